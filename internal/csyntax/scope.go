@@ -1,0 +1,191 @@
+package csyntax
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// maxConstantTokens bounds the macro definitions that are read as constants.
+const maxConstantTokens = 24
+
+// Scope holds the facts of a file that its functions cannot see in their own text.
+// A nil Scope knows nothing.
+type Scope struct {
+	constants map[string]int64
+	arrays    map[string][]Token // name to the tokens of its length
+	fields    map[string][]Token
+	noReturn  map[string]bool
+	macros    map[string]bool
+	ambiguous map[string]bool // constants that have several values
+}
+
+func newScope() *Scope {
+	return &Scope{
+		constants: map[string]int64{}, arrays: map[string][]Token{}, fields: map[string][]Token{},
+		noReturn: map[string]bool{}, macros: map[string]bool{}, ambiguous: map[string]bool{},
+	}
+}
+
+// Constant returns the value of a macro that the file defines as one number.
+func (s *Scope) Constant(name string) (int64, bool) {
+	if s == nil {
+		return 0, false
+	}
+	value, ok := s.constants[name]
+	return value, ok && !s.ambiguous[name]
+}
+
+// Array returns the tokens of the length of a global array, which are none for "[]".
+func (s *Scope) Array(name string) ([]Token, bool) {
+	if s == nil {
+		return nil, false
+	}
+	length, ok := s.arrays[name]
+	return length, ok
+}
+
+// ArrayField is like Array for a field of one of the file's structures.
+func (s *Scope) ArrayField(name string) ([]Token, bool) {
+	if s == nil {
+		return nil, false
+	}
+	length, ok := s.fields[name]
+	return length, ok
+}
+
+// NoReturn reports whether the file declares that a function does not return.
+func (s *Scope) NoReturn(name string) bool { return s != nil && s.noReturn[name] }
+
+// IsMacro reports whether the file defines name as a macro.
+func (s *Scope) IsMacro(name string) bool { return s != nil && s.macros[name] }
+
+func (s *Scope) noteDirective(words []Token) {
+	if len(words) < 2 || words[0].Text != "define" {
+		return
+	}
+	name := words[1].Text
+	s.macros[name] = true
+	if value, ok := s.Evaluate(words[2:]); ok && len(words) < maxConstantTokens {
+		if old, seen := s.constants[name]; seen && old != value {
+			s.ambiguous[name] = true
+		}
+		s.constants[name] = value
+	}
+}
+
+func (s *Scope) noteDeclaration(tokens []Token) {
+	noteArrays(s.arrays, tokens)
+	if slices.ContainsFunc(tokens, saysNoReturn) {
+		if h, ok := readHeader(tokens); ok {
+			s.noReturn[tokens[h.name].Text] = true
+		}
+	}
+}
+
+func saysNoReturn(t Token) bool {
+	return len(t.Text) >= 8 && (strings.Contains(t.Text, "oreturn") || strings.Contains(t.Text, "NORETURN"))
+}
+
+func (s *Scope) noteField(tokens []Token) { noteArrays(s.fields, tokens) }
+
+func noteArrays(arrays map[string][]Token, tokens []Token) {
+	for i := 1; i < len(tokens); i++ {
+		if bracketStep(tokens[i].Text) <= 0 {
+			continue
+		}
+		end := closing(tokens, i)
+		if tokens[i].Text == "[" && tokens[i-1].Kind == TokenName && end < len(tokens) {
+			length := slices.Clone(tokens[i+1 : end])
+			if old, seen := arrays[tokens[i-1].Text]; seen && !SameTokens(old, length) {
+				length = nil
+			}
+			arrays[tokens[i-1].Text] = length
+		}
+		i = end
+	}
+}
+
+// Evaluate computes a constant made of numbers, known macros, parentheses and + - * / << >>.
+func (s *Scope) Evaluate(tokens []Token) (int64, bool) {
+	if len(tokens) == 0 || len(tokens) > maxConstantTokens {
+		return 0, false
+	}
+	if len(tokens) == 1 {
+		if tokens[0].Kind == TokenNumber {
+			return NumberValue(tokens[0].Text)
+		}
+		return s.Constant(tokens[0].Text)
+	}
+	at, loosest := -1, 0
+	for i := 0; i < len(tokens); i++ {
+		switch binding := looseness(tokens[i].Text); {
+		case tokens[i].Text == "(":
+			end := closing(tokens, i)
+			if i == 0 && end == len(tokens)-1 {
+				return s.Evaluate(tokens[1:end])
+			}
+			i = end
+		case binding > 0 && binding >= loosest && i > 0:
+			at, loosest = i, binding
+		}
+	}
+	if at < 0 {
+		if tokens[0].Text != "-" {
+			return 0, false
+		}
+		value, ok := s.Evaluate(tokens[1:])
+		return -value, ok
+	}
+	left, ok := s.Evaluate(tokens[:at])
+	if !ok {
+		return 0, false
+	}
+	right, ok := s.Evaluate(tokens[at+1:])
+	if !ok {
+		return 0, false
+	}
+	return Arithmetic(tokens[at].Text, left, right)
+}
+
+func looseness(operator string) int {
+	switch operator {
+	case "*", "/":
+		return 1
+	case "+", "-":
+		return 2
+	case "<<", ">>":
+		return 3
+	}
+	return 0
+}
+
+// Arithmetic applies a C operator to two constants.
+func Arithmetic(operator string, left, right int64) (int64, bool) {
+	switch {
+	case operator == "+":
+		return left + right, true
+	case operator == "-":
+		return left - right, true
+	case operator == "*":
+		return left * right, true
+	case operator == "|":
+		return left | right, true
+	case operator == "/" && right != 0:
+		return left / right, true
+	case operator == "<<" && 0 <= right && right < 63:
+		return left << right, true
+	case operator == ">>" && 0 <= right && right < 63:
+		return left >> right, true
+	}
+	return 0, false
+}
+
+// NumberValue returns the value of an integer literal.
+func NumberValue(text string) (int64, bool) {
+	if len(text) == 1 {
+		return int64(text[0] - '0'), isDigit(text[0])
+	}
+	value, err := strconv.ParseInt(strings.TrimRight(text, "uUlL"), 0, 64)
+	return value, err == nil
+}

@@ -1,0 +1,160 @@
+// Package csyntax reads C as it is written, with no build and no headers.
+//
+// [Split] finds the functions of a file, [Tokenize] gives the tokens of any text, and [Parse] gives the
+// tree of one function. Every node is a range of tokens and every token a range of bytes, so an edit
+// can leave all other text as it was.
+package csyntax
+
+import "strings"
+
+// TokenKind is the lexical class of a token.
+type TokenKind uint8
+
+// The lexical classes. Comments and white space are not tokens.
+const (
+	TokenEnd TokenKind = iota
+	TokenName
+	TokenKeyword
+	TokenNumber
+	TokenString
+	TokenChar
+	TokenPunct
+)
+
+// Token is one C token.
+type Token struct {
+	Text  string
+	Start int32  // byte offset in the text that it came from
+	Hash  uint32 // of Text; stable, because models store it
+	Kind  TokenKind
+	// StartsLine is set on the first token of a line.
+	StartsLine bool
+	// InDirective is set on every token of a preprocessor directive, and StartsDirective on its "#".
+	InDirective, StartsDirective bool
+}
+
+// End is the byte offset just past the token.
+func (t Token) End() int { return int(t.Start) + len(t.Text) }
+
+// IsWord reports whether the token is a name or a keyword.
+func (t Token) IsWord() bool { return t.Kind == TokenName || t.Kind == TokenKeyword }
+
+// Span is the half-open range of tokens [First, End).
+type Span struct{ First, End int }
+
+// Len is the number of tokens in the span.
+func (s Span) Len() int { return s.End - s.First }
+
+// Contains reports whether inner lies wholly within s.
+func (s Span) Contains(inner Span) bool { return s.First <= inner.First && inner.End <= s.End }
+
+// Tokenize returns the tokens of src. It accepts any bytes.
+func Tokenize(src string) []Token {
+	tokens := make([]Token, 0, len(src)/4+8)
+	lex := newLexer(src)
+	var token Token
+	for lex.next(&token) {
+		token.Hash = HashText(token.Text)
+		tokens = append(tokens, token)
+	}
+	return tokens
+}
+
+// HashText is the hash that a token with this text carries (32-bit FNV-1a).
+func HashText(text string) uint32 {
+	hash := uint32(2166136261)
+	for i := range len(text) {
+		hash = (hash ^ uint32(text[i])) * 16777619
+	}
+	return hash
+}
+
+// Mix folds one more value into a hash.
+func Mix(hash, value uint64) uint64 {
+	hash = (hash ^ value) * 0x9e3779b97f4a7c15
+	return hash ^ hash>>29
+}
+
+// Fingerprint hashes tokens, so texts that differ only in layout and comments get the same value.
+func Fingerprint(tokens []Token) uint64 {
+	hash := uint64(len(tokens))
+	for i := range tokens {
+		hash = Mix(hash, uint64(tokens[i].Hash))
+	}
+	return hash
+}
+
+// SameTokens reports whether a and b spell the same tokens.
+func SameTokens(a, b []Token) bool {
+	if len(a) != len(b) {
+		return false
+	}
+	for i := range a {
+		if a[i].Text != b[i].Text {
+			return false
+		}
+	}
+	return true
+}
+
+// keywordClass says what part a keyword can play.
+type keywordClass uint8
+
+const (
+	notKeyword keywordClass = iota
+	primitiveKeyword
+	qualifierKeyword // qualifiers and storage classes
+	tagKeyword
+	groupKeyword // part of a type, followed by a parenthesised group
+	statementKeyword
+	sizeofKeyword
+)
+
+func classOf(word string) keywordClass {
+	switch word {
+	case "void", "char", "short", "int", "long", "float", "double", "signed", "unsigned", "_Bool", "_Complex",
+		"__signed__", "__int128":
+		return primitiveKeyword
+	case "const", "volatile", "restrict", "static", "extern", "register", "auto", "inline", "typedef", "_Noreturn",
+		"_Thread_local", "__thread", "__const", "__const__", "__restrict", "__restrict__", "__volatile__", "__volatile",
+		"__inline", "__inline__", "__extension__", "__label__":
+		return qualifierKeyword
+	case "struct", "union", "enum":
+		return tagKeyword
+	case "typeof", "__typeof", "__typeof__", "__attribute__", "__attribute", "__declspec", "_Alignas":
+		return groupKeyword
+	case "if", "else", "while", "do", "for", "switch", "case", "default", "return", "goto", "break", "continue",
+		"asm", "__asm", "__asm__":
+		return statementKeyword
+	case "sizeof", "_Alignof", "__alignof__", "__alignof":
+		return sizeofKeyword
+	}
+	return notKeyword
+}
+
+// IsTypeKeyword reports whether the token is a keyword that belongs to a type.
+func (t Token) IsTypeKeyword() bool {
+	return t.Kind == TokenKeyword && classOf(t.Text) <= groupKeyword
+}
+
+// IsUpper reports whether a name has capitals and no small letters, as constants and macros do.
+func IsUpper(name string) bool {
+	capital := false
+	for i := range len(name) {
+		c := name[i]
+		if 'a' <= c && c <= 'z' {
+			return false
+		}
+		capital = capital || 'A' <= c && c <= 'Z'
+	}
+	return capital
+}
+
+// looksLikeAttribute recognises macros that decorate a declaration, such as __user and G_GNUC_UNUSED.
+func looksLikeAttribute(name string) bool {
+	if strings.HasPrefix(name, "__") || name == "_U_" {
+		return true
+	}
+	return IsUpper(name) && (strings.Contains(name, "UNUSED") || strings.Contains(name, "ATTR") ||
+		strings.Contains(name, "ALIGN") || strings.HasPrefix(name, "TSRMLS_"))
+}

@@ -1,0 +1,289 @@
+package csyntax
+
+import "sync"
+
+// Grammar nodes that have no node of their own: their children take their place, or they are dropped.
+const (
+	spliced = KindCount + iota
+	dropped
+)
+
+var kindBySymbol = sync.OnceValue(func() []Kind {
+	byName := map[string]Kind{
+		"compound_statement": Block, "declaration": Declaration, "expression_statement": ExprStmt,
+		"if_statement": If, "while_statement": While, "do_statement": Do, "for_statement": For,
+		"switch_statement": Switch, "case_statement": Case, "labeled_statement": Label, "goto_statement": Goto,
+		"break_statement": Break, "continue_statement": Continue, "return_statement": Return,
+		"init_declarator": Declarator, "primitive_type": Type, "type_descriptor": Type,
+		"identifier": Name, "number_literal": Name, "string_literal": String,
+		"call_expression": Call, "subscript_expression": Index, "field_expression": Arrow,
+		"unary_expression": Unary, "pointer_expression": Unary, "update_expression": Update,
+		"binary_expression": Binary, "assignment_expression": Assign, "conditional_expression": Ternary,
+		"cast_expression": Cast, "compound_literal_expression": Cast, "sizeof_expression": Sizeof,
+		"parenthesized_expression": Paren, "comma_expression": Comma, "initializer_list": InitList,
+		"translation_unit": spliced, "argument_list": spliced, "else_clause": spliced, "initializer_pair": spliced,
+		"field_identifier": dropped, "statement_identifier": dropped, "field_designator": dropped,
+		"subscript_designator": dropped, "subscript_range_designator": dropped,
+	}
+	kinds := make([]Kind, len(symbolNames()))
+	for symbol, name := range symbolNames() {
+		kinds[symbol] = Invalid
+		if kind, ok := byName[name]; ok {
+			kinds[symbol] = kind
+		}
+	}
+	return kinds
+})
+
+// treeBuilder turns tree-sitter's nodes over the outline into nodes over the real tokens.
+type treeBuilder struct {
+	f       *Function
+	outline *outline
+	kinds   []Kind
+	flat    []flatNode
+	at      int
+	// pending is a stack of finished nodes that wait for their parent.
+	pending []*Node
+	// Nodes and lists of children are cut from two slabs.
+	nodes []Node
+	kids  []*Node
+}
+
+func (f *Function) buildTree(o *outline, flat []flatNode, params []Span, body Span) {
+	room := len(flat) + len(params) + 2
+	b := treeBuilder{
+		f: f, outline: o, kinds: kindBySymbol(), flat: flat, pending: make([]*Node, 0, 64),
+		nodes: make([]Node, 0, room), kids: make([]*Node, 0, room),
+	}
+	for _, span := range params {
+		b.push(Param, span, len(b.pending))
+	}
+	b.convert()
+	if len(b.pending) != len(params)+1 || b.pending[len(params)].Kind != Block {
+		f.Damaged = true
+		b.push(Block, body, len(params))
+	}
+	f.Body = b.pending[len(params)]
+	f.Nodes = make([]*Node, 0, room)
+	f.number(b.push(Root, Span{0, len(f.Tokens)}, 0))
+}
+
+func (f *Function) number(n *Node) {
+	n.ID = int32(len(f.Nodes))
+	f.Nodes = append(f.Nodes, n)
+	f.Damaged = f.Damaged || n.Kind == Invalid
+	for _, kid := range n.Kids {
+		kid.Parent = n
+		f.number(kid)
+	}
+}
+
+// push makes a node whose children are the pending nodes from mark on.
+func (b *treeBuilder) push(kind Kind, span Span, mark int) *Node {
+	if len(b.nodes) == cap(b.nodes) {
+		b.nodes = make([]Node, 0, 16)
+	}
+	first := len(b.kids)
+	b.kids = append(b.kids, b.pending[mark:]...)
+	b.nodes = append(b.nodes, Node{Span: span, Kind: kind, Kids: b.kids[first:len(b.kids):len(b.kids)]})
+	n := &b.nodes[len(b.nodes)-1]
+	b.pending = append(b.pending[:mark], n)
+	return n
+}
+
+// convert turns the next grammar node, with its subtree, into any number of pending nodes.
+func (b *treeBuilder) convert() {
+	flat := b.flat[b.at]
+	b.at++
+	kind := Invalid
+	if int(flat.symbol) < len(b.kinds) {
+		kind = b.kinds[flat.symbol]
+	}
+	span := Span{int(b.outline.firstAt[flat.start]), int(b.outline.endAt[flat.end])}
+	leaf := kind == Type || kind == String || kind == Sizeof || kind == dropped || kind == Invalid
+	mark := len(b.pending)
+	if kind == Label || kind == Case {
+		b.label(kind, span)
+	}
+	for b.at < len(b.flat) && b.flat[b.at].depth > flat.depth {
+		if leaf {
+			b.at++
+			continue
+		}
+		before := len(b.pending)
+		b.convert()
+		b.adopt(kind, before)
+	}
+	switch {
+	case kind == Label || kind == Case || kind == spliced || kind == dropped:
+	case flat.start == flat.end || span.Len() <= 0:
+		b.pending = b.pending[:mark]
+	default:
+		b.finish(b.push(kind, span, mark))
+	}
+}
+
+// label makes a leaf of a label, so that the statements under it become its siblings.
+func (b *treeBuilder) label(kind Kind, span Span) {
+	end := span.First + 1
+	for end < span.End && b.f.Tokens[end-1].Text != ":" {
+		end++
+	}
+	n := b.push(kind, Span{span.First, end}, len(b.pending))
+	n.Text = b.f.Tokens[span.First].Text
+	if kind == Case && n.Text != "default" {
+		n.Text = "case"
+		b.at++ // past the value
+	}
+}
+
+// adopt wraps a labelled statement in a block where its parent has room for one statement only.
+func (b *treeBuilder) adopt(parent Kind, mark int) {
+	if added := b.pending[mark:]; len(added) > 1 && If <= parent && parent <= Switch {
+		b.push(Block, Span{added[0].First, added[len(added)-1].End}, mark)
+	}
+}
+
+// finish gives a node its text, its final kind and its children's roles.
+func (b *treeBuilder) finish(n *Node) {
+	tokens := b.f.Tokens
+	first := tokens[n.First]
+	if len(n.Kids) < minimumKids[n.Kind] {
+		n.Kind, n.Kids = Invalid, nil
+	}
+	switch n.Kind {
+	case Name:
+		n.Kind, n.Text = leafKind(first, n.Len()), first.Text
+	case String:
+		n.Text = first.Text
+	case Unary, Update:
+		if n.Text = first.Text; n.Kids[0].First == n.First {
+			n.Text = tokens[n.End-1].Text
+		}
+	case Binary, Assign:
+		at := n.Kids[1].First - 1
+		for at > n.Kids[0].End && (tokens[at].InDirective || tokens[at].Kind != TokenPunct) {
+			at--
+		}
+		n.Text = tokens[at].Text
+	case Arrow:
+		if n.Text = tokens[n.End-1].Text; tokens[n.End-2].Text == "." {
+			n.Kind = Dot
+		}
+	case Call:
+		if callee := n.Kids[0]; callee.Kind == Name || callee.Kind == Arrow || callee.Kind == Dot {
+			n.Text = callee.Text
+		}
+	case Goto:
+		if n.Len() > 1 && tokens[n.First+1].Kind == TokenName {
+			n.Text = tokens[n.First+1].Text
+		}
+	case Declarator:
+		n.Kids = n.Kids[1:]
+	case Declaration:
+		for _, kid := range n.Kids[1:] {
+			if kid.Kind != Declarator {
+				kid.Kind, kid.Kids = Declarator, nil
+			}
+		}
+	case Ternary:
+		n.Kids[1].Role = RoleBody
+		n.Kids[0].Role, n.Kids[len(n.Kids)-1].Role = RoleCond, RoleElse
+	case If, While, Switch, Do:
+		b.finishControl(n)
+	case For:
+		b.finishFor(n)
+	default:
+	}
+}
+
+var minimumKids = [KindCount]int{
+	Unary: 1, Update: 1, Arrow: 1, Call: 1, Paren: 1, Declarator: 1, Declaration: 1, For: 1,
+	Binary: 2, Assign: 2, Index: 2, Cast: 2, Comma: 2, Ternary: 2, While: 2, Switch: 2, Do: 2,
+}
+
+func leafKind(first Token, length int) Kind {
+	switch {
+	case first.Kind == TokenKeyword && classOf(first.Text) == sizeofKeyword:
+		return Sizeof
+	case length > 1:
+		return Opaque
+	case first.Kind == TokenName:
+		return Name
+	case first.Kind == TokenNumber:
+		return Number
+	case first.Kind == TokenChar:
+		return Char
+	}
+	return Opaque
+}
+
+func (b *treeBuilder) finishControl(n *Node) {
+	first := b.f.Tokens[n.First]
+	if first.StartsDirective {
+		b.finishPreprocIf(n)
+		return
+	}
+	if len(n.Kids) < 2 {
+		n.Kind, n.Kids = Invalid, nil
+		return
+	}
+	cond, body := 0, 1
+	if n.Kind == Do {
+		cond, body = 1, 0
+	}
+	if n.Kids[cond].Kind == Paren {
+		n.Kids[cond] = n.Kids[cond].Kids[0]
+	}
+	n.Kids[cond].Role, n.Kids[body].Role = RoleCond, RoleBody
+	if n.Kind == While && first.Text != "while" {
+		n.Kind = MacroLoop
+	}
+	if len(n.Kids) > 3 { // a label after "else"
+		rest := append([]*Node(nil), n.Kids[2:]...)
+		n.Kids = append(n.Kids[:2], &Node{Span: Span{rest[0].First, n.End}, Kind: Block, Kids: rest})
+	}
+	if len(n.Kids) == 3 {
+		n.Kids[2].Role = RoleElse
+	}
+}
+
+// finishPreprocIf keeps only the branches of a conditional, each spanning just its statements.
+func (b *treeBuilder) finishPreprocIf(n *Node) {
+	var branches []*Node
+	n.Kind = PreprocIf
+	for _, kid := range n.Kids {
+		switch kid.Kind {
+		case PreprocIf:
+			branches, n.Text = append(branches, kid.Kids...), kid.Text
+		case Block:
+			if words := directiveAt(b.f.Tokens, kid.First); len(words) > 0 && words[0].Text == "else" {
+				n.Text = "else"
+			}
+			kid.Span = Span{kid.First, kid.First}
+			if last := len(kid.Kids) - 1; last >= 0 {
+				kid.Span = Span{kid.Kids[0].First, kid.Kids[last].End}
+			}
+			branches = append(branches, kid)
+		default:
+		}
+	}
+	n.Kids = branches
+}
+
+// finishFor tells the three clauses apart by the semicolons before each.
+func (b *treeBuilder) finishFor(n *Node) {
+	clause, at := 0, n.First
+	for _, kid := range n.Kids[:len(n.Kids)-1] {
+		for ; at < kid.First; at++ {
+			if b.f.Tokens[at].Text == ";" {
+				clause++
+			}
+		}
+		kid.Role = [...]Role{RoleInit, RoleCond, RoleStep}[min(clause, 2)]
+		if at = kid.End; kid.Kind == Declaration {
+			at--
+		}
+	}
+	n.Kids[len(n.Kids)-1].Role = RoleBody
+}

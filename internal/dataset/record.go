@@ -14,9 +14,26 @@ type Pair struct {
 	File           string   `json:"file"`
 	Function       string   `json:"function"`
 	FunctionsInFix int      `json:"functions_in_fix,omitempty"`
-	Vulnerable     string   `json:"vulnerable"`
-	Fixed          string   `json:"fixed"`
+	// Signal is why a mined commit counts as a security fix.
+	Signal Signal `json:"signal,omitempty"`
+	// Family names the template of a synthetic pair. A split keeps a family together.
+	Family     string `json:"family,omitempty"`
+	Vulnerable string `json:"vulnerable"`
+	Fixed      string `json:"fixed"`
 }
+
+// Signal is the strength of the reason to take a commit for a security fix.
+type Signal string
+
+// The signals, strongest first.
+const (
+	SignalCVE      Signal = "cve"      // the message names a CVE or another advisory
+	SignalListed   Signal = "listed"   // the user's list names the commit
+	SignalReport   Signal = "report"   // it cites a fuzzer or a sanitizer
+	SignalSecurity Signal = "security" // it names a weakness, such as an overflow or a use after free
+	SignalFix      Signal = "fix"      // it speaks of a crash, a leak or a missing check
+	SignalNone     Signal = "none"
+)
 
 // Sample is a pair that flawgraft made: Fixed is the input function, untouched.
 type Sample struct {
@@ -66,4 +83,40 @@ type Evidence struct {
 	// Rule names the flow rule that found the harm.
 	Rule string `json:"rule,omitempty"`
 	Why  string `json:"why"`
+}
+
+// Label is the class of a single function.
+type Label uint8
+
+// The labels.
+const (
+	LabelUnknown Label = iota
+	LabelNormal
+	LabelVulnerable
+)
+
+// Record is one entry of a dataset: a pair, a sample, or a single function.
+//
+// ID is always set: the record's id or idx, else "path:line". A single function has Func and Label in
+// place of Vulnerable and Fixed, and may have the pair's other keys.
+type Record struct {
+	Sample
+	Func  string
+	Label Label
+	// At is where the record was read.
+	At Place
+}
+
+// IsPair reports whether the record has a vulnerable and a fixed version. Samples do.
+func (r *Record) IsPair() bool { return r.Func == "" }
+
+// IsSample reports whether flawgraft made the pair.
+func (r *Record) IsSample() bool { return r.IsPair() && r.Evidence.Level != "" }
+
+// Texts returns the record's code: one function, or the vulnerable and then the fixed version.
+func (r *Record) Texts() []string {
+	if r.IsPair() {
+		return []string{r.Vulnerable, r.Fixed}
+	}
+	return []string{r.Func}
 }

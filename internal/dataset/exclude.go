@@ -1,0 +1,154 @@
+package dataset
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/similar"
+)
+
+// Exclusions are the ids, commits, CVEs and functions to keep out of an output.
+// Its methods are safe for concurrent use, and a nil *Exclusions excludes nothing.
+type Exclusions struct {
+	ids, cves map[string]bool
+	commits   map[string][]string // by CommitKey
+	functions similar.Index
+	// Unread counts the records of the excluded datasets that were too damaged to read.
+	Unread int
+}
+
+// LoadExclusions reads datasets and lists of ids: commits or their prefixes, CVEs and record ids.
+// It returns nil for no paths.
+func LoadExclusions(paths []string) (*Exclusions, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	e := &Exclusions{ids: map[string]bool{}, cves: map[string]bool{}, commits: map[string][]string{}}
+	for _, path := range paths {
+		load := e.loadList
+		if info, err := os.Stat(path); err == nil && (info.IsDir() || IsDataset(path)) {
+			load = e.loadDataset
+		}
+		if err := load(path); err != nil {
+			return nil, fmt.Errorf("--exclude: %w", err)
+		}
+	}
+	return e, nil
+}
+
+func (e *Exclusions) loadList(path string) error {
+	words, err := ReadList(path)
+	for _, word := range words {
+		e.ids[word] = true
+		e.addFix(word, word)
+	}
+	return err
+}
+
+// ReadList returns the entries of a list, which line breaks, spaces, commas or semicolons separate.
+// A "#" after a space or at the start of a line begins a comment.
+func ReadList(path string) ([]string, error) {
+	in, err := openText(path)
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	var words []string
+	lines := bufio.NewScanner(in)
+	lines.Buffer(nil, MaxRecordBytes)
+	for lines.Scan() {
+		for _, word := range strings.FieldsFunc(lines.Text(), func(c rune) bool { return strings.ContainsRune(" \u00a0\t\r,;\"", c) }) {
+			if word[0] == '#' {
+				break
+			}
+			words = append(words, word)
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return words, nil
+}
+
+// loadDataset leaves out the records' ids: row numbers of one dataset say nothing about another.
+func (e *Exclusions) loadDataset(path string) error {
+	read := 0
+	var firstFault error
+	for record, err := range Read(path) {
+		if errors.As(err, new(*RecordError)) {
+			if e.Unread++; firstFault == nil {
+				firstFault = err
+			}
+			continue
+		} else if err != nil {
+			return err
+		}
+		read++
+		e.addFix(record.Commit, record.CVE)
+		e.functions.Add(profilesOf(record.Texts()...)...)
+	}
+	if read == 0 {
+		return firstFault
+	}
+	return nil
+}
+
+func (e *Exclusions) addFix(commit, cves string) {
+	commit = strings.ToLower(commit)
+	if key := CommitKey(commit); key != "" && !slices.Contains(e.commits[key], commit) {
+		e.commits[key] = append(e.commits[key], commit)
+	}
+	for _, cve := range CVEsIn(cves) {
+		e.cves[cve] = true
+	}
+}
+
+// CommitKey is the part that all abbreviations of a commit id share, or "" if it is no commit id.
+func CommitKey(commit string) string {
+	const shortest = 7
+	if commit = strings.ToLower(commit); len(commit) < shortest || strings.Trim(commit, "0123456789abcdef") != "" {
+		return ""
+	}
+	return commit[:shortest]
+}
+
+func profilesOf(texts ...string) []*similar.Profile {
+	profiles := make([]*similar.Profile, len(texts))
+	for i, text := range texts {
+		profiles[i] = similar.NewProfile(csyntax.Tokenize(text))
+	}
+	return profiles
+}
+
+// ExcludesID reports whether the id, commit or CVE is excluded. It also serves a single function's Record.Pair.
+func (e *Exclusions) ExcludesID(pair *Pair) bool {
+	if e == nil {
+		return false
+	}
+	commit := strings.ToLower(pair.Commit)
+	return e.ids[pair.ID] ||
+		slices.ContainsFunc(CVEsIn(pair.CVE), func(cve string) bool { return e.cves[cve] }) ||
+		slices.ContainsFunc(e.commits[CommitKey(commit)], func(other string) bool {
+			return strings.HasPrefix(commit, other) || strings.HasPrefix(other, commit)
+		})
+}
+
+// ExcludesPair reports whether a pair is excluded by id, commit or CVE, or as a near copy on either side.
+func (e *Exclusions) ExcludesPair(pair *Pair) bool {
+	return e != nil && (e.ExcludesID(pair) || e.ExcludesProfiles(profilesOf(pair.Vulnerable, pair.Fixed)...))
+}
+
+// ExcludesTokens reports whether a function is a near copy, renamed or not, of an excluded one.
+func (e *Exclusions) ExcludesTokens(tokens []csyntax.Token) bool {
+	return e != nil && e.ExcludesProfiles(similar.NewProfile(tokens))
+}
+
+// ExcludesProfiles is ExcludesTokens for functions that are already summarised.
+func (e *Exclusions) ExcludesProfiles(functions ...*similar.Profile) bool {
+	return e != nil && e.functions.Contains(functions...)
+}

@@ -1,0 +1,210 @@
+package dataset
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json/jsontext"
+	"errors"
+	"io"
+	"iter"
+)
+
+// rows yields a container's rows. A *RecordError is one bad row; any other error ends the file.
+type rows = iter.Seq2[*row, error]
+
+// jsonRows reads JSON Lines, an array of objects, or indented objects one after another.
+func jsonRows(in *bufio.Reader, path string) rows {
+	return func(yield func(*row, error) bool) {
+		framer := jsonFramer{in: in}
+		next := framer.nextLine
+		head, _ := in.Peek(peekSize)
+		first, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
+		if first = bytes.TrimSpace(first); bytes.HasPrefix(first, []byte("[")) || string(first) == "{" {
+			next = framer.nextObject
+		}
+		var parser jsonParser
+		for {
+			line, err := next()
+			if errors.Is(err, io.EOF) {
+				return
+			} else if err != nil {
+				yield(nil, err)
+				return
+			}
+			r := &row{at: Place{path, line}}
+			if framer.tooLarge {
+				err = ErrTooLarge
+			} else {
+				err = parser.parse(framer.text, r)
+			}
+			if err != nil {
+				r, err = nil, &RecordError{r.at, err}
+			}
+			if !yield(r, err) {
+				return
+			}
+		}
+	}
+}
+
+// boundedText collects a record's bytes up to MaxRecordBytes.
+type boundedText struct {
+	text     []byte
+	tooLarge bool
+}
+
+func (b *boundedText) reset() { b.text, b.tooLarge = b.text[:0], false }
+
+func (b *boundedText) add(part []byte) {
+	if b.tooLarge = b.tooLarge || len(b.text)+len(part) > MaxRecordBytes; !b.tooLarge {
+		b.text = append(b.text, part...)
+	}
+}
+
+// jsonFramer finds where records end without judging them, so that a damaged one costs only itself.
+type jsonFramer struct {
+	boundedText
+	in      *bufio.Reader
+	lines   int // line breaks passed
+	inArray bool
+	objects int
+}
+
+// nextLine reads the next line that is not blank and returns its number.
+func (f *jsonFramer) nextLine() (int, error) {
+	for f.reset(); ; {
+		part, err := f.in.ReadSlice('\n')
+		f.add(part)
+		if errors.Is(err, bufio.ErrBufferFull) {
+			continue
+		}
+		f.lines++
+		blank := !f.tooLarge && len(bytes.TrimSpace(f.text)) == 0
+		switch {
+		case err != nil && (blank || !errors.Is(err, io.EOF)):
+			return 0, err
+		case !blank:
+			return f.lines, nil
+		}
+		f.reset()
+	}
+}
+
+var errCutShort = errors.New("the file is cut short: its JSON does not close")
+
+// nextObject reads the next outermost value. An array is often one line, so it returns the value's number.
+func (f *jsonFramer) nextObject() (int, error) {
+	if err := f.skipToValue(); err != nil {
+		return 0, err
+	}
+	f.reset()
+	f.objects++
+	depth, inString, escaped := 0, false, false
+	for {
+		if _, err := f.in.Peek(1); errors.Is(err, io.EOF) {
+			return 0, errCutShort
+		} else if err != nil {
+			return 0, err
+		}
+		chunk, _ := f.in.Peek(f.in.Buffered())
+		end, done := 0, false
+		for ; end < len(chunk) && !done; end++ {
+			switch c := chunk[end]; {
+			case escaped:
+				escaped = false
+			case inString:
+				inString, escaped = c != '"', c == '\\'
+			case c == '"':
+				inString = true
+			case c == '{' || c == '[':
+				depth++
+			case c == '}' || c == ']':
+				depth--
+				done, f.inArray = depth <= 0, f.inArray && depth >= 0
+			case c == ',':
+				done = depth == 0
+			}
+		}
+		f.add(chunk[:end])
+		if _, err := f.in.Discard(end); done || err != nil {
+			return f.objects, err
+		}
+	}
+}
+
+func (f *jsonFramer) skipToValue() error {
+	for {
+		switch c, err := f.in.ReadByte(); {
+		case errors.Is(err, io.EOF) && f.inArray:
+			return errCutShort
+		case err != nil:
+			return err
+		case c == '[' && !f.inArray, c == ']':
+			f.inArray = c == '['
+		case c > ' ' && c != ',':
+			return f.in.UnreadByte()
+		}
+	}
+}
+
+type jsonParser struct {
+	decoder jsontext.Decoder
+	scratch []byte
+}
+
+var stringOrNaN = lazyPattern(`"(?:[^"\\]|\\.)*"|NaN`)
+
+func (p *jsonParser) parse(text []byte, into *row) error {
+	err := p.parseStrict(text, into)
+	if err != nil && bytes.Contains(text, []byte("NaN")) { // Python's way to write a missing value
+		err = p.parseStrict(stringOrNaN().ReplaceAllFunc(text, func(match []byte) []byte {
+			if match[0] == '"' {
+				return match
+			}
+			return []byte("null")
+		}), into)
+	}
+	if err != nil && !errors.Is(err, ErrValue) {
+		return because(ErrJSON, "%v", err)
+	}
+	return err
+}
+
+func (p *jsonParser) parseStrict(text []byte, into *row) error {
+	d := &p.decoder
+	d.Reset(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	if open, err := d.ReadToken(); err != nil || open.Kind() != '{' {
+		return errors.New(`it does not start with "{"`)
+	}
+	for d.PeekKind() != '}' {
+		name, err := d.ReadToken()
+		if err != nil {
+			return err
+		}
+		key := name.String()
+		value, err := d.ReadValue()
+		if err != nil {
+			return err
+		}
+		switch f := fieldNamed(key); {
+		case f == ignored:
+		case value.Kind() == 'n':
+			into.set(f, "")
+		case value.Kind() == '"':
+			// The value is well formed, so the only complaint left is a byte that became U+FFFD.
+			p.scratch, _ = jsontext.AppendUnquote(p.scratch[:0], value)
+			into.set(f, string(p.scratch))
+		case f.isCode():
+			return because(ErrValue, "%s is not a string", key)
+		default:
+			into.set(f, string(value))
+		}
+	}
+	if _, err := d.ReadToken(); err != nil {
+		return err
+	}
+	if len(bytes.Trim(text[d.InputOffset():], ", \t\r\n")) > 0 {
+		return errors.New("more text follows the object")
+	}
+	return nil
+}

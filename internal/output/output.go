@@ -1,0 +1,61 @@
+// Package output writes files and folders that appear whole or not at all.
+//
+// Each is built beside its target and renamed by Commit. Abort removes what was built and does nothing
+// after a Commit, so it can be deferred.
+package output
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Options say what an output may replace.
+type Options struct {
+	// Force allows replacing an earlier output.
+	Force bool
+	// Inputs are the paths being read. None is ever replaced.
+	Inputs []string
+}
+
+// resolve makes path absolute and follows its links, so that a link to an output stays a link.
+func resolve(path string) (string, error) {
+	if path == "" {
+		return "", errors.New("the output path is empty")
+	}
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	target, err := filepath.EvalSymlinks(absolute)
+	if errors.Is(err, fs.ErrNotExist) {
+		return absolute, nil
+	}
+	return target, err
+}
+
+// spareInputs fails if the existing output at path is one of the inputs or holds one.
+func (o Options) spareInputs(path string, existing fs.FileInfo) error {
+	for _, input := range o.Inputs {
+		at, err := resolve(input)
+		for ; err == nil && at != filepath.Dir(at); at = filepath.Dir(at) {
+			if info, err := os.Stat(at); err == nil && os.SameFile(info, existing) {
+				return fmt.Errorf("%s: would replace the input %s; choose another output", path, input)
+			}
+		}
+	}
+	return nil
+}
+
+func existsError(path string) error {
+	return fmt.Errorf("%s already exists; pass --force to replace it", path)
+}
+
+// beside returns an unused hidden name next to target, whose folder it creates.
+func beside(target string) (string, error) {
+	parent := filepath.Dir(target)
+	return filepath.Join(parent, ".flawgraft-"+rand.Text()[:10]+".tmp"), os.MkdirAll(parent, 0o777)
+}

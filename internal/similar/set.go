@@ -1,0 +1,55 @@
+package similar
+
+import (
+	"math"
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+)
+
+// set holds hashes of n-grams, sorted.
+type set []uint32
+
+// gramsOf returns the n-grams of words. Fewer than n words make one n-gram.
+func gramsOf(words []uint32, n int) set {
+	n = min(n, len(words))
+	grams := make(set, len(words)-n+1)
+	for i := range grams {
+		var hash uint64
+		for _, word := range words[i : i+n] {
+			hash = csyntax.Mix(hash, uint64(word))
+		}
+		grams[i] = uint32(hash >> 32)
+	}
+	slices.Sort(grams)
+	return slices.Clone(slices.Compact(grams))
+}
+
+// overlaps reports whether the Jaccard similarity of two sets reaches threshold.
+func (s set) overlaps(other set, threshold float64) bool {
+	needed := int(math.Ceil(threshold/(1+threshold)*float64(len(s)+len(other)) - 1e-9))
+	for needed > 0 && needed <= min(len(s), len(other)) {
+		switch {
+		case s[0] < other[0]:
+			s = s[1:]
+		case s[0] > other[0]:
+			other = other[1:]
+		default:
+			s, other, needed = s[1:], other[1:], needed-1
+		}
+	}
+	return needed <= 0
+}
+
+func (s set) without(other set) set {
+	var rest set
+	for _, gram := range s {
+		for len(other) > 0 && other[0] < gram {
+			other = other[1:]
+		}
+		if len(other) == 0 || other[0] != gram {
+			rest = append(rest, gram)
+		}
+	}
+	return rest
+}

@@ -242,3 +242,16 @@ func bracketStep(text string) int {
 	}
 	return 0
 }
+
+// WouldFuse reports whether the end of before and the start of after could be read as one token.
+func WouldFuse(before, after string) bool {
+	if before == "" || after == "" {
+		return false
+	}
+	a, b := before[len(before)-1], after[0]
+	if wordBytes[a] {
+		return wordBytes[b] || b == '"' || b == '\'' || b == '.' && isDigit(a)
+	}
+	pair := string([]byte{a, b})
+	return punctLen(pair) > 1 || pair == "/*" || pair == "//" || pair == "::" || a == '.' && (b == '.' || isDigit(b))
+}

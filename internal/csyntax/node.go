@@ -1,6 +1,9 @@
 package csyntax
 
-import "strings"
+import (
+	"sort"
+	"strings"
+)
 
 // Kind is the syntactic class of a node.
 type Kind uint8
@@ -197,4 +200,16 @@ func (f *Function) Plain(s Span) bool {
 // Line returns the 1-based line of a token within the function.
 func (f *Function) Line(token int) int {
 	return 1 + strings.Count(f.Source[:f.Tokens[token].Start], "\n")
+}
+
+// NodeAt returns the innermost node that holds a token.
+func (f *Function) NodeAt(token int) *Node {
+	n := f.Nodes[0]
+	for {
+		at := sort.Search(len(n.Kids), func(i int) bool { return n.Kids[i].End > token })
+		if at == len(n.Kids) || n.Kids[at].First > token {
+			return n
+		}
+		n = n.Kids[at]
+	}
 }

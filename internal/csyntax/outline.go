@@ -40,9 +40,9 @@ func (o *outline) after(p int) int {
 	return p + 1
 }
 
-// find returns the first position in [p, end) outside any group that holds text, or end.
+// find returns the first position in [p, end) outside any group that holds text or ends the block, or end.
 func (o *outline) find(p, end int, text string) int {
-	for p < end && !o.is(p, text) {
+	for p < end && !o.is(p, text) && !o.is(p, "}") {
 		p = o.after(p)
 	}
 	return min(p, end)
@@ -50,7 +50,7 @@ func (o *outline) find(p, end int, text string) int {
 
 // emit writes text in place of the positions [from, to). An empty range adds text that stands for nothing.
 func (o *outline) emit(text string, from, to int) {
-	if n := len(o.text); n > 0 && wouldJoin(o.text[n-1], text[0]) {
+	if n := len(o.text); n > 0 && WouldFuse(string(o.text[n-1:]), text) {
 		o.text = append(o.text, ' ')
 	}
 	start := len(o.text)
@@ -65,12 +65,6 @@ func (o *outline) emit(text string, from, to int) {
 	for at := start; at < len(o.text); at++ {
 		o.firstAt[at], o.endAt[at+1] = first, end
 	}
-}
-
-func wouldJoin(a, b byte) bool {
-	const operators = "+-*/%&|^<>=!.:"
-	return wordBytes[a] && (wordBytes[b] || b == '.' && a == '0') ||
-		strings.IndexByte(operators, a) >= 0 && strings.IndexByte(operators, b) >= 0
 }
 
 // keep writes the token at p as it is.
@@ -221,7 +215,7 @@ func (o *outline) expressionStatement(p, end int) int {
 }
 
 func (o *outline) opaqueStatement(p, end int) int {
-	stop := o.find(p, end-1, ";")
+	stop := o.find(p, end, ";")
 	o.emit("x", p, stop)
 	return o.semicolon(stop)
 }

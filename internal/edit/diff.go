@@ -1,0 +1,330 @@
+package edit
+
+import "github.com/flawgraft/flawgraft/internal/csyntax"
+
+// Diff returns the cheapest script that turns a into b, among those that align the two trees from the
+// root down. Deleting or copying a subtree is one step and adding a token is another; size breaks ties.
+func Diff(a, b *csyntax.Function) Script {
+	d := newDiffer(a, b)
+	d.emit(a.Nodes[0], b.Nodes[0])
+	d.markMoves()
+	return d.script
+}
+
+// Hunk is a place where two functions differ, with the smallest pair of nodes around it.
+type Hunk struct {
+	Op            Op
+	Before, After *csyntax.Node
+}
+
+// Hunks is like Diff, and also says which nodes correspond at each operation.
+func Hunks(a, b *csyntax.Function) []Hunk {
+	d := newDiffer(a, b)
+	d.emit(a.Nodes[0], b.Nodes[0])
+	for i := range d.hunks {
+		d.hunks[i].Op = d.script[i]
+	}
+	return d.hunks
+}
+
+const (
+	stepCost = 16
+	// Past these many comparisons only equal subtrees are matched, and past maxCells in one list none
+	// are: the script stays right, and may be longer than it need be.
+	maxWork  = 4_000_000
+	maxCells = 4_000_000
+)
+
+// item is one child of a node: a subtree, a token of the node's own, or a whole directive.
+type item struct {
+	csyntax.Span
+	node *csyntax.Node
+	hash uint64
+}
+
+type side struct {
+	*csyntax.Function
+	hasher *Hasher
+}
+
+func (s side) items(n *csyntax.Node) []item {
+	items := make([]item, 0, 2*len(n.Kids)+2)
+	add := func(span csyntax.Span, node *csyntax.Node) {
+		items = append(items, item{span, node, s.hasher.Span(span)})
+	}
+	at := n.First
+	tokensUpTo := func(end int) {
+		for at < end {
+			next := at + 1
+			for next < end && s.Tokens[at].InDirective && s.Tokens[next].InDirective && !s.Tokens[next].StartsDirective {
+				next++
+			}
+			add(csyntax.Span{First: at, End: next}, nil)
+			at = next
+		}
+	}
+	for _, kid := range n.Kids {
+		if kid.First >= at && kid.Len() > 0 {
+			tokensUpTo(kid.First)
+			add(kid.Span, kid)
+			at = kid.End
+		}
+	}
+	tokensUpTo(n.End)
+	return items
+}
+
+type differ struct {
+	a, b     side
+	subtrees map[uint64]*csyntax.Node // of a, by hash; the first of equals
+	distance map[[2]int32]int
+	inserts  []int // the cost of inserting each node of b; 0 until it is known
+	work     int
+	script   Script
+	hunks    []Hunk
+}
+
+func newDiffer(a, b *csyntax.Function) *differ {
+	d := &differ{
+		a: side{a, NewHasher(a.Tokens)}, b: side{b, NewHasher(b.Tokens)},
+		subtrees: make(map[uint64]*csyntax.Node, len(a.Nodes)), distance: map[[2]int32]int{}, inserts: make([]int, len(b.Nodes)),
+	}
+	for i := len(a.Nodes) - 1; i > 0; i-- {
+		if n := a.Nodes[i]; n.Len() > 1 && a.Plain(n.Span) {
+			d.subtrees[d.a.hasher.Span(n.Span)] = n
+		}
+	}
+	return d
+}
+
+// original returns the subtree of a that an item of b can be copied from, or nil.
+func (d *differ) original(it item) *csyntax.Node {
+	if n := d.subtrees[it.hash]; it.node != nil && n != nil && csyntax.SameTokens(d.a.TokensOf(n.Span), d.b.TokensOf(it.Span)) {
+		return n
+	}
+	return nil
+}
+
+func deleteCost(it item) int { return stepCost + it.Len() }
+
+func (d *differ) insertCost(it item) int {
+	if it.node == nil || it.Len() == 1 {
+		return stepCost + it.Len()
+	}
+	if d.inserts[it.node.ID] == 0 {
+		cost := stepCost + it.Len()
+		if d.original(it) == nil {
+			cost = 0
+			for _, kid := range d.b.items(it.node) {
+				cost += d.insertCost(kid)
+			}
+		}
+		d.inserts[it.node.ID] = cost
+	}
+	return d.inserts[it.node.ID]
+}
+
+func (d *differ) equal(x, y item) bool {
+	return x.hash == y.hash && csyntax.SameTokens(d.a.TokensOf(x.Span), d.b.TokensOf(y.Span))
+}
+
+const unmatched = 1 << 40
+
+// matchCost is the cost of editing x into y in place.
+func (d *differ) matchCost(x, y item) int {
+	if d.equal(x, y) {
+		return 0
+	}
+	if x.node == nil || y.node == nil || x.node.Kind != y.node.Kind || x.Len() == 1 {
+		return unmatched
+	}
+	key := [2]int32{x.node.ID, y.node.ID}
+	cost, known := d.distance[key]
+	if !known {
+		if d.work > maxWork {
+			return unmatched
+		}
+		xs, ys := d.differing(x.node, y.node)
+		cost = d.align(xs, ys)[0]
+		d.distance[key] = cost
+	}
+	return cost
+}
+
+// differing returns the children of two nodes without those that are equal at either end.
+func (d *differ) differing(x, y *csyntax.Node) (xs, ys []item) {
+	xs, ys = d.a.items(x), d.b.items(y)
+	for len(xs) > 0 && len(ys) > 0 && d.equal(xs[0], ys[0]) {
+		xs, ys = xs[1:], ys[1:]
+	}
+	for len(xs) > 0 && len(ys) > 0 && d.equal(xs[len(xs)-1], ys[len(ys)-1]) {
+		xs, ys = xs[:len(xs)-1], ys[:len(ys)-1]
+	}
+	return xs, ys
+}
+
+// align returns the table whose cell i*(len(ys)+1)+j is the cost of editing xs[i:] into ys[j:].
+func (d *differ) align(xs, ys []item) []int {
+	if len(xs)*len(ys) > maxCells {
+		return []int{unmatched}
+	}
+	d.work += len(xs) * len(ys)
+	width := len(ys) + 1
+	table := make([]int, (len(xs)+1)*width)
+	for i := len(xs); i >= 0; i-- {
+		for j := len(ys); j >= 0; j-- {
+			best := 0
+			switch at := i*width + j; {
+			case i < len(xs) && j < len(ys):
+				best = min(table[at+width]+deleteCost(xs[i]), table[at+1]+d.insertCost(ys[j]))
+				if table[at+width+1] < best {
+					best = min(best, table[at+width+1]+d.matchCost(xs[i], ys[j]))
+				}
+			case i < len(xs):
+				best = table[at+width] + deleteCost(xs[i])
+			case j < len(ys):
+				best = table[at+1] + d.insertCost(ys[j])
+			}
+			table[i*width+j] = best
+		}
+	}
+	return table
+}
+
+// emit appends the operations that edit x into y.
+func (d *differ) emit(x, y *csyntax.Node) {
+	xs, ys := d.differing(x, y)
+	at := d.firstDifference(x, y, xs)
+	if len(xs)*len(ys) > maxCells {
+		d.gap(x, y, at, xs, ys)
+		return
+	}
+	table, width := d.align(xs, ys), len(ys)+1
+	i, j, fromI, fromJ := 0, 0, 0, 0
+	for i < len(xs) && j < len(ys) {
+		switch here := table[i*width+j]; {
+		case here == table[(i+1)*width+j+1]+d.matchCost(xs[i], ys[j]):
+			d.gap(x, y, xs[fromI].First, xs[fromI:i], ys[fromJ:j])
+			if !d.equal(xs[i], ys[j]) {
+				d.emit(xs[i].node, ys[j].node)
+			}
+			at = xs[i].End
+			i, j = i+1, j+1
+			fromI, fromJ = i, j
+		case here == table[(i+1)*width+j]+deleteCost(xs[i]):
+			i++
+		default:
+			j++
+		}
+	}
+	d.gap(x, y, at, xs[fromI:], ys[fromJ:])
+}
+
+// firstDifference is the token of a at which the children of x and y start to differ.
+func (d *differ) firstDifference(x, y *csyntax.Node, differing []item) int {
+	if len(differing) > 0 {
+		return differing[0].First
+	}
+	at, ys := x.First, d.b.items(y)
+	for i, it := range d.a.items(x) {
+		if i >= len(ys) || !d.equal(it, ys[i]) {
+			break
+		}
+		at = it.End
+	}
+	return at
+}
+
+// gap appends one operation that puts ys in place of xs, which start at the token at.
+func (d *differ) gap(x, y *csyntax.Node, at int, xs, ys []item) {
+	if len(xs)+len(ys) == 0 {
+		return
+	}
+	op := Op{Action: Replace, At: csyntax.Span{First: at, End: at}, steps: len(xs), shape: uint64(x.Kind)}
+	for _, it := range xs {
+		op.At.End = it.End
+		op.shape = csyntax.Mix(op.shape, shapeOf(d.a, it))
+	}
+	if len(ys) == 0 {
+		op.Action = Delete
+	} else {
+		text := csyntax.Span{First: ys[0].First, End: ys[0].First}
+		d.write(&op, ys, &text)
+		d.flush(&op, text, false)
+	}
+	if len(xs) == 0 {
+		op.Action = Insert
+		if len(op.With) == 1 && op.With[0].From.Len() > 0 {
+			op.Action = Copy
+		}
+	}
+	d.script = append(d.script, op)
+	d.hunks = append(d.hunks, Hunk{Before: x, After: y})
+}
+
+func shapeOf(s side, it item) uint64 {
+	if it.node != nil {
+		return uint64(it.node.Kind)
+	}
+	if t := s.Tokens[it.First]; t.Kind == csyntax.TokenPunct || t.Kind == csyntax.TokenKeyword {
+		return uint64(t.Hash)
+	}
+	return uint64(csyntax.KindCount)
+}
+
+// write adds items of b to an operation. text is the run of new tokens that is not yet in a piece.
+func (d *differ) write(op *Op, items []item, text *csyntax.Span) {
+	for _, it := range items {
+		op.shape = csyntax.Mix(op.shape, ^shapeOf(d.b, it))
+		if original := d.original(it); original != nil {
+			d.flush(op, *text, true)
+			op.With = append(op.With, Piece{From: original.Span})
+			*text = csyntax.Span{First: it.End, End: it.End}
+			op.steps++
+			continue
+		}
+		if it.node != nil {
+			op.steps++
+		}
+		if it.node == nil || len(it.node.Kids) == 0 {
+			text.End = it.End
+			op.steps = max(op.steps, 1)
+			continue
+		}
+		d.write(op, d.b.items(it.node), text)
+	}
+}
+
+// flush makes a piece of new tokens, with the layout that b has between them and their neighbours.
+func (d *differ) flush(op *Op, text csyntax.Span, more bool) {
+	tokens := d.b.Tokens
+	if text.Len() == 0 && (!more || len(op.With) == 0) {
+		return
+	}
+	start, end := int(tokens[text.First].Start), tokens[text.End-1].End()
+	if len(op.With) > 0 {
+		start = tokens[text.First-1].End()
+	}
+	if more {
+		end = int(tokens[text.End].Start)
+	}
+	op.With = append(op.With, Piece{Text: d.b.Source[start:end], Tokens: tokens[text.First:text.End]})
+}
+
+// markMoves turns a copy into a move when the script deletes the same subtree elsewhere.
+func (d *differ) markMoves() {
+	deleted := map[uint64]csyntax.Span{}
+	for _, op := range d.script {
+		if op.Action == Delete {
+			deleted[d.a.hasher.Span(op.At)] = op.At
+		}
+	}
+	for i, op := range d.script {
+		if op.Action != Copy {
+			continue
+		}
+		if from, ok := deleted[d.a.hasher.Span(op.With[0].From)]; ok {
+			d.script[i].Action, op.With[0].From = Move, from
+		}
+	}
+}

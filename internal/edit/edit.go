@@ -1,0 +1,142 @@
+package edit
+
+import "github.com/flawgraft/flawgraft/internal/csyntax"
+
+// Kind says what an edit means.
+type Kind uint8
+
+// The kinds of edit, with the fields of [Edit] that each uses.
+const (
+	DeleteStatements Kind = iota // Removed, of which Node is the first
+	UnwrapBranch                 // the if statement Node becomes its branch Kept
+	DropElse                     // the else branch Node goes
+	KeepOperand                  // the operation, cast or call Node becomes its operand Kept
+	DropInitialiser              // the declarator Node loses its value
+	DropArgument                 // the argument Node goes
+	SwapStatements               // Node changes places with the later statement Kept
+	IgnoreResult                 // the if statement Node goes, and the call Kept that it checked stays
+	Rewrite                      // Node, which Template matches, becomes With
+	KindCount
+)
+
+func (k Kind) String() string {
+	return [...]string{
+		"delete-statements", "unwrap-branch", "drop-else", "keep-operand", "drop-initialiser", "drop-argument",
+		"swap-statements", "ignore-result", "rewrite",
+	}[k]
+}
+
+// Edit is one whole change to a function.
+type Edit struct {
+	Kind     Kind
+	Node     *csyntax.Node
+	Kept     *csyntax.Node
+	Removed  []*csyntax.Node
+	Template *Template
+	With     []Piece
+	// Also holds the same edit at later places in the function.
+	Also []Edit
+}
+
+// Script returns the operations of the edit itself, before any tidying.
+func (e *Edit) Script() Script {
+	script := e.ops()
+	for i := range e.Also {
+		script = append(script, e.Also[i].ops()...)
+	}
+	return script.sorted()
+}
+
+func (e *Edit) ops() Script {
+	n := e.Node
+	switch e.Kind {
+	case DeleteStatements:
+		script := make(Script, len(e.Removed))
+		for i, statement := range e.Removed {
+			script[i] = removeStatement(statement)
+		}
+		return script
+	case UnwrapBranch:
+		kept := e.Kept.Span
+		if statements := e.Kept.Statements(); n.Parent.Kind == csyntax.Block {
+			kept = csyntax.Span{First: statements[0].First, End: statements[len(statements)-1].End}
+		}
+		return Script{replacement(n.Span, Piece{From: kept})}
+	case DropElse:
+		return Script{removeStatement(n)}
+	case KeepOperand:
+		return Script{keepOperand(n, e.Kept)}
+	case DropInitialiser:
+		return Script{deletion(csyntax.Span{First: n.Kids[0].First - 1, End: n.End})}
+	case DropArgument:
+		return Script{removeListItem(n, n.Parent.Args())}
+	case SwapStatements:
+		return Script{replacement(n.Span, Piece{From: e.Kept.Span}), replacement(e.Kept.Span, Piece{From: n.Span})}
+	case IgnoreResult:
+		if n.Contains(e.Kept.Span) {
+			return Script{replacement(n.Span, Piece{From: e.Kept.Span}, semicolon)}
+		}
+		return Script{replacement(e.Kept.Statement().Span, Piece{From: e.Kept.Span}, semicolon), removeStatement(n)}
+	default:
+		return Script{replacement(n.Span, e.With...)}
+	}
+}
+
+var semicolon = Literal(";")
+
+// removeStatement deletes a statement, with the "else" before it if there is one.
+func removeStatement(n *csyntax.Node) Op {
+	if n.Role == csyntax.RoleElse {
+		return deletion(csyntax.Span{First: n.First - 1, End: n.End})
+	}
+	return deletion(n.Span)
+}
+
+// removeListItem deletes one item of a list with the comma that goes with it.
+func removeListItem(n *csyntax.Node, list []*csyntax.Node) Op {
+	switch {
+	case len(list) == 1:
+		return deletion(n.Span)
+	case n == list[0]:
+		return deletion(csyntax.Span{First: n.First, End: n.End + 1})
+	}
+	return deletion(csyntax.Span{First: n.First - 1, End: n.End})
+}
+
+// keepOperand drops the parentheses too, where they would be left around something that needs none.
+func keepOperand(n, kept *csyntax.Node) Op {
+	at := n
+	inner := kept
+	if kept.Kind == csyntax.Paren && kept.Kids[0].Kind != csyntax.Comma {
+		inner = kept.Kids[0]
+	}
+	switch parent := n.Parent; {
+	case parent.Kind == csyntax.Paren && (kept.Kind == csyntax.Paren || isPrimary(kept)):
+		at = parent
+	case inner.Kind != csyntax.Assign && isDelimited(n):
+		kept = inner
+	}
+	return replacement(at.Span, Piece{From: kept.Span})
+}
+
+// isPrimary reports whether an expression binds tighter than any operator around it.
+func isPrimary(n *csyntax.Node) bool {
+	return csyntax.Name <= n.Kind && n.Kind <= csyntax.Dot || n.Kind == csyntax.Paren || n.Kind == csyntax.Sizeof
+}
+
+// isDelimited reports whether any expression but a comma can stand in n's place without parentheses.
+func isDelimited(n *csyntax.Node) bool {
+	switch parent := n.Parent; parent.Kind {
+	case csyntax.Call, csyntax.Index, csyntax.Assign:
+		return parent.Kids[0] != n
+	case csyntax.Paren, csyntax.Declarator, csyntax.InitList:
+		return true
+	default:
+		return parent.Kind.IsStatement()
+	}
+}
+
+// CanKeep reports whether kept can take the place of n without changing how its neighbours bind.
+func CanKeep(n, kept *csyntax.Node) bool {
+	return n.Kind != csyntax.Call && n.Kind != csyntax.Ternary || isPrimary(kept) || isDelimited(n)
+}

@@ -1,0 +1,168 @@
+// Package edit changes C functions by whole subtrees.
+//
+// A [Script] is a list of replaced token ranges. [Diff] finds the script between two functions,
+// [Apply] carries one out on the text, and [Tidier] extends one so that it leaves no traces. An [Edit]
+// is a script that also says what it means, such as "keep one operand", which is what rankers and
+// flow rules look at.
+package edit
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+)
+
+// Action is what an operation does.
+type Action uint8
+
+// The actions. Move and Copy insert a subtree of the same function; after a Move its old place is empty.
+const (
+	Delete Action = iota
+	Insert
+	Replace
+	Move
+	Copy
+)
+
+func (a Action) String() string {
+	return [...]string{"delete", "insert", "replace", "move", "copy"}[a]
+}
+
+// Piece is part of the text that an operation writes: new text, or else a span of the function itself.
+type Piece struct {
+	Text string
+	// Tokens are the tokens of Text.
+	Tokens []csyntax.Token
+	From   csyntax.Span
+}
+
+// Literal makes a piece of new text.
+func Literal(text string) Piece { return Piece{Text: text, Tokens: csyntax.Tokenize(text)} }
+
+// Len is the number of tokens that the piece writes.
+func (p Piece) Len() int { return len(p.Tokens) + p.From.Len() }
+
+// Op puts pieces in place of a span of tokens. For an insertion the span is empty.
+type Op struct {
+	Action Action
+	At     csyntax.Span
+	With   []Piece
+
+	steps int
+	shape uint64
+}
+
+func deletion(at csyntax.Span) Op { return Op{Action: Delete, At: at} }
+
+func replacement(at csyntax.Span, with ...Piece) Op { return Op{Action: Replace, At: at, With: with} }
+
+// Script is a list of operations, in order and not overlapping.
+type Script []Op
+
+func (s Script) sorted() Script {
+	slices.SortStableFunc(s, func(a, b Op) int {
+		return cmp.Or(cmp.Compare(a.At.First, b.At.First), cmp.Compare(a.At.End, b.At.End))
+	})
+	return s
+}
+
+// Actions is the length of a script from [Diff] in the steps of a tree editor: one for each subtree
+// that is deleted or copied, and one for each node that is added.
+func (s Script) Actions() int {
+	steps := 0
+	for _, op := range s {
+		steps += op.steps
+	}
+	return steps
+}
+
+// Pattern hashes the shape of a script from [Diff]: its actions and the kinds of node that they
+// touch, without names or places.
+func (s Script) Pattern() uint64 {
+	var pattern uint64
+	for _, op := range s {
+		pattern = csyntax.Mix(csyntax.Mix(pattern, uint64(op.Action)+1), op.shape)
+	}
+	return pattern
+}
+
+// Locate returns the index that a token has after the script. A token that is gone gets the index of
+// what took its place.
+func (s Script) Locate(token int) int {
+	shift, gone := 0, -1
+	for _, op := range s {
+		if token < op.At.First && gone < 0 {
+			break
+		}
+		at := op.At.First + shift
+		if op.At.First <= token && token < op.At.End {
+			gone = at
+		}
+		for _, piece := range op.With {
+			at += piece.Len()
+		}
+		shift = at - op.At.End
+	}
+	if gone < 0 {
+		return token + shift
+	}
+	shift = 0
+	for _, op := range s {
+		at := op.At.First + shift
+		for _, piece := range op.With {
+			if piece.From.First <= token && token < piece.From.End {
+				return at + token - piece.From.First
+			}
+			at += piece.Len()
+		}
+		shift = at - op.At.End
+	}
+	return gone
+}
+
+// Hasher hashes the tokens that a script would leave, in time that depends on the script alone.
+type Hasher struct {
+	prefix, power []uint64
+}
+
+const hashBase = 0x9e3779b97f4a7c15
+
+// NewHasher prepares to hash spans and variants of tokens.
+func NewHasher(tokens []csyntax.Token) *Hasher {
+	h := &Hasher{prefix: make([]uint64, len(tokens)+1), power: make([]uint64, len(tokens)+1)}
+	h.power[0] = 1
+	for i := range tokens {
+		h.prefix[i+1] = extend(h.prefix[i], tokens[i])
+		h.power[i+1] = h.power[i] * hashBase
+	}
+	return h
+}
+
+func extend(hash uint64, t csyntax.Token) uint64 {
+	return hash*hashBase + csyntax.Mix(1, uint64(t.Hash))
+}
+
+// Span hashes a span. Spans with the same tokens get the same value, in any function.
+func (h *Hasher) Span(s csyntax.Span) uint64 {
+	return h.prefix[s.End] - h.prefix[s.First]*h.power[s.Len()]
+}
+
+// Variant hashes all the tokens as they are after a script.
+func (h *Hasher) Variant(script Script) uint64 {
+	var hash uint64
+	add := func(s csyntax.Span) { hash = hash*h.power[s.Len()] + h.Span(s) }
+	at := 0
+	for _, op := range script {
+		add(csyntax.Span{First: at, End: op.At.First})
+		for _, piece := range op.With {
+			add(piece.From)
+			for _, t := range piece.Tokens {
+				hash = extend(hash, t)
+			}
+		}
+		at = op.At.End
+	}
+	add(csyntax.Span{First: at, End: len(h.prefix) - 1})
+	return hash
+}

@@ -1,0 +1,280 @@
+package edit
+
+import (
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/idiom"
+)
+
+// Tidier extends scripts for one function so that they leave nothing that gives the edit away, and
+// nothing that a compiler would refuse: no unused variable or label, no dead code, no empty block,
+// and no braces that the function's own style would not have.
+type Tidier struct {
+	f *csyntax.Function
+	// symbols lists the local variables and labels; symbolAt gives, by token, the one it names, from 1.
+	symbols  []symbol
+	symbolAt []int32
+	unbraces bool
+}
+
+// symbol is a local variable or a label.
+type symbol struct {
+	node     *csyntax.Node // the declarator or the label
+	variable *csyntax.Variable
+	uses     []int // tokens
+}
+
+// NewTidier prepares to tidy edits of f.
+func NewTidier(f *csyntax.Function) *Tidier {
+	t := &Tidier{f: f, symbolAt: make([]int32, len(f.Tokens)), unbraces: omitsBraces(f)}
+	t.findSymbols()
+	return t
+}
+
+// tidying is the work on one script.
+type tidying struct {
+	*Tidier
+	script Script
+	// touched lists the symbols that lost a mention and have to be looked at.
+	touched []int32
+}
+
+// Tidy returns the edit's script with all that follows from it, or false if the edit cannot be made cleanly.
+func (t *Tidier) Tidy(e *Edit) (Script, bool) {
+	w := tidying{Tidier: t}
+	for _, op := range e.Script() {
+		if !w.add(op) {
+			return nil, false
+		}
+	}
+	if e.Kind == SwapStatements && t.hasCommentBetween(e.Node, e.Kept) || e.Kind == UnwrapBranch && !t.canUnwrap(e) {
+		return nil, false
+	}
+	for len(w.touched) > 0 {
+		s := &t.symbols[w.touched[0]]
+		w.touched = w.touched[1:]
+		if s.variable != nil && !w.tidyVariable(s) || s.variable == nil && !w.tidyLabel(s) {
+			return nil, false
+		}
+	}
+	if !w.tidyBlocks() {
+		return nil, false
+	}
+	return w.script.sorted(), true
+}
+
+// add puts an operation in the script, in place of any that it covers.
+func (w *tidying) add(op Op) bool {
+	if !w.f.Plain(op.At) && !w.keepsDirectives(op) {
+		return false
+	}
+	w.script = slices.DeleteFunc(w.script, func(old Op) bool { return op.At.Contains(old.At) })
+	for _, old := range w.script {
+		if old.At.First < op.At.End && op.At.First < old.At.End {
+			return false
+		}
+	}
+	w.script = append(w.script, op)
+	for _, id := range w.symbolAt[op.At.First:op.At.End] {
+		if id > 0 && !slices.Contains(w.touched, id-1) {
+			w.touched = append(w.touched, id-1)
+		}
+	}
+	return true
+}
+
+// keepsDirectives reports whether all the directives under an operation are in the one piece that it keeps.
+func (w *tidying) keepsDirectives(op Op) bool {
+	if len(op.With) != 1 || !op.At.Contains(op.With[0].From) {
+		return false
+	}
+	kept := op.With[0].From
+	return w.f.Plain(csyntax.Span{First: op.At.First, End: kept.First}) && w.f.Plain(csyntax.Span{First: kept.End, End: op.At.End}) &&
+		!w.f.Tokens[kept.First].InDirective && !w.f.Tokens[kept.End-1].InDirective
+}
+
+// survives reports whether a token is still there after the script, in its place or in a copy.
+func (w *tidying) survives(token int) bool {
+	covered := false
+	for _, op := range w.script {
+		covered = covered || op.At.First <= token && token < op.At.End
+		for _, piece := range op.With {
+			if piece.From.First <= token && token < piece.From.End {
+				return true
+			}
+		}
+	}
+	return !covered
+}
+
+// deleted reports whether a node is gone with nothing in its place.
+func (w *tidying) deleted(n *csyntax.Node) bool {
+	for _, op := range w.script {
+		if len(op.With) == 0 && op.At.Contains(n.Span) {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *tidying) tidyVariable(s *symbol) bool {
+	var stores []*csyntax.Node
+	for _, use := range s.uses {
+		if !w.survives(use) {
+			continue
+		}
+		store := w.storeAt(use)
+		if store == nil {
+			return w.survives(s.variable.NameToken)
+		}
+		stores = append(stores, store)
+	}
+	if !w.survives(s.variable.NameToken) {
+		return len(stores) == 0
+	}
+	for _, store := range stores {
+		if !w.removeStore(store) {
+			return false
+		}
+	}
+	return w.removeDeclarator(s.node)
+}
+
+// storeAt returns the assignment or step that only writes the variable named at a token, or nil if it is read there.
+func (w *tidying) storeAt(token int) *csyntax.Node {
+	n := w.f.NodeAt(token)
+	for n.Parent != nil && n.Parent.Kind == csyntax.Dot {
+		n = n.Parent
+	}
+	store := n.Parent
+	if n.Kind != csyntax.Name && n.Kind != csyntax.Dot || store.Kind != csyntax.Assign && store.Kind != csyntax.Update ||
+		store.Kids[0] != n || store.Parent.Kind != csyntax.ExprStmt {
+		return nil
+	}
+	return store
+}
+
+func (w *tidying) removeStore(store *csyntax.Node) bool {
+	statement, value := store.Parent, store.Kids[len(store.Kids)-1]
+	if idiom.IsPure(w.f, value) {
+		return statement.Parent.Kind == csyntax.Block && w.add(deletion(statement.Span))
+	}
+	// The call still has to be made, but a dropped allocation or handle would be a second flaw.
+	call := value.Bare()
+	return call.Kind == csyntax.Call && !idiom.Of(call.Text).Traits.Has(idiom.Allocates|idiom.Retains) &&
+		w.add(replacement(store.Span, Piece{From: call.Span}))
+}
+
+func (w *tidying) removeDeclarator(n *csyntax.Node) bool {
+	declaration := n.Parent
+	// A type that is defined in the declaration may have other users.
+	if len(n.Kids) > 0 && !idiom.IsPure(w.f, n.Kids[0]) || declaration.Parent.Kind != csyntax.Block ||
+		w.f.Tokens[declaration.Kids[0].End-1].Text == "}" {
+		return false
+	}
+	var left []*csyntax.Node
+	for _, other := range declaration.Kids[1:] {
+		if !w.deleted(other) {
+			left = append(left, other)
+		}
+	}
+	if len(left) == 1 {
+		return w.add(deletion(declaration.Span))
+	}
+	if n == left[0] && n != declaration.Kids[1] { // the comma before it is gone already
+		return w.add(deletion(csyntax.Span{First: declaration.Kids[1].First, End: left[1].First}))
+	}
+	return w.add(removeListItem(n, left))
+}
+
+// tidyLabel removes a label that nothing jumps to any more, and the code that only it led to.
+func (w *tidying) tidyLabel(s *symbol) bool {
+	label := s.node
+	if slices.ContainsFunc(s.uses, w.survives) {
+		return w.survives(label.First)
+	}
+	if !w.survives(label.First) {
+		return true
+	}
+	if !w.add(deletion(label.Span)) {
+		return false
+	}
+	siblings := label.Parent.Kids
+	at := slices.Index(siblings, label)
+	before := at - 1
+	for before >= 0 && w.deleted(siblings[before]) {
+		before--
+	}
+	if before < 0 || !idiom.Leaves(w.f, siblings[before]) {
+		return true
+	}
+	for _, dead := range siblings[at+1:] {
+		if isLabel(dead) && !w.deleted(dead) {
+			break
+		}
+		if !w.deleted(dead) && !w.add(deletion(dead.Span)) {
+			return false
+		}
+	}
+	return true
+}
+
+func isLabel(n *csyntax.Node) bool { return n.Kind == csyntax.Label || n.Kind == csyntax.Case }
+
+func (t *Tidier) findSymbols() {
+	f := t.f
+	labels := map[string]int32{}
+	for _, n := range f.Nodes {
+		if n.Kind == csyntax.Label {
+			t.symbols = append(t.symbols, symbol{node: n})
+			labels[n.Text], t.symbolAt[n.First] = int32(len(t.symbols)), int32(len(t.symbols))
+		}
+	}
+	// Declarations come in order, so the last one in scope before a token is the one that it names.
+	visible := map[string][]int32{}
+	next := 0
+	for i := f.Body.First + 1; i < f.Body.End; i++ {
+		token := &f.Tokens[i]
+		if token.Kind != csyntax.TokenName || t.symbolAt[i] != 0 {
+			continue
+		}
+		for next < len(f.Variables) && f.Variables[next].NameToken < i {
+			next++
+		}
+		switch before := f.Tokens[i-1].Text; {
+		case next < len(f.Variables) && f.Variables[next].NameToken == i:
+			t.symbols = append(t.symbols, symbol{node: f.Variables[next].Node, variable: &f.Variables[next]})
+			t.symbolAt[i] = int32(len(t.symbols))
+			visible[token.Text] = append(visible[token.Text], t.symbolAt[i])
+			continue
+		case before == "." || before == "->" || before == "struct":
+			continue
+		case before != "goto":
+			t.symbolAt[i] = t.innermost(visible, i)
+		}
+		if t.symbolAt[i] == 0 {
+			t.symbolAt[i] = labels[token.Text]
+		}
+		if id := t.symbolAt[i]; id > 0 {
+			t.symbols[id-1].uses = append(t.symbols[id-1].uses, i)
+		}
+	}
+}
+
+// innermost returns the variable that a token names, and forgets those whose block has ended.
+func (t *Tidier) innermost(visible map[string][]int32, token int) int32 {
+	name := t.f.Tokens[token].Text
+	for ids := visible[name]; len(ids) > 0; ids = ids[:len(ids)-1] {
+		id := ids[len(ids)-1]
+		scope := t.symbols[id-1].node.Parent.Parent
+		for scope.Parent != nil && (scope.Kind == csyntax.PreprocIf || scope.Parent.Kind == csyntax.PreprocIf) {
+			scope = scope.Parent
+		}
+		if token < scope.End {
+			return id
+		}
+		visible[name] = ids[:len(ids)-1]
+	}
+	return 0
+}

@@ -29,8 +29,10 @@ func (e *RecordError) Error() string { return fmt.Sprintf("%s: %v", e.Place, e.C
 func (e *RecordError) Unwrap() error { return e.Cause }
 
 // Reason is the cause without its particulars, for counting.
-func (e *RecordError) Reason() string {
-	cause := e.Cause
+func (e *RecordError) Reason() string { return ReasonOf(e) }
+
+// ReasonOf is an error's innermost cause.
+func ReasonOf(cause error) string {
 	for errors.Unwrap(cause) != nil {
 		cause = errors.Unwrap(cause)
 	}
@@ -56,4 +58,21 @@ var (
 // because adds particulars to a reason.
 func because(reason error, format string, particulars ...any) error {
 	return fmt.Errorf("%w: %s", reason, fmt.Sprintf(format, particulars...))
+}
+
+// IsRecordError reports whether err concerns one record only.
+func IsRecordError(err error) bool {
+	_, ok := errors.AsType[*RecordError](err)
+	return ok
+}
+
+// Tally counts what was left out, by reason.
+type Tally map[string]int
+
+// Total is the sum over all reasons.
+func (t Tally) Total() (total int) {
+	for _, n := range t {
+		total += n
+	}
+	return total
 }

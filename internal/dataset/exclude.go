@@ -1,8 +1,6 @@
 package dataset
 
 import (
-	"bufio"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -42,37 +40,15 @@ func LoadExclusions(paths []string) (*Exclusions, error) {
 }
 
 func (e *Exclusions) loadList(path string) error {
-	words, err := ReadList(path)
-	for _, word := range words {
-		e.ids[word] = true
-		e.addFix(word, word)
+	lines, err := readList(path)
+	for _, words := range lines {
+		for _, word := range words {
+			e.ids[word] = true
+			e.addFix(commitIn(word), word)
+		}
+		e.ids[strings.Join(words, " ")] = true
 	}
 	return err
-}
-
-// ReadList returns the entries of a list, which line breaks, spaces, commas or semicolons separate.
-// A "#" after a space or at the start of a line begins a comment.
-func ReadList(path string) ([]string, error) {
-	in, err := openText(path)
-	if err != nil {
-		return nil, err
-	}
-	defer in.Close()
-	var words []string
-	lines := bufio.NewScanner(in)
-	lines.Buffer(nil, MaxRecordBytes)
-	for lines.Scan() {
-		for _, word := range strings.FieldsFunc(lines.Text(), func(c rune) bool { return strings.ContainsRune(" \u00a0\t\r,;\"", c) }) {
-			if word[0] == '#' {
-				break
-			}
-			words = append(words, word)
-		}
-	}
-	if err := lines.Err(); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return words, nil
 }
 
 // loadDataset leaves out the records' ids: row numbers of one dataset say nothing about another.
@@ -80,7 +56,7 @@ func (e *Exclusions) loadDataset(path string) error {
 	read := 0
 	var firstFault error
 	for record, err := range Read(path) {
-		if errors.As(err, new(*RecordError)) {
+		if IsRecordError(err) {
 			if e.Unread++; firstFault == nil {
 				firstFault = err
 			}
@@ -120,7 +96,7 @@ func CommitKey(commit string) string {
 func profilesOf(texts ...string) []*similar.Profile {
 	profiles := make([]*similar.Profile, len(texts))
 	for i, text := range texts {
-		profiles[i] = similar.NewProfile(csyntax.Tokenize(text))
+		profiles[i] = similar.ProfileOf(text)
 	}
 	return profiles
 }

@@ -99,3 +99,15 @@ func (t *textFile) Close() {
 	t.decompressor.Close()
 	t.file.Close()
 }
+
+func tableRows(path string) rows {
+	return func(yield func(*row, error) bool) {
+		in, err := openText(path)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		defer in.Close()
+		jsonRows(in.Reader, path)(yield)
+	}
+}

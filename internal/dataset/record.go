@@ -1,6 +1,13 @@
 // Package dataset holds the records that flawgraft reads and writes, and their file formats.
 package dataset
 
+import (
+	"strconv"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/history"
+)
+
 // Pair is a function with and without a flaw. Only Vulnerable and Fixed are required.
 type Pair struct {
 	ID             string   `json:"id"`
@@ -52,6 +59,8 @@ type Sample struct {
 	// FlawLines are the 1-based lines of Vulnerable where the unsafe operation is.
 	FlawLines []int    `json:"flaw_lines"`
 	Evidence  Evidence `json:"evidence"`
+	// Raw is set by KeepBytes, and Read restores the code from it.
+	Raw *RawText `json:"raw,omitempty"`
 }
 
 // Edit is what turned Fixed into Vulnerable.
@@ -119,4 +128,24 @@ func (r *Record) Texts() []string {
 		return []string{r.Vulnerable, r.Fixed}
 	}
 	return []string{r.Func}
+}
+
+// FromChange is the pair that a fix to one function of a file gives.
+func FromChange(change history.Change, file string) Record {
+	// Copies, so that a record does not keep two whole files in memory.
+	return Record{Sample: Sample{Pair: Pair{
+		File: file, Function: strings.Clone(change.After.Name),
+		Vulnerable: strings.Clone(change.Before.Text), Fixed: strings.Clone(change.After.Text),
+	}}}
+}
+
+// IDs counts the uses of each id.
+type IDs map[string]int
+
+// Unique returns id at its first use, and adds "~2", "~3" and so on after that.
+func (ids IDs) Unique(id string) string {
+	if ids[id]++; ids[id] > 1 {
+		return ids.Unique(id + "~" + strconv.Itoa(ids[id]))
+	}
+	return id
 }

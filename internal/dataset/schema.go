@@ -216,6 +216,16 @@ func (r *row) readSample(sample *Sample) error {
 	if err := json.Unmarshal([]byte(r.text(fieldEvidence)), &sample.Evidence); err != nil {
 		return because(ErrValue, "evidence: %v", err)
 	}
+	if text := r.text(fieldRaw); text != "" {
+		var raw RawText
+		if err := json.Unmarshal([]byte(text), &raw); err != nil {
+			return because(ErrValue, "raw: %v", err)
+		}
+		// If another tool has changed the code since, its text wins.
+		if string([]rune(string(raw.Vulnerable))) == sample.Vulnerable && string([]rune(string(raw.Fixed))) == sample.Fixed {
+			sample.Vulnerable, sample.Fixed = string(raw.Vulnerable), string(raw.Fixed)
+		}
+	}
 	sample.Evidence.Level = Level(strings.ToLower(strings.TrimSpace(string(sample.Evidence.Level))))
 	if !slices.Contains([]Level{LevelNone, LevelFlow, LevelSanitizer}, sample.Evidence.Level) {
 		return because(ErrValue, "evidence level %.40q", sample.Evidence.Level)

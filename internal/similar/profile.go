@@ -55,6 +55,9 @@ func NewProfile(tokens []csyntax.Token) *Profile {
 	return p
 }
 
+// ProfileOf summarises a function's text.
+func ProfileOf(text string) *Profile { return NewProfile(csyntax.Tokenize(text)) }
+
 // surroundings hashes the two tokens on each side of a name, with all names alike.
 func surroundings(tokens []csyntax.Token, at int) uint32 {
 	hash := uint64(1)

@@ -1,0 +1,117 @@
+package mine
+
+import (
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/history"
+)
+
+// fix is a commit that looks like one, and what is known of it.
+type fix struct {
+	history.Commit
+	signal     dataset.Signal
+	cves, cwes []string
+	// wanted is false for a fix that gives no pairs, but whose functions must not pass as normal.
+	wanted bool
+}
+
+// selectFixes reads the messages, and returns the commits whose diffs are needed.
+func (m *miner) selectFixes() error {
+	listed, err := m.resolveListed()
+	if err != nil {
+		return err
+	}
+	if m.MinSignal != "" || m.Grep != nil || m.Normal != nil {
+		if err := m.consider(m.repository.Log(m.Tips), listed); err != nil {
+			return err
+		}
+	}
+	// What is left is on other branches.
+	return m.consider(m.repository.Show(slices.Sorted(maps.Keys(listed))), listed)
+}
+
+func (m *miner) resolveListed() (map[string]dataset.Fix, error) {
+	names := make([]string, len(m.Listed))
+	for i, entry := range m.Listed {
+		names[i] = entry.Commit
+	}
+	ids, err := m.repository.Resolve(names...)
+	if err != nil {
+		return nil, err
+	}
+	listed := map[string]dataset.Fix{}
+	for i, id := range ids {
+		if id == "" {
+			m.report.Missing = append(m.report.Missing, names[i])
+			m.report.SkippedCommits["listed but not in the repository"]++
+			continue
+		}
+		listed[id] = dataset.Fix{CVEs: union(listed[id].CVEs, m.Listed[i].CVEs), CWEs: union(listed[id].CWEs, m.Listed[i].CWEs)}
+	}
+	if len(ids) > 0 && len(listed) == 0 {
+		return nil, fmt.Errorf("%s has none of the %d listed commits", m.repository.Dir, len(ids))
+	}
+	return listed, nil
+}
+
+func union(some, more []string) []string {
+	for _, item := range more {
+		if !slices.Contains(some, item) {
+			some = append(some, item)
+		}
+	}
+	return some
+}
+
+func (m *miner) consider(commits iter.Seq2[history.Commit, error], listed map[string]dataset.Fix) error {
+	for commit, err := range commits {
+		if err != nil {
+			return err
+		}
+		m.report.Commits++
+		entry, isListed := listed[commit.ID]
+		delete(listed, commit.ID)
+		f := fix{Commit: commit, signal: SignalOf(commit.Message)}
+		named := isListed || m.Grep != nil && m.Grep.MatchString(commit.Message)
+		f.wanted = named || m.MinSignal != "" && atLeast(f.signal, m.MinSignal)
+		if f.wanted {
+			if reason := m.reasonToSkip(commit, isListed); reason != "" {
+				m.report.SkippedCommits[reason]++
+				f.wanted = false
+			}
+		}
+		if f.wanted {
+			m.report.Selected++
+			f.cves, f.cwes = union(entry.CVEs, dataset.CVEsIn(commit.Message)), union(entry.CWEs, dataset.CWEsIn(commit.Message))
+			if named && f.signal != dataset.SignalCVE {
+				f.signal = dataset.SignalListed
+			}
+		}
+		f.Message = ""
+		if f.wanted || m.Normal != nil && (named || f.signal != dataset.SignalNone) && (isListed || len(f.Parents) == 1) {
+			m.fixes = append(m.fixes, f)
+		}
+		if m.Normal != nil && len(f.Parents) == 1 {
+			m.all = append(m.all, f.Commit)
+		}
+	}
+	return nil
+}
+
+func (m *miner) reasonToSkip(commit history.Commit, isListed bool) string {
+	switch {
+	case commit.Date < m.Since || m.Until != "" && commit.Date > m.Until:
+		return "outside the dates"
+	case len(commit.Parents) == 0:
+		return "no parent"
+	case len(commit.Parents) > 1 && !isListed: // its own commits are mined
+		return "merge"
+	case isRevert(commit.Message):
+		return "revert"
+	}
+	return ""
+}

@@ -217,3 +217,11 @@ func NeverReturns(f *csyntax.Function, n *csyntax.Node) bool {
 	}
 	return Of(n.Text).Traits.Has(NoReturn) || f.Scope.NoReturn(n.Text)
 }
+
+// LockOf identifies the lock that a locking or unlocking call is about: by its first argument, or else its name.
+func LockOf(f *csyntax.Function, call *csyntax.Node) uint64 {
+	if len(call.Kids) > 1 {
+		return csyntax.Fingerprint(f.TokensOf(call.Kids[1].Span))
+	}
+	return uint64(csyntax.HashText(strings.Replace(strings.ToLower(call.Text), "unlock", "lock", 1)))
+}

@@ -1,0 +1,269 @@
+package flow
+
+import (
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/idiom"
+)
+
+// builder makes the graph from the end backwards: each method is told what follows and returns where it starts.
+type builder struct {
+	*Graph
+	labels map[string]*Step
+	jumps  jumpTargets
+	// The slabs that steps, their node lists and their definitions are cut from.
+	steps []Step
+	nodes []*csyntax.Node
+	defs  []Def
+	// nested is a stack of the && || ?: expressions met inside the steps under construction.
+	nested []*csyntax.Node
+}
+
+type jumpTargets struct {
+	breakTo, continueTo *Step
+	selector            *Step // of the switch that case labels belong to
+}
+
+// Build returns the flow of a function.
+func Build(f *csyntax.Function) *Graph {
+	g := &Graph{Function: f, info: make([]nodeInfo, len(f.Nodes)), paths: make(map[uint64]*Path, len(f.Nodes)/8)}
+	g.Steps = make([]*Step, 0, len(f.Nodes)/4+4)
+	b := builder{Graph: g, nodes: make([]*csyntax.Node, 0, len(f.Nodes))}
+	g.Entry, g.Exit = b.step(Join), b.step(Join)
+	link(g.Entry, b.statement(f.Body, g.Exit))
+	for _, label := range b.labels {
+		if len(label.Next) == 0 { // a macro hides the label
+			link(label, g.Exit)
+		}
+	}
+	for _, s := range slices.Backward(g.postorder()) {
+		for branch, next := range s.Next {
+			next.Prev = append(next.Prev, Edge{s, branch})
+		}
+	}
+	return g
+}
+
+func link(from *Step, to ...*Step) *Step {
+	from.Next = append(from.Next, to...)
+	return from
+}
+
+func (b *builder) step(kind StepKind) *Step {
+	if len(b.steps) == 0 {
+		b.steps = make([]Step, min(cap(b.Steps), 64))
+	}
+	s := &b.steps[0]
+	b.steps = b.steps[1:]
+	s.ID, s.Kind, s.Next, s.Prev = int32(len(b.Steps)), kind, s.next[:0], s.prev[:0]
+	b.Steps = append(b.Steps, s)
+	return s
+}
+
+func (b *builder) label(name string) *Step {
+	if b.labels == nil {
+		b.labels = map[string]*Step{}
+	}
+	if b.labels[name] == nil {
+		b.labels[name] = b.step(Join)
+	}
+	return b.labels[name]
+}
+
+func (b *builder) statement(n *csyntax.Node, next *Step) *Step {
+	first := b.startOf(n, next)
+	b.info[n.ID].first, b.info[n.ID].second = first, next
+	return first
+}
+
+func (b *builder) startOf(n *csyntax.Node, next *Step) *Step {
+	switch n.Kind {
+	case csyntax.Block:
+		for _, kid := range slices.Backward(n.Kids) {
+			next = b.statement(kid, next)
+		}
+	case csyntax.Declaration:
+		for _, declarator := range slices.Backward(n.Kids[1:]) {
+			next = b.evaluate(Eval, declarator, next)
+		}
+	case csyntax.ExprStmt:
+		if len(n.Kids) > 0 && idiom.NeverReturns(b.Function, n.Kids[0]) {
+			return b.evaluate(Eval, n.Kids[0])
+		} else if len(n.Kids) > 0 {
+			return b.evaluate(Eval, n.Kids[0], next)
+		}
+	case csyntax.Return:
+		return b.evaluate(Eval, n, b.Exit)
+	case csyntax.If:
+		otherwise := next
+		if len(n.Kids) == 3 {
+			otherwise = b.statement(n.Kids[2], next)
+		}
+		return b.condition(n.Kids[0], b.statement(n.Kids[1], next), otherwise)
+	case csyntax.While, csyntax.Do, csyntax.For, csyntax.MacroLoop:
+		return b.loop(n, next)
+	case csyntax.Switch:
+		return b.selection(n, next)
+	case csyntax.PreprocIf:
+		choice := b.step(Choice)
+		for _, branch := range n.Kids {
+			link(choice, b.statement(branch, next))
+		}
+		if n.Text != "else" {
+			link(choice, next)
+		}
+		return choice
+	case csyntax.Case:
+		label := link(b.step(Join), next)
+		if label.Node = n; b.jumps.selector != nil {
+			link(b.jumps.selector, label)
+		}
+		return label
+	case csyntax.Label:
+		return link(b.label(n.Text), next)
+	case csyntax.Goto:
+		return b.jump(n)
+	case csyntax.Break:
+		return b.orExit(b.jumps.breakTo)
+	case csyntax.Continue:
+		return b.orExit(b.jumps.continueTo)
+	default:
+		return b.evaluate(Eval, n, next)
+	}
+	return next
+}
+
+func (b *builder) orExit(target *Step) *Step {
+	if target == nil {
+		return b.Exit
+	}
+	return target
+}
+
+func (b *builder) jump(n *csyntax.Node) *Step {
+	if n.Text != "" {
+		return b.label(n.Text)
+	}
+	if b.labels["*"] == nil { // a computed goto may reach any label
+		computed := b.label("*")
+		computed.Kind = Choice
+		for _, other := range b.Nodes {
+			if other.Kind == csyntax.Label {
+				link(computed, b.label(other.Text))
+			}
+		}
+	}
+	return b.labels["*"]
+}
+
+func (b *builder) loop(n *csyntax.Node, next *Step) *Step {
+	head, again := b.step(Join), b.step(Join)
+	outer := b.jumps
+	b.jumps.breakTo, b.jumps.continueTo = next, again
+	body := b.statement(n.Child(csyntax.RoleBody), again)
+	b.jumps = outer
+
+	cond := n.Child(csyntax.RoleCond)
+	if n.Kind == csyntax.Do {
+		link(again, b.condition(cond, head, next))
+		return link(head, body)
+	}
+	switch {
+	case n.Kind == csyntax.MacroLoop:
+		link(head, b.evaluate(Choice, cond, body, next))
+	case cond == nil:
+		link(head, body)
+	default:
+		link(head, b.condition(cond, body, next))
+	}
+	if step := n.Child(csyntax.RoleStep); step != nil {
+		link(again, b.evaluate(Eval, step, head))
+	} else {
+		link(again, head)
+	}
+	if init := n.Child(csyntax.RoleInit); init != nil {
+		return b.statement(init, head)
+	}
+	return head
+}
+
+func (b *builder) selection(n *csyntax.Node, next *Step) *Step {
+	first := b.evaluate(Choice, n.Kids[0])
+	selector := b.StepOf(n.Kids[0])
+	outer := b.jumps
+	b.jumps.breakTo, b.jumps.selector = next, selector
+	b.statement(n.Kids[1], next)
+	b.jumps = outer
+	slices.Reverse(selector.Next)
+	if !slices.ContainsFunc(selector.Next, func(s *Step) bool { return s.Node.Text == "default" }) {
+		link(selector, next)
+	}
+	return first
+}
+
+func (b *builder) condition(n *csyntax.Node, yes, no *Step) *Step {
+	b.info[n.ID].first, b.info[n.ID].second = yes, no
+	switch {
+	case n.Is(csyntax.Binary, "&&"):
+		return b.condition(n.Kids[0], b.condition(n.Kids[1], yes, no), no)
+	case n.Is(csyntax.Binary, "||"):
+		return b.condition(n.Kids[0], yes, b.condition(n.Kids[1], yes, no))
+	case n.Is(csyntax.Unary, "!"):
+		return b.condition(n.Kids[0], no, yes)
+	case n.IsWrapper():
+		return b.condition(n.Kids[len(n.Kids)-1], yes, no)
+	case n.Is(csyntax.Number, "0") || n.Is(csyntax.Name, "false"):
+		return no
+	case n.Kind == csyntax.Number || n.Is(csyntax.Name, "true") || n.Is(csyntax.Name, "TRUE"):
+		return yes
+	}
+	return b.evaluate(Test, n, yes, no)
+}
+
+// evaluate makes the step for n, preceded by the steps of any branching expressions inside it.
+func (b *builder) evaluate(kind StepKind, n *csyntax.Node, next ...*Step) *Step {
+	s := link(b.step(kind), next...)
+	s.Node = n
+	nodes, defs, nested := len(b.nodes), len(b.defs), len(b.nested)
+	b.collect(s, n)
+	s.Nodes, s.Defs = slices.Clip(b.nodes[nodes:]), slices.Clip(b.defs[defs:])
+
+	first := s
+	for len(b.nested) > nested {
+		inner := b.nested[len(b.nested)-1]
+		b.nested = b.nested[:len(b.nested)-1]
+		if inner.Kind != csyntax.Ternary {
+			first = b.condition(inner, first, first)
+			continue
+		}
+		yes, no := first, b.evaluate(Eval, inner.Child(csyntax.RoleElse), first)
+		if then := inner.Child(csyntax.RoleBody); then != nil {
+			yes = b.evaluate(Eval, then, first)
+		}
+		first = b.condition(inner.Kids[0], yes, no)
+	}
+	return first
+}
+
+// IsLogical reports whether n is an && or an ||.
+func IsLogical(n *csyntax.Node) bool {
+	return n.Kind == csyntax.Binary && (n.Text == "&&" || n.Text == "||")
+}
+
+func (b *builder) collect(s *Step, n *csyntax.Node) {
+	if n.Kind == csyntax.Ternary || IsLogical(n) {
+		b.nested = append(b.nested, n)
+	} else {
+		for _, kid := range n.Kids {
+			b.collect(s, kid)
+		}
+	}
+	info := &b.info[n.ID]
+	info.step, info.path = s, b.pathFor(n)
+	if n.Kind == csyntax.Call {
+		info.callee = idiom.Of(n.Text)
+	}
+	b.nodes = append(b.nodes, n)
+	b.noteDefs(n)
+}

@@ -1,0 +1,174 @@
+// Package flow gives the control and data flow of one function.
+//
+// A [Graph] has one [Step] for each statement and each operand of &&, || and ?:, so a condition that
+// holds inside an expression is treated like one that holds inside an if:
+//
+//	if (!p || p->len < 4) return;     entry → [p] → [p->len < 4] → [p->data[3] = 0] → exit
+//	p->data[3] = 0;                            ↘ [return] ↙
+//
+// It knows no types and looks into no callee. Variables are told apart by name, and a call is taken to
+// write only what it is given the address of. Every search has a fixed budget, so the work for a
+// function grows with its size and no faster.
+package flow
+
+import (
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/idiom"
+)
+
+// StepKind is how control leaves a step.
+type StepKind uint8
+
+// The kinds of step.
+const (
+	Join   StepKind = iota // does nothing: the entry, the exit, a label, the head of a loop
+	Eval                   // evaluates Node; it has no successor if that never returns
+	Test                   // goes to Next[0] if Node is true and to Next[1] if not
+	Choice                 // a switch, a loop macro or an "#if": any successor may follow
+)
+
+// Step is one point of control flow.
+type Step struct {
+	ID   int32
+	Kind StepKind
+	// Node is the expression, declarator or return statement that is evaluated. It may be nil.
+	Node *csyntax.Node
+	// Nodes lists what is evaluated here, operands first.
+	Nodes []*csyntax.Node
+	Defs  []Def
+	Next  []*Step
+	Prev  []Edge
+
+	relation *Relation
+	next     [2]*Step
+	prev     [2]Edge
+}
+
+// Edge leads from a step to From.Next[Branch].
+type Edge struct {
+	From   *Step
+	Branch int
+}
+
+// Graph is the flow of one function. It caches as it goes, so it serves one goroutine.
+type Graph struct {
+	*csyntax.Function
+	Entry, Exit *Step
+	Steps       []*Step
+
+	info       []nodeInfo // by node
+	paths      map[uint64]*Path
+	dominators []*Step
+}
+
+type nodeInfo struct {
+	step *Step
+	// For a statement, where it starts and what follows it; for a condition, where true and false lead.
+	first, second *Step
+	path          *Path
+	callee        *idiom.Callee
+	key           uint64
+}
+
+// StepOf returns the step that evaluates an expression, or nil.
+func (g *Graph) StepOf(n *csyntax.Node) *Step { return g.info[n.ID].step }
+
+// Before returns the step at which a statement starts.
+func (g *Graph) Before(statement *csyntax.Node) *Step { return g.info[statement.ID].first }
+
+// After returns the step that follows a statement that does not jump.
+func (g *Graph) After(statement *csyntax.Node) *Step { return g.info[statement.ID].second }
+
+// Target returns where control goes when a condition, or a part of one, has the given outcome.
+// It is nil for an expression that is no condition.
+func (g *Graph) Target(condition *csyntax.Node, outcome bool) *Step {
+	if outcome {
+		return g.info[condition.ID].first
+	}
+	return g.info[condition.ID].second
+}
+
+var noCallee idiom.Callee
+
+// Callee returns what is known of the function that n calls; nothing, if n is no call.
+func (g *Graph) Callee(n *csyntax.Node) *idiom.Callee {
+	if callee := g.info[n.ID].callee; callee != nil {
+		return callee
+	}
+	return &noCallee
+}
+
+// Reachable reports whether any route leads from the entry to a step.
+func (g *Graph) Reachable(s *Step) bool { return s != nil && (s == g.Entry || len(s.Prev) > 0) }
+
+// Dominator returns the last step before s that lies on every route to it; nil for the entry and for dead code.
+func (g *Graph) Dominator(s *Step) *Step {
+	if g.dominators == nil {
+		g.findDominators()
+	}
+	return g.dominators[s.ID]
+}
+
+// Dominates reports whether every route to b passes a.
+func (g *Graph) Dominates(a, b *Step) bool {
+	for b != nil && b != a {
+		b = g.Dominator(b)
+	}
+	return b == a
+}
+
+// postorder lists the reachable steps, each after all that a depth-first walk reaches through it.
+func (g *Graph) postorder() []*Step {
+	order := make([]*Step, 0, len(g.Steps))
+	seen := make([]bool, len(g.Steps))
+	seen[g.Entry.ID] = true
+	for stack := []Edge{{From: g.Entry}}; len(stack) > 0; {
+		top := &stack[len(stack)-1]
+		if top.Branch == len(top.From.Next) {
+			order, stack = append(order, top.From), stack[:len(stack)-1]
+			continue
+		}
+		next := top.From.Next[top.Branch]
+		if top.Branch++; !seen[next.ID] {
+			seen[next.ID] = true
+			stack = append(stack, Edge{From: next})
+		}
+	}
+	return order
+}
+
+// findDominators is the iterative algorithm of Cooper, Harvey and Kennedy.
+func (g *Graph) findDominators() {
+	order := g.postorder()
+	rank := make([]int32, len(g.Steps))
+	for i, s := range order {
+		rank[s.ID] = int32(i)
+	}
+	idom := make([]*Step, len(g.Steps))
+	idom[g.Entry.ID] = g.Entry
+	for changed := true; changed; {
+		changed = false
+		for i := len(order) - 2; i >= 0; i-- {
+			var common *Step
+			for _, edge := range order[i].Prev {
+				other := edge.From
+				if idom[other.ID] == nil {
+					continue
+				}
+				for common != nil && common != other {
+					if rank[common.ID] < rank[other.ID] {
+						common = idom[common.ID]
+					} else {
+						other = idom[other.ID]
+					}
+				}
+				common = other
+			}
+			if idom[order[i].ID] != common {
+				idom[order[i].ID], changed = common, true
+			}
+		}
+	}
+	idom[g.Entry.ID] = nil
+	g.dominators = idom
+}

@@ -1,0 +1,134 @@
+package flow
+
+import "github.com/flawgraft/flawgraft/internal/csyntax"
+
+// Path is a place in memory as the code spells it, such as n, p->len or a[i].x. Equal spellings give the same *Path.
+type Path struct {
+	// Parent is the path that this one is a part or a target of; nil for a variable.
+	Parent *Path
+	// Kind is Name, Arrow, Dot, Index, or Unary for *Parent.
+	Kind csyntax.Kind
+	// Name is the last name in the path: a variable's or a field's.
+	Name string
+	// Variable is the parameter or local variable that the path starts from; nil for a global.
+	Variable *csyntax.Variable
+
+	index *csyntax.Node
+	key   uint64
+}
+
+// PathOf returns the place that an expression or a declarator names, or nil.
+func (g *Graph) PathOf(n *csyntax.Node) *Path {
+	n = n.Bare()
+	if n.Kind == csyntax.Assign || n.Kind == csyntax.Update {
+		return g.PathOf(n.Kids[0])
+	}
+	return g.info[n.ID].path
+}
+
+// Within reports whether p is outer, or a part or a target of it.
+func (p *Path) Within(outer *Path) bool {
+	for p != nil && p != outer {
+		p = p.Parent
+	}
+	return p != nil
+}
+
+// OnStack reports whether the place is part of a local variable, with no pointer followed on the way.
+func (p *Path) OnStack() bool {
+	for ; p.Parent != nil; p = p.Parent {
+		if p.Kind != csyntax.Dot && (p.Kind != csyntax.Index || p.Parent.Parent != nil || p.Variable == nil || !p.Variable.Array) {
+			return false
+		}
+	}
+	return p.Variable != nil && !p.Variable.Static
+}
+
+// Root returns the variable that the path starts from.
+func (p *Path) Root() *Path {
+	for p.Parent != nil {
+		p = p.Parent
+	}
+	return p
+}
+
+func (b *builder) pathFor(n *csyntax.Node) *Path {
+	switch {
+	case n.Kind == csyntax.Name:
+		if n.Parent.Kind == csyntax.Call && n.Parent.Kids[0] == n && b.Variable(n.Text) == nil {
+			return nil
+		}
+		return b.variablePath(n.Text)
+	case n.Kind == csyntax.Declarator:
+		return b.variablePath(n.Text)
+	case n.Kind != csyntax.Arrow && n.Kind != csyntax.Dot && n.Kind != csyntax.Index && !n.Is(csyntax.Unary, "*"):
+		return nil
+	}
+	parent := b.PathOf(n.Kids[0])
+	if parent == nil {
+		return nil
+	}
+	path := Path{Parent: parent, Kind: n.Kind, Name: parent.Name, Variable: parent.Variable, key: csyntax.Mix(parent.key, uint64(n.Kind))}
+	switch n.Kind {
+	case csyntax.Index:
+		path.index = n.Kids[1]
+		path.key = csyntax.Mix(path.key, b.Key(path.index))
+	case csyntax.Arrow, csyntax.Dot:
+		path.Name, path.key = n.Text, csyntax.Mix(path.key, uint64(b.Tokens[n.End-1].Hash))
+	default:
+	}
+	if known := b.paths[path.key]; known != nil {
+		return known
+	}
+	added := path
+	b.paths[path.key] = &added
+	return &added
+}
+
+func (b *builder) variablePath(name string) *Path {
+	key := csyntax.Mix(1, uint64(csyntax.HashText(name)))
+	if b.paths[key] == nil {
+		b.paths[key] = &Path{Kind: csyntax.Name, Name: name, Variable: b.Variable(name), key: key}
+	}
+	return b.paths[key]
+}
+
+// Key hashes the value that an expression spells, without parentheses and casts. An assignment has the key of its target.
+func (g *Graph) Key(n *csyntax.Node) uint64 {
+	if path := g.PathOf(n); path != nil {
+		return path.key
+	}
+	n = n.Bare()
+	info := &g.info[n.ID]
+	if info.key == 0 {
+		info.key = csyntax.Mix(uint64(n.Kind), uint64(csyntax.HashText(n.Text)))
+		if len(n.Kids) == 0 {
+			info.key = csyntax.Fingerprint(g.TokensOf(n.Span))
+		}
+		for _, kid := range n.Kids {
+			info.key = csyntax.Mix(info.key, g.Key(kid))
+		}
+	}
+	return info.key
+}
+
+// Equal reports whether two expressions spell the same value.
+func (g *Graph) Equal(a, b *csyntax.Node) bool { return g.Key(a) == g.Key(b) }
+
+// Mentions reports whether a write to path can change the value of an expression.
+func (g *Graph) Mentions(n *csyntax.Node, path *Path) bool {
+	if own := g.PathOf(n); own != nil {
+		for ; own != nil; own = own.Parent {
+			if own == path || own.index != nil && g.Mentions(own.index, path) {
+				return true
+			}
+		}
+		return false
+	}
+	for _, kid := range n.Kids {
+		if g.Mentions(kid, path) {
+			return true
+		}
+	}
+	return false
+}

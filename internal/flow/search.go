@@ -1,0 +1,121 @@
+package flow
+
+// searchBudget is the number of steps that one search may visit.
+const searchBudget = 1000
+
+// Verdict is what one edge says of a route that is being traced backwards.
+type Verdict uint8
+
+// The verdicts.
+const (
+	Open    Verdict = iota // nothing yet: go on
+	Settled                // the route has the property
+	Failed                 // the route lacks it
+)
+
+// EveryRoute reports whether every route to a step, traced backwards, is Settled before it fails or
+// reaches the entry. It is also false when the budget runs out.
+func (g *Graph) EveryRoute(to *Step, judge func(Edge) Verdict) bool {
+	all, _ := g.routes(to, judge)
+	return all
+}
+
+// SomeRouteFails is the opposite of EveryRoute, but false too when the budget runs out: it is true only
+// when a route without the property was really found.
+func (g *Graph) SomeRouteFails(to *Step, judge func(Edge) Verdict) bool {
+	all, complete := g.routes(to, judge)
+	return !all && complete
+}
+
+func (g *Graph) routes(to *Step, judge func(Edge) Verdict) (all, complete bool) {
+	var bits [8]uint64
+	var room [16]*Step
+	seen := bits[:]
+	if words := len(g.Steps)/64 + 1; words > len(bits) {
+		seen = make([]uint64, words)
+	}
+	stack := append(room[:0], to)
+	for budget := searchBudget; len(stack) > 0; {
+		s := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		if s == g.Entry {
+			return false, true
+		}
+		for _, edge := range s.Prev {
+			if budget--; budget < 0 {
+				return false, false
+			}
+			verdict := judge(edge)
+			if verdict == Failed {
+				return false, true
+			}
+			if id := edge.From.ID; verdict == Open && seen[id/64]&(1<<(id%64)) == 0 {
+				seen[id/64] |= 1 << (id % 64)
+				stack = append(stack, edge.From)
+			}
+		}
+	}
+	return true, true
+}
+
+// Walker follows routes forwards, and carries a value of its own along each.
+type Walker[T any] struct {
+	// Visit sees a step before its definitions take effect, and says whether this route goes on.
+	Visit func(s *Step, carried T) (T, bool)
+	// Cross, if set, sees an edge that the facts allow, and says whether the route takes it.
+	Cross func(edge Edge, carried T) (T, bool)
+	// Skip, if set, names the steps that an edit has removed.
+	Skip func(s *Step) bool
+	// Done ends the walk when it returns true.
+	Done func() bool
+}
+
+// visitsPerStep lets a step be reached again with other facts, as after a loop's first round.
+const visitsPerStep = 3
+
+// Walk explores from a step, nearest steps first, along the edges that the facts do not rule out.
+// Facts are updated on the way, so two tests of the same condition are never taken differently.
+func (w Walker[T]) Walk(g *Graph, start *Step, facts Facts, carried T) {
+	type route struct {
+		step    *Step
+		facts   Facts
+		carried T
+	}
+	visits := make([]uint8, len(g.Steps))
+	queue := append(make([]route, 0, 16), route{start, facts, carried})
+	for at := 0; at < len(queue) && at < searchBudget; at++ {
+		r, s := queue[at], queue[at].step
+		if w.Skip == nil || !w.Skip(s) {
+			var more bool
+			r.carried, more = w.Visit(s, r.carried)
+			if w.Done() {
+				return
+			}
+			if !more {
+				continue
+			}
+			r.facts = g.Past(r.facts, s)
+		}
+		for branch, next := range s.Next {
+			if visits[next.ID] >= visitsPerStep {
+				continue
+			}
+			edge, onward := Edge{s, branch}, route{next, r.facts, r.carried}
+			relation, isTest := g.Relation(edge)
+			if isTest && !g.Possible(r.facts, relation) {
+				continue
+			}
+			if w.Cross != nil {
+				var taken bool
+				if onward.carried, taken = w.Cross(edge, r.carried); !taken {
+					continue
+				}
+			}
+			if isTest {
+				onward.facts = g.Assume(r.facts, relation)
+			}
+			visits[next.ID]++
+			queue = append(queue, onward)
+		}
+	}
+}

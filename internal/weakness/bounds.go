@@ -1,0 +1,307 @@
+package weakness
+
+import (
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/flow"
+	"github.com/flawgraft/flawgraft/internal/idiom"
+)
+
+// looksLikeLimit reports whether an expression is the kind of thing that an index or a size is kept below.
+func (j *Judge) looksLikeLimit(n *node) bool {
+	if n == nil {
+		return false
+	}
+	if value, ok := j.Constant(n); ok {
+		return value > 1
+	}
+	return j.IsFixed(n) || j.names(n, func(name string) bool {
+		return idiom.IsLength(name) || idiom.IsCount(name) || idiom.IsCapacity(name) || flow.IsElementCount(n.Bare())
+	})
+}
+
+func (j *Judge) liftedUpperBound(c check) *Finding {
+	large, limit := c.sides()
+	if c.bad.Order == flow.Equal {
+		// Only a value that is stepped up to its limit can be stopped by a test for equality.
+		if j.names(large, idiom.IsCapacity) && !j.names(limit, idiom.IsCapacity) {
+			large, limit = limit, large
+		}
+		if !j.isCounter(large, j.Body) {
+			return nil
+		}
+	}
+	values, _ := j.terms(large)
+	_, lowering := j.terms(limit)
+	values = append(values, lowering...)
+	if !j.looksLikeLimit(limit) && !j.isSizeOfSomething(limit) {
+		return nil
+	}
+	return j.beyond(c.test, c.resume, c.facts, values, limit, func(a access) *Finding {
+		return found(UpperBound, []int{a.cwe()}, a.node, "%s can run past the end of its buffer: the check %s is gone.", a.node, c.test.Node)
+	})
+}
+
+// isSizeOfSomething reports whether a limit with an ordinary name sized an array or an allocation.
+func (j *Judge) isSizeOfSomething(limit *node) bool {
+	if limit == nil || j.PathOf(limit) == nil {
+		return false
+	}
+	path := j.PathOf(limit)
+	return j.has(j.Body, func(n *node) bool { return j.Callee(n).Traits.Has(idiom.Allocates) && j.Mentions(n, path) })
+}
+
+// beyond finds an access that values above limit take out of bounds, from start on. The values were last kept small at checked.
+func (j *Judge) beyond(checked, start *flow.Step, facts flow.Facts, values []*node, limit *node, report func(access) *Finding) *Finding {
+	for _, value := range values {
+		finding := j.pursue(pursuit{
+			start: start, facts: facts, excess: excess{values: []*node{value}}, limit: limit,
+			sink: func(s *flow.Step, e excess) *Finding {
+				for _, a := range j.accesses(s) {
+					if !j.overruns(a, e, value, limit) {
+						continue
+					}
+					other, bounded := j.earlierLimit(checked, value)
+					if bounded && (!j.isWeaker(other, limit) || !j.exceeds(other, limit, a)) || e.other != nil && !j.exceeds(e.other, limit, a) {
+						continue
+					}
+					return report(a)
+				}
+				return nil
+			},
+		})
+		if finding != nil {
+			return finding
+		}
+	}
+	return nil
+}
+
+// exceeds reports whether a remaining limit is too generous for a buffer whose size the lost limit was.
+func (j *Judge) exceeds(other, limit *node, a access) bool {
+	b := j.bufferOf(a.buffer)
+	if !j.measures(limit, b) || j.measures(other, b) {
+		return false
+	}
+	value, isConstant := j.Constant(other)
+	elements, known := j.elements(b)
+	return !isConstant || known && value > elements && (a.size == nil || j.scalar(a.node).Bits == 8 || j.holdsBytes(b))
+}
+
+func (j *Judge) holdsBytes(b buffer) bool {
+	v := b.path.Variable
+	return b.path.Parent == nil && v != nil && v.Pointers == 0 && idiom.ScalarOf(j.TokensOf(v.Type)).Bits == 8
+}
+
+// overruns reports whether out-of-range values take an access outside its buffer.
+func (j *Judge) overruns(a access, e excess, checked, limit *node) bool {
+	direct := j.grows(a.offset, e.values)
+	moved := j.grows(a.buffer, e.values)
+	sized := j.grows(a.size, e.values) || j.grows(a.offset, e.counters) || j.copiesLongString(a, checked)
+	if !direct && !moved && !sized {
+		return false
+	}
+	b := j.bufferOf(a.buffer)
+	if call := j.allocation(b); call != nil && j.involves(call, append(slices.Clip(e.values), checked)) {
+		return false
+	}
+	if elements, known := j.elements(b); known && a.offset != nil {
+		if s := j.scalar(checked); s.Bits > 0 && s.Bits <= 16 && 1<<s.Bits <= elements {
+			return false
+		}
+	}
+	if j.measures(limit, b) {
+		return true
+	}
+	if moved && a.offset == nil && j.among(e.values, b.node) && j.Equal(b.node, checked) {
+		// A pointer that was compared: the limit must be another pointer.
+		return limit != nil && !j.IsFixed(limit)
+	}
+	if direct || moved {
+		return true
+	}
+	// A length describes its own buffer, however large it is; a read is unsafe only against a limit of that buffer.
+	if j.pairs(a.buffer, checked) && (b.path == nil || b.path.Parent == nil || !a.writes) {
+		return false
+	}
+	if !a.writes && !b.isArray {
+		return limit != nil && j.pairs(a.buffer, limit)
+	}
+	return b.path != nil || b.node.Is(csyntax.Unary, "&")
+}
+
+// copiesLongString reports whether an access is an unbounded copy of the string that length measures.
+func (j *Judge) copiesLongString(a access, length *node) bool {
+	if !a.writes || a.size != nil || a.node.Kind != csyntax.Call {
+		return false
+	}
+	if source := j.Source(length); source != nil {
+		length = source
+	}
+	return j.has(length, func(n *node) bool {
+		library := j.Callee(n).Library
+		return library != nil && library.Base == "strlen" && len(n.Kids) == 2 && j.among(a.node.Kids[2:], n.Kids[1])
+	})
+}
+
+func (j *Judge) liftedNegative(c check) *Finding {
+	value := c.bad.Left.Bare()
+	if !c.bad.IsConstant || !c.bad.Allows(-1) || c.bad.Allows(1) || j.PathOf(value) == nil {
+		return nil
+	}
+	// "n <= 0" says nothing of the sign unless the type does.
+	if s := j.scalar(value); s.Unsigned || c.bad.Allows(0) && (!s.Signed() || !c.rejects) {
+		return nil
+	}
+	facts := append(flow.Facts{j.Relate(value, flow.Less, nil)}, c.facts...)
+	if !j.Possible(c.facts[1:], facts[0]) {
+		return nil
+	}
+	finding := j.pursue(pursuit{
+		start: c.resume, facts: facts, excess: excess{values: []*node{value}}, negative: true,
+		sink: func(s *flow.Step, e excess) *Finding {
+			for _, a := range j.accesses(s) {
+				if a.offset != nil && j.staysNegative(a.offset, e.values) || j.staysNegative(a.size, e.values) && !systemCalls[a.node.Text] {
+					return found(LowerBound, []int{a.cwe()}, a.node,
+						"%s can be negative at %s, which then lies outside its buffer: the check %s is gone.", value, a.node, c.test.Node)
+				}
+			}
+			return nil
+		},
+	})
+	if finding == nil || !j.mayBeNegative(c.test, value) {
+		return nil
+	}
+	return finding
+}
+
+// systemCalls refuse a size that is absurdly large.
+var systemCalls = idiom.NewVocabulary(`read pread recv recvfrom write pwrite send sendto copy_to_user copy_from_user fgets`)
+
+// staysNegative reports whether an expression is one of the values, perhaps scaled or made smaller still.
+func (j *Judge) staysNegative(n *node, values []*node) bool {
+	return j.grows(n, values) && !j.has(n, func(m *node) bool { return m.Is(csyntax.Binary, "+") })
+}
+
+// mayBeNegative reports whether some route reaches a step with nothing ruling out a negative value.
+func (j *Judge) mayBeNegative(at *flow.Step, value *node) bool {
+	path, values := j.PathOf(value), []*node{value}
+	return j.SomeRouteFails(at, func(edge flow.Edge) flow.Verdict {
+		if r, ok := j.Relation(edge); ok && edge.From != at && r.Order != flow.Less|flow.Greater {
+			if j.grows(r.Left, values) && (r.Order&flow.Less == 0 || j.isUnsigned(r.Left) || r.Right != nil && j.isUnsigned(r.Right)) ||
+				j.grows(r.Right, values) && (r.Order&flow.Greater == 0 || j.isUnsigned(r.Left)) {
+				return flow.Settled
+			}
+		}
+		def := edge.From.DefOf(path)
+		switch {
+		case def == nil && j.asserts(edge.From, path):
+			return flow.Settled
+		case def == nil || def.Node.Is(csyntax.Update, "++"):
+			return flow.Open
+		case def.Kind == flow.Assigned && j.isNatural(def.Value):
+			return flow.Settled
+		}
+		return flow.Failed
+	})
+}
+
+func (j *Judge) isNatural(n *node) bool {
+	if value, ok := j.Constant(n); ok {
+		return value >= 0
+	}
+	if s := j.scalar(n); s.Unsigned && s.Bits < 32 {
+		return true
+	}
+	n = n.Bare()
+	return n.Is(csyntax.Binary, "&") || n.Is(csyntax.Call, "strlen") || n.Is(csyntax.Call, "abs") || n.Kind == csyntax.Sizeof
+}
+
+// droppedMinimum handles min(a, b) and a < b ? a : b, of which kept stays.
+func (j *Judge) droppedMinimum(n, kept *node) *Finding {
+	if len(n.Kids) < 3 || j.IsFixed(kept) {
+		return nil
+	}
+	limit := n.Kids[len(n.Kids)-1]
+	if limit == kept {
+		limit = n.Kids[len(n.Kids)-2]
+	}
+	if n.Kind == csyntax.Ternary {
+		r := j.relation(n.Kids[0], kept.Role == csyntax.RoleBody)
+		if r.Right == nil || (!j.Equal(r.Left, kept) || r.Order&flow.Greater != 0) && (!j.Equal(r.Right, kept) || r.Order&flow.Less != 0) {
+			return nil
+		}
+	}
+	return j.unclamped(n, kept, limit)
+}
+
+// removedClamp handles the deletion of "n = min(n, limit)" and of "n &= mask".
+func (j *Judge) removedClamp(assignment *node) *Finding {
+	if assignment.Kind != csyntax.Assign {
+		return nil
+	}
+	value, limit := assignment.Kids[0], assignment.Kids[1].Bare()
+	if assignment.Text == "=" && j.Callee(limit).Traits.Has(idiom.Minimum) && len(limit.Kids) >= 3 {
+		a, b := limit.Kids[len(limit.Kids)-2], limit.Kids[len(limit.Kids)-1]
+		if limit = a; j.Equal(a, value) {
+			limit = b
+		} else if !j.Equal(b, value) {
+			return nil
+		}
+	} else if assignment.Text != "%=" && (assignment.Text != "&=" || j.has(limit, func(n *node) bool { return n.Text == "~" })) {
+		return nil
+	}
+	own := j.StepOf(assignment)
+	if j.PathOf(value) == nil || !j.looksLikeLimit(limit) {
+		return nil
+	}
+	return j.beyond(own, own, j.Holding(own), []*node{value}, limit, func(a access) *Finding {
+		return found(UpperBound, []int{a.cwe()}, a.node, "%s can run past the end of its buffer: %s is gone.", a.node, assignment)
+	})
+}
+
+func (j *Judge) droppedMask(n *node) *Finding {
+	value, limit := n.Kids[0].Bare(), n.Kids[1]
+	// Only a mask of the low bits is a bound.
+	if mask, ok := j.Constant(limit); n.Text == "&" && (ok && mask&(mask+1) != 0 || !ok && !limit.Bare().Is(csyntax.Binary, "-")) {
+		return nil
+	}
+	if mask, _ := j.Constant(limit); n.Text == "&" && mask >= 0xff && j.scalar(value).Bits <= 8 {
+		return nil // it may only undo a sign extension
+	}
+	if j.PathOf(value) == nil || !j.looksLikeLimit(limit) {
+		return nil
+	}
+	return j.unclamped(n, value, limit)
+}
+
+// unclamped follows the result of clamp, which is now kept alone and so may exceed limit.
+func (j *Judge) unclamped(clamp, kept, limit *node) *Finding {
+	own := j.StepOf(clamp)
+	if !j.Reachable(own) || !j.looksLikeLimit(limit) {
+		return nil
+	}
+	before := own
+	if clamp.Kind == csyntax.Ternary {
+		before = j.Before(clamp.Statement())
+	}
+	terms, _ := j.terms(kept)
+	if len(terms) == 0 || slices.ContainsFunc(terms, func(term *node) bool { _, bounded := j.earlierLimit(before, term); return bounded }) {
+		return nil
+	}
+	return j.pursue(pursuit{
+		start: own, facts: j.Holding(own), excess: excess{values: []*node{clamp}}, limit: limit,
+		sink: func(s *flow.Step, e excess) *Finding {
+			for _, a := range j.accesses(s) {
+				// With two lengths, only the one that belongs to the buffer protects it.
+				b := j.bufferOf(a.buffer)
+				owned := j.measures(limit, b) || j.pairs(a.buffer, limit) || j.IsFixed(limit) && !j.measures(kept, b) && (a.writes || a.size == nil)
+				if owned && e.other == nil && j.overruns(a, e, terms[0], limit) {
+					return found(UpperBound, []int{a.cwe()}, a.node, "%s can run past the end of its buffer: %s is no longer held to %s.", a.node, kept, limit)
+				}
+			}
+			return nil
+		},
+	})
+}

@@ -1,0 +1,178 @@
+package weakness
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/edit"
+	"github.com/flawgraft/flawgraft/internal/flow"
+	"github.com/flawgraft/flawgraft/internal/idiom"
+)
+
+// callChange is a call that an edit has replaced by another.
+type callChange struct {
+	call     *node
+	was, now *idiom.Callee
+	with     []edit.Piece
+}
+
+// keeps reports whether an argument is still passed.
+func (c callChange) keeps(arg *node) bool {
+	return slices.ContainsFunc(c.with, func(p edit.Piece) bool { return p.From.Contains(arg.Span) })
+}
+
+func (j *Judge) unboundedCall(c callChange) *Finding {
+	target, size := c.was.Library.Arg(c.call, "w"), c.was.Library.Arg(c.call, "n")
+	if target == nil || size == nil || c.now.Library == nil || !strings.HasPrefix(c.now.Library.Roles, "W") {
+		return nil
+	}
+	sources := []*node{c.was.Library.Arg(c.call, "s")}
+	if format := c.was.Library.Arg(c.call, "f"); format != nil {
+		sources = j.printedStrings(c.call, format)
+		if len(c.call.Kids) == 5 && c.was.Library.Base == "vsnprintf" {
+			sources = []*node{format}
+		}
+	}
+	b := j.bufferOf(target)
+	if j.allocation(b) != nil && !j.IsFixed(size) || j.names(size, func(name string) bool { return name == "PAGE_SIZE" }) {
+		return nil // it was made to fit, or is far larger than the names that are printed into it
+	}
+	if !j.measures(size, b) && !j.IsFixed(size) && !j.pairs(target, size) {
+		return nil
+	}
+	for _, source := range sources {
+		if source != nil && c.keeps(source) && j.isOpenEnded(source, b) {
+			return found(UnboundedCall, []int{120, 787}, c.call, "%s is copied into %s whatever its length: the bound %s is gone.", source, target, size)
+		}
+	}
+	return nil
+}
+
+// printedStrings returns the arguments that a literal format prints with a plain %s.
+func (j *Judge) printedStrings(call, format *node) []*node {
+	if format.Kind != csyntax.String || format.Len() > 1 {
+		return nil
+	}
+	var printed []*node
+	args := call.Kids[slices.Index(call.Kids, format)+1:]
+	for _, conversion := range strings.Split(strings.ReplaceAll(format.Text, "%%", ""), "%")[1:] {
+		end := strings.IndexAny(conversion, "diouxXeEfgGcspnm")
+		if end < 0 {
+			break
+		}
+		if args = args[min(strings.Count(conversion[:end], "*"), len(args)):]; len(args) == 0 {
+			break
+		}
+		if conversion[end] == 's' && !strings.Contains(conversion[:end], ".") {
+			printed = append(printed, args[0])
+		}
+		args = args[1:]
+	}
+	return printed
+}
+
+func (j *Judge) printsString(call *node) bool {
+	return slices.ContainsFunc(call.Args(), func(arg *node) bool { return arg.Kind == csyntax.String && strings.Contains(arg.Text, "%s") })
+}
+
+// isOpenEnded reports whether a string comes from outside the function and nothing has measured it.
+func (j *Judge) isOpenEnded(source *node, target buffer) bool {
+	if !j.comesFromOutside(source) {
+		return false
+	}
+	if from := j.bufferOf(source); from.isArray {
+		have, known := j.elements(from)
+		room, fits := j.elements(target)
+		return known && fits && have > room
+	}
+	return !j.has(j.Body, func(n *node) bool {
+		return n.Kind == csyntax.Call && strings.Contains(n.Text, "len") && n.First < source.First && j.among(n.Args(), source)
+	})
+}
+
+// comesFromOutside reports whether a string is a parameter, the environment's, or read in, as opposed to the program's own text.
+func (j *Judge) comesFromOutside(text *node) bool {
+	for range 3 {
+		if text = text.Bare(); text.Is(csyntax.Call, "getenv") {
+			return true
+		}
+		path := j.PathOf(text)
+		if path == nil || path.Variable == nil {
+			return false
+		}
+		if v := path.Variable; v.IsParam() {
+			// A field may be an array that fits, unless the file says that it is none.
+			return path.Parent == nil || path.Kind != csyntax.Arrow && path.Kind != csyntax.Dot || j.bufferOf(text).isArray
+		} else if v.Array {
+			return !v.Static && len(v.Node.Kids) == 0
+		}
+		if text = j.Source(text); text == nil {
+			return false
+		}
+	}
+	return false
+}
+
+func (j *Judge) exposedFormat(c callChange) *Finding {
+	format := c.was.Library.Arg(c.call, "f")
+	if format == nil || c.now.Library != c.was.Library || format.Text != `"%s"` || c.keeps(format) {
+		return nil
+	}
+	text := c.call.Kids[len(c.call.Kids)-1]
+	if text == format || !c.keeps(text) || !j.comesFromOutside(text) {
+		return nil
+	}
+	return found(Format, []int{134}, c.call, "%s is now the format, so any conversions in it are carried out.", text)
+}
+
+// uncheckedProduct handles calloc(n, size) and its like that became malloc(n * size).
+func (j *Judge) uncheckedProduct(c callChange) *Finding {
+	if c.was.Library == nil || c.now.Library == nil || !strings.Contains(c.was.Library.Roles, "aa") || strings.Contains(c.now.Library.Roles, "aa") {
+		return nil
+	}
+	at := strings.Index(c.was.Library.Roles, "aa") + 1
+	if at+1 >= len(c.call.Kids) {
+		return nil
+	}
+	count, size := c.call.Kids[at], c.call.Kids[at+1]
+	if j.IsFixed(count) {
+		count, size = size, count
+	}
+	if value, _ := j.Constant(size); j.IsFixed(count) || value == 1 || j.Text(size.Span) == "sizeof(char)" || !c.keeps(count) || !c.keeps(size) {
+		return nil
+	}
+	// With a 64-bit size_t, a count of 32 bits times a sizeof cannot wrap.
+	if bits := j.scalar(count).Bits; bits < 64 && (bits != 32 || j.scalar(size).Bits != 32) || !j.isUnchecked(count) {
+		return nil
+	}
+	return found(Overflow, []int{190}, c.call, "The product of %s and %s can wrap around and give a buffer that is too small: nothing checks it now.", count, size)
+}
+
+// isUnchecked reports whether a variable comes from outside the function and nothing has bounded it.
+func (j *Judge) isUnchecked(value *node) bool {
+	path := j.PathOf(value)
+	if path == nil || j.StepOf(value) == nil {
+		return false
+	}
+	if source := j.Source(value); source != nil && (source.Kind == csyntax.Binary || j.Callee(source).Traits.Has(idiom.Pure)) {
+		return false
+	}
+	_, bounded := j.earlierLimit(j.StepOf(value), value)
+	return !bounded
+}
+
+// unclearedAllocation handles kzalloc and calloc that became their plain forms.
+func (j *Judge) unclearedAllocation(c callChange) *Finding {
+	result := c.call.Outer().Parent
+	if !c.was.Traits.Has(idiom.Zeroes) || !c.now.Traits.Has(idiom.Allocates) || c.now.Traits.Has(idiom.Zeroes) ||
+		!result.Is(csyntax.Assign, "=") && result.Kind != csyntax.Declarator || j.PathOf(result) == nil {
+		return nil
+	}
+	own := j.StepOf(c.call)
+	if own.Kind != flow.Eval || len(own.Next) == 0 {
+		return nil
+	}
+	facts := j.Past(j.Holding(own), own).With(j.Relate(result, flow.Less|flow.Greater, nil))
+	return j.readsGarbage(own.Next[0], facts, j.PathOf(result), c.call)
+}

@@ -1,0 +1,104 @@
+package weakness
+
+import (
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/flow"
+	"github.com/flawgraft/flawgraft/internal/idiom"
+)
+
+// ignoredResult handles a guard that goes while the call that it checked stays.
+func (j *Judge) ignoredResult(guard, call *node) *Finding {
+	if !j.isRejection(guard) || guard.Kids[1].Len() > maxGuardTokens || !j.Reachable(j.StepOf(call)) {
+		return nil
+	}
+	// If the variable that took the result is read again, the edit changes more than the check.
+	if result := call.Outer().Parent; result.Is(csyntax.Assign, "=") {
+		variable := j.PathOf(result)
+		if variable == nil || !variable.OnStack() ||
+			j.readsUnset(j.After(guard), nil, variable, func(*node) *Finding { return &Finding{} }) != nil {
+			return nil
+		}
+	}
+	return j.lifted(lift{condition: guard.Kids[0], rejects: true, call: call})
+}
+
+// checkedCall returns the call whose result a check looks at, or nil.
+func (j *Judge) checkedCall(c check) *node {
+	call := c.bad.Left.Bare()
+	if call.Kind != csyntax.Call {
+		call = j.Source(call)
+	}
+	if call == nil || call.Kind != csyntax.Call {
+		return nil
+	}
+	return call
+}
+
+// dropsPrivilege holds the calls after whose failure a program must not go on.
+var dropsPrivilege = idiom.NewVocabulary(`setuid seteuid setreuid setresuid setgid setegid setregid setresgid setgroups chroot`)
+
+func (j *Judge) liftedErrorCheck(c check) *Finding {
+	call := j.checkedCall(c)
+	if call == nil || !c.alone || c.bad.Left.Bare() == call && c.call != call || c.bad.Order == flow.Equal && !c.bad.IsZero() && c.bad.Value != -1 {
+		return nil
+	}
+	if dropsPrivilege[call.Text] {
+		return j.seek(c.resume, c.facts, func(s *flow.Step) (*Finding, bool) {
+			if action := j.action(s); action != nil && !dropsPrivilege[action.Text] {
+				return found(ErrorCheck, []int{252}, action, "%s still runs with privileges if %s fails: the check is gone.", action, call), false
+			}
+			return nil, true
+		})
+	}
+	for _, arg := range call.Args() {
+		if arg = arg.Bare(); !arg.Is(csyntax.Unary, "&") && j.Callee(call).Library.Role(call, arg.Outer()) != 'w' {
+			continue
+		}
+		if arg.Kind == csyntax.Unary {
+			arg = arg.Kids[0]
+		}
+		output := j.localVariable(arg)
+		// The kernel's copy fills what it could not read with zeros.
+		if output == nil || !j.isUnset(j.StepOf(call), output) || call.Text == "copy_from_user" || j.usesOnFailure(c, output) {
+			continue
+		}
+		if finding := j.readsUnset(c.resume, c.facts, output, func(read *node) *Finding {
+			return found(ErrorCheck, []int{252, 457}, read, "%s is read although %s may have failed to set it: the check is gone.", read, call)
+		}); finding != nil {
+			return finding
+		}
+	}
+	return nil
+}
+
+// usesOnFailure reports whether the branch that was taken for an error reads the output, which shows that it is set anyway.
+func (j *Judge) usesOnFailure(c check, output *flow.Path) bool {
+	guard := c.test.Node.Statement()
+	if guard.Kind != csyntax.If {
+		return true
+	}
+	branch := guard.Kids[1]
+	if c.forced {
+		branch = guard.Kids[len(guard.Kids)-1]
+	}
+	return slices.ContainsFunc(j.Subtree(branch), func(n *node) bool { return n.Kind == csyntax.Name && j.PathOf(n) == output })
+}
+
+// action returns a call or a store of a step that has an effect beyond the function, or nil.
+func (j *Judge) action(s *flow.Step) *node {
+	const harmless = idiom.Pure | idiom.Logs | idiom.Locks | idiom.Unlocks | idiom.Frees | idiom.Releases | idiom.Allocates |
+		idiom.Asserts | idiom.Validates | idiom.NoReturn
+	for _, n := range s.Nodes {
+		if n.Kind == csyntax.Call && !n.IsWrapper() && !j.Callee(n).Traits.Has(harmless) && n.Text != "memset" && n.Text != "copy_from_user" {
+			return n
+		}
+	}
+	for _, def := range s.Defs {
+		if def.Kind != flow.Escaped && !def.Path.OnStack() {
+			return def.Node
+		}
+	}
+	return nil
+}

@@ -1,0 +1,233 @@
+package weakness
+
+import (
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/flow"
+	"github.com/flawgraft/flawgraft/internal/idiom"
+)
+
+// lift is a condition that an edit no longer asks: control goes on as if it had the forced outcome.
+type lift struct {
+	condition *node
+	forced    bool
+	// rejects is set when the other outcome gave up with an error.
+	rejects bool
+	// repair, if set, is the code that the other outcome ran in order to go on safely.
+	repair *node
+	// call, if set, is the call in or before the condition that the edit keeps.
+	call *node
+}
+
+// check is one test of a lifted condition, with the case that it used to keep out.
+type check struct {
+	lift
+	test *flow.Step
+	// bad is the relation that can now hold at resume; facts holds it too.
+	bad    flow.Relation
+	facts  flow.Facts
+	resume *flow.Step
+	// alone is set when bad was enough to be kept out, whatever the rest of the condition said.
+	alone bool
+}
+
+// maxGuardTokens bounds what a guard may do: more than this is the function's work, and no error handling.
+const maxGuardTokens = 100
+
+func (j *Judge) removedGuard(n *node) *Finding {
+	body := n.Kids[1]
+	if body.Len() > maxGuardTokens {
+		return nil
+	}
+	l := lift{condition: n.Kids[0], rejects: j.isRejection(n)}
+	if !idiom.Leaves(j.Function, body) {
+		l.repair = body
+	}
+	return j.lifted(l)
+}
+
+func (j *Judge) unwrapped(n, kept *node) *Finding {
+	l := lift{condition: n.Kids[0], forced: kept.Role == csyntax.RoleBody}
+	if len(n.Kids) == 3 {
+		lost := n.Kids[1]
+		if l.forced {
+			lost = n.Kids[2]
+		}
+		if lost.Len() > maxGuardTokens {
+			return nil
+		}
+		l.rejects = j.givesUp(lost)
+	}
+	return j.lifted(l)
+}
+
+// guardOf returns the if statement whose whole condition is a chain of || that holds n, or nil.
+func guardOf(n *node) *node {
+	for n = n.Outer(); n.Parent.Is(csyntax.Binary, "||"); {
+		n = n.Parent.Outer()
+	}
+	if n.Parent.Kind == csyntax.If {
+		return n.Parent
+	}
+	return nil
+}
+
+func (j *Judge) isRejection(guard *node) bool { return j.givesUp(guard.Kids[1]) }
+
+var successWords = idiom.NewVocabulary(`ok success true done`)
+
+// givesUp reports whether a branch leaves with something other than plain success.
+func (j *Judge) givesUp(branch *node) bool {
+	if !idiom.Leaves(j.Function, branch) {
+		return false
+	}
+	statements := branch.Statements()
+	last := statements[len(statements)-1]
+	if last.Kind != csyntax.Return || len(last.Kids) == 0 {
+		return true
+	}
+	value := last.Kids[0].Bare()
+	return value.Kind != csyntax.Name || !successWords.In(value.Text)
+}
+
+func (j *Judge) lifted(l lift) *Finding {
+	resume := j.Target(l.condition, l.forced)
+	if resume == nil || !j.canDrop(l) {
+		return nil
+	}
+	return j.checksOf(check{lift: l, resume: resume, alone: true}, l.condition, !l.forced, nil)
+}
+
+// canDrop reports whether a condition does nothing but ask, apart from a call that the edit keeps.
+func (j *Judge) canDrop(l lift) bool {
+	return l.call != nil || !j.has(l.condition, func(n *node) bool {
+		return n.Kind == csyntax.Assign || n.Kind == csyntax.Update || n.Kind == csyntax.Opaque && n.Len() > 6 ||
+			n.Kind == csyntax.Call && !j.Callee(n).Traits.Has(idiom.Pure|idiom.Authorises|idiom.Validates)
+	})
+}
+
+// checksOf tries the rules on each test under n that helps to give it the outcome. others holds what
+// the rest of the condition must say for that.
+func (j *Judge) checksOf(c check, n *node, outcome bool, others []flow.Relation) *Finding {
+	n = n.Bare()
+	if n.Is(csyntax.Unary, "!") {
+		return j.checksOf(c, n.Kids[0], !outcome, others)
+	}
+	if flow.IsLogical(n) {
+		both := (n.Text == "&&") == outcome
+		c.alone = c.alone && !both
+		if finding := j.checksOf(c, n.Kids[1], outcome, others); finding != nil {
+			return finding
+		}
+		if both { // the left operand is among the facts at the right one, but not the reverse
+			others = append(slices.Clip(others), j.relation(n.Kids[1], outcome))
+		}
+		return j.checksOf(c, n.Kids[0], outcome, others)
+	}
+	if c.test = j.StepOf(n); !j.Reachable(c.test) || c.test.Kind != flow.Test {
+		return nil
+	}
+	c.bad = j.relation(n, outcome)
+	rules := j.rulesFor(c)
+	if len(rules) == 0 {
+		return nil
+	}
+	holding := j.Holding(c.test)
+	if !j.Possible(holding, c.bad) {
+		return nil
+	}
+	c.facts = append(append(flow.Facts{c.bad}, others...), holding...)
+	return first(c, rules...)
+}
+
+func (j *Judge) relation(n *node, outcome bool) flow.Relation {
+	if outcome {
+		return j.RelationOf(n)
+	}
+	return j.RelationOf(n).Negated()
+}
+
+// rulesFor picks the rules that a check's shape can suit, the more specific first.
+func (j *Judge) rulesFor(c check) []func(check) *Finding {
+	var rules []func(check) *Finding
+	subject := c.bad.Left.Bare()
+	if c.repair != nil && !j.repairs(c) {
+		return nil
+	}
+	if subject.Kind == csyntax.Call || c.rejects && j.PathOf(subject) != nil {
+		rules = append(rules, j.liftedPermission, j.liftedPathCheck, j.liftedValidation)
+	}
+	switch order := c.bad.Order; {
+	case subject.Is(csyntax.Call, "IS_ERR") || subject.Is(csyntax.Call, "IS_ERR_OR_NULL"):
+		rules = append(rules, j.liftedNullCheck)
+	case c.bad.IsZero():
+		rules = append(rules, j.liftedNullCheck, j.liftedZeroCheck, j.liftedZeroStep, j.liftedUnderflow, j.liftedLength)
+	case order == flow.Equal:
+		rules = append(rules, j.liftedDepth, j.liftedUpperBound)
+	case order == flow.Less|flow.Greater:
+		if c.bad.Right != nil && c.rejects {
+			rules = append(rules, j.liftedLength)
+		}
+	default:
+		rules = append(rules, j.liftedDepth, j.liftedOverflow, j.liftedZeroCheck, j.liftedUpperBound, j.liftedNegative,
+			j.liftedZeroStep, j.liftedLength, j.liftedUnderflow)
+	}
+	if c.rejects {
+		rules = append(rules, j.liftedErrorCheck)
+	}
+	return rules
+}
+
+// repairs reports whether the code under a check changes what was checked, or makes room for it.
+func (j *Judge) repairs(c check) bool {
+	return j.has(c.repair, func(n *node) bool {
+		if n.Kind == csyntax.Assign {
+			path := j.PathOf(n)
+			return path != nil && j.Mentions(c.test.Node, path)
+		}
+		return j.Callee(n).Traits.Has(idiom.Grows)
+	})
+}
+
+// sides returns the larger and the smaller side of the bad relation. A nil side is zero.
+func (c check) sides() (large, small *node) {
+	if c.bad.Order&flow.Less != 0 {
+		return c.bad.Right, c.bad.Left
+	}
+	return c.bad.Left, c.bad.Right
+}
+
+// asserts reports whether a step stops the program on some condition about path.
+func (j *Judge) asserts(s *flow.Step, path *flow.Path) bool {
+	if s.Node == nil {
+		return false
+	}
+	call := callIn(s.Node.Statement())
+	if call == nil {
+		return false
+	}
+	traits := j.Callee(call).Traits
+	checks := traits.Has(idiom.Asserts) || traits.Has(idiom.Validates) ||
+		(csyntax.IsUpper(call.Text) || j.Scope.IsMacro(call.Text)) && !traits.Has(idiom.Logs) && hidesCheck.In(call.Text)
+	return checks && j.Mentions(call, path)
+}
+
+// hidesCheck holds the words of macros that test their argument and may leave.
+var hidesCheck = idiom.NewVocabulary(`if on unless require ensure expect need fail return goto bail err error null nonnull`)
+
+// askedAbout reports whether a step hands path to a function whose answer may be a check of it.
+func (j *Judge) askedAbout(s *flow.Step, given func(arg *node) bool) bool {
+	for _, n := range s.Nodes {
+		if n.Kind != csyntax.Call || n.IsWrapper() || j.Callee(n).Library != nil || !slices.ContainsFunc(n.Args(), given) {
+			continue
+		}
+		if s.Kind == flow.Test {
+			return true
+		}
+		if len(s.Defs) > 0 && len(s.Next) == 1 && s.Next[0].Kind == flow.Test && j.Mentions(s.Next[0].Node, s.Defs[len(s.Defs)-1].Path) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,238 @@
+package weakness
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/flow"
+	"github.com/flawgraft/flawgraft/internal/idiom"
+)
+
+// shortfall reads a check as "have is less than need". need is nil where it is just "more than nothing".
+func (j *Judge) shortfall(c check) (have, need *node, ok bool) {
+	need, have = c.sides()
+	if c.bad.Order == flow.Equal {
+		have, need = c.bad.Left, nil
+	}
+	if have == nil || j.PathOf(have) == nil || j.IsFixed(have) {
+		return nil, nil, false
+	}
+	if c.bad.IsConstant && have == c.bad.Left {
+		if !c.bad.Allows(0) {
+			return nil, nil, false
+		}
+		if !c.bad.Allows(1) && c.bad.Order != flow.Less|flow.Greater {
+			need = nil
+		}
+	}
+	return have.Bare(), need, true
+}
+
+// earlierFloor reports whether every route to a step has already held a value above something, and
+// the least constant that it is then known to reach; -1 if that is unknown.
+func (j *Judge) earlierFloor(at *flow.Step, value *node) (floor int64, bounded bool) {
+	path, values := j.PathOf(value), []*node{value}
+	floor = 1 << 40
+	open := j.SomeRouteFails(at, func(edge flow.Edge) flow.Verdict {
+		if r, ok := j.Relation(edge); ok && edge.From != at && j.holdsUp(r, values) {
+			if !r.IsConstant {
+				floor = -1
+			} else if floor = min(floor, r.Value); !r.Allows(r.Value) && floor == r.Value {
+				floor++
+			}
+			return flow.Settled
+		}
+		def := edge.From.DefOf(path)
+		if def == nil && j.asserts(edge.From, path) || def != nil && (def.Node.Is(csyntax.Update, "++") ||
+			def.Kind == flow.Assigned && j.isPositive(def.Value)) {
+			floor = -1
+			return flow.Settled
+		}
+		if def != nil {
+			return flow.Failed
+		}
+		return flow.Open
+	})
+	return floor, !open
+}
+
+func (j *Judge) isPositive(n *node) bool {
+	if value, ok := j.Constant(n); ok {
+		return value > 0
+	}
+	n = n.Bare()
+	return j.IsFixed(n) || n.Is(csyntax.Binary, "+") && j.isPositive(n.Kids[1]) || n.Is(csyntax.Binary, "<<") && j.IsFixed(n.Kids[0]) ||
+		n.Kind == csyntax.Call && maximumWords.In(n.Text) || n.Kind == csyntax.Ternary
+}
+
+var maximumWords = idiom.NewVocabulary(`max ffmax clamp`)
+
+// holdsUp reports whether a relation keeps one of the values above zero or above something else.
+func (j *Judge) holdsUp(r flow.Relation, values []*node) bool {
+	if j.grows(r.Left, values) {
+		if r.IsConstant {
+			return !r.Allows(0) && (r.Order&flow.Less == 0 || r.Value == 0)
+		}
+		return r.Order&flow.Less == 0
+	}
+	return j.grows(r.Right, values) && r.Order&flow.Greater == 0
+}
+
+// whileShort walks on from a check as long as a value stays too small, and looks at each step with sink.
+func (j *Judge) whileShort(c check, value *node, sink func(*flow.Step) *Finding) *Finding {
+	path, values := j.PathOf(value), []*node{value}
+	return search(j, c.resume, c.facts, false, func(s *flow.Step, _ bool) (bool, *Finding, bool) {
+		if j.asserts(s, path) {
+			return false, nil, false
+		}
+		finding := sink(s)
+		return false, finding, s.DefOf(path) == nil && !j.askedAbout(s, func(arg *node) bool { return j.ownerOf(arg, path) })
+	}, func(edge flow.Edge, _ bool) (bool, bool) {
+		r, ok := j.Relation(edge)
+		return false, !ok || !j.holdsUp(r, values) && (!j.involves(r.Left, values) || j.grows(r.Left, values))
+	})
+}
+
+func (j *Judge) liftedLength(c check) *Finding {
+	have, need, ok := j.shortfall(c)
+	if !ok || c.repair != nil {
+		return nil
+	}
+	if name := j.PathOf(have).Name; !idiom.IsLength(name) && !idiom.IsCount(name) {
+		return nil
+	}
+	return j.whileShort(c, have, func(s *flow.Step) *Finding {
+		for _, a := range j.accesses(s) {
+			if !j.needs(a, have, need) {
+				continue
+			}
+			if floor, bounded := j.earlierFloor(c.test, have); bounded {
+				if index, known := j.Constant(cmp.Or(a.offset, a.node)); !known || floor < 0 || index < floor {
+					continue
+				}
+			}
+			return found(ShortInput, []int{a.cwe()}, a.node, "%s can lie beyond the %s elements that are there: the check %s is gone.",
+				a.node, have, c.test.Node)
+		}
+		return nil
+	})
+}
+
+// needs reports whether an access is to the buffer that have measures, and within what need promised.
+func (j *Judge) needs(a access, have, need *node) bool {
+	b := j.bufferOf(a.buffer)
+	if b.path == nil || b.isArray || j.involves(a.size, []*node{have}) || j.involves(a.offset, []*node{have}) ||
+		a.node.Kind == csyntax.Call && a.size == nil {
+		return false
+	}
+	if a.node.Kind == csyntax.Arrow && need != nil && b.path.Parent == nil && !j.PathOf(have).Within(b.path) && j.allocation(b) == nil &&
+		j.has(need, func(n *node) bool {
+			return n.Kind == csyntax.Sizeof && j.names(n, func(s string) bool { return s == b.path.Name })
+		}) &&
+		!a.writes {
+		// The length was compared with sizeof(*p), and p was cast from other bytes or handed in.
+		source := j.Source(b.node)
+		return source == nil && b.path.Variable != nil && b.path.Variable.IsParam() || source != nil && source.Kind != csyntax.Unary
+	}
+	if !j.pairs(a.buffer, have) {
+		return false
+	}
+	wanted, known := int64(1), true
+	if need != nil {
+		wanted, known = j.Constant(need)
+	}
+	if reach := cmp.Or(a.offset, a.size); reach != nil {
+		if value, isConstant := j.Constant(reach); isConstant {
+			return !known || value <= wanted && (need != nil || value == 0)
+		}
+		terms, _ := j.terms(need)
+		return need != nil && (j.IsFixed(reach) || j.involves(reach, terms))
+	}
+	return true
+}
+
+func (j *Judge) liftedUnderflow(c check) *Finding {
+	have, need, ok := j.shortfall(c)
+	if !ok || c.bad.Order == flow.Less|flow.Greater || j.scalar(have).Float {
+		return nil
+	}
+	return j.whileShort(c, have, func(s *flow.Step) *Finding {
+		at := slices.IndexFunc(s.Nodes, func(n *node) bool { return j.subtracts(n, have, need) })
+		if at < 0 {
+			return nil
+		}
+		difference := s.Nodes[at]
+		if floor, bounded := j.earlierFloor(c.test, have); bounded {
+			if amount, known := j.Constant(difference.Kids[len(difference.Kids)-1]); !known || floor < 0 || amount <= floor {
+				return nil
+			}
+		}
+		finding := j.pursue(pursuit{start: s, excess: excess{values: []*node{difference}}, sink: func(later *flow.Step, e excess) *Finding {
+			for _, a := range j.accesses(later) {
+				if j.staysNegative(a.offset, e.values) || j.staysNegative(a.size, e.values) && !systemCalls[a.node.Text] {
+					if a.offset != nil && !j.scalar(have).Unsigned {
+						return found(LowerBound, []int{a.cwe()}, a.node, "%s can lie before its buffer: the check %s is gone.", a.node, c.test.Node)
+					}
+					return found(Underflow, []int{191, a.cwe()}, a.node,
+						"%s can go below zero and then takes %s out of bounds: the check %s is gone.", difference, a.node, c.test.Node)
+				}
+			}
+			return nil
+		}})
+		if finding == nil && j.scalar(have).Unsigned && j.scalar(have).Bits >= 32 && need != nil && idiom.IsLength(j.PathOf(have).Name) && c.rejects {
+			return found(Underflow, []int{191}, difference, "The unsigned %s can wrap around: the check %s is gone.", difference, c.test.Node)
+		}
+		return finding
+	})
+}
+
+// subtracts reports whether n takes from have no more than need, so that the check kept it from going below zero.
+func (j *Judge) subtracts(n, have, need *node) bool {
+	if n.Is(csyntax.Update, "--") {
+		return n.First != n.Kids[0].First && j.Equal(n, have)
+	}
+	if !n.Is(csyntax.Binary, "-") && !n.Is(csyntax.Assign, "-=") || !j.Equal(n.Kids[0], have) {
+		return false
+	}
+	amount, isConstant := j.Constant(n.Kids[1])
+	if need == nil {
+		return isConstant && amount == 1
+	}
+	wanted, known := j.Constant(need)
+	return j.Equal(n.Kids[1], need) || isConstant && known && 0 < amount && amount <= wanted
+}
+
+func (j *Judge) liftedZeroCheck(c check) *Finding {
+	value, need, ok := j.shortfall(c)
+	if !ok || need != nil && !j.IsFixed(need) || j.scalar(value).Float || !j.Possible(c.facts, j.Relate(value, flow.Equal, nil)) {
+		return nil
+	}
+	c.facts = append(flow.Facts{j.Relate(value, flow.Equal, nil)}, c.facts...)
+	finding := j.whileShort(c, value, func(s *flow.Step) *Finding {
+		for _, n := range s.Nodes {
+			divisor := j.Callee(n).Library.Arg(n, "/")
+			if (n.Kind == csyntax.Binary || n.Kind == csyntax.Assign) && (n.Text[0] == '/' || n.Text[0] == '%') && !j.isFloating(n) {
+				divisor = n.Kids[1]
+			}
+			if divisor != nil && j.hasFactor(divisor, value) {
+				return found(ZeroDivisor, []int{369}, n, "%s can be zero in %s: the check %s is gone.", value, n, c.test.Node)
+			}
+		}
+		return nil
+	})
+	if finding != nil {
+		if _, bounded := j.earlierFloor(c.test, value); bounded {
+			return nil
+		}
+	}
+	return finding
+}
+
+// isFloating reports whether an expression shows that it is computed in floating point, where division does not trap.
+func (j *Judge) isFloating(n *node) bool {
+	return j.has(n, func(m *node) bool {
+		_, integer := csyntax.NumberValue(m.Text)
+		return m.Kind == csyntax.Number && !integer || (m.Kind == csyntax.Name || m.Kind == csyntax.Cast) && j.scalar(m).Float
+	})
+}

@@ -1,0 +1,152 @@
+package weakness
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/flow"
+	"github.com/flawgraft/flawgraft/internal/idiom"
+)
+
+// lockCall returns the call of a step that has one of the traits and is about the same lock as other, or nil.
+func (j *Judge) lockCall(s *flow.Step, traits idiom.Traits, other *node) *node {
+	for _, n := range s.Nodes {
+		if j.Callee(n).Traits.Has(traits) && idiom.LockOf(j.Function, n) == idiom.LockOf(j.Function, other) {
+			return n
+		}
+	}
+	return nil
+}
+
+// heldAt returns the call that took a lock, if it is held on every route to its release.
+func (j *Judge) heldAt(unlock *node) *node {
+	var lock *node
+	if !j.EveryRoute(j.StepOf(unlock), func(edge flow.Edge) flow.Verdict {
+		if call := j.lockCall(edge.From, idiom.Locks, unlock); call != nil {
+			lock = call
+			return flow.Settled
+		}
+		if j.lockCall(edge.From, idiom.Unlocks, unlock) != nil {
+			return flow.Failed
+		}
+		return flow.Open
+	}) {
+		return nil
+	}
+	return lock
+}
+
+func (j *Judge) removedUnlock(call *node) *Finding {
+	lock := j.heldAt(call)
+	if lock == nil {
+		return nil
+	}
+	own := j.StepOf(call)
+	return search(j, own, j.Holding(own), j.Body, func(s *flow.Step, last *node) (*node, *Finding, bool) {
+		if again := j.lockCall(s, idiom.Locks, call); again != nil {
+			return nil, found(Unlock, []int{667}, again, "%s waits for a lock that the function still holds: %s is gone.", again, call), false
+		}
+		if s == j.Exit {
+			finding := found(Unlock, []int{667}, last, "The function returns holding the lock of %s: %s is gone.", lock, call)
+			if last == j.Body {
+				finding.Token = last.End - 1
+			}
+			return nil, finding, false
+		}
+		if s.Node != nil && s.Node.Kind == csyntax.Return {
+			last = s.Node
+		}
+		return last, nil, j.lockCall(s, idiom.Unlocks, call) == nil
+	}, nil)
+}
+
+var containerWords = idiom.NewVocabulary(`list hlist rb idr queue tailq slist hash`)
+
+// sharedUpdate returns a change to shared data in a step that takes more than one store, or nil.
+// A single store or load may be safe without a lock.
+func (j *Judge) sharedUpdate(s *flow.Step) *node {
+	for _, def := range s.Defs {
+		if def.Kind == flow.Modified && j.isShared(def.Path) {
+			return def.Node
+		}
+	}
+	for _, n := range s.Nodes {
+		if n.Kind == csyntax.Call && containerWords.In(n.Text) && changeWords.In(n.Text) && !strings.HasPrefix(n.Text, "skb_") {
+			return n
+		}
+	}
+	return nil
+}
+
+var changeWords = idiom.NewVocabulary(`add del insert remove erase move splice append`)
+
+func (j *Judge) isShared(path *flow.Path) bool {
+	return !path.OnStack() && (path.Variable == nil || path.Variable.Static || path.Kind != csyntax.Unary)
+}
+
+// removedLock handles the deletion of a lock together with all its unlocks.
+func (j *Judge) removedLock(statements []*node) *Finding {
+	lock := callIn(statements[0])
+	if lock == nil || !j.Callee(lock).Traits.Has(idiom.Locks) || !j.Reachable(j.StepOf(lock)) || isReadLock(lock) {
+		return nil
+	}
+	var unlocks []*node
+	for _, statement := range statements[1:] {
+		call := callIn(statement)
+		if call == nil || !j.Callee(call).Traits.Has(idiom.Locks|idiom.Unlocks) {
+			return nil
+		}
+		unlocks = append(unlocks, call)
+	}
+	if !j.holdsOnly(lock, statements) {
+		return nil
+	}
+	var stores []*node
+	var finding *Finding
+	flow.Walker[bool]{
+		Visit: func(s *flow.Step, _ bool) (bool, bool) {
+			for _, def := range s.Defs {
+				if def.Kind == flow.Assigned && j.isShared(def.Path) && !slices.Contains(stores, def.Node) {
+					stores = append(stores, def.Node)
+				}
+			}
+			update := j.sharedUpdate(s)
+			if update == nil && len(stores) > 1 {
+				update = stores[0]
+			}
+			if update != nil {
+				finding = found(Race, []int{362, 667}, update, "%s changes shared data while other threads may use it: %s is gone.", update, lock)
+			}
+			return false, !slices.Contains(unlocks, s.Node) && s != j.Exit
+		},
+		Done: func() bool { return finding != nil },
+	}.Walk(j.Graph, j.StepOf(lock), nil, false)
+	return finding
+}
+
+func isReadLock(call *node) bool {
+	return strings.Contains(call.Text, "read") && !strings.Contains(call.Text, "thread")
+}
+
+// holdsOnly reports whether the statements hold all the function's locking, so that no other lock may protect the data.
+func (j *Judge) holdsOnly(lock *node, statements []*node) bool {
+	return !j.has(j.Body, func(n *node) bool {
+		return n != lock && j.Callee(n).Traits.Has(idiom.Locks|idiom.Unlocks) && !slices.Contains(statements, n.Statement())
+	})
+}
+
+// movedOutOfLock handles an update that changed places with the unlock after it.
+func (j *Judge) movedOutOfLock(expression, unlock *node) *Finding {
+	moved := j.StepOf(expression)
+	if moved == nil || isReadLock(unlock) {
+		return nil
+	}
+	update := j.sharedUpdate(moved)
+	if update == nil || j.heldAt(unlock) == nil || j.has(j.Body, func(n *node) bool {
+		return j.Callee(n).Traits.Has(idiom.Locks) && idiom.LockOf(j.Function, n) != idiom.LockOf(j.Function, unlock)
+	}) {
+		return nil
+	}
+	return found(Race, []int{362}, update, "%s changes shared data without the lock: it now comes after %s.", update, unlock)
+}

@@ -1,0 +1,169 @@
+package weakness
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/flow"
+	"github.com/flawgraft/flawgraft/internal/idiom"
+)
+
+// aliases are the places that hold one value along a route.
+type aliases []*flow.Path
+
+func (a aliases) hold(j *Judge, n *node) bool {
+	path := j.PathOf(n)
+	return path != nil && slices.Contains(a, path)
+}
+
+// past returns the aliases after a step's definitions.
+func (a aliases) past(j *Judge, s *flow.Step) aliases {
+	for _, def := range s.Defs {
+		copied := def.Kind == flow.Assigned && a.hold(j, def.Value)
+		stale := func(p *flow.Path) bool { return p.Within(def.Path) }
+		if slices.ContainsFunc(a, stale) {
+			a = slices.DeleteFunc(slices.Clone(a), stale)
+		}
+		if copied {
+			a = append(slices.Clip(a), def.Path)
+		}
+	}
+	return a
+}
+
+// dereference returns the first operation of a step that follows one of the pointers, or nil.
+func (j *Judge) dereference(s *flow.Step, pointers aliases) *node {
+	for _, n := range s.Nodes {
+		switch {
+		case n.Kind == csyntax.Arrow || n.Kind == csyntax.Index || n.Is(csyntax.Unary, "*"):
+			if pointers.hold(j, n.Kids[0]) && j.touchesMemory(n) {
+				return n
+			}
+		case n.Kind == csyntax.Call:
+			if pointers.hold(j, n.Kids[0]) {
+				return n
+			}
+			library := j.Callee(n).Library
+			for _, arg := range n.Args() {
+				if pointers.hold(j, arg) && strings.IndexByte("wWrsd", library.Role(n, arg)) >= 0 && !toleratesNull[library.Base] {
+					return n
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// toleratesNull holds the functions that answer a null buffer with an error.
+var toleratesNull = idiom.NewVocabulary(`read pread recv recvfrom copy_from_user __copy_from_user getcwd snprintf vsnprintf readlink`)
+
+// touchesMemory tells an access from the computing of an address that is only kept.
+func (j *Judge) touchesMemory(access *node) bool {
+	if !flow.IsAddressed(access) {
+		call := access.Outer().Parent
+		return call.Kind != csyntax.Call || !flow.IsElementCount(call) && !isDebugOutput(call.Text)
+	}
+	user := access.Parent
+	for user.Kind != csyntax.Unary {
+		user = user.Parent
+	}
+	user = user.Outer().Parent
+	return user.Kind == csyntax.Call && (j.Callee(user).Library != nil || j.Callee(user).Traits.Has(idiom.Locks|idiom.Unlocks) ||
+		touchingWords.In(user.Text))
+}
+
+var (
+	touchingWords = idiom.NewVocabulary(`init atomic add del inc dec set`)
+	debugWords    = idiom.NewVocabulary(`dbg debug trace tracev dprintk assert`)
+)
+
+// isDebugOutput reports whether a call is of a kind that a normal build leaves out, arguments and all.
+func isDebugOutput(name string) bool { return debugWords.In(name) }
+
+func (j *Judge) liftedNullCheck(c check) *Finding {
+	pointer, state := c.bad.Left.Bare(), "null"
+	if pointer.Kind == csyntax.Call {
+		if len(pointer.Kids) != 2 || !strings.HasPrefix(pointer.Text, "IS_ERR") || c.bad.IsZero() {
+			return nil
+		}
+		pointer, state = pointer.Kids[1].Bare(), "an error pointer"
+	}
+	path := j.PathOf(pointer)
+	if path == nil || j.bufferOf(pointer).isArray {
+		return nil
+	}
+	finding := search(j, c.resume, c.facts, aliases{path}, func(s *flow.Step, held aliases) (aliases, *Finding, bool) {
+		if slices.ContainsFunc(held, func(p *flow.Path) bool { return j.asserts(s, p) }) {
+			return nil, nil, false
+		}
+		if use := j.dereference(s, held); use != nil {
+			return nil, found(Null, []int{476}, use, "%s can be "+state+" at %s: the check %s is gone.", pointer, use, c.test.Node), false
+		}
+		if j.askedAbout(s, func(arg *node) bool { return held.hold(j, arg) || c.repair != nil && j.ownerOf(arg, path) }) {
+			return nil, nil, false
+		}
+		held = held.past(j, s)
+		return held, nil, len(held) > 0
+	}, nil)
+	if finding == nil || !j.mayBeNull(c.test, path, state != "null") {
+		return nil
+	}
+	return finding
+}
+
+// ownerOf reports whether an expression names something that path is a part of.
+func (j *Judge) ownerOf(n *node, path *flow.Path) bool {
+	owner := j.PathOf(n)
+	return owner != nil && path.Within(owner)
+}
+
+// mayBeNull reports whether some route reaches a step with nothing showing that a pointer is valid.
+func (j *Judge) mayBeNull(at *flow.Step, path *flow.Path, errorPointer bool) bool {
+	held := aliases{path}
+	return j.SomeRouteFails(at, func(edge flow.Edge) flow.Verdict {
+		s := edge.From
+		if r, ok := j.Relation(edge); ok {
+			left := r.Left.Bare()
+			if !errorPointer && held.hold(j, left) && r.Negated().IsZero() {
+				return flow.Settled
+			}
+			if left.Kind == csyntax.Call && slices.ContainsFunc(left.Args(), func(arg *node) bool { return held.hold(j, arg) }) &&
+				(left.Text != "IS_ERR" || errorPointer) {
+				return flow.Settled // a predicate has passed it
+			}
+		}
+		if def := s.DefOf(path); def != nil {
+			if def.Path == path && (def.Kind == flow.Modified || def.Kind == flow.Assigned && j.neverNull(def.Value) ||
+				def.Node.Parent.Kind == csyntax.MacroLoop) {
+				return flow.Settled
+			}
+			return flow.Failed
+		}
+		if j.dereference(s, held) != nil || j.asserts(s, path) {
+			return flow.Settled
+		}
+		return flow.Open
+	})
+}
+
+func (j *Judge) neverNull(value *node) bool {
+	switch value = value.Bare(); value.Kind {
+	case csyntax.String, csyntax.Binary:
+		return true
+	case csyntax.Unary:
+		return value.Text == "&"
+	case csyntax.Call:
+		return j.Callee(value).Traits.Has(idiom.NeverNull) || value.Text == "container_of" || value.Text == "netdev_priv" ||
+			value.Text == "alloca" || strings.HasPrefix(value.Text, "list_") && strings.HasSuffix(value.Text, "entry") ||
+			j.names(value, func(name string) bool { return name == "__GFP_NOFAIL" })
+	case csyntax.Ternary:
+		return len(value.Kids) == 3 && j.neverNull(value.Kids[1]) && j.neverNull(value.Kids[2])
+	default:
+		if j.bufferOf(value).isArray {
+			return true
+		}
+		// A copy of a pointer that has been checked.
+		return j.PathOf(value) != nil && j.StepOf(value) != nil && !j.Possible(j.Holding(j.StepOf(value)), j.Relate(value, flow.Equal, nil))
+	}
+}

@@ -1,0 +1,56 @@
+package weakness
+
+// Rule identifies the reasoning behind a finding. Models store these numbers, so new rules go at the end.
+type Rule uint8
+
+// The rules.
+const (
+	NoRule Rule = iota
+	UpperBound
+	LowerBound
+	ShortInput
+	OffByOne
+	Terminator
+	UnboundedCall
+	Format
+	Null
+	ZeroDivisor
+	Overflow
+	Underflow
+	Conversion
+	Uninitialised
+	Disclosure
+	Leak
+	DanglingPointer
+	Reference
+	FreeOrder
+	Unlock
+	Race
+	ErrorCheck
+	Progress
+	Depth
+	Permission
+	Validation
+	PathTraversal
+	RuleCount
+)
+
+func (r Rule) String() string {
+	return [...]string{
+		"", "upper-bound", "lower-bound", "short-input", "off-by-one", "terminator", "unbounded-call", "format", "null",
+		"zero-divisor", "overflow", "underflow", "conversion", "uninitialised", "disclosure", "leak", "dangling-pointer",
+		"reference", "free-order", "unlock", "race", "error-check", "progress", "depth", "permission", "validation",
+		"path-traversal",
+	}[r]
+}
+
+// Titles names every weakness that a rule can report.
+var Titles = map[int]string{
+	20: "improper input validation", 22: "path traversal", 120: "unbounded copy", 125: "out-of-bounds read",
+	134: "uncontrolled format string", 190: "integer overflow", 191: "integer underflow", 193: "off-by-one",
+	200: "information exposure", 252: "unchecked return value", 362: "race condition", 369: "division by zero",
+	401: "memory leak", 415: "double free", 416: "use after free", 457: "uninitialised variable",
+	476: "null dereference", 667: "improper locking", 674: "uncontrolled recursion", 681: "incorrect conversion",
+	772: "resource leak", 787: "out-of-bounds write", 835: "infinite loop", 862: "missing authorisation",
+	908: "uninitialised resource",
+}

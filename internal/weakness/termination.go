@@ -1,0 +1,132 @@
+package weakness
+
+import (
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/flow"
+	"github.com/flawgraft/flawgraft/internal/idiom"
+)
+
+func enclosingLoop(n *node) *node {
+	for n != nil && !n.Kind.IsLoop() {
+		n = n.Parent
+	}
+	return n
+}
+
+// round is what one route around a loop has tested and changed.
+type round struct {
+	tested  []*node
+	written []*flow.Path
+}
+
+// spins reports whether a route leads from start back to again, within loop, that changes nothing that it tests.
+// idle names the definitions that make no progress.
+func (j *Judge) spins(loop *node, start, again *flow.Step, facts flow.Facts, idle func(flow.Def) bool) bool {
+	closed := false
+	flow.Walker[round]{
+		Visit: func(s *flow.Step, r round) (round, bool) {
+			if s == again && len(r.tested) > 0 {
+				closed = !slices.ContainsFunc(r.tested, func(test *node) bool {
+					return slices.ContainsFunc(r.written, func(p *flow.Path) bool { return j.Mentions(test, p) })
+				})
+				return r, false
+			}
+			if s == j.Exit || s.Node != nil && !loop.Contains(s.Node.Span) {
+				return r, false
+			}
+			if s.Kind == flow.Test || s.Kind == flow.Choice && s.Node != nil {
+				if !idiom.IsPure(j.Function, s.Node) || s.Node.Parent.Kind == csyntax.MacroLoop {
+					return r, false
+				}
+				r.tested = append(slices.Clip(r.tested), s.Node)
+			}
+			for _, def := range s.Defs {
+				if !idle(def) {
+					r.written = append(slices.Clip(r.written), def.Path)
+				}
+			}
+			// A callee may move on anything that it can reach.
+			for _, n := range s.Nodes {
+				if n.Kind == csyntax.Call && !j.Callee(n).Traits.Has(idiom.Pure|idiom.Logs) {
+					return r, false
+				}
+			}
+			return r, true
+		},
+		Done: func() bool { return closed },
+	}.Walk(j.Graph, start, facts, round{})
+	return closed
+}
+
+// removedProgress handles the deletion of the step that moved a loop on.
+func (j *Judge) removedProgress(step *node) *Finding {
+	loop, path, own := enclosingLoop(step), j.PathOf(step), j.StepOf(step)
+	if loop == nil || path == nil || loop.Kind == csyntax.MacroLoop || len(own.Next) != 1 || !idiom.IsPure(j.Function, step.Kids[len(step.Kids)-1]) {
+		return nil
+	}
+	cond := loop.Child(csyntax.RoleCond)
+	if cond == nil || !j.Mentions(cond, path) || step.Text == "=" && !j.Mentions(step.Kids[1], path) {
+		return nil
+	}
+	if !j.spins(loop, own.Next[0], own, nil, func(flow.Def) bool { return false }) {
+		return nil
+	}
+	return found(Progress, []int{835}, loop, "The loop on %s can go round without changing what it tests: %s is gone.", cond, step)
+}
+
+// liftedZeroStep handles the check that kept a loop's stride above zero.
+func (j *Judge) liftedZeroStep(c check) *Finding {
+	stride, _, ok := j.shortfall(c)
+	loop := enclosingLoop(c.test.Node)
+	if !ok || loop == nil || loop.Child(csyntax.RoleCond) == nil || !loop.Child(csyntax.RoleBody).Contains(c.test.Node.Span) {
+		return nil
+	}
+	cond := loop.Child(csyntax.RoleCond)
+	strides, others := 0, 0
+	for _, n := range j.Subtree(loop) {
+		if path := j.PathOf(n); (n.Kind == csyntax.Assign || n.Kind == csyntax.Update) && path != nil && n.Role != csyntax.RoleInit && j.Mentions(cond, path) {
+			if (n.Text == "+=" || n.Text == "-=") && j.Equal(n.Kids[1], stride) {
+				strides++
+			} else {
+				others++
+			}
+		}
+	}
+	zero := j.Relate(stride, flow.Equal, nil)
+	if strides == 0 || others > 0 || !idiom.IsPure(j.Function, cond) || !j.Possible(c.facts, zero) {
+		return nil
+	}
+	if _, bounded := j.earlierFloor(c.test, stride); bounded {
+		return nil
+	}
+	c.facts = append(flow.Facts{zero}, c.facts...)
+	return j.whileShort(c, stride, func(s *flow.Step) *Finding {
+		if s.Node != nil && cond.Contains(s.Node.Span) {
+			return found(Progress, []int{835}, loop, "The loop on %s stands still when %s is zero: the check %s is gone.", cond, stride, c.test.Node)
+		}
+		return nil
+	})
+}
+
+var depthWords = idiom.NewVocabulary(`depth level nesting nest recursion recurse`)
+
+func (j *Judge) liftedDepth(c check) *Finding {
+	depth, limit := c.sides()
+	if depth == nil || limit == nil || j.PathOf(depth) == nil || !depthWords.In(j.PathOf(depth).Name) || !c.rejects ||
+		!j.IsFixed(limit) && !j.names(limit, idiom.IsCapacity) {
+		return nil
+	}
+	if _, bounded := j.earlierLimit(c.test, depth); bounded {
+		return nil
+	}
+	return j.pursue(pursuit{start: c.resume, facts: c.facts, excess: excess{values: []*node{depth}}, sink: func(s *flow.Step, _ excess) *Finding {
+		for _, n := range s.Nodes {
+			if n.Is(csyntax.Call, j.Name) && n.Kids[0].Kind == csyntax.Name {
+				return found(Depth, []int{674}, n, "%s recurses as deep as the input leads it: the check %s is gone.", n, c.test.Node)
+			}
+		}
+		return nil
+	}})
+}

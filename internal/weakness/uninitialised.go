@@ -1,0 +1,164 @@
+package weakness
+
+import (
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/flow"
+	"github.com/flawgraft/flawgraft/internal/idiom"
+)
+
+// isUnset reports whether, on some route to a step, a local variable has been given no value at all.
+func (j *Judge) isUnset(at *flow.Step, variable *flow.Path) bool {
+	return j.SomeRouteFails(at, func(edge flow.Edge) flow.Verdict {
+		s := edge.From
+		if def := s.DefOf(variable); def != nil && def.Kind == flow.Declared {
+			return flow.Failed
+		}
+		if s != at && slices.ContainsFunc(s.Nodes, func(n *node) bool { return n.Kind != csyntax.Assign && j.PathOf(n) == variable }) ||
+			s.DefOf(variable) != nil {
+			return flow.Settled
+		}
+		return flow.Open
+	})
+}
+
+// localVariable returns the path of an expression that is a whole automatic variable, or nil.
+func (j *Judge) localVariable(n *node) *flow.Path {
+	path := j.PathOf(n)
+	if path == nil || path.Parent != nil || !path.OnStack() || path.Variable.IsParam() || path.Variable.Shadowed {
+		return nil
+	}
+	return path
+}
+
+// removedInitialisation handles a declarator or an assignment that no longer gives a variable its first value.
+func (j *Judge) removedInitialisation(n, value *node) *Finding {
+	variable, own := j.localVariable(n), j.StepOf(n)
+	if variable == nil || !j.Reachable(own) || len(own.Next) != 1 || n.Kind == csyntax.Assign && !j.isUnset(own, variable) {
+		return nil
+	}
+	if value.Bare().Kind == csyntax.InitList {
+		if value.Len() > 5 || variable.Variable.Array && variable.Variable.Length.Len() == 0 {
+			return nil
+		}
+		return j.readsGarbage(own.Next[0], j.Holding(own), variable, n)
+	}
+	// A variable that is never set again is a named constant, and no default.
+	setElsewhere := slices.ContainsFunc(j.Steps, func(s *flow.Step) bool {
+		return s != own && s.DefOf(variable) != nil && s.DefOf(variable).Kind != flow.Declared
+	})
+	if !j.IsFixed(value) || !setElsewhere {
+		return nil
+	}
+	return j.readsUnset(own.Next[0], j.Holding(own), variable, func(read *node) *Finding {
+		return found(Uninitialised, []int{457}, read, "%s can be read before it is set: %s is gone.", read, n)
+	})
+}
+
+// readsUnset searches for a read of a variable with no write before it.
+func (j *Judge) readsUnset(start *flow.Step, facts flow.Facts, variable *flow.Path, report func(read *node) *Finding) *Finding {
+	return search(j, start, facts, false, func(s *flow.Step, _ bool) (bool, *Finding, bool) {
+		for _, n := range s.Nodes {
+			if n.Kind != csyntax.Name || j.PathOf(n) != variable {
+				continue
+			}
+			def := s.DefOf(variable)
+			if !flow.IsRead(n) || def != nil && def.Kind == flow.Escaped {
+				return false, nil, false
+			}
+			if user := n.Outer().Parent; user.Kind == csyntax.ExprStmt || user.Kind == csyntax.Call && isDebugOutput(user.Text) {
+				continue
+			}
+			return false, report(n), false
+		}
+		// A macro may set a variable that it is not given.
+		call := s.Node
+		return false, nil, s.DefOf(variable) == nil && (call == nil || call.Kind != csyntax.Call || !j.Scope.IsMacro(call.Text))
+	}, func(edge flow.Edge, _ bool) (bool, bool) {
+		// A switch without a default may well have a case for every value.
+		s := edge.From
+		return false, s.Kind != flow.Choice || s.Node != nil && s.Node.Parent.Kind != csyntax.Switch ||
+			s.Next[edge.Branch].Node != nil && s.Next[edge.Branch].Node.Kind == csyntax.Case
+	})
+}
+
+// removedClearing handles the deletion of memset(&object, 0, ...) on a fresh object.
+func (j *Judge) removedClearing(call *node) *Finding {
+	if len(call.Kids) < 3 {
+		return nil
+	}
+	target, own := call.Kids[1].Bare(), j.StepOf(call)
+	object := j.PathOf(target)
+	if target.Is(csyntax.Unary, "&") || j.bufferOf(target).isArray {
+		if target.Kind == csyntax.Unary {
+			target = target.Kids[0]
+		}
+		if object = j.localVariable(target); object == nil || !j.isUnset(own, object) {
+			return nil
+		}
+	} else if source := j.allocation(j.bufferOf(target)); object == nil || source == nil || j.Callee(source).Library == nil ||
+		j.Callee(source).Traits.Has(idiom.Zeroes|idiom.Grows) {
+		return nil
+	}
+	return j.readsGarbage(own, j.Holding(own), object, call)
+}
+
+// readsGarbage searches for a read of a part of an object that was never written, or for the whole being sent outside.
+func (j *Judge) readsGarbage(start *flow.Step, facts flow.Facts, object *flow.Path, cleared *node) *Finding {
+	return search(j, start, facts, nil, func(s *flow.Step, written []*flow.Path) ([]*flow.Path, *Finding, bool) {
+		for _, n := range s.Nodes {
+			path := j.PathOf(n)
+			if path == nil || !path.Within(object) || n.IsWrapper() || n.Kind == csyntax.Assign || n.Kind == csyntax.Update || j.isBase(n) {
+				continue
+			}
+			if path == object {
+				finding, more := j.wholeUse(n, cleared)
+				if finding != nil || !more {
+					return nil, finding, false
+				}
+				continue
+			}
+			part := path
+			for part.Parent != object {
+				part = part.Parent
+			}
+			unset := !slices.ContainsFunc(written, func(p *flow.Path) bool { return p == part || p.Kind == csyntax.Index })
+			// A field that is handed to a call or copied may be an array that is being filled.
+			byValue := n.Outer().Parent.Kind != csyntax.Call && !n.Outer().Parent.Is(csyntax.Assign, "=") && n.Outer().Parent.Kind != csyntax.Declarator &&
+				!n.Outer().Parent.Is(csyntax.Binary, "+")
+			if unset && flow.IsRead(n) && byValue {
+				return nil, found(Uninitialised, []int{908, 457}, n, "%s is read before it is set: %s no longer clears it.", n, cleared), false
+			}
+			written = append(slices.Clip(written), part)
+		}
+		return written, nil, true
+	}, nil)
+}
+
+// isBase reports whether an expression is only the start of a longer path.
+func (j *Judge) isBase(n *node) bool {
+	outer := n.Outer()
+	parent := outer.Parent
+	return parent.Kids[0] == outer && j.PathOf(parent) != nil && parent.Kind != csyntax.Assign && parent.Kind != csyntax.Update &&
+		parent.Kind != csyntax.Declarator
+}
+
+// wholeUse judges a mention of a whole object. Unless it is sent outside or just tested, it may be filled from there on.
+func (j *Judge) wholeUse(n, cleared *node) (finding *Finding, more bool) {
+	arg := n.Outer()
+	if arg.Parent.Is(csyntax.Unary, "&") {
+		arg = arg.Parent.Outer()
+	}
+	call := arg.Parent
+	if j.StepOf(n).Kind == flow.Test && call.Kind != csyntax.Call {
+		return nil, true
+	}
+	if call.Kind != csyntax.Call || j.Callee(call).Library.Role(call, arg) != 'o' {
+		return nil, false
+	}
+	if size := j.Callee(call).Library.Arg(call, "n"); size == nil || !j.IsFixed(size) && !j.has(cleared, func(m *node) bool { return j.Equal(m, size) }) {
+		return nil, false // only the part that was filled is sent
+	}
+	return found(Disclosure, []int{200, 908}, call, "%s sends out padding and unset parts: %s no longer clears them.", call, cleared), false
+}

@@ -140,7 +140,7 @@ func (f *mineFlags) run(cmd *cobra.Command, dir string) error {
 	if n := len(report.Missing); n > 0 {
 		fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s lacks %d of the listed commits, such as %s\n", dir, n, report.Missing[0])
 	}
-	out := reportStream(cmd, slices.ContainsFunc(files, (*output.File).IsStdout))
+	out := reportStream(cmd, output.IsStdout(f.output) || output.IsStdout(f.normal))
 	if f.json {
 		return printJSON(out, report)
 	}
@@ -167,7 +167,7 @@ func (f *mineFlags) readLists(warnings io.Writer) error {
 // locate fills in what depends on the repository: its name and its revisions.
 func (f *mineFlags) locate(repository *history.Repository) (err error) {
 	o := &f.options
-	o.Project = cmp.Or(o.Project, projectName(repository))
+	o.Project = cmp.Or(o.Project, repository.Project())
 	_, tip, isRange := strings.Cut(f.revisions[0], "..")
 	if !isRange {
 		tip = f.revisions[0]
@@ -185,14 +185,6 @@ func (f *mineFlags) locate(repository *history.Repository) (err error) {
 	}
 	o.Tips, err = repository.Tips(f.revisions...)
 	return err
-}
-
-func projectName(repository *history.Repository) string {
-	if origin := repository.Origin(); strings.Contains(origin, ":") {
-		return dataset.ProjectOf(origin)
-	}
-	dir, _ := filepath.Abs(repository.Dir)
-	return filepath.Base(strings.TrimSuffix(dir, ".git"))
 }
 
 func (f *mineFlags) print(out io.Writer, report mine.Report) {

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -22,21 +23,48 @@ type Exclusions struct {
 
 // LoadExclusions reads datasets and lists of ids: commits or their prefixes, CVEs and record ids.
 // It returns nil for no paths.
-func LoadExclusions(paths []string) (*Exclusions, error) {
+func LoadExclusions(paths []string) (*Exclusions, error) { return Reader{}.LoadExclusions(paths) }
+
+// LoadExclusions also reads patches of the reader's repositories.
+func (r Reader) LoadExclusions(paths []string) (*Exclusions, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
 	e := &Exclusions{ids: map[string]bool{}, cves: map[string]bool{}, commits: map[string][]string{}}
 	for _, path := range paths {
-		load := e.loadList
-		if info, err := os.Stat(path); err == nil && (info.IsDir() || IsDataset(path)) {
-			load = e.loadDataset
+		var err error
+		if holdsCode(path) {
+			err = e.addDataset(r.Read(path))
+		} else {
+			err = e.loadList(path)
 		}
-		if err := load(path); err != nil {
+		if err != nil {
 			return nil, fmt.Errorf("--exclude: %w", err)
 		}
 	}
 	return e, nil
+}
+
+// holdsCode tells a dataset from a list of ids, which may be saved as CSV too.
+func holdsCode(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return err == nil && info.IsDir()
+	}
+	for _, err := range Read(path) {
+		if kind := containerNamed(path); kind == csvText || !IsDataset(path) {
+			return !errors.Is(err, errNoHeader) && !errors.Is(err, ErrNoCode) && !errors.Is(err, errCommitList)
+		}
+		break
+	}
+	return true
+}
+
+// Warnings says what of the excluded datasets could not be read.
+func (e *Exclusions) Warnings() []string {
+	if e == nil || e.Unread == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("--exclude: %d damaged records could not be read, so their copies are not excluded", e.Unread)}
 }
 
 func (e *Exclusions) loadList(path string) error {
@@ -51,11 +79,11 @@ func (e *Exclusions) loadList(path string) error {
 	return err
 }
 
-// loadDataset leaves out the records' ids: row numbers of one dataset say nothing about another.
-func (e *Exclusions) loadDataset(path string) error {
+// addDataset leaves out the records' ids: row numbers of one dataset say nothing about another.
+func (e *Exclusions) addDataset(records Records) error {
 	read := 0
 	var firstFault error
-	for record, err := range Read(path) {
+	for record, err := range records {
 		if IsRecordError(err) {
 			if e.Unread++; firstFault == nil {
 				firstFault = err

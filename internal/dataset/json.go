@@ -13,11 +13,11 @@ import (
 type rows = iter.Seq2[*row, error]
 
 // jsonRows reads JSON Lines, an array of objects, or indented objects one after another.
-func jsonRows(in *bufio.Reader, path string) rows {
+func jsonRows(t *textFile) rows {
 	return func(yield func(*row, error) bool) {
-		framer := jsonFramer{in: in}
+		framer := jsonFramer{in: t.Reader}
 		next := framer.nextLine
-		head, _ := in.Peek(peekSize)
+		head, _ := t.head()
 		first, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
 		if first = bytes.TrimSpace(first); bytes.HasPrefix(first, []byte("[")) || string(first) == "{" {
 			next = framer.nextObject
@@ -31,7 +31,7 @@ func jsonRows(in *bufio.Reader, path string) rows {
 				yield(nil, err)
 				return
 			}
-			r := &row{at: Place{path, line}}
+			r := &row{at: Place{t.path, line}}
 			if framer.tooLarge {
 				err = ErrTooLarge
 			} else {

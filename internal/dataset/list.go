@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"bufio"
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -10,9 +9,9 @@ import (
 // readList returns the words of each line that has any. Spaces, commas and semicolons separate them,
 // and a word that starts with "#" begins a comment.
 func readList(path string) ([][]string, error) {
-	in, err := openText(path)
+	in, err := diskFile(path, true).openText()
 	if err != nil {
-		return nil, err
+		return nil, inFile(path, err)
 	}
 	defer in.Close()
 	var lines [][]string
@@ -30,7 +29,7 @@ func readList(path string) ([][]string, error) {
 		}
 	}
 	if err := scanner.Err(); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, inFile(path, err)
 	}
 	return lines, nil
 }
@@ -83,9 +82,18 @@ func ReadFixes(path string) (fixes []Fix, unread int, err error) {
 }
 
 func readFixTable(path string) (fixes []Fix, unread int, err error) {
-	for r, err := range tableRows(path) {
+	in, err := diskFile(path, true).openText()
+	if err != nil {
+		return nil, 0, inFile(path, err)
+	}
+	defer in.Close()
+	kind, err := in.container()
+	if err != nil {
+		return nil, 0, inFile(path, err)
+	}
+	for r, err := range in.rows(kind) {
 		if err != nil && !IsRecordError(err) {
-			return nil, 0, err
+			return nil, 0, inFile(path, err)
 		}
 		if err != nil || commitIn(r.provenance().Commit) == "" {
 			unread++

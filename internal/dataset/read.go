@@ -1,45 +1,36 @@
 package dataset
 
 import (
-	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/flawgraft/flawgraft/internal/history"
 )
 
 // Records yields a dataset's records. A *RecordError is one bad record; any other error ends the file.
 type Records = iter.Seq2[Record, error]
 
-// Read streams the dataset at path, whatever its format. It does not judge the code.
-func Read(path string) Records {
+// Reader reads every format. Its zero value serves all but other people's patches.
+type Reader struct {
+	// Repositories hold the files that patches change.
+	Repositories []*history.Repository
+}
+
+// Read streams the dataset at path, whatever its format. It does not judge the code: Record.Check does.
+func Read(path string) Records { return Reader{}.Read(path) }
+
+// Read streams the dataset at path: a file, a folder or an archive.
+func (r Reader) Read(path string) Records {
 	return func(yield func(Record, error) bool) {
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			path = filepath.Join(path, "samples.jsonl")
-		}
-		in, err := openText(path)
-		if err != nil {
-			yield(Record{}, err)
-			return
-		}
-		defer in.Close()
-		for r, err := range jsonRows(in.Reader, path) {
-			var record Record
-			if err == nil {
-				if record, err = r.record(); err != nil && !isWrongFile(err) {
-					err = &RecordError{r.at, err}
-				}
-			}
-			if err != nil && !errors.As(err, new(*RecordError)) {
-				yield(Record{}, fmt.Errorf("%s: %w", path, err))
+		for record, err := range r.open(path) {
+			if err != nil && !IsRecordError(err) {
+				yield(Record{}, inFile(path, err))
 				return
 			}
 			if !yield(record, err) {
@@ -49,65 +40,178 @@ func Read(path string) Records {
 	}
 }
 
+// inFile makes an error name its file once.
+func inFile(path string, err error) error {
+	if pathError, ok := errors.AsType[*os.PathError](err); ok && pathError.Path == path {
+		err = pathError.Err
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
+func failed[T any](err error) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		var none T
+		yield(none, err)
+	}
+}
+
+func (r Reader) open(path string) Records {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return failed[Record](err)
+	case info.IsDir():
+		samples := filepath.Join(path, "samples.jsonl")
+		if _, err := os.Stat(samples); err == nil {
+			return r.open(samples)
+		}
+		return r.readTree(folderFiles(path))
+	case extension(path) == ".zip":
+		return r.readTree(zipFiles(path))
+	case extension(path) == ".tar":
+		return r.readTree(tarFiles(path))
+	}
+	return r.readTree(func(yield func(treeFile, error) bool) { yield(diskFile(path, true), nil) })
+}
+
 // IsDataset reports whether a file's name is that of a dataset.
 func IsDataset(path string) bool {
+	return containerNamed(path) != unknown || extension(path) == ".tar" || extension(path) == ".zip"
+}
+
+// container is a kind of file, which may hold any of several formats.
+type container uint8
+
+const (
+	unknown container = iota
+	jsonText
+	csvText
+	parquetTable
+	database
+	sqlDump
+	patchText
+)
+
+func containerNamed(path string) container {
 	switch extension(path) {
-	case ".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet", ".db", ".sqlite", ".sqlite3", ".sql", ".patch", ".diff":
-		return true
+	case ".jsonl", ".ndjson", ".json":
+		return jsonText
+	case ".csv", ".tsv":
+		return csvText
+	case ".parquet":
+		return parquetTable
+	case ".db", ".sqlite", ".sqlite3":
+		return database
+	case ".sql":
+		return sqlDump
+	case ".patch", ".diff", ".mbox":
+		return patchText
 	}
-	return false
+	return unknown
+}
+
+// container trusts the content where it is sure, because pipes have no name and downloads have wrong ones.
+func (t *textFile) container() (container, error) {
+	head, err := t.head()
+	head = bytes.TrimSpace(head)
+	startsWith := func(openings ...string) bool {
+		return slices.ContainsFunc(openings, func(opening string) bool { return bytes.HasPrefix(head, []byte(opening)) })
+	}
+	switch named := containerNamed(t.path); {
+	case err != nil:
+		return unknown, err
+	case len(head) == 0:
+		return jsonText, nil
+	case startsWith("version https://git-lfs"):
+		return unknown, errors.New("this is a Git LFS pointer, not the data; fetch the file with git lfs pull")
+	case startsWith("\x1f\x8b", "\x28\xb5\x2f\xfd", "PK\x03\x04"):
+		return unknown, errors.New("this file is compressed; end its name with .gz, .zst or .zip, or save a spreadsheet as CSV")
+	case startsWith("SQLite format 3"):
+		return database, nil
+	case startsWith("PAR1"):
+		return parquetTable, nil
+	case startsWith("PRAGMA ", "BEGIN TRANSACTION", "CREATE TABLE"):
+		return sqlDump, nil
+	case startsWith(`{"`, `[{`):
+		return jsonText, nil
+	case named != unknown:
+		return named, nil
+	case startsWith("{", "["):
+		return jsonText, nil
+	case startsWith("From ", "commit ", "diff ", "--- ", "Index: "):
+		return patchText, nil
+	}
+	return csvText, nil
+}
+
+func (t *textFile) rows(kind container) rows {
+	switch kind {
+	case jsonText:
+		return jsonRows(t)
+	case csvText:
+		return csvRows(t)
+	case parquetTable:
+		return parquetRows(t)
+	case sqlDump:
+		return failed[*row](errSQLDump)
+	default:
+		return failed[*row](errors.New("not a table"))
+	}
+}
+
+func (r Reader) readFile(file treeFile) Records {
+	return func(yield func(Record, error) bool) {
+		in, err := file.openText()
+		if err != nil {
+			yield(Record{}, err)
+			return
+		}
+		defer in.Close()
+		switch kind, err := in.container(); {
+		case err != nil:
+			yield(Record{}, err)
+		case kind == database:
+			readCVEfixes(in)(yield)
+		case kind == patchText:
+			r.readPatches(in)(yield)
+		default:
+			joinPairs(r.interpret(in.rows(kind)), namedPaired(file.path))(yield)
+		}
+	}
+}
+
+// interpret turns rows into records.
+func (r Reader) interpret(rows rows) Records {
+	return func(yield func(Record, error) bool) {
+		for row, err := range rows {
+			var record Record
+			if err == nil && row.isPatch() {
+				for record, err := range r.readPatchRow(row) {
+					if !yield(record, err) {
+						return
+					}
+				}
+				continue
+			}
+			if err == nil {
+				if record, err = row.record(); err != nil && !isWrongFile(err) {
+					err = &RecordError{row.at, err}
+				}
+			}
+			if !yield(record, err) {
+				return
+			}
+		}
+	}
 }
 
 // extension is the one that tells the format, in lower case.
 func extension(path string) string {
-	return filepath.Ext(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(path), ".gz"), ".zst"))
-}
-
-const peekSize = 256 << 10
-
-// textFile is a file's content, decompressed, without a byte-order mark.
-type textFile struct {
-	*bufio.Reader
-	file         *os.File
-	decompressor io.ReadCloser
-}
-
-func openText(path string) (*textFile, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	content := io.NopCloser(bufio.NewReaderSize(file, peekSize))
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".gz":
-		content, err = gzip.NewReader(file)
-	case ".zst":
-		var decoder *zstd.Decoder
-		if decoder, err = zstd.NewReader(file, zstd.WithDecoderMaxWindow(1<<31)); err == nil {
-			content = decoder.IOReadCloser()
-		}
-	}
-	if err != nil {
-		file.Close()
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	text := transform.NewReader(content, unicode.BOMOverride(transform.Nop))
-	return &textFile{bufio.NewReaderSize(text, peekSize), file, content}, nil
-}
-
-func (t *textFile) Close() {
-	t.decompressor.Close()
-	t.file.Close()
-}
-
-func tableRows(path string) rows {
-	return func(yield func(*row, error) bool) {
-		in, err := openText(path)
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		defer in.Close()
-		jsonRows(in.Reader, path)(yield)
+	path = strings.ToLower(path)
+	switch last := filepath.Ext(path); last {
+	case ".gz", ".zst", ".xz":
+		return filepath.Ext(strings.TrimSuffix(path, last))
+	default:
+		return last
 	}
 }

@@ -2,6 +2,7 @@
 package dataset
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -114,6 +115,10 @@ type Record struct {
 	Label Label
 	// At is where the record was read.
 	At Place
+
+	// pairID is shared with a neighbour that is the function's other version. With guessed, the code must show it.
+	pairID  string
+	guessed bool
 }
 
 // IsPair reports whether the record has a vulnerable and a fixed version. Samples do.
@@ -130,15 +135,6 @@ func (r *Record) Texts() []string {
 	return []string{r.Func}
 }
 
-// FromChange is the pair that a fix to one function of a file gives.
-func FromChange(change history.Change, file string) Record {
-	// Copies, so that a record does not keep two whole files in memory.
-	return Record{Sample: Sample{Pair: Pair{
-		File: file, Function: strings.Clone(change.After.Name),
-		Vulnerable: strings.Clone(change.Before.Text), Fixed: strings.Clone(change.After.Text),
-	}}}
-}
-
 // IDs counts the uses of each id.
 type IDs map[string]int
 
@@ -148,4 +144,18 @@ func (ids IDs) Unique(id string) string {
 		return ids.Unique(id + "~" + strconv.Itoa(ids[id]))
 	}
 	return id
+}
+
+// FromChange is the pair for one function of a file. Fix holds what all the pairs of its fix share.
+func FromChange(change history.Change, file string, fix Pair) Record {
+	// Copies, so that a record does not keep two whole files in memory.
+	fix.File, fix.Function = file, strings.Clone(change.After.Name)
+	fix.Vulnerable, fix.Fixed = strings.Clone(change.Before.Text), strings.Clone(change.After.Text)
+	fix.ID = fix.FunctionID()
+	return Record{Sample: Sample{Pair: fix}}
+}
+
+// FunctionID names a function by its project, commit, file and name.
+func (p *Pair) FunctionID() string {
+	return fmt.Sprintf("%s:%.12s:%s:%s", p.Project, p.Commit, p.File, p.Function)
 }

@@ -68,6 +68,9 @@ const (
 
 func (f field) isCode() bool { return fieldVulnerable <= f && f <= fieldDiff }
 
+// isEssential reports whether the field is code or says which class the code is in.
+func (f field) isEssential() bool { return fieldVulnerable <= f && f <= fieldCategory }
+
 // fieldNamed maps the names that publishers use, in any letter case, to their meaning.
 func fieldNamed(name string) field {
 	switch strings.ReplaceAll(strings.ToLower(strings.Join(strings.Fields(name), "_")), "-", "_") {
@@ -266,7 +269,7 @@ func CVEsIn(text string) []string {
 // parseDate gives YYYY-MM-DD. A date that could mean two days, as 01/02/2024 does, stays as it is.
 func parseDate(text string) string {
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil && len(text) > 8 {
-		if len(text) > 11 {
+		for n > 1e11 { // milliseconds or finer
 			n /= 1000
 		}
 		return time.Unix(n, 0).UTC().Format(time.DateOnly)

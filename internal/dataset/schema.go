@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/history"
 )
 
 // The messages for files that are easily mistaken for a dataset of functions.
@@ -55,6 +57,11 @@ func (r *row) record() (Record, error) {
 	if record.IsPair() || record.Label == LabelVulnerable {
 		record.FlawLines = r.flawLines(record.Texts()[0])
 	}
+	if !record.IsPair() {
+		// PrimeVul's keys, without the "origin" of our own unpaired export.
+		record.pairID = r.text(fieldPairID)
+		record.guessed = r.present[fieldIdx] && r.present[fieldCommit] && r.present[fieldCWE] && !r.present[fieldOrigin]
+	}
 	if record.IsPair() && r.text(fieldEvidence) != "" {
 		return record, r.readSample(&record.Sample)
 	}
@@ -76,15 +83,9 @@ func (r *row) provenance() Record {
 		pair.Project = owner + "/" + pair.Project
 	}
 	if repository, commit, ok := strings.Cut(r.text(fieldLink), "/commit/"); ok {
-		pair.Project, pair.Commit = cmp.Or(pair.Project, ProjectOf(repository)), cmp.Or(pair.Commit, commit)
+		pair.Project, pair.Commit = cmp.Or(pair.Project, history.ProjectOf(repository)), cmp.Or(pair.Commit, commit)
 	}
 	return Record{Sample: Sample{Pair: pair}, At: r.at}
-}
-
-// ProjectOf returns the "owner/name" that ends a repository's address.
-func ProjectOf(address string) string {
-	parts := strings.FieldsFunc(strings.TrimSuffix(strings.TrimRight(address, "/"), ".git"), func(c rune) bool { return c == '/' || c == ':' })
-	return strings.Join(parts[max(len(parts)-2, 0):], "/")
 }
 
 func (r *row) readCode(record *Record) (err error) {
@@ -176,7 +177,7 @@ func (r *row) flawLines(code string) []int {
 		}
 		return found
 	}
-	for i, text := range strings.Split(r.cells[fieldFlawText], flawLineSeparator) {
+	for i, text := range strings.Split(r.cells[fieldFlawText], FlawLineSeparator) {
 		position := 0
 		if i < len(positions) {
 			position = positions[i]
@@ -188,7 +189,8 @@ func (r *row) flawLines(code string) []int {
 	return found
 }
 
-const flawLineSeparator = "/~/"
+// FlawLineSeparator joins the flawed lines in a LineVul cell.
+const FlawLineSeparator = "/~/"
 
 // nearestLine returns the 1-based line with this text that is nearest to a 0-based position, or 0.
 func nearestLine(lines []string, text string, position int) int {
@@ -227,7 +229,7 @@ func (r *row) readSample(sample *Sample) error {
 		}
 	}
 	sample.Evidence.Level = Level(strings.ToLower(strings.TrimSpace(string(sample.Evidence.Level))))
-	if !slices.Contains([]Level{LevelNone, LevelFlow, LevelSanitizer}, sample.Evidence.Level) {
+	if !slices.Contains(Levels, sample.Evidence.Level) {
 		return because(ErrValue, "evidence level %.40q", sample.Evidence.Level)
 	}
 	return nil

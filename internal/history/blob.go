@@ -18,6 +18,11 @@ var (
 	ErrFileTooLarge = fmt.Errorf("file larger than %d MiB", maxFileBytes>>20)
 )
 
+// IsFileFault reports whether err concerns one file only.
+func IsFileFault(err error) bool {
+	return errors.Is(err, ErrMissing) || errors.Is(err, ErrFileTooLarge)
+}
+
 // objectReader is one running "git cat-file --batch".
 type objectReader struct {
 	cmd *exec.Cmd
@@ -35,7 +40,7 @@ func (r *Repository) Blob(name string) (string, error) {
 		return "", err
 	}
 	text, err := reader.read(name)
-	if err != nil && !errors.Is(err, ErrMissing) && !errors.Is(err, ErrFileTooLarge) {
+	if err != nil && !IsFileFault(err) {
 		reader.close()
 		return "", r.failure(reader.cmd, err)
 	}

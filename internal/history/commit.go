@@ -113,3 +113,19 @@ func (r *Repository) diffs(commits []Commit, kinds string) iter.Seq2[Diff, error
 		}
 	}
 }
+
+// IsRevert recognises a commit that undoes another, whose pairs would have their labels the wrong way round.
+func IsRevert(message string) bool {
+	subject, _, _ := strings.Cut(strings.ToLower(message), "\n")
+	if strings.HasPrefix(subject, `revert "revert `) || strings.HasPrefix(subject, `reapply "`) {
+		return false
+	}
+	// Some projects start each subject with a component's name.
+	_, topic, _ := strings.Cut(subject, ": ")
+	for _, opening := range []string{"revert", "partially revert", "partial revert", "back out ", "backout "} {
+		if strings.HasPrefix(subject, opening) || strings.HasPrefix(topic, opening) {
+			return true
+		}
+	}
+	return strings.Contains(message, "This reverts commit")
+}

@@ -12,6 +12,7 @@ import (
 	"iter"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -27,6 +28,9 @@ type Repository struct {
 	ctx   context.Context
 	mutex sync.Mutex
 	idle  []*objectReader
+
+	naming  sync.Once
+	project string
 }
 
 // Open checks that dir is the top of a repository. The git processes end with ctx.
@@ -53,12 +57,6 @@ func (r *Repository) Close() {
 		reader.close()
 	}
 	r.idle = nil
-}
-
-// Origin is the address that the repository was cloned from, or "".
-func (r *Repository) Origin() string {
-	address, _ := r.output(nil, "config", "--get", "remote.origin.url")
-	return address
 }
 
 func (r *Repository) command(args ...string) *exec.Cmd {
@@ -145,4 +143,23 @@ func (r *Repository) Resolve(revisions ...string) ([]string, error) {
 		}
 	}
 	return ids, nil
+}
+
+// Project is the "owner/name" that the repository was cloned from, or else its folder's name.
+func (r *Repository) Project() string {
+	r.naming.Do(func() {
+		dir, _ := filepath.Abs(r.Dir)
+		r.project = filepath.Base(strings.TrimSuffix(dir, ".git"))
+		if origin, _ := r.output(nil, "config", "--get", "remote.origin.url"); strings.Contains(origin, ":") {
+			r.project = ProjectOf(origin)
+		}
+	})
+	return r.project
+}
+
+// ProjectOf returns the "owner/name" that ends a repository's address. A user name or token is never part of it.
+func ProjectOf(address string) string {
+	address = strings.TrimSuffix(strings.TrimRight(address[strings.LastIndexByte(address, '@')+1:], "/"), ".git")
+	parts := strings.FieldsFunc(address, func(c rune) bool { return c == '/' || c == ':' })
+	return strings.Join(parts[max(len(parts)-2, 0):], "/")
 }

@@ -2,7 +2,6 @@
 package mine
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -137,7 +136,7 @@ func (m *miner) compareFiles(j *job) *job {
 	for _, file := range j.files {
 		if history.IsTest(file.Path) {
 			j.skippedFiles = append(j.skippedFiles, "test")
-		} else if err := m.compare(j, file); isFileFault(err) {
+		} else if err := m.compare(j, file); history.IsFileFault(err) {
 			j.skippedFiles = append(j.skippedFiles, err.Error())
 		} else if err != nil {
 			j.err = err
@@ -145,10 +144,6 @@ func (m *miner) compareFiles(j *job) *job {
 		}
 	}
 	return j
-}
-
-func isFileFault(err error) bool {
-	return errors.Is(err, history.ErrMissing) || errors.Is(err, history.ErrFileTooLarge)
 }
 
 func (m *miner) compare(j *job, file history.FileChange) error {
@@ -163,13 +158,17 @@ func (m *miner) compare(j *job, file history.FileChange) error {
 	if err != nil {
 		return err
 	}
+	shared := dataset.Pair{
+		Source: source, Project: m.Project, Commit: j.fix.ID, Date: j.fix.Date,
+		Signal: j.fix.signal, CVE: strings.Join(j.fix.cves, ","), CWE: j.fix.cwes,
+	}
 	for _, change := range history.Changes(before, after) {
 		if change.Cosmetic {
 			j.skippedFunctions = append(j.skippedFunctions, dataset.ErrNoChange.Error())
 			continue
 		}
 		j.changed++
-		record := dataset.FromChange(change, file.Path)
+		record := dataset.FromChange(change, file.Path, shared)
 		if _, err := record.Check(); err != nil {
 			j.skippedFunctions = append(j.skippedFunctions, dataset.ReasonOf(err))
 		} else {
@@ -190,9 +189,7 @@ func (m *miner) emit(done *job) error {
 	ids := dataset.IDs{}
 	for i := range done.pairs {
 		r := &done.pairs[i]
-		r.ID = ids.Unique(fmt.Sprintf("%s:%.12s:%s:%s", m.Project, f.ID, r.File, r.Function))
-		r.Source, r.Project, r.Commit, r.Date, r.Signal = source, m.Project, f.ID, f.Date, f.signal
-		r.CVE, r.CWE, r.FunctionsInFix = strings.Join(f.cves, ","), f.cwes, done.changed
+		r.ID, r.FunctionsInFix = ids.Unique(r.ID), done.changed
 		m.report.Pairs++
 		m.report.Signals[f.signal]++
 		if err := m.Pair(r); err != nil {

@@ -1,7 +1,6 @@
 package mine
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -74,7 +73,7 @@ func (m *miner) mineNormal() error {
 		}
 		for _, path := range slices.Sorted(maps.Keys(paths)) {
 			text, err := m.repository.Blob(at.ID + ":" + path)
-			if isFileFault(err) || history.IsTest(path) { // one of the file's other names
+			if history.IsFileFault(err) || history.IsTest(path) { // one of the file's other names
 				continue
 			} else if err != nil {
 				return err
@@ -94,10 +93,9 @@ func (m *miner) emitNormal(at history.Commit, path string, functions []csyntax.D
 			continue
 		}
 		record := dataset.Record{Func: function.Text, Label: dataset.LabelNormal}
-		record.Pair = dataset.Pair{
-			ID:     ids.Unique(fmt.Sprintf("%s:%.12s:%s:%s", m.Project, at.ID, path, function.Name)),
-			Source: source, Project: m.Project, Date: at.Date, File: path, Function: function.Name,
-		}
+		record.Pair = dataset.Pair{Source: source, Project: m.Project, Commit: at.ID, Date: at.Date, File: path, Function: function.Name}
+		// Only the id keeps the commit: a split would take a shared one for one fix.
+		record.ID, record.Commit = ids.Unique(record.FunctionID()), ""
 		switch tokens, err := record.Check(); {
 		case err != nil:
 			m.report.SkippedFunctions[dataset.ReasonOf(err)]++

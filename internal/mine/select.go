@@ -110,7 +110,7 @@ func (m *miner) reasonToSkip(commit history.Commit, isListed bool) string {
 		return "no parent"
 	case len(commit.Parents) > 1 && !isListed: // its own commits are mined
 		return "merge"
-	case isRevert(commit.Message):
+	case history.IsRevert(commit.Message):
 		return "revert"
 	}
 	return ""

@@ -81,17 +81,3 @@ func SignalOf(message string) dataset.Signal {
 	}
 	return dataset.SignalNone
 }
-
-// isRevert recognises a commit that undoes another, whose pairs would have their labels the wrong way round.
-func isRevert(message string) bool {
-	subject, _, _ := strings.Cut(strings.ToLower(message), "\n")
-	if strings.HasPrefix(subject, `revert "revert `) || strings.HasPrefix(subject, `reapply "`) {
-		return false
-	}
-	// Some projects start each subject with a component's name.
-	_, topic, _ := strings.Cut(subject, ": ")
-	return slices.ContainsFunc([]string{subject, topic}, func(text string) bool {
-		return slices.ContainsFunc([]string{" revert ", " reverts ", " reverted ", " reverting ", " partially revert", " partial revert", " back out ", " backout "},
-			func(opening string) bool { return strings.HasPrefix(string(wordsOf(text)), opening) })
-	}) || strings.Contains(message, "This reverts commit")
-}

@@ -47,7 +47,7 @@ func CreateFile(path string, options Options) (*File, error) {
 }
 
 func (f *File) open(path string, options Options) error {
-	if path == "-" || path == "/dev/stdout" {
+	if IsStdout(path) {
 		f.file = os.Stdout
 		return nil
 	}
@@ -83,8 +83,8 @@ func (f *File) open(path string, options Options) error {
 	return nil
 }
 
-// IsStdout reports whether the file is standard output, which then has no room for a report.
-func (f *File) IsStdout() bool { return f.file == os.Stdout }
+// IsStdout reports whether a path means standard output, which then has no room for a report.
+func IsStdout(path string) bool { return path == "-" || path == "/dev/stdout" }
 
 // Commit puts the finished file in place.
 func (f *File) Commit() error {
@@ -104,7 +104,7 @@ func (f *File) Commit() error {
 
 // Abort discards the file unless it was committed.
 func (f *File) Abort() {
-	if f.done || f.IsStdout() {
+	if f.done || f.file == os.Stdout {
 		return
 	}
 	f.done = true

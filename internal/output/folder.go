@@ -21,6 +21,9 @@ type Folder struct {
 
 // CreateFolder starts the folder at path.
 func CreateFolder(path string, options Options) (*Folder, error) {
+	if IsStdout(path) {
+		return nil, errors.New("this output is a folder, so it cannot go to standard output")
+	}
 	target, err := resolve(path)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flawgraft/flawgraft/internal/export"
+	"github.com/flawgraft/flawgraft/internal/output"
+)
+
+func init() { commands = append(commands, newConvertCommand) }
+
+type convertFlags struct {
+	datasetFlags
+	options export.Options
+	format  string
+	json    bool
+}
+
+func newConvertCommand() *cobra.Command {
+	var f convertFlags
+	var formats strings.Builder
+	for _, format := range export.Formats {
+		fmt.Fprintf(&formats, "\n  %-16s %s", format.Name, format.Summary)
+	}
+	cmd := &cobra.Command{
+		Use:   "convert INPUT... --to FORMAT -o PATH",
+		Short: "Convert datasets from any of the field's formats to any other",
+		Long: "Convert datasets from any of the field's formats to any other.\nDamaged records are counted with their reason, and the rest go on.\n\n" +
+			datasetsHelp + "\n\nFORMAT is one of:" + formats.String(),
+		Example: `  flawgraft convert MSR_data_cleaned.csv --to pairs -o bigvul.jsonl.zst
+  flawgraft convert samples --to linevul --tokenize --max-tokens 512 -o train.csv
+  flawgraft convert juliet/C --to primevul-paired -o juliet.jsonl
+  flawgraft convert fixes/*.patch --repo curl --to pairs -o curl.jsonl`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: f.run,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.format, "to", "", "`FORMAT` to write")
+	flags.StringVarP(&f.options.Path, "output", "o", "", "file or folder to write; .gz and .zst compress, - is standard output")
+	flags.BoolVar(&f.options.Tokenize, "tokenize", false, "give all code one layout, without comments, so that layout cannot give a label away")
+	flags.IntVar(&f.options.MaxTokens, "max-tokens", 0, "drop pairs whose edit or flaw lies past the first `N` C tokens")
+	flags.BoolVar(&f.options.Output.Force, "force", false, "replace an existing output")
+	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
+	f.register(cmd)
+	_ = errors.Join(cmd.MarkFlagRequired("to"), cmd.MarkFlagRequired("output"))
+	return cmd
+}
+
+func (f *convertFlags) check() error {
+	o := &f.options
+	var known bool
+	switch o.Format, known = export.FormatNamed(strings.ToLower(f.format)); {
+	case !known:
+		names := make([]string, len(export.Formats))
+		for i, format := range export.Formats {
+			names[i] = format.Name
+		}
+		return fmt.Errorf("--to %q is not one of %s", f.format, strings.Join(names, ", "))
+	case o.MaxTokens < 0:
+		return errors.New("--max-tokens cannot be negative")
+	case o.Tokenize && o.Format.KeepsLayout:
+		return fmt.Errorf("--tokenize would stop the %s from applying", o.Format.Name)
+	}
+	return nil
+}
+
+func (f *convertFlags) run(cmd *cobra.Command, inputs []string) error {
+	if err := f.check(); err != nil {
+		return usageError{err}
+	}
+	loader, release, err := f.loader(cmd)
+	if err != nil {
+		return err
+	}
+	defer release()
+	f.options.Output.Inputs = inputs
+	report, err := export.Run(cmd.Context(), loader, inputs, f.options)
+	if errors.Is(err, export.ErrNothing) {
+		printCounts(cmd.ErrOrStderr(), "Skipped", report.Skipped)
+	}
+	if err != nil {
+		return err
+	}
+	printWarnings(cmd, report.Cautions)
+	out := reportStream(cmd, output.IsStdout(f.options.Path))
+	if f.json {
+		return printJSON(out, report)
+	}
+	fmt.Fprintf(out, "%d records read; %d pairs and %d single functions written\n", report.Found, report.Pairs, report.Functions)
+	if report.Recoded > 0 {
+		fmt.Fprintf(out, "%d had bytes that are not UTF-8, which became U+FFFD\n", report.Recoded)
+	}
+	printCounts(out, "Skipped", report.Skipped)
+	return nil
+}

@@ -1,0 +1,108 @@
+package dataset
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+)
+
+// ErrWeakEvidence marks a sample whose label has less support than was asked for.
+var ErrWeakEvidence = errors.New("sample's evidence is below --min-evidence")
+
+// Levels lists the levels of evidence, weakest first.
+var Levels = []Level{LevelNone, LevelFlow, LevelSanitizer}
+
+// Loader reads several datasets as one, and counts and explains whatever is left out.
+type Loader struct {
+	Reader `json:"-"`
+	// MinEvidence is the least that a sample needs. Empty means LevelFlow.
+	MinEvidence Level `json:"-"`
+	// Warnings gets each unreadable input, and the first records skipped for each reason.
+	Warnings io.Writer `json:"-"`
+	// OnSkip, if set, is told of every record that is skipped. Its id is empty if it could not be read.
+	OnSkip func(id string, cause *RecordError) `json:"-"`
+
+	// Found counts records, skipped ones included.
+	Found   int   `json:"read"`
+	Skipped Tally `json:"skipped"`
+	// Failed holds the error of each input that could not be read to its end.
+	Failed []string `json:"failed_inputs"`
+	inputs int
+}
+
+// warningsPerReason keeps a large damaged file from flooding the terminal.
+const warningsPerReason = 3
+
+// Records yields the usable records of each input in turn, until ctx ends. Call Err afterwards.
+func (l *Loader) Records(ctx context.Context, paths []string) iter.Seq[*Record] {
+	l.Skipped, l.Failed, l.inputs = Tally{}, []string{}, len(paths)
+	return func(yield func(*Record) bool) {
+		for _, path := range paths {
+			found := l.Found
+			for record, err := range l.Read(path) {
+				if ctx.Err() != nil {
+					return
+				}
+				if err != nil && !IsRecordError(err) {
+					found = -1
+					l.fail(err)
+					break
+				}
+				if l.Found++; err == nil && record.IsSample() && !record.Evidence.Level.AtLeast(cmp.Or(l.MinEvidence, LevelFlow)) {
+					err = &RecordError{record.At, ErrWeakEvidence}
+				}
+				if err != nil {
+					l.Skip(&record, err)
+				} else if !yield(&record) {
+					return
+				}
+			}
+			if l.Found == found {
+				l.fail(fmt.Errorf("%s: holds no records", path))
+			}
+		}
+	}
+}
+
+// AtLeast reports whether the level is as strong as least.
+func (l Level) AtLeast(least Level) bool {
+	return slices.Index(Levels, l) >= slices.Index(Levels, least)
+}
+
+func (l *Loader) fail(err error) {
+	if l.Failed = append(l.Failed, err.Error()); l.inputs > 1 {
+		fmt.Fprintln(l.Warnings, "warning:", err)
+	}
+}
+
+// Skip counts a record that will not be used.
+func (l *Loader) Skip(record *Record, err error) {
+	cause, ok := errors.AsType[*RecordError](err)
+	if !ok {
+		cause = &RecordError{record.At, err}
+	}
+	reason := cause.Reason()
+	if l.Skipped[reason]++; l.Skipped[reason] <= warningsPerReason {
+		fmt.Fprintln(l.Warnings, "skipped", cause)
+	}
+	if l.OnSkip != nil {
+		l.OnSkip(record.ID, cause)
+	}
+}
+
+// Err is the reason to discard the run: it was interrupted, or no input could be read to its end.
+func (l *Loader) Err(ctx context.Context) error {
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case len(l.Failed) < l.inputs:
+		return nil
+	case l.inputs == 1:
+		return errors.New(l.Failed[0])
+	}
+	return errors.New("no input could be read")
+}

@@ -57,7 +57,7 @@ dropped.jsonl names each record that was left out and why, and report.json holds
 	flags.BoolVar(&f.paper, "paper-filters", false, fmt.Sprintf("the filter of Nong et al.: --max-edits %d", paperMaxEdits))
 	flags.IntVar(&f.options.MaxFunctions, "max-functions", 0, "drop pairs from fixes that changed more than `N` functions")
 	flags.BoolVar(&f.options.KeepNearCopies, "keep-near-copies", false, "drop exact duplicates only; near copies still stay together")
-	flags.IntVar(&f.options.EditSample, "edit-sample", 20000, "measure the edits of at most about `N` pairs for the statistics; 0 for all")
+	flags.IntVar(&f.options.EditSample, "edit-sample", 10000, "measure the edits of at most about `N` pairs for the statistics; 0 for all")
 	flags.BoolVar(&f.force, "force", false, "replace an existing output")
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
 	f.register(cmd)

@@ -144,6 +144,9 @@ func (f treeFile) text() (string, error) {
 	return readWhole(file)
 }
 
+// ownFileName matches the files that flawgraft writes, where a shared NAME is sure to mean a pair.
+var ownFileName = lazyPattern(`^\d{7,}-[-[:alnum:]]*_[01]\.c$`)
+
 func readCFile(file treeFile) Records {
 	name := filepath.Base(file.path)
 	testCase, isJuliet := juliet.CaseOf(name)
@@ -160,7 +163,7 @@ func readCFile(file treeFile) Records {
 	case text == "":
 		return failed[Record](ErrEmpty)
 	}
-	record := Record{Func: text, At: Place{Path: file.path}, pairID: stem[:len(stem)-2], guessed: true}
+	record := Record{Func: text, At: Place{Path: file.path}, pairID: stem[:len(stem)-2], guessed: !ownFileName().MatchString(name)}
 	record.ID, record.CWE = stem, []string{}
 	record.Label, _ = parseLabel(stem[len(stem)-1:])
 	return func(yield func(Record, error) bool) { yield(record, nil) }

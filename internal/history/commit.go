@@ -122,7 +122,7 @@ func IsRevert(message string) bool {
 	}
 	// Some projects start each subject with a component's name.
 	_, topic, _ := strings.Cut(subject, ": ")
-	for _, opening := range []string{"revert", "partially revert", "partial revert", "back out ", "backout "} {
+	for _, opening := range []string{"revert ", "revert:", "revert\"", "reverts ", "reverted ", "reverting ", "partially revert", "partial revert", "back out ", "backout "} {
 		if strings.HasPrefix(subject, opening) || strings.HasPrefix(topic, opening) {
 			return true
 		}

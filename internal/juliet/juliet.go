@@ -7,6 +7,7 @@ package juliet
 import (
 	"errors"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +20,8 @@ var (
 	ErrSeveralFiles = errors.New("test case spans several files")
 	ErrNoPair       = errors.New("test case lacks a bad or a good function")
 	ErrOutside      = errors.New("flaw or fix lies outside the function")
+	ErrStatic       = errors.New("flaw is the word static, which gives the label away")
+	ErrOnlyWords    = errors.New("only comments, names or messages differ")
 )
 
 // FunctionName is what every function of a pair is called.
@@ -77,11 +80,12 @@ func (c Case) Pairs(source string) ([]Pair, error) {
 			if good == nil {
 				continue
 			}
-			err = ErrOutside
-			if pair, ok := file.pair(c.Name, bad, good); ok {
-				if overlap := similar.Overlap(similar.ProfileOf(pair.Vulnerable), similar.ProfileOf(pair.Fixed)); overlap > bestOverlap {
-					best, bestOverlap = pair, overlap
-				}
+			var pair Pair
+			if pair, err = file.pair(c.Name, bad, good); err != nil {
+				continue
+			}
+			if overlap := similar.Overlap(similar.ProfileOf(pair.Vulnerable), similar.ProfileOf(pair.Fixed)); overlap > bestOverlap {
+				best, bestOverlap = pair, overlap
 			}
 		}
 		if best.Kind = kind; bestOverlap >= 0 {
@@ -131,25 +135,35 @@ func (c caseFile) dependencies(f *function) []string {
 }
 
 // pair fails unless both the flaw and its fix are inside the two functions.
-func (c caseFile) pair(seed string, bad, good *function) (Pair, bool) {
+func (c caseFile) pair(seed string, bad, good *function) (Pair, error) {
 	badUses, goodUses := c.dependencies(bad), c.dependencies(good)
 	if len(badUses) > 0 && len(goodUses) > 0 && strings.HasPrefix(badUses[0], "helper") {
 		// Some flaws need a function of their own, as returning a local's address does; bad() only calls it.
 		badHelper, goodHelper := c.functions[badUses[0]], c.functions[goodUses[0]]
 		if badHelper == nil || goodHelper == nil || similar.RenamedHash(body(bad.tokens)) != similar.RenamedHash(body(good.tokens)) {
-			return Pair{}, false
+			return Pair{}, ErrOutside
 		}
 		bad, good = badHelper, goodHelper
 		badUses, goodUses = c.dependencies(bad), c.dependencies(good)
 	}
 	if len(badUses)+len(goodUses) > 0 {
-		return Pair{}, false
+		return Pair{}, ErrOutside
+	}
+	if hasStaticLocal(bad) != hasStaticLocal(good) {
+		return Pair{}, ErrStatic
 	}
 	names := neutralNames(seed, bad, good)
 	var pair Pair
 	pair.Vulnerable, pair.FlawLine = scrub(bad, names)
 	pair.Fixed, _ = scrub(good, names)
-	return pair, pair.Vulnerable != pair.Fixed
+	if pair.Vulnerable == pair.Fixed {
+		return Pair{}, ErrOnlyWords
+	}
+	return pair, nil
+}
+
+func hasStaticLocal(f *function) bool {
+	return slices.ContainsFunc(body(f.tokens), func(t csyntax.Token) bool { return t.Text == "static" })
 }
 
 func body(tokens []csyntax.Token) []csyntax.Token {

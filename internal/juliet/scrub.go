@@ -53,17 +53,20 @@ func neutralNames(seed string, functions ...*function) map[string]string {
 	return names
 }
 
+// unstatic renames flags such as staticTrue, so that the word is nowhere.
+var unstatic = strings.NewReplacer("static", "local", "STATIC", "LOCAL")
+
 // scrub writes a function without comments, blank lines, telling names and strings, or the "static" that only
 // good functions have. It also returns the line that followed the last FLAW comment.
 func scrub(f *function, names map[string]string) (text string, flawLine int) {
 	var out strings.Builder
-	line, end, inHeading := 1, 0, true
+	line, end := 1, 0
 	for i, t := range f.tokens {
 		gap := f.Text[end:t.Start]
-		end, inHeading = t.End(), inHeading && t.Text != "{"
-		if inHeading && t.Text == "static" {
+		if t.Text == "static" { // it stays in the gap before the next token
 			continue
 		}
+		end = t.End()
 		switch lastBreak := strings.LastIndexByte(gap, '\n'); {
 		case out.Len() == 0:
 		case lastBreak >= 0:
@@ -82,7 +85,7 @@ func scrub(f *function, names map[string]string) (text string, flawLine int) {
 		case t.Kind == csyntax.TokenString:
 			out.WriteString(scrubString(t.Text, f.tokens[max(i-2, 0)].Text))
 		default:
-			out.WriteString(cmp.Or(names[t.Text], t.Text))
+			out.WriteString(cmp.Or(names[t.Text], unstatic.Replace(t.Text)))
 		}
 	}
 	return out.String(), flawLine

@@ -73,16 +73,16 @@ func surroundings(tokens []csyntax.Token, at int) uint32 {
 // RenamedHash is equal for token sequences that differ only by a one-to-one change of names.
 // Several sequences share one renaming. The value is stable across runs and machines.
 func RenamedHash(sequences ...[]csyntax.Token) uint64 {
-	numbers := make(map[string]uint64, 64)
+	numbers := make(map[uint32]uint64, 64)
 	var hash uint64
 	for _, tokens := range sequences {
 		hash = csyntax.Mix(hash, uint64(len(tokens)))
 		for i := range tokens {
 			word := uint64(tokens[i].Hash)
 			if tokens[i].Kind == csyntax.TokenName {
-				if word = numbers[tokens[i].Text]; word == 0 {
+				if word = numbers[tokens[i].Hash]; word == 0 {
 					word = 1<<32 + uint64(len(numbers))
-					numbers[tokens[i].Text] = word
+					numbers[tokens[i].Hash] = word
 				}
 			}
 			hash = csyntax.Mix(hash, word)

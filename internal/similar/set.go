@@ -13,7 +13,7 @@ type set []uint32
 // gramsOf returns the n-grams of words. Fewer than n words make one n-gram.
 func gramsOf(words []uint32, n int) set {
 	n = min(n, len(words))
-	grams := make(set, len(words)-n+1)
+	grams := make([]uint32, len(words)-n+1)
 	for i := range grams {
 		var hash uint64
 		for _, word := range words[i : i+n] {
@@ -21,8 +21,30 @@ func gramsOf(words []uint32, n int) set {
 		}
 		grams[i] = uint32(hash >> 32)
 	}
-	slices.Sort(grams)
-	return slices.Clone(slices.Compact(grams))
+	return Distinct(grams)
+}
+
+// Distinct returns each of the hashes once, sorted, and leaves them in any order.
+// It is a radix sort, because comparing was most of the cost of a profile.
+func Distinct(hashes []uint32) []uint32 {
+	spare := make([]uint32, len(hashes))
+	for shift := 0; shift < 32; shift += 8 {
+		var starts [256]int32
+		for _, hash := range hashes {
+			starts[byte(hash>>shift)]++
+		}
+		var total int32
+		for digit, count := range &starts {
+			starts[digit], total = total, total+count
+		}
+		for _, hash := range hashes {
+			digit := byte(hash >> shift)
+			spare[starts[digit]] = hash
+			starts[digit]++
+		}
+		hashes, spare = spare, hashes
+	}
+	return slices.Clone(slices.Compact(hashes))
 }
 
 // overlaps reports whether the Jaccard similarity of two sets reaches threshold.

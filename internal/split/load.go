@@ -37,10 +37,13 @@ type item struct {
 	profiles     []*similar.Profile
 	fingerprints [2]uint64
 	renamed      uint64
-	edit         *measuredEdit
-	stored       extent
-	part         int
-	dropped      bool
+	// length is the first version's, in tokens, and vocabulary holds the hashes of all its tokens.
+	length     int
+	vocabulary []uint32
+	edit       *measuredEdit
+	stored     extent
+	part       int
+	dropped    bool
 }
 
 func (it *item) isPair() bool { return len(it.profiles) == 2 }
@@ -100,9 +103,14 @@ func (s *splitter) summarise(r *dataset.Record) summary {
 		return summary{record: r, err: err}
 	}
 	it := &item{id: r.ID, at: r.At, date: r.Date, project: projectKey(r.Project), label: r.Label, ties: tiesOf(r), renamed: similar.RenamedHash(tokens...)}
+	hashes := make([]uint32, 0, 2*len(tokens[0]))
 	for i := range tokens {
+		for j := range tokens[i] {
+			hashes = append(hashes, tokens[i][j].Hash)
+		}
 		it.profiles, it.fingerprints[i] = append(it.profiles, similar.NewProfile(tokens[i])), csyntax.Fingerprint(tokens[i])
 	}
+	it.length, it.vocabulary = len(tokens[0]), similar.Distinct(hashes)
 	if s.Exclude.ExcludesProfiles(it.profiles...) {
 		return summary{record: r, err: errExcludedCopy}
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/csyntax"
 	"github.com/flawgraft/flawgraft/internal/dataset"
@@ -16,7 +15,7 @@ import (
 
 // Statistics are those of Figure 5 in Nong et al., "Generating Realistic Vulnerabilities via Neural Code Editing".
 type Statistics struct {
-	// Vocabulary counts distinct tokens.
+	// Vocabulary counts distinct tokens, by their 32-bit hashes.
 	Vocabulary int `json:"vocabulary"`
 	// ProgramLength is in tokens, of a pair's vulnerable version.
 	ProgramLength Spread `json:"program_length"`
@@ -76,21 +75,22 @@ func measureEdit(fixed, vulnerable string) (*measuredEdit, error) {
 type measured struct {
 	*item
 	line     []byte
-	tokens   [][]csyntax.Token
 	unparsed bool
 	err      error
 }
 
-func (s *splitter) measure(it *item, everyNth uint64) measured {
+// measure reads a record back, and measures its edit with the given chance.
+func (s *splitter) measure(it *item, chance float64) measured {
 	m := measured{item: it}
-	var code struct{ Vulnerable, Fixed, Func string }
-	if m.line, m.err = s.spool.read(it.stored); m.err == nil {
-		m.err = json.Unmarshal(m.line, &code)
+	m.line, m.err = s.spool.read(it.stored)
+	draw := float64(csyntax.Mix(csyntax.Mix(it.fingerprints[0], s.Seed), it.fingerprints[1])>>11) / (1 << 53)
+	if m.err != nil || !it.isPair() || it.edit != nil || draw >= chance {
+		return m
 	}
-	m.tokens = [][]csyntax.Token{csyntax.Tokenize(code.Vulnerable + code.Func), csyntax.Tokenize(code.Fixed)}
-	if it.isPair() && it.edit == nil && csyntax.Mix(it.fingerprints[0], s.Seed)%everyNth == 0 {
+	var pair dataset.Pair
+	if m.err = json.Unmarshal(m.line, &pair); m.err == nil {
 		var err error
-		it.edit, err = measureEdit(code.Fixed, code.Vulnerable)
+		it.edit, err = measureEdit(pair.Fixed, pair.Vulnerable)
 		m.unparsed = err != nil
 	}
 	return m
@@ -110,32 +110,28 @@ func (s *splitter) write(ctx context.Context, folder *output.Folder) (err error)
 		s.report.Parts[it.part].count(it)
 		pairs += len(it.profiles) - 1
 	}
-	everyNth := uint64(1)
-	if s.EditSample > 0 && s.MaxEdits == 0 {
-		everyNth += uint64(max(pairs-1, 0) / s.EditSample)
+	chance := 1.0
+	if s.EditSample > 0 && s.MaxEdits == 0 && pairs > s.EditSample {
+		chance = float64(s.EditSample) / float64(pairs)
 	}
 	stats := &s.report.Statistics
-	vocabulary := map[string]bool{}
+	vocabulary := map[uint32]bool{}
 	var lengths []int
-	for m := range parallel.Map(slices.Values(s.items), 0, func(it *item) measured { return s.measure(it, everyNth) }) {
+	for m := range parallel.Map(slices.Values(s.items), 0, func(it *item) measured { return s.measure(it, chance) }) {
 		if err := cmp.Or(m.err, ctx.Err()); err != nil {
 			return err
 		}
 		if _, err := files[m.part].Write(m.line); err != nil {
 			return err
 		}
-		for _, tokens := range m.tokens {
-			for i := range tokens {
-				if !vocabulary[tokens[i].Text] {
-					vocabulary[strings.Clone(tokens[i].Text)] = true
-				}
-			}
+		for _, hash := range m.vocabulary {
+			vocabulary[hash] = true
 		}
-		if lengths = append(lengths, len(m.tokens[0])); m.unparsed {
+		if lengths = append(lengths, m.length); m.unparsed {
 			stats.Unparsed++
 		}
 	}
-	s.report.Kept, stats.Vocabulary, stats.ProgramLength, stats.Sampled = len(s.items), len(vocabulary), spreadOf(lengths), everyNth > 1
+	s.report.Kept, stats.Vocabulary, stats.ProgramLength, stats.Sampled = len(s.items), len(vocabulary), spreadOf(lengths), chance < 1
 	stats.addEdits(s.items)
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flawgraft/flawgraft/internal/dataset"
 	"github.com/flawgraft/flawgraft/internal/export"
 	"github.com/flawgraft/flawgraft/internal/output"
 )
@@ -77,7 +78,7 @@ func (f *convertFlags) run(cmd *cobra.Command, inputs []string) error {
 		return err
 	}
 	defer release()
-	f.options.Output.Inputs = inputs
+	f.options.Output.Inputs = dataset.WithTables(inputs)
 	report, err := export.Run(cmd.Context(), loader, inputs, f.options)
 	if errors.Is(err, export.ErrNothing) {
 		printCounts(cmd.ErrOrStderr(), "Skipped", report.Skipped)

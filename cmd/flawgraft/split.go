@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flawgraft/flawgraft/internal/dataset"
 	"github.com/flawgraft/flawgraft/internal/output"
 	"github.com/flawgraft/flawgraft/internal/split"
 )
@@ -90,7 +91,7 @@ func (f *splitFlags) run(cmd *cobra.Command, inputs []string) error {
 		return err
 	}
 	defer release()
-	folder, err := output.CreateFolder(f.output, output.Options{Force: f.force, Inputs: slices.Concat(inputs, f.exclude)})
+	folder, err := output.CreateFolder(f.output, output.Options{Force: f.force, Inputs: dataset.WithTables(slices.Concat(inputs, f.exclude))})
 	if err != nil {
 		return err
 	}

@@ -94,6 +94,9 @@ func columnsOf(line string, separator byte) (columns []field, score int) {
 	for more := true; more; {
 		more, _ = names.readCell(true)
 		f := fieldNamed(string(names.cell.text))
+		if len(columns) == 0 && len(names.cell.text) == 0 { // pandas gives its index no name
+			f = fieldIdx
+		}
 		if columns = append(columns, f); f.isCode() {
 			score += 100
 		} else if f != ignored {

@@ -51,7 +51,7 @@ var (
 	ErrLabel     = errors.New("label is not 0 or 1")
 	ErrValue     = errors.New("bad value")
 	ErrNotC      = errors.New("not C")
-	ErrCPlusPlus = errors.New("C++, not C")
+	ErrCPlusPlus = errors.New("not C but C++")
 	ErrUnpaired  = errors.New("no matching second version")
 )
 

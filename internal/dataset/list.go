@@ -9,7 +9,7 @@ import (
 // readList returns the words of each line that has any. Spaces, commas and semicolons separate them,
 // and a word that starts with "#" begins a comment.
 func readList(path string) ([][]string, error) {
-	in, err := diskFile(path, true).openText()
+	in, err := diskFile(path).openText()
 	if err != nil {
 		return nil, inFile(path, err)
 	}
@@ -82,7 +82,7 @@ func ReadFixes(path string) (fixes []Fix, unread int, err error) {
 }
 
 func readFixTable(path string) (fixes []Fix, unread int, err error) {
-	in, err := diskFile(path, true).openText()
+	in, err := diskFile(path).openText()
 	if err != nil {
 		return nil, 0, inFile(path, err)
 	}

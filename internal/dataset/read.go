@@ -61,8 +61,7 @@ func (r Reader) open(path string) Records {
 	case err != nil:
 		return failed[Record](err)
 	case info.IsDir():
-		samples := filepath.Join(path, "samples.jsonl")
-		if _, err := os.Stat(samples); err == nil {
+		if samples, ok := samplesIn(path); ok {
 			return r.open(samples)
 		}
 		return r.readTree(folderFiles(path))
@@ -71,7 +70,7 @@ func (r Reader) open(path string) Records {
 	case extension(path) == ".tar":
 		return r.readTree(tarFiles(path))
 	}
-	return r.readTree(func(yield func(treeFile, error) bool) { yield(diskFile(path, true), nil) })
+	return r.readTree(func(yield func(treeFile, error) bool) { yield(diskFile(path), nil) })
 }
 
 // IsDataset reports whether a file's name is that of a dataset.

@@ -147,9 +147,9 @@ func TestCheck(t *testing.T) {
 		"int f(void);":                 "no function definition",
 		"f() { if (a) { b(); }":        "unbalanced braces",
 		"f() {\n#if A\n#endif\n} b; }": "unbalanced braces",
-		"void A : : f ( ) { }":         "C++, not C",
-		"void f(Buffer &b) { }":        "C++, not C",
-		"void f() { p = new Node; }":   "C++, not C",
+		"void A : : f ( ) { }":         "not C but C++",
+		"void f(Buffer &b) { }":        "not C but C++",
+		"void f() { p = new Node; }":   "not C but C++",
 	} {
 		got := ""
 		if _, err := (&Record{Func: code}).Check(); err != nil {

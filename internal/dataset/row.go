@@ -106,7 +106,7 @@ func fieldNamed(name string) field {
 		return fieldFlawIndex
 	case "id":
 		return fieldID
-	case "idx", "index":
+	case "idx", "index", "unnamed:_0":
 		return fieldIdx
 	case "pair_id":
 		return fieldPairID
@@ -222,6 +222,7 @@ func lazyPattern(pattern string) func() *regexp.Regexp {
 
 var (
 	numberPattern = lazyPattern(`\d+(\.0+)?`)
+	timeOfDay     = lazyPattern(`[T ]\d+:\d\d.*`)
 	cvePattern    = lazyPattern(`(?i)\bCVE[-_ ]?(\d{4})[-_](\d{4,})`)
 )
 
@@ -274,8 +275,8 @@ func parseDate(text string) string {
 		}
 		return time.Unix(n, 0).UTC().Format(time.DateOnly)
 	}
-	day, _, _ := strings.Cut(strings.Replace(text, "T", " ", 1), " ")
-	for _, layout := range []string{"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2-Jan-2006"} {
+	day := timeOfDay().ReplaceAllString(text, "")
+	for _, layout := range []string{"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2.1.2006", "2-Jan-2006", "2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006"} {
 		if date, err := time.Parse(layout, day); err == nil {
 			return date.Format(time.DateOnly)
 		}

@@ -101,7 +101,7 @@ func (r *row) readCode(record *Record) (err error) {
 	switch {
 	case r.present[fieldIsVul] && vulnerable: // MegaVul's func is the fixed version
 		return r.takePair(record, fieldBefore, fieldFunc)
-	case r.present[fieldProcessed] && !(vulnerable && has(fieldAfter)):
+	case r.present[fieldProcessed] && (!vulnerable || !has(fieldAfter)):
 		return r.takeFunction(record, fieldProcessed)
 	case r.present[fieldProcessed] && !has(fieldBefore):
 		return r.takePair(record, fieldProcessed, fieldAfter)

@@ -26,8 +26,8 @@ type treeFile struct {
 
 type treeFiles = iter.Seq2[treeFile, error]
 
-func diskFile(path string, named bool) treeFile {
-	return treeFile{path, func() (io.ReadCloser, error) { return os.Open(path) }, named}
+func diskFile(path string) treeFile {
+	return treeFile{path, func() (io.ReadCloser, error) { return os.Open(path) }, true}
 }
 
 func folderFiles(root string) treeFiles { return walk(os.DirFS(root), root) }
@@ -71,7 +71,7 @@ func zipFiles(path string) treeFiles {
 
 func tarFiles(path string) treeFiles {
 	return func(yield func(treeFile, error) bool) {
-		in, err := diskFile(path, true).openText()
+		in, err := diskFile(path).openText()
 		if err != nil {
 			yield(treeFile{}, err)
 			return
@@ -96,7 +96,7 @@ func tarFiles(path string) treeFiles {
 // reports are the files that flawgraft writes beside a dataset.
 var reports = []string{"manifest.json", "skipped.jsonl", "dropped.jsonl", "report.json"}
 
-var errNoLabel = errors.New("C file named neither NAME_0.c, NAME_1.c nor as a Juliet case")
+var errNoLabel = errors.New("file named neither NAME_0.c, NAME_1.c nor as a Juliet case")
 
 // readTree reads each file by its name. A fault in one of many files does not stop the others.
 func (r Reader) readTree(files treeFiles) Records {
@@ -122,9 +122,38 @@ func (r Reader) readTree(files treeFiles) Records {
 	}
 }
 
+func (f treeFile) isIgnored() bool {
+	name := filepath.Base(f.path)
+	return !f.named && (isHidden(name) || slices.Contains(reports, name))
+}
+
+// WithTables returns the inputs and the tables that are read from those that are folders: what no output may replace.
+func WithTables(inputs []string) []string {
+	all := slices.Clone(inputs)
+	for _, input := range inputs {
+		if samples, ok := samplesIn(input); ok {
+			all = append(all, samples)
+			continue
+		}
+		for file, err := range folderFiles(input) {
+			if err == nil && !file.isIgnored() && containerNamed(file.path) != unknown {
+				all = append(all, file.path)
+			}
+		}
+	}
+	return all
+}
+
+// samplesIn finds the samples of a folder that generate wrote.
+func samplesIn(folder string) (string, bool) {
+	samples := filepath.Join(folder, "samples.jsonl")
+	_, err := os.Stat(samples)
+	return samples, err == nil
+}
+
 func (r Reader) recordsOf(file treeFile) Records {
 	switch name := filepath.Base(file.path); {
-	case !file.named && (isHidden(name) || slices.Contains(reports, name)):
+	case file.isIgnored():
 	case extension(name) == ".cpp", extension(name) == ".cc":
 		return failed[Record](ErrCPlusPlus)
 	case extension(name) == ".c":

@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	errSingle      = errors.New("single function, and this format holds pairs")
+	errSingle      = errors.New("single function, which this format cannot hold (codexglue can)")
 	errUnlabelled  = errors.New("no label, and this format needs one")
 	errEditPastEnd = errors.New("edit lies past --max-tokens")
 	errFlawPastEnd = errors.New("flaw lies past --max-tokens")

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/dataset"
 	"github.com/flawgraft/flawgraft/internal/history"
@@ -25,13 +26,47 @@ func (m *miner) selectFixes() error {
 	if err != nil {
 		return err
 	}
-	if m.MinSignal != "" || m.Grep != nil || m.Normal != nil {
+	if m.MinSignal != "" || m.Grep != nil {
 		if err := m.consider(m.repository.Log(m.Tips), listed); err != nil {
 			return err
 		}
 	}
 	// What is left is on other branches.
-	return m.consider(m.repository.Show(slices.Sorted(maps.Keys(listed))), listed)
+	if err := m.consider(m.repository.Show(slices.Sorted(maps.Keys(listed))), listed); err != nil || m.Normal == nil {
+		return err
+	}
+	return m.addOtherFixes()
+}
+
+// addOtherFixes reads every branch, whatever was selected: a function is normal only if no fix ever changed it.
+func (m *miner) addOtherFixes() error {
+	tips, err := m.repository.Tips()
+	if err != nil {
+		return err
+	}
+	for _, tip := range m.Tips {
+		tips = append(tips, strings.TrimPrefix(tip, "^"))
+	}
+	known := map[string]bool{}
+	for _, f := range m.fixes {
+		known[f.ID] = true
+	}
+	for commit, err := range m.repository.Log(append(tips, m.NormalAt)) {
+		if err != nil {
+			return err
+		}
+		if len(commit.Parents) == 1 {
+			bare := history.Commit{ID: commit.ID, Parents: commit.Parents}
+			if m.all = append(m.all, bare); !known[commit.ID] && (m.matchesGrep(commit) || SignalOf(commit.Message) != dataset.SignalNone) {
+				m.fixes = append(m.fixes, fix{Commit: bare})
+			}
+		}
+	}
+	return nil
+}
+
+func (m *miner) matchesGrep(commit history.Commit) bool {
+	return m.Grep != nil && m.Grep.MatchString(commit.Message)
 }
 
 func (m *miner) resolveListed() (map[string]dataset.Fix, error) {
@@ -76,7 +111,7 @@ func (m *miner) consider(commits iter.Seq2[history.Commit, error], listed map[st
 		entry, isListed := listed[commit.ID]
 		delete(listed, commit.ID)
 		f := fix{Commit: commit, signal: SignalOf(commit.Message)}
-		named := isListed || m.Grep != nil && m.Grep.MatchString(commit.Message)
+		named := isListed || m.matchesGrep(commit)
 		f.wanted = named || m.MinSignal != "" && atLeast(f.signal, m.MinSignal)
 		if f.wanted {
 			if reason := m.reasonToSkip(commit, isListed); reason != "" {
@@ -92,11 +127,8 @@ func (m *miner) consider(commits iter.Seq2[history.Commit, error], listed map[st
 			}
 		}
 		f.Message = ""
-		if f.wanted || m.Normal != nil && (named || f.signal != dataset.SignalNone) && (isListed || len(f.Parents) == 1) {
+		if f.wanted || m.Normal != nil && isListed {
 			m.fixes = append(m.fixes, f)
-		}
-		if m.Normal != nil && len(f.Parents) == 1 {
-			m.all = append(m.all, f.Commit)
 		}
 	}
 	return nil

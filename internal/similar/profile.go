@@ -95,7 +95,7 @@ func RenamedHash(sequences ...[]csyntax.Token) uint64 {
 func Near(a, b *Profile) bool { return a.nearIn(spelt, b) || a.nearIn(nameless, b) }
 
 func (p *Profile) nearIn(view int, other *Profile) bool {
-	return p.sketches[view].mayBeNear(&other.sketches[view]) && p.grams[view].overlaps(other.grams[view], Threshold)
+	return p.sketches[view].mayBeNear(&other.sketches[view]) && p.grams[view].overlaps(other.grams[view])
 }
 
 // Overlap is the Jaccard similarity of two functions' spelt n-grams.
@@ -120,7 +120,7 @@ func SameChange(a, b Change) bool {
 		return false
 	}
 	ours, theirs := a.difference(view), b.difference(view)
-	return len(ours) > 0 && ours.overlaps(theirs, Threshold)
+	return len(ours) > 0 && ours.overlaps(theirs)
 }
 
 // difference holds the n-grams that the edit removes and, complemented, those that it adds.

@@ -47,9 +47,9 @@ func Distinct(hashes []uint32) []uint32 {
 	return slices.Clone(slices.Compact(hashes))
 }
 
-// overlaps reports whether the Jaccard similarity of two sets reaches threshold.
-func (s set) overlaps(other set, threshold float64) bool {
-	needed := int(math.Ceil(threshold/(1+threshold)*float64(len(s)+len(other)) - 1e-9))
+// overlaps reports whether the Jaccard similarity of two sets reaches Threshold.
+func (s set) overlaps(other set) bool {
+	needed := int(math.Ceil(Threshold/(1+Threshold)*float64(len(s)+len(other)) - 1e-9))
 	for needed > 0 && needed <= min(len(s), len(other)) {
 		switch {
 		case s[0] < other[0]:

@@ -47,7 +47,7 @@ func TestIndexFindsCopiesAndNothingElse(t *testing.T) {
 
 func TestThresholdIsInclusive(t *testing.T) {
 	ten := set{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}
-	if !ten.overlaps(ten[:7], Threshold) || ten.overlaps(ten[:6], Threshold) {
+	if !ten.overlaps(ten[:7]) || ten.overlaps(ten[:6]) {
 		t.Error("7 of 10 is near, and 6 is not")
 	}
 }

@@ -137,7 +137,7 @@ func Run(ctx context.Context, loader *dataset.Loader, inputs []string, folder *o
 	loader.OnSkip = func(id string, cause *dataset.RecordError) {
 		detail := strings.TrimPrefix(strings.TrimPrefix(cause.Cause.Error(), cause.Reason()), ": ")
 		// The file remembers a failed write, and its Commit reports it.
-		_ = encoder.Encode(droppedLine{id, cause.Place.String(), cause.Reason(), detail})
+		_ = encoder.Encode(droppedLine{id, cause.String(), cause.Reason(), detail})
 	}
 	if s.spool, err = newSpool(folder.Path("spool")); err != nil {
 		return s.report, err

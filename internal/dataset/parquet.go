@@ -16,7 +16,7 @@ import (
 // parquetRows reads a table with the columns of any format.
 func parquetRows(t *textFile) rows {
 	return func(yield func(*row, error) bool) {
-		table, err := openParquet(t)
+		table, err := unpanicked(func() (*parquet.File, error) { return openParquet(t) })
 		if err != nil {
 			yield(nil, fmt.Errorf("not a readable Parquet file: %w", err))
 			return
@@ -29,7 +29,7 @@ func parquetRows(t *textFile) rows {
 			t.cleanUp = append(t.cleanUp, reader.Close)
 			for err = nil; err == nil; {
 				var n int
-				n, err = reader.ReadRows(batch)
+				n, err = unpanicked(func() (int, error) { return reader.ReadRows(batch) })
 				for _, values := range batch[:n] {
 					if number++; !yield(parquetRow(values, columns, Place{t.path, number}), nil) {
 						return
@@ -37,12 +37,22 @@ func parquetRows(t *textFile) rows {
 				}
 			}
 			if !errors.Is(err, io.EOF) {
-				yield(nil, err)
+				yield(nil, fmt.Errorf("damaged Parquet file: %w", err))
 				return
 			}
 			reader.Close()
 		}
 	}
+}
+
+// unpanicked is needed because the Parquet library trusts the lengths and offsets in a file.
+func unpanicked[T any](read func() (T, error)) (value T, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	return read()
 }
 
 func openParquet(t *textFile) (*parquet.File, error) {

@@ -21,6 +21,9 @@ const (
 	exitUsage
 )
 
+// version is the program's release.
+const version = "0.1.0"
+
 // commands holds the constructor of each subcommand. Each file adds its own.
 var commands []func() *cobra.Command
 
@@ -36,6 +39,7 @@ func run() int {
 	root := &cobra.Command{
 		Use:           "flawgraft",
 		Short:         "Turn real C code into labelled datasets for vulnerability detectors",
+		Version:       version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {

@@ -158,3 +158,12 @@ func looksLikeAttribute(name string) bool {
 	return IsUpper(name) && (strings.Contains(name, "UNUSED") || strings.Contains(name, "ATTR") ||
 		strings.Contains(name, "ALIGN") || strings.HasPrefix(name, "TSRMLS_"))
 }
+
+// TokenOffset returns the offset in src of the token with the given index, or of the last if there are fewer.
+func TokenOffset(src string, index int) (offset int) {
+	lex := newLexer(src)
+	for token := (Token{}); index >= 0 && lex.next(&token); index-- {
+		offset = int(token.Start)
+	}
+	return offset
+}

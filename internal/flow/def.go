@@ -24,6 +24,8 @@ type Def struct {
 	Path  *Path
 	Node  *csyntax.Node
 	Value *csyntax.Node
+
+	learnt *Relation
 }
 
 // writingMacros look like functions and assign to an argument.

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -8,26 +9,56 @@ import (
 	"github.com/flawgraft/flawgraft/internal/idiom"
 )
 
-// Facts are relations that all hold at one point, oldest first. A value is never changed in place.
-type Facts []Relation
-
-// maxFacts bounds what a search remembers.
-const maxFacts = 24
-
-// With adds a relation. When there is no room the new one is dropped, so assumptions made first stay.
-func (facts Facts) With(r Relation) Facts {
-	if len(facts) >= maxFacts {
-		return facts
-	}
-	return append(slices.Clip(facts), r)
+// Facts is a list of relations that all hold at one point; nil is the empty list. Lists share their tails.
+type Facts struct {
+	relation *Relation
+	rest     *Facts
+	length   int
+	// places and subjects are Bloom filters over the whole list, which spare most searches of it.
+	places, subjects uint64
 }
 
-// Assume adds a relation, unless it is about a call that may give another result next time.
-func (g *Graph) Assume(facts Facts, r Relation) Facts {
-	if !g.repeatable(r.Left) || r.Right != nil && !g.repeatable(r.Right) {
+// maxFacts bounds what a search remembers.
+const maxFacts = 48
+
+func subjectBit(key uint64) uint64 { return 1 << (key % 64) }
+
+// All yields the relations, newest first.
+func (facts *Facts) All() iter.Seq[*Relation] {
+	return func(yield func(*Relation) bool) {
+		for facts != nil && yield(facts.relation) {
+			facts = facts.rest
+		}
+	}
+}
+
+// With adds relations. When there is no room the new ones are dropped, so assumptions made first stay.
+func (g *Graph) With(facts *Facts, relations ...*Relation) *Facts {
+	for _, r := range relations {
+		if facts != nil && facts.length >= maxFacts {
+			break
+		}
+		if len(g.spareFacts) == 0 {
+			g.spareFacts = make([]Facts, 32)
+		}
+		added := &g.spareFacts[0]
+		g.spareFacts = g.spareFacts[1:]
+		if facts != nil {
+			*added = *facts
+		}
+		added.relation, added.rest, added.length = r, facts, added.length+1
+		added.places, added.subjects = added.places|r.places, added.subjects|subjectBit(r.leftKey)
+		facts = added
+	}
+	return facts
+}
+
+// assume adds a test's outcome, unless it is about a call that may give another result next time.
+func (g *Graph) assume(facts *Facts, test *Step, r *Relation) *Facts {
+	if test.volatile {
 		return facts
 	}
-	return facts.With(r)
+	return g.With(facts, r)
 }
 
 func (g *Graph) repeatable(n *csyntax.Node) bool {
@@ -39,7 +70,7 @@ func (g *Graph) repeatable(n *csyntax.Node) bool {
 }
 
 // Possible reports whether r can be true given the facts.
-func (g *Graph) Possible(facts Facts, r Relation) bool {
+func (g *Graph) Possible(facts *Facts, r *Relation) bool {
 	if r.IsConstant {
 		if value, ok := g.Constant(r.Left); ok {
 			return r.Allows(value)
@@ -54,10 +85,13 @@ func (g *Graph) Possible(facts Facts, r Relation) bool {
 		}
 	}
 	order := r.Order
-	for i := range facts {
-		switch fact := &facts[i]; {
+	if facts != nil && facts.subjects&(subjectBit(r.leftKey)|subjectBit(r.rightKey)) == 0 {
+		facts = nil
+	}
+	for fact := range facts.All() {
+		switch {
 		case fact.leftKey == r.leftKey && fact.IsConstant && r.IsConstant:
-			values = values.narrowed(*fact)
+			values = values.narrowed(fact)
 		case fact.leftKey == r.leftKey && fact.rightKey == r.rightKey:
 			order &= fact.Order
 		case fact.leftKey == r.rightKey && fact.rightKey == r.leftKey:
@@ -76,16 +110,19 @@ func (g *Graph) Possible(facts Facts, r Relation) bool {
 	if !r.IsConstant || values.low < values.high {
 		return true
 	}
-	return r.Allows(values.low) && !slices.ContainsFunc(facts, func(fact Relation) bool {
-		return fact.leftKey == r.leftKey && fact.IsConstant && !fact.Allows(values.low)
-	})
+	for fact := range facts.All() {
+		if fact.leftKey == r.leftKey && fact.IsConstant && !fact.Allows(values.low) {
+			return false
+		}
+	}
+	return r.Allows(values.low)
 }
 
 type interval struct{ low, high int64 }
 
 var everyValue = interval{math.MinInt64, math.MaxInt64}
 
-func (v interval) narrowed(r Relation) interval {
+func (v interval) narrowed(r *Relation) interval {
 	gap := int64(1)
 	if r.Order&Equal != 0 || r.Value == math.MaxInt64 || r.Value == math.MinInt64 {
 		gap = 0
@@ -99,30 +136,41 @@ func (v interval) narrowed(r Relation) interval {
 	return v
 }
 
-func (g *Graph) concerns(r Relation, path *Path) bool {
-	return g.Mentions(r.Left, path) || r.Right != nil && !r.IsConstant && g.Mentions(r.Right, path)
+func (g *Graph) concerns(r *Relation, path *Path) bool {
+	return r.places&path.bit != 0 && (g.Mentions(r.Left, path) || r.Right != nil && g.Mentions(r.Right, path))
+}
+
+// without returns the facts that a write to path leaves true.
+func (g *Graph) without(facts *Facts, path *Path) *Facts {
+	if facts == nil || facts.places&path.bit == 0 {
+		return facts
+	}
+	rest := g.without(facts.rest, path)
+	switch {
+	case g.concerns(facts.relation, path):
+		return rest
+	case rest == facts.rest:
+		return facts
+	}
+	return g.With(rest, facts.relation)
 }
 
 // Past returns the facts as they are after a step's definitions.
-func (g *Graph) Past(facts Facts, s *Step) Facts {
+func (g *Graph) Past(facts *Facts, s *Step) *Facts {
 	for i := range s.Defs {
 		def := &s.Defs[i]
 		learnt := g.learn(facts, def)
-		stale := func(r Relation) bool { return g.concerns(r, def.Path) }
-		if slices.ContainsFunc(facts, stale) {
-			facts = slices.DeleteFunc(slices.Clone(facts), stale)
-		}
-		if learnt.Order != 0 {
-			facts = facts.With(learnt)
+		if facts = g.without(facts, def.Path); learnt != nil {
+			facts = g.With(facts, learnt)
 		}
 	}
 	return facts
 }
 
-// learn returns what an assignment tells of its target: a constant, or what was known of the value.
-func (g *Graph) learn(facts Facts, def *Def) Relation {
-	if def.Kind != Assigned {
-		return Relation{}
+// learn returns what an assignment tells of its target: a constant, or what was known of the value. It may be nil.
+func (g *Graph) learn(facts *Facts, def *Def) *Relation {
+	if def.Kind != Assigned || def.learnt != nil {
+		return def.learnt
 	}
 	value := def.Value.Bare()
 	for value.Is(csyntax.Assign, "=") {
@@ -130,47 +178,56 @@ func (g *Graph) learn(facts Facts, def *Def) Relation {
 	}
 	switch {
 	case g.IsFixed(value):
-		return g.Relate(def.Node, Equal, value)
+		def.learnt = g.Relate(def.Node, Equal, value)
 	case value.Is(csyntax.Unary, "&") || value.Kind == csyntax.String || value.Is(csyntax.Call, "ERR_PTR"):
-		return g.Relate(def.Node, Less|Greater, nil)
+		def.learnt = g.Relate(def.Node, Less|Greater, nil)
 	case value.Is(csyntax.Call, "PTR_ERR"):
-		return g.Relate(def.Node, Less, nil)
-	}
-	key := g.Key(value)
-	for _, fact := range facts {
-		if fact.leftKey == key && fact.IsConstant {
-			fact.Left, fact.leftKey = def.Node, def.Path.key
-			return fact
-		}
-	}
-	return Relation{}
-}
-
-// Holding returns conditions that hold whenever a step starts: the outcomes of the tests, and the
-// constants assigned, on every route to it, that nothing has changed since. The nearest come first.
-func (g *Graph) Holding(s *Step) Facts {
-	var facts Facts
-	var written []*Path
-	add := func(r Relation) {
-		if r.Order != 0 && len(facts) < maxFacts/2 && !slices.ContainsFunc(written, func(p *Path) bool { return g.concerns(r, p) }) {
-			facts = g.Assume(facts, r)
-		}
-	}
-	note := func(s *Step) {
-		for _, def := range s.Defs {
-			if !slices.Contains(written, def.Path) {
-				written = append(written, def.Path)
+		def.learnt = g.Relate(def.Node, Less, nil)
+	case g.PathOf(value) != nil:
+		for fact := range facts.All() {
+			if fact.leftKey == g.PathOf(value).key && fact.IsConstant {
+				return g.Relate(def.Node, fact.Order, fact.Right)
 			}
 		}
 	}
-	for budget := searchBudget / 4; budget > 0 && len(facts) < maxFacts/2; budget-- {
+	return def.learnt
+}
+
+// holdingBudget bounds the steps that Holding looks back over, and maxHolding the facts that it gathers.
+const (
+	holdingBudget = 200
+	maxHolding    = 16
+)
+
+// Holding returns conditions that hold whenever a step starts: the outcomes of the tests, and the
+// constants assigned, on every route to it, that nothing has changed since.
+func (g *Graph) Holding(s *Step) *Facts {
+	if !s.surveyed {
+		s.holding, s.surveyed = g.lookBack(s), true
+	}
+	return s.holding
+}
+
+func (g *Graph) lookBack(s *Step) (facts *Facts) {
+	written := make([]*Path, 0, 32)
+	survives := func(r *Relation) bool {
+		return r != nil && !slices.ContainsFunc(written, func(p *Path) bool { return g.concerns(r, p) })
+	}
+	note := func(s *Step) {
+		for i := range s.Defs {
+			if path := s.Defs[i].Path; !slices.Contains(written, path) {
+				written = append(written, path)
+			}
+		}
+	}
+	for budget := holdingBudget; budget > 0 && (facts == nil || facts.length < maxHolding); budget-- {
 		dominator := g.Dominator(s)
 		if dominator == nil {
 			break
 		}
 		if len(s.Prev) == 1 {
-			if r, ok := g.Relation(s.Prev[0]); ok {
-				add(r)
+			if r := g.Relation(s.Prev[0]); survives(r) {
+				facts = g.assume(facts, dominator, r)
 			}
 		} else if !g.EveryRoute(s, func(edge Edge) Verdict {
 			if budget--; edge.From == dominator {
@@ -181,8 +238,8 @@ func (g *Graph) Holding(s *Step) Facts {
 		}) {
 			break
 		}
-		if len(dominator.Defs) == 1 {
-			add(g.learn(nil, &dominator.Defs[0]))
+		if len(dominator.Defs) == 1 && survives(g.learn(nil, &dominator.Defs[0])) {
+			facts = g.With(facts, dominator.Defs[0].learnt)
 		}
 		note(dominator)
 		s = dominator

@@ -39,9 +39,13 @@ type Step struct {
 	Next  []*Step
 	Prev  []Edge
 
-	relation *Relation
-	next     [2]*Step
-	prev     [2]Edge
+	// What is known of a test, and what holds before any step, once asked for.
+	relation           *Relation
+	holding            *Facts
+	volatile, surveyed bool
+	// Room for the usual number of edges.
+	next [2]*Step
+	prev [2]Edge
 }
 
 // Edge leads from a step to From.Next[Branch].
@@ -59,6 +63,7 @@ type Graph struct {
 	info       []nodeInfo // by node
 	paths      map[uint64]*Path
 	dominators []*Step
+	spareFacts []Facts
 }
 
 type nodeInfo struct {

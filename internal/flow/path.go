@@ -15,6 +15,8 @@ type Path struct {
 
 	index *csyntax.Node
 	key   uint64
+	// bit stands for the path in Bloom filters, and places is that of all the paths that it depends on.
+	bit, places uint64
 }
 
 // PathOf returns the place that an expression or a declarator names, or nil.
@@ -81,16 +83,33 @@ func (b *builder) pathFor(n *csyntax.Node) *Path {
 		return known
 	}
 	added := path
+	added.bit = 1 << (len(b.paths) % 64)
+	if added.places = added.bit | parent.places; added.index != nil {
+		added.places |= b.placesIn(added.index)
+	}
 	b.paths[path.key] = &added
 	return &added
 }
 
 func (b *builder) variablePath(name string) *Path {
 	key := csyntax.Mix(1, uint64(csyntax.HashText(name)))
-	if b.paths[key] == nil {
-		b.paths[key] = &Path{Kind: csyntax.Name, Name: name, Variable: b.Variable(name), key: key}
+	path := b.paths[key]
+	if path == nil {
+		bit := uint64(1) << (len(b.paths) % 64)
+		path = &Path{Kind: csyntax.Name, Name: name, Variable: b.Variable(name), key: key, bit: bit, places: bit}
+		b.paths[key] = path
 	}
-	return b.paths[key]
+	return path
+}
+
+func (g *Graph) placesIn(n *csyntax.Node) (places uint64) {
+	if path := g.PathOf(n); path != nil {
+		return path.places
+	}
+	for _, kid := range n.Kids {
+		places |= g.placesIn(kid)
+	}
+	return places
 }
 
 // Key hashes the value that an expression spells, without parentheses and casts. An assignment has the key of its target.

@@ -48,19 +48,25 @@ type Relation struct {
 	IsConstant bool
 
 	leftKey, rightKey uint64
+	// places is a Bloom filter of the paths that it is about.
+	places   uint64
+	negation *Relation
 }
 
 // Negated is the relation that holds when r does not.
-func (r Relation) Negated() Relation {
-	r.Order ^= AnyOrder
-	return r
+func (r *Relation) Negated() *Relation {
+	if r.negation == nil {
+		r.negation = new(*r)
+		r.negation.Order, r.negation.negation = r.Order^AnyOrder, r
+	}
+	return r.negation
 }
 
 // IsZero reports whether the relation says that Left is zero or null.
-func (r Relation) IsZero() bool { return r.IsConstant && r.Value == 0 && r.Order == Equal }
+func (r *Relation) IsZero() bool { return r.IsConstant && r.Value == 0 && r.Order == Equal }
 
 // Allows reports whether Left can have a value, when Right is constant.
-func (r Relation) Allows(value int64) bool {
+func (r *Relation) Allows(value int64) bool {
 	switch {
 	case value < r.Value:
 		return r.Order&Less != 0
@@ -71,7 +77,7 @@ func (r Relation) Allows(value int64) bool {
 }
 
 // RelationOf returns what it means for an expression to be true.
-func (g *Graph) RelationOf(n *csyntax.Node) Relation {
+func (g *Graph) RelationOf(n *csyntax.Node) *Relation {
 	n = n.Bare()
 	if n.Is(csyntax.Unary, "!") {
 		return g.RelationOf(n.Kids[0]).Negated()
@@ -83,33 +89,33 @@ func (g *Graph) RelationOf(n *csyntax.Node) Relation {
 }
 
 // Relate makes the relation "left order right".
-func (g *Graph) Relate(left *csyntax.Node, order Order, right *csyntax.Node) Relation {
-	r := Relation{Left: left, Right: right, Order: order, IsConstant: true}
+func (g *Graph) Relate(left *csyntax.Node, order Order, right *csyntax.Node) *Relation {
+	r := &Relation{Left: left, Right: right, Order: order, IsConstant: true}
 	if right != nil {
 		if g.IsFixed(left) && !g.IsFixed(right) {
 			r.Left, r.Right, r.Order = right, left, order.Flipped()
 		}
 		r.Value, r.IsConstant = g.Constant(r.Right)
-		r.rightKey = g.Key(r.Right)
+		r.rightKey, r.places = g.Key(r.Right), g.placesIn(r.Right)
 	}
-	r.leftKey = g.Key(r.Left)
+	r.leftKey, r.places = g.Key(r.Left), r.places|g.placesIn(r.Left)
 	return r
 }
 
-// Relation returns what holds on an edge that leaves a test.
-func (g *Graph) Relation(edge Edge) (Relation, bool) {
+// Relation returns what holds on an edge that leaves a test, and nil for any other edge.
+func (g *Graph) Relation(edge Edge) *Relation {
 	s := edge.From
 	if s.Kind != Test {
-		return Relation{}, false
+		return nil
 	}
 	if s.relation == nil {
-		r := g.RelationOf(s.Node)
-		s.relation = &r
+		s.relation = g.RelationOf(s.Node)
+		s.volatile = !g.repeatable(s.relation.Left) || s.relation.Right != nil && !g.repeatable(s.relation.Right)
 	}
 	if edge.Branch == 0 {
-		return *s.relation, true
+		return s.relation
 	}
-	return s.relation.Negated(), true
+	return s.relation.Negated()
 }
 
 // IsFixed reports whether an expression is a constant, even if its value is in a header.

@@ -75,10 +75,10 @@ const visitsPerStep = 3
 
 // Walk explores from a step, nearest steps first, along the edges that the facts do not rule out.
 // Facts are updated on the way, so two tests of the same condition are never taken differently.
-func (w Walker[T]) Walk(g *Graph, start *Step, facts Facts, carried T) {
+func (w Walker[T]) Walk(g *Graph, start *Step, facts *Facts, carried T) {
 	type route struct {
 		step    *Step
-		facts   Facts
+		facts   *Facts
 		carried T
 	}
 	visits := make([]uint8, len(g.Steps))
@@ -101,8 +101,8 @@ func (w Walker[T]) Walk(g *Graph, start *Step, facts Facts, carried T) {
 				continue
 			}
 			edge, onward := Edge{s, branch}, route{next, r.facts, r.carried}
-			relation, isTest := g.Relation(edge)
-			if isTest && !g.Possible(r.facts, relation) {
+			relation := g.Relation(edge)
+			if relation != nil && !g.Possible(r.facts, relation) {
 				continue
 			}
 			if w.Cross != nil {
@@ -111,8 +111,8 @@ func (w Walker[T]) Walk(g *Graph, start *Step, facts Facts, carried T) {
 					continue
 				}
 			}
-			if isTest {
-				onward.facts = g.Assume(r.facts, relation)
+			if relation != nil {
+				onward.facts = g.assume(r.facts, s, relation)
 			}
 			visits[next.ID]++
 			queue = append(queue, onward)

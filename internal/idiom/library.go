@@ -80,7 +80,7 @@ func signatureOf(name string) *Signature {
 		return signature
 	}
 	last := ""
-	for word := range Words(name) {
+	for _, word := range Words(name) {
 		last = word
 	}
 	if signature, ok := wrapped[last]; ok {

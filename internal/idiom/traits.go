@@ -2,7 +2,6 @@ package idiom
 
 import (
 	"strings"
-	"sync/atomic"
 
 	"github.com/flawgraft/flawgraft/internal/csyntax"
 )
@@ -43,20 +42,13 @@ type Callee struct {
 	Library *Signature
 }
 
-// callees is a fixed-size cache, so that memory does not grow with the tree that is read.
-var callees [1 << 14]atomic.Pointer[Callee]
+var callees cache[Callee]
 
 // Of returns what is known of the function with this name.
 func Of(name string) *Callee {
-	slot := &callees[csyntax.HashText(name)%uint32(len(callees))]
-	if known := slot.Load(); known != nil && known.Name == name {
-		return known
-	}
-	// The clone lets go of the file that name points into.
-	name = strings.Clone(name)
-	callee := &Callee{Name: name, Traits: classify(name), Library: signatureOf(name)}
-	slot.Store(callee)
-	return callee
+	return callees.get(name, func(name string) Callee {
+		return Callee{Name: name, Traits: classify(name), Library: signatureOf(name)}
+	})
 }
 
 var (
@@ -88,7 +80,7 @@ var (
 func classify(name string) Traits {
 	var traits Traits
 	first, last := "", ""
-	for word := range Words(name) {
+	for _, word := range Words(name) {
 		if first == "" {
 			first = word
 		}

@@ -38,7 +38,7 @@ func (j *Judge) liftedUpperBound(c check) *Finding {
 	if !j.looksLikeLimit(limit) && !j.isSizeOfSomething(limit) {
 		return nil
 	}
-	return j.beyond(c.test, c.resume, c.facts, values, limit, func(a access) *Finding {
+	return j.beyond(c.test, c.resume, j.facts(c), values, limit, func(a access) *Finding {
 		return found(UpperBound, []int{a.cwe()}, a.node, "%s can run past the end of its buffer: the check %s is gone.", a.node, c.test.Node)
 	})
 }
@@ -53,8 +53,11 @@ func (j *Judge) isSizeOfSomething(limit *node) bool {
 }
 
 // beyond finds an access that values above limit take out of bounds, from start on. The values were last kept small at checked.
-func (j *Judge) beyond(checked, start *flow.Step, facts flow.Facts, values []*node, limit *node, report func(access) *Finding) *Finding {
+func (j *Judge) beyond(checked, start *flow.Step, facts *flow.Facts, values []*node, limit *node, report func(access) *Finding) *Finding {
 	for _, value := range values {
+		if !j.usage(value).has(sizes | copied | compared | followed) {
+			continue
+		}
 		finding := j.pursue(pursuit{
 			start: start, facts: facts, excess: excess{values: []*node{value}}, limit: limit,
 			sink: func(s *flow.Step, e excess) *Finding {
@@ -154,12 +157,15 @@ func (j *Judge) liftedNegative(c check) *Finding {
 	if s := j.scalar(value); s.Unsigned || c.bad.Allows(0) && (!s.Signed() || !c.rejects) {
 		return nil
 	}
-	facts := append(flow.Facts{j.Relate(value, flow.Less, nil)}, c.facts...)
-	if !j.Possible(c.facts[1:], facts[0]) {
+	if !j.usage(value).has(sizes | copied) {
+		return nil
+	}
+	c, possible := j.narrowed(c, j.Relate(value, flow.Less, nil))
+	if !possible {
 		return nil
 	}
 	finding := j.pursue(pursuit{
-		start: c.resume, facts: facts, excess: excess{values: []*node{value}}, negative: true,
+		start: c.resume, facts: j.facts(c), excess: excess{values: []*node{value}}, negative: true,
 		sink: func(s *flow.Step, e excess) *Finding {
 			for _, a := range j.accesses(s) {
 				if a.offset != nil && j.staysNegative(a.offset, e.values) || j.staysNegative(a.size, e.values) && !systemCalls[a.node.Text] {
@@ -188,7 +194,7 @@ func (j *Judge) staysNegative(n *node, values []*node) bool {
 func (j *Judge) mayBeNegative(at *flow.Step, value *node) bool {
 	path, values := j.PathOf(value), []*node{value}
 	return j.SomeRouteFails(at, func(edge flow.Edge) flow.Verdict {
-		if r, ok := j.Relation(edge); ok && edge.From != at && r.Order != flow.Less|flow.Greater {
+		if r := j.Relation(edge); r != nil && edge.From != at && r.Order != flow.Less|flow.Greater {
 			if j.grows(r.Left, values) && (r.Order&flow.Less == 0 || j.isUnsigned(r.Left) || r.Right != nil && j.isUnsigned(r.Right)) ||
 				j.grows(r.Right, values) && (r.Order&flow.Greater == 0 || j.isUnsigned(r.Left)) {
 				return flow.Settled

@@ -173,6 +173,6 @@ func (j *Judge) unclearedAllocation(c callChange) *Finding {
 	if own.Kind != flow.Eval || len(own.Next) == 0 {
 		return nil
 	}
-	facts := j.Past(j.Holding(own), own).With(j.Relate(result, flow.Less|flow.Greater, nil))
+	facts := j.With(j.Past(j.Holding(own), own), j.Relate(result, flow.Less|flow.Greater, nil))
 	return j.readsGarbage(own.Next[0], facts, j.PathOf(result), c.call)
 }

@@ -45,7 +45,7 @@ func (j *Judge) liftedErrorCheck(c check) *Finding {
 		return nil
 	}
 	if dropsPrivilege[call.Text] {
-		return j.seek(c.resume, c.facts, func(s *flow.Step) (*Finding, bool) {
+		return j.seek(c.resume, j.facts(c), func(s *flow.Step) (*Finding, bool) {
 			if action := j.action(s); action != nil && !dropsPrivilege[action.Text] {
 				return found(ErrorCheck, []int{252}, action, "%s still runs with privileges if %s fails: the check is gone.", action, call), false
 			}
@@ -64,7 +64,7 @@ func (j *Judge) liftedErrorCheck(c check) *Finding {
 		if output == nil || !j.isUnset(j.StepOf(call), output) || call.Text == "copy_from_user" || j.usesOnFailure(c, output) {
 			continue
 		}
-		if finding := j.readsUnset(c.resume, c.facts, output, func(read *node) *Finding {
+		if finding := j.readsUnset(c.resume, j.facts(c), output, func(read *node) *Finding {
 			return found(ErrorCheck, []int{252, 457}, read, "%s is read although %s may have failed to set it: the check is gone.", read, call)
 		}); finding != nil {
 			return finding

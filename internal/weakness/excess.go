@@ -56,7 +56,9 @@ func (j *Judge) grows(n *node, values []*node) bool {
 
 var byteOrderWords = idiom.NewVocabulary(`cpu ntohs ntohl htons htonl`)
 
-func isByteSwap(call *node) bool { return len(call.Kids) == 2 && byteOrderWords.In(call.Text) }
+func isByteSwap(call *node) bool {
+	return call.Kind == csyntax.Call && len(call.Kids) == 2 && byteOrderWords.In(call.Text)
+}
 
 // terms splits an expression into the variable parts that raise it and those that lower it.
 func (j *Judge) terms(n *node) (raising, lowering []*node) {
@@ -125,7 +127,7 @@ func (j *Judge) involves(n *node, values []*node) bool {
 // pursuit is a search for an operation that out-of-range values make unsafe.
 type pursuit struct {
 	start  *flow.Step
-	facts  flow.Facts
+	facts  *flow.Facts
 	excess excess
 	// negative is set when the values are below zero; otherwise they exceed limit, which may be nil.
 	negative bool
@@ -166,8 +168,8 @@ func (j *Judge) adapts(s *flow.Step, values []*node) bool {
 
 // across says what a test's outcome does to out-of-range values, and whether they can pass it.
 func (j *Judge) across(p pursuit, edge flow.Edge, e excess) (excess, bool) {
-	r, ok := j.Relation(edge)
-	if !ok {
+	r := j.Relation(edge)
+	if r == nil {
 		return e, true
 	}
 	if j.involves(r.Right, e.counters) || j.involves(r.Left, e.counters) && !j.involves(r.Right, e.values) {
@@ -249,7 +251,7 @@ func (j *Judge) isUnsigned(n *node) bool {
 func (j *Judge) earlierLimit(at *flow.Step, value *node) (other *node, bounded bool) {
 	values, path, limits := []*node{value}, j.PathOf(value), 0
 	open := j.SomeRouteFails(at, func(edge flow.Edge) flow.Verdict {
-		if r, ok := j.Relation(edge); ok && edge.From != at {
+		if r := j.Relation(edge); r != nil && edge.From != at {
 			limit, order := r.Right, r.Order
 			if j.grows(r.Right, values) {
 				limit, order = r.Left, order.Flipped()
@@ -268,7 +270,7 @@ func (j *Judge) earlierLimit(at *flow.Step, value *node) (other *node, bounded b
 		}
 		if def := edge.From.DefOf(path); def != nil {
 			if def.Kind == flow.Assigned && def.Path == path && j.isSmall(def.Value) || def.Node.Is(csyntax.Assign, "&=") ||
-				def.Node.Is(csyntax.Assign, "%=") || def.Node.Parent.Kind == csyntax.MacroLoop {
+				def.Node.Is(csyntax.Assign, "%=") || def.Path == path && def.Node.Parent.Kind == csyntax.MacroLoop {
 				limits += 2
 				return flow.Settled
 			}

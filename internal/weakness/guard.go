@@ -24,9 +24,9 @@ type lift struct {
 type check struct {
 	lift
 	test *flow.Step
-	// bad is the relation that can now hold at resume; facts holds it too.
-	bad    flow.Relation
-	facts  flow.Facts
+	// bad is the relation that can now hold at resume, and others what the rest of the condition said with it.
+	bad    *flow.Relation
+	others []*flow.Relation
 	resume *flow.Step
 	// alone is set when bad was enough to be kept out, whatever the rest of the condition said.
 	alone bool
@@ -96,7 +96,7 @@ func (j *Judge) lifted(l lift) *Finding {
 	if resume == nil || !j.canDrop(l) {
 		return nil
 	}
-	return j.checksOf(check{lift: l, resume: resume, alone: true}, l.condition, !l.forced, nil)
+	return j.checksOf(check{lift: l, resume: resume, alone: true}, l.condition, !l.forced)
 }
 
 // canDrop reports whether a condition does nothing but ask, apart from a call that the edit keeps.
@@ -107,76 +107,78 @@ func (j *Judge) canDrop(l lift) bool {
 	})
 }
 
-// checksOf tries the rules on each test under n that helps to give it the outcome. others holds what
-// the rest of the condition must say for that.
-func (j *Judge) checksOf(c check, n *node, outcome bool, others []flow.Relation) *Finding {
+// checksOf tries the rules on each test under n that helps to give it the outcome.
+func (j *Judge) checksOf(c check, n *node, outcome bool) *Finding {
 	n = n.Bare()
 	if n.Is(csyntax.Unary, "!") {
-		return j.checksOf(c, n.Kids[0], !outcome, others)
+		return j.checksOf(c, n.Kids[0], !outcome)
 	}
 	if flow.IsLogical(n) {
 		both := (n.Text == "&&") == outcome
 		c.alone = c.alone && !both
-		if finding := j.checksOf(c, n.Kids[1], outcome, others); finding != nil {
+		if finding := j.checksOf(c, n.Kids[1], outcome); finding != nil {
 			return finding
 		}
 		if both { // the left operand is among the facts at the right one, but not the reverse
-			others = append(slices.Clip(others), j.relation(n.Kids[1], outcome))
+			c.others = append(slices.Clip(c.others), j.relation(n.Kids[1], outcome))
 		}
-		return j.checksOf(c, n.Kids[0], outcome, others)
+		return j.checksOf(c, n.Kids[0], outcome)
 	}
 	if c.test = j.StepOf(n); !j.Reachable(c.test) || c.test.Kind != flow.Test {
 		return nil
 	}
-	c.bad = j.relation(n, outcome)
-	rules := j.rulesFor(c)
-	if len(rules) == 0 {
+	if c.bad = j.Relation(flow.Edge{From: c.test}); !outcome {
+		c.bad = c.bad.Negated()
+	}
+	finding := j.tryRules(c)
+	if finding == nil || !j.Possible(j.Holding(c.test), c.bad) {
 		return nil
 	}
-	holding := j.Holding(c.test)
-	if !j.Possible(holding, c.bad) {
-		return nil
-	}
-	c.facts = append(append(flow.Facts{c.bad}, others...), holding...)
-	return first(c, rules...)
+	return finding
 }
 
-func (j *Judge) relation(n *node, outcome bool) flow.Relation {
+// facts returns what holds where control resumes after a lifted check.
+func (j *Judge) facts(c check) *flow.Facts {
+	return j.With(j.With(j.Holding(c.test), c.bad), c.others...)
+}
+
+// narrowed returns the check with one more assumption, and whether that can hold.
+func (j *Judge) narrowed(c check, r *flow.Relation) (check, bool) {
+	possible := j.Possible(j.facts(c), r)
+	c.others = append(slices.Clip(c.others), r)
+	return c, possible
+}
+
+func (j *Judge) relation(n *node, outcome bool) *flow.Relation {
 	if outcome {
 		return j.RelationOf(n)
 	}
 	return j.RelationOf(n).Negated()
 }
 
-// rulesFor picks the rules that a check's shape can suit, the more specific first.
-func (j *Judge) rulesFor(c check) []func(check) *Finding {
-	var rules []func(check) *Finding
-	subject := c.bad.Left.Bare()
+// tryRules tries the rules that a check's shape can suit, the more specific first.
+func (j *Judge) tryRules(c check) (finding *Finding) {
 	if c.repair != nil && !j.repairs(c) {
 		return nil
 	}
-	if subject.Kind == csyntax.Call || c.rejects && j.PathOf(subject) != nil {
-		rules = append(rules, j.liftedPermission, j.liftedPathCheck, j.liftedValidation)
-	}
+	subject := c.bad.Left.Bare()
 	switch order := c.bad.Order; {
 	case subject.Is(csyntax.Call, "IS_ERR") || subject.Is(csyntax.Call, "IS_ERR_OR_NULL"):
-		rules = append(rules, j.liftedNullCheck)
+		finding = j.liftedNullCheck(c)
 	case c.bad.IsZero():
-		rules = append(rules, j.liftedNullCheck, j.liftedZeroCheck, j.liftedZeroStep, j.liftedUnderflow, j.liftedLength)
+		finding = first(c, j.liftedNullCheck, j.liftedZeroCheck, j.liftedZeroStep, j.liftedUnderflow, j.liftedLength)
 	case order == flow.Equal:
-		rules = append(rules, j.liftedDepth, j.liftedUpperBound)
-	case order == flow.Less|flow.Greater:
-		if c.bad.Right != nil && c.rejects {
-			rules = append(rules, j.liftedLength)
-		}
-	default:
-		rules = append(rules, j.liftedDepth, j.liftedOverflow, j.liftedZeroCheck, j.liftedUpperBound, j.liftedNegative,
+		finding = first(c, j.liftedDepth, j.liftedUpperBound)
+	case order != flow.Less|flow.Greater:
+		finding = first(c, j.liftedDepth, j.liftedOverflow, j.liftedZeroCheck, j.liftedUpperBound, j.liftedNegative,
 			j.liftedZeroStep, j.liftedLength, j.liftedUnderflow)
+	case c.bad.Right != nil && c.rejects:
+		finding = j.liftedLength(c)
 	}
-	if c.rejects {
-		rules = append(rules, j.liftedErrorCheck)
+	if finding != nil || !c.rejects {
+		return finding
 	}
-	return rules
+	return first(c, j.liftedPermission, j.liftedPathCheck, j.liftedValidation, j.liftedErrorCheck)
 }
 
 // repairs reports whether the code under a check changes what was checked, or makes room for it.

@@ -44,7 +44,7 @@ func (j *Judge) liftedOverflow(c check) *Finding {
 	values, _ := j.terms(large)
 	values = slices.DeleteFunc(values, func(v *node) bool { _, bounded := j.earlierLimit(c.test, v); return bounded })
 	operator := map[string]string{"/": "*", "-": "+", ">>": "<<"}[limit.Bare().Text]
-	return j.pursue(pursuit{start: c.resume, facts: c.facts, excess: excess{values: values}, sink: func(s *flow.Step, e excess) *Finding {
+	return j.pursue(pursuit{start: c.resume, facts: j.facts(c), excess: excess{values: values}, sink: func(s *flow.Step, e excess) *Finding {
 		for _, n := range s.Nodes {
 			switch {
 			case n.Kind == csyntax.Cast || n.Is(csyntax.Assign, "=") || n.Kind == csyntax.Declarator && len(n.Kids) > 0:
@@ -72,7 +72,7 @@ func (j *Judge) liftedWrapTest(c check, operand, sum *node) *Finding {
 	if !addition.Is(csyntax.Binary, "+") || !j.among(addition.Kids, operand) || j.IsFixed(operand) {
 		return nil
 	}
-	return j.seek(c.resume, c.facts, func(s *flow.Step) (*Finding, bool) {
+	return j.seek(c.resume, j.facts(c), func(s *flow.Step) (*Finding, bool) {
 		for _, n := range s.Nodes {
 			if n.Kind != csyntax.Assign && n.Kind != csyntax.Declarator && j.Equal(n, sum) && flow.IsRead(n) {
 				return found(Overflow, []int{190}, n, "%s can have wrapped around where it is used: the check %s is gone.", addition, c.test.Node), false
@@ -168,8 +168,8 @@ func (j *Judge) passesAsNegative(s *flow.Step, def *flow.Def) *Finding {
 		}
 		return checked, nil, s.DefOf(def.Path) == nil && !j.adapts(s, values)
 	}, func(edge flow.Edge, checked bool) (bool, bool) {
-		r, ok := j.Relation(edge)
-		if !ok || !j.involves(r.Left, values) && !j.involves(r.Right, values) || r.Order == flow.Less|flow.Greater {
+		r := j.Relation(edge)
+		if r == nil || !j.involves(r.Left, values) && !j.involves(r.Right, values) || r.Order == flow.Less|flow.Greater {
 			return checked, true
 		}
 		// The comparison must itself be signed.

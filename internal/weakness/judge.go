@@ -7,7 +7,6 @@
 package weakness
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -53,14 +52,12 @@ func found(rule Rule, cwe []int, at *node, reason string, quoted ...*node) *Find
 	return f
 }
 
-// CWEName spells a weakness as records do.
-func CWEName(id int) string { return fmt.Sprintf("CWE-%d", id) }
-
 // Judge finds the harm of edits to one function. It serves one goroutine.
 type Judge struct {
 	*flow.Graph
 	// edit is the one being judged.
-	edit *edit.Edit
+	edit   *edit.Edit
+	usages map[*flow.Path]usage
 }
 
 // NewJudge prepares to judge edits of f.
@@ -221,7 +218,7 @@ func (j *Judge) removes(s *flow.Step) bool {
 }
 
 // search walks forwards until visit makes a finding. visit says whether the route goes on.
-func search[T any](j *Judge, start *flow.Step, facts flow.Facts, carried T,
+func search[T any](j *Judge, start *flow.Step, facts *flow.Facts, carried T,
 	visit func(*flow.Step, T) (T, *Finding, bool), cross func(flow.Edge, T) (T, bool),
 ) *Finding {
 	var finding *Finding
@@ -238,7 +235,7 @@ func search[T any](j *Judge, start *flow.Step, facts flow.Facts, carried T,
 }
 
 // seek is search for a rule that carries nothing along a route.
-func (j *Judge) seek(start *flow.Step, facts flow.Facts, visit func(*flow.Step) (*Finding, bool)) *Finding {
+func (j *Judge) seek(start *flow.Step, facts *flow.Facts, visit func(*flow.Step) (*Finding, bool)) *Finding {
 	return search(j, start, facts, false, func(s *flow.Step, _ bool) (bool, *Finding, bool) {
 		finding, more := visit(s)
 		return false, finding, more

@@ -35,7 +35,7 @@ func (j *Judge) earlierFloor(at *flow.Step, value *node) (floor int64, bounded b
 	path, values := j.PathOf(value), []*node{value}
 	floor = 1 << 40
 	open := j.SomeRouteFails(at, func(edge flow.Edge) flow.Verdict {
-		if r, ok := j.Relation(edge); ok && edge.From != at && j.holdsUp(r, values) {
+		if r := j.Relation(edge); r != nil && edge.From != at && j.holdsUp(r, values) {
 			if !r.IsConstant {
 				floor = -1
 			} else if floor = min(floor, r.Value); !r.Allows(r.Value) && floor == r.Value {
@@ -69,7 +69,7 @@ func (j *Judge) isPositive(n *node) bool {
 var maximumWords = idiom.NewVocabulary(`max ffmax clamp`)
 
 // holdsUp reports whether a relation keeps one of the values above zero or above something else.
-func (j *Judge) holdsUp(r flow.Relation, values []*node) bool {
+func (j *Judge) holdsUp(r *flow.Relation, values []*node) bool {
 	if j.grows(r.Left, values) {
 		if r.IsConstant {
 			return !r.Allows(0) && (r.Order&flow.Less == 0 || r.Value == 0)
@@ -82,15 +82,15 @@ func (j *Judge) holdsUp(r flow.Relation, values []*node) bool {
 // whileShort walks on from a check as long as a value stays too small, and looks at each step with sink.
 func (j *Judge) whileShort(c check, value *node, sink func(*flow.Step) *Finding) *Finding {
 	path, values := j.PathOf(value), []*node{value}
-	return search(j, c.resume, c.facts, false, func(s *flow.Step, _ bool) (bool, *Finding, bool) {
+	return search(j, c.resume, j.facts(c), false, func(s *flow.Step, _ bool) (bool, *Finding, bool) {
 		if j.asserts(s, path) {
 			return false, nil, false
 		}
 		finding := sink(s)
 		return false, finding, s.DefOf(path) == nil && !j.askedAbout(s, func(arg *node) bool { return j.ownerOf(arg, path) })
 	}, func(edge flow.Edge, _ bool) (bool, bool) {
-		r, ok := j.Relation(edge)
-		return false, !ok || !j.holdsUp(r, values) && (!j.involves(r.Left, values) || j.grows(r.Left, values))
+		r := j.Relation(edge)
+		return false, r == nil || !j.holdsUp(r, values) && (!j.involves(r.Left, values) || j.grows(r.Left, values))
 	})
 }
 
@@ -154,7 +154,7 @@ func (j *Judge) needs(a access, have, need *node) bool {
 
 func (j *Judge) liftedUnderflow(c check) *Finding {
 	have, need, ok := j.shortfall(c)
-	if !ok || c.bad.Order == flow.Less|flow.Greater || j.scalar(have).Float {
+	if !ok || c.bad.Order == flow.Less|flow.Greater || !j.usage(have).has(lessened) || j.scalar(have).Float {
 		return nil
 	}
 	return j.whileShort(c, have, func(s *flow.Step) *Finding {
@@ -205,10 +205,12 @@ func (j *Judge) subtracts(n, have, need *node) bool {
 
 func (j *Judge) liftedZeroCheck(c check) *Finding {
 	value, need, ok := j.shortfall(c)
-	if !ok || need != nil && !j.IsFixed(need) || j.scalar(value).Float || !j.Possible(c.facts, j.Relate(value, flow.Equal, nil)) {
+	if !ok || need != nil && !j.IsFixed(need) || !j.usage(value).has(divides) || j.scalar(value).Float {
 		return nil
 	}
-	c.facts = append(flow.Facts{j.Relate(value, flow.Equal, nil)}, c.facts...)
+	if c, ok = j.narrowed(c, j.Relate(value, flow.Equal, nil)); !ok {
+		return nil
+	}
 	finding := j.whileShort(c, value, func(s *flow.Step) *Finding {
 		for _, n := range s.Nodes {
 			divisor := j.Callee(n).Library.Arg(n, "/")

@@ -70,7 +70,7 @@ func (j *Judge) acquisition(release *node, path *flow.Path) *node {
 	var source *node
 	j.EveryRoute(j.StepOf(release), func(edge flow.Edge) flow.Verdict {
 		s := edge.From
-		if r, ok := j.Relation(edge); ok && j.PathOf(r.Left) == path && (r.IsZero() || r.IsConstant && r.Order == flow.Less) {
+		if r := j.Relation(edge); r != nil && j.PathOf(r.Left) == path && (r.IsZero() || r.IsConstant && r.Order == flow.Less) {
 			return flow.Settled // the acquisition failed on this route
 		}
 		if j.release(s, aliases{path}) != nil && s.Node != release || j.publishes(s, aliases{path}) {
@@ -164,7 +164,7 @@ func (j *Judge) handsOn(s *flow.Step, held aliases) bool {
 }
 
 // usedAfterFree searches for a use or a second release of a pointer that has been freed.
-func (j *Judge) usedAfterFree(start *flow.Step, facts flow.Facts, path *flow.Path, rule Rule, reason string, cause *node) *Finding {
+func (j *Judge) usedAfterFree(start *flow.Step, facts *flow.Facts, path *flow.Path, rule Rule, reason string, cause *node) *Finding {
 	return search(j, start, facts, aliases{path}, func(s *flow.Step, held aliases) (aliases, *Finding, bool) {
 		if use := j.dereference(s, held); use != nil {
 			return nil, found(rule, []int{416}, use, "%s uses freed memory: "+reason+".", use, cause), false
@@ -185,7 +185,7 @@ func (j *Judge) removedNulling(assignment *node) *Finding {
 	}
 	var free *node
 	if !j.EveryRoute(own, func(edge flow.Edge) flow.Verdict {
-		if r, ok := j.Relation(edge); ok && r.IsZero() && j.PathOf(r.Left) == path {
+		if r := j.Relation(edge); r != nil && r.IsZero() && j.PathOf(r.Left) == path {
 			return flow.Settled
 		}
 		if call := j.release(edge.From, aliases{path}); call != nil && j.Callee(call).Traits.Has(idiom.Frees) && edge.From.DefOf(path) == nil {
@@ -199,7 +199,7 @@ func (j *Judge) removedNulling(assignment *node) *Finding {
 	}) || free == nil {
 		return nil
 	}
-	facts := j.Holding(own).With(j.Relate(assignment, flow.Less|flow.Greater, nil))
+	facts := j.With(j.Holding(own), j.Relate(assignment, flow.Less|flow.Greater, nil))
 	if finding := j.usedAfterFree(own, facts, path, DanglingPointer, "%s is gone", assignment); finding != nil {
 		return finding
 	}

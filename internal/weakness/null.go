@@ -90,10 +90,10 @@ func (j *Judge) liftedNullCheck(c check) *Finding {
 		pointer, state = pointer.Kids[1].Bare(), "an error pointer"
 	}
 	path := j.PathOf(pointer)
-	if path == nil || j.bufferOf(pointer).isArray {
+	if path == nil || !j.usage(pointer).has(followed|copied) || j.bufferOf(pointer).isArray {
 		return nil
 	}
-	finding := search(j, c.resume, c.facts, aliases{path}, func(s *flow.Step, held aliases) (aliases, *Finding, bool) {
+	finding := search(j, c.resume, j.facts(c), aliases{path}, func(s *flow.Step, held aliases) (aliases, *Finding, bool) {
 		if slices.ContainsFunc(held, func(p *flow.Path) bool { return j.asserts(s, p) }) {
 			return nil, nil, false
 		}
@@ -123,7 +123,7 @@ func (j *Judge) mayBeNull(at *flow.Step, path *flow.Path, errorPointer bool) boo
 	held := aliases{path}
 	return j.SomeRouteFails(at, func(edge flow.Edge) flow.Verdict {
 		s := edge.From
-		if r, ok := j.Relation(edge); ok {
+		if r := j.Relation(edge); r != nil {
 			left := r.Left.Bare()
 			if !errorPointer && held.hold(j, left) && r.Negated().IsZero() {
 				return flow.Settled

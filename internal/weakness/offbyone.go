@@ -20,6 +20,9 @@ func (j *Judge) changedComparison(n *node, operator string) *Finding {
 	if (now&flow.Less != 0) != (now&flow.Equal != 0) {
 		index, limit = n.Kids[1].Bare(), n.Kids[0]
 	}
+	if !j.usage(index).has(sizes) {
+		return nil
+	}
 	equal := j.Relate(index, flow.Equal, limit)
 	holding := j.Holding(test)
 	if j.IsFixed(index) || index.Kind == csyntax.Update || index.Kind == csyntax.Assign || !j.Possible(holding, equal) {
@@ -29,7 +32,7 @@ func (j *Judge) changedComparison(n *node, operator string) *Finding {
 		return nil
 	}
 	return j.pursue(pursuit{
-		start: resume, facts: append(flow.Facts{equal}, holding...), excess: excess{values: []*node{index}},
+		start: resume, facts: j.With(holding, equal), excess: excess{values: []*node{index}},
 		sink: func(s *flow.Step, e excess) *Finding {
 			for _, a := range j.accesses(s) {
 				atLimit := a.offset != nil && j.Equal(a.offset, index) && !a.offset.Bare().Is(csyntax.Update, "--") && j.among(e.values, index)

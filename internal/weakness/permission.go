@@ -50,7 +50,7 @@ func (j *Judge) liftedPermission(c check) *Finding {
 		return nil
 	}
 	var action *node
-	return search(j, c.resume, c.facts, (*node)(nil), func(s *flow.Step, done *node) (*node, *Finding, bool) {
+	return search(j, c.resume, j.facts(c), (*node)(nil), func(s *flow.Step, done *node) (*node, *Finding, bool) {
 		if action = cmp.Or(done, j.action(s)); asked(s) {
 			return nil, nil, false
 		}
@@ -76,7 +76,7 @@ func (j *Judge) reachesPath(c check, text *node, rule Rule, cwe int) *Finding {
 	if j.PathOf(text) == nil {
 		return nil
 	}
-	return search(j, c.resume, c.facts, aliases{j.PathOf(text)}, func(s *flow.Step, held aliases) (aliases, *Finding, bool) {
+	return search(j, c.resume, j.facts(c), aliases{j.PathOf(text)}, func(s *flow.Step, held aliases) (aliases, *Finding, bool) {
 		given := func(arg *node) bool { return held.hold(j, arg) }
 		for _, n := range s.Nodes {
 			if n.Kind != csyntax.Call || !slices.ContainsFunc(n.Args(), given) {
@@ -113,7 +113,7 @@ func (j *Judge) liftedValidation(c check) *Finding {
 		if path.Parent == nil && j.scalar(arg).Bits == 0 {
 			continue
 		}
-		if finding := j.beyond(c.test, c.resume, c.facts, []*node{arg}, nil, func(a access) *Finding {
+		if finding := j.beyond(c.test, c.resume, j.facts(c), []*node{arg}, nil, func(a access) *Finding {
 			if a.offset == nil && a.size == nil || j.involves(a.buffer, []*node{arg}) {
 				return nil
 			}

@@ -1,5 +1,10 @@
 package weakness
 
+import (
+	"strconv"
+	"strings"
+)
+
 // Rule identifies the reasoning behind a finding. Models store these numbers, so new rules go at the end.
 type Rule uint8
 
@@ -42,6 +47,15 @@ func (r Rule) String() string {
 		"reference", "free-order", "unlock", "race", "error-check", "progress", "depth", "permission", "validation",
 		"path-traversal",
 	}[r]
+}
+
+// CWEName spells a weakness as records do.
+func CWEName(id int) string { return "CWE-" + strconv.Itoa(id) }
+
+// CWENumber reads "CWE-476", "cwe476" or "476". It is 0 for anything else.
+func CWENumber(name string) int {
+	id, _ := strconv.Atoi(strings.TrimLeft(strings.TrimPrefix(strings.ToUpper(strings.TrimSpace(name)), "CWE"), "-_ "))
+	return id
 }
 
 // Titles names every weakness that a rule can report.

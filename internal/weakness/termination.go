@@ -23,7 +23,7 @@ type round struct {
 
 // spins reports whether a route leads from start back to again, within loop, that changes nothing that it tests.
 // idle names the definitions that make no progress.
-func (j *Judge) spins(loop *node, start, again *flow.Step, facts flow.Facts, idle func(flow.Def) bool) bool {
+func (j *Judge) spins(loop *node, start, again *flow.Step, facts *flow.Facts, idle func(flow.Def) bool) bool {
 	closed := false
 	flow.Walker[round]{
 		Visit: func(s *flow.Step, r round) (round, bool) {
@@ -80,7 +80,7 @@ func (j *Judge) removedProgress(step *node) *Finding {
 func (j *Judge) liftedZeroStep(c check) *Finding {
 	stride, _, ok := j.shortfall(c)
 	loop := enclosingLoop(c.test.Node)
-	if !ok || loop == nil || loop.Child(csyntax.RoleCond) == nil || !loop.Child(csyntax.RoleBody).Contains(c.test.Node.Span) {
+	if !ok || !j.usage(stride).has(copied) || loop == nil || loop.Child(csyntax.RoleCond) == nil || !loop.Child(csyntax.RoleBody).Contains(c.test.Node.Span) {
 		return nil
 	}
 	cond := loop.Child(csyntax.RoleCond)
@@ -94,14 +94,15 @@ func (j *Judge) liftedZeroStep(c check) *Finding {
 			}
 		}
 	}
-	zero := j.Relate(stride, flow.Equal, nil)
-	if strides == 0 || others > 0 || !idiom.IsPure(j.Function, cond) || !j.Possible(c.facts, zero) {
+	if strides == 0 || others > 0 || !idiom.IsPure(j.Function, cond) {
 		return nil
 	}
 	if _, bounded := j.earlierFloor(c.test, stride); bounded {
 		return nil
 	}
-	c.facts = append(flow.Facts{zero}, c.facts...)
+	if c, ok = j.narrowed(c, j.Relate(stride, flow.Equal, nil)); !ok {
+		return nil
+	}
 	return j.whileShort(c, stride, func(s *flow.Step) *Finding {
 		if s.Node != nil && cond.Contains(s.Node.Span) {
 			return found(Progress, []int{835}, loop, "The loop on %s stands still when %s is zero: the check %s is gone.", cond, stride, c.test.Node)
@@ -121,7 +122,7 @@ func (j *Judge) liftedDepth(c check) *Finding {
 	if _, bounded := j.earlierLimit(c.test, depth); bounded {
 		return nil
 	}
-	return j.pursue(pursuit{start: c.resume, facts: c.facts, excess: excess{values: []*node{depth}}, sink: func(s *flow.Step, _ excess) *Finding {
+	return j.pursue(pursuit{start: c.resume, facts: j.facts(c), excess: excess{values: []*node{depth}}, sink: func(s *flow.Step, _ excess) *Finding {
 		for _, n := range s.Nodes {
 			if n.Is(csyntax.Call, j.Name) && n.Kids[0].Kind == csyntax.Name {
 				return found(Depth, []int{674}, n, "%s recurses as deep as the input leads it: the check %s is gone.", n, c.test.Node)

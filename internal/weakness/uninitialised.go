@@ -57,7 +57,7 @@ func (j *Judge) removedInitialisation(n, value *node) *Finding {
 }
 
 // readsUnset searches for a read of a variable with no write before it.
-func (j *Judge) readsUnset(start *flow.Step, facts flow.Facts, variable *flow.Path, report func(read *node) *Finding) *Finding {
+func (j *Judge) readsUnset(start *flow.Step, facts *flow.Facts, variable *flow.Path, report func(read *node) *Finding) *Finding {
 	return search(j, start, facts, false, func(s *flow.Step, _ bool) (bool, *Finding, bool) {
 		for _, n := range s.Nodes {
 			if n.Kind != csyntax.Name || j.PathOf(n) != variable {
@@ -105,7 +105,7 @@ func (j *Judge) removedClearing(call *node) *Finding {
 }
 
 // readsGarbage searches for a read of a part of an object that was never written, or for the whole being sent outside.
-func (j *Judge) readsGarbage(start *flow.Step, facts flow.Facts, object *flow.Path, cleared *node) *Finding {
+func (j *Judge) readsGarbage(start *flow.Step, facts *flow.Facts, object *flow.Path, cleared *node) *Finding {
 	return search(j, start, facts, nil, func(s *flow.Step, written []*flow.Path) ([]*flow.Path, *Finding, bool) {
 		for _, n := range s.Nodes {
 			path := j.PathOf(n)

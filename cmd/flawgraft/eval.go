@@ -1,0 +1,143 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/editor"
+	"github.com/flawgraft/flawgraft/internal/editor/registry"
+	"github.com/flawgraft/flawgraft/internal/evaluate"
+)
+
+func init() { commands = append(commands, newEvalCommand) }
+
+type evalFlags struct {
+	datasetFlags
+	model, predictions string
+	json               bool
+}
+
+// evalReport is what eval prints.
+type evalReport struct {
+	// Editor is the model's version, or the file of predictions.
+	Editor string `json:"editor"`
+	evaluate.Report
+	// Skipped counts the records, of either file, that could not be used.
+	Skipped dataset.Tally `json:"skipped"`
+}
+
+func newEvalCommand() *cobra.Command {
+	var f evalFlags
+	cmd := &cobra.Command{
+		Use:   "eval INPUT [--model FILE | --predictions FILE]",
+		Short: "Measure how often an editor, ours or anyone's, undoes real fixes exactly",
+		Long: `Measure how often an editor undoes real fixes exactly. It is given each pair's fixed function, and a
+variant is right if it has the tokens of the vulnerable one. Intervals are 95% (Wilson).
+
+--predictions scores any editor from a table (JSON Lines, CSV or Parquet) with the columns origin (the
+pair's id), rank, score and vulnerable. A pair without a prediction counts as a miss.
+
+` + datasetsHelp,
+		Example: `  flawgraft eval test.jsonl
+  flawgraft eval test.jsonl --model my.model --json
+  flawgraft eval test.jsonl --predictions theirs.jsonl`,
+		Args: cobra.ExactArgs(1),
+		RunE: f.run,
+	}
+	f.register(cmd)
+	cmd.Flags().StringVar(&f.model, "model", "", "model `FILE` from train (default: the embedded one)")
+	cmd.Flags().StringVar(&f.predictions, "predictions", "", "score the variants in this `FILE` instead of a model")
+	cmd.Flags().BoolVar(&f.json, "json", false, "print the figures as JSON")
+	cmd.MarkFlagsMutuallyExclusive("model", "predictions")
+	return cmd
+}
+
+func (f *evalFlags) run(cmd *cobra.Command, inputs []string) error {
+	loader, release, err := f.loader(cmd)
+	if err != nil {
+		return err
+	}
+	defer release()
+	pairs, err := loader.Pairs(cmd.Context(), inputs)
+	if err != nil {
+		return err
+	}
+	report := evalReport{Editor: f.predictions, Skipped: loader.Skipped}
+	var outcomes []evaluate.Outcome
+	if f.predictions != "" {
+		outcomes, err = f.scorePredictions(loader, pairs)
+	} else {
+		var e editor.Editor
+		if e, err = registry.Open(f.model); err == nil {
+			report.Editor = e.Info().Version()
+			outcomes, err = evaluate.Editor(cmd.Context(), e, pairs)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if report.Report = evaluate.Summarise(outcomes, f.predictions == ""); f.json {
+		return printJSON(cmd.OutOrStdout(), report)
+	}
+	return report.print(cmd.OutOrStdout())
+}
+
+func (f *evalFlags) scorePredictions(loader *dataset.Loader, pairs []dataset.Pair) ([]evaluate.Outcome, error) {
+	var failure, firstBad error
+	read := 0
+	outcomes, unmatched := evaluate.Predictions(func(yield func(dataset.Prediction) bool) {
+		for prediction, err := range dataset.ReadPredictions(f.predictions) {
+			switch {
+			case dataset.IsRecordError(err):
+				firstBad = cmp.Or(firstBad, err)
+				loader.Skip(&dataset.Record{}, err)
+			case err != nil:
+				failure = err
+			default:
+				read++
+				yield(prediction)
+			}
+		}
+	}, pairs)
+	if unmatched > 0 {
+		loader.Skipped["prediction whose origin is no pair's id"] = unmatched
+	}
+	switch {
+	case failure != nil || read == 0 && firstBad != nil:
+		return nil, cmp.Or(failure, firstBad)
+	case read > 0 && unmatched == read:
+		return nil, fmt.Errorf("%s: no origin is the id of a pair; the first pair's id is %q", f.predictions, pairs[0].ID)
+	}
+	return outcomes, nil
+}
+
+func (r evalReport) print(out io.Writer) error {
+	fmt.Fprintf(out, "Exact matches of %s, with 95%% intervals\n\n", r.Editor)
+	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+	fmt.Fprintln(table, "\tpairs\tfirst choice\tfirst 5\tfirst 10\tproposed at all")
+	for i, m := range []evaluate.Matches{r.Matches, r.OneFunction, r.Control} {
+		if m.Pairs > 0 {
+			name := [...]string{"all", "one-function fixes", "control: remove the first if"}[i]
+			fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\t%s\n", name, m.Pairs, m.Top1, m.Top5, m.Top10, m.Proposed)
+		}
+	}
+	fmt.Fprintln(table, "\nthreshold\tanswered\tmean score\tprecision\trecall\tF1")
+	for _, t := range r.Thresholds {
+		fmt.Fprintf(table, "%.4g\t%d\t%.3f\t%s\t%s\t%s\n", t.Score, t.Answered, t.MeanScore, t.Precision, t.Recall, t.F1)
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "\nBest F1: %s at threshold %.4g, chosen on these pairs\n", r.Best.F1, r.Best.Score)
+	fmt.Fprintf(out, "No answer for %d pairs; %d fixed functions do not parse\n", r.Unanswered, r.Unparsed)
+	if r.Seen != nil {
+		fmt.Fprintf(out, "Seen in training: %d of the %d test functions\n", *r.Seen, r.Pairs)
+	}
+	printCounts(out, "Skipped", r.Skipped)
+	return nil
+}

@@ -1,0 +1,222 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/editor"
+	"github.com/flawgraft/flawgraft/internal/editor/registry"
+	"github.com/flawgraft/flawgraft/internal/generate"
+	"github.com/flawgraft/flawgraft/internal/output"
+	"github.com/flawgraft/flawgraft/internal/weakness"
+)
+
+func init() { commands = append(commands, newGenerateCommand) }
+
+// generateOptions are the flags that decide what is made. The manifest records them.
+type generateOptions struct {
+	Inputs      []string `json:"inputs"`
+	PerFunction int      `json:"per_function"`
+	MinEvidence string   `json:"min_evidence"`
+	CWE         []string `json:"cwe,omitempty"`
+	Exclude     []string `json:"exclude,omitempty"`
+}
+
+// manifest describes a folder of samples.
+type manifest struct {
+	Format  int             `json:"format"`
+	Program string          `json:"program"`
+	Model   string          `json:"model"`
+	Options generateOptions `json:"options"`
+	*generate.Summary
+}
+
+// samplesFormat is the version of the folder's layout and of its records.
+const samplesFormat = 1
+
+type generateFlags struct {
+	generateOptions
+	output, model string
+	jobs          int
+	force, json   bool
+}
+
+func newGenerateCommand() *cobra.Command {
+	var f generateFlags
+	cmd := &cobra.Command{
+		Use:   "generate INPUT... [-o DIR]",
+		Short: "Make labelled vulnerable variants of the functions in C files, folders or datasets",
+		Long: `Make labelled vulnerable variants of the functions in C files, the .c files under folders, or
+datasets of functions. The input is never changed, and needs no build and no headers.
+
+A variant is written only if its edit takes away a safety fact that some operation relied on and
+nothing else still ensures. With -o, DIR gets samples.jsonl, skipped.jsonl and manifest.json.
+Without it, each sample is printed as a diff with its reason.`,
+		Example: `  flawgraft generate src/parser.c
+  flawgraft generate linux-6.1 -o samples
+  flawgraft generate functions.jsonl.zst --cwe 416,787 --per-function 3 --exclude test.jsonl -o samples`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			f.Inputs = args
+			return f.run(cmd)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&f.output, "output", "o", "", "new `DIR` for the samples")
+	flags.IntVar(&f.PerFunction, "per-function", 1, "most samples to make of one function")
+	flags.StringVar(&f.MinEvidence, "min-evidence", "flow", "flow, or none to rank every edit, harmful or not")
+	flags.StringSliceVar(&f.CWE, "cwe", nil, "make only these `WEAKNESSES`, such as 476,CWE-787")
+	flags.StringArrayVar(&f.Exclude, "exclude", nil, "skip the functions of this `DATASET` and near copies of them, or the ids in this list; may be repeated")
+	flags.StringVar(&f.model, "model", "", "model `FILE` from train (default: the embedded one)")
+	flags.IntVar(&f.jobs, "jobs", 0, "number of workers, which does not change the output (default: one a core)")
+	flags.BoolVar(&f.force, "force", false, "replace an earlier output")
+	flags.BoolVar(&f.json, "json", false, "print the summary as JSON; without -o, print the samples as JSON Lines")
+	return cmd
+}
+
+func (f *generateFlags) options(cmd *cobra.Command) (o generate.Options, err error) {
+	if o.Request, err = editor.NewRequest(f.PerFunction, f.MinEvidence, f.CWE); err != nil {
+		return o, usageError{err}
+	}
+	if o.Jobs = f.jobs; f.jobs < 0 {
+		return o, usageError{errors.New("--jobs cannot be negative")}
+	}
+	if o.Editor, err = registry.Open(f.model); err != nil {
+		return o, err
+	}
+	if o.Exclude, err = dataset.LoadExclusions(f.Exclude); err != nil {
+		return o, err
+	}
+	printWarnings(cmd, o.Exclude.Warnings())
+	return o, nil
+}
+
+func (f *generateFlags) run(cmd *cobra.Command) error {
+	// Little memory is live at any time, so by default the collector would run all the time.
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		defer runtime.KeepAlive(make([]byte, 64<<20))
+	}
+	options, err := f.options(cmd)
+	if err != nil {
+		return err
+	}
+	if f.output == "" {
+		summary, err := f.stream(cmd, options, cmd.OutOrStdout(), io.Discard)
+		if err == nil {
+			printSummary(cmd.ErrOrStderr(), summary)
+		}
+		return err
+	}
+	folder, err := output.CreateFolder(f.output, output.Options{Force: f.force, Inputs: slices.Concat(f.Inputs, f.Exclude)})
+	if err != nil {
+		return err
+	}
+	defer folder.Abort()
+	samples, err := folder.Create(dataset.SamplesFile)
+	if err != nil {
+		return err
+	}
+	skipped, err := folder.Create(dataset.SkippedFile)
+	if err != nil {
+		return err
+	}
+	m := manifest{Format: samplesFormat, Program: "flawgraft " + version, Model: options.Editor.Info().Version(), Options: f.generateOptions}
+	if m.Summary, err = f.stream(cmd, options, samples, skipped); err != nil {
+		return err
+	}
+	var text bytes.Buffer
+	if err := cmp.Or(printJSON(&text, m), folder.WriteFile(dataset.ManifestFile, text.Bytes())); err != nil {
+		return err
+	}
+	if err := folder.Commit(); err != nil {
+		return err
+	}
+	if f.json {
+		return printJSON(cmd.OutOrStdout(), m)
+	}
+	printSummary(cmd.OutOrStdout(), m.Summary)
+	return nil
+}
+
+// rendered is a batch with its text, which the workers make so that writing is all that is left.
+type rendered struct {
+	*generate.Batch
+	samples, skipped bytes.Buffer
+	err              error
+}
+
+func (f *generateFlags) render(b *generate.Batch) *rendered {
+	r := &rendered{Batch: b}
+	samples, skipped := dataset.NewEncoder(&r.samples), dataset.NewEncoder(&r.skipped)
+	for i := range b.Samples {
+		if f.output == "" && !f.json {
+			printDiff(&r.samples, &b.Samples[i])
+		} else {
+			r.err = cmp.Or(r.err, samples.Encode(&b.Samples[i]))
+		}
+	}
+	for i := range b.Skipped {
+		r.err = cmp.Or(r.err, skipped.Encode(&b.Skipped[i]))
+	}
+	return r
+}
+
+// maxWarnings keeps a damaged input from flooding the terminal; the summary counts the rest.
+const maxWarnings = 10
+
+func (f *generateFlags) stream(cmd *cobra.Command, options generate.Options, samples, skipped io.Writer) (*generate.Summary, error) {
+	plan, summary := generate.NewPlan(f.Inputs), generate.NewSummary()
+	// Samples that scroll past are their own sign of progress.
+	bar := newProgressBar(plan.Bytes(), isTerminal(os.Stderr) && (f.output != "" || !isTerminal(os.Stdout)))
+	defer func() { _, _ = bar.Clear(), bar.Exit() }()
+	warnings := 0
+	for r := range generate.Run(cmd.Context(), plan, options, f.render) {
+		summary.Add(r.Batch)
+		for _, skip := range r.Skipped {
+			if skip.IsFault && warnings < maxWarnings {
+				warnings++
+				_ = bar.Clear()
+				fmt.Fprintln(cmd.ErrOrStderr(), "skipped", printable(skip.String()))
+			}
+		}
+		_, samplesErr := r.samples.WriteTo(samples)
+		_, skippedErr := r.skipped.WriteTo(skipped)
+		if err := cmp.Or(r.err, samplesErr, skippedErr); err != nil {
+			return nil, err
+		}
+		bar.Describe(fmt.Sprintf("%d samples from %d functions", summary.Samples, summary.Functions))
+		_ = bar.Add64(r.Bytes)
+	}
+	return summary, cmp.Or(cmd.Context().Err(), summary.Err())
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// newProgressBar shows a bar for a known total, and a spinner for -1.
+func newProgressBar(total int64, visible bool) *progressbar.ProgressBar {
+	return progressbar.NewOptions64(cmp.Or(total, -1),
+		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetVisibility(visible), progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionSetWidth(24), progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionClearOnFinish())
+}
+
+func printSummary(out io.Writer, s *generate.Summary) {
+	fmt.Fprintf(out, "%d samples from %d of %d functions in %d files\n", s.Samples, s.Hosts, s.Functions, s.Files)
+	titled := dataset.Tally{}
+	for name, count := range s.ByCWE {
+		titled[fmt.Sprintf("%-7s  %s", name, cmp.Or(weakness.Titles[weakness.CWENumber(name)], "no harm shown"))] = count
+	}
+	printCounts(out, "By weakness", titled)
+	printCounts(out, "Skipped", s.Skipped)
+}

@@ -1,0 +1,116 @@
+// Package flawgraft turns real C code into labelled samples for training and testing vulnerability detectors.
+//
+// A [Generator] undoes, in ordinary functions, the kind of change that security fixes make. Each
+// [Sample] pairs the untouched function with one vulnerable variant, and gives the weakness, the flawed
+// line and the reason. The input is never changed.
+package flawgraft
+
+import (
+	"cmp"
+	"context"
+	"iter"
+
+	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/editor"
+	"github.com/flawgraft/flawgraft/internal/editor/registry"
+	"github.com/flawgraft/flawgraft/internal/generate"
+)
+
+// The records. They marshal to the same JSON as the command writes; docs/generate.md lists their fields.
+type (
+	// Sample is an untouched function (Fixed) with one variant of it (Vulnerable), and the variant's label.
+	Sample = dataset.Sample
+	// Pair is the part of a Sample that pairs from real fixes have too.
+	Pair = dataset.Pair
+	// Evidence is why a sample counts as vulnerable.
+	Evidence = dataset.Evidence
+	// Level is how well a label is supported.
+	Level = dataset.Level
+	// Edit is what turned Fixed into Vulnerable.
+	Edit = dataset.Edit
+	// Range is one replaced stretch of bytes of an Edit.
+	Range = dataset.Range
+	// Skip is a file or a function that gave no sample, with the reason.
+	Skip = generate.Skip
+)
+
+// The levels of evidence that a Generator gives.
+const (
+	LevelNone = dataset.LevelNone
+	LevelFlow = dataset.LevelFlow
+)
+
+// Options mirror the flags of "flawgraft generate". The zero value gives the defaults.
+type Options struct {
+	// PerFunction is the most samples to make of one function; 0 means 1.
+	PerFunction int
+	// MinEvidence is LevelFlow unless set. LevelNone admits edits whose harm is not shown.
+	MinEvidence Level
+	// CWE, if not empty, admits only these weaknesses, written as "CWE-476" or "476".
+	CWE []string
+	// Exclude names datasets and lists of ids whose functions, and near copies of them, give no sample.
+	Exclude []string
+	// Model is the path of a model file; empty for the embedded one.
+	Model string
+	// Jobs is the number of workers; 0 for one a core. It does not change the result.
+	Jobs int
+	// OnSkip, if set, is told of each file or function that gives no sample.
+	OnSkip func(Skip)
+}
+
+// Generator makes samples. It is safe for concurrent use if its OnSkip is.
+type Generator struct {
+	options generate.Options
+	onSkip  func(Skip)
+}
+
+// New checks the options and loads the model.
+func New(o Options) (*Generator, error) {
+	request, err := editor.NewRequest(cmp.Or(o.PerFunction, 1), string(cmp.Or(o.MinEvidence, LevelFlow)), o.CWE)
+	if err != nil {
+		return nil, err
+	}
+	g := &Generator{options: generate.Options{Request: request, Jobs: o.Jobs}, onSkip: o.OnSkip}
+	if g.options.Editor, err = registry.Open(o.Model); err != nil {
+		return nil, err
+	}
+	if g.options.Exclude, err = dataset.LoadExclusions(o.Exclude); err != nil {
+		return nil, err
+	}
+	return g, nil
+}
+
+// Generate streams the samples of C files, the .c files under folders, and datasets of functions, in input order.
+// An input that cannot be read is skipped. An error comes last, and only if ctx ends or no input could be read.
+func (g *Generator) Generate(ctx context.Context, inputs ...string) iter.Seq2[Sample, error] {
+	return func(yield func(Sample, error) bool) {
+		summary := generate.NewSummary()
+		for batch := range generate.Run(ctx, generate.NewPlan(inputs), g.options, func(b *generate.Batch) *generate.Batch { return b }) {
+			summary.Add(batch)
+			g.report(batch)
+			for _, sample := range batch.Samples {
+				if !yield(sample, nil) {
+					return
+				}
+			}
+		}
+		if err := cmp.Or(ctx.Err(), summary.Err()); err != nil {
+			yield(Sample{}, err)
+		}
+	}
+}
+
+// FromSource returns the samples of C text, which may be a whole file or one function. name becomes their File.
+func (g *Generator) FromSource(name, text string) []Sample {
+	batch := generate.Source(name, text, g.options)
+	g.report(batch)
+	return batch.Samples
+}
+
+func (g *Generator) report(batch *generate.Batch) {
+	if g.onSkip != nil {
+		for _, skip := range batch.Skipped {
+			g.onSkip(skip)
+		}
+	}
+}

@@ -1,0 +1,73 @@
+// Package editor defines what every editor offers: ranked variants of a function.
+package editor
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/edit"
+	"github.com/flawgraft/flawgraft/internal/modelfile"
+	"github.com/flawgraft/flawgraft/internal/weakness"
+)
+
+// Editor proposes edits that make a function vulnerable. It is safe for concurrent use.
+type Editor interface {
+	// Propose returns the edits that a request admits, best first. No two give the same tokens.
+	Propose(f *csyntax.Function, request Request) []Proposal
+	// Info describes the model behind the editor.
+	Info() *modelfile.Info
+}
+
+// Request narrows the edits that are wanted.
+type Request struct {
+	// Limit is the most edits to return; 0 for all.
+	Limit int
+	// Harmful admits only edits whose harm the flow shows.
+	Harmful bool
+	// CWE, if not empty, admits only edits that cause one of these weaknesses.
+	CWE []int
+}
+
+// NewRequest makes a request from what a user writes: a level of evidence, and weaknesses such as "CWE-476" or "476".
+func NewRequest(limit int, minEvidence string, weaknesses []string) (Request, error) {
+	r := Request{Limit: limit, Harmful: strings.EqualFold(minEvidence, "flow")}
+	if limit < 1 {
+		return r, errors.New("the number of samples for a function must be at least 1")
+	}
+	if !r.Harmful && !strings.EqualFold(minEvidence, "none") {
+		return r, fmt.Errorf("the least evidence is none or flow, not %q", minEvidence)
+	}
+	for _, name := range weaknesses {
+		id := weakness.CWENumber(name)
+		if weakness.Titles[id] == "" {
+			return r, fmt.Errorf("no rule shows the weakness %q; these can be chosen: %v", name, slices.Sorted(maps.Keys(weakness.Titles)))
+		}
+		r.CWE = append(r.CWE, id)
+	}
+	return r, nil
+}
+
+// NeedsHarm reports whether an edit without a finding is never admitted.
+func (r Request) NeedsHarm() bool { return r.Harmful || len(r.CWE) > 0 }
+
+// Admits reports whether an edit with this finding, which may be nil, is wanted.
+func (r Request) Admits(finding *weakness.Finding) bool {
+	if finding == nil {
+		return !r.NeedsHarm()
+	}
+	return len(r.CWE) == 0 || slices.ContainsFunc(finding.CWE, func(id int) bool { return slices.Contains(r.CWE, id) })
+}
+
+// Proposal is one edit of a function.
+type Proposal struct {
+	Kind   string
+	Script edit.Script
+	// Score is the probability that the edit undoes a real fix. It depends on the function alone.
+	Score float64
+	// Finding is the harm that the flow shows, or nil.
+	Finding *weakness.Finding
+}

@@ -1,0 +1,327 @@
+package graft
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/boost"
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/edit"
+	"github.com/flawgraft/flawgraft/internal/flow"
+	"github.com/flawgraft/flawgraft/internal/idiom"
+	"github.com/flawgraft/flawgraft/internal/weakness"
+)
+
+// candidate is an edit that can be made cleanly.
+type candidate struct {
+	edit    edit.Edit
+	script  edit.Script
+	finding *weakness.Finding
+	// variant hashes the tokens that the edit leaves.
+	variant uint64
+}
+
+// The columns of a row of features. Models store these numbers, so new columns go at the end.
+const (
+	// What the linear stage makes of each group of cues, and of all of them.
+	colCueSums  = iota
+	colCueTotal = iota + cueGroups - 1
+
+	// The function.
+	colTokens
+	colStatements
+	colGuards
+	colParams
+	colReturnsVoid
+
+	// The edit.
+	colKind
+	colNodeKind
+	colOperator
+	colKeptKind
+	colKeptPlace
+	colParentKind
+	colInCondition
+	colStatementsRemoved
+	colLostTokens
+	colNodeTokens
+	colTidyOps
+	colTidyTokens
+	colRepeats
+	colTemplateFixes
+	colRule
+	colHarmDistance
+
+	// The statement and its place.
+	colClass
+	colLastClass
+	colPreviousClass
+	colNextClass
+	colOwnerClass
+	colPlace
+	colOrder
+	colOrderFromEnd
+	colIndex
+	colIndexFromEnd
+	colDepth
+	colLoops
+	colAfterLabel
+	colBlockLeaves
+	colOfClass
+	colOfClassFromEnd
+	colGuardsBefore
+	colGuardsAfter
+	colCopies
+	colShapes
+	colSameShapeBeside
+	colSharedBefore
+	colSharedAfter
+	colSharedTwoAfter
+	colSharedOwner
+	colDefinedBefore
+
+	// The names in the code that is lost.
+	colNames
+	colNamesOnlyHere
+	colNamesFirstHere
+	colNamesLastHere
+	colRarestCount
+	colCommonestCount
+	colSubjectRole
+	colSubjectBefore
+	colSubjectAfter
+	colCalleeCount
+	colLengthNames
+	colLimitNames
+
+	// Its operators and literals.
+	colOrderings
+	colEqualities
+	colLogicals
+	colArithmetic
+	colCalls
+	colArrows
+	colIndexes
+	colSizeofs
+	colStrings
+	colNumbers
+	colAssignments
+	colTraits
+
+	// The if statement that it is, or is in the condition of.
+	colOrderTested
+	colTestedKind
+	colLimitKind
+	colBodyStatements
+	colExitKind
+	colExitCopies
+	colBodyLogs
+	colBodyFrees
+	columns
+)
+
+type row [columns]uint8
+
+func small(n int) uint8 { return uint8(min(max(n, 0), boost.Bins-1)) }
+
+// scaled keeps small counts exact and larger ones to half a power of two.
+func scaled(n int) uint8 {
+	if n < 8 {
+		return small(n)
+	}
+	top := bits.Len(uint(n))
+	return small(2*top + n>>(top-2)&1)
+}
+
+func flag(b bool) uint8 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+var operators = strings.Fields(`&& || < <= > >= == != + - * / % & | ^ << >> = ! ~`)
+
+// describe fills the columns that do not depend on the linear stage.
+func (s *survey) describe(c *candidate, templateFixes int, r *row) {
+	e, n := &c.edit, c.edit.Node
+	lost := lostSpan(e)
+	r[colTokens], r[colStatements], r[colGuards] = scaled(len(s.Tokens)), scaled(s.total), scaled(s.guards)
+	r[colParams] = small(len(s.Nodes[0].Kids) - 1)
+	r[colReturnsVoid] = flag(s.Returns.Len() > 0 && s.Tokens[s.Returns.End-1].Text == "void")
+
+	r[colKind], r[colNodeKind], r[colParentKind] = uint8(e.Kind), uint8(n.Kind), uint8(n.Outer().Parent.Kind)
+	r[colOperator] = small(slices.Index(operators, n.Text) + 1)
+	if e.Kept != nil {
+		r[colKeptKind], r[colKeptPlace] = uint8(e.Kept.Kind), small(slices.Index(n.Kids, e.Kept)+1)
+	}
+	r[colStatementsRemoved], r[colLostTokens], r[colNodeTokens] = small(len(e.Removed)), scaled(lost.Len()), scaled(n.Len())
+	r[colRepeats], r[colTemplateFixes] = small(len(e.Also)), scaled(templateFixes)
+	ops, tokens := 0, 0
+	for _, op := range c.script {
+		if !n.Contains(op.At) && !lost.Contains(op.At) {
+			ops, tokens = ops+1, tokens+op.At.Len()
+		}
+	}
+	r[colTidyOps], r[colTidyTokens] = small(ops), scaled(tokens)
+	if c.finding != nil {
+		r[colRule], r[colHarmDistance] = uint8(c.finding.Rule), scaled(max(c.finding.Token-lost.End, 0)/4+1)
+	}
+
+	statement := n.Statement()
+	if cond := statement.Child(csyntax.RoleCond); cond != nil && cond.Contains(n.Span) {
+		r[colInCondition] = 1
+	}
+	s.describePlace(e, statement, lost, r)
+	s.describeNames(clipped(lost), r)
+	s.describeOperators(clipped(lost), r)
+	if statement.Kind == csyntax.If {
+		s.describeTest(e, statement, r)
+	}
+}
+
+// lastOf returns the statement with which an edit's first stretch ends.
+func lastOf(e *edit.Edit, statement *node) *node {
+	if e.Kind == edit.SwapStatements {
+		return e.Kept
+	}
+	for _, removed := range e.Removed {
+		if removed.First == statement.End {
+			statement = removed
+		}
+	}
+	return statement
+}
+
+func (s *survey) describePlace(e *edit.Edit, statement *node, lost csyntax.Span, r *row) {
+	facts, last := s.statements[statement.ID], lastOf(e, statement)
+	previous, next := s.sibling(statement, -1), s.sibling(last, 1)
+	r[colClass], r[colLastClass] = uint8(facts.class), uint8(s.class(last))
+	r[colPreviousClass], r[colNextClass], r[colOwnerClass] = uint8(s.class(previous)), uint8(s.class(next)), uint8(s.class(owner(statement)))
+	r[colPlace] = small(32 * lost.First / len(s.Tokens))
+	r[colOrder], r[colOrderFromEnd] = scaled(int(facts.order)), scaled(s.total-int(facts.order))
+	r[colIndex], r[colIndexFromEnd] = scaled(int(facts.index)), scaled(len(statement.Parent.Kids)-int(s.statements[last.ID].index))
+	r[colDepth], r[colLoops], r[colAfterLabel] = facts.depth, facts.loops, flag(facts.afterLabel)
+	r[colBlockLeaves] = flag(statement.Parent != s.Body && idiom.Leaves(s.Function, statement.Parent))
+	r[colOfClass], r[colOfClassFromEnd] = scaled(int(facts.ofClass)), scaled(s.classCount[facts.class]-int(facts.ofClass))
+	r[colGuardsBefore], r[colGuardsAfter] = scaled(int(facts.guardsBefore)), scaled(s.guards-int(facts.guardsBefore))
+	r[colCopies], r[colShapes] = scaled(s.copies[s.hasher.Span(statement.Span)]), scaled(s.shapes[s.shape(statement.Span)])
+	for i, beside := range []*node{previous, next} {
+		if beside != nil && s.shape(beside.Span) == s.shape(statement.Span) {
+			r[colSameShapeBeside] += 1 << i
+		}
+	}
+	if statement.Kind == csyntax.If && e.Kind == edit.DeleteStatements {
+		lost = statement.Kids[0].Span
+	}
+	r[colSharedBefore], r[colSharedAfter] = small(s.shared(lost, previous)), small(s.shared(lost, next))
+	r[colSharedTwoAfter] = small(s.shared(lost, s.sibling(last, 2)))
+	if outer := owner(statement); outer != nil && outer.Child(csyntax.RoleCond) != nil {
+		r[colSharedOwner] = small(s.shared(lost, outer.Child(csyntax.RoleCond)))
+	}
+	if previous != nil && previous.Kind == csyntax.ExprStmt && len(previous.Kids) == 1 && previous.Kids[0].Kind == csyntax.Assign {
+		r[colDefinedBefore] = small(1 + s.shared(lost, previous.Kids[0].Kids[0]))
+	}
+}
+
+func (s *survey) describeNames(lost csyntax.Span, r *row) {
+	rarest, commonest, subject := math.MaxInt32, 0, -1
+	for i := lost.First; i < lost.End; i++ {
+		t := &s.Tokens[i]
+		if t.Kind != csyntax.TokenName || t.Text == "NULL" {
+			continue
+		}
+		m := s.mentions[i]
+		name := s.names[m.name]
+		r[colNames]++
+		r[colNamesOnlyHere] += flag(name.count == 1)
+		r[colNamesFirstHere] += flag(m.earlier == 0 || m.earlier == 1 && (name.role == localName || name.role == paramName))
+		r[colNamesLastHere] += flag(m.earlier == name.count-1)
+		rarest, commonest = min(rarest, int(name.count)), max(commonest, int(name.count))
+		switch {
+		case name.role == calleeName:
+			if r[colCalleeCount] == 0 {
+				r[colCalleeCount] = scaled(int(name.count))
+			}
+		case subject < 0 || subject == i-2 && name.role == fieldName:
+			subject = i
+		}
+		if name.role != calleeName && r[colNames] <= 6 {
+			r[colLengthNames] += flag(idiom.IsLength(t.Text) || idiom.IsCount(t.Text))
+			r[colLimitNames] += flag(idiom.IsCapacity(t.Text))
+		}
+	}
+	r[colRarestCount], r[colCommonestCount] = scaled(min(rarest, commonest)), scaled(commonest)
+	if subject >= 0 {
+		m := s.mentions[subject]
+		r[colSubjectRole] = uint8(s.names[m.name].role) + 1
+		r[colSubjectBefore], r[colSubjectAfter] = scaled(int(m.earlier)), scaled(int(s.names[m.name].count-m.earlier))
+	}
+}
+
+func (s *survey) describeOperators(lost csyntax.Span, r *row) {
+	for i := lost.First; i < lost.End; i++ {
+		switch t := &s.Tokens[i]; t.Text {
+		case "<", "<=", ">", ">=":
+			r[colOrderings]++
+		case "==", "!=", "!":
+			r[colEqualities]++
+		case "&&", "||":
+			r[colLogicals]++
+		case "+", "-", "*", "/", "<<", ">>":
+			r[colArithmetic]++
+		case "->", ".":
+			r[colArrows]++
+		case "[":
+			r[colIndexes]++
+		case "sizeof":
+			r[colSizeofs]++
+		case "=":
+			r[colAssignments]++
+		default:
+			r[colStrings] += flag(t.Kind == csyntax.TokenString)
+			r[colNumbers] += flag(t.Kind == csyntax.TokenNumber && t.Text != "0")
+			if t.Kind == csyntax.TokenName && i+1 < len(s.Tokens) && s.Tokens[i+1].Text == "(" {
+				if r[colCalls]++; r[colTraits] == 0 {
+					r[colTraits] = uint8(bits.Len32(uint32(idiom.Of(t.Text).Traits)))
+				}
+			}
+		}
+	}
+}
+
+func (s *survey) describeTest(e *edit.Edit, statement *node, r *row) {
+	test := statement.Kids[0].Bare()
+	if e.Kind == edit.KeepOperand && flow.IsLogical(e.Node) {
+		test = e.Node.Kids[flag(e.Kept == e.Node.Kids[0])].Bare()
+	}
+	for flow.IsLogical(test) {
+		test = test.Kids[0].Bare()
+	}
+	relation := s.RelationOf(test)
+	r[colOrderTested], r[colTestedKind] = uint8(relation.Order), uint8(relation.Left.Bare().Kind)
+	switch {
+	case relation.Right == nil:
+	case relation.IsConstant:
+		r[colLimitKind] = 1 + min(small(int(relation.Value)+1), 3)
+	case s.IsFixed(relation.Right):
+		r[colLimitKind] = 5
+	default:
+		r[colLimitKind] = 6 + uint8(relation.Right.Bare().Kind)
+	}
+	body := statement.Kids[1].Statements()
+	if r[colBodyStatements] = scaled(len(body)); len(body) == 0 {
+		return
+	}
+	exit := body[len(body)-1]
+	r[colExitKind], r[colExitCopies] = uint8(s.class(exit)), scaled(s.copies[s.hasher.Span(exit.Span)])
+	if exit.Kind == csyntax.Return && len(exit.Kids) == 1 {
+		r[colExitKind] = uint8(classCount) + uint8(exit.Kids[0].Bare().Kind-csyntax.Name)%24
+	}
+	for _, n := range body[:min(len(body), 8)] {
+		r[colBodyLogs] += flag(s.class(n) == logCall)
+		r[colBodyFrees] += flag(s.class(n) == freeCall || s.class(n) == releaseCall || s.class(n) == unlockCall)
+	}
+}

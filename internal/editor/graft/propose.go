@@ -1,0 +1,227 @@
+package graft
+
+import (
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/edit"
+	"github.com/flawgraft/flawgraft/internal/flow"
+	"github.com/flawgraft/flawgraft/internal/idiom"
+)
+
+type node = csyntax.Node
+
+// maxRun is the most neighbouring statements that one edit deletes.
+const maxRun = 4
+
+// proposer lists the edits of one function.
+type proposer struct {
+	f         *csyntax.Function
+	templates templateIndex
+	// current is reused for every edit: whoever keeps one copies it.
+	current edit.Edit
+	visit   func(*edit.Edit)
+	locks   []uint64
+}
+
+func (p *proposer) offer(e edit.Edit) {
+	p.current = e
+	p.visit(&p.current)
+}
+
+// propose calls visit with each edit at a single place, in the order of the text.
+func propose(f *csyntax.Function, templates templateIndex, visit func(*edit.Edit)) {
+	p := proposer{f: f, templates: templates, visit: visit}
+	for _, n := range f.Nodes[f.Body.ID:] {
+		switch n.Kind {
+		case csyntax.Block:
+			p.block(n)
+		case csyntax.If:
+			p.branches(n)
+		case csyntax.Declarator:
+			if v := f.Variable(n.Text); len(n.Kids) > 0 && v != nil && !v.Static && !isConstant(f, v) {
+				p.offer(edit.Edit{Kind: edit.DropInitialiser, Node: n})
+			}
+		case csyntax.Binary, csyntax.Ternary, csyntax.Cast, csyntax.Call, csyntax.Comma:
+			p.operands(n)
+		default:
+		}
+		for _, template := range templates[edit.KeyOf(n)] {
+			if e, ok := template.Match(f, n); ok {
+				p.offer(e)
+			}
+		}
+	}
+}
+
+// isConstant reports whether a variable itself is const, and not just what it points to.
+func isConstant(f *csyntax.Function, v *csyntax.Variable) bool {
+	return f.Tokens[v.NameToken-1].Text == "const" ||
+		v.Pointers == 0 && slices.ContainsFunc(f.TokensOf(v.Type), func(t csyntax.Token) bool { return t.Text == "const" })
+}
+
+func (p *proposer) block(block *node) {
+	kids := block.Kids
+	for i, n := range kids {
+		for end := i + 1; end <= min(i+maxRun, len(kids)) && (end == i+1 || kids[end-1].Kind != csyntax.Label); end++ {
+			if end-i < len(kids) && (n.Kind != csyntax.Label || end > i+1) {
+				p.offer(edit.Edit{Kind: edit.DeleteStatements, Node: n, Removed: kids[i:end]})
+			}
+		}
+		if i+1 < len(kids) {
+			if isMovable(n) && isMovable(kids[i+1]) {
+				p.offer(edit.Edit{Kind: edit.SwapStatements, Node: n, Kept: kids[i+1]})
+			}
+			p.assignedAndChecked(n, kids[i+1])
+		}
+		if n.Kind == csyntax.ExprStmt && len(n.Kids) == 1 && n.Kids[0].Kind == csyntax.Call {
+			p.criticalSections(n.Kids[0])
+		}
+	}
+}
+
+func isMovable(n *node) bool { return n.Kind == csyntax.ExprStmt || n.Kind == csyntax.If }
+
+// assignedAndChecked offers "f();" for "ret = f(); if (ret) ...".
+func (p *proposer) assignedAndChecked(statement, guard *node) {
+	if guard.Kind != csyntax.If || len(guard.Kids) != 2 || statement.Kind != csyntax.ExprStmt || len(statement.Kids) == 0 {
+		return
+	}
+	assignment := statement.Kids[0]
+	if !assignment.Is(csyntax.Assign, "=") || assignment.Kids[0].Kind != csyntax.Name || assignment.Kids[1].Kind != csyntax.Call {
+		return
+	}
+	if slices.ContainsFunc(p.f.Subtree(guard.Kids[0]), func(n *node) bool { return n.Is(csyntax.Name, assignment.Kids[0].Text) }) {
+		p.offer(edit.Edit{Kind: edit.IgnoreResult, Node: guard, Kept: assignment.Kids[1]})
+	}
+}
+
+// criticalSections offers to delete every locking and unlocking of the lock that a call takes.
+func (p *proposer) criticalSections(call *node) {
+	if !idiom.Of(call.Text).Traits.Has(idiom.Locks) {
+		return
+	}
+	lock := idiom.LockOf(p.f, call)
+	if slices.Contains(p.locks, lock) || len(p.locks) == maxRun {
+		return
+	}
+	p.locks = append(p.locks, lock)
+	var statements []*node
+	for _, n := range p.f.Nodes {
+		if n.Kind == csyntax.Call && n.Parent.Kind == csyntax.ExprStmt && idiom.Of(n.Text).Traits.Has(idiom.Locks|idiom.Unlocks) &&
+			idiom.LockOf(p.f, n) == lock {
+			statements = append(statements, n.Parent)
+		}
+	}
+	if len(statements) > 1 && len(statements) <= 4*maxRun {
+		p.offer(edit.Edit{Kind: edit.DeleteStatements, Node: statements[0], Removed: statements})
+	}
+}
+
+func (p *proposer) branches(n *node) {
+	for _, branch := range n.Kids[1:] {
+		if len(branch.Statements()) > 0 {
+			p.offer(edit.Edit{Kind: edit.UnwrapBranch, Node: n, Kept: branch})
+		}
+	}
+	if len(n.Kids) == 3 {
+		p.offer(edit.Edit{Kind: edit.DropElse, Node: n.Kids[2]})
+	} else if call := checkedCall(n.Kids[0]); call != nil {
+		p.offer(edit.Edit{Kind: edit.IgnoreResult, Node: n, Kept: call})
+	}
+}
+
+// checkedCall returns the call whose result is all that a condition looks at, or nil.
+func checkedCall(n *node) *node {
+	for {
+		switch n = n.Bare(); {
+		case n.Kind == csyntax.Call && !idiom.Of(n.Text).Traits.Has(idiom.Pure):
+			return n
+		case n.Is(csyntax.Unary, "!") || n.Kind == csyntax.Binary && flow.OrderOf(n.Text) != 0:
+			n = n.Kids[0]
+		case n.Is(csyntax.Assign, "="):
+			n = n.Kids[1]
+		default:
+			return nil
+		}
+	}
+}
+
+func (p *proposer) operands(n *node) {
+	operands := n.Kids
+	switch n.Kind {
+	case csyntax.Ternary, csyntax.Cast:
+		operands = operands[1:]
+	case csyntax.Call:
+		if operands = n.Args(); len(operands) > 1 {
+			for _, arg := range operands {
+				p.offer(edit.Edit{Kind: edit.DropArgument, Node: arg})
+			}
+		}
+		if n.Parent.Kind == csyntax.ExprStmt || n.Parent.Kind == csyntax.MacroLoop {
+			return
+		}
+	default:
+	}
+	for _, kept := range operands {
+		// A comparison's constant, or a call's, is never all that was there.
+		isLiteral := kept.Kind == csyntax.Number || kept.Kind == csyntax.String || kept.Kind == csyntax.Char || kept.Is(csyntax.Name, "NULL")
+		if (!isLiteral || n.Kind == csyntax.Ternary || n.Kind == csyntax.Cast) && kept.Kind != csyntax.InitList && edit.CanKeep(n, kept) {
+			p.offer(edit.Edit{Kind: edit.KeepOperand, Node: n, Kept: kept})
+		}
+	}
+}
+
+// maxRepeats is the most places at which one edit is made.
+const maxRepeats = 6
+
+// repeated returns, for each set of edits that do the same to the same code, the one edit that makes them all.
+func repeated(candidates []candidate, hasher *edit.Hasher) []edit.Edit {
+	groups := map[uint64]int{}
+	var all []edit.Edit
+	for _, c := range candidates {
+		e := c.edit
+		key := csyntax.Mix(uint64(e.Kind), hasher.Span(lostSpan(&e)))
+		switch {
+		case e.Kind == edit.Rewrite:
+			key = csyntax.Mix(uint64(csyntax.HashText(e.Template.Before)), uint64(csyntax.HashText(e.Template.After)))
+		case e.Kind == edit.SwapStatements || len(e.Removed) > 2:
+			continue
+		}
+		at, seen := groups[key]
+		if !seen {
+			groups[key] = len(all)
+			all = append(all, e)
+		} else if len(all[at].Also) < maxRepeats {
+			all[at].Also = append(all[at].Also, e)
+		}
+	}
+	return slices.DeleteFunc(all, func(e edit.Edit) bool { return len(e.Also) == 0 || len(e.Also) == maxRepeats })
+}
+
+// lostSpan is the code that an edit is about: what it takes away, or what it rewrites.
+func lostSpan(e *edit.Edit) csyntax.Span {
+	n := e.Node
+	switch e.Kind {
+	case edit.DeleteStatements:
+		span := n.Span
+		for _, statement := range e.Removed[1:] {
+			if statement.First == span.End {
+				span.End = statement.End
+			}
+		}
+		return span
+	case edit.UnwrapBranch:
+		if e.Kept.Role == csyntax.RoleElse {
+			return csyntax.Span{First: n.First, End: n.Kids[1].End}
+		}
+		return csyntax.Span{First: n.First, End: n.Kids[0].End + 1}
+	case edit.KeepOperand:
+		if e.Kept.First-n.First < n.End-e.Kept.End {
+			return csyntax.Span{First: e.Kept.End, End: n.End}
+		}
+		return csyntax.Span{First: n.First, End: e.Kept.First}
+	default:
+		return n.Span
+	}
+}

@@ -1,0 +1,169 @@
+// Package generate turns C files and datasets of functions into labelled samples.
+//
+// What is made of a function depends on that function and its file alone. So the work can be spread over
+// any number of cores and streamed, and the output stays the same.
+package generate
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"iter"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/editor"
+	"github.com/flawgraft/flawgraft/internal/parallel"
+)
+
+// Options say which samples to make.
+type Options struct {
+	Editor  editor.Editor
+	Request editor.Request
+	// Exclude, which may be nil, holds functions that must give no sample.
+	Exclude *dataset.Exclusions
+	// Jobs is the number of workers; 0 for one a core.
+	Jobs int
+}
+
+// Skip is a file or a function that gave no sample.
+type Skip struct {
+	File     string `json:"file"`
+	Function string `json:"function"`
+	// Origin is as in a sample. It is empty for a whole file.
+	Origin string `json:"origin,omitempty"`
+	Reason string `json:"reason"`
+	// Cause is Reason without its particulars, for counting.
+	Cause string `json:"-"`
+	// IsFault is set when the input could not be read, as opposed to having nothing to offer.
+	IsFault bool `json:"-"`
+}
+
+// Batch is the result for a stretch of the input.
+type Batch struct {
+	Samples []dataset.Sample
+	Skipped []Skip
+	// Functions counts those that were found, and Hosts those that gave a sample.
+	Functions, Hosts int
+	// Files counts the files that were read, and Bytes their size if they are C.
+	Files int
+	Bytes int64
+}
+
+var errNoFunctions = errors.New("no function definitions")
+
+// A file larger than splitAbove is shared out among the workers, batchSize functions at a time.
+const (
+	splitAbove = 512 << 10
+	batchSize  = 32
+)
+
+// Run yields finish(batch) for each stretch of the input, in order, until ctx ends. finish runs on the workers.
+func Run[T any](ctx context.Context, plan *Plan, options Options, finish func(*Batch) T) iter.Seq[T] {
+	tasks := func(yield func(func(*Batch)) bool) {
+		more := func(task func(*Batch)) bool { return ctx.Err() == nil && yield(task) }
+		for _, s := range plan.sources {
+			var ok bool
+			switch {
+			case s.isDataset && s.err == nil:
+				ok = options.datasetTasks(s, more)
+			case s.size > splitAbove:
+				ok = options.largeFileTasks(s, more)
+			default:
+				ok = more(func(b *Batch) { options.addAll(b, s, s.hosts(b)) })
+			}
+			if !ok {
+				return
+			}
+		}
+	}
+	return parallel.Map(tasks, options.Jobs, func(task func(*Batch)) T {
+		var b Batch
+		task(&b)
+		return finish(&b)
+	})
+}
+
+// Source makes the samples of one C file that is already in memory.
+func Source(name, text string, options Options) *Batch {
+	b := &Batch{Files: 1, Bytes: int64(len(text))}
+	s := source{name: name}
+	options.addAll(b, s, s.split(b, text))
+	return b
+}
+
+// hosts reads a C file and returns its functions.
+func (s source) hosts(b *Batch) []host {
+	b.Bytes += s.size
+	text, err := s.read()
+	if err != nil {
+		if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathError.Err
+		}
+		b.skip(Skip{File: s.name, IsFault: !slices.Contains([]error{errHidden, errRepeated, errLinkedDir}, err)}, err)
+		return nil
+	}
+	b.Files++
+	return s.split(b, text)
+}
+
+func (s source) split(b *Batch, text string) []host {
+	file := csyntax.Split(text)
+	if len(file.Functions) == 0 {
+		b.skip(Skip{File: s.name}, errNoFunctions)
+	}
+	hosts := make([]host, len(file.Functions))
+	for i, definition := range file.Functions {
+		hosts[i] = host{definition: definition, scope: file.Scope}
+	}
+	return hosts
+}
+
+func (o *Options) largeFileTasks(s source, yield func(func(*Batch)) bool) bool {
+	var opening Batch
+	for hosts := range slices.Chunk(s.hosts(&opening), batchSize) {
+		if !yield(func(b *Batch) { o.addAll(b, s, hosts) }) {
+			return false
+		}
+	}
+	return yield(func(b *Batch) { *b = opening })
+}
+
+func (o *Options) datasetTasks(s source, yield func(func(*Batch)) bool) bool {
+	var hosts []host
+	flush := func() bool {
+		batch := hosts
+		hosts = nil
+		return yield(func(b *Batch) { o.addAll(b, s, batch) })
+	}
+	read, found := 0, false
+	for record, err := range dataset.Read(s.path) {
+		if found = true; err == nil {
+			read = 1
+		}
+		if hosts = append(hosts, host{record: &record, unread: err}); len(hosts) == batchSize && !flush() {
+			return false
+		}
+	}
+	return flush() && yield(func(b *Batch) {
+		if b.Files = read; !found {
+			b.skip(Skip{File: s.name, IsFault: true}, errors.New("holds no records"))
+		}
+	})
+}
+
+func (b *Batch) skip(s Skip, reason error) {
+	s.Reason, s.Cause = reason.Error(), dataset.ReasonOf(reason)
+	b.Skipped = append(b.Skipped, s)
+}
+
+// String names the file, once, and the reason.
+func (s Skip) String() string {
+	if strings.Contains(s.Reason, path.Base(s.File)+":") {
+		return s.Reason
+	}
+	return s.File + ": " + s.Reason
+}

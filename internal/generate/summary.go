@@ -1,0 +1,59 @@
+package generate
+
+import (
+	"errors"
+
+	"github.com/flawgraft/flawgraft/internal/dataset"
+)
+
+// Summary counts what a run has read and made.
+type Summary struct {
+	Files     int `json:"files"`
+	Functions int `json:"functions"`
+	// Hosts counts the functions that gave a sample.
+	Hosts   int `json:"functions_with_sample"`
+	Samples int `json:"samples"`
+	// ByCWE counts each sample once, under its first weakness.
+	ByCWE   dataset.Tally `json:"by_cwe"`
+	ByEdit  dataset.Tally `json:"by_edit"`
+	Skipped dataset.Tally `json:"skipped"`
+
+	firstFault *Skip
+}
+
+// NoEvidence stands in ByCWE for the samples that have no weakness.
+const NoEvidence = "none"
+
+// NewSummary returns an empty summary.
+func NewSummary() *Summary {
+	return &Summary{ByCWE: dataset.Tally{}, ByEdit: dataset.Tally{}, Skipped: dataset.Tally{}}
+}
+
+// Add counts a batch.
+func (s *Summary) Add(b *Batch) {
+	s.Files, s.Functions, s.Hosts, s.Samples = s.Files+b.Files, s.Functions+b.Functions, s.Hosts+b.Hosts, s.Samples+len(b.Samples)
+	for i := range b.Samples {
+		sample := &b.Samples[i]
+		if s.ByEdit[sample.Edit.Kind]++; len(sample.CWE) > 0 {
+			s.ByCWE[sample.CWE[0]]++
+		} else {
+			s.ByCWE[NoEvidence]++
+		}
+	}
+	for _, skip := range b.Skipped {
+		if s.Skipped[skip.Cause]++; s.firstFault == nil && skip.IsFault {
+			s.firstFault = &skip
+		}
+	}
+}
+
+// Err is not nil if no input at all could be read.
+func (s *Summary) Err() error {
+	switch {
+	case s.Files > 0:
+		return nil
+	case s.firstFault != nil:
+		return errors.New("no input could be read: " + s.firstFault.String())
+	}
+	return errors.New("no input could be read")
+}

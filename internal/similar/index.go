@@ -14,8 +14,11 @@ const (
 	bands    = 32
 	bandSize = 4
 	bins     = bands * bandSize
-	// maxBucket bounds the entries tried for one band, so that a flood of look-alikes costs linear time.
-	maxBucket = 64
+	// A value that more than crowd items share comes from boilerplate, and only its newest few are tried.
+	// Copies share rarer values too, and a flood of look-alikes then costs linear time.
+	crowd, fewOfCrowd = 48, 2
+	// A near copy has about eight bands in common. Of the items that have fewer than strongBands, few are tried.
+	strongBands, maxWeak = 4, 32
 )
 
 // sketch is a one-permutation MinHash of a set, a byte for each bin.
@@ -47,7 +50,7 @@ func (s *sketch) mayBeNear(other *sketch) bool {
 		x := binary.LittleEndian.Uint64(s[i:]) ^ binary.LittleEndian.Uint64(other[i:])
 		differing += bits.OnesCount64((x&low7 + low7 | x) &^ low7)
 	}
-	return differing <= bins*55/100
+	return differing <= bins/2
 }
 
 func (s *sketch) band(i int) uint32 { return binary.LittleEndian.Uint32(s[i*bandSize:]) }
@@ -60,7 +63,8 @@ type Index struct {
 	entries []entry
 }
 
-type entry struct{ item, previous int32 }
+// entry links the items that share a band's value. Count includes this one.
+type entry struct{ item, previous, count int32 }
 
 // Add stores an item of one or more functions. Items are numbered from 0 in the order added.
 func (x *Index) Add(functions ...*Profile) {
@@ -73,7 +77,11 @@ func (x *Index) Add(functions ...*Profile) {
 			}
 			newest := x.newest[view][band]
 			for value := range bandValues(functions, view, band) {
-				x.entries = append(x.entries, entry{item, newest[value]})
+				added := entry{item, newest[value], 1}
+				if added.previous != 0 {
+					added.count += x.entries[added.previous-1].count
+				}
+				x.entries = append(x.entries, added)
 				newest[value] = int32(len(x.entries))
 			}
 		}
@@ -92,14 +100,17 @@ func bandValues(functions []*Profile, view, band int) iter.Seq[uint32] {
 	}
 }
 
-// Candidates returns, in order, the items that may hold a near copy of one of the functions.
+// Candidates returns the items that may hold a near copy of one of the functions.
 func (x *Index) Candidates(functions ...*Profile) []int32 {
 	var found []int32
 	for view := range views {
 		for band := range bands {
 			for value := range bandValues(functions, view, band) {
-				at := x.newest[view][band][value]
-				for tried := 0; at != 0 && tried < maxBucket; tried++ {
+				at, tries := x.newest[view][band][value], crowd
+				if at != 0 && x.entries[at-1].count > crowd {
+					tries = fewOfCrowd
+				}
+				for ; at != 0 && tries > 0; tries-- {
 					found = append(found, x.entries[at-1].item)
 					at = x.entries[at-1].previous
 				}
@@ -107,7 +118,18 @@ func (x *Index) Candidates(functions ...*Profile) []int32 {
 		}
 	}
 	slices.Sort(found)
-	return slices.Compact(found)
+	var byBands [strongBands + 1][]int32
+	for len(found) > 0 {
+		shared := 1
+		for shared < len(found) && found[shared] == found[0] {
+			shared++
+		}
+		byBands[min(shared, strongBands)] = append(byBands[min(shared, strongBands)], found[0])
+		found = found[shared:]
+	}
+	slices.Reverse(byBands[:])
+	ranked := slices.Concat(byBands[:]...)
+	return ranked[:min(len(ranked), len(byBands[0])+maxWeak)]
 }
 
 // Holds reports whether an item has a near copy of one of the functions.

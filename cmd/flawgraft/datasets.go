@@ -31,7 +31,8 @@ func (f *datasetFlags) register(cmd *cobra.Command) {
 
 // loader returns a loader and the function that releases it.
 func (f *datasetFlags) loader(cmd *cobra.Command) (*dataset.Loader, func(), error) {
-	loader := &dataset.Loader{MinEvidence: dataset.Level(strings.ToLower(f.minEvidence)), Warnings: cmd.ErrOrStderr()}
+	progress := &spinner{activity: "reading", stderr: cmd.ErrOrStderr()}
+	loader := &dataset.Loader{MinEvidence: dataset.Level(strings.ToLower(f.minEvidence)), Warnings: progress, Progress: progress}
 	if !slices.Contains(dataset.Levels, loader.MinEvidence) {
 		return nil, nil, usageError{fmt.Errorf("--min-evidence %q is not one of %v", f.minEvidence, dataset.Levels)}
 	}

@@ -117,6 +117,7 @@ func (f *mineFlags) run(cmd *cobra.Command, dir string) error {
 	if err := errors.Join(f.readLists(cmd.ErrOrStderr()), f.locate(repository)); err != nil {
 		return err
 	}
+	progress := &spinner{activity: "mining"}
 	var files []*output.File
 	for i, sink := range []*func(*dataset.Record) error{&f.options.Pair, &f.options.Normal} {
 		if path := []string{f.output, f.normal}[i]; i == 0 || path != "" {
@@ -125,10 +126,14 @@ func (f *mineFlags) run(cmd *cobra.Command, dir string) error {
 				return err
 			}
 			defer file.Abort()
-			files, *sink = append(files, file), func(record *dataset.Record) error { return record.Encode(file) }
+			files, *sink = append(files, file), func(record *dataset.Record) error {
+				progress.Step()
+				return record.Encode(file)
+			}
 		}
 	}
 	report, err := mine.Run(repository, f.options)
+	progress.Stop()
 	if err != nil {
 		return err
 	}

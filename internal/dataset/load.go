@@ -23,6 +23,11 @@ type Loader struct {
 	MinEvidence Level `json:"-"`
 	// Warnings gets each unreadable input, and the first records skipped for each reason.
 	Warnings io.Writer `json:"-"`
+	// Progress, if set, gets a Step for each record found, and a Stop when reading ends.
+	Progress interface {
+		Step()
+		Stop()
+	} `json:"-"`
 	// OnSkip, if set, is told of every record that is skipped. Its id is empty if it could not be read.
 	OnSkip func(id string, cause *RecordError) `json:"-"`
 
@@ -41,6 +46,9 @@ const warningsPerReason = 3
 func (l *Loader) Records(ctx context.Context, paths []string) iter.Seq[*Record] {
 	l.Skipped, l.Failed, l.inputs = Tally{}, []string{}, len(paths)
 	return func(yield func(*Record) bool) {
+		if l.Progress != nil {
+			defer l.Progress.Stop()
+		}
 		for _, path := range paths {
 			found := l.Found
 			for record, err := range l.Read(path) {
@@ -52,7 +60,10 @@ func (l *Loader) Records(ctx context.Context, paths []string) iter.Seq[*Record] 
 					l.fail(err)
 					break
 				}
-				if l.Found++; err == nil && record.IsSample() && !record.Evidence.Level.AtLeast(cmp.Or(l.MinEvidence, LevelFlow)) {
+				if l.Found++; l.Progress != nil {
+					l.Progress.Step()
+				}
+				if err == nil && record.IsSample() && !record.Evidence.Level.AtLeast(cmp.Or(l.MinEvidence, LevelFlow)) {
 					err = &RecordError{record.At, ErrWeakEvidence}
 				}
 				if err != nil {

@@ -1,4 +1,4 @@
-# Sourced by the benchmarks of mine, convert and split.
+# Sourced by the benchmarks.
 
 flawgraft=${FLAWGRAFT:-$(dirname "${BASH_SOURCE[0]}")/../bin/flawgraft}
 scratch=$(mktemp -d)

@@ -119,7 +119,7 @@ func (f *generateFlags) run(cmd *cobra.Command) error {
 		}
 		return err
 	}
-	folder, err := output.CreateFolder(f.output, output.Options{Force: f.force, Inputs: slices.Concat(f.Inputs, f.Exclude)})
+	folder, err := output.CreateFolder(f.output, output.Options{Force: f.force, Inputs: slices.Concat(f.Inputs, dataset.WithTables(f.Exclude))})
 	if err != nil {
 		return err
 	}

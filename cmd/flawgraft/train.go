@@ -77,7 +77,7 @@ func (f *trainFlags) run(cmd *cobra.Command, inputs []string) error {
 	if f.valid != "" {
 		held = append(slices.Clip(held), f.valid)
 	}
-	file, err := output.CreateFile(f.output, output.Options{Force: f.force, Inputs: slices.Concat(inputs, held)})
+	file, err := output.CreateFile(f.output, output.Options{Force: f.force, Inputs: dataset.WithTables(slices.Concat(inputs, held))})
 	if err != nil {
 		return err
 	}
@@ -96,6 +96,7 @@ func (f *trainFlags) run(cmd *cobra.Command, inputs []string) error {
 		if training.Valid, err = loader.Pairs(cmd.Context(), []string{f.valid}); err != nil {
 			return err
 		}
+		printCounts(cmd.ErrOrStderr(), "Skipped in "+f.valid, loader.Skipped)
 	}
 	if training.Pairs, err = loader.TrainingPairs(cmd.Context(), inputs, exclusions); err != nil {
 		printCounts(cmd.ErrOrStderr(), "Skipped", loader.Skipped)

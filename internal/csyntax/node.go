@@ -105,6 +105,9 @@ func (n *Node) Args() []*Node { return n.Kids[1:] }
 // Is reports whether the node has this kind and text. It is false for nil.
 func (n *Node) Is(kind Kind, text string) bool { return n != nil && n.Kind == kind && n.Text == text }
 
+// IsLogical reports whether the node is an && or an ||.
+func (n *Node) IsLogical() bool { return n.Kind == Binary && (n.Text == "&&" || n.Text == "||") }
+
 // Bare strips the parentheses, casts and branch hints around an expression.
 func (n *Node) Bare() *Node {
 	for n.IsWrapper() {

@@ -1,6 +1,9 @@
 package csyntax
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // outline rewrites a function body as the plain C that tree-sitter is given. It settles what the
 // grammar cannot know without headers (which names are types, which macros are loops or statements),
@@ -17,6 +20,7 @@ type outline struct {
 	text   []byte
 	// firstAt and endAt map the offset at which a piece of text starts or ends to a token index.
 	firstAt, endAt []int32
+	bareJumps      []string
 }
 
 var noToken Token
@@ -119,6 +123,9 @@ func (o *outline) statement(p, end int) int {
 		o.emit("x", p, p+1)
 		return o.labelEnd(p + 1)
 	}
+	if next, ok := o.bareLabel(p); ok {
+		return next
+	}
 	if typeEnd, ok := o.declarationType(p); ok {
 		return o.declaration(p, typeEnd, end)
 	}
@@ -128,6 +135,25 @@ func (o *outline) statement(p, end int) int {
 		}
 	}
 	return o.expressionStatement(p, end)
+}
+
+// bareLabel reads the jumps and labels of tokenised datasets that kept only the label's name of each:
+// "if ( ! p ) { out } ... out return ;".
+func (o *outline) bareLabel(p int) (int, bool) {
+	t := o.token(p)
+	if t.Kind != TokenName || IsUpper(t.Text) || t.StartsLine || o.token(p+1).StartsLine || len(o.bareJumps) > maxNesting {
+		return 0, false
+	}
+	switch {
+	case o.is(p+1, "}") && p+2 < len(o.match):
+		o.bareJumps = append(o.bareJumps, t.Text)
+		o.emit("goto x;", p, p+1)
+	case (o.token(p+1).IsWord() || o.is(p+1, "*")) && slices.Contains(o.bareJumps, t.Text):
+		o.emit("x:;", p, p+1)
+	default:
+		return 0, false
+	}
+	return p + 1, true
 }
 
 // marker writes a directive of a conditional as the if statement with the same flow.

@@ -1,6 +1,9 @@
 package csyntax
 
-import "sync"
+import (
+	"slices"
+	"sync"
+)
 
 // Grammar nodes that have no node of their own: their children take their place, or they are dropped.
 const (
@@ -59,8 +62,11 @@ func (f *Function) buildTree(o *outline, flat []flatNode, params []Span, body Sp
 		b.push(Param, span, len(b.pending))
 	}
 	b.convert()
-	if len(b.pending) != len(params)+1 || b.pending[len(params)].Kind != Block {
+	if parts := b.pending[len(params):]; len(parts) != 1 || parts[0].Kind != Block || parts[0].Span != body {
 		f.Damaged = true
+		if len(parts) > 0 && parts[0].Kind == Block && parts[0].First == body.First {
+			b.pending = slices.Concat(b.pending[:len(params)], parts[0].Kids, parts[1:])
+		}
 		b.push(Block, body, len(params))
 	}
 	f.Body = b.pending[len(params)]
@@ -71,11 +77,45 @@ func (f *Function) buildTree(o *outline, flat []flatNode, params []Span, body Sp
 func (f *Function) number(n *Node) {
 	n.ID = int32(len(f.Nodes))
 	f.Nodes = append(f.Nodes, n)
+	if !wellFormed(n) {
+		if n != f.Body {
+			n.Kind = Invalid
+		}
+		n.Kids, f.Damaged = nil, true
+	}
 	f.Damaged = f.Damaged || n.Kind == Invalid
 	for _, kid := range n.Kids {
 		kid.Parent = n
 		f.number(kid)
 	}
+}
+
+// wellFormed reports whether a node has the children that its kind promises, in order and inside it.
+// Error recovery can give any shape, and everything downstream relies on this.
+func wellFormed(n *Node) bool {
+	at, end := n.First, n.End
+	if n.Kind == Block && n.Parent.Kind == Root {
+		at, end = at+1, end-1
+	}
+	for i, kid := range n.Kids {
+		if kid.First < at || kid.End > end || kid.Len() < 0 || kid.Kind != Invalid && n.Kind != Root && !fits(n, i, kid) {
+			return false
+		}
+		at = kid.End
+	}
+	return len(n.Kids) >= minimumKids[n.Kind] && (maximumKids[n.Kind] == 0 || len(n.Kids) <= maximumKids[n.Kind])
+}
+
+func fits(parent *Node, place int, kid *Node) bool {
+	switch {
+	case parent.Kind == Block || parent.Kind == PreprocIf || parent.Kind.IsStatement() && (kid.Role == RoleBody || kid.Role == RoleElse):
+		return kid.Kind.IsStatement()
+	case place == 0 && (parent.Kind == Declaration || parent.Kind == Cast):
+		return kid.Kind == Type
+	case parent.Kind == Declaration:
+		return kid.Kind == Declarator
+	}
+	return kid.Kind >= Name || kid.Kind == Declaration && kid.Role == RoleInit
 }
 
 // push makes a node whose children are the pending nodes from mark on.
@@ -112,6 +152,9 @@ func (b *treeBuilder) convert() {
 		}
 		before := len(b.pending)
 		b.convert()
+		if kind == Label && len(b.pending) > before && b.pending[before].Span == b.pending[mark].Span {
+			b.pending = b.pending[:before] // the empty statement after a bare label
+		}
 		b.adopt(kind, before)
 	}
 	switch {
@@ -148,7 +191,7 @@ func (b *treeBuilder) adopt(parent Kind, mark int) {
 func (b *treeBuilder) finish(n *Node) {
 	tokens := b.f.Tokens
 	first := tokens[n.First]
-	if len(n.Kids) < minimumKids[n.Kind] {
+	if len(n.Kids) < minimumKids[n.Kind] && n.Kind != If || len(n.Kids) == 0 && n.Kind == Declarator {
 		n.Kind, n.Kids = Invalid, nil
 	}
 	switch n.Kind {
@@ -175,8 +218,8 @@ func (b *treeBuilder) finish(n *Node) {
 			n.Text = callee.Text
 		}
 	case Goto:
-		if n.Len() > 1 && tokens[n.First+1].Kind == TokenName {
-			n.Text = tokens[n.First+1].Text
+		if label := tokens[min(n.First+1, n.End-1)]; label.Kind == TokenName {
+			n.Text = label.Text
 		}
 	case Declarator:
 		n.Kids = n.Kids[1:]
@@ -198,8 +241,13 @@ func (b *treeBuilder) finish(n *Node) {
 }
 
 var minimumKids = [KindCount]int{
-	Unary: 1, Update: 1, Arrow: 1, Call: 1, Paren: 1, Declarator: 1, Declaration: 1, For: 1,
-	Binary: 2, Assign: 2, Index: 2, Cast: 2, Comma: 2, Ternary: 2, While: 2, Switch: 2, Do: 2,
+	Unary: 1, Update: 1, Arrow: 1, Dot: 1, Call: 1, Paren: 1, For: 1,
+	Declaration: 2, Binary: 2, Assign: 2, Index: 2, Cast: 2, Comma: 2, Ternary: 2, If: 2, While: 2, MacroLoop: 2, Switch: 2, Do: 2,
+}
+
+var maximumKids = [KindCount]int{
+	Unary: 1, Update: 1, Arrow: 1, Dot: 1, Paren: 1, Declarator: 1, ExprStmt: 1, Return: 1,
+	Binary: 2, Assign: 2, Index: 2, Cast: 2, Comma: 2, While: 2, MacroLoop: 2, Switch: 2, Do: 2, Ternary: 3, If: 3, For: 4,
 }
 
 func leafKind(first Token, length int) Kind {

@@ -82,18 +82,9 @@ func ReadFixes(path string) (fixes []Fix, unread int, err error) {
 }
 
 func readFixTable(path string) (fixes []Fix, unread int, err error) {
-	in, err := diskFile(path).openText()
-	if err != nil {
-		return nil, 0, inFile(path, err)
-	}
-	defer in.Close()
-	kind, err := in.container()
-	if err != nil {
-		return nil, 0, inFile(path, err)
-	}
-	for r, err := range in.rows(kind) {
+	for r, err := range tableRows(path) {
 		if err != nil && !IsRecordError(err) {
-			return nil, 0, inFile(path, err)
+			return nil, 0, err
 		}
 		if err != nil || commitIn(r.provenance().Commit) == "" {
 			unread++

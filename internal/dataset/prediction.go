@@ -55,36 +55,3 @@ func (r *row) prediction() (Prediction, error) {
 	}
 	return p, nil
 }
-
-// tableRows yields the rows of a file in any of the table formats.
-func tableRows(path string) rows {
-	return func(yield func(*row, error) bool) {
-		in, err := diskFile(path).openText()
-		if err != nil {
-			yield(nil, inFile(path, err))
-			return
-		}
-		defer in.Close()
-		kind, err := in.container()
-		if err != nil {
-			yield(nil, inFile(path, err))
-			return
-		}
-		for r, err := range in.rows(kind) {
-			if err != nil && !IsRecordError(err) {
-				yield(nil, inFile(path, err))
-				return
-			}
-			if !yield(r, err) {
-				return
-			}
-		}
-	}
-}
-
-// The files of a folder that generate wrote.
-const (
-	SamplesFile  = "samples.jsonl"
-	SkippedFile  = "skipped.jsonl"
-	ManifestFile = "manifest.json"
-)

@@ -214,3 +214,29 @@ func extension(path string) string {
 		return last
 	}
 }
+
+// tableRows yields the rows of a file in any of the table formats.
+func tableRows(path string) rows {
+	return func(yield func(*row, error) bool) {
+		in, err := diskFile(path).openText()
+		if err != nil {
+			yield(nil, inFile(path, err))
+			return
+		}
+		defer in.Close()
+		kind, err := in.container()
+		if err != nil {
+			yield(nil, inFile(path, err))
+			return
+		}
+		for r, err := range in.rows(kind) {
+			if err != nil && !IsRecordError(err) {
+				yield(nil, inFile(path, err))
+				return
+			}
+			if !yield(r, err) {
+				return
+			}
+		}
+	}
+}

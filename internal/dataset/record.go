@@ -159,3 +159,10 @@ func FromChange(change history.Change, file string, fix Pair) Record {
 func (p *Pair) FunctionID() string {
 	return fmt.Sprintf("%s:%.12s:%s:%s", p.Project, p.Commit, p.File, p.Function)
 }
+
+// The files of a folder that generate wrote.
+const (
+	SamplesFile  = "samples.jsonl"
+	SkippedFile  = "skipped.jsonl"
+	ManifestFile = "manifest.json"
+)

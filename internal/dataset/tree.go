@@ -94,7 +94,7 @@ func tarFiles(path string) treeFiles {
 }
 
 // reports are the files that flawgraft writes beside a dataset.
-var reports = []string{"manifest.json", "skipped.jsonl", "dropped.jsonl", "report.json"}
+var reports = []string{ManifestFile, SkippedFile, "dropped.jsonl", "report.json"}
 
 var errNoLabel = errors.New("file named neither NAME_0.c, NAME_1.c nor as a Juliet case")
 
@@ -146,7 +146,7 @@ func WithTables(inputs []string) []string {
 
 // samplesIn finds the samples of a folder that generate wrote.
 func samplesIn(folder string) (string, bool) {
-	samples := filepath.Join(folder, "samples.jsonl")
+	samples := filepath.Join(folder, SamplesFile)
 	_, err := os.Stat(samples)
 	return samples, err == nil
 }

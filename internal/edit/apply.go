@@ -100,6 +100,9 @@ func (l layout) replacement(op Op) Range {
 	r := Range{Start: l.start(op.At.First), End: l.end(op.At.End)}
 	indent := l.indentAt(r.Start)
 	r.Text = l.render(op.With, indent)
+	if from := op.With[0].From; op.At.Contains(from) && from.Len() > 0 && !l.f.Tokens[from.First].StartsLine && !endsStatement(l.f.Tokens[from.End-1]) {
+		r.Text = realign(r.Text, l.column(l.start(from.First)), l.column(r.Start))
+	}
 	if only := op.With[0].From; len(op.With) == 1 && op.At.Contains(only) && l.f.Tokens[op.At.First].Text == "if" {
 		// An unwrapped branch brings its own comments, and those on the condition go.
 		lead := ""
@@ -164,6 +167,26 @@ func (l layout) render(pieces []Piece, indent string) string {
 		text += separated(text, next, "")
 	}
 	return text
+}
+
+// realign shifts the continuation lines of an expression that has moved from one column to another.
+// Lines that start left of the old column were not aligned with it.
+func realign(text string, from, to int) string {
+	if from <= to || strings.Contains(text, "\\") {
+		return text
+	}
+	lines := strings.Split(text, "\n")
+	for i, line := range lines[1:] {
+		rest := strings.TrimLeft(line, " \t")
+		indent := line[:len(line)-len(rest)]
+		if width := columnAfter(indent); width >= from && strings.Contains(indent, "\t") {
+			width -= from - to
+			lines[i+1] = strings.Repeat("\t", width/tabWidth) + strings.Repeat(" ", width%tabWidth) + rest
+		} else if width >= from {
+			lines[i+1] = line[from-to:]
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // reindent changes the indentation of every line but the first from one prefix to another.

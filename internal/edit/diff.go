@@ -45,9 +45,17 @@ type item struct {
 type side struct {
 	*csyntax.Function
 	hasher *Hasher
+	known  [][]item // by node
+}
+
+func newSide(f *csyntax.Function) side {
+	return side{f, NewHasher(f.Tokens), make([][]item, len(f.Nodes))}
 }
 
 func (s side) items(n *csyntax.Node) []item {
+	if s.known[n.ID] != nil {
+		return s.known[n.ID]
+	}
 	items := make([]item, 0, 2*len(n.Kids)+2)
 	add := func(span csyntax.Span, node *csyntax.Node) {
 		items = append(items, item{span, node, s.hasher.Span(span)})
@@ -71,6 +79,7 @@ func (s side) items(n *csyntax.Node) []item {
 		}
 	}
 	tokensUpTo(n.End)
+	s.known[n.ID] = items
 	return items
 }
 
@@ -86,7 +95,7 @@ type differ struct {
 
 func newDiffer(a, b *csyntax.Function) *differ {
 	d := &differ{
-		a: side{a, NewHasher(a.Tokens)}, b: side{b, NewHasher(b.Tokens)},
+		a: newSide(a), b: newSide(b),
 		subtrees: make(map[uint64]*csyntax.Node, len(a.Nodes)), distance: map[[2]int32]int{}, inserts: make([]int, len(b.Nodes)),
 	}
 	for i := len(a.Nodes) - 1; i > 0; i-- {
@@ -171,14 +180,15 @@ func (d *differ) align(xs, ys []item) []int {
 	d.work += len(xs) * len(ys)
 	width := len(ys) + 1
 	table := make([]int, (len(xs)+1)*width)
+	before, most := d.bounds(xs, ys)
 	for i := len(xs); i >= 0; i-- {
 		for j := len(ys); j >= 0; j-- {
 			best := 0
 			switch at := i*width + j; {
 			case i < len(xs) && j < len(ys):
 				best = min(table[at+width]+deleteCost(xs[i]), table[at+1]+d.insertCost(ys[j]))
-				if table[at+width+1] < best {
-					best = min(best, table[at+width+1]+d.matchCost(xs[i], ys[j]))
+				if rest := table[at+width+1]; rest+leastCost(xs[i], ys[j]) < best && (before == nil || before[at]+leastCost(xs[i], ys[j])+rest <= most) {
+					best = min(best, rest+d.matchCost(xs[i], ys[j]))
 				}
 			case i < len(xs):
 				best = table[at+width] + deleteCost(xs[i])
@@ -189,6 +199,41 @@ func (d *differ) align(xs, ys []item) []int {
 		}
 	}
 	return table
+}
+
+// leastCost is a lower bound of matchCost that needs no recursion.
+func leastCost(x, y item) int {
+	if x.hash == y.hash {
+		return 0
+	}
+	return stepCost + max(x.Len()-y.Len(), y.Len()-x.Len())
+}
+
+// bounds lets align skip the comparisons that no cheapest script can use. It returns a lower bound of
+// the cost of reaching each cell, and the cost of a script that matches only equal items.
+func (d *differ) bounds(xs, ys []item) (least []int, most int) {
+	if len(xs)*len(ys) < 16 {
+		return nil, 0
+	}
+	width := len(ys) + 1
+	least, plain := make([]int, (len(xs)+1)*width), make([]int, (len(xs)+1)*width)
+	for at := 1; at < len(least); at++ {
+		i, j := at/width-1, at%width-1
+		least[at], plain[at] = unmatched, unmatched
+		if i >= 0 {
+			least[at], plain[at] = least[at-width]+deleteCost(xs[i]), plain[at-width]+deleteCost(xs[i])
+		}
+		if j >= 0 {
+			cost := d.insertCost(ys[j])
+			least[at], plain[at] = min(least[at], least[at-1]+cost), min(plain[at], plain[at-1]+cost)
+		}
+		if i >= 0 && j >= 0 {
+			if least[at] = min(least[at], least[at-width-1]+leastCost(xs[i], ys[j])); xs[i].hash == ys[j].hash {
+				plain[at] = min(plain[at], plain[at-width-1])
+			}
+		}
+	}
+	return least, plain[len(plain)-1]
 }
 
 // emit appends the operations that edit x into y.

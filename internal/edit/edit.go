@@ -1,6 +1,10 @@
 package edit
 
-import "github.com/flawgraft/flawgraft/internal/csyntax"
+import (
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+)
 
 // Kind says what an edit means.
 type Kind uint8
@@ -111,12 +115,17 @@ func keepOperand(n, kept *csyntax.Node) Op {
 		inner = kept.Kids[0]
 	}
 	switch parent := n.Parent; {
-	case parent.Kind == csyntax.Paren && (kept.Kind == csyntax.Paren || isPrimary(kept)):
+	case parent.Kind == csyntax.Paren && (isPrimary(kept) || n.IsLogical() && parent.Parent.IsLogical() && isTest(kept)):
 		at = parent
 	case inner.Kind != csyntax.Assign && isDelimited(n):
 		kept = inner
 	}
 	return replacement(at.Span, Piece{From: kept.Span})
+}
+
+// isTest reports whether an expression is a comparison or a negation, which nobody needs parentheses to read.
+func isTest(n *csyntax.Node) bool {
+	return n.Kind == csyntax.Unary || n.Kind == csyntax.Binary && strings.Contains(" < <= == != >= > ", " "+n.Text+" ")
 }
 
 // isPrimary reports whether an expression binds tighter than any operator around it.

@@ -38,6 +38,19 @@ func (l layout) indentAt(offset int) string {
 	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 }
 
+const tabWidth = 8
+
+func columnAfter(text string) (column int) {
+	for _, r := range text {
+		if column++; r == '\t' {
+			column = (column + tabWidth - 1) / tabWidth * tabWidth
+		}
+	}
+	return column
+}
+
+func (l layout) column(offset int) int { return columnAfter(l.src[l.lineStart(offset):offset]) }
+
 // restOfLine returns the offset past the first line break before a token, comments skipped.
 func (l layout) restOfLine(token int) (int, bool) {
 	for at, end := l.end(token), l.start(token); at < end; {

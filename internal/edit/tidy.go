@@ -157,13 +157,7 @@ func (w *tidying) storeAt(token int) *csyntax.Node {
 
 func (w *tidying) removeStore(store *csyntax.Node) bool {
 	statement, value := store.Parent, store.Kids[len(store.Kids)-1]
-	if idiom.IsPure(w.f, value) {
-		return statement.Parent.Kind == csyntax.Block && w.add(deletion(statement.Span))
-	}
-	// The call still has to be made, but a dropped allocation or handle would be a second flaw.
-	call := value.Bare()
-	return call.Kind == csyntax.Call && !idiom.Of(call.Text).Traits.Has(idiom.Allocates|idiom.Retains) &&
-		w.add(replacement(store.Span, Piece{From: call.Span}))
+	return idiom.IsPure(w.f, value) && statement.Parent.Kind == csyntax.Block && w.add(deletion(statement.Span))
 }
 
 func (w *tidying) removeDeclarator(n *csyntax.Node) bool {

@@ -246,13 +246,8 @@ func (b *builder) evaluate(kind StepKind, n *csyntax.Node, next ...*Step) *Step 
 	return first
 }
 
-// IsLogical reports whether n is an && or an ||.
-func IsLogical(n *csyntax.Node) bool {
-	return n.Kind == csyntax.Binary && (n.Text == "&&" || n.Text == "||")
-}
-
 func (b *builder) collect(s *Step, n *csyntax.Node) {
-	if n.Kind == csyntax.Ternary || IsLogical(n) {
+	if n.Kind == csyntax.Ternary || n.IsLogical() {
 		b.nested = append(b.nested, n)
 	} else {
 		for _, kid := range n.Kids {

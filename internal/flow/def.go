@@ -65,6 +65,7 @@ func (b *builder) noteDefs(n *csyntax.Node) {
 	default:
 	}
 	if def.Path != nil {
+		def.Path.isFlag = def.Path.isFlag || def.Value != nil && isComparison(def.Value.Bare())
 		b.defs = append(b.defs, def)
 	}
 }

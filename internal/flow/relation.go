@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/flawgraft/flawgraft/internal/csyntax"
@@ -109,13 +110,38 @@ func (g *Graph) Relation(edge Edge) *Relation {
 		return nil
 	}
 	if s.relation == nil {
-		s.relation = g.RelationOf(s.Node)
+		s.relation = g.RelationOf(g.meaningOf(s))
 		s.volatile = !g.repeatable(s.relation.Left) || s.relation.Right != nil && !g.repeatable(s.relation.Right)
 	}
 	if edge.Branch == 0 {
 		return s.relation
 	}
 	return s.relation.Negated()
+}
+
+// meaningOf returns what a test asks. For a flag that holds the result of a comparison which is still
+// true of its operands, that is the comparison.
+func (g *Graph) meaningOf(test *Step) *csyntax.Node {
+	flag := g.PathOf(test.Node)
+	if flag == nil || !flag.isFlag || test.Node.Kind != csyntax.Name {
+		return test.Node
+	}
+	comparison := g.Source(test.Node)
+	if comparison == nil || !isComparison(comparison) || !g.EveryRoute(test, func(edge Edge) Verdict {
+		if slices.ContainsFunc(edge.From.Defs, func(def Def) bool { return g.Mentions(comparison, def.Path) }) {
+			return Failed
+		} else if edge.From.DefOf(flag) != nil {
+			return Settled
+		}
+		return Open
+	}) {
+		return test.Node
+	}
+	return comparison
+}
+
+func isComparison(n *csyntax.Node) bool {
+	return n.Kind == csyntax.Binary && OrderOf(n.Text) != 0 || n.Is(csyntax.Unary, "!")
 }
 
 // IsFixed reports whether an expression is a constant, even if its value is in a header.

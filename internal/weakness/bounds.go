@@ -183,7 +183,7 @@ func (j *Judge) liftedNegative(c check) *Finding {
 }
 
 // systemCalls refuse a size that is absurdly large.
-var systemCalls = idiom.NewVocabulary(`read pread recv recvfrom write pwrite send sendto copy_to_user copy_from_user fgets`)
+var systemCalls = idiom.NewVocabulary(`read pread recv recvfrom readlink write pwrite send sendto copy_to_user copy_from_user fgets`)
 
 // staysNegative reports whether an expression is one of the values, perhaps scaled or made smaller still.
 func (j *Judge) staysNegative(n *node, values []*node) bool {

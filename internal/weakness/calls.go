@@ -17,6 +17,17 @@ type callChange struct {
 	with     []edit.Piece
 }
 
+// isDeclared reports whether the new function can be taken to be declared wherever the old one is:
+// it is a standard one, or of the same family, as kmalloc is of kzalloc's.
+func (c callChange) isDeclared() bool {
+	if c.now.Name == c.was.Name || c.now.Library != nil && c.now.Library.Base == c.now.Name && !c.now.Traits.Has(idiom.Allocates) {
+		return true
+	}
+	was, _, wasAllocator := strings.Cut(c.was.Name, "alloc")
+	now, _, isAllocator := strings.Cut(c.now.Name, "alloc")
+	return wasAllocator && isAllocator && strings.TrimRight(was, "mcz") == strings.TrimRight(now, "mcz")
+}
+
 // keeps reports whether an argument is still passed.
 func (c callChange) keeps(arg *node) bool {
 	return slices.ContainsFunc(c.with, func(p edit.Piece) bool { return p.From.Contains(arg.Span) })
@@ -33,6 +44,10 @@ func (j *Judge) unboundedCall(c callChange) *Finding {
 		if len(c.call.Kids) == 5 && c.was.Library.Base == "vsnprintf" {
 			sources = []*node{format}
 		}
+	}
+	// strlcpy and strcpy return different things.
+	if c.was.Library.Arg(c.call, "f") == nil && c.call.Outer().Parent.Kind != csyntax.ExprStmt {
+		return nil
 	}
 	b := j.bufferOf(target)
 	if j.allocation(b) != nil && !j.IsFixed(size) || j.names(size, func(name string) bool { return name == "PAGE_SIZE" }) {
@@ -105,7 +120,11 @@ func (j *Judge) comesFromOutside(text *node) bool {
 			// A field may be an array that fits, unless the file says that it is none.
 			return path.Parent == nil || path.Kind != csyntax.Arrow && path.Kind != csyntax.Dot || j.bufferOf(text).isArray
 		} else if v.Array {
-			return !v.Static && len(v.Node.Kids) == 0
+			return j.has(j.Body, func(n *node) bool {
+				library := j.Callee(n).Library
+				filled := library.Arg(n, "wW")
+				return filled != nil && j.PathOf(filled) == path && inputCalls[library.Base]
+			})
 		}
 		if text = j.Source(text); text == nil {
 			return false
@@ -113,6 +132,8 @@ func (j *Judge) comesFromOutside(text *node) bool {
 	}
 	return false
 }
+
+var inputCalls = idiom.NewVocabulary(`read pread recv recvfrom fread fgets readlink copy_from_user vsnprintf vsprintf`)
 
 func (j *Judge) exposedFormat(c callChange) *Finding {
 	format := c.was.Library.Arg(c.call, "f")
@@ -155,7 +176,11 @@ func (j *Judge) isUnchecked(value *node) bool {
 	if path == nil || j.StepOf(value) == nil {
 		return false
 	}
-	if source := j.Source(value); source != nil && (source.Kind == csyntax.Binary || j.Callee(source).Traits.Has(idiom.Pure)) {
+	defs, _ := j.Reaching(j.StepOf(value), path)
+	if slices.ContainsFunc(defs, func(def *flow.Def) bool {
+		return def.Kind == flow.Modified || def.Kind == flow.Assigned &&
+			(def.Value.Bare().Kind == csyntax.Binary || j.IsFixed(def.Value) || j.Callee(def.Value.Bare()).Traits.Has(idiom.Pure))
+	}) {
 		return false
 	}
 	_, bounded := j.earlierLimit(j.StepOf(value), value)

@@ -53,7 +53,7 @@ func (j *Judge) liftedErrorCheck(c check) *Finding {
 		})
 	}
 	for _, arg := range call.Args() {
-		if arg = arg.Bare(); !arg.Is(csyntax.Unary, "&") && j.Callee(call).Library.Role(call, arg.Outer()) != 'w' {
+		if arg = arg.Bare(); !arg.Is(csyntax.Unary, "&") && (!rawCopies[call.Text] && call.Text != "fgets" || j.Callee(call).Library.Role(call, arg.Outer()) != 'w') {
 			continue
 		}
 		if arg.Kind == csyntax.Unary {
@@ -91,7 +91,10 @@ func (j *Judge) action(s *flow.Step) *node {
 	const harmless = idiom.Pure | idiom.Logs | idiom.Locks | idiom.Unlocks | idiom.Frees | idiom.Releases | idiom.Allocates |
 		idiom.Asserts | idiom.Validates | idiom.NoReturn
 	for _, n := range s.Nodes {
-		if n.Kind == csyntax.Call && !n.IsWrapper() && !j.Callee(n).Traits.Has(harmless) && n.Text != "memset" && n.Text != "copy_from_user" {
+		if n.Kind != csyntax.Call || n.IsWrapper() || n.Outer().Parent.Kind == csyntax.Call || csyntax.IsUpper(n.Text) {
+			continue
+		}
+		if !j.Callee(n).Traits.Has(harmless) && n.Text != "memset" && n.Text != "copy_from_user" {
 			return n
 		}
 	}

@@ -293,6 +293,10 @@ func (j *Judge) earlierLimit(at *flow.Step, value *node) (other *node, bounded b
 // isSmall reports whether an expression bounds its own value.
 func (j *Judge) isSmall(n *node) bool {
 	n = n.Bare()
+	if n.Is(csyntax.Binary, ">>") {
+		bits, _ := j.Constant(n.Kids[1])
+		return bits >= 16 || j.isSmall(n.Kids[0]) || j.scalar(n.Kids[0]).Bits == 8
+	}
 	return j.IsFixed(n) || n.Is(csyntax.Binary, "&") || n.Is(csyntax.Binary, "%") || n.Kind == csyntax.Ternary ||
 		j.Callee(n).Traits.Has(idiom.Minimum) || n.Is(csyntax.Call, "clamp") || n.Is(csyntax.Call, "strnlen") ||
 		n.Kind == csyntax.Call && j.Callee(n).Library.Arg(n, "w") != nil && j.Callee(n).Library.Arg(n, "f") == nil

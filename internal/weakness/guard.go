@@ -103,7 +103,8 @@ func (j *Judge) lifted(l lift) *Finding {
 func (j *Judge) canDrop(l lift) bool {
 	return l.call != nil || !j.has(l.condition, func(n *node) bool {
 		return n.Kind == csyntax.Assign || n.Kind == csyntax.Update || n.Kind == csyntax.Opaque && n.Len() > 6 ||
-			n.Kind == csyntax.Call && !j.Callee(n).Traits.Has(idiom.Pure|idiom.Authorises|idiom.Validates)
+			n.Kind == csyntax.Call && !j.Callee(n).Traits.Has(idiom.Pure|idiom.Authorises|idiom.Validates) ||
+			n.Is(csyntax.Unary, "&") && j.PathOf(n.Kids[0]) != nil && j.PathOf(n.Kids[0]).OnStack()
 	})
 }
 
@@ -113,7 +114,7 @@ func (j *Judge) checksOf(c check, n *node, outcome bool) *Finding {
 	if n.Is(csyntax.Unary, "!") {
 		return j.checksOf(c, n.Kids[0], !outcome)
 	}
-	if flow.IsLogical(n) {
+	if n.IsLogical() {
 		both := (n.Text == "&&") == outcome
 		c.alone = c.alone && !both
 		if finding := j.checksOf(c, n.Kids[1], outcome); finding != nil {

@@ -131,6 +131,10 @@ func (j *Judge) changedType(specifiers *node, now []csyntax.Token) *Finding {
 	}
 	variable := declaration.Kids[1]
 	was, is := j.scalar(variable), idiom.ScalarOf(now)
+	// A typedef from another project may not exist here.
+	if slices.ContainsFunc(now, func(t csyntax.Token) bool { return t.Kind == csyntax.TokenName }) {
+		return nil
+	}
 	if was.Bits < 32 || was.Float || is.Bits == 0 || is.Bits > was.Bits || j.Variable(variable.Text).Shadowed {
 		return nil
 	}

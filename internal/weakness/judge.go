@@ -142,7 +142,7 @@ func (j *Judge) removedCall(call *node) *Finding {
 
 func (j *Judge) keptOperand(n, kept *node) *Finding {
 	switch {
-	case flow.IsLogical(n):
+	case n.IsLogical():
 		dropped := n.Kids[0]
 		if dropped == kept {
 			dropped = n.Kids[1]
@@ -181,6 +181,9 @@ func (j *Judge) rewritten(n *node, with []edit.Piece) *Finding {
 		return nil
 	}
 	change := callChange{call: n, was: j.Callee(n), now: idiom.Of(with[0].Tokens[0].Text), with: with}
+	if !change.isDeclared() {
+		return nil
+	}
 	return first(change, j.unboundedCall, j.exposedFormat, j.uncheckedProduct, j.unclearedAllocation)
 }
 

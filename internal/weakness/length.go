@@ -142,6 +142,10 @@ func (j *Judge) needs(a access, have, need *node) bool {
 	if need != nil {
 		wanted, known = j.Constant(need)
 	}
+	// Even an empty string or argument list has its terminator, and a structure's own buffer is seldom empty.
+	if index, _ := j.Constant(cmp.Or(a.offset, a.node)); known && wanted <= 1 && index == 0 && (b.path.Parent != nil || b.path.Name == "argv") {
+		return false
+	}
 	if reach := cmp.Or(a.offset, a.size); reach != nil {
 		if value, isConstant := j.Constant(reach); isConstant {
 			return !known || value <= wanted && (need != nil || value == 0)

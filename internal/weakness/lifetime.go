@@ -107,7 +107,14 @@ func (j *Judge) hands(call, release *node) bool {
 // publishes reports whether a step stores one of the values where it outlives the function.
 func (j *Judge) publishes(s *flow.Step, held aliases) bool {
 	return slices.ContainsFunc(s.Defs, func(def flow.Def) bool {
-		return def.Kind == flow.Assigned && held.hold(j, def.Value) && !def.Path.OnStack()
+		if def.Kind != flow.Assigned {
+			return false
+		}
+		// The address of a field is as good a reference as the pointer, and is not followed further.
+		if value := def.Value.Bare(); value.Is(csyntax.Unary, "&") && !def.Path.OnStack() {
+			return slices.ContainsFunc(held, j.PathOf(value.Kids[0]).Within)
+		}
+		return held.hold(j, def.Value) && !def.Path.OnStack()
 	})
 }
 
@@ -205,7 +212,7 @@ func (j *Judge) removedNulling(assignment *node) *Finding {
 	}
 	// "if (s->p) { free(s->p); s->p = NULL; }" shows that the function expects to be called with nothing to free.
 	guard := assignment.Parent.Parent.Parent
-	if path.OnStack() || guard.Kind != csyntax.If || !guard.Contains(free.Span) || j.PathOf(j.RelationOf(guard.Kids[0]).Left) != path {
+	if path.OnStack() || destructorWords.In(j.Name) || guard.Kind != csyntax.If || !guard.Contains(free.Span) || j.PathOf(j.RelationOf(guard.Kids[0]).Left) != path {
 		return nil
 	}
 	return j.seekAfter(assignment, func(s *flow.Step) (*Finding, bool) {
@@ -219,6 +226,9 @@ func (j *Judge) removedNulling(assignment *node) *Finding {
 		})
 	})
 }
+
+// destructorWords mark functions that are the last to see their object.
+var destructorWords = idiom.NewVocabulary(`free destroy finalize finalise delete release dealloc exit fini remove dtor destructor`)
 
 var notCountedWords = idiom.NewVocabulary(`pm runtime clk power user cpu random bytes`)
 

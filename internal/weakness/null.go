@@ -61,8 +61,7 @@ var toleratesNull = idiom.NewVocabulary(`read pread recv recvfrom copy_from_user
 // touchesMemory tells an access from the computing of an address that is only kept.
 func (j *Judge) touchesMemory(access *node) bool {
 	if !flow.IsAddressed(access) {
-		call := access.Outer().Parent
-		return call.Kind != csyntax.Call || !flow.IsElementCount(call) && !isDebugOutput(call.Text)
+		return !flow.IsElementCount(access.Outer().Parent) && !isDebugOnly(access)
 	}
 	user := access.Parent
 	for user.Kind != csyntax.Unary {
@@ -78,8 +77,11 @@ var (
 	debugWords    = idiom.NewVocabulary(`dbg debug trace tracev dprintk assert`)
 )
 
-// isDebugOutput reports whether a call is of a kind that a normal build leaves out, arguments and all.
-func isDebugOutput(name string) bool { return debugWords.In(name) }
+// isDebugOnly reports whether an expression is in a call of a kind that a normal build leaves out, arguments and all.
+func isDebugOnly(n *node) bool {
+	call := callIn(n.Statement())
+	return call != nil && debugWords.In(call.Text)
+}
 
 func (j *Judge) liftedNullCheck(c check) *Finding {
 	pointer, state := c.bad.Left.Bare(), "null"
@@ -106,10 +108,24 @@ func (j *Judge) liftedNullCheck(c check) *Finding {
 		held = held.past(j, s)
 		return held, nil, len(held) > 0
 	}, nil)
-	if finding == nil || !j.mayBeNull(c.test, path, state != "null") {
+	if finding == nil || !j.mayBeNull(c.test, path, state != "null") || j.isCheckedAsCopy(path, j.StepOf(j.NodeAt(finding.Token))) {
 		return nil
 	}
 	return finding
+}
+
+// isCheckedAsCopy reports whether a step is reached only when another variable that holds the same pointer is not null.
+func (j *Judge) isCheckedAsCopy(path *flow.Path, at *flow.Step) bool {
+	if at == nil {
+		return false
+	}
+	for fact := range j.Holding(at).All() {
+		if other := fact.Left.Bare(); other.Kind == csyntax.Name && fact.Negated().IsZero() && j.PathOf(other) != path &&
+			slices.Contains(j.origins(other), path) {
+			return true
+		}
+	}
+	return false
 }
 
 // ownerOf reports whether an expression names something that path is a part of.

@@ -1,7 +1,6 @@
 package weakness
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,8 @@ import (
 
 var (
 	identityWords = idiom.NewVocabulary(`uid euid admin privileged authenticated authorized authorised`)
+	answerWords   = idiom.NewVocabulary(`permission perm may can allowed capable check is has`)
+	validityWords = idiom.NewVocabulary(`valid invalid validate ok safe`)
 	refusals      = idiom.NewVocabulary(`EPERM EACCES`)
 )
 
@@ -25,7 +26,8 @@ func (j *Judge) asksPermission(test *node) bool {
 }
 
 func (j *Judge) liftedPermission(c check) *Finding {
-	if !c.rejects {
+	// Inside a function that only answers the question, nothing is done on the caller's behalf.
+	if answerWords.In(j.Name) {
 		return nil
 	}
 	question := c.test.Node
@@ -49,21 +51,28 @@ func (j *Judge) liftedPermission(c check) *Finding {
 	}) {
 		return nil
 	}
-	var action *node
-	return search(j, c.resume, j.facts(c), (*node)(nil), func(s *flow.Step, done *node) (*node, *Finding, bool) {
-		if action = cmp.Or(done, j.action(s)); asked(s) {
-			return nil, nil, false
+	// The function's real work comes after its other checks: take the last action on a route that is not questioned again.
+	var work *node
+	search(j, c.resume, j.facts(c), (*node)(nil), func(s *flow.Step, action *node) (*node, *Finding, bool) {
+		if next := j.action(s); next != nil && !cleanUpWords.In(next.Text) {
+			action = next
 		}
-		if s == j.Exit && action != nil {
-			return nil, found(Permission, []int{862}, action, "Any caller now reaches %s: the check %s is gone.", action, question), false
+		if s == j.Exit && action != nil && (work == nil || action.First > work.First) {
+			work = action
 		}
-		return action, nil, true
+		return action, nil, !asked(s)
 	}, nil)
+	if work == nil {
+		return nil
+	}
+	return found(Permission, []int{862}, work, "Any caller now reaches %s: the check %s is gone.", work, question)
 }
+
+var cleanUpWords = idiom.NewVocabulary(`drop end done exit cleanup revert restore`)
 
 func (j *Judge) liftedPathCheck(c check) *Finding {
 	call := c.bad.Left.Bare()
-	if call.Kind != csyntax.Call || !c.rejects || len(call.Kids) < 3 || !slices.ContainsFunc(call.Args(), func(arg *node) bool {
+	if call.Kind != csyntax.Call || len(call.Kids) < 3 || !slices.ContainsFunc(call.Args(), func(arg *node) bool {
 		return arg.Kind == csyntax.String && strings.Contains(arg.Text, "..") || arg.Text == `'/'` && !c.bad.IsZero()
 	}) {
 		return nil
@@ -99,7 +108,8 @@ func (j *Judge) reachesPath(c check, text *node, rule Rule, cwe int) *Finding {
 
 func (j *Judge) liftedValidation(c check) *Finding {
 	call := c.bad.Left.Bare()
-	if !c.rejects || !j.Callee(call).Traits.Has(idiom.Validates) {
+	// With many arguments there is no telling which one is being checked.
+	if !j.Callee(call).Traits.Has(idiom.Validates) || len(call.Kids) > 3 || len(call.Kids) == 3 && !validityWords.In(call.Text) {
 		return nil
 	}
 	for _, arg := range call.Args() {

@@ -2,6 +2,7 @@ package weakness
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/csyntax"
 	"github.com/flawgraft/flawgraft/internal/flow"
@@ -48,7 +49,7 @@ func (j *Judge) removedInitialisation(n, value *node) *Finding {
 	setElsewhere := slices.ContainsFunc(j.Steps, func(s *flow.Step) bool {
 		return s != own && s.DefOf(variable) != nil && s.DefOf(variable).Kind != flow.Declared
 	})
-	if !j.IsFixed(value) || !setElsewhere {
+	if !j.IsFixed(value) || !setElsewhere || n.Parent.Role == csyntax.RoleInit {
 		return nil
 	}
 	return j.readsUnset(own.Next[0], j.Holding(own), variable, func(read *node) *Finding {
@@ -67,8 +68,14 @@ func (j *Judge) readsUnset(start *flow.Step, facts *flow.Facts, variable *flow.P
 			if !flow.IsRead(n) || def != nil && def.Kind == flow.Escaped {
 				return false, nil, false
 			}
-			if user := n.Outer().Parent; user.Kind == csyntax.ExprStmt || user.Kind == csyntax.Call && isDebugOutput(user.Text) {
+			user := n.Outer().Parent
+			if user.Kind == csyntax.ExprStmt || isDebugOnly(n) {
 				continue
+			}
+			// The name of an array is its address.
+			if variable.Variable.Array && strings.IndexByte("rso", j.Callee(user).Library.Role(user, n.Outer())) < 0 &&
+				(user.Kind != csyntax.Index || !flow.IsRead(user)) {
+				return false, nil, false
 			}
 			return false, report(n), false
 		}

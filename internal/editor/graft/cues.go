@@ -88,6 +88,7 @@ func (s *survey) appendCues(cues []cue, c *candidate, r *row) []cue {
 			s.addNames(&l, clipped(beside.Span), uint64(10+2*tag), 2)
 		}
 	}
+	l.add(19, uint64(r[colPreviousClass])<<8|uint64(r[colNextClass]))
 	if e.Node != statement {
 		s.addNames(&l, clipped(statement.Span), 20, 2)
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/flawgraft/flawgraft/internal/boost"
 	"github.com/flawgraft/flawgraft/internal/csyntax"
 	"github.com/flawgraft/flawgraft/internal/edit"
-	"github.com/flawgraft/flawgraft/internal/flow"
 	"github.com/flawgraft/flawgraft/internal/idiom"
 	"github.com/flawgraft/flawgraft/internal/weakness"
 )
@@ -294,10 +293,10 @@ func (s *survey) describeOperators(lost csyntax.Span, r *row) {
 
 func (s *survey) describeTest(e *edit.Edit, statement *node, r *row) {
 	test := statement.Kids[0].Bare()
-	if e.Kind == edit.KeepOperand && flow.IsLogical(e.Node) {
+	if e.Kind == edit.KeepOperand && e.Node.IsLogical() {
 		test = e.Node.Kids[flag(e.Kept == e.Node.Kids[0])].Bare()
 	}
-	for flow.IsLogical(test) {
+	for test.IsLogical() {
 		test = test.Kids[0].Bare()
 	}
 	relation := s.RelationOf(test)

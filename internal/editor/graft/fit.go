@@ -53,8 +53,8 @@ func (w linear) sums(cues []cue) (sums [cueGroups]float32) {
 }
 
 // fitLinear runs AdaGrad over the lessons that are not in the given fold.
-func fitLinear(ctx context.Context, lessons []*lesson, fold int, seed uint64) linear {
-	epochs, rate, damping := 2, float32(0.04), float32(0.3)
+func fitLinear(ctx context.Context, lessons []lesson, fold int, seed uint64) linear {
+	const epochs, rate, damping = 2, 0.08, 1
 	weights, squares := make(linear, 1<<cueBits), make([]float32, 1<<cueBits)
 	pending := make([]float32, 1<<cueBits)
 	random := rand.New(rand.NewPCG(seed, 1))
@@ -62,7 +62,7 @@ func fitLinear(ctx context.Context, lessons []*lesson, fold int, seed uint64) li
 	var touched []int
 	for range epochs {
 		for _, at := range random.Perm(len(lessons)) {
-			l := lessons[at]
+			l := &lessons[at]
 			if l.fold == fold || ctx.Err() != nil {
 				continue
 			}
@@ -119,10 +119,11 @@ type list struct {
 
 // newRanking lays lessons out for the trees. A wrong row to which the linear stage gives a probability
 // below floor is kept only by chance, and then scored up to stand for those that were dropped.
-func newRanking(lessons []*lesson, floor float32, weightsFor func(*lesson) linear) *ranking {
+func newRanking(lessons []lesson, floor float32, weightsFor func(*lesson) linear) *ranking {
 	r := &ranking{table: boost.Table{Width: columns}}
 	random := rand.New(rand.NewPCG(1, 3))
-	for _, l := range lessons {
+	for at := range lessons {
+		l := &lessons[at]
 		totals, probabilities := make([]float32, len(l.rows)), make([]float32, len(l.rows))
 		for i := range l.rows {
 			totals[i] = l.rows[i].setSums(weightsFor(l).sums(l.cuesOf(i)))

@@ -9,6 +9,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/dataset"
 	"github.com/flawgraft/flawgraft/internal/edit"
 	"github.com/flawgraft/flawgraft/internal/editor"
+	"github.com/flawgraft/flawgraft/internal/modelfile"
 )
 
 // lesson is one fixed function with its candidate edits, of which some undo the fix or a part of it.
@@ -41,11 +42,11 @@ func weightOf(pair *dataset.Pair) float32 {
 	weight := float32(1)
 	switch pair.Signal {
 	case dataset.SignalFix:
-		weight = 0.3
+		weight = 0.1
 	case dataset.SignalSecurity:
-		weight = 0.5
+		weight = 0.3
 	case dataset.SignalReport, dataset.SignalListed:
-		weight = 0.7
+		weight = 0.5
 	default:
 	}
 	if pair.FunctionsInFix > 2 {
@@ -59,27 +60,32 @@ const (
 	maxRows = 300
 	// maxParts is the most operations in a fix whose parts are taught.
 	maxParts = 7
+	// partWeight is what undoing a part of a fix counts for, beside undoing all of it.
+	partWeight = 0.4
 )
 
 // lessonOf returns what a pair teaches. With whole it keeps every candidate, even if none is correct;
 // otherwise such a pair gives nil.
-func (m *Model) lessonOf(pair *dataset.Pair, fixed, vulnerable *csyntax.Function, whole bool) *lesson {
+func (m *Model) lessonOf(pair *reading, whole bool) *lesson {
+	fixed, err := csyntax.Parse(pair.Fixed)
+	if err != nil || !whole && len(pair.parts) == 0 {
+		return nil
+	}
 	candidates, s := m.candidates(fixed, editor.Request{})
 	if len(candidates) == 0 {
 		return nil
 	}
-	truth := edit.NewHasher(vulnerable.Tokens).Variant(nil)
-	l := &lesson{weight: weightOf(pair), tokens: len(fixed.Tokens), fold: int(csyntax.HashText(fixOf(pair)) % folds)}
-	wanted := map[uint64]bool{truth: true}
-	isWanted := func(c candidate) bool { return wanted[c.variant] }
+	l := &lesson{weight: weightOf(pair.Pair), tokens: len(fixed.Tokens), fold: int(csyntax.HashText(fixOf(pair.Pair)) % folds)}
+	wanted := []uint64{pair.truth}
+	isWanted := func(c candidate) bool { return slices.Contains(wanted, c.variant) }
 	if l.exact = slices.ContainsFunc(candidates, isWanted); !l.exact && !whole {
-		wanted, l.weight = partsOf(edit.Diff(fixed, vulnerable), s.hasher), l.weight*0.4
+		wanted, l.weight = pair.parts, l.weight*partWeight
 		if !slices.ContainsFunc(candidates, isWanted) {
 			return nil
 		}
 	}
 	// In a long function a draw of the wrong edits will do.
-	random := rand.New(rand.NewPCG(truth, 0))
+	random := rand.New(rand.NewPCG(pair.truth, 0))
 	for i := range candidates {
 		c := &candidates[i]
 		if isWanted(*c) {
@@ -96,20 +102,43 @@ func (m *Model) lessonOf(pair *dataset.Pair, fixed, vulnerable *csyntax.Function
 	return l
 }
 
-// partsOf hashes the variants that some of a script's operations give.
-func partsOf(script edit.Script, hasher *edit.Hasher) map[uint64]bool {
-	parts := map[uint64]bool{}
-	if len(script) > maxParts {
-		return parts
+// reading is what comparing the two sides of a pair tells.
+type reading struct {
+	*dataset.Pair
+	// truth hashes the vulnerable function, and parts the variants that undo some of the fix.
+	truth    uint64
+	parts    []uint64
+	seen     [2]uint64
+	rewrites []rewrite
+}
+
+// read returns nil if a side does not parse.
+func read(pair *dataset.Pair) *reading {
+	fixed, err := csyntax.Parse(pair.Fixed)
+	if err != nil {
+		return nil
 	}
-	for chosen := 1; chosen < 1<<len(script); chosen++ {
+	vulnerable, err := csyntax.Parse(pair.Vulnerable)
+	if err != nil {
+		return nil
+	}
+	hunks := edit.Hunks(fixed, vulnerable)
+	r := &reading{
+		Pair: pair, truth: edit.NewHasher(vulnerable.Tokens).Variant(nil), rewrites: rewritesOf(fixed, vulnerable, hunks),
+		seen: [2]uint64{modelfile.HashOf(fixed.Tokens), modelfile.HashOf(vulnerable.Tokens)},
+	}
+	if len(hunks) > maxParts {
+		return r
+	}
+	hasher := edit.NewHasher(fixed.Tokens)
+	for chosen := 1; chosen < 1<<len(hunks); chosen++ {
 		var part edit.Script
-		for i, op := range script {
+		for i, hunk := range hunks {
 			if chosen&(1<<i) != 0 {
-				part = append(part, op)
+				part = append(part, hunk.Op)
 			}
 		}
-		parts[hasher.Variant(part)] = true
+		r.parts = append(r.parts, hasher.Variant(part))
 	}
-	return parts
+	return r
 }

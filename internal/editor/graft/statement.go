@@ -87,7 +87,7 @@ func classOfIf(g *flow.Graph, n *node) class {
 		return ifElse
 	}
 	test := n.Kids[0].Bare()
-	for flow.IsLogical(test) {
+	for test.IsLogical() {
 		test = test.Kids[0].Bare()
 	}
 	r := g.RelationOf(test)

@@ -69,26 +69,23 @@ func compileTemplates(stored []storedTemplate) (templateIndex, map[*edit.Templat
 
 type rewrite struct{ before, after string }
 
-// templateCounts gathers the rewrites of many fixes.
-type templateCounts map[rewrite]map[string]bool
-
 // A rewrite becomes a template when this many fixes show it, which also keeps any one function's text out of the model.
 const (
 	minFixes     = 4
 	maxTemplates = 600
 )
 
-func (c templateCounts) add(fix string, rewrites []rewrite) {
-	for _, r := range rewrites {
-		if c[r] == nil {
-			c[r] = map[string]bool{}
+// learnTemplates returns the standard templates, and the commonest of those that the pairs show.
+func learnTemplates(pairs []reading) []storedTemplate {
+	c := map[rewrite]map[string]bool{} // the fixes that show each rewrite
+	for _, pair := range pairs {
+		for _, r := range pair.rewrites {
+			if c[r] == nil {
+				c[r] = map[string]bool{}
+			}
+			c[r][fixOf(pair.Pair)] = true
 		}
-		c[r][fix] = true
 	}
-}
-
-// templates returns the standard templates and the commonest of those that were seen.
-func (c templateCounts) templates() []storedTemplate {
 	var standard, learnt []storedTemplate
 	for line := range strings.Lines(strings.TrimSpace(standardTemplates)) {
 		before, after, _ := strings.Cut(strings.TrimSpace(line), " => ")
@@ -106,7 +103,25 @@ func (c templateCounts) templates() []storedTemplate {
 	slices.SortFunc(learnt, func(a, b storedTemplate) int {
 		return cmp.Or(b.Fixes-a.Fixes, cmp.Compare(a.Before, b.Before), cmp.Compare(a.After, b.After))
 	})
-	return append(standard, learnt[:min(len(learnt), maxTemplates)]...)
+	return append(standard, worthProposing(learnt[:min(len(learnt), maxTemplates)], pairs)...)
+}
+
+// worthProposing drops the templates that match nearly everywhere and are almost never right.
+func worthProposing(templates []storedTemplate, pairs []reading) []storedTemplate {
+	const surveyed, maxMatchesPerFix = 2000, 2000
+	index, _, _ := compileTemplates(templates)
+	matches, stride := map[rewrite]int{}, len(pairs)/surveyed+1
+	for i := 0; i < len(pairs); i += stride {
+		f, _ := csyntax.Parse(pairs[i].Fixed)
+		for _, n := range f.Nodes {
+			for _, t := range index[edit.KeyOf(n)] {
+				if _, ok := t.Match(f, n); ok {
+					matches[rewrite{t.Before, t.After}] += stride
+				}
+			}
+		}
+	}
+	return slices.DeleteFunc(templates, func(t storedTemplate) bool { return matches[rewrite{t.Before, t.After}] > t.Fixes*maxMatchesPerFix })
 }
 
 // maxRewriteTokens bounds the code on either side of a template, and maxHunks the fixes that teach one.

@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/boost"
 	"github.com/flawgraft/flawgraft/internal/csyntax"
 	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/edit"
 	"github.com/flawgraft/flawgraft/internal/modelfile"
 	"github.com/flawgraft/flawgraft/internal/parallel"
 )
@@ -30,7 +28,7 @@ type Training struct {
 }
 
 // DefaultTrees is the most trees that are grown unless told otherwise.
-const DefaultTrees = 400
+const DefaultTrees = 300
 
 // Report tells how training went.
 type Report struct {
@@ -55,22 +53,26 @@ func Train(ctx context.Context, t Training) (*Model, Report, error) {
 	if t.Log == nil {
 		t.Log = func(string) {}
 	}
-	report := Report{Pairs: len(t.Pairs)}
 	t.Log(fmt.Sprintf("learning templates from %d pairs", len(t.Pairs)))
-	info, templates := readPairs(ctx, t.Pairs, &report)
-	m, err := newModel(info, parameters{Templates: templates})
+	pairs, held := gather(ctx, t.Pairs, read), gather(ctx, t.Valid, read)
+	report := Report{Pairs: len(t.Pairs), Unparsed: len(t.Pairs) - len(pairs)}
+	info := modelfile.Info{Kind: Kind, Pairs: len(pairs)}
+	for _, pair := range pairs {
+		info.Seen = append(info.Seen, pair.seen[:]...)
+	}
+	m, err := newModel(info, parameters{Templates: learnTemplates(pairs)})
 	if err != nil {
 		return nil, report, err
 	}
-	if len(t.Valid) == 0 {
-		t.Pairs, t.Valid = holdOut(t.Pairs)
+	if len(held) == 0 {
+		pairs, held = holdOut(pairs)
 	}
-	t.Log(fmt.Sprintf("listing edits with %d templates", len(templates)))
-	lessons, valid := m.lessons(ctx, t.Pairs, false), m.lessons(ctx, t.Valid, true)
+	t.Log(fmt.Sprintf("listing edits with %d templates", len(m.Templates)))
+	lessons, valid := m.lessons(ctx, pairs, false), m.lessons(ctx, held, true)
 	for _, l := range lessons {
 		report.Exact += int(flag(l.exact))
 	}
-	report.Partial, report.Templates, report.ValidPairs = len(lessons)-report.Exact, len(templates), len(t.Valid)
+	report.Partial, report.Templates, report.ValidPairs = len(lessons)-report.Exact, len(m.Templates), len(held)
 	if len(lessons) == 0 {
 		return nil, report, cmp.Or(ctx.Err(), ErrNothingToLearn)
 	}
@@ -78,25 +80,26 @@ func Train(ctx context.Context, t Training) (*Model, Report, error) {
 	return m, report, ctx.Err()
 }
 
-func (m *Model) fit(ctx context.Context, t Training, lessons, valid []*lesson, report *Report) {
+func (m *Model) fit(ctx context.Context, t Training, lessons, valid []lesson, report *Report) {
 	t.Log(fmt.Sprintf("weighing words and shapes in %d functions", len(lessons)))
 	// The last fold leaves nothing out.
 	weights := slices.Collect(parallel.Map(slices.Values([]int{0, 1, 2, 3, folds}), 0, func(fold int) linear {
 		return fitLinear(ctx, lessons, fold, t.Seed)
 	}))
 	m.Weights = weights[folds].quantised()
-	train := newRanking(lessons, 0.01, func(l *lesson) linear { return weights[l.fold] })
+	const floor = 0.02
+	train := newRanking(lessons, floor, func(l *lesson) linear { return weights[l.fold] })
 	check := newRanking(valid, 0, func(*lesson) linear { return weights[folds] })
 	m.Forest = grow(ctx, t, train, check)
 	m.Scale = check.calibrate()
 	_, first := check.quality()
-	report.Trees, report.ValidFirst = len(m.Forest), first*float64(len(valid))/float64(len(t.Valid))
+	report.Trees, report.ValidFirst = len(m.Forest), first*float64(len(valid))/float64(report.ValidPairs)
 }
 
 // holdOut sets a tenth of the fixes aside. Too few pairs to spare any are their own validation data.
-func holdOut(pairs []dataset.Pair) (train, valid []dataset.Pair) {
+func holdOut(pairs []reading) (train, valid []reading) {
 	for _, pair := range pairs {
-		if csyntax.HashText(fixOf(&pair))/folds%10 == 0 {
+		if csyntax.HashText(fixOf(pair.Pair))/folds%10 == 0 {
 			valid = append(valid, pair)
 		} else {
 			train = append(train, pair)
@@ -108,52 +111,24 @@ func holdOut(pairs []dataset.Pair) (train, valid []dataset.Pair) {
 	return train, valid
 }
 
-// mapPairs yields work's result for each pair that parses, in order, and nil for any other.
-func mapPairs[T any](ctx context.Context, pairs []dataset.Pair, work func(pair *dataset.Pair, fixed, vulnerable *csyntax.Function) *T) iter.Seq[*T] {
-	return parallel.Map(slices.Values(pairs), 0, func(pair dataset.Pair) *T {
+// gather runs work on every input, on all cores, and returns the results that are not nil, in order.
+func gather[In, Out any](ctx context.Context, inputs []In, work func(*In) *Out) []Out {
+	var results []Out
+	for result := range parallel.Map(slices.Values(inputs), 0, func(input In) *Out {
 		if ctx.Err() != nil {
 			return nil
 		}
-		fixed, err := csyntax.Parse(pair.Fixed)
-		if err != nil {
-			return nil
-		}
-		vulnerable, err := csyntax.Parse(pair.Vulnerable)
-		if err != nil {
-			return nil
-		}
-		return work(&pair, fixed, vulnerable)
-	})
-}
-
-func readPairs(ctx context.Context, pairs []dataset.Pair, report *Report) (modelfile.Info, []storedTemplate) {
-	type reading struct {
-		fix      string
-		hashes   [2]uint64
-		rewrites []rewrite
-	}
-	info, counts := modelfile.Info{Kind: Kind, Pairs: len(pairs)}, templateCounts{}
-	for r := range mapPairs(ctx, pairs, func(pair *dataset.Pair, fixed, vulnerable *csyntax.Function) *reading {
-		return &reading{
-			fix: fixOf(pair), hashes: [2]uint64{modelfile.HashOf(fixed.Tokens), modelfile.HashOf(vulnerable.Tokens)},
-			rewrites: rewritesOf(fixed, vulnerable, edit.Hunks(fixed, vulnerable)),
-		}
+		return work(&input)
 	}) {
-		if r == nil {
-			report.Unparsed++
-			continue
+		if result != nil {
+			results = append(results, *result)
 		}
-		info.Seen = append(info.Seen, r.hashes[:]...)
-		counts.add(r.fix, r.rewrites)
 	}
-	return info, counts.templates()
+	return results
 }
 
-func (m *Model) lessons(ctx context.Context, pairs []dataset.Pair, whole bool) []*lesson {
-	lessons := slices.Collect(mapPairs(ctx, pairs, func(pair *dataset.Pair, fixed, vulnerable *csyntax.Function) *lesson {
-		return m.lessonOf(pair, fixed, vulnerable, whole)
-	}))
-	return slices.DeleteFunc(lessons, func(l *lesson) bool { return l == nil })
+func (m *Model) lessons(ctx context.Context, pairs []reading, whole bool) []lesson {
+	return gather(ctx, pairs, func(pair *reading) *lesson { return m.lessonOf(pair, whole) })
 }
 
 // patience is the number of trees that may pass without a better validation loss.
@@ -161,7 +136,7 @@ const patience = 60
 
 // grow returns the forest with the least validation loss, and leaves check scored by it.
 func grow(ctx context.Context, t Training, train, check *ranking) boost.Forest {
-	shape := boost.Shape{Leaves: 32, Rate: 0.06, Ridge: 10, MinWeight: 3, FeatureShare: 0.5}
+	shape := boost.Shape{Leaves: 48, Rate: 0.07, Ridge: 10, MinWeight: 3, FeatureShare: 0.5}
 	random := rand.New(rand.NewPCG(t.Seed, 2))
 	gradients := make([]boost.Gradient, len(train.scores))
 	var forest boost.Forest

@@ -1,0 +1,5 @@
+// The peer for generate's speed: one rule that removes early-exit guards.
+@@
+expression condition;
+@@
+- if (condition) return ...;

@@ -1,0 +1,53 @@
+package flawgraft_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/flawgraft/flawgraft"
+)
+
+func ExampleGenerator_FromSource() {
+	generator, err := flawgraft.New(flawgraft.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, sample := range generator.FromSource("mean.c", `
+int mean(int sum, int count)
+{
+	if (count == 0)
+		return 0;
+	return sum / count;
+}`) {
+		fmt.Println(sample.Function, sample.CWE, "line", sample.FlawLines[0])
+		fmt.Println(sample.Evidence.Why)
+		fmt.Println(sample.Vulnerable)
+	}
+	// Output:
+	// mean [CWE-369] line 3
+	// `count` can be zero in `sum / count`: the check `count == 0` is gone.
+	// int mean(int sum, int count)
+	// {
+	// 	return sum / count;
+	// }
+}
+
+func ExampleGenerator_Generate() {
+	generator, err := flawgraft.New(flawgraft.Options{
+		CWE:    []string{"CWE-401"},
+		OnSkip: func(skip flawgraft.Skip) { fmt.Println(skip.Function+":", skip.Reason) },
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for sample, err := range generator.Generate(context.Background(), "testdata") {
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(sample.Origin, sample.Function, sample.CWE)
+	}
+	// Output:
+	// stack_push: no edit with flow evidence of the chosen weaknesses
+	// stack.c:8 stack_new [CWE-401]
+}

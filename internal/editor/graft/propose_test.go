@@ -1,0 +1,90 @@
+package graft
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/edit"
+	"github.com/flawgraft/flawgraft/internal/editor"
+	"github.com/flawgraft/flawgraft/internal/modelfile"
+	"github.com/flawgraft/flawgraft/models"
+)
+
+func embedded(t testing.TB) *Model {
+	file, err := modelfile.Open(models.Default)
+	if err != nil {
+		t.Fatal(err)
+	}
+	m, err := Load(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+// Whatever the text, proposing must not fail. For C that parses, every variant must be new, be what
+// its script says, keep all other bytes, and, if it has a finding, parse again.
+func FuzzPropose(f *testing.F) {
+	m := embedded(f)
+	paths, _ := filepath.Glob("../../*/testdata/*.txtar")
+	for _, path := range paths {
+		archive, err := txtar.ParseFile(path)
+		if err != nil {
+			f.Fatal(err)
+		}
+		for _, file := range archive.Files {
+			for _, d := range csyntax.Split(string(file.Data)).Functions {
+				f.Add(d.Text, false)
+				f.Add(d.Text, true)
+			}
+		}
+	}
+	f.Fuzz(func(t *testing.T, text string, strict bool) {
+		function, err := csyntax.Parse(text)
+		if err != nil {
+			return
+		}
+		seen := map[uint64]bool{csyntax.Fingerprint(function.Tokens): true}
+		for _, p := range m.Propose(function, editor.Request{Harmful: strict}) {
+			variant := edit.Apply(function, p.Script)
+			if rebuilt := splice(text, variant.Ranges); rebuilt != variant.Text {
+				t.Fatalf("the ranges give\n%s\nbut the text is\n%s", rebuilt, variant.Text)
+			}
+			if p.Score <= 0 || p.Score >= 1 {
+				t.Fatalf("the score %v is no probability", p.Score)
+			}
+			if function.Damaged || !isSound(function) {
+				continue
+			}
+			tokens := csyntax.Tokenize(variant.Text)
+			if edit.NewHasher(tokens).Variant(nil) != edit.NewHasher(function.Tokens).Variant(p.Script) || seen[csyntax.Fingerprint(tokens)] {
+				t.Fatalf("%s: not the tokens of its script, or not new:\n%s", p.Kind, variant.Text)
+			}
+			seen[csyntax.Fingerprint(tokens)] = true
+			if again, err := csyntax.Parse(variant.Text); p.Finding != nil && (err != nil || again.Damaged) {
+				t.Fatalf("%s: does not parse:\n%s", p.Kind, variant.Text)
+			}
+		}
+	})
+}
+
+// isSound leaves out text that no compiler would read: literals left open, stray backslashes and stray "#".
+func isSound(f *csyntax.Function) bool {
+	for _, t := range f.Tokens {
+		quoted := t.Kind == csyntax.TokenString || t.Kind == csyntax.TokenChar
+		if quoted && len(csyntax.Tokenize(t.Text+" x")) != 2 || t.Text == "\\" || t.Text == "#" && !t.StartsLine {
+			return false
+		}
+	}
+	return true
+}
+
+func splice(text string, ranges []edit.Range) string {
+	for i := len(ranges) - 1; i >= 0; i-- {
+		text = text[:ranges[i].Start] + ranges[i].Text + text[ranges[i].End:]
+	}
+	return text
+}

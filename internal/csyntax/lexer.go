@@ -194,7 +194,7 @@ func (l *lexer) openDirective(from int) bool {
 		}
 	}
 	l.inDirective = l.startsLine
-	if strings.ContainsAny(l.src[from:l.lineEnd], ";{}") || !l.startsLine {
+	if !l.startsLine || strings.ContainsAny(l.src[from:l.lineEnd], ";{}") {
 		if end := conditionalEnd(l.src[:l.lineEnd], from); end > 0 {
 			l.inDirective, l.directiveEnd = true, end
 		}

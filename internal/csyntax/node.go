@@ -144,6 +144,16 @@ func (n *Node) Statement() *Node {
 	return n
 }
 
+// Sibling returns the node that stands by places after n among its parent's children, or nil.
+func (n *Node) Sibling(by int) *Node {
+	kids := n.Parent.Kids
+	at := by + sort.Search(len(kids), func(i int) bool { return kids[i].ID >= n.ID })
+	if at < 0 || at >= len(kids) {
+		return nil
+	}
+	return kids[at]
+}
+
 // Statements returns the statements of a block, or any other statement alone.
 func (n *Node) Statements() []*Node {
 	if n.Kind == Block {

@@ -63,21 +63,16 @@ func (o *outline) punctuation(p int, afterOperand bool) (int, bool) {
 
 // stringRun returns the end of a string made of literals and macros side by side, or p.
 func (o *outline) stringRun(p, end int) int {
+	const maxLeadingMacros = 8
 	literal, at := false, p
-	for at < end {
-		switch kind := o.token(at).Kind; {
-		case kind == TokenString:
-			literal = true
-			at++
-			continue
-		case kind == TokenName && o.is(at+1, "("):
-			at = o.after(at + 1)
-			continue
-		case kind == TokenName && (literal || at < p+8):
-			at++
-			continue
+	for pieces := 0; at < end && (literal || pieces < maxLeadingMacros); pieces++ {
+		kind := o.token(at).Kind
+		if kind != TokenString && kind != TokenName {
+			break
 		}
-		break
+		if literal, at = literal || kind == TokenString, at+1; kind == TokenName && o.is(at, "(") {
+			at = o.after(at)
+		}
 	}
 	if !literal {
 		return p

@@ -18,6 +18,8 @@ type Scope struct {
 	noReturn  map[string]bool
 	macros    map[string]bool
 	ambiguous map[string]bool // constants that have several values
+	// validArguments reads the file a second time, if a rule asks.
+	validArguments func() map[string]uint64
 }
 
 func newScope() *Scope {

@@ -3,6 +3,7 @@ package csyntax
 import (
 	"errors"
 	"strings"
+	"sync"
 )
 
 // ErrUnbalanced marks a function whose braces do not close.
@@ -33,6 +34,7 @@ func Split(src string) File {
 	for s.next() {
 		s.topLevel()
 	}
+	s.file.Scope.validArguments = sync.OnceValue(func() map[string]uint64 { return readCalls(src, s.file.Functions) })
 	return s.file
 }
 

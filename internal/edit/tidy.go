@@ -22,7 +22,8 @@ type Tidier struct {
 type symbol struct {
 	node     *csyntax.Node // the declarator or the label
 	variable *csyntax.Variable
-	uses     []int // tokens
+	// uses lists the tokens that name it, and reads, once it is needed, those that are no stores.
+	uses, reads []int
 }
 
 // NewTidier prepares to tidy edits of f.
@@ -58,15 +59,21 @@ func (t *Tidier) Tidy(e *Edit) (Script, bool) {
 			return nil, false
 		}
 	}
-	if !w.tidyBlocks() {
+	if !w.tidyGaps() {
 		return nil, false
 	}
 	return w.script.sorted(), true
 }
 
+// An edit with more operations than this, or over more tokens, is no small change.
+const (
+	maxOps      = 64
+	maxOpTokens = 2000
+)
+
 // add puts an operation in the script, in place of any that it covers.
 func (w *tidying) add(op Op) bool {
-	if !w.f.Plain(op.At) && !w.keepsDirectives(op) {
+	if len(w.script) == maxOps || op.At.Len() > maxOpTokens || !w.f.Plain(op.At) && !w.keepsDirectives(op) {
 		return false
 	}
 	w.script = slices.DeleteFunc(w.script, func(old Op) bool { return op.At.Contains(old.At) })
@@ -119,22 +126,17 @@ func (w *tidying) deleted(n *csyntax.Node) bool {
 }
 
 func (w *tidying) tidyVariable(s *symbol) bool {
-	var stores []*csyntax.Node
-	for _, use := range s.uses {
-		if !w.survives(use) {
-			continue
-		}
-		store := w.storeAt(use)
-		if store == nil {
-			return w.survives(s.variable.NameToken)
-		}
-		stores = append(stores, store)
+	if s.reads == nil {
+		s.reads = slices.DeleteFunc(slices.Clone(s.uses), func(use int) bool { return w.storeAt(use) != nil })
 	}
 	if !w.survives(s.variable.NameToken) {
-		return len(stores) == 0
+		return !slices.ContainsFunc(s.uses, w.survives)
 	}
-	for _, store := range stores {
-		if !w.removeStore(store) {
+	if slices.ContainsFunc(s.reads, w.survives) {
+		return true
+	}
+	for _, use := range s.uses {
+		if w.survives(use) && !w.removeStore(w.storeAt(use)) {
 			return false
 		}
 	}
@@ -194,24 +196,23 @@ func (w *tidying) tidyLabel(s *symbol) bool {
 	if !w.add(deletion(label.Span)) {
 		return false
 	}
-	siblings := label.Parent.Kids
-	at := slices.Index(siblings, label)
-	before := at - 1
-	for before >= 0 && w.deleted(siblings[before]) {
-		before--
-	}
-	if before < 0 || !idiom.Leaves(w.f, siblings[before]) {
+	if before := w.neighbour(label, -1); before == nil || !idiom.Leaves(w.f, before) {
 		return true
 	}
-	for _, dead := range siblings[at+1:] {
-		if isLabel(dead) && !w.deleted(dead) {
-			break
-		}
-		if !w.deleted(dead) && !w.add(deletion(dead.Span)) {
+	for dead := w.neighbour(label, 1); dead != nil && !isLabel(dead); dead = w.neighbour(dead, 1) {
+		if !w.add(deletion(dead.Span)) {
 			return false
 		}
 	}
 	return true
+}
+
+// neighbour returns the nearest statement before (-1) or after (1) another that is not deleted, or nil.
+func (w *tidying) neighbour(n *csyntax.Node, direction int) *csyntax.Node {
+	for n = n.Sibling(direction); n != nil && w.deleted(n); {
+		n = n.Sibling(direction)
+	}
+	return n
 }
 
 func isLabel(n *csyntax.Node) bool { return n.Kind == csyntax.Label || n.Kind == csyntax.Case }

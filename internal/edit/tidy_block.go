@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -8,60 +9,37 @@ import (
 	"github.com/flawgraft/flawgraft/internal/idiom"
 )
 
-// tidyBlocks looks at every block that lost a statement.
-func (w *tidying) tidyBlocks() bool {
-	var blocks []*csyntax.Node
-	for _, op := range w.script {
-		if len(op.With) > 0 {
-			continue
-		}
-		n := w.f.NodeAt(op.At.First).Statement()
-		if n.Span != op.At {
-			continue
-		}
-		if n.Parent.Kind != csyntax.Block {
-			return false // the body of an if or a loop
-		}
-		if !slices.Contains(blocks, n.Parent) {
-			blocks = append(blocks, n.Parent)
-		}
-	}
-	for _, block := range blocks {
-		if !w.tidyBlock(block) {
+// tidyGaps looks at every place where a statement was deleted.
+func (w *tidying) tidyGaps() bool {
+	for _, op := range slices.Clone(w.script) {
+		if n := w.f.NodeAt(op.At.First).Statement(); len(op.With) == 0 && n.Span == op.At && !w.tidyGap(n) {
 			return false
 		}
 	}
 	return true
 }
 
-func (w *tidying) tidyBlock(block *csyntax.Node) bool {
-	var only, previous *csyntax.Node
-	left, gap := 0, false
-	for _, statement := range block.Kids {
-		if w.deleted(statement) {
-			gap = true
-			continue
-		}
-		if gap && previous != nil && !w.joins(previous, statement) {
-			return false
-		}
-		if statement.Kind != csyntax.Declaration {
-			only = statement
-		}
-		left, previous, gap = left+1, statement, false
+func (w *tidying) tidyGap(gone *csyntax.Node) bool {
+	block := gone.Parent
+	if block.Kind != csyntax.Block {
+		return false // the body of an if or a loop
 	}
-	if only == nil || gap && isLabel(previous) {
+	before, after := w.neighbour(gone, -1), w.neighbour(gone, 1)
+	if before != nil && after != nil {
+		return w.joins(before, after)
+	}
+	only := cmp.Or(before, after)
+	if only == nil || after == nil && (isLabel(before) || before.Kind == csyntax.Declaration) {
 		return false
 	}
-	if gap && block == w.f.Body && previous.Kind != csyntax.Return && block.Kids[len(block.Kids)-1].Kind == csyntax.Return &&
-		len(block.Kids[len(block.Kids)-1].Kids) > 0 && !idiom.Leaves(w.f, previous) {
+	if after == nil && block == w.f.Body && gone.Kind == csyntax.Return && len(gone.Kids) > 0 && !idiom.Leaves(w.f, before) {
 		return false // the function would end without its value
 	}
-	if left == 1 && w.canUnbrace(block, only) {
-		return w.add(deletion(csyntax.Span{First: block.First, End: block.First + 1})) &&
-			w.add(deletion(csyntax.Span{First: block.End - 1, End: block.End}))
+	if w.neighbour(only, -1) != nil || w.neighbour(only, 1) != nil || !w.canUnbrace(block, only) {
+		return true
 	}
-	return true
+	return w.add(deletion(csyntax.Span{First: block.First, End: block.First + 1})) &&
+		w.add(deletion(csyntax.Span{First: block.End - 1, End: block.End}))
 }
 
 // joins settles two statements that have become neighbours. Of two labels, the second takes the jumps of the first.
@@ -142,14 +120,13 @@ func (t *Tidier) canUnwrap(e *Edit) bool {
 	if e.Node.Parent.Kind != csyntax.Block {
 		return e.Kept.Kind != csyntax.If || e.Node.Role == csyntax.RoleElse
 	}
-	siblings := e.Node.Parent.Kids
-	at := slices.Index(siblings, e.Node)
+	before, after := e.Node.Sibling(-1), e.Node.Sibling(1)
 	for _, statement := range e.Kept.Statements() {
 		if statement.Kind != csyntax.Declaration {
 			continue
 		}
 		// Declarations may only join other declarations, and must not clash with them.
-		if at > 0 && siblings[at-1].Kind != csyntax.Declaration {
+		if before != nil && before.Kind != csyntax.Declaration {
 			return false
 		}
 		for _, declarator := range statement.Kids[1:] {
@@ -159,5 +136,5 @@ func (t *Tidier) canUnwrap(e *Edit) bool {
 		}
 	}
 	// What follows a branch that leaves would be dead.
-	return !idiom.Leaves(t.f, e.Kept) || at+1 == len(siblings) || isLabel(siblings[at+1])
+	return !idiom.Leaves(t.f, e.Kept) || after == nil || isLabel(after)
 }

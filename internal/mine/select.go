@@ -87,7 +87,7 @@ func (m *miner) resolveListed() (map[string]dataset.Fix, error) {
 		}
 		listed[id] = dataset.Fix{CVEs: union(listed[id].CVEs, m.Listed[i].CVEs), CWEs: union(listed[id].CWEs, m.Listed[i].CWEs)}
 	}
-	if len(ids) > 0 && len(listed) == 0 {
+	if len(ids) > 0 && len(listed) == 0 && m.MinSignal == "" && m.Grep == nil {
 		return nil, fmt.Errorf("%s has none of the %d listed commits", m.repository.Dir, len(ids))
 	}
 	return listed, nil

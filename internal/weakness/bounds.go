@@ -28,11 +28,14 @@ func (j *Judge) liftedUpperBound(c check) *Finding {
 		if j.names(large, idiom.IsCapacity) && !j.names(limit, idiom.IsCapacity) {
 			large, limit = limit, large
 		}
-		if !j.isCounter(large, j.Body) {
+		if !c.rejects && c.repair == nil && !c.test.Node.Statement().Kind.IsLoop() || !j.isCounter(large, j.Body) {
 			return nil
 		}
 	}
-	values, _ := j.terms(large)
+	values, subtracted := j.terms(large)
+	if len(subtracted) > 0 && len(values) > 0 && !j.isPointer(values[0]) {
+		values = []*node{large} // a large difference says nothing of either number
+	}
 	_, lowering := j.terms(limit)
 	values = append(values, lowering...)
 	if !j.looksLikeLimit(limit) && !j.isSizeOfSomething(limit) {
@@ -61,7 +64,13 @@ func (j *Judge) beyond(checked, start *flow.Step, facts *flow.Facts, values []*n
 		finding := j.pursue(pursuit{
 			start: start, facts: facts, excess: excess{values: []*node{value}}, limit: limit,
 			sink: func(s *flow.Step, e excess) *Finding {
-				for _, a := range j.accesses(s) {
+				accesses := j.accesses(s)
+				// Of a copy's two buffers, blame the one that the limit belongs to.
+				if n := len(accesses) - 1; n > 0 && accesses[n].node == accesses[n-1].node && limit != nil &&
+					!j.measures(limit, j.bufferOf(accesses[n-1].buffer)) && j.pairs(accesses[n].buffer, limit) {
+					slices.Reverse(accesses)
+				}
+				for _, a := range accesses {
 					if !j.overruns(a, e, value, limit) {
 						continue
 					}

@@ -35,7 +35,7 @@ func (c callChange) keeps(arg *node) bool {
 
 func (j *Judge) unboundedCall(c callChange) *Finding {
 	target, size := c.was.Library.Arg(c.call, "w"), c.was.Library.Arg(c.call, "n")
-	if target == nil || size == nil || c.now.Library == nil || !strings.HasPrefix(c.now.Library.Roles, "W") {
+	if target == nil || j.IsFixed(target) || size == nil || c.now.Library == nil || !strings.HasPrefix(c.now.Library.Roles, "W") {
 		return nil
 	}
 	sources := []*node{c.was.Library.Arg(c.call, "s")}

@@ -69,7 +69,7 @@ func (j *Judge) liftedWrapTest(c check, operand, sum *node) *Finding {
 	if source := j.Source(sum); source != nil {
 		addition = source
 	}
-	if !addition.Is(csyntax.Binary, "+") || !j.among(addition.Kids, operand) || j.IsFixed(operand) {
+	if !c.rejects || !addition.Is(csyntax.Binary, "+") || !j.among(addition.Kids, operand) || j.IsFixed(operand) || j.isPointer(operand) {
 		return nil
 	}
 	return j.seek(c.resume, j.facts(c), func(s *flow.Step) (*Finding, bool) {
@@ -139,7 +139,11 @@ func (j *Judge) changedType(specifiers *node, now []csyntax.Token) *Finding {
 		return nil
 	}
 	path := j.PathOf(variable)
-	for _, s := range slices.Backward(j.Steps) {
+	for _, n := range j.within(j.Body) {
+		if n.Kind != csyntax.Assign && n.Kind != csyntax.Declarator || j.PathOf(n) != path {
+			continue
+		}
+		s := j.StepOf(n)
 		def := s.DefOf(path)
 		if def == nil || def.Kind != flow.Assigned || !j.Reachable(s) || s.Kind != flow.Eval || len(s.Next) == 0 || j.isSmall(def.Value) {
 			continue

@@ -258,14 +258,33 @@ func (j *Judge) seekAfter(n *node, visit func(*flow.Step) (*Finding, bool)) *Fin
 	return j.seek(own.Next[0], facts, visit)
 }
 
-// has reports whether some node of an expression satisfies a predicate.
+// horizon is how many nodes on either side of an edit a rule looks at, which keeps the work for a huge function linear.
+const horizon = 2000
+
+// within lists n and its descendants, up to the horizon.
+func (j *Judge) within(n *node) []*node {
+	nodes := j.Subtree(n)
+	if len(nodes) <= horizon {
+		return nodes
+	}
+	centre := min(max(int(j.edit.Node.ID-n.ID), 0), len(nodes))
+	return nodes[max(centre-horizon, 0):min(centre+horizon, len(nodes))]
+}
+
+// has reports whether some node of an expression or a statement satisfies a predicate.
 func (j *Judge) has(n *node, predicate func(*node) bool) bool {
-	return slices.ContainsFunc(j.Subtree(n), predicate)
+	return slices.ContainsFunc(j.within(n), predicate)
 }
 
 // names reports whether any name in an expression, a sizeof's operand included, satisfies a predicate.
 func (j *Judge) names(n *node, predicate func(string) bool) bool {
 	return slices.ContainsFunc(j.TokensOf(n.Span), func(t csyntax.Token) bool { return t.Kind == csyntax.TokenName && predicate(t.Text) })
+}
+
+// isPointer reports whether an expression is a variable that is declared as a pointer.
+func (j *Judge) isPointer(n *node) bool {
+	path := j.PathOf(n)
+	return path != nil && path.Parent == nil && path.Variable != nil && path.Variable.Pointers > 0
 }
 
 // scalar returns the type of an expression that is a variable or a cast.

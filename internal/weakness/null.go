@@ -156,11 +156,19 @@ func (j *Judge) mayBeNull(at *flow.Step, path *flow.Path, errorPointer bool) boo
 			}
 			return flow.Failed
 		}
-		if j.dereference(s, held) != nil || j.asserts(s, path) {
+		if j.dereference(s, held) != nil || j.asserts(s, path) || s == j.Entry && j.isValidOnEntry(path) {
 			return flow.Settled
 		}
 		return flow.Open
 	})
+}
+
+// isValidOnEntry reports whether a pointer is a parameter of a static function that no caller passes null.
+func (j *Judge) isValidOnEntry(path *flow.Path) bool {
+	v := path.Variable
+	return path.Parent == nil && v != nil && v.IsParam() &&
+		slices.ContainsFunc(j.TokensOf(j.Returns), func(t csyntax.Token) bool { return t.Text == "static" }) &&
+		j.Scope.AlwaysValid(j.Name, slices.Index(j.Nodes[0].Kids, v.Node))
 }
 
 func (j *Judge) neverNull(value *node) bool {

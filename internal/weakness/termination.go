@@ -21,9 +21,8 @@ type round struct {
 	written []*flow.Path
 }
 
-// spins reports whether a route leads from start back to again, within loop, that changes nothing that it tests.
-// idle names the definitions that make no progress.
-func (j *Judge) spins(loop *node, start, again *flow.Step, facts *flow.Facts, idle func(flow.Def) bool) bool {
+// spins reports whether a route leads from a removed step back to it, within loop, that changes nothing that it tests.
+func (j *Judge) spins(loop *node, again *flow.Step) bool {
 	closed := false
 	flow.Walker[round]{
 		Visit: func(s *flow.Step, r round) (round, bool) {
@@ -43,9 +42,11 @@ func (j *Judge) spins(loop *node, start, again *flow.Step, facts *flow.Facts, id
 				r.tested = append(slices.Clip(r.tested), s.Node)
 			}
 			for _, def := range s.Defs {
-				if !idle(def) {
-					r.written = append(slices.Clip(r.written), def.Path)
+				// A pointer or an index that still moves ends the loop by overrunning its buffer.
+				if def.Kind == flow.Modified && j.usage(def.Node).has(followed|sizes) {
+					return r, false
 				}
+				r.written = append(slices.Clip(r.written), def.Path)
 			}
 			// A callee may move on anything that it can reach.
 			for _, n := range s.Nodes {
@@ -56,7 +57,7 @@ func (j *Judge) spins(loop *node, start, again *flow.Step, facts *flow.Facts, id
 			return r, true
 		},
 		Done: func() bool { return closed },
-	}.Walk(j.Graph, start, facts, round{})
+	}.Walk(j.Graph, again.Next[0], nil, round{})
 	return closed
 }
 
@@ -70,7 +71,7 @@ func (j *Judge) removedProgress(step *node) *Finding {
 	if cond == nil || !j.Mentions(cond, path) || step.Text == "=" && !j.Mentions(step.Kids[1], path) {
 		return nil
 	}
-	if !j.spins(loop, own.Next[0], own, nil, func(flow.Def) bool { return false }) {
+	if !j.spins(loop, own) {
 		return nil
 	}
 	return found(Progress, []int{835}, loop, "The loop on %s can go round without changing what it tests: %s is gone.", cond, step)
@@ -85,7 +86,7 @@ func (j *Judge) liftedZeroStep(c check) *Finding {
 	}
 	cond := loop.Child(csyntax.RoleCond)
 	strides, others := 0, 0
-	for _, n := range j.Subtree(loop) {
+	for _, n := range j.within(loop) {
 		if path := j.PathOf(n); (n.Kind == csyntax.Assign || n.Kind == csyntax.Update) && path != nil && n.Role != csyntax.RoleInit && j.Mentions(cond, path) {
 			if (n.Text == "+=" || n.Text == "-=") && j.Equal(n.Kids[1], stride) {
 				strides++

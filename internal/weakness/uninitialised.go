@@ -46,10 +46,9 @@ func (j *Judge) removedInitialisation(n, value *node) *Finding {
 		return j.readsGarbage(own.Next[0], j.Holding(own), variable, n)
 	}
 	// A variable that is never set again is a named constant, and no default.
-	setElsewhere := slices.ContainsFunc(j.Steps, func(s *flow.Step) bool {
-		return s != own && s.DefOf(variable) != nil && s.DefOf(variable).Kind != flow.Declared
-	})
-	if !j.IsFixed(value) || !setElsewhere || n.Parent.Role == csyntax.RoleInit {
+	if !j.IsFixed(value) || n.Parent.Role == csyntax.RoleInit || !j.has(j.Body, func(m *node) bool {
+		return m.Kind == csyntax.Name && j.PathOf(m) == variable && j.StepOf(m) != own && j.StepOf(m).DefOf(variable) != nil
+	}) {
 		return nil
 	}
 	return j.readsUnset(own.Next[0], j.Holding(own), variable, func(read *node) *Finding {

@@ -83,7 +83,7 @@ func (s *survey) appendCues(cues []cue, c *candidate, r *row) []cue {
 
 	l.group = contextCues
 	statement := e.Node.Statement()
-	for tag, beside := range []*node{s.sibling(statement, -1), s.sibling(lastOf(e, statement), 1), owner(statement)} {
+	for tag, beside := range []*node{sibling(statement, -1), sibling(lastOf(e, statement), 1), owner(statement)} {
 		if beside != nil {
 			s.addNames(&l, clipped(beside.Span), uint64(10+2*tag), 2)
 		}

@@ -196,7 +196,7 @@ func lastOf(e *edit.Edit, statement *node) *node {
 
 func (s *survey) describePlace(e *edit.Edit, statement *node, lost csyntax.Span, r *row) {
 	facts, last := s.statements[statement.ID], lastOf(e, statement)
-	previous, next := s.sibling(statement, -1), s.sibling(last, 1)
+	previous, next := sibling(statement, -1), sibling(last, 1)
 	r[colClass], r[colLastClass] = uint8(facts.class), uint8(s.class(last))
 	r[colPreviousClass], r[colNextClass], r[colOwnerClass] = uint8(s.class(previous)), uint8(s.class(next)), uint8(s.class(owner(statement)))
 	r[colPlace] = small(32 * lost.First / len(s.Tokens))
@@ -216,7 +216,7 @@ func (s *survey) describePlace(e *edit.Edit, statement *node, lost csyntax.Span,
 		lost = statement.Kids[0].Span
 	}
 	r[colSharedBefore], r[colSharedAfter] = small(s.shared(lost, previous)), small(s.shared(lost, next))
-	r[colSharedTwoAfter] = small(s.shared(lost, s.sibling(last, 2)))
+	r[colSharedTwoAfter] = small(s.shared(lost, sibling(last, 2)))
 	if outer := owner(statement); outer != nil && outer.Child(csyntax.RoleCond) != nil {
 		r[colSharedOwner] = small(s.shared(lost, outer.Child(csyntax.RoleCond)))
 	}

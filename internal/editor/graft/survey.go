@@ -148,12 +148,11 @@ func (s *survey) readStatements(parent *node, outer statementFacts) {
 }
 
 // sibling returns the statement that stands by places after n in its block, or nil.
-func (s *survey) sibling(n *node, by int) *node {
-	at := int(s.statements[n.ID].index) + by
-	if n.Parent == nil || n.Parent.Kind != csyntax.Block || at < 0 || at >= len(n.Parent.Kids) {
+func sibling(n *node, by int) *node {
+	if n.Parent.Kind != csyntax.Block {
 		return nil
 	}
-	return n.Parent.Kids[at]
+	return n.Sibling(by)
 }
 
 func (s *survey) class(n *node) class {

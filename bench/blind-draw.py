@@ -1,0 +1,80 @@
+#!/usr/bin/env python3
+"""Draws default samples for judging blind, with harmless edits shuffled in, and scores the verdicts.
+
+  bench/blind-draw.py draw SEED TREE OUT   writes OUT/items.txt for the judge and OUT/key.json
+  bench/blind-draw.py score OUT            reads OUT/verdicts.txt: lines of "NUMBER yes|other|no"
+
+An item shows the whole function with its edit, and a weakness, but no reason. "yes" means weakened in
+that way, "other" weakened in another way. A harmless item gets the weakness of a random real one.
+"""
+import collections
+import difflib
+import json
+import os
+import pathlib
+import random
+import re
+import subprocess
+import sys
+
+FLAWGRAFT = os.environ.get("FLAWGRAFT", pathlib.Path(__file__).parent / "../bin/flawgraft")
+SAMPLES, CONTROLS = 100, 20
+# What a harmless edit takes out: a message, or a null check before free.
+HARMLESS = [
+    re.compile(r'\s*(fprintf\s*\(stderr,|\w*(debug|dbg|log|warn)\w*\s*\()\s*"[^;]*\);\s*', re.I),
+    re.compile(r"\s*if\s*\(([\w>.-]+)( != NULL)?\)\s*free\s*\(\1\);\s*"),
+]
+
+
+def generate(*arguments):
+    run = subprocess.Popen([FLAWGRAFT, "generate", "--json", *arguments], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    return (json.loads(line) for line in run.stdout)
+
+
+def harmless_kind(sample):
+    ranges = sample["edit"]["ranges"]
+    removed = sample["fixed"].encode()[ranges[0]["start"] : ranges[0]["end"]].decode(errors="replace")
+    for kind, (pattern, edit) in enumerate(zip(HARMLESS, ["delete-statements", "unwrap-branch"])):
+        if len(ranges) == 1 and sample["edit"]["kind"] == edit and pattern.fullmatch(removed):
+            return kind
+    return None
+
+
+def draw(seed, tree, out):
+    chance = random.Random(seed)
+    samples = chance.sample(list(generate(tree)), SAMPLES)
+    controls = collections.defaultdict(list)
+    for sample in generate(tree, "--min-evidence", "none", "--per-function", "8"):
+        if sample["evidence"]["level"] == "none" and len(sample["fixed"]) < 3000 and harmless_kind(sample) is not None:
+            controls[harmless_kind(sample)].append(sample)
+    items = list(samples)
+    for pool in controls.values():
+        items += [{**s, "cwe": chance.choice(samples)["cwe"]} for s in chance.sample(pool, min(len(pool), CONTROLS // len(controls)))]
+    chance.shuffle(items)
+    out.mkdir()
+    with (out / "items.txt").open("w") as text:
+        for number, item in enumerate(items, 1):
+            lines = difflib.unified_diff(item["fixed"].splitlines(), item["vulnerable"].splitlines(), lineterm="", n=100_000)
+            print(f"=== {number} {' '.join(item['cwe'])} {item['file']}", *list(lines)[3:], sep="\n", file=text)
+    (out / "key.json").write_text(json.dumps([{"origin": i["origin"], **i["evidence"]} for i in items]))
+
+
+def score(out):
+    key = json.loads((out / "key.json").read_text())
+    verdicts = dict(line.split()[:2] for line in (out / "verdicts.txt").read_text().splitlines() if line.strip())
+    counts = collections.defaultdict(collections.Counter)
+    for number, item in enumerate(key, 1):
+        verdict = verdicts[str(number)]
+        counts["samples" if item["level"] == "flow" else "harmless"][verdict] += 1
+        if item["level"] == "flow" and verdict != "yes":
+            print(number, verdict, item["rule"], item["origin"], item["why"])
+    for group, count in counts.items():
+        print(group, dict(count))
+
+
+if sys.argv[1:2] == ["draw"]:
+    draw(int(sys.argv[2]), sys.argv[3], pathlib.Path(sys.argv[4]))
+elif sys.argv[1:2] == ["score"]:
+    score(pathlib.Path(sys.argv[2]))
+else:
+    sys.exit(__doc__)

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/dataset"
+)
+
+// TestProofScripts covers verify, benchmark and score, mostly on samples that no rule or model chose.
+func TestProofScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: filepath.Join("testdata", "proof"), RequireExplicitExec: true,
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"plant": plant},
+	})
+}
+
+// plant DIR SRC FILE TABLE adds a sample to DIR for each "id | function | CWE | old | new" of TABLE.
+// A "\n" is a line break, and the flaw is on the line of the edit.
+func plant(ts *testscript.TestScript, _ bool, args []string) {
+	folder, file := ts.MkAbs(args[0]), args[2]
+	ts.Check(os.MkdirAll(folder, 0o777))
+	out, err := os.OpenFile(filepath.Join(folder, dataset.SamplesFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	ts.Check(err)
+	defer out.Close()
+	functions := map[string]csyntax.Definition{}
+	for _, d := range csyntax.Split(ts.ReadFile(filepath.Join(args[1], file))).Functions {
+		functions[d.Name] = d
+	}
+	for line := range strings.Lines(ts.ReadFile(args[3])) {
+		cells := strings.Split(line, " |")
+		for i, cell := range cells {
+			cells[i] = strings.ReplaceAll(strings.TrimSpace(cell), `\n`, "\n")
+		}
+		d, old, text := functions[cells[1]], cells[3], cells[4]
+		at := strings.Index(d.Text, old)
+		if at < 0 {
+			ts.Fatalf("%s has no %q", cells[1], old)
+		}
+		record := dataset.Record{Sample: dataset.Sample{
+			Pair: dataset.Pair{ID: cells[0], CWE: []string{cells[2]}, File: file, Function: d.Name, Fixed: d.Text, Vulnerable: strings.Replace(d.Text, old, text, 1)},
+			Line: d.Line, Offset: d.Start, Rank: 1, FlawLines: []int{1 + strings.Count(d.Text[:at], "\n")},
+			Edit:     dataset.Edit{Ranges: []dataset.Range{{Start: at, End: at + len(old), Text: text}}},
+			Evidence: dataset.Evidence{Level: dataset.LevelFlow, Why: "Planted."},
+		}}
+		ts.Check(record.Encode(out))
+	}
+}

@@ -1,0 +1,162 @@
+package verify
+
+import (
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+)
+
+// region is what a switch replaces: neighbouring statements, or one condition.
+type region []*csyntax.Node
+
+func (r region) span() csyntax.Span { return csyntax.Span{First: r[0].First, End: r[len(r)-1].End} }
+
+func (r region) isCondition() bool { return !r[0].Kind.IsStatement() }
+
+// braced keeps a wrapped statement one statement, where it is the body of another.
+func (r region) braced(w wrap) wrap {
+	if r[0].Parent.Kind != csyntax.Block {
+		w.before, w.after = "{"+w.before, w.after+"}"
+	}
+	return w
+}
+
+func isLabel(n *csyntax.Node) bool { return n.Kind == csyntax.Label || n.Kind == csyntax.Case }
+
+// isStandalone reports whether text can be put before and after a statement.
+func isStandalone(n *csyntax.Node) bool {
+	return n.Kind.IsStatement() && n.Kind != csyntax.PreprocIf && n.Parent.Kind != csyntax.PreprocIf &&
+		(n.Parent.Kind != csyntax.For || n.Role == csyntax.RoleBody)
+}
+
+// smallestRegion holds the change, which lies within the function's braces.
+func (c *change) smallestRegion() region {
+	n := c.NodeAt(c.span.First)
+	for ; n != c.Body; n = n.Parent {
+		if !n.Contains(c.span) {
+			continue
+		}
+		if n.Role == csyntax.RoleCond && n.Parent.Kind.IsStatement() && n.Parent.Kind != csyntax.Switch && len(csyntax.Tokenize(c.newText(region{n}))) > 0 {
+			return region{n}
+		}
+		if run := c.statementsOf(n); run != nil {
+			return run
+		}
+		if isStandalone(n) {
+			return region{n}
+		}
+	}
+	if run := c.statementsOf(n); run != nil {
+		return run
+	}
+	return region{n}
+}
+
+// statementsOf returns the statements of a block that hold the change, or nil if they do not.
+func (c *change) statementsOf(block *csyntax.Node) region {
+	if block.Kind != csyntax.Block {
+		return nil
+	}
+	run := region(slices.DeleteFunc(slices.Clone(block.Kids), func(n *csyntax.Node) bool { return n.End <= c.span.First || n.First >= c.span.End }))
+	if len(run) == 0 || !run.span().Contains(c.span) || !isStandalone(run[0]) || !isStandalone(run[len(run)-1]) {
+		return nil
+	}
+	return run
+}
+
+func (c *change) nodesOf(r region) []*csyntax.Node {
+	return c.Nodes[r[0].ID : int(r[len(r)-1].ID)+len(c.Subtree(r[len(r)-1]))]
+}
+
+// selfContained widens a region until nothing jumps into it and nothing after it uses what it declares.
+func (c *change) selfContained(r region) region {
+	for r[0] != c.Body {
+		parent := r[0].Parent
+		jumpedInto := slices.ContainsFunc(c.nodesOf(r), func(n *csyntax.Node) bool {
+			return n.Kind == csyntax.Label || n.Kind == csyntax.Case && !r.span().Contains(switchOf(n).Span)
+		})
+		declares := slices.ContainsFunc(r, func(n *csyntax.Node) bool { return n.Kind == csyntax.Declaration || n.Kind == csyntax.PreprocIf })
+		switch last := parent.Kids[len(parent.Kids)-1]; {
+		case jumpedInto, !isStandalone(r[0]), declares && (parent.Parent.Kind == csyntax.PreprocIf || !isStandalone(last)):
+			r = region{parent}
+		case declares && r[len(r)-1] != last:
+			r = parent.Kids[slices.Index(parent.Kids, r[0]):]
+		default:
+			return r
+		}
+	}
+	return r
+}
+
+func switchOf(n *csyntax.Node) *csyntax.Node {
+	for n.Kind != csyntax.Switch && n.Parent != nil {
+		n = n.Parent
+	}
+	return n
+}
+
+// tellingTest finds an expression of the original, and the truth value without which the variant does just
+// what the original does: a guard that is gone matters only when it would have fired. It is nil if there is none.
+func (c *change) tellingTest(r region) (test *csyntax.Node, telling int) {
+	variant := essence(csyntax.Tokenize(c.newText(r)))
+	becomes := func(parts ...csyntax.Span) bool {
+		return slices.Equal(variant, essence(slices.Concat(mapped(parts, c.TokensOf)...)))
+	}
+	if n := r[0]; len(r) == 1 && n.Kind == csyntax.If {
+		condition, then, otherwise := n.Child(csyntax.RoleCond), n.Child(csyntax.RoleBody), csyntax.Span{}
+		if branch := n.Child(csyntax.RoleElse); branch != nil {
+			otherwise = branch.Span
+		}
+		switch effect, ok := c.soleEffect(condition); {
+		case ok && becomes(effect, otherwise):
+			return condition, 1
+		case ok && becomes(effect, then.Span):
+			return condition, 0
+		}
+	}
+	for _, n := range c.nodesOf(r) {
+		if !n.Is(csyntax.Binary, "&&") && !n.Is(csyntax.Binary, "||") {
+			continue
+		}
+		before, after := csyntax.Span{First: r.span().First, End: n.First}, csyntax.Span{First: n.End, End: r.span().End}
+		for i, dropped := range n.Kids {
+			if c.isPure(dropped) && becomes(before, n.Kids[1-i].Span, after) {
+				return dropped, slices.Index([]string{"&&", "||"}, n.Text)
+			}
+		}
+	}
+	return nil, 0
+}
+
+// essence is the text of tokens without the punctuation that tidying adds and removes.
+func essence(tokens []csyntax.Token) []string {
+	return slices.DeleteFunc(mapped(tokens, func(t csyntax.Token) string { return t.Text }), func(text string) bool {
+		return slices.Contains([]string{"(", ")", "{", "}", ";"}, text)
+	})
+}
+
+// soleEffect returns the one part of a condition that has effects and always runs, which is empty for a pure one.
+func (c *change) soleEffect(n *csyntax.Node) (csyntax.Span, bool) {
+	impure := slices.DeleteFunc(slices.Clone(n.Kids), c.isPure)
+	switch {
+	case hasEffect(n):
+		return n.Span, true
+	case len(impure) == 0:
+		return csyntax.Span{}, true
+	case len(impure) > 1, impure[0] != n.Kids[0] && (n.Kind == csyntax.Ternary || n.Text == "&&" || n.Text == "||"):
+		return csyntax.Span{}, false
+	}
+	return c.soleEffect(impure[0])
+}
+
+func (c *change) isPure(n *csyntax.Node) bool { return !slices.ContainsFunc(c.Subtree(n), hasEffect) }
+
+func hasEffect(n *csyntax.Node) bool {
+	switch n.Kind {
+	case csyntax.Call:
+		return !n.IsWrapper() && !slices.Contains([]string{"strlen", "strcmp", "strncmp", "memcmp"}, n.Text)
+	case csyntax.Assign, csyntax.Update, csyntax.Opaque, csyntax.Invalid:
+		return true
+	}
+	return false
+}

@@ -1,0 +1,159 @@
+package verify
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json/jsontext"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/output"
+	"github.com/flawgraft/flawgraft/internal/srctree"
+)
+
+// The files that verify adds to a folder of samples.
+const (
+	JournalFile  = "verdicts.jsonl"
+	RejectedFile = "rejected.jsonl"
+)
+
+// sampleFile is the samples of a folder, line by line. What verify has no verdict on is written back as it was.
+type sampleFile struct {
+	folder string
+	read   []byte
+	lines  [][]byte
+	// sites are the samples that were found in the project, and lineOf has the index of each one's line.
+	sites  []srctree.Site
+	lineOf map[*dataset.Sample]int
+}
+
+func (f *sampleFile) path() string { return filepath.Join(f.folder, dataset.SamplesFile) }
+
+func readSamples(folder string, project *srctree.Snapshot, loader *dataset.Loader) (f *sampleFile, err error) {
+	f = &sampleFile{folder: folder, lineOf: map[*dataset.Sample]int{}}
+	if f.read, err = os.ReadFile(f.path()); err != nil {
+		return nil, fmt.Errorf("%s is not a folder that generate wrote: %w", folder, err)
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), f.read)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.path(), err)
+	}
+	f.lines = slices.Collect(bytes.Lines(text))
+	locator := srctree.NewLocator(project)
+	var firstFault error
+	for record, err := range dataset.Read(f.path()) {
+		if err != nil && !dataset.IsRecordError(err) {
+			return nil, err
+		}
+		var site srctree.Site
+		if err == nil {
+			site, err = locator.Locate(&record)
+		}
+		if err != nil {
+			loader.Skip(&record, err)
+			firstFault = cmp.Or(firstFault, err)
+			continue
+		}
+		at := record.At.Line - 1
+		if at >= len(f.lines) || jsontext.Value(f.lines[at]).Kind() != '{' || !jsontext.Value(f.lines[at]).IsValid(lenientJSON...) {
+			return nil, fmt.Errorf("%s: not JSON Lines, with one sample a line; convert --to pairs makes it so", record.At)
+		}
+		f.sites, f.lineOf[site.Sample] = append(f.sites, site), at
+	}
+	if len(f.sites) == 0 && firstFault != nil {
+		return nil, fmt.Errorf("no sample of %s belongs to the project at %s: %w", folder, project.Root, firstFault)
+	}
+	return f, nil
+}
+
+var lenientJSON = []jsontext.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
+
+// commit writes the verdicts into the samples, and moves those that do not compile to their own file.
+// That one is written first, so a kill between the two loses nothing.
+func (f *sampleFile) commit(j *journal) error {
+	rejectedPath := filepath.Join(f.folder, RejectedFile)
+	rejected, err := os.ReadFile(rejectedPath)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, site := range f.sites {
+		trial, ok := j.get(site)
+		if !ok || site.Evidence.Level == dataset.LevelSanitizer {
+			continue
+		}
+		label(site.Sample, trial)
+		line := &f.lines[f.lineOf[site.Sample]]
+		if *line, err = relabel(*line, site.Sample); err != nil {
+			return err
+		}
+		if trial.Outcome == dataset.OutcomeDoesNotCompile {
+			if !bytes.Contains(rejected, *line) {
+				rejected = append(rejected, *line...)
+			}
+			*line = nil
+		}
+	}
+	if now, err := os.ReadFile(f.path()); err != nil || !bytes.Equal(now, f.read) {
+		return fmt.Errorf("%s changed while verify ran; the verdicts are kept, so run it again", f.path())
+	}
+	if len(rejected) > 0 {
+		if err := output.Replace(rejectedPath, rejected); err != nil {
+			return err
+		}
+	}
+	return output.Replace(f.path(), slices.Concat(f.lines...))
+}
+
+// member is one key of a JSON object with its value.
+type member struct {
+	name  string
+	value jsontext.Value
+}
+
+func membersOf(object []byte) (members []member, err error) {
+	d := jsontext.NewDecoder(bytes.NewReader(object), lenientJSON...)
+	for _, err = d.ReadToken(); err == nil && d.PeekKind() == '"'; {
+		var name jsontext.Token
+		if name, err = d.ReadToken(); err == nil {
+			m := member{name: name.String()}
+			m.value, err = d.ReadValue()
+			members = append(members, member{m.name, m.value.Clone()})
+		}
+	}
+	return members, err
+}
+
+// relabel replaces the keys that a verdict changes, and keeps any that the user has added.
+func relabel(line []byte, sample *dataset.Sample) ([]byte, error) {
+	var encoded bytes.Buffer
+	encodeErr := (&dataset.Record{Sample: *sample}).Encode(&encoded)
+	ours, oursErr := membersOf(encoded.Bytes())
+	members, err := membersOf(line)
+	if err := cmp.Or(encodeErr, oursErr, err); err != nil {
+		return nil, err
+	}
+	for _, m := range ours {
+		if !slices.Contains([]string{"cwe", "flaw_lines", "evidence"}, m.name) {
+			continue
+		}
+		if at := slices.IndexFunc(members, func(old member) bool { return strings.EqualFold(old.name, m.name) }); at >= 0 {
+			members[at] = m
+		} else {
+			members = append(members, m)
+		}
+	}
+	parts := mapped(members, func(m member) []byte {
+		name, _ := jsontext.AppendQuote(nil, m.name)
+		return slices.Concat(name, []byte(":"), m.value)
+	})
+	return slices.Concat([]byte("{"), bytes.Join(parts, []byte(",")), []byte("}\n")), nil
+}

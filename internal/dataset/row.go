@@ -60,6 +60,10 @@ const (
 	fieldEdit
 	fieldEvidence
 	fieldRaw
+	// A detector's answers.
+	fieldPrediction
+	fieldProbability
+	fieldLines
 	// Signs of a file that holds no functions.
 	fieldFilesChanged
 	fieldGraph
@@ -158,6 +162,12 @@ func fieldNamed(name string) field {
 		return fieldEvidence
 	case "raw":
 		return fieldRaw
+	case "prediction", "pred", "predicted":
+		return fieldPrediction
+	case "probability", "prob":
+		return fieldProbability
+	case "lines":
+		return fieldLines
 	case "files_changed":
 		return fieldFilesChanged
 	case "node_features", "graph_feature":

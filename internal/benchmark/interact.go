@@ -1,0 +1,162 @@
+package benchmark
+
+import (
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/srctree"
+)
+
+// mentions says which names each function, macro and initialised global of a project uses. It goes by name
+// alone, and taking a function's address counts as calling it, so it errs towards keeping samples apart.
+type mentions struct {
+	uses map[string][]string
+	// variables are the globals that are not constant.
+	variables map[string]bool
+	reach     map[string]map[string]bool
+}
+
+func newMentions() *mentions {
+	return &mentions{uses: map[string][]string{}, variables: map[string]bool{}, reach: map[string]map[string]bool{}}
+}
+
+// namesIn leaves out fields, which may be spelt like a function.
+func namesIn(tokens []csyntax.Token) (names []string) {
+	for i, token := range tokens {
+		if token.Kind == csyntax.TokenName && (i == 0 || tokens[i-1].Text != "." && tokens[i-1].Text != "->") {
+			names = append(names, token.Text)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (m *mentions) addFile(text string) {
+	at := 0
+	for _, function := range csyntax.Split(text).Functions {
+		m.uses[function.Name] = append(m.uses[function.Name], namesIn(csyntax.Tokenize(function.Text))...)
+		m.addOutside(csyntax.Tokenize(text[at:max(at, function.Start)]))
+		at = max(at, function.Start+len(function.Text))
+	}
+	m.addOutside(csyntax.Tokenize(text[at:]))
+}
+
+// addOutside reads the macros and declarations between functions.
+func (m *mentions) addOutside(tokens []csyntax.Token) {
+	var declaration []csyntax.Token
+	depth := 0
+	for i, token := range tokens {
+		switch {
+		case token.StartsDirective && i+2 < len(tokens) && tokens[i+1].Text == "define":
+			body := tokens[i+2:]
+			if end := slices.IndexFunc(body, func(t csyntax.Token) bool { return !t.InDirective || t.StartsDirective }); end >= 0 {
+				body = body[:end]
+			}
+			m.uses[tokens[i+2].Text] = append(m.uses[tokens[i+2].Text], namesIn(body)...)
+		case token.InDirective:
+		case token.Text == ";" && depth == 0:
+			m.addDeclaration(declaration)
+			declaration = nil
+		default:
+			declaration, depth = append(declaration, token), max(0, depth+nesting(token))
+		}
+	}
+}
+
+func nesting(token csyntax.Token) int {
+	switch token.Text {
+	case "(", "[", "{":
+		return 1
+	case ")", "]", "}":
+		return -1
+	}
+	return 0
+}
+
+func (m *mentions) addDeclaration(tokens []csyntax.Token) {
+	mutable, depth := true, 0
+	for i, token := range tokens {
+		depth += nesting(token)
+		if token.Text == "typedef" || token.Text == "const" && depth == 0 {
+			mutable = false
+		}
+		if token.Kind != csyntax.TokenName || depth > 0 || i+1 < len(tokens) && !slices.Contains([]string{"=", ",", "["}, tokens[i+1].Text) {
+			continue
+		}
+		m.variables[token.Text] = m.variables[token.Text] || mutable
+		m.uses[token.Text] = append(m.uses[token.Text], namesIn(tokens[i+1:])...)
+	}
+}
+
+// reachOf returns every name that a function uses, at any remove.
+func (m *mentions) reachOf(function string) map[string]bool {
+	if m.reach[function] == nil {
+		seen := map[string]bool{function: true}
+		for queue := []string{function}; len(queue) > 0; queue = queue[1:] {
+			for _, name := range m.uses[queue[0]] {
+				if !seen[name] {
+					seen[name], queue = true, append(queue, name)
+				}
+			}
+		}
+		m.reach[function] = seen
+	}
+	return m.reach[function]
+}
+
+// footprint is what a sample could affect or be affected by.
+type footprint struct {
+	srctree.Site
+	reach map[string]bool
+	// stack has the functions of its sanitizer report, and globals the variables that its edit names.
+	stack, globals []string
+}
+
+func (m *mentions) footprintOf(site srctree.Site) footprint {
+	f := footprint{Site: site, reach: m.reachOf(site.Function)}
+	if finding := site.Evidence.Finding; finding != nil {
+		for _, frame := range finding.Frames {
+			f.stack = append(f.stack, frame.Function)
+		}
+	}
+	for _, r := range site.Edit.Ranges {
+		for _, name := range namesIn(csyntax.Tokenize(replaced(site.Fixed, r) + "\n" + r.Text)) {
+			if m.variables[name] {
+				f.globals = append(f.globals, name)
+			}
+		}
+	}
+	return f
+}
+
+func replaced(text string, r dataset.Range) string {
+	if r.Start < 0 || r.Start > r.End || r.End > len(text) {
+		return ""
+	}
+	return text[r.Start:r.End]
+}
+
+// touches reports whether f's function can call other's, has it on its stack, or uses a global that other's edit names.
+func (f *footprint) touches(other *footprint) bool {
+	return f.reach[other.Function] || slices.Contains(f.stack, other.Function) ||
+		slices.ContainsFunc(other.globals, func(name string) bool { return f.reach[name] })
+}
+
+// pack puts each sample in the first tree that has room and nothing that interacts with it.
+func pack(sites []srctree.Site, m *mentions, perTree int) (trees [][]srctree.Site) {
+	var packed [][]*footprint
+	for _, site := range sites {
+		f := new(m.footprintOf(site))
+		at := slices.IndexFunc(packed, func(tree []*footprint) bool {
+			return len(tree) < perTree && !slices.ContainsFunc(tree, func(other *footprint) bool {
+				return f.Overlaps(other.Site) || f.touches(other) || other.touches(f)
+			})
+		})
+		if at < 0 {
+			at, packed, trees = len(packed), append(packed, nil), append(trees, nil)
+		}
+		packed[at], trees[at] = append(packed[at], f), append(trees[at], site)
+	}
+	return trees
+}

@@ -18,6 +18,6 @@ while read -r project; do
 	mined+=("$pairs")
 done <"$here/histories.txt"
 
-"$flawgraft" train graft "$data/pairs/train.jsonl.zst" "${mined[@]}" --valid "$data/pairs/valid.jsonl.zst" \
-	--exclude "$data/pairs/test.jsonl.zst" --exclude "$data/pairs/vulgen-sample.jsonl.zst" --exclude "$data/reserved.txt" \
+"$flawgraft" train graft "$data/pairs/train.jsonl.zst" "$data/patchdb-hunks.jsonl.zst" "${mined[@]}" \
+	--valid "$data/pairs/valid.jsonl.zst" --exclude "$data/pairs/test.jsonl.zst" --exclude "$data/pairs/vulgen-sample.jsonl.zst" --exclude "$data/reserved.txt" \
 	-o "$here/graft.model" --force

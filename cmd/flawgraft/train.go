@@ -32,7 +32,8 @@ func newTrainCommand() *cobra.Command {
 		Long: `Train an editor on pairs from real fixes. KIND is graft.
 
 Repeated pairs are dropped, and so is any pair that shares a commit, a CVE or a near copy of a
-function with --valid or --exclude. The same inputs and seed give the same file.
+function with --valid or --exclude. Without --repo, each hunk of a patch is learnt from as a fragment.
+The same inputs and seed give the same file.
 
 ` + datasetsHelp,
 		Example: `  flawgraft train graft train.jsonl --valid valid.jsonl -o my.model
@@ -98,6 +99,7 @@ func (f *trainFlags) run(cmd *cobra.Command, inputs []string) error {
 		}
 		printCounts(cmd.ErrOrStderr(), "Skipped in "+f.valid, loader.Skipped)
 	}
+	loader.Fragments = true
 	if training.Pairs, err = loader.TrainingPairs(cmd.Context(), inputs, exclusions); err != nil {
 		printCounts(cmd.ErrOrStderr(), "Skipped", loader.Skipped)
 		return err

@@ -92,7 +92,7 @@ func (r Reader) readPatch(text string, fix Pair, at Place) Records {
 		}
 		return r.interpret(func(yield func(*row, error) bool) { yield(header, nil) })
 	}
-	if len(r.Repositories) == 0 {
+	if len(r.Repositories) == 0 && !r.Fragments {
 		return failed[Record](errNeedsRepository)
 	}
 	// Mail and editors drop the last line break and change the others.
@@ -104,7 +104,11 @@ func (r Reader) readPatch(text string, fix Pair, at Place) Records {
 		return failed[Record](&RecordError{at, err})
 	}
 	return func(yield func(Record, error) bool) {
-		results := r.changedFunctions(files, fix, at)
+		pairsOf := r.changedFunctions
+		if len(r.Repositories) == 0 {
+			pairsOf = fragments
+		}
+		results := pairsOf(files, fix, at)
 		for _, result := range results {
 			if result.err == nil {
 				result.record.FunctionsInFix = len(results)

@@ -20,6 +20,8 @@ type Records = iter.Seq2[Record, error]
 type Reader struct {
 	// Repositories hold the files that patches change.
 	Repositories []*history.Repository
+	// Fragments makes patches readable without a repository: each hunk then gives a pair of a few statements.
+	Fragments bool
 }
 
 // Read streams the dataset at path, whatever its format. It does not judge the code: Record.Check does.

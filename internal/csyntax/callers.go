@@ -1,71 +1,68 @@
 package csyntax
 
-// AlwaysValid reports whether the file calls a function, only ever calls it, and each time passes a
-// pointer that cannot be null in the given place: an address, a string, or one that the caller has
-// already followed. For a static function that is all the calls there are.
-func (s *Scope) AlwaysValid(function string, place int) bool {
-	return s != nil && place < 64 && s.validArguments()[function]&(1<<place) != 0
+// NeverPassedNull reports whether the file calls a function, only ever calls it, and nowhere shows that
+// the argument in the given place can be null. For a static function that is all the calls there are.
+func (s *Scope) NeverPassedNull(function string, place int) bool {
+	if s == nil || place >= 64 {
+		return false
+	}
+	nullable, called := s.nullableArguments()[function]
+	return called && nullable&(1<<place) == 0
 }
 
 // openCall is a call whose arguments are being read.
 type openCall struct {
 	function     string
 	depth, place int
-	// length counts the tokens of the argument so far, and first is the first of them.
+	// length counts the tokens of the argument so far, and last is the last of them.
 	length int
-	first  Token
-	valid  uint64
+	last   string
 }
 
-// readCalls returns, for each of the functions, the places at which every call passes a valid pointer.
+// readCalls returns, for each of the functions that is mentioned, the places at which some call may pass
+// null: a literal, a call's result, or a variable that was given one of those and not followed since.
 func readCalls(src string, functions []Definition) map[string]uint64 {
-	valid, called := make(map[string]uint64, len(functions)), make(map[string]bool, len(functions))
+	nullable, defined := make(map[string]uint64, len(functions)), make(map[string]bool, len(functions))
 	for _, d := range functions {
-		called[d.Name] = false
+		defined[d.Name] = true
 	}
-	note := func(function string, places uint64) {
-		if called[function] {
-			places &= valid[function]
-		}
-		valid[function], called[function] = places, true
-	}
-	followed := map[string]bool{}
+	doubtful := map[string]bool{"NULL": true, "0": true}
 	var calls []openCall
-	var previous, t Token
+	var before [3]Token // the latest first
 	depth := 0
-	for lex := newLexer(src); lex.next(&t); previous = t {
+	for lex, t := newLexer(src), (Token{}); lex.next(&t); before = [3]Token{t, before[0], before[1]} {
 		for len(functions) > 0 && int(t.Start) >= functions[0].Start+len(functions[0].Text) {
 			functions, calls, depth = functions[1:], calls[:0], 0
-			clear(followed)
+			clear(doubtful)
+			doubtful["NULL"], doubtful["0"] = true, true
 		}
 		if n := len(calls) - 1; n >= 0 && depth == calls[n].depth && (t.Text == "," || t.Text == ")") {
 			c := &calls[n]
-			if c.place < 64 && (c.first.Text == "&" || c.first.Kind == TokenString || c.length == 1 && followed[c.first.Text]) {
-				c.valid |= 1 << c.place
+			if c.last == ")" || c.last == "NULL" || c.length == 1 && doubtful[c.last] {
+				nullable[c.function] |= 1 << c.place
 			}
-			if c.place, c.length, c.first = c.place+1, 0, (Token{}); t.Text == ")" {
-				note(c.function, c.valid)
+			if c.place, c.length = c.place+1, 0; t.Text == ")" {
 				calls = calls[:n]
 			}
 		} else if n >= 0 {
-			if calls[n].length++; calls[n].length == 1 {
-				calls[n].first = t
-			}
+			calls[n].length, calls[n].last = calls[n].length+1, t.Text
 		}
 		depth += bracketStep(t.Text)
-		if previous.Kind != TokenName {
-			continue
+		switch name := before[0].Text; {
+		case before[0].Kind != TokenName:
+		case before[1].Text == "=" && (name == "NULL" || t.Text == "(") && before[2].Kind == TokenName:
+			doubtful[before[2].Text] = true
+		case name != "NULL" && (t.Text == "->" || before[1].Text == "!" || t.Text == "=="):
+			delete(doubtful, name)
 		}
-		switch _, isFunction := called[previous.Text]; {
-		case t.Text == "->":
-			followed[previous.Text] = true
-		case t.Text == "=":
-			delete(followed, previous.Text)
-		case isFunction && (t.Text != "(" || t.InDirective):
-			note(previous.Text, 0)
-		case isFunction && depth > 1: // not its own heading or prototype
-			calls = append(calls, openCall{function: previous.Text, depth: depth})
+		switch name := before[0].Text; {
+		case before[0].Kind != TokenName || !defined[name]:
+		case t.Text != "(" || t.InDirective:
+			nullable[name] = ^uint64(0)
+		case depth > 1: // not its own heading or prototype
+			nullable[name] |= 0 // it is called
+			calls = append(calls, openCall{function: name, depth: depth})
 		}
 	}
-	return valid
+	return nullable
 }

@@ -17,15 +17,16 @@ type Scope struct {
 	fields    map[string][]Token
 	noReturn  map[string]bool
 	macros    map[string]bool
-	ambiguous map[string]bool // constants that have several values
-	// validArguments reads the file a second time, if a rule asks.
-	validArguments func() map[string]uint64
+	ambiguous map[string]bool   // constants that have several values
+	functions map[string]string // name to text; empty for a name with several definitions
+	// nullableArguments reads the file a second time, if a rule asks.
+	nullableArguments func() map[string]uint64
 }
 
 func newScope() *Scope {
 	return &Scope{
 		constants: map[string]int64{}, arrays: map[string][]Token{}, fields: map[string][]Token{},
-		noReturn: map[string]bool{}, macros: map[string]bool{}, ambiguous: map[string]bool{},
+		noReturn: map[string]bool{}, macros: map[string]bool{}, ambiguous: map[string]bool{}, functions: map[string]string{},
 	}
 }
 
@@ -58,6 +59,27 @@ func (s *Scope) ArrayField(name string) ([]Token, bool) {
 
 // NoReturn reports whether the file declares that a function does not return.
 func (s *Scope) NoReturn(name string) bool { return s != nil && s.noReturn[name] }
+
+// Function parses the function that the file defines under a name. It is nil unless there is just one, and that parses.
+func (s *Scope) Function(name string) *Function {
+	const maxBytes = 16 << 10 // it is parsed anew for each caller
+	if s == nil || s.functions[name] == "" || len(s.functions[name]) > maxBytes {
+		return nil
+	}
+	f, err := Parse(s.functions[name])
+	if err != nil || f.Damaged {
+		return nil
+	}
+	f.Scope = s
+	return f
+}
+
+func (s *Scope) noteFunction(d Definition) {
+	if _, again := s.functions[d.Name]; again {
+		d.Text = ""
+	}
+	s.functions[d.Name] = d.Text
+}
 
 // IsMacro reports whether the file defines name as a macro.
 func (s *Scope) IsMacro(name string) bool { return s != nil && s.macros[name] }

@@ -34,7 +34,7 @@ func Split(src string) File {
 	for s.next() {
 		s.topLevel()
 	}
-	s.file.Scope.validArguments = sync.OnceValue(func() map[string]uint64 { return readCalls(src, s.file.Functions) })
+	s.file.Scope.nullableArguments = sync.OnceValue(func() map[string]uint64 { return readCalls(src, s.file.Functions) })
 	return s.file
 }
 
@@ -228,9 +228,9 @@ func (s *splitter) openBrace() {
 	}
 	s.line += strings.Count(s.lex.src[s.lineAt:max(s.start, s.lineAt)], "\n")
 	s.lineAt = max(s.start, s.lineAt)
-	s.file.Functions = append(s.file.Functions, Definition{
-		Name: heading[h.name].Text, Text: s.lex.src[s.start:s.token.End()], Start: s.start, Line: s.line, Err: err,
-	})
+	d := Definition{Name: heading[h.name].Text, Text: s.lex.src[s.start:s.token.End()], Start: s.start, Line: s.line, Err: err}
+	s.file.Functions = append(s.file.Functions, d)
+	s.file.Scope.noteFunction(d)
 	s.file.Scope.noteDeclaration(heading)
 	s.endDeclaration()
 }

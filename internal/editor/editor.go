@@ -2,6 +2,7 @@
 package editor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -60,6 +61,28 @@ func (r Request) Admits(finding *weakness.Finding) bool {
 		return !r.NeedsHarm()
 	}
 	return len(r.CWE) == 0 || slices.ContainsFunc(finding.CWE, func(id int) bool { return slices.Contains(r.CWE, id) })
+}
+
+// presumedWeight is what a presumed flaw's score counts for when harmful edits compete for a place.
+// Such labels are false far more often than the others.
+const presumedWeight = 0.1
+
+// Choose cuts admitted proposals down to the limit, and sorts them by score.
+func (r Request) Choose(proposals []Proposal) []Proposal {
+	sortBy := func(worth func(Proposal) float64) {
+		slices.SortStableFunc(proposals, func(a, b Proposal) int { return cmp.Compare(worth(b), worth(a)) })
+	}
+	if r.Limit > 0 && len(proposals) > r.Limit {
+		sortBy(func(p Proposal) float64 {
+			if r.NeedsHarm() && p.Finding.Presumed {
+				return p.Score * presumedWeight
+			}
+			return p.Score
+		})
+		proposals = proposals[:r.Limit]
+	}
+	sortBy(func(p Proposal) float64 { return p.Score })
+	return proposals
 }
 
 // Proposal is one edit of a function.

@@ -17,7 +17,7 @@ func (j *Judge) looksLikeLimit(n *node) bool {
 		return value > 1
 	}
 	return j.IsFixed(n) || j.names(n, func(name string) bool {
-		return idiom.IsLength(name) || idiom.IsCount(name) || idiom.IsCapacity(name) || flow.IsElementCount(n.Bare())
+		return !csyntax.LooksLikeType(name) && (idiom.IsLength(name) || idiom.IsCount(name) || idiom.IsCapacity(name))
 	})
 }
 
@@ -42,7 +42,11 @@ func (j *Judge) liftedUpperBound(c check) *Finding {
 		return nil
 	}
 	return j.beyond(c.test, c.resume, j.facts(c), values, limit, func(a access) *Finding {
-		return found(UpperBound, []int{a.cwe()}, a.node, "%s can run past the end of its buffer: the check %s is gone.", a.node, c.test.Node)
+		cwe := []int{a.cwe()}
+		if limit.Bare().Text == "argc" { // the first element past the arguments is a null pointer
+			cwe = append(cwe, 476)
+		}
+		return found(UpperBound, cwe, a.node, "%s can run past the end of its buffer: the check %s is gone.", a.node, c.test.Node)
 	})
 }
 

@@ -135,7 +135,26 @@ func (j *Judge) checksOf(c check, n *node, outcome bool) *Finding {
 	if finding == nil || !j.Possible(j.Holding(c.test), c.bad) {
 		return nil
 	}
+	if finding.Rule == Null || finding.Rule == ZeroDivisor {
+		finding.Presumed = !j.isMadeHere(c)
+	}
 	return finding
+}
+
+// isMadeHere reports whether the value that a check tests can come from a call or a constant in this function.
+func (j *Judge) isMadeHere(c check) bool {
+	path := j.PathOf(c.bad.Left)
+	if path == nil {
+		return true
+	}
+	defs, _ := j.Reaching(c.test, path)
+	return slices.ContainsFunc(defs, func(def *flow.Def) bool {
+		if def.Path != path || def.Kind != flow.Assigned {
+			return def.Path == path
+		}
+		value := def.Value.Bare()
+		return j.IsFixed(value) || value.Kind == csyntax.Call && (j.Callee(value).Library != nil || !j.Callee(value).Traits.Has(idiom.Pure))
+	})
 }
 
 // facts returns what holds where control resumes after a lifted check.
@@ -173,7 +192,7 @@ func (j *Judge) tryRules(c check) (finding *Finding) {
 	case order != flow.Less|flow.Greater:
 		finding = first(c, j.liftedDepth, j.liftedOverflow, j.liftedZeroCheck, j.liftedUpperBound, j.liftedNegative,
 			j.liftedZeroStep, j.liftedLength, j.liftedUnderflow)
-	case c.bad.Right != nil && c.rejects:
+	case c.bad.Right != nil && c.rejects && c.alone:
 		finding = j.liftedLength(c)
 	}
 	if finding != nil || !c.rejects {

@@ -25,6 +25,9 @@ type Finding struct {
 	CWE []int
 	// Token is where the unsafe operation stands in the function before the edit.
 	Token int
+	// Presumed is set when only the lost check itself says that the bad case can arise: it is about a value
+	// that the function is given, and the rest of the program may never give that one.
+	Presumed bool
 
 	reason string
 	quotes []csyntax.Span

@@ -217,8 +217,10 @@ func (j *Judge) removedNulling(assignment *node) *Finding {
 	}
 	return j.seekAfter(assignment, func(s *flow.Step) (*Finding, bool) {
 		if s == j.Exit {
-			return found(DanglingPointer, []int{415, 416}, free,
-				"The pointer outlives the call and still passes the test %s, so the next call frees it again: %s is gone.", guard.Kids[0], assignment), false
+			finding := found(DanglingPointer, []int{415, 416}, free,
+				"The pointer outlives the call and still passes the test %s, so the next call frees it again: %s is gone.", guard.Kids[0], assignment)
+			finding.Presumed = true
+			return finding, false
 		}
 		return nil, s.DefOf(path) == nil && !slices.ContainsFunc(s.Nodes, func(n *node) bool {
 			return n.Kind == csyntax.Call && (j.Callee(n).Traits.Has(idiom.Frees) || n.Text == "memset") &&

@@ -168,7 +168,7 @@ func (j *Judge) isValidOnEntry(path *flow.Path) bool {
 	v := path.Variable
 	return path.Parent == nil && v != nil && v.IsParam() &&
 		slices.ContainsFunc(j.TokensOf(j.Returns), func(t csyntax.Token) bool { return t.Text == "static" }) &&
-		j.Scope.AlwaysValid(j.Name, slices.Index(j.Nodes[0].Kids, v.Node))
+		j.Scope.NeverPassedNull(j.Name, slices.Index(j.Nodes[0].Kids, v.Node))
 }
 
 func (j *Judge) neverNull(value *node) bool {

@@ -6,10 +6,8 @@
 package graft
 
 import (
-	"cmp"
 	"io"
 	"math"
-	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/boost"
 	"github.com/flawgraft/flawgraft/internal/csyntax"
@@ -95,11 +93,7 @@ func (m *Model) Propose(f *csyntax.Function, request editor.Request) []editor.Pr
 			Kind: c.edit.Kind.String(), Script: c.script, Finding: c.finding, Score: m.Scale.probability(float64(score), len(f.Tokens)),
 		}
 	}
-	slices.SortStableFunc(proposals, func(a, b editor.Proposal) int { return cmp.Compare(b.Score, a.Score) })
-	if request.Limit > 0 && len(proposals) > request.Limit {
-		proposals = proposals[:request.Limit]
-	}
-	return proposals
+	return request.Choose(proposals)
 }
 
 // setSums puts the linear stage's sums in a row, and returns their total, which the trees correct.

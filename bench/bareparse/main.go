@@ -46,7 +46,6 @@ func main() {
 
 func parseAll(paths <-chan string) {
 	parser := treesitter.NewParser()
-	defer parser.Close()
 	if err := parser.SetLanguage(treesitter.NewLanguage(grammar.Language())); err != nil {
 		log.Fatal(err)
 	}

@@ -220,7 +220,7 @@ func conditionalEnd(line string, from int) int {
 	end, afterOperand, depth := t.End(), false, 0
 	for rest.next(&t) {
 		operand := t.Kind != TokenPunct
-		if depth == 0 && (afterOperand && operand || strings.Contains(";{},#", t.Text)) {
+		if depth == 0 && (afterOperand && operand || t.IsOneOf(";", "{", "}", ",", "#")) {
 			break
 		}
 		depth += bracketStep(t.Text)

@@ -104,10 +104,10 @@ func (o *outline) isExpression(p, end int) bool {
 		return false
 	}
 	first, last := o.token(p), o.token(end-1)
-	if first.Kind == TokenPunct && !strings.Contains(" ( * & - + ! ~ ++ -- ", " "+first.Text+" ") {
+	if first.Kind == TokenPunct && !first.IsOneOf("(", "*", "&", "-", "+", "!", "~", "++", "--") {
 		return false
 	}
-	if last.Kind == TokenPunct && !strings.Contains(" ) ] } ++ -- ", " "+last.Text+" ") {
+	if last.Kind == TokenPunct && !last.IsOneOf(")", "]", "}", "++", "--") {
 		return false
 	}
 	if first.Text == "(" && o.after(p) == end && o.token(p+1).IsTypeKeyword() {

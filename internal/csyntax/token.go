@@ -5,7 +5,10 @@
 // can leave all other text as it was.
 package csyntax
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // TokenKind is the lexical class of a token.
 type TokenKind uint8
@@ -38,6 +41,9 @@ func (t Token) End() int { return int(t.Start) + len(t.Text) }
 
 // IsWord reports whether the token is a name or a keyword.
 func (t Token) IsWord() bool { return t.Kind == TokenName || t.Kind == TokenKeyword }
+
+// IsOneOf reports whether the token has one of these spellings.
+func (t Token) IsOneOf(texts ...string) bool { return slices.Contains(texts, t.Text) }
 
 // Span is the half-open range of tokens [First, End).
 type Span struct{ First, End int }

@@ -1,7 +1,7 @@
 package edit
 
 import (
-	"strings"
+	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/csyntax"
 )
@@ -125,7 +125,7 @@ func keepOperand(n, kept *csyntax.Node) Op {
 
 // isTest reports whether an expression is a comparison or a negation, which nobody needs parentheses to read.
 func isTest(n *csyntax.Node) bool {
-	return n.Kind == csyntax.Unary || n.Kind == csyntax.Binary && strings.Contains(" < <= == != >= > ", " "+n.Text+" ")
+	return n.Kind == csyntax.Unary || n.Kind == csyntax.Binary && slices.Contains([]string{"<", "<=", "==", "!=", ">=", ">"}, n.Text)
 }
 
 // isPrimary reports whether an expression binds tighter than any operator around it.

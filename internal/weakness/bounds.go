@@ -1,6 +1,7 @@
 package weakness
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/csyntax"
@@ -23,6 +24,9 @@ func (j *Judge) looksLikeLimit(n *node) bool {
 
 func (j *Judge) liftedUpperBound(c check) *Finding {
 	large, limit := c.sides()
+	if c.chooses && !j.IsFixed(cmp.Or(limit, large)) {
+		return nil // which of two variables is larger may only decide the method
+	}
 	if c.bad.Order == flow.Equal {
 		// Only a value that is stepped up to its limit can be stopped by a test for equality.
 		if j.names(large, idiom.IsCapacity) && !j.names(limit, idiom.IsCapacity) {
@@ -42,11 +46,7 @@ func (j *Judge) liftedUpperBound(c check) *Finding {
 		return nil
 	}
 	return j.beyond(c.test, c.resume, j.facts(c), values, limit, func(a access) *Finding {
-		cwe := []int{a.cwe()}
-		if limit.Bare().Text == "argc" { // the first element past the arguments is a null pointer
-			cwe = append(cwe, 476)
-		}
-		return found(UpperBound, cwe, a.node, "%s can run past the end of its buffer: the check %s is gone.", a.node, c.test.Node)
+		return found(UpperBound, a.pastEnd(limit), a.node, "%s can run past the end of its buffer: the check %s is gone.", a.node, c.test.Node)
 	})
 }
 

@@ -151,6 +151,14 @@ func (a access) cwe() int {
 	return 125
 }
 
+// pastEnd gives the weaknesses of an access beyond count elements. Past a program's arguments comes a null pointer.
+func (a access) pastEnd(count *node) []int {
+	if count.Bare().Text == "argc" {
+		return []int{a.cwe(), 476}
+	}
+	return []int{a.cwe()}
+}
+
 // accesses lists the operations of a step on buffers. A copy gives two: its write first.
 func (j *Judge) accesses(s *flow.Step) []access {
 	var all []access

@@ -14,6 +14,8 @@ type lift struct {
 	forced    bool
 	// rejects is set when the other outcome gave up with an error.
 	rejects bool
+	// chooses is set when the condition picks one of two ways to do the work, and the second way is kept.
+	chooses bool
 	// repair, if set, is the code that the other outcome ran in order to go on safely.
 	repair *node
 	// call, if set, is the call in or before the condition that the edit keeps.
@@ -58,6 +60,7 @@ func (j *Judge) unwrapped(n, kept *node) *Finding {
 			return nil
 		}
 		l.rejects = j.givesUp(lost)
+		l.chooses = !l.rejects && !l.forced
 	}
 	return j.lifted(l)
 }

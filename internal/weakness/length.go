@@ -112,7 +112,7 @@ func (j *Judge) liftedLength(c check) *Finding {
 					continue
 				}
 			}
-			return found(ShortInput, []int{a.cwe()}, a.node, "%s can lie beyond the %s elements that are there: the check %s is gone.",
+			return found(ShortInput, a.pastEnd(have), a.node, "%s can lie beyond the %s elements that are there: the check %s is gone.",
 				a.node, have, c.test.Node)
 		}
 		return nil

@@ -44,9 +44,13 @@ func (j *Judge) dereference(s *flow.Step, pointers aliases) *node {
 			if pointers.hold(j, n.Kids[0]) {
 				return n
 			}
+			// A project's own wrapper may well check for null.
 			library := j.Callee(n).Library
+			if library == nil || len(n.Text) > len(library.Base)+1 || toleratesNull[library.Base] {
+				continue
+			}
 			for _, arg := range n.Args() {
-				if pointers.hold(j, arg) && strings.IndexByte("wWrsd", library.Role(n, arg)) >= 0 && !toleratesNull[library.Base] {
+				if pointers.hold(j, arg) && strings.IndexByte("wWrsd", library.Role(n, arg)) >= 0 {
 					return n
 				}
 			}
@@ -92,7 +96,7 @@ func (j *Judge) liftedNullCheck(c check) *Finding {
 		pointer, state = pointer.Kids[1].Bare(), "an error pointer"
 	}
 	path := j.PathOf(pointer)
-	if path == nil || !j.usage(pointer).has(followed|copied) || j.bufferOf(pointer).isArray {
+	if path == nil || crashesAnyway(c.test.Node.Statement()) || !j.usage(pointer).has(followed|copied) || j.bufferOf(pointer).isArray {
 		return nil
 	}
 	finding := search(j, c.resume, j.facts(c), aliases{path}, func(s *flow.Step, held aliases) (aliases, *Finding, bool) {
@@ -112,6 +116,15 @@ func (j *Judge) liftedNullCheck(c check) *Finding {
 		return nil
 	}
 	return finding
+}
+
+// crashesAnyway reports whether a guard is an assertion in all but name: without it one crash only becomes another.
+func crashesAnyway(guard *node) bool {
+	if guard.Kind != csyntax.If || len(guard.Kids[1].Statements()) != 1 {
+		return false
+	}
+	call := callIn(guard.Kids[1].Statements()[0])
+	return call.Is(csyntax.Call, "BUG") || call.Is(csyntax.Call, "abort")
 }
 
 // isCheckedAsCopy reports whether a step is reached only when another variable that holds the same pointer is not null.

@@ -2,6 +2,7 @@ package weakness
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/csyntax"
 	"github.com/flawgraft/flawgraft/internal/flow"
@@ -67,7 +68,7 @@ func (j *Judge) isExactLength(limit *node, a access, comparison *node) bool {
 	}
 	// A string has its terminator past its length, so reading that far is safe.
 	if length := j.PathOf(limit); length != nil && j.areNeighbours(b.path, length) && !j.pointsToStructure(b.path.Variable) {
-		return a.writes || !slices.ContainsFunc(j.TokensOf(b.path.Variable.Type), func(t csyntax.Token) bool { return t.Text == "char" })
+		return a.writes || !slices.ContainsFunc(j.TokensOf(b.path.Variable.Type), func(t csyntax.Token) bool { return strings.Contains(t.Text, "char") })
 	}
 	// A guard that refuses an index is there to say how long the array is.
 	guard := guardOf(comparison)

@@ -42,8 +42,8 @@ STUDIED = [
     Library("zlib", "*.c", "./configure --static", "make -j2 static", ("make teststatic",), includes="-DHAVE_UNISTD_H"),
     Library(
         "expat", "expat/lib/*.c", "cmake -S expat -B build -DEXPAT_BUILD_DOCS=OFF", "make -j2 -C build runtests", ("build/tests/runtests",),
-        # Debian's patches need two macros that only its own build sets.
-        prepare=r"sed -i 's/^#cmakedefine XML_DTD$/& 1\n#define XML_GE 1/' expat/expat_config.h.cmake && "
+        # Debian's patches need two macros that only its own build sets. No test reads the 80 MB of testdata.
+        prepare=r"rm -r testdata && sed -i 's/^#cmakedefine XML_DTD$/& 1\n#define XML_GE 1/' expat/expat_config.h.cmake && "
         rf"sed -Ei 's/^START_TEST\(test_({EXPAT_SKIPPED})\) \{{/& return;/' expat/tests/runtests.c",
         includes="-DHAVE_EXPAT_CONFIG_H -I{configured}/build",
     ),

@@ -32,10 +32,19 @@ func namesIn(tokens []csyntax.Token) (names []string) {
 	return slices.Compact(names)
 }
 
+// freeNames are those that a function uses and does not declare.
+func freeNames(function string) []string {
+	f, err := csyntax.Parse(function)
+	if err != nil {
+		return namesIn(csyntax.Tokenize(function))
+	}
+	return slices.DeleteFunc(namesIn(f.Tokens), func(name string) bool { return f.Variable(name) != nil })
+}
+
 func (m *mentions) addFile(text string) {
 	at := 0
 	for _, function := range csyntax.Split(text).Functions {
-		m.uses[function.Name] = append(m.uses[function.Name], namesIn(csyntax.Tokenize(function.Text))...)
+		m.uses[function.Name] = append(m.uses[function.Name], freeNames(function.Text)...)
 		m.addOutside(csyntax.Tokenize(text[at:max(at, function.Start)]))
 		at = max(at, function.Start+len(function.Text))
 	}
@@ -54,7 +63,7 @@ func (m *mentions) addOutside(tokens []csyntax.Token) {
 				body = body[:end]
 			}
 			m.uses[tokens[i+2].Text] = append(m.uses[tokens[i+2].Text], namesIn(body)...)
-		case token.InDirective:
+		case token.InDirective, token.Text == "{" && i > 0 && tokens[i-1].Text == `"C"`:
 		case token.Text == ";" && depth == 0:
 			m.addDeclaration(declaration)
 			declaration = nil
@@ -75,13 +84,18 @@ func nesting(token csyntax.Token) int {
 }
 
 func (m *mentions) addDeclaration(tokens []csyntax.Token) {
-	mutable, depth := true, 0
+	mutable, inValue, depth := true, false, 0
 	for i, token := range tokens {
 		depth += nesting(token)
 		if token.Text == "typedef" || token.Text == "const" && depth == 0 {
 			mutable = false
 		}
-		if token.Kind != csyntax.TokenName || depth > 0 || i+1 < len(tokens) && !slices.Contains([]string{"=", ",", "["}, tokens[i+1].Text) {
+		if depth == 0 && (token.Text == "=" || token.Text == ",") {
+			inValue = token.Text == "="
+		}
+		isPlain := depth == 0 && (i+1 == len(tokens) || slices.Contains([]string{"=", ",", "["}, tokens[i+1].Text))
+		pointsToFunction := depth == 1 && i > 1 && tokens[i-2].Text == "(" && tokens[i-1].Text == "*"
+		if token.Kind != csyntax.TokenName || inValue || !isPlain && !pointsToFunction {
 			continue
 		}
 		m.variables[token.Text] = m.variables[token.Text] || mutable
@@ -122,7 +136,7 @@ func (m *mentions) footprintOf(site srctree.Site) footprint {
 	}
 	for _, r := range site.Edit.Ranges {
 		for _, name := range namesIn(csyntax.Tokenize(replaced(site.Fixed, r) + "\n" + r.Text)) {
-			if m.variables[name] {
+			if m.variables[name] && f.reach[name] {
 				f.globals = append(f.globals, name)
 			}
 		}

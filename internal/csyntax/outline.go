@@ -54,7 +54,8 @@ func (o *outline) find(p, end int, text string) int {
 
 // emit writes text in place of the positions [from, to). An empty range adds text that stands for nothing.
 func (o *outline) emit(text string, from, to int) {
-	if n := len(o.text); n > 0 && WouldFuse(string(o.text[n-1:]), text) {
+	// The grammar would take a sign as part of a number.
+	if n := len(o.text); n > 0 && (WouldFuse(string(o.text[n-1:]), text) || text == "0" && (o.text[n-1] == '-' || o.text[n-1] == '+')) {
 		o.text = append(o.text, ' ')
 	}
 	start := len(o.text)

@@ -18,7 +18,7 @@ const (
 	DropInitialiser              // the declarator Node loses its value
 	DropArgument                 // the argument Node goes
 	SwapStatements               // Node changes places with the later statement Kept
-	IgnoreResult                 // the if statement Node goes, and the call Kept that it checked stays
+	IgnoreResult                 // the if statement Node goes, and the call or assignment Kept that it checked stays
 	Rewrite                      // Node, which Template matches, becomes With
 	KindCount
 )

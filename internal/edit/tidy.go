@@ -36,6 +36,7 @@ func NewTidier(f *csyntax.Function) *Tidier {
 // tidying is the work on one script.
 type tidying struct {
 	*Tidier
+	edit   *Edit
 	script Script
 	// touched lists the symbols that lost a mention and have to be looked at.
 	touched []int32
@@ -43,7 +44,7 @@ type tidying struct {
 
 // Tidy returns the edit's script with all that follows from it, or false if the edit cannot be made cleanly.
 func (t *Tidier) Tidy(e *Edit) (Script, bool) {
-	w := tidying{Tidier: t}
+	w := tidying{Tidier: t, edit: e}
 	for _, op := range e.Script() {
 		if !w.add(op) {
 			return nil, false
@@ -51,6 +52,12 @@ func (t *Tidier) Tidy(e *Edit) (Script, bool) {
 	}
 	if e.Kind == SwapStatements && t.hasCommentBetween(e.Node, e.Kept) || e.Kind == UnwrapBranch && !t.canUnwrap(e) {
 		return nil, false
+	}
+	// The way out that followed a branch is dead once the branch is always taken. More than that would be the function's work.
+	if e.Kind == UnwrapBranch && e.Node.Parent.Kind == csyntax.Block && idiom.Leaves(t.f, e.Kept) {
+		if after := e.Node.Sibling(1); after != nil && !isLabel(after) && (after.Kind != csyntax.Return || !w.removeDead(e.Node)) {
+			return nil, false
+		}
 	}
 	for len(w.touched) > 0 {
 		s := &t.symbols[w.touched[0]]
@@ -199,7 +206,12 @@ func (w *tidying) tidyLabel(s *symbol) bool {
 	if before := w.neighbour(label, -1); before == nil || !idiom.Leaves(w.f, before) {
 		return true
 	}
-	for dead := w.neighbour(label, 1); dead != nil && !isLabel(dead); dead = w.neighbour(dead, 1) {
+	return w.removeDead(label)
+}
+
+// removeDead deletes the statements after one, up to the next label.
+func (w *tidying) removeDead(last *csyntax.Node) bool {
+	for dead := w.neighbour(last, 1); dead != nil && !isLabel(dead); dead = w.neighbour(dead, 1) {
 		if !w.add(deletion(dead.Span)) {
 			return false
 		}

@@ -32,7 +32,7 @@ func (w *tidying) tidyGap(gone *csyntax.Node) bool {
 	if only == nil || after == nil && (isLabel(before) || before.Kind == csyntax.Declaration) {
 		return false
 	}
-	if after == nil && block == w.f.Body && gone.Kind == csyntax.Return && len(gone.Kids) > 0 && !idiom.Leaves(w.f, before) {
+	if after == nil && block == w.f.Body && gone.Kind == csyntax.Return && len(gone.Kids) > 0 && !w.leaves(before) {
 		return false // the function would end without its value
 	}
 	if w.neighbour(only, -1) != nil || w.neighbour(only, 1) != nil || !w.canUnbrace(block, only) {
@@ -40,6 +40,14 @@ func (w *tidying) tidyGap(gone *csyntax.Node) bool {
 	}
 	return w.add(deletion(csyntax.Span{First: block.First, End: block.First + 1})) &&
 		w.add(deletion(csyntax.Span{First: block.End - 1, End: block.End}))
+}
+
+// leaves reports whether control never passes a statement, as it is after the script.
+func (w *tidying) leaves(n *csyntax.Node) bool {
+	if n == w.edit.Node && w.edit.Kind == UnwrapBranch {
+		n = w.edit.Kept
+	}
+	return idiom.Leaves(w.f, n)
 }
 
 // joins settles two statements that have become neighbours. Of two labels, the second takes the jumps of the first.
@@ -120,7 +128,7 @@ func (t *Tidier) canUnwrap(e *Edit) bool {
 	if e.Node.Parent.Kind != csyntax.Block {
 		return e.Kept.Kind != csyntax.If || e.Node.Role == csyntax.RoleElse
 	}
-	before, after := e.Node.Sibling(-1), e.Node.Sibling(1)
+	before := e.Node.Sibling(-1)
 	for _, statement := range e.Kept.Statements() {
 		if statement.Kind != csyntax.Declaration {
 			continue
@@ -135,6 +143,5 @@ func (t *Tidier) canUnwrap(e *Edit) bool {
 			}
 		}
 	}
-	// What follows a branch that leaves would be dead.
-	return !idiom.Leaves(t.f, e.Kept) || after == nil || isLabel(after)
+	return true
 }

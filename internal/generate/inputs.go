@@ -19,6 +19,7 @@ const MaxFileBytes = 32 << 20
 var (
 	errTooLarge   = fmt.Errorf("file larger than %d MiB", MaxFileBytes>>20)
 	errBinary     = errors.New("binary file, or UTF-16: it holds NUL bytes")
+	errBareCR     = errors.New("lines end in a bare CR, so they cannot be numbered; convert the file to LF or CRLF")
 	errNoC        = errors.New("no .c files in this folder")
 	errLinkedDir  = errors.New("link to a folder, not followed")
 	errHidden     = errors.New("in a hidden folder")
@@ -155,6 +156,8 @@ func (s source) read() (string, error) {
 		return "", errTooLarge
 	case strings.IndexByte(text.String(), 0) >= 0:
 		return "", errBinary
+	case !strings.Contains(text.String(), "\n") && strings.Count(text.String(), "\r") > 1:
+		return "", errBareCR
 	}
 	return text.String(), nil
 }

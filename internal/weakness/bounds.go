@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/edit"
 	"github.com/flawgraft/flawgraft/internal/flow"
 	"github.com/flawgraft/flawgraft/internal/idiom"
 )
@@ -42,11 +43,31 @@ func (j *Judge) liftedUpperBound(c check) *Finding {
 	}
 	_, lowering := j.terms(limit)
 	values = append(values, lowering...)
-	if !j.looksLikeLimit(limit) && !j.isSizeOfSomething(limit) {
+	if limit == nil || len(values) == 0 {
+		return nil
+	}
+	// Whatever a limit is called, it is one if both sides are pointers, or if reaching it was an error and the value is an index.
+	plain := j.looksLikeLimit(limit) || j.isPointer(limit) && j.isPointer(values[0])
+	if !plain && (j.IsFixed(limit) || !j.usage(values[0]).has(sizes)) {
+		return nil
+	}
+	plain = plain || j.isSizeOfSomething(limit)
+	if !plain && (!c.alone || !j.reportsError(c)) {
 		return nil
 	}
 	return j.beyond(c.test, c.resume, j.facts(c), values, limit, func(a access) *Finding {
+		if !plain && (a.offset == nil || !j.Equal(a.offset, large)) {
+			return nil
+		}
 		return found(UpperBound, a.pastEnd(limit), a.node, "%s can run past the end of its buffer: the check %s is gone.", a.node, c.test.Node)
+	})
+}
+
+// reportsError reports whether a check's branch returned a negative number or a null pointer.
+func (j *Judge) reportsError(c check) bool {
+	guard := guardOf(c.test.Node)
+	return c.rejects && guard != nil && j.has(guard.Kids[1], func(n *node) bool {
+		return n.Kind == csyntax.Return && len(n.Kids) == 1 && (n.Kids[0].Bare().Is(csyntax.Unary, "-") || n.Kids[0].Is(csyntax.Name, "NULL"))
 	})
 }
 
@@ -78,6 +99,9 @@ func (j *Judge) beyond(checked, start *flow.Step, facts *flow.Facts, values []*n
 					if !j.overruns(a, e, value, limit) {
 						continue
 					}
+					if j.isMadeBefore(checked, a) {
+						continue
+					}
 					other, bounded := j.earlierLimit(checked, value)
 					if bounded && (!j.isWeaker(other, limit) || !j.exceeds(other, limit, a)) || e.other != nil && !j.exceeds(e.other, limit, a) {
 						continue
@@ -92,6 +116,19 @@ func (j *Judge) beyond(checked, start *flow.Step, facts *flow.Facts, values []*n
 		}
 	}
 	return nil
+}
+
+// isMadeBefore reports whether the same element is used on every route to a check, which then never protected it.
+func (j *Judge) isMadeBefore(checked *flow.Step, a access) bool {
+	return a.offset != nil && j.EveryRoute(checked, func(edge flow.Edge) flow.Verdict {
+		if slices.ContainsFunc(edge.From.Defs, func(def flow.Def) bool { return j.Mentions(a.offset, def.Path) }) {
+			return flow.Failed
+		}
+		if slices.ContainsFunc(edge.From.Nodes, func(n *node) bool { return n.Kind == csyntax.Index && !flow.IsAddressed(n) && j.Equal(n, a.node) }) {
+			return flow.Settled
+		}
+		return flow.Open
+	})
 }
 
 // exceeds reports whether a remaining limit is too generous for a buffer whose size the lost limit was.
@@ -122,10 +159,13 @@ func (j *Judge) overruns(a access, e excess, checked, limit *node) bool {
 	if call := j.allocation(b); call != nil && j.involves(call, append(slices.Clip(e.values), checked)) {
 		return false
 	}
-	if elements, known := j.elements(b); known && a.offset != nil {
-		if s := j.scalar(checked); s.Bits > 0 && s.Bits <= 16 && 1<<s.Bits <= elements {
-			return false
-		}
+	// The ceiling of an index that an edit has changed is no longer what it was.
+	if elements, known := j.elements(b); known && a.offset != nil && j.edit.Kind != edit.KeepOperand && j.ceiling(a.offset) < elements ||
+		known && j.ceiling(checked) < elements && a.offset != nil && j.among(e.values, a.offset) {
+		return false
+	}
+	if source := j.Source(checked); source.Is(csyntax.Call, "strlen") && j.among(source.Args(), b.node) {
+		return false // a string is as long as its length
 	}
 	if j.measures(limit, b) {
 		return true
@@ -227,10 +267,7 @@ func (j *Judge) mayBeNegative(at *flow.Step, value *node) bool {
 }
 
 func (j *Judge) isNatural(n *node) bool {
-	if value, ok := j.Constant(n); ok {
-		return value >= 0
-	}
-	if s := j.scalar(n); s.Unsigned && s.Bits < 32 {
+	if j.ceiling(n) < noCeiling {
 		return true
 	}
 	n = n.Bare()

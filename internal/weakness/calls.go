@@ -137,7 +137,7 @@ var inputCalls = idiom.NewVocabulary(`read pread recv recvfrom fread fgets readl
 
 func (j *Judge) exposedFormat(c callChange) *Finding {
 	format := c.was.Library.Arg(c.call, "f")
-	if format == nil || c.now.Library != c.was.Library || format.Text != `"%s"` || c.keeps(format) {
+	if format == nil || c.now.Library != c.was.Library || format.Text != `"%s"` && format.Text != `"%s\n"` || c.keeps(format) {
 		return nil
 	}
 	text := c.call.Kids[len(c.call.Kids)-1]

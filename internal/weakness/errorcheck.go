@@ -8,13 +8,16 @@ import (
 	"github.com/flawgraft/flawgraft/internal/idiom"
 )
 
-// ignoredResult handles a guard that goes while the call that it checked stays.
+// ignoredResult handles a guard that goes while the call that it checked stays, perhaps with the assignment of its result.
 func (j *Judge) ignoredResult(guard, call *node) *Finding {
 	if !j.isRejection(guard) || guard.Kids[1].Len() > maxGuardTokens || !j.Reachable(j.StepOf(call)) {
 		return nil
 	}
+	if call.Kind == csyntax.Assign {
+		return j.lifted(lift{condition: guard.Kids[0], rejects: true, call: call.Kids[1].Bare()})
+	}
 	// If the variable that took the result is read again, the edit changes more than the check.
-	if result := call.Outer().Parent; result.Is(csyntax.Assign, "=") {
+	if result := call.Outer().Parent; result.Is(csyntax.Assign, "=") || result.Kind == csyntax.Declarator {
 		variable := j.PathOf(result)
 		if variable == nil || !variable.OnStack() ||
 			j.readsUnset(j.After(guard), nil, variable, func(*node) *Finding { return &Finding{} }) != nil {
@@ -60,12 +63,15 @@ func (j *Judge) liftedErrorCheck(c check) *Finding {
 			arg = arg.Kids[0]
 		}
 		output := j.localVariable(arg)
-		// The kernel's copy fills what it could not read with zeros.
-		if output == nil || !j.isUnset(j.StepOf(call), output) || call.Text == "copy_from_user" || j.usesOnFailure(c, output) {
+		if output == nil || !j.isUnset(j.StepOf(call), output) || j.usesOnFailure(c, output) {
 			continue
 		}
 		if finding := j.readsUnset(c.resume, j.facts(c), output, func(read *node) *Finding {
-			return found(ErrorCheck, []int{252, 457}, read, "%s is read although %s may have failed to set it: the check is gone.", read, call)
+			cwe := []int{252, 457}
+			if call.Text == "copy_from_user" { // it fills what it could not read with zeros
+				cwe = cwe[:1]
+			}
+			return found(ErrorCheck, cwe, read, "%s is read although %s may have failed to set it: the check is gone.", read, call)
 		}); finding != nil && !j.alwaysWrites(call, arg) {
 			return finding
 		}
@@ -104,6 +110,8 @@ func (j *Judge) usesOnFailure(c check, output *flow.Path) bool {
 	return slices.ContainsFunc(j.Subtree(branch), func(n *node) bool { return n.Kind == csyntax.Name && j.PathOf(n) == output })
 }
 
+var destructiveWords = idiom.NewVocabulary(`delete create`)
+
 // action returns a call or a store of a step that has an effect beyond the function, or nil.
 func (j *Judge) action(s *flow.Step) *node {
 	const harmless = idiom.Pure | idiom.Logs | idiom.Locks | idiom.Unlocks | idiom.Frees | idiom.Releases | idiom.Allocates |
@@ -112,7 +120,7 @@ func (j *Judge) action(s *flow.Step) *node {
 		if n.Kind != csyntax.Call || n.IsWrapper() || n.Outer().Parent.Kind == csyntax.Call || csyntax.IsUpper(n.Text) {
 			continue
 		}
-		if !j.Callee(n).Traits.Has(harmless) && n.Text != "memset" && n.Text != "copy_from_user" {
+		if !j.Callee(n).Traits.Has(harmless) && n.Text != "memset" && n.Text != "copy_from_user" || destructiveWords.In(n.Text) {
 			return n
 		}
 	}

@@ -2,6 +2,7 @@ package weakness
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/csyntax"
 	"github.com/flawgraft/flawgraft/internal/flow"
@@ -42,12 +43,42 @@ func (j *Judge) removedGuard(n *node) *Finding {
 	if body.Len() > maxGuardTokens {
 		return nil
 	}
+	if finding := j.removedRetryLimit(n); finding != nil {
+		return finding
+	}
 	l := lift{condition: n.Kids[0], rejects: j.isRejection(n)}
 	if !idiom.Leaves(j.Function, body) {
 		l.repair = body
 	}
 	return j.lifted(l)
 }
+
+// removedExit handles the deletion of the jump that ends an error branch, which now falls through.
+func (j *Judge) removedExit(exit *node) *Finding {
+	guard, before := exit.Parent.Parent, exit.Sibling(-1)
+	if guard.Kind != csyntax.If || len(guard.Kids) != 2 || exit.Sibling(1) != nil || before == nil || callIn(before) == nil {
+		return nil
+	}
+	call := callIn(before)
+	if pointer := j.destroyed(call); pointer != nil {
+		holding, valid := j.Holding(j.StepOf(call)), j.Relate(pointer, flow.Less|flow.Greater, nil)
+		if !j.Possible(holding, valid) {
+			return nil
+		}
+		return j.usedAfterFree(j.After(guard), j.With(holding, valid), j.PathOf(pointer), DanglingPointer, "%s is gone", exit)
+	}
+	if len(exit.Parent.Kids) > 2 || !j.Callee(call).Traits.Has(idiom.Logs) || mayNotReturn.In(call.Text) {
+		return nil
+	}
+	finding := j.lifted(lift{condition: guard.Kids[0], rejects: j.isRejection(guard)})
+	if finding != nil {
+		finding.reason = strings.Replace(finding.reason, " is gone.", " no longer leaves.", 1)
+	}
+	return finding
+}
+
+// mayNotReturn holds the words of messages that in some projects also end the program.
+var mayNotReturn = idiom.NewVocabulary(`error fail`)
 
 func (j *Judge) unwrapped(n, kept *node) *Finding {
 	l := lift{condition: n.Kids[0], forced: kept.Role == csyntax.RoleBody}
@@ -135,7 +166,7 @@ func (j *Judge) checksOf(c check, n *node, outcome bool) *Finding {
 		c.bad = c.bad.Negated()
 	}
 	finding := j.tryRules(c)
-	if finding == nil || !j.Possible(j.Holding(c.test), c.bad) {
+	if finding == nil || !j.Possible(j.Holding(c.test), c.bad) || !j.canHold(c.bad) {
 		return nil
 	}
 	if finding.Rule == Null || finding.Rule == ZeroDivisor {
@@ -194,7 +225,7 @@ func (j *Judge) tryRules(c check) (finding *Finding) {
 		finding = first(c, j.liftedDepth, j.liftedUpperBound)
 	case order != flow.Less|flow.Greater:
 		finding = first(c, j.liftedDepth, j.liftedOverflow, j.liftedZeroCheck, j.liftedUpperBound, j.liftedNegative,
-			j.liftedZeroStep, j.liftedLength, j.liftedUnderflow)
+			j.liftedZeroStep, j.liftedLength, j.liftedUnderflow, j.liftedCountLimit)
 	case c.bad.Right != nil && c.rejects && c.alone:
 		finding = j.liftedLength(c)
 	}

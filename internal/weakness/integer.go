@@ -63,6 +63,26 @@ func (j *Judge) liftedOverflow(c check) *Finding {
 	}})
 }
 
+// liftedCountLimit handles an ordinary limit on a count that is then multiplied into the size of an allocation.
+func (j *Judge) liftedCountLimit(c check) *Finding {
+	count, limit := c.sides()
+	if !c.rejects || !c.alone || count == nil || !j.looksLikeLimit(limit) || !j.IsFixed(limit) || j.scalar(count).Bits < 32 || j.scalar(count).Float || !j.isUnchecked(count) {
+		return nil
+	}
+	return j.pursue(pursuit{start: c.resume, facts: j.facts(c), excess: excess{values: []*node{count}}, sink: func(s *flow.Step, e excess) *Finding {
+		for _, n := range s.Nodes {
+			if !n.Is(csyntax.Binary, "*") || !j.grows(n, e.values) {
+				continue
+			}
+			// A 32-bit count times a sizeof is computed in 64 bits.
+			if j.scalar(count).Bits == 64 || !j.has(n, func(m *node) bool { return m.Kind == csyntax.Sizeof || j.scalar(m).Bits == 64 }) {
+				return j.wrappedSize(n, "the check on its factor is gone")
+			}
+		}
+		return nil
+	}})
+}
+
 // liftedWrapTest handles "a + b < a", with the sum spelled out or held in a variable.
 func (j *Judge) liftedWrapTest(c check, operand, sum *node) *Finding {
 	addition := sum.Bare()

@@ -115,6 +115,9 @@ func (j *Judge) removedStatement(n *node) *Finding {
 	if call := callIn(n); call != nil {
 		return j.removedCall(call)
 	}
+	if (n.Kind == csyntax.Return || n.Kind == csyntax.Goto) && n.Parent.Kind == csyntax.Block {
+		return j.removedExit(n)
+	}
 	if n.Kind != csyntax.ExprStmt || len(n.Kids) == 0 {
 		return nil
 	}

@@ -184,7 +184,8 @@ func (j *Judge) liftedUnderflow(c check) *Finding {
 			}
 			return nil
 		}})
-		if finding == nil && j.scalar(have).Unsigned && j.scalar(have).Bits >= 32 && need != nil && idiom.IsLength(j.PathOf(have).Name) && c.rejects {
+		if finding == nil && j.scalar(have).Unsigned && j.scalar(have).Bits >= 32 && need != nil && c.rejects && c.alone &&
+			(idiom.IsLength(j.PathOf(have).Name) || j.scalar(need).Unsigned) {
 			return found(Underflow, []int{191}, difference, "The unsigned %s can wrap around: the check %s is gone.", difference, c.test.Node)
 		}
 		return finding

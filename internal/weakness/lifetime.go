@@ -33,6 +33,15 @@ func (j *Judge) freed(call *node) *node {
 	return nil
 }
 
+// destroyed is freed, but only where the block itself is gone: list_free(l) may free no more than what l holds.
+func (j *Judge) destroyed(call *node) *node {
+	pointer := j.freed(call)
+	if pointer == nil || len(idiom.Words(call.Text)) > 2 && call.Text != "kmem_cache_free" && j.allocation(j.bufferOf(pointer)) == nil {
+		return nil
+	}
+	return pointer
+}
+
 func (j *Judge) removedRelease(call *node) *Finding {
 	callee, own := j.Callee(call), j.StepOf(call)
 	if callee.Traits.Has(idiom.Managed) || j.Name == "main" {
@@ -259,13 +268,17 @@ func (j *Judge) removedReference(call *node) *Finding {
 // swapped handles two statements that changed places: earlier now runs after later.
 func (j *Judge) swapped(earlier, later *node) *Finding {
 	call := callIn(later)
-	if call == nil || !j.Reachable(j.StepOf(call)) || earlier.Kind != csyntax.ExprStmt || len(earlier.Kids) == 0 {
+	if call == nil || !j.Reachable(j.StepOf(call)) || earlier.Kind == csyntax.If || len(earlier.Kids) == 0 {
 		return nil
 	}
+	work := earlier.Kids[len(earlier.Kids)-1] // an expression, or a declaration's last declarator
 	if j.Callee(call).Traits.Has(idiom.Unlocks) {
-		return j.movedOutOfLock(earlier.Kids[0], call)
+		return j.movedOutOfLock(work, call)
 	}
-	pointer, moved := j.freed(call), j.StepOf(earlier.Kids[0])
+	pointer, moved := j.destroyed(call), j.StepOf(work)
+	if pointer != nil && earlier.Kind == csyntax.Declaration && j.PathOf(pointer).Variable != nil && earlier.Contains(j.PathOf(pointer).Variable.Node.Span) {
+		return nil
+	}
 	if pointer == nil || moved == nil {
 		return nil
 	}

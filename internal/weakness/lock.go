@@ -67,7 +67,7 @@ var containerWords = idiom.NewVocabulary(`list hlist rb idr queue tailq slist ha
 // A single store or load may be safe without a lock.
 func (j *Judge) sharedUpdate(s *flow.Step) *node {
 	for _, def := range s.Defs {
-		if def.Kind == flow.Modified && j.isShared(def.Path) {
+		if (def.Kind == flow.Modified || def.Kind == flow.Assigned && j.Mentions(def.Value, def.Path)) && j.isShared(def.Path) {
 			return def.Node
 		}
 	}
@@ -83,6 +83,11 @@ var changeWords = idiom.NewVocabulary(`add del insert remove erase move splice a
 
 func (j *Judge) isShared(path *flow.Path) bool {
 	return !path.OnStack() && (path.Variable == nil || path.Variable.Static || path.Kind != csyntax.Unary)
+}
+
+// isOutput reports whether a place is reached through a parameter that the lock has nothing to do with.
+func (j *Judge) isOutput(path *flow.Path, lock *node) bool {
+	return path.Variable != nil && path.Variable.IsParam() && !j.Mentions(lock, path.Root())
 }
 
 // removedLock handles the deletion of a lock together with all its unlocks.
@@ -107,7 +112,7 @@ func (j *Judge) removedLock(statements []*node) *Finding {
 	flow.Walker[bool]{
 		Visit: func(s *flow.Step, _ bool) (bool, bool) {
 			for _, def := range s.Defs {
-				if def.Kind == flow.Assigned && j.isShared(def.Path) && !slices.Contains(stores, def.Node) {
+				if def.Kind == flow.Assigned && j.isShared(def.Path) && !j.isOutput(def.Path, lock) && !slices.Contains(stores, def.Node) {
 					stores = append(stores, def.Node)
 				}
 			}
@@ -122,6 +127,10 @@ func (j *Judge) removedLock(statements []*node) *Finding {
 		},
 		Done: func() bool { return finding != nil },
 	}.Walk(j.Graph, j.StepOf(lock), nil, false)
+	if finding == nil && len(stores) == 1 {
+		finding = found(Race, []int{362, 667}, stores[0], "%s writes shared data while other threads may use it: %s is gone.", stores[0], lock)
+		finding.Presumed = true
+	}
 	return finding
 }
 

@@ -29,7 +29,7 @@ func (j *Judge) changedComparison(n *node, operator string) *Finding {
 	if j.IsFixed(index) || index.Kind == csyntax.Update || index.Kind == csyntax.Assign || !j.Possible(holding, equal) {
 		return nil
 	}
-	if _, bounded := j.earlierLimit(test, index); bounded {
+	if _, bounded := j.earlierLimit(test, index); bounded || !j.canHold(equal) {
 		return nil
 	}
 	return j.pursue(pursuit{
@@ -37,7 +37,7 @@ func (j *Judge) changedComparison(n *node, operator string) *Finding {
 		sink: func(s *flow.Step, e excess) *Finding {
 			for _, a := range j.accesses(s) {
 				atLimit := a.offset != nil && j.Equal(a.offset, index) && !a.offset.Bare().Is(csyntax.Update, "--") && j.among(e.values, index)
-				if (atLimit || j.copiesLongString(a, index)) && j.isExactLength(limit, a, n) {
+				if (atLimit || j.copiesLongString(a, index)) && j.isExactLength(limit, a, n) && !j.isMadeBefore(test, a) {
 					return found(OffByOne, []int{193, a.cwe()}, a.node, "%s can equal %s, so that %s is one past the end.", index, limit, a.node)
 				}
 			}
@@ -81,7 +81,10 @@ func (j *Judge) droppedTerminatorRoom(n *node) *Finding {
 	if n.Text == "+" && call.Is(csyntax.Binary, "*") {
 		call = call.Outer().Parent
 	}
-	if call.Kind != csyntax.Call {
+	if n.Text == "+" && (call.Is(csyntax.Assign, "=") || call.Kind == csyntax.Declarator) {
+		call = j.allocationSizedBy(call, n)
+	}
+	if call == nil || call.Kind != csyntax.Call {
 		return nil
 	}
 	result := call.Outer().Parent
@@ -112,6 +115,18 @@ func (j *Judge) droppedTerminatorRoom(n *node) *Finding {
 		}
 		return nil, s.DefOf(path) == nil && !slices.ContainsFunc(s.Defs, func(def flow.Def) bool { return j.Mentions(end, def.Path) })
 	})
+}
+
+// allocationSizedBy returns the allocation whose size is the variable that a store gave a value, or nil.
+func (j *Judge) allocationSizedBy(store, value *node) *node {
+	nodes := j.within(j.Body)
+	at := slices.IndexFunc(nodes, func(n *node) bool {
+		return j.Callee(n).Traits.Has(idiom.Allocates) && len(n.Kids) > 1 && j.Equal(n.Kids[1], store) && j.Source(n.Kids[1]) == value
+	})
+	if at < 0 {
+		return nil
+	}
+	return nodes[at]
 }
 
 var allocatorWords = idiom.NewVocabulary(`malloc calloc realloc alloc kmalloc kzalloc kvmalloc vmalloc xmalloc xcalloc xrealloc zalloc allocate`)

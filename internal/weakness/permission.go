@@ -10,7 +10,8 @@ import (
 )
 
 var (
-	identityWords = idiom.NewVocabulary(`uid euid admin privileged authenticated authorized authorised`)
+	identityWords = idiom.NewVocabulary(`uid euid access allowed`)
+	rankWords     = idiom.NewVocabulary(`privileged authenticated authorized authorised superuser`)
 	answerWords   = idiom.NewVocabulary(`permission perm may can allowed capable check is has`)
 	validityWords = idiom.NewVocabulary(`valid invalid validate ok safe`)
 	refusals      = idiom.NewVocabulary(`EPERM EACCES`)
@@ -22,7 +23,11 @@ func (j *Judge) asksPermission(test *node) bool {
 		return true
 	}
 	guard := test.Statement()
-	return guard.Kind == csyntax.If && j.names(test, identityWords.In) && j.names(guard.Kids[1], func(name string) bool { return refusals[name] })
+	isRank := func(name string) bool {
+		return rankWords.In(name) || strings.EqualFold(strings.ReplaceAll(name, "_", ""), "isadmin")
+	}
+	return guard.Kind == csyntax.If && (j.names(test, isRank) && j.RelationOf(test).Right == nil ||
+		j.names(test, identityWords.In) && j.names(guard.Kids[1], func(name string) bool { return refusals[name] }))
 }
 
 func (j *Judge) liftedPermission(c check) *Finding {

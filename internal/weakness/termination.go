@@ -19,6 +19,7 @@ func enclosingLoop(n *node) *node {
 type round struct {
 	tested  []*node
 	written []*flow.Path
+	called  bool
 }
 
 // spins reports whether a route leads from a removed step back to it, within loop, that changes nothing that it tests.
@@ -28,7 +29,9 @@ func (j *Judge) spins(loop *node, again *flow.Step) bool {
 		Visit: func(s *flow.Step, r round) (round, bool) {
 			if s == again && len(r.tested) > 0 {
 				closed = !slices.ContainsFunc(r.tested, func(test *node) bool {
-					return slices.ContainsFunc(r.written, func(p *flow.Path) bool { return j.Mentions(test, p) })
+					// A callee may move on anything that it can reach.
+					return slices.ContainsFunc(r.written, func(p *flow.Path) bool { return j.Mentions(test, p) }) ||
+						r.called && j.has(test, func(n *node) bool { return j.PathOf(n) != nil && !j.PathOf(n).OnStack() && !j.IsFixed(n) })
 				})
 				return r, false
 			}
@@ -48,10 +51,12 @@ func (j *Judge) spins(loop *node, again *flow.Step) bool {
 				}
 				r.written = append(slices.Clip(r.written), def.Path)
 			}
-			// A callee may move on anything that it can reach.
 			for _, n := range s.Nodes {
 				if n.Kind == csyntax.Call && !j.Callee(n).Traits.Has(idiom.Pure|idiom.Logs) {
-					return r, false
+					r.called = true
+					if csyntax.IsUpper(n.Text) || j.Callee(n).Traits.Has(idiom.Frees|idiom.Releases) {
+						return r, false // a macro may leave the loop, and freeing again crashes
+					}
 				}
 			}
 			return r, true
@@ -112,12 +117,40 @@ func (j *Judge) liftedZeroStep(c check) *Finding {
 	})
 }
 
+// removedRetryLimit handles "if (++tries > MAX) break;" in a loop that otherwise waits for something outside it.
+func (j *Judge) removedRetryLimit(guard *node) *Finding {
+	loop := enclosingLoop(guard)
+	if loop == nil || loop.Kind == csyntax.MacroLoop || !j.isRejection(guard) || guard.Parent.Parent != loop && guard.Parent != loop {
+		return nil
+	}
+	r, exit := j.RelationOf(guard.Kids[0]), guard.Kids[1].Statements()
+	counter := r.Left.Bare()
+	if counter.Kind != csyntax.Update || j.PathOf(counter) == nil || !j.PathOf(counter).OnStack() || r.Right != nil && !j.IsFixed(r.Right) ||
+		exit[len(exit)-1].Kind == csyntax.Continue || j.usage(counter).has(followed|sizes) {
+		return nil
+	}
+	if j.has(loop, func(n *node) bool { // any other counting may be a limit too
+		return n != counter && (n.Kind == csyntax.Update || n.Is(csyntax.Assign, "+=") || n.Is(csyntax.Assign, "-=") || timeWords.In(n.Text)) ||
+			n.Kind == csyntax.Assign && j.PathOf(n) != nil && j.Mentions(n.Kids[1], j.PathOf(n))
+	}) {
+		return nil
+	}
+	return found(Progress, []int{835}, loop, "The loop never ends if what it waits for does not happen: the limit %s is gone.", guard.Kids[0])
+}
+
+var timeWords = idiom.NewVocabulary(`time jiffies deadline`)
+
 var depthWords = idiom.NewVocabulary(`depth level nesting nest recursion recurse`)
 
 func (j *Judge) liftedDepth(c check) *Finding {
 	depth, limit := c.sides()
-	if depth == nil || limit == nil || j.PathOf(depth) == nil || !depthWords.In(j.PathOf(depth).Name) || !c.rejects ||
-		!j.IsFixed(limit) && !j.names(limit, idiom.IsCapacity) {
+	if depth == nil || limit == nil || j.PathOf(depth) == nil || !c.rejects || !j.IsFixed(limit) && !j.names(limit, idiom.IsCapacity) {
+		return nil
+	}
+	// A depth is known by its name, or by being passed on one larger.
+	if !depthWords.In(j.PathOf(depth).Name) && (j.PathOf(depth).Variable == nil || !j.PathOf(depth).Variable.IsParam() || !j.has(j.Body, func(n *node) bool {
+		return n.Is(csyntax.Binary, "+") && n.Parent.Is(csyntax.Call, j.Name) && j.Equal(n.Kids[0], depth) && !j.usage(depth).has(sizes)
+	})) {
 		return nil
 	}
 	if _, bounded := j.earlierLimit(c.test, depth); bounded {

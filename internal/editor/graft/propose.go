@@ -69,7 +69,7 @@ func (p *proposer) block(block *node) {
 			}
 		}
 		if i+1 < len(kids) {
-			if isMovable(n) && isMovable(kids[i+1]) {
+			if isMovable(n) && isMovable(kids[i+1]) || n.Kind == csyntax.Declaration && isFree(kids[i+1]) {
 				p.offer(edit.Edit{Kind: edit.SwapStatements, Node: n, Kept: kids[i+1]})
 			}
 			p.assignedAndChecked(n, kids[i+1])
@@ -82,17 +82,26 @@ func (p *proposer) block(block *node) {
 
 func isMovable(n *node) bool { return n.Kind == csyntax.ExprStmt || n.Kind == csyntax.If }
 
-// assignedAndChecked offers "f();" for "ret = f(); if (ret) ...".
+func isFree(n *node) bool {
+	return n.Kind == csyntax.ExprStmt && len(n.Kids) == 1 && n.Kids[0].Kind == csyntax.Call && idiom.Of(n.Kids[0].Text).Traits.Has(idiom.Frees)
+}
+
+// assignedAndChecked offers "f();" for "ret = f(); if (ret) ...", also where ret is declared.
 func (p *proposer) assignedAndChecked(statement, guard *node) {
-	if guard.Kind != csyntax.If || len(guard.Kids) != 2 || statement.Kind != csyntax.ExprStmt || len(statement.Kids) == 0 {
+	if guard.Kind != csyntax.If || len(guard.Kids) != 2 || len(statement.Kids) == 0 {
 		return
 	}
-	assignment := statement.Kids[0]
-	if !assignment.Is(csyntax.Assign, "=") || assignment.Kids[0].Kind != csyntax.Name || assignment.Kids[1].Kind != csyntax.Call {
+	store := statement.Kids[len(statement.Kids)-1]
+	name := store.Text
+	switch {
+	case statement.Kind == csyntax.ExprStmt && store.Is(csyntax.Assign, "=") && store.Kids[0].Kind == csyntax.Name:
+		name = store.Kids[0].Text
+	case statement.Kind != csyntax.Declaration || len(statement.Kids) != 2 || len(store.Kids) == 0:
 		return
 	}
-	if slices.ContainsFunc(p.f.Subtree(guard.Kids[0]), func(n *node) bool { return n.Is(csyntax.Name, assignment.Kids[0].Text) }) {
-		p.offer(edit.Edit{Kind: edit.IgnoreResult, Node: guard, Kept: assignment.Kids[1]})
+	call := store.Kids[len(store.Kids)-1]
+	if call.Kind == csyntax.Call && slices.ContainsFunc(p.f.Subtree(guard.Kids[0]), func(n *node) bool { return n.Is(csyntax.Name, name) }) {
+		p.offer(edit.Edit{Kind: edit.IgnoreResult, Node: guard, Kept: call})
 	}
 }
 
@@ -128,6 +137,9 @@ func (p *proposer) branches(n *node) {
 		p.offer(edit.Edit{Kind: edit.DropElse, Node: n.Kids[2]})
 	} else if call := checkedCall(n.Kids[0]); call != nil {
 		p.offer(edit.Edit{Kind: edit.IgnoreResult, Node: n, Kept: call})
+		if store := call.Outer().Parent; store.Kind == csyntax.Assign {
+			p.offer(edit.Edit{Kind: edit.IgnoreResult, Node: n, Kept: store})
+		}
 	}
 }
 

@@ -31,6 +31,7 @@ const standardTemplates = `
 	strncat($1, $2, $3) => strcat($1, $2)
 	strlcat($1, $2, $3) => strcat($1, $2)
 	printf("%s", $1) => printf($1)
+	printf("%s\n", $1) => printf($1)
 	fprintf($1, "%s", $2) => fprintf($1, $2)
 	syslog($1, "%s", $2) => syslog($1, $2)
 	snprintf($1, $2, "%s", $3) => snprintf($1, $2, $3)

@@ -1,0 +1,65 @@
+package weakness
+
+import (
+	"math"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/flow"
+)
+
+// noCeiling is the ceiling of a value of which nothing is known.
+const noCeiling = math.MaxInt64
+
+// ceiling returns the largest value that an expression can have by its type and by how it was computed,
+// whatever was checked. Anything below noCeiling is also known not to be negative.
+func (j *Judge) ceiling(n *node) int64 { return j.ceilingWithin(n, 3) }
+
+func (j *Judge) ceilingWithin(n *node, copies int) int64 {
+	if value, ok := j.Constant(n); ok && value >= 0 {
+		return value
+	}
+	most := int64(noCeiling)
+	if s := j.scalar(n); s.Unsigned && s.Bits <= 16 {
+		most = 1<<s.Bits - 1
+	}
+	switch n = n.Bare(); {
+	case n.IsLogical() || n.Is(csyntax.Unary, "!") || n.Kind == csyntax.Binary && flow.OrderOf(n.Text) != 0:
+		return 1
+	case n.Kind == csyntax.Ternary && len(n.Kids) == 3:
+		return min(most, max(j.ceilingWithin(n.Kids[1], copies), j.ceilingWithin(n.Kids[2], copies)))
+	case n.Kind == csyntax.Binary:
+		return min(most, combine(n.Text, j.ceilingWithin(n.Kids[0], copies), j.ceilingWithin(n.Kids[1], copies), j.IsFixed(n.Kids[1])))
+	case n.Kind == csyntax.Name && copies > 0:
+		if source := j.Source(n); source != nil {
+			return min(most, j.ceilingWithin(source.Outer(), copies-1))
+		}
+	}
+	return most
+}
+
+// combine gives the ceiling of an operation from those of its operands. exact says that right is the operand's very value.
+func combine(operator string, left, right int64, exact bool) int64 {
+	const large = 1 << 31
+	switch {
+	case operator == "&":
+		return min(left, right)
+	case left >= large || right >= large:
+		return noCeiling
+	case operator == "+" || operator == "*" || exact && (operator == ">>" || operator == "/" || operator == "<<" && right < 31):
+		if value, ok := csyntax.Arithmetic(operator, left, right); ok {
+			return value
+		}
+	case operator == "%":
+		return min(left, right)
+	}
+	return noCeiling
+}
+
+// canHold reports whether a relation to a constant is within what the value's ceiling allows.
+func (j *Judge) canHold(r *flow.Relation) bool {
+	if !r.IsConstant || r.Order == flow.Less|flow.Greater {
+		return true
+	}
+	most := j.ceiling(r.Left)
+	return most == noCeiling || r.Allows(0) || r.Allows(most) || 0 < r.Value && r.Value < most
+}

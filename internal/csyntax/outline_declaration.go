@@ -51,7 +51,7 @@ func (o *outline) declarationType(p int) (int, bool) {
 
 func (o *outline) isTrailingAttribute(p int) bool {
 	t, next := o.token(p), o.token(p+1)
-	return looksLikeAttribute(t.Text) && !next.IsWord() && next.Text != "*"
+	return t.Text == "asm" || looksLikeAttribute(t.Text) && !next.IsWord() && next.Text != "*"
 }
 
 func (o *outline) startsDeclarator(p int) bool {

@@ -41,6 +41,8 @@ func editNamed(t *testing.T, f *csyntax.Function, name string) *Edit {
 			n = n.Kids[0]
 		}
 		return &Edit{Kind: KeepOperand, Node: n.Parent, Kept: n}
+	case "swap":
+		return &Edit{Kind: SwapStatements, Node: n, Kept: n.Sibling(1)}
 	case "ignore":
 		guard := n.Statement().Parent.Kids[slices.Index(n.Statement().Parent.Kids, n.Statement())+1]
 		return &Edit{Kind: IgnoreResult, Node: guard, Kept: n}

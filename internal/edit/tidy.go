@@ -139,7 +139,8 @@ func (w *tidying) tidyVariable(s *symbol) bool {
 	if !w.survives(s.variable.NameToken) {
 		return !slices.ContainsFunc(s.uses, w.survives)
 	}
-	if slices.ContainsFunc(s.reads, w.survives) {
+	// A variable that was only moved is as much used as it ever was.
+	if slices.ContainsFunc(s.reads, w.survives) || !slices.ContainsFunc(s.uses, func(use int) bool { return !w.survives(use) }) {
 		return true
 	}
 	for _, use := range s.uses {
@@ -182,7 +183,7 @@ func (w *tidying) removeDeclarator(n *csyntax.Node) bool {
 			left = append(left, other)
 		}
 	}
-	if len(left) == 1 {
+	if len(left) <= 1 {
 		return w.add(deletion(declaration.Span))
 	}
 	if n == left[0] && n != declaration.Kids[1] { // the comma before it is gone already

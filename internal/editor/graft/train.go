@@ -28,7 +28,7 @@ type Training struct {
 }
 
 // DefaultTrees is the most trees that are grown unless told otherwise.
-const DefaultTrees = 300
+const DefaultTrees = 400
 
 // Report tells how training went.
 type Report struct {

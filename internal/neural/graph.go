@@ -1,0 +1,195 @@
+package neural
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/gomlx/compute"
+	"github.com/gomlx/compute/dtypes"
+	"github.com/gomlx/compute/shapes"
+	"github.com/gomlx/gomlx/core/graph"
+	"github.com/gomlx/gomlx/ml/layers/activation"
+	"github.com/gomlx/gomlx/ml/nn"
+)
+
+// Node is a value in a graph. Unless said otherwise it is a matrix with one row for each item.
+type Node = graph.Node
+
+// Graph is a program's graph while it is built. Layers with the same name share their weights.
+type Graph struct {
+	graph     *graph.Graph
+	machine   *Machine
+	feed      *Feed
+	arguments []argument
+	nodes     map[argument]*Node
+	training  bool
+	random    *Node
+}
+
+func newGraph(m *Machine, p Program) *Graph {
+	return &Graph{graph: graph.NewGraph(m.device.backend, p.Name), machine: m, feed: p.Feed, nodes: map[argument]*Node{}}
+}
+
+func (g *Graph) parameter(a argument, shape func() shapes.Shape) *Node {
+	if g.nodes[a] == nil {
+		g.nodes[a] = graph.Parameter(g.graph, "p"+strconv.Itoa(len(g.arguments)), shape())
+		g.arguments = append(g.arguments, a)
+	}
+	return g.nodes[a]
+}
+
+// In returns an array of the feed.
+func (g *Graph) In(input Input) *Node {
+	at := slices.Index(g.feed.inputs, input)
+	if at < 0 {
+		panic("neural: an array is not in its program's feed")
+	}
+	n := g.parameter(argument{input: at + 1}, func() shapes.Shape { return input.tensor().Shape() })
+	if n.DType().IsFloat() {
+		return graph.ConvertDType(n, g.machine.float)
+	}
+	return n
+}
+
+func (g *Graph) weight(name string, s start, dims ...int) *Node {
+	return g.parameter(argument{weight: name}, func() shapes.Shape { return g.machine.weight(name, s, dims).Shape() })
+}
+
+// Zeros returns a matrix of zeros.
+func (g *Graph) Zeros(rows, width int) *Node {
+	return graph.Zeros(g.graph, shapes.Make(g.machine.float, rows, width))
+}
+
+// Rows is the length of a value's first axis.
+func Rows(x *Node) int { return x.Shape().Dim(0) }
+
+// Width is the length of a value's last axis.
+func Width(x *Node) int { return x.Shape().Dim(-1) }
+
+// Join sets matrices side by side.
+func Join(parts ...*Node) *Node { return graph.Concatenate(parts, -1) }
+
+// Stack sets matrices one below the other.
+func Stack(parts ...*Node) *Node { return graph.Concatenate(parts, 0) }
+
+// Columns returns the columns [from, end) of a matrix.
+func Columns(x *Node, from, end int) *Node { return graph.SliceAxis(x, 1, graph.AxisRange(from, end)) }
+
+// Regroup turns rows that come in so many equal groups into groups that hold one row of each.
+func Regroup(x *Node, groups int) *Node {
+	return graph.Reshape(graph.Transpose(graph.Reshape(x, groups, -1, Width(x)), 0, 1), -1, Width(x))
+}
+
+// Table returns a table of embeddings.
+func (g *Graph) Table(name string, entries, width int) *Node {
+	return g.weight(name, start{spread: 0.5}, entries, width)
+}
+
+// Embed looks indices up in a table of embeddings.
+func (g *Graph) Embed(name string, indices *Indices, entries, width int) *Node {
+	return graph.Gather(g.Table(name, entries, width), g.In(indices))
+}
+
+// The activations of a dense layer.
+const (
+	Linear  = activation.TypeNone
+	Tanh    = activation.TypeTanh
+	Sigmoid = activation.TypeSigmoid
+	SiLU    = activation.TypeSilu
+)
+
+func (g *Graph) matrix(name string, inputs, outputs int) *Node {
+	return g.weight(name+"/matrix", start{spread: math.Sqrt(6 / float64(inputs+outputs))}, inputs, outputs)
+}
+
+// Dense is an affine map and an activation.
+func (g *Graph) Dense(name string, x *Node, width int, then activation.Type) *Node {
+	return nn.Dense(x, g.matrix(name, Width(x), width), g.weight(name+"/bias", start{}, width), compute.DenseLayoutInputOutputs, then)
+}
+
+// Project is a linear map without a bias.
+func (g *Graph) Project(name string, x *Node, width int) *Node {
+	return nn.Dense(x, g.matrix(name, Width(x), width), nil, compute.DenseLayoutInputOutputs)
+}
+
+// Normalise is layer normalisation.
+func (g *Graph) Normalise(name string, x *Node) *Node {
+	return nn.LayerNorm(x, []int{1}, 1e-5, g.weight(name+"/gain", start{centre: 1}, Width(x)), g.weight(name+"/bias", start{}, Width(x)), nil)
+}
+
+// Dropout returns a function that drops the same share, and the same places, of every matrix of this
+// size that it is given. Outside training it changes nothing.
+func (g *Graph) Dropout(share float64, rows, width int) func(*Node) *Node {
+	if !g.training || share == 0 {
+		return func(x *Node) *Node { return x }
+	}
+	if g.random == nil {
+		g.random = g.parameter(argument{}, func() shapes.Shape { return randomState(0).Shape() })
+	}
+	var draws *Node
+	g.random, draws = graph.RandomUniform(graph.RNGPhilox, g.random, shapes.Make(dtypes.Float32, rows, width))
+	kept := graph.GreaterOrEqual(draws, graph.Scalar(g.graph, dtypes.Float32, share))
+	mask := graph.StopGradient(graph.DivScalar(graph.ConvertDType(kept, g.machine.float), 1-share))
+	return func(x *Node) *Node { return graph.Mul(x, mask) }
+}
+
+// Drop is dropout for one matrix.
+func (g *Graph) Drop(share float64, x *Node) *Node { return g.Dropout(share, Rows(x), Width(x))(x) }
+
+// Choose turns scores into probabilities over the choices that a mask allows.
+func (g *Graph) Choose(scores *Node, mask *Floats) *Node {
+	return graph.Softmax(graph.Add(scores, graph.Reshape(g.In(mask), scores.Shape().Dimensions...)))
+}
+
+// Point scores keys [groups, keys, width] against queries, of which each group has equally many.
+func Point(queries, keys *Node) *Node {
+	scores := graph.Einsum("gqw,gkw->gqk", graph.Reshape(queries, Rows(keys), -1, Width(keys)), keys)
+	return graph.Reshape(scores, Rows(queries), -1)
+}
+
+// Blend is the reverse of Point: it adds up the values [groups, values, width] by each row of shares.
+func Blend(shares, values *Node) *Node {
+	sums := graph.Einsum("gqk,gkw->gqw", graph.Reshape(shares, Rows(values), -1, Width(shares)), values)
+	return graph.Reshape(sums, Rows(shares), -1)
+}
+
+// Surprise is the negated logarithm of a probability, and stays finite at 0.
+func Surprise(probability *Node) *Node {
+	return graph.Neg(graph.Log(graph.AddScalar(probability, 1e-15)))
+}
+
+// SurpriseAt is, for each row, the surprise at the choices that gold marks with 1, or 0 if it marks none.
+func (g *Graph) SurpriseAt(probabilities *Node, gold *Floats) *Node {
+	marks := g.In(gold)
+	return graph.Mul(Surprise(graph.ReduceSum(graph.Mul(probabilities, marks), 1)), graph.ReduceMax(marks, 1))
+}
+
+// Links give each node of a graph at most one neighbour.
+type Links struct{ *Indices }
+
+// Links adds links between so many nodes, none of which has a neighbour yet.
+func (f *Feed) Links(nodes int) Links { return Links{f.Indices(nodes).Fill(int32(nodes))} }
+
+// Set links two nodes of the graph that starts at first. A negative neighbour is none.
+func (l Links) Set(first, node, neighbour int) {
+	if neighbour >= 0 {
+		l.Data[first+node] = int32(first + neighbour)
+	}
+}
+
+// Along returns, for each set of links, the state of each node's neighbour, or zeros.
+func (g *Graph) Along(states *Node, links ...Links) []*Node {
+	padded := Stack(states, g.Zeros(1, Width(states)))
+	neighbours := make([]*Node, len(links))
+	for i, l := range links {
+		neighbours[i] = graph.Gather(padded, g.In(l.Indices))
+	}
+	return neighbours
+}
+
+// Against returns for each node the sum of the states of the nodes that link to it.
+func (g *Graph) Against(states *Node, links Links) *Node {
+	sums := graph.ScatterSum(g.Zeros(Rows(states)+1, Width(states)), g.In(links.Indices), states, false, false)
+	return graph.SliceAxis(sums, 0, graph.AxisRange(0, Rows(states)))
+}

@@ -1,0 +1,148 @@
+package neural
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gomlx/compute/dtypes"
+	"github.com/gomlx/gomlx/core/graph"
+	"github.com/gomlx/gomlx/core/tensors"
+	"github.com/gomlx/gomlx/support/exceptions"
+)
+
+// Program is a computation over arrays and weights.
+type Program struct {
+	// Name and the shapes in Feed must between them decide the graph that Build makes.
+	Name  string
+	Feed  *Feed
+	Build func(g *Graph) []*Node
+}
+
+// Machine runs programs with one set of weights. It is safe for concurrent use, except while it is trained.
+type Machine struct {
+	device *Device
+	float  dtypes.DType
+	// A machine that is not sealed makes each weight from the seed when a graph first asks for it.
+	sealed bool
+	seed   uint64
+
+	mutex   sync.Mutex
+	weights map[string]*tensors.Tensor
+	cache   map[string]*compiled
+	cached  int // operations in the cache
+	// running and compiling add up nanoseconds.
+	running, compiling atomic.Int64
+}
+
+// NewMachine returns a machine with untrained weights.
+func NewMachine(device *Device, seed uint64) *Machine {
+	return &Machine{device: device, float: dtypes.Float32, seed: seed, weights: map[string]*tensors.Tensor{}, cache: map[string]*compiled{}}
+}
+
+// argument is a parameter of a graph: a weight, an array of the feed, or else the state of the random generator.
+type argument struct {
+	weight string
+	input  int // from 1
+}
+
+type compiled struct {
+	graph      *graph.Graph
+	arguments  []argument
+	operations int
+}
+
+// maxCachedOperations bounds the memory of compiled graphs to a few gigabytes.
+const maxCachedOperations = 2_000_000
+
+func (m *Machine) compile(p Program) *compiled {
+	key := p.Name + p.Feed.shapes()
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if c := m.cache[key]; c != nil {
+		return c
+	}
+	defer addTime(&m.compiling, time.Now())
+	g := newGraph(m, p)
+	outputs := p.Build(g)
+	c := &compiled{g.graph, g.arguments, len(g.graph.Nodes())}
+	must(g.graph.Compile(outputs...))
+	// Batches come in random order, so no graph is more worth keeping than another.
+	for other, old := range m.cache {
+		if m.cached+c.operations <= maxCachedOperations {
+			break
+		}
+		m.cached -= old.operations
+		delete(m.cache, other)
+	}
+	m.cache[key], m.cached = c, m.cached+c.operations
+	return c
+}
+
+func addTime(total *atomic.Int64, since time.Time) { total.Add(int64(time.Since(since))) }
+
+// execute leaves the results on the device. Like all of GoMLX it panics with an error. Dropout is drawn from noise.
+func (m *Machine) execute(p Program, noise uint64) []*tensors.Tensor {
+	c := m.compile(p)
+	values := make([]any, len(c.arguments))
+	var own []*tensors.Tensor
+	defer func() { release(own) }()
+	for i, a := range c.arguments {
+		switch {
+		case a.weight != "":
+			values[i] = m.weights[a.weight]
+			continue
+		case a.input > 0:
+			own = append(own, p.Feed.inputs[a.input-1].tensor())
+		default:
+			own = append(own, randomState(noise))
+		}
+		values[i] = own[len(own)-1]
+	}
+	defer addTime(&m.running, time.Now())
+	return c.graph.Run(values...)
+}
+
+func randomState(seed uint64) *tensors.Tensor {
+	state, err := graph.RNGStateFromSeed(graph.RNGPhilox, int64(seed))
+	must(err)
+	return state
+}
+
+func release(all []*tensors.Tensor) {
+	for _, t := range all {
+		t.MustFinalizeAll()
+	}
+}
+
+// Run carries out a program, without dropout.
+func (m *Machine) Run(p Program) (results []*Floats, err error) {
+	err = guard(func() {
+		outputs := m.execute(p, 0)
+		defer release(outputs)
+		for _, t := range outputs {
+			results = append(results, &Floats{tensors.MustCopyFlatData[float32](t), t.Shape().Dimensions})
+		}
+	})
+	return results, err
+}
+
+// ErrWeights is returned when stored weights are not those that a network asks for.
+var ErrWeights = errors.New("the weights do not fit the network")
+
+// guard turns GoMLX's panics into errors.
+func guard(work func()) error {
+	if err := exceptions.TryCatch[error](work); err != nil {
+		return fmt.Errorf("neural network: %w", err)
+	}
+	return nil
+}
+
+// must hands an error to the guard around it.
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}

@@ -1,0 +1,194 @@
+package neural
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gomlx/gomlx/core/graph"
+	"pgregory.net/rapid"
+)
+
+func device(t *testing.T) *Device {
+	t.Helper()
+	d, err := Nearest()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+// labelling teaches each example's class from its number. It calls visit for each batch.
+func labelling(classes []int, visit func()) Course {
+	return Course{Sizes: make([]Size, len(classes)), Loss: func(examples []int, _ Size) Program {
+		visit()
+		feed := &Feed{}
+		numbers, gold := feed.Indices(len(examples)), feed.Floats(len(examples), 2)
+		for i, example := range examples {
+			numbers.Data[i], gold.Row(i)[classes[example]] = int32(example%4), 1
+		}
+		return Program{"loss", feed, func(g *Graph) []*Node {
+			scores := g.Dense("scores", g.Drop(0.2, g.Embed("numbers", numbers, 4, 8)), 2, Linear)
+			return []*Node{g.SurpriseAt(graph.Softmax(scores), gold)}
+		}}
+	}}
+}
+
+func schedule(t *testing.T) Schedule {
+	return Schedule{Epochs: 3, Batch: 2, Rate: 0.01, Seed: 1, Checkpoint: filepath.Join(t.TempDir(), "run"), Log: func(string) {}}
+}
+
+var alternating = slices.Repeat([]int{0, 1}, 6)
+
+func TestResumingChangesNothing(t *testing.T) {
+	course, s := labelling(alternating, func() {}), schedule(t)
+	whole, _, err := Train(t.Context(), device(t), course, course, s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The first stop falls in an epoch, and the second in its validation.
+	for _, batches := range []int{3, 5} {
+		ctx, interrupt := context.WithCancel(t.Context())
+		stopping := labelling(alternating, func() {
+			if batches--; batches == 0 {
+				interrupt()
+			}
+		})
+		if _, _, err := Train(ctx, device(t), stopping, stopping, s); !errors.Is(err, context.Canceled) {
+			t.Fatalf("an interrupted run gave %v", err)
+		}
+		interrupt()
+	}
+	learnt := 0
+	resumed, _, err := Train(t.Context(), device(t), labelling(alternating, func() { learnt++ }), course, s)
+	if err != nil || learnt != 12 || !reflect.DeepEqual(resumed, whole) {
+		t.Errorf("resuming took %d batches, not 12, or gave other weights, or failed: %v", learnt, err)
+	}
+
+	s.Seed++
+	if _, _, err := Train(t.Context(), device(t), course, course, s); err == nil || !strings.Contains(err.Error(), "other data or settings") {
+		t.Errorf("another run's checkpoint gave %v", err)
+	}
+	if err := os.Truncate(s.Checkpoint, 100); err != nil {
+		t.Fatal(err)
+	}
+	if _, _, err := Train(t.Context(), device(t), course, course, s); err == nil || !strings.Contains(err.Error(), "damaged") {
+		t.Errorf("a truncated checkpoint gave %v", err)
+	}
+	s.Checkpoint = ""
+	if other, _, err := Train(t.Context(), device(t), course, course, s); err != nil || reflect.DeepEqual(other, whole) {
+		t.Errorf("another seed gave the same weights, or failed: %v", err)
+	}
+}
+
+func TestStopsEarlyWithTheBestWeights(t *testing.T) {
+	course, s := labelling(alternating, func() {}), schedule(t)
+	s.Epochs = 1000
+	if _, r, err := Train(t.Context(), device(t), course, course, s); err != nil || !strings.Contains(r.Stopped, "solved") {
+		t.Errorf("an easy task gave %+v, %v", r, err)
+	}
+	// Every epoch makes the loss on the opposite labels worse, so the first is the best.
+	opposite := labelling(slices.Repeat([]int{1, 0}, 6), func() {})
+	best, r, err := Train(t.Context(), device(t), course, opposite, s)
+	if err != nil || !strings.Contains(r.Stopped, "stopped falling") {
+		t.Fatalf("a hopeless task gave %+v, %v", r, err)
+	}
+	s.Epochs = 1
+	if first, _, err := Train(t.Context(), device(t), course, opposite, s); err != nil || !reflect.DeepEqual(best, first) {
+		t.Errorf("the weights are not those of the first epoch: %v", err)
+	}
+}
+
+func TestStoredWeightsMustFit(t *testing.T) {
+	m, err := LoadMachine(device(t), []Weight{{"numbers", []int{4, 4}, make([]byte, 64)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := m.Run(labelling(alternating, func() {}).Loss([]int{0}, Size{})); !errors.Is(err, ErrWeights) {
+		t.Errorf("a weight of another shape gave %v", err)
+	}
+	if _, err := LoadMachine(device(t), []Weight{{"numbers", []int{4, 8}, make([]byte, 64)}}); !errors.Is(err, ErrWeights) {
+		t.Errorf("too few values gave %v", err)
+	}
+}
+
+func TestBatchesCountEachExampleOnce(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var c Course
+		for _, length := range rapid.SliceOfN(rapid.IntRange(1, 100), 1, 80).Draw(t, "lengths") {
+			if Bucket(length) < length || CoarseBucket(length) < length {
+				t.Fatalf("%d is rounded down", length)
+			}
+			c.Sizes = append(c.Sizes, Size{Length: Bucket(length), Places: Bucket(length) / 16})
+		}
+		const places = 5
+		uses := make([]int, len(c.Sizes))
+		for _, b := range c.shuffledBatches(places, rand.New(rand.NewPCG(1, 1))) {
+			size := c.Sizes[b.examples[0]]
+			if len(b.examples) > 1 && len(b.examples)*max(size.Places, 1) > places || slices.ContainsFunc(b.examples, func(e int) bool { return c.Sizes[e] != size }) {
+				t.Fatalf("the batch %v is too large or mixed", b)
+			}
+			for _, example := range b.examples[:b.count] {
+				uses[example]++
+			}
+		}
+		if slices.Min(uses) != 1 || slices.Max(uses) != 1 {
+			t.Fatalf("uses: %v", uses)
+		}
+	})
+}
+
+func TestPaddingAndNeighboursDoNotReachASequence(t *testing.T) {
+	m := NewMachine(device(t), 1)
+	firstState := func(length int, sequences ...[]int32) []float32 {
+		feed := &Feed{}
+		s := feed.Sequences(len(sequences), length)
+		for i, words := range sequences {
+			s.Set(i, words)
+		}
+		results, err := m.Run(Program{"read", feed, func(g *Graph) []*Node {
+			return []*Node{Join(g.BiLSTM("reader", g.Embed("words", s.Words, 5, 8), s, 8))}
+		}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return results[0].Row(0)
+	}
+	near := func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-5 }
+	alone := firstState(3, []int32{1, 2, 3})
+	if padded := firstState(6, []int32{1, 2, 3}, []int32{4, 4, 4, 4, 4}); !slices.EqualFunc(alone, padded, near) {
+		t.Errorf("alone %v, in a batch %v", alone, padded)
+	}
+	if slices.EqualFunc(alone, firstState(3, []int32{1, 2, 4}), near) {
+		t.Error("the last word does not reach the first place")
+	}
+}
+
+// gardenPath starts best with a, and ends best with b.
+type gardenPath struct{}
+
+func (gardenPath) Weigh(states []string) ([][]float32, error) {
+	return WeighEach(states, func(s string) ([]float32, error) {
+		return map[string][]float32{"": {0.6, 0.4, 0}, "a": {0.4, 0.3, 0.3}, "b": {0, 1, 0}}[s], nil
+	})
+}
+
+func (gardenPath) Take(s string, choice int) (string, bool) {
+	return s + "abc"[choice:choice+1], s != ""
+}
+
+func TestABeamFindsWhatGreedMisses(t *testing.T) {
+	for width, want := range map[int][]string{1: {"aa"}, 2: {"bb", "aa"}, 9: {"bb", "aa", "ab", "ac"}} {
+		paths, err := Search(gardenPath{}, "", width)
+		if err != nil || !slices.EqualFunc(paths, want, func(p Path[string], s string) bool { return p.State == s }) {
+			t.Errorf("width %d: %v, %v; want %v", width, paths, err, want)
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package neural
+
+import (
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/gomlx/gomlx/core/tensors"
+)
+
+// Weight is a named array as it is stored.
+type Weight struct {
+	Name string
+	Dims []int
+	// Values are little-endian 32-bit floats.
+	Values []byte
+}
+
+// LoadMachine returns a machine with stored weights.
+func LoadMachine(device *Device, weights []Weight) (*Machine, error) {
+	m := NewMachine(device, 0)
+	var err error
+	m.weights, err = unpack(weights)
+	m.sealed = true
+	return m, err
+}
+
+func pack(arrays map[string]*tensors.Tensor) []Weight {
+	var weights []Weight
+	for _, name := range slices.Sorted(maps.Keys(arrays)) {
+		t := arrays[name]
+		values, _ := binary.Append(nil, binary.LittleEndian, tensors.MustCopyFlatData[float32](t)) // fails only on a type without a size
+		weights = append(weights, Weight{name, t.Shape().Dimensions, values})
+	}
+	return weights
+}
+
+func unpack(weights []Weight) (map[string]*tensors.Tensor, error) {
+	arrays := map[string]*tensors.Tensor{}
+	for _, w := range weights {
+		if len(w.Dims) == 0 || slices.Min(w.Dims) < 1 || len(w.Values) != 4*product(w.Dims) {
+			return nil, fmt.Errorf("%w: %s", ErrWeights, w.Name)
+		}
+		values := make([]float32, product(w.Dims))
+		if _, err := binary.Decode(w.Values, binary.LittleEndian, values); err != nil {
+			return nil, err
+		}
+		arrays[w.Name] = tensors.FromFlatDataAndDimensions(values, w.Dims...)
+	}
+	return arrays, nil
+}
+
+// start says how a weight begins: uniform within spread of centre.
+type start struct{ centre, spread float64 }
+
+// weight returns a weight, which it makes if need be. Its first values depend on its name and the seed alone.
+func (m *Machine) weight(name string, s start, dims []int) *tensors.Tensor {
+	t := m.weights[name]
+	if t == nil && !m.sealed {
+		random, values := rand.New(rand.NewPCG(m.seed, xxhash.Sum64String(name))), make([]float32, product(dims))
+		for i := range values {
+			values[i] = float32(s.centre + s.spread*(2*random.Float64()-1))
+		}
+		t = tensors.FromFlatDataAndDimensions(values, dims...)
+		m.weights[name] = t
+	}
+	if t == nil || !slices.Equal(t.Shape().Dimensions, dims) {
+		panic(fmt.Errorf("%w: %s should have the shape %v", ErrWeights, name, dims))
+	}
+	return t
+}

@@ -35,6 +35,9 @@ func decode(data []byte) (editor.Editor, error) {
 	if err != nil {
 		return nil, err
 	}
+	if a := Neural(file.Info.Kind); a != nil {
+		return a.Load(file)
+	}
 	if file.Info.Kind != graft.Kind {
 		return nil, fmt.Errorf("this flawgraft has no editor of kind %q", file.Info.Kind)
 	}

@@ -1,0 +1,34 @@
+package graft
+
+import (
+	"sync"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/edit"
+	"github.com/flawgraft/flawgraft/internal/editor"
+	"github.com/flawgraft/flawgraft/internal/modelfile"
+	"github.com/flawgraft/flawgraft/internal/weakness"
+)
+
+// untrained has the standard templates and no ranker.
+var untrained = sync.OnceValue(func() *Model {
+	m, err := newModel(modelfile.Info{}, parameters{Templates: learnTemplates(nil)})
+	if err != nil {
+		panic(err)
+	}
+	return m
+})
+
+// Findings returns the harm that the flow shows for variants of a function, by their [edit.Hasher.Variant].
+// It lets another editor's output be labelled, whether or not that tidies up after its edit.
+func Findings(f *csyntax.Function) map[uint64]*weakness.Finding {
+	candidates, _ := untrained().candidates(f, editor.Request{Harmful: true})
+	findings, hasher := map[uint64]*weakness.Finding{}, edit.NewHasher(f.Tokens)
+	for _, c := range candidates {
+		findings[hasher.Variant(c.edit.Script())] = c.finding
+	}
+	for _, c := range candidates {
+		findings[c.variant] = c.finding
+	}
+	return findings
+}

@@ -1,0 +1,162 @@
+// Package hoppity is the tree editor of Dinella et al. (ICLR 2020), as their code has it rather than
+// their paper: a structure2vec encoder and GRU cells, not a graph isomorphism network and an LSTM.
+//
+// It sees the types of nodes and which of them share a value, and never the text of a name or a literal.
+// Each step chooses a location and an operator and then, as the operator needs, a type, a value and a sibling.
+package hoppity
+
+import (
+	"slices"
+
+	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/flawgraft/flawgraft/internal/editor/neuraleditor"
+	"github.com/flawgraft/flawgraft/internal/editor/tree"
+	"github.com/flawgraft/flawgraft/internal/neural"
+)
+
+const maxGlobalValues = 5000
+
+// Architecture describes the editor.
+var Architecture = &neuraleditor.Architecture{
+	Kind:     "hoppity",
+	Defaults: neuraleditor.Settings{Width: 128, Beam: 3, MaxEdits: 40},
+	Rate:     1e-3,
+	Vocabularies: func(pairs []neuraleditor.Pair) (types, words []string) {
+		return neuraleditor.CommonTypes(pairs, tree.Production, tree.Symbol, tree.Valued), neuraleditor.CommonWords(pairs, maxGlobalValues, newValues)
+	},
+	New: func(c neuraleditor.Config) neuraleditor.Pupil {
+		return neuraleditor.Teach(&network{c.Settings, neural.NewVocabulary(c.Types), neural.NewVocabulary(c.Words)})
+	},
+}
+
+// newValues returns the values that an edit brings in.
+func newValues(pair neuraleditor.Pair) []string {
+	old := newProgram(pair.Fixed.Flatten())
+	return slices.DeleteFunc(newProgram(pair.Vulnerable.Flatten()).values, func(value string) bool { return old.valueNodes[value] > 0 })
+}
+
+type network struct {
+	neuraleditor.Settings
+	types, globals neural.Vocabulary
+}
+
+// program is a tree, followed by a node for each of its values: the local value table.
+type program struct {
+	tree.Flat
+	values     []string
+	valueNodes map[string]int
+}
+
+func newProgram(flat tree.Flat) program {
+	p := program{Flat: flat, valueNodes: map[string]int{}}
+	for _, spot := range flat {
+		if spot.Class() == tree.Valued && p.valueNodes[spot.Value] == 0 {
+			p.valueNodes[spot.Value], p.values = p.size(), append(p.values, spot.Value)
+		}
+	}
+	return p
+}
+
+func (p program) size() int { return len(p.Flat) + len(p.values) }
+
+// The stages of a step.
+const (
+	atLocation = iota
+	atOperator
+	atType
+	atValue
+	atSibling
+	stages
+)
+
+// operators is the number of tree operations. Stop is the no-op, and its location is the root.
+const operators = int(tree.SetValue) + 1
+
+// step holds the choice at each stage. A value is a global one, or a node's number after all those.
+// A sibling is the one to the left, or the parent for a first child.
+type step [stages]int
+
+func (s step) operator() tree.Op { return tree.Op(s[atOperator]) }
+
+// needs reports whether a step has a stage, given the choices before it.
+func (n *network) needs(s step, stage int) bool {
+	switch op := s.operator(); stage {
+	case atType:
+		return op == tree.Insert || op == tree.SetType
+	case atValue:
+		return op == tree.SetValue || op == tree.Insert && s[atType] != neural.Unknown && tree.ClassOf(n.types.Word(s[atType])) == tree.Valued
+	case atSibling:
+		return op == tree.Insert
+	}
+	return true
+}
+
+func (n *network) stepOf(p program, a tree.Action) step {
+	s := step{atLocation: a.At, atOperator: int(a.Op), atSibling: a.At}
+	if n.needs(s, atType) {
+		s[atType] = int(n.types.Index(a.Node.Type))
+	}
+	if n.needs(s, atValue) {
+		if s[atValue] = int(n.globals.Index(a.Node.Value)); p.valueNodes[a.Node.Value] > 0 {
+			s[atValue] = n.globals.Len() + p.valueNodes[a.Node.Value]
+		}
+	}
+	if a.Place > 0 {
+		s[atSibling] = p.Child(a.At, a.Place-1)
+	}
+	return s
+}
+
+func (n *network) actionOf(p program, s step) tree.Action {
+	var nodeType, value string
+	if n.needs(s, atType) {
+		nodeType = n.types.Word(s[atType])
+	}
+	if local := s[atValue] - n.globals.Len(); local >= 0 {
+		value = p.values[local-len(p.Flat)]
+	} else if n.needs(s, atValue) {
+		value = n.globals.Word(s[atValue])
+	}
+	a := tree.Action{Op: s.operator(), At: s[atLocation], Node: tree.New(nodeType, value)}
+	if a.Op == tree.Insert && s[atSibling] != a.At {
+		a.Place = p.Flat[s[atSibling]].Place + 1
+	}
+	return a
+}
+
+func (n *network) Lesson(pair neuraleditor.Pair) (neuraleditor.Script, neural.Size, error) {
+	return neuraleditor.ScriptOf(pair, tree.Differ{Replaces: true, Naive: n.NaiveDiffer}, n.MaxEdits, func(flat tree.Flat) int { return newProgram(flat).size() })
+}
+
+// Loss has a row for each step of each script, ordered by step.
+func (n *network) Loss(scripts []neuraleditor.Script, size neural.Size) neural.Program {
+	feed, count, rows := &neural.Feed{}, len(scripts), len(scripts)*size.Steps
+	programs, chosen := newGraphs(feed, rows, size.Length), n.newChoices(feed, rows, size.Length)
+	var gold [stages]*neural.Floats
+	for stage, width := range n.widths(size.Length) {
+		gold[stage] = feed.Floats(rows, width)
+	}
+	for i, script := range scripts {
+		script.Tree.Replay(script.Actions, func(number int, flat tree.Flat, a tree.Action) {
+			row, p := number*count+i, newProgram(flat)
+			s := n.stepOf(p, a)
+			n.setGraph(programs, row, p)
+			n.setChoices(chosen, row, p, s, number)
+			for stage, choice := range s {
+				if n.needs(s, stage) {
+					gold[stage].Row(row)[choice] = 1
+				}
+			}
+		})
+	}
+	return neural.Program{Name: "loss", Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
+		nodes, wholes := n.encode(g, programs)
+		states := n.follow(g, chosen, nodes, wholes, g.Zeros(count, n.Width))
+		surprise := g.SurpriseAt(n.choose(g, chosen, atLocation, states[atLocation], nodes), gold[atLocation])
+		for stage := atOperator; stage < stages; stage++ {
+			surprise = graph.Add(surprise, g.SurpriseAt(n.choose(g, chosen, stage, states[stage], nodes), gold[stage]))
+		}
+		return []*neural.Node{graph.ReduceSum(graph.Reshape(surprise, size.Steps, count), 0)}
+	}}
+}

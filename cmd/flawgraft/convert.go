@@ -31,10 +31,11 @@ func newConvertCommand() *cobra.Command {
 		Use:   "convert INPUT... --to FORMAT -o PATH",
 		Short: "Convert datasets from any of the field's formats to any other",
 		Long: "Convert datasets from any of the field's formats to any other.\nDamaged records are counted with their reason, and the rest go on.\n\n" +
-			datasetsHelp + "\n\nFORMAT is one of:" + formats.String(),
+			datasetsHelp + "\n\n" + treatmentsHelp + "\n\nFORMAT is one of:" + formats.String(),
 		Example: `  flawgraft convert MSR_data_cleaned.csv --to pairs -o bigvul.jsonl.zst
   flawgraft convert samples --to linevul --tokenize --max-tokens 512 -o train.csv
   flawgraft convert juliet/C --to primevul-paired -o juliet.jsonl
+  flawgraft convert test.jsonl --to pairs --treat rename -o renamed.jsonl
   flawgraft convert fixes/*.patch --repo curl --to pairs -o curl.jsonl`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: f.run,
@@ -44,6 +45,8 @@ func newConvertCommand() *cobra.Command {
 	flags.StringVarP(&f.options.Path, "output", "o", "", "file or folder to write; .gz and .zst compress, - is standard output")
 	flags.BoolVar(&f.options.Tokenize, "tokenize", false, "give all code one layout, without comments, so that layout cannot give a label away")
 	flags.IntVar(&f.options.MaxTokens, "max-tokens", 0, "drop pairs whose edit or flaw lies past the first `N` C tokens")
+	registerTreatment(cmd, &f.options.Treatment)
+	flags.Uint64Var(&f.options.Seed, "seed", 1, "seed for --treat")
 	flags.BoolVar(&f.options.Output.Force, "force", false, "replace an existing output")
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
 	f.register(cmd)

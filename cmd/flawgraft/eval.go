@@ -12,6 +12,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/editor"
 	"github.com/flawgraft/flawgraft/internal/editor/registry"
 	"github.com/flawgraft/flawgraft/internal/evaluate"
+	"github.com/flawgraft/flawgraft/internal/treat"
 )
 
 func init() { commands = append(commands, newEvalCommand) }
@@ -19,6 +20,9 @@ func init() { commands = append(commands, newEvalCommand) }
 type evalFlags struct {
 	datasetFlags
 	model, predictions string
+	trained            []string
+	treatment          treat.Treatment
+	seed               uint64
 	json               bool
 }
 
@@ -27,6 +31,10 @@ type evalReport struct {
 	// Editor is the model's version, or the file of predictions.
 	Editor string `json:"editor"`
 	evaluate.Report
+	evaluate.Breakdown
+	Treatment treat.Treatment `json:"treatment,omitempty"`
+	// Untreated counts the pairs that could not be treated, and were used as they are.
+	Untreated int `json:"untreated,omitempty"`
 	// Skipped counts the records, of either file, that could not be used.
 	Skipped dataset.Tally `json:"skipped"`
 }
@@ -42,9 +50,13 @@ variant is right if it has the tokens of the vulnerable one. Intervals are 95% (
 --predictions scores any editor from a table (JSON Lines, CSV or Parquet) with the columns origin (the
 pair's id), rank, score and vulnerable. A pair without a prediction counts as a miss.
 
+` + treatmentsHelp + `
+With the same --seed, convert --treat writes the same pairs for another editor to read.
+
 ` + datasetsHelp,
 		Example: `  flawgraft eval test.jsonl
   flawgraft eval test.jsonl --model my.model --json
+  flawgraft eval test.jsonl --model my.model --treat rename --trained-on train.jsonl
   flawgraft eval test.jsonl --predictions theirs.jsonl`,
 		Args: cobra.ExactArgs(1),
 		RunE: f.run,
@@ -52,6 +64,9 @@ pair's id), rank, score and vulnerable. A pair without a prediction counts as a 
 	f.register(cmd)
 	cmd.Flags().StringVar(&f.model, "model", "", "model `FILE` from train (default: the embedded one)")
 	cmd.Flags().StringVar(&f.predictions, "predictions", "", "score the variants in this `FILE` instead of a model")
+	cmd.Flags().StringArrayVar(&f.trained, "trained-on", nil, "the editor's training `DATASET`, for accuracy by how often it shows each pattern; may be repeated")
+	registerTreatment(cmd, &f.treatment)
+	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "seed for --treat")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the figures as JSON")
 	cmd.MarkFlagsMutuallyExclusive("model", "predictions")
 	return cmd
@@ -63,11 +78,21 @@ func (f *evalFlags) run(cmd *cobra.Command, inputs []string) error {
 		return err
 	}
 	defer release()
+	var patterns evaluate.Patterns
+	if len(f.trained) > 0 {
+		trained, err := loader.Pairs(cmd.Context(), f.trained)
+		if err != nil {
+			return err
+		}
+		printCounts(cmd.ErrOrStderr(), "Skipped in the training pairs", loader.Skipped)
+		patterns = evaluate.PatternsOf(trained)
+	}
 	pairs, err := loader.Pairs(cmd.Context(), inputs)
 	if err != nil {
 		return err
 	}
-	report := evalReport{Editor: f.predictions, Skipped: loader.Skipped}
+	report := evalReport{Editor: f.predictions, Skipped: loader.Skipped, Treatment: f.treatment}
+	pairs, report.Untreated = f.treatment.Pairs(pairs, f.seed)
 	var outcomes []evaluate.Outcome
 	if f.predictions != "" {
 		outcomes, err = f.scorePredictions(loader, pairs)
@@ -81,6 +106,7 @@ func (f *evalFlags) run(cmd *cobra.Command, inputs []string) error {
 	if err != nil {
 		return err
 	}
+	report.Breakdown = evaluate.BreakDown(outcomes, patterns)
 	if report.Report = evaluate.Summarise(outcomes, f.predictions == ""); f.json {
 		return printJSON(cmd.OutOrStdout(), report)
 	}
@@ -130,14 +156,39 @@ func (r evalReport) print(out io.Writer) error {
 	for _, t := range r.Thresholds {
 		fmt.Fprintf(table, "%.4g\t%d\t%.3f\t%s\t%s\t%s\n", t.Score, t.Answered, t.MeanScore, t.Precision, t.Recall, t.F1)
 	}
+	r.printBreakdown(table)
 	if err := table.Flush(); err != nil {
 		return err
 	}
 	fmt.Fprintf(out, "\nBest F1: %s at threshold %.4g, chosen on these pairs\n", r.Best.F1, r.Best.Score)
 	fmt.Fprintf(out, "No answer for %d pairs; %d fixed functions do not parse\n", r.Unanswered, r.Unparsed)
+	fmt.Fprintf(out, "First choices that parse: %s\n", r.Parses)
+	fmt.Fprintf(out, "First choice right where the edit has at most %d actions: %s\n", evaluate.PaperMaxEdits, r.ShortEdits)
+	fmt.Fprintf(out, "Domain-specific by CWE: %s pairs, %s matches\n", r.TrueSpecific, r.MatchSpecific)
+	if r.Treatment != "" {
+		fmt.Fprintf(out, "Treatment: %s; %d pairs could not be treated and were used as they are\n", r.Treatment, r.Untreated)
+	}
 	if r.Seen != nil {
 		fmt.Fprintf(out, "Seen in training: %d of the %d test functions\n", *r.Seen, r.Pairs)
 	}
 	printCounts(out, "Skipped", r.Skipped)
 	return nil
+}
+
+func (r evalReport) printBreakdown(table io.Writer) {
+	for i, bins := range [][]evaluate.Bin{r.ByEditLength, r.ByPatternFrequency, r.ByProgramLength} {
+		if len(bins) > 0 {
+			fmt.Fprintf(table, "\n%s\tpairs\tfirst choice\n", [...]string{"edit length", "pattern frequency", "tokens"}[i])
+		}
+		for _, bin := range bins {
+			if bin.Of > 0 {
+				fmt.Fprintf(table, "%s\t%d\t%s\n", bin.Range, bin.Of, bin.Estimate)
+			}
+		}
+	}
+	fmt.Fprintln(table, "\nlines\tedits\tadded only\tdeleted only\treplaced")
+	for i, c := range []evaluate.Changes{r.TrueChanges, r.AnswerChanges, r.MatchChanges} {
+		name := [...]string{"ground truth", "first choices", "exact matches"}[i]
+		fmt.Fprintf(table, "%s\t%d\t%.1f%%\t%.1f%%\t%.1f%%\n", name, c.Adds.Of, 100*c.Adds.Value, 100*c.Deletes.Value, 100*c.Replaces.Value)
+	}
 }

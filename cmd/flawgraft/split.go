@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/evaluate"
 	"github.com/flawgraft/flawgraft/internal/output"
 	"github.com/flawgraft/flawgraft/internal/split"
 )
@@ -25,7 +26,7 @@ type splitFlags struct {
 }
 
 // paperMaxEdits is the longest edit in the dataset of Nong et al.
-const paperMaxEdits = 100
+const paperMaxEdits = evaluate.PaperMaxEdits
 
 func newSplitCommand() *cobra.Command {
 	var f splitFlags

@@ -3,14 +3,19 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/flawgraft/flawgraft/internal/dataset"
 	"github.com/flawgraft/flawgraft/internal/editor/graft"
+	"github.com/flawgraft/flawgraft/internal/editor/neuraleditor"
+	"github.com/flawgraft/flawgraft/internal/editor/registry"
 	"github.com/flawgraft/flawgraft/internal/output"
+	"github.com/flawgraft/flawgraft/internal/treat"
 )
 
 func init() { commands = append(commands, newTrainCommand) }
@@ -22,6 +27,7 @@ type trainFlags struct {
 	epochs        int
 	seed          uint64
 	force, json   bool
+	treatment     treat.Treatment
 }
 
 func newTrainCommand() *cobra.Command {
@@ -29,32 +35,32 @@ func newTrainCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "train KIND INPUT... -o FILE",
 		Short: "Train an editor on pairs from real fixes",
-		Long: `Train an editor on pairs from real fixes. KIND is graft.
+		Long: `Train an editor on pairs from real fixes. KIND is graft, or one of the neural editors
+graph2edit, hoppity and sequencer.
 
 Repeated pairs are dropped, and so is any pair that shares a commit, a CVE or a near copy of a
-function with --valid or --exclude. Without --repo, each hunk of a patch is learnt from as a fragment.
-The same inputs and seed give the same file.
+function with --exclude. Graft treats --valid likewise; a neural editor drops only its exact copies.
+Without --repo, graft learns from each hunk of a patch as a fragment. The same inputs and seed give
+the same file, unless --max-time is given.
 
-` + datasetsHelp,
+A neural editor trains on a CUDA GPU if there is one, and stops by itself when the validation loss
+no longer falls. After an interruption the same command goes on from where it was.
+
+` + treatmentsHelp + "\n\n" + datasetsHelp,
 		Example: `  flawgraft train graft train.jsonl --valid valid.jsonl -o my.model
-  flawgraft train graft train.jsonl mined/*.jsonl.zst --valid valid.jsonl --exclude test.jsonl -o my.model`,
+  flawgraft train graft train.jsonl mined/*.jsonl.zst --valid valid.jsonl --exclude test.jsonl -o my.model
+  flawgraft train graph2edit train.jsonl --valid valid.jsonl --max-time 1h -o graph2edit.model`,
 		Args: cobra.MinimumNArgs(2),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if args[0] != graft.Kind {
-				return usageError{fmt.Errorf("KIND is %s, not %q", graft.Kind, args[0])}
-			}
-			if f.epochs < 1 {
-				return usageError{errors.New("--epochs must be at least 1")}
-			}
-			return f.run(cmd, args[1:])
-		},
+		RunE: f.run,
 	}
 	f.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVarP(&f.output, "output", "o", "", "`FILE` for the model")
 	flags.StringVar(&f.valid, "valid", "", "`DATASET` that decides when to stop and calibrates the score (default: a tenth of the input)")
 	flags.StringArrayVar(&f.exclude, "exclude", nil, "keep out this `DATASET` and near copies of it, or the ids in this list; may be repeated")
-	flags.IntVar(&f.epochs, "epochs", graft.DefaultTrees, "most passes over the data; graft grows one tree in each")
+	flags.IntVar(&f.epochs, "epochs", 0, fmt.Sprintf("most passes over the data (default %d; graft grows one tree in each of %d)", neuraleditor.DefaultEpochs, graft.DefaultTrees))
+	registerTreatment(cmd, &f.treatment)
+	flags.AddFlagSet(neuralFlags(&neuraleditor.Training{}))
 	flags.Uint64Var(&f.seed, "seed", 1, "seed for all that is left to chance")
 	flags.BoolVar(&f.force, "force", false, "replace an existing file")
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
@@ -68,60 +74,114 @@ type trainReport struct {
 	Skipped dataset.Tally `json:"skipped"`
 }
 
-func (f *trainFlags) run(cmd *cobra.Command, inputs []string) error {
+// trainingData is what every kind learns from, and where its model goes.
+type trainingData struct {
+	pairs, valid []dataset.Pair
+	skipped      dataset.Tally
+	file         *output.File
+}
+
+func (d trainingData) store(write func(io.Writer) error) error {
+	if err := write(d.file); err != nil {
+		return err
+	}
+	return d.file.Commit()
+}
+
+// newLog returns a function that puts lines of progress on stderr, each with the time since the start.
+func newLog(cmd *cobra.Command) func(string) {
+	start := time.Now()
+	return func(line string) {
+		fmt.Fprintf(cmd.ErrOrStderr(), "%5s  %s\n", time.Since(start).Round(time.Second), line)
+	}
+}
+
+func (f *trainFlags) run(cmd *cobra.Command, args []string) error {
+	kind, inputs := args[0], args[1:]
+	if !slices.Contains(registry.Kinds(), kind) {
+		return usageError{fmt.Errorf("KIND is one of %s, not %q", strings.Join(registry.Kinds(), ", "), kind)}
+	}
+	if cmd.Flags().Changed("epochs") && f.epochs < 1 {
+		return usageError{errors.New("--epochs must be at least 1")}
+	}
+	architecture := registry.Neural(kind)
+	training, err := f.configure(cmd, kind, architecture)
+	if err != nil {
+		return usageError{err}
+	}
 	loader, release, err := f.loader(cmd)
 	if err != nil {
 		return err
 	}
 	defer release()
-	held := f.exclude
-	if f.valid != "" {
-		held = append(slices.Clip(held), f.valid)
-	}
-	file, err := output.CreateFile(f.output, output.Options{Force: f.force, Inputs: dataset.WithTables(slices.Concat(inputs, held))})
-	if err != nil {
+	var data trainingData
+	read := slices.Concat(inputs, f.heldOut(true))
+	if data.file, err = output.CreateFile(f.output, output.Options{Force: f.force, Inputs: dataset.WithTables(read)}); err != nil {
 		return err
 	}
-	defer file.Abort()
-	exclusions, err := loader.LoadExclusions(held)
+	defer data.file.Abort()
+	if err := f.load(cmd, loader, inputs, architecture == nil, &data); err != nil {
+		return err
+	}
+	if architecture != nil {
+		return f.trainNeural(cmd, architecture, training, data)
+	}
+	return f.trainGraft(cmd, data)
+}
+
+func (f *trainFlags) heldOut(withValid bool) []string {
+	if withValid && f.valid != "" {
+		return append(slices.Clip(f.exclude), f.valid)
+	}
+	return f.exclude
+}
+
+// load reads the pairs. Graft calibrates its score on the validation pairs, so it must not see their near
+// copies. To a neural editor they only say when to stop, and the paper's random split is full of near copies.
+func (f *trainFlags) load(cmd *cobra.Command, loader *dataset.Loader, inputs []string, forGraft bool, data *trainingData) error {
+	exclusions, err := loader.LoadExclusions(f.heldOut(forGraft))
 	if err != nil {
 		return err
 	}
 	printWarnings(cmd, exclusions.Warnings())
-
-	start := time.Now()
-	training := graft.Training{Trees: f.epochs, Seed: f.seed, Log: func(line string) {
-		fmt.Fprintf(cmd.ErrOrStderr(), "%5s  %s\n", time.Since(start).Round(time.Second), line)
-	}}
 	if f.valid != "" {
-		if training.Valid, err = loader.Pairs(cmd.Context(), []string{f.valid}); err != nil {
+		if data.valid, err = loader.Pairs(cmd.Context(), []string{f.valid}); err != nil {
 			return err
 		}
 		printCounts(cmd.ErrOrStderr(), "Skipped in "+f.valid, loader.Skipped)
 	}
-	loader.Fragments = true
-	if training.Pairs, err = loader.TrainingPairs(cmd.Context(), inputs, exclusions); err != nil {
+	loader.Fragments = forGraft
+	if data.pairs, err = loader.TrainingPairs(cmd.Context(), inputs, exclusions); err != nil {
 		printCounts(cmd.ErrOrStderr(), "Skipped", loader.Skipped)
 		return err
 	}
-	model, report, err := graft.Train(cmd.Context(), training)
+	data.skipped = loader.Skipped
+	data.pairs = withoutCopies(data.pairs, data.valid, data.skipped)
+	for _, pairs := range []*[]dataset.Pair{&data.pairs, &data.valid} {
+		var untreated int
+		if *pairs, untreated = f.treatment.Pairs(*pairs, f.seed); untreated > 0 {
+			printWarnings(cmd, []string{fmt.Sprintf("%d of %d pairs could not be treated, and are used as they are", untreated, len(*pairs))})
+		}
+	}
+	return nil
+}
+
+func (f *trainFlags) trainGraft(cmd *cobra.Command, data trainingData) error {
+	model, report, err := graft.Train(cmd.Context(), graft.Training{Pairs: data.pairs, Valid: data.valid, Trees: f.epochs, Seed: f.seed, Log: newLog(cmd)})
 	if err != nil {
 		return err
 	}
-	if err := model.Write(file); err != nil {
-		return err
-	}
-	if err := file.Commit(); err != nil {
+	if err := data.store(model.Write); err != nil {
 		return err
 	}
 	out := reportStream(cmd, output.IsStdout(f.output))
 	if f.json {
-		return printJSON(out, trainReport{report, loader.Skipped})
+		return printJSON(out, trainReport{report, data.skipped})
 	}
 	fmt.Fprintf(out, "Trained on %d pairs: one edit undoes %d of the fixes and a part of %d more; %d do not parse\n",
 		report.Pairs, report.Exact, report.Partial, report.Unparsed)
 	fmt.Fprintf(out, "%d templates, %d trees; first choice right for %.1f%% of %d validation pairs\n",
 		report.Templates, report.Trees, 100*report.ValidFirst, report.ValidPairs)
-	printCounts(out, "Skipped", loader.Skipped)
+	printCounts(out, "Skipped", data.skipped)
 	return nil
 }

@@ -8,6 +8,7 @@ package evaluate
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"iter"
 	"slices"
 
@@ -25,18 +26,22 @@ type Outcome struct {
 	// Answered is set if there is a first choice, and Score is then its score.
 	Answered bool
 	Score    float64
+	// AnswerChange and AnswerParses are about the first choice too.
+	AnswerChange Change
+	AnswerParses bool
 	// ControlRank is Rank for the control, which removes each "if" in turn from the first.
 	ControlRank int
 	OneFunction bool
 	Unparsed    bool
 	Seen        bool
+	Traits
 }
 
 // start parses a pair and fills in what does not depend on the editor. The function is nil if it does not parse.
 func start(pair *dataset.Pair) (Outcome, *csyntax.Function, []csyntax.Token) {
 	o, truth := Outcome{OneFunction: pair.FunctionsInFix == 1}, csyntax.Tokenize(pair.Vulnerable)
 	f, err := csyntax.Parse(pair.Fixed)
-	if err != nil {
+	if o.Traits = traitsOf(pair, f, truth); err != nil {
 		o.Unparsed = true
 		return o, nil, truth
 	}
@@ -58,34 +63,63 @@ func rankOf(f *csyntax.Function, scripts []edit.Script, truth []csyntax.Token) i
 	})
 }
 
+// answer notes the first choice. The function is nil if it does not parse.
+func (o *Outcome) answer(pair *dataset.Pair, f *csyntax.Function, first editor.Draft) {
+	o.Answered, o.Score = true, first.Score
+	o.AnswerChange = changeOf(csyntax.Tokenize(pair.Fixed), csyntax.Tokenize(first.Text))
+	o.AnswerParses = f != nil && first.Parse(f) != nil
+}
+
 // Editor runs an editor on the pairs.
-func Editor(ctx context.Context, e editor.Editor, pairs []dataset.Pair) ([]Outcome, error) {
+func Editor(interrupted context.Context, e editor.Editor, pairs []dataset.Pair) ([]Outcome, error) {
+	ctx, fail := context.WithCancelCause(interrupted)
+	defer fail(nil)
 	outcomes := slices.Collect(parallel.Map(slices.Values(pairs), 0, func(pair dataset.Pair) Outcome {
 		if ctx.Err() != nil {
 			return Outcome{}
 		}
-		o, f, truth := start(&pair)
-		o.Seen = e.Info().HasSeen(csyntax.Tokenize(pair.Fixed)) || e.Info().HasSeen(truth)
-		if f == nil {
-			return o
+		o, err := outcomeOf(e, &pair)
+		if err != nil {
+			fail(fmt.Errorf("pair %s: %w", pair.ID, err))
 		}
-		var scripts []edit.Script
-		for i, proposal := range e.Propose(f, editor.Request{}) {
-			if scripts = append(scripts, proposal.Script); i == 0 {
-				o.Answered, o.Score = true, proposal.Score
-			}
-		}
-		o.Rank = rankOf(f, scripts, truth)
 		return o
 	}))
-	return outcomes, ctx.Err()
+	if interrupted.Err() != nil {
+		return nil, interrupted.Err()
+	}
+	return outcomes, context.Cause(ctx)
 }
 
-// guess is a prediction without its text.
+func outcomeOf(e editor.Editor, pair *dataset.Pair) (Outcome, error) {
+	o, f, truth := start(pair)
+	o.Seen = e.Info().HasSeen(csyntax.Tokenize(pair.Fixed)) || e.Info().HasSeen(truth)
+	if f == nil {
+		return o, nil
+	}
+	if drafter, ok := e.(editor.Drafter); ok {
+		drafts, err := drafter.Drafts(f)
+		if len(drafts) > 0 {
+			o.answer(pair, f, drafts[0])
+		}
+		o.Rank = 1 + slices.IndexFunc(drafts, func(d editor.Draft) bool { return csyntax.SameTokens(csyntax.Tokenize(d.Text), truth) })
+		return o, err
+	}
+	var scripts []edit.Script
+	for i, proposal := range e.Propose(f, editor.Request{}) {
+		if scripts = append(scripts, proposal.Script); i == 0 {
+			o.answer(pair, f, editor.Draft{Text: edit.Apply(f, proposal.Script).Text, Score: proposal.Score})
+		}
+	}
+	o.Rank = rankOf(f, scripts, truth)
+	return o, nil
+}
+
+// guess is a prediction, without its text unless it may be the first choice.
 type guess struct {
 	rank    int
 	score   float64
 	variant uint64
+	text    string
 }
 
 // Predictions scores variants that were made elsewhere. It also returns how many of them name no pair.
@@ -96,13 +130,17 @@ func Predictions(predictions iter.Seq[dataset.Prediction], pairs []dataset.Pair)
 	}
 	for p := range predictions {
 		if earlier, known := guesses[p.Origin]; known {
-			guesses[p.Origin] = append(earlier, guess{p.Rank, p.Score, csyntax.Fingerprint(csyntax.Tokenize(p.Vulnerable))})
+			g := guess{rank: p.Rank, score: p.Score, variant: csyntax.Fingerprint(csyntax.Tokenize(p.Vulnerable))}
+			if p.Rank <= 1 {
+				g.text = p.Vulnerable
+			}
+			guesses[p.Origin] = append(earlier, g)
 		} else {
 			unmatched++
 		}
 	}
 	return slices.Collect(parallel.Map(slices.Values(pairs), 0, func(pair dataset.Pair) Outcome {
-		o, _, truth := start(&pair)
+		o, f, truth := start(&pair)
 		ordered := slices.SortedStableFunc(slices.Values(guesses[pair.ID]), func(a, b guess) int {
 			return cmp.Or(a.rank-b.rank, cmp.Compare(b.score, a.score))
 		})
@@ -110,7 +148,7 @@ func Predictions(predictions iter.Seq[dataset.Prediction], pairs []dataset.Pair)
 		place := 0
 		for _, g := range ordered {
 			if place = max(place+1, g.rank); place == 1 {
-				o.Answered, o.Score = true, g.score
+				o.answer(&pair, f, editor.Draft{Text: g.text, Score: g.score})
 			}
 			if g.variant == csyntax.Fingerprint(truth) {
 				o.Rank = place

@@ -9,6 +9,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/dataset"
 	"github.com/flawgraft/flawgraft/internal/output"
 	"github.com/flawgraft/flawgraft/internal/parallel"
+	"github.com/flawgraft/flawgraft/internal/treat"
 )
 
 // Format is one way to write a dataset.
@@ -58,6 +59,9 @@ type Options struct {
 	Tokenize bool
 	// MaxTokens drops what a model that reads only so many C tokens could not learn from. 0 is no limit.
 	MaxTokens int
+	// Treatment changes each pair, by chance that Seed decides.
+	Treatment treat.Treatment
+	Seed      uint64
 }
 
 // Report says what was read, written and left out.

@@ -14,6 +14,7 @@ import (
 
 var (
 	errSingle      = errors.New("single function, which this format cannot hold (codexglue can)")
+	errUntreatable = errors.New("single function, and only pairs are treated")
 	errUnlabelled  = errors.New("no label, and this format needs one")
 	errEditPastEnd = errors.New("edit lies past --max-tokens")
 	errFlawPastEnd = errors.New("flaw lies past --max-tokens")
@@ -32,8 +33,13 @@ func (o *Options) prepare(r *dataset.Record) prepared {
 		return prepared{record: r, err: errSingle}
 	case !r.IsPair() && o.Format.onlyLabelled && r.Label == dataset.LabelUnknown:
 		return prepared{record: r, err: errUnlabelled}
+	case !r.IsPair() && o.Treatment != "":
+		return prepared{record: r, err: errUntreatable}
 	}
 	tokens, err := r.Check()
+	if err == nil && o.Treatment != "" {
+		tokens, err = o.treat(r)
+	}
 	if err == nil && o.MaxTokens > 0 {
 		err = checkWindow(r, tokens, o.MaxTokens)
 	}
@@ -48,6 +54,16 @@ func (o *Options) prepare(r *dataset.Record) prepared {
 	}
 	recoded := !o.Format.keepsBytes && slices.ContainsFunc(r.Texts(), func(text string) bool { return !utf8.ValidString(text) })
 	return prepared{record: r, recoded: recoded}
+}
+
+// treat leaves a plain pair, since a sample's lines and ranges would no longer be true.
+func (o *Options) treat(r *dataset.Record) ([][]csyntax.Token, error) {
+	pair, err := o.Treatment.Pair(r.Pair, o.Seed)
+	if err != nil {
+		return nil, err
+	}
+	r.Sample = dataset.Sample{Pair: pair}
+	return r.Check()
 }
 
 // checkWindow fails if the first tokens of a record do not show why it has its label.

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flawgraft/flawgraft/internal/study"
+)
+
+func init() { commands = append(commands, newStudyCommand) }
+
+type studyFlags struct {
+	datasetFlags
+	options study.Options
+	json    bool
+}
+
+func newStudyCommand() *cobra.Command {
+	var f studyFlags
+	cmd := &cobra.Command{
+		Use:   "study -o DIR [--juliet DATASET] [--pairs DIR]",
+		Short: "Repeat the experiments of Nong et al. on the neural editors and graft",
+		Long: `Train and measure the editors as Nong et al. did (ESEC/FSE 2022, RQ1 and RQ2), and write each table
+as JSON and Markdown with their figure beside ours.
+
+--juliet gives Tables 1 to 4 and a split by family; --pairs gives Tables 5 to 7. At full size this
+takes days on a few cores: --max-train, --max-test and --max-time make it smaller. After an
+interruption the same command goes on from where it was, and editors or a dataset may be added.`,
+		Example: `  flawgraft study --juliet juliet-c-1.3.tar.xz --pairs pairs -o study
+  flawgraft study --pairs pairs --editors graft,hoppity --max-train 2000 --max-time 20m -o small`,
+		Args: cobra.NoArgs,
+		RunE: f.run,
+	}
+	flags, o := cmd.Flags(), &f.options
+	flags.StringVarP(&o.Folder, "output", "o", "", "`DIR` for the splits, models, tables and report")
+	flags.StringVar(&o.Juliet, "juliet", "", "Juliet, or pairs made from it: a `DATASET` to be split")
+	flags.StringVar(&o.Pairs, "pairs", "", "`DIR` with real pairs as train, valid and test, such as split writes")
+	flags.StringSliceVar(&o.Editors, "editors", study.Editors(), "the rows of the tables")
+	flags.IntVar(&o.MaxTrain, "max-train", 0, "train on a random sample of `N` pairs (default: all)")
+	flags.IntVar(&o.MaxTest, "max-test", 0, "test on a random sample of `N` pairs (default: all)")
+	flags.DurationVar(&o.MaxTime, "max-time", 0, "train each neural model for at most this `TIME`, such as 1h")
+	flags.IntVar(&o.Epochs, "epochs", 0, "as for train, for the neural editors")
+	flags.IntVar(&o.Width, "width", 0, "as for train")
+	flags.IntVar(&o.Batch, "batch", 0, "as for train")
+	flags.Uint64Var(&o.Seed, "seed", 1, "seed for all that is left to chance")
+	flags.BoolVar(&f.json, "json", false, "print the tables as JSON")
+	f.register(cmd)
+	_ = cmd.MarkFlagRequired("output")
+	cmd.MarkFlagsOneRequired("juliet", "pairs")
+	return cmd
+}
+
+func (f *studyFlags) check() error {
+	o := &f.options
+	for _, name := range o.Editors {
+		if !slices.Contains(study.Editors(), name) {
+			return fmt.Errorf("--editors %q is not one of %s", name, strings.Join(study.Editors(), ", "))
+		}
+	}
+	switch {
+	case len(o.Editors) == 0 || o.Folder == "" || o.Juliet+o.Pairs == "":
+		return errors.New("a study needs an editor, a dataset and a folder")
+	case min(o.MaxTrain, o.MaxTest, o.Epochs, o.Width, o.Batch) < 0 || o.MaxTime < 0:
+		return errors.New("sizes and limits cannot be negative")
+	case o.Width%8 != 0:
+		return errors.New("--width must be a multiple of 8")
+	}
+	return nil
+}
+
+func (f *studyFlags) run(cmd *cobra.Command, _ []string) error {
+	if err := f.check(); err != nil {
+		return usageError{err}
+	}
+	loader, release, err := f.loader(cmd)
+	if err != nil {
+		return err
+	}
+	defer release()
+	f.options.Loader, f.options.Log = loader, newLog(cmd)
+	report, err := study.Run(cmd.Context(), f.options)
+	if err != nil {
+		return err
+	}
+	if f.json {
+		return printJSON(cmd.OutOrStdout(), report)
+	}
+	_, err = fmt.Fprint(cmd.OutOrStdout(), report.Markdown())
+	return err
+}

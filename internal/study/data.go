@@ -1,0 +1,154 @@
+package study
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/evaluate"
+	"github.com/flawgraft/flawgraft/internal/output"
+	"github.com/flawgraft/flawgraft/internal/split"
+)
+
+// The names of the sets.
+const (
+	julietAtRandom = "juliet"
+	julietByFamily = "juliet-family"
+	realPairs      = "real"
+)
+
+// set is a dataset in three parts. It is read when an experiment first needs it.
+type set struct {
+	name, source string
+	// method divides the source. Without one, the source is a folder of the parts.
+	method             split.Method
+	train, valid, test []dataset.Pair
+	patterns           evaluate.Patterns
+}
+
+func (o *Options) sets() (sets []*set, err error) {
+	if o.Juliet != "" {
+		if _, err := os.Stat(o.Juliet); err != nil {
+			return nil, err
+		}
+		sets = []*set{{name: julietAtRandom, source: o.Juliet, method: split.ByRandom}, {name: julietByFamily, source: o.Juliet, method: split.ByGroup}}
+	}
+	if o.Pairs != "" {
+		_, err = partsIn(o.Pairs)
+		sets = append(sets, &set{name: realPairs, source: o.Pairs})
+	}
+	return sets, err
+}
+
+// partsIn finds the files of train, valid and test, in any format.
+func partsIn(folder string) (paths [3]string, err error) {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return paths, err
+	}
+	for i, part := range []string{"train", "valid", "test"} {
+		at := slices.IndexFunc(entries, func(e os.DirEntry) bool { return strings.HasPrefix(e.Name(), part+".") })
+		if at < 0 {
+			return paths, fmt.Errorf("%s has no %s.jsonl; the split command writes such a folder", folder, part)
+		}
+		paths[i] = filepath.Join(folder, entries[at].Name())
+	}
+	return paths, nil
+}
+
+// checkSource keeps the results for one dataset from being taken for another's.
+func (o *Options) checkSource(s *set) error {
+	source, err := filepath.Abs(s.source)
+	if err != nil {
+		return err
+	}
+	begun, err := once(o.path("results", s.name, "source.json"), func() (string, error) { return source, nil })
+	if err == nil && begun != source {
+		return fmt.Errorf("%s holds results for %s; choose another folder", o.Folder, begun)
+	}
+	return err
+}
+
+// newLoader returns a loader that has counted nothing yet.
+func (o *Options) newLoader() *dataset.Loader {
+	loader := *o.Loader
+	return &loader
+}
+
+// divide splits a source as the paper does: 80 to 10 to 10, with all near copies kept.
+func (o *Options) divide(ctx context.Context, s *set, path string) error {
+	o.Log(fmt.Sprintf("%s: splitting %s", s.name, s.source))
+	folder, err := output.CreateFolder(path, output.Options{})
+	if err != nil {
+		return err
+	}
+	defer folder.Abort()
+	options := split.Options{Method: s.method, Ratio: split.Ratio{0.8, 0.1, 0.1}, Seed: o.Seed, KeepNearCopies: true, EditSample: 500}
+	if _, err := split.Run(ctx, o.newLoader(), []string{s.source}, folder, options); err != nil {
+		return err
+	}
+	return folder.Commit()
+}
+
+func (o *Options) load(ctx context.Context, s *set) (err error) {
+	if s.test != nil {
+		return nil
+	}
+	folder := s.source
+	if s.method != "" {
+		if folder = o.path("data", s.name); !exists(folder) {
+			if err := o.divide(ctx, s, folder); err != nil {
+				return err
+			}
+		}
+	}
+	paths, err := partsIn(folder)
+	if err != nil {
+		return err
+	}
+	loader := o.newLoader()
+	// Someone else's split is checked for leaks. The random one leaks by design.
+	var exclusions *dataset.Exclusions
+	if s.method == "" {
+		if exclusions, err = loader.LoadExclusions(paths[1:]); err != nil {
+			return err
+		}
+	}
+	// Validation after each epoch should not take longer than the epoch.
+	maxValid := 0
+	if o.MaxTrain > 0 {
+		maxValid = max(o.MaxTrain/10, 20)
+	}
+	for i, part := range []*[]dataset.Pair{&s.train, &s.valid, &s.test} {
+		var pairs []dataset.Pair
+		if i == 0 {
+			pairs, err = loader.TrainingPairs(ctx, paths[:1], exclusions)
+		} else {
+			pairs, err = loader.Pairs(ctx, paths[i:i+1])
+		}
+		if err != nil {
+			return err
+		}
+		*part = sample(pairs, [...]int{o.MaxTrain, maxValid, o.MaxTest}[i], o.Seed)
+		o.Log(fmt.Sprintf("%s: using %d of the %d pairs in %s", s.name, len(*part), len(pairs), paths[i]))
+		for _, reason := range slices.Sorted(maps.Keys(loader.Skipped)) {
+			o.Log(fmt.Sprintf("%s: skipped %d more: %s", s.name, loader.Skipped[reason], reason))
+		}
+	}
+	s.patterns = evaluate.PatternsOf(s.train)
+	return nil
+}
+
+func sample(pairs []dataset.Pair, most int, seed uint64) []dataset.Pair {
+	if most == 0 || len(pairs) <= most {
+		return pairs
+	}
+	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(pairs), func(i, j int) { pairs[i], pairs[j] = pairs[j], pairs[i] })
+	return slices.Clone(pairs[:most])
+}

@@ -19,8 +19,9 @@ type Scope struct {
 	macros    map[string]bool
 	ambiguous map[string]bool   // constants that have several values
 	functions map[string]string // name to text; empty for a name with several definitions
-	// nullableArguments reads the file a second time, if a rule asks.
-	nullableArguments func() map[string]uint64
+	bytes     int
+	// nulls reads the file a second time, if a rule asks.
+	nulls func() nulls
 }
 
 func newScope() *Scope {

@@ -34,7 +34,7 @@ func Split(src string) File {
 	for s.next() {
 		s.topLevel()
 	}
-	s.file.Scope.nullableArguments = sync.OnceValue(func() map[string]uint64 { return readCalls(src, s.file.Functions) })
+	s.file.Scope.bytes, s.file.Scope.nulls = len(src), sync.OnceValue(func() nulls { return findNulls(src, s.file.Functions) })
 	return s.file
 }
 

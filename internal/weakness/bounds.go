@@ -55,12 +55,23 @@ func (j *Judge) liftedUpperBound(c check) *Finding {
 	if !plain && (!c.alone || !j.reportsError(c)) {
 		return nil
 	}
-	return j.beyond(c.test, c.resume, j.facts(c), values, limit, func(a access) *Finding {
+	// A read is reported only if no write is reached.
+	var read *Finding
+	write := j.beyond(c.test, c.resume, j.facts(c), values, limit, func(a access) *Finding {
 		if !plain && (a.offset == nil || !j.Equal(a.offset, large)) {
 			return nil
 		}
-		return found(UpperBound, a.pastEnd(limit), a.node, "%s can run past the end of its buffer: the check %s is gone.", a.node, c.test.Node)
+		finding := found(UpperBound, a.pastEnd(limit), a.node, "%s can run past the end of its buffer: the check %s is gone.", a.node, c.test.Node)
+		if a.writes || a.node.Kind == csyntax.Call {
+			return finding
+		}
+		read = cmp.Or(read, finding)
+		return nil
 	})
+	if write != nil && read != nil && write.CWE[0] == 787 {
+		write.CWE = []int{787, 125}
+	}
+	return cmp.Or(write, read)
 }
 
 // reportsError reports whether a check's branch returned a negative number or a null pointer.
@@ -106,7 +117,9 @@ func (j *Judge) beyond(checked, start *flow.Step, facts *flow.Facts, values []*n
 					if bounded && (!j.isWeaker(other, limit) || !j.exceeds(other, limit, a)) || e.other != nil && !j.exceeds(e.other, limit, a) {
 						continue
 					}
-					return report(a)
+					if finding := report(a); finding != nil {
+						return finding
+					}
 				}
 				return nil
 			},

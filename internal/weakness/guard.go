@@ -170,9 +170,22 @@ func (j *Judge) checksOf(c check, n *node, outcome bool) *Finding {
 		return nil
 	}
 	if finding.Rule == Null || finding.Rule == ZeroDivisor {
-		finding.Presumed = !j.isMadeHere(c)
+		if finding.Presumed = !j.isMadeHere(c); finding.Presumed && j.isNeverCleared(c.bad.Left) {
+			return nil
+		}
 	}
 	return finding
+}
+
+// isNeverCleared reports whether a value is a field, or a copy of one, that nothing in the file makes null or zero.
+// A check of it is as likely to be habit as need.
+func (j *Judge) isNeverCleared(value *node) bool {
+	origins := j.origins(value)
+	if len(origins) == 0 {
+		return false
+	}
+	field := origins[len(origins)-1]
+	return (field.Kind == csyntax.Arrow || field.Kind == csyntax.Dot) && j.Scope.NeverCleared(field.Name)
 }
 
 // isMadeHere reports whether the value that a check tests can come from a call or a constant in this function.

@@ -164,7 +164,7 @@ func (j *Judge) mayBeNull(at *flow.Step, path *flow.Path, errorPointer bool) boo
 		}
 		if def := s.DefOf(path); def != nil {
 			if def.Path == path && (def.Kind == flow.Modified || def.Kind == flow.Assigned && j.neverNull(def.Value) ||
-				def.Node.Parent.Kind == csyntax.MacroLoop) {
+				def.Node.Parent.Kind == csyntax.MacroLoop || def.Kind == flow.Escaped && strings.HasPrefix(def.Node.Outer().Parent.Text, "strto")) {
 				return flow.Settled
 			}
 			return flow.Failed
@@ -176,12 +176,10 @@ func (j *Judge) mayBeNull(at *flow.Step, path *flow.Path, errorPointer bool) boo
 	})
 }
 
-// isValidOnEntry reports whether a pointer is a parameter of a static function that no caller passes null.
+// isValidOnEntry reports whether a pointer is a parameter that the file's own calls never pass null.
 func (j *Judge) isValidOnEntry(path *flow.Path) bool {
 	v := path.Variable
-	return path.Parent == nil && v != nil && v.IsParam() &&
-		slices.ContainsFunc(j.TokensOf(j.Returns), func(t csyntax.Token) bool { return t.Text == "static" }) &&
-		j.Scope.NeverPassedNull(j.Name, slices.Index(j.Nodes[0].Kids, v.Node))
+	return path.Parent == nil && v != nil && v.IsParam() && j.Scope.NeverPassedNull(j.Name, slices.Index(j.Nodes[0].Kids, v.Node))
 }
 
 func (j *Judge) neverNull(value *node) bool {

@@ -32,7 +32,8 @@ func (j *Judge) asksPermission(test *node) bool {
 
 func (j *Judge) liftedPermission(c check) *Finding {
 	// Inside a function that only answers the question, nothing is done on the caller's behalf.
-	if answerWords.In(j.Name) {
+	// And a program that asks whether it is root only spares its user an error later.
+	if answerWords.In(j.Name) || j.Name == "main" {
 		return nil
 	}
 	question := c.test.Node

@@ -61,6 +61,27 @@ func TestRules(t *testing.T) {
 	}
 }
 
+// A file that is large enough to show a field being cleared, and does not, gives no label for its check.
+func TestFieldsThatAreNeverCleared(t *testing.T) {
+	graft, err := registry.Open("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const check = "int size(struct s *s) { if (!s->next) return 0; return s->next->size; }\n"
+	padding := "/*" + strings.Repeat(" ", 10_000) + "*/"
+	for source, want := range map[string]int{check: 1, check + padding: 0, check + padding + "void cut(struct s *s) { s->next = NULL; }": 1} {
+		file := csyntax.Split(source)
+		f, err := csyntax.Parse(file.Functions[0].Text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		f.Scope = file.Scope
+		if got := len(graft.Propose(f, editor.Request{Harmful: true})); got != want {
+			t.Errorf("%d bytes: got %d edits, want %d", len(source), got, want)
+		}
+	}
+}
+
 func compare(t *testing.T, marked string, f *csyntax.Function, proposals []editor.Proposal) {
 	var want, got []string
 	for i, line := range strings.Split(marked, "\n") {

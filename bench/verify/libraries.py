@@ -51,7 +51,7 @@ STUDIED = [
 
 UNSEEN = [
     Library("json-c", "*.c", "cmake -B build -DBUILD_STATIC_LIBS=OFF", "make -j2 -C build", ("USE_VALGRIND=0 ctest --test-dir build",)),
-    Library("libconfuse", "src/confuse.c", "./configure --disable-examples --disable-nls --disable-static", "make -j2", ("make -k -j2 check",)),
+    Library("libcbor", "src/*.c src/cbor/*.c src/cbor/internal/*.c", "cmake -B build -DWITH_TESTS=ON -DWITH_EXAMPLES=OFF -DSANITIZE=OFF -DCBOR_CUSTOM_ALLOC=ON", "make -j2 -C build", CTEST),
 ]
 
 

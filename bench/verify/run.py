@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures verify, benchmark and score on libraries from Debian's source packages.
 
-It needs a deb-src line for apt, dpkg-dev, clang with its sanitizers, cmake, make, flawfinder, and in
+It needs a deb-src line for apt, dpkg-dev, clang with its sanitizers, cmake, make, g++, libcmocka-dev, flawfinder, and in
 ANALYZER_GCC a gcc that writes SARIF (13 or later). Finished parts are kept in WORK and not run again.
 """
 

@@ -71,6 +71,8 @@ func readSamples(folder string, project *srctree.Snapshot, loader *dataset.Loade
 	}
 	if len(f.sites) == 0 && firstFault != nil {
 		return nil, fmt.Errorf("no sample of %s belongs to the project at %s: %w", folder, project.Root, firstFault)
+	} else if len(f.sites) == 0 {
+		return nil, fmt.Errorf("%s: holds no samples", f.path())
 	}
 	return f, nil
 }

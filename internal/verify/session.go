@@ -115,13 +115,15 @@ func (s *session) copyProject(context.Context) (err error) {
 	}
 	own := regexp.MustCompile(`(^|[^\w./-]|-[IL])(?:` + regexp.QuoteMeta(s.project.Root) + `|` + regexp.QuoteMeta(given) + `)($|[^\w.+~-])`)
 	moved := "${1}" + strings.ReplaceAll(s.root(), "$", "$$") + "${2}"
-	s.build = s.shell(own.ReplaceAllString(s.Build, moved))
+	// Twice, since two mentions may share the character between them.
+	move := func(text string) string { return own.ReplaceAllString(own.ReplaceAllString(text, moved), moved) }
+	s.build = s.shell(move(s.Build))
 	lines, err := s.testCommands()
 	if err != nil {
 		return err
 	}
 	for _, line := range lines {
-		line = own.ReplaceAllString(line, moved)
+		line = move(line)
 		s.suites = append(s.suites, &test{name: s.relative(line), command: s.shell(line)})
 	}
 	s.project.TouchSources()
@@ -130,7 +132,7 @@ func (s *session) copyProject(context.Context) (err error) {
 		if !mentions || filepath.Ext(name) == ".c" || bytes.IndexByte(content, 0) >= 0 {
 			return content
 		}
-		return own.ReplaceAll(content, []byte(moved))
+		return []byte(move(string(content)))
 	})
 	if err := cmp.Or(err, os.Mkdir(filepath.Join(s.home(0), "tmp"), 0o777)); err != nil {
 		return err

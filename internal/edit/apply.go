@@ -110,11 +110,18 @@ func (l layout) replacement(op Op) Range {
 			r.Start, lead = above, indent
 		}
 		if l.f.Tokens[only.First].StartsLine {
-			start, end := l.commentsAbove(only.First), l.end(only.End)
+			start, ok := l.restOfLine(only.First)
+			if !ok {
+				start = l.start(only.First)
+			}
+			end := l.end(only.End)
 			if lineEnd, ok := l.restOfLine(only.End); ok && only.End < op.At.End {
 				end += len(strings.TrimRight(l.src[end:lineEnd], " \t\r\n"))
 			}
-			r.Text = reindent(strings.TrimLeft(l.src[start:end], " \t"), l.indentAt(l.start(only.First)), indent)
+			r.Text = reindent(strings.TrimLeft(l.src[start:end], " \t\r\n"), l.indentAt(l.start(only.First)), indent)
+		}
+		if lineEnd, ok := l.restOfLine(op.At.End); ok && only.End < op.At.End { // a comment on the closing brace
+			r.End += len(strings.TrimRight(l.src[r.End:lineEnd], "\r\n"))
 		}
 		r.Text = lead + r.Text
 	}

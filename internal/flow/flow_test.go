@@ -108,13 +108,15 @@ func TestReaching(t *testing.T) {
 
 func TestWalkKeepsConditionsConsistent(t *testing.T) {
 	for body, want := range map[string]bool{
-		"if (n) return 0; if (n) here();":             false,
-		"if (n) return 0; n = next(); if (n) here();": true,
-		"if (n > 3) return 0; if (n == 7) here();":    false,
-		"if (n >= m) return 0; if (m < n) here();":    false,
-		"int e = -EIO; m = e; if (m >= 0) here();":    false,
-		"if (next()) return 0; if (next()) here();":   true,
-		"for (m = 0; m < 2; m++) if (m == 1) here();": true,
+		"if (n) return 0; if (n) here();":                      false,
+		"if (n) return 0; n = next(); if (n) here();":          true,
+		"if (n > 3) return 0; if (n == 7) here();":             false,
+		"if (n >= m) return 0; if (m < n) here();":             false,
+		"int e = -EIO; m = e; if (m >= 0) here();":             false,
+		"m = A; switch (m) { case A: break; case B: here(); }": false,
+		"m = B; switch (m) { case A: break; case B: here(); }": true,
+		"if (next()) return 0; if (next()) here();":            true,
+		"for (m = 0; m < 2; m++) if (m == 1) here();":          true,
 	} {
 		g, here := graphOf(t, body)
 		reached := false

@@ -1,5 +1,7 @@
 package flow
 
+import "github.com/flawgraft/flawgraft/internal/csyntax"
+
 // searchBudget is the number of steps that one search may visit.
 const searchBudget = 1000
 
@@ -70,6 +72,24 @@ type Walker[T any] struct {
 	Done func() bool
 }
 
+// chosenCase returns the one label that a switch can go to, if the facts give its value as that label spells it.
+func (g *Graph) chosenCase(s *Step, facts *Facts) *Step {
+	if s.Kind != Choice || s.Node == nil || s.Node.Parent.Kind != csyntax.Switch {
+		return nil
+	}
+	for fact := range facts.All() {
+		if fact.Order != Equal || fact.Right == nil || fact.leftKey != g.Key(s.Node) {
+			continue
+		}
+		for _, next := range s.Next[:min(len(s.Next), searchBudget)] {
+			if label := next.Node; label.Is(csyntax.Case, "case") && g.Same(csyntax.Span{First: label.First + 1, End: label.End - 1}, fact.Right.Span) {
+				return next
+			}
+		}
+	}
+	return nil
+}
+
 // visitsPerStep lets a step be reached again with other facts, as after a loop's first round.
 const visitsPerStep = 3
 
@@ -96,8 +116,9 @@ func (w Walker[T]) Walk(g *Graph, start *Step, facts *Facts, carried T) {
 			}
 			r.facts = g.Past(r.facts, s)
 		}
+		only := g.chosenCase(s, r.facts)
 		for branch, next := range s.Next {
-			if visits[next.ID] >= visitsPerStep {
+			if visits[next.ID] >= visitsPerStep || only != nil && next != only {
 				continue
 			}
 			edge, onward := Edge{s, branch}, route{next, r.facts, r.carried}

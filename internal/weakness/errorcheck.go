@@ -44,7 +44,7 @@ var dropsPrivilege = idiom.NewVocabulary(`setuid seteuid setreuid setresuid setg
 
 func (j *Judge) liftedErrorCheck(c check) *Finding {
 	call := j.checkedCall(c)
-	if call == nil || !c.alone || c.bad.Left.Bare() == call && c.call != call || c.bad.Order == flow.Equal && !c.bad.IsZero() && c.bad.Value != -1 {
+	if call == nil || !c.alone || j.scalar(c.bad.Left).Float || c.bad.Left.Bare() == call && c.call != call || c.bad.Order == flow.Equal && !c.bad.IsZero() && c.bad.Value != -1 {
 		return nil
 	}
 	if dropsPrivilege[call.Text] {

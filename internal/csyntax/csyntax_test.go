@@ -113,6 +113,16 @@ _Noreturn void stop(int code);`).Scope
 	}
 }
 
+func TestDeclarationsBeforeTheFunction(t *testing.T) {
+	f, err := Parse("#include <x.h>\nstruct s { int n; };\nstatic int t[8];\nint get(int i) { return t[i]; }")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, known := f.Scope.Array("t"); f.Name != "get" || f.Variable("i") == nil || f.Damaged || !known {
+		t.Errorf("got %q with the body %s", f.Name, f.Text(f.Body.Span))
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	for text, want := range map[string]error{
 		"int x;":              ErrNoFunction,

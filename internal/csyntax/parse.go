@@ -3,6 +3,7 @@ package csyntax
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 )
 
@@ -44,13 +45,22 @@ func Parse(src string) (*Function, error) {
 	o := &work.outline
 	*o = outline{
 		tokens: f.Tokens, live: liveTokens(f.Tokens),
-		match: o.match[:0], text: o.text[:0], firstAt: o.firstAt, endAt: o.endAt,
+		match: o.match, text: o.text[:0], firstAt: o.firstAt, endAt: o.endAt,
 	}
 	start, body, err := o.matchBrackets()
 	if err != nil {
 		return nil, err
 	}
 	params := f.readHeading(o, start, body)
+	if f.Name == "" && body > 0 { // a dataset's record may have declarations before its function
+		if file := Split(src); len(file.Functions) > 0 && file.Functions[0].Start > int(o.token(start).Start) {
+			o.live = slices.DeleteFunc(o.live, func(token int32) bool { return int(f.Tokens[token].Start) < file.Functions[0].Start })
+			if start, body, err = o.matchBrackets(); err != nil {
+				return nil, err
+			}
+			params, f.Scope = f.readHeading(o, start, body), file.Scope
+		}
+	}
 	o.statements(body, o.after(body))
 	flat, damaged, err := work.parser.parse(o.text)
 	if err != nil {
@@ -93,7 +103,7 @@ func (f *Function) countDirectives() error {
 // matchBrackets pairs the brackets up to the end of the body, and returns where the heading and the body start.
 func (o *outline) matchBrackets() (start, body int, err error) {
 	var open []int32
-	body = -1
+	body, o.match = -1, o.match[:0]
 	for p := range o.live {
 		o.match = append(o.match, 0)
 		text := o.token(p).Text

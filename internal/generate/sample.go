@@ -117,7 +117,7 @@ func (o *Options) parse(h *host, blank *dataset.Sample) (*csyntax.Function, erro
 	if err != nil {
 		return nil, err
 	}
-	f.Scope, blank.Function = h.scope, cmp.Or(blank.Function, f.Name)
+	f.Scope, blank.Function = cmp.Or(h.scope, f.Scope), cmp.Or(blank.Function, f.Name)
 	if r := h.record; r != nil {
 		if !r.IsPair() && r.Label == dataset.LabelVulnerable {
 			return nil, errVulnerable

@@ -95,7 +95,10 @@ func (n *network) attend(g *neural.Graph, w *writer, memory *neural.Node, mask *
 		pull := graph.MulScalar(g.Dense("attention/pull", w.upper.Output, 1, neural.Sigmoid), maxPull)
 		scores = graph.Add(scores, graph.Mul(pull, next))
 	}
-	return graph.Softmax(scores)
+	// This is a softmax. The gradient of the library's own has a step that the CPU backend optimises in time
+	// that grows with the whole graph, which made building the graph slower than training it.
+	powers := graph.Exp(graph.Sub(scores, graph.StopGradient(graph.ReduceAndKeep(scores, graph.ReduceMax, 1))))
+	return graph.Mul(powers, graph.Reciprocal(graph.ReduceAndKeep(powers, graph.ReduceSum, 1)))
 }
 
 // predict returns the probabilities of writing each word of the vocabulary and of copying each of the source.

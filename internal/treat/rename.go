@@ -12,6 +12,9 @@ import (
 func rename(s sides, names *namer) (texts [2]string) {
 	unsafe := map[string]bool{"main": true}
 	for _, f := range s {
+		if f.Returns.Len() == 0 || csyntax.IsUpper(f.Name) {
+			unsafe[f.Name] = true // a macro may make the heading
+		}
 		for i, t := range f.Tokens {
 			if isOrdinaryName(f, i) && (t.InDirective || t.Text != f.Name && !isVariable(f, i)) {
 				unsafe[t.Text] = true

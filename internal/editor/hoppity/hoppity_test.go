@@ -1,7 +1,6 @@
 package hoppity
 
 import (
-	"slices"
 	"testing"
 
 	"github.com/flawgraft/flawgraft/internal/editor/neuraleditor/editortest"
@@ -9,11 +8,7 @@ import (
 
 func TestGradients(t *testing.T) { editortest.Gradients(t, Architecture) }
 
-func TestLearnsToRemoveAGuard(t *testing.T) {
-	if p := editortest.Learns(t, Architecture, editortest.Guard, 160); p.Finding == nil || !slices.Contains(p.Finding.CWE, 476) {
-		t.Errorf("the finding is %+v, not a null dereference", p.Finding)
-	}
-}
+func TestLearnsToRemoveAGuard(t *testing.T) { editortest.LearnsGuard(t, Architecture, 160) }
 
 // The edit replaces a type, takes one value from the global table, and adds one from the local table.
 func TestLearnsToReplaceAndAdd(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,9 +21,6 @@ import (
 
 // Pattern is a fix and what it was before, as statements in which P, N and X stand for a pointer, a number and a local.
 type Pattern struct{ Fixed, Vulnerable string }
-
-// Guard is a null check that goes.
-var Guard = Pattern{"if (!P) return -1;\n\tX = P->size;", "X = P->size;"}
 
 // Pairs makes tiny functions, with names of their own, that show a pattern among other statements.
 func (p Pattern) Pairs(count int, seed uint64) []dataset.Pair {
@@ -109,4 +107,13 @@ func Learns(t *testing.T, a *neuraleditor.Architecture, pattern Pattern, pairs i
 		t.Fatalf("%d of %d unseen functions were edited as they should be", len(right), len(unseen))
 	}
 	return right[0]
+}
+
+// LearnsGuard checks that a model learns to remove a null check, and that the harm of its edit is shown.
+func LearnsGuard(t *testing.T, a *neuraleditor.Architecture, pairs int) {
+	t.Helper()
+	guard := Pattern{"if (!P) return -1;\n\tX = P->size;", "X = P->size;"}
+	if p := Learns(t, a, guard, pairs); p.Finding == nil || !slices.Contains(p.Finding.CWE, 476) {
+		t.Errorf("the finding is %+v, not a null dereference", p.Finding)
+	}
 }

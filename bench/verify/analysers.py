@@ -16,7 +16,7 @@ GCC = shlex.quote(os.environ.get("ANALYZER_GCC", "gcc"))
 def commands(clang_flags):
     return {
         "Clang Static Analyzer": f"clang --analyze {clang_flags} -Xclang -analyzer-output=sarif -w {{flags}} {{file}} -o {{sarif}}",
-        "gcc -fanalyzer": f"{GCC} -std=gnu17 -Wno-implicit-function-declaration -fanalyzer -fdiagnostics-format=sarif-stderr -S -o /dev/null {{flags}} {{file}} 2>{{sarif}}",
+        "gcc -fanalyzer": f"{GCC} -std=gnu17 -fpermissive -fanalyzer -fdiagnostics-format=sarif-stderr -S -o /dev/null {{flags}} {{file}} 2>{{sarif}}",
         "Flawfinder": "flawfinder --sarif --minlevel=0 {file} >{sarif}",
     }
 

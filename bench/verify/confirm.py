@@ -31,7 +31,7 @@ def verify(library, work, per_function):
     source, folder = fetch(library, work), work / library.package / "samples"
 
     def job():
-        make_samples(library, source, folder, per_function)
+        once(folder.with_name("generated.json"), lambda: make_samples(library, source, folder, per_function))
         tests = [word for test in library.tests for word in ("--test", test)]
         build = f"{library.configure} && {library.make}"
         summary, wall, cpu = timed(lambda: flawgraft("verify", folder, "--project", source, "--cc", "clang", "--jobs", 2, "--build", build, *tests))

@@ -2,7 +2,7 @@
 """Measures verify, benchmark and score on libraries from Debian's source packages.
 
 It needs a deb-src line for apt, dpkg-dev, clang with its sanitizers, cmake, make, g++, libcmocka-dev, flawfinder, and in
-ANALYZER_GCC a gcc that writes SARIF (13 or later). Finished parts are kept in WORK and not run again.
+ANALYZER_GCC a gcc that writes SARIF (14 or later). Finished parts are kept in WORK and not run again.
 """
 
 import argparse

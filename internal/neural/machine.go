@@ -3,6 +3,7 @@ package neural
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -69,6 +70,8 @@ func (m *Machine) compile(p Program) *compiled {
 	outputs := p.Build(g)
 	c := &compiled{g.graph, g.arguments, len(g.graph.Nodes())}
 	must(g.graph.Compile(outputs...))
+	// The backend keeps memory outside the heap for each graph, until it is told that the graph is gone.
+	runtime.AddCleanup(c, (*graph.Graph).Finalize, g.graph)
 	// Batches come in random order, so no graph is more worth keeping than another.
 	for other, old := range m.cache {
 		if m.cached+c.operations <= maxCachedOperations {
@@ -86,6 +89,7 @@ func addTime(total *atomic.Int64, since time.Time) { total.Add(int64(time.Since(
 // execute leaves the results on the device. Like all of GoMLX it panics with an error. Dropout is drawn from noise.
 func (m *Machine) execute(p Program, noise uint64) []*tensors.Tensor {
 	c := m.compile(p)
+	defer runtime.KeepAlive(c)
 	values := make([]any, len(c.arguments))
 	var own []*tensors.Tensor
 	defer func() { release(own) }()

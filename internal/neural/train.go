@@ -3,8 +3,10 @@ package neural
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/gomlx/gomlx/core/tensors"
@@ -85,6 +87,7 @@ func Train(ctx context.Context, device *Device, train, valid Course, s Schedule)
 		Schedule: s, progress: progress{CurrentRate: s.Rate, BestLoss: math.Inf(1)}, train: train, valid: valid,
 		machine: NewMachine(device, s.Seed), optimiser: adam{moments: map[string]*tensors.Tensor{}}, ticked: time.Now(),
 	}
+	defer t.free()
 	if err := t.resume(); err != nil {
 		return nil, Result{}, err
 	}
@@ -106,6 +109,14 @@ func Train(ctx context.Context, device *Device, train, valid Course, s Schedule)
 		r.Weights += product(w.Dims)
 	}
 	return t.best, r, nil
+}
+
+// free gives the backend its memory back, for the next model in the same process.
+func (t *trainer) free() {
+	release(slices.AppendSeq(slices.Collect(maps.Values(t.machine.weights)), maps.Values(t.optimiser.moments)))
+	for _, c := range t.machine.cache {
+		c.graph.Finalize()
+	}
 }
 
 // run returns why training ended, or nothing if it was interrupted.
@@ -200,6 +211,7 @@ func (t *trainer) judge(loss float64) string {
 	case stalled:
 		t.CurrentRate /= 2
 		t.GainEpoch, t.GainUpdate, t.Halvings = t.Epoch, t.Updates, t.Halvings+1
+		release(slices.Collect(maps.Values(t.machine.weights)))
 		var err error
 		t.machine.weights, err = unpack(t.best)
 		must(err)

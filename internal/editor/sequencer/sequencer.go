@@ -68,6 +68,9 @@ func (n *network) Lesson(pair neuraleditor.Pair) (lesson, neural.Size, error) {
 	}
 	keepUpTo(len(l.source))
 	length := neural.Bucket(max(len(l.source), len(l.target)))
+	if length > tokensPerPlace/2 {
+		length = neural.CoarseBucket(length) // long graphs are slow to build and large to keep
+	}
 	return l, neural.Size{Length: length, Steps: length, Places: length / tokensPerPlace}, nil
 }
 

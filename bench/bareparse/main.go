@@ -54,7 +54,7 @@ func parseAll(paths <-chan string) {
 		if err != nil {
 			log.Fatal(err)
 		}
-		// The binding copies all that the callback returns, so small pieces are the fastest.
+		// The binding copies all that the callback returns, each time that the parser backs up.
 		parser.ParseWithOptions(func(at int, _ treesitter.Point) []byte {
 			return text[min(at, len(text)):min(at+4096, len(text))]
 		}, nil, nil).Close()

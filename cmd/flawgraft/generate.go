@@ -20,7 +20,6 @@ import (
 	"github.com/flawgraft/flawgraft/internal/editor/registry"
 	"github.com/flawgraft/flawgraft/internal/generate"
 	"github.com/flawgraft/flawgraft/internal/output"
-	"github.com/flawgraft/flawgraft/internal/weakness"
 )
 
 func init() { commands = append(commands, newGenerateCommand) }
@@ -213,10 +212,6 @@ func newProgressBar(total int64, visible bool) *progressbar.ProgressBar {
 
 func printSummary(out io.Writer, s *generate.Summary) {
 	fmt.Fprintf(out, "%d samples from %d of %d functions in %d files\n", s.Samples, s.Hosts, s.Functions, s.Files)
-	titled := dataset.Tally{}
-	for name, count := range s.ByCWE {
-		titled[fmt.Sprintf("%-7s  %s", name, cmp.Or(weakness.Titles[weakness.CWENumber(name)], "no harm shown"))] = count
-	}
-	printCounts(out, "By weakness", titled)
+	printCounts(out, "By weakness", titled(s.ByCWE))
 	printCounts(out, "Skipped", s.Skipped)
 }

@@ -7,7 +7,7 @@ GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 .PHONY: build test vet lint demo
 
 build:
-	go build -trimpath -ldflags=-w -o bin/flawgraft ./cmd/flawgraft
+	go build -ldflags=-w -o bin/flawgraft ./cmd/flawgraft
 
 test:
 	go test ./...

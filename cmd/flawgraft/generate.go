@@ -9,11 +9,8 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/flawgraft/flawgraft/internal/dataset"
 	"github.com/flawgraft/flawgraft/internal/editor"
@@ -199,15 +196,6 @@ func (f *generateFlags) stream(cmd *cobra.Command, options generate.Options, sam
 		_ = bar.Add64(r.Bytes)
 	}
 	return summary, cmp.Or(cmd.Context().Err(), summary.Err())
-}
-
-func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
-
-// newProgressBar shows a bar for a known total, and a spinner for -1.
-func newProgressBar(total int64, visible bool) *progressbar.ProgressBar {
-	return progressbar.NewOptions64(cmp.Or(total, -1),
-		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetVisibility(visible), progressbar.OptionThrottle(100*time.Millisecond),
-		progressbar.OptionSetWidth(24), progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionClearOnFinish())
 }
 
 func printSummary(out io.Writer, s *generate.Summary) {

@@ -35,7 +35,7 @@ func checkFunction(text string) ([]csyntax.Token, error) {
 	switch {
 	case len(tokens) == 0:
 		return nil, ErrEmpty
-	case isCPlusPlus(tokens):
+	case IsCPlusPlus(tokens):
 		return nil, ErrCPlusPlus
 	}
 	opened, open, conditional := 0, 0, false
@@ -71,8 +71,8 @@ func hasBraceFrom(tokens []csyntax.Token, offset int) bool {
 	})
 }
 
-// isCPlusPlus looks for what C cannot spell. Its keywords alone prove nothing, being fair names in C.
-func isCPlusPlus(tokens []csyntax.Token) bool {
+// IsCPlusPlus looks for what C cannot spell. Its keywords alone prove nothing, being fair names in C.
+func IsCPlusPlus(tokens []csyntax.Token) bool {
 	at := func(i int) csyntax.Token {
 		if i < 0 || i >= len(tokens) {
 			return csyntax.Token{}

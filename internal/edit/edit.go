@@ -1,9 +1,8 @@
 package edit
 
 import (
-	"slices"
-
 	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/flow"
 )
 
 // Kind says what an edit means.
@@ -125,7 +124,7 @@ func keepOperand(n, kept *csyntax.Node) Op {
 
 // isTest reports whether an expression is a comparison or a negation, which nobody needs parentheses to read.
 func isTest(n *csyntax.Node) bool {
-	return n.Kind == csyntax.Unary || n.Kind == csyntax.Binary && slices.Contains([]string{"<", "<=", "==", "!=", ">=", ">"}, n.Text)
+	return n.Kind == csyntax.Unary || flow.IsComparison(n)
 }
 
 // isPrimary reports whether an expression binds tighter than any operator around it.

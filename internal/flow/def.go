@@ -65,7 +65,7 @@ func (b *builder) noteDefs(n *csyntax.Node) {
 	default:
 	}
 	if def.Path != nil {
-		def.Path.isFlag = def.Path.isFlag || def.Value != nil && isComparison(def.Value.Bare())
+		def.Path.isFlag = def.Path.isFlag || def.Value != nil && IsComparison(def.Value.Bare())
 		b.defs = append(b.defs, def)
 	}
 }

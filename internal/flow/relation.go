@@ -127,7 +127,7 @@ func (g *Graph) meaningOf(test *Step) *csyntax.Node {
 		return test.Node
 	}
 	comparison := g.Source(test.Node)
-	if comparison == nil || !isComparison(comparison) || !g.EveryRoute(test, func(edge Edge) Verdict {
+	if comparison == nil || !IsComparison(comparison) || !g.EveryRoute(test, func(edge Edge) Verdict {
 		if slices.ContainsFunc(edge.From.Defs, func(def Def) bool { return g.Mentions(comparison, def.Path) }) {
 			return Failed
 		} else if edge.From.DefOf(flag) != nil {
@@ -140,7 +140,8 @@ func (g *Graph) meaningOf(test *Step) *csyntax.Node {
 	return comparison
 }
 
-func isComparison(n *csyntax.Node) bool {
+// IsComparison reports whether n is a comparison or a negation, whose value is 0 or 1.
+func IsComparison(n *csyntax.Node) bool {
 	return n.Kind == csyntax.Binary && OrderOf(n.Text) != 0 || n.Is(csyntax.Unary, "!")
 }
 

@@ -125,7 +125,7 @@ func (o *Options) parse(h *host, blank *dataset.Sample) (*csyntax.Function, erro
 		if o.Exclude.ExcludesID(&r.Pair) {
 			return nil, errExcluded
 		}
-		if _, err := (&dataset.Record{Func: blank.Fixed}).Check(); errors.Is(err, dataset.ErrCPlusPlus) {
+		if dataset.IsCPlusPlus(f.Tokens) {
 			return nil, dataset.ErrCPlusPlus
 		}
 	}

@@ -28,7 +28,6 @@ const (
 	Authorises                    // asks whether the caller may
 	Validates                     // asks whether a value is acceptable
 	Minimum                       // returns the smaller of its arguments
-	TraitCount = iota
 )
 
 // Has reports whether any of the given traits is present.

@@ -23,7 +23,7 @@ func (j *Judge) ceilingWithin(n *node, copies int) int64 {
 		most = 1<<s.Bits - 1
 	}
 	switch n = n.Bare(); {
-	case n.IsLogical() || n.Is(csyntax.Unary, "!") || n.Kind == csyntax.Binary && flow.OrderOf(n.Text) != 0:
+	case n.IsLogical() || flow.IsComparison(n):
 		return 1
 	case n.Kind == csyntax.Ternary && len(n.Kids) == 3:
 		return min(most, max(j.ceilingWithin(n.Kids[1], copies), j.ceilingWithin(n.Kids[2], copies)))

@@ -149,7 +149,7 @@ func checkedCall(n *node) *node {
 		switch n = n.Bare(); {
 		case n.Kind == csyntax.Call && !idiom.Of(n.Text).Traits.Has(idiom.Pure):
 			return n
-		case n.Is(csyntax.Unary, "!") || n.Kind == csyntax.Binary && flow.OrderOf(n.Text) != 0:
+		case flow.IsComparison(n):
 			n = n.Kids[0]
 		case n.Is(csyntax.Assign, "="):
 			n = n.Kids[1]

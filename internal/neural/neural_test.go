@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/gomlx/gomlx/core/graph"
@@ -190,5 +191,29 @@ func TestABeamFindsWhatGreedMisses(t *testing.T) {
 		if err != nil || !slices.EqualFunc(paths, want, func(p Path[string], s string) bool { return p.State == s }) {
 			t.Errorf("width %d: %v, %v; want %v", width, paths, err, want)
 		}
+	}
+}
+
+// Several workers may be the first to use a weight. Run this with -race.
+func TestLoadedMachineRunsConcurrently(t *testing.T) {
+	course := labelling(alternating, func() {})
+	weights, _, err := Train(t.Context(), device(t), course, course, schedule(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for range 20 {
+		machine, err := LoadMachine(device(t), weights)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var workers sync.WaitGroup
+		for range 8 {
+			workers.Go(func() {
+				if _, err := machine.Run(course.Loss([]int{0, 1}, Size{})); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		workers.Wait()
 	}
 }

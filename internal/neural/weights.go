@@ -70,5 +70,8 @@ func (m *Machine) weight(name string, s start, dims []int) *tensors.Tensor {
 	if t == nil || !slices.Equal(t.Shape().Dimensions, dims) {
 		panic(fmt.Errorf("%w: %s should have the shape %v", ErrWeights, name, dims))
 	}
+	// GoMLX would move it to the device at the first run, while other runs look at it without its lock.
+	_, err := t.Buffer(m.device.backend, 0)
+	must(err)
 	return t
 }

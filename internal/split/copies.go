@@ -16,6 +16,7 @@ var (
 	errDuplicate = errors.New("duplicate")
 	errRenamed   = errors.New("renamed copy")
 	errNearCopy  = errors.New("near copy")
+	errRival     = errors.New("a nearer pair from a template has the same fixed function")
 )
 
 func (s *splitter) drop(it *item, reason error, other *item) {
@@ -52,6 +53,25 @@ func (s *splitter) dropConflicts() {
 	for _, it := range s.items {
 		if opposite, labelled := it.opposite(); labelled && first[opposite] != nil {
 			s.drop(it, errConflict, first[opposite])
+		}
+	}
+	s.sweep()
+}
+
+// dropRivals keeps, of the pairs from templates that have one fixed function, the one whose sides are most alike.
+// Juliet mends a read from a socket, a file or the console alike, by a constant, and nothing is left to tell an
+// editor which to write: no answer could be right for more than two thirds of its pairs.
+func (s *splitter) dropRivals() {
+	nearest := map[uint64]*item{}
+	overlap := func(it *item) float64 { return similar.Overlap(it.profiles[0], it.profiles[1]) }
+	for _, it := range s.items {
+		if best := nearest[it.fingerprints[1]]; it.templated && (best == nil || overlap(it) > overlap(best)) {
+			nearest[it.fingerprints[1]] = it
+		}
+	}
+	for _, it := range s.items {
+		if best := nearest[it.fingerprints[1]]; it.templated && it.identity() != best.identity() {
+			s.drop(it, errRival, best)
 		}
 	}
 	s.sweep()

@@ -33,6 +33,8 @@ type item struct {
 	label         dataset.Label // of a single function
 	// ties are its commit, CVEs and family.
 	ties []string
+	// templated marks a pair of a family, as its suite has it.
+	templated bool
 	// profiles and fingerprints have one entry, or for a pair the vulnerable and the fixed version's.
 	profiles     []*similar.Profile
 	fingerprints [2]uint64
@@ -103,6 +105,7 @@ func (s *splitter) summarise(r *dataset.Record) summary {
 		return summary{record: r, err: err}
 	}
 	it := &item{id: r.ID, at: r.At, date: r.Date, project: projectKey(r.Project), label: r.Label, ties: tiesOf(r), renamed: similar.RenamedHash(tokens...)}
+	it.templated = r.IsPair() && r.Family != "" && r.Rank == 0
 	hashes := make([]uint32, 0, 2*len(tokens[0]))
 	for i := range tokens {
 		for j := range tokens[i] {

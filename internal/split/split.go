@@ -147,6 +147,7 @@ func Run(ctx context.Context, loader *dataset.Loader, inputs []string, folder *o
 		return s.report, err
 	}
 	s.dropConflicts()
+	s.dropRivals()
 	groups := s.dropCopies(ctx)
 	if err := ctx.Err(); err != nil {
 		return s.report, err

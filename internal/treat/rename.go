@@ -8,7 +8,8 @@ import (
 )
 
 // rename changes the names that the functions themselves declare. Library names, fields and globals
-// must stay, and so must a name that anywhere means something other than a variable.
+// must stay, and so must a name that anywhere means something other than a variable. So does a name that
+// only the vulnerable side has, as no editor could guess its new one.
 func rename(s sides, names *namer) (texts [2]string) {
 	unsafe := map[string]bool{"main": true}
 	for _, f := range s {
@@ -28,10 +29,12 @@ func rename(s sides, names *namer) (texts [2]string) {
 			if !isOrdinaryName(f, i) || unsafe[t.Text] {
 				continue
 			}
-			if renamed[t.Text] == "" {
+			if renamed[t.Text] == "" && f == s[0] {
 				renamed[t.Text] = names.fresh()
 			}
-			splices = append(splices, splice{int(t.Start), t.End(), renamed[t.Text]})
+			if name := renamed[t.Text]; name != "" {
+				splices = append(splices, splice{int(t.Start), t.End(), name})
+			}
 		}
 		texts[side] = spliced(f, 0, len(f.Source), splices)
 	}

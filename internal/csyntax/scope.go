@@ -12,31 +12,33 @@ const maxConstantTokens = 24
 // Scope holds the facts of a file that its functions cannot see in their own text.
 // A nil Scope knows nothing.
 type Scope struct {
+	// Program is what the rest of the tree tells. It is nil for a dataset's function.
+	Program Program
+
 	constants map[string]int64
 	arrays    map[string][]Token // name to the tokens of its length
 	fields    map[string][]Token
 	noReturn  map[string]bool
 	macros    map[string]bool
-	ambiguous map[string]bool   // constants that have several values
-	functions map[string]string // name to text; empty for a name with several definitions
-	bytes     int
-	// nulls reads the file a second time, if a rule asks.
-	nulls func() nulls
+	ambiguous map[string]bool // constants that have several values
 }
 
 func newScope() *Scope {
 	return &Scope{
 		constants: map[string]int64{}, arrays: map[string][]Token{}, fields: map[string][]Token{},
-		noReturn: map[string]bool{}, macros: map[string]bool{}, ambiguous: map[string]bool{}, functions: map[string]string{},
+		noReturn: map[string]bool{}, macros: map[string]bool{}, ambiguous: map[string]bool{},
 	}
 }
 
-// Constant returns the value of a macro that the file defines as one number.
+// Constant returns the value of a macro that the file, or else a header, defines as one number.
 func (s *Scope) Constant(name string) (int64, bool) {
 	if s == nil {
 		return 0, false
 	}
 	value, ok := s.constants[name]
+	if !ok && s.Program != nil && !s.macros[name] {
+		return s.Program.Constant(name)
+	}
 	return value, ok && !s.ambiguous[name]
 }
 
@@ -58,40 +60,45 @@ func (s *Scope) ArrayField(name string) ([]Token, bool) {
 	return length, ok
 }
 
-// NoReturn reports whether the file declares that a function does not return.
-func (s *Scope) NoReturn(name string) bool { return s != nil && s.noReturn[name] }
-
-// Function parses the function that the file defines under a name. It is nil unless there is just one, and that parses.
-func (s *Scope) Function(name string) *Function {
-	const maxBytes = 16 << 10 // it is parsed anew for each caller
-	if s == nil || s.functions[name] == "" || len(s.functions[name]) > maxBytes {
-		return nil
-	}
-	f, err := Parse(s.functions[name])
-	if err != nil || f.Damaged {
-		return nil
-	}
-	f.Scope = s
-	return f
+// NoReturn reports whether the file or the tree shows that a function does not return.
+func (s *Scope) NoReturn(name string) bool {
+	return s != nil && (s.noReturn[name] || s.Program != nil && s.Program.NoReturn(name))
 }
 
-func (s *Scope) noteFunction(d Definition) {
-	if _, again := s.functions[d.Name]; again {
-		d.Text = ""
+// HasProgram reports whether the function is known together with the tree that it belongs to.
+func (s *Scope) HasProgram() bool { return s != nil && s.Program != nil }
+
+// Summary describes one of the tree's functions or macros. It is nil if the name is unknown.
+func (s *Scope) Summary(name string) *Summary {
+	if !s.HasProgram() {
+		return nil
 	}
-	s.functions[d.Name] = d.Text
+	return s.Program.Summary(name)
+}
+
+// Type returns the tree's definition of a structure or a typedef; empty if there is none.
+func (s *Scope) Type(name string) Members {
+	if !s.HasProgram() {
+		return ""
+	}
+	return s.Program.Type(name)
+}
+
+// FieldUse says what the code around the file does with a field.
+func (s *Scope) FieldUse(name string) FieldUse {
+	if !s.HasProgram() {
+		return FieldUse{}
+	}
+	return s.Program.FieldUse(name)
 }
 
 // IsMacro reports whether the file defines name as a macro.
 func (s *Scope) IsMacro(name string) bool { return s != nil && s.macros[name] }
 
-func (s *Scope) noteDirective(words []Token) {
-	if len(words) < 2 || words[0].Text != "define" {
-		return
-	}
-	name := words[1].Text
+func (s *Scope) noteMacro(words []Token) {
+	name := words[0].Text
 	s.macros[name] = true
-	if value, ok := s.Evaluate(words[2:]); ok && len(words) < maxConstantTokens {
+	if value, ok := s.Evaluate(words[1:]); ok && len(words)+1 < maxConstantTokens {
 		if old, seen := s.constants[name]; seen && old != value {
 			s.ambiguous[name] = true
 		}
@@ -109,7 +116,8 @@ func (s *Scope) noteDeclaration(tokens []Token) {
 }
 
 func saysNoReturn(t Token) bool {
-	return len(t.Text) >= 8 && (strings.Contains(t.Text, "oreturn") || strings.Contains(t.Text, "NORETURN"))
+	return len(t.Text) >= 8 && (strings.Contains(t.Text, "oreturn") || strings.Contains(t.Text, "NORETURN") || strings.Contains(t.Text, "NO_RETURN")) ||
+		t.Text == "__dead" || t.Text == "__dead2"
 }
 
 func (s *Scope) noteField(tokens []Token) { noteArrays(s.fields, tokens) }

@@ -3,7 +3,6 @@ package csyntax
 import (
 	"errors"
 	"strings"
-	"sync"
 )
 
 // ErrUnbalanced marks a function whose braces do not close.
@@ -30,11 +29,10 @@ const maxHeading = 4096
 // Split finds the function definitions of a file, in every branch of its conditionals but "#if 0".
 // Where a conditional cuts through a declaration or a function, the first branch decides the extent.
 func Split(src string) File {
-	s := splitter{lex: newLexer(src), line: 1, file: File{Scope: newScope()}}
+	s := splitter{lex: newLexer(src), line: 1, file: File{Scope: newScope()}, words: make([]Token, 0, maxConstantTokens)}
 	for s.next() {
 		s.topLevel()
 	}
-	s.file.Scope.bytes, s.file.Scope.nulls = len(src), sync.OnceValue(func() nulls { return findNulls(src, s.file.Functions) })
 	return s.file
 }
 
@@ -50,6 +48,9 @@ type splitter struct {
 	// byColumn is set once counting braces has failed: a brace in the first column then ends a function.
 	byColumn     bool
 	line, lineAt int
+	// listener, if set, is told of everything, and file stays empty.
+	listener    Listener
+	words, body []Token
 }
 
 // openIf is a conditional that has not met its "#endif".
@@ -80,9 +81,8 @@ func (s *splitter) readDirective(words []Token) []Token {
 }
 
 func (s *splitter) directive() {
-	var buffer [maxConstantTokens]Token
 	start := int(s.token.Start)
-	words := s.readDirective(buffer[:0])
+	words := s.readDirective(s.words[:0])
 	switch roleOf(words) {
 	case opensIf:
 		s.ifs = append(s.ifs, openIf{start: start, empty: !s.inBody && len(s.heading) == 0})
@@ -99,7 +99,13 @@ func (s *splitter) directive() {
 	case closesIf:
 		s.closeIf()
 	case otherDirective:
-		s.file.Scope.noteDirective(words)
+		switch {
+		case len(words) < 2 || words[0].Text != "define":
+		case s.listener == nil:
+			s.file.Scope.noteMacro(words[1:])
+		default:
+			s.listener.Macro(words[1:])
+		}
 	}
 }
 
@@ -164,7 +170,11 @@ func (s *splitter) topLevel() {
 	case t.Text == "{" && s.depth == 0:
 		s.openBrace()
 	case t.Text == ";" && s.depth == 0 && !s.isOldStyle(), t.Text == "}" && s.depth == 0:
-		s.file.Scope.noteDeclaration(s.heading)
+		if s.listener == nil {
+			s.file.Scope.noteDeclaration(s.heading)
+		} else {
+			s.tellDeclaration()
+		}
 		s.endDeclaration()
 	default:
 		if len(s.heading) == 0 {
@@ -226,13 +236,19 @@ func (s *splitter) openBrace() {
 		s.byColumn = true
 		err = s.skipBody()
 	}
+	defer s.endDeclaration()
+	if s.listener != nil {
+		if err != nil {
+			s.body = s.body[:0]
+		}
+		s.listener.Function(Heading{heading, h}, s.keptBody())
+		return
+	}
 	s.line += strings.Count(s.lex.src[s.lineAt:max(s.start, s.lineAt)], "\n")
 	s.lineAt = max(s.start, s.lineAt)
 	d := Definition{Name: heading[h.name].Text, Text: s.lex.src[s.start:s.token.End()], Start: s.start, Line: s.line, Err: err}
 	s.file.Functions = append(s.file.Functions, d)
-	s.file.Scope.noteFunction(d)
 	s.file.Scope.noteDeclaration(heading)
-	s.endDeclaration()
 }
 
 // opensAggregate reports whether the brace after heading opens a type or an initialiser after all.
@@ -251,9 +267,12 @@ func opensAggregate(heading []Token, h header) bool {
 }
 
 func (s *splitter) skipBody() error {
-	s.inBody = true
+	s.inBody, s.body = true, s.body[:0]
 	defer func() { s.inBody = false }()
 	for depth := 1; s.next(); {
+		if s.listener != nil {
+			s.keep()
+		}
 		switch s.token.Text {
 		case "{":
 			depth++
@@ -272,8 +291,16 @@ func (s *splitter) skipBody() error {
 // skipAggregate passes over an initialiser or a type's body, and notes the arrays among a type's fields.
 func (s *splitter) skipAggregate() {
 	isType := len(s.heading) > 0 && s.heading[len(s.heading)-1].Text != "="
-	s.file.Scope.noteDeclaration(s.heading)
 	s.inBody = true
+	defer func() {
+		s.inBody = false
+		s.endDeclaration()
+	}()
+	if s.listener != nil {
+		s.tellAggregate(isType)
+		return
+	}
+	s.file.Scope.noteDeclaration(s.heading)
 	var field []Token
 	for depth := 1; depth > 0 && s.next(); {
 		switch text := s.token.Text; {
@@ -288,6 +315,4 @@ func (s *splitter) skipAggregate() {
 			field = append(field, s.token)
 		}
 	}
-	s.inBody = false
-	s.endDeclaration()
 }

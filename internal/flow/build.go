@@ -246,6 +246,19 @@ func (b *builder) evaluate(kind StepKind, n *csyntax.Node, next ...*Step) *Step 
 	return first
 }
 
+// callee joins what the name of a called function says with what the tree knows of it.
+func (b *builder) callee(call *csyntax.Node) *idiom.Callee {
+	named := idiom.Of(call.Text)
+	if call.Kids[0].Kind != csyntax.Name || b.Variable(call.Text) != nil {
+		return named
+	}
+	summary := b.Scope.Summary(call.Text)
+	if summary == nil || idiom.IsStandard(call.Text) {
+		return named
+	}
+	return new(named.Knowing(summary))
+}
+
 func (b *builder) collect(s *Step, n *csyntax.Node) {
 	if n.Kind == csyntax.Ternary || n.IsLogical() {
 		b.nested = append(b.nested, n)
@@ -257,7 +270,7 @@ func (b *builder) collect(s *Step, n *csyntax.Node) {
 	info := &b.info[n.ID]
 	info.step, info.path = s, b.pathFor(n)
 	if n.Kind == csyntax.Call {
-		info.callee = idiom.Of(n.Text)
+		info.callee = b.callee(n)
 	}
 	b.nodes = append(b.nodes, n)
 	b.noteDefs(n)

@@ -1,6 +1,6 @@
 // Package generate turns C files and datasets of functions into labelled samples.
 //
-// What is made of a function depends on that function and its file alone. So the work can be spread over
+// What is made of a function depends on that function and its tree alone. So the work can be spread over
 // any number of cores and streamed, and the output stays the same.
 package generate
 
@@ -66,6 +66,9 @@ func Run[T any](ctx context.Context, plan *Plan, options Options, finish func(*B
 	tasks := func(yield func(func(*Batch)) bool) {
 		more := func(task func(*Batch)) bool { return ctx.Err() == nil && yield(task) }
 		for _, s := range plan.sources {
+			if s.tree.survey(ctx, options.Jobs); ctx.Err() != nil {
+				return
+			}
 			var ok bool
 			switch {
 			case s.isDataset && s.err == nil:
@@ -114,7 +117,9 @@ func (s source) split(b *Batch, text string) []host {
 	file := csyntax.Split(text)
 	if len(file.Functions) == 0 {
 		b.skip(Skip{File: s.name}, errNoFunctions)
+		return nil
 	}
+	file.Scope.Program = s.program(text)
 	hosts := make([]host, len(file.Functions))
 	for i, definition := range file.Functions {
 		hosts[i] = host{definition: definition, scope: file.Scope}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/program"
 )
 
 // MaxFileBytes bounds a C file.
@@ -36,6 +37,8 @@ type source struct {
 	input     int
 	size      int64
 	isDataset bool
+	// tree is the input folder that holds the file, if there is one.
+	tree *tree
 	// err is why the file will not be read.
 	err error
 }
@@ -96,11 +99,18 @@ func (p *Plan) add(s source, identity string) {
 }
 
 func (p *Plan) addFolder(folder source) {
-	root, before := resolved(folder.path), len(p.sources)
+	root, before, whole := resolved(folder.path), len(p.sources), &tree{}
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		name, _ := filepath.Rel(root, path)
 		s := source{path: path, name: filepath.ToSlash(name), project: filepath.Base(root), input: folder.input, err: err}
 		isC, isLink := strings.EqualFold(filepath.Ext(path), ".c"), err == nil && entry.Type()&fs.ModeSymlink != 0
+		isHidden := strings.Contains("/"+filepath.ToSlash(filepath.Dir(name)), "/.") && filepath.Dir(name) != "."
+		if err == nil && program.IsHeader(path) && entry.Type().IsRegular() && !isHidden {
+			if info, err := entry.Info(); err == nil && info.Size() <= maxHeaderBytes {
+				s.size = info.Size()
+				whole.files = append(whole.files, s)
+			}
+		}
 		if err == nil && !isLink && (!isC || entry.IsDir()) {
 			return nil
 		}
@@ -115,12 +125,13 @@ func (p *Plan) addFolder(folder source) {
 			return nil
 		case !info.Mode().IsRegular():
 			s.err = errNotRegular
-		case strings.Contains("/"+filepath.ToSlash(filepath.Dir(name)), "/.") && filepath.Dir(name) != ".":
+		case isHidden:
 			s.err = errHidden // .git, or the copies that quilt keeps in .pc
 		case isLink && strings.HasPrefix(resolved(path), root+string(filepath.Separator)) && strings.HasSuffix(resolved(path), ".c"):
 			s.err = errRepeated
 		default:
-			s.size = info.Size()
+			s.size, s.tree = info.Size(), whole
+			whole.files = append(whole.files, s)
 		}
 		if isLink {
 			path = resolved(path)

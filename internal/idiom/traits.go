@@ -28,17 +28,21 @@ const (
 	Authorises                    // asks whether the caller may
 	Validates                     // asks whether a value is acceptable
 	Minimum                       // returns the smaller of its arguments
+	Disposes                      // gives back what an object holds
 )
 
 // Has reports whether any of the given traits is present.
 func (t Traits) Has(some Traits) bool { return t&some != 0 }
 
-// Callee is all that is known of a function by its name.
+// Callee is all that is known of a function.
 type Callee struct {
 	Name   string
 	Traits Traits
 	// Library is set for the standard buffer and string functions, and for a project's wrappers of them.
 	Library *Signature
+	// Summary is the tree's if Defined is set, and otherwise what the name suggests.
+	csyntax.Summary
+	Defined bool
 }
 
 var callees cache[Callee]
@@ -46,7 +50,9 @@ var callees cache[Callee]
 // Of returns what is known of the function with this name.
 func Of(name string) *Callee {
 	return callees.get(name, func(name string) Callee {
-		return Callee{Name: name, Traits: classify(name), Library: signatureOf(name)}
+		c := Callee{Name: name, Traits: classify(name), Library: signatureOf(name)}
+		c.Summary = assume(&c)
+		return c
 	})
 }
 

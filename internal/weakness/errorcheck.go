@@ -79,22 +79,9 @@ func (j *Judge) liftedErrorCheck(c check) *Finding {
 	return nil
 }
 
-// alwaysWrites reports whether a callee that the file defines stores through an argument however it returns.
+// alwaysWrites reports whether a callee stores through an argument however it returns.
 func (j *Judge) alwaysWrites(call, output *node) bool {
-	f := j.Scope.Function(call.Text)
-	place := slices.IndexFunc(call.Args(), func(arg *node) bool { return arg.Contains(output.Span) })
-	if f == nil || place >= len(f.Nodes[0].Kids)-1 {
-		return false
-	}
-	callee, parameter := flow.Build(f), f.Nodes[0].Kids[place].Text
-	return callee.EveryRoute(callee.Exit, func(edge flow.Edge) flow.Verdict {
-		if slices.ContainsFunc(edge.From.Defs, func(def flow.Def) bool {
-			return def.Path.Kind == csyntax.Unary && def.Path.Parent.Parent == nil && def.Path.Name == parameter
-		}) {
-			return flow.Settled
-		}
-		return flow.Open
-	})
+	return j.Callee(call).Sets.Has(slices.IndexFunc(call.Args(), func(arg *node) bool { return arg.Contains(output.Span) }))
 }
 
 // usesOnFailure reports whether the branch that was taken for an error reads the output, which shows that it is set anyway.

@@ -185,7 +185,7 @@ func (j *Judge) isNeverCleared(value *node) bool {
 		return false
 	}
 	field := origins[len(origins)-1]
-	return (field.Kind == csyntax.Arrow || field.Kind == csyntax.Dot) && j.Scope.NeverCleared(field.Name)
+	return (field.Kind == csyntax.Arrow || field.Kind == csyntax.Dot) && j.Scope.HasProgram() && j.Scope.Program.Bytes() > 8<<10 && !j.Scope.FieldUse(field.Name).Cleared
 }
 
 // isMadeHere reports whether the value that a check tests can come from a call or a constant in this function.

@@ -145,7 +145,7 @@ func (j *Judge) lostAfter(release *node, path *flow.Path) *node {
 			owners = append(owners, p)
 		}
 		switch call := j.release(s, owners); {
-		case call != nil && j.freed(call) != nil && plainFrees[call.Text]:
+		case call != nil && j.freed(call) != nil && idiom.IsPlainFree(call.Text):
 			lost = call
 		case call != nil || len(owners) > 0 && j.handsOn(s, owners):
 			return r, nil, false
@@ -165,9 +165,6 @@ func (j *Judge) lostAfter(release *node, path *flow.Path) *node {
 	}, nil)
 	return lost
 }
-
-// plainFrees free one block and nothing that it points to.
-var plainFrees = idiom.NewVocabulary(`free kfree kvfree vfree g_free av_free xfree efree OPENSSL_free kfree_sensitive`)
 
 // handsOn reports whether a step returns one of the values or gives it to a function that may keep it.
 func (j *Judge) handsOn(s *flow.Step, held aliases) bool {

@@ -179,7 +179,8 @@ func (j *Judge) mayBeNull(at *flow.Step, path *flow.Path, errorPointer bool) boo
 // isValidOnEntry reports whether a pointer is a parameter that the file's own calls never pass null.
 func (j *Judge) isValidOnEntry(path *flow.Path) bool {
 	v := path.Variable
-	return path.Parent == nil && v != nil && v.IsParam() && j.Scope.NeverPassedNull(j.Name, slices.Index(j.Nodes[0].Kids, v.Node))
+	own := j.Scope.Summary(j.Name)
+	return path.Parent == nil && v != nil && v.IsParam() && own != nil && own.Does.Has(csyntax.IsCalled) && !own.GetsNull.Has(slices.Index(j.Nodes[0].Kids, v.Node))
 }
 
 func (j *Judge) neverNull(value *node) bool {

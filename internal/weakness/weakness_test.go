@@ -14,6 +14,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/edit"
 	"github.com/flawgraft/flawgraft/internal/editor"
 	"github.com/flawgraft/flawgraft/internal/editor/registry"
+	"github.com/flawgraft/flawgraft/internal/program"
 	"github.com/flawgraft/flawgraft/internal/weakness"
 )
 
@@ -38,6 +39,7 @@ func TestRules(t *testing.T) {
 		}
 		for _, source := range archive.Files {
 			file := csyntax.Split(string(source.Data))
+			file.Scope.Program = program.OfFile(string(source.Data))
 			for _, definition := range file.Functions {
 				t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar")+"/"+definition.Name, func(t *testing.T) {
 					f, err := csyntax.Parse(marks.ReplaceAllString(definition.Text, ""))
@@ -75,7 +77,7 @@ func TestFieldsThatAreNeverCleared(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		f.Scope = file.Scope
+		f.Scope, file.Scope.Program = file.Scope, program.OfFile(source)
 		if got := len(graft.Propose(f, editor.Request{Harmful: true})); got != want {
 			t.Errorf("%d bytes: got %d edits, want %d", len(source), got, want)
 		}

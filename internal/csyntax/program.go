@@ -1,0 +1,200 @@
+package csyntax
+
+import (
+	"iter"
+	"strings"
+)
+
+// Program is what the whole source tree tells, as one of its files sees it.
+type Program interface {
+	// Summary describes a function or a macro. It is nil unless the tree has one nearest definition.
+	Summary(name string) *Summary
+	// NoReturn reports whether a function is declared not to return.
+	NoReturn(name string) bool
+	// Constant returns the value of a header's macro that is one small number.
+	Constant(name string) (int64, bool)
+	// Type returns the definition of "struct tag" or of a typedef's name; empty if there is none.
+	Type(name string) Members
+	// FieldUse says what the files of this folder do with the fields of a name.
+	FieldUse(name string) FieldUse
+	// Bytes is the size of the tree.
+	Bytes() int64
+}
+
+// Params is a set of the first MaxParams parameters of a function.
+type Params uint8
+
+// MaxParams is how many parameters a summary covers.
+const MaxParams = 8
+
+// Has reports whether the parameter in a place, from 0, is in the set.
+func (p Params) Has(place int) bool { return uint(place) < MaxParams && p&(1<<place) != 0 }
+
+// Deeds is what a function does, and what the tree does with it.
+type Deeds uint32
+
+// The deeds.
+const (
+	IsMacro      Deeds = 1 << iota
+	Jumps              // a macro that may return, or jump out of its place
+	AssignsOther       // a macro that assigns to a variable that it is not given
+	NeverReturns       // ends the program, whatever it is given
+	ReturnsFresh       // returns new memory that nothing else holds
+	ReturnsNull        // may return null although its arguments are valid
+	ReturnsField       // returns a field as it finds it
+	ReturnsSame        // returns Summary.Result whenever its arguments are valid
+	GivesBack          // frees or closes something, on some route
+	TakesLock          // returns holding a lock
+	DropsLock          // gives back a lock that it did not take
+	CountsUp           // adds to a count of references
+	IsCalled           // by name, and not only by tests and examples
+	IsOpen             // may have callers that the tree does not show: it is a library's, or its address is taken
+	IsPublic           // is there for other programs to call
+	IsUnused           // is private, and nothing names it
+)
+
+// Has reports whether any of the given deeds is present.
+func (d Deeds) Has(some Deeds) bool { return d&some != 0 }
+
+// Summary is what is known of a function without looking into it again.
+type Summary struct {
+	Does   Deeds
+	Result int8
+	// Touches holds the pointers that it dereferences as a matter of course, and Follows those of them that it does not check first.
+	Touches, Follows Params
+	// Frees and Sets hold the pointers that it always frees, and always stores through.
+	Frees, Sets Params
+	// Sizes holds the numbers that give the size of what it allocates.
+	Sizes Params
+	// Assigns holds the arguments that a macro may assign to.
+	Assigns Params
+	// GetsNull holds the parameters that some caller gives null, and GetsAny those that are given anything but constants.
+	GetsNull, GetsAny Params
+}
+
+// FieldUse is what a folder's code does with a field.
+type FieldUse struct {
+	// Cleared is set if it is given null or zero other than right after it was freed.
+	Cleared bool
+	Freed   bool
+	// Checkers counts the functions that test it against null or zero.
+	Checkers uint8
+}
+
+// Member is one field of a structure.
+type Member struct {
+	Name string
+	// Type is the specifiers without qualifiers, such as "struct node" or "unsigned long".
+	Type     string
+	Pointers int
+	Array    bool
+	// Length is the text of an array's first dimension.
+	Length string
+}
+
+// Members lists the fields of a structure, or what a typedef stands for as one member named [Alias].
+// It is one string because a large tree has a million members, which the collector then need not visit.
+type Members string
+
+// Alias is the name of a typedef's only member.
+const Alias = "="
+
+// Append adds a member to the text of a list.
+func (m Member) Append(members []byte) []byte {
+	members = append(append(append(append(members, '\n'), m.Name...), '\t'), m.Type...)
+	members = append(members, '\t', byte('0'+min(m.Pointers, 9)))
+	if m.Array {
+		members = append(append(members, '['), m.Length...)
+	}
+	return members
+}
+
+func readMember(line string) (m Member) {
+	m.Name, line, _ = strings.Cut(line, "\t")
+	m.Type, line, _ = strings.Cut(line, "\t")
+	m.Pointers = int(line[0] - '0')
+	m.Length, m.Array = strings.CutPrefix(line[1:], "[")
+	return m
+}
+
+// Find returns the member of a name.
+func (m Members) Find(name string) (Member, bool) {
+	at := strings.Index(string(m), "\n"+name+"\t")
+	if at < 0 {
+		return Member{}, false
+	}
+	line, _, _ := strings.Cut(string(m[at+1:]), "\n")
+	return readMember(line), true
+}
+
+// All yields the members in order.
+func (m Members) All() iter.Seq[Member] {
+	return func(yield func(Member) bool) {
+		for line := range strings.SplitSeq(string(m), "\n") {
+			if line != "" && !yield(readMember(line)) {
+				return
+			}
+		}
+	}
+}
+
+// TypeName spells specifiers as [Member.Type] does. It is empty where macros leave the type in doubt.
+func TypeName(specifiers []Token) string {
+	name, plain := "", false
+	for i, t := range specifiers {
+		switch class := classOf(t.Text); {
+		case class == tagKeyword && i+1 < len(specifiers):
+			return t.Text + " " + specifiers[i+1].Text
+		case class == primitiveKeyword && plain:
+			name += " " + t.Text
+		case class == primitiveKeyword:
+			name, plain = t.Text, true
+		case t.Text == "*":
+			return name
+		case t.Text == "(" || t.Text == "{":
+			return ""
+		case t.Kind == TokenName && !plain && (name == "" || !looksLikeAttribute(t.Text)):
+			name = t.Text
+		}
+	}
+	return name
+}
+
+// Declared yields what a declaration, without its semicolon, declares. A type that it defines must have been cut out.
+func Declared(tokens []Token) iter.Seq[Member] {
+	return func(yield func(Member) bool) {
+		var m Member
+		for first := true; len(tokens) > 0; first = false {
+			end := 0
+			for ; end < len(tokens) && tokens[end].Text != ","; end++ {
+				if bracketStep(tokens[end].Text) > 0 {
+					end = min(closing(tokens, end), len(tokens)-1)
+				}
+			}
+			own := tokens[:end]
+			tokens = tokens[min(end+1, len(tokens)):]
+			at := declaredName(own, !first)
+			if at < 0 {
+				return
+			}
+			if m = (Member{Name: own[at].Text, Type: m.Type}); first {
+				m.Type = TypeName(own[:at])
+			}
+			for _, t := range own[:at] {
+				if t.Text == "*" {
+					m.Pointers++
+				}
+			}
+			if m.Array = at+1 < len(own) && own[at+1].Text == "["; m.Array {
+				for _, t := range own[at+2 : closing(own, at+1)] {
+					if t.Kind != TokenString && t.Kind != TokenChar {
+						m.Length += t.Text + " "
+					}
+				}
+			}
+			if !yield(m) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,109 @@
+package idiom
+
+import (
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+)
+
+var (
+	// plainFrees free one block and nothing that it points to.
+	plainFrees = NewVocabulary(`free kfree kvfree vfree g_free av_free xfree efree OPENSSL_free kfree_sensitive`)
+	// toleratesNull holds the functions that answer a null buffer with an error.
+	toleratesNull = NewVocabulary(`read pread recv recvfrom copy_from_user __copy_from_user getcwd snprintf vsnprintf readlink`)
+	// infallible holds the functions that return 0 whenever they are used rightly.
+	infallible = NewVocabulary(`pthread_mutex_lock pthread_mutex_unlock pthread_mutex_init pthread_mutex_destroy pthread_cond_init
+		pthread_cond_signal pthread_cond_broadcast pthread_cond_wait pthread_cond_destroy pthread_attr_init pthread_attr_destroy
+		pthread_mutexattr_init pthread_mutexattr_settype pthread_condattr_init pthread_condattr_setclock pthread_rwlock_init
+		pthread_rwlock_unlock pthread_sigmask sigprocmask sigemptyset sigfillset sigaddset uname gettimeofday clock_gettime getrusage
+		getrlimit clock_getres`)
+	// neverNullNames holds the functions, other than allocators, that always return a valid pointer.
+	neverNullNames = NewVocabulary(`container_of netdev_priv alloca strerror gettext _ memcpy memset strcpy strcat`)
+)
+
+// IsPlainFree reports whether a function frees one block and nothing that the block points to.
+func IsPlainFree(name string) bool { return plainFrees[name] }
+
+// IsStandard reports whether a name means the same in every project.
+func IsStandard(name string) bool {
+	return exact[name] != nil || wrapped[name] != nil || plainFrees[name] && name != "xfree" && name != "efree" || neverNullNames[name]
+}
+
+// Assume returns what a name alone says of a function that the tree does not define.
+func Assume(name string) csyntax.Summary { return Of(name).Summary }
+
+func assume(c *Callee) (s csyntax.Summary) {
+	for _, implied := range [...]struct {
+		traits Traits
+		deeds  csyntax.Deeds
+	}{{NoReturn, csyntax.NeverReturns}, {Frees | Releases, csyntax.GivesBack}, {Locks, csyntax.TakesLock}, {Unlocks, csyntax.DropsLock}} {
+		if c.Traits.Has(implied.traits) {
+			s.Does |= implied.deeds
+		}
+	}
+	if c.Traits.Has(Allocates) && !c.Traits.Has(Managed) {
+		s.Does |= csyntax.ReturnsFresh
+	}
+	if !c.Traits.Has(NeverNull) && !neverNullNames[c.Name] {
+		s.Does |= csyntax.ReturnsNull
+	}
+	if infallible[c.Name] {
+		s.Does |= csyntax.ReturnsSame
+	}
+	if plainFrees[c.Name] || c.Name == "->free" || c.Name == "->deallocate" {
+		s.Frees = 1
+	}
+	// A project's own wrapper may well check for null.
+	if library := c.Library; library != nil && len(c.Name) <= len(library.Base)+1 {
+		for place, role := range []byte(library.Roles) {
+			if strings.IndexByte("wWrsd", role) >= 0 {
+				s.Touches |= 1 << place
+			} else if role == 'a' {
+				s.Sizes |= 1 << place
+			}
+		}
+		if !toleratesNull[library.Base] {
+			s.Follows = s.Touches
+		}
+		if library.Base == "memset" {
+			s.Sets = 1
+		}
+	}
+	return s
+}
+
+var disposalWords = NewVocabulary(`dispose cleanup clear finish fini deinit uninit term done drop discard kill reset exit del`)
+
+// Knowing returns the callee as a tree's summary of it corrects what its name says.
+func (c *Callee) Knowing(s *csyntax.Summary) Callee {
+	known := Callee{Name: c.Name, Traits: c.Traits, Library: c.Library, Summary: *s, Defined: true}
+	switch {
+	case !s.Does.Has(csyntax.GivesBack):
+		known.Traits &^= Frees
+	case s.Frees != 0 && !c.Traits.Has(Releases|Allocates):
+		known.Traits = known.Traits&^Pure | Frees
+	case !c.Traits.Has(Frees|Releases|Allocates|Unlocks) && disposalWords.In(c.Name):
+		known.Traits = known.Traits&^Pure | Disposes
+	}
+	if s.Does.Has(csyntax.ReturnsFresh) {
+		known.Traits = known.Traits&^Pure | Allocates
+	}
+	if !s.Does.Has(csyntax.ReturnsNull | csyntax.ReturnsField) {
+		known.Traits |= NeverNull
+	}
+	if s.Does.Has(csyntax.CountsUp) && !c.Traits.Has(Allocates) {
+		known.Traits = known.Traits&^Pure | Retains
+	}
+	if s.Does.Has(csyntax.NeverReturns) {
+		known.Traits = NoReturn
+	}
+	if s.Does.Has(csyntax.Jumps) {
+		known.Traits = known.Traits&^(Pure|Logs) | Asserts
+	}
+	if s.Does.Has(csyntax.TakesLock) && !c.Traits.Has(Unlocks) {
+		known.Traits |= Locks
+	} else if s.Does.Has(csyntax.DropsLock) && !c.Traits.Has(Locks) {
+		known.Traits |= Unlocks
+	}
+	return known
+}

@@ -1,0 +1,312 @@
+package program
+
+import (
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/idiom"
+)
+
+// call is one call, with all that its caller and its callee can learn from each other.
+type call struct {
+	// caller is a place among the unit's functions, and callee among its callees.
+	caller, callee int32
+	// from has four bits for each argument: the caller's parameter that is passed as it came, from 1.
+	from uint32
+	// null holds the arguments that can be null, varied those that are neither constants nor parameters, and
+	// checked the parameters, by argument, that have been tested or followed before.
+	null, varied, checked csyntax.Params
+	how                   manner
+}
+
+// manner is where a call stands, and what becomes of its result.
+type manner uint8
+
+const (
+	direct    manner = 1 << iota // under no condition but that parameters are valid
+	sure                         // ... and after no return that depends on anything else
+	always                       // under no condition and after no return
+	returned                     // its result is the caller's
+	unchecked                    // ... even if it is null
+	fresh                        // ... and is stored nowhere else
+)
+
+func (b *body) manner(c context) (how manner) {
+	if c.certainty <= ifValid {
+		how |= direct
+	}
+	switch max(c.certainty, b.left) {
+	case certain:
+		how |= sure | always
+	case ifValid:
+		how |= sure
+	default:
+	}
+	return how
+}
+
+// expression notes what the tokens of an expression or a declaration do.
+func (b *body) expression(at, end int, c context, isCondition bool) {
+	for ; at < end; at++ {
+		t := &b.tokens[at]
+		if t.Kind != csyntax.TokenName {
+			switch t.Text {
+			case "&&", "||", "?":
+				c.certainty = perhaps
+			case "sizeof", "typeof", "__typeof__":
+				if b.text(at+1) == "(" {
+					at = b.after(at+1) - 1
+				} else {
+					at += 2
+				}
+			case "return", "goto": // in a statement expression
+				b.Does, b.left, b.varies = b.Does|csyntax.ReturnsNull, perhaps, true
+				if b.isMacro {
+					b.Does |= csyntax.Jumps
+				}
+			}
+			continue
+		}
+		before, next := b.text(at-1), b.text(at+1)
+		switch isField := before == "->" || before == "."; {
+		case next == "(":
+			b.call(at, c, isField, isCondition)
+		case isField:
+			b.fieldAccess(at, next)
+		default:
+			b.name(at, end, c, isCondition)
+		}
+	}
+}
+
+var countWords = idiom.NewVocabulary(`ref refs refcount refcnt refct nref nrefs references usecount`)
+
+func (b *body) fieldAccess(at int, next string) {
+	switch name := b.text(at); {
+	case next == "=" && isNullLiteral(b.text(at+2)) && name != b.freedField:
+		b.field(name).Cleared = true
+	case (next == "++" || next == "+=" || b.text(at-3) == "++") && countWords.In(name):
+		b.Does |= csyntax.CountsUp
+	case (next == "--" || next == "-=" || b.text(at-3) == "--") && countWords.In(name):
+		b.Does |= csyntax.GivesBack
+	}
+}
+
+// isUnary reports whether the operator in a place has no left operand. A star in a declaration has the type for one.
+func (b *body) isUnary(at int) bool {
+	if at == 0 {
+		return true
+	}
+	t := &b.tokens[at-1]
+	return t.Kind == csyntax.TokenPunct && t.Text != ")" && t.Text != "]" && t.Text != "*" || t.Text == "return" || t.Text == "else"
+}
+
+func isAssignment(operator string) bool {
+	n := len(operator)
+	return operator == "=" || operator == "++" || operator == "--" || n > 1 && operator[n-1] == '=' && (n == 3 || !strings.Contains("=!<>", operator[:1]))
+}
+
+func (b *body) name(at, end int, c context, isCondition bool) {
+	name, before, next := b.text(at), b.text(at-1), b.text(at+1)
+	v := b.find(name)
+	starred, addressed := before == "*" && b.isUnary(at-1), before == "&" && b.isUnary(at-1)
+	switch {
+	case starred || next == "->" || next == "[":
+		if addressed || v == 0 {
+			return
+		}
+		if given := csyntax.Params(v & b.params &^ b.changed); c.certainty <= ifValid {
+			b.Touches, b.Follows = b.Touches|given, b.Follows|given&^csyntax.Params(b.tested)
+			if starred && next == "=" && b.left <= ifValid {
+				b.Sets |= given
+			}
+		}
+		b.checked, b.null, b.everNull = b.checked|v, b.null&^v, b.everNull&^v
+	case isAssignment(next) || before == "++" || before == "--" || addressed || b.isMacro && next == ".":
+		if v == 0 && b.isMacro && at > 0 && !b.tokens[at-1].IsWord() && before != "*" && next != "." {
+			b.Does |= csyntax.AssignsOther
+		}
+		if v == 0 && next == "=" {
+			v = b.declare(name)
+		} else if v == 0 && addressed {
+			b.Mention(name)
+		}
+		b.assign(v, at, end, c)
+	case v == 0:
+		if (next == "," || next == ")" || next == ";") && (before == "(" || before == "," || before == "=") {
+			b.Mention(name)
+		}
+	case isCondition || before == "!" || next == "==" || next == "!=" || next == "?" || next == "&&" || next == "||":
+		b.checked, b.tested = b.checked|v, b.tested|v
+	case before == "=" && next == ";" && (b.text(at-2) == "]" || b.find(b.text(at-2)) == 0 || b.text(at-3) == "->" || b.text(at-3) == "."):
+		b.shared |= v
+	}
+}
+
+func (b *body) assign(v variables, at, end int, c context) {
+	if v == 0 {
+		return
+	}
+	if b.isMacro {
+		b.Assigns |= csyntax.Params(v & b.params)
+	}
+	b.changed, b.checked, b.null = b.changed|v, b.checked&^v, b.null&^v
+	own := &b.variables[bits.TrailingZeros64(uint64(v))]
+	if own.source = -1; b.text(at+1) != "=" {
+		return
+	}
+	if c.certainty == certain {
+		b.everNull &^= v
+	}
+	at = b.pastCasts(at+2, end)
+	switch next := b.text(at + 1); {
+	case isNullLiteral(b.text(at)) && (next == ";" || next == ","):
+		if b.everNull |= v; b.text(at) != "0" {
+			b.null |= v
+		}
+	case at < end && b.tokens[at].Kind == csyntax.TokenName && next == "(":
+		own.source = int32(len(b.calls)) // the call that is read next
+	case b.text(at) == "&" || at < end && b.tokens[at].Kind == csyntax.TokenString:
+		b.checked |= v
+	}
+}
+
+// pastCasts returns where the operand of any casts starts.
+func (b *body) pastCasts(at, end int) int {
+	for at < end && b.text(at) == "(" {
+		after := b.after(at)
+		if after >= end || b.tokens[after].Kind == csyntax.TokenPunct && b.text(after) != "(" && (b.text(after) != "&" || b.text(after-2) != "*") {
+			break
+		}
+		at = after
+	}
+	return at
+}
+
+// operand narrows an expression to what is left without parentheses and casts.
+func (b *body) operand(at, end int) (int, int) {
+	for {
+		if at = b.pastCasts(at, end); at >= end || b.text(at) != "(" || b.after(at) != end {
+			return at, end
+		}
+		at, end = at+1, end-1
+	}
+}
+
+// bare strips the parentheses around a macro's value.
+func bare(value []token) []token {
+	for len(value) > 2 && value[0].Text == "(" && value[len(value)-1].Text == ")" {
+		value = value[1 : len(value)-1]
+	}
+	return value
+}
+
+func (b *body) call(at int, c context, throughField, isCondition bool) {
+	name, end := b.text(at), b.after(at+1)-1
+	if v := b.find(name); v != 0 && !throughField {
+		b.Does |= csyntax.GivesBack // anything may be called here
+	}
+	record := call{caller: int32(len(b.functions)), callee: b.callee(name), how: b.manner(c)}
+	assumed := b.callees[record.callee].assumed
+	if throughField { // it is known by its name alone, which no definition has
+		record.callee = b.callee("->" + name)
+		b.Does |= csyntax.GivesBack
+	}
+	// A macro, or a call whose answer is tested, may be what checks its arguments.
+	checks := assumed.Follows == 0 && (isCondition || csyntax.IsUpper(name) || strings.Contains(name, "assert") || strings.Contains(name, "return"))
+	for start, place := at+2, 0; start < end && place < csyntax.MaxParams; place++ {
+		stop := b.until(start, end, ",")
+		first, last := b.operand(start, stop)
+		bit, v := csyntax.Params(1<<place), variables(0)
+		if last-first == 1 {
+			v = b.find(b.text(first))
+		}
+		if last-first == 1 && isNullLiteral(b.text(first)) || v&(b.null|c.null) != 0 && !c.defensive {
+			record.null |= bit
+		}
+		switch {
+		case v&b.params&^b.changed != 0 && v < 1<<csyntax.MaxParams:
+			if record.from |= uint32(bits.Len64(uint64(v))) << (4 * place); v&(b.tested|b.checked) != 0 {
+				record.checked |= bit
+			}
+		case !b.isConstant(first, last):
+			record.varied |= bit
+		}
+		if assumed.Does.Has(csyntax.GivesBack) && (b.text(last-2) == "->" || b.text(last-2) == ".") {
+			b.freedField = b.text(last - 1)
+			b.field(b.freedField).Freed = true
+		}
+		if checks {
+			b.tested |= v
+		}
+		if assumed.Follows.Has(place) {
+			b.null &^= v
+		}
+		start = stop + 1
+	}
+	b.calls = append(b.calls, record)
+}
+
+func (b *body) isConstant(at, end int) bool {
+	for ; at < end; at++ {
+		switch t := &b.tokens[at]; {
+		case t.Text == "sizeof" && at+1 < end:
+			at = b.after(at+1) - 1
+		case t.Kind == csyntax.TokenName && (!csyntax.IsUpper(t.Text) || b.text(at+1) == "(" || b.find(t.Text) != 0) && t.Text != "true" && t.Text != "false":
+			return false
+		}
+	}
+	return true
+}
+
+// result notes what a return statement gives. Its calls start at firstCall.
+func (b *body) result(at, end int, c context, firstCall int) {
+	at, end = b.operand(at, end)
+	if at >= end {
+		return
+	}
+	text := b.text(at)
+	value := int8(slices.Index([]string{"0", "1", "false", "true"}, text) % 2)
+	b.varies = b.varies || end-at > 1 || value < 0 || b.results && value != b.Result
+	b.results, b.Result = true, value
+	v := b.find(text)
+	switch {
+	case text == "&" || b.tokens[at].Kind == csyntax.TokenString:
+	case end-at == 1 && v == 0:
+		if isNullLiteral(text) || csyntax.IsUpper(text) {
+			b.Does |= csyntax.ReturnsNull
+		} else { // a global variable or an array
+			b.Does |= csyntax.ReturnsField
+		}
+	case end-at == 1:
+		b.returnsVariable(v, c)
+	case b.text(at+1) == "(" && b.after(at+1) == end && firstCall < len(b.calls):
+		b.calls[firstCall].how |= returned | unchecked | fresh
+	case slices.ContainsFunc(b.tokens[at:end], func(t token) bool { return t.Text == "?" || t.Text == "(" || t.Text == "[" }):
+		b.Does |= csyntax.ReturnsNull
+	case b.text(end-2) == "->" || b.text(end-2) == ".":
+		b.Does |= csyntax.ReturnsField
+	}
+}
+
+func (b *body) returnsVariable(v variables, c context) {
+	if v&(b.everNull|c.null) != 0 {
+		b.Does |= csyntax.ReturnsNull
+	}
+	source := b.variables[bits.TrailingZeros64(uint64(v))].source
+	if source < 0 || int(source) >= len(b.calls) {
+		if v&b.changed != 0 && (v&b.checked == 0 || c.certainty == certain && v&b.tested != 0) {
+			b.Does |= csyntax.ReturnsNull // as after a loop that found nothing
+		}
+		return
+	}
+	record := &b.calls[source]
+	if record.how |= returned; v&b.checked == 0 {
+		record.how |= unchecked
+	}
+	if v&b.shared == 0 {
+		record.how |= fresh
+	}
+}

@@ -1,0 +1,123 @@
+// Package program summarises a whole source tree, so that a rule can tell what a project's own functions do, what its
+// callers pass, and what its structures hold.
+//
+// [Read] takes one file in a single pass over its tokens, and [Link] carries the facts along the calls between the
+// files. There is no build to say which of several definitions a name means, so a file gets the one that is nearest
+// to it in the tree, and none if two are equally near.
+package program
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/idiom"
+)
+
+// Program is the summary of a tree. It never changes, so any number of goroutines may use it.
+type Program struct {
+	files     []file
+	fileAt    map[string]int32
+	bytes     int64
+	functions table[csyntax.Summary]
+	constants table[int32]
+	types     table[csyntax.Members]
+	noReturn  map[key]bool
+	fields    map[key]csyntax.FieldUse
+}
+
+// file is one file of a program, and the program as that file sees it.
+type file struct {
+	*Program
+	path       string
+	id, folder int32
+}
+
+// OfFile summarises a tree that is one file.
+func OfFile(text string) csyntax.Program { return Link([]*Unit{Read("", text)}).From("") }
+
+// From returns the program as one of its files sees it, or nil if it has no such file.
+func (p *Program) From(path string) csyntax.Program {
+	if at, ok := p.fileAt[path]; ok {
+		return &p.files[at]
+	}
+	return nil
+}
+
+// Link joins the units of a tree, and uses them up. The result depends on their order.
+func Link(units []*Unit) *Program {
+	p := &Program{
+		files: make([]file, len(units)), fileAt: make(map[string]int32, len(units)), noReturn: map[key]bool{}, fields: map[key]csyntax.FieldUse{},
+	}
+	folders := map[string]int32{}
+	for i, u := range units {
+		if _, seen := folders[path.Dir(u.path)]; !seen {
+			folders[path.Dir(u.path)] = int32(len(folders))
+		}
+		p.files[i], p.fileAt[u.path] = file{p, u.path, int32(i), folders[path.Dir(u.path)]}, int32(i)
+		p.bytes += int64(u.bytes)
+		p.files[i].add(u)
+	}
+	p.connect(units)
+	return p
+}
+
+func (f *file) add(u *Unit) {
+	isHeader := IsHeader(u.path)
+	for _, function := range u.functions {
+		f.functions.add(f, function.name, function.private && !isHeader, function.Summary)
+	}
+	for _, c := range u.constants {
+		f.constants.add(f, c.name, false, c.value)
+	}
+	for _, t := range u.types {
+		f.types.add(f, t.name, !isHeader, t.members)
+	}
+	for _, field := range u.fields {
+		name := field.name.in(f.folder)
+		use := f.fields[name]
+		use.Cleared, use.Freed = use.Cleared || field.Cleared, use.Freed || field.Freed
+		use.Checkers = uint8(min(int(use.Checkers)+int(field.Checkers), 255))
+		f.fields[name] = use
+	}
+	u.constants, u.types, u.fields = nil, nil, nil
+}
+
+func (f *file) Summary(name string) *csyntax.Summary { return f.functions.value(f, keyOf(name)) }
+
+func (f *file) NoReturn(name string) bool {
+	if s := f.Summary(name); s != nil {
+		return s.Does.Has(csyntax.NeverReturns)
+	}
+	return f.noReturn[keyOf(name)]
+}
+
+func (f *file) Constant(name string) (int64, bool) {
+	if value := f.constants.value(f, keyOf(name)); value != nil {
+		return int64(*value), true
+	}
+	return 0, false
+}
+
+func (f *file) Type(name string) csyntax.Members {
+	if members := f.types.value(f, keyOf(name)); members != nil {
+		return *members
+	}
+	return ""
+}
+
+func (f *file) FieldUse(name string) csyntax.FieldUse { return f.fields[keyOf(name).in(f.folder)] }
+
+func (f *file) Bytes() int64 { return f.bytes }
+
+var trialWords = idiom.NewVocabulary(`test tests testing testsuite regress example examples sample samples demo demos fuzz fuzzers`)
+
+// isTrial reports whether a file is a test or an example, whose calls say little of what real callers pass.
+func isTrial(path string) bool { return trialWords.In(path) }
+
+func isPublicHeader(file string) bool {
+	return IsHeader(file) && slices.Contains(strings.Split(file, "/"), "include") && !privateWords.In(file)
+}
+
+var privateWords = idiom.NewVocabulary(`private internal priv`)

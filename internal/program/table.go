@@ -1,0 +1,73 @@
+package program
+
+// table holds the definitions of names of one sort.
+type table[T comparable] struct {
+	// last gives the place, from 1, of a name's last definition.
+	last    map[key]int32
+	entries []entry[T]
+}
+
+type entry[T any] struct {
+	value T
+	file  int32
+	// earlier is the place, from 1, of the definition before it.
+	earlier int32
+}
+
+// maxDefinitions is the most definitions of one name among which the nearest is sought.
+const maxDefinitions = 40
+
+func (t *table[T]) add(f *file, name key, private bool, value T) {
+	if t.last == nil {
+		t.last = map[key]int32{}
+	}
+	if private {
+		name = name.in(f.id)
+	}
+	t.entries = append(t.entries, entry[T]{value, f.id, t.last[name]})
+	t.last[name] = int32(len(t.entries))
+}
+
+// find returns the place of the definition that a file sees, or -1. Equally near ones must agree.
+func (t *table[T]) find(f *file, name key) int32 {
+	at := t.last[name.in(f.id)]
+	if at == 0 {
+		at = t.last[name]
+	}
+	if at == 0 || t.entries[at-1].earlier == 0 {
+		return at - 1
+	}
+	best, nearest := int32(0), -1
+	for count := 0; at > 0; at, count = t.entries[at-1].earlier, count+1 {
+		e := &t.entries[at-1]
+		switch near := nearness(f.path, f.files[e.file].path); {
+		case count == maxDefinitions:
+			return -1
+		case near > nearest:
+			best, nearest = at, near
+		case near == nearest && best > 0 && e.value != t.entries[best-1].value:
+			best = 0
+		}
+	}
+	return best - 1
+}
+
+func (t *table[T]) value(f *file, name key) *T {
+	if at := t.find(f, name); at >= 0 {
+		return &t.entries[at].value
+	}
+	return nil
+}
+
+// nearness counts the folders that two paths share, and one more if they are the same.
+func nearness(a, b string) (shared int) {
+	for i := 0; i < min(len(a), len(b)) && a[i] == b[i]; i++ {
+		if a[i] == '/' {
+			shared++
+		}
+	}
+	if a == b {
+		shared++
+	}
+	return shared
+}

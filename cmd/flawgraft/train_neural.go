@@ -24,7 +24,7 @@ import (
 func neuralFlags(t *neuraleditor.Training) *pflag.FlagSet {
 	flags := pflag.NewFlagSet("neural", pflag.ContinueOnError)
 	flags.IntVar(&t.Width, "width", t.Width, "neural: width of embeddings and states (default 128)")
-	flags.IntVar(&t.Batch, "batch", t.Batch, fmt.Sprintf("neural: most pairs in a batch; large ones count as several (default %d)", neuraleditor.DefaultBatch))
+	flags.IntVar(&t.Batch, "batch", t.Batch, fmt.Sprintf("neural: most pairs in a batch; large ones count as several (default %d, on a GPU %d)", neuraleditor.CPUBatch, neuraleditor.GPUBatch))
 	flags.Float64Var(&t.Rate, "rate", t.Rate, "neural: Adam's learning rate (default: the kind's own)")
 	flags.Float64Var(&t.Dropout, "dropout", t.Dropout, "neural: share of units to drop in training (default: the kind's own)")
 	flags.IntVar(&t.Beam, "beam", t.Beam, "neural: width of the model's beam search, and so its most variants (default 3)")
@@ -66,7 +66,7 @@ func (f *trainFlags) configure(cmd *cobra.Command, kind string, a *neuraleditor.
 	if t.Checkpoint == "" && !output.IsStdout(f.output) {
 		t.Checkpoint = f.output + ".checkpoint"
 	}
-	if positive := t.Batch > 0 && t.Rate > 0 && t.MaxTime >= 0 && (t.MaxEdits > 0 || a.Defaults.MaxEdits == 0); !positive {
+	if positive := (t.Batch > 0 || !cmd.Flags().Changed("batch")) && t.Rate > 0 && t.MaxTime >= 0 && (t.MaxEdits > 0 || a.Defaults.MaxEdits == 0); !positive {
 		return t, errors.New("--batch, --rate, --max-time and --max-edits must be positive")
 	}
 	if t.Checkpoint == f.output {

@@ -16,17 +16,18 @@ import (
 )
 
 // A checkpoint file is this line, a checksum, and a gob. Unlike a model it need not outlive a release.
-const checkpointMagic = "flawgraft checkpoint 1\n"
+const checkpointMagic = "flawgraft checkpoint 2\n"
 
 type checkpoint struct {
-	Identity               uint64
-	Progress               progress
-	Weights, Moments, Best []Weight
+	Identity uint64
+	Progress progress
+	State    [len(adamState)][]float32
+	Best     []float32
 }
 
 // identity leaves out the limits on epochs and time, which a run may be resumed with more of.
 func (s Schedule) identity() uint64 {
-	return xxhash.Sum64String(fmt.Sprint(s.Identity, s.Batch, s.Rate, s.Seed))
+	return xxhash.Sum64String(fmt.Sprint(s.Identity, s.Batch, s.Rate, s.Decay, s.Seed))
 }
 
 func (t *trainer) save() error {
@@ -34,7 +35,10 @@ func (t *trainer) save() error {
 		return nil
 	}
 	var body bytes.Buffer
-	c := checkpoint{t.identity(), t.progress, pack(t.machine.weights), pack(t.optimiser.moments), t.best}
+	c := checkpoint{Identity: t.identity(), Progress: t.progress, Best: t.best}
+	for i, name := range adamState {
+		c.State[i] = t.values(name)
+	}
 	if err := gob.NewEncoder(&body).Encode(c); err != nil {
 		return err
 	}
@@ -65,14 +69,13 @@ func (t *trainer) resume() error {
 	if !ours || len(rest) < 8 || binary.LittleEndian.Uint64(rest) != xxhash.Sum64(rest[8:]) || gob.NewDecoder(bytes.NewReader(rest[8:])).Decode(&c) != nil {
 		return fmt.Errorf("%s: not a checkpoint, or a damaged one; remove it to start again", t.Checkpoint)
 	}
-	if c.Identity != t.identity() {
+	if c.Identity != t.identity() || len(c.State[0]) != t.machine.weights[joinedWeights].Size() {
 		return fmt.Errorf("%s: the checkpoint is of a run with other data or settings; remove it to start again", t.Checkpoint)
 	}
-	if t.machine.weights, err = unpack(c.Weights); err != nil {
-		return err
+	for i, name := range adamState {
+		t.machine.replace(name, vector(c.State[i]))
 	}
 	t.progress, t.best, t.logged, t.saved = c.Progress, c.Best, c.Progress.Elapsed, c.Progress.Elapsed
 	t.Log(fmt.Sprintf("resuming from %s, after batch %d of epoch %d", t.Checkpoint, t.Batches, t.Epoch+1))
-	t.optimiser.moments, err = unpack(c.Moments)
-	return err
+	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gomlx/compute/dtypes"
+	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/tensors"
 )
 
@@ -38,18 +40,20 @@ func (a *Array[T]) Fill(value T) *Array[T] {
 
 func (a *Array[T]) dimensions() []int { return a.dims }
 
-func (a *Array[T]) tensor() *tensors.Tensor {
-	return tensors.FromFlatDataAndDimensions(a.Data, a.dims...)
-}
+func (a *Array[T]) dtype() dtypes.DType { return dtypes.FromGenericsType[T]() }
 
 // Input is an array of either type.
 type Input interface {
 	dimensions() []int
-	tensor() *tensors.Tensor
+	dtype() dtypes.DType
 }
 
 // Feed lists the arrays of a program. Programs of one name must add theirs in the same order.
-type Feed struct{ inputs []Input }
+type Feed struct {
+	inputs []Input
+	// bounds are the sizes in a graph that no array has.
+	bounds []int
+}
 
 // Indices adds n indices, all 0.
 func (f *Feed) Indices(n int) *Indices {
@@ -76,10 +80,39 @@ func (f *Feed) Add(inputs ...Input) { f.inputs = append(f.inputs, inputs...) }
 
 func (f *Feed) shapes() string {
 	var key strings.Builder
+	fmt.Fprint(&key, f.bounds)
 	for _, input := range f.inputs {
 		fmt.Fprint(&key, input.dimensions())
 	}
 	return key.String()
+}
+
+// spans says where the arrays of one type lie once they are joined, and how long that array is.
+func (f *Feed) spans(dtype dtypes.DType) (spans map[Input]span, length int) {
+	spans = map[Input]span{}
+	for _, input := range f.inputs {
+		if input.dtype() == dtype {
+			spans[input] = span{length, input.dimensions()}
+			length = spans[input].next()
+		}
+	}
+	return spans, length
+}
+
+func joinFeed[T int32 | float32](f *Feed) *tensors.Tensor {
+	dtype := dtypes.FromGenericsType[T]()
+	spans, length := f.spans(dtype)
+	joined := tensors.FromShape(shapes.Make(dtype, length))
+	tensors.MustMutableFlatData(joined, func(values []T) {
+		for input, s := range spans {
+			copy(values[s.start:], input.(*Array[T]).Data)
+		}
+	})
+	return joined
+}
+
+func vector[T float32 | float64](values []T) *tensors.Tensor {
+	return tensors.FromFlatDataAndDimensions(values, len(values))
 }
 
 // Zeros makes an array that belongs to no feed yet.
@@ -98,6 +131,14 @@ func Bucket(length int) int { return roundUp(length, max(8, 1<<bits.Len(uint(len
 
 // CoarseBucket rounds a count up to one of two values for each doubling.
 func CoarseBucket(count int) int { return roundUp(count, max(1, 1<<bits.Len(uint(count))>>2)) }
+
+// Power rounds a count up to least, times a power of the factor.
+func Power(count, least, factor int) int {
+	for least < count {
+		least *= factor
+	}
+	return least
+}
 
 func roundUp(n, step int) int { return (max(n, 1) + step - 1) / step * step }
 

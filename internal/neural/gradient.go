@@ -2,7 +2,6 @@ package neural
 
 import (
 	"errors"
-	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -16,7 +15,8 @@ import (
 // objective is a batch's losses, each with one value an example, and what each example counts for.
 type objective struct {
 	Program
-	shares *Floats
+	examples int
+	shares   *Floats
 }
 
 // total builds the sum of all the losses, with dropout, and also returns the first loss.
@@ -30,22 +30,22 @@ func (o objective) total(g *Graph) (total, first *Node) {
 	return graph.ReduceAllSum(graph.Mul(total, g.In(o.shares))), losses[0]
 }
 
-// names lists the weights in the order in which gradients come.
-func (m *Machine) names() []string { return slices.Sorted(maps.Keys(m.weights)) }
-
-// gradients returns the first loss of each example, and the gradient of every weight.
-func (m *Machine) gradients(o objective, noise uint64) ([]float32, []*tensors.Tensor) {
-	outputs := m.execute(Program{"gradients of " + o.Name, o.Feed, func(g *Graph) []*Node {
-		total, first := o.total(g)
-		var weights []*Node
-		for _, name := range m.names() {
-			weights = append(weights, g.weight(name, start{}, m.weights[name].Shape().Dimensions...))
+// gradient builds the gradient of the joined weights, and also returns the first loss.
+func (o objective) gradient(g *Graph) (gradient, first *Node) {
+	total, first := o.total(g)
+	l := g.machine.layout
+	names := l.names()
+	var weights, parts []*Node
+	for _, name := range names {
+		weights = append(weights, g.weight(name, start{}, l[name].dims...))
+	}
+	for i, part := range autodiff.Gradient(total, weights...) {
+		parts = append(parts, graph.Reshape(part, -1))
+		if s := l[names[i]]; s.next() > s.end() {
+			parts = append(parts, graph.Reshape(g.Zeros(1, s.next()-s.end()), -1))
 		}
-		return append(autodiff.Gradient(total, weights...), first)
-	}}, noise)
-	last := len(outputs) - 1
-	defer release(outputs[last:])
-	return tensors.MustCopyFlatData[float32](outputs[last]), outputs[:last]
+	}
+	return Stack(parts...), first
 }
 
 // Slope is how fast the loss changes along a random direction of one weight, found in two ways.
@@ -63,39 +63,41 @@ func Slopes(device *Device, course Course) (slopes []Slope, err error) {
 	}
 	err = guard(func() {
 		const noise, step = 7, 1e-6
-		o := course.objective(course.batches(len(course.Sizes))[0], 1)
-		single, double := NewMachine(device, 1), NewMachine(device, 1)
-		_, gradients := single.gradients(o, noise)
+		o := course.objective(Batches(course.Sizes, len(course.Sizes))[0], 1)
+		l, values := joinWeights(device, 1, o.Program)
+		single, double := newJoinedMachine(device, l), newJoinedMachine(device, l)
+		single.replace(joinedWeights, vector(values))
+		gradient := tensors.MustCopyFlatData[float32](single.execute(Program{o.Name, o.Feed, func(g *Graph) []*Node {
+			gradient, _ := o.gradient(g)
+			return []*Node{gradient}
+		}}, noise)[0])
 		double.float = dtypes.Float64
-		move := func(name string, direction []float64, by float64) {
-			values := make([]float64, len(direction))
-			for i, value := range tensors.MustCopyFlatData[float32](single.weights[name]) {
-				values[i] = float64(value) + by*direction[i]
+		precise := make([]float64, len(values))
+		for i, value := range values {
+			precise[i] = float64(value)
+		}
+		lossAt := func(s span, direction []float64, by float64) float64 {
+			moved := slices.Clone(precise)
+			for i, along := range direction {
+				moved[s.start+i] += by * along
 			}
-			double.weights[name] = tensors.FromFlatDataAndDimensions(values, single.weights[name].Shape().Dimensions...)
-		}
-		for name, t := range single.weights {
-			move(name, make([]float64, t.Size()), 0)
-		}
-		lossAt := func(name string, direction []float64, by float64) float64 {
-			move(name, direction, by)
-			defer move(name, direction, 0)
+			double.replace(joinedWeights, vector(moved))
 			return tensors.ToScalar[float64](double.execute(Program{o.Name, o.Feed, func(g *Graph) []*Node {
 				total, _ := o.total(g)
 				return []*Node{total}
 			}}, noise)[0])
 		}
 		random := rand.New(rand.NewPCG(1, 2))
-		for i, name := range single.names() {
-			slope := Slope{Weight: name}
+		for _, name := range l.names() {
+			slope, s := Slope{Weight: name}, l[name]
 			var direction []float64
-			for _, gradient := range tensors.MustCopyFlatData[float32](gradients[i]) {
+			for _, part := range gradient[s.start:s.end()] {
 				along := random.NormFloat64()
 				direction = append(direction, along)
-				slope.ByGradient += along * float64(gradient)
-				slope.Norm = math.Hypot(slope.Norm, float64(gradient))
+				slope.ByGradient += along * float64(part)
+				slope.Norm = math.Hypot(slope.Norm, float64(part))
 			}
-			slope.Difference = (lossAt(name, direction, step) - lossAt(name, direction, -step)) / (2 * step)
+			slope.Difference = (lossAt(s, direction, step) - lossAt(s, direction, -step)) / (2 * step)
 			slopes = append(slopes, slope)
 		}
 	})

@@ -1,6 +1,7 @@
 package neural
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -23,12 +24,16 @@ type Graph struct {
 	feed      *Feed
 	arguments []argument
 	nodes     map[argument]*Node
-	training  bool
-	random    *Node
+	// parts holds the joined weights that are in use, by name.
+	parts map[string]*Node
+	// spent names the machine's arrays that a run may overwrite.
+	spent    []string
+	training bool
+	random   *Node
 }
 
 func newGraph(m *Machine, p Program) *Graph {
-	return &Graph{graph: graph.NewGraph(m.device.backend, p.Name), machine: m, feed: p.Feed, nodes: map[argument]*Node{}}
+	return &Graph{graph: graph.NewGraph(m.device.backend, p.Name), machine: m, feed: p.Feed, nodes: map[argument]*Node{}, parts: map[string]*Node{}}
 }
 
 func (g *Graph) parameter(a argument, shape func() shapes.Shape) *Node {
@@ -41,11 +46,12 @@ func (g *Graph) parameter(a argument, shape func() shapes.Shape) *Node {
 
 // In returns an array of the feed.
 func (g *Graph) In(input Input) *Node {
-	at := slices.Index(g.feed.inputs, input)
-	if at < 0 {
+	spans, length := g.feed.spans(input.dtype())
+	s, fed := spans[input]
+	if !fed {
 		panic("neural: an array is not in its program's feed")
 	}
-	n := g.parameter(argument{input: at + 1}, func() shapes.Shape { return input.tensor().Shape() })
+	n := s.of(g.parameter(argument{feed: input.dtype()}, func() shapes.Shape { return shapes.Make(input.dtype(), length) }))
 	if n.DType().IsFloat() {
 		return graph.ConvertDType(n, g.machine.float)
 	}
@@ -53,7 +59,20 @@ func (g *Graph) In(input Input) *Node {
 }
 
 func (g *Graph) weight(name string, s start, dims ...int) *Node {
-	return g.parameter(argument{weight: name}, func() shapes.Shape { return g.machine.weight(name, s, dims).Shape() })
+	if g.machine.layout == nil {
+		return g.parameter(argument{array: name}, func() shapes.Shape { return g.machine.weight(name, s, dims).Shape() })
+	}
+	if g.parts[name] == nil {
+		if !slices.Equal(g.machine.layout[name].dims, dims) {
+			panic(fmt.Errorf("%w: %s differs between batches", ErrWeights, name))
+		}
+		g.parts[name] = g.machine.layout[name].of(g.array(joinedWeights))
+	}
+	return g.parts[name]
+}
+
+func (g *Graph) array(name string) *Node {
+	return g.parameter(argument{array: name}, g.machine.weights[name].Shape)
 }
 
 // Zeros returns a matrix of zeros.
@@ -118,8 +137,8 @@ func (g *Graph) Normalise(name string, x *Node) *Node {
 	return nn.LayerNorm(x, []int{1}, 1e-5, g.weight(name+"/gain", start{centre: 1}, Width(x)), g.weight(name+"/bias", start{}, Width(x)), nil)
 }
 
-// Dropout returns a function that drops the same share, and the same places, of every matrix of this
-// size that it is given. Outside training it changes nothing.
+// Dropout returns a function that drops the same share, and the same places, of every matrix that it is
+// given, with at most so many rows. Outside training it changes nothing.
 func (g *Graph) Dropout(share float64, rows, width int) func(*Node) *Node {
 	if !g.training || share == 0 {
 		return func(x *Node) *Node { return x }
@@ -131,7 +150,7 @@ func (g *Graph) Dropout(share float64, rows, width int) func(*Node) *Node {
 	g.random, draws = graph.RandomUniform(graph.RNGPhilox, g.random, shapes.Make(dtypes.Float32, rows, width))
 	kept := graph.GreaterOrEqual(draws, graph.Scalar(g.graph, dtypes.Float32, share))
 	mask := graph.StopGradient(graph.DivScalar(graph.ConvertDType(kept, g.machine.float), 1-share))
-	return func(x *Node) *Node { return graph.Mul(x, mask) }
+	return func(x *Node) *Node { return graph.Mul(x, graph.SliceAxis(mask, 0, graph.AxisRange(0, Rows(x)))) }
 }
 
 // Drop is dropout for one matrix.
@@ -161,35 +180,11 @@ func Surprise(probability *Node) *Node {
 
 // SurpriseAt is, for each row, the surprise at the choices that gold marks with 1, or 0 if it marks none.
 func (g *Graph) SurpriseAt(probabilities *Node, gold *Floats) *Node {
-	marks := g.In(gold)
+	return SurpriseAtMarks(probabilities, g.In(gold))
+}
+
+// SurpriseAtMarks is the same for marks that the graph has made.
+func SurpriseAtMarks(probabilities, marks *Node) *Node {
+	marks = graph.StopGradient(marks)
 	return graph.Mul(Surprise(graph.ReduceSum(graph.Mul(probabilities, marks), 1)), graph.ReduceMax(marks, 1))
-}
-
-// Links give each node of a graph at most one neighbour.
-type Links struct{ *Indices }
-
-// Links adds links between so many nodes, none of which has a neighbour yet.
-func (f *Feed) Links(nodes int) Links { return Links{f.Indices(nodes).Fill(int32(nodes))} }
-
-// Set links two nodes of the graph that starts at first. A negative neighbour is none.
-func (l Links) Set(first, node, neighbour int) {
-	if neighbour >= 0 {
-		l.Data[first+node] = int32(first + neighbour)
-	}
-}
-
-// Along returns, for each set of links, the state of each node's neighbour, or zeros.
-func (g *Graph) Along(states *Node, links ...Links) []*Node {
-	padded := Stack(states, g.Zeros(1, Width(states)))
-	neighbours := make([]*Node, len(links))
-	for i, l := range links {
-		neighbours[i] = graph.Gather(padded, g.In(l.Indices))
-	}
-	return neighbours
-}
-
-// Against returns for each node the sum of the states of the nodes that link to it.
-func (g *Graph) Against(states *Node, links Links) *Node {
-	sums := graph.ScatterSum(g.Zeros(Rows(states)+1, Width(states)), g.In(links.Indices), states, false, false)
-	return graph.SliceAxis(sums, 0, graph.AxisRange(0, Rows(states)))
 }

@@ -3,7 +3,9 @@ package neural
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,6 +31,8 @@ type Machine struct {
 	// A machine that is not sealed makes each weight from the seed when a graph first asks for it.
 	sealed bool
 	seed   uint64
+	// layout is set if the weights are joined.
+	layout layout
 
 	mutex   sync.Mutex
 	weights map[string]*tensors.Tensor
@@ -43,15 +47,39 @@ func NewMachine(device *Device, seed uint64) *Machine {
 	return &Machine{device: device, float: dtypes.Float32, seed: seed, weights: map[string]*tensors.Tensor{}, cache: map[string]*compiled{}}
 }
 
-// argument is a parameter of a graph: a weight, an array of the feed, or else the state of the random generator.
+func newJoinedMachine(device *Device, l layout) *Machine {
+	m := NewMachine(device, 0)
+	m.layout = l
+	return m
+}
+
+// replace gives one of the machine's arrays new values.
+func (m *Machine) replace(name string, values *tensors.Tensor) {
+	if old := m.weights[name]; old != nil {
+		old.MustFinalizeAll()
+	}
+	m.weights[name] = values
+}
+
+// Close gives the backend its memory back at once.
+func (m *Machine) Close() {
+	release(slices.Collect(maps.Values(m.weights)))
+	for _, c := range m.cache {
+		c.graph.Finalize()
+	}
+}
+
+// argument is a parameter of a graph: an array of the machine, the feed's arrays of one type, or else the
+// state of the random generator.
 type argument struct {
-	weight string
-	input  int // from 1
+	array string
+	feed  dtypes.DType
 }
 
 type compiled struct {
 	graph      *graph.Graph
 	arguments  []argument
+	spent      []string
 	operations int
 }
 
@@ -68,7 +96,7 @@ func (m *Machine) compile(p Program) *compiled {
 	defer addTime(&m.compiling, time.Now())
 	g := newGraph(m, p)
 	outputs := p.Build(g)
-	c := &compiled{g.graph, g.arguments, len(g.graph.Nodes())}
+	c := &compiled{g.graph, g.arguments, g.spent, len(g.graph.Nodes())}
 	must(g.graph.Compile(outputs...))
 	// The backend keeps memory outside the heap for each graph, until it is told that the graph is gone.
 	runtime.AddCleanup(c, (*graph.Graph).Finalize, g.graph)
@@ -95,11 +123,18 @@ func (m *Machine) execute(p Program, noise uint64) []*tensors.Tensor {
 	defer func() { release(own) }()
 	for i, a := range c.arguments {
 		switch {
-		case a.weight != "":
-			values[i] = m.weights[a.weight]
+		case slices.Contains(c.spent, a.array):
+			var err error
+			values[i], err = graph.DonateTensorBuffer(m.weights[a.array], m.device.backend, 0)
+			must(err)
 			continue
-		case a.input > 0:
-			own = append(own, p.Feed.inputs[a.input-1].tensor())
+		case a.array != "":
+			values[i] = m.weights[a.array]
+			continue
+		case a.feed == dtypes.Int32:
+			own = append(own, joinFeed[int32](p.Feed))
+		case a.feed == dtypes.Float32:
+			own = append(own, joinFeed[float32](p.Feed))
 		default:
 			own = append(own, randomState(noise))
 		}

@@ -2,6 +2,7 @@ package neural
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -26,12 +27,11 @@ func device(t *testing.T) *Device {
 	return d
 }
 
-// labelling teaches each example's class from its number. It calls visit for each batch.
-func labelling(classes []int, visit func()) Course {
-	return Course{Sizes: make([]Size, len(classes)), Loss: func(examples []int, _ Size) Program {
-		visit()
+// labelling teaches each example's class from its number.
+func labelling(classes []int) Course {
+	return Course{Sizes: make([]Size, len(classes)), Loss: func(examples []int, room Room) Program {
 		feed := &Feed{}
-		numbers, gold := feed.Indices(len(examples)), feed.Floats(len(examples), 2)
+		numbers, gold := feed.Indices(room.Count), feed.Floats(room.Count, 2)
 		for i, example := range examples {
 			numbers.Data[i], gold.Row(i)[classes[example]] = int32(example%4), 1
 		}
@@ -48,29 +48,56 @@ func schedule(t *testing.T) Schedule {
 
 var alternating = slices.Repeat([]int{0, 1}, 6)
 
+// patience is a context that is cancelled once it has been asked so many times.
+type patience struct {
+	context.Context
+	left int
+}
+
+func (p *patience) Err() error {
+	if p.left--; p.left < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestWithoutValidationTheLastWeightsAreKept(t *testing.T) {
+	course, s := labelling(alternating), schedule(t)
+	s.Epochs, s.MaxUpdates = 100, 9
+	plain, r, err := Train(t.Context(), device(t), course, Course{}, s)
+	if err != nil || r.Epochs != 1.5 {
+		t.Fatalf("9 updates gave %+v, %v", r, err)
+	}
+	s.Decay = 10
+	decayed, _, err := Train(t.Context(), device(t), course, Course{}, s)
+	size := func(weights []Weight) (total float64) {
+		for value := range slices.Chunk(weights[0].Values, 4) {
+			total += math.Abs(float64(math.Float32frombits(binary.LittleEndian.Uint32(value))))
+		}
+		return total
+	}
+	if err != nil || size(decayed) > 0.8*size(plain) {
+		t.Errorf("decay took the weights from %g to %g: %v", size(plain), size(decayed), err)
+	}
+}
+
 func TestResumingChangesNothing(t *testing.T) {
-	course, s := labelling(alternating, func() {}), schedule(t)
+	course, s := labelling(alternating), schedule(t)
 	whole, _, err := Train(t.Context(), device(t), course, course, s)
 	if err != nil {
 		t.Fatal(err)
 	}
 	// The first stop falls in an epoch, and the second in its validation.
 	for _, batches := range []int{3, 5} {
-		ctx, interrupt := context.WithCancel(t.Context())
-		stopping := labelling(alternating, func() {
-			if batches--; batches == 0 {
-				interrupt()
-			}
-		})
-		if _, _, err := Train(ctx, device(t), stopping, stopping, s); !errors.Is(err, context.Canceled) {
+		if _, _, err := Train(&patience{t.Context(), batches}, device(t), course, course, s); !errors.Is(err, context.Canceled) {
 			t.Fatalf("an interrupted run gave %v", err)
 		}
-		interrupt()
 	}
-	learnt := 0
-	resumed, _, err := Train(t.Context(), device(t), labelling(alternating, func() { learnt++ }), course, s)
-	if err != nil || learnt != 12 || !reflect.DeepEqual(resumed, whole) {
-		t.Errorf("resuming took %d batches, not 12, or gave other weights, or failed: %v", learnt, err)
+	var log []string
+	s.Log = func(line string) { log = append(log, line) }
+	resumed, _, err := Train(t.Context(), device(t), course, course, s)
+	if err != nil || !strings.Contains(log[0], "after batch 6 of epoch 1") || !reflect.DeepEqual(resumed, whole) {
+		t.Errorf("resuming began elsewhere, or gave other weights, or failed: %v, %q", err, log)
 	}
 
 	s.Seed++
@@ -90,13 +117,13 @@ func TestResumingChangesNothing(t *testing.T) {
 }
 
 func TestStopsEarlyWithTheBestWeights(t *testing.T) {
-	course, s := labelling(alternating, func() {}), schedule(t)
+	course, s := labelling(alternating), schedule(t)
 	s.Epochs = 1000
 	if _, r, err := Train(t.Context(), device(t), course, course, s); err != nil || !strings.Contains(r.Stopped, "solved") {
 		t.Errorf("an easy task gave %+v, %v", r, err)
 	}
 	// Every epoch makes the loss on the opposite labels worse, so the first is the best.
-	opposite := labelling(slices.Repeat([]int{1, 0}, 6), func() {})
+	opposite := labelling(slices.Repeat([]int{1, 0}, 6))
 	best, r, err := Train(t.Context(), device(t), course, opposite, s)
 	if err != nil || !strings.Contains(r.Stopped, "stopped falling") {
 		t.Fatalf("a hopeless task gave %+v, %v", r, err)
@@ -112,7 +139,7 @@ func TestStoredWeightsMustFit(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := m.Run(labelling(alternating, func() {}).Loss([]int{0}, Size{})); !errors.Is(err, ErrWeights) {
+	if _, err := m.Run(labelling(alternating).Loss([]int{0}, Room{Count: 1})); !errors.Is(err, ErrWeights) {
 		t.Errorf("a weight of another shape gave %v", err)
 	}
 	if _, err := LoadMachine(device(t), []Weight{{"numbers", []int{4, 8}, make([]byte, 64)}}); !errors.Is(err, ErrWeights) {
@@ -127,17 +154,21 @@ func TestBatchesCountEachExampleOnce(t *testing.T) {
 			if Bucket(length) < length || CoarseBucket(length) < length {
 				t.Fatalf("%d is rounded down", length)
 			}
-			c.Sizes = append(c.Sizes, Size{Length: Bucket(length), Places: Bucket(length) / 16})
+			c.Sizes = append(c.Sizes, Size{Length: CoarseBucket(length), Places: CoarseBucket(length) / 16, Load: []int{length, length % 7 * 20}})
 		}
 		const places = 5
 		uses := make([]int, len(c.Sizes))
-		for _, b := range c.shuffledBatches(places, rand.New(rand.NewPCG(1, 1))) {
-			size := c.Sizes[b.examples[0]]
-			if len(b.examples) > 1 && len(b.examples)*max(size.Places, 1) > places || slices.ContainsFunc(b.examples, func(e int) bool { return c.Sizes[e] != size }) {
-				t.Fatalf("the batch %v is too large or mixed", b)
+		for _, b := range shuffledBatches(c.Sizes, places, rand.New(rand.NewPCG(1, 1))) {
+			free := slices.Clone(b.Room.Load)
+			for _, example := range b.Examples {
+				size := c.Sizes[example]
+				free[0], free[1] = free[0]-size.Load[0], free[1]-size.Load[1]
+				if uses[example]++; size.Length != b.Room.Length || (b.Room.Count-1)*max(size.Places, 1) >= places {
+					t.Fatalf("the batch %v is too large or mixed", b)
+				}
 			}
-			for _, example := range b.examples[:b.count] {
-				uses[example]++
+			if len(b.Examples) > b.Room.Count || slices.Min(free) < 0 {
+				t.Fatalf("the batch %v does not fit its room", b)
 			}
 		}
 		if slices.Min(uses) != 1 || slices.Max(uses) != 1 {
@@ -162,7 +193,6 @@ func TestPaddingAndNeighboursDoNotReachASequence(t *testing.T) {
 		}
 		return results[0].Row(0)
 	}
-	near := func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-5 }
 	alone := firstState(3, []int32{1, 2, 3})
 	if padded := firstState(6, []int32{1, 2, 3}, []int32{4, 4, 4, 4, 4}); !slices.EqualFunc(alone, padded, near) {
 		t.Errorf("alone %v, in a batch %v", alone, padded)
@@ -196,7 +226,7 @@ func TestABeamFindsWhatGreedMisses(t *testing.T) {
 
 // Several workers may be the first to use a weight. Run this with -race.
 func TestLoadedMachineRunsConcurrently(t *testing.T) {
-	course := labelling(alternating, func() {})
+	course := labelling(alternating)
 	weights, _, err := Train(t.Context(), device(t), course, course, schedule(t))
 	if err != nil {
 		t.Fatal(err)
@@ -209,7 +239,7 @@ func TestLoadedMachineRunsConcurrently(t *testing.T) {
 		var workers sync.WaitGroup
 		for range 8 {
 			workers.Go(func() {
-				if _, err := machine.Run(course.Loss([]int{0, 1}, Size{})); err != nil {
+				if _, err := machine.Run(course.Loss([]int{0, 1}, Room{Count: 2})); err != nil {
 					t.Error(err)
 				}
 			})

@@ -83,6 +83,15 @@ func (f *Feed) Sequences(count, length int) Sequences {
 // Row is the row that holds a place of a sequence.
 func (s Sequences) Row(sequence, place int) int32 { return int32(place*s.Count + sequence) }
 
+// Rows returns the rows of a sequence's first places.
+func (s Sequences) Rows(sequence, places int) []int32 {
+	rows := make([]int32, places)
+	for place := range rows {
+		rows[place] = s.Row(sequence, place)
+	}
+	return rows
+}
+
 // Set puts a sequence in.
 func (s Sequences) Set(sequence int, words []int32) {
 	for place, word := range words {
@@ -92,8 +101,21 @@ func (s Sequences) Set(sequence int, words []int32) {
 }
 
 // BiLSTM reads the inputs of sequences in both directions, each with half of the width.
+// The two take their steps together, as a step costs a GPU the same however many rows it has.
 func (g *Graph) BiLSTM(name string, inputs *Node, s Sequences, width int) (forward, backward *Node) {
-	forward, _ = g.LSTM(name+"/forward", inputs, g.Blank(s.Count, width/2))
-	backward, _ = g.LSTM(name+"/backward", graph.Gather(inputs, g.In(s.reversed)), g.Blank(s.Count, width/2))
-	return forward, graph.Gather(backward, g.In(s.reversed))
+	half, length := width/2, Rows(inputs)/s.Count
+	var sums, matrices []*Node
+	for i, way := range []*Node{inputs, graph.Gather(inputs, g.In(s.reversed))} {
+		name := name + [...]string{"/forward", "/backward"}[i]
+		sums = append(sums, graph.Reshape(g.GateInputs(name+"/input", way, half), length, -1))
+		matrices = append(matrices, graph.ExpandAxes(g.matrix(name+"/state", half, Gates*half), 0))
+	}
+	both, memory := Stack(matrices...), g.Blank(2*s.Count, half)
+	outputs := Unstack(graph.Reshape(Join(sums...), -1, Gates*half), length)
+	for i, input := range outputs {
+		memory = memory.Step(graph.Add(input, Blend(memory.Output, both)))
+		outputs[i] = memory.Output
+	}
+	ways := graph.Split(graph.Reshape(Stack(outputs...), length, -1), 1, 2)
+	return graph.Reshape(ways[0], -1, half), graph.Gather(graph.Reshape(ways[1], -1, half), g.In(s.reversed))
 }

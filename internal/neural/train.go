@@ -3,21 +3,26 @@ package neural
 import (
 	"context"
 	"fmt"
-	"maps"
+	"iter"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"time"
 
 	"github.com/gomlx/gomlx/core/tensors"
+
+	"github.com/flawgraft/flawgraft/internal/parallel"
 )
 
 // Schedule says how to train.
 type Schedule struct {
 	// Epochs is the most passes over the examples, and Batch the number of places in a batch.
 	Epochs, Batch int
-	Rate          float64
-	Seed          uint64
+	// Decay is L2 weight decay: that share of each weight is added to its gradient, which is a mean over Batch.
+	Rate, Decay float64
+	Seed        uint64
+	// MaxUpdates, unless 0, ends training after so many batches.
+	MaxUpdates int
 	// MaxTime, unless 0, ends training after so long, counting the runs that this one resumes.
 	MaxTime time.Duration
 	// Checkpoint, unless empty, is the file that lets a stopped run go on. It is left for the caller to remove.
@@ -73,21 +78,26 @@ type trainer struct {
 	progress
 	train, valid Course
 	machine      *Machine
-	optimiser    adam
-	best         []Weight
+	best         []float32
 	// ticked is when Elapsed was last brought up to date; logged and saved are values of Elapsed.
 	ticked        time.Time
 	logged, saved time.Duration
 }
 
-// Train returns the weights that did best on the validation examples. Without a limit on time, the same
-// examples and schedule give the same weights on one kind of machine, however often the run is resumed.
+// Train returns the weights that did best on the validation examples, or without any the last. Without a
+// limit on time, the same examples and schedule give the same weights on one kind of CPU, however often the
+// run is resumed. Several trainings may run at once.
 func Train(ctx context.Context, device *Device, train, valid Course, s Schedule) ([]Weight, Result, error) {
-	t := &trainer{
-		Schedule: s, progress: progress{CurrentRate: s.Rate, BestLoss: math.Inf(1)}, train: train, valid: valid,
-		machine: NewMachine(device, s.Seed), optimiser: adam{moments: map[string]*tensors.Tensor{}}, ticked: time.Now(),
+	device, giveBack, err := device.lease()
+	if err != nil {
+		return nil, Result{}, err
 	}
-	defer t.free()
+	defer giveBack()
+	t := &trainer{Schedule: s, progress: progress{CurrentRate: s.Rate, BestLoss: math.Inf(1)}, train: train, valid: valid, ticked: time.Now()}
+	if err := guard(func() { t.start(device) }); err != nil {
+		return nil, Result{}, err
+	}
+	defer t.machine.Close()
 	if err := t.resume(); err != nil {
 		return nil, Result{}, err
 	}
@@ -105,18 +115,31 @@ func Train(ctx context.Context, device *Device, train, valid Course, s Schedule)
 		Seconds: t.Elapsed.Seconds(), PerSecond: float64(t.Examples) / t.Learning.Seconds(),
 		KernelShare: float64(t.Running) / float64(t.Elapsed), CompileShare: float64(t.Compiling) / float64(t.Elapsed),
 	}
-	for _, w := range t.best {
-		r.Weights += product(w.Dims)
+	for _, s := range t.machine.layout {
+		r.Weights += product(s.dims)
 	}
-	return t.best, r, nil
+	return t.machine.layout.weights(t.best), r, nil
 }
 
-// free gives the backend its memory back, for the next model in the same process.
-func (t *trainer) free() {
-	release(slices.AppendSeq(slices.Collect(maps.Values(t.machine.weights)), maps.Values(t.optimiser.moments)))
-	for _, c := range t.machine.cache {
-		c.graph.Finalize()
+// start makes the weights, by way of the graph that is quickest to build.
+func (t *trainer) start(device *Device) {
+	shortest := slices.MinFunc(Batches(t.train.Sizes, 1), func(a, b Batch) int { return a.Room.Length + a.Room.Steps - b.Room.Length - b.Room.Steps })
+	l, values := joinWeights(device, t.Seed, t.train.objective(shortest, 1).Program)
+	t.machine = newJoinedMachine(device, l)
+	for _, name := range adamState {
+		t.machine.replace(name, vector(values))
+		clear(values)
 	}
+}
+
+// values returns a copy of one of the optimiser's arrays.
+func (t *trainer) values(name string) []float32 {
+	return tensors.MustCopyFlatData[float32](t.machine.weights[name])
+}
+
+// prepared makes the arrays of batches while the device works on earlier ones.
+func prepared(c Course, batches []Batch, share float32) iter.Seq[objective] {
+	return parallel.Map(slices.Values(batches), 1, func(b Batch) objective { return c.objective(b, share) })
 }
 
 // run returns why training ended, or nothing if it was interrupted.
@@ -127,10 +150,17 @@ func (t *trainer) run(ctx context.Context) string {
 		if ctx.Err() != nil {
 			return ""
 		}
-		seen := t.Examples - t.Epoch*len(t.train.Sizes)
-		t.Epoch, t.Batches = t.Epoch+1, 0
-		t.report(fmt.Sprintf("epoch %d: loss %.3f, validation loss %.3f", t.Epoch, t.EpochLoss/float64(max(seen, 1)), loss))
-		t.EpochLoss = 0
+		line := fmt.Sprintf("epoch %d: loss %.3f", t.Epoch+1, t.EpochLoss/float64(max(t.Examples-t.Epoch*len(t.train.Sizes), 1)))
+		t.Epoch, t.Batches, t.EpochLoss = t.Epoch+1, 0, 0
+		if len(t.valid.Sizes) == 0 {
+			t.report(line)
+			if stopped := t.limit(); stopped != "" {
+				t.best, t.BestLoss = t.values(joinedWeights), 0
+				return stopped
+			}
+			continue
+		}
+		t.report(fmt.Sprintf("%s, validation loss %.3f", line, loss))
 		if stopped := t.judge(loss); stopped != "" {
 			return stopped
 		}
@@ -139,15 +169,15 @@ func (t *trainer) run(ctx context.Context) string {
 
 // learn goes through the rest of the epoch.
 func (t *trainer) learn(ctx context.Context) {
-	batches := t.train.shuffledBatches(t.Batch, rand.New(rand.NewPCG(t.Seed, uint64(t.Epoch))))
-	for t.Batches < len(batches) && ctx.Err() == nil && !t.outOfTime() {
-		began, b := time.Now(), batches[t.Batches]
+	batches := shuffledBatches(t.train.Sizes, t.Batch, rand.New(rand.NewPCG(t.Seed, uint64(t.Epoch))))
+	for o := range prepared(t.train, batches[t.Batches:], 1/float32(t.Batch)) {
+		if ctx.Err() != nil || t.limit() != "" {
+			return
+		}
 		t.Updates++
-		losses, gradients := t.machine.gradients(t.train.objective(b, 1/float32(t.Batch)), t.Seed<<32+uint64(t.Updates))
-		t.optimiser.update(t.machine, gradients, t.rate(), t.Updates)
-		t.EpochLoss += sum(losses[:b.count])
-		t.Batches, t.Examples, t.Learning = t.Batches+1, t.Examples+b.count, t.Learning+time.Since(began)
-		if t.tick(); t.Elapsed >= t.logged+logEvery {
+		t.EpochLoss += sum(t.machine.update(o, step{t.Updates, t.rate(), t.Decay, t.Seed<<32 + uint64(t.Updates)}))
+		t.Batches, t.Examples, t.Learning = t.Batches+1, t.Examples+o.examples, t.Learning+t.tick()
+		if t.Elapsed >= t.logged+logEvery {
 			t.report(fmt.Sprintf("epoch %d: batch %d of %d", t.Epoch+1, t.Batches, len(batches)))
 		}
 		if t.Elapsed >= t.saved+saveEvery {
@@ -164,7 +194,19 @@ func (t *trainer) rate() float64 {
 	return t.CurrentRate * min(1, max(0.02, 3*(1-float64(t.Elapsed)/float64(t.MaxTime))))
 }
 
-func (t *trainer) outOfTime() bool { return t.MaxTime > 0 && t.Elapsed >= t.MaxTime && t.Updates > 0 }
+// limit names the limit of the schedule that is reached, if any is.
+func (t *trainer) limit() string {
+	switch {
+	case t.Updates == 0:
+	case t.MaxTime > 0 && t.Elapsed >= t.MaxTime:
+		return "time ran out"
+	case t.MaxUpdates > 0 && t.Updates >= t.MaxUpdates:
+		return "the last update is done"
+	case t.Epoch >= t.Epochs:
+		return "the last epoch is done"
+	}
+	return ""
+}
 
 func sum(values []float32) (total float64) {
 	for _, value := range values {
@@ -176,13 +218,13 @@ func sum(values []float32) (total float64) {
 // validate returns the mean loss of the validation examples.
 func (t *trainer) validate(ctx context.Context) float64 {
 	total := 0.0
-	for _, b := range t.valid.batches(t.Batch) {
+	for o := range prepared(t.valid, Batches(t.valid.Sizes, t.Batch), 1) {
 		if ctx.Err() != nil {
 			break
 		}
-		losses, err := t.machine.Run(t.valid.objective(b, 1).Program)
+		losses, err := t.machine.Run(o.Program)
 		must(err)
-		total += sum(losses[0].Data[:b.count])
+		total += sum(losses[0].Data[:o.examples])
 	}
 	t.tick()
 	return max(total, 0) / float64(len(t.valid.Sizes))
@@ -194,7 +236,7 @@ func (t *trainer) judge(loss float64) string {
 		t.GainEpoch, t.GainUpdate = t.Epoch, t.Updates
 	}
 	if loss < t.BestLoss {
-		t.BestLoss, t.best = loss, pack(t.machine.weights)
+		t.BestLoss, t.best = loss, t.values(joinedWeights)
 	}
 	stalled := t.Epoch-t.GainEpoch >= patientEpochs && t.Updates-t.GainUpdate >= patientUpdates
 	switch {
@@ -202,34 +244,34 @@ func (t *trainer) judge(loss float64) string {
 		panic(errDiverged)
 	case loss < solvedLoss:
 		return "the validation pairs are solved"
-	case t.outOfTime():
-		return "time ran out"
 	case stalled && t.Halvings == maxHalvings:
 		return "the validation loss stopped falling"
-	case t.Epoch >= t.Epochs:
-		return "the last epoch is done"
+	case t.limit() != "":
+		return t.limit()
 	case stalled:
 		t.CurrentRate /= 2
 		t.GainEpoch, t.GainUpdate, t.Halvings = t.Epoch, t.Updates, t.Halvings+1
-		release(slices.Collect(maps.Values(t.machine.weights)))
-		var err error
-		t.machine.weights, err = unpack(t.best)
-		must(err)
+		t.machine.replace(joinedWeights, vector(t.best))
 		t.Log(fmt.Sprintf("back to the best weights, at the rate %.2g", t.CurrentRate))
 	}
 	return ""
 }
 
-func (t *trainer) tick() {
-	now := time.Now()
-	t.Elapsed, t.ticked = t.Elapsed+now.Sub(t.ticked), now
+// tick brings the times up to date, and returns how long it is since the last tick.
+func (t *trainer) tick() time.Duration {
+	passed := time.Since(t.ticked)
+	t.Elapsed, t.ticked = t.Elapsed+passed, t.ticked.Add(passed)
 	t.Running += time.Duration(t.machine.running.Swap(0))
 	t.Compiling += time.Duration(t.machine.compiling.Swap(0))
+	return passed
 }
 
 // report logs a line with the time that all the remaining epochs would take.
 func (t *trainer) report(line string) {
 	left := time.Duration(float64(t.Elapsed) * (float64(t.Epochs)*float64(len(t.train.Sizes))/float64(t.Examples) - 1))
+	if t.MaxUpdates > 0 {
+		left = min(left, t.Elapsed/time.Duration(max(t.Updates, 1))*time.Duration(t.MaxUpdates-t.Updates))
+	}
 	if t.MaxTime > 0 {
 		left = min(left, t.MaxTime-t.Elapsed)
 	}

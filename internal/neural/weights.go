@@ -3,7 +3,6 @@ package neural
 import (
 	"encoding/binary"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"slices"
 
@@ -22,24 +21,7 @@ type Weight struct {
 // LoadMachine returns a machine with stored weights.
 func LoadMachine(device *Device, weights []Weight) (*Machine, error) {
 	m := NewMachine(device, 0)
-	var err error
-	m.weights, err = unpack(weights)
 	m.sealed = true
-	return m, err
-}
-
-func pack(arrays map[string]*tensors.Tensor) []Weight {
-	var weights []Weight
-	for _, name := range slices.Sorted(maps.Keys(arrays)) {
-		t := arrays[name]
-		values, _ := binary.Append(nil, binary.LittleEndian, tensors.MustCopyFlatData[float32](t)) // fails only on a type without a size
-		weights = append(weights, Weight{name, t.Shape().Dimensions, values})
-	}
-	return weights
-}
-
-func unpack(weights []Weight) (map[string]*tensors.Tensor, error) {
-	arrays := map[string]*tensors.Tensor{}
 	for _, w := range weights {
 		if len(w.Dims) == 0 || slices.Min(w.Dims) < 1 || len(w.Values) != 4*product(w.Dims) {
 			return nil, fmt.Errorf("%w: %s", ErrWeights, w.Name)
@@ -48,9 +30,14 @@ func unpack(weights []Weight) (map[string]*tensors.Tensor, error) {
 		if _, err := binary.Decode(w.Values, binary.LittleEndian, values); err != nil {
 			return nil, err
 		}
-		arrays[w.Name] = tensors.FromFlatDataAndDimensions(values, w.Dims...)
+		m.weights[w.Name] = tensors.FromFlatDataAndDimensions(values, w.Dims...)
 	}
-	return arrays, nil
+	return m, nil
+}
+
+func newWeight(name string, dims []int, values []float32) Weight {
+	stored, _ := binary.Append(nil, binary.LittleEndian, values) // fails only on a type without a size
+	return Weight{name, dims, stored}
 }
 
 // start says how a weight begins: uniform within spread of centre.

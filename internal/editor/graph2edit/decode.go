@@ -3,8 +3,6 @@ package graph2edit
 import (
 	"strconv"
 
-	"github.com/gomlx/gomlx/core/graph"
-
 	"github.com/flawgraft/flawgraft/internal/editor/neuraleditor"
 	"github.com/flawgraft/flawgraft/internal/editor/tree"
 	"github.com/flawgraft/flawgraft/internal/neural"
@@ -23,12 +21,15 @@ type state struct {
 	step, stage, operator, position int
 	// nodes, output and cell are those of the step before until the stage atOperator is weighed.
 	nodes, output, cell *neural.Floats
+	rows                []int32
 }
 
 type decoder struct {
 	*network
 	machine *neural.Machine
 	original
+	length           int
+	from             sources
 	read, firstNodes *neural.Floats
 }
 
@@ -36,7 +37,8 @@ func (n *network) Decode(m *neural.Machine, function *tree.Node) ([]neuraleditor
 	if function.Size() > neuraleditor.MaxNodes {
 		return nil, nil
 	}
-	d := &decoder{network: n, machine: m, original: newOriginal(function, neural.Bucket(lengthOf(function.Flatten())))}
+	d := &decoder{network: n, machine: m, original: newOriginal(function)}
+	d.length = neural.Bucket(max(len(d.flat), lengthFor(d.leaves)))
 	feed := &neural.Feed{}
 	tokens := feed.Sequences(1, wordRoom(d.length))
 	tokens.Set(0, n.words.Indices(d.leaves))
@@ -46,7 +48,7 @@ func (n *network) Decode(m *neural.Machine, function *tree.Node) ([]neuraleditor
 	if err != nil {
 		return nil, err
 	}
-	d.read = read[0]
+	d.read, d.from.leaves = read[0], tokens.Rows(0, len(d.leaves))
 	paths, err := neural.Search(d, &state{flat: d.flat, output: neural.Zeros(1, n.controlWidth()), cell: neural.Zeros(1, n.controlWidth())}, n.Beam)
 	return neuraleditor.Outputs(paths, func(s *state) []string { return s.flat[0].Words() }), err
 }
@@ -57,18 +59,20 @@ func (d *decoder) lengthFor(s *state) int { return max(d.length, neural.Bucket(l
 func (d *decoder) look(s *state) error {
 	feed := &neural.Feed{}
 	feed.Add(d.read, s.output, s.cell)
-	trees := newForest(feed, 1, d.lengthFor(s))
-	d.setTree(trees, 0, s.flat, neural.Sequences{Count: 1}, 0)
+	length := d.lengthFor(s)
+	trees, whole := newForest(feed, pattern.LoadOfOne(length)), feed.Choice(1, length, length, 1)
+	s.rows = d.plant(trees, pattern.Weave(d.webOf(s.flat)), d.from.leaves)[0]
+	whole.Offer(0, s.rows)
 	results, err := d.machine.Run(neural.Program{Name: "look", Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
-		nodes, means := d.encode(g, trees, g.In(d.read))
-		_, memory := d.control(g, means, neural.Memory{Output: g.In(s.output), Cell: g.In(s.cell)})
+		nodes := d.encode(g, trees, g.In(d.read))
+		_, memory := d.control(g, g.Mean(whole, nodes), neural.Memory{Output: g.In(s.output), Cell: g.In(s.cell)})
 		return []*neural.Node{nodes, memory.Output, memory.Cell}
 	}})
 	if err != nil {
 		return err
 	}
 	if s.nodes, s.output, s.cell = results[0], results[1], results[2]; s.step == 0 {
-		d.firstNodes = s.nodes.Clone()
+		d.firstNodes, d.from.subtrees = s.nodes.Clone(), s.rows
 	}
 	return nil
 }
@@ -85,10 +89,13 @@ func (d *decoder) weigh(s *state) ([]float32, error) {
 	}
 	feed := &neural.Feed{}
 	feed.Add(d.read, d.firstNodes, s.nodes, s.output)
-	chosen := newChoices(feed, 1, d.lengthFor(s), d.length)
-	d.setChoices(chosen, 0, d.original, s.flat, s.step, s.operator, s.position)
+	load := neuraleditor.Loads{Steps: 1, Nodes: d.lengthFor(s), Pointers: [2]int{wordRoom(d.length), d.length}}
+	chosen := newChoices(feed, load, load.Nodes, d.length)
+	d.setChoices(chosen, 0, s.flat, s.rows, s.step, s.operator, s.position)
+	chosen.leaves.Offer(0, d.from.leaves)
+	chosen.offerSubtrees(0, d.original, d.from.subtrees)
 	results, err := d.machine.Run(neural.Program{Name: "choose" + strconv.Itoa(s.stage), Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
-		p := d.choose(g, chosen, g.In(s.output), g.In(s.nodes), g.In(d.read), graph.ExpandAxes(g.In(d.firstNodes), 0))
+		p := d.choose(g, chosen, g.In(s.output), g.In(s.nodes), g.In(d.read), g.In(d.firstNodes))
 		return p[s.stage : s.stage+1]
 	}})
 	if err != nil {

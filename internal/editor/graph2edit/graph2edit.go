@@ -53,51 +53,26 @@ const (
 )
 
 // wordRoom is the number of tokens that fit beside so many nodes. Tying the two keeps the shapes few.
-func wordRoom(length int) int { return length * 3 / 4 }
+func wordRoom(length int) int { return length * 5 / 8 }
 
-func lengthOf(flat tree.Flat) int { return max(len(flat), (len(flat.Leaves())*4+2)/3) }
+// lengthFor is the least length with room for a function's tokens.
+func lengthFor(leaves []string) int { return (len(leaves)*8 + 4) / 5 }
 
 // original is a function before any edit: what tokens and subtrees are copied from.
 type original struct {
 	flat   tree.Flat
 	leaves []string
-	length int
 }
 
-func newOriginal(function *tree.Node, length int) original {
+func newOriginal(function *tree.Node) original {
 	flat := function.Flatten()
-	return original{flat, flat.Leaves(), length}
+	return original{flat, flat.Leaves()}
 }
 
 // The contents that can be inserted are numbered: productions, known words, the original's tokens, its subtrees.
 func (n *network) firstWord() int              { return n.types.Len() }
 func (n *network) firstLeaf() int              { return n.firstWord() + n.words.Len() }
 func (n *network) firstSubtree(length int) int { return n.firstLeaf() + wordRoom(length) }
-
-// routes returns the numbers of all the contents that give a node.
-func (n *network) routes(o original, node *tree.Node) []int {
-	var routes []int
-	switch {
-	case len(node.Kids) > 0:
-		for i, spot := range o.flat {
-			if spot.Hash() == node.Hash() {
-				routes = append(routes, n.firstSubtree(o.length)+i)
-			}
-		}
-	case node.Class() == tree.Production:
-		routes = append(routes, int(n.types.Index(node.Type)))
-	default:
-		for i, word := range o.leaves {
-			if word == node.Word() {
-				routes = append(routes, n.firstLeaf()+i)
-			}
-		}
-		if index := n.words.Index(node.Word()); index != neural.Unknown || routes == nil {
-			routes = append(routes, n.firstWord()+int(index))
-		}
-	}
-	return routes
-}
 
 // choiceOf returns the operator and the position of an action.
 func choiceOf(flat tree.Flat, a tree.Action) (operator, position int) {
@@ -107,7 +82,7 @@ func choiceOf(flat tree.Flat, a tree.Action) (operator, position int) {
 	case tree.Delete:
 		return remove, a.At * slots
 	}
-	if operator = add; len(a.Node.Kids) > 0 {
+	if operator = add; insertsSubtree(a) {
 		operator = copySubtree
 	}
 	if a.Place == len(flat[a.At].Kids) {
@@ -126,42 +101,80 @@ func placeOf(flat tree.Flat, position int) (parent, place int) {
 }
 
 func (n *network) Lesson(pair neuraleditor.Pair) (neuraleditor.Script, neural.Size, error) {
-	return neuraleditor.ScriptOf(pair, tree.Differ{Copies: true}, n.MaxEdits, lengthOf)
+	o, leaves, subtrees := newOriginal(pair.Fixed), 0, 0
+	script, size, err := neuraleditor.ScriptOf(pair, tree.Differ{Copies: true}, n.MaxEdits, pattern, func(flat tree.Flat, a tree.Action) neural.Web {
+		if insertsSubtree(a) {
+			subtrees += len(o.flat)
+		} else if insertsToken(a) {
+			leaves += len(o.leaves)
+		}
+		return n.webOf(flat)
+	})
+	size.Length, size.Load = neural.Power(max(size.Length, lengthFor(o.leaves)), 64, 2), append(size.Load, leaves, subtrees)
+	return script, size, err
 }
 
-// Loss has a row for each step of each script, ordered by script.
-func (n *network) Loss(scripts []neuraleditor.Script, size neural.Size) neural.Program {
-	feed, count, rows := &neural.Feed{}, len(scripts), len(scripts)*size.Steps
-	tokens := feed.Sequences(count, wordRoom(size.Length))
-	trees := newForest(feed, rows, size.Length)
-	chosen := newChoices(feed, rows, size.Length, size.Length)
-	goldOperator, goldPosition := feed.Floats(rows, operators), feed.Floats(rows, size.Length*slots)
-	goldContent := feed.Floats(rows, n.firstSubtree(size.Length)+size.Length)
+func insertsSubtree(a tree.Action) bool { return a.Op == tree.Insert && len(a.Node.Kids) > 0 }
+
+func insertsToken(a tree.Action) bool {
+	return a.Op == tree.Insert && a.Node.Class() != tree.Production
+}
+
+// markContent marks the copies that give what an action inserts. It returns the production or known word that does, or -1.
+func (n *network) markContent(c choices, row int, o original, from sources, a tree.Action) (known int32) {
+	switch {
+	case insertsSubtree(a):
+		first := c.offerSubtrees(row, o, from.subtrees)
+		for i, spot := range o.flat {
+			if spot.Hash() == a.Node.Hash() {
+				c.subtrees.Gold.Data[first+i] = 1
+			}
+		}
+	case insertsToken(a):
+		first := c.leaves.Offer(row, from.leaves)
+		for i, word := range o.leaves {
+			if word == a.Node.Word() {
+				c.leaves.Gold.Data[first+i] = 1
+			}
+		}
+		if index := n.words.Index(a.Node.Word()); index != neural.Unknown || !slices.Contains(o.leaves, a.Node.Word()) {
+			return int32(n.firstWord()) + index
+		}
+	case a.Op == tree.Insert:
+		return n.types.Index(a.Node.Type)
+	}
+	return -1
+}
+
+// Loss has a row for each step of each script.
+func (n *network) Loss(scripts []neuraleditor.Script, room neural.Room) neural.Program {
+	feed, load := &neural.Feed{}, neuraleditor.LoadsOf(room)
+	tokens, steps := feed.Sequences(room.Count, wordRoom(room.Length)), feed.Timeline(room.Count, room.Steps, load.Steps)
+	trees, chosen := newForest(feed, load.Weave), newChoices(feed, load, room.Length, room.Length)
+	goldOperator, goldKnown := feed.Indices(load.Steps).Fill(-1), feed.Indices(load.Steps).Fill(-1)
 	for i, script := range scripts {
-		o := newOriginal(script.Tree, size.Length)
+		o, first := newOriginal(script.Tree), steps.Add(len(script.Actions))
 		tokens.Set(i, n.words.Indices(o.leaves))
+		leaves := tokens.Rows(i, len(o.leaves))
+		nodes := n.plant(trees, script.Weave, leaves)
 		script.Tree.Replay(script.Actions, func(step int, flat tree.Flat, a tree.Action) {
-			row := i*size.Steps + step
+			row := first + step
 			operator, position := choiceOf(flat, a)
-			n.setTree(trees, row, flat, tokens, i)
-			n.setChoices(chosen, row, o, flat, step, operator, position)
-			if goldOperator.Row(row)[operator] = 1; operator != stop {
-				goldPosition.Row(row)[position] = 1
+			firstPosition := n.setChoices(chosen, row, flat, nodes[step], step, operator, position)
+			if goldOperator.Data[row] = int32(operator); operator != stop {
+				chosen.positions.Gold.Data[firstPosition+position] = 1
 			}
-			if a.Op == tree.Insert {
-				for _, route := range n.routes(o, a.Node) {
-					goldContent.Row(row)[route] = 1
-				}
-			}
+			goldKnown.Data[row] = n.markContent(chosen, row, o, sources{leaves, nodes[0]}, a)
 		})
 	}
 	return neural.Program{Name: "loss", Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
 		read := n.read(g, tokens)
-		nodes, means := n.encode(g, trees, read)
-		control, _ := n.control(g, neural.Regroup(means, count), g.Blank(count, n.controlWidth()))
-		firstTrees := graph.SliceAxis(graph.Reshape(nodes, count, -1, n.Width), 1, graph.AxisRange(0, size.Length))
-		p := n.choose(g, chosen, neural.Regroup(control, size.Steps), nodes, neural.Regroup(read, wordRoom(size.Length)), firstTrees)
-		surprise := graph.Add(graph.Add(g.SurpriseAt(p[0], goldOperator), g.SurpriseAt(p[1], goldPosition)), g.SurpriseAt(p[2], goldContent))
-		return []*neural.Node{graph.ReduceSum(graph.Reshape(surprise, count, size.Steps), 1)}
+		nodes := n.encode(g, trees, read)
+		control, _ := n.control(g, g.ByStep(steps, g.Mean(chosen.positions, nodes)), g.Blank(room.Count, n.controlWidth()))
+		p := n.choose(g, chosen, g.ByRow(steps, control), nodes, read, nodes)
+		goldContent := neural.Join(g.Marks(goldKnown, n.firstLeaf()), g.Gold(chosen.leaves), g.Gold(chosen.subtrees))
+		surprise := neural.SurpriseAtMarks(p[0], g.Marks(goldOperator, operators))
+		surprise = graph.Add(surprise, neural.SurpriseAtMarks(p[1], g.Gold(chosen.positions)))
+		return []*neural.Node{g.ByScript(steps, graph.Add(surprise, neural.SurpriseAtMarks(p[2], goldContent)))}
 	}}
 }

@@ -15,6 +15,7 @@ type state struct {
 	step          step
 	// control is the controller's state before this step. It, nodes and whole are set when the location is weighed.
 	control, nodes, whole *neural.Floats
+	rows                  []int32
 	// before is the state in which the last step was complete.
 	before *state
 }
@@ -40,10 +41,12 @@ func (d decoder) look(s *state) (err error) {
 		}
 	}
 	feed := &neural.Feed{}
-	programs := newGraphs(feed, 1, neural.Bucket(s.size()))
-	d.setGraph(programs, 0, s.program)
+	length := neural.Bucket(s.size())
+	programs, all := newGraphs(feed, pattern.LoadOfOne(length)), feed.Choice(1, length, length, 1)
+	s.rows = d.addGraphs(programs, pattern.Weave(d.webOf(s.program)))[0]
+	all.Offer(0, s.rows)
 	results, err := d.machine.Run(neural.Program{Name: "look", Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
-		nodes, whole := d.encode(g, programs)
+		nodes, whole := d.encode(g, programs, all)
 		return []*neural.Node{nodes, whole}
 	}})
 	if err == nil {
@@ -56,8 +59,11 @@ func (d decoder) look(s *state) (err error) {
 func (d decoder) ask(s *state, stage int) (*neural.Floats, error) {
 	feed := &neural.Feed{}
 	feed.Add(s.nodes, s.whole, s.control)
-	chosen := d.newChoices(feed, 1, neural.Bucket(s.size()))
-	d.setChoices(chosen, 0, s.program, s.step, s.number)
+	length := neural.Bucket(s.size())
+	// Most functions have few values and short lists of children, and each costs as much to score as a location.
+	few := neural.Power(max(len(s.values), len(s.Flat[s.step[atLocation]].Kids)+1), length/4, 4)
+	chosen := d.newChoices(feed, neural.Room{Count: 1, Steps: 1, Length: length}, neuraleditor.Loads{Steps: 1, Nodes: length, Pointers: [2]int{few, few}})
+	d.setChoices(chosen, chosen.steps.Add(1), s.program, s.rows, s.step, s.number)
 	results, err := d.machine.Run(neural.Program{Name: "ask" + strconv.Itoa(stage), Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
 		answer := d.follow(g, chosen, g.In(s.nodes), g.In(s.whole), g.In(s.control))[stage]
 		if stage < stages {

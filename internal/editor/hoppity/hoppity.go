@@ -73,8 +73,8 @@ const (
 // operators is the number of tree operations. Stop is the no-op, and its location is the root.
 const operators = int(tree.SetValue) + 1
 
-// step holds the choice at each stage. A value is a global one, or a node's number after all those.
-// A sibling is the one to the left, or the parent for a first child.
+// step holds the choice at each stage. A value is a global one, or after all those a local one.
+// A sibling is the one to the left, counting from 1, or 0 for the parent of a first child.
 type step [stages]int
 
 func (s step) operator() tree.Op { return tree.Op(s[atOperator]) }
@@ -93,17 +93,14 @@ func (n *network) needs(s step, stage int) bool {
 }
 
 func (n *network) stepOf(p program, a tree.Action) step {
-	s := step{atLocation: a.At, atOperator: int(a.Op), atSibling: a.At}
+	s := step{atLocation: a.At, atOperator: int(a.Op), atSibling: a.Place}
 	if n.needs(s, atType) {
 		s[atType] = int(n.types.Index(a.Node.Type))
 	}
 	if n.needs(s, atValue) {
 		if s[atValue] = int(n.globals.Index(a.Node.Value)); p.valueNodes[a.Node.Value] > 0 {
-			s[atValue] = n.globals.Len() + p.valueNodes[a.Node.Value]
+			s[atValue] = n.globals.Len() + p.valueNodes[a.Node.Value] - len(p.Flat)
 		}
-	}
-	if a.Place > 0 {
-		s[atSibling] = p.Child(a.At, a.Place-1)
 	}
 	return s
 }
@@ -114,49 +111,58 @@ func (n *network) actionOf(p program, s step) tree.Action {
 		nodeType = n.types.Word(s[atType])
 	}
 	if local := s[atValue] - n.globals.Len(); local >= 0 {
-		value = p.values[local-len(p.Flat)]
+		value = p.values[local]
 	} else if n.needs(s, atValue) {
 		value = n.globals.Word(s[atValue])
 	}
-	a := tree.Action{Op: s.operator(), At: s[atLocation], Node: tree.New(nodeType, value)}
-	if a.Op == tree.Insert && s[atSibling] != a.At {
-		a.Place = p.Flat[s[atSibling]].Place + 1
-	}
-	return a
+	return tree.Action{Op: s.operator(), At: s[atLocation], Place: s[atSibling], Node: tree.New(nodeType, value)}
 }
 
 func (n *network) Lesson(pair neuraleditor.Pair) (neuraleditor.Script, neural.Size, error) {
-	return neuraleditor.ScriptOf(pair, tree.Differ{Replaces: true, Naive: n.NaiveDiffer}, n.MaxEdits, func(flat tree.Flat) int { return newProgram(flat).size() })
+	differ, values, siblings := tree.Differ{Replaces: true, Naive: n.NaiveDiffer}, 0, 0
+	script, size, err := neuraleditor.ScriptOf(pair, differ, n.MaxEdits, pattern, func(flat tree.Flat, a tree.Action) neural.Web {
+		p := newProgram(flat)
+		s := n.stepOf(p, a)
+		if n.needs(s, atValue) {
+			values += len(p.values)
+		}
+		if n.needs(s, atSibling) {
+			siblings += 1 + len(flat[a.At].Kids)
+		}
+		return n.webOf(p)
+	})
+	size.Length, size.Load = neural.Power(size.Length, 256, 4), append(size.Load, values, siblings)
+	return script, size, err
 }
 
-// Loss has a row for each step of each script, ordered by step.
-func (n *network) Loss(scripts []neuraleditor.Script, size neural.Size) neural.Program {
-	feed, count, rows := &neural.Feed{}, len(scripts), len(scripts)*size.Steps
-	programs, chosen := newGraphs(feed, rows, size.Length), n.newChoices(feed, rows, size.Length)
-	var gold [stages]*neural.Floats
-	for stage, width := range n.widths(size.Length) {
-		gold[stage] = feed.Floats(rows, width)
+// Loss has a row for each step of each script.
+func (n *network) Loss(scripts []neuraleditor.Script, room neural.Room) neural.Program {
+	feed, load := &neural.Feed{}, neuraleditor.LoadsOf(room)
+	programs, chosen := newGraphs(feed, load.Weave), n.newChoices(feed, room, load)
+	var gold [stages]*neural.Indices
+	for stage := range gold {
+		gold[stage] = feed.Indices(load.Steps).Fill(-1)
 	}
-	for i, script := range scripts {
+	for _, script := range scripts {
+		first, nodes := chosen.steps.Add(len(script.Actions)), n.addGraphs(programs, script.Weave)
 		script.Tree.Replay(script.Actions, func(number int, flat tree.Flat, a tree.Action) {
-			row, p := number*count+i, newProgram(flat)
+			p := newProgram(flat)
 			s := n.stepOf(p, a)
-			n.setGraph(programs, row, p)
-			n.setChoices(chosen, row, p, s, number)
+			n.setChoices(chosen, first+number, p, nodes[number], s, number)
 			for stage, choice := range s {
 				if n.needs(s, stage) {
-					gold[stage].Row(row)[choice] = 1
+					gold[stage].Data[first+number] = int32(choice)
 				}
 			}
 		})
 	}
 	return neural.Program{Name: "loss", Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
-		nodes, wholes := n.encode(g, programs)
-		states := n.follow(g, chosen, nodes, wholes, g.Zeros(count, n.Width))
-		surprise := g.SurpriseAt(n.choose(g, chosen, atLocation, states[atLocation], nodes), gold[atLocation])
-		for stage := atOperator; stage < stages; stage++ {
-			surprise = graph.Add(surprise, g.SurpriseAt(n.choose(g, chosen, stage, states[stage], nodes), gold[stage]))
+		nodes, wholes := n.encode(g, programs, chosen.locations)
+		states, surprise := n.follow(g, chosen, nodes, wholes, g.Zeros(room.Count, n.Width)), graph.Reshape(g.Zeros(load.Steps, 1), -1)
+		for stage := range stages {
+			p := n.choose(g, chosen, stage, states[stage], nodes)
+			surprise = graph.Add(surprise, neural.SurpriseAtMarks(p, g.Marks(gold[stage], neural.Width(p))))
 		}
-		return []*neural.Node{graph.ReduceSum(graph.Reshape(surprise, size.Steps, count), 0)}
+		return []*neural.Node{g.ByScript(chosen.steps, surprise)}
 	}}
 }

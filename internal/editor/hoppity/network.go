@@ -6,144 +6,179 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/layers/activation"
 
+	"github.com/flawgraft/flawgraft/internal/editor/neuraleditor"
 	"github.com/flawgraft/flawgraft/internal/editor/tree"
 	"github.com/flawgraft/flawgraft/internal/neural"
 )
 
-const layers = 4
+// The kinds of neighbour. A parent also hears from its children, and a value from its uses.
+const (
+	toParent = iota
+	toValue
+	toPreviousLeaf
+	toNextLeaf
+	kinds
+)
 
-var stageNames = [stages]string{"location", "operator", "type", "value", "sibling"}
+var (
+	pattern    = neural.Pattern{Rounds: 4, Kinds: kinds, Summed: 2}
+	stageNames = [stages]string{"location", "operator", "type", "value", "sibling"}
+)
 
-// graphs holds programs, each padded to length nodes.
-type graphs struct {
-	length                                int
-	types, fields                         *neural.Indices
-	parent, value, previousLeaf, nextLeaf neural.Links
-	present                               *neural.Floats
-}
-
-func newGraphs(feed *neural.Feed, count, length int) graphs {
-	nodes := count * length
-	return graphs{
-		length, feed.Indices(nodes), feed.Indices(nodes),
-		feed.Links(nodes), feed.Links(nodes), feed.Links(nodes), feed.Links(nodes), feed.Floats(count, length),
-	}
-}
-
-func (n *network) setGraph(all graphs, row int, p program) {
-	first, lastLeaf := row*all.length, -1
-	for i := range p.size() {
-		all.types.Data[first+i], all.present.Data[first+i] = int32(n.types.Len()), 1 // a value node, unless set below
+// webOf numbers a node's first state by its field and its type. A value node has a type after all the others.
+func (n *network) webOf(p program) neural.Web {
+	web, lastLeaf, types := pattern.Web(p.size()), -1, int32(n.types.Len()+1)
+	for i := len(p.Flat); i < p.size(); i++ {
+		web.Sources[i] = types - 1
 	}
 	for i, spot := range p.Flat {
-		if all.types.Data[first+i] = n.types.Index(spot.Type); i > 0 {
-			all.fields.Data[first+i] = tree.Field(all.types.Data[first+spot.Parent], spot.Place)
+		if web.Sources[i] = n.types.Index(spot.Type); i > 0 {
+			web.Sources[i] += tree.Field(web.Sources[spot.Parent]%types, spot.Place) * types
 		}
-		all.parent.Set(first, i, spot.Parent)
-		if spot.Class() == tree.Valued {
-			all.value.Set(first, i, p.valueNodes[spot.Value])
+		if web.Link(i, spot.Parent); spot.Class() == tree.Valued {
+			web.Neighbours[toValue][i] = int32(p.valueNodes[spot.Value])
 		}
 		if len(spot.Kids) > 0 {
 			continue
 		}
-		if all.previousLeaf.Set(first, i, lastLeaf); lastLeaf >= 0 {
-			all.nextLeaf.Set(first, lastLeaf, i)
+		if web.Neighbours[toPreviousLeaf][i] = int32(lastLeaf); lastLeaf >= 0 {
+			web.Neighbours[toNextLeaf][lastLeaf] = int32(i)
 		}
 		lastLeaf = i
 	}
+	return web
 }
 
-// encode returns the vector of each node and of each whole program.
-func (n *network) encode(g *neural.Graph, all graphs) (nodes, wholes *neural.Node) {
+// graphs holds programs.
+type graphs struct {
+	*neural.Loom
+	types, fields *neural.Indices
+}
+
+func newGraphs(feed *neural.Feed, load []int) graphs {
+	return graphs{feed.Loom(pattern, load), feed.Indices(load[0]), feed.Indices(load[0])}
+}
+
+// addGraphs returns the rows of the nodes of each program.
+func (n *network) addGraphs(all graphs, weave neural.Weave) [][]int32 {
+	first, types := len(all.Sources), int32(n.types.Len()+1)
+	nodes := all.Add(weave)
+	for i, source := range all.Sources[first:] {
+		all.types.Data[first+i], all.fields.Data[first+i] = source%types, source/types
+	}
+	return nodes
+}
+
+// encode returns the vector of each node, and of each whole program that members lists.
+func (n *network) encode(g *neural.Graph, all graphs, members *neural.Choice) (nodes, wholes *neural.Node) {
 	nodes = g.Normalise("input", graph.Add(
 		g.Embed("types", all.types, n.types.Len()+1, n.Width), g.Embed("fields", all.fields, n.types.Len()*tree.Fields, n.Width)))
-	for layer := range layers {
-		name := "layer" + strconv.Itoa(layer+1)
-		messages := append(g.Along(nodes, all.parent, all.value, all.previousLeaf, all.nextLeaf), g.Against(nodes, all.parent), g.Against(nodes, all.value))
+	for layer := range pattern.Rounds {
+		name, messages := "layer"+strconv.Itoa(layer+1), g.Messages(all.Loom, layer, nodes)
 		for edge, sum := range messages {
 			messages[edge] = g.Dense(name+"/edge"+strconv.Itoa(edge+1), sum, n.Width, neural.Tanh)
 		}
 		merged := g.Drop(n.Dropout, g.Normalise(name+"/merged", g.Dense(name+"/merge", neural.Join(messages...), n.Width, neural.Linear)))
-		nodes = g.Normalise(name+"/state", activation.Apply(neural.Tanh, graph.Add(g.Dense(name+"/update", merged, n.Width, neural.Linear), nodes)))
+		updated := graph.Add(g.Dense(name+"/update", merged, n.Width, neural.Linear), g.Carry(all.Loom, layer, nodes))
+		nodes = g.Normalise(name+"/state", activation.Apply(neural.Tanh, updated))
 	}
 	nodes = g.Dense("output", nodes, n.Width, neural.Tanh)
-	return nodes, g.Normalise("whole", neural.Blend(g.In(all.present), graph.Reshape(nodes, -1, all.length, n.Width)))
+	return nodes, g.Normalise("whole", g.Sum(members, nodes))
 }
 
 // choices holds, for each stage and row, what is chosen, whether the stage is taken, and what it allows.
 type choices struct {
-	length       int
-	chosen       [stages]*neural.Indices
-	taken, masks [stages]*neural.Floats
+	steps                       *neural.Timeline
+	chosen                      [stages]*neural.Indices
+	taken                       [stages]*neural.Floats
+	operators, types            *neural.Floats
+	locations, values, siblings *neural.Choice
+	// shadowed leads from each local value to its place among the global ones of all rows.
+	shadowed neural.Links
 }
 
-// widths returns the number of choices at each stage.
-func (n *network) widths(length int) [stages]int {
-	return [stages]int{length, operators, n.types.Len(), n.globals.Len() + length, length}
-}
-
-func (n *network) newChoices(feed *neural.Feed, rows, length int) choices {
-	c := choices{length: length}
-	for stage, width := range n.widths(length) {
-		c.chosen[stage], c.taken[stage], c.masks[stage] = feed.Indices(rows), feed.Floats(rows, 1), feed.Mask(rows, width)
+func (n *network) newChoices(feed *neural.Feed, room neural.Room, load neuraleditor.Loads) choices {
+	rows, values := load.Steps, max(load.Pointers[0], 1)
+	c := choices{
+		steps: feed.Timeline(room.Count, room.Steps, rows), operators: feed.Mask(rows, operators), types: feed.Mask(rows, n.types.Len()),
+		locations: feed.Choice(rows, room.Length, load.Nodes, 1), values: feed.Choice(rows, room.Length, values, 1),
+		siblings: feed.Choice(rows, room.Length, load.Pointers[1], 1), shadowed: feed.LinksTo(values, rows*n.globals.Len()),
+	}
+	for stage := range stages {
+		c.chosen[stage], c.taken[stage] = feed.Indices(rows), feed.Floats(rows, 1)
 	}
 	return c
 }
 
-// setChoices puts in the step with this number.
-func (n *network) setChoices(c choices, row int, p program, s step, number int) {
+// setChoices puts in the step with this number, on a program whose nodes have some rows.
+func (n *network) setChoices(c choices, row int, p program, nodes []int32, s step, number int) {
 	for stage, choice := range s {
-		if stage == atLocation || stage == atSibling || stage == atValue && choice >= n.globals.Len() {
-			choice += row * c.length
-		}
 		if c.chosen[stage].Data[row] = int32(choice); n.needs(s, stage) {
 			c.taken[stage].Data[row] = 1
 		}
 	}
-	allow := func(stage, choice int, allowed bool) {
+	location, first := s[atLocation], c.locations.Offer(row, nodes)
+	c.chosen[atLocation].Data[row] = nodes[location]
+	for value := len(p.Flat); value < p.size(); value++ {
+		c.locations.Mask.Data[first+value] = neural.Forbidden
+	}
+	allow := func(mask *neural.Floats, choice int, allowed bool) {
 		if allowed {
-			c.masks[stage].Row(row)[choice] = 0
+			mask.Row(row)[choice] = 0
 		}
 	}
-	location := s[atLocation]
 	class := p.Flat[location].Class()
-	for i, spot := range p.Flat {
-		allow(atLocation, i, true)
-		allow(atSibling, i, i == location || spot.Parent == location)
-	}
-	allow(atOperator, int(tree.Stop), location == 0 && number > 0)
-	allow(atOperator, int(tree.Delete), location > 0)
-	allow(atOperator, int(tree.Insert), class == tree.Production)
-	allow(atOperator, int(tree.SetType), location > 0)
-	allow(atOperator, int(tree.SetValue), class == tree.Valued)
+	allow(c.operators, int(tree.Stop), location == 0 && number > 0)
+	allow(c.operators, int(tree.Delete), location > 0)
+	allow(c.operators, int(tree.Insert), class == tree.Production)
+	allow(c.operators, int(tree.SetType), location > 0)
+	allow(c.operators, int(tree.SetValue), class == tree.Valued)
 	for i := range n.types.Len() {
-		allow(atType, i, i == neural.Unknown || s.operator() != tree.SetType || tree.ClassOf(n.types.Word(i)) == class)
+		allow(c.types, i, i == neural.Unknown || s.operator() != tree.SetType || tree.ClassOf(n.types.Word(i)) == class)
 	}
-	values := c.masks[atValue].Row(row)
-	clear(values[:n.globals.Len()])
-	for _, value := range p.values {
+	if n.needs(s, atValue) {
+		n.offerValues(c, row, p, nodes[len(p.Flat):], s[atValue]-n.globals.Len())
+	}
+	if n.needs(s, atSibling) {
+		siblings := []int32{nodes[location]}
+		for kid := location + 1; len(siblings) <= len(p.Flat[location].Kids); kid = p.Flat[kid].Next {
+			siblings = append(siblings, nodes[kid])
+		}
+		c.siblings.Offer(row, siblings)
+		c.chosen[atSibling].Data[row] = siblings[s[atSibling]]
+	}
+}
+
+// offerValues puts in the local values, of which one is chosen unless local is negative.
+func (n *network) offerValues(c choices, row int, p program, values []int32, local int) {
+	first := c.values.Offer(row, values)
+	for i, value := range p.values {
 		// A value in both tables is taken from the local one.
 		if global := n.globals.Index(value); global != neural.Unknown {
-			values[global] = neural.Forbidden
+			c.shadowed.Data[first+i] = int32(row*n.globals.Len()) + global
 		}
-		values[n.globals.Len()+p.valueNodes[value]] = 0
+	}
+	if local >= 0 {
+		c.chosen[atValue].Data[row] = int32(n.globals.Len()) + values[local]
 	}
 }
 
 // follow runs the controller through the steps. It returns its state before each stage, and after the last.
 func (n *network) follow(g *neural.Graph, c choices, nodes, wholes, state *neural.Node) [stages + 1]*neural.Node {
-	steps := neural.Rows(wholes) / neural.Rows(state)
+	byStep := func(rows *neural.Node) []*neural.Node {
+		rows = g.ByStep(c.steps, rows)
+		return neural.Unstack(rows, neural.Rows(rows)/c.steps.Count)
+	}
 	tables := [stages]*neural.Node{
 		nodes, g.Table("chosen operators", operators, n.Width), g.Table("chosen types", n.types.Len(), n.Width),
 		neural.Stack(g.Table("chosen values", n.globals.Len(), n.Width), nodes), nodes,
 	}
 	var vectors, taken [stages][]*neural.Node
 	for stage, table := range tables {
-		vectors[stage] = neural.Unstack(graph.Gather(table, g.In(c.chosen[stage])), steps)
-		taken[stage] = neural.Unstack(g.In(c.taken[stage]), steps)
+		vectors[stage], taken[stage] = byStep(graph.Gather(table, g.In(c.chosen[stage]))), byStep(g.In(c.taken[stage]))
 	}
 	var history [stages + 1][]*neural.Node
-	for step, whole := range neural.Unstack(wholes, steps) {
+	for step, whole := range byStep(wholes) {
 		state = g.GRU("after whole", whole, state)
 		for stage, name := range stageNames {
 			history[stage] = append(history[stage], state)
@@ -154,7 +189,7 @@ func (n *network) follow(g *neural.Graph, c choices, nodes, wholes, state *neura
 	}
 	var states [stages + 1]*neural.Node
 	for stage, parts := range history {
-		states[stage] = neural.Stack(parts...)
+		states[stage] = g.ByRow(c.steps, neural.Stack(parts...))
 	}
 	return states
 }
@@ -165,24 +200,25 @@ func (n *network) choose(g *neural.Graph, c choices, stage int, state, nodes *ne
 	classify := func(classes int) *neural.Node {
 		return g.Dense(name+"/classes", g.Dense(name+"/hidden", state, n.Width, neural.Tanh), classes, neural.Linear)
 	}
-	var scores *neural.Node
 	switch stage {
-	case atLocation, atSibling:
-		scores = n.score(g, name, state, nodes)
+	case atLocation:
+		return graph.Softmax(n.score(g, name, c.locations, state, nodes))
+	case atOperator:
+		return g.Choose(classify(operators), c.operators)
+	case atType:
+		return g.Choose(classify(n.types.Len()), c.types)
 	case atValue:
-		scores = neural.Join(classify(n.globals.Len()), n.score(g, name, state, nodes))
-	default:
-		scores = classify(n.widths(c.length)[stage])
+		forbidden := g.Against(graph.AddScalar(g.Zeros(len(c.shadowed.Data), 1), neural.Forbidden), c.shadowed)
+		globals := graph.Add(classify(n.globals.Len()), graph.Reshape(forbidden, -1, n.globals.Len()))
+		return graph.Softmax(neural.Join(globals, n.score(g, name, c.values, state, nodes)))
 	}
-	return g.Choose(scores, c.masks[stage])
+	return graph.Softmax(n.score(g, name, c.siblings, state, nodes))
 }
 
-// score is a perceptron on each pair of a state and a node of its program.
-func (n *network) score(g *neural.Graph, name string, state, nodes *neural.Node) *neural.Node {
-	rows, width := neural.Rows(state), 2*n.Width
-	pairs := graph.Add(
-		graph.Reshape(g.Project(name+"/node", nodes, width), rows, -1, width),
-		graph.Reshape(g.Dense(name+"/state", state, width, neural.Linear), rows, 1, width))
-	hidden := g.Dense(name+"/pair", activation.Apply(neural.SiLU, graph.Reshape(pairs, -1, width)), width, neural.SiLU)
-	return graph.Reshape(g.Project(name+"/score", hidden, 1), rows, -1)
+// score is a perceptron on each pair of a state and a node that it may choose.
+func (n *network) score(g *neural.Graph, name string, c *neural.Choice, state, nodes *neural.Node) *neural.Node {
+	width := 2 * n.Width
+	pairs := graph.Add(g.Project(name+"/node", g.Keys(c, nodes), width), g.Queries(c, g.Dense(name+"/state", state, width, neural.Linear)))
+	hidden := g.Dense(name+"/pair", activation.Apply(neural.SiLU, pairs), width, neural.SiLU)
+	return g.Scores(c, g.Project(name+"/score", hidden, 1))
 }

@@ -66,7 +66,7 @@ type Network[Lesson any] interface {
 	// Lesson fails if the pair is out of the network's reach.
 	Lesson(pair Pair) (Lesson, neural.Size, error)
 	// Loss is as in [neural.Course].
-	Loss(lessons []Lesson, size neural.Size) neural.Program
+	Loss(lessons []Lesson, room neural.Room) neural.Program
 }
 
 // Architecture is a kind of neural editor.
@@ -99,32 +99,55 @@ const (
 	MaxNodes = 2048
 	// maxLessonNodes bounds the memory for one script, all of whose trees are encoded at once.
 	maxLessonNodes = 48 << 10
-	nodesPerPlace  = 128
+	nodesPerPlace  = 2048
 )
 
 // Script is the lesson of a tree editor.
 type Script struct {
 	Tree    *tree.Node
 	Actions []tree.Action
+	// Weave plans the encoding of the tree before each action.
+	Weave neural.Weave
 }
 
-// ScriptOf finds the gold script of a pair. length says how many nodes a network needs for a tree.
-func ScriptOf(pair Pair, differ tree.Differ, maxEdits int, length func(tree.Flat) int) (Script, neural.Size, error) {
+// ScriptOf finds the gold script of a pair. read makes the graph of a tree, and is told what is then done to it.
+// The size has the nodes of the largest graph as its Length, which the caller rounds. Its Load is what [Loads] names.
+func ScriptOf(pair Pair, differ tree.Differ, maxEdits int, pattern neural.Pattern, read func(tree.Flat, tree.Action) neural.Web) (Script, neural.Size, error) {
 	if max(pair.Fixed.Size(), pair.Vulnerable.Size()) > MaxNodes {
 		return Script{}, neural.Size{}, ErrTooLarge
 	}
-	s := Script{pair.Fixed, differ.Script(pair.Fixed, pair.Vulnerable)}
+	s := Script{Tree: pair.Fixed, Actions: differ.Script(pair.Fixed, pair.Vulnerable)}
 	if len(s.Actions)-1 > maxEdits {
 		return s, neural.Size{}, ErrTooLong
 	}
-	size := neural.Size{Steps: neural.CoarseBucket(len(s.Actions))}
-	s.Tree.Replay(s.Actions, func(_ int, before tree.Flat, _ tree.Action) {
-		size.Length = max(size.Length, neural.Bucket(length(before)))
+	var webs []neural.Web
+	nodes, largest := 0, 0
+	s.Tree.Replay(s.Actions, func(step int, before tree.Flat, a tree.Action) {
+		webs = append(webs, read(before, a))
+		nodes, largest = nodes+len(webs[step].Sources), max(largest, len(webs[step].Sources))
 	})
-	if size.Places = size.Length * size.Steps / nodesPerPlace; size.Length*size.Steps > maxLessonNodes {
-		return s, size, fmt.Errorf("%w, given the function's size", ErrTooLong)
+	if nodes > maxLessonNodes {
+		return s, neural.Size{}, fmt.Errorf("%w, given the function's size", ErrTooLong)
 	}
-	return s, size, nil
+	s.Weave = pattern.Weave(webs...)
+	return s, neural.Size{
+		Length: largest, Steps: neural.Power(len(s.Actions), 4, 3), Places: 1 + nodes/nodesPerPlace,
+		Load: append([]int{len(s.Actions), nodes}, s.Weave.Load()...),
+	}, nil
+}
+
+// Loads are the rows that some scripts take.
+type Loads struct {
+	Steps, Nodes int
+	Weave        []int
+	// Pointers counts the options of an editor's two other choices, which it adds at the end of a Load.
+	Pointers [2]int
+}
+
+// LoadsOf names the loads of a room.
+func LoadsOf(room neural.Room) Loads {
+	end := len(room.Load) - 2
+	return Loads{room.Load[0], room.Load[1], room.Load[2:end], [2]int(room.Load[end:])}
 }
 
 // CommonTypes returns the types of the nodes of these classes.

@@ -39,12 +39,12 @@ func (p pupil[Lesson]) Course(pairs []Pair, skip func(error)) neural.Course {
 		}
 		lessons, sizes = append(lessons, ready.lesson), append(sizes, ready.size)
 	}
-	return neural.Course{Sizes: sizes, Loss: func(examples []int, size neural.Size) neural.Program {
+	return neural.Course{Sizes: sizes, Loss: func(examples []int, room neural.Room) neural.Program {
 		chosen := make([]Lesson, len(examples))
 		for i, example := range examples {
 			chosen[i] = lessons[example]
 		}
-		return p.Loss(chosen, size)
+		return p.Loss(chosen, room)
 	}}
 }
 
@@ -60,12 +60,13 @@ type Training struct {
 // The schedule that is followed unless told otherwise.
 const (
 	DefaultEpochs = 40
-	DefaultBatch  = 16
+	// A GPU takes little longer over a large batch than over a small one.
+	CPUBatch, GPUBatch = 16, 64
 )
 
-// Training returns the default training, without pairs.
+// Training returns the default training, without pairs. Its Batch is 0, which leaves that to the device.
 func (a *Architecture) Training() Training {
-	return Training{Settings: a.Defaults, Schedule: neural.Schedule{Epochs: DefaultEpochs, Batch: DefaultBatch, Rate: a.Rate, Seed: 1, Log: func(string) {}}}
+	return Training{Settings: a.Defaults, Schedule: neural.Schedule{Epochs: DefaultEpochs, Rate: a.Rate, Seed: 1, Log: func(string) {}}}
 }
 
 // Report tells how training went.
@@ -148,6 +149,11 @@ func (a *Architecture) Train(ctx context.Context, t Training) (*Model, Report, e
 	device, err := neural.Fastest()
 	if err != nil {
 		return nil, report, err
+	}
+	if t.Batch == 0 {
+		if t.Batch = CPUBatch; device.GPU() {
+			t.Batch = GPUBatch
+		}
 	}
 	if stored.Weights, report.Result, err = neural.Train(ctx, device, train, valid, t.Schedule); err != nil {
 		return nil, report, err

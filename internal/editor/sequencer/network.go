@@ -59,20 +59,21 @@ func (n *network) encode(g *neural.Graph, s sources) (*neural.Node, writer) {
 
 // write moves the decoder past the previous words, and returns the attention and the output at each step.
 // A guide, which may be nil, sets the focus at the steps where it has a 1.
-func (n *network) write(g *neural.Graph, memory *neural.Node, mask, guide *neural.Floats, previous *neural.Indices, w *writer) (attention, outputs *neural.Node) {
+func (n *network) write(g *neural.Graph, memory *neural.Node, mask *neural.Floats, guide *neural.Node, previous *neural.Indices, w *writer) (attention, outputs *neural.Node) {
 	count := neural.Rows(w.output)
 	drop := g.Dropout(n.Dropout, count, n.Width)
 	inputs := g.GateInputs("decoder1/word", g.Embed("words", previous, n.words.Len(), n.Width), n.Width)
 	var attentions, results []*neural.Node
+	allowed := g.In(mask)
 	steps := neural.Unstack(inputs, neural.Rows(inputs)/count)
 	var guides []*neural.Node
 	if guide != nil {
-		guides = neural.Unstack(graph.MulScalar(g.In(guide), 2), len(steps)) // twice the most that attention can be
+		guides = neural.Unstack(graph.MulScalar(guide, 2), len(steps)) // twice the most that attention can be
 	}
 	for step, input := range steps {
 		w.lower = w.lower.Step(graph.Add(input, g.Project("decoder1/state", neural.Join(w.output, w.lower.Output), neural.Gates*n.Width)))
 		w.upper = w.upper.Step(g.GateInputs("decoder2", neural.Join(drop(w.lower.Output), w.upper.Output), n.Width))
-		shares := n.attend(g, w, memory, mask)
+		shares := n.attend(g, w, memory, allowed)
 		if w.focus = graph.StopGradient(shares); guides != nil {
 			w.focus = graph.Add(w.focus, guides[step])
 		}
@@ -88,8 +89,8 @@ const maxPull = 16
 
 // attend weighs the places of the source by their content and, unless attention is plain, by a learnt pull
 // to go on from the focus. Without the pull, learning to copy a function takes many times as long.
-func (n *network) attend(g *neural.Graph, w *writer, memory *neural.Node, mask *neural.Floats) *neural.Node {
-	scores := graph.Add(neural.Point(g.Project("attention/query", w.upper.Output, n.Width), memory), g.In(mask))
+func (n *network) attend(g *neural.Graph, w *writer, memory, mask *neural.Node) *neural.Node {
+	scores := graph.Add(neural.Point(g.Project("attention/query", w.upper.Output, n.Width), memory), mask)
 	if !n.PlainAttention {
 		next := neural.Join(g.Zeros(neural.Rows(scores), 1), neural.Columns(w.focus, 0, neural.Width(scores)-1))
 		pull := graph.MulScalar(g.Dense("attention/pull", w.upper.Output, 1, neural.Sigmoid), maxPull)

@@ -3,6 +3,7 @@
 package sequencer
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
@@ -16,7 +17,7 @@ import (
 const (
 	maxWords       = 1000
 	maxTokens      = 1024
-	tokensPerPlace = 256
+	tokensPerPlace = 384
 	// The whole function is the region to change. The markers also start and end the output.
 	startMark, endMark = "<START_BUG>", "<END_BUG>"
 )
@@ -67,49 +68,47 @@ func (n *network) Lesson(pair neuraleditor.Pair) (lesson, neural.Size, error) {
 		l.kept, at = append(l.kept, slices.Repeat([]int{-1}, diff.ReplEnd-diff.ReplStart)...), diff.End
 	}
 	keepUpTo(len(l.source))
-	length := neural.Bucket(max(len(l.source), len(l.target)))
-	if length > tokensPerPlace/2 {
-		length = neural.CoarseBucket(length) // long graphs are slow to build and large to keep
-	}
+	length := neural.CoarseBucket(max(len(l.source), len(l.target), 32))
 	return l, neural.Size{Length: length, Steps: length, Places: length / tokensPerPlace}, nil
 }
 
 // Loss has a row for each step of each lesson, ordered by step. Beside the likelihood it has a guide, which
 // draws attention to the place that an unchanged word comes from.
-func (n *network) Loss(lessons []lesson, size neural.Size) neural.Program {
-	feed, count, rows := &neural.Feed{}, len(lessons), len(lessons)*size.Steps
+func (n *network) Loss(lessons []lesson, size neural.Room) neural.Program {
+	feed, count, rows := &neural.Feed{}, size.Count, size.Count*size.Steps
 	sources, previous := newSources(feed, count, size.Length), feed.Indices(rows)
 	// A word outside the vocabulary is credited only by copying, if it can be copied.
 	word, writable, present := feed.Indices(rows), feed.Floats(rows, 1), feed.Floats(rows, 1)
-	copies, guide := feed.Floats(rows, size.Length), feed.Floats(rows, size.Length)
+	// A word of a source is known by the first place that has it, from 1.
+	offered, copied, kept := feed.Indices(count*size.Length).Fill(-1), feed.Indices(rows), feed.Indices(rows).Fill(-1)
 	for i, l := range lessons {
 		n.setSource(sources, i, l.source)
+		places := map[string]int32{}
+		for place, word := range l.source {
+			places[word] = cmp.Or(places[word], int32(place+1))
+			offered.Data[i*size.Length+place] = places[word]
+		}
 		for step, wanted := range l.target[1:] {
 			row, index := step*count+i, n.words.Index(wanted)
 			previous.Data[row], word.Data[row], present.Data[row] = n.words.Index(l.target[step]), int32(row*n.words.Len())+index, 1
-			for place, other := range l.source {
-				if other == wanted {
-					copies.Row(row)[place] = 1
-				}
-			}
-			if index != neural.Unknown || !slices.Contains(l.source, wanted) {
+			copied.Data[row], kept.Data[row] = places[wanted], int32(l.kept[step+1])
+			if index != neural.Unknown || places[wanted] == 0 {
 				writable.Data[row] = 1
-			}
-			if place := l.kept[step+1]; place >= 0 {
-				guide.Row(row)[place] = 1
 			}
 		}
 	}
 	return neural.Program{Name: "loss", Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
+		guide := g.Marks(kept, size.Length)
+		copies := g.Matches(graph.Reshape(g.In(copied), size.Steps, count, 1), graph.Reshape(g.In(offered), 1, count, size.Length))
 		memory, state := n.encode(g, sources)
 		attention, outputs := n.write(g, memory, sources.mask, guide, previous, &state)
 		writing, copying := n.predict(g, attention, outputs)
 		likelihood := graph.Add(
 			graph.Mul(graph.Gather(graph.Reshape(writing, -1, 1), g.In(word)), g.In(writable)),
-			graph.ReduceAndKeep(graph.Mul(copying, g.In(copies)), graph.ReduceSum, 1))
+			graph.ReduceAndKeep(graph.Mul(copying, graph.Reshape(copies, rows, size.Length)), graph.ReduceSum, 1))
 		perLesson := func(loss *neural.Node) *neural.Node {
 			return graph.ReduceSum(graph.Reshape(loss, size.Steps, count), 0)
 		}
-		return []*neural.Node{perLesson(graph.Mul(neural.Surprise(likelihood), g.In(present))), perLesson(g.SurpriseAt(attention, guide))}
+		return []*neural.Node{perLesson(graph.Mul(neural.Surprise(likelihood), g.In(present))), perLesson(neural.SurpriseAtMarks(attention, guide))}
 	}}
 }

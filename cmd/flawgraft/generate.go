@@ -17,6 +17,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/editor/registry"
 	"github.com/flawgraft/flawgraft/internal/generate"
 	"github.com/flawgraft/flawgraft/internal/output"
+	"github.com/flawgraft/flawgraft/internal/report"
 )
 
 func init() { commands = append(commands, newGenerateCommand) }
@@ -58,7 +59,7 @@ func newGenerateCommand() *cobra.Command {
 datasets of functions. The input is never changed, and needs no build and no headers.
 
 A variant is written only if its edit takes away a safety fact that some operation relied on and
-nothing else still ensures. With -o, DIR gets samples.jsonl, skipped.jsonl and manifest.json.
+nothing else still ensures. With -o, DIR gets samples.jsonl, skipped.jsonl, manifest.json and report.html.
 Without it, each sample is printed as a diff with its reason.`,
 		Example: `  flawgraft generate src/parser.c
   flawgraft generate linux-6.1 -o samples
@@ -134,6 +135,12 @@ func (f *generateFlags) run(cmd *cobra.Command) error {
 	}
 	var text bytes.Buffer
 	if err := cmp.Or(printJSON(&text, m), folder.WriteFile(dataset.ManifestFile, text.Bytes())); err != nil {
+		return err
+	}
+	if err := samples.Commit(); err != nil {
+		return err
+	}
+	if err := report.WriteSamples(folder.Path("")); err != nil {
 		return err
 	}
 	if err := folder.Commit(); err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/report"
 	"github.com/flawgraft/flawgraft/internal/verify"
 )
 
@@ -88,6 +89,9 @@ func (f *verifyFlags) run(cmd *cobra.Command, folder string) error {
 	_, _ = progress.bar.Clear(), progress.bar.Exit()
 	if err != nil {
 		return err
+	}
+	if err := report.WriteSamples(folder); err != nil {
+		progress.Warn("the verdicts are saved, but not the report: " + err.Error())
 	}
 	if f.json {
 		return printJSON(cmd.OutOrStdout(), summary)

@@ -21,6 +21,8 @@ type Loader struct {
 	Reader `json:"-"`
 	// MinEvidence is the least that a sample needs. Empty means LevelFlow.
 	MinEvidence Level `json:"-"`
+	// Screen, if set, is asked of each sample, and gives the reason to leave it out.
+	Screen func(*Record) error `json:"-"`
 	// Warnings gets each unreadable input, and the first records skipped for each reason.
 	Warnings io.Writer `json:"-"`
 	// Progress, if set, gets a Step for each record found, and a Stop when reading ends.
@@ -65,6 +67,9 @@ func (l *Loader) Records(ctx context.Context, paths []string) iter.Seq[*Record] 
 				}
 				if err == nil && record.IsSample() && !record.Evidence.Level.AtLeast(cmp.Or(l.MinEvidence, LevelFlow)) {
 					err = &RecordError{record.At, ErrWeakEvidence}
+				}
+				if err == nil && record.IsSample() && l.Screen != nil {
+					err = l.Screen(&record)
 				}
 				if err != nil {
 					l.Skip(&record, err)

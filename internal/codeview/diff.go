@@ -1,0 +1,135 @@
+// Package codeview shows C to people: in one uniform layout, and as a highlighted diff.
+package codeview
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff/lcs"
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
+)
+
+// Diff is a function before and after an edit.
+type Diff struct {
+	Before, After string
+	// Titles head the two sides.
+	Titles [2]string
+	// FirstLine is the number that the first line has in its file; 0 for 1.
+	FirstLine int
+	// FlawLines count from 1 in After.
+	FlawLines []int
+}
+
+// row pairs a line of Before with one of After. An index of -1 is no line.
+type row struct {
+	before, after int
+	changed       bool
+}
+
+func rowsOf(before, after []string) []row {
+	var rows []row
+	b, a := 0, 0
+	for _, change := range append(lcs.DiffLines(before, after), lcs.Diff{Start: len(before)}) {
+		for ; b < change.Start; b, a = b+1, a+1 {
+			rows = append(rows, row{b, a, false})
+		}
+		for b < change.End || a < change.ReplEnd {
+			r := row{-1, -1, true}
+			if b < change.End {
+				r.before, b = b, b+1
+			}
+			if a < change.ReplEnd {
+				r.after, a = a, a+1
+			}
+			rows = append(rows, r)
+		}
+	}
+	return rows
+}
+
+func unix(code string) string { return strings.TrimRight(strings.ReplaceAll(code, "\r\n", "\n"), "\n") }
+
+// Text is the whole function with "-" before each line that the edit removes and "+" before each that it adds.
+func (d Diff) Text() string {
+	before, after := strings.Split(unix(d.Before), "\n"), strings.Split(unix(d.After), "\n")
+	var text, added strings.Builder
+	for _, r := range rowsOf(before, after) {
+		if !r.changed {
+			text.WriteString(added.String() + "  " + before[r.before] + "\n")
+			added.Reset()
+			continue
+		}
+		if r.before >= 0 {
+			text.WriteString("- " + before[r.before] + "\n")
+		}
+		if r.after >= 0 {
+			added.WriteString("+ " + after[r.after] + "\n")
+		}
+	}
+	return text.String() + added.String()
+}
+
+// Whole is a table of both sides. The lines of a long function that are far from the edit and the flaw are folded.
+func (d Diff) Whole() g.Node { return d.table(16, true) }
+
+// Excerpt is a table of the lines around the edit and the flaw.
+func (d Diff) Excerpt() g.Node { return d.table(3, false) }
+
+func (d Diff) table(context int, keepFolded bool) g.Node {
+	before, after := highlight(unix(d.Before)), highlight(unix(d.After))
+	rows := rowsOf(textsOf(before), textsOf(after))
+	shown := make([]bool, len(rows))
+	for i, r := range rows {
+		if i == 0 || r.changed || slices.Contains(d.FlawLines, r.after+1) {
+			for near := max(i-context, 0); near < min(i+context+1, len(rows)); near++ {
+				shown[near] = true
+			}
+		}
+	}
+	parts := g.Group{
+		h.ColGroup(h.Col(h.Class("number")), h.Col(), h.Col(h.Class("number")), h.Col()),
+		h.THead(h.Tr(h.Th(h.ColSpan("2"), g.Text(d.Titles[0])), h.Th(h.ColSpan("2"), g.Text(d.Titles[1])))),
+	}
+	for first, end := 0, 0; first < len(rows); first = end {
+		for end < len(rows) && shown[end] == shown[first] {
+			end++
+		}
+		lines := func() g.Node { return g.Map(rows[first:end], func(r row) g.Node { return d.row(r, before, after) }) }
+		count := g.Textf("%d unchanged lines", end-first)
+		switch {
+		case shown[first] || end-first <= context:
+			parts = append(parts, h.TBody(lines()))
+		case keepFolded:
+			parts = append(parts, h.TBody(h.Class("fold"), h.Tr(h.Td(h.ColSpan("4"), h.Button(h.Type("button"), count)))), h.TBody(g.Attr("hidden"), lines()))
+		default:
+			parts = append(parts, h.TBody(h.Class("fold"), h.Tr(h.Td(h.ColSpan("4"), count))))
+		}
+	}
+	return h.Table(h.Class("diff"), parts)
+}
+
+func (d Diff) row(r row, before, after []line) g.Node {
+	side := func(lines []line, at int, other []line, otherAt int, class string) g.Node {
+		if at < 0 {
+			return g.Group{h.Td(h.Class("n gap")), h.Td(h.Class("gap"))}
+		}
+		var marked [2]int
+		if r.changed && otherAt >= 0 {
+			marked = lines[at].differenceFrom(other[otherAt])
+		}
+		return g.Group{
+			h.Td(h.Class(strings.TrimSpace("n "+class)), g.Text(strconv.Itoa(max(d.FirstLine, 1)+at))),
+			h.Td(g.If(class != "", h.Class(class)), lines[at].node(marked)),
+		}
+	}
+	var left, right string
+	if r.changed {
+		left, right = "removed", "added"
+	}
+	if slices.Contains(d.FlawLines, r.after+1) {
+		right = strings.TrimSpace(right + " flaw")
+	}
+	return h.Tr(side(before, r.before, after, r.after, left), side(after, r.after, before, r.before, right))
+}

@@ -1,0 +1,129 @@
+package label
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Set is the latest answer of each rater to each question.
+type Set struct {
+	// Raters are in the order of their first labels.
+	Raters []Rater
+	// Draw is the last that a label named.
+	Draw Draw
+	// Damaged counts the lines that could not be read, such as one that a crash cut short.
+	Damaged int
+	labels  map[question][]Label
+}
+
+type question struct {
+	task Task
+	item Key
+}
+
+func (s *Set) add(l Label) {
+	if known, ok := s.rater(l.Name); ok {
+		// Files that were joined may disagree. A model's work must not pass for a person's.
+		if known.Model != l.Model {
+			l.Name += map[bool]string{true: " [model]", false: " [person]"}[l.Model]
+			s.add(l)
+			return
+		}
+		l.Rater = known
+	} else {
+		s.Raters = append(s.Raters, l.Rater)
+	}
+	if l.Draw.Size > 0 {
+		s.Draw = l.Draw
+	}
+	if s.labels == nil {
+		s.labels = map[question][]Label{}
+	}
+	q := question{l.Task, l.Item}
+	s.labels[q] = slices.DeleteFunc(s.labels[q], func(old Label) bool { return old.Rater == l.Rater })
+	if l.Answer != (Answer{}) {
+		s.labels[q] = append(s.labels[q], l)
+	}
+}
+
+func (s *Set) rater(name string) (Rater, bool) {
+	for _, r := range s.Raters {
+		if strings.EqualFold(r.Name, strings.TrimSpace(name)) {
+			return r, true
+		}
+	}
+	return Rater{}, false
+}
+
+// Admit returns a rater as the labels spell the name. No name serves both a person and a model.
+func (s *Set) Admit(r Rater) (Rater, error) {
+	known, ok := s.rater(r.Name)
+	switch {
+	case !ok:
+		r.Name = strings.TrimSpace(r.Name)
+		return r, checkName(r.Name)
+	case known.Model && !r.Model:
+		return r, fmt.Errorf("%q has labelled here as a model; choose another name", known.Name)
+	case !known.Model && r.Model:
+		return r, fmt.Errorf("%q has labelled here as a person; choose another name", known.Name)
+	}
+	return known, nil
+}
+
+// Of returns each rater's label of an item.
+func (s *Set) Of(task Task, item Key) []Label { return s.labels[question{task, item}] }
+
+// AnswerOf is what one rater said of an item.
+func (s *Set) AnswerOf(rater string, task Task, item Key) Answer {
+	for _, l := range s.Of(task, item) {
+		if strings.EqualFold(l.Name, strings.TrimSpace(rater)) {
+			return l.Answer
+		}
+	}
+	return Answer{}
+}
+
+// Among returns the labels with an answer that models gave, or those that people gave.
+func Among(labels []Label, models bool) []Label {
+	var chosen []Label
+	for _, l := range labels {
+		if l.Model == models && l.IsGiven() {
+			chosen = append(chosen, l)
+		}
+	}
+	return chosen
+}
+
+// Majority is the verdict of more than half of the labels, else Unsure, with the domain that most of them name.
+// It is empty if there are none.
+func Majority(labels []Label) Answer {
+	if len(labels) == 0 {
+		return Answer{}
+	}
+	verdicts, domains := map[Verdict]int{}, map[Domain]int{}
+	for _, l := range labels {
+		verdicts[l.Verdict]++
+		domains[l.Domain]++
+	}
+	switch {
+	case 2*verdicts[NotVulnerable] > len(labels):
+		return Answer{Verdict: NotVulnerable}
+	case 2*verdicts[Vulnerable] <= len(labels):
+		return Answer{Verdict: Unsure}
+	case domains[Generic] > domains[Specific]:
+		return Answer{Verdict: Vulnerable, Domain: Generic}
+	case domains[Specific] > domains[Generic]:
+		return Answer{Verdict: Vulnerable, Domain: Specific}
+	}
+	return Answer{Verdict: Vulnerable}
+}
+
+// Verdict is that of the majority of people, or of the models where no person gave one. It may be empty.
+func (s *Set) Verdict(item Key) Verdict {
+	labels := s.Of(TaskVerdict, item)
+	if people := Among(labels, false); len(people) > 0 {
+		return Majority(people).Verdict
+	}
+	return Majority(Among(labels, true)).Verdict
+}

@@ -143,7 +143,7 @@ func TestTokenizeKeepsTokensFlawAndEdit(t *testing.T) {
 		if done := (&Options{Tokenize: true}).prepare(&r); done.err != nil {
 			t.Fatal(done.err)
 		}
-		again, _ := relay(csyntax.Tokenize(r.Vulnerable))
+		again, _ := csyntax.Relay(csyntax.Tokenize(r.Vulnerable))
 		edit := r.Edit.Ranges[0]
 		switch {
 		case !csyntax.SameTokens(before, csyntax.Tokenize(r.Vulnerable)) || again != r.Vulnerable || strings.Contains(again, "F (x"):

@@ -18,6 +18,8 @@ type builder struct {
 	defs  []Def
 	// nested is a stack of the && || ?: expressions met inside the steps under construction.
 	nested []*csyntax.Node
+	// marksJumps gives each goto, break and continue a step of its own.
+	marksJumps bool
 }
 
 type jumpTargets struct {
@@ -26,10 +28,15 @@ type jumpTargets struct {
 }
 
 // Build returns the flow of a function.
-func Build(f *csyntax.Function) *Graph {
+func Build(f *csyntax.Function) *Graph { return build(f, false) }
+
+// BuildWithJumps is Build with a Join for each goto, break and continue, so that every statement has a step.
+func BuildWithJumps(f *csyntax.Function) *Graph { return build(f, true) }
+
+func build(f *csyntax.Function, marksJumps bool) *Graph {
 	g := &Graph{Function: f, info: make([]nodeInfo, len(f.Nodes)), paths: make(map[uint64]*Path, len(f.Nodes)/8)}
 	g.Steps = make([]*Step, 0, len(f.Nodes)/4+4)
-	b := builder{Graph: g, nodes: make([]*csyntax.Node, 0, len(f.Nodes))}
+	b := builder{Graph: g, nodes: make([]*csyntax.Node, 0, len(f.Nodes)), marksJumps: marksJumps}
 	g.Entry, g.Exit = b.step(Join), b.step(Join)
 	link(g.Entry, b.statement(f.Body, g.Exit))
 	for _, label := range b.labels {
@@ -73,6 +80,9 @@ func (b *builder) label(name string) *Step {
 
 func (b *builder) statement(n *csyntax.Node, next *Step) *Step {
 	first := b.startOf(n, next)
+	if b.marksJumps && (n.Kind == csyntax.Goto || n.Kind == csyntax.Break || n.Kind == csyntax.Continue) {
+		first = link(b.step(Join), first)
+	}
 	b.info[n.ID].first, b.info[n.ID].second = first, next
 	return first
 }

@@ -1,0 +1,54 @@
+package csyntax
+
+import (
+	"slices"
+	"strings"
+)
+
+// Relay writes tokens with one space between them, and a line for each statement and directive.
+// Comments go, and so does the end of the function before, which some datasets keep in one class only.
+func Relay(tokens []Token) (string, []Token) {
+	for len(tokens) > 1 && (tokens[0].Text == "}" || tokens[0].Text == ";") {
+		tokens = tokens[1:]
+	}
+	var out strings.Builder
+	placed := slices.Clone(tokens)
+	parentheses := 0
+	verbatim := false // in these directives a space changes the meaning
+	for i, t := range tokens {
+		if t.StartsDirective {
+			verbatim = i+1 < len(tokens) && (tokens[i+1].Text == "define" || tokens[i+1].Text == "include")
+		}
+		if i > 0 {
+			switch previous := tokens[i-1]; {
+			case t.StartsDirective, previous.InDirective && !t.InDirective, isOpenLiteral(previous):
+				out.WriteByte('\n')
+			case t.InDirective && verbatim && previous.End() == int(t.Start):
+			case !t.InDirective && parentheses == 0 && t.Text != ";" && (previous.Text == ";" || previous.Text == "{" || previous.Text == "}"):
+				out.WriteByte('\n')
+			default:
+				out.WriteByte(' ')
+			}
+		}
+		switch {
+		case t.InDirective:
+		case t.Text == "(":
+			parentheses++
+		case t.Text == ")":
+			parentheses = max(parentheses-1, 0)
+		case t.Text == "{":
+			parentheses = 0
+		}
+		placed[i].Start = int32(out.Len())
+		out.WriteString(t.Text)
+	}
+	return out.String(), placed
+}
+
+// isOpenLiteral reports whether only the end of its line closed a literal, as after an apostrophe in "#if 0" prose.
+func isOpenLiteral(t Token) bool {
+	if t.Kind != TokenString && t.Kind != TokenChar {
+		return false
+	}
+	return len(Tokenize(t.Text+" ;")) == 1
+}

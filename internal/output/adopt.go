@@ -26,7 +26,10 @@ func Adopt(folder string, names ...string) error {
 	}
 	names = append(strings.Split(strings.TrimSuffix(string(listed), "\n"), "\n"), names...)
 	slices.Sort(names)
-	return Replace(path, []byte(strings.Join(slices.Compact(names), "\n")+"\n"))
+	if list := strings.Join(slices.Compact(names), "\n") + "\n"; list != string(listed) {
+		return Replace(path, []byte(list))
+	}
+	return nil
 }
 
 // Replace writes a whole file in place of any earlier one.

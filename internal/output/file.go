@@ -2,6 +2,7 @@ package output
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -17,38 +18,56 @@ import (
 // File is a buffered output file, compressed if its name ends in .gz or .zst.
 type File struct {
 	*bufio.Writer
+	name       string
 	file       *os.File
 	compressor io.WriteCloser
-	target     string // empty for a stream, which is written in place
-	done       bool
+	// stage is nil for a stream and for a file of a Folder, which are written in place.
+	stage          *stage
+	isStream, done bool
+}
+
+// sink is a file whose errors have the name that the user knows it by.
+type sink struct {
+	name string
+	file *os.File
+}
+
+func (s sink) Write(data []byte) (int, error) {
+	n, err := s.file.Write(data)
+	return n, cannotWrite(s.name, err)
 }
 
 // CreateFile starts the file at path. "-" is standard output; it, a pipe or a device is written directly.
 func CreateFile(path string, options Options) (*File, error) {
-	f := new(File)
+	f := &File{name: path}
 	if err := f.open(path, options); err != nil {
+		f.Abort()
 		return nil, err
 	}
-	var sink io.Writer = f.file
-	switch strings.ToLower(filepath.Ext(path)) {
+	return f, f.start()
+}
+
+func (f *File) start() error {
+	var w io.Writer = sink{f.name, f.file}
+	switch strings.ToLower(filepath.Ext(f.name)) {
 	case ".gz":
-		f.compressor = gzip.NewWriter(f.file)
-		sink = f.compressor
+		f.compressor = gzip.NewWriter(w)
+		w = f.compressor
 	case ".zst":
-		encoder, err := zstd.NewWriter(f.file)
+		encoder, err := zstd.NewWriter(w)
 		if err != nil {
 			f.Abort()
-			return nil, err
+			return err
 		}
-		f.compressor, sink = encoder, encoder
+		f.compressor, w = encoder, encoder
 	}
-	f.Writer = bufio.NewWriterSize(sink, 256<<10)
-	return f, nil
+	f.Writer = bufio.NewWriterSize(w, 256<<10)
+	return nil
 }
 
 func (f *File) open(path string, options Options) error {
 	if IsStdout(path) {
-		f.file = os.Stdout
+		f.file, f.isStream = os.Stdout, true
 		return nil
 	}
 	switch info, err := os.Stat(path); {
@@ -58,6 +77,7 @@ func (f *File) open(path string, options Options) error {
 	case info.IsDir():
 		return fmt.Errorf("%s is a folder, and this output is a file", path)
 	case !info.Mode().IsRegular():
+		f.isStream = true
 		f.file, err = os.OpenFile(path, os.O_WRONLY, 0)
 		return err
 	default:
@@ -72,15 +92,10 @@ func (f *File) open(path string, options Options) error {
 	if err != nil {
 		return err
 	}
-	temporary, err := beside(target)
-	if err == nil {
-		f.target = target
-		f.file, err = os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if f.stage, err = newStage(target); err == nil {
+		f.file, err = os.Create(f.stage.draft())
 	}
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	return nil
+	return cannotWrite(path, err)
 }
 
 // IsStdout reports whether a path means standard output, which then has no room for a report.
@@ -93,13 +108,14 @@ func (f *File) Commit() error {
 	if err == nil && f.compressor != nil {
 		err = f.compressor.Close()
 	}
-	if err != nil || f.target == "" {
+	if err != nil || f.isStream {
 		return err
 	}
-	if err := errors.Join(f.file.Sync(), f.file.Close()); err != nil {
-		return err
+	if err = cmp.Or(f.file.Sync(), f.file.Close()); err == nil && f.stage != nil {
+		err = f.stage.publish()
 	}
-	return os.Rename(f.file.Name(), f.target)
+	f.done = err == nil && f.stage == nil
+	return cannotWrite(f.name, err)
 }
 
 // Abort discards the file unless it was committed.
@@ -109,7 +125,9 @@ func (f *File) Abort() {
 	}
 	f.done = true
 	f.file.Close()
-	if f.target != "" {
+	if f.stage != nil {
+		f.stage.remove()
+	} else if f.file != nil && !f.isStream {
 		os.Remove(f.file.Name())
 	}
 }

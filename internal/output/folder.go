@@ -1,6 +1,7 @@
 package output
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,9 +15,10 @@ const marker = ".flawgraft"
 
 // Folder is an output folder under construction.
 type Folder struct {
-	name, target, temporary string
-	options                 Options
-	files                   []*File
+	name, target string
+	stage        *stage
+	options      Options
+	files        []*File
 }
 
 // CreateFolder starts the folder at path.
@@ -29,14 +31,13 @@ func CreateFolder(path string, options Options) (*Folder, error) {
 		return nil, err
 	}
 	f := &Folder{name: path, target: target, options: options}
-	if err := f.mayReplace(); err != nil {
+	// The stage comes first, as making it puts back an earlier output that a killed run had moved aside.
+	if f.stage, err = newStage(target); err != nil {
+		return nil, cmp.Or(f.mayReplace(), cannotWrite(path, err))
+	}
+	if err := cmp.Or(f.mayReplace(), cannotWrite(path, os.Mkdir(f.stage.draft(), 0o777))); err != nil {
+		f.Abort()
 		return nil, err
-	}
-	if f.temporary, err = beside(target); err == nil {
-		err = os.Mkdir(f.temporary, 0o777)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return f, nil
 }
@@ -57,7 +58,7 @@ func (f *Folder) mayReplace() error {
 	if current, err := os.Stat("."); err == nil && os.SameFile(current, info) {
 		return fmt.Errorf("%s is the current folder; name a new folder for the output", f.name)
 	}
-	names, err := namesIn(f.target)
+	names, err := Names(f.target)
 	if err != nil || len(names) == 0 {
 		return err
 	}
@@ -80,35 +81,30 @@ func (f *Folder) mayReplace() error {
 	return nil
 }
 
-func namesIn(folder string) ([]string, error) {
-	entries, err := os.ReadDir(folder)
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = entry.Name()
-	}
-	return names, err
-}
-
 // Path is where name is written until Commit.
-func (f *Folder) Path(name string) string { return filepath.Join(f.temporary, name) }
+func (f *Folder) Path(name string) string { return filepath.Join(f.stage.draft(), name) }
 
 // Create starts a file in the folder. The folder's Commit and Abort finish it.
 func (f *Folder) Create(name string) (*File, error) {
-	file, err := CreateFile(f.Path(name), Options{})
+	file := &File{name: filepath.Join(f.name, name)}
+	err := os.MkdirAll(filepath.Dir(f.Path(name)), 0o777)
 	if err == nil {
-		f.files = append(f.files, file)
+		file.file, err = os.Create(f.Path(name))
 	}
-	return file, err
+	if err != nil {
+		return nil, cannotWrite(file.name, err)
+	}
+	f.files = append(f.files, file)
+	return file, file.start()
 }
 
-// WriteFile writes a whole file in the folder.
+// WriteFile writes a whole file in the folder. There may be a great many, so it does not wait for the disk.
 func (f *Folder) WriteFile(name string, data []byte) error {
-	return os.WriteFile(f.Path(name), data, 0o666)
+	return cannotWrite(filepath.Join(f.name, name), os.WriteFile(f.Path(name), data, 0o666))
 }
 
-// Commit puts the finished folder in place. An earlier output is deleted only after that.
-func (f *Folder) Commit() error {
-	defer f.Abort()
+// Finish ends the files that Create started, so that they can be read at their Path.
+func (f *Folder) Finish() error {
 	for _, file := range f.files {
 		if !file.done {
 			if err := file.Commit(); err != nil {
@@ -116,27 +112,30 @@ func (f *Folder) Commit() error {
 			}
 		}
 	}
-	names, err := namesIn(f.temporary)
+	return nil
+}
+
+// Commit puts the finished folder in place. An earlier output is deleted only after that.
+func (f *Folder) Commit() error {
+	defer f.Abort()
+	names, err := Names(f.Path(""))
+	if err != nil {
+		return cannotWrite(f.name, err)
+	}
+	list, err := f.Create(marker)
 	if err != nil {
 		return err
 	}
-	if err := f.WriteFile(marker, []byte(strings.Join(names, "\n")+"\n")); err != nil {
-		return err
-	}
+	fmt.Fprintln(list, strings.Join(names, "\n"))
 	// The target may have changed while the output was being built.
-	if err := f.mayReplace(); err != nil {
+	if err := cmp.Or(f.Finish(), f.mayReplace()); err != nil {
 		return err
 	}
-	earlier := f.temporary + ".old"
-	if err := os.Rename(f.target, earlier); errors.Is(err, fs.ErrNotExist) {
-		return os.Rename(f.temporary, f.target)
-	} else if err != nil {
-		return err
+	syncFolder(f.Path(""))
+	if err = f.stage.setAside(); err == nil {
+		err = f.stage.publish()
 	}
-	if err := os.Rename(f.temporary, f.target); err != nil {
-		return errors.Join(err, os.Rename(earlier, f.target))
-	}
-	return os.RemoveAll(earlier)
+	return cannotWrite(f.name, err)
 }
 
 // Abort discards the folder unless it was committed.
@@ -144,5 +143,5 @@ func (f *Folder) Abort() {
 	for _, file := range f.files {
 		file.Abort()
 	}
-	os.RemoveAll(f.temporary)
+	f.stage.remove()
 }

@@ -1,11 +1,10 @@
 // Package output writes files and folders that appear whole or not at all.
 //
 // Each is built beside its target and renamed by Commit. Abort removes what was built and does nothing
-// after a Commit, so it can be deferred.
+// after a Commit, so it can be deferred. What a killed writer leaves is cleared by the next one in that folder.
 package output
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -54,8 +53,13 @@ func existsError(path string) error {
 	return fmt.Errorf("%s already exists; pass --force to replace it", path)
 }
 
-// beside returns an unused hidden name next to target, whose folder it creates.
-func beside(target string) (string, error) {
-	parent := filepath.Dir(target)
-	return filepath.Join(parent, ".flawgraft-"+rand.Text()[:10]+".tmp"), os.MkdirAll(parent, 0o777)
+// cannotWrite words an error, which may be nil, without the temporary path.
+func cannotWrite(name string, err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", name, err)
+	}
+	return nil
 }

@@ -2,9 +2,11 @@ package output
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -18,7 +20,7 @@ func writeFolder(path, name string, options Options) error {
 
 func expectNames(t *testing.T, folder string, want ...string) {
 	t.Helper()
-	if got, _ := namesIn(folder); !slices.Equal(got, want) {
+	if got, _ := fs.Glob(os.DirFS(folder), "*"); !slices.Equal(got, want) {
 		t.Errorf("%s holds %v, want %v", folder, got, want)
 	}
 }
@@ -65,4 +67,63 @@ func TestAbortLeavesTheEarlierOutput(t *testing.T) {
 	if content, _ := os.ReadFile("file"); string(content) != "earlier" {
 		t.Errorf("the file holds %q", content)
 	}
+}
+
+// begin starts a folder with one file in it.
+func begin(t *testing.T, path string) *Folder {
+	t.Helper()
+	folder, err := CreateFolder(path, Options{Force: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := folder.WriteFile("half", nil); err != nil {
+		t.Fatal(err)
+	}
+	return folder
+}
+
+func TestOnlyDeadWritersAreSwept(t *testing.T) {
+	t.Chdir(t.TempDir())
+	alive, dead := begin(t, "alive"), begin(t, "dead")
+	dead.stage.lock.Close()
+	if err := errors.Join(Replace("file", nil), alive.Commit()); err != nil {
+		t.Fatal(err)
+	}
+	expectNames(t, ".", "alive", "file")
+	expectNames(t, "alive", marker, "half")
+	if dead.Commit() == nil {
+		t.Error("a writer committed what had been swept away")
+	}
+}
+
+func TestKillBetweenTheRenamesLosesNothing(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := writeFolder("out", "earlier", Options{}); err != nil {
+		t.Fatal(err)
+	}
+	killed := begin(t, "out")
+	if err := errors.Join(killed.stage.setAside(), killed.stage.lock.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if err := writeFolder("out", "later", Options{}); err == nil {
+		t.Error("the earlier output was replaced without Force")
+	}
+	expectNames(t, ".", "out")
+	expectNames(t, "out", marker, "earlier")
+}
+
+func TestWritersSideBySide(t *testing.T) {
+	t.Chdir(t.TempDir())
+	var writers sync.WaitGroup
+	for range 8 {
+		writers.Go(func() {
+			for range 20 {
+				if err := Replace("file", []byte("whole")); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	writers.Wait()
+	expectNames(t, ".", "file")
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -96,7 +95,7 @@ func NotSource(path string, entry fs.DirEntry) bool {
 	}
 	name := entry.Name()
 	return slices.Contains([]string{".git", ".hg", ".svn", ".bzr", "CMakeFiles", "CMakeCache.txt"}, name) ||
-		strings.HasPrefix(name, ".flawgraft-") || entry.IsDir() && output.IsOurs(path) ||
+		output.IsTemporary(name) || entry.IsDir() && output.IsOurs(path) ||
 		has("CMakeCache.txt") && !has("CMakeLists.txt")
 }
 

@@ -4,10 +4,36 @@ export GOEXPERIMENT := simd
 
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 
-.PHONY: build test vet lint demo
+VERSION := $(shell sed -n 's/^const version = "\(.*\)"$$/\1/p' cmd/flawgraft/version.go)
+RELEASE = flawgraft-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
+
+.PHONY: build install dist test vet lint demo
 
 build:
 	go build -ldflags=-w -o bin/flawgraft ./cmd/flawgraft
+
+# Into GOBIN, or else GOPATH/bin.
+install:
+	go install -ldflags=-w ./cmd/flawgraft
+	@echo "Installed $$(go list -f '{{.Target}}' ./cmd/flawgraft)"
+
+# The archive has the licences of all that is linked in.
+dist:
+	rm -rf dist/$(RELEASE)
+	mkdir -p dist/$(RELEASE)/models dist/$(RELEASE)/completions dist/$(RELEASE)/licences/go
+	go build -trimpath -ldflags='-s -w' -o dist/$(RELEASE)/flawgraft ./cmd/flawgraft
+	cp -r README.md CHANGELOG.md LICENSE docs cluster dist/$(RELEASE)
+	cp models/MODEL_CARD.md dist/$(RELEASE)/models
+	cd dist/$(RELEASE) && for shell in bash zsh fish; do ./flawgraft completion $$shell >completions/flawgraft.$$shell || exit; done
+	cp "$$(go env GOROOT)/LICENSE" dist/$(RELEASE)/licences/go
+	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/flawgraft | sort -u | while read -r module source; do \
+		mkdir -p dist/$(RELEASE)/licences/$$module && find "$$source" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'notice*' -o -iname 'copying*' \) \
+			-exec cp {} dist/$(RELEASE)/licences/$$module \; || exit; \
+	done
+	chmod -R u+w dist/$(RELEASE)
+	tar -czf dist/$(RELEASE).tar.gz -C dist $(RELEASE)
+	rm -r dist/$(RELEASE)
+	@echo "Wrote dist/$(RELEASE).tar.gz"
 
 test:
 	go test ./...

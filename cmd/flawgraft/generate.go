@@ -18,6 +18,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/generate"
 	"github.com/flawgraft/flawgraft/internal/output"
 	"github.com/flawgraft/flawgraft/internal/report"
+	"github.com/flawgraft/flawgraft/internal/shard"
 )
 
 func init() { commands = append(commands, newGenerateCommand) }
@@ -40,6 +41,18 @@ type manifest struct {
 	*generate.Summary
 }
 
+// write completes a folder that has its records with the manifest and the report.
+func (m manifest) write(folder *output.Folder) error {
+	file, err := folder.Create(dataset.ManifestFile)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(printJSON(file, m), folder.Finish()); err != nil {
+		return err
+	}
+	return report.WriteSamples(folder.Path(""))
+}
+
 // samplesFormat is the version of the folder's layout and of its records.
 const samplesFormat = 1
 
@@ -48,6 +61,8 @@ type generateFlags struct {
 	output, model string
 	jobs          int
 	force, json   bool
+	shard         shard.Shard
+	inputDigest   string
 }
 
 func newGenerateCommand() *cobra.Command {
@@ -80,6 +95,7 @@ Without it, each sample is printed as a diff with its reason.`,
 	flags.IntVar(&f.jobs, "jobs", 0, "number of workers, which does not change the output (default: one a core)")
 	flags.BoolVar(&f.force, "force", false, "replace an earlier output")
 	flags.BoolVar(&f.json, "json", false, "print the summary as JSON; without -o, print the samples as JSON Lines")
+	registerShard(cmd)
 	return cmd
 }
 
@@ -104,6 +120,9 @@ func (f *generateFlags) run(cmd *cobra.Command) error {
 	// Little memory is live at any time, so by default the collector would run all the time.
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		defer runtime.KeepAlive(make([]byte, 64<<20))
+	}
+	if err := f.chooseShard(cmd); err != nil {
+		return err
 	}
 	options, err := f.options(cmd)
 	if err != nil {
@@ -133,14 +152,7 @@ func (f *generateFlags) run(cmd *cobra.Command) error {
 	if m.Summary, err = f.stream(cmd, options, samples, skipped); err != nil {
 		return err
 	}
-	var text bytes.Buffer
-	if err := cmp.Or(printJSON(&text, m), folder.WriteFile(dataset.ManifestFile, text.Bytes())); err != nil {
-		return err
-	}
-	if err := samples.Commit(); err != nil {
-		return err
-	}
-	if err := report.WriteSamples(folder.Path("")); err != nil {
+	if err := cmp.Or(m.write(folder), f.storeReceipt(folder, m)); err != nil {
 		return err
 	}
 	if err := folder.Commit(); err != nil {
@@ -149,6 +161,7 @@ func (f *generateFlags) run(cmd *cobra.Command) error {
 	if f.json {
 		return printJSON(cmd.OutOrStdout(), m)
 	}
+	printShard(cmd, f.shard)
 	printSummary(cmd.OutOrStdout(), m.Summary)
 	return nil
 }
@@ -180,7 +193,11 @@ func (f *generateFlags) render(b *generate.Batch) *rendered {
 const maxWarnings = 10
 
 func (f *generateFlags) stream(cmd *cobra.Command, options generate.Options, samples, skipped io.Writer) (*generate.Summary, error) {
-	plan, summary := generate.NewPlan(f.Inputs), generate.NewSummary()
+	plan, err := f.plan(cmd)
+	if err != nil {
+		return nil, err
+	}
+	summary := generate.NewSummary()
 	// Samples that scroll past are their own sign of progress.
 	bar := newProgressBar(plan.Bytes(), isTerminal(os.Stderr) && (f.output != "" || !isTerminal(os.Stdout)))
 	defer func() { _, _ = bar.Clear(), bar.Exit() }()
@@ -201,6 +218,9 @@ func (f *generateFlags) stream(cmd *cobra.Command, options generate.Options, sam
 		}
 		bar.Describe(fmt.Sprintf("%d samples from %d functions", summary.Samples, summary.Functions))
 		_ = bar.Add64(r.Bytes)
+	}
+	if f.shard.IsPart() { // it may be empty, and the plan has checked the whole input
+		return summary, cmd.Context().Err()
 	}
 	return summary, cmp.Or(cmd.Context().Err(), summary.Err())
 }

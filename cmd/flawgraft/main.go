@@ -21,13 +21,30 @@ const (
 	exitUsage
 )
 
-// version is the program's release.
-const version = "0.1.0"
-
 // commands holds the constructor of each subcommand. Each file adds its own.
 var commands []func() *cobra.Command
 
 func main() { os.Exit(run()) }
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "flawgraft",
+		Short: "Turn real C code into labelled datasets for vulnerability detectors",
+		Example: `  flawgraft generate src/parser.c
+  flawgraft generate src -o samples
+  flawgraft verify samples --project src --build make --test 'make check'
+  flawgraft convert samples --to linevul -o train.csv
+  source <(flawgraft completion bash)`,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
+	registerVersion(root)
+	registerCompletions(root)
+	return root
+}
 
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -35,21 +52,13 @@ func run() int {
 	// A second signal ends the program at once.
 	context.AfterFunc(ctx, stop)
 
-	started := false
-	root := &cobra.Command{
-		Use:           "flawgraft",
-		Short:         "Turn real C code into labelled datasets for vulnerability detectors",
-		Version:       version,
-		SilenceUsage:  true,
-		SilenceErrors: true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
-			started = err == nil
+	root, started := newRootCommand(), false
+	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
+		if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
 			return err
-		},
-	}
-	for _, command := range commands {
-		root.AddCommand(command())
+		}
+		started = true
+		return checkNoStrayShards(cmd, args)
 	}
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {

@@ -60,13 +60,14 @@ your rights, on code that is flawed on purpose. After an interruption, the same 
 	flags.Int64Var(&f.fileSize, "file-size", 256, "largest file that a test may write, in `MiB`")
 	flags.IntVar(&f.Jobs, "jobs", 0, "number of tests to run at once; use 1 if they share a port or a path (default: one a core)")
 	flags.BoolVar(&f.json, "json", false, "print the summary as JSON")
+	registerShard(cmd)
 	for _, name := range []string{"project", "build", "test"} {
 		_ = cmd.MarkFlagRequired(name)
 	}
 	return cmd
 }
 
-func (f *verifyFlags) run(cmd *cobra.Command, folder string) error {
+func (f *verifyFlags) run(cmd *cobra.Command, folder string) (err error) {
 	const mostMiB = 1 << 30
 	switch {
 	case f.Jobs < 0:
@@ -82,6 +83,10 @@ func (f *verifyFlags) run(cmd *cobra.Command, folder string) error {
 	if f.Compiler == "" {
 		f.Compiler = verify.DefaultCompiler()
 	}
+	if f.Shard, err = shardOfSamples(cmd, folder); err != nil {
+		return err
+	}
+	f.Program = programVersion()
 	progress := &verifyProgress{out: cmd.ErrOrStderr(), bar: newProgressBar(-1, false)}
 	f.ExtraFlags, f.Memory, f.FileSize = strings.Fields(f.extraFlags), f.memory<<20, f.fileSize<<20
 	f.Progress, f.Warnings = progress, cmd.ErrOrStderr()
@@ -90,12 +95,15 @@ func (f *verifyFlags) run(cmd *cobra.Command, folder string) error {
 	if err != nil {
 		return err
 	}
-	if err := report.WriteSamples(folder); err != nil {
-		progress.Warn("the verdicts are saved, but not the report: " + err.Error())
+	if !f.Shard.IsPart() {
+		if err := report.WriteSamples(folder); err != nil {
+			progress.Warn("the verdicts are saved, but not the report: " + err.Error())
+		}
 	}
 	if f.json {
 		return printJSON(cmd.OutOrStdout(), summary)
 	}
+	printShard(cmd, f.Shard)
 	printVerified(cmd.OutOrStdout(), summary)
 	return nil
 }

@@ -69,6 +69,13 @@ func IsRecordError(err error) bool {
 // Tally counts what was left out, by reason.
 type Tally map[string]int
 
+// Add counts in another tally.
+func (t Tally) Add(more Tally) {
+	for name, n := range more {
+		t[name] += n
+	}
+}
+
 // Total is the sum over all reasons.
 func (t Tally) Total() (total int) {
 	for _, n := range t {

@@ -109,8 +109,10 @@ func (s source) hosts(b *Batch) []host {
 		b.skip(Skip{File: s.name, IsFault: !slices.Contains([]error{errHidden, errRepeated, errLinkedDir}, err)}, err)
 		return nil
 	}
-	b.Files++
-	return s.split(b, text)
+	if !s.share.goesOn {
+		b.Files++
+	}
+	return s.share.of(s.split(b, text))
 }
 
 func (s source) split(b *Batch, text string) []host {
@@ -144,17 +146,22 @@ func (o *Options) datasetTasks(s source, yield func(func(*Batch)) bool) bool {
 		hosts = nil
 		return yield(func(b *Batch) { o.addAll(b, s, batch) })
 	}
-	read, found := 0, false
+	read, found := 0, 0
 	for record, err := range dataset.Read(s.path) {
-		if found = true; err == nil {
+		if found++; err == nil {
 			read = 1
+		}
+		if found <= s.share.from {
+			continue
+		} else if s.share.goesOn && found > s.share.to {
+			return flush()
 		}
 		if hosts = append(hosts, host{record: &record, unread: err}); len(hosts) == batchSize && !flush() {
 			return false
 		}
 	}
 	return flush() && yield(func(b *Batch) {
-		if b.Files = read; !found {
+		if b.Files = read; found == 0 {
 			b.skip(Skip{File: s.name, IsFault: true}, errors.New("holds no records"))
 		}
 	})

@@ -38,7 +38,8 @@ type source struct {
 	size      int64
 	isDataset bool
 	// tree is the input folder that holds the file, if there is one.
-	tree *tree
+	tree  *tree
+	share share
 	// err is why the file will not be read.
 	err error
 }

@@ -17,19 +17,28 @@ func IsOurs(folder string) bool {
 
 // Adopt adds files to those that belong to an earlier output. It does nothing to anyone else's folder.
 func Adopt(folder string, names ...string) error {
-	path := filepath.Join(folder, marker)
-	listed, err := os.ReadFile(path)
+	listed, err := listedIn(folder)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	names = append(strings.Split(strings.TrimSuffix(string(listed), "\n"), "\n"), names...)
-	slices.Sort(names)
-	if list := strings.Join(slices.Compact(names), "\n") + "\n"; list != string(listed) {
-		return Replace(path, []byte(list))
+	if list := listOf(slices.Concat(listed, names)); list != listOf(listed) {
+		return Replace(filepath.Join(folder, marker), []byte(list))
 	}
 	return nil
+}
+
+// Adopt names files that the folder lacks as yet, and that will belong to the output when they come.
+func (f *Folder) Adopt(names ...string) { f.adopted = append(f.adopted, names...) }
+
+func listedIn(folder string) ([]string, error) {
+	list, err := os.ReadFile(filepath.Join(folder, marker))
+	return strings.Split(strings.TrimSuffix(string(list), "\n"), "\n"), err
+}
+
+func listOf(names []string) string {
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), "\n") + "\n"
 }
 
 // Replace writes a whole file in place of any earlier one.

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 )
 
 // marker lists what flawgraft put in a folder, so that --force deletes nothing else.
@@ -19,6 +19,8 @@ type Folder struct {
 	stage        *stage
 	options      Options
 	files        []*File
+	// The marker lists the adopted names too, and leaves out the foreign ones.
+	adopted, foreign []string
 }
 
 // CreateFolder starts the folder at path.
@@ -62,7 +64,7 @@ func (f *Folder) mayReplace() error {
 	if err != nil || len(names) == 0 {
 		return err
 	}
-	listed, err := os.ReadFile(filepath.Join(f.target, marker))
+	listed, err := listedIn(f.target)
 	if err != nil {
 		return fmt.Errorf("%s already exists and flawgraft did not write it; choose a new or empty folder", f.name)
 	}
@@ -70,7 +72,7 @@ func (f *Folder) mayReplace() error {
 		return existsError(f.name)
 	}
 	ours := map[string]bool{marker: true}
-	for name := range strings.SplitSeq(string(listed), "\n") {
+	for _, name := range listed {
 		ours[name] = true
 	}
 	for _, name := range names {
@@ -126,7 +128,8 @@ func (f *Folder) Commit() error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintln(list, strings.Join(names, "\n"))
+	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(f.foreign, name) })
+	fmt.Fprint(list, listOf(append(names, f.adopted...)))
 	// The target may have changed while the output was being built.
 	if err := cmp.Or(f.Finish(), f.mayReplace()); err != nil {
 		return err

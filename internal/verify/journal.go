@@ -2,65 +2,116 @@ package verify
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/output"
 	"github.com/flawgraft/flawgraft/internal/srctree"
 )
 
-// journal keeps each verdict on disk from the moment it is known, so that a run can be taken up again.
-type journal struct {
-	file *os.File
-	// setting tells apart runs whose verdicts could differ: other commands, limits or sources.
-	setting string
-	mutex   sync.Mutex
-	trials  map[string]dataset.Trial
-}
-
-type journalEntry struct {
+// verdict is a line of a journal.
+type verdict struct {
+	// Setting tells apart runs whose verdicts could differ: other commands, limits or sources.
 	Setting string `json:"setting"`
 	ID      string `json:"id"`
 	Variant string `json:"variant"`
 	dataset.Trial
 }
 
+type verdictKey struct{ setting, variant string }
+
+type verdicts map[verdictKey]verdict
+
+func (all verdicts) put(v verdict) { all[verdictKey{v.Setting, v.Variant}] = v }
+
 // variantKey goes by content, since ids are the user's to change.
 func variantKey(site srctree.Site) string {
 	return fmt.Sprintf("%016x", xxhash.Sum64String(fmt.Sprintf("%s\x00%d\x00%s", site.In.Name, site.Start, site.Vulnerable)))
 }
 
-func openJournal(path, setting string) (*journal, error) {
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return nil, err
-	}
-	j := &journal{file: file, setting: setting, trials: map[string]dataset.Trial{}}
-	text, err := os.ReadFile(path)
-	// A kill may have cut the last line short.
-	text = text[:bytes.LastIndexByte(text, '\n')+1]
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	for line := range bytes.Lines(text) {
-		var entry journalEntry
-		if json.Unmarshal(line, &entry) == nil && entry.Setting == setting {
-			j.trials[entry.Variant] = entry.Trial
+// readVerdicts passes over a journal that is missing, and a line that a kill has cut short.
+func readVerdicts(paths ...string) (verdicts, error) {
+	all := verdicts{}
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		for line := range bytes.Lines(text) {
+			var v verdict
+			if json.Unmarshal(line, &v) == nil && v.Variant != "" {
+				all.put(v)
+			}
 		}
 	}
-	return j, file.Truncate(int64(len(text)))
+	return all, nil
 }
 
-func (j *journal) get(site srctree.Site) (dataset.Trial, bool) {
+// store writes a journal in an order that does not depend on when, or by which shard, a verdict was reached.
+func (all verdicts) store(path string) error {
+	var text bytes.Buffer
+	encoder := dataset.NewEncoder(&text)
+	for _, v := range slices.SortedFunc(maps.Values(all), func(a, b verdict) int {
+		return cmp.Or(cmp.Compare(a.Setting, b.Setting), cmp.Compare(a.Variant, b.Variant))
+	}) {
+		if err := encoder.Encode(v); err != nil {
+			return err
+		}
+	}
+	return output.Replace(path, text.Bytes())
+}
+
+// journal keeps each verdict on disk from the moment it is known, so that a run can be taken up again.
+type journal struct {
+	file    *os.File
+	setting string
+	mutex   sync.Mutex
+	known   verdicts
+}
+
+// openJournal appends to the file at path, and also knows the verdicts in the others.
+func openJournal(path string, others []string, setting string) (j *journal, err error) {
+	j = &journal{setting: setting}
+	if j.file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
+		return nil, err
+	}
+	if err := j.load(others); err != nil {
+		j.file.Close()
+		return nil, err
+	}
+	return j, nil
+}
+
+func (j *journal) load(others []string) error {
+	if !tryLock(j.file, exclusive) {
+		return fmt.Errorf("another verify is at work on %s", j.file.Name())
+	}
+	text, err := os.ReadFile(j.file.Name())
+	if err != nil {
+		return err
+	}
+	if err := j.file.Truncate(int64(bytes.LastIndexByte(text, '\n') + 1)); err != nil {
+		return err
+	}
+	j.known, err = readVerdicts(append(others, j.file.Name())...)
+	return err
+}
+
+func (j *journal) get(site srctree.Site) (verdict, bool) {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
-	trial, ok := j.trials[variantKey(site)]
-	return trial, ok
+	v, ok := j.known[verdictKey{j.setting, variantKey(site)}]
+	return v, ok
 }
 
 func (j *journal) has(site srctree.Site) bool {
@@ -71,9 +122,9 @@ func (j *journal) has(site srctree.Site) bool {
 func (j *journal) add(site srctree.Site, trial dataset.Trial) error {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
-	key := variantKey(site)
-	j.trials[key] = trial
-	if err := dataset.NewEncoder(j.file).Encode(journalEntry{j.setting, site.ID, key, trial}); err != nil {
+	v := verdict{j.setting, site.ID, variantKey(site), trial}
+	j.known.put(v)
+	if err := dataset.NewEncoder(j.file).Encode(v); err != nil {
 		return err
 	}
 	return j.file.Sync()

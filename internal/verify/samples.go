@@ -31,6 +31,8 @@ type sampleFile struct {
 	folder string
 	read   []byte
 	lines  [][]byte
+	// refused are the lines of the variants that do not compile.
+	refused [][]byte
 	// sites are the samples that were found in the project, and lineOf has the index of each one's line.
 	sites  []srctree.Site
 	lineOf map[*dataset.Sample]int
@@ -38,7 +40,7 @@ type sampleFile struct {
 
 func (f *sampleFile) path() string { return filepath.Join(f.folder, dataset.SamplesFile) }
 
-func readSamples(folder string, project *srctree.Snapshot, loader *dataset.Loader) (f *sampleFile, err error) {
+func readLines(folder string) (f *sampleFile, err error) {
 	f = &sampleFile{folder: folder, lineOf: map[*dataset.Sample]int{}}
 	if f.read, err = os.ReadFile(f.path()); err != nil {
 		return nil, fmt.Errorf("%s is not a folder that generate wrote: %w", folder, err)
@@ -48,6 +50,14 @@ func readSamples(folder string, project *srctree.Snapshot, loader *dataset.Loade
 		return nil, fmt.Errorf("%s: %w", f.path(), err)
 	}
 	f.lines = slices.Collect(bytes.Lines(text))
+	return f, nil
+}
+
+func readSamples(folder string, project *srctree.Snapshot, loader *dataset.Loader) (*sampleFile, error) {
+	f, err := readLines(folder)
+	if err != nil || f.isEmptyShard() {
+		return f, err
+	}
 	locator := srctree.NewLocator(project)
 	var firstFault error
 	for record, err := range dataset.Read(f.path()) {
@@ -79,29 +89,30 @@ func readSamples(folder string, project *srctree.Snapshot, loader *dataset.Loade
 
 var lenientJSON = []jsontext.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
 
-// commit writes the verdicts into the samples, and moves those that do not compile to their own file.
+// label gives the sample on a line its verdict, in memory.
+func (f *sampleFile) label(line int, sample *dataset.Sample, trial dataset.Trial) (err error) {
+	label(sample, trial)
+	if f.lines[line], err = relabel(f.lines[line], sample); trial.Outcome == dataset.OutcomeDoesNotCompile {
+		f.refused, f.lines[line] = append(f.refused, f.lines[line]), nil
+	}
+	return err
+}
+
+// commit writes the samples, and moves those that do not compile to their own file.
 // That one is written first, so a kill between the two loses nothing.
-func (f *sampleFile) commit(j *journal) error {
+func (f *sampleFile) commit() error {
 	rejectedPath := filepath.Join(f.folder, RejectedFile)
 	rejected, err := os.ReadFile(rejectedPath)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	for _, site := range f.sites {
-		trial, ok := j.get(site)
-		if !ok || site.Evidence.Level == dataset.LevelSanitizer {
-			continue
-		}
-		label(site.Sample, trial)
-		line := &f.lines[f.lineOf[site.Sample]]
-		if *line, err = relabel(*line, site.Sample); err != nil {
-			return err
-		}
-		if trial.Outcome == dataset.OutcomeDoesNotCompile {
-			if !bytes.Contains(rejected, *line) {
-				rejected = append(rejected, *line...)
-			}
-			*line = nil
+	known := map[string]bool{}
+	for line := range bytes.Lines(rejected) {
+		known[string(line)] = true
+	}
+	for _, line := range f.refused {
+		if !known[string(line)] {
+			known[string(line)], rejected = true, append(rejected, line...)
 		}
 	}
 	if now, err := os.ReadFile(f.path()); err != nil || !bytes.Equal(now, f.read) {

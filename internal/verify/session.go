@@ -78,14 +78,14 @@ func (s *session) buildLimits() limits {
 
 // relative takes the working folder out of a text that a user will read.
 func (s *session) relative(text string) string {
-	return strings.NewReplacer(s.root()+"/", "", s.root(), ".", s.work+"/tools/bin/", "").Replace(text)
+	return strings.NewReplacer(s.root()+"/", "", s.root(), ".", s.work+"/tools/bin/", "", s.temporary(), "$TMPDIR", s.work, "...").Replace(text)
 }
 
 func (s *session) run(ctx context.Context) (err error) {
 	if s.env, err = installTools(ctx, filepath.Join(s.work, "tools"), s.Options); err != nil {
 		return err
 	}
-	s.env = append(s.env, "TMPDIR="+filepath.Join(s.home(0), "tmp"))
+	s.env = append(s.env, "TMPDIR="+s.temporary())
 	for _, stage := range []struct {
 		name string
 		do   func(context.Context) error
@@ -134,7 +134,7 @@ func (s *session) copyProject(context.Context) (err error) {
 		}
 		return []byte(move(string(content)))
 	})
-	if err := cmp.Or(err, os.Mkdir(filepath.Join(s.home(0), "tmp"), 0o777)); err != nil {
+	if err := cmp.Or(err, os.Mkdir(s.temporary(), 0o777)); err != nil {
 		return err
 	}
 	s.source, err = (&tree{home: s.home(0)}).freeze()

@@ -135,10 +135,11 @@ func (s *session) findTests(ctx context.Context) error {
 		s.Progress.Warn(fmt.Sprintf("%d of %d test commands are not clean on the original, so only their clean programs are used. %s",
 			len(unclean), len(s.suites), s.describeUnclean(unclean[0])))
 	}
-	// Quick tests go first, and of those the ones that do most. Times are coarse, so that the order repeats.
+	// Quick tests go first. The order must repeat, in a shard or a resumed run too, so times are coarse and the
+	// other variants have no say.
 	const quick = 500 * time.Millisecond
 	slowness := func(t *test) int { return bits.Len64(uint64(t.baseline.cpu / quick)) }
-	slices.SortStableFunc(s.tests, func(a, b *test) int { return cmp.Or(slowness(a)-slowness(b), len(b.coverage)-len(a.coverage)) })
+	slices.SortStableFunc(s.tests, func(a, b *test) int { return slowness(a) - slowness(b) })
 	return nil
 }
 
@@ -179,7 +180,7 @@ func (c *candidate) try(ctx context.Context, w *worker) (err error) {
 	if _, inside := srctree.Within(s.home(0), c.dir); !inside || c.stdin != os.DevNull && !isFile(w.real.local(c.stdin)) {
 		return nil
 	}
-	t := &test{name: c.name(s.root()), command: c.command, suite: c.suite, coverage: coverage{}}
+	t := &test{name: s.relative(c.name(s.root())), command: c.command, suite: c.suite, coverage: coverage{}}
 	o := runOptions{limits: c.suite.limits(s)}
 	if t.baseline, err = w.real.run(ctx, t.command, o); err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/flawgraft/flawgraft/internal/srctree"
@@ -54,6 +55,8 @@ func (s *session) home(number int) string { return filepath.Join(s.work, fmt.Spr
 
 // root is the project's folder as remembered paths have it.
 func (s *session) root() string { return filepath.Join(s.home(0), projectFolder) }
+
+func (s *session) temporary() string { return filepath.Join(s.home(0), "tmp") }
 
 // reset undoes whatever builds and tests have done to the tree.
 func (t *tree) reset() error {
@@ -124,6 +127,9 @@ func (t *tree) run(ctx context.Context, c command, o runOptions) (*result, error
 	if t.spent += e.cpu; err != nil {
 		return nil, err
 	}
+	if err := t.checkRoom(&e, o.limits); err != nil {
+		return nil, err
+	}
 	e.stdout, e.stderr = t.remembered(e.stdout), t.remembered(e.stderr)
 	r := &result{ending: e, log: t.remembered(readLogs(logs))}
 	// A test that sets its own options may send reports to its output.
@@ -132,6 +138,20 @@ func (t *tree) run(ctx context.Context, c command, o runOptions) (*result, error
 		r.processes, err = t.readRecords(records)
 	}
 	return r, err
+}
+
+// checkRoom keeps a full disk from becoming a verdict: there a build fails, and a report is lost. A program
+// may delete what it could not finish, and so make room again, or write to /dev/full on purpose.
+func (t *tree) checkRoom(e *ending, l limits) error {
+	least := int64(1 << 20)
+	if words := e.stdout + e.stderr; !e.succeeded() && (strings.Contains(words, "No space left on device") || strings.Contains(words, "quota exceeded")) {
+		least = l.fileSize
+	}
+	var disk syscall.Statfs_t
+	if syscall.Statfs(t.scratch, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < uint64(least) {
+		return fmt.Errorf("%s: %w; make room, or set TMPDIR to another folder", filepath.Dir(t.session.work), syscall.ENOSPC)
+	}
+	return nil
 }
 
 // sanitizerOptions put what verify needs after the user's or the test's own options. With exit code 0, a

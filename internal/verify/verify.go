@@ -21,7 +21,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/output"
+	"github.com/flawgraft/flawgraft/internal/shard"
 	"github.com/flawgraft/flawgraft/internal/srctree"
 )
 
@@ -40,7 +40,10 @@ type Options struct {
 	Timeout, BuildTimeout time.Duration
 	Memory, FileSize      int64
 	Jobs                  int
-	Progress              Progress
+	// Shard is the part of the samples to judge, and Program what its receipt calls this build of flawgraft.
+	Shard    shard.Shard
+	Program  string
+	Progress Progress
 	// Warnings is told of the first samples that are skipped for each reason.
 	Warnings io.Writer
 }
@@ -53,43 +56,10 @@ type Progress interface {
 	Warn(message string)
 }
 
-// Summary counts the samples of a folder after a run.
-type Summary struct {
-	Samples int `json:"samples"`
-	// Earlier counts those whose verdict came from an earlier run.
-	Earlier  int           `json:"decided_earlier"`
-	Outcomes dataset.Tally `json:"outcomes"`
-	// ByCWE counts each confirmed sample once, under its first weakness.
-	ByCWE   dataset.Tally `json:"confirmed_by_cwe"`
-	Skipped dataset.Tally `json:"skipped"`
-	// Tests counts those that were used, and UncleanTests the programs that fail or report on the original.
-	Tests        int  `json:"tests"`
-	UncleanTests int  `json:"unclean_tests"`
-	Cost         Cost `json:"cost"`
-}
-
-// Cost is the work that the variants took after the two builds. Seconds are of processor time.
-type Cost struct {
-	// Runs counts tests run on the shared build, and Unconfirmed those whose report a real build did not repeat.
-	Runs             int     `json:"screening_runs"`
-	ScreeningSeconds float64 `json:"screening_seconds"`
-	Unconfirmed      int     `json:"hits_not_repeated"`
-	// A rebuild repeats a few calls of the compiler; a whole build runs the build command afresh.
-	Rebuilds          int     `json:"rebuilds"`
-	WholeBuilds       int     `json:"whole_builds"`
-	ConfirmingSeconds float64 `json:"confirming_seconds"`
-}
-
-func (c *Cost) add(more Cost) {
-	c.Runs, c.ScreeningSeconds, c.Unconfirmed = c.Runs+more.Runs, c.ScreeningSeconds+more.ScreeningSeconds, c.Unconfirmed+more.Unconfirmed
-	c.Rebuilds, c.WholeBuilds = c.Rebuilds+more.Rebuilds, c.WholeBuilds+more.WholeBuilds
-	c.ConfirmingSeconds += more.ConfirmingSeconds
-}
-
-// Run gives every sample in folder its verdict. After an error the samples are as they were, and the
+// Run gives every sample in folder, or in a shard of it, its verdict. After an error the samples are as they were, and the
 // verdicts reached so far are kept for the next run.
 func Run(ctx context.Context, folder string, o *Options) (*Summary, error) {
-	resolved, unlock, err := lock(folder)
+	resolved, unlock, err := lock(folder, o.Shard)
 	if err != nil {
 		return nil, err
 	}
@@ -107,40 +77,68 @@ func Run(ctx context.Context, folder string, o *Options) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	summary := &Summary{Samples: len(samples.sites), Outcomes: dataset.Tally{}, ByCWE: dataset.Tally{}, Skipped: loader.Skipped}
-	s := &session{Options: o, project: project, summary: summary}
+	s := &session{Options: o, project: project, summary: newSummary()}
+	s.summary.Skipped = loader.Skipped
 	setting, err := s.setting()
-	if err := cmp.Or(err, output.Adopt(folder, JournalFile, RejectedFile)); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	if s.journal, err = openJournal(filepath.Join(folder, JournalFile), setting); err != nil {
+	if err := s.openJournal(folder, setting); err != nil {
 		return nil, err
 	}
 	defer s.journal.file.Close()
-	for _, site := range samples.sites {
-		if site.Evidence.Level != dataset.LevelSanitizer && !s.journal.has(site) {
+	share := shareOf(samples.sites, o.Shard)
+	s.choose(share)
+	if err := s.runInWorkFolder(ctx, resolved); err != nil {
+		return nil, err
+	}
+	return s.summary, s.finish(samples, share)
+}
+
+// choose makes a variant of each sample that still needs a verdict, once for those that are the same.
+func (s *session) choose(share []srctree.Site) {
+	chosen := map[string]bool{}
+	for _, site := range share {
+		if site.Evidence.Level == dataset.LevelSanitizer || s.journal.has(site) {
+			s.summary.Earlier++
+		} else if key := variantKey(site); !chosen[key] {
+			chosen[key] = true
 			s.variants = append(s.variants, &variant{Site: site, number: len(s.variants)})
 		}
 	}
-	if summary.Earlier = len(samples.sites) - len(s.variants); len(s.variants) > 0 {
-		if err := s.runInWorkFolder(ctx, resolved); err != nil {
-			return nil, err
-		}
-	}
-	if err := samples.commit(s.journal); err != nil {
-		return nil, err
-	}
-	for _, site := range samples.sites {
-		summary.Outcomes[string(cmp.Or(site.Evidence.Outcome, dataset.OutcomeConfirmed))]++
-		if site.Evidence.Level == dataset.LevelSanitizer && len(site.CWE) > 0 {
-			summary.ByCWE[site.CWE[0]]++
-		}
-	}
-	return summary, nil
 }
 
-// lock keeps a second run out of the folder until this one ends, however it ends.
-func lock(folder string) (resolved string, unlock func(), err error) {
+// finish writes the verdicts into the samples, or a shard's into its receipt.
+func (s *session) finish(samples *sampleFile, share []srctree.Site) error {
+	reached := map[int]verdict{}
+	for _, site := range share {
+		if v, ok := s.journal.get(site); ok && site.Evidence.Level != dataset.LevelSanitizer {
+			line := samples.lineOf[site.Sample]
+			if err := samples.label(line, site.Sample, v.Trial); err != nil {
+				return err
+			}
+			reached[line] = v
+		}
+		s.summary.count(site.Sample)
+	}
+	if s.Shard.IsPart() {
+		return s.storeReceipt(samples, reached)
+	}
+	if err := samples.commit(); err != nil {
+		return err
+	}
+	return s.settle(samples.folder)
+}
+
+const shared, exclusive = syscall.LOCK_SH, syscall.LOCK_EX
+
+// tryLock lasts until the file is closed or the process ends. On a file system without locks it succeeds.
+func tryLock(file *os.File, how int) bool {
+	return !errors.Is(syscall.Flock(int(file.Fd()), how|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+}
+
+// lock keeps a whole run alone in the folder. Shards share it.
+func lock(folder string, part shard.Shard) (resolved string, unlock func(), err error) {
 	if resolved, err = srctree.Resolve(folder); err != nil {
 		return "", nil, err
 	}
@@ -148,7 +146,11 @@ func lock(folder string) (resolved string, unlock func(), err error) {
 	if err != nil {
 		return "", nil, err
 	}
-	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+	how := exclusive
+	if part.IsPart() {
+		how = shared
+	}
+	if !tryLock(file, how) {
 		file.Close()
 		return "", nil, fmt.Errorf("another verify is at work on %s", folder)
 	}
@@ -178,7 +180,7 @@ func (s *session) setting() (string, error) {
 	return fmt.Sprintf("%016x", digest.Sum64()), nil
 }
 
-// runInWorkFolder names the folder after that of the samples, so that it also clears what a killed run left.
+// runInWorkFolder names the folder after the samples' and the shard, so that it also clears what a killed run left.
 func (s *session) runInWorkFolder(ctx context.Context, samples string) error {
 	temporary, err := srctree.Resolve(os.TempDir())
 	if err != nil {
@@ -187,7 +189,10 @@ func (s *session) runInWorkFolder(ctx context.Context, samples string) error {
 	if _, inside := srctree.Within(s.project.Root, temporary); inside {
 		return fmt.Errorf("the temporary folder %s is inside the project; set TMPDIR to another", temporary)
 	}
-	s.work = filepath.Join(temporary, fmt.Sprintf("flawgraft-verify-%016x", xxhash.Sum64String(samples)))
+	s.work = filepath.Join(temporary, fmt.Sprintf("flawgraft-verify-%016x", xxhash.Sum64String(samples+s.Shard.String())))
+	if len(s.variants) == 0 {
+		return srctree.Remove(s.work)
+	}
 	if err := cmp.Or(srctree.Remove(s.work), os.Mkdir(s.work, 0o700)); err != nil {
 		return err
 	}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/flawgraft/flawgraft/internal/export"
+	"github.com/flawgraft/flawgraft/internal/study"
+	"github.com/flawgraft/flawgraft/internal/weakness"
+)
+
+// choicesOf returns the values that a shell offers for a flag.
+func choicesOf(cmd *cobra.Command, flag string) (choices []string) {
+	switch flag {
+	case "to":
+		for _, format := range export.Formats {
+			choices = append(choices, cobra.CompletionWithDesc(format.Name, format.Summary))
+		}
+	case "cwe":
+		for _, id := range slices.Sorted(maps.Keys(weakness.Titles)) {
+			choices = append(choices, cobra.CompletionWithDesc(strconv.Itoa(id), weakness.Titles[id]))
+		}
+	case "editors":
+		return study.Editors()
+	case "min-evidence":
+		if choices = []string{"none", "flow"}; cmd.Name() != generateCommand {
+			choices = append(choices, "sanitizer")
+		}
+	default:
+		return strings.Fields(map[string]string{
+			"by": "group time project random", "labels": "not-refuted vulnerable any", "min-signal": "cve report security fix none",
+			shardFlagName: "auto off", "treat": "rename restructure cut-context",
+		}[flag])
+	}
+	return choices
+}
+
+// registerCompletions lets a shell complete the values of flags, for a command and those below it.
+func registerCompletions(cmd *cobra.Command) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		placeholder, _ := pflag.UnquoteUsage(flag)
+		if choices := choicesOf(cmd, flag.Name); len(choices) > 0 {
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+		} else if slices.Contains([]string{"DIR", "FOLDER", "OUT", "SRC"}, placeholder) {
+			_ = cmd.MarkFlagDirname(flag.Name)
+		}
+	})
+	if cmd.Name() == "train" {
+		cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+			if len(args) > 0 {
+				return nil, cobra.ShellCompDirectiveDefault
+			}
+			return strings.Fields("graft graph2edit hoppity sequencer devign reveal"), cobra.ShellCompDirectiveNoFileComp
+		}
+	}
+	for _, below := range cmd.Commands() {
+		registerCompletions(below)
+	}
+}

@@ -1,0 +1,157 @@
+package generate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/parallel"
+	"github.com/flawgraft/flawgraft/internal/shard"
+)
+
+// share is the stretch of a file's functions that falls to a shard. The zero value is all of them.
+type share struct {
+	// to counts only if the file goes on in a later shard. The shard in which it ends accounts for the file itself.
+	from, to int
+	goesOn   bool
+}
+
+func (s share) of(hosts []host) []host {
+	if s.goesOn {
+		hosts = hosts[:min(s.to, len(hosts))]
+	}
+	return hosts[min(s.from, len(hosts)):]
+}
+
+// Divide narrows the plan to one shard, and returns a digest of the whole input. The shards are stretches that
+// follow one another, so their outputs need only be joined. Each folder's tree stays whole.
+func (p *Plan) Divide(ctx context.Context, part shard.Shard, jobs int) (digest string, err error) {
+	whole, hash := NewSummary(), xxhash.New()
+	var sizes [][]int32
+	for m := range parallel.Map(slices.Values(p.sources), jobs, func(s source) measure { return s.measure(ctx) }) {
+		if err := cmp.Or(ctx.Err(), m.err); err != nil {
+			return "", err
+		}
+		whole.Add(&m.Batch)
+		fmt.Fprintln(hash, m.digest)
+		sizes = append(sizes, m.sizes)
+	}
+	for sum := range parallel.Map(slices.Values(p.headers()), jobs, func(s source) string {
+		text, _ := s.read()
+		return s.digest(text)
+	}) {
+		fmt.Fprintln(hash, sum)
+	}
+	var kept []source
+	for i, owners := range ownersOf(sizes, part.Count) {
+		from, isHere := slices.BinarySearch(owners, int32(part.Index))
+		to, _ := slices.BinarySearch(owners, int32(part.Index+1))
+		if s := p.sources[i]; isHere {
+			s.share = share{from, to, to < len(owners)}
+			kept = append(kept, s)
+		}
+	}
+	p.sources = kept
+	return fmt.Sprintf("%016x", hash.Sum64()), whole.Err()
+}
+
+// ownersOf turns the size of each function of each file into its shard, and adds the shard in which the file
+// ends. A function weighs its size and the mean size, so that shards are alike both in bytes and in functions.
+func ownersOf(sizes [][]int32, shards int) [][]int32 {
+	var bytes, functions, passed float64
+	for _, file := range sizes {
+		for _, size := range file {
+			bytes, functions = bytes+float64(size), functions+1
+		}
+	}
+	mean := float64(int64(bytes/max(functions, 1)) + 1)
+	total, owner := bytes+float64(mean*functions), int32(0)
+	for i, file := range sizes {
+		for at, size := range file {
+			weight := float64(size) + mean
+			owner = int32((passed + weight/2) / total * float64(shards))
+			file[at], passed = owner, passed+weight
+		}
+		sizes[i] = append(file, owner)
+	}
+	return sizes
+}
+
+// measure is what a first reading tells of a file.
+type measure struct {
+	// Batch tells whether it could be read.
+	Batch
+	sizes  []int32
+	digest string
+	err    error
+}
+
+func (s source) measure(ctx context.Context) (m measure) {
+	if ctx.Err() != nil {
+		return m
+	}
+	if info, err := os.Stat(s.path); s.err == nil && err == nil && !info.Mode().IsRegular() {
+		return measure{err: fmt.Errorf("%s: a shard reads its input twice, so it needs a file and not a pipe", s.path)}
+	}
+	if s.isDataset && s.err == nil {
+		return s.measureDataset(ctx)
+	}
+	text, err := s.read()
+	if err != nil {
+		s.hosts(&m.Batch)
+		m.digest = s.digest("")
+		return m
+	}
+	for _, definition := range csyntax.Split(text).Functions {
+		m.sizes = append(m.sizes, int32(len(definition.Text)))
+	}
+	m.Files, m.digest = 1, s.digest(text)
+	return m
+}
+
+func (s source) measureDataset(ctx context.Context) (m measure) {
+	for record, err := range dataset.Read(s.path) {
+		if ctx.Err() != nil {
+			return m
+		} else if err == nil {
+			m.Files = 1
+		} else if m.Skipped == nil {
+			m.skip(Skip{File: s.name, IsFault: true}, err)
+		}
+		m.sizes = append(m.sizes, int32(len(cmp.Or(record.Func, record.Fixed))))
+	}
+	content, _ := shard.Digest(s.path) // a file that cannot be read is skipped by the run
+	m.digest = s.digest(content)
+	return m
+}
+
+// digest covers all of a file that its records show.
+func (s source) digest(content string) string {
+	return fmt.Sprintf("%d %q %q %x", s.input, s.project, s.name, xxhash.Sum64String(content))
+}
+
+// headers lists the files that the trees know and the plan does not.
+func (p *Plan) headers() (headers []source) {
+	var last *tree
+	for _, s := range p.sources {
+		if s.tree != nil && s.tree != last {
+			last = s.tree
+			headers = append(headers, slices.DeleteFunc(slices.Clone(last.files), func(s source) bool { return s.tree != nil })...)
+		}
+	}
+	return headers
+}
+
+// Join adds the counts of the next shard.
+func (s *Summary) Join(next *Summary) {
+	s.Files, s.Functions, s.Hosts, s.Samples = s.Files+next.Files, s.Functions+next.Functions, s.Hosts+next.Hosts, s.Samples+next.Samples
+	s.ByCWE.Add(next.ByCWE)
+	s.ByEdit.Add(next.ByEdit)
+	s.Skipped.Add(next.Skipped)
+}

@@ -2,7 +2,7 @@
 # Converts a 2 GB BigVul CSV, made by repeating a dataset of pairs, beside its floor: Python's csv module reading it.
 # Usage: bench/convert-memory.sh PAIRS
 set -euo pipefail
-source "$(dirname "$0")/timed.sh"
+source "$(dirname "$0")/common.sh"
 
 "$flawgraft" convert "${1:?usage: bench/convert-memory.sh PAIRS}" --to bigvul -o "$scratch/once.csv" &>/dev/null
 cp "$scratch/once.csv" "$scratch/big.csv"

@@ -5,7 +5,7 @@
 # Needs: universal-ctags, coccinelle, hyperfine, time.
 set -euo pipefail
 bench=$(dirname "$0")
-source "$bench/timed.sh"
+source "$bench/common.sh"
 tree=${1:?usage: bench/generate-speed.sh TREE PART FILE} part=$1/${2:?} file=$1/${3:?}
 
 export GOTOOLCHAIN=go1.27.3 GOEXPERIMENT=simd

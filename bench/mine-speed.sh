@@ -2,7 +2,7 @@
 # Times mining every commit of a repository beside its floor, git log -p over the same commits.
 # Usage: bench/mine-speed.sh REPO
 set -euo pipefail
-source "$(dirname "$0")/timed.sh"
+source "$(dirname "$0")/common.sh"
 repo=${1:?usage: bench/mine-speed.sh REPO}
 
 timed "git log -p" sh -c 'git -C "$0" log -p >/dev/null' "$repo"

@@ -2,7 +2,7 @@
 # Splits the first 100,000 pairs of some datasets beside its floor: reading, checking and writing them.
 # Usage: bench/split-speed.sh PAIRS...
 set -euo pipefail
-source "$(dirname "$0")/timed.sh"
+source "$(dirname "$0")/common.sh"
 
 "$flawgraft" convert "${@:?usage: bench/split-speed.sh PAIRS...}" --to pairs -o "$scratch/all.jsonl" &>/dev/null
 head -n 100000 "$scratch/all.jsonl" >"$scratch/pairs.jsonl"

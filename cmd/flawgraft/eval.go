@@ -19,6 +19,7 @@ func init() { commands = append(commands, newEvalCommand) }
 
 type evalFlags struct {
 	datasetFlags
+	detectorEvalFlags
 	model, predictions string
 	trained            []string
 	treatment          treat.Treatment
@@ -43,9 +44,11 @@ func newEvalCommand() *cobra.Command {
 	var f evalFlags
 	cmd := &cobra.Command{
 		Use:   "eval INPUT [--model FILE | --predictions FILE]",
-		Short: "Measure how often an editor, ours or anyone's, undoes real fixes exactly",
-		Long: `Measure how often an editor undoes real fixes exactly. It is given each pair's fixed function, and a
-variant is right if it has the tokens of the vulnerable one. Intervals are 95% (Wilson).
+		Short: "Measure an editor or a detector, ours or anyone's",
+		Long: `Measure an editor or a detector. The model, or the columns of the predictions, tell which it is.
+
+An editor is given each pair's fixed function, and a variant is right if it has the tokens of the
+vulnerable one. Intervals are 95% (Wilson).
 
 --predictions scores any editor from a table (JSON Lines, CSV or Parquet) with the columns origin (the
 pair's id), rank, score and vulnerable. A pair without a prediction counts as a miss.
@@ -53,20 +56,23 @@ pair's id), rank, score and vulnerable. A pair without a prediction counts as a 
 ` + treatmentsHelp + `
 With the same --seed, convert --treat writes the same pairs for another editor to read.
 
-` + datasetsHelp,
+` + evalDetectorHelp + "\n\n" + datasetsHelp,
 		Example: `  flawgraft eval test.jsonl
   flawgraft eval test.jsonl --model my.model --json
   flawgraft eval test.jsonl --model my.model --treat rename --trained-on train.jsonl
-  flawgraft eval test.jsonl --predictions theirs.jsonl`,
+  flawgraft eval test.jsonl --predictions theirs.jsonl
+  flawgraft eval functions.jsonl --model devign.model
+  flawgraft eval primevul_test.jsonl --predictions predictions.txt --trained-on primevul_train.jsonl`,
 		Args: cobra.ExactArgs(1),
 		RunE: f.run,
 	}
-	f.register(cmd)
+	f.datasetFlags.register(cmd)
+	f.detectorEvalFlags.register(cmd)
 	cmd.Flags().StringVar(&f.model, "model", "", "model `FILE` from train (default: the embedded one)")
-	cmd.Flags().StringVar(&f.predictions, "predictions", "", "score the variants in this `FILE` instead of a model")
-	cmd.Flags().StringArrayVar(&f.trained, "trained-on", nil, "the editor's training `DATASET`, for accuracy by how often it shows each pattern; may be repeated")
+	cmd.Flags().StringVar(&f.predictions, "predictions", "", "score the variants or detections in this `FILE` instead of a model")
+	cmd.Flags().StringArrayVar(&f.trained, "trained-on", nil, "the training `DATASET`: an editor's, for accuracy by pattern, or a detector's, for the baselines; may be repeated")
 	registerTreatment(cmd, &f.treatment)
-	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "seed for --treat")
+	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "seed for --treat and for the baselines")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the figures as JSON")
 	cmd.MarkFlagsMutuallyExclusive("model", "predictions")
 	return cmd
@@ -78,6 +84,11 @@ func (f *evalFlags) run(cmd *cobra.Command, inputs []string) error {
 		return err
 	}
 	defer release()
+	if model, is, err := f.forDetector(cmd); err != nil {
+		return err
+	} else if is {
+		return f.evalDetector(cmd, loader, model, inputs)
+	}
 	var patterns evaluate.Patterns
 	if len(f.trained) > 0 {
 		trained, err := loader.Pairs(cmd.Context(), f.trained)

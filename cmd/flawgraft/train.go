@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/detector"
+	"github.com/flawgraft/flawgraft/internal/detector/kinds"
 	"github.com/flawgraft/flawgraft/internal/editor/graft"
 	"github.com/flawgraft/flawgraft/internal/editor/neuraleditor"
 	"github.com/flawgraft/flawgraft/internal/editor/registry"
@@ -25,6 +27,7 @@ type trainFlags struct {
 	output, valid string
 	exclude       []string
 	epochs        int
+	updates       int
 	seed          uint64
 	force, json   bool
 	treatment     treat.Treatment
@@ -34,9 +37,9 @@ func newTrainCommand() *cobra.Command {
 	var f trainFlags
 	cmd := &cobra.Command{
 		Use:   "train KIND INPUT... -o FILE",
-		Short: "Train an editor on pairs from real fixes",
+		Short: "Train an editor on pairs from real fixes, or a detector on labelled functions",
 		Long: `Train an editor on pairs from real fixes. KIND is graft, or one of the neural editors
-graph2edit, hoppity and sequencer.
+graph2edit, hoppity and sequencer. Or train a detector: devign or reveal.
 
 Repeated pairs are dropped, and so is any pair that shares a commit, a CVE or a near copy of a
 function with --exclude. Graft treats --valid likewise; a neural editor drops only its exact copies.
@@ -46,10 +49,11 @@ the same file, unless --max-time is given.
 A neural editor trains on a CUDA GPU if there is one, and stops by itself when the validation loss
 no longer falls. After an interruption the same command goes on from where it was.
 
-` + treatmentsHelp + "\n\n" + datasetsHelp,
+` + trainDetectorHelp + "\n\n" + treatmentsHelp + "\n\n" + datasetsHelp,
 		Example: `  flawgraft train graft train.jsonl --valid valid.jsonl -o my.model
   flawgraft train graft train.jsonl mined/*.jsonl.zst --valid valid.jsonl --exclude test.jsonl -o my.model
-  flawgraft train graph2edit train.jsonl --valid valid.jsonl --max-time 1h -o graph2edit.model`,
+  flawgraft train graph2edit train.jsonl --valid valid.jsonl --max-time 1h -o graph2edit.model
+  flawgraft train devign functions.jsonl --exclude test.jsonl -o devign.model`,
 		Args: cobra.MinimumNArgs(2),
 		RunE: f.run,
 	}
@@ -58,7 +62,8 @@ no longer falls. After an interruption the same command goes on from where it wa
 	flags.StringVarP(&f.output, "output", "o", "", "`FILE` for the model")
 	flags.StringVar(&f.valid, "valid", "", "`DATASET` that decides when to stop and calibrates the score (default: a tenth of the input)")
 	flags.StringArrayVar(&f.exclude, "exclude", nil, "keep out this `DATASET` and near copies of it, or the ids in this list; may be repeated")
-	flags.IntVar(&f.epochs, "epochs", 0, fmt.Sprintf("most passes over the data (default %d; graft grows one tree in each of %d)", neuraleditor.DefaultEpochs, graft.DefaultTrees))
+	flags.IntVar(&f.epochs, "epochs", 0, fmt.Sprintf("most passes over the data (default %d, for a detector %d; graft grows one tree in each of %d)", neuraleditor.DefaultEpochs, detector.DefaultEpochs, graft.DefaultTrees))
+	flags.IntVar(&f.updates, "updates", 0, "detector: train for exactly `N` batches, whatever the validation loss")
 	registerTreatment(cmd, &f.treatment)
 	flags.AddFlagSet(neuralFlags(&neuraleditor.Training{}))
 	flags.Uint64Var(&f.seed, "seed", 1, "seed for all that is left to chance")
@@ -98,11 +103,16 @@ func newLog(cmd *cobra.Command) func(string) {
 
 func (f *trainFlags) run(cmd *cobra.Command, args []string) error {
 	kind, inputs := args[0], args[1:]
-	if !slices.Contains(registry.Kinds(), kind) {
-		return usageError{fmt.Errorf("KIND is one of %s, not %q", strings.Join(registry.Kinds(), ", "), kind)}
+	if known := slices.Concat(registry.Kinds(), kinds.Names()); !slices.Contains(known, kind) {
+		return usageError{fmt.Errorf("KIND is one of %s, not %q", strings.Join(known, ", "), kind)}
 	}
 	if cmd.Flags().Changed("epochs") && f.epochs < 1 {
 		return usageError{errors.New("--epochs must be at least 1")}
+	}
+	if a := kinds.Named(kind); a != nil {
+		return f.trainDetector(cmd, a, inputs)
+	} else if cmd.Flags().Changed("updates") {
+		return usageError{fmt.Errorf("--updates does not apply to %s", kind)}
 	}
 	architecture := registry.Neural(kind)
 	training, err := f.configure(cmd, kind, architecture)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"math"
 	"strconv"
 	"strings"
 )
@@ -12,8 +13,10 @@ import (
 type Detection struct {
 	ID string
 	// Label is LabelUnknown where only Probability was given.
-	Label       Label
+	Label Label
+	// Probability is given if Scored is set. Beside a label it may be any score that is higher when the detector is surer.
 	Probability float64
+	Scored      bool
 	// Lines, which count from the function's first, and CWE are optional.
 	Lines []int
 	CWE   []string
@@ -22,15 +25,13 @@ type Detection struct {
 
 var errNoDetection = errors.New(`a prediction needs "id", and "prediction" (0 or 1) or "probability"`)
 
-// ReadDetections streams a table of a detector's predictions.
+// ReadDetections streams a table of a detector's predictions. One without a header is PrimeVul's or CodeXGLUE's.
 // A *RecordError is one bad record; any other error ends the file.
 func ReadDetections(path string) iter.Seq2[Detection, error] {
 	return func(yield func(Detection, error) bool) {
-		for r, err := range tableRows(path) {
+		for r, err := range detectionRows(path) {
 			var d Detection
-			if errors.Is(err, errNoHeader) {
-				err = inFile(path, because(errNoDetection, "this is no JSON, and has no CSV header that names them"))
-			} else if err == nil {
+			if err == nil {
 				if d, err = r.detection(); err != nil {
 					err = &RecordError{r.at, err}
 				}
@@ -40,6 +41,94 @@ func ReadDetections(path string) iter.Seq2[Detection, error] {
 			}
 		}
 	}
+}
+
+func detectionRows(path string) rows {
+	return func(yield func(*row, error) bool) {
+		for r, err := range tableRows(path) {
+			if errors.Is(err, errNoHeader) {
+				bareRows(path)(yield)
+				return
+			}
+			if !yield(r, err) {
+				return
+			}
+		}
+	}
+}
+
+// bareRows reads lines of an id, a label and a probability, or of an id and either. Lines above the first are a title.
+func bareRows(path string) rows {
+	return func(yield func(*row, error) bool) {
+		text, err := ReadText(path)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		var lines [][]string
+		labels := true
+		for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))) {
+			cells := bareCells(line)
+			if lines = append(lines, cells); len(cells) == 2 && isNumber(cells[1]) {
+				_, err := parseLabel(cells[1])
+				labels = labels && err == nil
+			}
+		}
+		begun := false
+		for i, cells := range lines {
+			r := &row{at: Place{path, i + 1}}
+			columns := []field{fieldIdx, fieldPrediction, fieldProbability}
+			if len(cells) == 2 && !labels {
+				columns = []field{fieldIdx, fieldProbability}
+			}
+			for at := 0; at < len(cells) && len(cells) <= len(columns); at++ {
+				r.set(columns[at], cells[at])
+			}
+			if _, err := r.detection(); !begun && err != nil {
+				continue
+			}
+			if begun = true; len(cells) > 0 && !yield(r, nil) {
+				return
+			}
+		}
+		if !begun {
+			yield(nil, inFile(path, because(errNoDetection, "this is no JSON, has no CSV header that names them, and no line of an id, a label and a probability")))
+		}
+	}
+}
+
+// bareCells splits a line at the least ambiguous separator that it has, and drops the empty cells at its end.
+func bareCells(line string) []string {
+	cells := strings.Fields(line)
+	for _, separator := range []string{"\t", ";", "|", ","} {
+		if strings.Contains(line, separator) {
+			cells = strings.Split(line, separator)
+			break
+		}
+	}
+	for i := range cells {
+		cells[i] = strings.Trim(cells[i], " \t\n\"")
+	}
+	for len(cells) > 0 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
+	return cells
+}
+
+func parseNumber(text string) (float64, error) {
+	number, isPercent := strings.CutSuffix(strings.Replace(text, ",", ".", 1), "%")
+	value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		return 0, strconv.ErrRange
+	} else if isPercent {
+		value /= 100
+	}
+	return value, err
+}
+
+func isNumber(text string) bool {
+	_, err := parseNumber(text)
+	return err == nil
 }
 
 func (r *row) detection() (d Detection, err error) {
@@ -52,14 +141,12 @@ func (r *row) detection() (d Detection, err error) {
 	if d.ID == "" || label == "" && probability == "" {
 		return d, errNoDetection
 	}
+	d.Probability, err = parseNumber(probability)
+	d.Scored = err == nil
 	if d.Label, err = parseLabel(label); err != nil || d.Label != LabelUnknown {
 		return d, err
 	}
-	number, isPercent := strings.CutSuffix(strings.Replace(probability, ",", ".", 1), "%")
-	if d.Probability, err = strconv.ParseFloat(strings.TrimSpace(number), 64); isPercent {
-		d.Probability /= 100
-	}
-	if inRange := d.Probability >= 0 && d.Probability <= 1; err != nil || !inRange {
+	if !d.Scored || d.Probability < 0 || d.Probability > 1 {
 		return d, because(ErrValue, "probability %.40q is not between 0 and 1", probability)
 	}
 	return d, nil
@@ -77,4 +164,15 @@ func ReadText(path string) ([]byte, error) {
 		return nil, inFile(path, err)
 	}
 	return text, nil
+}
+
+// HoldsDetections tells a detector's predictions from an editor's, which have an origin and a variant.
+func HoldsDetections(path string) bool {
+	for r, err := range detectionRows(path) {
+		if !IsRecordError(err) {
+			return err == nil && !r.present[fieldOrigin] && !r.present[fieldRank] && (r.present[fieldID] || r.present[fieldIdx]) &&
+				len(r.cells[fieldVulnerable]) <= len("false")
+		}
+	}
+	return false
 }

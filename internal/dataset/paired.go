@@ -73,7 +73,7 @@ func pairOf(vulnerable, fixed Record) Record {
 	if vulnerable.Label != LabelVulnerable {
 		vulnerable, fixed = fixed, vulnerable
 	}
-	pair := Record{Sample: vulnerable.Sample, At: vulnerable.At}
+	pair := Record{Sample: vulnerable.Sample, At: vulnerable.At, sideIDs: [2]string{vulnerable.ID, fixed.ID}}
 	pair.ID, pair.Vulnerable, pair.Fixed = cmp.Or(vulnerable.pairID, vulnerable.ID), vulnerable.Func, fixed.Func
 	return pair
 }

@@ -22,6 +22,8 @@ type Reader struct {
 	Repositories []*history.Repository
 	// Fragments makes patches readable without a repository: each hunk then gives a pair of a few statements.
 	Fragments bool
+	// AnyCode also lets through a function that is empty or is marked as C++, as a detector's test set needs.
+	AnyCode bool
 }
 
 // Read streams the dataset at path, whatever its format. It does not judge the code: Record.Check does.
@@ -195,7 +197,7 @@ func (r Reader) interpret(rows rows) Records {
 				continue
 			}
 			if err == nil {
-				if record, err = row.record(); err != nil && !isWrongFile(err) {
+				if record, err = row.record(r.AnyCode); err != nil && !isWrongFile(err) {
 					err = &RecordError{row.at, err}
 				}
 			}

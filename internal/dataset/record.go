@@ -165,6 +165,8 @@ type Record struct {
 	// At is where the record was read.
 	At Place
 
+	// sideIDs are those of a pair that was read as two functions, the vulnerable first.
+	sideIDs [2]string
 	// pairID is shared with a neighbour that is the function's other version. With guessed, the code must show it.
 	pairID  string
 	guessed bool
@@ -182,6 +184,25 @@ func (r *Record) Texts() []string {
 		return []string{r.Vulnerable, r.Fixed}
 	}
 	return []string{r.Func}
+}
+
+// Side is one function of a record.
+type Side struct {
+	ID, Code string
+	Label    Label
+}
+
+// Sides returns the record's function, or the vulnerable and then the fixed version. A version that had no
+// id of its own has the pair's, with ":vulnerable" or ":fixed" added.
+func (r *Record) Sides() []Side {
+	if !r.IsPair() {
+		return []Side{{r.ID, r.Func, r.Label}}
+	}
+	ids := r.sideIDs
+	if ids[0] == ids[1] {
+		ids = [2]string{r.ID + ":vulnerable", r.ID + ":fixed"}
+	}
+	return []Side{{ids[0], r.Vulnerable, LabelVulnerable}, {ids[1], r.Fixed, LabelNormal}}
 }
 
 // IDs counts the uses of each id.

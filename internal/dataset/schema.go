@@ -43,15 +43,17 @@ func (r *row) recognise() error {
 }
 
 // record interprets a row. Its keys tell the formats apart.
-func (r *row) record() (Record, error) {
+func (r *row) record(anyCode bool) (Record, error) {
 	if err := r.recognise(); err != nil {
 		return Record{}, err
 	}
 	record := r.provenance()
-	if err := r.readCode(&record); err != nil {
+	if err := r.readCode(&record); anyCode && errors.Is(err, ErrEmpty) && record.Label != LabelUnknown {
+		record.Func = "\n" // an empty Func would make it a pair
+	} else if err != nil {
 		return Record{}, err
 	}
-	if err := checkLanguage(r.text(fieldLanguage), record.File); err != nil {
+	if err := checkLanguage(r.text(fieldLanguage), record.File); err != nil && (!anyCode || !errors.Is(err, ErrCPlusPlus)) {
 		return Record{}, err
 	}
 	if record.IsPair() || record.Label == LabelVulnerable {

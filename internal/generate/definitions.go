@@ -1,0 +1,30 @@
+package generate
+
+import (
+	"iter"
+
+	"github.com/flawgraft/flawgraft/internal/dataset"
+)
+
+// Definitions yields each function of the plan's C files, with its origin as its id, or else the
+// [Skip] of a file that gives none.
+func (p *Plan) Definitions() iter.Seq2[*dataset.Record, *Skip] {
+	return func(yield func(*dataset.Record, *Skip) bool) {
+		for _, s := range p.sources {
+			var b Batch
+			s.tree = nil // nothing here needs what the rest of the tree tells
+			for _, h := range s.hosts(&b) {
+				blank := h.blank(s)
+				record := &dataset.Record{Func: blank.Fixed}
+				if record.ID, record.Function = blank.Origin, blank.Function; !yield(record, nil) {
+					return
+				}
+			}
+			for i := range b.Skipped {
+				if !yield(nil, &b.Skipped[i]) {
+					return
+				}
+			}
+		}
+	}
+}

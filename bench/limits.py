@@ -31,7 +31,7 @@ def function(body):
 LIMITS = [
     ("a C file of 31 MiB", "a.c", lambda: GUARDED + "int t[] = {" + "0x12, " * (31 * MIB // 6) + "};", GENERATE, "1 samples"),
     ("a C file of 33 MiB", "a.c", lambda: " " * 33 * MIB, GENERATE, "larger than 32 MiB"),
-    ("a function of 1.9 MiB", "a.c", lambda: function(lines("\tif (n > @) return -1;\n\ta[n] = @;", 48_000)), GENERATE, "1 samples"),
+    ("a function of 1.9 MiB", "a.c", lambda: function(lines("\tif (n > @) return -1;\n\ta[n] = @;", 48_000)), GENERATE, "of 1 functions"),
     ("a function of 3 MiB", "a.c", lambda: function("\tx++;\n" * (MIB // 2)), GENERATE, "larger than 2 MiB"),
     ("190 nested blocks", "a.c", lambda: function(lines("if (n > @) {", 190) + "if (!p) return 0; x = p->a;" + "}" * 190), GENERATE, "1 samples"),
     ("500,000 nested brackets", "a.c", lambda: function("x = " + "(" * 500_000 + "1" + ")" * 500_000 + ";"), GENERATE, "nest"),

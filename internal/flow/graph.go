@@ -60,10 +60,11 @@ type Graph struct {
 	Entry, Exit *Step
 	Steps       []*Step
 
-	info       []nodeInfo // by node
-	paths      map[uint64]*Path
-	dominators []*Step
-	spareFacts []Facts
+	info        []nodeInfo // by node
+	paths       map[uint64]*Path
+	dominators  []*Step
+	spareFacts  []Facts
+	spareVisits []*visits
 }
 
 type nodeInfo struct {
@@ -151,10 +152,14 @@ func (g *Graph) findDominators() {
 	}
 	idom := make([]*Step, len(g.Steps))
 	idom[g.Entry.ID] = g.Entry
+	// A step that was climbed through for one edge lies below their common dominator, so the next edge can
+	// stop there. Otherwise an exit with many edges takes quadratic time.
+	climbed, turn := make([]int32, len(g.Steps)), int32(0)
 	for changed := true; changed; {
 		changed = false
 		for i := len(order) - 2; i >= 0; i-- {
 			var common *Step
+			turn++
 			for _, edge := range order[i].Prev {
 				other := edge.From
 				if idom[other.ID] == nil {
@@ -162,9 +167,11 @@ func (g *Graph) findDominators() {
 				}
 				for common != nil && common != other {
 					if rank[common.ID] < rank[other.ID] {
-						common = idom[common.ID]
+						climbed[common.ID], common = turn, idom[common.ID]
+					} else if climbed[other.ID] == turn {
+						other = common
 					} else {
-						other = idom[other.ID]
+						climbed[other.ID], other = turn, idom[other.ID]
 					}
 				}
 				common = other

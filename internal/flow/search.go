@@ -30,12 +30,9 @@ func (g *Graph) SomeRouteFails(to *Step, judge func(Edge) Verdict) bool {
 }
 
 func (g *Graph) routes(to *Step, judge func(Edge) Verdict) (all, complete bool) {
-	var bits [8]uint64
 	var room [16]*Step
-	seen := bits[:]
-	if words := len(g.Steps)/64 + 1; words > len(bits) {
-		seen = make([]uint64, words)
-	}
+	seen := g.borrowVisits()
+	defer g.returnVisits(seen)
 	stack := append(room[:0], to)
 	for budget := searchBudget; len(stack) > 0; {
 		s := stack[len(stack)-1]
@@ -51,8 +48,8 @@ func (g *Graph) routes(to *Step, judge func(Edge) Verdict) (all, complete bool) 
 			if verdict == Failed {
 				return false, true
 			}
-			if id := edge.From.ID; verdict == Open && seen[id/64]&(1<<(id%64)) == 0 {
-				seen[id/64] |= 1 << (id % 64)
+			if verdict == Open && seen.counts[edge.From.ID] == 0 {
+				seen.add(edge.From)
 				stack = append(stack, edge.From)
 			}
 		}
@@ -101,7 +98,8 @@ func (w Walker[T]) Walk(g *Graph, start *Step, facts *Facts, carried T) {
 		facts   *Facts
 		carried T
 	}
-	visits := make([]uint8, len(g.Steps))
+	visits := g.borrowVisits()
+	defer g.returnVisits(visits)
 	queue := append(make([]route, 0, 16), route{start, facts, carried})
 	for at := 0; at < len(queue) && at < searchBudget; at++ {
 		r, s := queue[at], queue[at].step
@@ -118,7 +116,7 @@ func (w Walker[T]) Walk(g *Graph, start *Step, facts *Facts, carried T) {
 		}
 		only := g.chosenCase(s, r.facts)
 		for branch, next := range s.Next {
-			if visits[next.ID] >= visitsPerStep || only != nil && next != only {
+			if visits.counts[next.ID] >= visitsPerStep || only != nil && next != only {
 				continue
 			}
 			edge, onward := Edge{s, branch}, route{next, r.facts, r.carried}
@@ -135,7 +133,7 @@ func (w Walker[T]) Walk(g *Graph, start *Step, facts *Facts, carried T) {
 			if relation != nil {
 				onward.facts = g.assume(r.facts, s, relation)
 			}
-			visits[next.ID]++
+			visits.add(next)
 			queue = append(queue, onward)
 		}
 	}

@@ -27,12 +27,12 @@ type step struct {
 	noise       uint64
 }
 
-// update moves the joined weights against the gradient, which is first clipped to maxNorm. It returns the
-// first loss of each example.
-func (m *Machine) update(o objective, s step) []float32 {
+// program moves the joined weights against the gradient, which is first clipped to maxNorm. It gives the new
+// state, and then the gradient's norm followed by the first loss of each example.
+func (s step) program(o objective) Program {
 	rate := o.Feed.Floats(1)
 	rate.Data[0] = float32(s.rate * math.Sqrt(1-math.Pow(squareDecay, float64(s.number))) / (1 - math.Pow(meanDecay, float64(s.number))))
-	outputs := m.execute(Program{"update by " + o.Name, o.Feed, func(g *Graph) []*Node {
+	return Program{"update by " + o.Name, o.Feed, func(g *Graph) []*Node {
 		gradient, losses := o.gradient(g)
 		g.spent = adamState[:]
 		weights, mean, square := g.array(adamState[0]), g.array(adamState[1]), g.array(adamState[2])
@@ -45,7 +45,12 @@ func (m *Machine) update(o objective, s step) []float32 {
 		square = graph.Add(graph.MulScalar(square, squareDecay), graph.MulScalar(graph.Square(gradient), 1-squareDecay))
 		move := graph.Div(graph.Mul(mean, graph.Reshape(g.In(rate))), graph.AddScalar(graph.Sqrt(square), 1e-8))
 		return []*Node{graph.Sub(weights, move), mean, square, Stack(graph.Reshape(norm, 1), graph.Reshape(losses, -1))}
-	}}, s.noise)
+	}}
+}
+
+// update takes a step, and returns the first loss of each example.
+func (m *Machine) update(o objective, s step) []float32 {
+	outputs := m.execute(s.program(o), s.noise)
 	for i, name := range adamState {
 		m.replace(name, outputs[i])
 	}

@@ -24,6 +24,8 @@ type Room struct {
 	Load  []int
 }
 
+func (r Room) bucket() [2]int { return [2]int{r.Length, r.Steps} }
+
 // Course is a set of examples.
 type Course struct {
 	Sizes []Size

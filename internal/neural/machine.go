@@ -36,7 +36,7 @@ type Machine struct {
 
 	mutex   sync.Mutex
 	weights map[string]*tensors.Tensor
-	cache   map[string]*compiled
+	cache   map[string]*entry
 	cached  int // operations in the cache
 	// running and compiling add up nanoseconds.
 	running, compiling atomic.Int64
@@ -44,7 +44,7 @@ type Machine struct {
 
 // NewMachine returns a machine with untrained weights.
 func NewMachine(device *Device, seed uint64) *Machine {
-	return &Machine{device: device, float: dtypes.Float32, seed: seed, weights: map[string]*tensors.Tensor{}, cache: map[string]*compiled{}}
+	return &Machine{device: device, float: dtypes.Float32, seed: seed, weights: map[string]*tensors.Tensor{}, cache: map[string]*entry{}}
 }
 
 func newJoinedMachine(device *Device, l layout) *Machine {
@@ -64,8 +64,10 @@ func (m *Machine) replace(name string, values *tensors.Tensor) {
 // Close gives the backend its memory back at once.
 func (m *Machine) Close() {
 	release(slices.Collect(maps.Values(m.weights)))
-	for _, c := range m.cache {
-		c.graph.Finalize()
+	for _, e := range m.cache {
+		if e.operations > 0 {
+			e.get().graph.Finalize()
+		}
 	}
 }
 
@@ -77,9 +79,15 @@ type argument struct {
 }
 
 type compiled struct {
-	graph      *graph.Graph
-	arguments  []argument
-	spent      []string
+	graph     *graph.Graph
+	arguments []argument
+	spent     []string
+}
+
+// entry is a graph that is compiled by the first who needs it, while others are compiled beside it.
+type entry struct {
+	get func() *compiled
+	// operations is 0 until it is compiled.
 	operations int
 }
 
@@ -89,26 +97,34 @@ const maxCachedOperations = 2_000_000
 func (m *Machine) compile(p Program) *compiled {
 	key := p.Name + p.Feed.shapes()
 	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	if c := m.cache[key]; c != nil {
-		return c
+	e := m.cache[key]
+	if e == nil {
+		e = &entry{}
+		e.get = sync.OnceValue(func() *compiled { return m.build(p, e) })
+		m.cache[key] = e
 	}
+	m.mutex.Unlock()
+	return e.get()
+}
+
+func (m *Machine) build(p Program, e *entry) *compiled {
 	defer addTime(&m.compiling, time.Now())
 	g := newGraph(m, p)
 	outputs := p.Build(g)
-	c := &compiled{g.graph, g.arguments, g.spent, len(g.graph.Nodes())}
+	c, operations := &compiled{g.graph, g.arguments, g.spent}, len(g.graph.Nodes())
 	must(g.graph.Compile(outputs...))
 	// The backend keeps memory outside the heap for each graph, until it is told that the graph is gone.
 	runtime.AddCleanup(c, (*graph.Graph).Finalize, g.graph)
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
 	// Batches come in random order, so no graph is more worth keeping than another.
-	for other, old := range m.cache {
-		if m.cached+c.operations <= maxCachedOperations {
-			break
+	for key, other := range m.cache {
+		if m.cached+operations > maxCachedOperations && other.operations > 0 {
+			m.cached -= other.operations
+			delete(m.cache, key)
 		}
-		m.cached -= old.operations
-		delete(m.cache, other)
 	}
-	m.cache[key], m.cached = c, m.cached+c.operations
+	e.operations, m.cached = operations, m.cached+operations
 	return c
 }
 

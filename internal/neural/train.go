@@ -132,6 +132,26 @@ func (t *trainer) start(device *Device) {
 	}
 }
 
+// compile builds the graphs of all rooms side by side. A GPU's take long, and it would idle through each in turn.
+func (t *trainer) compile(ctx context.Context) {
+	var programs []Program
+	for i, c := range []Course{t.train, t.valid} {
+		for _, b := range slices.CompactFunc(Batches(c.Sizes, t.Batch), func(a, b Batch) bool { return a.Room.bucket() == b.Room.bucket() }) {
+			o := c.objective(b, 1)
+			if programs = append(programs, o.Program); i == 0 {
+				programs[len(programs)-1] = step{number: 1, decay: t.Decay}.program(o)
+			}
+		}
+	}
+	for err := range parallel.Map(slices.Values(programs), 0, func(p Program) error { return guard(func() { t.machine.compile(p) }) }) {
+		if must(err); ctx.Err() != nil {
+			break
+		}
+	}
+	t.machine.compiling.Store(0)
+	t.Compiling += t.tick()
+}
+
 // values returns a copy of one of the optimiser's arrays.
 func (t *trainer) values(name string) []float32 {
 	return tensors.MustCopyFlatData[float32](t.machine.weights[name])
@@ -144,6 +164,9 @@ func prepared(c Course, batches []Batch, share float32) iter.Seq[objective] {
 
 // run returns why training ended, or nothing if it was interrupted.
 func (t *trainer) run(ctx context.Context) string {
+	if t.machine.device.GPU() {
+		t.compile(ctx)
+	}
 	for {
 		t.learn(ctx)
 		loss := t.validate(ctx)

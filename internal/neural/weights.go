@@ -45,6 +45,8 @@ type start struct{ centre, spread float64 }
 
 // weight returns a weight, which it makes if need be. Its first values depend on its name and the seed alone.
 func (m *Machine) weight(name string, s start, dims []int) *tensors.Tensor {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
 	t := m.weights[name]
 	if t == nil && !m.sealed {
 		random, values := rand.New(rand.NewPCG(m.seed, xxhash.Sum64String(name))), make([]float32, product(dims))

@@ -15,9 +15,11 @@ import (
 )
 
 const (
-	maxWords       = 1000
-	maxTokens      = 1024
-	tokensPerPlace = 384
+	maxWords  = 1000
+	maxTokens = 1024
+	// maxLessonTokens is lower, since the time to compile a graph for a GPU grows with the square of its steps.
+	maxLessonTokens = 512
+	tokensPerPlace  = 384
 	// The whole function is the region to change. The markers also start and end the output.
 	startMark, endMark = "<START_BUG>", "<END_BUG>"
 )
@@ -54,7 +56,7 @@ type lesson struct {
 
 func (n *network) Lesson(pair neuraleditor.Pair) (lesson, neural.Size, error) {
 	l := lesson{source: marked(pair.Fixed), target: marked(pair.Vulnerable)}
-	if max(len(l.source), len(l.target)) > maxTokens {
+	if max(len(l.source), len(l.target)) > maxLessonTokens {
 		return l, neural.Size{}, neuraleditor.ErrTooLarge
 	}
 	at := 0

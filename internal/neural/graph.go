@@ -27,7 +27,9 @@ type Graph struct {
 	// parts holds the joined weights that are in use, by name.
 	parts map[string]*Node
 	// spent names the machine's arrays that a run may overwrite.
-	spent    []string
+	spent []string
+	// looped holds the dense layers of the loop that is being unrolled for training.
+	looped   map[string]*shared
 	training bool
 	random   *Node
 }
@@ -124,12 +126,22 @@ func (g *Graph) matrix(name string, inputs, outputs int) *Node {
 
 // Dense is an affine map and an activation.
 func (g *Graph) Dense(name string, x *Node, width int, then activation.Type) *Node {
-	return nn.Dense(x, g.matrix(name, Width(x), width), g.weight(name+"/bias", start{}, width), compute.DenseLayoutInputOutputs, then)
+	return g.dense(name, x, g.matrix(name, Width(x), width), g.weight(name+"/bias", start{}, width), then)
+}
+
+func (g *Graph) dense(name string, x, matrix, bias *Node, then activation.Type) *Node {
+	if g.looped == nil {
+		return nn.Dense(x, matrix, bias, compute.DenseLayoutInputOutputs, then)
+	}
+	if g.looped[name] == nil {
+		g.looped[name] = newShared(graph.ExpandAxes(matrix, 0), bias)
+	}
+	return activation.Apply(then, g.looped[name].times(x))
 }
 
 // Project is a linear map without a bias.
 func (g *Graph) Project(name string, x *Node, width int) *Node {
-	return nn.Dense(x, g.matrix(name, Width(x), width), nil, compute.DenseLayoutInputOutputs)
+	return g.dense(name, x, g.matrix(name, Width(x), width), nil, Linear)
 }
 
 // Normalise is layer normalisation.
@@ -150,7 +162,12 @@ func (g *Graph) Dropout(share float64, rows, width int) func(*Node) *Node {
 	g.random, draws = graph.RandomUniform(graph.RNGPhilox, g.random, shapes.Make(dtypes.Float32, rows, width))
 	kept := graph.GreaterOrEqual(draws, graph.Scalar(g.graph, dtypes.Float32, share))
 	mask := graph.StopGradient(graph.DivScalar(graph.ConvertDType(kept, g.machine.float), 1-share))
-	return func(x *Node) *Node { return graph.Mul(x, graph.SliceAxis(mask, 0, graph.AxisRange(0, Rows(x)))) }
+	return func(x *Node) *Node {
+		if Rows(x) == rows {
+			return graph.Mul(x, mask)
+		}
+		return graph.Mul(x, graph.SliceAxis(mask, 0, graph.AxisRange(0, Rows(x))))
+	}
 }
 
 // Drop is dropout for one matrix.

@@ -21,8 +21,8 @@ type Memory struct{ Output, Cell *Node }
 const Gates = 4
 
 // Step moves an LSTM on, given the sums that reach its gates.
-func (m Memory) Step(sums *Node) Memory {
-	gates := graph.Split(activation.Apply(Sigmoid, sums), 1, Gates)
+func (g *Graph) Step(m Memory, sums *Node) Memory {
+	gates := g.Cut(activation.Apply(Sigmoid, sums), 1, Gates)
 	// 2σ(x)-1 is tanh(x/2), which lets one activation serve all four.
 	candidate := graph.AddScalar(graph.MulScalar(gates[0], 2), -1)
 	cell := graph.Add(graph.Mul(gates[1], m.Cell), graph.Mul(gates[2], candidate))
@@ -39,17 +39,6 @@ func (g *Graph) GateInputs(name string, inputs *Node, width int) *Node {
 	return graph.Add(g.Dense(name, inputs, Gates*width, Linear), offset)
 }
 
-// Unstack cuts a matrix into so many runs of rows. It halves, because the gradient of each slice is as
-// large as what it was cut from.
-func Unstack(x *Node, parts int) []*Node {
-	if parts == 1 {
-		return []*Node{x}
-	}
-	cut := Rows(x) / parts * (parts / 2)
-	first := Unstack(graph.SliceAxis(x, 0, graph.AxisRange(0, cut)), parts/2)
-	return append(first, Unstack(graph.SliceAxis(x, 0, graph.AxisRangeToEnd(cut)), parts-parts/2)...)
-}
-
 // Blank is the memory of an LSTM that has read nothing.
 func (g *Graph) Blank(rows, width int) Memory {
 	return Memory{g.Zeros(rows, width), g.Zeros(rows, width)}
@@ -59,9 +48,14 @@ func (g *Graph) Blank(rows, width int) Memory {
 // same order, and its last memory.
 func (g *Graph) LSTM(name string, inputs *Node, memory Memory) (*Node, Memory) {
 	width := Width(memory.Output)
-	outputs := Unstack(g.GateInputs(name+"/input", inputs, width), Rows(inputs)/Rows(memory.Output))
-	for i, sums := range outputs {
-		memory = memory.Step(graph.Add(sums, g.Project(name+"/state", memory.Output, Gates*width)))
+	return g.unroll(g.GateInputs(name+"/input", inputs, width), graph.ExpandAxes(g.matrix(name+"/state", width, Gates*width), 0), memory)
+}
+
+// unroll runs one LSTM for each matrix, on its group of the memory's rows.
+func (g *Graph) unroll(sums, matrices *Node, memory Memory) (*Node, Memory) {
+	outputs, recall := g.Cut(sums, 0, Rows(sums)/Rows(memory.Output)), g.Blender(matrices)
+	for i, input := range outputs {
+		memory = g.Step(memory, graph.Add(input, recall(memory.Output)))
 		outputs[i] = memory.Output
 	}
 	return Stack(outputs...), memory
@@ -110,12 +104,7 @@ func (g *Graph) BiLSTM(name string, inputs *Node, s Sequences, width int) (forwa
 		sums = append(sums, graph.Reshape(g.GateInputs(name+"/input", way, half), length, -1))
 		matrices = append(matrices, graph.ExpandAxes(g.matrix(name+"/state", half, Gates*half), 0))
 	}
-	both, memory := Stack(matrices...), g.Blank(2*s.Count, half)
-	outputs := Unstack(graph.Reshape(Join(sums...), -1, Gates*half), length)
-	for i, input := range outputs {
-		memory = memory.Step(graph.Add(input, Blend(memory.Output, both)))
-		outputs[i] = memory.Output
-	}
-	ways := graph.Split(graph.Reshape(Stack(outputs...), length, -1), 1, 2)
+	outputs, _ := g.unroll(graph.Reshape(Join(sums...), -1, Gates*half), Stack(matrices...), g.Blank(2*s.Count, half))
+	ways := g.Cut(graph.Reshape(outputs, length, -1), 1, 2)
 	return graph.Reshape(ways[0], -1, half), graph.Gather(graph.Reshape(ways[1], -1, half), g.In(s.reversed))
 }

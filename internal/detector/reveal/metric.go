@@ -62,7 +62,7 @@ func (c *classes) triplets(seed uint64) neural.Course {
 		return neural.Program{Name: "triplets", Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
 			all := represent(g, g.In(vectors))
 			// ReLU can give all zeros, which have no direction.
-			r, norms := neural.Unstack(all, 3), neural.Unstack(graph.Sqrt(graph.AddScalar(graph.ReduceSum(graph.Square(all), 1), 1e-8)), 3)
+			r, norms := g.Cut(all, 0, 3), graph.Split(graph.Sqrt(graph.AddScalar(graph.ReduceSum(graph.Square(all), 1), 1e-8)), 0, 3)
 			cosine := func(with int) *neural.Node {
 				return graph.Div(graph.ReduceSum(graph.Mul(r[0], r[with]), 1), graph.Mul(norms[0], norms[with]))
 			}

@@ -167,7 +167,7 @@ func (n *network) offerValues(c choices, row int, p program, values []int32, loc
 func (n *network) follow(g *neural.Graph, c choices, nodes, wholes, state *neural.Node) [stages + 1]*neural.Node {
 	byStep := func(rows *neural.Node) []*neural.Node {
 		rows = g.ByStep(c.steps, rows)
-		return neural.Unstack(rows, neural.Rows(rows)/c.steps.Count)
+		return g.Cut(rows, 0, neural.Rows(rows)/c.steps.Count)
 	}
 	tables := [stages]*neural.Node{
 		nodes, g.Table("chosen operators", operators, n.Width), g.Table("chosen types", n.types.Len(), n.Width),
@@ -178,15 +178,16 @@ func (n *network) follow(g *neural.Graph, c choices, nodes, wholes, state *neura
 		vectors[stage], taken[stage] = byStep(graph.Gather(table, g.In(c.chosen[stage]))), byStep(g.In(c.taken[stage]))
 	}
 	var history [stages + 1][]*neural.Node
-	for step, whole := range byStep(wholes) {
-		state = g.GRU("after whole", whole, state)
+	programs := byStep(wholes)
+	g.Loop(len(programs), func(step int) {
+		state = g.GRU("after whole", programs[step], state)
 		for stage, name := range stageNames {
 			history[stage] = append(history[stage], state)
 			change := graph.Sub(g.GRU("after "+name, vectors[stage][step], state), state)
 			state = graph.Add(state, graph.Mul(change, taken[stage][step]))
 		}
 		history[stages] = append(history[stages], state)
-	}
+	})
 	var states [stages + 1]*neural.Node
 	for stage, parts := range history {
 		states[stage] = g.ByRow(c.steps, neural.Stack(parts...))

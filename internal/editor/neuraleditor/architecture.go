@@ -131,7 +131,7 @@ func ScriptOf(pair Pair, differ tree.Differ, maxEdits int, pattern neural.Patter
 	}
 	s.Weave = pattern.Weave(webs...)
 	return s, neural.Size{
-		Length: largest, Steps: neural.Power(len(s.Actions), 4, 3), Places: 1 + nodes/nodesPerPlace,
+		Length: largest, Steps: min(neural.Power(len(s.Actions), 4, 3), maxEdits+1), Places: 1 + nodes/nodesPerPlace,
 		Load: append([]int{len(s.Actions), nodes}, s.Weave.Load()...),
 	}, nil
 }

@@ -64,23 +64,23 @@ func (n *network) write(g *neural.Graph, memory *neural.Node, mask *neural.Float
 	drop := g.Dropout(n.Dropout, count, n.Width)
 	inputs := g.GateInputs("decoder1/word", g.Embed("words", previous, n.words.Len(), n.Width), n.Width)
 	var attentions, results []*neural.Node
-	allowed := g.In(mask)
-	steps := neural.Unstack(inputs, neural.Rows(inputs)/count)
+	allowed, match, recall := g.In(mask), g.Blender(graph.Transpose(memory, 1, 2)), g.Blender(memory)
+	steps := g.Cut(inputs, 0, neural.Rows(inputs)/count)
 	var guides []*neural.Node
 	if guide != nil {
-		guides = neural.Unstack(graph.MulScalar(guide, 2), len(steps)) // twice the most that attention can be
+		guides = graph.Split(graph.MulScalar(guide, 2), 0, len(steps)) // twice the most that attention can be
 	}
-	for step, input := range steps {
-		w.lower = w.lower.Step(graph.Add(input, g.Project("decoder1/state", neural.Join(w.output, w.lower.Output), neural.Gates*n.Width)))
-		w.upper = w.upper.Step(g.GateInputs("decoder2", neural.Join(drop(w.lower.Output), w.upper.Output), n.Width))
-		shares := n.attend(g, w, memory, allowed)
+	g.Loop(len(steps), func(step int) {
+		w.lower = g.Step(w.lower, graph.Add(steps[step], g.Project("decoder1/state", neural.Join(w.output, w.lower.Output), neural.Gates*n.Width)))
+		w.upper = g.Step(w.upper, g.GateInputs("decoder2", neural.Join(drop(w.lower.Output), w.upper.Output), n.Width))
+		shares := n.attend(g, w, match, allowed)
 		if w.focus = graph.StopGradient(shares); guides != nil {
 			w.focus = graph.Add(w.focus, guides[step])
 		}
 		w.focus = graph.StopGradient(graph.ConvertDType(graph.Equal(w.focus, graph.ReduceAndKeep(w.focus, graph.ReduceMax, 1)), shares.DType()))
-		w.output = g.Dense("attention/output", neural.Join(neural.Blend(shares, memory), w.upper.Output), n.Width, neural.Tanh)
+		w.output = g.Dense("attention/output", neural.Join(recall(shares), w.upper.Output), n.Width, neural.Tanh)
 		attentions, results = append(attentions, shares), append(results, w.output)
-	}
+	})
 	return neural.Stack(attentions...), neural.Stack(results...)
 }
 
@@ -89,8 +89,8 @@ const maxPull = 16
 
 // attend weighs the places of the source by their content and, unless attention is plain, by a learnt pull
 // to go on from the focus. Without the pull, learning to copy a function takes many times as long.
-func (n *network) attend(g *neural.Graph, w *writer, memory, mask *neural.Node) *neural.Node {
-	scores := graph.Add(neural.Point(g.Project("attention/query", w.upper.Output, n.Width), memory), mask)
+func (n *network) attend(g *neural.Graph, w *writer, match func(query *neural.Node) *neural.Node, mask *neural.Node) *neural.Node {
+	scores := graph.Add(match(g.Project("attention/query", w.upper.Output, n.Width)), mask)
 	if !n.PlainAttention {
 		next := neural.Join(g.Zeros(neural.Rows(scores), 1), neural.Columns(w.focus, 0, neural.Width(scores)-1))
 		pull := graph.MulScalar(g.Dense("attention/pull", w.upper.Output, 1, neural.Sigmoid), maxPull)

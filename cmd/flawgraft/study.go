@@ -46,6 +46,7 @@ interruption the same command goes on from where it was, and editors or a datase
 	flags.IntVar(&o.Epochs, "epochs", 0, "as for train, for the neural editors")
 	flags.IntVar(&o.Width, "width", 0, "as for train")
 	flags.IntVar(&o.Batch, "batch", 0, "as for train")
+	flags.IntVar(&o.Jobs, "jobs", 0, "run `N` experiments at once (default 1, on a GPU 4)")
 	flags.Uint64Var(&o.Seed, "seed", 1, "seed for all that is left to chance")
 	flags.BoolVar(&f.json, "json", false, "print the tables as JSON")
 	f.register(cmd)
@@ -64,7 +65,7 @@ func (f *studyFlags) check() error {
 	switch {
 	case len(o.Editors) == 0 || o.Folder == "" || o.Juliet+o.Pairs == "":
 		return errors.New("a study needs an editor, a dataset and a folder")
-	case min(o.MaxTrain, o.MaxTest, o.Epochs, o.Width, o.Batch) < 0 || o.MaxTime < 0:
+	case min(o.MaxTrain, o.MaxTest, o.Epochs, o.Width, o.Batch, o.Jobs) < 0 || o.MaxTime < 0:
 		return errors.New("sizes and limits cannot be negative")
 	case o.Width%8 != 0:
 		return errors.New("--width must be a multiple of 8")

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/flawgraft/flawgraft/internal/dataset"
 	"github.com/flawgraft/flawgraft/internal/evaluate"
@@ -29,7 +30,9 @@ type set struct {
 	// method divides the source. Without one, the source is a folder of the parts.
 	method             split.Method
 	train, valid, test []dataset.Pair
-	patterns           evaluate.Patterns
+	patterns           func() evaluate.Patterns
+	reading            sync.Once
+	err                error
 }
 
 func (o *Options) sets() (sets []*set, err error) {
@@ -96,10 +99,12 @@ func (o *Options) divide(ctx context.Context, s *set, path string) error {
 	return folder.Commit()
 }
 
-func (o *Options) load(ctx context.Context, s *set) (err error) {
-	if s.test != nil {
-		return nil
-	}
+func (o *Options) load(ctx context.Context, s *set) error {
+	s.reading.Do(func() { s.err = o.read(ctx, s) })
+	return s.err
+}
+
+func (o *Options) read(ctx context.Context, s *set) (err error) {
 	folder := s.source
 	if s.method != "" {
 		if folder = o.path("data", s.name); !exists(folder) {
@@ -141,7 +146,7 @@ func (o *Options) load(ctx context.Context, s *set) (err error) {
 			o.Log(fmt.Sprintf("%s: skipped %d more: %s", s.name, loader.Skipped[reason], reason))
 		}
 	}
-	s.patterns = evaluate.PatternsOf(s.train)
+	s.patterns = sync.OnceValue(func() evaluate.Patterns { return evaluate.PatternsOf(s.train) })
 	return nil
 }
 

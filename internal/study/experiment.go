@@ -9,13 +9,16 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/flawgraft/flawgraft/internal/editor/graft"
 	"github.com/flawgraft/flawgraft/internal/editor/neuraleditor"
 	"github.com/flawgraft/flawgraft/internal/editor/registry"
 	"github.com/flawgraft/flawgraft/internal/evaluate"
+	"github.com/flawgraft/flawgraft/internal/neural"
 	"github.com/flawgraft/flawgraft/internal/output"
+	"github.com/flawgraft/flawgraft/internal/parallel"
 	"github.com/flawgraft/flawgraft/internal/treat"
 )
 
@@ -78,10 +81,39 @@ type result struct {
 	measurements []measurement
 }
 
-func (o *Options) experiment(ctx context.Context, s *set, c contender) (r result, err error) {
-	if err := o.checkSource(s); err != nil {
-		return r, err
+// trial is one editor on one set.
+type trial struct {
+	set *set
+	contender
+}
+
+// gpuJobs keeps a GPU busy, at about 5 GB of its memory and as much of the host's for each.
+const gpuJobs = 4
+
+// carryOut runs trials side by side. One that fails does not stop the others, whose results are kept.
+func (o *Options) carryOut(ctx context.Context, trials []trial) (results []result, err error) {
+	jobs := max(o.Jobs, 1)
+	if device, err := neural.Fastest(); o.Jobs == 0 && err == nil && device.GPU() {
+		jobs = gpuJobs
 	}
+	type outcome struct {
+		result
+		err error
+	}
+	for done := range parallel.Map(slices.Values(trials), jobs, func(t trial) (done outcome) {
+		done.result, done.err = o.experiment(ctx, t.set, t.contender)
+		return done
+	}) {
+		if results = append(results, done.result); ctx.Err() != nil {
+			return nil, ctx.Err()
+		} else if done.err != nil {
+			err = errors.Join(err, fmt.Errorf("%s on %s: %w", done.name, done.set, done.err))
+		}
+	}
+	return results, err
+}
+
+func (o *Options) experiment(ctx context.Context, s *set, c contender) (r result, err error) {
 	r = result{contender: c, set: s.name}
 	log := func(line string) { o.Log(fmt.Sprintf("%s, %s: %s", s.name, c.name, line)) }
 	model := o.path("models", s.name+"-"+c.name+".model")
@@ -156,7 +188,8 @@ func (o *Options) measure(ctx context.Context, s *set, model string, treatment t
 	pairs, untreated := treatment.Pairs(s.test, o.Seed)
 	began := time.Now()
 	outcomes, err := evaluate.Editor(ctx, e, pairs)
+	seconds := time.Since(began).Seconds()
 	return measurement{
-		evaluate.Summarise(outcomes, true), evaluate.BreakDown(outcomes, s.patterns), evaluate.Accuracy(outcomes), untreated, time.Since(began).Seconds(),
+		evaluate.Summarise(outcomes, true), evaluate.BreakDown(outcomes, s.patterns()), evaluate.Accuracy(outcomes), untreated, seconds,
 	}, err
 }

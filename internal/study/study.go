@@ -40,6 +40,8 @@ type Options struct {
 	Juliet, Pairs string
 	// Editors are some of [Editors].
 	Editors []string
+	// Jobs is how many experiments run at once. 0 leaves that to the device.
+	Jobs int
 	// Loader reads the datasets.
 	Loader *dataset.Loader
 	Log    func(line string)
@@ -60,18 +62,20 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	if err := o.claimFolder(); err != nil {
 		return nil, err
 	}
-	var results []result
+	var trials []trial
 	for _, set := range sets {
-		for _, c := range contenders {
-			if !slices.Contains(o.Editors, c.name) || c.variation && set.name == julietByFamily {
-				continue
-			}
-			r, err := o.experiment(ctx, set, c)
-			if err != nil {
-				return nil, fmt.Errorf("%s on %s: %w", c.name, set.name, err)
-			}
-			results = append(results, r)
+		if err := o.checkSource(set); err != nil {
+			return nil, err
 		}
+		for _, c := range contenders {
+			if slices.Contains(o.Editors, c.name) && (!c.variation || set.name != julietByFamily) {
+				trials = append(trials, trial{set, c})
+			}
+		}
+	}
+	results, err := o.carryOut(ctx, trials)
+	if err != nil {
+		return nil, err
 	}
 	report := &Report{o.Design, tablesOf(results)}
 	for _, table := range report.Tables {

@@ -14,3 +14,5 @@ func TestLearnsToRemoveAGuard(t *testing.T) { editortest.LearnsGuard(t, Architec
 func TestLearnsToAddAndCopy(t *testing.T) {
 	editortest.Learns(t, Architecture, editortest.Pattern{Fixed: "safe_fill(P->to[N + 1]);", Vulnerable: "fill(P->to[N + 1], &X);"}, 160)
 }
+
+func TestAStoredModelMeansTheSame(t *testing.T) { editortest.Stored(t, Architecture, 0.151826) }

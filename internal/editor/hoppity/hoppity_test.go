@@ -14,3 +14,5 @@ func TestLearnsToRemoveAGuard(t *testing.T) { editortest.LearnsGuard(t, Architec
 func TestLearnsToReplaceAndAdd(t *testing.T) {
 	editortest.Learns(t, Architecture, editortest.Pattern{Fixed: "safe_fill(P, N < 8);", Vulnerable: "fill(P, N <= 8, X);"}, 160)
 }
+
+func TestAStoredModelMeansTheSame(t *testing.T) { editortest.Stored(t, Architecture, 0.979496) }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -84,13 +85,7 @@ func Learns(t *testing.T, a *neuraleditor.Architecture, pattern Pattern, pairs i
 	if err := model.Write(&stored); err != nil {
 		t.Fatal(err)
 	}
-	file, err := modelfile.Open(stored.Bytes())
-	if err == nil {
-		model, err = a.Load(file)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	model = load(t, a, stored.Bytes())
 	var right []editor.Proposal
 	unseen := pattern.Pairs(30, 3)
 	for _, pair := range unseen {
@@ -107,6 +102,39 @@ func Learns(t *testing.T, a *neuraleditor.Architecture, pattern Pattern, pairs i
 		t.Fatalf("%d of %d unseen functions were edited as they should be", len(right), len(unseen))
 	}
 	return right[0]
+}
+
+func load(t *testing.T, a *neuraleditor.Architecture, stored []byte) *neuraleditor.Model {
+	t.Helper()
+	file, err := modelfile.Open(stored)
+	if err != nil {
+		t.Fatal(err)
+	}
+	model, err := a.Load(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return model
+}
+
+// Stored checks that testdata/version1.model still gives the score that it gave when it was written.
+// It learnt to unwrap a call and to give it another argument.
+func Stored(t *testing.T, a *neuraleditor.Architecture, score float64) {
+	t.Helper()
+	stored, err := os.ReadFile("testdata/version1.model")
+	if err != nil {
+		t.Fatal(err)
+	}
+	f, err := csyntax.Parse("int get(int *p, int size, int k) { note(size); if (size < 8) fill(p, k); return p[size]; }")
+	if err != nil {
+		t.Fatal(err)
+	}
+	proposals := load(t, a, stored).Propose(f, editor.Request{})
+	if !slices.ContainsFunc(proposals, func(p editor.Proposal) bool {
+		return strings.Contains(edit.Apply(f, p.Script).Text, "{ note(size); fill(p, k, size); return") && math.Abs(p.Score-score) < 1e-4
+	}) {
+		t.Errorf("no proposal is the right one with the score %g: %+v", score, proposals)
+	}
 }
 
 // LearnsGuard checks that a model learns to remove a null check, and that the harm of its edit is shown.

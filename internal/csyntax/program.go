@@ -43,14 +43,14 @@ const (
 	ReturnsNull        // may return null although its arguments are valid
 	ReturnsField       // returns a field as it finds it
 	ReturnsSame        // returns Summary.Result whenever its arguments are valid
-	GivesBack          // frees or closes something, on some route
 	TakesLock          // returns holding a lock
 	DropsLock          // gives back a lock that it did not take
-	CountsUp           // adds to a count of references
+	CountsUp           // adds to the count of references of its first argument
 	IsCalled           // by name, and not only by tests and examples
 	IsOpen             // may have callers that the tree does not show: it is a library's, or its address is taken
 	IsPublic           // is there for other programs to call
 	IsUnused           // is private, and nothing names it
+	IsTrial            // is part of a test or an example
 )
 
 // Has reports whether any of the given deeds is present.
@@ -64,6 +64,14 @@ type Summary struct {
 	Touches, Follows Params
 	// Frees and Sets hold the pointers that it always frees, and always stores through.
 	Frees, Sets Params
+	// Drops holds the arguments that it frees, closes or counts down on some route, as a whole or in part.
+	Drops Params
+	// Reads holds the pointers whose first use is a read of what they point to.
+	Reads Params
+	// Rejects holds the pointers for which a macro leaves its caller if they are null.
+	Rejects Params
+	// Skips holds the pointers that it may return without having used at all.
+	Skips Params
 	// Sizes holds the numbers that give the size of what it allocates.
 	Sizes Params
 	// Assigns holds the arguments that a macro may assign to.
@@ -125,6 +133,14 @@ func (m Members) Find(name string) (Member, bool) {
 	}
 	line, _, _ := strings.Cut(string(m[at+1:]), "\n")
 	return readMember(line), true
+}
+
+// Alias returns what a typedef stands for, if the list is a typedef's.
+func (m Members) Alias() (Member, bool) {
+	if !strings.HasPrefix(string(m), "\n"+Alias) {
+		return Member{}, false
+	}
+	return readMember(string(m[1:])), true
 }
 
 // All yields the members in order.

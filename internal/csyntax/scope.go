@@ -18,6 +18,7 @@ type Scope struct {
 	constants map[string]int64
 	arrays    map[string][]Token // name to the tokens of its length
 	fields    map[string][]Token
+	globals   map[string]Member
 	noReturn  map[string]bool
 	macros    map[string]bool
 	ambiguous map[string]bool // constants that have several values
@@ -26,7 +27,7 @@ type Scope struct {
 func newScope() *Scope {
 	return &Scope{
 		constants: map[string]int64{}, arrays: map[string][]Token{}, fields: map[string][]Token{},
-		noReturn: map[string]bool{}, macros: map[string]bool{}, ambiguous: map[string]bool{},
+		globals: map[string]Member{}, noReturn: map[string]bool{}, macros: map[string]bool{}, ambiguous: map[string]bool{},
 	}
 }
 
@@ -49,6 +50,14 @@ func (s *Scope) Array(name string) ([]Token, bool) {
 	}
 	length, ok := s.arrays[name]
 	return length, ok
+}
+
+// Global returns the declaration of one of the file's variables; the zero value if there is none.
+func (s *Scope) Global(name string) Member {
+	if s == nil {
+		return Member{}
+	}
+	return s.globals[name]
 }
 
 // ArrayField is like Array for a field of one of the file's structures.
@@ -108,6 +117,11 @@ func (s *Scope) noteMacro(words []Token) {
 
 func (s *Scope) noteDeclaration(tokens []Token) {
 	noteArrays(s.arrays, tokens)
+	if end := slices.IndexFunc(tokens, func(t Token) bool { return t.Text == "=" || t.Text == "(" }); end < 0 || tokens[end].Text == "=" {
+		for m := range Declared(tokens[:min(uint(end), uint(len(tokens)))]) {
+			s.globals[m.Name] = m
+		}
+	}
 	if slices.ContainsFunc(tokens, saysNoReturn) {
 		if h, ok := readHeader(tokens); ok {
 			s.noReturn[tokens[h.name].Text] = true

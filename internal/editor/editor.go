@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -63,9 +64,22 @@ func (r Request) Admits(finding *weakness.Finding) bool {
 	return len(r.CWE) == 0 || slices.ContainsFunc(finding.CWE, func(id int) bool { return slices.Contains(r.CWE, id) })
 }
 
-// presumedWeight is what a presumed flaw's score counts for when harmful edits compete for a place.
-// Such labels are false far more often than the others.
-const presumedWeight = 0.1
+// When harmful edits compete for a place, the score is evened out by scorePower, and then weighted. Undoing a real fix
+// takes more than a deletion two times in three, but most harm that the flow can show is a deletion's.
+const (
+	scorePower      = 0.3
+	replacingWeight = 2
+)
+
+// worth is what a harmful edit counts for against the others of its function.
+func (p Proposal) worth() float64 {
+	worth := math.Pow(p.Score, scorePower) * p.Finding.Weight()
+	if p.Kind == edit.Rewrite.String() || p.Kind == edit.SwapStatements.String() {
+		worth *= replacingWeight
+	}
+	// Rounding hides the last bits, in which processors differ.
+	return float64(float32(worth))
+}
 
 // Choose cuts admitted proposals down to the limit, and sorts them by score.
 func (r Request) Choose(proposals []Proposal) []Proposal {
@@ -74,8 +88,8 @@ func (r Request) Choose(proposals []Proposal) []Proposal {
 	}
 	if r.Limit > 0 && len(proposals) > r.Limit {
 		sortBy(func(p Proposal) float64 {
-			if r.NeedsHarm() && p.Finding.Presumed {
-				return p.Score * presumedWeight
+			if r.NeedsHarm() {
+				return p.worth()
 			}
 			return p.Score
 		})

@@ -19,9 +19,9 @@ func TestChoosePrefersFlawsThatAreNotPresumed(t *testing.T) {
 	} {
 		var got []string
 		for _, p := range c.request.Choose([]Proposal{
-			{Kind: "unlikely", Score: 0.001, Finding: &weakness.Finding{}},
-			{Kind: "shown", Score: 0.1, Finding: &weakness.Finding{}},
-			{Kind: "presumed", Score: 0.3, Finding: &weakness.Finding{Presumed: true}},
+			{Kind: "unlikely", Score: 1e-6, Finding: &weakness.Finding{Rule: weakness.Null}},
+			{Kind: "shown", Score: 0.1, Finding: &weakness.Finding{Rule: weakness.Null}},
+			{Kind: "presumed", Score: 0.3, Finding: &weakness.Finding{Rule: weakness.Null, Presumed: true}},
 		}) {
 			got = append(got, p.Kind)
 		}

@@ -28,11 +28,6 @@ type Def struct {
 	learnt *Relation
 }
 
-// writingMacros look like functions and assign to an argument.
-var writingMacros = idiom.NewVocabulary(`get_user __get_user unsafe_get_user do_div sector_div swap va_start va_copy
-	spin_lock_irqsave raw_spin_lock_irqsave read_lock_irqsave write_lock_irqsave local_irq_save local_save_flags
-	rdmsr rdmsrl rdtsc wait_event_timeout readl_poll_timeout readx_poll_timeout read_poll_timeout`)
-
 func (b *builder) noteDefs(n *csyntax.Node) {
 	def := Def{Node: n}
 	switch n.Kind {
@@ -70,16 +65,18 @@ func (b *builder) noteDefs(n *csyntax.Node) {
 	}
 }
 
-// noteMacroDefs takes it that a macro may assign to any variable that it is given.
+// noteMacroDefs takes it that a macro whose text is unknown may assign to any variable that it is given.
 func (b *builder) noteMacroDefs(call *csyntax.Node) {
 	callee := b.Callee(call)
-	macro := csyntax.IsUpper(call.Text) || b.Scope.IsMacro(call.Text) || writingMacros[call.Text]
-	if call.Parent.Kind != csyntax.MacroLoop &&
-		(!macro || callee.Library != nil && call.Text != "do_div" || callee.Traits.Has(idiom.Pure|idiom.Logs|idiom.Asserts)) {
+	all := call.Parent.Kind == csyntax.MacroLoop ||
+		!callee.Defined && callee.Library == nil && !callee.Traits.Has(idiom.Pure|idiom.Logs|idiom.Asserts) && b.Scope.IsMacro(call.Text)
+	if !all && callee.Assigns == 0 {
 		return
 	}
-	for _, arg := range call.Args() {
-		if path := b.PathOf(arg); path != nil && (arg.Kind == csyntax.Name || writingMacros[call.Text]) {
+	isKnown := callee.Defined || !csyntax.IsUpper(call.Text)
+	for place, arg := range call.Args() {
+		assigns := callee.Assigns.Has(min(place, csyntax.MaxParams-1))
+		if path := b.PathOf(arg); path != nil && (arg.Kind == csyntax.Name && (all || assigns) || assigns && isKnown) {
 			b.defs = append(b.defs, Def{Kind: Escaped, Path: path, Node: call})
 		}
 	}

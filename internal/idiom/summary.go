@@ -17,6 +17,10 @@ var (
 		pthread_mutexattr_init pthread_mutexattr_settype pthread_condattr_init pthread_condattr_setclock pthread_rwlock_init
 		pthread_rwlock_unlock pthread_sigmask sigprocmask sigemptyset sigfillset sigaddset uname gettimeofday clock_gettime getrusage
 		getrlimit clock_getres`)
+	// writingMacros look like functions and assign to an argument.
+	writingMacros = NewVocabulary(`get_user __get_user unsafe_get_user do_div sector_div swap va_start va_copy
+		spin_lock_irqsave raw_spin_lock_irqsave read_lock_irqsave write_lock_irqsave local_irq_save local_save_flags
+		rdmsr rdmsrl rdtsc wait_event_timeout readl_poll_timeout readx_poll_timeout read_poll_timeout`)
 	// neverNullNames holds the functions, other than allocators, that always return a valid pointer.
 	neverNullNames = NewVocabulary(`container_of netdev_priv alloca strerror gettext _ memcpy memset strcpy strcat`)
 )
@@ -26,7 +30,16 @@ func IsPlainFree(name string) bool { return plainFrees[name] }
 
 // IsStandard reports whether a name means the same in every project.
 func IsStandard(name string) bool {
-	return exact[name] != nil || wrapped[name] != nil || plainFrees[name] && name != "xfree" && name != "efree" || neverNullNames[name]
+	return exact[name] != nil || wrapped[name] != nil || plainFrees[name] && name != "xfree" && name != "efree" || neverNullNames[name] ||
+		writingMacros[name] || infallible[name] || name == "close" || name == "munmap"
+}
+
+var referenceWords = NewVocabulary(`refs refcount refcnt refct nref nrefs kref usecount`)
+
+// IsReferenceCount reports whether a field's name says that it counts references.
+func IsReferenceCount(name string) bool {
+	words := Words(name)
+	return referenceWords.In(name) || len(words) > 0 && (words[len(words)-1] == "ref" || strings.HasPrefix(words[0], "ref") && IsCount(name))
 }
 
 // Assume returns what a name alone says of a function that the tree does not define.
@@ -36,10 +49,13 @@ func assume(c *Callee) (s csyntax.Summary) {
 	for _, implied := range [...]struct {
 		traits Traits
 		deeds  csyntax.Deeds
-	}{{NoReturn, csyntax.NeverReturns}, {Frees | Releases, csyntax.GivesBack}, {Locks, csyntax.TakesLock}, {Unlocks, csyntax.DropsLock}} {
+	}{{NoReturn, csyntax.NeverReturns}, {Locks, csyntax.TakesLock}, {Unlocks, csyntax.DropsLock}} {
 		if c.Traits.Has(implied.traits) {
 			s.Does |= implied.deeds
 		}
+	}
+	if c.Traits.Has(Frees | Releases) {
+		s.Drops = ^csyntax.Params(0)
 	}
 	if c.Traits.Has(Allocates) && !c.Traits.Has(Managed) {
 		s.Does |= csyntax.ReturnsFresh
@@ -47,7 +63,10 @@ func assume(c *Callee) (s csyntax.Summary) {
 	if !c.Traits.Has(NeverNull) && !neverNullNames[c.Name] {
 		s.Does |= csyntax.ReturnsNull
 	}
-	if infallible[c.Name] {
+	if csyntax.IsUpper(c.Name) && c.Library == nil && !c.Traits.Has(Pure|Logs|Asserts) || writingMacros[c.Name] {
+		s.Does, s.Assigns = s.Does|csyntax.IsMacro, ^csyntax.Params(0)
+	}
+	if s.Skips = ^csyntax.Params(0); infallible[c.Name] {
 		s.Does |= csyntax.ReturnsSame
 	}
 	if plainFrees[c.Name] || c.Name == "->free" || c.Name == "->deallocate" {
@@ -61,12 +80,15 @@ func assume(c *Callee) (s csyntax.Summary) {
 			} else if role == 'a' {
 				s.Sizes |= 1 << place
 			}
+			if strings.IndexByte("rsop", role) >= 0 {
+				s.Reads |= 1 << place
+			}
 		}
 		if !toleratesNull[library.Base] {
 			s.Follows = s.Touches
 		}
 		if library.Base == "memset" {
-			s.Sets = 1
+			s.Sets, s.Skips = 1, 0
 		}
 	}
 	return s
@@ -78,7 +100,7 @@ var disposalWords = NewVocabulary(`dispose cleanup clear finish fini deinit unin
 func (c *Callee) Knowing(s *csyntax.Summary) Callee {
 	known := Callee{Name: c.Name, Traits: c.Traits, Library: c.Library, Summary: *s, Defined: true}
 	switch {
-	case !s.Does.Has(csyntax.GivesBack):
+	case s.Drops == 0:
 		known.Traits &^= Frees
 	case s.Frees != 0 && !c.Traits.Has(Releases|Allocates):
 		known.Traits = known.Traits&^Pure | Frees
@@ -87,12 +109,6 @@ func (c *Callee) Knowing(s *csyntax.Summary) Callee {
 	}
 	if s.Does.Has(csyntax.ReturnsFresh) {
 		known.Traits = known.Traits&^Pure | Allocates
-	}
-	if !s.Does.Has(csyntax.ReturnsNull | csyntax.ReturnsField) {
-		known.Traits |= NeverNull
-	}
-	if s.Does.Has(csyntax.CountsUp) && !c.Traits.Has(Allocates) {
-		known.Traits = known.Traits&^Pure | Retains
 	}
 	if s.Does.Has(csyntax.NeverReturns) {
 		known.Traits = NoReturn

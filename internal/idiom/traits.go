@@ -167,7 +167,7 @@ func isLockVerb(lower, last string) bool {
 	if strings.Contains(lower, "try") || strings.Contains(lower, "init") || strings.Contains(lower, "assert") {
 		return false
 	}
-	return last == "lock" || last == "rdlock" || last == "wrlock" || strings.Contains(lower, "_lock_irq") ||
+	return last == "lock" || lower == "lock"+last || lower == "lock_"+last || last == "rdlock" || last == "wrlock" || strings.Contains(lower, "_lock_irq") ||
 		strings.HasSuffix(lower, "_lock_bh")
 }
 

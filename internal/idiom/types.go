@@ -83,3 +83,10 @@ func ScalarOfVariable(f *csyntax.Function, v *csyntax.Variable) Scalar {
 	}
 	return ScalarOf(f.TokensOf(v.Type))
 }
+
+var scalars cache[Scalar]
+
+// ScalarNamed reads a type from the text of its specifiers.
+func ScalarNamed(specifiers string) Scalar {
+	return *scalars.get(specifiers, func(text string) Scalar { return ScalarOf(csyntax.Tokenize(text)) })
+}

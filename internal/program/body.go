@@ -1,6 +1,7 @@
 package program
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/csyntax"
@@ -33,6 +34,8 @@ type variable struct {
 	name string
 	// source is the call whose result it was last given, or -1.
 	source int32
+	// root is the parameter, from 1, that its value was reached from; or 0.
+	root uint32
 }
 
 type label struct {
@@ -60,6 +63,8 @@ type body struct {
 	null, everNull variables
 	// changed holds those that have been assigned, and shared those that have been stored elsewhere.
 	changed, shared variables
+	// used holds those that have been used for more than a test, and bypassed those that a goto has left unused.
+	used, bypassed variables
 	// left is how sure it is that the function has not returned yet.
 	left            certainty
 	results, varies bool
@@ -73,10 +78,12 @@ func (b *body) summarise(params []string, tokens []token, isMacro bool) csyntax.
 		variables: b.variables[:0], labels: b.labels[:0], checkedFields: b.checkedFields[:0],
 	}
 	if tokens == nil || !b.pairBrackets() {
-		return csyntax.Summary{Does: csyntax.ReturnsNull | csyntax.GivesBack | csyntax.AssignsOther, Assigns: ^csyntax.Params(0)}
+		return csyntax.Summary{Does: csyntax.ReturnsNull | csyntax.AssignsOther, Assigns: ^csyntax.Params(0)}
 	}
-	for _, name := range params {
-		b.params |= b.declare(name)
+	for place, name := range params {
+		if b.params |= b.declare(name); place < csyntax.MaxParams {
+			b.variables[place].root = uint32(place + 1)
+		}
 	}
 	for at := 0; at < len(tokens); {
 		at = b.statement(at, len(tokens), context{}, 0)
@@ -141,7 +148,7 @@ func (b *body) declare(name string) variables {
 	if len(b.variables) == 64 {
 		return 0
 	}
-	b.variables = append(b.variables, variable{name, -1})
+	b.variables = append(b.variables, variable{name: name, source: -1})
 	return 1 << (len(b.variables) - 1)
 }
 
@@ -171,6 +178,7 @@ func (b *body) statement(at, end int, c context, depth int) int {
 	case text == "case" || text == "default":
 		return b.until(at, end, ":") + 1
 	case b.text(at+1) == ":":
+		b.used &^= b.bypassed
 		for _, l := range b.labels {
 			if l.name == text {
 				b.null, b.everNull, b.checked = b.null|l.null, b.everNull|l.null, b.checked&^l.null
@@ -178,6 +186,9 @@ func (b *body) statement(at, end int, c context, depth int) int {
 		}
 		return at + 2
 	case grouped && b.text(b.after(at+1)) == "{": // a loop macro
+		if element := b.text(at + 2); b.find(element) == 0 && b.declare(element) != 0 {
+			b.variables[len(b.variables)-1].root = b.rootOf(at+2, b.after(at+1))
+		}
 		b.checked, b.null = b.checked|b.named(at, b.after(at+1)), b.null&^b.named(at, b.after(at+1))
 		b.expression(at, b.after(at+1), inner, true)
 		return b.statement(b.after(at+1), end, inner, depth+1)
@@ -220,11 +231,15 @@ func (b *body) simple(at, end int, c context) {
 		b.expression(at+1, end, c, false)
 		if !c.defensive {
 			b.result(at+1, end, c, first)
+			b.Skips |= csyntax.Params(b.params &^ b.used)
 		}
 		if b.isMacro && b.tokens[at] != returnToken {
 			b.Does |= csyntax.Jumps
 		}
 	case "goto":
+		if !c.defensive {
+			b.bypassed |= b.params &^ b.used
+		}
 		if null := b.null | c.null; null != 0 && !c.defensive && len(b.labels) < maxLabels {
 			b.labels = append(b.labels, label{b.text(at + 1), null})
 		}
@@ -242,6 +257,8 @@ func (b *body) simple(at, end int, c context) {
 	}
 	if b.left = max(b.left, ifValid); !c.defensive {
 		b.left = perhaps
+	} else if b.isMacro {
+		b.Rejects |= csyntax.Params(c.null & b.params)
 	}
 }
 
@@ -254,6 +271,24 @@ func (b *body) named(at, end int) (all variables) {
 	}
 	return all
 }
+
+// maxRootTokens is how far into an expression its root is sought.
+const maxRootTokens = 16
+
+// rootOf returns the parameter, from 1, that the first variable of an expression with such a root was reached from; or 0.
+func (b *body) rootOf(at, end int) uint32 {
+	for end = min(end, at+maxRootTokens); at < end; at++ {
+		if b.tokens[at].Kind != csyntax.TokenName || b.text(at-1) == "->" || b.text(at-1) == "." {
+			continue
+		}
+		if v := b.find(b.text(at)); v != 0 && b.variable(v).root != 0 {
+			return b.variable(v).root
+		}
+	}
+	return 0
+}
+
+func (b *body) variable(v variables) *variable { return &b.variables[bits.TrailingZeros64(uint64(v))] }
 
 // nullTests returns the variables that a condition finds null, and those that it finds valid. onlyParams is set if it asks
 // nothing but whether parameters are null.

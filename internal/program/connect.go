@@ -1,6 +1,10 @@
 package program
 
-import "github.com/flawgraft/flawgraft/internal/csyntax"
+import (
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+)
 
 // maxRounds bounds the passes over all the calls. A fact may cross only one call in each.
 const maxRounds = 8
@@ -11,9 +15,14 @@ func (p *Program) connect(units []*Unit) {
 		p.files[i].resolve(u)
 	}
 	first := 0
+	hasProduct := slices.ContainsFunc(units, func(u *Unit) bool { return len(u.functions) > 0 && !isTrial(u.path) })
 	for _, u := range units {
+		trial := hasProduct && isTrial(u.path)
 		for i, f := range u.functions {
-			exposure(&p.functions.entries[first+i].value, f, len(units) == 1)
+			s := &p.functions.entries[first+i].value
+			if exposure(s, f, len(units) == 1); trial {
+				s.Does = s.Does&^csyntax.IsPublic | csyntax.IsTrial
+			}
 		}
 		first += len(u.functions)
 	}
@@ -105,17 +114,22 @@ func (p *Program) carry(u *Unit, first int) (changed bool) {
 				c.carryParam(caller, callee, param-1, place)
 			}
 		}
+		for roots, place := c.roots, 0; roots != 0; roots, place = roots>>4, place+1 {
+			if roots&15 > 0 && callee.Drops.Has(place) {
+				caller.Drops |= 1 << (roots&15 - 1)
+			}
+		}
 		changed = changed || *caller != was || *callee != calleeWas
 	}
 	return changed
 }
 
 func (c *call) carryDeeds(caller, callee *csyntax.Summary) {
-	inherited := csyntax.GivesBack
+	var inherited csyntax.Deeds
 	if c.how&always != 0 {
 		inherited |= csyntax.NeverReturns
 	}
-	if c.how&direct != 0 && c.from&15 == 1 {
+	if c.from&15 == 1 {
 		inherited |= csyntax.CountsUp
 	}
 	if c.how&unchecked != 0 {
@@ -145,6 +159,8 @@ func (c *call) carryParam(caller, callee *csyntax.Summary, param, place int) {
 	inherit(&caller.Follows, callee.Follows, c.how&direct != 0 && !checked)
 	inherit(&caller.Frees, callee.Frees, c.how&sure != 0)
 	inherit(&caller.Sets, callee.Sets, c.how&sure != 0)
+	inherit(&caller.Skips, callee.Skips, c.first.Has(place))
+	inherit(&caller.Reads, callee.Reads, c.first.Has(place) && c.how&direct != 0)
 	inherit(&caller.Sizes, callee.Sizes, c.how&returned != 0)
 	inherit(&caller.Assigns, callee.Assigns, caller.Does.Has(csyntax.IsMacro) && callee.Does.Has(csyntax.IsMacro))
 	if caller.GetsAny.Has(param) {

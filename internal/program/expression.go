@@ -14,11 +14,14 @@ type call struct {
 	// caller is a place among the unit's functions, and callee among its callees.
 	caller, callee int32
 	// from has four bits for each argument: the caller's parameter that is passed as it came, from 1.
-	from uint32
+	// roots has the same for an argument that is any part of a parameter.
+	from, roots uint32
 	// null holds the arguments that can be null, varied those that are neither constants nor parameters, and
 	// checked the parameters, by argument, that have been tested or followed before.
 	null, varied, checked csyntax.Params
-	how                   manner
+	// first holds the parameters, by argument, that have had no other use yet.
+	first csyntax.Params
+	how   manner
 }
 
 // manner is where a call stands, and what becomes of its result.
@@ -72,25 +75,51 @@ func (b *body) expression(at, end int, c context, isCondition bool) {
 		before, next := b.text(at-1), b.text(at+1)
 		switch isField := before == "->" || before == "."; {
 		case next == "(":
-			b.call(at, c, isField, isCondition)
+			b.call(at, at+1, c, isField, isCondition)
+		case next == ")" && b.text(at+2) == "(" && (before == "*" || isField): // (*s->free)(p)
+			b.call(at, at+2, c, isField, isCondition)
 		case isField:
-			b.fieldAccess(at, next)
+			if next == "=" && isNullLiteral(b.text(at+2)) && t.Text != b.freedField {
+				b.field(t.Text).Cleared = true
+			}
 		default:
 			b.name(at, end, c, isCondition)
 		}
 	}
 }
 
-var countWords = idiom.NewVocabulary(`ref refs refcount refcnt refct nref nrefs references usecount`)
+// lastOfPath returns the place of the last token of the fields and indexes that follow a name.
+func (b *body) lastOfPath(at int) int {
+	for {
+		switch b.text(at + 1) {
+		case "->", ".":
+			at += 2
+		case "[":
+			at = b.after(at+1) - 1
+		default:
+			return at
+		}
+	}
+}
 
-func (b *body) fieldAccess(at int, next string) {
-	switch name := b.text(at); {
-	case next == "=" && isNullLiteral(b.text(at+2)) && name != b.freedField:
-		b.field(name).Cleared = true
-	case (next == "++" || next == "+=" || b.text(at-3) == "++") && countWords.In(name):
+var (
+	raisingWords  = idiom.NewVocabulary(`inc get add increment incref`)
+	loweringWords = idiom.NewVocabulary(`dec put sub decrement decref`)
+)
+
+// noteCounting sees whether the tokens from a variable to last are a count of references that goes up or down.
+func (b *body) noteCounting(v variables, at, last int) {
+	before, next, root := b.text(at-1), b.text(last+1), b.variable(v).root
+	changes := func(step, assignment string, verbs idiom.Vocabulary) bool {
+		return (before == step || next == step || next == assignment || before == "&" && b.text(at-2) == "(" && verbs.In(b.text(at-3))) &&
+			idiom.IsReferenceCount(b.text(last))
+	}
+	switch {
+	case root == 0:
+	case v == 1 && changes("++", "+=", raisingWords):
 		b.Does |= csyntax.CountsUp
-	case (next == "--" || next == "-=" || b.text(at-3) == "--") && countWords.In(name):
-		b.Does |= csyntax.GivesBack
+	case changes("--", "-=", loweringWords):
+		b.Drops |= 1 << (root - 1)
 	}
 }
 
@@ -112,10 +141,21 @@ func (b *body) name(at, end int, c context, isCondition bool) {
 	name, before, next := b.text(at), b.text(at-1), b.text(at+1)
 	v := b.find(name)
 	starred, addressed := before == "*" && b.isUnary(at-1), before == "&" && b.isUnary(at-1)
+	isFirst := v&b.used == 0
+	if starred || !isCondition || next == "->" || next == "[" || next == "," {
+		b.used |= v
+	}
 	switch {
 	case starred || next == "->" || next == "[":
-		if addressed || v == 0 {
+		if v == 0 {
 			return
+		}
+		last := b.lastOfPath(at)
+		if b.noteCounting(v, at, last); addressed {
+			return
+		}
+		if after := b.text(last + 1); isFirst && c.certainty <= ifValid && after != "=" && (starred || after != "," && after != ")") {
+			b.Reads |= csyntax.Params(v & b.params &^ b.changed)
 		}
 		if given := csyntax.Params(v & b.params &^ b.changed); c.certainty <= ifValid {
 			b.Touches, b.Follows = b.Touches|given, b.Follows|given&^csyntax.Params(b.tested)
@@ -153,7 +193,7 @@ func (b *body) assign(v variables, at, end int, c context) {
 		b.Assigns |= csyntax.Params(v & b.params)
 	}
 	b.changed, b.checked, b.null = b.changed|v, b.checked&^v, b.null&^v
-	own := &b.variables[bits.TrailingZeros64(uint64(v))]
+	own := b.variable(v)
 	if own.source = -1; b.text(at+1) != "=" {
 		return
 	}
@@ -161,6 +201,10 @@ func (b *body) assign(v variables, at, end int, c context) {
 		b.everNull &^= v
 	}
 	at = b.pastCasts(at+2, end)
+	if root := b.rootOf(at, b.until(at, min(end, at+maxRootTokens), ",")); root != 0 && (b.text(at+1) != "(" || idiom.Of(b.text(at)).Traits.Has(idiom.Pure) ||
+		csyntax.IsUpper(b.text(at)) || b.after(at+1) == at+4) {
+		own.root = root
+	}
 	switch next := b.text(at + 1); {
 	case isNullLiteral(b.text(at)) && (next == ";" || next == ","):
 		if b.everNull |= v; b.text(at) != "0" {
@@ -203,20 +247,17 @@ func bare(value []token) []token {
 	return value
 }
 
-func (b *body) call(at int, c context, throughField, isCondition bool) {
-	name, end := b.text(at), b.after(at+1)-1
-	if v := b.find(name); v != 0 && !throughField {
-		b.Does |= csyntax.GivesBack // anything may be called here
-	}
+// call notes the call whose name and opening parenthesis are in these places.
+func (b *body) call(at, open int, c context, throughField, isCondition bool) {
+	name, end := b.text(at), b.after(open)-1
 	record := call{caller: int32(len(b.functions)), callee: b.callee(name), how: b.manner(c)}
 	assumed := b.callees[record.callee].assumed
 	if throughField { // it is known by its name alone, which no definition has
 		record.callee = b.callee("->" + name)
-		b.Does |= csyntax.GivesBack
 	}
 	// A macro, or a call whose answer is tested, may be what checks its arguments.
 	checks := assumed.Follows == 0 && (isCondition || csyntax.IsUpper(name) || strings.Contains(name, "assert") || strings.Contains(name, "return"))
-	for start, place := at+2, 0; start < end && place < csyntax.MaxParams; place++ {
+	for start, place := open+1, 0; start < end && place < csyntax.MaxParams; place++ {
 		stop := b.until(start, end, ",")
 		first, last := b.operand(start, stop)
 		bit, v := csyntax.Params(1<<place), variables(0)
@@ -231,10 +272,15 @@ func (b *body) call(at int, c context, throughField, isCondition bool) {
 			if record.from |= uint32(bits.Len64(uint64(v))) << (4 * place); v&(b.tested|b.checked) != 0 {
 				record.checked |= bit
 			}
+			if v&b.used == 0 {
+				record.first |= bit
+			}
+			b.used |= v
 		case !b.isConstant(first, last):
 			record.varied |= bit
 		}
-		if assumed.Does.Has(csyntax.GivesBack) && (b.text(last-2) == "->" || b.text(last-2) == ".") {
+		record.roots |= b.rootOf(first, last) << (4 * place)
+		if assumed.Drops != 0 && (b.text(last-2) == "->" || b.text(last-2) == ".") {
 			b.freedField = b.text(last - 1)
 			b.field(b.freedField).Freed = true
 		}
@@ -295,7 +341,7 @@ func (b *body) returnsVariable(v variables, c context) {
 	if v&(b.everNull|c.null) != 0 {
 		b.Does |= csyntax.ReturnsNull
 	}
-	source := b.variables[bits.TrailingZeros64(uint64(v))].source
+	source := b.variable(v).source
 	if source < 0 || int(source) >= len(b.calls) {
 		if v&b.changed != 0 && (v&b.checked == 0 || c.certainty == certain && v&b.tested != 0) {
 			b.Does |= csyntax.ReturnsNull // as after a loop that found nothing

@@ -168,7 +168,8 @@ func (r *reader) Macro(words []token) {
 		return
 	case value[0].Kind == csyntax.TokenName && value[0].Text != name && !csyntax.IsUpper(value[0].Text):
 		r.calls = append(r.calls, call{ // another name for a function
-			caller: int32(len(r.functions)), callee: r.callee(value[0].Text), from: 0x87654321, how: direct | sure | always | returned | unchecked | fresh,
+			caller: int32(len(r.functions)), callee: r.callee(value[0].Text), from: 0x87654321, roots: 0x87654321, first: ^csyntax.Params(0),
+			how: direct | sure | always | returned | unchecked | fresh,
 		})
 	default:
 		return

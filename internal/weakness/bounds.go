@@ -33,7 +33,7 @@ func (j *Judge) liftedUpperBound(c check) *Finding {
 		if j.names(large, idiom.IsCapacity) && !j.names(limit, idiom.IsCapacity) {
 			large, limit = limit, large
 		}
-		if !c.rejects && c.repair == nil && !c.test.Node.Statement().Kind.IsLoop() || !j.isCounter(large, j.Body) {
+		if !c.rejects && c.repair == nil && !c.test.Node.Statement().Kind.IsLoop() || !j.isCounter(large, j.Body) || j.isCounter(limit, j.Body) {
 			return nil
 		}
 	}

@@ -33,7 +33,11 @@ func (j *Judge) bufferOf(n *node) buffer {
 	case path.Parent == nil:
 		b.length, b.isArray = j.Scope.Array(path.Name)
 	case path.Kind == csyntax.Arrow || path.Kind == csyntax.Dot:
-		b.length, b.isArray = j.Scope.ArrayField(path.Name)
+		if t := j.typeOf(path); t.known() {
+			b.length, b.isArray = t.length, t.isArray
+		} else {
+			b.length, b.isArray = j.Scope.ArrayField(path.Name)
+		}
 	}
 	return b
 }
@@ -130,7 +134,7 @@ func (j *Judge) areNeighbours(pointer, length *flow.Path) bool {
 }
 
 func (j *Judge) pointsToStructure(v *csyntax.Variable) bool {
-	return !slices.ContainsFunc(j.TokensOf(v.Type), func(t csyntax.Token) bool {
+	return j.variableType(v).element().structure() != "" || !slices.ContainsFunc(j.TokensOf(v.Type), func(t csyntax.Token) bool {
 		return t.Text == "void" || idiom.ScalarOf([]csyntax.Token{t}).Bits > 0 || bufferWords.In(t.Text)
 	}) && !bufferWords.In(v.Name)
 }

@@ -117,6 +117,9 @@ func (j *Judge) comesFromOutside(text *node) bool {
 			return false
 		}
 		if v := path.Variable; v.IsParam() {
+			if !j.getsAny(v) || j.isTrial() {
+				return false
+			}
 			// A field may be an array that fits, unless the file says that it is none.
 			return path.Parent == nil || path.Kind != csyntax.Arrow && path.Kind != csyntax.Dot || j.bufferOf(text).isArray
 		} else if v.Array {
@@ -195,9 +198,11 @@ func (j *Judge) unclearedAllocation(c callChange) *Finding {
 		return nil
 	}
 	own := j.StepOf(c.call)
-	if own.Kind != flow.Eval || len(own.Next) == 0 {
-		return nil
+	if own.Kind == flow.Eval && len(own.Next) > 0 {
+		facts := j.With(j.Past(j.Holding(own), own), j.Relate(result, flow.Less|flow.Greater, nil))
+		if finding := j.readsGarbage(own.Next[0], facts, j.PathOf(result), c.call); finding != nil {
+			return finding
+		}
 	}
-	facts := j.With(j.Past(j.Holding(own), own), j.Relate(result, flow.Less|flow.Greater, nil))
-	return j.readsGarbage(own.Next[0], facts, j.PathOf(result), c.call)
+	return j.leavesUnset(result, c.call)
 }

@@ -56,7 +56,7 @@ func (j *Judge) liftedErrorCheck(c check) *Finding {
 		})
 	}
 	for _, arg := range call.Args() {
-		if arg = arg.Bare(); !arg.Is(csyntax.Unary, "&") && (!rawCopies[call.Text] && call.Text != "fgets" || j.Callee(call).Library.Role(call, arg.Outer()) != 'w') {
+		if arg = arg.Bare(); !arg.Is(csyntax.Unary, "&") && !j.fillsArray(call, arg) {
 			continue
 		}
 		if arg.Kind == csyntax.Unary {
@@ -72,16 +72,24 @@ func (j *Judge) liftedErrorCheck(c check) *Finding {
 				cwe = cwe[:1]
 			}
 			return found(ErrorCheck, cwe, read, "%s is read although %s may have failed to set it: the check is gone.", read, call)
-		}); finding != nil && !j.alwaysWrites(call, arg) {
+		}); finding != nil && j.mayNotWrite(call, arg) {
 			return finding
 		}
 	}
 	return nil
 }
 
-// alwaysWrites reports whether a callee stores through an argument however it returns.
-func (j *Judge) alwaysWrites(call, output *node) bool {
-	return j.Callee(call).Sets.Has(slices.IndexFunc(call.Args(), func(arg *node) bool { return arg.Contains(output.Span) }))
+// fillsArray reports whether a call that can fail is given an array to fill.
+func (j *Judge) fillsArray(call, arg *node) bool {
+	if library := j.Callee(call).Library; library != nil {
+		return (rawCopies[call.Text] || call.Text == "fgets") && library.Role(call, arg.Outer()) == 'w'
+	}
+	return arg.Kind == csyntax.Name && j.bufferOf(arg).isArray
+}
+
+// mayNotWrite reports whether a callee can return without having stored through an argument.
+func (j *Judge) mayNotWrite(call, output *node) bool {
+	return (j.Callee(call).Skips &^ j.Callee(call).Sets).Has(slices.IndexFunc(call.Args(), func(arg *node) bool { return arg.Contains(output.Span) }))
 }
 
 // usesOnFailure reports whether the branch that was taken for an error reads the output, which shows that it is set anyway.

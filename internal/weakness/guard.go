@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/edit"
 	"github.com/flawgraft/flawgraft/internal/flow"
 	"github.com/flawgraft/flawgraft/internal/idiom"
 )
@@ -39,12 +40,35 @@ type check struct {
 const maxGuardTokens = 100
 
 func (j *Judge) removedGuard(n *node) *Finding {
+	finding, judged := j.guards[n]
+	if !judged {
+		if j.guards == nil {
+			j.guards = map[*node]*Finding{}
+		}
+		// The search must not go through the guard again, whichever edit asks.
+		asked := j.edit
+		j.edit = &edit.Edit{Kind: edit.DeleteStatements, Node: n, Removed: []*node{n}}
+		finding = j.withoutGuard(n)
+		j.guards[n], j.edit = finding, asked
+	}
+	if finding == nil {
+		return nil
+	}
+	return new(*finding)
+}
+
+func (j *Judge) withoutGuard(n *node) *Finding {
 	body := n.Kids[1]
 	if body.Len() > maxGuardTokens {
 		return nil
 	}
 	if finding := j.removedRetryLimit(n); finding != nil {
 		return finding
+	}
+	if call := j.RelationOf(n.Kids[0]).Left.Bare(); call.Kind == csyntax.Call && j.isRejection(n) {
+		if finding := j.withoutGrowth(call, j.After(n)); finding != nil {
+			return finding
+		}
 	}
 	l := lift{condition: n.Kids[0], rejects: j.isRejection(n)}
 	if !idiom.Leaves(j.Function, body) {
@@ -70,11 +94,15 @@ func (j *Judge) removedExit(exit *node) *Finding {
 	if len(exit.Parent.Kids) > 2 || !j.Callee(call).Traits.Has(idiom.Logs) || mayNotReturn.In(call.Text) {
 		return nil
 	}
-	finding := j.lifted(lift{condition: guard.Kids[0], rejects: j.isRejection(guard)})
-	if finding != nil {
-		finding.reason = strings.Replace(finding.reason, " is gone.", " no longer leaves.", 1)
+	return j.lifted(lift{condition: guard.Kids[0], rejects: j.isRejection(guard)}).because("no longer leaves")
+}
+
+// because rewords a finding about a check that is gone, for an edit that leaves the check in place but useless. f may be nil.
+func (f *Finding) because(change string) *Finding {
+	if f != nil {
+		f.reason = strings.Replace(f.reason, " is gone.", " "+change+".", 1)
 	}
-	return finding
+	return f
 }
 
 // mayNotReturn holds the words of messages that in some projects also end the program.
@@ -169,39 +197,7 @@ func (j *Judge) checksOf(c check, n *node, outcome bool) *Finding {
 	if finding == nil || !j.Possible(j.Holding(c.test), c.bad) || !j.canHold(c.bad) {
 		return nil
 	}
-	if finding.Rule == Null || finding.Rule == ZeroDivisor {
-		if finding.Presumed = !j.isMadeHere(c); finding.Presumed && j.isNeverCleared(c.bad.Left) {
-			return nil
-		}
-	}
-	return finding
-}
-
-// isNeverCleared reports whether a value is a field, or a copy of one, that nothing in the file makes null or zero.
-// A check of it is as likely to be habit as need.
-func (j *Judge) isNeverCleared(value *node) bool {
-	origins := j.origins(value)
-	if len(origins) == 0 {
-		return false
-	}
-	field := origins[len(origins)-1]
-	return (field.Kind == csyntax.Arrow || field.Kind == csyntax.Dot) && j.Scope.HasProgram() && j.Scope.Program.Bytes() > 8<<10 && !j.Scope.FieldUse(field.Name).Cleared
-}
-
-// isMadeHere reports whether the value that a check tests can come from a call or a constant in this function.
-func (j *Judge) isMadeHere(c check) bool {
-	path := j.PathOf(c.bad.Left)
-	if path == nil {
-		return true
-	}
-	defs, _ := j.Reaching(c.test, path)
-	return slices.ContainsFunc(defs, func(def *flow.Def) bool {
-		if def.Path != path || def.Kind != flow.Assigned {
-			return def.Path == path
-		}
-		value := def.Value.Bare()
-		return j.IsFixed(value) || value.Kind == csyntax.Call && (j.Callee(value).Library != nil || !j.Callee(value).Traits.Has(idiom.Pure))
-	})
+	return finding.given(j.arises(c, finding.Rule))
 }
 
 // facts returns what holds where control resumes after a lifted check.

@@ -61,10 +61,17 @@ type Judge struct {
 	// edit is the one being judged.
 	edit   *edit.Edit
 	usages map[*flow.Path]usage
+	types  map[*flow.Path]*valueType
+	// guards remembers what the removal of each guard does, because several edits come to the same.
+	guards map[*node]*Finding
+	// own is the tree's summary of the function, or nil.
+	own *csyntax.Summary
 }
 
 // NewJudge prepares to judge edits of f.
-func NewJudge(f *csyntax.Function) *Judge { return &Judge{Graph: flow.Build(f)} }
+func NewJudge(f *csyntax.Function) *Judge {
+	return &Judge{Graph: flow.Build(f), own: f.Scope.Summary(f.Name)}
+}
 
 // Harm returns what an edit makes unsafe, or nil if no rule can show it.
 func (j *Judge) Harm(e *edit.Edit) *Finding {
@@ -72,6 +79,10 @@ func (j *Judge) Harm(e *edit.Edit) *Finding {
 		return nil
 	}
 	j.edit = e
+	return j.ifReached(j.harm(e))
+}
+
+func (j *Judge) harm(e *edit.Edit) *Finding {
 	switch n := e.Node; e.Kind {
 	case edit.DeleteStatements:
 		if len(e.Removed) > 1 {
@@ -123,10 +134,11 @@ func (j *Judge) removedStatement(n *node) *Finding {
 	}
 	expression := n.Kids[0]
 	if expression.Is(csyntax.Assign, "=") && j.IsFixed(expression.Kids[1]) {
-		return first(expression, j.removedNulling, j.removedTerminator, func(n *node) *Finding { return j.removedInitialisation(n, n.Kids[1]) })
+		return first(expression, j.removedNulling, j.removedTerminator, j.removedSentinel, j.removedFieldValue,
+			func(n *node) *Finding { return j.removedInitialisation(n, n.Kids[1]) })
 	}
 	if expression.Kind == csyntax.Assign || expression.Kind == csyntax.Update {
-		return first(expression, j.removedClamp, j.removedProgress)
+		return first(expression, j.removedClamp, j.removedProgress, j.removedCount)
 	}
 	return nil
 }
@@ -134,14 +146,18 @@ func (j *Judge) removedStatement(n *node) *Finding {
 func (j *Judge) removedCall(call *node) *Finding {
 	switch callee := j.Callee(call); {
 	case !j.Reachable(j.StepOf(call)):
+	case callee.Rejects != 0:
+		return j.removedCheckingMacro(call)
 	case callee.Traits.Has(idiom.Unlocks):
 		return j.removedUnlock(call)
-	case callee.Traits.Has(idiom.Frees | idiom.Releases):
-		return j.removedRelease(call)
-	case callee.Traits.Has(idiom.Retains):
-		return j.removedReference(call)
+	case callee.Traits.Has(idiom.Frees | idiom.Releases | idiom.Disposes):
+		return first(call, j.removedRelease, j.removedUndoing)
+	case callee.Traits.Has(idiom.Retains) || j.takesReference(call):
+		return first(call, j.removedReference, j.removedSharing)
 	case callee.Library != nil && (callee.Library.Base == "memset" || callee.Library.Base == "bzero"):
 		return j.removedClearing(call)
+	default:
+		return first(call, j.removedUndoing, j.removedSetUp, j.removedGrowth)
 	}
 	return nil
 }
@@ -167,7 +183,11 @@ func (j *Judge) keptOperand(n, kept *node) *Finding {
 	case n.Kind == csyntax.Binary && (n.Text == "&" || n.Text == "%") && kept == n.Kids[0]:
 		return j.droppedMask(n)
 	case n.Kind == csyntax.Binary && (n.Text == "+" || n.Text == "-") && kept == n.Kids[0] && n.Kids[1].Is(csyntax.Number, "1"):
-		return j.droppedTerminatorRoom(n)
+		return first(n, j.droppedTerminatorRoom, j.droppedLastIndex)
+	case n.Is(csyntax.Binary, "*"):
+		return j.droppedElementSize(n, kept)
+	case n.Kind == csyntax.Call && j.takesReference(n):
+		return j.droppedReference(n)
 	}
 	return nil
 }
@@ -293,7 +313,7 @@ func (j *Judge) isPointer(n *node) bool {
 	return path != nil && path.Parent == nil && path.Variable != nil && path.Variable.Pointers > 0
 }
 
-// scalar returns the type of an expression that is a variable or a cast.
+// scalar returns the type of an expression that is a place or a cast.
 func (j *Judge) scalar(n *node) idiom.Scalar {
 	for n.Kind == csyntax.Paren {
 		n = n.Kids[0]
@@ -301,12 +321,5 @@ func (j *Judge) scalar(n *node) idiom.Scalar {
 	if n.Kind == csyntax.Cast {
 		return idiom.ScalarOf(j.TokensOf(n.Kids[0].Span))
 	}
-	if path := j.PathOf(n); path != nil && path.Parent == nil {
-		return idiom.ScalarOfVariable(j.Function, path.Variable)
-	} else if path != nil && path.Parent.Parent == nil && path.Variable != nil && (path.Kind == csyntax.Index || path.Kind == csyntax.Unary) {
-		if v := path.Variable; v.Array && v.Pointers == 0 || !v.Array && v.Pointers == 1 {
-			return idiom.ScalarOf(slices.DeleteFunc(slices.Clone(j.TokensOf(v.Type)), func(t csyntax.Token) bool { return t.Text == "*" }))
-		}
-	}
-	return idiom.Scalar{}
+	return j.typeOf(j.PathOf(n)).scalar()
 }

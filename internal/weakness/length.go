@@ -172,7 +172,7 @@ func (j *Judge) liftedUnderflow(c check) *Finding {
 				return nil
 			}
 		}
-		finding := j.pursue(pursuit{start: s, excess: excess{values: []*node{difference}}, sink: func(later *flow.Step, e excess) *Finding {
+		finding := j.pursue(pursuit{start: s, excess: excess{values: []*node{difference}}, negative: j.staysSigned(difference), sink: func(later *flow.Step, e excess) *Finding {
 			for _, a := range j.accesses(later) {
 				if j.staysNegative(a.offset, e.values) || j.staysNegative(a.size, e.values) && !systemCalls[a.node.Text] {
 					if a.offset != nil && !j.scalar(have).Unsigned {
@@ -190,6 +190,12 @@ func (j *Judge) liftedUnderflow(c check) *Finding {
 		}
 		return finding
 	})
+}
+
+// staysSigned reports whether a difference is stored in a signed variable, where a later test can see that it is negative.
+func (j *Judge) staysSigned(difference *node) bool {
+	store := j.storeOf(difference)
+	return store != nil && j.scalar(store).Signed()
 }
 
 // subtracts reports whether n takes from have no more than need, so that the check kept it from going below zero.

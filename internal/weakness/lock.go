@@ -20,9 +20,12 @@ func (j *Judge) lockCall(s *flow.Step, traits idiom.Traits, other *node) *node {
 }
 
 // heldAt returns the call that took a lock, if it is held on every route to its release.
-func (j *Judge) heldAt(unlock *node) *node {
+func (j *Judge) heldAt(unlock *node) *node { return j.heldBefore(j.StepOf(unlock), unlock) }
+
+// heldBefore returns the call that took the lock of unlock, if it is held on every route to a step.
+func (j *Judge) heldBefore(at *flow.Step, unlock *node) *node {
 	var lock *node
-	if !j.EveryRoute(j.StepOf(unlock), func(edge flow.Edge) flow.Verdict {
+	if !j.EveryRoute(at, func(edge flow.Edge) flow.Verdict {
 		if call := j.lockCall(edge.From, idiom.Locks, unlock); call != nil {
 			lock = call
 			return flow.Settled
@@ -37,9 +40,11 @@ func (j *Judge) heldAt(unlock *node) *node {
 	return lock
 }
 
+var primitiveWords = idiom.NewVocabulary(`mutex spin spinlock rwlock`)
+
 func (j *Judge) removedUnlock(call *node) *Finding {
-	lock := j.heldAt(call)
-	if lock == nil {
+	// A real lock is held wherever it is given back, whoever took it.
+	if j.heldAt(call) == nil && (!primitiveWords.In(call.Text) || len(call.Kids) < 2) {
 		return nil
 	}
 	own := j.StepOf(call)
@@ -48,7 +53,7 @@ func (j *Judge) removedUnlock(call *node) *Finding {
 			return nil, found(Unlock, []int{667}, again, "%s waits for a lock that the function still holds: %s is gone.", again, call), false
 		}
 		if s == j.Exit {
-			finding := found(Unlock, []int{667}, last, "The function returns holding the lock of %s: %s is gone.", lock, call)
+			finding := found(Unlock, []int{667}, last, "The function returns still holding the lock: %s is gone.", call)
 			if last == j.Body {
 				finding.Token = last.End - 1
 			}
@@ -152,10 +157,28 @@ func (j *Judge) movedOutOfLock(expression, unlock *node) *Finding {
 		return nil
 	}
 	update := j.sharedUpdate(moved)
-	if update == nil || j.heldAt(unlock) == nil || j.has(j.Body, func(n *node) bool {
-		return j.Callee(n).Traits.Has(idiom.Locks) && idiom.LockOf(j.Function, n) != idiom.LockOf(j.Function, unlock)
-	}) {
+	if update == nil || j.heldAt(unlock) == nil || !j.isOnlyLock(unlock) {
 		return nil
 	}
 	return found(Race, []int{362}, update, "%s changes shared data without the lock: it now comes after %s.", update, unlock)
+}
+
+// movedBeforeLock handles an update that changed places with the lock before it.
+func (j *Judge) movedBeforeLock(expression, lock *node) *Finding {
+	moved := j.StepOf(expression)
+	if moved == nil || isReadLock(lock) {
+		return nil
+	}
+	update := j.sharedUpdate(moved)
+	if update == nil || !j.isOnlyLock(lock) {
+		return nil
+	}
+	return found(Race, []int{362}, update, "%s changes shared data without the lock: it now comes before %s.", update, lock)
+}
+
+// isOnlyLock reports whether the function takes no other lock than the one that a call is about.
+func (j *Judge) isOnlyLock(call *node) bool {
+	return !j.has(j.Body, func(n *node) bool {
+		return j.Callee(n).Traits.Has(idiom.Locks) && idiom.LockOf(j.Function, n) != idiom.LockOf(j.Function, call)
+	})
 }

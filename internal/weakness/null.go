@@ -32,8 +32,17 @@ func (a aliases) past(j *Judge, s *flow.Step) aliases {
 	return a
 }
 
-// dereference returns the first operation of a step that follows one of the pointers, or nil.
+// dereference returns the first operation of a step that follows one of the pointers even if it is null, or nil.
 func (j *Judge) dereference(s *flow.Step, pointers aliases) *node {
+	return j.access(s, pointers, func(c *idiom.Callee) csyntax.Params { return c.Follows })
+}
+
+// touch returns the first operation of a step that uses what one of the pointers points to, or nil.
+func (j *Judge) touch(s *flow.Step, pointers aliases) *node {
+	return j.access(s, pointers, func(c *idiom.Callee) csyntax.Params { return c.Touches })
+}
+
+func (j *Judge) access(s *flow.Step, pointers aliases, followed func(*idiom.Callee) csyntax.Params) *node {
 	for _, n := range s.Nodes {
 		switch {
 		case n.Kind == csyntax.Arrow || n.Kind == csyntax.Index || n.Is(csyntax.Unary, "*"):
@@ -44,13 +53,8 @@ func (j *Judge) dereference(s *flow.Step, pointers aliases) *node {
 			if pointers.hold(j, n.Kids[0]) {
 				return n
 			}
-			// A project's own wrapper may well check for null.
-			library := j.Callee(n).Library
-			if library == nil || len(n.Text) > len(library.Base)+1 || toleratesNull[library.Base] {
-				continue
-			}
-			for _, arg := range n.Args() {
-				if pointers.hold(j, arg) && strings.IndexByte("wWrsd", library.Role(n, arg)) >= 0 {
+			for place, arg := range n.Args() {
+				if followed(j.Callee(n)).Has(place) && pointers.hold(j, arg) && !isDebugOnly(n) {
 					return n
 				}
 			}
@@ -58,9 +62,6 @@ func (j *Judge) dereference(s *flow.Step, pointers aliases) *node {
 	}
 	return nil
 }
-
-// toleratesNull holds the functions that answer a null buffer with an error.
-var toleratesNull = idiom.NewVocabulary(`read pread recv recvfrom copy_from_user __copy_from_user getcwd snprintf vsnprintf readlink`)
 
 // touchesMemory tells an access from the computing of an address that is only kept.
 func (j *Judge) touchesMemory(access *node) bool {
@@ -95,8 +96,13 @@ func (j *Judge) liftedNullCheck(c check) *Finding {
 		}
 		pointer, state = pointer.Kids[1].Bare(), "an error pointer"
 	}
+	return j.followedWhileNull(c, pointer, state)
+}
+
+// followedWhileNull searches for a dereference of a pointer that a check found in a bad state.
+func (j *Judge) followedWhileNull(c check, pointer *node, state string) *Finding {
 	path := j.PathOf(pointer)
-	if path == nil || crashesAnyway(c.test.Node.Statement()) || !j.usage(pointer).has(followed|copied) || j.bufferOf(pointer).isArray {
+	if path == nil || !j.usage(pointer).has(followed|copied) || j.bufferOf(pointer).isArray {
 		return nil
 	}
 	finding := search(j, c.resume, j.facts(c), aliases{path}, func(s *flow.Step, held aliases) (aliases, *Finding, bool) {
@@ -118,13 +124,19 @@ func (j *Judge) liftedNullCheck(c check) *Finding {
 	return finding
 }
 
-// crashesAnyway reports whether a guard is an assertion in all but name: without it one crash only becomes another.
-func crashesAnyway(guard *node) bool {
-	if guard.Kind != csyntax.If || len(guard.Kids[1].Statements()) != 1 {
-		return false
+// removedCheckingMacro handles the deletion of a macro that leaves the function if a pointer is null.
+func (j *Judge) removedCheckingMacro(call *node) *Finding {
+	own := j.StepOf(call)
+	for place, pointer := range call.Args() {
+		if path := j.PathOf(pointer); path == nil || !j.Callee(call).Rejects.Has(place) || len(own.Next) != 1 || !idiom.IsPure(j.Function, pointer) {
+			continue
+		}
+		null := j.Relate(pointer, flow.Equal, nil)
+		if finding := j.followedWhileNull(check{test: own, resume: own.Next[0], bad: null}, pointer, "null"); finding != nil && j.Possible(j.Holding(own), null) {
+			return finding.given(j.nullChance(own, pointer, false, 0))
+		}
 	}
-	call := callIn(guard.Kids[1].Statements()[0])
-	return call.Is(csyntax.Call, "BUG") || call.Is(csyntax.Call, "abort")
+	return nil
 }
 
 // isCheckedAsCopy reports whether a step is reached only when another variable that holds the same pointer is not null.
@@ -163,24 +175,17 @@ func (j *Judge) mayBeNull(at *flow.Step, path *flow.Path, errorPointer bool) boo
 			}
 		}
 		if def := s.DefOf(path); def != nil {
-			if def.Path == path && (def.Kind == flow.Modified || def.Kind == flow.Assigned && j.neverNull(def.Value) ||
+			if def.Path == path && (def.Kind == flow.Modified || def.Kind == flow.Assigned && j.neverNull(def.Value) && (!errorPointer || !j.Callee(def.Value.Bare()).Defined) ||
 				def.Node.Parent.Kind == csyntax.MacroLoop || def.Kind == flow.Escaped && strings.HasPrefix(def.Node.Outer().Parent.Text, "strto")) {
 				return flow.Settled
 			}
 			return flow.Failed
 		}
-		if j.dereference(s, held) != nil || j.asserts(s, path) || s == j.Entry && j.isValidOnEntry(path) {
+		if j.dereference(s, held) != nil || j.asserts(s, path) {
 			return flow.Settled
 		}
 		return flow.Open
 	})
-}
-
-// isValidOnEntry reports whether a pointer is a parameter that the file's own calls never pass null.
-func (j *Judge) isValidOnEntry(path *flow.Path) bool {
-	v := path.Variable
-	own := j.Scope.Summary(j.Name)
-	return path.Parent == nil && v != nil && v.IsParam() && own != nil && own.Does.Has(csyntax.IsCalled) && !own.GetsNull.Has(slices.Index(j.Nodes[0].Kids, v.Node))
 }
 
 func (j *Judge) neverNull(value *node) bool {
@@ -190,8 +195,7 @@ func (j *Judge) neverNull(value *node) bool {
 	case csyntax.Unary:
 		return value.Text == "&"
 	case csyntax.Call:
-		return j.Callee(value).Traits.Has(idiom.NeverNull) || value.Text == "container_of" || value.Text == "netdev_priv" ||
-			value.Text == "alloca" || strings.HasPrefix(value.Text, "list_") && strings.HasSuffix(value.Text, "entry") ||
+		return !j.Callee(value).Does.Has(csyntax.ReturnsNull|csyntax.ReturnsField) || strings.HasPrefix(value.Text, "list_") && strings.HasSuffix(value.Text, "entry") ||
 			j.names(value, func(name string) bool { return name == "__GFP_NOFAIL" })
 	case csyntax.Ternary:
 		return len(value.Kids) == 3 && j.neverNull(value.Kids[1]) && j.neverNull(value.Kids[2])

@@ -21,7 +21,7 @@ func (j *Judge) changedComparison(n *node, operator string) *Finding {
 	if (now&flow.Less != 0) != (now&flow.Equal != 0) {
 		index, limit = n.Kids[1].Bare(), n.Kids[0]
 	}
-	if !j.usage(index).has(sizes) {
+	if !j.usage(index).has(sizes | copied) {
 		return nil
 	}
 	equal := j.Relate(index, flow.Equal, limit)
@@ -36,14 +36,99 @@ func (j *Judge) changedComparison(n *node, operator string) *Finding {
 		start: resume, facts: j.With(holding, equal), excess: excess{values: []*node{index}},
 		sink: func(s *flow.Step, e excess) *Finding {
 			for _, a := range j.accesses(s) {
+				a = j.asElement(a, e)
 				atLimit := a.offset != nil && j.Equal(a.offset, index) && !a.offset.Bare().Is(csyntax.Update, "--") && j.among(e.values, index)
 				if (atLimit || j.copiesLongString(a, index)) && j.isExactLength(limit, a, n) && !j.isMadeBefore(test, a) {
-					return found(OffByOne, []int{193, a.cwe()}, a.node, "%s can equal %s, so that %s is one past the end.", index, limit, a.node)
+					return j.ifLimitIsReached(n, index,
+						found(OffByOne, []int{193, a.cwe()}, a.node, "%s can equal %s, so that %s is one past the end.", index, limit, a.node))
 				}
 			}
 			return nil
 		},
 	})
+}
+
+// asElement reads an access through p, where p is &a[i] or a + i, as one to a[i].
+func (j *Judge) asElement(a access, e excess) access {
+	if a.offset != nil || a.size != nil || !j.among(e.values, a.buffer) {
+		return a
+	}
+	switch source := j.Source(a.buffer); {
+	case source.Is(csyntax.Unary, "&") && source.Kids[0].Bare().Kind == csyntax.Index:
+		a.buffer, a.offset = source.Kids[0].Bare().Kids[0], source.Kids[0].Bare().Kids[1]
+	case source.Is(csyntax.Binary, "+"):
+		a.buffer, a.offset = source.Kids[0], source.Kids[1]
+	}
+	return a
+}
+
+// ifLimitIsReached keeps a finding about an index that equals its limit only if something can take the index there.
+func (j *Judge) ifLimitIsReached(comparison, index *node, finding *Finding) *Finding {
+	statement := comparison.Statement()
+	if !statement.Kind.IsLoop() {
+		finding.Presumed = j.Scope.HasProgram()
+		if j.isTrial() || !j.varies(index) {
+			return nil
+		}
+	} else if j.has(statement, func(n *node) bool {
+		return n.Kind == csyntax.Return || n.Kind == csyntax.Break && breaks(n) == statement
+	}) {
+		// A search may always find what it seeks.
+		if finding.Presumed = true; j.isTrial() {
+			return nil
+		}
+	}
+	return finding
+}
+
+// breaks returns the loop or switch that a break leaves.
+func breaks(n *node) *node {
+	for n != nil && !n.Kind.IsLoop() && n.Kind != csyntax.Switch {
+		n = n.Parent
+	}
+	return n
+}
+
+// countsElements reports whether a comparison ends a loop over all the elements that a pointer comes with.
+func (j *Judge) countsElements(limit *node, a access, comparison *node) bool {
+	loop, path := comparison.Outer().Parent, j.PathOf(a.buffer)
+	element := j.typeOf(path).element()
+	if loop.Kind != csyntax.For || !loop.Child(csyntax.RoleStep).Is(csyntax.Update, "++") || element.name == "char" && !element.isPointer() || path.Name == "argv" {
+		return false
+	}
+	// Without its type, only the way in which an element is used tells it from a character.
+	if user := a.node.Outer().Parent.Kind; !element.known() && user != csyntax.Dot && user != csyntax.Arrow && a.node.Kind != csyntax.Arrow && !a.writes {
+		return false
+	}
+	for _, buffer := range j.origins(a.buffer) {
+		for _, count := range j.origins(limit) {
+			together := buffer.Parent == count.Parent && buffer.Kind != csyntax.Index
+			if buffer.Parent == nil && together {
+				together = buffer.Variable == nil && count.Variable == nil ||
+					buffer.Variable != nil && count.Variable != nil && buffer.Variable.IsParam() == count.Variable.IsParam() && element.scalar().Bits != 8
+			}
+			if together && (idiom.IsCount(count.Name) || idiom.IsLength(count.Name)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// droppedLastIndex handles a[N - 1] that becomes a[N].
+func (j *Judge) droppedLastIndex(n *node) *Finding {
+	element := n.Outer().Parent
+	if n.Text != "-" || element.Kind != csyntax.Index || element.Kids[1] != n.Outer() {
+		return nil
+	}
+	length, b := n.Kids[0], j.bufferOf(element.Kids[0])
+	value, isConstant := j.Constant(length)
+	if elements, known := j.elements(b); !b.isArray || b.node != element.Kids[0] || length.Bare().Kind == csyntax.Binary ||
+		!j.measures(length, b) || isConstant && known && value != elements || flow.IsAddressed(element) {
+		return nil
+	}
+	a := access{node: element, writes: j.isStoredTo(element)}
+	return found(OffByOne, []int{193, a.cwe()}, element, "%s is now one past the end: its index has lost the - 1.", element)
 }
 
 // isExactLength reports whether limit is the very number of elements of the buffer of an access.
@@ -69,6 +154,9 @@ func (j *Judge) isExactLength(limit *node, a access, comparison *node) bool {
 	// A string has its terminator past its length, so reading that far is safe.
 	if length := j.PathOf(limit); length != nil && j.areNeighbours(b.path, length) && !j.pointsToStructure(b.path.Variable) {
 		return a.writes || !slices.ContainsFunc(j.TokensOf(b.path.Variable.Type), func(t csyntax.Token) bool { return strings.Contains(t.Text, "char") })
+	}
+	if j.countsElements(limit, a, comparison) {
+		return true
 	}
 	// A guard that refuses an index is there to say how long the array is.
 	guard := guardOf(comparison)
@@ -142,6 +230,9 @@ func (j *Judge) removedTerminator(assignment *node) *Finding {
 		return nil
 	}
 	return j.seekAfter(assignment, func(s *flow.Step) (*Finding, bool) {
+		if v := b.path.Variable; s == j.Exit && v != nil && v.IsParam() {
+			return found(Terminator, []int{170, 125}, assignment, "The caller gets %s as a string without its terminator: %s is gone.", b.node, assignment).given(presumed), false
+		}
 		if s.Node != nil && s.Node.Kind == csyntax.Return && len(s.Node.Kids) == 1 && j.PathOf(s.Node.Kids[0]) == b.path {
 			return found(Terminator, []int{125}, s.Node, "%s is returned as a string without its terminator: %s is gone.", b.node, assignment), false
 		}
@@ -170,7 +261,8 @@ func (j *Judge) isFilledRaw(at *flow.Step, b buffer) bool {
 		if j.Callee(call).Traits.Has(idiom.Zeroes) || !allocatorWords.In(call.Text) {
 			return false
 		}
-	} else if v := b.path.Variable; !b.isArray || !b.path.OnStack() || b.path.Parent != nil || len(v.Node.Kids) > 0 {
+	} else if v := b.path.Variable; !b.path.OnStack() || b.path.Parent != nil || len(v.Node.Kids) > 0 ||
+		!b.isArray && (!v.IsParam() || j.typeOf(b.path).name != "char" || v.Pointers != 1) {
 		return false
 	}
 	filled := false

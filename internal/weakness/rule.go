@@ -37,6 +37,9 @@ const (
 	Permission
 	Validation
 	PathTraversal
+	WrongSize
+	DoubleFree
+	StackAddress
 	RuleCount
 )
 
@@ -45,8 +48,27 @@ func (r Rule) String() string {
 		"", "upper-bound", "lower-bound", "short-input", "off-by-one", "terminator", "unbounded-call", "format", "null",
 		"zero-divisor", "overflow", "underflow", "conversion", "uninitialised", "disclosure", "leak", "dangling-pointer",
 		"reference", "free-order", "unlock", "race", "error-check", "progress", "depth", "permission", "validation",
-		"path-traversal",
+		"path-traversal", "wrong-size", "double-free", "stack-address",
 	}[r]
+}
+
+// weights favours the flaws that are common among real fixes and rare among the edits that code offers.
+var weights = [RuleCount]float64{
+	UpperBound: 3, LowerBound: 2, ShortInput: 3, OffByOne: 2, Terminator: 3, UnboundedCall: 1, Format: 1, Null: 1, ZeroDivisor: 3,
+	Overflow: 1.5, Underflow: 2, Conversion: 1, Uninitialised: 0.6, Disclosure: 3, Leak: 1, DanglingPointer: 2, Reference: 3,
+	FreeOrder: 1.5, Unlock: 1, Race: 1, ErrorCheck: 1, Progress: 2, Depth: 3, Permission: 2, Validation: 2, PathTraversal: 3,
+	WrongSize: 1.5, DoubleFree: 1.2, StackAddress: 2,
+}
+
+// presumedWeight puts a presumed flaw behind nearly any other, because such labels are false far more often.
+const presumedWeight = 0.1
+
+// Weight is how much a finding is preferred to others in the same function, for a varied set of true labels.
+func (f *Finding) Weight() float64 {
+	if f.Presumed {
+		return weights[f.Rule] * presumedWeight
+	}
+	return weights[f.Rule]
 }
 
 // CWEName spells a weakness as records do.
@@ -66,5 +88,5 @@ var Titles = map[int]string{
 	401: "memory leak", 415: "double free", 416: "use after free", 457: "uninitialised variable",
 	476: "null dereference", 667: "improper locking", 674: "uncontrolled recursion", 681: "incorrect conversion",
 	772: "resource leak", 787: "out-of-bounds write", 835: "infinite loop", 862: "missing authorisation",
-	908: "uninitialised resource",
+	908: "uninitialised resource", 131: "wrong buffer size", 170: "missing terminator", 665: "missing initialisation", 562: "address of a local returned",
 }

@@ -46,7 +46,7 @@ func (j *Judge) removedInitialisation(n, value *node) *Finding {
 		return j.readsGarbage(own.Next[0], j.Holding(own), variable, n)
 	}
 	// A variable that is never set again is a named constant, and no default.
-	if !j.IsFixed(value) || n.Parent.Role == csyntax.RoleInit || !j.has(j.Body, func(m *node) bool {
+	if !j.IsFixed(value) && (value.Kind != csyntax.String || variable.Variable.Array) || n.Parent.Role == csyntax.RoleInit || !j.has(j.Body, func(m *node) bool {
 		return m.Kind == csyntax.Name && j.PathOf(m) == variable && j.StepOf(m) != own && j.StepOf(m).DefOf(variable) != nil
 	}) {
 		return nil
@@ -56,12 +56,47 @@ func (j *Judge) removedInitialisation(n, value *node) *Finding {
 	})
 }
 
+// inOutPlaces gives the argument that each standard function reads through before it writes, if it writes at all.
+var inOutPlaces = map[string]int{
+	"getsockopt": 4, "setsockopt": 3, "getsockname": 2, "getpeername": 2, "accept": 2, "accept4": 2, "recvfrom": 5, "sysctl": 3,
+	"sysctlbyname": 2, "getline": 0, "getdelim": 0,
+}
+
+// isReadThrough reports whether a variable's address is given to a function that needs its value.
+func (j *Judge) isReadThrough(variable *node) bool {
+	call, place := j.givenAddress(variable)
+	if call == nil {
+		return false
+	}
+	if inOut, ok := inOutPlaces[call.Text]; ok {
+		return place == inOut
+	}
+	return j.Callee(call).Reads.Has(place) && !isDebugOnly(call) && !strings.Contains(variable.Text, "dummy")
+}
+
+// givenAddress returns the call that is given a variable's address, or an array's name, and in which place; or nil.
+func (j *Judge) givenAddress(variable *node) (call *node, place int) {
+	address := variable.Outer()
+	if address.Parent.Is(csyntax.Unary, "&") {
+		address = address.Parent.Outer()
+	} else if !j.bufferOf(variable).isArray {
+		return nil, 0
+	}
+	if call = address.Parent; call.Kind != csyntax.Call {
+		return nil, 0
+	}
+	return call, slices.Index(call.Args(), address)
+}
+
 // readsUnset searches for a read of a variable with no write before it.
 func (j *Judge) readsUnset(start *flow.Step, facts *flow.Facts, variable *flow.Path, report func(read *node) *Finding) *Finding {
 	return search(j, start, facts, false, func(s *flow.Step, _ bool) (bool, *Finding, bool) {
 		for _, n := range s.Nodes {
 			if n.Kind != csyntax.Name || j.PathOf(n) != variable {
 				continue
+			}
+			if j.isReadThrough(n) {
+				return false, report(n), false
 			}
 			def := s.DefOf(variable)
 			if !flow.IsRead(n) || def != nil && def.Kind == flow.Escaped {
@@ -80,13 +115,20 @@ func (j *Judge) readsUnset(start *flow.Step, facts *flow.Facts, variable *flow.P
 		}
 		// A macro may set a variable that it is not given.
 		call := s.Node
-		return false, nil, s.DefOf(variable) == nil && (call == nil || call.Kind != csyntax.Call || !j.Scope.IsMacro(call.Text))
+		return false, nil, s.DefOf(variable) == nil && (call == nil || call.Kind != csyntax.Call || !j.setsUnseen(call))
 	}, func(edge flow.Edge, _ bool) (bool, bool) {
 		// A switch without a default may well have a case for every value.
 		s := edge.From
 		return false, s.Kind != flow.Choice || s.Node != nil && s.Node.Parent.Kind != csyntax.Switch ||
 			s.Next[edge.Branch].Node != nil && s.Next[edge.Branch].Node.Kind == csyntax.Case
 	})
+}
+
+func (j *Judge) setsUnseen(call *node) bool {
+	if callee := j.Callee(call); callee.Defined {
+		return callee.Does.Has(csyntax.AssignsOther)
+	}
+	return j.Scope.IsMacro(call.Text)
 }
 
 // removedClearing handles the deletion of memset(&object, 0, ...) on a fresh object.
@@ -107,7 +149,10 @@ func (j *Judge) removedClearing(call *node) *Finding {
 		j.Callee(source).Traits.Has(idiom.Zeroes|idiom.Grows) {
 		return nil
 	}
-	return j.readsGarbage(own, j.Holding(own), object, call)
+	if finding := j.readsGarbage(own, j.Holding(own), object, call); finding != nil || !j.typeOf(object).isPointer() {
+		return finding
+	}
+	return j.leavesUnset(target, call)
 }
 
 // readsGarbage searches for a read of a part of an object that was never written, or for the whole being sent outside.
@@ -120,6 +165,9 @@ func (j *Judge) readsGarbage(start *flow.Step, facts *flow.Facts, object *flow.P
 			}
 			if path == object {
 				finding, more := j.wholeUse(n, cleared)
+				if finding == nil && !more {
+					finding = j.passedPartlySet(n, written, cleared)
+				}
 				if finding != nil || !more {
 					return nil, finding, false
 				}

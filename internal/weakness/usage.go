@@ -75,6 +75,8 @@ func (j *Judge) usageAt(n *node) (u usage) {
 			return u | followed
 		case j.Callee(parent).Library != nil:
 			return u | followed | sizes | divides
+		case j.Callee(parent).Follows != 0:
+			return u | followed
 		case parent.Kind.IsLoop():
 			return u | compared
 		default:

@@ -48,7 +48,8 @@ func TestRules(t *testing.T) {
 					}
 					f.Scope = file.Scope
 					proposals := graft.Propose(f, editor.Request{Harmful: true})
-					compare(t, definition.Text, f, proposals)
+					afterBrace, _, _ := strings.Cut(string(source.Data)[definition.Start+len(definition.Text):], "\n")
+					compare(t, definition.Text+afterBrace, f, proposals)
 					for _, p := range proposals {
 						shown[p.Finding.Rule] = true
 					}
@@ -63,15 +64,18 @@ func TestRules(t *testing.T) {
 	}
 }
 
-// A file that is large enough to show a field being cleared, and does not, gives no label for its check.
+// A tree that is large enough to show a field being cleared, and does not, gives no label for its check.
 func TestFieldsThatAreNeverCleared(t *testing.T) {
 	graft, err := registry.Open("")
 	if err != nil {
 		t.Fatal(err)
 	}
-	const check = "int size(struct s *s) { if (!s->next) return 0; return s->next->size; }\n"
+	const (
+		check  = "int size(struct s *s) { if (!s->part) return 0; return s->part->size; }\n"
+		clears = "void cut(struct s *s) { if (s->part) s->part = NULL; }"
+	)
 	padding := "/*" + strings.Repeat(" ", 10_000) + "*/"
-	for source, want := range map[string]int{check: 1, check + padding: 0, check + padding + "void cut(struct s *s) { s->next = NULL; }": 1} {
+	for source, want := range map[string]int{check: 1, check + padding: 0, check + padding + clears: 1} {
 		file := csyntax.Split(source)
 		f, err := csyntax.Parse(file.Functions[0].Text)
 		if err != nil {

@@ -63,7 +63,7 @@ func (s *survey) appendCues(cues []cue, c *candidate, r *row) []cue {
 		l.sort |= uint64(e.Node.Kind)<<16 | uint64(r[colInCondition])<<24
 	}
 	lost := clipped(lostSpan(e))
-	if e.Kind == edit.Rewrite {
+	if e.Template != nil {
 		l.add(1, csyntax.Mix(uint64(csyntax.HashText(e.Template.Before)), uint64(csyntax.HashText(e.Template.After))))
 		l.sort = csyntax.Mix(l.sort, uint64(csyntax.HashText(e.Template.After)))
 	}

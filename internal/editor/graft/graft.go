@@ -117,6 +117,11 @@ func (m *Model) candidates(f *csyntax.Function, request editor.Request) ([]candi
 			all = append(all, candidate{edit: *e, finding: finding})
 		}
 	})
+	judge.Offers(func(e *edit.Edit, finding *weakness.Finding) {
+		if request.Admits(finding) {
+			all = append(all, candidate{edit: *e, finding: finding})
+		}
+	})
 	if len(all) == 0 {
 		return nil, nil
 	}

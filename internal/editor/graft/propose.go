@@ -195,9 +195,9 @@ func repeated(candidates []candidate, hasher *edit.Hasher) []edit.Edit {
 		e := c.edit
 		key := csyntax.Mix(uint64(e.Kind), hasher.Span(lostSpan(&e)))
 		switch {
-		case e.Kind == edit.Rewrite:
+		case e.Template != nil:
 			key = csyntax.Mix(uint64(csyntax.HashText(e.Template.Before)), uint64(csyntax.HashText(e.Template.After)))
-		case e.Kind == edit.SwapStatements || len(e.Removed) > 2:
+		case e.Kind == edit.Rewrite || e.Kind == edit.SwapStatements || len(e.Removed) > 2:
 			continue
 		}
 		at, seen := groups[key]

@@ -1,0 +1,166 @@
+package program_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/program"
+)
+
+func link(archive string) *program.Program {
+	var units []*program.Unit
+	for _, file := range txtar.Parse([]byte(archive)).Files {
+		units = append(units, program.Read(file.Name, string(file.Data)))
+	}
+	return program.Link(units)
+}
+
+const tree = `
+-- app/main.c --
+static void helper(char *p) { free(p); }
+static inline int spare(void) { return 1; }
+int main(int argc, char **argv)
+{
+	struct node *n = NULL;
+	if (argc < 2)
+		goto out;
+	n = node_new(argc);
+	pick(n, 3, argc);
+	helper(argv[1]);
+out:
+	node_free(n);
+}
+-- include/node.h --
+#define SLOTS (8)
+#define new_block allocate
+#define REQUIRE(p) do { if ((p) == NULL) return -1; } while (0)
+#define ADVANCE(p, n) ((p) += (n))
+typedef struct node { struct node *next, **all; unsigned long id; char name[SLOTS + 1]; union { int a; } u; } node_t;
+typedef node_t *handle;
+void stop(const char *why) __attribute__((noreturn));
+int node_id(const struct node *n);
+-- lib/node.c --
+static void helper(char *p) { puts(p); }
+void *allocate(size_t n) { void *p = malloc(n); if (!p) fail_hard(); return p; }
+void fail_hard(void) { fputs("no memory", stderr); exit(1); }
+struct node *node_new(int id) { struct node *n = new_block(sizeof *n); n->id = id; return n; }
+struct node *node_find(struct node *n, int id) { for (; n; n = n->next) if (n->id == id) return n; return NULL; }
+struct node *node_next(struct node *n) { if (!n) return NULL; return n->next; }
+void node_free(struct node *n) { if (!n) return; free(n->all); free(n); }
+void node_put(struct node *n) { if (--n->refs == 0) node_free(n); }
+void node_get(struct node *n) { n->refs++; }
+int node_id(const struct node *n) { return n->id; }
+int pick(struct node *n, int fixed, int any) { return node_id(n) + fixed + any; }
+int get_id(int *id) { if (closed()) return -1; *id = 1; return 0; }
+int set_id(int *id) { *id = 1; return 0; }
+void enter(struct node *n) { pthread_mutex_lock(&n->lock); }
+void guarded(struct node *n) { pthread_mutex_lock(&n->lock); pthread_mutex_unlock(&n->lock); }
+`
+
+func TestDeeds(t *testing.T) {
+	view := link(tree).From("app/main.c")
+	for name, want := range map[string]struct{ has, lacks csyntax.Deeds }{
+		"allocate":  {csyntax.ReturnsFresh, csyntax.ReturnsNull | csyntax.NeverReturns},
+		"fail_hard": {csyntax.NeverReturns, 0},
+		"node_new":  {csyntax.ReturnsFresh, csyntax.ReturnsNull | csyntax.IsOpen},
+		"node_find": {csyntax.ReturnsNull | csyntax.IsPublic, csyntax.ReturnsFresh},
+		"node_next": {csyntax.ReturnsField, csyntax.ReturnsNull},
+		"node_get":  {csyntax.CountsUp, 0},
+		"node_id":   {csyntax.IsPublic | csyntax.IsCalled, csyntax.ReturnsSame},
+		"set_id":    {csyntax.ReturnsSame, 0},
+		"get_id":    {0, csyntax.ReturnsSame},
+		"enter":     {csyntax.TakesLock, 0},
+		"guarded":   {0, csyntax.TakesLock | csyntax.DropsLock},
+		"spare":     {csyntax.IsUnused, 0},
+		"REQUIRE":   {csyntax.IsMacro | csyntax.Jumps, 0},
+		"ADVANCE":   {csyntax.IsMacro, csyntax.Jumps | csyntax.AssignsOther},
+	} {
+		if got := view.Summary(name).Does; got&want.has != want.has || got.Has(want.lacks) {
+			t.Errorf("%s does %b; want all of %b and none of %b", name, got, want.has, want.lacks)
+		}
+	}
+	if !view.NoReturn("stop") || view.NoReturn("node_id") {
+		t.Error("stop, and only stop, is declared not to return")
+	}
+}
+
+func TestParameters(t *testing.T) {
+	p := link(tree)
+	of := p.From("app/main.c").Summary
+	for what, c := range map[string]struct{ got, want csyntax.Params }{
+		"node_free frees":            {of("node_free").Frees, 1},
+		"node_free touches":          {of("node_free").Touches, 1},
+		"node_free follows":          {of("node_free").Follows, 0},
+		"node_free gets null":        {of("node_free").GetsNull, 1},
+		"node_put frees":             {of("node_put").Frees, 0},
+		"node_put drops":             {of("node_put").Drops, 1},
+		"pick follows":               {of("pick").Follows, 1},
+		"pick gets null":             {of("pick").GetsNull, 0},
+		"pick gets anything":         {of("pick").GetsAny, 0b101},
+		"allocate is sized by":       {of("allocate").Sizes, 1},
+		"get_id skips":               {of("get_id").Skips, 1},
+		"get_id sets":                {of("get_id").Sets, 0},
+		"set_id sets":                {of("set_id").Sets, 1},
+		"REQUIRE rejects":            {of("REQUIRE").Rejects, 1},
+		"ADVANCE assigns":            {of("ADVANCE").Assigns, 1},
+		"the app's helper frees":     {of("helper").Frees, 1},
+		"the library's helper frees": {p.From("lib/node.c").Summary("helper").Frees, 0},
+	} {
+		if c.got != c.want {
+			t.Errorf("%s %b, want %b", what, c.got, c.want)
+		}
+	}
+}
+
+func TestTypesAndConstants(t *testing.T) {
+	view := link(tree).From("lib/node.c")
+	if value, ok := view.Constant("SLOTS"); !ok || value != 8 {
+		t.Errorf("SLOTS is %d, %v", value, ok)
+	}
+	for _, want := range []csyntax.Member{
+		{Name: "all", Type: "struct node", Pointers: 2}, {Name: "id", Type: "unsigned long"}, {Name: "name", Type: "char", Array: true, Length: "SLOTS + 1 "},
+	} {
+		if got, _ := view.Type("node_t").Find(want.Name); got != want {
+			t.Errorf("got %+v, want %+v", got, want)
+		}
+	}
+	if _, ok := view.Type("struct node").Find("a"); ok {
+		t.Error("a union's member was taken for the structure's own")
+	}
+	if alias, _ := view.Type("handle").Alias(); alias.Type != "node_t" || alias.Pointers != 1 {
+		t.Errorf("handle is %+v", alias)
+	}
+}
+
+func TestTheNearestDefinitionCounts(t *testing.T) {
+	p := link(`
+-- a/x/use.c --
+-- a/y/drop.c --
+void drop(char *p) { free(p); }
+-- b/drop.c --
+void drop(char *p) { puts(p); }
+-- c/use.c --
+`)
+	if s := p.From("a/x/use.c").Summary("drop"); s == nil || s.Frees != 1 {
+		t.Errorf("from a/x: %+v", s)
+	}
+	if s := p.From("c/use.c").Summary("drop"); s != nil {
+		t.Errorf("two that differ are equally near, but got %+v", s)
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for _, file := range txtar.Parse([]byte(tree)).Files {
+		f.Add(string(file.Data))
+	}
+	f.Add("#define A(x) x->\n#define B(x) (x)(\nint f(a) { if (a) else *a->; for return ( ) ; x: goto")
+	f.Add("int f(void) {" + strings.Repeat("if (a) ", 1000) + "; }")
+	f.Fuzz(func(t *testing.T, text string) {
+		if program.OfFile(text).Bytes() != int64(len(text)) {
+			t.Error("the size is wrong")
+		}
+	})
+}

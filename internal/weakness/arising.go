@@ -1,0 +1,237 @@
+package weakness
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/flow"
+	"github.com/flawgraft/flawgraft/internal/idiom"
+)
+
+// chance is what speaks for a bad case arising in the program.
+type chance uint8
+
+const (
+	never    chance = iota // the tree shows nothing that leads to it
+	presumed               // only the code that handles it
+	shown                  // a call that can fail, a caller, or an input
+)
+
+// given returns the finding as the chance of its bad case leaves it. f may be nil.
+func (f *Finding) given(c chance) *Finding {
+	if f == nil || c == never {
+		return nil
+	}
+	f.Presumed = f.Presumed || c == presumed
+	return f
+}
+
+// isTrial reports whether the function is part of a test or an example, which gets only the inputs that it gives itself.
+func (j *Judge) isTrial() bool { return j.own != nil && j.own.Does.Has(csyntax.IsTrial) }
+
+func (j *Judge) place(parameter *csyntax.Variable) int { return int(parameter.Node.ID) - 1 }
+
+// getsAny reports whether a parameter may be given something other than the program's own constants.
+func (j *Judge) getsAny(parameter *csyntax.Variable) bool {
+	return j.own == nil || j.place(parameter) >= csyntax.MaxParams || j.own.GetsAny.Has(j.place(parameter))
+}
+
+// varies reports whether an expression depends on more than constants, those that the callers pass included.
+func (j *Judge) varies(n *node) bool {
+	return n != nil && j.has(n, func(m *node) bool {
+		if m.Kind != csyntax.Name || j.IsFixed(m) || m.Parent.Is(csyntax.Call, "strlen") && m.Parent.Kids[0] == m {
+			return false
+		}
+		if source := j.Source(m); source.Is(csyntax.Call, "strlen") && len(source.Kids) == 2 {
+			m = source.Kids[1]
+		}
+		path := j.PathOf(m)
+		if path == nil || path.Parent != nil || path.Variable == nil || !path.Variable.IsParam() || j.getsAny(path.Variable) || j.StepOf(m) == nil {
+			return true
+		}
+		defs, _ := j.Reaching(j.StepOf(m), path)
+		return len(defs) > 0
+	})
+}
+
+// arises says whether the case that a check kept out can come about.
+func (j *Judge) arises(c check, rule Rule) chance {
+	switch subject := c.bad.Left.Bare(); {
+	case isAssertion(c.test.Node.Statement()) || j.cannotFail(c.bad):
+		return never
+	case rule == Null && subject.Kind == csyntax.Call:
+		return j.nullChance(c.test, subject.Kids[1], true, 0)
+	case rule == Null && c.repair != nil && j.Scope.HasProgram() && j.PathOf(subject) != nil && !j.PathOf(subject).OnStack():
+		return shown // it is made on first use
+	case rule == Null || rule == ZeroDivisor:
+		return j.nullChance(c.test, subject, false, 0)
+	case rule == ErrorCheck || !j.Scope.HasProgram():
+		return shown
+	case !j.varies(c.bad.Left) && !j.varies(c.bad.Right):
+		return never
+	case c.test.Node.Statement().Kind.IsLoop() || j.isFromOutside(c.bad.Left) || j.isFromOutside(c.bad.Right):
+		return shown
+	case j.isTrial():
+		return never
+	}
+	return presumed
+}
+
+// isFromOutside reports whether a value is a count of arguments, or the result of a standard function that reads or measures.
+func (j *Judge) isFromOutside(value *node) bool {
+	return value != nil && j.has(value, func(n *node) bool {
+		if n.Kind == csyntax.Name && !j.IsFixed(n) && n.Text != "argc" {
+			if n = j.Source(n); n == nil {
+				return false
+			}
+		}
+		library := j.Callee(n).Library
+		return n.Text == "argc" || isByteSwap(n) || library != nil && !strings.Contains(library.Roles, "f") && !j.isTrial()
+	})
+}
+
+// isAssertion reports whether a guard only says that its case cannot happen.
+func isAssertion(guard *node) bool {
+	if guard.Kind != csyntax.If {
+		return false
+	}
+	return slices.ContainsFunc(guard.Kids[1].Statements(), func(statement *node) bool {
+		call := callIn(statement)
+		return call != nil && (impossibleWords.In(call.Text) && len(call.Kids) <= 2 || call.Text == "abort" && len(guard.Kids[1].Statements()) == 1)
+	}) || strings.HasPrefix(guard.Kids[0].Text, "WARN_ON")
+}
+
+var impossibleWords = idiom.NewVocabulary(`bug assert unreachable`)
+
+// cannotFail reports whether a relation is about a result that its function never gives.
+func (j *Judge) cannotFail(r *flow.Relation) bool {
+	call := r.Left.Bare()
+	if call.Kind != csyntax.Call {
+		call = j.Source(call)
+	}
+	if call == nil || !r.IsConstant {
+		return false
+	}
+	callee := j.Callee(call)
+	return callee.Does.Has(csyntax.ReturnsSame) && !r.Allows(int64(callee.Result)) ||
+		callee.Library != nil && strings.HasSuffix(callee.Library.Base, "printf") && callee.Library.Roles[0] == 'w' && !r.Allows(1) && r.Value <= 0
+}
+
+// nullChance says whether a value can be null or zero at a step, or else an error pointer.
+func (j *Judge) nullChance(at *flow.Step, value *node, isError bool, copies int) chance {
+	const maxCopies = 3
+	value = value.Bare()
+	path := j.PathOf(value)
+	switch callee := j.Callee(value); {
+	case value.Is(csyntax.Assign, "="):
+		return j.nullChance(at, value.Kids[1], isError, copies)
+	case j.IsFixed(value):
+		return shown
+	case value.Kind == csyntax.Call && callee.Defined && !isError && j.typeOf(j.PathOf(value.Outer().Parent)).scalar().Bits == 0:
+		if callee.Does.Has(csyntax.ReturnsNull) {
+			return shown
+		}
+		return never
+	case value.Kind == csyntax.Call && (callee.Library != nil || !callee.Traits.Has(idiom.Pure)):
+		return shown
+	case path == nil || at == nil || copies > maxCopies:
+		return presumed
+	}
+	defs, fromEntry := j.Reaching(at, path)
+	best := never
+	for _, def := range defs {
+		switch {
+		case def.Path != path:
+			fromEntry = true
+		case def.Kind == flow.Assigned:
+			best = max(best, j.nullChance(j.StepOf(def.Node), def.Value, isError, copies+1))
+		case def.Kind != flow.Declared:
+			best = max(best, presumed)
+		}
+	}
+	if fromEntry {
+		best = max(best, j.entryChance(path, isError))
+	}
+	return best
+}
+
+// linkWords name the fields that are null where a list or a tree ends.
+var linkWords = idiom.NewVocabulary(`next prev previous left right child children head tail first last sibling`)
+
+// tellingBytes is the size from which a tree's silence about a field means something.
+const tellingBytes = 8 << 10
+
+// entryChance says whether the rest of the program can hand the function a place that holds null or zero.
+func (j *Judge) entryChance(path *flow.Path, isError bool) chance {
+	v := path.Variable
+	switch {
+	case !j.Scope.HasProgram():
+		return presumed
+	case path.Parent == nil && v != nil && v.IsParam():
+		if j.own != nil && j.own.GetsNull.Has(j.place(v)) && !isError {
+			return shown
+		}
+		if j.own != nil && (j.own.Does.Has(csyntax.IsPublic) || j.typeOf(path).scalar().Bits > 0 && j.getsAny(v)) {
+			return presumed
+		}
+	case j.Scope.Program.Bytes() < tellingBytes:
+		return presumed
+	case path.Kind == csyntax.Arrow || path.Kind == csyntax.Dot:
+		words := idiom.Words(path.Name)
+		if len(words) > 0 && linkWords[words[len(words)-1]] && !j.isTrial() {
+			return shown
+		}
+		if use := j.Scope.FieldUse(path.Name); use.Cleared && use.Checkers > 1 && !j.isTrial() {
+			return presumed
+		}
+	case path.Kind == csyntax.Index && !j.isTrial():
+		return presumed
+	}
+	return never
+}
+
+// ifReached drops a finding, which may be nil, if the edit lies in code that the program never runs.
+func (j *Judge) ifReached(finding *Finding) *Finding {
+	const maxBranches = 8
+	if finding == nil || j.own != nil && j.own.Does.Has(csyntax.IsUnused) {
+		return nil
+	}
+	branches := 0
+	for n := j.edit.Node; n.Parent != nil && branches < maxBranches && finding != nil; n = n.Parent {
+		if guard := n.Parent; guard.Kind == csyntax.If && n.Role != csyntax.RoleCond {
+			finding, branches = finding.given(j.outcomeChance(guard.Kids[0], n.Role == csyntax.RoleBody)), branches+1
+			if n.Role == csyntax.RoleBody && isAssertion(guard) {
+				return nil
+			}
+		}
+	}
+	return finding
+}
+
+// outcomeChance says whether a condition can have an outcome.
+func (j *Judge) outcomeChance(n *node, outcome bool) chance {
+	switch n = n.Bare(); {
+	case n.Is(csyntax.Unary, "!"):
+		return j.outcomeChance(n.Kids[0], !outcome)
+	case n.IsLogical() && n.Len() > maxGuardTokens:
+		return shown
+	case n.IsLogical() && (n.Text == "&&") == outcome:
+		return min(j.outcomeChance(n.Kids[0], outcome), j.outcomeChance(n.Kids[1], outcome))
+	case n.IsLogical():
+		return max(j.outcomeChance(n.Kids[0], outcome), j.outcomeChance(n.Kids[1], outcome))
+	}
+	test, r := j.StepOf(n), j.relation(n, outcome)
+	switch {
+	case !j.Reachable(test):
+		return shown
+	case j.cannotFail(r):
+		return never
+	case r.IsZero() && j.Scope.HasProgram() && j.typeOf(j.PathOf(r.Left)).isPointer():
+		if chance := j.nullChance(test, r.Left, false, 0); chance != never || j.PathOf(r.Left).Parent == nil {
+			return chance
+		}
+		return presumed
+	}
+	return shown
+}

@@ -1,0 +1,188 @@
+package weakness
+
+import (
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/edit"
+	"github.com/flawgraft/flawgraft/internal/flow"
+	"github.com/flawgraft/flawgraft/internal/idiom"
+)
+
+// offering takes an edit with its harm, and drops one that has none.
+type offering func(*edit.Edit, *Finding)
+
+// Offers calls visit with the harmful edits that only the flow can find: each undoes a common kind of fix, and
+// needs more of the function than the node that it changes. They are rewrites without a template.
+func (j *Judge) Offers(visit func(*edit.Edit, *Finding)) {
+	if j.Damaged {
+		return
+	}
+	offer := func(e *edit.Edit, finding *Finding) {
+		if finding = j.ifReached(finding); finding != nil {
+			visit(e, finding)
+		}
+	}
+	var place edit.Edit
+	for _, n := range j.Nodes[j.Body.ID:] {
+		place, j.edit = edit.Edit{Kind: edit.Rewrite, Node: n}, &place
+		switch n.Kind {
+		case csyntax.Goto:
+			j.offerSkippedCleanUp(n, offer)
+		case csyntax.ExprStmt:
+			j.offerEarlyFree(n, offer)
+		case csyntax.If:
+			j.offerBrokenGuard(n, offer)
+		case csyntax.MacroLoop:
+			j.offerUnsafeLoop(n, offer)
+		case csyntax.Declaration:
+			j.offerStackAddress(n, offer)
+		case csyntax.Declarator:
+			j.offerShorterArray(n, offer)
+			j.offerNoSentinel(n, offer)
+		case csyntax.Call:
+			if j.Callee(n).Traits.Has(idiom.Allocates) && j.Reachable(j.StepOf(n)) {
+				j.offerPointerSize(n, offer)
+				j.offerPlainAllocator(n, offer)
+			} else if flow.IsElementCount(n) {
+				j.offerBytesForCount(n, offer)
+			}
+		default:
+		}
+	}
+}
+
+// rewrite makes the edit that puts pieces in place of a node, and judges that edit from here on.
+func (j *Judge) rewrite(n *node, with ...edit.Piece) *edit.Edit {
+	j.edit = &edit.Edit{Kind: edit.Rewrite, Node: n, With: with}
+	return j.edit
+}
+
+func from(n *node) edit.Piece { return edit.Piece{From: n.Span} }
+
+func deletionOf(statement *node) edit.Edit {
+	return edit.Edit{Kind: edit.DeleteStatements, Node: statement, Removed: []*node{statement}}
+}
+
+// lineBreak is the white space that puts a statement on a line of its own, like the one that n has.
+func (j *Judge) lineBreak(n *node) edit.Piece {
+	gap := j.Function.Source[j.Tokens[n.First-1].End():j.Tokens[n.First].Start]
+	at := strings.LastIndexByte(gap, '\n')
+	if at < 0 || strings.TrimSpace(gap[at:]) != "" {
+		return edit.Piece{Text: " "}
+	}
+	if at > 0 && gap[at-1] == '\r' {
+		at--
+	}
+	return edit.Piece{Text: gap[at:]}
+}
+
+// offerBrokenGuard leaves a check in place but useless: with && for its ||, or about the pointer that was checked before.
+func (j *Judge) offerBrokenGuard(guard *node, offer offering) {
+	if len(guard.Kids) != 2 || !j.Reachable(j.Before(guard)) || !idiom.Leaves(j.Function, guard.Kids[1]) {
+		return
+	}
+	condition := guard.Kids[0].Bare()
+	if condition.Is(csyntax.Binary, "||") && !condition.Kids[0].Bare().IsLogical() && !condition.Kids[1].Bare().IsLogical() {
+		// With &&, either bad case gets through as long as it comes alone.
+		left, right := condition.Kids[0], condition.Kids[1]
+		e := j.rewrite(condition, from(left), j.respelled(left.End, right.First, "&&"), from(right))
+		if idiom.IsPure(j.Function, right) && j.RelationOf(left).IsZero() && j.RelationOf(right).IsZero() {
+			if finding := j.lifted(lift{condition: left, rejects: j.isRejection(guard)}); finding != nil && finding.Rule == Null {
+				offer(e, finding.because("is no longer enough by itself"))
+			}
+		}
+		return
+	}
+	r, test := j.RelationOf(condition), j.StepOf(condition)
+	if condition.Is(csyntax.Unary, "!") {
+		test = j.StepOf(condition.Kids[0].Bare())
+	}
+	if test == nil || !r.IsZero() || j.PathOf(r.Left) == nil || r.Left.Bare().Kind == csyntax.Assign {
+		return
+	}
+	finding := j.removedGuard(guard)
+	if finding == nil || finding.Rule != Null {
+		return
+	}
+	for fact := range j.Holding(test).All() {
+		other := fact.Left.Bare()
+		if fact.Negated().IsZero() && other.Kind != csyntax.Assign && j.areAlike(other, r.Left.Bare()) && j.isInScope(other, guard) {
+			offer(j.rewrite(r.Left, from(other)), finding.because("now tests another pointer"))
+			return
+		}
+	}
+}
+
+// respelled is the operator between two operands with another spelling and the same layout.
+func (j *Judge) respelled(first, end int, operator string) edit.Piece {
+	before, after := j.Function.Source[j.Tokens[first-1].End():j.Tokens[first].Start], j.Function.Source[j.Tokens[first].End():j.Tokens[end].Start]
+	return edit.Literal(before + operator + after)
+}
+
+// areAlike reports whether two pointers came from calls of one function, so that the check of one was copied for the other.
+func (j *Judge) areAlike(a, b *node) bool {
+	if j.PathOf(a) == nil || j.PathOf(a) == j.PathOf(b) {
+		return false
+	}
+	one, other := j.Source(a), j.Source(b)
+	return one != nil && one.Kind == csyntax.Call && other.Is(csyntax.Call, one.Text)
+}
+
+// isInScope reports whether an expression means the same in a statement as where it stands.
+func (j *Judge) isInScope(expression, statement *node) bool {
+	return !j.has(expression, func(n *node) bool {
+		v := j.Variable(n.Text)
+		return n.Kind == csyntax.Name && v != nil && !v.IsParam() &&
+			(v.Shadowed || v.Node.First > statement.First || !v.Node.Parent.Parent.Contains(statement.Span))
+	})
+}
+
+// offerPlainAllocator swaps a project's own clearing allocator for its plain twin.
+func (j *Judge) offerPlainAllocator(call *node, offer offering) {
+	callee := j.Callee(call)
+	if !callee.Traits.Has(idiom.Zeroes) || callee.Library != nil || call.Kids[0].Kind != csyntax.Name {
+		return
+	}
+	plain := strings.NewReplacer("calloc", "malloc", "zalloc", "malloc").Replace(call.Text)
+	twin := j.Scope.Summary(plain)
+	if plain == call.Text || twin == nil {
+		return
+	}
+	rest := csyntax.Span{First: call.Kids[0].End + 1, End: call.End}
+	switch {
+	case strings.Contains(call.Text, "zalloc") && (twin.Sizes == callee.Sizes && twin.Sizes != 0 || strings.HasSuffix(plain, "kmalloc")):
+	case len(call.Kids) == 3 && call.Kids[1].Is(csyntax.Number, "1") && strings.Contains(call.Text, "calloc") && twin.Sizes <= 1:
+		rest.First = call.Kids[2].First
+	default:
+		return
+	}
+	e := j.rewrite(call, edit.Literal(plain+j.Text(csyntax.Span{First: call.Kids[0].First, End: call.Kids[0].End + 1})[len(call.Text):]), edit.Piece{From: rest})
+	offer(e, j.unclearedAllocation(callChange{call: call, was: callee, now: idiom.Of(plain)}))
+}
+
+// storeOf returns the assignment or the declarator that takes a call's result, or nil.
+func (j *Judge) storeOf(call *node) *node {
+	if store := call.Outer().Parent; (store.Is(csyntax.Assign, "=") || store.Kind == csyntax.Declarator) && j.PathOf(store) != nil {
+		return store
+	}
+	return nil
+}
+
+// afterStore searches on from a store, taking it that the pointer that was stored is valid.
+func (j *Judge) afterStore(store *node, visit func(*flow.Step) (*Finding, bool)) *Finding {
+	own := j.StepOf(store)
+	if own == nil {
+		return nil
+	}
+	facts, start := j.With(j.Past(j.Holding(own), own), j.Relate(store, flow.Less|flow.Greater, nil)), own
+	for branch, next := range own.Next {
+		if r := j.Relation(flow.Edge{From: own, Branch: branch}); r == nil || j.Possible(facts, r) {
+			start = next
+		}
+	}
+	if start == own {
+		return nil
+	}
+	return j.seek(start, facts, visit)
+}

@@ -1,0 +1,147 @@
+package weakness
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/edit"
+	"github.com/flawgraft/flawgraft/internal/flow"
+	"github.com/flawgraft/flawgraft/internal/idiom"
+)
+
+// swapped handles two statements that changed places: earlier now runs after later.
+func (j *Judge) swapped(earlier, later *node) *Finding {
+	if !j.Reachable(j.Before(later)) || len(earlier.Kids) == 0 || len(later.Kids) == 0 {
+		return nil
+	}
+	if earlier.Kind == csyntax.If {
+		return j.checkedTooLate(earlier, later)
+	}
+	if lock := callIn(earlier); lock != nil && j.Callee(lock).Traits.Has(idiom.Locks) && later.Kind == csyntax.ExprStmt {
+		return j.movedBeforeLock(later.Kids[0], lock)
+	}
+	call := callIn(later)
+	if call != nil && j.Callee(call).Traits.Has(idiom.Unlocks) {
+		return j.movedOutOfLock(earlier.Kids[len(earlier.Kids)-1], call)
+	}
+	return j.freedTooEarly(earlier, call)
+}
+
+// checkedTooLate handles a guard that now follows the statement that it protected.
+func (j *Judge) checkedTooLate(guard, use *node) *Finding {
+	if len(guard.Kids) != 2 || use.Kind != csyntax.ExprStmt || !idiom.IsPure(j.Function, guard.Kids[0]) {
+		return nil
+	}
+	finding := j.removedGuard(guard)
+	if finding == nil || finding.Token < use.First || finding.Token >= use.End || !slices.Contains([]Rule{Null, UpperBound, LowerBound, ShortInput, ZeroDivisor}, finding.Rule) {
+		return nil
+	}
+	return finding.because("now comes after it")
+}
+
+// freedTooEarly handles a call, which may be nil, that now comes before a statement.
+func (j *Judge) freedTooEarly(statement, call *node) *Finding {
+	pointer := j.destroyed(call)
+	if pointer == nil || len(statement.Kids) == 0 {
+		return nil
+	}
+	path, work := j.PathOf(pointer), statement.Kids[len(statement.Kids)-1] // an expression, or a declaration's last declarator
+	if statement.Kind == csyntax.If {
+		for work = statement.Kids[0].Bare(); work.IsLogical() || work.Is(csyntax.Unary, "!"); {
+			work = work.Kids[0].Bare()
+		}
+	}
+	moved := j.StepOf(work)
+	if moved == nil || moved.DefOf(path) != nil || path.Variable != nil && statement.Contains(path.Variable.Node.Span) {
+		return nil
+	}
+	use := j.touch(moved, aliases{path})
+	if use == nil && work.Kind == csyntax.Call && j.Callee(work).Library != nil {
+		if format := j.Callee(work).Library.Arg(work, "f"); format != nil && j.among(j.printedStrings(work, format), pointer) {
+			use = work
+		}
+	}
+	if use == nil {
+		return nil
+	}
+	return found(FreeOrder, []int{416}, use, "%s uses freed memory: it now comes after %s.", use, call)
+}
+
+// maxMove is the most statements that a free is moved over.
+const maxMove = 4
+
+// offerEarlyFree moves a free up to before the last use of what it frees.
+func (j *Judge) offerEarlyFree(free *node, offer offering) {
+	call := callIn(free)
+	pointer := j.destroyed(call)
+	if pointer == nil || free.Parent.Kind != csyntax.Block {
+		return
+	}
+	path := j.PathOf(pointer)
+	for by := 1; by <= maxMove; by++ {
+		use := free.Sibling(-by)
+		if use == nil || use.Kind != csyntax.ExprStmt && use.Kind != csyntax.If || use.Len() > maxGuardTokens/3 {
+			return
+		}
+		if j.has(use, func(n *node) bool { return n.Kind == csyntax.Name && j.PathOf(n) == path.Root() }) {
+			if by > 1 || use.Kind == csyntax.If { // neighbours change places anyway
+				e := j.rewrite(use, from(free), j.lineBreak(use), from(use))
+				e.Also = []edit.Edit{deletionOf(free)}
+				offer(e, j.freedTooEarly(use, call))
+			}
+			return
+		}
+	}
+}
+
+// offerUnsafeLoop makes list_for_each_safe and its like plain, where the body frees the element.
+func (j *Judge) offerUnsafeLoop(loop *node, offer offering) {
+	call, body := loop.Kids[0], loop.Kids[1]
+	plain := strings.NewReplacer("_safe", "", "_SAFE", "").Replace(call.Text)
+	if call.Kind != csyntax.Call || plain == call.Text || len(call.Kids) < 4 || !j.Reachable(j.StepOf(call)) ||
+		j.Scope.Summary(plain) == nil && !strings.HasPrefix(plain, "list_for_each") && !strings.HasSuffix(plain, "_FOREACH") {
+		return
+	}
+	spare, before := call.Kids[2], call.Kids[1] // as Linux has it; BSD puts it last
+	if csyntax.IsUpper(plain) && !strings.HasPrefix(plain, "DL_") && !strings.HasPrefix(plain, "LL_") {
+		spare, before = call.Kids[len(call.Kids)-1], call.Kids[len(call.Kids)-2]
+	}
+	element := j.PathOf(call.Kids[1])
+	if j.localVariable(spare) == nil || element == nil || j.has(body, func(n *node) bool { return j.PathOf(n) == j.PathOf(spare) }) ||
+		len(j.Variable(spare.Text).Node.Kids) > 0 && !j.IsFixed(j.Variable(spare.Text).Node.Kids[0]) {
+		return
+	}
+	e := j.rewrite(call, edit.Literal(plain), edit.Piece{From: csyntax.Span{First: call.Kids[0].End, End: before.End}})
+	e.With = append(e.With, edit.Piece{From: csyntax.Span{First: spare.End, End: call.End}})
+	for _, n := range j.within(body) {
+		if pointer := j.destroyed(n); pointer != nil && j.PathOf(pointer) == element && j.Reachable(j.StepOf(n)) {
+			offer(e, j.seekAfter(n, func(s *flow.Step) (*Finding, bool) {
+				if s.Node == call {
+					return found(FreeOrder, []int{416}, n, "The loop now takes the next element from the one that %s has freed.", n), false
+				}
+				return nil, s.DefOf(element) == nil && (s.Node == nil || body.Contains(s.Node.Span)) && s != j.After(loop)
+			}))
+			return
+		}
+	}
+}
+
+// offerStackAddress takes "static" from a local array that the function returns.
+func (j *Judge) offerStackAddress(declaration *node, offer offering) {
+	specifiers := declaration.Kids[0]
+	if j.Tokens[specifiers.First].Text != "static" || len(declaration.Kids) != 2 || specifiers.Len() < 2 {
+		return
+	}
+	v := j.Variable(declaration.Kids[1].Text)
+	if v == nil || !v.Array || v.Shadowed || len(v.Node.Kids) > 0 {
+		return
+	}
+	e := j.rewrite(specifiers, edit.Piece{From: csyntax.Span{First: specifiers.First + 1, End: specifiers.End}})
+	for _, n := range j.within(j.Body) {
+		if n.Kind == csyntax.Return && len(n.Kids) == 1 && n.Kids[0].Bare().Is(csyntax.Name, v.Name) && j.Reachable(j.StepOf(n)) {
+			offer(e, found(StackAddress, []int{562}, n, "%s gives the caller an array that ends with the call: it is no longer static.", n))
+			return
+		}
+	}
+}

@@ -1,0 +1,224 @@
+package weakness
+
+import (
+	"math/bits"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/edit"
+	"github.com/flawgraft/flawgraft/internal/flow"
+	"github.com/flawgraft/flawgraft/internal/idiom"
+)
+
+// objectSize returns the sizeof that is the whole size of an allocation, or nil.
+func (j *Judge) objectSize(call *node) (size *node) {
+	callee := j.Callee(call)
+	if callee.Traits.Has(idiom.Grows) || callee.Sizes == 0 && !allocatorWords.In(call.Text) {
+		return nil
+	}
+	for place, arg := range call.Args() {
+		switch {
+		case arg.Kind == csyntax.Sizeof && size == nil:
+			size = arg
+		case arg.Is(csyntax.Number, "1"):
+		case callee.Sizes.Has(place) || callee.Sizes == 0 && !csyntax.IsUpper(arg.Text) && j.typeOf(j.PathOf(arg)).scalar().Bits > 0:
+			return nil
+		}
+	}
+	if size == nil || bits.OnesCount8(uint8(callee.Sizes)) > 0 && !callee.Sizes.Has(slices.Index(call.Args(), size)) {
+		return nil
+	}
+	return size
+}
+
+// offerPointerSize allocates the size of the pointer in place of that of the structure.
+func (j *Judge) offerPointerSize(call *node, offer offering) {
+	size, store := j.objectSize(call), j.storeOf(call)
+	if size == nil || store == nil {
+		return
+	}
+	path := j.PathOf(store)
+	object := j.typeOf(path).element()
+	if object.structure() == "" || j.Tokens[size.End-1].Text != ")" || j.Tokens[size.First+1].Text != "(" || j.leastBytes(object, 2) <= pointerBytes {
+		return
+	}
+	pointer := edit.Literal(path.Name)
+	if store.Kind == csyntax.Assign {
+		pointer = from(store.Kids[0])
+	}
+	e := j.rewrite(size, edit.Piece{From: csyntax.Span{First: size.First, End: size.First + 2}}, pointer, edit.Piece{From: csyntax.Span{First: size.End - 1, End: size.End}})
+	const tooSmall = ": %s now gets only the size of a pointer."
+	var handedOn *node
+	finding := j.afterStore(store, func(s *flow.Step) (*Finding, bool) {
+		for _, a := range j.accesses(s) {
+			if a.writes && j.PathOf(a.buffer) == path && (a.node.Kind == csyntax.Unary || a.size != nil && j.Equal(a.size, size) ||
+				a.node.Kind == csyntax.Arrow && j.offsetOf(object.members, a.node.Text) >= pointerBytes) {
+				return found(WrongSize, []int{787, 131}, a.node, "%s writes past the end"+tooSmall, a.node, call.Kids[0]), false
+			}
+		}
+		if handedOn == nil && (j.keeps(s, path) != nil || j.touch(s, aliases{path}) != nil && j.release(s, aliases{path}) == nil) {
+			handedOn = s.Node
+		}
+		return nil, s.DefOf(path) == nil
+	})
+	// Of a structure several times that size, some part beyond the first is used sooner or later.
+	if finding == nil && handedOn != nil && j.leastBytes(object, 2) > 2*pointerBytes {
+		finding = found(WrongSize, []int{131, 787}, handedOn, "%s takes the block for a whole structure"+tooSmall, handedOn, call.Kids[0])
+	}
+	offer(e, finding)
+}
+
+// offsetOf is an offset that a member is sure to reach, up to the size of a pointer. It is 0 for an unknown member.
+func (j *Judge) offsetOf(members csyntax.Members, name string) (offset int64) {
+	if _, ok := members.Find(name); !ok {
+		return 0
+	}
+	for member := range members.All() {
+		if member.Name == name || offset >= pointerBytes {
+			break
+		}
+		offset += j.leastBytes(j.resolved(member), 1)
+	}
+	return offset
+}
+
+// droppedElementSize handles malloc(n * sizeof *p) that becomes malloc(n).
+func (j *Judge) droppedElementSize(product, count *node) *Finding {
+	call := product.Outer().Parent
+	if !j.Callee(call).Traits.Has(idiom.Allocates) || !j.Callee(call).Sizes.Has(slices.Index(call.Args(), product.Outer())) || j.IsFixed(count) ||
+		!slices.ContainsFunc(product.Kids, func(n *node) bool { return n.Kind == csyntax.Sizeof }) || j.storeOf(call) == nil {
+		return nil
+	}
+	store := j.storeOf(call)
+	path := j.PathOf(store)
+	if j.leastBytes(j.typeOf(path).element(), 1) < 2 {
+		return nil
+	}
+	return j.afterStore(store, func(s *flow.Step) (*Finding, bool) {
+		for _, a := range j.accesses(s) {
+			if a.writes && j.PathOf(a.buffer) == path && (a.offset != nil && !j.IsFixed(a.offset) || a.size != nil && j.Equal(a.size, product)) {
+				return found(WrongSize, []int{787, 131}, a.node, "%s writes past the end: the buffer now has %s bytes, not that many elements.", a.node, count), false
+			}
+		}
+		return nil, s.DefOf(path) == nil
+	})
+}
+
+// offerShorterArray takes one element from a local array whose last element is used.
+func (j *Judge) offerShorterArray(declarator *node, offer offering) {
+	v := j.Variable(declarator.Text)
+	if v == nil || !v.Array || v.Shadowed || len(declarator.Kids) > 0 && declarator.Kids[0].Len() > 3 || v.Length.Len() == 0 {
+		return
+	}
+	length := j.TokensOf(v.Length)
+	with := []edit.Piece{{From: csyntax.Span{First: declarator.First, End: v.Length.First}}, {}, {From: csyntax.Span{First: v.Length.End, End: declarator.End}}}
+	count, isConstant := j.Scope.Evaluate(length)
+	var last []csyntax.Token // spells the last index
+	switch n := len(length); {
+	case n == 3 && length[1].Text == "+" && length[2].Text == "1":
+		last, with[1].From = length[:1], csyntax.Span{First: v.Length.First, End: v.Length.First + 1}
+	case n == 1 && length[0].Kind == csyntax.TokenNumber && isConstant && 2 < count && count <= maxShortened:
+		with[1] = edit.Literal(strconv.FormatInt(count-1, 10))
+	default:
+		return
+	}
+	e, path := j.rewrite(declarator, with...), j.PathOf(declarator)
+	is := func(n *node, tokens []csyntax.Token, value int64) bool {
+		own, ok := j.Constant(n)
+		return csyntax.SameTokens(j.TokensOf(n.Bare().Span), tokens) || ok && isConstant && own == value
+	}
+	for _, n := range j.within(j.Body) {
+		if n.Kind != csyntax.Name || j.PathOf(n) != path || !j.Reachable(j.StepOf(n)) {
+			continue
+		}
+		user := n.Outer().Parent
+		a := access{node: user}
+		switch call, place := j.givenAddress(n); {
+		case user.Kind == csyntax.Index && is(user.Kids[1], last, count-1) && !flow.IsAddressed(user) && j.touchesMemory(user):
+			a.writes = j.isStoredTo(user)
+		case call == nil:
+			continue
+		case j.Callee(call).Library != nil:
+			library := j.Callee(call).Library
+			if size := library.Arg(call, "n"); size == nil || !is(size, length, count) || !fullCopies[library.Base] {
+				continue
+			}
+			a.node, a.writes = call, library.Role(call, call.Args()[place]) == 'w'
+		case last != nil && strings.HasSuffix(last[0].Text, "MAX") && v.Pointers > 0 && place+2 < len(call.Kids) && is(call.Kids[place+2], last, count-1):
+			a.node, a.writes = call, true // a table of attributes, with the highest that may occur
+		default:
+			continue
+		}
+		offer(e, found(WrongSize, []int{a.cwe(), 193}, a.node, "%s runs past the end of %s, which is now one element shorter.", a.node, n))
+		return
+	}
+}
+
+// maxShortened is the longest array whose literal length is cut: beyond it, one less than a round number gives itself away.
+const maxShortened = 20
+
+// fullCopies hold the functions that touch all the bytes that their size covers.
+var fullCopies = idiom.NewVocabulary(`memcpy memmove memset strncpy bzero copy_from_user copy_to_user write fwrite read fread`)
+
+// offerBytesForCount passes an array's size in bytes where its number of elements belongs.
+func (j *Judge) offerBytesForCount(count *node, offer offering) {
+	call, array := count.Parent, count.Kids[1]
+	if call.Kind != csyntax.Call || j.Callee(call).Library != nil || j.Callee(call).Traits.Has(idiom.Pure|idiom.Logs|idiom.Allocates) ||
+		!j.among(call.Args(), array) || !j.typeOf(j.PathOf(array)).isArray || !j.Reachable(j.StepOf(call)) {
+		return
+	}
+	if element := j.typeOf(j.PathOf(array)).element(); element.pointers == 0 && element.base.Bits <= 8 && !strings.HasPrefix(element.name, "struct") {
+		return
+	}
+	finding := found(WrongSize, []int{125, 131}, call, "%s is now told of several times more elements than %s has: it gets their size in bytes.", call.Kids[0], array)
+	if v := j.PathOf(array).Variable; j.PathOf(array).Parent != nil || v != nil && len(v.Node.Kids) == 0 {
+		finding.CWE[0], finding.Presumed = 787, true // room to fill, which may never be used up
+	}
+	// A call that answers may be a search, which a test only makes for what is there.
+	if isSearch := call.Outer().Parent.Kind != csyntax.ExprStmt; isSearch && j.isTrial() {
+		return
+	} else if isSearch && searchWords.In(call.Text) {
+		finding.Presumed = true
+	}
+	offer(j.rewrite(count, edit.Literal("sizeof"), edit.Piece{From: csyntax.Span{First: count.Kids[0].End, End: count.End}}), finding)
+}
+
+var (
+	searchWords = idiom.NewVocabulary(`find match lookup search get closest`)
+	roomWords   = idiom.NewVocabulary(`grow ensure reserve expand enlarge`)
+)
+
+func (j *Judge) removedGrowth(call *node) *Finding {
+	if own := j.StepOf(call); len(own.Next) == 1 {
+		return j.withoutGrowth(call, own.Next[0])
+	}
+	return nil
+}
+
+// withoutGrowth searches from a step for a write at a variable place into the buffer that a call no longer enlarges.
+func (j *Judge) withoutGrowth(call *node, resume *flow.Step) *Finding {
+	if len(call.Kids) < 2 || !roomWords.In(call.Text) || !j.Reachable(j.StepOf(call)) {
+		return nil
+	}
+	object := call.Kids[1].Bare()
+	if object.Is(csyntax.Unary, "&") {
+		object = object.Kids[0]
+	}
+	owner := j.PathOf(object)
+	if owner == nil {
+		return nil
+	}
+	return j.seek(resume, nil, func(s *flow.Step) (*Finding, bool) {
+		for _, a := range j.accesses(s) {
+			b := j.bufferOf(a.buffer)
+			if a.writes && !b.isArray && b.path != owner && b.path.Within(owner) && (a.offset != nil && !j.IsFixed(a.offset) || a.size != nil) {
+				return found(UpperBound, []int{787}, a.node, "%s can run past the end of its buffer: %s is gone.", a.node, call), false
+			}
+		}
+		return nil, !slices.ContainsFunc(s.Nodes, func(n *node) bool {
+			return n.Kind == csyntax.Call && (roomWords.In(n.Text) || j.Callee(n).Traits.Has(idiom.Grows))
+		})
+	})
+}

@@ -39,7 +39,10 @@ func (j *Judge) released(call *node) (objects []*node) {
 }
 
 func (j *Judge) removedRelease(call *node) *Finding {
-	if j.Name == "main" {
+	// A function that has lost its only work is no flaw that anyone writes.
+	if j.Name == "main" || !j.has(j.Body, func(n *node) bool {
+		return n != call && (n.Kind == csyntax.Call && !n.IsWrapper() || n.Kind == csyntax.Assign || n.Kind == csyntax.Return && len(n.Kids) > 0)
+	}) {
 		return nil
 	}
 	own := j.StepOf(call)

@@ -30,6 +30,7 @@ type generateOptions struct {
 	MinEvidence string   `json:"min_evidence"`
 	CWE         []string `json:"cwe,omitempty"`
 	Exclude     []string `json:"exclude,omitempty"`
+	Decoys      bool     `json:"decoys,omitempty"`
 }
 
 // manifest describes a folder of samples.
@@ -91,6 +92,7 @@ Without it, each sample is printed as a diff with its reason.`,
 	flags.StringVar(&f.MinEvidence, "min-evidence", "flow", "flow, or none to rank every edit, harmful or not")
 	flags.StringSliceVar(&f.CWE, "cwe", nil, "make only these `WEAKNESSES`, such as 476,CWE-787")
 	flags.StringArrayVar(&f.Exclude, "exclude", nil, "skip the functions of this `DATASET` and near copies of them, or the ids in this list; may be repeated")
+	flags.BoolVar(&f.Decoys, "decoys", false, "also write decoys.jsonl: for each sample a harmless edit of the same function, as near as can be in kind and size")
 	flags.StringVar(&f.model, "model", "", "model `FILE` from train (default: the embedded one)")
 	flags.IntVar(&f.jobs, "jobs", 0, "number of workers, which does not change the output (default: one a core)")
 	flags.BoolVar(&f.force, "force", false, "replace an earlier output")
@@ -105,6 +107,9 @@ func (f *generateFlags) options(cmd *cobra.Command) (o generate.Options, err err
 	}
 	if o.Jobs = f.jobs; f.jobs < 0 {
 		return o, usageError{errors.New("--jobs cannot be negative")}
+	}
+	if o.Decoys = f.Decoys; f.Decoys && f.output == "" {
+		return o, usageError{errors.New("--decoys needs -o: decoys go to a file of their own")}
 	}
 	if o.Editor, err = registry.Open(f.model); err != nil {
 		return o, err
@@ -129,7 +134,7 @@ func (f *generateFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	if f.output == "" {
-		summary, err := f.stream(cmd, options, cmd.OutOrStdout(), io.Discard)
+		summary, err := f.stream(cmd, options, cmd.OutOrStdout(), io.Discard, io.Discard)
 		if err == nil {
 			printSummary(cmd.ErrOrStderr(), summary)
 		}
@@ -148,8 +153,14 @@ func (f *generateFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	decoys := io.Discard
+	if f.Decoys {
+		if decoys, err = folder.Create(dataset.DecoysFile); err != nil {
+			return err
+		}
+	}
 	m := manifest{Format: samplesFormat, Program: "flawgraft " + version, Model: options.Editor.Info().Version(), Options: f.generateOptions}
-	if m.Summary, err = f.stream(cmd, options, samples, skipped); err != nil {
+	if m.Summary, err = f.stream(cmd, options, samples, skipped, decoys); err != nil {
 		return err
 	}
 	if err := cmp.Or(m.write(folder), f.storeReceipt(folder, m)); err != nil {
@@ -169,8 +180,8 @@ func (f *generateFlags) run(cmd *cobra.Command) error {
 // rendered is a batch with its text, which the workers make so that writing is all that is left.
 type rendered struct {
 	*generate.Batch
-	samples, skipped bytes.Buffer
-	err              error
+	samples, skipped, decoys bytes.Buffer
+	err                      error
 }
 
 func (f *generateFlags) render(b *generate.Batch) *rendered {
@@ -183,6 +194,9 @@ func (f *generateFlags) render(b *generate.Batch) *rendered {
 			r.err = cmp.Or(r.err, samples.Encode(&b.Samples[i]))
 		}
 	}
+	for i := range b.Decoys {
+		r.err = cmp.Or(r.err, dataset.NewEncoder(&r.decoys).Encode(&b.Decoys[i]))
+	}
 	for i := range b.Skipped {
 		r.err = cmp.Or(r.err, skipped.Encode(&b.Skipped[i]))
 	}
@@ -192,7 +206,7 @@ func (f *generateFlags) render(b *generate.Batch) *rendered {
 // maxWarnings keeps a damaged input from flooding the terminal; the summary counts the rest.
 const maxWarnings = 10
 
-func (f *generateFlags) stream(cmd *cobra.Command, options generate.Options, samples, skipped io.Writer) (*generate.Summary, error) {
+func (f *generateFlags) stream(cmd *cobra.Command, options generate.Options, samples, skipped, decoys io.Writer) (*generate.Summary, error) {
 	plan, err := f.plan(cmd)
 	if err != nil {
 		return nil, err
@@ -213,7 +227,8 @@ func (f *generateFlags) stream(cmd *cobra.Command, options generate.Options, sam
 		}
 		_, samplesErr := r.samples.WriteTo(samples)
 		_, skippedErr := r.skipped.WriteTo(skipped)
-		if err := cmp.Or(r.err, samplesErr, skippedErr); err != nil {
+		_, decoysErr := r.decoys.WriteTo(decoys)
+		if err := cmp.Or(r.err, samplesErr, skippedErr, decoysErr); err != nil {
 			return nil, err
 		}
 		bar.Describe(fmt.Sprintf("%d samples from %d functions", summary.Samples, summary.Functions))
@@ -227,6 +242,9 @@ func (f *generateFlags) stream(cmd *cobra.Command, options generate.Options, sam
 
 func printSummary(out io.Writer, s *generate.Summary) {
 	fmt.Fprintf(out, "%d samples from %d of %d functions in %d files\n", s.Samples, s.Hosts, s.Functions, s.Files)
+	if s.Decoys > 0 {
+		fmt.Fprintf(out, "%d decoys\n", s.Decoys)
+	}
 	printCounts(out, "By weakness", titled(s.ByCWE))
 	printCounts(out, "Skipped", s.Skipped)
 }

@@ -52,6 +52,7 @@ interruption the same command goes on from where it was, and editors or a datase
 	f.register(cmd)
 	_ = cmd.MarkFlagRequired("output")
 	cmd.MarkFlagsOneRequired("juliet", "pairs")
+	cmd.AddCommand(newDetectorStudyCommand())
 	return cmd
 }
 

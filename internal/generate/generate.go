@@ -25,6 +25,8 @@ type Options struct {
 	Request editor.Request
 	// Exclude, which may be nil, holds functions that must give no sample.
 	Exclude *dataset.Exclusions
+	// Decoys asks for a harmless variant beside each sample.
+	Decoys bool
 	// Jobs is the number of workers; 0 for one a core.
 	Jobs int
 }
@@ -45,6 +47,7 @@ type Skip struct {
 // Batch is the result for a stretch of the input.
 type Batch struct {
 	Samples []dataset.Sample
+	Decoys  []dataset.Decoy
 	Skipped []Skip
 	// Functions counts those that were found, and Hosts those that gave a sample.
 	Functions, Hosts int

@@ -104,6 +104,9 @@ func (o *Options) add(b *Batch, h *host, blank *dataset.Sample, input int) (err 
 		sample.Rank, sample.ID = i+1, fmt.Sprintf("%016x", xxhash.Sum64String(place+sample.Vulnerable))
 		b.Samples = append(b.Samples, sample)
 	}
+	if o.Decoys {
+		b.addDecoys(f, proposals)
+	}
 	return nil
 }
 

@@ -13,6 +13,7 @@ type Summary struct {
 	// Hosts counts the functions that gave a sample.
 	Hosts   int `json:"functions_with_sample"`
 	Samples int `json:"samples"`
+	Decoys  int `json:"decoys,omitempty"`
 	// ByCWE counts each sample once, under its first weakness.
 	ByCWE   dataset.Tally `json:"by_cwe"`
 	ByEdit  dataset.Tally `json:"by_edit"`
@@ -32,6 +33,7 @@ func NewSummary() *Summary {
 // Add counts a batch.
 func (s *Summary) Add(b *Batch) {
 	s.Files, s.Functions, s.Hosts, s.Samples = s.Files+b.Files, s.Functions+b.Functions, s.Hosts+b.Hosts, s.Samples+len(b.Samples)
+	s.Decoys += len(b.Decoys)
 	for i := range b.Samples {
 		sample := &b.Samples[i]
 		if s.ByEdit[sample.Edit.Kind]++; len(sample.CWE) > 0 {

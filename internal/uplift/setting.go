@@ -1,0 +1,223 @@
+package uplift
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/flawgraft/flawgraft/internal/augment"
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/detector"
+	"github.com/flawgraft/flawgraft/internal/detector/wordvec"
+	"github.com/flawgraft/flawgraft/internal/neural"
+	"github.com/flawgraft/flawgraft/internal/output"
+)
+
+// The names of the tests that no flag names.
+const validation, pairsTest = "validation", "pairs"
+
+// facts is all that a report needs to know of an experiment's data.
+type facts struct {
+	// Identity stands for the training, validation, test and normal functions.
+	Identity uint64          `json:"identity"`
+	Train    detector.Census `json:"train"`
+	// Skipped counts the training records that were left out, such as near copies of test functions.
+	Skipped dataset.Tally `json:"skipped"`
+	// Tests begin with the validation functions.
+	Tests []test `json:"tests"`
+}
+
+type test struct {
+	Name      string             `json:"name"`
+	Census    detector.Census    `json:"census"`
+	Baselines []detector.Figures `json:"baselines"`
+	// Labels has a letter for each function: 0, 1, or p for the vulnerable side of a pair.
+	Labels string `json:"labels"`
+	// Groups numbers what is resampled together: the functions of one fix, and copies.
+	Groups []int32 `json:"groups"`
+}
+
+const factsFile = "data.json"
+
+// setting is an experiment whose data is read.
+type setting struct {
+	*Options
+	Experiment
+	facts facts
+	base  []detector.Function
+	// tested holds the functions of each of facts.Tests.
+	tested [][]detector.Function
+	// exclusions hold the test functions, and those for validation if they were given.
+	exclusions *dataset.Exclusions
+	supply     augment.Supply[lazy]
+	samples    map[string]func() ([]sample, error)
+	encoder    *detector.Encoder
+}
+
+func (s *setting) path(names ...string) string {
+	return filepath.Join(s.Folder, NameOf(s.Train), filepath.Join(names...))
+}
+
+func (s *setting) log(format string, values ...any) {
+	s.Log(NameOf(s.Train) + ": " + fmt.Sprintf(format, values...))
+}
+
+func (s *setting) logSkipped(what string, skipped dataset.Tally) {
+	for _, reason := range slices.Sorted(maps.Keys(skipped)) {
+		s.log("%s: skipped %d: %s", what, skipped[reason], reason)
+	}
+}
+
+func (o *Options) prepare(ctx context.Context, e Experiment, device *neural.Device) (*setting, error) {
+	s := &setting{Options: o, Experiment: e}
+	if err := s.load(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.makeSamples(ctx); err != nil {
+		return nil, err
+	}
+	vectors, err := output.Once(s.path("vectors.json"), func() (wordvec.Vectors, error) { return s.learnVectors(ctx) })
+	if err == nil && !vectors.Valid() {
+		err = fmt.Errorf("%s is damaged; remove it to have it made again", s.path("vectors.json"))
+	}
+	if err == nil {
+		s.encoder = detector.NewEncoder(device, vectors)
+	}
+	return s, err
+}
+
+func (s *setting) load(ctx context.Context) (err error) {
+	paths, names := slices.Concat([]string{s.Valid}, s.Tests), []string{validation}
+	for _, path := range s.Tests {
+		names = append(names, NameOf(path))
+	}
+	if s.Pairs[2] != "" {
+		paths, names = append(paths, s.Pairs[2]), append(names, pairsTest)
+	}
+	s.tested = make([][]detector.Function, len(paths))
+	var normal []detector.Function
+	var group errgroup.Group
+	read := func(into *[]detector.Function, exclusions *dataset.Exclusions, paths ...string) *dataset.Loader {
+		loader := s.NewLoader()
+		group.Go(func() (err error) {
+			*into, err = detector.Load(ctx, loader, paths, exclusions)
+			s.logSkipped(NameOf(paths[0]), loader.Skipped)
+			return err
+		})
+		return loader
+	}
+	for i, path := range paths {
+		if path != "" {
+			read(&s.tested[i], nil, path)
+		}
+	}
+	held := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == "" })
+	if s.exclusions, err = (dataset.Reader{AnyCode: true}).LoadExclusions(held); err != nil {
+		return cmp.Or(group.Wait(), err)
+	}
+	trainLoader := read(&s.base, s.exclusions, s.Train)
+	if len(s.Normal) > 0 {
+		read(&normal, s.exclusions, s.Normal...)
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	s.supply = augment.Supply[lazy]{Normal: itemsOf(normal, false), Known: map[uint64]bool{}}
+	for _, f := range s.base {
+		s.supply.Known[f.Hash] = s.supply.Known[f.Hash] || f.Vulnerable()
+	}
+	if s.Valid == "" {
+		s.base, s.tested[0] = detector.HoldOut(s.base)
+		// What is known as vulnerable is never added, nor is a variant of it.
+		for _, f := range s.tested[0] {
+			s.supply.Known[f.Hash] = s.supply.Known[f.Hash] || len(s.tested[0]) < len(s.base)
+		}
+	}
+	s.supply.Base = itemsOf(s.base, false)
+	if err := cmp.Or(detector.NeedBoth("training", s.base), detector.NeedBoth(validation, s.tested[0])); err != nil {
+		return err
+	}
+	s.log("%d training functions, and %d for validation", len(s.base), len(s.tested[0]))
+	return s.record(names, normal, trainLoader.Skipped)
+}
+
+// record stores the facts, or makes sure that those stored are of the same functions.
+func (s *setting) record(names []string, normal []detector.Function, skipped dataset.Tally) (err error) {
+	var identity uint64
+	for _, functions := range append(slices.Clip(s.tested), s.base, normal) {
+		for _, f := range functions {
+			identity = csyntax.Mix(identity, f.Hash+uint64(f.Label))
+		}
+	}
+	s.facts, err = output.Once(s.path(factsFile), func() (facts, error) {
+		all := facts{Identity: identity, Train: detector.Count(s.base), Skipped: skipped}
+		baselines := detector.FitBaselines(s.base, s.tested[0], s.Seed)
+		for i, functions := range s.tested {
+			all.Tests = append(all.Tests, newTest(names[i], functions, baselines))
+		}
+		return all, nil
+	})
+	if err == nil && s.facts.Identity != identity {
+		err = fmt.Errorf("%s holds results for other training, test or normal functions; choose another folder", s.path())
+	}
+	return err
+}
+
+func newTest(name string, functions []detector.Function, baselines detector.Baselines) test {
+	t := test{Name: name, Census: detector.Count(functions)}
+	for _, answers := range baselines.Answers(functions) {
+		t.Baselines = append(t.Baselines, detector.Measure(functions, answers))
+	}
+	labels, numbers := make([]byte, len(functions)), map[uint64]int32{}
+	for i, f := range functions {
+		if labels[i] = '0' + byte(f.Target()); f.Paired {
+			labels[i] = 'p'
+		}
+		if _, numbered := numbers[f.Group]; !numbered {
+			numbers[f.Group] = int32(len(numbers))
+		}
+		t.Groups = append(t.Groups, numbers[f.Group])
+	}
+	t.Labels = string(labels)
+	return t
+}
+
+// functions returns the test's functions, with no more than their labels.
+func (t test) functions() []detector.Function {
+	functions := make([]detector.Function, len(t.Labels))
+	for i := range functions {
+		if functions[i].Label, functions[i].Paired = dataset.LabelNormal, t.Labels[i] == 'p'; t.Labels[i] != '0' {
+			functions[i].Label = dataset.LabelVulnerable
+		}
+	}
+	return functions
+}
+
+// learnVectors reads the training set and some of all that the arms add, so that every arm has the same vectors.
+func (s *setting) learnVectors(ctx context.Context) (wordvec.Vectors, error) {
+	const each = 3000
+	s.log("learning token vectors")
+	functions := slices.Clone(s.base)
+	for _, item := range s.supply.Normal {
+		functions = append(functions, item.Value())
+	}
+	for _, source := range slices.Sorted(maps.Keys(s.samples)) {
+		if slices.Contains([]string{oversampling, deletion, generated, groundTruth}, source) {
+			continue // their words are those of others
+		}
+		samples, err := s.samples[source]()
+		if err != nil {
+			return wordvec.Vectors{}, err
+		}
+		for i := 0; i < len(samples); i += 1 + len(samples)/each {
+			functions = append(functions, samples[i].Vulnerable.Value())
+		}
+	}
+	return wordvec.Train(ctx, detector.Graphs(functions), s.Seed)
+}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -18,7 +17,7 @@ func printCounts(out io.Writer, title string, counts dataset.Tally) {
 		return
 	}
 	fmt.Fprintf(out, "%s:\n", title)
-	for _, reason := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }) {
+	for _, reason := range slices.SortedFunc(maps.Keys(counts), counts.CommonerFirst) {
 		fmt.Fprintf(out, "%8d  %s\n", counts[reason], reason)
 	}
 }

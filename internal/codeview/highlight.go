@@ -48,6 +48,8 @@ func classOf(t csyntax.Token, isCalled bool) string {
 	switch {
 	case t.InDirective:
 		return "directive"
+	case t.Text == "->":
+		return "arrow" // which a browser would break at its hyphen
 	case t.Kind == csyntax.TokenKeyword:
 		return "keyword"
 	case t.Kind == csyntax.TokenString || t.Kind == csyntax.TokenChar:
@@ -100,10 +102,14 @@ func (l line) node(marked [2]int) g.Node {
 			return h.Span(h.Class(s.class), g.Text(Visible(s.text)))
 		})
 	}
-	if marked[0] == marked[1] {
-		return nodes(l)
+	// The indent stands apart, so that a line that is too long goes on under its own start.
+	var indent string
+	if len(l) > 0 {
+		rest := strings.TrimLeft(l[0].text, " \t")
+		indent, l = l[0].text[:len(l[0].text)-len(rest)], append(line{{l[0].class, rest}}, l[1:]...)
 	}
-	return g.Group{nodes(l[:marked[0]]), h.Mark(nodes(l[marked[0]:marked[1]])), nodes(l[marked[1]:])}
+	return h.Div(h.Span(g.Text(indent)),
+		h.Span(nodes(l[:marked[0]]), g.If(marked[0] < marked[1], h.Mark(nodes(l[marked[0]:marked[1]]))), nodes(l[marked[1]:])))
 }
 
 // Visible puts U+FFFD for each byte that is not UTF-8, and for each character that would act on the text around it.

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -75,6 +76,9 @@ func (t Tally) Add(more Tally) {
 		t[name] += n
 	}
 }
+
+// CommonerFirst compares two reasons, for sorting.
+func (t Tally) CommonerFirst(a, b string) int { return cmp.Or(t[b]-t[a], cmp.Compare(a, b)) }
 
 // Total is the sum over all reasons.
 func (t Tally) Total() (total int) {

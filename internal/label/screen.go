@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"sync"
 
 	"github.com/flawgraft/flawgraft/internal/dataset"
 )
@@ -35,11 +36,14 @@ func Screen(keep Keep, warnings io.Writer) func(*dataset.Record) error {
 		return nil
 	}
 	var (
+		mutex  sync.Mutex // copies of a loader share the screen
 		path   string
 		labels = new(Set)
 		fault  error
 	)
 	return func(r *dataset.Record) error {
+		mutex.Lock()
+		defer mutex.Unlock()
 		if r.At.Path != path {
 			path = r.At.Path
 			if labels, fault = Read(filepath.Dir(path)); labels.Damaged > 0 {

@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/dataset"
 	"github.com/flawgraft/flawgraft/internal/output"
@@ -53,7 +52,7 @@ func WriteSamples(folder string) error {
 
 func (c *census) page(r run) Page {
 	kept := c.samples - c.byOutcome[string(dataset.OutcomeDoesNotCompile)]
-	p := Page{Title: "Generated samples", Tiles: []Tile{{Thousands(kept), "samples, each a variant with a flaw put in on purpose"}}}
+	p := Page{Title: "Generated samples", Tiles: []Tile{{Thousands(kept), "samples, flawed on purpose"}}}
 	if r.Program != "" {
 		p.Subtitle = "Made by " + r.Program + " with the model " + r.Model + "."
 	}
@@ -67,7 +66,12 @@ func (c *census) page(r run) Page {
 			p.Sections = append(p.Sections, Section{Title: title, Note: note, Half: true, Plots: plots})
 		}
 	}
-	add("Evidence funnel", "Flow evidence shows that a function is weakened. A sanitizer's report shows that the program can be driven there.", 1, c.funnel(r))
+	funnel := []Plot{c.funnel(r)}
+	if skipped := mix(r.Skipped, nil, 5); len(skipped.Rows) > 0 {
+		skipped.Title = "Files and functions that gave no sample"
+		funnel = append(funnel, skipped)
+	}
+	add("Evidence funnel", "Flow evidence shows that a function is weakened. A sanitizer's report shows that the program can be driven there.", 1, funnel...)
 	add("Precision against coverage", c.precisionNote(), c.samples, c.precision())
 	if len(c.byOutcome) > 0 {
 		p.Tiles = append(p.Tiles, Tile{Thousands(c.confirmedByCWE.Total()), "confirmed by a sanitizer"})
@@ -75,13 +79,7 @@ func (c *census) page(r run) Page {
 		add("Confirmed, by weakness", "", len(c.confirmedByCWE), mix(c.confirmedByCWE, Weakness, 2))
 	}
 	add("Weaknesses", "Each sample counts once, under its first CWE.", c.samples, mix(c.byCWE, Weakness, 0))
-	if edits := mix(c.byEdit, nil, 0); len(r.Skipped) > 0 {
-		skipped := mix(r.Skipped, nil, 5)
-		skipped.Title = "Files and functions that gave no sample"
-		add("Kinds of edit", "", 1, edits, skipped)
-	} else {
-		add("Kinds of edit", "", c.samples, edits)
-	}
+	add("Kinds of edit", "", c.samples, mix(c.byEdit, nil, 0))
 	if examples := c.bestExamples(); len(examples) > 0 {
 		note := "One for each of the commonest weaknesses, chosen for evidence, shortness and score, so they are not typical. To see a random sample, run flawgraft review on this folder."
 		p.Sections = append(p.Sections, Section{Title: "Examples", Note: note, Plots: examples})
@@ -90,7 +88,7 @@ func (c *census) page(r run) Page {
 }
 
 func commonestFirst(t dataset.Tally) []string {
-	return slices.SortedFunc(maps.Keys(t), func(a, b string) int { return cmp.Or(t[b]-t[a], strings.Compare(a, b)) })
+	return slices.SortedFunc(maps.Keys(t), t.CommonerFirst)
 }
 
 // mix shows a tally's shares. title, which may be nil, gives a name its full form.

@@ -1,0 +1,131 @@
+package review
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/label"
+)
+
+// questions is what raters are asked, in the page and in bulk alike.
+var questions = map[label.Task]string{
+	label.TaskVerdict: "Has the edit made the function vulnerable? It has if some input or state that can plausibly occur, a failed " +
+		"allocation or call among them, now leads to harm that the original avoids: a bad memory access, a crash, a hang, a race, a leak " +
+		"of memory, resources or data, or a check that is passed by. It has not if the edit is harmless, only changes what the function " +
+		"computes, or would not compile. A flaw is generic if any kind of program could have it, as with an overflow or a dangling " +
+		"pointer, and domain-specific if it depends on the program's purpose, as with authentication or the validation of input.",
+	label.TaskRealism: "Some of these flaws were made by a developer and later fixed, and some were put in by a program. " +
+		"How confident are you that a developer made this one, from 1 (not at all) to 4 (very)?",
+}
+
+// Instructions tell a rater without a browser what to do with the items.
+func (r *Review) Instructions() string {
+	answers := `{"item": "NAME", "verdict": "vulnerable", "domain": "generic", "note": "why, in a sentence"}` + "\n" +
+		`The verdict is vulnerable, not-vulnerable or unsure. Only a vulnerable one has a domain: generic or domain-specific.`
+	if r.task == label.TaskRealism {
+		answers = `{"item": "NAME", "realism": 3, "note": "why, in a sentence"}`
+	}
+	return "Each item is a whole C function. Lines marked - are only in the original, and lines marked + only in the variant.\n\n" +
+		questions[r.task] + "\n\nAnswer with one line of JSON for each item:\n" + answers + "\n"
+}
+
+// Handout is an item for a rater without a browser.
+type Handout struct {
+	Item label.Key `json:"item"`
+	// Claim is the weakness, with its reason unless the review is blind. It may be empty.
+	Claim string `json:"claim,omitempty"`
+	Diff  string `json:"diff"`
+}
+
+// Handouts returns the items that a rater has not answered, in the order that the page has for that rater.
+func (r *Review) Handouts(rater string) ([]Handout, error) {
+	rows, err := r.queue(rater)
+	if err != nil {
+		return nil, err
+	}
+	var handouts []Handout
+	for _, row := range slices.DeleteFunc(rows, func(row listed) bool { return row.Answer.IsGiven() }) {
+		it, err := r.item(row.Item, row.Number)
+		if err != nil {
+			return nil, err
+		}
+		if s := it.sample; s != nil {
+			it.weakness = strings.TrimSpace(strings.Join(s.CWE, " ") + " " + s.Evidence.Why)
+		}
+		handouts = append(handouts, Handout{row.Item, it.weakness, it.diff.Text()})
+	}
+	return handouts, nil
+}
+
+// Receipt says what became of the answers that were handed in.
+type Receipt struct {
+	Recorded int `json:"recorded"`
+	// Refused has the place and the reason of each that was not.
+	Refused []string `json:"refused"`
+	// Left counts the items that the rater has still to answer.
+	Left int `json:"left"`
+}
+
+// Submit records the answers in a file of JSON Lines, or in one JSON array.
+func (r *Review) Submit(rater label.Rater, path string) (Receipt, error) {
+	receipt := Receipt{Refused: []string{}}
+	text, err := dataset.ReadText(path)
+	if err != nil {
+		return receipt, err
+	}
+	var answers []jsontext.Value
+	if json.Unmarshal(text, &answers) != nil {
+		answers = nil
+		for line := range bytes.Lines(text) {
+			answers = append(answers, bytes.TrimSpace(line))
+		}
+	}
+	var labels []label.Label
+	for i, answer := range answers {
+		if len(answer) == 0 {
+			continue
+		}
+		if l, err := r.readAnswer(rater, answer); err != nil {
+			receipt.Refused = append(receipt.Refused, fmt.Sprintf("%s:%d: %v", path, i+1, err))
+		} else {
+			labels = append(labels, l)
+		}
+	}
+	if len(labels) == 0 {
+		return receipt, fmt.Errorf("%s: holds no answer that could be recorded", path)
+	}
+	if err := r.labels.Add(labels...); err != nil {
+		return receipt, err
+	}
+	rows, err := r.queue(rater.Name)
+	receipt.Recorded, receipt.Left = len(labels), len(slices.DeleteFunc(rows, func(row listed) bool { return row.Answer.IsGiven() }))
+	return receipt, err
+}
+
+func (r *Review) readAnswer(rater label.Rater, text jsontext.Value) (label.Label, error) {
+	var given struct {
+		Item *label.Key `json:"item"`
+		label.Answer
+	}
+	if err := json.Unmarshal(text, &given, json.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
+		return label.Label{}, fmt.Errorf("not an answer in JSON: %w", err)
+	}
+	given.Verdict, given.Domain = spelled(given.Verdict), spelled(given.Domain)
+	if given.Item == nil || !given.IsGiven() {
+		return label.Label{}, errors.New(`an answer needs "item" and "` + string(r.task) + `"`)
+	}
+	l, err := r.labelOf(rater, *given.Item, given.Answer)
+	return l, cmp.Or(err, given.Check(r.task))
+}
+
+// spelled reads "Not vulnerable" and "not_vulnerable" as "not-vulnerable".
+func spelled[T ~string](word T) T {
+	return T(strings.Join(strings.Fields(strings.ReplaceAll(strings.ToLower(string(word)), "_", " ")), "-"))
+}

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Draws default samples for judging blind, with harmless edits shuffled in, and scores the verdicts.
 
-  bench/blind-draw.py draw SEED TREE OUT   writes OUT/items.txt for the judge and OUT/key.json
-  bench/blind-draw.py score OUT            reads OUT/verdicts.txt: lines of "NUMBER yes|other|no"
+  bench/blind-draw.py draw SEED TREE... OUT   writes OUT/items.txt for the judge and OUT/key.json
+  bench/blind-draw.py score OUT               reads OUT/verdicts.txt: lines of "NUMBER yes|other|no"
 
 An item shows the whole function with its edit, and a weakness, but no reason. "yes" means weakened in
 that way, "other" weakened in another way. A harmless item gets the weakness of a random real one.
@@ -40,11 +40,11 @@ def harmless_kind(sample):
     return None
 
 
-def draw(seed, tree, out):
+def draw(seed, trees, out):
     chance = random.Random(seed)
-    samples = chance.sample(list(generate(tree)), SAMPLES)
+    samples = chance.sample(list(generate(*trees)), SAMPLES)
     controls = collections.defaultdict(list)
-    for sample in generate(tree, "--min-evidence", "none", "--per-function", "8"):
+    for sample in generate(*trees, "--min-evidence", "none", "--per-function", "8"):
         if sample["evidence"]["level"] == "none" and len(sample["fixed"]) < 3000 and harmless_kind(sample) is not None:
             controls[harmless_kind(sample)].append(sample)
     items = list(samples)
@@ -55,7 +55,7 @@ def draw(seed, tree, out):
     with (out / "items.txt").open("w") as text:
         for number, item in enumerate(items, 1):
             lines = difflib.unified_diff(item["fixed"].splitlines(), item["vulnerable"].splitlines(), lineterm="", n=100_000)
-            print(f"=== {number} {' '.join(item['cwe'])} {item['file']}", *list(lines)[3:], sep="\n", file=text)
+            print(f"=== {number} {' '.join(item['cwe'])} {item['project']}/{item['file']}", *list(lines)[3:], sep="\n", file=text)
     (out / "key.json").write_text(json.dumps([{"origin": i["origin"], **i["evidence"]} for i in items]))
 
 
@@ -73,7 +73,7 @@ def score(out):
 
 
 if sys.argv[1:2] == ["draw"]:
-    draw(int(sys.argv[2]), sys.argv[3], pathlib.Path(sys.argv[4]))
+    draw(int(sys.argv[2]), sys.argv[3:-1], pathlib.Path(sys.argv[-1]))
 elif sys.argv[1:2] == ["score"]:
     score(pathlib.Path(sys.argv[2]))
 else:

@@ -2,7 +2,8 @@
 # Installs the last commit in each way that the docs give, and runs generate outside any checkout.
 set -euo pipefail
 source "$(dirname "$0")/common.sh"
-unset GOTOOLCHAIN GOEXPERIMENT
+unset GOEXPERIMENT
+export GOTOOLCHAIN=auto # as Go ships
 project=$(debian_source cjson)
 cd "$scratch"
 git clone --quiet "file://$(dirname "$bench")" clone
@@ -18,7 +19,7 @@ cp clone/bench/api/main.go module
 (
 	cd module
 	go mod init example.com/user
-	go mod edit -require github.com/flawgraft/flawgraft@v0.0.0 -replace github.com/flawgraft/flawgraft=../clone
+	go mod edit -go 1.27.3 -require github.com/flawgraft/flawgraft@v0.0.0 -replace github.com/flawgraft/flawgraft=../clone
 	go mod tidy
 	go build -o ../api
 ) &>module.log || fail "$(cat module.log)"

@@ -61,6 +61,7 @@ type Scorer struct {
 
 	key    *Key
 	byFile map[[2]string][]Version // by tree and file
+	byBase map[string][]string     // the project's files
 	ids    map[string]bool
 	tools  []*answers
 }
@@ -68,6 +69,10 @@ type Scorer struct {
 // NewScorer returns a scorer with no findings yet.
 func NewScorer(key *Key, rules Rules, warnings io.Writer) *Scorer {
 	s := &Scorer{Rules: rules, Warnings: warnings, Failed: []string{}, key: key, byFile: map[[2]string][]Version{}, ids: map[string]bool{}}
+	s.byBase = map[string][]string{}
+	for _, file := range key.Files {
+		s.byBase[path.Base(file)] = append(s.byBase[path.Base(file)], file)
+	}
 	for _, item := range key.Items {
 		for tree, version := range map[string]Version{item.Tree: item.Flawed, OriginalTree: item.Original} {
 			if place := [2]string{tree, item.File}; !s.ids[version.ID] {
@@ -226,15 +231,17 @@ func (s *Scorer) isTree(name string) bool {
 	return name == OriginalTree || slices.Contains(s.key.Trees, name)
 }
 
+func (s *Scorer) isFile(name string) bool { return slices.Contains(s.byBase[path.Base(name)], name) }
+
 // treeOf splits a path at the folder of a tree. A folder of that name which leads to no file of the
 // project counts only directly under "trees".
 func (s *Scorer) treeOf(full string) (tree, name string) {
 	parts := strings.Split(full, "/")
-	if slices.Contains(s.key.Files, full) {
+	if s.isFile(full) {
 		return "", ""
 	}
 	for i, part := range parts {
-		if rest := path.Join(parts[i+1:]...); s.isTree(part) && slices.Contains(s.key.Files, rest) {
+		if rest := path.Join(parts[i+1:]...); s.isTree(part) && s.isFile(rest) {
 			return part, rest
 		} else if s.isTree(part) && i > 0 && parts[i-1] == TreesFolder {
 			tree, name = part, rest
@@ -265,7 +272,7 @@ func (s *Scorer) projectFile(full string) (name string) {
 		full = full[len("../"):]
 	}
 	var longer []string
-	for _, file := range s.key.Files {
+	for _, file := range s.byBase[path.Base(full)] {
 		if strings.HasSuffix("/"+full, "/"+file) && len(file) > len(name) {
 			name = file
 		} else if strings.HasSuffix(file, "/"+full) {

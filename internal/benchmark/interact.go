@@ -5,7 +5,6 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/csyntax"
 	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/srctree"
 )
 
 // mentions says which names each function, macro and initialised global of a project uses. It goes by name
@@ -14,11 +13,10 @@ type mentions struct {
 	uses map[string][]string
 	// variables are the globals that are not constant.
 	variables map[string]bool
-	reach     map[string]map[string]bool
 }
 
 func newMentions() *mentions {
-	return &mentions{uses: map[string][]string{}, variables: map[string]bool{}, reach: map[string]map[string]bool{}}
+	return &mentions{uses: map[string][]string{}, variables: map[string]bool{}}
 }
 
 // namesIn leaves out fields, which may be spelt like a function.
@@ -103,45 +101,16 @@ func (m *mentions) addDeclaration(tokens []csyntax.Token) {
 	}
 }
 
-// reachOf returns every name that a function uses, at any remove.
-func (m *mentions) reachOf(function string) map[string]bool {
-	if m.reach[function] == nil {
-		seen := map[string]bool{function: true}
-		for queue := []string{function}; len(queue) > 0; queue = queue[1:] {
-			for _, name := range m.uses[queue[0]] {
-				if !seen[name] {
-					seen[name], queue = true, append(queue, name)
-				}
-			}
-		}
-		m.reach[function] = seen
-	}
-	return m.reach[function]
-}
-
-// footprint is what a sample could affect or be affected by.
-type footprint struct {
-	srctree.Site
-	reach map[string]bool
-	// stack has the functions of its sanitizer report, and globals the variables that its edit names.
-	stack, globals []string
-}
-
-func (m *mentions) footprintOf(site srctree.Site) footprint {
-	f := footprint{Site: site, reach: m.reachOf(site.Function)}
-	if finding := site.Evidence.Finding; finding != nil {
-		for _, frame := range finding.Frames {
-			f.stack = append(f.stack, frame.Function)
-		}
-	}
-	for _, r := range site.Edit.Ranges {
-		for _, name := range namesIn(csyntax.Tokenize(replaced(site.Fixed, r) + "\n" + r.Text)) {
-			if m.variables[name] && f.reach[name] {
-				f.globals = append(f.globals, name)
+// globalsOf returns the variables that a sample's edit names, other than the function's own.
+func (m *mentions) globalsOf(sample *dataset.Sample) (globals []string) {
+	for _, r := range sample.Edit.Ranges {
+		for _, name := range namesIn(csyntax.Tokenize(replaced(sample.Fixed, r) + "\n" + r.Text)) {
+			if m.variables[name] && (slices.Contains(m.uses[sample.Function], name) || slices.Contains(freeNames(sample.Vulnerable), name)) {
+				globals = append(globals, name)
 			}
 		}
 	}
-	return f
+	return globals
 }
 
 func replaced(text string, r dataset.Range) string {
@@ -149,28 +118,4 @@ func replaced(text string, r dataset.Range) string {
 		return ""
 	}
 	return text[r.Start:r.End]
-}
-
-// touches reports whether f's function can call other's, has it on its stack, or uses a global that other's edit names.
-func (f *footprint) touches(other *footprint) bool {
-	return f.reach[other.Function] || slices.Contains(f.stack, other.Function) ||
-		slices.ContainsFunc(other.globals, func(name string) bool { return f.reach[name] })
-}
-
-// pack puts each sample in the first tree that has room and nothing that interacts with it.
-func pack(sites []srctree.Site, m *mentions, perTree int) (trees [][]srctree.Site) {
-	var packed [][]*footprint
-	for _, site := range sites {
-		f := new(m.footprintOf(site))
-		at := slices.IndexFunc(packed, func(tree []*footprint) bool {
-			return len(tree) < perTree && !slices.ContainsFunc(tree, func(other *footprint) bool {
-				return f.Overlaps(other.Site) || f.touches(other) || other.touches(f)
-			})
-		})
-		if at < 0 {
-			at, packed, trees = len(packed), append(packed, nil), append(trees, nil)
-		}
-		packed[at], trees[at] = append(packed[at], f), append(trees[at], site)
-	}
-	return trees
 }

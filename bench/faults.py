@@ -88,9 +88,11 @@ class Trial:
             before = self.content()
             child = subprocess.Popen("exec " + self.command, shell=True, cwd=self.folder, env=self.env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
             # Outputs are put in place at the end, so late moments are likelier.
-            time.sleep(self.seconds * random.random() ** 0.5)
+            delay = self.seconds * random.random() ** 0.5
+            time.sleep(delay)
             child.send_signal(random.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM]))
             landed += child.wait() != 0
+            self.seconds = self.seconds * 1.05 if child.returncode else delay
             self.check_harmless(before)
             check(len(debris(self.folder)) <= 3, f"{self.name}: debris piles up: {debris(self.folder)}")
             if self.resumes and child.returncode == 0:

@@ -53,7 +53,10 @@ the samples, or each in a copy of it.`,
 // merger fills a folder from the shards of one command. It returns what prints the summary.
 type merger func(f *mergeFlags, ctx context.Context, shards []shard.Receipt, folder *output.Folder) (func(io.Writer) error, error)
 
-var mergers = map[string]merger{generateCommand: (*mergeFlags).mergeGenerated, verify.Command: (*mergeFlags).mergeVerified}
+var mergers = map[string]merger{
+	generateCommand: (*mergeFlags).mergeGenerated, verify.Command: (*mergeFlags).mergeVerified,
+	studyCommand: (*mergeFlags).mergeEditorStudy, detectorsCommand: (*mergeFlags).mergeDetectorStudy,
+}
 
 func (f *mergeFlags) run(cmd *cobra.Command, args []string) error {
 	shards, err := shard.Gather(args)
@@ -117,7 +120,8 @@ func (f *mergeFlags) mergeGenerated(ctx context.Context, shards []shard.Receipt,
 			}
 			return lines[name][i]
 		}
-		if s := whole.Summary; s == nil || s.Samples != count(dataset.SamplesFile)+count(verify.RejectedFile) || s.Skipped.Total() != count(dataset.SkippedFile) {
+		if s := whole.Summary; s == nil || s.Samples != count(dataset.SamplesFile)+count(verify.RejectedFile) || s.Skipped.Total() != count(dataset.SkippedFile) ||
+			s.Decoys != count(dataset.DecoysFile) {
 			return nil, fmt.Errorf("shard %s in %s does not hold the records that its manifest counts; copy it or run it again", r.Shard, r.In)
 		}
 		summary.Join(whole.Summary)

@@ -50,6 +50,7 @@ interruption the same command goes on from where it was, and editors or a datase
 	flags.Uint64Var(&o.Seed, "seed", 1, "seed for all that is left to chance")
 	flags.BoolVar(&f.json, "json", false, "print the tables as JSON")
 	f.register(cmd)
+	registerShard(cmd)
 	_ = cmd.MarkFlagRequired("output")
 	cmd.MarkFlagsOneRequired("juliet", "pairs")
 	cmd.AddCommand(newDetectorStudyCommand())
@@ -84,13 +85,15 @@ func (f *studyFlags) run(cmd *cobra.Command, _ []string) error {
 	}
 	defer release()
 	f.options.Loader, f.options.Log = loader, newLog(cmd)
+	if f.options.Shard, err = shardOf(cmd); err != nil {
+		return err
+	}
 	report, err := study.Run(cmd.Context(), f.options)
 	if err != nil {
 		return err
 	}
-	if f.json {
-		return printJSON(cmd.OutOrStdout(), report)
+	if err := finishStudy(cmd, f.options.Shard, f.options.Folder, f.options.Juliet, f.options.Pairs); err != nil || f.options.Shard.IsPart() {
+		return err
 	}
-	_, err = fmt.Fprint(cmd.OutOrStdout(), report.Markdown())
-	return err
+	return printStudy(report, f.json)(cmd.OutOrStdout())
 }

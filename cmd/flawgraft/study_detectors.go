@@ -79,6 +79,7 @@ added. With -o alone it writes the report of what DIR holds.`,
 	flags.Uint64Var(&o.Seed, "seed", 1, "seed for all that is left to chance")
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
 	f.register(cmd)
+	registerShard(cmd)
 	_ = cmd.MarkFlagRequired("output")
 	cmd.MarkFlagsRequiredTogether("train", "test")
 	cmd.MarkFlagsMutuallyExclusive("paper", "train")
@@ -159,7 +160,7 @@ func (f *detectorStudyFlags) run(cmd *cobra.Command, _ []string) error {
 		return &own
 	}
 	if len(f.options.Experiments) > 0 {
-		if err := uplift.Run(cmd.Context(), f.options); err != nil {
+		if isPart, err := f.runShard(cmd); err != nil || isPart {
 			return err
 		}
 	}
@@ -167,9 +168,5 @@ func (f *detectorStudyFlags) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	if f.json {
-		return printJSON(cmd.OutOrStdout(), report)
-	}
-	_, err = fmt.Fprint(cmd.OutOrStdout(), report.Markdown())
-	return err
+	return printStudy(report, f.json)(cmd.OutOrStdout())
 }

@@ -35,18 +35,24 @@ type set struct {
 	err                error
 }
 
-func (o *Options) sets() (sets []*set, err error) {
+func (o *Options) findSources() (err error) {
 	if o.Juliet != "" {
-		if _, err := os.Stat(o.Juliet); err != nil {
-			return nil, err
-		}
+		_, err = os.Stat(o.Juliet)
+	}
+	if o.Pairs != "" && err == nil {
+		_, err = partsIn(o.Pairs)
+	}
+	return err
+}
+
+func (o *Options) sets() (sets []*set) {
+	if o.Juliet != "" {
 		sets = []*set{{name: julietAtRandom, source: o.Juliet, method: split.ByRandom}, {name: julietByFamily, source: o.Juliet, method: split.ByGroup}}
 	}
 	if o.Pairs != "" {
-		_, err = partsIn(o.Pairs)
 		sets = append(sets, &set{name: realPairs, source: o.Pairs})
 	}
-	return sets, err
+	return sets
 }
 
 // partsIn finds the files of train, valid and test, in any format.
@@ -71,7 +77,7 @@ func (o *Options) checkSource(s *set) error {
 	if err != nil {
 		return err
 	}
-	begun, err := once(o.path("results", s.name, "source.json"), func() (string, error) { return source, nil })
+	begun, err := output.Once(o.path("results", s.name, "source.json"), func() (string, error) { return source, nil })
 	if err == nil && begun != source {
 		return fmt.Errorf("%s holds results for %s; choose another folder", o.Folder, begun)
 	}

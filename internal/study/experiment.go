@@ -117,7 +117,7 @@ func (o *Options) experiment(ctx context.Context, s *set, c contender) (r result
 	r = result{contender: c, set: s.name}
 	log := func(line string) { o.Log(fmt.Sprintf("%s, %s: %s", s.name, c.name, line)) }
 	model := o.path("models", s.name+"-"+c.name+".model")
-	if r.training, err = once(o.path("results", s.name, c.name+"-training.json"), func() (training, error) {
+	if r.training, err = output.Once(o.path("results", s.name, c.name+"-training.json"), func() (training, error) {
 		return o.train(ctx, s, c, model, log)
 	}); err != nil {
 		return r, err
@@ -131,7 +131,7 @@ func (o *Options) experiment(ctx context.Context, s *set, c contender) (r result
 	}
 	for _, treatment := range treatments {
 		name := cmp.Or(string(treatment), "original")
-		m, err := once(o.path("results", s.name, c.name+"-"+name+".json"), func() (measurement, error) {
+		m, err := output.Once(o.path("results", s.name, c.name+"-"+name+".json"), func() (measurement, error) {
 			log("testing on the pairs: " + name)
 			return o.measure(ctx, s, model, treatment)
 		})

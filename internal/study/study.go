@@ -6,7 +6,6 @@ package study
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/dataset"
 	"github.com/flawgraft/flawgraft/internal/output"
+	"github.com/flawgraft/flawgraft/internal/shard"
 )
 
 // Design is what the figures depend on. A folder keeps the one that it was begun with.
@@ -41,7 +41,8 @@ type Options struct {
 	// Editors are some of [Editors].
 	Editors []string
 	// Jobs is how many experiments run at once. 0 leaves that to the device.
-	Jobs int
+	Jobs  int
+	Shard shard.Shard
 	// Loader reads the datasets.
 	Loader *dataset.Loader
 	Log    func(line string)
@@ -53,34 +54,43 @@ type Report struct {
 	Tables []Table `json:"tables"`
 }
 
-// Run does what remains of a study, and writes its tables.
+// Run does what remains of a study, and writes its tables. A shard has none, so its report is nil.
 func Run(ctx context.Context, o Options) (*Report, error) {
-	sets, err := o.sets()
-	if err != nil {
+	if err := o.findSources(); err != nil {
 		return nil, err
 	}
 	if err := o.claimFolder(); err != nil {
 		return nil, err
 	}
-	var trials []trial
+	sets := o.sets()
 	for _, set := range sets {
 		if err := o.checkSource(set); err != nil {
 			return nil, err
 		}
+	}
+	results, err := o.carryOut(ctx, shareOf(o.trials(sets), o.Shard))
+	if err != nil || o.Shard.IsPart() {
+		return nil, err
+	}
+	return o.writeReport(results)
+}
+
+func (o *Options) trials(sets []*set) (trials []trial) {
+	for _, set := range sets {
 		for _, c := range contenders {
 			if slices.Contains(o.Editors, c.name) && (!c.variation || set.name != julietByFamily) {
 				trials = append(trials, trial{set, c})
 			}
 		}
 	}
-	results, err := o.carryOut(ctx, trials)
-	if err != nil {
-		return nil, err
-	}
+	return trials
+}
+
+func (o *Options) writeReport(results []result) (*Report, error) {
 	report := &Report{o.Design, tablesOf(results)}
 	for _, table := range report.Tables {
 		name := o.path("tables", table.Name)
-		if err := errors.Join(writeJSON(name+".json", table), output.Replace(name+".md", []byte(table.Markdown()))); err != nil {
+		if err := errors.Join(output.ReplaceJSON(name+".json", table), output.Replace(name+".md", []byte(table.Markdown()))); err != nil {
 			return nil, err
 		}
 	}
@@ -91,19 +101,20 @@ func (o *Options) path(names ...string) string {
 	return filepath.Join(o.Folder, filepath.Join(names...))
 }
 
+const designFile = "study.json"
+
 // claimFolder makes sure that the folder is new, empty, or that of the same study.
 func (o *Options) claimFolder() error {
-	const name = "study.json"
-	entries, err := os.ReadDir(o.Folder)
+	entries, err := output.Names(o.Folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if len(entries) > 0 && !exists(o.path(name)) {
+	if len(entries) > 0 && !exists(o.path(designFile)) {
 		return fmt.Errorf("%s already exists and holds no study; choose a new or empty folder", o.Folder)
 	}
-	begun, err := once(o.path(name), func() (Design, error) { return o.Design, nil })
+	begun, err := output.Once(o.path(designFile), func() (Design, error) { return o.Design, nil })
 	if err == nil && begun != o.Design {
-		return fmt.Errorf("%s holds a study with other options (see %s); repeat them or choose another folder", o.Folder, name)
+		return fmt.Errorf("%s holds a study with other options (see %s); repeat them or choose another folder", o.Folder, designFile)
 	}
 	return err
 }
@@ -111,25 +122,4 @@ func (o *Options) claimFolder() error {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
-}
-
-// once returns the value in a JSON file, which it first makes if there is none.
-func once[T any](path string, produce func() (T, error)) (value T, err error) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		if value, err = produce(); err == nil {
-			err = writeJSON(path, value)
-		}
-	} else if err == nil && json.Unmarshal(data, &value) != nil {
-		err = fmt.Errorf("%s is damaged; remove it to have it made again", path)
-	}
-	return value, err
-}
-
-func writeJSON[T any](path string, value T) error {
-	data, err := json.MarshalIndent(value, "", "  ")
-	if err != nil {
-		return err
-	}
-	return output.Replace(path, append(data, '\n'))
 }

@@ -23,7 +23,6 @@ import (
 type run struct {
 	Program   string        `json:"program"`
 	Model     string        `json:"model"`
-	Files     int           `json:"files"`
 	Functions int           `json:"functions"`
 	Hosts     int           `json:"functions_with_sample"`
 	Skipped   dataset.Tally `json:"skipped"`
@@ -58,7 +57,7 @@ func (c *census) page(r run) Page {
 	}
 	if r.Functions > 0 {
 		p.Tiles = append(p.Tiles, Tile{percent(float64(r.Hosts) / float64(r.Functions)),
-			fmt.Sprintf("of %s functions in %s files gave one", Thousands(r.Functions), Thousands(r.Files))})
+			"of " + Thousands(r.Functions) + " functions gave one"})
 	}
 	p.Tiles = append(p.Tiles, Tile{Thousands(len(c.byCWE) - min(c.byCWE[noWeakness], 1)), "weaknesses"})
 	add := func(title, note string, rows int, plots ...Plot) {
@@ -141,7 +140,7 @@ func (c *census) precisionNote() string {
 
 // precision lowers a threshold through the scores, with a point for each twentieth of the samples.
 func (c *census) precision() Curves {
-	expected, confirmed := Curve{Name: "mean score"}, Curve{Name: "confirmed by a sanitizer"}
+	expected, confirmed := Curve{Name: "mean score"}, Curve{Name: "confirmed by a sanitizer", Series: 2}
 	var above scoreBin
 	for i, bin := range c.byScore {
 		before := above.samples

@@ -30,12 +30,12 @@ func shape(name string, attributes ...string) func(children ...g.Node) g.Node {
 
 func number(x float64) string { return strconv.FormatFloat(x, 'f', 1, 64) }
 
-func figure(title string, series []string, body g.Node) g.Node {
-	var keys g.Group
-	for i, name := range series {
-		keys = append(keys, h.Span(h.I(h.Class(seriesClass(i))), text(name)))
-	}
-	return h.Figure(g.If(title != "", h.FigCaption(text(title))), g.If(len(series) > 1, h.Div(h.Class("legend"), keys)), body)
+func key(name string, series int) g.Node {
+	return h.Span(h.I(h.Class(seriesClass(series))), text(name))
+}
+
+func figure(title string, keys g.Group, body g.Node) g.Node {
+	return h.Figure(g.If(title != "", h.FigCaption(text(title))), g.If(len(keys) > 0, h.Div(h.Class("legend"), keys)), body)
 }
 
 // Bars is a row for each quantity.
@@ -70,6 +70,8 @@ func plotRow(name, value string, marks ...g.Node) g.Node {
 type Intervals struct {
 	Title string
 	Rows  []Interval
+	// Changes is set for differences, which are shown in points with a sign.
+	Changes bool
 }
 
 // Interval is one row of Intervals.
@@ -89,14 +91,18 @@ func (p Intervals) node() g.Node {
 	}
 	scale := axisOver(low, high)
 	at := func(value float64) string { return percent(scale.place(value)) }
+	tickFormat, valueFormat := "%.4g%%", "%.1f%% (%.1f to %.1f)"
+	if p.Changes {
+		tickFormat, valueFormat = "%.4g", "%+.1f (%+.1f to %+.1f)"
+	}
 	var grid, ticks g.Group
 	for _, tick := range scale {
 		class := map[bool]string{true: "zero", false: "grid"}[tick == 0]
 		grid = append(grid, shape("line", "class", class, "x1", at(tick), "x2", at(tick), "y1", "-2", "y2", "22")())
-		ticks = append(ticks, shape("text", "x", at(tick), "y", "14", "text-anchor", "middle")(text(wholePercent(tick))))
+		ticks = append(ticks, shape("text", "x", at(tick), "y", "14", "text-anchor", "middle")(g.Textf(tickFormat, 100*tick)))
 	}
 	return figure(p.Title, nil, h.Div(h.Class("rows"), g.Map(p.Rows, func(row Interval) g.Node {
-		class, value := seriesClass(row.Series), fmt.Sprintf("%s (%.1f to %.1f)", percent(row.Value), 100*row.Low, 100*row.High)
+		class, value := seriesClass(row.Series), fmt.Sprintf(valueFormat, 100*row.Value, 100*row.Low, 100*row.High)
 		return plotRow(row.Name, value, grid,
 			shape("line", "class", "range "+class, "x1", at(row.Low), "x2", at(row.High), "y1", "10", "y2", "10")(),
 			shape("circle", "class", class, "cx", at(row.Value), "cy", "10", "r", "4.5")(),
@@ -169,6 +175,7 @@ type Curves struct {
 type Curve struct {
 	Name   string
 	Points []Point
+	Series int
 }
 
 // Point is one point of a Curve. Tip is shown under the pointer.
@@ -186,12 +193,12 @@ func (p Curves) node() g.Node {
 		}
 	}
 	scale := axisOver(0, high)
-	var names []string
-	var marks g.Group
+	var keys, marks g.Group
 	for _, tick := range axisOver(0, 1) {
 		marks = append(marks, underFrame(tick, wholePercent(tick)))
 	}
-	for i, series := range p.Series {
+	for _, series := range p.Series {
+		class := seriesClass(series.Series)
 		var line, band []string
 		var dots g.Group
 		for _, point := range series.Points {
@@ -199,13 +206,13 @@ func (p Curves) node() g.Node {
 			if line = append(line, x+","+y); point.Y.High > 0 {
 				band = append(append([]string{x + "," + number(scale.up(point.Y.Low))}, band...), x+","+number(scale.up(point.Y.High)))
 			}
-			dots = append(dots, shape("circle", "class", seriesClass(i), "cx", x, "cy", y, "r", "3")(g.El("title", text(point.Tip))))
+			dots = append(dots, shape("circle", "class", class, "cx", x, "cy", y, "r", "3")(g.El("title", text(point.Tip))))
 		}
-		names = append(names, series.Name)
-		marks = append(marks, shape("polygon", "class", "band "+seriesClass(i), "points", strings.Join(band, " "))(),
-			shape("polyline", "class", seriesClass(i), "points", strings.Join(line, " "))(), dots)
+		keys = append(keys, key(series.Name, series.Series))
+		marks = append(marks, shape("polygon", "class", "band "+class, "points", strings.Join(band, " "))(),
+			shape("polyline", "class", class, "points", strings.Join(line, " "))(), dots)
 	}
-	return figure(p.Title, names, scale.frame(p.X, p.Y, wholePercent, marks))
+	return figure(p.Title, keys, scale.frame(p.X, p.Y, wholePercent, marks))
 }
 
 // Columns has, over each of its groups, a column for each series.
@@ -221,6 +228,7 @@ type Columns struct {
 type ColumnSeries struct {
 	Name   string
 	Values []float64
+	Series int
 }
 
 func (p Columns) node() g.Node {
@@ -234,8 +242,7 @@ func (p Columns) node() g.Node {
 		}
 	}
 	scale, group := axisOver(0, high), 1/float64(len(p.Groups))
-	var names []string
-	var marks g.Group
+	var keys, marks g.Group
 	for i, name := range p.Groups {
 		if i%(1+(len(p.Groups)-1)/20) == 0 {
 			marks = append(marks, underFrame((float64(i)+0.5)*group, name))
@@ -243,12 +250,12 @@ func (p Columns) node() g.Node {
 	}
 	width := 0.76 * group / float64(len(p.Series))
 	for s, series := range p.Series {
-		names = append(names, series.Name)
+		keys = append(keys, key(series.Name, series.Series))
 		for i, value := range series.Values {
 			left, top := (float64(i)+0.12)*group+float64(s)*width, scale.up(value)
-			marks = append(marks, shape("rect", "class", seriesClass(s), "x", number(across(left)), "y", number(top),
+			marks = append(marks, shape("rect", "class", seriesClass(series.Series), "x", number(across(left)), "y", number(top),
 				"width", number(0.92*(across(width)-frameLeft)), "height", number(frameBottom-top))(g.El("title", text(series.Name+": "+format(value)))))
 		}
 	}
-	return figure(p.Title, names, scale.frame(p.X, p.Y, format, marks))
+	return figure(p.Title, keys, scale.frame(p.X, p.Y, format, marks))
 }

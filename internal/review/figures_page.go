@@ -97,14 +97,25 @@ func (p *Panel) weaknessSection() report.Section {
 func (p *Panel) editorsSection() report.Section {
 	table := &report.Table{Columns: []string{"", "Success", "Exact match", "Answered", "Success of answered", "Unsure", "Exact matches called vulnerable"}}
 	var plot report.Intervals
-	note := "A success is an exact match, or a variant labelled vulnerable. A function without an answer is a failure."
 	for i, e := range p.Editors {
 		table.Add(e.Name, shareCell(e.Success), shareCell(e.Exact), shareCell(e.Answered), shareCell(e.Precision), report.Count(e.OnOthers.Unsure), shareCell(e.OnExact.Success))
-		if plot.Rows = append(plot.Rows, report.Interval{Name: e.Name, Estimate: e.Success.Estimate, Series: i}); e.Pending > 0 {
+		plot.Rows = append(plot.Rows, report.Interval{Name: e.Name, Estimate: e.Success.Estimate, Series: i})
+	}
+	return report.Section{Title: "Success rate, " + p.Credit(), Note: p.SuccessNote(), Table: table, Plots: []report.Plot{plot}}
+}
+
+// SuccessNote says what the editors' success rates mean, and what they lack.
+func (p *Panel) SuccessNote() string {
+	note := "A success is an exact match, or a variant labelled vulnerable. A function without an answer is a failure."
+	if !p.Blind {
+		note += " Not all labels were given blind."
+	}
+	for _, e := range p.Editors {
+		if e.Pending > 0 {
 			note += fmt.Sprintf(" Incomplete: %d variants of %s have no label yet, and count as failures.", e.Pending, e.Name)
 		}
 	}
-	return report.Section{Title: "Success rate, " + p.Credit(), Note: note, Table: table, Plots: []report.Plot{plot}}
+	return note
 }
 
 func (p *Panel) changesSection(truth evaluate.Changes) report.Section {
@@ -126,7 +137,7 @@ func (p *Panel) changesSection(truth evaluate.Changes) report.Section {
 func (p *Panel) RealismSection() report.Section {
 	r := p.Realism
 	plot := report.Columns{X: "flaws, in the order of their ratings", Y: "mean confidence", Series: []report.ColumnSeries{
-		{Name: "real", Values: slices.Sorted(slices.Values(r.Real))}, {Name: "generated", Values: slices.Sorted(slices.Values(r.Generated))},
+		{Name: "real", Values: slices.Sorted(slices.Values(r.Real))}, {Name: "generated", Values: slices.Sorted(slices.Values(r.Generated)), Series: 1},
 	}}
 	for i := range r.Real {
 		plot.Groups = append(plot.Groups, strconv.Itoa(i+1))

@@ -31,6 +31,7 @@ type set struct {
 	method             split.Method
 	train, valid, test []dataset.Pair
 	patterns           func() evaluate.Patterns
+	vocabulary         func() int
 	reading            sync.Once
 	err                error
 }
@@ -153,6 +154,7 @@ func (o *Options) read(ctx context.Context, s *set) (err error) {
 		}
 	}
 	s.patterns = sync.OnceValue(func() evaluate.Patterns { return evaluate.PatternsOf(s.train) })
+	s.vocabulary = sync.OnceValue(func() int { return vocabularyOf(slices.Concat(s.train, s.test)) })
 	return nil
 }
 

@@ -70,6 +70,8 @@ type measurement struct {
 	Accuracy  evaluate.Share `json:"accuracy"`
 	Untreated int            `json:"untreated"`
 	Seconds   float64        `json:"seconds"`
+	// Vocabulary counts the distinct tokens of the set's training and test pairs.
+	Vocabulary int `json:"vocabulary,omitempty"`
 }
 
 // result is all that one editor did on one set.
@@ -190,6 +192,6 @@ func (o *Options) measure(ctx context.Context, s *set, model string, treatment t
 	outcomes, err := evaluate.Editor(ctx, e, pairs)
 	seconds := time.Since(began).Seconds()
 	return measurement{
-		evaluate.Summarise(outcomes, true), evaluate.BreakDown(outcomes, s.patterns()), evaluate.Accuracy(outcomes), untreated, seconds,
+		evaluate.Summarise(outcomes, true), evaluate.BreakDown(outcomes, s.patterns()), evaluate.Accuracy(outcomes), untreated, seconds, s.vocabulary(),
 	}, err
 }

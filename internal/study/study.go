@@ -40,6 +40,8 @@ type Options struct {
 	Juliet, Pairs string
 	// Editors are some of [Editors].
 	Editors []string
+	// Reviews are folders whose labels give the figures that need raters.
+	Reviews []string
 	// Jobs is how many experiments run at once. 0 leaves that to the device.
 	Jobs  int
 	Shard shard.Shard
@@ -59,6 +61,10 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	if err := o.findSources(); err != nil {
 		return nil, err
 	}
+	reviews, err := readReviews(o.Reviews)
+	if err != nil {
+		return nil, err
+	}
 	if err := o.claimFolder(); err != nil {
 		return nil, err
 	}
@@ -72,7 +78,7 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	if err != nil || o.Shard.IsPart() {
 		return nil, err
 	}
-	return o.writeReport(results)
+	return o.writeReport(results, reviews...)
 }
 
 func (o *Options) trials(sets []*set) (trials []trial) {
@@ -86,8 +92,11 @@ func (o *Options) trials(sets []*set) (trials []trial) {
 	return trials
 }
 
-func (o *Options) writeReport(results []result) (*Report, error) {
-	report := &Report{o.Design, tablesOf(results)}
+func (o *Options) writeReport(results []result, reviews ...reviewed) (*Report, error) {
+	report := &Report{o.Design, append(tablesOf(results), reviewTables(reviews)...)}
+	if err := output.Replace(o.path(pageFile), report.page(results, reviews).HTML()); err != nil {
+		return nil, err
+	}
 	for _, table := range report.Tables {
 		name := o.path("tables", table.Name)
 		if err := errors.Join(output.ReplaceJSON(name+".json", table), output.Replace(name+".md", []byte(table.Markdown()))); err != nil {

@@ -15,6 +15,8 @@ type Table struct {
 	Note    string   `json:"note,omitempty"`
 	Columns []string `json:"columns"`
 	Rows    []Row    `json:"rows"`
+	// binnedBy is what the columns are ranges of, if they are.
+	binnedBy string
 }
 
 // Row holds an editor's figures, or those of the ground truth.
@@ -76,11 +78,15 @@ func (t Table) Markdown() string {
 	return text.String()
 }
 
+func (r *Report) isFullSize() bool {
+	return r.Design == Design{Seed: r.Design.Seed, Batch: r.Design.Batch}
+}
+
 // Markdown returns all the tables.
 func (r *Report) Markdown() string {
 	text := "# Code editors, beside Nong et al. (ESEC/FSE 2022)\n\n" +
 		"Each share is followed by the number of test pairs that it is of. The JSON tables add 95% intervals.\n"
-	if r.Design != (Design{Seed: r.Design.Seed, Batch: r.Design.Batch}) {
+	if !r.isFullSize() {
 		text += "\n**This run was not made with the default, full-size design** (see `study.json`), so its figures do not stand for the editors at their best.\n"
 	}
 	for _, table := range r.Tables {

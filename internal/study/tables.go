@@ -48,21 +48,21 @@ var layouts = []layout{{
 	set:    julietByFamily,
 	shares: func(m []measurement) []evaluate.Share { return []evaluate.Share{m[0].Accuracy, m[0].Parses} },
 }, {
-	Table: Table{Name: "table2", Title: "Table 2: accuracy on Juliet by the number of actions in the edit"},
+	Table: Table{Name: "table2", Title: "Table 2: accuracy on Juliet by the number of " + editLength, binnedBy: editLength},
 	set:   julietAtRandom,
 	bins:  func(m measurement) []evaluate.Bin { return m.ByEditLength },
 	paper: map[string][]float64{
 		graph2edit: {94.41, 76.89, 52.71, 3.51, 0}, hoppity: {77.72, 48.35, 28.08, 0, 0}, sequencer: {86.43, 69.58, 45.32, 14.04, 0},
 	},
 }, {
-	Table: Table{Name: "table3", Title: "Table 3: accuracy on Juliet by the number of training pairs with the same pattern"},
+	Table: Table{Name: "table3", Title: "Table 3: accuracy on Juliet by the number of " + patternFrequency, binnedBy: patternFrequency},
 	set:   julietAtRandom,
 	bins:  func(m measurement) []evaluate.Bin { return m.ByPatternFrequency },
 	paper: map[string][]float64{
 		graph2edit: {0, 29.31, 68.42, 67.74, 71.97, 96.60}, hoppity: {0, 7.92, 9.32, 24.63, 64.87, 86.05}, sequencer: {0, 25.00, 31.36, 64.93, 70.26, 91.99},
 	},
 }, {
-	Table: Table{Name: "table4", Title: "Table 4: accuracy on Juliet by the number of tokens in the vulnerable function"},
+	Table: Table{Name: "table4", Title: "Table 4: accuracy on Juliet by the number of " + programLength, binnedBy: programLength},
 	set:   julietAtRandom,
 	bins:  func(m measurement) []evaluate.Bin { return m.ByProgramLength },
 	paper: map[string][]float64{
@@ -106,18 +106,21 @@ func tablesOf(results []result) []Table {
 	return slices.DeleteFunc(tables, func(t Table) bool { return len(t.Rows) == 0 })
 }
 
+// add appends a row of shares, the first of which may have the paper's percentages beside them.
+func (t *Table) add(row Row, shares []evaluate.Share, paper []float64) {
+	row.Cells = make([]Cell, len(t.Columns))
+	for i := range shares {
+		row.Cells[i].Share = &shares[i]
+	}
+	for i, percent := range paper {
+		row.Cells[i].Paper = new(percent / 100)
+	}
+	t.Rows = append(t.Rows, row)
+}
+
 func (l layout) table(results []result) Table {
 	t := l.Table
-	add := func(row Row, shares []evaluate.Share) {
-		row.Cells = make([]Cell, len(t.Columns))
-		for i := range shares {
-			row.Cells[i].Share = &shares[i]
-		}
-		for i, percent := range l.paper[row.Name] {
-			row.Cells[i].Paper = new(percent / 100)
-		}
-		t.Rows = append(t.Rows, row)
-	}
+	add := func(row Row, shares []evaluate.Share) { t.add(row, shares, l.paper[row.Name]) }
 	for _, r := range results {
 		if r.set != l.set || r.variation {
 			continue

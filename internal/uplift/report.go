@@ -10,6 +10,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/detector"
 	"github.com/flawgraft/flawgraft/internal/output"
+	"github.com/flawgraft/flawgraft/internal/report"
 )
 
 // Report is the outcome of all the trainings that a folder holds.
@@ -36,7 +37,7 @@ func stored[T any](path string) (T, error) {
 	return output.Once(path, func() (none T, err error) { return none, fmt.Errorf("%s is missing", path) })
 }
 
-// WriteReport measures every training in a folder, and writes gains.json and report.md there.
+// WriteReport measures every training in a folder, and writes gains.json, report.md and report.html there.
 func WriteReport(folder string) (*Report, error) {
 	r := &Report{Settings: []Setting{}}
 	var err error
@@ -50,6 +51,9 @@ func WriteReport(folder string) (*Report, error) {
 		}
 	}
 	if err != nil {
+		return nil, err
+	}
+	if err := output.Replace(filepath.Join(folder, report.File), r.page().HTML()); err != nil {
 		return nil, err
 	}
 	return r, errors.Join(output.ReplaceJSON(filepath.Join(folder, "gains.json"), r), output.Replace(filepath.Join(folder, "report.md"), []byte(r.Markdown())))

@@ -1,0 +1,94 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/verify"
+)
+
+func folderWith(t *testing.T, files map[string]string) string {
+	t.Helper()
+	folder := t.TempDir()
+	for name, text := range files {
+		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return folder
+}
+
+func reportOf(t *testing.T, files map[string]string) []byte {
+	t.Helper()
+	folder := folderWith(t, files)
+	if err := WriteSamples(folder); err != nil {
+		t.Fatal(err)
+	}
+	page, _ := os.ReadFile(filepath.Join(folder, File))
+	if bytes.Contains(page, []byte("NaN")) {
+		t.Errorf("a plot has no place for a value:\n%s", page)
+	}
+	return page
+}
+
+func samples(count int, level dataset.Level, outcome dataset.Outcome) (lines string) {
+	for i := range count {
+		lines += fmt.Sprintf(`{"function": "%s%d", "cwe": ["CWE-476"], "score": 0.%d, "fixed": "a", "vulnerable": "b", "evidence": {"level": %q, "outcome": %q}}`+"\n",
+			outcome, i, i, level, outcome)
+	}
+	return lines
+}
+
+func TestTheReportCountsWhatTheFolderHolds(t *testing.T) {
+	files := map[string]string{
+		dataset.ManifestFile: `{"functions": 2000, "functions_with_sample": 20}`,
+		dataset.SamplesFile: samples(9, dataset.LevelFlow, dataset.OutcomeNotReached) + samples(6, dataset.LevelFlow, dataset.OutcomePasses) +
+			samples(2, dataset.LevelSanitizer, dataset.OutcomeConfirmed),
+		verify.RejectedFile: samples(3, dataset.LevelFlow, dataset.OutcomeDoesNotCompile),
+	}
+	page := reportOf(t, files)
+	for _, want := range []string{"<strong>17</strong>", "<strong>1.0%</strong>", ">2,000<", "9 · 45.0%", "25.0% (7.1-59.1)", "<code>confirmed1</code>"} {
+		if !bytes.Contains(page, []byte(want)) {
+			t.Errorf("no %s", want)
+		}
+	}
+	// Blank lines move the ends of the stretches that the cores share out.
+	files[dataset.SamplesFile] = strings.ReplaceAll(files[dataset.SamplesFile], "\n", strings.Repeat("\n", 100_000))
+	if !bytes.Equal(page, reportOf(t, files)) {
+		t.Error("the same samples gave another report")
+	}
+}
+
+func TestAFolderWithNoSamplesHasAReport(t *testing.T) {
+	if page := reportOf(t, map[string]string{dataset.SamplesFile: ""}); !bytes.Contains(page, []byte("<strong>0</strong>")) {
+		t.Errorf("%s", page)
+	}
+}
+
+func TestSomeoneElsesReportStays(t *testing.T) {
+	folder := folderWith(t, map[string]string{dataset.SamplesFile: "", File: "mine"})
+	err := WriteSamples(folder)
+	if kept, _ := os.ReadFile(filepath.Join(folder, File)); err == nil || string(kept) != "mine" {
+		t.Errorf("%v: %.20s", err, kept)
+	}
+}
+
+func TestAxesEndOnRoundValues(t *testing.T) {
+	for span, want := range map[[2]float64][]string{
+		{0, 1}: {"0%", "20%", "40%", "60%", "80%", "100%"}, {-0.013, 0.289}: {"-10%", "0%", "10%", "20%", "30%"}, {0, 0.068}: {"0%", "2%", "4%", "6%", "8%"},
+	} {
+		var got []string
+		for _, tick := range axisOver(span[0], span[1]) {
+			got = append(got, wholePercent(tick))
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%v: %v", span, got)
+		}
+	}
+}

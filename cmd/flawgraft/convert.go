@@ -30,7 +30,7 @@ func newConvertCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "convert INPUT... --to FORMAT -o PATH",
 		Short: "Convert datasets from any of the field's formats to any other",
-		Long: "Convert datasets from any of the field's formats to any other.\nDamaged records are counted with their reason, and the rest go on.\n\n" +
+		Long: "Convert datasets from any of the field's formats to any other.\nDamaged records are counted with their reason, and the rest go on.\nIt prints how well length, layout or origin alone predicts the labels.\n\n" +
 			datasetsHelp + "\n\n" + treatmentsHelp + "\n\nFORMAT is one of:" + formats.String(),
 		Example: `  flawgraft convert MSR_data_cleaned.csv --to pairs -o bigvul.jsonl.zst
   flawgraft convert samples --to linevul --tokenize --max-tokens 512 -o train.csv
@@ -44,6 +44,7 @@ func newConvertCommand() *cobra.Command {
 	flags.StringVar(&f.format, "to", "", "`FORMAT` to write")
 	flags.StringVarP(&f.options.Path, "output", "o", "", "file or folder to write; .gz and .zst compress, - is standard output")
 	flags.BoolVar(&f.options.Tokenize, "tokenize", false, "give all code one layout, without comments, so that layout cannot give a label away")
+	flags.BoolVar(&f.options.WithoutFixed, "without-fixed", false, "write only the vulnerable side of each pair")
 	flags.IntVar(&f.options.MaxTokens, "max-tokens", 0, "drop pairs whose edit or flaw lies past the first `N` C tokens")
 	registerTreatment(cmd, &f.options.Treatment)
 	flags.Uint64Var(&f.options.Seed, "seed", 1, "seed for --treat")
@@ -66,6 +67,8 @@ func (f *convertFlags) check() error {
 		return fmt.Errorf("--to %q is not one of %s", f.format, strings.Join(names, ", "))
 	case o.MaxTokens < 0:
 		return errors.New("--max-tokens cannot be negative")
+	case o.WithoutFixed && o.Format.OnlyPairs():
+		return fmt.Errorf("--without-fixed leaves single functions, which %s cannot hold", o.Format.Name)
 	case o.Tokenize && o.Format.KeepsLayout:
 		return fmt.Errorf("--tokenize would stop the %s from applying", o.Format.Name)
 	}
@@ -97,6 +100,9 @@ func (f *convertFlags) run(cmd *cobra.Command, inputs []string) error {
 	fmt.Fprintf(out, "%d records read; %d pairs and %d single functions written\n", report.Found, report.Pairs, report.Functions)
 	if report.Recoded > 0 {
 		fmt.Fprintf(out, "%d had bytes that are not UTF-8, which became U+FFFD\n", report.Recoded)
+	}
+	if report.Leak != nil {
+		fmt.Fprintln(out, report.Leak)
 	}
 	printCounts(out, "Skipped", report.Skipped)
 	return nil

@@ -1,4 +1,3 @@
-// Package augment adds generated samples to a detector's training set, and keeps its class ratio.
 package augment
 
 import (

@@ -57,9 +57,6 @@ func (s *Source) With(records []*dataset.Record) *Source {
 	return &Source{records, s.decoys, s.loader}
 }
 
-// HasDecoys reports whether any sample has a decoy.
-func (s *Source) HasDecoys() bool { return len(s.decoys) > 0 }
-
 // Shuffle puts items in the order in which they are added: by chance, but every function's best edit before any second best.
 func Shuffle[T any](items []T, rank func(T) int, random *rand.Rand) {
 	random.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })

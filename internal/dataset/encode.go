@@ -72,3 +72,11 @@ func (r *Record) Encode(w io.Writer) error {
 		Function: r.Function, Family: r.Family, Func: r.Func, Target: r.Label.Target(), FlawLines: r.FlawLines,
 	})
 }
+
+// ValidText replaces each byte that is not UTF-8, as JSON does. pandas and Arrow refuse a file that has one.
+func ValidText(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	return string([]rune(text))
+}

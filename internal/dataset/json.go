@@ -154,15 +154,23 @@ type jsonParser struct {
 
 var stringOrNaN = lazyPattern(`"(?:[^"\\]|\\.)*"|NaN`)
 
+// withoutNaN puts null for Python's way to write a missing value.
+func withoutNaN(text []byte) []byte {
+	if !bytes.Contains(text, []byte("NaN")) {
+		return text
+	}
+	return stringOrNaN().ReplaceAllFunc(text, func(match []byte) []byte {
+		if match[0] == '"' {
+			return match
+		}
+		return []byte("null")
+	})
+}
+
 func (p *jsonParser) parse(text []byte, into *row) error {
 	err := p.parseStrict(text, into)
-	if err != nil && bytes.Contains(text, []byte("NaN")) { // Python's way to write a missing value
-		err = p.parseStrict(stringOrNaN().ReplaceAllFunc(text, func(match []byte) []byte {
-			if match[0] == '"' {
-				return match
-			}
-			return []byte("null")
-		}), into)
+	if err != nil && bytes.Contains(text, []byte("NaN")) {
+		err = p.parseStrict(withoutNaN(text), into)
 	}
 	if err != nil && !errors.Is(err, ErrValue) {
 		return because(ErrJSON, "%v", err)

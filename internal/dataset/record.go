@@ -162,6 +162,8 @@ type Record struct {
 	Sample
 	Func  string
 	Label Label
+	// Index is the record's idx, which it may have beside an id.
+	Index string
 	// At is where the record was read.
 	At Place
 

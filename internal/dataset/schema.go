@@ -87,7 +87,7 @@ func (r *row) provenance() Record {
 	if repository, commit, ok := strings.Cut(r.text(fieldLink), "/commit/"); ok {
 		pair.Project, pair.Commit = cmp.Or(pair.Project, history.ProjectOf(repository)), cmp.Or(pair.Commit, commit)
 	}
-	return Record{Sample: Sample{Pair: pair}, At: r.at}
+	return Record{Sample: Sample{Pair: pair}, Index: r.text(fieldIdx), At: r.at}
 }
 
 func (r *row) readCode(record *Record) (err error) {

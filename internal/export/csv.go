@@ -5,19 +5,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/flawgraft/flawgraft/internal/dataset"
 	"github.com/flawgraft/flawgraft/internal/output"
 )
-
-// validText replaces each byte that is not UTF-8, as JSON does. pandas and Arrow refuse a file that has one.
-func validText(text string) string {
-	if utf8.ValidString(text) {
-		return text
-	}
-	return string([]rune(text))
-}
 
 // table writes CSV in which no cell runs as a formula. Each row ends with its record's provenance.
 type table struct {
@@ -35,7 +26,7 @@ func newTable(file *output.File, columns ...string) table {
 func (t *table) add(r *dataset.Record, cells ...string) error {
 	cells = append(cells, strings.Join(r.CWE, ","), r.CVE, r.Project, r.Commit, r.Date, r.File, r.Function, r.Family)
 	for i, cell := range cells {
-		cells[i] = dataset.GuardCell(validText(cell))
+		cells[i] = dataset.GuardCell(dataset.ValidText(cell))
 	}
 	t.rows++
 	return t.writer.Write(cells)
@@ -78,10 +69,10 @@ func (s *lineVulSink) write(r *dataset.Record) error {
 	if r.IsPair() {
 		pairID = r.ID
 	}
-	for _, function := range sidesOf(r) {
+	for _, function := range r.Sides() {
 		var texts, positions []string
-		if function.label == dataset.LabelVulnerable {
-			lines := strings.Split(function.code, "\n")
+		if function.Label == dataset.LabelVulnerable {
+			lines := strings.Split(function.Code, "\n")
 			for _, line := range slices.Compact(slices.Sorted(slices.Values(r.FlawLines))) {
 				if 1 <= line && line <= len(lines) {
 					texts, positions = append(texts, strings.TrimSuffix(lines[line-1], "\r")), append(positions, strconv.Itoa(line-1))
@@ -91,7 +82,7 @@ func (s *lineVulSink) write(r *dataset.Record) error {
 		}
 		// A tab that starts a cell would need a guard, which LineVul would take for code.
 		flawed := strings.TrimLeft(strings.Join(texts, dataset.FlawLineSeparator), " \t")
-		if err := s.add(r, function.code, target(function.label), flawed, strings.Join(positions, ","), strconv.Itoa(s.rows), r.ID, pairID); err != nil {
+		if err := s.add(r, function.Code, target(function.Label), flawed, strings.Join(positions, ","), strconv.Itoa(s.rows), r.ID, pairID); err != nil {
 			return err
 		}
 	}

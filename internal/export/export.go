@@ -4,9 +4,11 @@ package export
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/leak"
 	"github.com/flawgraft/flawgraft/internal/output"
 	"github.com/flawgraft/flawgraft/internal/parallel"
 	"github.com/flawgraft/flawgraft/internal/treat"
@@ -44,6 +46,9 @@ var Formats = []Format{
 	{Name: "patches", Summary: "a folder of patches that put each flaw into the fixed code", folder: newPatchSink, onlyPairs: true, keepsBytes: true, KeepsLayout: true},
 }
 
+// OnlyPairs reports whether the format cannot hold a single function.
+func (f Format) OnlyPairs() bool { return f.onlyPairs }
+
 // FormatNamed finds a format.
 func FormatNamed(name string) (Format, bool) {
 	at := slices.IndexFunc(Formats, func(f Format) bool { return f.Name == name })
@@ -59,6 +64,8 @@ type Options struct {
 	Tokenize bool
 	// MaxTokens drops what a model that reads only so many C tokens could not learn from. 0 is no limit.
 	MaxTokens int
+	// WithoutFixed writes only the vulnerable side of each pair, as a single function.
+	WithoutFixed bool
 	// Treatment changes each pair, by chance that Seed decides.
 	Treatment treat.Treatment
 	Seed      uint64
@@ -72,6 +79,8 @@ type Report struct {
 	// Recoded counts the records in which a byte that is not UTF-8 became U+FFFD.
 	Recoded  int      `json:"recoded"`
 	Cautions []string `json:"warnings,omitempty"`
+	// Leak is nil unless functions of both classes were written.
+	Leak *leak.Figures `json:"leak,omitempty"`
 }
 
 // ErrNothing is returned, with a report that says why, when no record could be written.
@@ -107,7 +116,8 @@ func Run(ctx context.Context, loader *dataset.Loader, inputs []string, options O
 	}
 	defer target.Abort()
 	ids := dataset.IDs{}
-	for ready := range parallel.Map(loader.Records(ctx, inputs), 0, options.prepare) {
+	var probe leak.Probe
+	for ready := range parallel.Map(loader.Records(ctx, options.withDecoys(inputs)), 0, options.prepare) {
 		if ready.err != nil {
 			loader.Skip(ready.record, ready.err)
 			continue
@@ -117,6 +127,7 @@ func Run(ctx context.Context, loader *dataset.Loader, inputs []string, options O
 			return report, err
 		}
 		report.count(ready)
+		probe.Add(ready.traits...)
 	}
 	if err := loader.Err(ctx); err != nil {
 		return report, err
@@ -128,10 +139,22 @@ func Run(ctx context.Context, loader *dataset.Loader, inputs []string, options O
 	if err != nil {
 		return report, err
 	}
-	if warning != "" {
+	if report.Leak = probe.Figures(); warning != "" {
 		report.Cautions = append(report.Cautions, warning)
 	}
 	return report, target.Commit()
+}
+
+// withDecoys adds those of each folder of samples, if the format can hold them and they are not named too.
+func (o *Options) withDecoys(inputs []string) (all []string) {
+	for _, input := range inputs {
+		all = append(all, input)
+		decoys, found := dataset.DecoysIn(input)
+		if found && !o.Format.onlyPairs && o.Treatment == "" && !slices.ContainsFunc(inputs, func(other string) bool { return filepath.Clean(other) == decoys }) {
+			all = append(all, decoys)
+		}
+	}
+	return all
 }
 
 func (r *Report) count(written prepared) {

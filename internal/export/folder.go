@@ -33,8 +33,8 @@ func newFilesSink(folder *output.Folder) sink {
 	var names namer
 	return sinkFunc(func(r *dataset.Record) error {
 		name := names.next(r)
-		for _, function := range sidesOf(r) {
-			if err := folder.WriteFile(name+"_"+target(function.label)+".c", []byte(function.code)); err != nil {
+		for _, function := range r.Sides() {
+			if err := folder.WriteFile(name+"_"+target(function.Label)+".c", []byte(function.Code)); err != nil {
 				return err
 			}
 		}

@@ -17,19 +17,6 @@ func newPairSink(file *output.File) sink {
 	return sinkFunc(func(r *dataset.Record) error { return r.Encode(file) })
 }
 
-// side is one function of a record.
-type side struct {
-	code  string
-	label dataset.Label
-}
-
-func sidesOf(r *dataset.Record) []side {
-	if r.IsPair() {
-		return []side{{r.Vulnerable, dataset.LabelVulnerable}, {r.Fixed, dataset.LabelNormal}}
-	}
-	return []side{{r.Func, r.Label}}
-}
-
 // functionLine has what CodeXGLUE and PrimeVul read. Both sides of a pair get the same provenance.
 type functionLine struct {
 	Idx     int      `json:"idx"`
@@ -56,8 +43,8 @@ func newFunctionSink(paired bool) func(*output.File) sink {
 			} else {
 				line.Origin = r.ID
 			}
-			for _, s := range sidesOf(r) {
-				line.Idx, line.Func, line.Target = idx, s.code, s.label.Target()
+			for _, s := range r.Sides() {
+				line.Idx, line.Func, line.Target = idx, s.Code, s.Label.Target()
 				if err := encoder.Encode(&line); err != nil {
 					return err
 				}

@@ -64,7 +64,7 @@ func (s *parquetSink) write(r *dataset.Record) error {
 		&row.ID, &row.Vulnerable, &row.Fixed, &row.Func, &row.Source, &row.Project, &row.Commit, &row.CVE, &row.CrashType,
 		&row.Date, &row.File, &row.Function, &row.Signal, &row.Family, &row.Origin,
 	} {
-		*text = validText(*text)
+		*text = dataset.ValidText(*text)
 		s.waiting += len(*text)
 	}
 	if _, err := s.writer.Write([]parquetRow{row}); err != nil || s.waiting < rowGroupBytes {

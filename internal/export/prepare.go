@@ -10,6 +10,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/csyntax"
 	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/leak"
 )
 
 var (
@@ -23,6 +24,7 @@ var (
 type prepared struct {
 	record  *dataset.Record
 	recoded bool
+	traits  []leak.Traits
 	err     error
 }
 
@@ -53,7 +55,16 @@ func (o *Options) prepare(r *dataset.Record) prepared {
 		r.FlawLines = changedLines(r, tokens[0], tokens[1])
 	}
 	recoded := !o.Format.keepsBytes && slices.ContainsFunc(r.Texts(), func(text string) bool { return !utf8.ValidString(text) })
-	return prepared{record: r, recoded: recoded}
+	if o.WithoutFixed && r.IsPair() {
+		r.Func, r.Label, r.Vulnerable, r.Fixed = r.Vulnerable, dataset.LabelVulnerable, "", ""
+	}
+	ready := prepared{record: r, recoded: recoded}
+	for i, side := range r.Sides() {
+		if side.Label != dataset.LabelUnknown {
+			ready.traits = append(ready.traits, leak.TraitsOf(r, side.Code, tokens[i], side.Label))
+		}
+	}
+	return ready
 }
 
 // treat leaves a plain pair, since a sample's lines and ranges would no longer be true.

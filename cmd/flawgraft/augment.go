@@ -1,0 +1,101 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flawgraft/flawgraft/internal/augment"
+	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/output"
+)
+
+func init() { commands = append(commands, newAugmentCommand) }
+
+type augmentFlags struct {
+	datasetFlags
+	options     augment.Options
+	output      string
+	exclude     []string
+	force, json bool
+}
+
+func newAugmentCommand() *cobra.Command {
+	var f augmentFlags
+	cmd := &cobra.Command{
+		Use:   "augment BASE DIR -o FILE",
+		Short: "Add samples to a detector's training set, in its format and with its class ratio",
+		Long: `Add the samples in DIR to BASE, a training set in one file of JSON, CSV or Parquet. The output is BASE
+as it is, and then new rows with the same keys or columns and fresh integer ids.
+
+So that a detector learns the flaw and not the generator, the normal functions that keep the class ratio
+are first the samples' own untouched twins and harmless decoys (from generate --decoys), then those of
+--normal, then those of the samples that were not added, and only then repeats. It prints how well
+length, layout or origin alone predicts the labels.`,
+		Example: `  flawgraft augment train.jsonl samples --count 5000 --exclude test.jsonl -o bigger.jsonl
+  flawgraft augment train.csv samples --twins=false --normal other.jsonl -o bigger.csv`,
+		Args: cobra.ExactArgs(2),
+		RunE: f.run,
+	}
+	flags, o := cmd.Flags(), &f.options
+	flags.StringVarP(&f.output, "output", "o", "", "`FILE` to write; .gz and .zst compress, - is standard output")
+	flags.IntVarP(&o.Count, "count", "n", 0, "add `N` samples, drawn by chance (default: all)")
+	flags.StringArrayVar(&f.exclude, "exclude", nil, "add nothing of this `DATASET` nor a near copy, and none of the ids in this list; may be repeated")
+	flags.BoolVar(&o.Twins, "twins", true, "add untouched functions as normal")
+	flags.BoolVar(&o.Decoys, "decoys", true, "add decoys as normal, if DIR has any")
+	flags.StringArrayVar(&o.Normal, "normal", nil, "`DATASET` with more normal functions; may be repeated")
+	flags.Uint64Var(&o.Seed, "seed", 1, "seed for the draw and the order")
+	flags.BoolVar(&f.force, "force", false, "replace an existing file")
+	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
+	f.register(cmd)
+	_ = cmd.MarkFlagRequired("output")
+	return cmd
+}
+
+func (f *augmentFlags) run(cmd *cobra.Command, args []string) error {
+	o := &f.options
+	if o.Base, o.Samples = args[0], args[1]; cmd.Flags().Changed("count") && o.Count < 1 {
+		return usageError{errors.New("--count must be at least 1")}
+	}
+	if !dataset.NamedAlike(o.Base, f.output) {
+		return usageError{fmt.Errorf("the output has the format of %s, which the name %s belies; convert changes a format", o.Base, f.output)}
+	}
+	loader, release, err := f.loader(cmd)
+	if err != nil {
+		return err
+	}
+	defer release()
+	file, err := output.CreateFile(f.output, output.Options{Force: f.force, Inputs: dataset.WithTables(slices.Concat(args, f.exclude, o.Normal))})
+	if err != nil {
+		return err
+	}
+	defer file.Abort()
+	if o.Exclusions, err = loader.LoadExclusions(f.exclude); err != nil {
+		return err
+	}
+	report, err := augment.Run(cmd.Context(), loader, file, *o)
+	if err != nil {
+		printCounts(cmd.ErrOrStderr(), "Skipped", report.Skipped)
+		return err
+	}
+	if err := file.Commit(); err != nil {
+		return err
+	}
+	printWarnings(cmd, append(o.Exclusions.Warnings(), report.Warnings...))
+	out := reportStream(cmd, output.IsStdout(f.output))
+	if f.json {
+		return printJSON(out, report)
+	}
+	base, added := report.Base, report.Added
+	fmt.Fprintf(out, "%d samples and %d normal functions added to %d vulnerable and %d normal, with ids from %d\n",
+		added.Samples, added.Normal(), base.Vulnerable, base.Normal, report.FirstID)
+	fmt.Fprintf(out, "The normal ones are %d twins, %d decoys, %d others and %d repeats\n", added.Twins, added.Decoys, added.Others, added.Repeats)
+	if report.Leak != nil && report.AddedLeak != nil {
+		fmt.Fprintf(out, "All rows: %s\nAdded rows: %s\n", report.Leak, report.AddedLeak)
+	}
+	printCounts(out, "Skipped", report.Skipped)
+	printCounts(out, "Copied from the base without being understood", report.Unread)
+	return nil
+}

@@ -5,6 +5,7 @@ Needs make build, Go, git, clang, GNU time, and Debian's source packages.
 """
 import argparse
 import re
+import sys
 import tempfile
 from pathlib import Path
 
@@ -28,11 +29,22 @@ def cost(run):
     return f"{run.wall:.2f} s", f"{run.cpu:.2f} s", f"{run.megabytes:.0f} MB"
 
 
+def compare(case, workloads, floors):
+    runs = []
+    for label, workload in workloads.items():
+        if (case.floor, label) not in floors:
+            floors[case.floor, label] = measure(FLOORS[case.floor], workload)
+        floor, run = floors[case.floor, label], measure(case.command, workload)
+        runs.append(run)
+        growth = f"{run.cpu / runs[1].cpu:.1f}, {run.megabytes / runs[1].megabytes:.1f}" if len(runs) == 3 else ""
+        row(case.name, label, *cost(run), case.floor, *cost(floor), f"{run.wall / floor.wall:.1f}", f"{run.cpu / floor.cpu:.1f}", growth)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="only the commands whose name matches")
     parser.add_argument("--size", type=float, default=3, help="megabytes of C in the large input (default 3)")
-    parser.add_argument("--tree", type=Path, help="the C to draw from (default: Debian's postgresql-15, which has 40 MB)")
+    parser.add_argument("--tree", type=Path, help="the C to draw from (default: Debian's postgresql-15, which has 49 MB)")
     parser.add_argument("--use", metavar="INPUT=PATH", action="append", default=[], help="run once, with your own SRC, PAIRS or REPO")
     args = parser.parse_args()
     tree = args.tree or debian_source("postgresql-15")
@@ -43,18 +55,16 @@ def main():
         workloads = {label: Workload(Path(scratch, f"size{i}"), tree, size, env) for i, (label, size) in enumerate(sizes.items())}
         for name, path in (use.split("=", 1) for use in args.use):
             (workloads["given"].folder / name).symlink_to(Path(path).resolve())
-        floors = {}
+        floors, failed = {}, False
         heading("Command", "Input", "Wall", "CPU", "Memory", "Floor or peer", "Wall", "CPU", "Memory", "Ratio, wall", "Ratio, CPU", "Growth of CPU, memory")
         for case in (case for case in CASES if re.search(args.pattern, case.name)):
-            runs = []
-            for label, workload in workloads.items():
-                if (case.floor, label) not in floors:
-                    floors[case.floor, label] = measure(FLOORS[case.floor], workload)
-                floor, run = floors[case.floor, label], measure(case.command, workload)
-                runs.append(run)
-                growth = f"{run.cpu / runs[1].cpu:.1f}, {run.megabytes / runs[1].megabytes:.1f}" if len(runs) == 3 else ""
-                row(case.name, label, *cost(run), case.floor, *cost(floor), f"{run.wall / floor.wall:.1f}", f"{run.cpu / floor.cpu:.1f}", growth)
+            try:
+                compare(case, workloads, floors)
+            except SystemExit as failure:
+                failed = True
+                print(failure, file=sys.stderr)
+    return failed
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

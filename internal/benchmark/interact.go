@@ -19,6 +19,15 @@ func newMentions() *mentions {
 	return &mentions{uses: map[string][]string{}, variables: map[string]bool{}}
 }
 
+func (m *mentions) add(more *mentions) {
+	for name, used := range more.uses {
+		m.uses[name] = append(m.uses[name], used...)
+	}
+	for name, isVariable := range more.variables {
+		m.variables[name] = m.variables[name] || isVariable
+	}
+}
+
 // namesIn leaves out fields, which may be spelt like a function.
 func namesIn(tokens []csyntax.Token) (names []string) {
 	for i, token := range tokens {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/dataset"
 	"github.com/flawgraft/flawgraft/internal/output"
+	"github.com/flawgraft/flawgraft/internal/parallel"
 	"github.com/flawgraft/flawgraft/internal/srctree"
 )
 
@@ -88,7 +89,7 @@ func Write(ctx context.Context, folder *output.Folder, loader *dataset.Loader, o
 		return nil, err
 	}
 	w := writer{Options: o, folder: folder, project: project, key: Key{Format: keyFormat}, records: map[string]functionRecord{}}
-	uses, err := w.survey()
+	uses, err := w.survey(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -186,18 +187,27 @@ type writer struct {
 }
 
 // survey lists the project's C files and reads what calls what.
-func (w *writer) survey() (*mentions, error) {
-	uses := newMentions()
+func (w *writer) survey(ctx context.Context) (*mentions, error) {
 	for _, entry := range w.project.Entries {
-		if kind := strings.ToLower(filepath.Ext(entry.Name)); !entry.Mode.IsRegular() || kind != ".c" && kind != ".h" {
-			continue
+		if kind := strings.ToLower(filepath.Ext(entry.Name)); entry.Mode.IsRegular() && (kind == ".c" || kind == ".h") {
+			w.key.Files = append(w.key.Files, entry.Name)
 		}
-		text, err := os.ReadFile(filepath.Join(w.project.Root, entry.Name))
-		if err != nil {
+	}
+	type surveyed struct {
+		*mentions
+		err error
+	}
+	uses := newMentions()
+	for file := range parallel.Map(slices.Values(w.key.Files), 0, func(name string) surveyed {
+		text, err := os.ReadFile(filepath.Join(w.project.Root, name))
+		own := newMentions()
+		own.addFile(string(text))
+		return surveyed{own, err}
+	}) {
+		if err := cmp.Or(file.err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		w.key.Files = append(w.key.Files, entry.Name)
-		uses.addFile(string(text))
+		uses.add(file.mentions)
 	}
 	return uses, nil
 }

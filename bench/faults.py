@@ -23,8 +23,9 @@ from workload import CASES, Workload
 
 # These go on in what a kill has left. Every other output is whole or absent.
 RESUMING = ("verify", "study")
+PAGE = 4096
 # What holds times.
-UNREPEATABLE = re.compile(r"(results/|tables/speed|report\.(md|html)$)")
+UNREPEATABLE = re.compile(r"((\w+/)?results/|tables/speed|report\.(md|html)$)")
 
 
 def check(holds, complaint):
@@ -46,7 +47,8 @@ def debris(folder):
 
 class Trial:
     def __init__(self, case, workload):
-        self.name, self.folder, self.env = case.name, workload.folder, workload.env
+        # On several cores, a network's sums differ in their last bits from run to run.
+        self.name, self.folder, self.env = case.name, workload.folder, workload.env | ({"GOMAXPROCS": "1"} if case.name.startswith("train") else {})
         self.out, self.resumes = workload.folder / "out", case.name.startswith(RESUMING)
         workload.prepare(case.command)
         self.setup, _, self.command = case.command.rpartition("out && ")
@@ -54,7 +56,7 @@ class Trial:
         self.reset()
         self.seconds = must(self.command, self.folder, self.env).wall
         self.whole = self.content()
-        self.bytes = int(must("du -sk out", self.folder).stdout.split()[0]) << 10
+        self.bytes = sum(-(-path.stat().st_size // PAGE) * PAGE for path in (self.out, *self.out.rglob("*")) if path.is_file())
 
     def reset(self):
         must("rm -rf out out.checkpoint" + (f" && {self.setup} out" if self.setup else ""), self.folder)
@@ -108,7 +110,8 @@ class Trial:
             on_copies = self.name == "verify" and number % 2 == 0
             size = random.uniform(1e6, 25e6) if on_copies else self.bytes * random.uniform(0.1, 1) + (self.bytes if self.name == "verify" else 0)
             self.reset()
-            must(f"mount -t tmpfs -o size={int(size) + 1} tmpfs disk", self.folder)
+            # A tmpfs has at least one page.
+            must(f"mount -t tmpfs -o size={(int(size) // PAGE + 1) * PAGE} tmpfs disk && echo > disk/page", self.folder)
             try:
                 if self.setup:
                     must(f"{self.setup} disk/out", self.folder)

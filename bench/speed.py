@@ -45,9 +45,9 @@ def main():
     parser.add_argument("pattern", nargs="?", default="", help="only the commands whose name matches")
     parser.add_argument("--size", type=float, default=3, help="megabytes of C in the large input (default 3)")
     parser.add_argument("--tree", type=Path, help="the C to draw from (default: Debian's postgresql-15, which has 49 MB)")
-    parser.add_argument("--use", metavar="INPUT=PATH", action="append", default=[], help="run once, with your own SRC, PAIRS or REPO")
+    parser.add_argument("--use", metavar="INPUT=PATH", action="append", default=[], help="run once, with your own SRC, or for the commands that need only them, PAIRS or REPO")
     args = parser.parse_args()
-    tree = args.tree or debian_source("postgresql-15")
+    tree = args.tree or (None if args.use else debian_source("postgresql-15"))
     with tempfile.TemporaryDirectory() as scratch:
         env = ENV | {"PATH": f"{scratch}:{ENV['PATH']}", "GOTOOLCHAIN": "go1.27.3", "GOEXPERIMENT": "simd"}
         must(f"go build -o {scratch}/ ./bareparse ./api", BENCH, env)

@@ -51,6 +51,7 @@ CASES = [
     Case("score", "flawgraft score BENCHMARK FINDINGS.sarif", "Python reading the findings"),
     Case("review", "flawgraft review items SAMPLES --rater bench && flawgraft review figures SAMPLES", "Python reading the samples"),
     Case("mine", "flawgraft mine REPO --min-signal none --max-functions 0 -o out", "git log -p"),
+    Case("mine by message", "flawgraft mine REPO -o out", "git log -p"),
     Case("convert to Parquet", "flawgraft convert PAIRS --to parquet -o out", "Python reading the pairs"),
     Case("convert from CSV", "flawgraft convert BIGVUL.csv --to pairs -o out", "Python reading the CSV"),
     Case("convert to patches", "flawgraft convert PAIRS --to patches -o out", "Python reading the pairs"),
@@ -60,8 +61,10 @@ CASES = [
     Case("eval", "flawgraft eval SOME.jsonl", "generate on its pairs"),
     *(Case(f"train {kind}", f"flawgraft train {kind} FEW.jsonl {SMALL_EDITOR} -o out", "generate on its few pairs") for kind in ("graph2edit", "hoppity", "sequencer")),
     *(Case(f"train {kind}", f"flawgraft train {kind} FEW.jsonl {SMALL_DETECTOR} -o out", "generate on its few pairs") for kind in ("devign", "reveal")),
-    Case("detect", "flawgraft detect SOME.jsonl --model DETECTOR", "generate on its pairs"),
+    Case("detect", "flawgraft detect FEW.jsonl --model DETECTOR", "generate on its few pairs"),
     Case("study", "flawgraft study --pairs SPLIT --editors graft -o out", "train and eval"),
+    Case("study detectors", "flawgraft study detectors --train SPLIT/train.jsonl --test SPLIT/test.jsonl "
+         "--arms oversampling-10 --detectors tokens --seeds 2 -o out", "train and eval"),
 ]
 
 
@@ -72,7 +75,7 @@ class Workload:
         self.folder, self.tree, self.megabytes, self.env = folder, tree, megabytes, env
         folder.mkdir(parents=True, exist_ok=True)
         # Training and verify cost more for each sample, so they get fewer.
-        some, few, variants, chosen = (max(least, round(megabytes * rate)) for least, rate in ((30, 25), (20, 5), (4, 5), (10, 10)))
+        some, few, variants, chosen = (max(least, round(megabytes * rate)) for least, rate in ((30, 100), (15, 15), (4, 5), (10, 10)))
         self.recipes = {
             "SRC": self.draw_files,
             "SAMPLES": "flawgraft generate SRC -o SAMPLES",

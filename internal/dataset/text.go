@@ -13,6 +13,8 @@ import (
 	"github.com/ulikunitz/xz"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/flawgraft/flawgraft/internal/output"
 )
 
 const peekSize = 64 << 10
@@ -71,11 +73,11 @@ func (t *textFile) seekable() (string, error) {
 	if t.onDisk {
 		return t.path, nil
 	}
-	file, err := os.CreateTemp("", "flawgraft-*")
+	file, remove, err := output.CreateScratch()
 	if err != nil {
 		return "", err
 	}
-	t.cleanUp = append(t.cleanUp, func() error { return os.Remove(file.Name()) })
+	t.cleanUp = append(t.cleanUp, func() error { remove(); return nil })
 	_, err = io.Copy(file, t)
 	return file.Name(), errors.Join(err, file.Close())
 }

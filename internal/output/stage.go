@@ -94,7 +94,7 @@ func (s *stage) sweep(tags []string) {
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
 		name, path := entry.Name(), filepath.Join(parent, entry.Name())
-		if !entry.IsDir() || !IsTemporary(name) || path == s.folder ||
+		if !entry.IsDir() || !IsTemporary(name) || path == s.folder || ownerOf(path) != ownerOf(s.folder) ||
 			!slices.ContainsFunc(tags, func(tag string) bool { return strings.Contains(name, "-"+tag+"-") }) {
 			continue
 		}
@@ -110,6 +110,24 @@ func (s *stage) sweep(tags []string) {
 		lock.Close()
 		_ = os.RemoveAll(swept)
 	}
+}
+
+func ownerOf(path string) uint32 {
+	var status syscall.Stat_t
+	_ = syscall.Lstat(path, &status)
+	return status.Uid
+}
+
+// CreateScratch starts a private file in the temporary folder, which is cleared even after a kill.
+func CreateScratch() (file *os.File, remove func(), err error) {
+	s, err := newStage(filepath.Join(os.TempDir(), "scratch"))
+	if err != nil {
+		return nil, nil, err
+	}
+	if file, err = os.OpenFile(s.draft(), os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
+		s.remove()
+	}
+	return file, s.remove, err
 }
 
 // restore puts back a folder that a writer had moved aside, if its own never took the place.

@@ -24,8 +24,9 @@ var (
 
 // workspace holds what one parse needs and the next can reuse.
 type workspace struct {
-	parser  *grammarParser
-	outline outline
+	parser   *grammarParser
+	outline  outline
+	skeleton skeleton
 }
 
 var workspaces = sync.Pool{New: func() any { return &workspace{parser: newGrammarParser()} }}
@@ -62,7 +63,7 @@ func Parse(src string) (*Function, error) {
 		}
 	}
 	o.statements(body, o.after(body))
-	flat, damaged, err := work.parser.parse(o.text)
+	flat, damaged, err := work.skeleton.parse(work.parser, o.text)
 	if err != nil {
 		return nil, err
 	}

@@ -50,6 +50,11 @@ func Link(units []*Unit) *Program {
 	p := &Program{
 		files: make([]file, len(units)), fileAt: make(map[string]int32, len(units)), noReturn: map[key]bool{}, fields: map[key]csyntax.FieldUse{},
 	}
+	var functions, constants, types int
+	for _, u := range units {
+		functions, constants, types = functions+len(u.functions), constants+len(u.constants), types+len(u.types)
+	}
+	p.functions, p.constants, p.types = newTable[csyntax.Summary](functions), newTable[int32](constants), newTable[csyntax.Members](types)
 	folders := map[string]int32{}
 	for i, u := range units {
 		if _, seen := folders[path.Dir(u.path)]; !seen {

@@ -17,10 +17,11 @@ type entry[T any] struct {
 // maxDefinitions is the most definitions of one name among which the nearest is sought.
 const maxDefinitions = 40
 
+func newTable[T comparable](size int) table[T] {
+	return table[T]{last: make(map[key]int32, size), entries: make([]entry[T], 0, size)}
+}
+
 func (t *table[T]) add(f *file, name key, private bool, value T) {
-	if t.last == nil {
-		t.last = map[key]int32{}
-	}
 	if private {
 		name = name.in(f.id)
 	}

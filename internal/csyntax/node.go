@@ -177,6 +177,8 @@ type Function struct {
 	Damaged bool
 	// Scope is what the surrounding file tells. It may be nil.
 	Scope *Scope
+	// Offset is where Source starts in that file.
+	Offset int
 
 	directivesBefore []int32 // by token; nil without directives
 	byName           map[string]int32

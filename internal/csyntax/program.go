@@ -17,9 +17,16 @@ type Program interface {
 	Type(name string) Members
 	// FieldUse says what the files of this folder do with the fields of a name.
 	FieldUse(name string) FieldUse
-	// Bytes is the size of the tree.
+	// KnowsSwitches reports whether the project lists the macros that its build can set, and IsNeverSet whether a name is
+	// missing from these and is defined nowhere.
+	KnowsSwitches() bool
+	IsNeverSet(macro string) bool
+	// Bytes is the size of the project's C.
 	Bytes() int64
 }
+
+// TellingBytes is the size from which a tree's silence about something means that it does not happen.
+const TellingBytes = 8 << 10
 
 // Params is a set of the first MaxParams parameters of a function.
 type Params uint8
@@ -47,9 +54,8 @@ const (
 	DropsLock          // gives back a lock that it did not take
 	CountsUp           // adds to the count of references of its first argument
 	IsCalled           // by name, and not only by tests and examples
-	IsOpen             // may have callers that the tree does not show: it is a library's, or its address is taken
 	IsPublic           // is there for other programs to call
-	IsUnused           // is private, and nothing names it
+	IsUnused           // nothing that runs leads to it
 	IsTrial            // is part of a test or an example
 )
 
@@ -68,6 +74,8 @@ type Summary struct {
 	Drops Params
 	// Reads holds the pointers whose first use is a read of what they point to.
 	Reads Params
+	// Copies holds a buffer and its size, if it hands both to a copy before anything tests the size.
+	Copies Params
 	// Rejects holds the pointers for which a macro leaves its caller if they are null.
 	Rejects Params
 	// Skips holds the pointers that it may return without having used at all.
@@ -78,6 +86,8 @@ type Summary struct {
 	Assigns Params
 	// GetsNull holds the parameters that some caller gives null, and GetsAny those that are given anything but constants.
 	GetsNull, GetsAny Params
+	// GetsUnset holds those that some caller gives the address of a local variable that has no value yet.
+	GetsUnset Params
 }
 
 // FieldUse is what a folder's code does with a field.

@@ -10,11 +10,13 @@ type Listener interface {
 	Prototype(h Heading)
 	// Macro gets the words after "#define".
 	Macro(words []Token)
+	// Include gets what follows "#include".
+	Include(name string)
 	// Type gets the tokens before and between the braces of a structure, a union or an enumeration.
 	Type(before, body []Token)
 	// Declaration gets any other declaration, and also what follows the braces of a Type.
 	Declaration(tokens []Token)
-	// Mention gets each name in an initialiser.
+	// Mention gets each name in an initialiser, and in code that is passed over.
 	Mention(name string)
 }
 
@@ -74,7 +76,26 @@ func (c *Scanner) Scan(src string, listener Listener) {
 func (s *splitter) keep() {
 	if len(s.body) <= maxBodyTokens {
 		s.body = append(s.body, s.token)
+	} else {
+		s.mention(s.token)
 	}
+}
+
+func (s *splitter) mention(t Token) {
+	if s.listener != nil && t.Kind == TokenName {
+		s.listener.Mention(t.Text)
+	}
+}
+
+func (s *splitter) tellFunction(h Heading, err error) {
+	body := s.keptBody()
+	if body == nil || err != nil {
+		for _, t := range s.body {
+			s.mention(t)
+		}
+		body = nil
+	}
+	s.listener.Function(h, body)
 }
 
 // keptBody returns the body without its closing brace, or nil if it was cut short.

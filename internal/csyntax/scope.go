@@ -19,6 +19,7 @@ type Scope struct {
 	arrays    map[string][]Token // name to the tokens of its length
 	fields    map[string][]Token
 	globals   map[string]Member
+	unbuilt   []stretch // in order
 	noReturn  map[string]bool
 	macros    map[string]bool
 	ambiguous map[string]bool // constants that have several values

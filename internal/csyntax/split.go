@@ -100,6 +100,8 @@ func (s *splitter) directive() {
 		s.closeIf()
 	case otherDirective:
 		switch {
+		case len(words) == 2 && words[0].Text == "include" && s.listener != nil:
+			s.listener.Include(words[1].Text)
 		case len(words) < 2 || words[0].Text != "define":
 		case s.listener == nil:
 			s.file.Scope.noteMacro(words[1:])
@@ -137,6 +139,9 @@ func (s *splitter) skipBranches(toNext bool) {
 	var buffer [2]Token
 	for nested := 0; s.token.Kind != TokenEnd; {
 		if !s.token.StartsDirective {
+			if !toNext {
+				s.mention(s.token)
+			}
 			s.lex.next(&s.token)
 			continue
 		}
@@ -238,10 +243,7 @@ func (s *splitter) openBrace() {
 	}
 	defer s.endDeclaration()
 	if s.listener != nil {
-		if err != nil {
-			s.body = s.body[:0]
-		}
-		s.listener.Function(Heading{heading, h}, s.keptBody())
+		s.tellFunction(Heading{heading, h}, err)
 		return
 	}
 	s.line += strings.Count(s.lex.src[s.lineAt:max(s.start, s.lineAt)], "\n")

@@ -125,9 +125,10 @@ func (s source) split(b *Batch, text string) []host {
 		return nil
 	}
 	file.Scope.Program = s.program(text)
+	file.Scope.FindUnbuilt(text)
 	hosts := make([]host, len(file.Functions))
 	for i, definition := range file.Functions {
-		hosts[i] = host{definition: definition, scope: file.Scope}
+		hosts[i] = host{definition: definition, scope: file.Scope, isUnbuilt: file.Scope.IsUnbuilt(definition.Start + len(definition.Text) - 1)}
 	}
 	return hosts
 }

@@ -106,7 +106,7 @@ func (p *Plan) addFolder(folder source) {
 		s := source{path: path, name: filepath.ToSlash(name), project: filepath.Base(root), input: folder.input, err: err}
 		isC, isLink := strings.EqualFold(filepath.Ext(path), ".c"), err == nil && entry.Type()&fs.ModeSymlink != 0
 		isHidden := strings.Contains("/"+filepath.ToSlash(filepath.Dir(name)), "/.") && filepath.Dir(name) != "."
-		if err == nil && program.IsHeader(path) && entry.Type().IsRegular() && !isHidden {
+		if err == nil && program.Tells(s.name) && entry.Type().IsRegular() && !isHidden {
 			if info, err := entry.Info(); err == nil && info.Size() <= maxHeaderBytes {
 				s.size = info.Size()
 				whole.files = append(whole.files, s)

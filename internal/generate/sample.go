@@ -22,6 +22,8 @@ var (
 	errVulnerable = errors.New("already labelled vulnerable")
 	errExcluded   = errors.New("excluded")
 	errDamaged    = errors.New("parses only in part, so its flow is unknown")
+	errUnused     = errors.New("nothing that runs calls it, so no flaw in it can be reached")
+	errUnbuilt    = errors.New("compiled only with a macro that the project never sets")
 	errNoHarm     = errors.New("no edit with flow evidence")
 	errOtherCWE   = errors.New("no edit with flow evidence of the chosen weaknesses")
 	errNoEdit     = errors.New("no edit applies")
@@ -31,6 +33,7 @@ var (
 type host struct {
 	definition csyntax.Definition
 	scope      *csyntax.Scope
+	isUnbuilt  bool
 	record     *dataset.Record
 	// unread is why the record could not be read.
 	unread error
@@ -78,6 +81,13 @@ func (o *Options) add(b *Batch, h *host, blank *dataset.Sample, input int) (err 
 			b.Samples, err = b.Samples[:before], fmt.Errorf("%w: %v", errInternal, fault)
 		}
 	}()
+	switch own := h.scope.Summary(h.definition.Name); {
+	case !o.Request.NeedsHarm():
+	case h.isUnbuilt:
+		return errUnbuilt
+	case own != nil && own.Does.Has(csyntax.IsUnused):
+		return errUnused
+	}
 	f, err := o.parse(h, blank)
 	if err != nil {
 		return err
@@ -121,6 +131,7 @@ func (o *Options) parse(h *host, blank *dataset.Sample) (*csyntax.Function, erro
 		return nil, err
 	}
 	f.Scope, blank.Function = cmp.Or(h.scope, f.Scope), cmp.Or(blank.Function, f.Name)
+	f.Offset = h.definition.Start
 	if r := h.record; r != nil {
 		if !r.IsPair() && r.Label == dataset.LabelVulnerable {
 			return nil, errVulnerable

@@ -9,12 +9,12 @@ import (
 	"github.com/flawgraft/flawgraft/internal/program"
 )
 
-// maxHeaderBytes bounds the headers that are read. Larger ones are generated lists of constants.
+// maxHeaderBytes bounds the headers and build files that are read. Larger ones are generated lists.
 const maxHeaderBytes = 512 << 10
 
 // tree is an input folder. What is made of any of its files depends on all of them.
 type tree struct {
-	// files lists its C files and headers, in the order of their names.
+	// files lists its C files, headers and build files, in the order of their names.
 	files   []source
 	program *program.Program
 }

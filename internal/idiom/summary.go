@@ -28,6 +28,11 @@ var (
 // IsPlainFree reports whether a function frees one block and nothing that the block points to.
 func IsPlainFree(name string) bool { return plainFrees[name] }
 
+var fullCopies = NewVocabulary(`memcpy memmove memset strncpy bzero copy_from_user copy_to_user write fwrite read fread`)
+
+// IsFullCopy reports whether a standard function touches all the bytes that its size covers.
+func IsFullCopy(name string) bool { return fullCopies[name] }
+
 // IsStandard reports whether a name means the same in every project.
 func IsStandard(name string) bool {
 	return exact[name] != nil || wrapped[name] != nil || plainFrees[name] && name != "xfree" && name != "efree" || neverNullNames[name] ||
@@ -83,6 +88,9 @@ func assume(c *Callee) (s csyntax.Summary) {
 			if strings.IndexByte("rsop", role) >= 0 {
 				s.Reads |= 1 << place
 			}
+		}
+		if size := strings.IndexByte(library.Roles, 'n'); size >= 0 && IsFullCopy(library.Base) {
+			s.Copies = 1<<size | s.Touches | s.Reads
 		}
 		if !toleratesNull[library.Base] {
 			s.Follows = s.Touches

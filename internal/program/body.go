@@ -63,6 +63,10 @@ type body struct {
 	null, everNull variables
 	// changed holds those that have been assigned, and shared those that have been stored elsewhere.
 	changed, shared variables
+	// bare holds those that have been declared with no value and not named since.
+	bare variables
+	// isAutomatic is set in a statement that may declare variables, but no static ones.
+	isAutomatic bool
 	// used holds those that have been used for more than a test, and bypassed those that a goto has left unused.
 	used, bypassed variables
 	// left is how sure it is that the function has not returned yet.
@@ -252,7 +256,9 @@ func (b *body) simple(at, end int, c context) {
 			b.Does |= csyntax.Jumps
 		}
 	default:
+		b.isAutomatic = text != "static" && text != "extern" && b.until(at, end, "=") == end
 		b.expression(at, end, c, false)
+		b.isAutomatic = false
 		return
 	}
 	if b.left = max(b.left, ifValid); !c.defensive {

@@ -14,81 +14,90 @@ func (p *Program) connect(units []*Unit) {
 	for i, u := range units {
 		p.files[i].resolve(u)
 	}
-	first := 0
 	hasProduct := slices.ContainsFunc(units, func(u *Unit) bool { return len(u.functions) > 0 && !isTrial(u.path) })
-	for _, u := range units {
-		trial := hasProduct && isTrial(u.path)
-		for i, f := range u.functions {
-			s := &p.functions.entries[first+i].value
-			if exposure(s, f, len(units) == 1); trial {
-				s.Does = s.Does&^csyntax.IsPublic | csyntax.IsTrial
-			}
-		}
-		first += len(u.functions)
+	for i, u := range units {
+		p.files[i].expose(u, hasProduct && isTrial(u.path))
 	}
+	p.markUnused(units)
 	for round, changed := 0, true; changed && round < maxRounds; round++ {
-		changed, first = false, 0
-		for _, u := range units {
-			changed = p.carry(u, first) || changed
-			first += len(u.functions)
+		changed = false
+		for i, u := range units {
+			changed = p.carry(u, p.files[i].first) || changed
 		}
 	}
-	first = 0
-	for _, u := range units {
-		p.findLockers(u, first)
-		first += len(u.functions)
+	for i, u := range units {
+		p.findLockers(u, p.files[i].first)
 	}
 }
 
+// What resolve notes of a function for later steps.
+const (
+	isTried    csyntax.Deeds = 1 << (31 - iota) // tests or examples call it
+	isDeclared                                  // a header declares it
+	isNamed                                     // its address is taken
+)
+
 // resolve finds the definitions of what a unit calls, mentions and declares.
 func (f *file) resolve(u *Unit) {
+	trial, public := isTrial(u.path), isPublicHeader(u.path)
 	for i := range u.callees {
 		c := &u.callees[i]
-		c.defined = f.functions.find(f, c.name)
-	}
-	trial, public := isTrial(u.path), isPublicHeader(u.path)
-	for _, c := range u.callees {
-		if c.defined < 0 {
+		c.last = f.functions.lastOf(f, c.name)
+		if c.defined = f.functions.nearest(f, c.last); c.defined < 0 {
 			continue
 		}
 		if e := &f.functions.entries[c.defined]; !trial || isTrial(f.files[e.file].path) {
 			e.value.Does |= csyntax.IsCalled
+		} else {
+			e.value.Does |= isTried
 		}
 	}
-	for _, name := range u.mentions {
-		if s := f.functions.value(f, name); s != nil {
-			s.Does |= csyntax.IsOpen
+	for _, names := range [][]key{u.mentions, u.roots} {
+		for _, name := range names {
+			if s := f.functions.value(f, name); s != nil {
+				s.Does |= isNamed
+			}
 		}
 	}
 	for _, declared := range u.prototypes {
 		s := f.functions.value(f, declared.name)
 		switch {
-		case declared.noReturn && s == nil:
-			f.noReturn[declared.name] = true
+		case s == nil:
+			if declared.noReturn {
+				f.noReturn[declared.name.in(f.project.id)] = true
+			}
+			continue
 		case declared.noReturn:
 			s.Does |= csyntax.NeverReturns
-		case public && s != nil:
+		case public || declared.exported:
 			s.Does |= csyntax.IsPublic
+			f.project.interfaced++
 		}
+		s.Does |= isDeclared
 	}
 }
 
-// exposure decides whether a function has callers that the tree does not show. They may pass anything.
-func exposure(s *csyntax.Summary, f function, alone bool) {
-	switch {
-	case s.Does.Has(csyntax.IsCalled | csyntax.IsOpen | csyntax.IsMacro):
-		if alone && !f.private {
-			s.Does |= csyntax.IsOpen
+// expose decides which of a unit's functions have callers that the tree does not show. Those may pass anything.
+func (f *file) expose(u *Unit, trial bool) {
+	partial := f.project.isPartial() || len(f.files) == 1
+	for i, function := range u.functions {
+		s := &f.functions.entries[f.first+i].value
+		called, named := s.Does.Has(csyntax.IsCalled|csyntax.IsMacro), s.Does.Has(isNamed)
+		switch {
+		case called && named: // a kernel's exports and a library's callbacks: their callers are all in the tree
+			s.Does &^= csyntax.IsPublic
+		case function.exported && !function.private:
+			s.Does |= csyntax.IsPublic
+			f.project.interfaced++
+		case !called && (s.Does.Has(isTried) || partial && !named):
+			s.Does |= csyntax.IsPublic
 		}
-	case f.private && f.inline && !alone:
-		s.Does |= csyntax.IsUnused
-	case f.private && !alone: // a macro makes its name
-		s.Does |= csyntax.IsOpen
-	default:
-		s.Does |= csyntax.IsPublic
-	}
-	if s.Does.Has(csyntax.IsOpen | csyntax.IsPublic) {
-		s.Does, s.GetsAny = s.Does|csyntax.IsOpen, ^csyntax.Params(0)
+		if !called || named || partial && !function.private || s.Does.Has(csyntax.IsPublic) {
+			s.GetsAny = ^csyntax.Params(0)
+		}
+		if trial {
+			s.Does = s.Does&^csyntax.IsPublic | csyntax.IsTrial
+		}
 	}
 }
 
@@ -108,7 +117,7 @@ func (p *Program) carry(u *Unit, first int) (changed bool) {
 		caller, callee := &p.functions.entries[first+int(c.caller)].value, p.target(u, c)
 		was, calleeWas := *caller, *callee
 		c.carryDeeds(caller, callee)
-		callee.GetsNull, callee.GetsAny = callee.GetsNull|c.null, callee.GetsAny|c.varied
+		callee.GetsNull, callee.GetsAny, callee.GetsUnset = callee.GetsNull|c.null, callee.GetsAny|c.varied, callee.GetsUnset|c.unset
 		for from, place := c.from, 0; from != 0; from, place = from>>4, place+1 {
 			if param := int(from & 15); param > 0 {
 				c.carryParam(caller, callee, param-1, place)
@@ -161,10 +170,14 @@ func (c *call) carryParam(caller, callee *csyntax.Summary, param, place int) {
 	inherit(&caller.Sets, callee.Sets, c.how&sure != 0)
 	inherit(&caller.Skips, callee.Skips, c.first.Has(place))
 	inherit(&caller.Reads, callee.Reads, c.first.Has(place) && c.how&direct != 0)
+	inherit(&caller.Copies, callee.Copies, c.how&direct != 0 && !checked)
 	inherit(&caller.Sizes, callee.Sizes, c.how&returned != 0)
 	inherit(&caller.Assigns, callee.Assigns, caller.Does.Has(csyntax.IsMacro) && callee.Does.Has(csyntax.IsMacro))
 	if caller.GetsAny.Has(param) {
 		callee.GetsAny |= 1 << place
+	}
+	if caller.GetsUnset.Has(param) && c.first.Has(place) {
+		callee.GetsUnset |= 1 << place
 	}
 	if caller.GetsNull.Has(param) && !checked {
 		callee.GetsNull |= 1 << place

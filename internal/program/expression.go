@@ -20,8 +20,9 @@ type call struct {
 	// checked the parameters, by argument, that have been tested or followed before.
 	null, varied, checked csyntax.Params
 	// first holds the parameters, by argument, that have had no other use yet.
-	first csyntax.Params
-	how   manner
+	// unset holds the addresses of variables that have no value yet.
+	first, unset csyntax.Params
+	how          manner
 }
 
 // manner is where a call stands, and what becomes of its result.
@@ -140,6 +141,10 @@ func isAssignment(operator string) bool {
 func (b *body) name(at, end int, c context, isCondition bool) {
 	name, before, next := b.text(at), b.text(at-1), b.text(at+1)
 	v := b.find(name)
+	if b.bare &^= v; v == 0 && next == ";" && at > 0 && (b.tokens[at-1].IsWord() || before == "*") && b.isAutomatic {
+		b.bare |= b.declare(name)
+		return
+	}
 	starred, addressed := before == "*" && b.isUnary(at-1), before == "&" && b.isUnary(at-1)
 	isFirst := v&b.used == 0
 	if starred || !isCondition || next == "->" || next == "[" || next == "," {
@@ -171,17 +176,23 @@ func (b *body) name(at, end int, c context, isCondition bool) {
 		if v == 0 && next == "=" {
 			v = b.declare(name)
 		} else if v == 0 && addressed {
-			b.Mention(name)
+			b.mention(name)
 		}
 		b.assign(v, at, end, c)
 	case v == 0:
-		if (next == "," || next == ")" || next == ";") && (before == "(" || before == "," || before == "=") {
-			b.Mention(name)
+		if len(next) <= 1 && strings.Contains(",);}:", next) && (at == 0 || !b.tokens[at-1].IsWord() && before != "*" || before == "return") {
+			b.mention(name)
 		}
 	case isCondition || before == "!" || next == "==" || next == "!=" || next == "?" || next == "&&" || next == "||":
 		b.checked, b.tested = b.checked|v, b.tested|v
 	case before == "=" && next == ";" && (b.text(at-2) == "]" || b.find(b.text(at-2)) == 0 || b.text(at-3) == "->" || b.text(at-3) == "."):
 		b.shared |= v
+	}
+}
+
+func (b *body) mention(name string) {
+	if !csyntax.IsUpper(name) {
+		b.mentions = append(b.mentions, keyOf(name))
 	}
 }
 
@@ -278,6 +289,9 @@ func (b *body) call(at, open int, c context, throughField, isCondition bool) {
 			b.used |= v
 		case !b.isConstant(first, last):
 			record.varied |= bit
+		}
+		if last-first == 2 && b.text(first) == "&" && b.find(b.text(first+1))&b.bare != 0 {
+			record.unset |= bit
 		}
 		record.roots |= b.rootOf(first, last) << (4 * place)
 		if assumed.Drops != 0 && (b.text(last-2) == "->" || b.text(last-2) == ".") {

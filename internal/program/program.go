@@ -19,7 +19,6 @@ import (
 type Program struct {
 	files     []file
 	fileAt    map[string]int32
-	bytes     int64
 	functions table[csyntax.Summary]
 	constants table[int32]
 	types     table[csyntax.Members]
@@ -32,10 +31,13 @@ type file struct {
 	*Program
 	path       string
 	id, folder int32
+	project    *project
+	// first is the place of its first function among the program's.
+	first int
 }
 
 // OfFile summarises a tree that is one file.
-func OfFile(text string) csyntax.Program { return Link([]*Unit{Read("", text)}).From("") }
+func OfFile(text string) csyntax.Program { return Link([]*Unit{Read("file.c", text)}).From("file.c") }
 
 // From returns the program as one of its files sees it, or nil if it has no such file.
 func (p *Program) From(path string) csyntax.Program {
@@ -55,21 +57,26 @@ func Link(units []*Unit) *Program {
 		functions, constants, types = functions+len(u.functions), constants+len(u.constants), types+len(u.types)
 	}
 	p.functions, p.constants, p.types = newTable[csyntax.Summary](functions), newTable[int32](constants), newTable[csyntax.Members](types)
-	folders := map[string]int32{}
+	folders, projects := map[string]int32{}, findProjects(units)
+	included := map[key]bool{}
+	for i, u := range units {
+		for _, name := range u.included {
+			included[keyOf(name).in(projects[i].id)] = true
+		}
+	}
 	for i, u := range units {
 		if _, seen := folders[path.Dir(u.path)]; !seen {
 			folders[path.Dir(u.path)] = int32(len(folders))
 		}
-		p.files[i], p.fileAt[u.path] = file{p, u.path, int32(i), folders[path.Dir(u.path)]}, int32(i)
-		p.bytes += int64(u.bytes)
-		p.files[i].add(u)
+		p.files[i], p.fileAt[u.path] = file{p, u.path, int32(i), folders[path.Dir(u.path)], projects[i], len(p.functions.entries)}, int32(i)
+		p.files[i].add(u, u.role == header || included[keyOf(path.Base(u.path)).in(projects[i].id)])
 	}
 	p.connect(units)
 	return p
 }
 
-func (f *file) add(u *Unit) {
-	isHeader := IsHeader(u.path)
+// add enters a unit's definitions. isHeader says that other files include it, and so see all of them.
+func (f *file) add(u *Unit, isHeader bool) {
 	for _, function := range u.functions {
 		f.functions.add(f, function.name, function.private && !isHeader, function.Summary)
 	}
@@ -95,7 +102,7 @@ func (f *file) NoReturn(name string) bool {
 	if s := f.Summary(name); s != nil {
 		return s.Does.Has(csyntax.NeverReturns)
 	}
-	return f.noReturn[keyOf(name)]
+	return f.noReturn[keyOf(name).in(f.project.id)]
 }
 
 func (f *file) Constant(name string) (int64, bool) {
@@ -114,7 +121,13 @@ func (f *file) Type(name string) csyntax.Members {
 
 func (f *file) FieldUse(name string) csyntax.FieldUse { return f.fields[keyOf(name).in(f.folder)] }
 
-func (f *file) Bytes() int64 { return f.bytes }
+func (f *file) KnowsSwitches() bool { return f.project.switches != nil }
+
+func (f *file) IsNeverSet(macro string) bool {
+	return f.KnowsSwitches() && !f.project.switches[keyOf(macro)]
+}
+
+func (f *file) Bytes() int64 { return f.project.bytes }
 
 var trialWords = idiom.NewVocabulary(`test tests testing testsuite regress example examples sample samples demo demos fuzz fuzzers`)
 
@@ -122,7 +135,7 @@ var trialWords = idiom.NewVocabulary(`test tests testing testsuite regress examp
 func isTrial(path string) bool { return trialWords.In(path) }
 
 func isPublicHeader(file string) bool {
-	return IsHeader(file) && slices.Contains(strings.Split(file, "/"), "include") && !privateWords.In(file)
+	return roleOf(file) == header && slices.Contains(strings.Split(file, "/"), "include") && !privateWords.In(file)
 }
 
 var privateWords = idiom.NewVocabulary(`private internal priv`)

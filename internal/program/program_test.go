@@ -1,6 +1,7 @@
 package program_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,10 +19,10 @@ func link(archive string) *program.Program {
 	return program.Link(units)
 }
 
-const tree = `
+var tree = `
 -- app/main.c --
+` + padding + `
 static void helper(char *p) { free(p); }
-static inline int spare(void) { return 1; }
 int main(int argc, char **argv)
 {
 	struct node *n = NULL;
@@ -65,8 +66,8 @@ func TestDeeds(t *testing.T) {
 	for name, want := range map[string]struct{ has, lacks csyntax.Deeds }{
 		"allocate":  {csyntax.ReturnsFresh, csyntax.ReturnsNull | csyntax.NeverReturns},
 		"fail_hard": {csyntax.NeverReturns, 0},
-		"node_new":  {csyntax.ReturnsFresh, csyntax.ReturnsNull | csyntax.IsOpen},
-		"node_find": {csyntax.ReturnsNull | csyntax.IsPublic, csyntax.ReturnsFresh},
+		"node_new":  {csyntax.ReturnsFresh, csyntax.ReturnsNull | csyntax.IsPublic},
+		"node_find": {csyntax.ReturnsNull, csyntax.ReturnsFresh},
 		"node_next": {csyntax.ReturnsField, csyntax.ReturnsNull},
 		"node_get":  {csyntax.CountsUp, 0},
 		"node_id":   {csyntax.IsPublic | csyntax.IsCalled, csyntax.ReturnsSame},
@@ -74,7 +75,6 @@ func TestDeeds(t *testing.T) {
 		"get_id":    {0, csyntax.ReturnsSame},
 		"enter":     {csyntax.TakesLock, 0},
 		"guarded":   {0, csyntax.TakesLock | csyntax.DropsLock},
-		"spare":     {csyntax.IsUnused, 0},
 		"REQUIRE":   {csyntax.IsMacro | csyntax.Jumps, 0},
 		"ADVANCE":   {csyntax.IsMacro, csyntax.Jumps | csyntax.AssignsOther},
 	} {
@@ -149,6 +149,83 @@ void drop(char *p) { puts(p); }
 	}
 	if s := p.From("c/use.c").Summary("drop"); s != nil {
 		t.Errorf("two that differ are equally near, but got %+v", s)
+	}
+}
+
+var padding = "/*" + strings.Repeat(" ", csyntax.TellingBytes) + "*/\n"
+
+func TestUnusedFunctions(t *testing.T) {
+	code := `
+-- NAME/Makefile --
+-- NAME/all.h --
+int called(void); int pointed_to(void); int uncalled(void); int called_by_the_uncalled(void); int in_a_grammar(void); int in_an_else(void);
+-- NAME/parse.y --
+start: { in_a_grammar(); }
+-- NAME/main.c --
+` + padding + `
+static inline int spare(void) { return 1; }
+static int named_by_a_macro(void) { return 1; }
+int called(void) { return 1; }
+int pointed_to(void) { return 1; }
+int in_a_grammar(void) { return 1; }
+int in_an_else(void) { return 1; }
+int called_by_the_uncalled(void) { return 1; }
+int uncalled(void) { return called_by_the_uncalled(); }
+int plugin_entry(void) { return 1; }
+int main(void)
+{
+#ifdef A
+	start(called() ? pointed_to : 0);
+#else
+	in_an_else();
+#endif
+}
+`
+	p := link(strings.ReplaceAll(code, "NAME", "tool") + strings.ReplaceAll(code, "NAME", "library") + "-- library/library.pc.in --\n")
+	for file, want := range map[string][]string{"tool/main.c": {"spare", "called_by_the_uncalled", "uncalled"}, "library/main.c": {"spare"}} {
+		var unused []string
+		for _, f := range csyntax.Split(code[strings.Index(code, padding):]).Functions {
+			if p.From(file).Summary(f.Name).Does.Has(csyntax.IsUnused) {
+				unused = append(unused, f.Name)
+			}
+		}
+		if !slices.Equal(unused, want) {
+			t.Errorf("%s: %v are unused, want %v", file, unused, want)
+		}
+	}
+}
+
+func TestUnbuiltCode(t *testing.T) {
+	const code = `
+#if NEVER || defined(NEVER_EITHER) && HAVE_THING
+dead1
+#elif HAVE_THING
+live1
+#else
+live2
+#endif
+#ifndef NEVER
+live3
+#  ifdef BY_MAKE
+live4
+#  endif
+#else
+dead2
+#endif
+#if defined O_CLOEXEC || NEVER
+live5 O_CLOEXEC
+#endif
+`
+	const files = "-- Makefile.am --\nCFLAGS = -DBY_MAKE\n-- a.c --\n" + code
+	for settings, knows := range map[string]bool{"-- config.h.in --\n#undef HAVE_THING\n": true, "": false} {
+		scope := csyntax.Split(code).Scope
+		scope.Program = link(settings + files).From("a.c")
+		scope.FindUnbuilt(code)
+		for _, word := range strings.Fields("dead1 dead2 live1 live2 live3 live4 live5") {
+			if got := scope.IsUnbuilt(strings.Index(code, word)); got != (knows && word[0] == 'd') {
+				t.Errorf("with settings %v, %s is unbuilt: %v", knows, word, got)
+			}
+		}
 	}
 }
 

@@ -24,17 +24,35 @@ func newTable[T comparable](size int) table[T] {
 func (t *table[T]) add(f *file, name key, private bool, value T) {
 	if private {
 		name = name.in(f.id)
+	} else {
+		name += key(f.project.id)
 	}
 	t.entries = append(t.entries, entry[T]{value, f.id, t.last[name]})
 	t.last[name] = int32(len(t.entries))
 }
 
-// find returns the place of the definition that a file sees, or -1. Equally near ones must agree.
-func (t *table[T]) find(f *file, name key) int32 {
+// lastOf returns the place, from 1, of a name's last definition in a file, or else in its project, or else outside any project.
+func (t *table[T]) lastOf(f *file, name key) int32 {
 	at := t.last[name.in(f.id)]
+	if at == 0 && f.project.id != 0 {
+		at = t.last[name+key(f.project.id)]
+	}
 	if at == 0 {
 		at = t.last[name]
 	}
+	return at
+}
+
+// count returns the number of a name's definitions, up to maxDefinitions.
+func (t *table[T]) count(f *file, name key) (count int) {
+	for at := t.lastOf(f, name); at > 0 && count < maxDefinitions; at = t.entries[at-1].earlier {
+		count++
+	}
+	return count
+}
+
+// nearest returns the place of the definition that a file sees among those up to last, or -1. Equally near ones must agree.
+func (t *table[T]) nearest(f *file, at int32) int32 {
 	if at == 0 || t.entries[at-1].earlier == 0 {
 		return at - 1
 	}
@@ -54,7 +72,7 @@ func (t *table[T]) find(f *file, name key) int32 {
 }
 
 func (t *table[T]) value(f *file, name key) *T {
-	if at := t.find(f, name); at >= 0 {
+	if at := t.nearest(f, t.lastOf(f, name)); at >= 0 {
 		return &t.entries[at].value
 	}
 	return nil

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -24,12 +25,17 @@ func (k key) in(place int32) key { return key(csyntax.Mix(uint64(k), uint64(plac
 // Unit is what one file tells by itself.
 type Unit struct {
 	path      string
+	role      role
 	bytes     int
 	functions []function
 	calls     []call
 	callees   []callee
-	// mentions holds the names that may be of functions whose address is taken.
-	mentions   []key
+	// mentions holds the names in bodies that may be of functions whose address is taken, and roots those outside any body.
+	mentions, roots []key
+	// included holds the names of the C files that it includes.
+	included []string
+	// macros holds the names that it defines or, in a build file, may define.
+	macros     []key
 	prototypes []prototype
 	fields     []fieldUse
 	constants  []constant
@@ -40,6 +46,12 @@ type function struct {
 	name key
 	// private is set if it is static, and inline if it may also go unused without a warning.
 	private, inline bool
+	// exported is set if a macro in its heading says that it is part of a library's interface.
+	exported bool
+	// entry is set if its heading says that something other than a call starts it.
+	entry bool
+	// calls and mentions are where its own end in the unit's lists.
+	calls, mentions int32
 	csyntax.Summary
 }
 
@@ -47,13 +59,13 @@ type function struct {
 type callee struct {
 	name    key
 	assumed csyntax.Summary
-	// defined is the place of its definition among the program's functions, or -1.
-	defined int32
+	// defined is the place of its definition among the program's functions, or -1; last is as in a table.
+	defined, last int32
 }
 
 type prototype struct {
-	name     key
-	noReturn bool
+	name               key
+	noReturn, exported bool
 }
 
 type fieldUse struct {
@@ -95,30 +107,47 @@ func Read(path, text string) *Unit {
 	defer readers.Put(r)
 	r.Unit = Unit{
 		path: path, functions: r.functions[:0], calls: r.calls[:0], callees: r.callees[:0], mentions: r.mentions[:0],
-		prototypes: r.prototypes[:0], fields: r.fields[:0], constants: r.constants[:0], types: r.types[:0],
+		role: roleOf(path), roots: r.roots[:0], macros: r.macros[:0], prototypes: r.prototypes[:0], fields: r.fields[:0], constants: r.constants[:0], types: r.types[:0],
 	}
 	r.defining, r.body.reader = "", r
-	r.scanner.Scan(text, r)
+	switch r.role {
+	case unread, source, header:
+		r.scanner.Scan(text, r)
+	case foreign, exports:
+		words(text, r.Mention)
+	case build, settings:
+		words(text, func(word string) {
+			if csyntax.IsUpper(word) {
+				r.macros = append(r.macros, keyOf(word), keyOf(strings.TrimPrefix(word, "D")))
+			}
+		})
+	}
 	clear(r.calleeAt)
 	clear(r.fieldAt)
 	clear(r.mentioned)
 	return &Unit{
-		path: path, bytes: len(text), functions: slices.Clone(r.functions), calls: slices.Clone(r.calls), callees: slices.Clone(r.callees),
+		path: path, role: r.role, included: r.included, roots: slices.Clone(r.roots), macros: slices.Clone(r.macros), bytes: len(text), functions: slices.Clone(r.functions), calls: slices.Clone(r.calls), callees: slices.Clone(r.callees),
 		mentions: slices.Clone(r.mentions), prototypes: slices.Clone(r.prototypes), fields: slices.Clone(r.fields),
 		constants: slices.Clone(r.constants), types: slices.Clone(r.types),
 	}
 }
 
-// IsHeader reports whether a file's macros, types and static functions are there for other files.
-func IsHeader(path string) bool {
-	return strings.HasSuffix(path, ".h") || strings.HasSuffix(path, ".H")
+var (
+	exportWords = idiom.NewVocabulary(`api export exported public extern dllexport`)
+	entryWords  = idiom.NewVocabulary(`main wmain constructor destructor asmlinkage visible`)
+)
+
+func saysExported(t token) bool {
+	return t.Kind == csyntax.TokenName && exportWords.In(t.Text) && (csyntax.IsUpper(t.Text) && t.Text != "EXTERN" || strings.HasSuffix(t.Text, "_public"))
 }
 
 func (r *reader) Function(h csyntax.Heading, body []token) {
-	f := function{name: keyOf(h.Name())}
+	f := function{name: keyOf(h.Name()), entry: entryWords.In(h.Name()) || csyntax.IsUpper(h.Name()[:1]) && strings.Contains(h.Name(), "_DEFINE") || len(h.Specifiers()) == 0}
 	for _, t := range h.Specifiers() {
+		f.entry = f.entry || t.Kind == csyntax.TokenName && entryWords.In(t.Text)
 		f.private = f.private || t.Text == "static" || t.Text == "STATIC"
 		f.inline = f.inline || t.Text == "inline"
+		f.exported = f.exported || saysExported(t)
 	}
 	var room [csyntax.MaxParams]string
 	if f.Summary = r.body.summarise(h.AppendParams(room[:0]), body, false); h.NoReturn() {
@@ -134,12 +163,13 @@ func (r *reader) define(name string, f function) {
 		f.Summary = idiom.Assume(name)
 		f.Does |= isMacro
 	}
+	f.calls, f.mentions = int32(len(r.calls)), int32(len(r.mentions))
 	r.functions = append(r.functions, f)
 }
 
 func (r *reader) Prototype(h csyntax.Heading) {
-	if noReturn := h.NoReturn(); noReturn || isPublicHeader(r.path) {
-		r.prototypes = append(r.prototypes, prototype{keyOf(h.Name()), noReturn})
+	if noReturn := h.NoReturn(); noReturn || r.role == header {
+		r.prototypes = append(r.prototypes, prototype{keyOf(h.Name()), noReturn, r.role == header && slices.ContainsFunc(h.Specifiers(), saysExported)})
 	}
 }
 
@@ -149,6 +179,7 @@ const maxConstant = 1 << 20
 func (r *reader) Macro(words []token) {
 	name, rest := words[0].Text, words[1:]
 	f := function{name: keyOf(name), private: true}
+	r.macros = append(r.macros, f.name)
 	switch value := bare(rest); {
 	case len(rest) > 1 && rest[0].Text == "(" && int(rest[0].Start) == words[0].End():
 		var room [csyntax.MaxParams]string
@@ -160,8 +191,13 @@ func (r *reader) Macro(words []token) {
 		}
 		f.Summary = r.body.summarise(params, r.macroBody(rest[min(at+1, len(rest)):]), true)
 	case len(value) != 1:
+		for _, t := range value {
+			if t.Kind == csyntax.TokenName {
+				r.Mention(t.Text)
+			}
+		}
 		return
-	case value[0].Kind == csyntax.TokenNumber && IsHeader(r.path):
+	case value[0].Kind == csyntax.TokenNumber && r.role == header:
 		if number, ok := csyntax.NumberValue(value[0].Text); ok && number < maxConstant && !strings.HasPrefix(value[0].Text, "0x") {
 			r.constants = append(r.constants, constant{f.name, int32(number)})
 		}
@@ -197,9 +233,15 @@ func (r *reader) macroBody(text []token) []token {
 	return words
 }
 
+func (r *reader) Include(name string) {
+	if name = strings.Trim(name, `"`); strings.HasSuffix(name, ".c") {
+		r.included = append(r.included, strings.Clone(path.Base(name)))
+	}
+}
+
 func (r *reader) Mention(name string) {
 	if !csyntax.IsUpper(name) && !r.mentioned[name] {
-		r.mentioned[name], r.mentions = true, append(r.mentions, keyOf(name))
+		r.mentioned[name], r.roots = true, append(r.roots, keyOf(name))
 	}
 }
 

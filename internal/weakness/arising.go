@@ -64,18 +64,35 @@ func (j *Judge) arises(c check, rule Rule) chance {
 		return j.nullChance(c.test, subject.Kids[1], true, 0)
 	case rule == Null && c.repair != nil && j.Scope.HasProgram() && j.PathOf(subject) != nil && !j.PathOf(subject).OnStack():
 		return shown // it is made on first use
+	case rule == ZeroDivisor && j.Scope.HasProgram() && j.Scope.Program.Bytes() >= csyntax.TellingBytes && j.PathOf(subject) != nil && j.PathOf(subject).Parent != nil:
+		if j.Source(subject) == nil { // a structure starts as zeros, which says nothing of when its users see it
+			return never
+		}
+		fallthrough
 	case rule == Null || rule == ZeroDivisor:
 		return j.nullChance(c.test, subject, false, 0)
 	case rule == ErrorCheck || !j.Scope.HasProgram():
 		return shown
 	case !j.varies(c.bad.Left) && !j.varies(c.bad.Right):
 		return never
-	case c.test.Node.Statement().Kind.IsLoop() || j.isFromOutside(c.bad.Left) || j.isFromOutside(c.bad.Right):
+	case c.test.Node.Statement().Kind.IsLoop() && !j.isTrial() || c.repair != nil && !j.isTrial() || j.isFromOutside(c.bad.Left) || j.isFromOutside(c.bad.Right):
 		return shown
-	case j.isTrial():
-		return never
+	case j.isTrial() || (rule == Overflow || rule == Conversion) && !j.isGiven(c.bad.Left) && !j.isGiven(c.bad.Right):
+		return never // what the program has counted itself is held in memory, and so is far from any type's limit
 	}
 	return presumed
+}
+
+// isGiven reports whether a value depends on a number that is a parameter, or a call's result.
+func (j *Judge) isGiven(value *node) bool {
+	return value != nil && j.has(value, func(n *node) bool {
+		v := j.Variable(n.Text)
+		if n.Kind != csyntax.Name || v == nil || v.Pointers > 0 {
+			return false
+		}
+		source := j.Source(n)
+		return v.IsParam() || source != nil && source.Kind == csyntax.Call
+	})
 }
 
 // isFromOutside reports whether a value is a count of arguments, or the result of a standard function that reads or measures.
@@ -87,7 +104,7 @@ func (j *Judge) isFromOutside(value *node) bool {
 			}
 		}
 		library := j.Callee(n).Library
-		return n.Text == "argc" || isByteSwap(n) || library != nil && !strings.Contains(library.Roles, "f") && !j.isTrial()
+		return (n.Text == "argc" || isByteSwap(n) || library != nil && !strings.Contains(library.Roles, "f")) && !j.isTrial()
 	})
 }
 
@@ -115,7 +132,7 @@ func (j *Judge) cannotFail(r *flow.Relation) bool {
 	}
 	callee := j.Callee(call)
 	return callee.Does.Has(csyntax.ReturnsSame) && !r.Allows(int64(callee.Result)) ||
-		callee.Library != nil && strings.HasSuffix(callee.Library.Base, "printf") && callee.Library.Roles[0] == 'w' && !r.Allows(1) && r.Value <= 0
+		printsToBuffer(callee) && !r.Allows(1) && r.Value <= 0
 }
 
 // nullChance says whether a value can be null or zero at a step, or else an error pointer.
@@ -128,6 +145,8 @@ func (j *Judge) nullChance(at *flow.Step, value *node, isError bool, copies int)
 		return j.nullChance(at, value.Kids[1], isError, copies)
 	case j.IsFixed(value):
 		return shown
+	case value.Kind == csyntax.Ternary && len(value.Kids) == 3 && copies <= maxCopies:
+		return max(j.nullChance(j.StepOf(value.Kids[1].Bare()), value.Kids[1], isError, copies+1), j.nullChance(j.StepOf(value.Kids[2].Bare()), value.Kids[2], isError, copies+1))
 	case value.Kind == csyntax.Call && callee.Defined && !isError && j.typeOf(j.PathOf(value.Outer().Parent)).scalar().Bits == 0:
 		if callee.Does.Has(csyntax.ReturnsNull) {
 			return shown
@@ -146,7 +165,7 @@ func (j *Judge) nullChance(at *flow.Step, value *node, isError bool, copies int)
 			fromEntry = true
 		case def.Kind == flow.Assigned:
 			best = max(best, j.nullChance(j.StepOf(def.Node), def.Value, isError, copies+1))
-		case def.Kind != flow.Declared:
+		case def.Kind == flow.Escaped && !j.isTrial() || def.Kind == flow.Modified && j.scalar(value).Bits > 0:
 			best = max(best, presumed)
 		}
 	}
@@ -158,9 +177,6 @@ func (j *Judge) nullChance(at *flow.Step, value *node, isError bool, copies int)
 
 // linkWords name the fields that are null where a list or a tree ends.
 var linkWords = idiom.NewVocabulary(`next prev previous left right child children head tail first last sibling`)
-
-// tellingBytes is the size from which a tree's silence about a field means something.
-const tellingBytes = 8 << 10
 
 // entryChance says whether the rest of the program can hand the function a place that holds null or zero.
 func (j *Judge) entryChance(path *flow.Path, isError bool) chance {
@@ -175,7 +191,7 @@ func (j *Judge) entryChance(path *flow.Path, isError bool) chance {
 		if j.own != nil && (j.own.Does.Has(csyntax.IsPublic) || j.typeOf(path).scalar().Bits > 0 && j.getsAny(v)) {
 			return presumed
 		}
-	case j.Scope.Program.Bytes() < tellingBytes:
+	case j.Scope.Program.Bytes() < csyntax.TellingBytes:
 		return presumed
 	case path.Kind == csyntax.Arrow || path.Kind == csyntax.Dot:
 		words := idiom.Words(path.Name)
@@ -194,7 +210,10 @@ func (j *Judge) entryChance(path *flow.Path, isError bool) chance {
 // ifReached drops a finding, which may be nil, if the edit lies in code that the program never runs.
 func (j *Judge) ifReached(finding *Finding) *Finding {
 	const maxBranches = 8
-	if finding == nil || j.own != nil && j.own.Does.Has(csyntax.IsUnused) {
+	if finding == nil || j.own != nil && j.own.Does.Has(csyntax.IsUnused) || j.isUnbuilt(j.edit.Node.First) || j.isUnbuilt(finding.Token) {
+		return nil
+	}
+	if !j.isLive(j.edit.Node.Statement()) {
 		return nil
 	}
 	branches := 0
@@ -207,6 +226,38 @@ func (j *Judge) ifReached(finding *Finding) *Finding {
 		}
 	}
 	return finding
+}
+
+func (j *Judge) isUnbuilt(token int) bool {
+	return j.Scope.IsUnbuilt(j.Offset + int(j.Tokens[token].Start))
+}
+
+// isLive reports whether some route reaches a statement without the failure of a call that cannot fail.
+func (j *Judge) isLive(statement *node) bool {
+	if j.live == nil {
+		j.live = make([]bool, len(j.Steps))
+		infallible := slices.ContainsFunc(j.Nodes, func(n *node) bool { return n.Kind == csyntax.Call && isInfallible(j.Callee(n)) })
+		for stack := []*flow.Step{j.Entry}; len(stack) > 0; {
+			s := stack[len(stack)-1]
+			stack = stack[:len(stack)-1]
+			for branch, next := range s.Next {
+				if j.live[next.ID] || infallible && s.Kind == flow.Test && j.cannotFail(j.Relation(flow.Edge{From: s, Branch: branch})) {
+					continue
+				}
+				j.live[next.ID], stack = true, append(stack, next)
+			}
+		}
+	}
+	start := j.Before(statement)
+	return start == nil || j.live[start.ID]
+}
+
+func isInfallible(callee *idiom.Callee) bool {
+	return callee.Does.Has(csyntax.ReturnsSame) || printsToBuffer(callee)
+}
+
+func printsToBuffer(callee *idiom.Callee) bool {
+	return callee.Library != nil && strings.HasSuffix(callee.Library.Base, "printf") && callee.Library.Roles[0] == 'w'
 }
 
 // outcomeChance says whether a condition can have an outcome.

@@ -58,7 +58,7 @@ func (j *Judge) liftedUpperBound(c check) *Finding {
 	// A read is reported only if no write is reached.
 	var read *Finding
 	write := j.beyond(c.test, c.resume, j.facts(c), values, limit, func(a access) *Finding {
-		if !plain && (a.offset == nil || !j.Equal(a.offset, large)) {
+		if loop := c.test.Node.Statement(); !plain && (a.offset == nil || !j.Equal(a.offset, large)) || loop.Kind.IsLoop() && !loop.Contains(a.node.Span) {
 			return nil
 		}
 		finding := found(UpperBound, a.pastEnd(limit), a.node, "%s can run past the end of its buffer: the check %s is gone.", a.node, c.test.Node)

@@ -158,6 +158,9 @@ func (a access) cwe() int {
 // pastEnd gives the weaknesses of an access beyond count elements. Past a program's arguments comes a null pointer.
 func (a access) pastEnd(count *node) []int {
 	if count.Bare().Text == "argc" {
+		if a.offset.Is(csyntax.Number, "1") {
+			return []int{476, a.cwe()}
+		}
 		return []int{a.cwe(), 476}
 	}
 	return []int{a.cwe()}

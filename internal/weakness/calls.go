@@ -58,11 +58,21 @@ func (j *Judge) unboundedCall(c callChange) *Finding {
 	}
 	for _, source := range sources {
 		if source != nil && c.keeps(source) && j.isOpenEnded(source, b) {
-			return found(UnboundedCall, []int{120, 787}, c.call, "%s is copied into %s whatever its length: the bound %s is gone.", source, target, size)
+			finding := found(UnboundedCall, []int{120, 787}, c.call, "%s is copied into %s whatever its length: the bound %s is gone.", source, target, size)
+			// A buffer for a whole path has room for any name that the program makes up itself.
+			if room, _ := j.elements(b); j.Scope.HasProgram() && (room >= 256 || j.names(size, pathLimits.In) || slices.ContainsFunc(b.length, func(t csyntax.Token) bool { return pathLimits.In(t.Text) })) {
+				if j.own != nil && !j.own.Does.Has(csyntax.IsPublic) && !j.names(source, func(name string) bool { return name == "argv" }) {
+					return nil
+				}
+				finding.Presumed = true
+			}
+			return finding
 		}
 	}
 	return nil
 }
+
+var pathLimits = idiom.NewVocabulary(`max maxpathlen bufsiz`)
 
 // printedStrings returns the arguments that a literal format prints with a plain %s.
 func (j *Judge) printedStrings(call, format *node) []*node {
@@ -167,7 +177,10 @@ func (j *Judge) uncheckedProduct(c callChange) *Finding {
 		return nil
 	}
 	// With a 64-bit size_t, a count of 32 bits times a sizeof cannot wrap.
-	if bits := j.scalar(count).Bits; bits < 64 && (bits != 32 || j.scalar(size).Bits != 32) || !j.isUnchecked(count) {
+	if bits := j.scalar(count).Bits; bits < 64 && (bits != 32 || j.scalar(size).Bits != 32) || !j.isUnchecked(count) ||
+		j.has(j.Body, func(n *node) bool {
+			return n.Kind == csyntax.Call && n.First < c.call.First && j.among(n.Args(), count) && j.among(n.Args(), size)
+		}) {
 		return nil
 	}
 	return found(Overflow, []int{190}, c.call, "The product of %s and %s can wrap around and give a buffer that is too small: nothing checks it now.", count, size)

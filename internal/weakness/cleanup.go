@@ -58,7 +58,7 @@ func (j *Judge) errorExitOf(jump *node) (x errorExit, ok bool) {
 			return x, false
 		}
 	}
-	return x, len(ending)-at <= maxCleanUp && slices.ContainsFunc(j.TokensOf(j.Returns), func(t csyntax.Token) bool { return t.Text == "void" })
+	return x, len(ending)-at <= maxCleanUp && j.returnsNothing()
 }
 
 // isSameAtJump reports whether the code after a label leaves the value of the return that ends it alone.

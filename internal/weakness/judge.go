@@ -64,6 +64,8 @@ type Judge struct {
 	types  map[*flow.Path]*valueType
 	// guards remembers what the removal of each guard does, because several edits come to the same.
 	guards map[*node]*Finding
+	// live holds, by step, whether some route gets there without a failure that cannot happen. It is made when first needed.
+	live []bool
 	// own is the tree's summary of the function, or nil.
 	own *csyntax.Summary
 }
@@ -134,7 +136,7 @@ func (j *Judge) removedStatement(n *node) *Finding {
 	}
 	expression := n.Kids[0]
 	if expression.Is(csyntax.Assign, "=") && j.IsFixed(expression.Kids[1]) {
-		return first(expression, j.removedNulling, j.removedTerminator, j.removedSentinel, j.removedFieldValue,
+		return first(expression, j.removedNulling, j.removedTerminator, j.removedSentinel, j.removedFieldValue, j.removedDefault,
 			func(n *node) *Finding { return j.removedInitialisation(n, n.Kids[1]) })
 	}
 	if expression.Kind == csyntax.Assign || expression.Kind == csyntax.Update {
@@ -151,13 +153,13 @@ func (j *Judge) removedCall(call *node) *Finding {
 	case callee.Traits.Has(idiom.Unlocks):
 		return j.removedUnlock(call)
 	case callee.Traits.Has(idiom.Frees | idiom.Releases | idiom.Disposes):
-		return first(call, j.removedRelease, j.removedUndoing)
+		return first(call, j.removedRelease, j.removedUndoing, j.removedTearDown)
 	case callee.Traits.Has(idiom.Retains) || j.takesReference(call):
 		return first(call, j.removedReference, j.removedSharing)
 	case callee.Library != nil && (callee.Library.Base == "memset" || callee.Library.Base == "bzero"):
 		return j.removedClearing(call)
 	default:
-		return first(call, j.removedUndoing, j.removedSetUp, j.removedGrowth)
+		return first(call, j.removedUndoing, j.removedTearDown, j.removedSetUp, j.removedGrowth)
 	}
 	return nil
 }

@@ -142,6 +142,10 @@ func (j *Judge) needs(a access, have, need *node) bool {
 	if need != nil {
 		wanted, known = j.Constant(need)
 	}
+	// The list of arguments ends in a null pointer, which is harmless until it is followed.
+	if index, _ := j.Constant(cmp.Or(a.offset, a.node)); b.path.Name == "argv" && index == 1 && !j.isFollowedAtOnce(a.node) {
+		return false
+	}
 	// Even an empty string or argument list has its terminator, and a structure's own buffer is seldom empty.
 	if index, _ := j.Constant(cmp.Or(a.offset, a.node)); known && wanted <= 1 && index == 0 && (b.path.Parent != nil || b.path.Name == "argv") {
 		return false
@@ -154,6 +158,10 @@ func (j *Judge) needs(a access, have, need *node) bool {
 		return need != nil && (j.IsFixed(reach) || j.involves(reach, terms))
 	}
 	return true
+}
+
+func (j *Judge) isFollowedAtOnce(pointer *node) bool {
+	return j.PathOf(pointer) != nil && j.dereference(j.StepOf(pointer), aliases{j.PathOf(pointer)}) != nil
 }
 
 func (j *Judge) liftedUnderflow(c check) *Finding {

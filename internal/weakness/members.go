@@ -15,13 +15,68 @@ func (j *Judge) isReliedOn(field string) bool {
 	return use.Freed && use.Checkers > 0 || use.Checkers > 1
 }
 
-// escapeOf returns where a new object is returned or stored for good, unless some call may have filled it by then.
-func (j *Judge) escapeOf(cause *node, object *flow.Path) (escape *node) {
-	if object.Parent != nil || !object.OnStack() || j.has(j.Body, func(n *node) bool {
-		return n != cause && n.Kind == csyntax.Call && !j.Callee(n).Traits.Has(idiom.Frees|idiom.Releases|idiom.Logs) && !n.IsWrapper() &&
+// maxMembers is how many of a structure's members a rule looks at.
+const maxMembers = 64
+
+// isGivenUnset reports whether an expression is a parameter for which some caller passes memory that has no value yet.
+func (j *Judge) isGivenUnset(n *node) bool {
+	path := j.PathOf(n)
+	return j.own != nil && path != nil && path.Parent == nil && path.Variable != nil && path.Variable.IsParam() && j.own.GetsUnset.Has(j.place(path.Variable))
+}
+
+// isHandedToACall reports whether a call other than one, or a store of the whole, may fill an object.
+func (j *Judge) isHandedToACall(object *flow.Path, except *node) bool {
+	return j.has(j.Body, func(n *node) bool {
+		return n != except && n.Kind == csyntax.Call && !j.Callee(n).Traits.Has(idiom.Frees|idiom.Releases|idiom.Logs|idiom.Asserts) && !n.IsWrapper() &&
 			slices.ContainsFunc(n.Args(), func(arg *node) bool { return j.PathOf(arg) == object }) ||
 			n.Is(csyntax.Unary, "*") && j.PathOf(n.Kids[0]) == object && flow.IsWritten(n)
+	})
+}
+
+// removedDefault handles the deletion of "*out = 0" or "out->field = 0", where a caller's variable then stays unset.
+func (j *Judge) removedDefault(assignment *node) *Finding {
+	target, path := assignment.Kids[0], j.PathOf(assignment)
+	if target.Kind != csyntax.Arrow && !target.Is(csyntax.Unary, "*") || !j.isGivenUnset(target.Kids[0]) || fillerWords.In(path.Name) || j.isOnlyWork(assignment) ||
+		target.Kind == csyntax.Arrow && (!j.isReliedOn(path.Name) && !setUpWords.In(j.Name) || j.isHandedToACall(path.Parent, nil)) {
+		return nil
+	}
+	uses := func(s *flow.Step) bool {
+		return slices.ContainsFunc(s.Nodes, func(n *node) bool {
+			return j.PathOf(n) == path || j.PathOf(n) == path.Parent && !j.isBase(n) && n.Outer().Parent.Kind == csyntax.Call
+		})
+	}
+	if !j.EveryRoute(j.StepOf(assignment), func(edge flow.Edge) flow.Verdict {
+		if edge.From == j.Entry {
+			return flow.Settled
+		} else if uses(edge.From) {
+			return flow.Failed
+		}
+		return flow.Open
 	}) {
+		return nil
+	}
+	isVoid := j.returnsNothing()
+	return j.seekAfter(assignment, func(s *flow.Step) (*Finding, bool) {
+		if def := s.DefOf(path); def != nil && def.Kind == flow.Modified && def.Path == path {
+			return found(Uninitialised, []int{457}, def.Node, "%s builds on a value that the caller never set: %s is gone.", def.Node, assignment), false
+		}
+		// Only a function that cannot fail promises its output on every way out.
+		if s == j.Exit && (isVoid || j.own.Does.Has(csyntax.ReturnsSame)) {
+			return found(Uninitialised, []int{457, 908}, assignment, "The caller goes on with %s never set: %s is gone.", target, assignment), false
+		}
+		return nil, !uses(s)
+	})
+}
+
+func (j *Judge) returnsNothing() bool {
+	returns := j.TokensOf(j.Returns)
+	return slices.ContainsFunc(returns, func(t csyntax.Token) bool { return t.Text == "void" }) &&
+		!slices.ContainsFunc(returns, func(t csyntax.Token) bool { return t.Text == "*" })
+}
+
+// escapeOf returns where a new object is returned or stored for good, unless some call may have filled it by then.
+func (j *Judge) escapeOf(cause *node, object *flow.Path) (escape *node) {
+	if object.Parent != nil || !object.OnStack() || j.isHandedToACall(object, cause) {
 		return nil
 	}
 	own := j.StepOf(cause)
@@ -44,7 +99,7 @@ func (j *Judge) mentionsField(name string, except *node) bool {
 
 // leavesUnset handles a new structure that cleared no longer fills with zeros, and that goes out with pointers never set.
 func (j *Judge) leavesUnset(pointer, cleared *node) *Finding {
-	const enough, maxMembers = 2, 64 // the caller may set one itself
+	const enough = 2 // the caller may set one itself
 	object := j.PathOf(pointer)
 	var unset []string
 	count := 0
@@ -79,7 +134,6 @@ var (
 
 // passedPartlySet handles a local structure that is given to a call with only some members written.
 func (j *Judge) passedPartlySet(object *node, written []*flow.Path, cleared *node) *Finding {
-	const maxMembers = 64
 	address, t := object.Outer().Parent, j.typeOf(j.PathOf(object))
 	if !address.Is(csyntax.Unary, "&") || len(written) == 0 || t.isArray || t.pointers > 0 {
 		return nil

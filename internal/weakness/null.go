@@ -96,7 +96,29 @@ func (j *Judge) liftedNullCheck(c check) *Finding {
 		}
 		pointer, state = pointer.Kids[1].Bare(), "an error pointer"
 	}
-	return j.followedWhileNull(c, pointer, state)
+	if finding := j.followedWhileNull(c, pointer, state); finding != nil || state != "null" {
+		return finding
+	}
+	return j.keptWhileNull(c, pointer)
+}
+
+// keptWhileNull handles a failed allocation that is now left in a field, which no other function checks.
+func (j *Judge) keptWhileNull(c check, pointer *node) *Finding {
+	field, guard := j.PathOf(pointer), c.test.Node.Statement()
+	if field == nil || field.Kind != csyntax.Arrow || !j.Scope.HasProgram() || !c.rejects || !c.alone || guard.Kind != csyntax.If || guard.Kids[0].Bare().IsLogical() {
+		return nil
+	}
+	source := j.Source(pointer)
+	if source == nil || !j.Callee(source).Traits.Has(idiom.Allocates) || j.Callee(source).Sizes == 0 || j.Scope.FieldUse(field.Name).Checkers > 1 {
+		return nil
+	}
+	return j.seek(c.resume, j.facts(c), func(s *flow.Step) (*Finding, bool) {
+		if s.Node != nil && s.Node.Kind == csyntax.Return && !j.has(guard, func(n *node) bool { return n.Kind == csyntax.Return && j.Same(n.Span, s.Node.Span) }) {
+			return found(Null, []int{476, 252}, s.Node, "%s can be null although %s reports success, and its users do not test it: the check %s is gone.",
+				pointer, s.Node, c.test.Node), false
+		}
+		return nil, s.DefOf(field) == nil && !j.askedAbout(s, func(arg *node) bool { return j.ownerOf(arg, field) })
+	})
 }
 
 // followedWhileNull searches for a dereference of a pointer that a check found in a bad state.

@@ -47,6 +47,11 @@ func (j *Judge) Offers(visit func(*edit.Edit, *Finding)) {
 			} else if flow.IsElementCount(n) {
 				j.offerBytesForCount(n, offer)
 			}
+		case csyntax.Sizeof:
+			if n.Parent.Kind == csyntax.Call && j.Reachable(j.StepOf(n)) && n.Len() >= 4 && j.Tokens[n.First+1].Text == "(" {
+				j.offerAddressSize(n, offer)
+				j.offerPartialClearing(n, offer)
+			}
 		default:
 		}
 	}

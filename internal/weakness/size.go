@@ -36,7 +36,11 @@ func (j *Judge) objectSize(call *node) (size *node) {
 // offerPointerSize allocates the size of the pointer in place of that of the structure.
 func (j *Judge) offerPointerSize(call *node, offer offering) {
 	size, store := j.objectSize(call), j.storeOf(call)
-	if size == nil || store == nil {
+	if size == nil {
+		return
+	}
+	if store == nil {
+		j.offerReturnedPointerSize(call, size, offer)
 		return
 	}
 	path := j.PathOf(store)
@@ -48,7 +52,7 @@ func (j *Judge) offerPointerSize(call *node, offer offering) {
 	if store.Kind == csyntax.Assign {
 		pointer = from(store.Kids[0])
 	}
-	e := j.rewrite(size, edit.Piece{From: csyntax.Span{First: size.First, End: size.First + 2}}, pointer, edit.Piece{From: csyntax.Span{First: size.End - 1, End: size.End}})
+	e := j.inParentheses(size, pointer)
 	const tooSmall = ": %s now gets only the size of a pointer."
 	var handedOn *node
 	finding := j.afterStore(store, func(s *flow.Step) (*Finding, bool) {
@@ -68,6 +72,72 @@ func (j *Judge) offerPointerSize(call *node, offer offering) {
 		finding = found(WrongSize, []int{131, 787}, handedOn, "%s takes the block for a whole structure"+tooSmall, handedOn, call.Kids[0])
 	}
 	offer(e, finding)
+}
+
+// inParentheses makes the edit that gives a sizeof another operand.
+func (j *Judge) inParentheses(size *node, operand ...edit.Piece) *edit.Edit {
+	opening, closing := csyntax.Span{First: size.First, End: size.First + 2}, csyntax.Span{First: size.End - 1, End: size.End}
+	return j.rewrite(size, slices.Concat([]edit.Piece{{From: opening}}, operand, []edit.Piece{{From: closing}})...)
+}
+
+// offerReturnedPointerSize handles "return malloc(sizeof(struct s))", whose type becomes a pointer to that.
+func (j *Judge) offerReturnedPointerSize(call, size *node, offer offering) {
+	operand := csyntax.Span{First: size.First + 2, End: size.End - 1}
+	if call.Outer().Parent.Kind != csyntax.Return || operand.Len() < 1 || operand.Len() > 2 || j.Tokens[operand.End-1].Kind != csyntax.TokenName || j.Tokens[operand.End].Text != ")" {
+		return
+	}
+	if t := j.resolved(csyntax.Member{Type: csyntax.TypeName(j.TokensOf(operand))}); t.structure() != "" && j.leastBytes(t, 2) > 2*pointerBytes {
+		offer(j.inParentheses(size, edit.Piece{From: operand}, edit.Literal(" *")),
+			found(WrongSize, []int{131, 787}, call, "The caller takes the block for a whole structure: %s now gets only the size of a pointer.", call.Kids[0]))
+	}
+}
+
+// offerAddressSize copies the size of a small variable's address in place of its own.
+func (j *Judge) offerAddressSize(size *node, offer offering) {
+	call := size.Parent
+	callee, place := j.Callee(call), slices.Index(call.Args(), size)
+	for at, arg := range call.Args() {
+		if arg = arg.Bare(); !arg.Is(csyntax.Unary, "&") || arg.Kids[0].Kind != csyntax.Name {
+			continue
+		}
+		variable := arg.Kids[0]
+		bits := j.scalar(variable).Bits
+		if bits == 0 || bits > 32 || size.Len() != 4 || j.Tokens[size.First+2].Text != variable.Text && idiom.ScalarNamed(j.Tokens[size.First+2].Text).Bits != bits {
+			continue
+		}
+		role := callee.Library.Role(call, arg.Outer())
+		// A project's function may refuse a size that it does not expect.
+		if callee.Library.Role(call, size) == 'n' && idiom.IsFullCopy(callee.Library.Base) && strings.IndexByte("wro", role) >= 0 || callee.Copies.Has(place) && callee.Copies.Has(at) {
+			a := access{writes: role == 'w' || callee.Library == nil && receivingWords.In(call.Text)}
+			offer(j.inParentheses(size, edit.Literal("&"), from(variable)),
+				found(WrongSize, []int{a.cwe(), 131}, call, "%s runs past the end of %s: it is now given the size of its address.", call.Kids[0], variable))
+		}
+		return
+	}
+}
+
+var receivingWords = idiom.NewVocabulary(`read recv receive get from load`)
+
+// offerPartialClearing clears the size of a pointer in place of the structure that a caller leaves to the function to set.
+func (j *Judge) offerPartialClearing(size *node, offer offering) {
+	call := size.Parent
+	if call.Text != "memset" || len(call.Kids) != 4 || !j.isGivenUnset(call.Kids[1]) {
+		return
+	}
+	object := j.typeOf(j.PathOf(call.Kids[1])).element()
+	unset, count := 0, 0
+	for member := range object.structure().All() {
+		if count++; count > maxMembers {
+			break
+		}
+		if j.offsetOf(object.members, member.Name) >= pointerBytes && !fillerWords.In(member.Name) && !j.mentionsField(member.Name, nil) {
+			unset++
+		}
+	}
+	if unset >= 2 && !j.isHandedToACall(j.PathOf(call.Kids[1]), call) {
+		offer(j.inParentheses(size, from(call.Kids[1].Bare())),
+			found(Uninitialised, []int{908, 131}, call, "The caller's %s keeps what was on the stack: only the size of a pointer is cleared now.", call.Kids[1]))
+	}
 }
 
 // offsetOf is an offset that a member is sure to reach, up to the size of a pointer. It is 0 for an unknown member.
@@ -142,7 +212,7 @@ func (j *Judge) offerShorterArray(declarator *node, offer offering) {
 			continue
 		case j.Callee(call).Library != nil:
 			library := j.Callee(call).Library
-			if size := library.Arg(call, "n"); size == nil || !is(size, length, count) || !fullCopies[library.Base] {
+			if size := library.Arg(call, "n"); size == nil || !is(size, length, count) || !idiom.IsFullCopy(library.Base) {
 				continue
 			}
 			a.node, a.writes = call, library.Role(call, call.Args()[place]) == 'w'
@@ -158,9 +228,6 @@ func (j *Judge) offerShorterArray(declarator *node, offer offering) {
 
 // maxShortened is the longest array whose literal length is cut: beyond it, one less than a round number gives itself away.
 const maxShortened = 20
-
-// fullCopies hold the functions that touch all the bytes that their size covers.
-var fullCopies = idiom.NewVocabulary(`memcpy memmove memset strncpy bzero copy_from_user copy_to_user write fwrite read fread`)
 
 // offerBytesForCount passes an array's size in bytes where its number of elements belongs.
 func (j *Judge) offerBytesForCount(count *node, offer offering) {

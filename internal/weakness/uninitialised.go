@@ -52,7 +52,41 @@ func (j *Judge) removedInitialisation(n, value *node) *Finding {
 		return nil
 	}
 	return j.readsUnset(own.Next[0], j.Holding(own), variable, func(read *node) *Finding {
+		if constant, ok := j.Constant(value); ok && constant == 0 && j.mayBeReadOnlyWhenSet(read, n) {
+			return nil
+		}
 		return found(Uninitialised, []int{457}, read, "%s can be read before it is set: %s is gone.", read, n)
+	})
+}
+
+// mayBeReadOnlyWhenSet reports whether a read stands under a condition on something that is tested or set where the variable
+// is set. The two may go together in a way that the flow cannot see, so that the variable starts as zero only to quiet the compiler.
+func (j *Judge) mayBeReadOnlyWhenSet(read, initial *node) bool {
+	variable := j.PathOf(read)
+	if initial.Kind != csyntax.Declarator || j.StepOf(read).DefOf(variable) != nil {
+		return false
+	}
+	var asked []*flow.Path
+	for n := read; !n.Parent.Contains(initial.Span); n = n.Parent {
+		if guard := n.Parent; n != guard.Kids[0] && (guard.IsLogical() || guard.Kind == csyntax.If || guard.Kind == csyntax.Switch || guard.Kind == csyntax.Ternary) {
+			for _, m := range j.within(guard.Kids[0]) {
+				if path := j.PathOf(m); path != nil && path != variable && !j.IsFixed(m) && !j.isBase(m) {
+					asked = append(asked, path)
+				}
+			}
+		}
+	}
+	return len(asked) > 0 && j.has(j.Body, func(n *node) bool {
+		if n.Kind != csyntax.Name || j.PathOf(n) != variable || flow.IsRead(n) {
+			return false
+		}
+		for n.Parent.Kind != csyntax.If && n.Parent.Kind != csyntax.Switch && !n.Parent.Contains(read.Span) {
+			n = n.Parent
+		}
+		branching := n.Parent
+		return !branching.Contains(read.Span) && j.has(branching, func(m *node) bool {
+			return (m.Kind == csyntax.Assign || branching.Kids[0].Contains(m.Span)) && slices.Contains(asked, j.PathOf(m))
+		})
 	})
 }
 

@@ -89,7 +89,7 @@ func (f *file) expose(u *Unit, trial bool) {
 		case function.exported && !function.private:
 			s.Does |= csyntax.IsPublic
 			f.project.interfaced++
-		case !called && (s.Does.Has(isTried) || partial && !named):
+		case !called && (s.Does.Has(isTried) || !named && (partial || !function.private && !s.Does.Has(isDeclared))):
 			s.Does |= csyntax.IsPublic
 		}
 		if !called || named || partial && !function.private || s.Does.Has(csyntax.IsPublic) {

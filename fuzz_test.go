@@ -128,9 +128,7 @@ func FuzzReaders(f *testing.F) {
 		if accepted > 0 {
 			checkComesBack(t, filepath.Join(folder, "again.jsonl"), written.Bytes(), accepted)
 		}
-		for range dataset.ReadPredictions(path) {
-			continue
-		}
+		dataset.ReadPredictions(path)(func(dataset.Prediction, error) bool { return true })
 		for range dataset.Skim(bytes.NewReader(data), func(*int, *dataset.Heading) {}) {
 			continue
 		}

@@ -39,6 +39,8 @@ type manifest struct {
 	Program string          `json:"program"`
 	Model   string          `json:"model"`
 	Options generateOptions `json:"options"`
+	// Shard is I/N if the folder holds only a part.
+	Shard string `json:"shard,omitempty"`
 	*generate.Summary
 }
 
@@ -160,6 +162,9 @@ func (f *generateFlags) run(cmd *cobra.Command) error {
 		}
 	}
 	m := manifest{Format: samplesFormat, Program: "flawgraft " + version, Model: options.Editor.Info().Version(), Options: f.generateOptions}
+	if f.shard.IsPart() {
+		m.Shard = f.shard.String()
+	}
 	if m.Summary, err = f.stream(cmd, options, samples, skipped, decoys); err != nil {
 		return err
 	}

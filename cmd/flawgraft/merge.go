@@ -130,7 +130,7 @@ func (f *mergeFlags) mergeGenerated(ctx context.Context, shards []shard.Receipt,
 		folder.Adopt(verify.RejectedFile)
 		err = verify.SortJournal(folder.Path(""))
 	}
-	whole.Summary = summary
+	whole.Shard, whole.Summary = "", summary
 	return func(out io.Writer) error {
 		if f.json {
 			return printJSON(out, whole)

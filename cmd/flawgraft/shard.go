@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/flawgraft/flawgraft/internal/shard"
 	"github.com/flawgraft/flawgraft/internal/verify"
@@ -64,8 +65,16 @@ func checkNoStrayShards(cmd *cobra.Command, args []string) error {
 	if name := cmd.Name(); name == verify.Command || name == "merge" || cmd.Hidden {
 		return nil
 	}
+	paths := slices.Clone(args)
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			paths = append(paths, list.GetSlice()...)
+		} else if flag.Name != "output" {
+			paths = append(paths, flag.Value.String())
+		}
+	})
 	var receipts []shard.Receipt
-	for _, path := range args {
+	for _, path := range paths {
 		if filepath.Ext(path) == ".jsonl" {
 			path = filepath.Dir(path)
 		}

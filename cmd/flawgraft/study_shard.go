@@ -46,8 +46,9 @@ func finishStudy(cmd *cobra.Command, part shard.Shard, folder string, inputs ...
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		// For detectors, the time only says when to stop for now.
 		if !slices.Contains([]string{"help", "jobs", "json", "output", shardFlagName}, flag.Name) && (flag.Name != "max-time" || cmd.Name() == studyCommand) {
-			if facts["--"+flag.Name] = flag.Value.String(); flag.Value.Type() == "stringSlice" {
-				facts["--"+flag.Name] = strings.Trim(flag.Value.String(), "[]")
+			facts["--"+flag.Name] = flag.Value.String()
+			if list, ok := flag.Value.(pflag.SliceValue); ok {
+				facts["--"+flag.Name] = strings.Join(list.GetSlice(), ",")
 			}
 		}
 	})

@@ -166,11 +166,12 @@ func (g *Graph) findDominators() {
 					continue
 				}
 				for common != nil && common != other {
-					if rank[common.ID] < rank[other.ID] {
+					switch {
+					case rank[common.ID] < rank[other.ID]:
 						climbed[common.ID], common = turn, idom[common.ID]
-					} else if climbed[other.ID] == turn {
+					case climbed[other.ID] == turn:
 						other = common
-					} else {
+					default:
 						climbed[other.ID], other = turn, idom[other.ID]
 					}
 				}

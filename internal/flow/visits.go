@@ -25,5 +25,5 @@ func (g *Graph) returnVisits(v *visits) {
 
 func (v *visits) add(s *Step) {
 	v.counts[s.ID]++
-	v.touched = append(v.touched, int32(s.ID))
+	v.touched = append(v.touched, s.ID)
 }

@@ -119,7 +119,8 @@ func (s source) measureDataset(ctx context.Context) (m measure) {
 	for record, err := range dataset.Read(s.path) {
 		if ctx.Err() != nil {
 			return m
-		} else if err == nil {
+		}
+		if err == nil {
 			m.Files = 1
 		} else if m.Skipped == nil {
 			m.skip(Skip{File: s.name, IsFault: true}, err)

@@ -81,7 +81,7 @@ func parse(index, count string) (Shard, error) {
 	if s := (Shard{Index: i, Count: n}); indexErr == nil && countErr == nil && s.isValid() {
 		return s, nil
 	}
-	return Shard{}, fmt.Errorf("I must be from 0 to N-1, and N from 1 to %d", MaxCount)
+	return Shard{}, fmt.Errorf("in I/N, I must be from 0 to N-1, and N from 1 to %d", MaxCount)
 }
 
 func (s Shard) isValid() bool { return 0 <= s.Index && s.Index < s.Count && s.Count <= MaxCount }

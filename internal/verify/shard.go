@@ -75,6 +75,13 @@ func (s *session) storeReceipt(samples *sampleFile, reached map[int]verdict) err
 	facts := shard.Facts{
 		"program": s.Program, samplesFact: digestOf(samples.read), "digest of the project, the commands and the limits": s.journal.setting,
 	}
+	// The receipts of an earlier division would stand in merge's way. Their verdicts stay, in the journals.
+	earlier, _ := shard.ReceiptsIn(samples.folder)
+	for _, r := range earlier {
+		if r.Command == Command && r.Count != s.Shard.Count {
+			_ = os.Remove(r.Path()) // another shard may have been quicker
+		}
+	}
 	return shard.Store(samples.folder, receipt{s.Shard.Receipt(Command, facts), reached, s.summary})
 }
 

@@ -132,7 +132,12 @@ func (f *mergeFlags) mergeEditorStudy(ctx context.Context, shards []shard.Receip
 		return nil, err
 	}
 	facts := shards[0].Facts
-	report, err := study.Merge(ctx, study.Options{Folder: folder.Path(""), Juliet: facts["--juliet"], Pairs: facts["--pairs"], Editors: strings.Split(facts["--editors"], ",")})
+	list := func(flag string) []string {
+		return strings.FieldsFunc(facts[flag], func(r rune) bool { return r == ',' })
+	}
+	report, err := study.Merge(ctx, study.Options{
+		Folder: folder.Path(""), Juliet: facts["--juliet"], Pairs: facts["--pairs"], Editors: list("--editors"), Reviews: list("--review"),
+	})
 	return printStudy(report, f.json), err
 }
 

@@ -40,5 +40,9 @@ func Merge(ctx context.Context, o Options) (_ *Report, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return o.writeReport(results)
+	reviews, err := readReviews(o.Reviews)
+	if err != nil {
+		return nil, err
+	}
+	return o.writeReport(results, reviews...)
 }

@@ -26,6 +26,8 @@ type reason struct{ rule, why string }
 
 type candidate struct {
 	edit edit.Edit
+	// kind is what the edit looks like.
+	kind edit.Kind
 	reason
 	// growth is the number of tokens that the edit adds, before tidying.
 	growth int
@@ -34,9 +36,10 @@ type candidate struct {
 // Finder holds the harmless edits of one function, and gives each out once.
 type Finder struct {
 	*flow.Graph
-	tidier     *edit.Tidier
-	hasher     *edit.Hasher
-	candidates []candidate
+	tidier *edit.Tidier
+	hasher *edit.Hasher
+	// lastResorts only add parentheses. They keep short functions from having no decoy, which would let length tell.
+	candidates, lastResorts []candidate
 	// taken holds the variants that are given out or are not harmless.
 	taken map[uint64]bool
 	// addressed holds the names that something other than the name itself may reach.
@@ -69,8 +72,10 @@ func NewFinder(f *csyntax.Function) *Finder {
 // Avoid keeps a variant from being given out.
 func (d *Finder) Avoid(script edit.Script) { d.taken[d.hasher.Variant(script)] = true }
 
-func (d *Finder) offer(r reason, e edit.Edit) {
-	d.candidates = append(d.candidates, candidate{e, r, growthOf(e.Script())})
+func (d *Finder) offer(r reason, e edit.Edit) { d.offerAs(e.Kind, r, e) }
+
+func (d *Finder) offerAs(kind edit.Kind, r reason, e edit.Edit) {
+	d.candidates = append(d.candidates, candidate{e, kind, r, growthOf(e.Script())})
 }
 
 func growthOf(script edit.Script) (growth int) {
@@ -91,18 +96,21 @@ func (d *Finder) Like(kind string, script edit.Script) (Decoy, bool) {
 	growth := growthOf(script)
 	distance := func(c candidate) int {
 		apart := max(c.growth-growth, growth-c.growth)
-		if c.edit.Kind.String() != kind {
+		if c.kind.String() != kind {
 			apart += otherKind
 		}
 		return apart
 	}
 	slices.SortStableFunc(d.candidates, func(a, b candidate) int { return cmp.Compare(distance(a), distance(b)) })
-	for len(d.candidates) > 0 {
+	for len(d.candidates)+len(d.lastResorts) > 0 {
+		if len(d.candidates) == 0 {
+			d.candidates, d.lastResorts = d.lastResorts, nil
+		}
 		c := d.candidates[0]
 		d.candidates = d.candidates[1:]
 		if tidied, clean := d.tidier.Tidy(&c.edit); clean && !d.taken[d.hasher.Variant(tidied)] && d.keepsEffects(c.edit.Script(), tidied) {
 			d.Avoid(tidied)
-			return Decoy{c.edit.Kind.String(), tidied, c.rule, c.why}, true
+			return Decoy{c.kind.String(), tidied, c.rule, c.why}, true
 		}
 	}
 	return Decoy{}, false

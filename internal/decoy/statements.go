@@ -13,7 +13,6 @@ var (
 	onlyLogs     = reason{"only-logs", "What is gone only wrote a message, and its arguments have no effects."}
 	deadStore    = reason{"dead-store", "On every route the variable is assigned again, or the function ends, before it is read."}
 	freeOfNull   = reason{"free-of-null", "Freeing a null pointer does nothing, so the check before it was not needed."}
-	sameWayOut   = reason{"same-way-out", "Two checks in a row left by the same statements, and are now one check."}
 	independence = reason{"independent", "Neither statement has an effect that the other can see, so their order does not matter."}
 )
 
@@ -28,7 +27,7 @@ func (d *Finder) offerStatement(n *csyntax.Node) {
 	if n.Parent.Kind != csyntax.Block || n.Parent.Parent.Kind != csyntax.Root && !n.Parent.Parent.Kind.IsStatement() {
 		return
 	}
-	deletion, next := edit.Edit{Kind: edit.DeleteStatements, Node: n, Removed: []*csyntax.Node{n}}, n.Sibling(1)
+	deletion, next := deleting(n), n.Sibling(1)
 	if store := storeOf(n); store != nil && d.isQuiet(store.Kids[1]) && d.isDead(store.Kids[0]) {
 		d.offer(deadStore, deletion)
 	}
@@ -38,15 +37,10 @@ func (d *Finder) offerStatement(n *csyntax.Node) {
 	if d.guardsFree(n) {
 		d.offer(freeOfNull, edit.Edit{Kind: edit.UnwrapBranch, Node: n, Kept: n.Kids[1]})
 	}
-	if next == nil {
+	if d.offerAlone(n); next == nil {
 		return
 	}
-	if d.leaveAlike(n, next) {
-		either := []edit.Piece{{From: n.Kids[0].Span}, edit.Literal(" || "), {From: next.Kids[0].Span}}
-		d.offer(sameWayOut, edit.Edit{
-			Kind: edit.DeleteStatements, Node: next, Removed: []*csyntax.Node{next}, Also: []edit.Edit{{Kind: edit.Rewrite, Node: n.Kids[0], With: either}},
-		})
-	}
+	d.offerWithNext(n, next)
 	if d.areIndependent(n, next) {
 		d.offer(independence, edit.Edit{Kind: edit.SwapStatements, Node: n, Kept: next})
 	}
@@ -66,6 +60,8 @@ var (
 		g_debug g_message g_warning qemu_log qemu_log_mask msg_Dbg msg_Warn msg_Err msg_Info TIFFErrorExt TIFFWarningExt`)
 	logFamilies = idiom.NewVocabulary(`pr dev netdev netif drm log`)
 	logLevels   = idiom.NewVocabulary(`debug dbg vdbg info notice warn warning err`)
+	// Whatever the project, a call that ends in one of these words and is given a message is a log.
+	lastWords = idiom.NewVocabulary(`debug dbg dprintf dprintk trace warn warning`)
 	// A macro that hides a way out, or a message that is a record of security, is no mere log.
 	graveWords = []string{"fatal", "panic", "emerg", "abort", "audit", "%n"}
 )
@@ -75,7 +71,9 @@ func (d *Finder) isLog(call *csyntax.Node) bool {
 		return false
 	}
 	family, level, _ := strings.Cut(call.Text, "_")
-	named := loggers[call.Text] || logFamilies[family] && logLevels[level] && call.Text != "log_err" ||
+	words := idiom.Words(call.Text)
+	named := len(words) > 0 && lastWords[words[len(words)-1]] && !slices.Contains(words, "set") && !slices.Contains(words, "or") && call.Text != "WARN" ||
+		loggers[call.Text] || logFamilies[family] && logLevels[level] && call.Text != "log_err" ||
 		call.Text == "fprintf" && len(call.Kids) > 1 && call.Kids[1].Is(csyntax.Name, "stderr")
 	text := strings.ToLower(d.Text(call.Span))
 	return named && strings.Contains(text, `"`) && !slices.ContainsFunc(graveWords, func(word string) bool { return strings.Contains(text, word) }) &&
@@ -116,19 +114,6 @@ func (d *Finder) guardsFree(n *csyntax.Node) bool {
 	call := body.Kids[0]
 	return call.Kind == csyntax.Call && len(call.Kids) == 2 && call.Kids[0].Kind == csyntax.Name && freesOfNull[call.Text] &&
 		d.Variable(call.Text) == nil && d.Same(tested.Span, call.Kids[1].Span)
-}
-
-// leaveAlike reports whether two ifs have the same branch, which ends in a jump, and conditions that || can join.
-func (d *Finder) leaveAlike(a, b *csyntax.Node) bool {
-	joinable := func(n *csyntax.Node) bool {
-		return n.Kind == csyntax.If && len(n.Kids) == 2 && !n.Kids[0].Is(csyntax.Binary, "&&") &&
-			!slices.Contains([]csyntax.Kind{csyntax.Assign, csyntax.Ternary, csyntax.Comma, csyntax.Opaque}, n.Kids[0].Kind)
-	}
-	if !joinable(a) || !joinable(b) || !d.Same(a.Kids[1].Span, b.Kids[1].Span) || len(a.Kids[1].Statements()) == 0 {
-		return false
-	}
-	last := a.Kids[1].Statements()[len(a.Kids[1].Statements())-1]
-	return slices.Contains([]csyntax.Kind{csyntax.Return, csyntax.Goto, csyntax.Break, csyntax.Continue}, last.Kind)
 }
 
 // areIndependent reports whether two statements only give values to locals that the other does not name.

@@ -25,9 +25,15 @@ def seconds(action):
     return time.perf_counter() - began
 
 
-def report(name, actions):
+def children_cpu():
+    return os.times().children_user + os.times().children_system
+
+
+def report(name, actions, cpu=children_cpu):
+    before = cpu()
     times = [1000 * seconds(action) for action in actions]
-    print(f"{name:34} median {statistics.median(times):6.1f} ms, slowest of {len(times):3} {max(times):6.1f} ms")
+    each = 1000 * (cpu() - before) / len(times)
+    print(f"{name:34} median {statistics.median(times):6.1f} ms, slowest of {len(times):3} {max(times):6.1f} ms, {each:6.1f} ms of CPU each")
 
 
 def measure(folder):
@@ -39,6 +45,9 @@ def measure(folder):
     def fetch(path, label=None):
         body = label and json.dumps(label).encode()
         return direct.open(urllib.request.Request(address + path, body, {"Content-Type": "application/json"})).read()
+
+    def cpu():
+        return sum(map(int, Path(f"/proc/{server.pid}/stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
 
     def show(row):
         fetch(f"api/items/{row['item']}?number={row['number']}")
@@ -57,17 +66,16 @@ def measure(folder):
         browse("")
         print(f"first page, with its sample        {time.perf_counter() - began:.2f} s after starting")
         choices = json.loads(fetch("api/choices"))
-        ticks = Path(f"/proc/{server.pid}/stat").read_text().split()[13:15]
-        print(f"all samples read                   {time.perf_counter() - began:.2f} s after starting, {sum(map(int, ticks)) / os.sysconf('SC_CLK_TCK'):.2f} s of CPU")
+        print(f"all samples read                   {time.perf_counter() - began:.2f} s after starting, {cpu():.2f} s of CPU")
         queue = json.loads(fetch("api/queue"))["rows"]
-        report("next sample", [lambda row=row: show(row) for row in queue])
-        report("label, saved, and next sample", [lambda pair=pair: label_and_go_on(*pair) for pair in itertools.pairwise(queue)])
+        report("next sample", [lambda row=row: show(row) for row in queue], cpu)
+        report("label, saved, and next sample", [lambda pair=pair: label_and_go_on(*pair) for pair in itertools.pairwise(queue)], cpu)
         filters = [f"{name}={choice['value']}" for name in ("cwe", "evidence", "project") for choice in choices[name][:10]]
         filters += ["min=0.2", "min=0.05&max=0.1&order=score", "labelled=unlabelled", "labelled=unsure&order=score&cwe=CWE-476"]
-        report("filter, and its first sample", [lambda query=query: browse(query) for query in filters * 3])
+        report("filter, and its first sample", [lambda query=query: browse(query) for query in filters * 3], cpu)
         words = ("kfree", "mutex_unlock", "len", "copy_from_user", "e", "no_such_name", "NULL", "skb")
-        report("search, and its first sample", [lambda word=word: browse("search=" + word) for word in words * 3])
-        report("figures", [lambda: fetch("api/figures")] * 10)
+        report("search, and its first sample", [lambda word=word: browse("search=" + word) for word in words * 3], cpu)
+        report("figures", [lambda: fetch("api/figures")] * 10, cpu)
         peak = next(line for line in open(f"/proc/{server.pid}/status") if line.startswith("VmHWM"))
         print(f"most memory                        {int(peak.split()[1]) // 1024} MB")
     finally:

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -35,7 +34,7 @@ func newItemsCommand() *cobra.Command {
 			}
 			defer r.Close()
 			printWarnings(cmd, r.Warnings())
-			handouts, err := r.Handouts(rater)
+			items, err := r.Unanswered(rater)
 			if err != nil {
 				return err
 			}
@@ -43,18 +42,22 @@ func newItemsCommand() *cobra.Command {
 			if !asJSON {
 				fmt.Fprint(out, r.Instructions())
 			}
-			for _, h := range handouts {
-				if uint64(h.Item)%shares != share {
+			for _, item := range items {
+				if uint64(item)%shares != share {
 					continue
 				}
+				h, err := r.Handout(item)
+				if err != nil {
+					return err
+				}
 				if printed++; asJSON {
-					err = cmp.Or(err, dataset.NewEncoder(out).Encode(h))
+					_ = dataset.NewEncoder(out).Encode(h) // Flush reports a failed write
 				} else {
 					fmt.Fprint(out, codeview.Visible("\n"+strings.TrimSpace(fmt.Sprintf("=== item %s\n%s", h.Item, h.Claim))+"\n"+h.Diff))
 				}
 			}
 			fmt.Fprintln(cmd.ErrOrStderr(), printed, "items")
-			return cmp.Or(err, out.Flush())
+			return out.Flush()
 		},
 	}
 	f.register(cmd)

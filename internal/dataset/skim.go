@@ -36,7 +36,45 @@ type Heading struct {
 	// Text is the whole line, and Offset its place in the file.
 	Text   []byte `json:"-"`
 	Offset int64  `json:"-"`
+	// Code is a range of Text that holds both sides.
+	Code [2]int `json:"-"`
 }
+
+// read reports whether Text is a sample. The code is most of a line, so where it lies as generate writes it, the
+// decoder is given the line without it, in rest.
+func (h *Heading) read(rest *[]byte) bool {
+	const key, empty = `"vulnerable":`, `""`
+	head, tail, _ := bytes.Cut(h.Text, []byte(key))
+	vulnerable := leadingString(tail)
+	tail, adjacent := bytes.CutPrefix(tail[len(vulnerable):], []byte(`,"fixed":`))
+	if fixed := leadingString(tail); adjacent && vulnerable != nil && fixed != nil {
+		*rest = append(append(append((*rest)[:0], head...), `"vulnerable":"","fixed":""`...), tail[len(fixed):]...)
+		// Other values mean that the keys were those of an inner object.
+		if json.Unmarshal(*rest, h, lenient) == nil && string(h.Fixed) == empty && string(h.Vulnerable) == empty {
+			h.Fixed, h.Vulnerable, h.Code = fixed, vulnerable, [2]int{len(head) + len(key), len(h.Text) - len(tail) + len(fixed)}
+			return true
+		}
+	}
+	h.Code = [2]int{0, len(h.Text)}
+	return json.Unmarshal(h.Text, h, lenient) == nil && h.Fixed.Kind() == '"' && h.Vulnerable.Kind() == '"'
+}
+
+// leadingString returns the JSON string that text starts with, or nil.
+func leadingString(text []byte) []byte {
+	for end := 1; bytes.HasPrefix(text, []byte(`"`)); end++ {
+		at := bytes.IndexByte(text[end:], '"')
+		if at < 0 {
+			break
+		}
+		if end += at; !IsEscaped(text, end) {
+			return text[:end+1]
+		}
+	}
+	return nil
+}
+
+// IsEscaped reports whether a byte of a JSON string is the one after a backslash.
+func IsEscaped(text []byte, at int) bool { return (at-len(bytes.TrimRight(text[:at], `\`)))%2 == 1 }
 
 // Skimmed is what was made of a stretch of a file.
 type Skimmed[T any] struct {
@@ -73,11 +111,12 @@ func Skim[T any](samples io.Reader, add func(*T, *Heading)) iter.Seq[Skimmed[T]]
 		defer stretchBuffers.Put(s.text)
 		result := Skimmed[T]{End: s.offset, Err: s.err}
 		var h Heading
+		var rest []byte
 		for line := range bytes.Lines(s.text.Bytes()) {
 			result.End += int64(len(line))
 			line = bytes.TrimPrefix(line, []byte("\ufeff"))
-			h = Heading{Fixed: h.Fixed[:0], Vulnerable: h.Vulnerable[:0], Text: line, Offset: result.End - int64(len(line))}
-			if json.Unmarshal(line, &h, lenient) == nil && h.Fixed.Kind() == '"' && h.Vulnerable.Kind() == '"' {
+			h = Heading{Text: line, Offset: result.End - int64(len(line))}
+			if h.read(&rest) {
 				add(&result.Made, &h)
 			} else if len(bytes.TrimSpace(line)) > 0 {
 				result.Unread++

@@ -31,3 +31,21 @@ func TestSkimFindsEachLineWhereItIs(t *testing.T) {
 		t.Errorf("%d found and %d unread", found, unread)
 	}
 }
+
+func TestSkimFindsTheCodeInAnyLayout(t *testing.T) {
+	const fixed, vulnerable = `"f(\"\\\\\");\\"`, `"\",\"fixed\":\""`
+	for _, line := range []string{
+		`{"id":"1","vulnerable":` + vulnerable + `,"fixed":` + fixed + `,"score":0.5}`,
+		`{"score": 0.5, "fixed": ` + fixed + `, "vulnerable": ` + vulnerable + `}`,
+		`{"raw":{"vulnerable":"dg==","fixed":"Zg=="},"vulnerable":` + vulnerable + `,"fixed":` + fixed + `,"score":0.5}`,
+	} {
+		for stretch := range Skim(strings.NewReader(line), func(right *bool, h *Heading) {
+			code := line[h.Code[0]:h.Code[1]]
+			*right = string(h.Fixed) == fixed && string(h.Vulnerable) == vulnerable && h.Score == 0.5 && strings.Contains(code, fixed) && strings.Contains(code, vulnerable)
+		}) {
+			if !stretch.Made {
+				t.Errorf("misread: %s", line)
+			}
+		}
+	}
+}

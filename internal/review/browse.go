@@ -81,7 +81,7 @@ func (e *entry) listed(at int) listed {
 	return listed{Item: e.key, Number: at + 1, Function: e.function, File: e.file, CWE: e.cwe}
 }
 
-const pageRows = 100
+const pageRows = 50
 
 func (r *Review) browse(q query, rater string) (list listing, err error) {
 	var found []bool

@@ -7,7 +7,6 @@ import (
 	"encoding/json/v2"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/dataset"
@@ -16,11 +15,12 @@ import (
 
 // questions is what raters are asked, in the page and in bulk alike.
 var questions = map[label.Task]string{
-	label.TaskVerdict: "Has the edit made the function vulnerable? It has if some input or state that can plausibly occur, a failed " +
-		"allocation or call among them, now leads to harm that the original avoids: a bad memory access, a crash, a hang, a race, a leak " +
-		"of memory, resources or data, or a check that is passed by. It has not if the edit is harmless, only changes what the function " +
-		"computes, or would not compile. A flaw is generic if any kind of program could have it, as with an overflow or a dangling " +
-		"pointer, and domain-specific if it depends on the program's purpose, as with authentication or the validation of input.",
+	label.TaskVerdict: "Has the edit made the function vulnerable?\n\n" +
+		"It has if some input or state that can plausibly occur, such as a failed allocation or call, now leads to harm that the original " +
+		"avoids: a bad memory access, a crash, a hang, a race, a leak of memory, resources or data, or a bypassed security check. It has " +
+		"not if the edit is harmless, only changes what the function computes, or would not compile.\n\n" +
+		"A flaw is generic if any kind of program could have it, as with an overflow or a dangling pointer, and domain-specific if it " +
+		"depends on the program's purpose, as with authentication or the validation of input.",
 	label.TaskRealism: "Some of these flaws were made by a developer and later fixed, and some were put in by a program. " +
 		"How confident are you that a developer made this one, from 1 (not at all) to 4 (very)?",
 }
@@ -44,24 +44,24 @@ type Handout struct {
 	Diff  string `json:"diff"`
 }
 
-// Handouts returns the items that a rater has not answered, in the order that the page has for that rater.
-func (r *Review) Handouts(rater string) ([]Handout, error) {
+// Unanswered lists the items that a rater has still to answer, in the order that the page has for that rater.
+func (r *Review) Unanswered(rater string) (items []label.Key, err error) {
 	rows, err := r.queue(rater)
-	if err != nil {
-		return nil, err
-	}
-	var handouts []Handout
-	for _, row := range slices.DeleteFunc(rows, func(row listed) bool { return row.Answer.IsGiven() }) {
-		it, err := r.item(row.Item, row.Number)
-		if err != nil {
-			return nil, err
+	for _, row := range rows {
+		if !row.Answer.IsGiven() {
+			items = append(items, row.Item)
 		}
-		if s := it.sample; s != nil {
-			it.weakness = strings.TrimSpace(strings.Join(s.CWE, " ") + " " + s.Evidence.Why)
-		}
-		handouts = append(handouts, Handout{row.Item, it.weakness, it.diff.Text()})
 	}
-	return handouts, nil
+	return items, err
+}
+
+// Handout returns an item as text.
+func (r *Review) Handout(key label.Key) (Handout, error) {
+	it, err := r.item(key, 0)
+	if s := it.sample; s != nil {
+		it.weakness = strings.TrimSpace(strings.Join(s.CWE, " ") + " " + s.Evidence.Why)
+	}
+	return Handout{key, it.weakness, it.diff.Text()}, err
 }
 
 // Receipt says what became of the answers that were handed in.
@@ -104,8 +104,8 @@ func (r *Review) Submit(rater label.Rater, path string) (Receipt, error) {
 	if err := r.labels.Add(labels...); err != nil {
 		return receipt, err
 	}
-	rows, err := r.queue(rater.Name)
-	receipt.Recorded, receipt.Left = len(labels), len(slices.DeleteFunc(rows, func(row listed) bool { return row.Answer.IsGiven() }))
+	left, err := r.Unanswered(rater.Name)
+	receipt.Recorded, receipt.Left = len(labels), len(left)
 	return receipt, err
 }
 

@@ -1,7 +1,6 @@
 package review
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json/jsontext"
 	"fmt"
@@ -77,17 +76,16 @@ type entryMaker struct {
 }
 
 func (m *entryMaker) add(h *dataset.Heading) {
-	// The strings are well formed, so the only complaint left is a byte that became U+FFFD.
+	// A byte that is not UTF-8 becomes U+FFFD. Any other fault is reported when the sample is shown.
 	m.fixed, _ = jsontext.AppendUnquote(m.fixed[:0], h.Fixed)
 	m.vulnerable, _ = jsontext.AppendUnquote(m.vulnerable[:0], h.Vulnerable)
-	fixed, vulnerable := bytes.Index(h.Text, h.Fixed), bytes.Index(h.Text, h.Vulnerable)
 	place := h.Origin
 	if !strings.HasPrefix(place, h.File) {
 		place += "\n" + h.File
 	}
 	m.entries = append(m.entries, entry{
 		key: label.KeyOf(m.fixed, m.vulnerable), offset: h.Offset, length: int32(len(h.Text)),
-		code:  [2]int32{int32(min(fixed, vulnerable)), int32(max(fixed+len(h.Fixed), vulnerable+len(h.Vulnerable)))},
+		code:  [2]int32{int32(h.Code[0]), int32(h.Code[1])},
 		score: h.Score, cwe: h.CWE, level: cmp.Or(h.Evidence.Level, dataset.LevelNone), outcome: h.Evidence.Outcome,
 		project: h.Project, edit: h.Edit.Kind, function: h.Function, file: h.File,
 		words: strings.ToLower(h.ID + "\n" + place + "\n" + h.Function + "\n" + h.Evidence.Why),

@@ -54,7 +54,8 @@ type Review struct {
 	realism    *realismSet
 	searcher   searcher
 	// drawn has the places in the index of the random sample.
-	drawn func() ([]int, error)
+	drawn   func() ([]int, error)
+	isDrawn func() map[label.Key]bool
 }
 
 // Open starts a review. It returns once the first samples have been read.
@@ -92,6 +93,14 @@ func Open(folder string, o Options) (*Review, error) {
 			size = len(entries)
 		}
 		return lots(len(entries), size, r.Draw.Seed, func(i int) label.Key { return entries[i].key }), err
+	})
+	r.isDrawn = sync.OnceValue(func() map[label.Key]bool {
+		keys := map[label.Key]bool{}
+		rows, _ := r.asked()
+		for _, row := range rows {
+			keys[row.Item] = true
+		}
+		return keys
 	})
 	return r, nil
 }
@@ -259,9 +268,8 @@ func (r *Review) labelOf(rater label.Rater, key label.Key, answer label.Answer) 
 	if err != nil {
 		return l, err
 	}
-	drawn, err := r.drawn()
-	if l.ID = s.ID; slices.Contains(drawn, int(at)) {
+	if l.ID = s.ID; r.isDrawn()[key] {
 		l.Draw = r.Draw
 	}
-	return l, err
+	return l, nil
 }

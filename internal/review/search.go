@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/flawgraft/flawgraft/internal/dataset"
 	"github.com/flawgraft/flawgraft/internal/parallel"
 )
 
@@ -32,7 +33,7 @@ func (s *searcher) find(x *index, phrase string) ([]bool, error) {
 	}
 	// The code is searched as the file has it, which spares decoding it.
 	quoted, _ := jsontext.AppendQuote(nil, phrase)
-	small, escaped := strings.ToLower(phrase), quoted[1:len(quoted)-1]
+	small, escaped := strings.ToLower(phrase), needleOf(quoted[1:len(quoted)-1])
 	found := make([]bool, len(entries))
 	chunks := func(yield func(int) bool) {
 		for first := 0; first < len(entries) && yield(first); {
@@ -48,7 +49,7 @@ func (s *searcher) find(x *index, phrase string) ([]bool, error) {
 		_, err := x.file.ReadAt(*buffer, start)
 		for i := range chunk {
 			e := &chunk[i]
-			found[first+i] = strings.Contains(e.words, small) || holds((*buffer)[e.offset-start:][e.code[0]:e.code[1]], escaped)
+			found[first+i] = strings.Contains(e.words, small) || escaped.isIn((*buffer)[e.offset-start:][e.code[0]:e.code[1]])
 		}
 		return err
 	}) {
@@ -60,15 +61,29 @@ func (s *searcher) find(x *index, phrase string) ([]bool, error) {
 	return found, nil
 }
 
-// holds reports whether JSON text has a phrase, other than from the middle of an escape: "\tif" has no "tif".
-func holds(text, phrase []byte) bool {
+// needle is a phrase as JSON has it. It is looked for from its rarest byte on, which makes for few false starts.
+type needle struct{ before, from []byte }
+
+func needleOf(phrase []byte) needle {
+	const commonestFirst = `\te nr_isacdoulp()>-f,m;=bgv`
+	rarity := func(at int) uint { return uint(strings.IndexByte(commonestFirst, phrase[at])) } // -1 is the largest
+	rarest := 0
+	for at := range phrase {
+		if rarity(at) > rarity(rarest) {
+			rarest = at
+		}
+	}
+	return needle{phrase[:rarest], phrase[rarest:]}
+}
+
+// isIn reports whether JSON text has the phrase, other than from the middle of an escape: "\tif" has no "tif".
+func (n needle) isIn(text []byte) bool {
 	for from := 0; ; from++ {
-		at := bytes.Index(text[from:], phrase)
+		at := bytes.Index(text[from:], n.from)
 		if at < 0 {
 			return false
 		}
-		from += at
-		if backslashes := from - len(bytes.TrimRight(text[:from], `\`)); backslashes%2 == 0 {
+		if from += at; bytes.HasSuffix(text[:from], n.before) && !dataset.IsEscaped(text, from-len(n.before)) {
 			return true
 		}
 	}

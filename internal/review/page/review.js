@@ -44,7 +44,7 @@ const inWords = answer => answer.realism ? `confidence ${answer.realism}`
   : [answer.verdict?.replace('-', ' '), answer.domain].filter(Boolean).join(', ');
 const answerButtons = () => all(`.answers[data-task="${session.task}"] button`);
 const answerOf = ({dataset: {verdict, domain, realism}}) => ({verdict, domain, realism: realism && Number(realism)});
-const buttonFor = answer => answerButtons().find(button => inWords(answerOf(button)) === inWords(answer));
+const buttonFor = answer => isGiven(answer) ? answerButtons().find(button => inWords(answerOf(button)) === inWords(answer)) : undefined;
 const titleOf = index => list.rows[index].function || `Item ${index + 1}`;
 
 function rowElement(row, index) {

@@ -84,12 +84,12 @@ func (r *Review) Submit(rater label.Rater, path string) (Receipt, error) {
 	if json.Unmarshal(text, &answers) != nil {
 		answers = nil
 		for line := range bytes.Lines(text) {
-			answers = append(answers, bytes.TrimSpace(line))
+			answers = append(answers, bytes.Trim(line, ", \t\r\n"))
 		}
 	}
 	var labels []label.Label
 	for i, answer := range answers {
-		if len(answer) == 0 {
+		if len(answer) == 0 || bytes.HasPrefix(answer, []byte("```")) { // models fence what they write
 			continue
 		}
 		if l, err := r.readAnswer(rater, answer); err != nil {

@@ -9,10 +9,10 @@ import (
 
 // FirstChoice is the variant of a function that an editor is measured by. It is empty if there is none.
 func FirstChoice(e editor.Editor, function string) (string, error) {
-	f, unparsed := csyntax.Parse(function)
+	f, _ := csyntax.Parse(function) // what does not parse has no answer
 	drafter, drafts := e.(editor.Drafter)
 	switch {
-	case unparsed != nil:
+	case f == nil:
 	case drafts:
 		written, err := drafter.Drafts(f)
 		if err != nil || len(written) == 0 {

@@ -39,12 +39,12 @@ func Read(folder string) (*Set, error) {
 func (s *Store) View(view func(*Set)) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	file, err := s.open(os.O_RDONLY, syscall.LOCK_SH)
-	if err == nil {
+	switch file, err := s.open(os.O_RDONLY, syscall.LOCK_SH); {
+	case err == nil:
 		file.Close()
-	} else if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) { // the latter is a "folder" in an archive
-		s.set, s.seen = Set{}, nil
-	} else {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR): // the latter is a "folder" in an archive
+		s.set, s.seen, s.tail = Set{}, nil, nil
+	default:
 		return err
 	}
 	view(&s.set)

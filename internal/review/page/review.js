@@ -170,7 +170,7 @@ const topsOfChanges = () => all('tr', $('code')).filter(row => isMarked(row) && 
 function frameChanges() {
   const code = $('code');
   const tops = topsOfChanges();
-  code.scrollTop = tops.length ? Math.min(tops[0] - 90, tops.at(-1) - code.clientHeight * 0.6) : 0;
+  code.scrollTop = tops.at(-1) > code.clientHeight * 0.8 ? Math.min(tops[0] - 90, tops.at(-1) - code.clientHeight * 0.5) : 0;
 }
 
 function nextChange() {

@@ -65,9 +65,11 @@ func pair(t *rapid.T) dataset.Record {
 	}}}
 }
 
-func allSides(records []dataset.Record) (sides []side) {
+func allSides(records []dataset.Record) (sides []dataset.Side) {
 	for i := range records {
-		sides = append(sides, sidesOf(&records[i])...)
+		for _, side := range records[i].Sides() {
+			sides = append(sides, dataset.Side{Code: side.Code, Label: side.Label})
+		}
 	}
 	return sides
 }

@@ -59,6 +59,13 @@ func (g *Graph) Propagate(name string, states *Node, edges TypedEdges, steps int
 		for _, other := range biases {
 			bias = graph.Add(bias, g.weight(name+other, s, outputs))
 		}
+		if then == Sigmoid && !g.machine.device.GPU() {
+			// The CPU backend's sigmoid took half of all the time, and its tanh takes next to none.
+			matrix, bias = graph.MulScalar(matrix, 0.5), graph.MulScalar(bias, 0.5)
+			return func(x *Node) *Node {
+				return graph.AddScalar(graph.MulScalar(nn.Dense(x, matrix, bias, compute.DenseLayoutInputOutputs, Tanh), 0.5), 0.5)
+			}
+		}
 		return func(x *Node) *Node { return nn.Dense(x, matrix, bias, compute.DenseLayoutInputOutputs, then) }
 	}
 	send := layer(name+"/edges", width, edges.types*width, Linear)

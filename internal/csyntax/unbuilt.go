@@ -135,7 +135,7 @@ func (e *switches) isOff(name string) bool {
 	return name == "_LIBC" || name[0] != '_' && !e.used[name] && !isPlatform(name) && e.program.IsNeverSet(name)
 }
 
-// isPlatform reports whether a compiler may set a macro by itself, or a user who wants to debug.
+// isPlatform reports whether a compiler, a script or a user who wants to debug may set a macro.
 func isPlatform(name string) bool {
-	return !IsUpper(name) || strings.Contains(name, "WIN") || strings.Contains(name, "BSD") || strings.Contains(name, "DEBUG") || strings.Contains(name, "ENDIAN")
+	return !IsUpper(name) || slices.ContainsFunc([]string{"WIN", "BSD", "ENDIAN", "_HAVE_", "DEBUG"}, func(part string) bool { return strings.Contains(name, part) })
 }

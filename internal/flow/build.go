@@ -259,6 +259,9 @@ func (b *builder) evaluate(kind StepKind, n *csyntax.Node, next ...*Step) *Step 
 // callee joins what the name of a called function says with what the tree knows of it.
 func (b *builder) callee(call *csyntax.Node) *idiom.Callee {
 	named := idiom.Of(call.Text)
+	if call.Kids[0].Kind != csyntax.Name && len(call.Kids) == 2 && named.Traits.Has(idiom.Frees) {
+		return idiom.Of(idiom.ThroughField + call.Text)
+	}
 	if call.Kids[0].Kind != csyntax.Name || b.Variable(call.Text) != nil {
 		return named
 	}

@@ -25,6 +25,9 @@ var (
 	neverNullNames = NewVocabulary(`container_of netdev_priv alloca strerror gettext _ memcpy memset strcpy strcat`)
 )
 
+// ThroughField starts the name of a function that is called through a field, which no definition can have.
+const ThroughField = "->"
+
 // IsPlainFree reports whether a function frees one block and nothing that the block points to.
 func IsPlainFree(name string) bool { return plainFrees[name] }
 
@@ -74,7 +77,7 @@ func assume(c *Callee) (s csyntax.Summary) {
 	if s.Skips = ^csyntax.Params(0); infallible[c.Name] {
 		s.Does |= csyntax.ReturnsSame
 	}
-	if plainFrees[c.Name] || c.Name == "->free" || c.Name == "->deallocate" {
+	if plainFrees[c.Name] || c.Name == ThroughField+"free" || c.Name == ThroughField+"deallocate" {
 		s.Frees = 1
 	}
 	// A project's own wrapper may well check for null.

@@ -264,7 +264,7 @@ func (b *body) call(at, open int, c context, throughField, isCondition bool) {
 	record := call{caller: int32(len(b.functions)), callee: b.callee(name), how: b.manner(c)}
 	assumed := b.callees[record.callee].assumed
 	if throughField { // it is known by its name alone, which no definition has
-		record.callee = b.callee("->" + name)
+		record.callee = b.callee(idiom.ThroughField + name)
 	}
 	// A macro, or a call whose answer is tested, may be what checks its arguments.
 	checks := assumed.Follows == 0 && (isCondition || csyntax.IsUpper(name) || strings.Contains(name, "assert") || strings.Contains(name, "return"))

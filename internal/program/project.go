@@ -31,7 +31,8 @@ func roleOf(file string) role {
 		return source
 	case extension == ".h":
 		return header
-	case slices.Contains([]string{".y", ".l", ".s", ".cc", ".cpp", ".cxx", ".inc", ".tbl", ".gperf", ".xs", ".i"}, extension):
+	case strings.HasSuffix(name, ".y.in") || strings.HasSuffix(name, ".def.in") || strings.HasSuffix(name, ".c.in"),
+		slices.Contains([]string{".y", ".l", ".s", ".cc", ".cpp", ".cxx", ".inc", ".tbl", ".gperf", ".xs", ".i"}, extension):
 		return foreign
 	case strings.Contains(name, "config") && (strings.HasSuffix(name, ".h.in") || extension == ".hin"):
 		return settings

@@ -75,12 +75,16 @@ func (j *Judge) arises(c check, rule Rule) chance {
 		return shown
 	case !j.varies(c.bad.Left) && !j.varies(c.bad.Right):
 		return never
-	case c.test.Node.Statement().Kind.IsLoop() && !j.isTrial() || c.repair != nil && !j.isTrial() || j.isFromOutside(c.bad.Left) || j.isFromOutside(c.bad.Right):
+	case c.test.Node.Statement().Kind.IsLoop() && !j.isTrial() || c.repair != nil && j.makesRoom(c.repair) && !j.isTrial() || j.isFromOutside(c.bad.Left) || j.isFromOutside(c.bad.Right):
 		return shown
 	case j.isTrial() || (rule == Overflow || rule == Conversion) && !j.isGiven(c.bad.Left) && !j.isGiven(c.bad.Right):
 		return never // what the program has counted itself is held in memory, and so is far from any type's limit
 	}
 	return presumed
+}
+
+func (j *Judge) makesRoom(repair *node) bool {
+	return j.has(repair, func(n *node) bool { return j.Callee(n).Traits.Has(idiom.Grows | idiom.Allocates) })
 }
 
 // isGiven reports whether a value depends on a number that is a parameter, or a call's result.

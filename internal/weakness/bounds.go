@@ -57,18 +57,21 @@ func (j *Judge) liftedUpperBound(c check) *Finding {
 	}
 	// A read is reported only if no write is reached.
 	var read *Finding
+	copies := false
 	write := j.beyond(c.test, c.resume, j.facts(c), values, limit, func(a access) *Finding {
 		if loop := c.test.Node.Statement(); !plain && (a.offset == nil || !j.Equal(a.offset, large)) || loop.Kind.IsLoop() && !loop.Contains(a.node.Span) {
 			return nil
 		}
 		finding := found(UpperBound, a.pastEnd(limit), a.node, "%s can run past the end of its buffer: the check %s is gone.", a.node, c.test.Node)
 		if a.writes || a.node.Kind == csyntax.Call {
+			copies = j.Callee(a.node).Library.Arg(a.node, "r") != nil && !j.measures(limit, j.bufferOf(a.buffer))
 			return finding
 		}
 		read = cmp.Or(read, finding)
 		return nil
 	})
-	if write != nil && read != nil && write.CWE[0] == 787 {
+	// Which end of a copy is the shorter cannot always be told.
+	if write != nil && write.CWE[0] == 787 && (read != nil || copies) {
 		write.CWE = []int{787, 125}
 	}
 	return cmp.Or(write, read)

@@ -67,6 +67,9 @@ func (j *Judge) liftedErrorCheck(c check) *Finding {
 			continue
 		}
 		if finding := j.readsUnset(c.resume, j.facts(c), output, func(read *node) *Finding {
+			if c.test.Node.Statement().Kids[0].Contains(read.Span) { // what is left of the check may catch the failure too
+				return nil
+			}
 			cwe := []int{252, 457}
 			if call.Text == "copy_from_user" { // it fills what it could not read with zeros
 				cwe = cwe[:1]

@@ -139,6 +139,11 @@ func (j *Judge) removedStatement(n *node) *Finding {
 		return first(expression, j.removedNulling, j.removedTerminator, j.removedSentinel, j.removedFieldValue, j.removedDefault,
 			func(n *node) *Finding { return j.removedInitialisation(n, n.Kids[1]) })
 	}
+	if expression.Is(csyntax.Assign, "=") && (expression.Kids[1].Kind == csyntax.String || j.PathOf(expression.Kids[1]) != nil) {
+		if finding := j.removedInitialisation(expression, expression.Kids[1]); finding != nil {
+			return finding
+		}
+	}
 	if expression.Kind == csyntax.Assign || expression.Kind == csyntax.Update {
 		return first(expression, j.removedClamp, j.removedProgress, j.removedCount)
 	}
@@ -185,7 +190,7 @@ func (j *Judge) keptOperand(n, kept *node) *Finding {
 	case n.Kind == csyntax.Binary && (n.Text == "&" || n.Text == "%") && kept == n.Kids[0]:
 		return j.droppedMask(n)
 	case n.Kind == csyntax.Binary && (n.Text == "+" || n.Text == "-") && kept == n.Kids[0] && n.Kids[1].Is(csyntax.Number, "1"):
-		return first(n, j.droppedTerminatorRoom, j.droppedLastIndex)
+		return first(n, j.droppedTerminatorRoom, j.droppedLastIndex, j.droppedLastStart)
 	case n.Is(csyntax.Binary, "*"):
 		return j.droppedElementSize(n, kept)
 	case n.Kind == csyntax.Call && j.takesReference(n):

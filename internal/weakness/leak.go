@@ -94,7 +94,7 @@ func (j *Judge) endsLife(call, object *node) bool {
 	// Given the function's own argument, a call may be one of several steps of taking it apart.
 	return droppingWords[last] && (last != "close" || len(words) == 1 && j.scalar(object).Bits > 0 && path.Parent != nil) ||
 		words[0] == "put" && len(words) == 2 && callee.Defined ||
-		(endingWords[last] || endingWords[words[0]]) && (path.Parent != nil || !path.Variable.IsParam() || endingWords.In(j.Name)) && (callee.Defined || callee.Traits.Has(idiom.Frees))
+		(endingWords[last] || endingWords[words[0]]) && (path.Parent != nil || !path.Variable.IsParam() || endingWords.In(j.Name) || last == "free") && (callee.Defined || callee.Traits.Has(idiom.Frees))
 }
 
 // mayHold reports whether some route reaches a release with something in a place.

@@ -54,7 +54,7 @@ func (j *Judge) access(s *flow.Step, pointers aliases, followed func(*idiom.Call
 				return n
 			}
 			for place, arg := range n.Args() {
-				if followed(j.Callee(n)).Has(place) && pointers.hold(j, arg) && !isDebugOnly(n) {
+				if followed(j.Callee(n)).Has(place) && pointers.hold(j, arg) && !j.isDebugOnly(n) {
 					return n
 				}
 			}
@@ -66,7 +66,7 @@ func (j *Judge) access(s *flow.Step, pointers aliases, followed func(*idiom.Call
 // touchesMemory tells an access from the computing of an address that is only kept.
 func (j *Judge) touchesMemory(access *node) bool {
 	if !flow.IsAddressed(access) {
-		return !flow.IsElementCount(access.Outer().Parent) && !isDebugOnly(access)
+		return !flow.IsElementCount(access.Outer().Parent) && !j.isDebugOnly(access)
 	}
 	user := access.Parent
 	for user.Kind != csyntax.Unary {
@@ -83,9 +83,9 @@ var (
 )
 
 // isDebugOnly reports whether an expression is in a call of a kind that a normal build leaves out, arguments and all.
-func isDebugOnly(n *node) bool {
+func (j *Judge) isDebugOnly(n *node) bool {
 	call := callIn(n.Statement())
-	return call != nil && debugWords.In(call.Text)
+	return call != nil && debugWords.In(call.Text) && (!j.isTrial() || !j.Callee(call).Traits.Has(idiom.Asserts))
 }
 
 func (j *Judge) liftedNullCheck(c check) *Finding {

@@ -41,14 +41,32 @@ var (
 // takesReference reports whether a call is there to count one more reference to its only argument.
 func (j *Judge) takesReference(call *node) bool {
 	words := idiom.Words(call.Text)
-	if len(call.Kids) != 2 || len(words) == 0 || j.PathOf(call.Kids[1]) == nil {
+	if len(call.Kids) != 2 || len(words) == 0 {
 		return false
 	}
 	verb := words[len(words)-1]
+	if j.PathOf(call.Kids[1]) == nil {
+		return (verb == "inc" || verb == "get") && j.counted(call) != nil
+	}
+	if verb == "inc" && idiom.IsReferenceCount(call.Text) {
+		return true
+	}
 	if callee := j.Callee(call); callee.Defined {
 		return callee.Does.Has(csyntax.CountsUp) && (retainingWords[verb] || takingWords[verb] || words[0] == "get" && len(words) == 2)
 	}
 	return retainingWords[verb] && len(words) > 1 && !slices.Contains(words, "get") && !j.Callee(call).Traits.Has(idiom.Pure|idiom.Frees|idiom.Releases)
+}
+
+// counted returns the object that a call is about: its argument, or the owner of the count whose address that is.
+func (j *Judge) counted(call *node) *flow.Path {
+	arg := call.Kids[1].Bare()
+	if !arg.Is(csyntax.Unary, "&") {
+		return j.PathOf(arg)
+	}
+	if count := j.PathOf(arg.Kids[0]); count != nil && count.Kind == csyntax.Arrow && idiom.IsReferenceCount(count.Name) {
+		return count.Parent
+	}
+	return nil
 }
 
 const uncounted = "%s keeps a reference that is not counted, so the object is freed while it is still in use: %s is gone."
@@ -92,7 +110,7 @@ func (j *Judge) removedSharing(call *node) *Finding {
 	if !j.takesReference(call) {
 		return nil
 	}
-	return j.uncountedAfter(call, j.PathOf(call.Kids[1]))
+	return j.uncountedAfter(call, j.counted(call))
 }
 
 // removedCount handles the deletion of p->refcount++.
@@ -111,7 +129,7 @@ func (j *Judge) removedCount(step *node) *Finding {
 // droppedReference handles "s->p = get(p)" and "return get(p)" that lose their call.
 func (j *Judge) droppedReference(call *node) *Finding {
 	user := call.Outer().Parent
-	if user.Kind != csyntax.Return && (!user.Is(csyntax.Assign, "=") || j.PathOf(user) == nil || j.PathOf(user).OnStack()) {
+	if j.PathOf(call.Kids[1]) == nil || user.Kind != csyntax.Return && (!user.Is(csyntax.Assign, "=") || j.PathOf(user) == nil || j.PathOf(user).OnStack()) {
 		return nil
 	}
 	// The argument must be able to stand for the result.

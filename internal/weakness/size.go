@@ -172,6 +172,9 @@ func (j *Judge) droppedElementSize(product, count *node) *Finding {
 				return found(WrongSize, []int{787, 131}, a.node, "%s writes past the end: the buffer now has %s bytes, not that many elements.", a.node, count), false
 			}
 		}
+		if store.Kind == csyntax.Assign && (s == j.Exit && !path.OnStack() || j.keeps(s, path) != nil) {
+			return found(WrongSize, []int{131, 787}, store, "%s now has %s bytes, but its users take it for that many elements.", store.Kids[0], count), false
+		}
 		return nil, s.DefOf(path) == nil
 	})
 }

@@ -46,12 +46,18 @@ func (j *Judge) removedInitialisation(n, value *node) *Finding {
 		return j.readsGarbage(own.Next[0], j.Holding(own), variable, n)
 	}
 	// A variable that is never set again is a named constant, and no default.
-	if !j.IsFixed(value) && (value.Kind != csyntax.String || variable.Variable.Array) || n.Parent.Role == csyntax.RoleInit || !j.has(j.Body, func(m *node) bool {
+	isPlain := j.IsFixed(value) || value.Kind == csyntax.String && !variable.Variable.Array
+	if !isPlain && j.PathOf(value) == nil || n.Parent.Role == csyntax.RoleInit || !j.has(j.Body, func(m *node) bool {
 		return m.Kind == csyntax.Name && j.PathOf(m) == variable && j.StepOf(m) != own && j.StepOf(m).DefOf(variable) != nil
 	}) {
 		return nil
 	}
 	return j.readsUnset(own.Next[0], j.Holding(own), variable, func(read *node) *Finding {
+		// Any other value is a default only if another may take its place before the read.
+		if defs, _ := j.Reaching(j.StepOf(read), variable); !isPlain && (enclosingLoop(read) != nil ||
+			!slices.ContainsFunc(defs, func(def *flow.Def) bool { return def.Node != n && def.Kind == flow.Assigned })) {
+			return nil
+		}
 		if constant, ok := j.Constant(value); ok && constant == 0 && j.mayBeReadOnlyWhenSet(read, n) {
 			return nil
 		}
@@ -105,7 +111,7 @@ func (j *Judge) isReadThrough(variable *node) bool {
 	if inOut, ok := inOutPlaces[call.Text]; ok {
 		return place == inOut
 	}
-	return j.Callee(call).Reads.Has(place) && !isDebugOnly(call) && !strings.Contains(variable.Text, "dummy")
+	return j.Callee(call).Reads.Has(place) && !j.isDebugOnly(call) && !strings.Contains(variable.Text, "dummy")
 }
 
 // givenAddress returns the call that is given a variable's address, or an array's name, and in which place; or nil.
@@ -137,7 +143,7 @@ func (j *Judge) readsUnset(start *flow.Step, facts *flow.Facts, variable *flow.P
 				return false, nil, false
 			}
 			user := n.Outer().Parent
-			if user.Kind == csyntax.ExprStmt || isDebugOnly(n) {
+			if user.Kind == csyntax.ExprStmt || j.isDebugOnly(n) {
 				continue
 			}
 			// The name of an array is its address.

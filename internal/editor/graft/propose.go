@@ -149,6 +149,8 @@ func checkedCall(n *node) *node {
 		switch n = n.Bare(); {
 		case n.Kind == csyntax.Call && !idiom.Of(n.Text).Traits.Has(idiom.Pure):
 			return n
+		case flow.IsComparison(n) && n.Kids[0].Kind == csyntax.Number: // 0 != f()
+			n = n.Kids[len(n.Kids)-1]
 		case flow.IsComparison(n):
 			n = n.Kids[0]
 		case n.Is(csyntax.Assign, "="):

@@ -54,6 +54,7 @@ const (
 	DropsLock          // gives back a lock that it did not take
 	CountsUp           // adds to the count of references of its first argument
 	IsCalled           // by name, and not only by tests and examples
+	IsDeep             // is called by something other than main
 	IsPublic           // is there for other programs to call
 	IsUnused           // nothing that runs leads to it
 	IsTrial            // is part of a test or an example
@@ -94,7 +95,8 @@ type Summary struct {
 type FieldUse struct {
 	// Cleared is set if it is given null or zero other than right after it was freed.
 	Cleared bool
-	Freed   bool
+	// Frees counts the places that free it.
+	Frees uint8
 	// Checkers counts the functions that test it against null or zero.
 	Checkers uint8
 }

@@ -1,10 +1,6 @@
 package program
 
-import (
-	"slices"
-
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-)
+import "github.com/flawgraft/flawgraft/internal/csyntax"
 
 // maxRounds bounds the passes over all the calls. A fact may cross only one call in each.
 const maxRounds = 8
@@ -14,9 +10,8 @@ func (p *Program) connect(units []*Unit) {
 	for i, u := range units {
 		p.files[i].resolve(u)
 	}
-	hasProduct := slices.ContainsFunc(units, func(u *Unit) bool { return len(u.functions) > 0 && !isTrial(u.path) })
 	for i, u := range units {
-		p.files[i].expose(u, hasProduct && isTrial(u.path))
+		p.files[i].expose(u)
 	}
 	p.markUnused(units)
 	for round, changed := 0, true; changed && round < maxRounds; round++ {
@@ -39,14 +34,14 @@ const (
 
 // resolve finds the definitions of what a unit calls, mentions and declares.
 func (f *file) resolve(u *Unit) {
-	trial, public := isTrial(u.path), isPublicHeader(u.path)
+	public := isPublicHeader(u.path)
 	for i := range u.callees {
 		c := &u.callees[i]
 		c.last = f.functions.lastOf(f, c.name)
 		if c.defined = f.functions.nearest(f, c.last); c.defined < 0 {
 			continue
 		}
-		if e := &f.functions.entries[c.defined]; !trial || isTrial(f.files[e.file].path) {
+		if e := &f.functions.entries[c.defined]; !f.trial || f.files[e.file].trial {
 			e.value.Does |= csyntax.IsCalled
 		} else {
 			e.value.Does |= isTried
@@ -78,7 +73,7 @@ func (f *file) resolve(u *Unit) {
 }
 
 // expose decides which of a unit's functions have callers that the tree does not show. Those may pass anything.
-func (f *file) expose(u *Unit, trial bool) {
+func (f *file) expose(u *Unit) {
 	partial := f.project.isPartial() || len(f.files) == 1
 	for i, function := range u.functions {
 		s := &f.functions.entries[f.first+i].value
@@ -95,7 +90,10 @@ func (f *file) expose(u *Unit, trial bool) {
 		if !called || named || partial && !function.private || s.Does.Has(csyntax.IsPublic) {
 			s.GetsAny = ^csyntax.Params(0)
 		}
-		if trial {
+		if !called || named || s.Does.Has(csyntax.IsPublic) {
+			s.Does |= csyntax.IsDeep
+		}
+		if f.trial {
 			s.Does = s.Does&^csyntax.IsPublic | csyntax.IsTrial
 		}
 	}
@@ -116,7 +114,9 @@ func (p *Program) carry(u *Unit, first int) (changed bool) {
 		c := &u.calls[i]
 		caller, callee := &p.functions.entries[first+int(c.caller)].value, p.target(u, c)
 		was, calleeWas := *caller, *callee
-		c.carryDeeds(caller, callee)
+		if c.carryDeeds(caller, callee); u.functions[c.caller].name != mainKey {
+			callee.Does |= csyntax.IsDeep
+		}
 		callee.GetsNull, callee.GetsAny, callee.GetsUnset = callee.GetsNull|c.null, callee.GetsAny|c.varied, callee.GetsUnset|c.unset
 		for from, place := c.from, 0; from != 0; from, place = from>>4, place+1 {
 			if param := int(from & 15); param > 0 {
@@ -187,17 +187,20 @@ func (c *call) carryParam(caller, callee *csyntax.Summary, param, place int) {
 // findLockers marks the functions that do little but take a lock, or give one back.
 func (p *Program) findLockers(u *Unit, first int) {
 	const locking, maxCalls = csyntax.TakesLock | csyntax.DropsLock, 2
-	for start, end := 0, 0; start < len(u.calls); start = end {
+	for at := range u.functions {
 		var all, certain csyntax.Deeds
-		for end = start; end < len(u.calls) && u.calls[end].caller == u.calls[start].caller; end++ {
-			c := &u.calls[end]
-			does := (p.target(u, c).Does | u.callees[c.callee].assumed.Does) & locking
+		calls, _ := u.usesOf(at)
+		if len(calls) > maxCalls {
+			continue
+		}
+		for _, c := range calls {
+			does := (p.target(u, &c).Does | u.callees[c.callee].assumed.Does) & locking
 			if all |= does; c.how&sure != 0 {
 				certain |= does
 			}
 		}
-		if end-start <= maxCalls && all != locking {
-			p.functions.entries[first+int(u.calls[start].caller)].value.Does |= certain
+		if all != locking {
+			p.functions.entries[first+at].value.Does |= certain
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 	"strings"
@@ -135,7 +136,8 @@ func (b *body) isUnary(at int) bool {
 
 func isAssignment(operator string) bool {
 	n := len(operator)
-	return operator == "=" || operator == "++" || operator == "--" || n > 1 && operator[n-1] == '=' && (n == 3 || !strings.Contains("=!<>", operator[:1]))
+	isComparison := operator == "==" || operator == "!=" || operator == "<=" || operator == ">="
+	return operator == "++" || operator == "--" || n > 0 && operator[n-1] == '=' && !isComparison
 }
 
 func (b *body) name(at, end int, c context, isCondition bool) {
@@ -180,7 +182,7 @@ func (b *body) name(at, end int, c context, isCondition bool) {
 		}
 		b.assign(v, at, end, c)
 	case v == 0:
-		if len(next) <= 1 && strings.Contains(",);}:", next) && (at == 0 || !b.tokens[at-1].IsWord() && before != "*" || before == "return") {
+		if (next == "" || len(next) == 1 && strings.ContainsAny(next, ",);}:")) && (at == 0 || !b.tokens[at-1].IsWord() && before != "*" || before == "return") {
 			b.mention(name)
 		}
 	case isCondition || before == "!" || next == "==" || next == "!=" || next == "?" || next == "&&" || next == "||":
@@ -296,7 +298,8 @@ func (b *body) call(at, open int, c context, throughField, isCondition bool) {
 		record.roots |= b.rootOf(first, last) << (4 * place)
 		if assumed.Drops != 0 && (b.text(last-2) == "->" || b.text(last-2) == ".") {
 			b.freedField = b.text(last - 1)
-			b.field(b.freedField).Freed = true
+			use := b.field(b.freedField)
+			use.Frees = min(use.Frees, math.MaxUint8-1) + 1
 		}
 		if checks {
 			b.tested |= v

@@ -7,6 +7,7 @@
 package program
 
 import (
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -32,6 +33,8 @@ type file struct {
 	path       string
 	id, folder int32
 	project    *project
+	// trial is set for a test or an example.
+	trial bool
 	// first is the place of its first function among the program's.
 	first int
 }
@@ -68,7 +71,7 @@ func Link(units []*Unit) *Program {
 		if _, seen := folders[path.Dir(u.path)]; !seen {
 			folders[path.Dir(u.path)] = int32(len(folders))
 		}
-		p.files[i], p.fileAt[u.path] = file{p, u.path, int32(i), folders[path.Dir(u.path)], projects[i], len(p.functions.entries)}, int32(i)
+		p.files[i], p.fileAt[u.path] = file{p, u.path, int32(i), folders[path.Dir(u.path)], projects[i], projects[i].hasProduct && isTrial(u.path), len(p.functions.entries)}, int32(i)
 		p.files[i].add(u, u.role == header || included[keyOf(path.Base(u.path)).in(projects[i].id)])
 	}
 	p.connect(units)
@@ -89,12 +92,13 @@ func (f *file) add(u *Unit, isHeader bool) {
 	for _, field := range u.fields {
 		name := field.name.in(f.folder)
 		use := f.fields[name]
-		use.Cleared, use.Freed = use.Cleared || field.Cleared, use.Freed || field.Freed
-		use.Checkers = uint8(min(int(use.Checkers)+int(field.Checkers), 255))
+		use.Cleared, use.Frees, use.Checkers = use.Cleared || field.Cleared, sum(use.Frees, field.Frees), sum(use.Checkers, field.Checkers)
 		f.fields[name] = use
 	}
 	u.constants, u.types, u.fields = nil, nil, nil
 }
+
+func sum(a, b uint8) uint8 { return uint8(min(int(a)+int(b), math.MaxUint8)) }
 
 func (f *file) Summary(name string) *csyntax.Summary { return f.functions.value(f, keyOf(name)) }
 

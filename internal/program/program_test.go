@@ -184,7 +184,7 @@ int main(void)
 	p := link(strings.ReplaceAll(code, "NAME", "tool") + strings.ReplaceAll(code, "NAME", "library") + "-- library/library.pc.in --\n")
 	for file, want := range map[string][]string{"tool/main.c": {"spare", "called_by_the_uncalled", "uncalled"}, "library/main.c": {"spare"}} {
 		var unused []string
-		for _, f := range csyntax.Split(code[strings.Index(code, padding):]).Functions {
+		for _, f := range csyntax.Split(strings.SplitN(code, padding, 2)[1]).Functions {
 			if p.From(file).Summary(f.Name).Does.Has(csyntax.IsUnused) {
 				unused = append(unused, f.Name)
 			}

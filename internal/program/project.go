@@ -54,6 +54,8 @@ type project struct {
 	bytes int64
 	// hasMain is set if it makes a program, and isLibrary if it makes a library.
 	hasMain, isLibrary bool
+	// hasProduct is set if it defines any function outside its tests and examples.
+	hasProduct bool
 	// interfaced counts the functions that it marks as there for others to call.
 	interfaced int
 	// switches holds every macro that it can set. It is nil if they are not listed anywhere.
@@ -108,7 +110,9 @@ func (p *project) add(u *Unit) {
 		p.isLibrary = true
 	case source, header:
 		p.bytes += int64(u.bytes)
-		p.hasMain = p.hasMain || !isTrial(u.path) && slices.ContainsFunc(u.functions, func(f function) bool { return f.name == mainKey })
+		if len(u.functions) > 0 && !isTrial(u.path) {
+			p.hasProduct, p.hasMain = true, p.hasMain || slices.ContainsFunc(u.functions, func(f function) bool { return f.name == mainKey })
+		}
 	default:
 	}
 }

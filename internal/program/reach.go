@@ -62,7 +62,7 @@ func (f *file) isEntry(function function, does csyntax.Deeds) bool {
 		return true
 	case function.private: // a compiler would warn of it, unless a macro makes its name
 		return unnamed && !function.inline
-	case does.Has(csyntax.IsTrial) || f.project.hidesCallers():
+	case f.project.hidesCallers() && !f.trial:
 		return true
 	}
 	// What the linker or a loader finds by name needs no header.

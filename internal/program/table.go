@@ -25,15 +25,26 @@ func (t *table[T]) add(f *file, name key, private bool, value T) {
 	if private {
 		name = name.in(f.id)
 	} else {
-		name += key(f.project.id)
+		name += f.space()
 	}
 	t.entries = append(t.entries, entry[T]{value, f.id, t.last[name]})
 	t.last[name] = int32(len(t.entries))
 }
 
+// space is added to the names that a file shares. Those of tests and examples, mocks among them, are kept from the project's own code.
+func (f *file) space() key {
+	if f.trial {
+		return -key(f.project.id) - 1
+	}
+	return key(f.project.id)
+}
+
 // lastOf returns the place, from 1, of a name's last definition in a file, or else in its project, or else outside any project.
 func (t *table[T]) lastOf(f *file, name key) int32 {
 	at := t.last[name.in(f.id)]
+	if at == 0 && f.trial {
+		at = t.last[name+f.space()]
+	}
 	if at == 0 && f.project.id != 0 {
 		at = t.last[name+key(f.project.id)]
 	}

@@ -11,6 +11,11 @@ func (r *reader) Type(before, body []token) {
 	r.defining = ""
 	at := slices.IndexFunc(before, func(t token) bool { return t.Text == "struct" })
 	if at < 0 || len(body) == 0 {
+		for _, t := range body { // it may be a function whose whole heading is a macro
+			if t.Kind == csyntax.TokenName {
+				r.Mention(t.Text)
+			}
+		}
 		return
 	}
 	r.text = r.text[:0]

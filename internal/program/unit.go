@@ -126,7 +126,8 @@ func Read(path, text string) *Unit {
 	clear(r.fieldAt)
 	clear(r.mentioned)
 	return &Unit{
-		path: path, role: r.role, included: r.included, roots: slices.Clone(r.roots), macros: slices.Clone(r.macros), bytes: len(text), functions: slices.Clone(r.functions), calls: slices.Clone(r.calls), callees: slices.Clone(r.callees),
+		path: path, role: r.role, bytes: len(text), included: r.included, roots: slices.Clone(r.roots), macros: slices.Clone(r.macros),
+		functions: slices.Clone(r.functions), calls: slices.Clone(r.calls), callees: slices.Clone(r.callees),
 		mentions: slices.Clone(r.mentions), prototypes: slices.Clone(r.prototypes), fields: slices.Clone(r.fields),
 		constants: slices.Clone(r.constants), types: slices.Clone(r.types),
 	}
@@ -142,7 +143,8 @@ func saysExported(t token) bool {
 }
 
 func (r *reader) Function(h csyntax.Heading, body []token) {
-	f := function{name: keyOf(h.Name()), entry: entryWords.In(h.Name()) || csyntax.IsUpper(h.Name()[:1]) && strings.Contains(h.Name(), "_DEFINE") || len(h.Specifiers()) == 0}
+	// Without a type, the heading is a macro's.
+	f := function{name: keyOf(h.Name()), entry: entryWords.In(h.Name()) || len(h.Specifiers()) == 0}
 	for _, t := range h.Specifiers() {
 		f.entry = f.entry || t.Kind == csyntax.TokenName && entryWords.In(t.Text)
 		f.private = f.private || t.Text == "static" || t.Text == "STATIC"

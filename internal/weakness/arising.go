@@ -73,11 +73,11 @@ func (j *Judge) arises(c check, rule Rule) chance {
 		return j.nullChance(c.test, subject, false, 0)
 	case rule == ErrorCheck || !j.Scope.HasProgram():
 		return shown
-	case !j.varies(c.bad.Left) && !j.varies(c.bad.Right):
+	case j.isTrial() || !j.varies(c.bad.Left) && !j.varies(c.bad.Right):
 		return never
-	case c.test.Node.Statement().Kind.IsLoop() && !j.isTrial() || c.repair != nil && j.makesRoom(c.repair) && !j.isTrial() || j.isFromOutside(c.bad.Left) || j.isFromOutside(c.bad.Right):
+	case c.test.Node.Statement().Kind.IsLoop() || c.repair != nil && j.makesRoom(c.repair) || j.isFromOutside(c.bad.Left) || j.isFromOutside(c.bad.Right):
 		return shown
-	case j.isTrial() || (rule == Overflow || rule == Conversion) && !j.isGiven(c.bad.Left) && !j.isGiven(c.bad.Right):
+	case (rule == Overflow || rule == Conversion) && !j.isGiven(c.bad.Left) && !j.isGiven(c.bad.Right):
 		return never // what the program has counted itself is held in memory, and so is far from any type's limit
 	}
 	return presumed
@@ -108,7 +108,7 @@ func (j *Judge) isFromOutside(value *node) bool {
 			}
 		}
 		library := j.Callee(n).Library
-		return (n.Text == "argc" || isByteSwap(n) || library != nil && !strings.Contains(library.Roles, "f")) && !j.isTrial()
+		return n.Text == "argc" || isByteSwap(n) || library != nil && !strings.Contains(library.Roles, "f")
 	})
 }
 
@@ -150,11 +150,14 @@ func (j *Judge) nullChance(at *flow.Step, value *node, isError bool, copies int)
 	case j.IsFixed(value):
 		return shown
 	case value.Kind == csyntax.Ternary && len(value.Kids) == 3 && copies <= maxCopies:
-		return max(j.nullChance(j.StepOf(value.Kids[1].Bare()), value.Kids[1], isError, copies+1), j.nullChance(j.StepOf(value.Kids[2].Bare()), value.Kids[2], isError, copies+1))
+		of := func(arm *node) chance { return j.nullChance(j.StepOf(arm.Bare()), arm, isError, copies+1) }
+		return max(of(value.Kids[1]), of(value.Kids[2]))
 	case value.Kind == csyntax.Call && callee.Defined && !isError && j.typeOf(j.PathOf(value.Outer().Parent)).scalar().Bits == 0:
 		if callee.Does.Has(csyntax.ReturnsNull) {
 			return shown
 		}
+		return never
+	case value.Is(csyntax.Call, "gmtime") || value.Is(csyntax.Call, "localtime"): // they fail only for a year that no int holds
 		return never
 	case value.Kind == csyntax.Call && (callee.Library != nil || !callee.Traits.Has(idiom.Pure)):
 		return shown
@@ -224,12 +227,17 @@ func (j *Judge) ifReached(finding *Finding) *Finding {
 	for n := j.edit.Node; n.Parent != nil && branches < maxBranches && finding != nil; n = n.Parent {
 		if guard := n.Parent; guard.Kind == csyntax.If && n.Role != csyntax.RoleCond {
 			finding, branches = finding.given(j.outcomeChance(guard.Kids[0], n.Role == csyntax.RoleBody)), branches+1
-			if n.Role == csyntax.RoleBody && isAssertion(guard) {
+			if n.Role == csyntax.RoleBody && (isAssertion(guard) || finding != nil && finding.Rule == Leak && j.endsProgram(guard)) {
 				return nil
 			}
 		}
 	}
 	return finding
+}
+
+// endsProgram reports whether a guard gives up in a function that only main calls, which will hardly go on for long.
+func (j *Judge) endsProgram(guard *node) bool {
+	return j.own != nil && !j.own.Does.Has(csyntax.IsDeep) && j.isRejection(guard)
 }
 
 func (j *Judge) isUnbuilt(token int) bool {

@@ -59,7 +59,8 @@ func (j *Judge) liftedUpperBound(c check) *Finding {
 	var read *Finding
 	copies := false
 	write := j.beyond(c.test, c.resume, j.facts(c), values, limit, func(a access) *Finding {
-		if loop := c.test.Node.Statement(); !plain && (a.offset == nil || !j.Equal(a.offset, large)) || loop.Kind.IsLoop() && !loop.Contains(a.node.Span) {
+		if loop := c.test.Node.Statement(); !plain && (a.offset == nil || !j.Equal(a.offset, large)) ||
+			loop.Kind.IsLoop() && (!loop.Contains(a.node.Span) || !a.writes && j.isTerminated(a.buffer)) {
 			return nil
 		}
 		finding := found(UpperBound, a.pastEnd(limit), a.node, "%s can run past the end of its buffer: the check %s is gone.", a.node, c.test.Node)
@@ -75,6 +76,17 @@ func (j *Judge) liftedUpperBound(c check) *Finding {
 		write.CWE = []int{787, 125}
 	}
 	return cmp.Or(write, read)
+}
+
+// isTerminated reports whether the function stores a terminator in a buffer, which may stop a loop over it by itself.
+func (j *Judge) isTerminated(buffer *node) bool {
+	return j.has(j.Body, func(n *node) bool {
+		if !n.Is(csyntax.Assign, "=") || n.Kids[0].Kind != csyntax.Index || !j.Equal(n.Kids[0].Kids[0], buffer) {
+			return false
+		}
+		value, isConstant := j.Constant(n.Kids[1])
+		return isConstant && value == 0
+	})
 }
 
 // reportsError reports whether a check's branch returned a negative number or a null pointer.

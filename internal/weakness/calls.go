@@ -59,20 +59,27 @@ func (j *Judge) unboundedCall(c callChange) *Finding {
 	for _, source := range sources {
 		if source != nil && c.keeps(source) && j.isOpenEnded(source, b) {
 			finding := found(UnboundedCall, []int{120, 787}, c.call, "%s is copied into %s whatever its length: the bound %s is gone.", source, target, size)
-			// A buffer for a whole path has room for any name that the program makes up itself.
-			if room, _ := j.elements(b); j.Scope.HasProgram() && (room >= 256 || j.names(size, pathLimits.In) || slices.ContainsFunc(b.length, func(t csyntax.Token) bool { return pathLimits.In(t.Text) })) {
-				if j.own != nil && !j.own.Does.Has(csyntax.IsPublic) && !j.names(source, func(name string) bool { return name == "argv" }) {
-					return nil
-				}
-				finding.Presumed = true
-			}
-			return finding
+			return finding.given(j.overflowChance(source, size, b))
 		}
 	}
 	return nil
 }
 
 var pathLimits = idiom.NewVocabulary(`max maxpathlen bufsiz`)
+
+// overflowChance says whether a string can be too long for a buffer. One for a whole path has room for any name that the program makes up.
+func (j *Judge) overflowChance(text, size *node, b buffer) chance {
+	const ample = 256
+	room, _ := j.elements(b)
+	isAmple := room >= ample || j.names(size, pathLimits.In) || slices.ContainsFunc(b.length, func(t csyntax.Token) bool { return pathLimits.In(t.Text) })
+	switch {
+	case !isAmple || j.own == nil || j.names(text, func(name string) bool { return name == "argv" }):
+		return shown
+	case j.own.Does.Has(csyntax.IsPublic):
+		return presumed
+	}
+	return never
+}
 
 // printedStrings returns the arguments that a literal format prints with a plain %s.
 func (j *Judge) printedStrings(call, format *node) []*node {

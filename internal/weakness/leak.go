@@ -2,7 +2,6 @@ package weakness
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/csyntax"
 	"github.com/flawgraft/flawgraft/internal/flow"
@@ -62,7 +61,10 @@ func (j *Judge) removedRelease(call *node) *Finding {
 			continue
 		}
 		if lost := j.lostAfter(call, path, last); lost != nil {
-			return j.leak(call, lost, "%s is never given back on the way to this point: %s is gone.", object, call)
+			finding := j.leak(call, lost, "%s is never given back on the way to this point: %s is gone.", object, call)
+			// Where another function frees a field too, that one may always come first.
+			finding.Presumed = path.Parent != nil && endingWords.In(j.Name) && j.Scope.FieldUse(path.Name).Frees > 1
+			return finding
 		}
 	}
 	return nil
@@ -94,7 +96,8 @@ func (j *Judge) endsLife(call, object *node) bool {
 	// Given the function's own argument, a call may be one of several steps of taking it apart.
 	return droppingWords[last] && (last != "close" || len(words) == 1 && j.scalar(object).Bits > 0 && path.Parent != nil) ||
 		words[0] == "put" && len(words) == 2 && callee.Defined ||
-		(endingWords[last] || endingWords[words[0]]) && (path.Parent != nil || !path.Variable.IsParam() || endingWords.In(j.Name) || last == "free") && (callee.Defined || callee.Traits.Has(idiom.Frees))
+		(endingWords[last] || endingWords[words[0]]) && (callee.Defined || callee.Traits.Has(idiom.Frees)) &&
+			(path.Parent != nil || !path.Variable.IsParam() || endingWords.In(j.Name) || last == "free")
 }
 
 // mayHold reports whether some route reaches a release with something in a place.
@@ -246,113 +249,4 @@ func (j *Judge) handsOn(s *flow.Step, held aliases) bool {
 		}
 		return slices.ContainsFunc(n.Kids, func(kid *node) bool { return held.hold(j, kid) })
 	})
-}
-
-// opposites gives, for a verb that undoes, the verbs that it undoes.
-var opposites = map[string]idiom.Vocabulary{
-	"unregister": idiom.NewVocabulary(`register`), "deregister": idiom.NewVocabulary(`register`), "unmap": idiom.NewVocabulary(`map`),
-	"unprepare": idiom.NewVocabulary(`prepare`), "unpin": idiom.NewVocabulary(`pin`), "close": idiom.NewVocabulary(`open`),
-	"release": idiom.NewVocabulary(`request acquire claim`), "free": idiom.NewVocabulary(`request alloc`),
-	"put": idiom.NewVocabulary(`get`), "destroy": idiom.NewVocabulary(`create`), "disable": idiom.NewVocabulary(`enable`),
-}
-
-// countedWords name the things that count how often they were enabled or taken.
-var countedWords = idiom.NewVocabulary(`clk regulator pci module`)
-
-// undoes reports whether the name of one call is that of another with the opposite verb, and they share an argument.
-func (j *Judge) undoes(undo, do *node) bool {
-	ours, theirs := idiom.Words(undo.Text), idiom.Words(do.Text)
-	if len(theirs) > 0 && theirs[0] == "try" {
-		theirs = theirs[1:]
-	}
-	if len(ours) != len(theirs) || slices.Equal(ours, theirs) || len(do.Kids) < 2 || !j.among(do.Args(), undo.Kids[1]) {
-		return false
-	}
-	for _, word := range ours {
-		if !slices.Contains(theirs, word) && (!opposites[word].In(do.Text) || (word == "disable" || word == "put") && !countedWords.In(do.Text)) {
-			return false
-		}
-	}
-	return true
-}
-
-// doneBefore returns the call that undo undoes, if it has been made and has not failed on every route to a step.
-func (j *Judge) doneBefore(at *flow.Step, undo *node) (do *node) {
-	if len(undo.Kids) < 2 || !slices.ContainsFunc(idiom.Words(undo.Text), func(word string) bool { return opposites[word] != nil }) {
-		return nil
-	}
-	if !j.EveryRoute(at, func(edge flow.Edge) flow.Verdict {
-		for _, n := range edge.From.Nodes {
-			if n.Is(csyntax.Call, undo.Text) {
-				return flow.Failed
-			}
-			if n.Kind == csyntax.Call && j.undoes(undo, n) {
-				do = n
-				return flow.Settled
-			}
-		}
-		return flow.Open
-	}) {
-		return nil
-	}
-	return do
-}
-
-// removedUndoing handles the deletion of a call such as unregister(d) after the function's own register(d).
-func (j *Judge) removedUndoing(undo *node) *Finding {
-	own := j.StepOf(undo)
-	do := j.doneBefore(own, undo)
-	if do == nil || j.Name == "main" {
-		return nil
-	}
-	return search(j, own, j.Holding(own), j.Body, func(s *flow.Step, last *node) (*node, *Finding, bool) {
-		if s == j.Exit {
-			return nil, j.leak(undo, last, "What %s took is never given back on the way to this point: %s is gone.", do, undo), false
-		}
-		if s.Node != nil && s.Node.Kind == csyntax.Return {
-			last = s.Node
-		}
-		return last, nil, !slices.ContainsFunc(s.Nodes, func(n *node) bool {
-			return n.Is(csyntax.Call, undo.Text) || j.Callee(n).Traits.Has(idiom.Frees|idiom.Releases|idiom.Disposes) && !j.isPlainFree(n) && j.among(n.Args(), undo.Kids[1])
-		})
-	}, nil)
-}
-
-var (
-	// leavingWords mark the functions that are the last to see a device or a connection.
-	leavingWords = idiom.NewVocabulary(`remove exit disconnect unbind teardown detach unregister`)
-	undoingWords = idiom.NewVocabulary(`unregister deregister unmap unprepare free release destroy`)
-	// waiters stop work that would otherwise run later, with a pointer to its object.
-	waiters = idiom.NewVocabulary(`cancel_work_sync cancel_delayed_work_sync del_timer_sync timer_delete_sync timer_shutdown_sync
-		tasklet_kill hrtimer_cancel`)
-)
-
-// removedTearDown handles the deletion of one step of a function that takes an object apart.
-func (j *Judge) removedTearDown(call *node) *Finding {
-	callee := j.Callee(call)
-	if !endingWords.In(j.Name) && !leavingWords.In(j.Name) || len(call.Kids) < 2 || j.isTrial() || call.Kids[0].Kind != csyntax.Name || j.isOnlyWork(call) {
-		return nil
-	}
-	if waiters[call.Text] && len(j.Nodes[0].Kids) > 1 && !strings.Contains(j.Name, "unregister") {
-		return found(DanglingPointer, []int{416, 362}, call, "Work that is still pending now runs after its object is freed: %s is gone.", call).given(presumed)
-	}
-	words := idiom.Words(call.Text)
-	verb := slices.IndexFunc(words, func(word string) bool { return undoingWords[word] })
-	if verb < 0 || !callee.Defined || callee.Traits.Has(idiom.Managed) || strings.HasPrefix(call.Text, "devm_") || j.freed(call) != nil || primitiveWords.In(call.Text) ||
-		!strings.HasPrefix(words[verb], "un") && callee.Drops == 0 || call.Kids[1].Is(csyntax.Unary, "&") && !strings.HasSuffix(words[verb], "register") ||
-		!j.names(call.Kids[1], func(name string) bool { return j.Variable(name) != nil }) { // a global lasts as long as the program anyway
-		return nil
-	}
-	return search(j, j.StepOf(call), j.Holding(j.StepOf(call)), j.Body, func(s *flow.Step, last *node) (*node, *Finding, bool) {
-		if s == j.Exit {
-			return nil, j.leak(call, last, "What %s gave back is now kept when its owner goes: %s is gone.", call.Kids[0], call), false
-		}
-		if s.Node != nil && s.Node.Kind == csyntax.Return {
-			last = s.Node
-		}
-		// A later step on the same object may do this one too.
-		return last, nil, !slices.ContainsFunc(s.Nodes, func(n *node) bool {
-			return j.Callee(n).Drops != 0 && !j.isPlainFree(n) && j.among(n.Args(), call.Kids[1])
-		})
-	}, nil)
 }

@@ -12,7 +12,7 @@ import (
 // isReliedOn reports whether other functions take a field's first value as it is: they test it, or free it.
 func (j *Judge) isReliedOn(field string) bool {
 	use := j.Scope.FieldUse(field)
-	return use.Freed && use.Checkers > 0 || use.Checkers > 1
+	return use.Frees > 0 && use.Checkers > 0 || use.Checkers > 1
 }
 
 // maxMembers is how many of a structure's members a rule looks at.

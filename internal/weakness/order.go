@@ -34,7 +34,8 @@ func (j *Judge) checkedTooLate(guard, use *node) *Finding {
 		return nil
 	}
 	finding := j.removedGuard(guard)
-	if finding == nil || finding.Token < use.First || finding.Token >= use.End || !slices.Contains([]Rule{Null, UpperBound, LowerBound, ShortInput, ZeroDivisor}, finding.Rule) {
+	if finding == nil || finding.Token < use.First || finding.Token >= use.End ||
+		!slices.Contains([]Rule{Null, UpperBound, LowerBound, ShortInput, ZeroDivisor}, finding.Rule) {
 		return nil
 	}
 	return finding.because("now comes after it")

@@ -21,7 +21,7 @@ func (j *Judge) removedReference(call *node) *Finding {
 		object = object.Kids[0]
 	}
 	path := j.PathOf(object)
-	if path == nil {
+	if path == nil || j.IsFixed(object) {
 		return nil
 	}
 	stem := strings.NewReplacer("get", "", "hold", "", "incref", "", "ref", "", "retain", "").Replace(strings.ToLower(call.Text))
@@ -41,7 +41,7 @@ var (
 // takesReference reports whether a call is there to count one more reference to its only argument.
 func (j *Judge) takesReference(call *node) bool {
 	words := idiom.Words(call.Text)
-	if len(call.Kids) != 2 || len(words) == 0 {
+	if len(call.Kids) != 2 || len(words) == 0 || j.IsFixed(call.Kids[1]) {
 		return false
 	}
 	verb := words[len(words)-1]

@@ -54,7 +54,7 @@ func (r Rule) String() string {
 
 // weights favours the flaws that are common among real fixes and rare among the edits that code offers.
 var weights = [RuleCount]float64{
-	UpperBound: 3, LowerBound: 2, ShortInput: 3, OffByOne: 2, Terminator: 3, UnboundedCall: 1, Format: 1, Null: 1, ZeroDivisor: 3,
+	UpperBound: 1.5, LowerBound: 2, ShortInput: 2, OffByOne: 2, Terminator: 3, UnboundedCall: 1, Format: 1, Null: 0.7, ZeroDivisor: 3,
 	Overflow: 1.5, Underflow: 2, Conversion: 1, Uninitialised: 0.6, Disclosure: 3, Leak: 1, DanglingPointer: 2, Reference: 3,
 	FreeOrder: 1.5, Unlock: 1, Race: 1, ErrorCheck: 1, Progress: 2, Depth: 3, Permission: 2, Validation: 2, PathTraversal: 3,
 	WrongSize: 1.5, DoubleFree: 1.2, StackAddress: 2,

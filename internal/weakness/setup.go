@@ -103,7 +103,9 @@ func (j *Judge) removedSentinel(assignment *node) *Finding {
 	if array == nil || j.has(j.Body, func(n *node) bool { return n.Is(csyntax.Call, "memset") }) {
 		return nil
 	}
-	if source := j.allocation(b); (!b.isArray || len(array.Variable.Node.Kids) > 0) && (source == nil || !j.Callee(source).Sizes.Has(0) || j.Callee(source).Traits.Has(idiom.Zeroes)) {
+	source := j.allocation(b)
+	isFreshBlock := source != nil && j.Callee(source).Sizes.Has(0) && !j.Callee(source).Traits.Has(idiom.Zeroes)
+	if !isFreshBlock && (!b.isArray || len(array.Variable.Node.Kids) > 0) {
 		return nil
 	}
 	if user := j.sentinelUser(assignment, array); user != nil {

@@ -83,7 +83,8 @@ func (j *Judge) inParentheses(size *node, operand ...edit.Piece) *edit.Edit {
 // offerReturnedPointerSize handles "return malloc(sizeof(struct s))", whose type becomes a pointer to that.
 func (j *Judge) offerReturnedPointerSize(call, size *node, offer offering) {
 	operand := csyntax.Span{First: size.First + 2, End: size.End - 1}
-	if call.Outer().Parent.Kind != csyntax.Return || operand.Len() < 1 || operand.Len() > 2 || j.Tokens[operand.End-1].Kind != csyntax.TokenName || j.Tokens[operand.End].Text != ")" {
+	if call.Outer().Parent.Kind != csyntax.Return || operand.Len() < 1 || operand.Len() > 2 ||
+		j.Tokens[operand.End-1].Kind != csyntax.TokenName || j.Tokens[operand.End].Text != ")" {
 		return
 	}
 	if t := j.resolved(csyntax.Member{Type: csyntax.TypeName(j.TokensOf(operand))}); t.structure() != "" && j.leastBytes(t, 2) > 2*pointerBytes {
@@ -107,7 +108,8 @@ func (j *Judge) offerAddressSize(size *node, offer offering) {
 		}
 		role := callee.Library.Role(call, arg.Outer())
 		// A project's function may refuse a size that it does not expect.
-		if callee.Library.Role(call, size) == 'n' && idiom.IsFullCopy(callee.Library.Base) && strings.IndexByte("wro", role) >= 0 || callee.Copies.Has(place) && callee.Copies.Has(at) {
+		if callee.Library.Role(call, size) == 'n' && idiom.IsFullCopy(callee.Library.Base) && strings.IndexByte("wro", role) >= 0 ||
+			callee.Copies.Has(place) && callee.Copies.Has(at) {
 			a := access{writes: role == 'w' || callee.Library == nil && receivingWords.In(call.Text)}
 			offer(j.inParentheses(size, edit.Literal("&"), from(variable)),
 				found(WrongSize, []int{a.cwe(), 131}, call, "%s runs past the end of %s: it is now given the size of its address.", call.Kids[0], variable))
@@ -255,40 +257,4 @@ func (j *Judge) offerBytesForCount(count *node, offer offering) {
 	offer(j.rewrite(count, edit.Literal("sizeof"), edit.Piece{From: csyntax.Span{First: count.Kids[0].End, End: count.End}}), finding)
 }
 
-var (
-	searchWords = idiom.NewVocabulary(`find match lookup search get closest`)
-	roomWords   = idiom.NewVocabulary(`grow ensure reserve expand enlarge`)
-)
-
-func (j *Judge) removedGrowth(call *node) *Finding {
-	if own := j.StepOf(call); len(own.Next) == 1 {
-		return j.withoutGrowth(call, own.Next[0])
-	}
-	return nil
-}
-
-// withoutGrowth searches from a step for a write at a variable place into the buffer that a call no longer enlarges.
-func (j *Judge) withoutGrowth(call *node, resume *flow.Step) *Finding {
-	if len(call.Kids) < 2 || !roomWords.In(call.Text) || !j.Reachable(j.StepOf(call)) {
-		return nil
-	}
-	object := call.Kids[1].Bare()
-	if object.Is(csyntax.Unary, "&") {
-		object = object.Kids[0]
-	}
-	owner := j.PathOf(object)
-	if owner == nil {
-		return nil
-	}
-	return j.seek(resume, nil, func(s *flow.Step) (*Finding, bool) {
-		for _, a := range j.accesses(s) {
-			b := j.bufferOf(a.buffer)
-			if a.writes && !b.isArray && b.path != owner && b.path.Within(owner) && (a.offset != nil && !j.IsFixed(a.offset) || a.size != nil) {
-				return found(UpperBound, []int{787}, a.node, "%s can run past the end of its buffer: %s is gone.", a.node, call), false
-			}
-		}
-		return nil, !slices.ContainsFunc(s.Nodes, func(n *node) bool {
-			return n.Kind == csyntax.Call && (roomWords.In(n.Text) || j.Callee(n).Traits.Has(idiom.Grows))
-		})
-	})
-}
+var searchWords = idiom.NewVocabulary(`find match lookup search get closest`)

@@ -20,7 +20,7 @@ const maxWords = 10_000
 var Architecture = &neuraleditor.Architecture{
 	Kind:     "graph2edit",
 	Defaults: neuraleditor.Settings{Width: 128, Dropout: 0.1, Beam: 3, MaxEdits: 70},
-	Rate:     1e-3,
+	Rate:     3e-3,
 	Vocabularies: func(pairs []neuraleditor.Pair) (types, words []string) {
 		return neuraleditor.CommonTypes(pairs, tree.Production), neuraleditor.CommonWords(pairs, maxWords, func(p neuraleditor.Pair) []string {
 			return slices.Concat(p.Fixed.Flatten().Leaves(), p.Vulnerable.Flatten().Leaves())

@@ -44,7 +44,8 @@ graph2edit, hoppity and sequencer. Or train a detector: devign or reveal.
 Repeated pairs are dropped, and so is any pair that shares a commit, a CVE or a near copy of a
 function with --exclude. Graft treats --valid likewise; a neural editor drops only its exact copies.
 Without --repo, graft learns from each hunk of a patch as a fragment. The same inputs and seed give
-the same file, unless --max-time is given.
+the same graft model. A network's sums are added in varying order on a GPU or on several cores, so
+it repeats to the last bit only with GOMAXPROCS=1, and without --max-time.
 
 A neural editor trains on a CUDA GPU if there is one, and stops by itself when the validation loss
 no longer falls. After an interruption the same command goes on from where it was.

@@ -85,7 +85,7 @@ type trainer struct {
 }
 
 // Train returns the weights that did best on the validation examples, or without any the last. Without a
-// limit on time, the same examples and schedule give the same weights on one kind of CPU, however often the
+// limit on time, the same examples and schedule give the same weights on one core, however often the
 // run is resumed. Several trainings may run at once.
 func Train(ctx context.Context, device *Device, train, valid Course, s Schedule) ([]Weight, Result, error) {
 	device, giveBack, err := device.lease()

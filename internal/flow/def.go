@@ -61,6 +61,7 @@ func (b *builder) noteDefs(n *csyntax.Node) {
 	}
 	if def.Path != nil {
 		def.Path.isFlag = def.Path.isFlag || def.Value != nil && IsComparison(def.Value.Bare())
+		def.Path.isAssigned = def.Path.isAssigned || def.Kind == Assigned
 		b.defs = append(b.defs, def)
 	}
 }
@@ -142,13 +143,15 @@ func (g *Graph) Source(use *csyntax.Node) *csyntax.Node {
 	if use.Is(csyntax.Assign, "=") {
 		return use.Kids[1].Bare()
 	}
-	path := g.PathOf(use)
-	if path == nil || g.StepOf(use) == nil {
+	path, info := g.PathOf(use), &g.info[use.ID]
+	if path == nil || info.step == nil || !path.isAssigned {
 		return nil
 	}
-	defs, fromEntry := g.Reaching(g.StepOf(use), path)
-	if fromEntry || len(defs) != 1 || defs[0].Kind != Assigned || defs[0].Path != path {
-		return nil
+	if !info.sought {
+		info.sought = true
+		if defs, fromEntry := g.Reaching(info.step, path); !fromEntry && len(defs) == 1 && defs[0].Kind == Assigned && defs[0].Path == path {
+			info.source = defs[0].Value.Bare()
+		}
 	}
-	return defs[0].Value.Bare()
+	return info.source
 }

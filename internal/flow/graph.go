@@ -74,6 +74,9 @@ type nodeInfo struct {
 	path          *Path
 	callee        *idiom.Callee
 	key           uint64
+	// source is what [Graph.Source] returns, once it has been sought.
+	source *csyntax.Node
+	sought bool
 }
 
 // StepOf returns the step that evaluates an expression, or nil.

@@ -15,8 +15,8 @@ type Path struct {
 
 	index *csyntax.Node
 	key   uint64
-	// isFlag is set if a comparison is ever assigned to the place.
-	isFlag bool
+	// isAssigned is set if anything is ever assigned to the place, and isFlag if a comparison is.
+	isAssigned, isFlag bool
 	// bit stands for the path in Bloom filters, and places is that of all the paths that it depends on.
 	bit, places uint64
 }

@@ -33,6 +33,8 @@ func (j *Judge) Offers(visit func(*edit.Edit, *Finding)) {
 			j.offerEarlyFree(n, offer)
 		case csyntax.If:
 			j.offerBrokenGuard(n, offer)
+		case csyntax.For:
+			j.offerEndlessScan(n, offer)
 		case csyntax.MacroLoop:
 			j.offerUnsafeLoop(n, offer)
 		case csyntax.Declaration:

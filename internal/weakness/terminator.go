@@ -124,3 +124,36 @@ func (j *Judge) isFilledRaw(at *flow.Step, b buffer) bool {
 }
 
 var rawCopies = idiom.NewVocabulary(`memcpy memmove strncpy read pread recv recvfrom fread readlink copy_from_user`)
+
+// offerEndlessScan has a loop test its pointer in place of the terminator that the pointer comes to.
+func (j *Judge) offerEndlessScan(loop *node, offer offering) {
+	condition, step := loop.Child(csyntax.RoleCond), loop.Child(csyntax.RoleStep)
+	if condition == nil || !step.Is(csyntax.Update, "++") || !j.isPointer(step) || !j.Reachable(j.StepOf(step)) {
+		return
+	}
+	r := j.RelationOf(condition)
+	end := r.Left.Bare()
+	if !r.Negated().IsZero() || end.Kind != csyntax.Arrow && !end.Is(csyntax.Unary, "*") || end.Kids[0].Kind != csyntax.Name || !j.Equal(end.Kids[0], step) ||
+		r.Right != nil && !r.Right.Is(csyntax.Name, "NULL") {
+		return
+	}
+	pointer, body := j.PathOf(step), loop.Child(csyntax.RoleBody)
+	e := j.rewrite(end, from(end.Kids[0]))
+	var use *node
+	for _, n := range j.within(body) {
+		if n.Kind == csyntax.Return || n.Kind == csyntax.Goto || n.Kind == csyntax.Break && breaks(n) == loop || j.Callee(n).Traits.Has(idiom.NoReturn|idiom.Asserts) {
+			return
+		}
+		if use == nil && (n.Kind == csyntax.Arrow || n.Is(csyntax.Unary, "*")) && j.PathOf(n.Kids[0]) == pointer && j.touchesMemory(n) {
+			use = n
+		}
+	}
+	if use == nil {
+		return
+	}
+	cwe := []int{125}
+	if j.typeOf(pointer).element().scalar().Bits == 0 { // the null pointer at the end may be followed first
+		cwe = append(cwe, 476)
+	}
+	offer(e, found(Terminator, cwe, use, "%s runs on past the end: the loop now tests the pointer, and not %s.", use, end))
+}

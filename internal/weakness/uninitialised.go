@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/edit"
 	"github.com/flawgraft/flawgraft/internal/flow"
 	"github.com/flawgraft/flawgraft/internal/idiom"
 )
@@ -114,6 +115,16 @@ func (j *Judge) isReadThrough(variable *node) bool {
 	return j.Callee(call).Reads.Has(place) && !j.isDebugOnly(call) && !strings.Contains(variable.Text, "dummy")
 }
 
+// mayBeLeftUnset reports whether a variable's address is given to a call that can fail to set it, and whose result nobody looks at.
+func (j *Judge) mayBeLeftUnset(variable *node) bool {
+	call, place := j.givenAddress(variable)
+	if call == nil || call.Outer().Parent.Kind != csyntax.ExprStmt || j.isTrial() || j.edit.Kind != edit.DropInitialiser || j.typeOf(j.PathOf(variable)).isArray {
+		return false
+	}
+	callee := j.Callee(call)
+	return callee.Defined && (callee.Skips &^ callee.Sets).Has(place) && !callee.Does.Has(csyntax.ReturnsSame|csyntax.IsMacro) && callee.Drops == 0
+}
+
 // givenAddress returns the call that is given a variable's address, or an array's name, and in which place; or nil.
 func (j *Judge) givenAddress(variable *node) (call *node, place int) {
 	address := variable.Outer()
@@ -137,6 +148,9 @@ func (j *Judge) readsUnset(start *flow.Step, facts *flow.Facts, variable *flow.P
 			}
 			if j.isReadThrough(n) {
 				return false, report(n), false
+			}
+			if j.mayBeLeftUnset(n) {
+				return false, nil, true
 			}
 			def := s.DefOf(variable)
 			if !flow.IsRead(n) || def != nil && def.Kind == flow.Escaped {

@@ -74,7 +74,8 @@ func newGenerateCommand() *cobra.Command {
 		Use:   "generate INPUT... [-o DIR]",
 		Short: "Make labelled vulnerable variants of the functions in C files, folders or datasets",
 		Long: `Make labelled vulnerable variants of the functions in C files, the .c files under folders, or
-datasets of functions. The input is never changed, and needs no build and no headers.
+datasets of functions. The input is never changed, and needs no build. Give a project's whole
+folder where you can: what its other functions and its headers say makes the labels truer.
 
 A variant is written only if its edit takes away a safety fact that some operation relied on and
 nothing else still ensures. With -o, DIR gets samples.jsonl, skipped.jsonl, manifest.json and report.html.

@@ -1,5 +1,5 @@
 // Package idiom knows what C programmers mean by their names: which calls allocate, free, lock or
-// copy, and which variables are lengths. It stands in for the headers that flawgraft does not read.
+// copy, and which variables are lengths. It stands in for the definitions that a tree does not hold.
 package idiom
 
 import (

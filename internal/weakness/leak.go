@@ -112,7 +112,7 @@ func (j *Judge) mayHold(release *node, path *flow.Path) bool {
 		case def == nil:
 			return flow.Open
 		case def.Kind == flow.Declared, def.Kind == flow.Escaped && def.Node.Kind != csyntax.Call && path.OnStack(),
-			def.Kind == flow.Assigned && (j.IsFixed(def.Value) || def.Value.Bare().Kind == csyntax.InitList),
+			def.Kind == flow.Assigned && (j.IsFixed(def.Value) || j.returnsStatic(def.Value.Bare()) || def.Value.Bare().Kind == csyntax.InitList),
 			def.Kind == flow.Assigned && def.Path != path && j.Callee(def.Value.Bare()).Traits.Has(idiom.Allocates) && j.Callee(def.Value.Bare()).Library != nil:
 			return flow.Settled
 		}
@@ -166,7 +166,7 @@ func (j *Judge) acquires(def *flow.Def, release, object *node, used bool) *node 
 	case def.Kind == flow.Assigned && def.Value.Bare().Kind == csyntax.Call && !object.Parent.Is(csyntax.Unary, "&"):
 		call := def.Value.Bare()
 		switch traits := j.Callee(call).Traits; {
-		case traits.Has(idiom.Managed):
+		case traits.Has(idiom.Managed) || j.returnsStatic(call):
 		case traits.Has(idiom.Allocates) && !releaser.Traits.Has(idiom.Disposes),
 			releaser.Traits.Has(idiom.Releases) && openingWords.In(call.Text),
 			plain && !traits.Has(idiom.Pure) && path.OnStack() && j.typeOf(path).scalar().Bits == 0 && (!releaser.Traits.Has(idiom.Disposes) || traits.Has(idiom.Allocates)):
@@ -180,6 +180,12 @@ func (j *Judge) acquires(def *flow.Def, release, object *node, used bool) *node 
 		}
 	}
 	return nil
+}
+
+// returnsStatic reports whether a call gives an object that is always there, so that giving it back does nothing.
+func (j *Judge) returnsStatic(call *node) bool {
+	callee := j.Callee(call)
+	return callee.Defined && len(call.Kids) == 1 && !callee.Does.Has(csyntax.ReturnsFresh|csyntax.ReturnsNull|csyntax.ReturnsField|csyntax.IsMacro)
 }
 
 // publishes reports whether a step stores one of the values where it outlives the function.

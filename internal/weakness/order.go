@@ -82,11 +82,11 @@ func (j *Judge) offerEarlyFree(free *node, offer offering) {
 	path := j.PathOf(pointer)
 	for by := 1; by <= maxMove; by++ {
 		use := free.Sibling(-by)
-		if use == nil || use.Kind != csyntax.ExprStmt && use.Kind != csyntax.If || use.Len() > maxGuardTokens/3 {
+		if use == nil || use.Kind != csyntax.ExprStmt && use.Kind != csyntax.If && (use.Kind != csyntax.Declaration || by > 1) || use.Len() > maxGuardTokens/3 {
 			return
 		}
 		if j.has(use, func(n *node) bool { return n.Kind == csyntax.Name && j.PathOf(n) == path.Root() }) {
-			if by > 1 || use.Kind == csyntax.If { // neighbours change places anyway
+			if by > 1 || use.Kind != csyntax.ExprStmt { // plain neighbours change places anyway
 				e := j.rewrite(use, from(free), j.lineBreak(use), from(use))
 				e.Also = []edit.Edit{deletionOf(free)}
 				offer(e, j.freedTooEarly(use, call))

@@ -139,7 +139,7 @@ func (j *Judge) removedStatement(n *node) *Finding {
 		return first(expression, j.removedNulling, j.removedTerminator, j.removedSentinel, j.removedFieldValue, j.removedDefault,
 			func(n *node) *Finding { return j.removedInitialisation(n, n.Kids[1]) })
 	}
-	if expression.Is(csyntax.Assign, "=") && (expression.Kids[1].Kind == csyntax.String || j.PathOf(expression.Kids[1]) != nil) {
+	if expression.Is(csyntax.Assign, "=") && (expression.Kids[1].Kind == csyntax.String || j.isDefault(expression, expression.Kids[1])) {
 		if finding := j.removedInitialisation(expression, expression.Kids[1]); finding != nil {
 			return finding
 		}

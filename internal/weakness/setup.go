@@ -91,7 +91,7 @@ func (j *Judge) sentinelUser(after *node, array *flow.Path) (user *node) {
 	return user
 }
 
-const noSentinel = "%s reads on past the last element of %s, which no longer ends in a null pointer."
+const noSentinel = "%s reads on past the last element of %s, which no longer ends in an empty one."
 
 // removedSentinel handles the deletion of argv[n] = NULL from a list that is then walked to its end.
 func (j *Judge) removedSentinel(assignment *node) *Finding {
@@ -114,7 +114,14 @@ func (j *Judge) removedSentinel(assignment *node) *Finding {
 	return nil
 }
 
-// offerNoSentinel takes the null pointer from the end of a local list.
+// isSentinel reports whether an element of a list is a null pointer, or a structure of nothing else.
+func (j *Judge) isSentinel(element *node) bool {
+	return element.Is(csyntax.Name, "NULL") || element.Kind == csyntax.InitList && !slices.ContainsFunc(element.Kids, func(n *node) bool {
+		return !n.Is(csyntax.Name, "NULL") && !n.Is(csyntax.Number, "0")
+	})
+}
+
+// offerNoSentinel takes the empty element from the end of a local list.
 func (j *Judge) offerNoSentinel(declarator *node, offer offering) {
 	v := j.Variable(declarator.Text)
 	if v == nil || !v.Array || v.Shadowed || v.Length.Len() > 0 || len(declarator.Kids) == 0 || len(declarator.Kids[0].Kids) < 2 || !j.Reachable(j.StepOf(declarator)) {
@@ -122,12 +129,23 @@ func (j *Judge) offerNoSentinel(declarator *node, offer offering) {
 	}
 	list := declarator.Kids[0]
 	last, before := list.Kids[len(list.Kids)-1], list.Kids[len(list.Kids)-2]
-	if list.Kind != csyntax.InitList || !last.Is(csyntax.Name, "NULL") || before.Is(csyntax.Name, "NULL") {
+	if list.Kind != csyntax.InitList || !j.isSentinel(last) || j.isSentinel(before) {
 		return
 	}
 	e := j.rewrite(list, edit.Piece{From: csyntax.Span{First: list.First, End: before.End}},
 		edit.Literal(j.Function.Source[j.Tokens[last.End-1].End():j.Tokens[list.End-1].End()]))
-	if user := j.sentinelUser(declarator, j.PathOf(declarator)); user != nil {
-		offer(e, found(Terminator, []int{125, 170}, user, noSentinel, user, declarator))
+	array := j.PathOf(declarator)
+	user := j.sentinelUser(declarator, array)
+	if user == nil {
+		return
 	}
+	// A search comes to the end only if it finds nothing.
+	isSearch := last.Kind == csyntax.InitList && user.Outer().Parent.Kind != csyntax.ExprStmt
+	if isSearch && j.isTrial() {
+		return
+	}
+	given := user.Args()[slices.IndexFunc(user.Args(), func(arg *node) bool { return j.PathOf(arg) == array })]
+	finding := found(Terminator, []int{125, 170}, user, noSentinel, user, given)
+	finding.Presumed = isSearch
+	offer(e, finding)
 }

@@ -48,7 +48,7 @@ func (j *Judge) removedInitialisation(n, value *node) *Finding {
 	}
 	// A variable that is never set again is a named constant, and no default.
 	isPlain := j.IsFixed(value) || value.Kind == csyntax.String && !variable.Variable.Array
-	if !isPlain && j.PathOf(value) == nil || n.Parent.Role == csyntax.RoleInit || !j.has(j.Body, func(m *node) bool {
+	if !isPlain && !j.isDefault(n, value) || n.Parent.Role == csyntax.RoleInit || !j.has(j.Body, func(m *node) bool {
 		return m.Kind == csyntax.Name && j.PathOf(m) == variable && j.StepOf(m) != own && j.StepOf(m).DefOf(variable) != nil
 	}) {
 		return nil
@@ -64,6 +64,12 @@ func (j *Judge) removedInitialisation(n, value *node) *Finding {
 		}
 		return found(Uninitialised, []int{457}, read, "%s can be read before it is set: %s is gone.", read, n)
 	})
+}
+
+// isDefault reports whether a value that is no constant can be forgotten: it is a plain copy, or all that an else does.
+func (j *Judge) isDefault(store, value *node) bool {
+	return j.PathOf(value) != nil && value.Bare().Kind != csyntax.Assign && value.Bare().Kind != csyntax.Update ||
+		j.edit.Kind == edit.DropElse && store.Kind == csyntax.Assign && idiom.IsPure(j.Function, value)
 }
 
 // mayBeReadOnlyWhenSet reports whether a read stands under a condition on something that is tested or set where the variable

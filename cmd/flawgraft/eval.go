@@ -84,7 +84,7 @@ func (f *evalFlags) run(cmd *cobra.Command, inputs []string) error {
 		return err
 	}
 	defer release()
-	if model, is, err := f.forDetector(cmd); err != nil {
+	if model, is, err := f.forDetector(cmd, inputs[0]); err != nil {
 		return err
 	} else if is {
 		return f.evalDetector(cmd, loader, model, inputs)

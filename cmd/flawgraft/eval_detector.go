@@ -54,14 +54,14 @@ type detectorEvalReport struct {
 }
 
 // forDetector reports whether the model or the predictions are a detector's, and opens the model.
-func (f *evalFlags) forDetector(cmd *cobra.Command) (model *detector.Model, is bool, err error) {
+func (f *evalFlags) forDetector(cmd *cobra.Command, input string) (model *detector.Model, is bool, err error) {
 	if f.model != "" {
 		model, err = kinds.Open(f.model)
 		if is = !errors.Is(err, kinds.ErrNoDetector); !is {
 			err = nil
 		}
 	} else if f.predictions != "" {
-		is = dataset.HoldsDetections(f.predictions)
+		is = dataset.HoldsDetections(f.predictions, input)
 	}
 	switch changed := cmd.Flags().Changed; {
 	case err != nil:

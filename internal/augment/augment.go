@@ -136,7 +136,7 @@ func (a *run) readBase(ctx context.Context) error {
 		for i, side := range s.Sides() {
 			item := s.items[i]
 			for _, id := range []string{s.ID, side.ID, s.Index} {
-				if number, err := strconv.Atoi(id); err == nil {
+				if number, err := strconv.Atoi(dataset.PlainID(id)); err == nil {
 					a.FirstID = max(a.FirstID, number+1)
 				}
 			}
@@ -166,7 +166,7 @@ func (a *run) readBase(ctx context.Context) error {
 	if err := loader.Err(ctx); err != nil || a.Report.Base.Vulnerable > 0 {
 		return err
 	}
-	return fmt.Errorf("%s: no function is labelled vulnerable, so there is no class ratio to keep", a.Options.Base)
+	return fmt.Errorf("%s: none of the %d records that could be read is labelled vulnerable, so there is no class ratio to keep", a.Options.Base, loader.Found-loader.Skipped.Total())
 }
 
 func (a *run) readNormal(ctx context.Context) error {

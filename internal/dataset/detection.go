@@ -166,13 +166,22 @@ func ReadText(path string) ([]byte, error) {
 	return text, nil
 }
 
-// HoldsDetections tells a detector's predictions from an editor's, which have an origin and a variant.
-func HoldsDetections(path string) bool {
+// HoldsDetections tells a detector's predictions for a dataset from an editor's, which have an origin and a
+// variant. Those that look like neither are a detector's if the dataset begins with a single function.
+func HoldsDetections(path, dataset string) bool {
 	for r, err := range detectionRows(path) {
-		if !IsRecordError(err) {
-			return err == nil && !r.present[fieldOrigin] && !r.present[fieldRank] && (r.present[fieldID] || r.present[fieldIdx]) &&
-				len(r.cells[fieldVulnerable]) <= len("false")
+		if err == nil && (r.present[fieldOrigin] || r.present[fieldRank] || len(r.cells[fieldVulnerable]) > len("false")) {
+			return false
 		}
+		if err == nil && (r.present[fieldID] || r.present[fieldIdx]) {
+			return true
+		}
+		if !IsRecordError(err) {
+			break
+		}
+	}
+	for record, err := range Read(dataset) {
+		return err == nil && !record.IsPair()
 	}
 	return false
 }

@@ -207,6 +207,14 @@ func (r *Record) Sides() []Side {
 	return []Side{{ids[0], r.Vulnerable, LabelVulnerable}, {ids[1], r.Fixed, LabelNormal}}
 }
 
+// PlainID gives a whole number that pandas has saved as 7.0 as 7, and any other id as it is.
+func PlainID(id string) string {
+	if number := strings.TrimSuffix(id, ".0"); strings.Trim(number, "0123456789") == "" {
+		return number
+	}
+	return id
+}
+
 // IDs counts the uses of each id.
 type IDs map[string]int
 

@@ -26,11 +26,12 @@ type Predictions struct {
 func ReadPredictions(path string, functions []Function, loader *dataset.Loader) (*Predictions, error) {
 	waiting := map[string][]int{}
 	for i, f := range functions {
-		waiting[f.ID] = append(waiting[f.ID], i)
+		waiting[dataset.PlainID(f.ID)] = append(waiting[dataset.PlainID(f.ID)], i)
 	}
 	p := &Predictions{given: make([]*dataset.Detection, len(functions)), Missing: len(functions)}
 	var firstFault error
 	for d, err := range dataset.ReadDetections(path) {
+		d.ID = dataset.PlainID(d.ID)
 		places, known := waiting[d.ID]
 		switch {
 		case err != nil && !dataset.IsRecordError(err):

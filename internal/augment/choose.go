@@ -47,20 +47,19 @@ func NormalsFor(added, vulnerable, normal int) int {
 	return int(math.Round(float64(added) * float64(normal) / float64(max(vulnerable, 1))))
 }
 
-// companions offers the harmless versions of samples so that each has one taken before any has two, and
-// half of the first are decoys. The normal functions are then as long as the vulnerable ones.
-func companions[T any](samples []Variants[T], mix Mix, take func(item *Item[T], isDecoy bool) bool) {
-	for range 2 {
-		for i, sample := range samples {
-			twin := func() bool { return mix.Twins && take(sample.Twin, false) }
-			decoy := func() bool { return mix.Decoys && take(sample.Decoy, true) }
-			_ = i%2 == 0 && decoy() || twin() || decoy()
+// offer offers one harmless version of each sample, and for half of them the decoy first. The normal functions
+// are then as long as the vulnerable ones. It returns the samples of which none was taken.
+func offer[T any](samples []Variants[T], mix Mix, take func(*Item[T], *int) bool, twins, decoys *int) (alone []Variants[T]) {
+	for i, sample := range samples {
+		decoy := func() bool { return mix.Decoys && take(sample.Decoy, decoys) }
+		if taken := i%2 == 0 && decoy() || mix.Twins && take(sample.Twin, twins) || decoy(); !taken {
+			alone = append(alone, sample)
 		}
 	}
+	return alone
 }
 
-// Normals returns so many normal functions. It repeats one only when it has no other, and without
-// mix.Twins it gives none that is a twin.
+// Normals returns so many normal functions. Without mix.Twins it gives none that is a twin.
 func (s Supply[T]) Normals(wanted int, mix Mix, random *rand.Rand) ([]T, Counts) {
 	var normals, repeatable []T
 	counts, used := Counts{Samples: len(s.Chosen)}, map[uint64]bool{}
@@ -82,16 +81,21 @@ func (s Supply[T]) Normals(wanted int, mix Mix, random *rand.Rand) ([]T, Counts)
 		}
 		return !known
 	}
-	companions(s.Chosen, mix, func(item *Item[T], isDecoy bool) bool {
-		if isDecoy {
-			return take(item, &counts.Decoys)
+	// A twin goes with each of its function's samples, or being that function would tell the label.
+	for _, sample := range offer(s.Chosen, mix, take, &counts.Twins, &counts.Decoys) {
+		if sample.Twin != nil && mix.Twins && len(normals) < wanted {
+			if _, known := s.Known[sample.Twin.Hash]; !known {
+				normals, counts.Twins = append(normals, sample.Twin.Value), counts.Twins+1
+			}
 		}
-		return take(item, &counts.Twins)
-	})
+	}
+	offer(s.Chosen, mix, take, &counts.Twins, &counts.Decoys)
 	for _, i := range random.Perm(len(s.Normal)) {
 		take(&s.Normal[i], &counts.Others)
 	}
-	companions(s.Spare, mix, func(item *Item[T], _ bool) bool { return take(item, &counts.Others) })
+	for range 2 {
+		offer(s.Spare, mix, take, &counts.Others, &counts.Others)
+	}
 	if len(repeatable) == 0 {
 		for _, item := range s.Base {
 			repeatable = append(repeatable, item.Value)

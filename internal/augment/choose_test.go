@@ -35,3 +35,10 @@ func TestNormals(t *testing.T) {
 		}
 	}
 }
+
+func TestATwinGoesWithEachSampleOfItsFunction(t *testing.T) {
+	supply := Supply[string]{Chosen: []Variants[string]{{item("v1"), item("t"), nil}, {item("v2"), item("t"), nil}}, Normal: []Item[string]{*item("n")}}
+	if normals, _ := supply.Normals(3, Mix{Twins: true}, rand.New(rand.NewPCG(1, 1))); strings.Join(normals, " ") != "t t n" {
+		t.Errorf("got %v", normals)
+	}
+}

@@ -106,7 +106,8 @@ func (f *file) NoReturn(name string) bool {
 	if s := f.Summary(name); s != nil {
 		return s.Does.Has(csyntax.NeverReturns)
 	}
-	return f.noReturn[keyOf(name).in(f.project.id)]
+	return f.noReturn[keyOf(name).in(f.project.id)] ||
+		f.functions.every(f, keyOf(name), func(s *csyntax.Summary) bool { return s.Does.Has(csyntax.NeverReturns) })
 }
 
 func (f *file) Constant(name string) (int64, bool) {

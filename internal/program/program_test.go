@@ -241,3 +241,18 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestDefinitionsThatDifferMayAllEndTheProgram(t *testing.T) {
+	view := link(`
+-- one.h --
+#define OUT_OF_MEMORY(p) do { free(p); exit(1); } while (0)
+#define COMPLAIN() exit(1)
+-- two.h --
+#define OUT_OF_MEMORY(p) abort()
+#define COMPLAIN() puts("no")
+-- use.c --
+`).From("use.c")
+	if !view.NoReturn("OUT_OF_MEMORY") || view.NoReturn("COMPLAIN") {
+		t.Errorf("OUT_OF_MEMORY: %v, COMPLAIN: %v", view.NoReturn("OUT_OF_MEMORY"), view.NoReturn("COMPLAIN"))
+	}
+}

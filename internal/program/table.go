@@ -62,6 +62,17 @@ func (t *table[T]) count(f *file, name key) (count int) {
 	return count
 }
 
+// every reports whether a name has definitions, fewer than maxDefinitions, and all of them pass a test.
+func (t *table[T]) every(f *file, name key, passes func(*T) bool) bool {
+	count := 0
+	for at := t.lastOf(f, name); at > 0; at = t.entries[at-1].earlier {
+		if count++; count == maxDefinitions || !passes(&t.entries[at-1].value) {
+			return false
+		}
+	}
+	return count > 0
+}
+
 // nearest returns the place of the definition that a file sees among those up to last, or -1. Equally near ones must agree.
 func (t *table[T]) nearest(f *file, at int32) int32 {
 	if at == 0 || t.entries[at-1].earlier == 0 {

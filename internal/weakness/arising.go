@@ -15,6 +15,7 @@ type chance uint8
 const (
 	never    chance = iota // the tree shows nothing that leads to it
 	presumed               // only the code that handles it
+	reported               // a function that has a way to report it, for causes that are out of sight
 	shown                  // a call that can fail, a caller, or an input
 )
 
@@ -23,7 +24,7 @@ func (f *Finding) given(c chance) *Finding {
 	if f == nil || c == never {
 		return nil
 	}
-	f.Presumed = f.Presumed || c == presumed
+	f.Presumed, f.indirect = f.Presumed || c == presumed, f.indirect || c == reported
 	return f
 }
 
@@ -71,7 +72,9 @@ func (j *Judge) arises(c check, rule Rule) chance {
 		fallthrough
 	case rule == Null || rule == ZeroDivisor:
 		return j.nullChance(c.test, subject, false, 0)
-	case rule == ErrorCheck || !j.Scope.HasProgram():
+	case rule == ErrorCheck:
+		return j.failureChance(c.bad)
+	case !j.Scope.HasProgram():
 		return shown
 	case j.isTrial() || !j.varies(c.bad.Left) && !j.varies(c.bad.Right):
 		return never
@@ -125,12 +128,34 @@ func isAssertion(guard *node) bool {
 
 var impossibleWords = idiom.NewVocabulary(`bug assert unreachable`)
 
-// cannotFail reports whether a relation is about a result that its function never gives.
-func (j *Judge) cannotFail(r *flow.Relation) bool {
+// testedCall returns the call whose result a relation is about, or nil.
+func (j *Judge) testedCall(r *flow.Relation) *node {
 	call := r.Left.Bare()
 	if call.Kind != csyntax.Call {
 		call = j.Source(call)
 	}
+	if call == nil || call.Kind != csyntax.Call {
+		return nil
+	}
+	return call
+}
+
+// failureChance says how sure it is that the failure which a relation stands for can happen.
+func (j *Judge) failureChance(r *flow.Relation) chance {
+	call := j.testedCall(r)
+	if call == nil {
+		return shown
+	}
+	callee := j.Callee(call)
+	if isOwn := callee.Defined || callee.Does.Has(csyntax.IsMacro) || call.Kids[0].Kind != csyntax.Name; isOwn && !callee.Traits.Has(idiom.Allocates) {
+		return reported
+	}
+	return shown
+}
+
+// cannotFail reports whether a relation is about a result that its function never gives.
+func (j *Judge) cannotFail(r *flow.Relation) bool {
+	call := j.testedCall(r)
 	if call == nil || !r.IsConstant {
 		return false
 	}
@@ -153,10 +178,13 @@ func (j *Judge) nullChance(at *flow.Step, value *node, isError bool, copies int)
 		of := func(arm *node) chance { return j.nullChance(j.StepOf(arm.Bare()), arm, isError, copies+1) }
 		return max(of(value.Kids[1]), of(value.Kids[2]))
 	case value.Kind == csyntax.Call && callee.Defined && !isError && j.typeOf(j.PathOf(value.Outer().Parent)).scalar().Bits == 0:
-		if callee.Does.Has(csyntax.ReturnsNull) {
+		if !callee.Does.Has(csyntax.ReturnsNull) {
+			return never
+		}
+		if callee.Traits.Has(idiom.Allocates) {
 			return shown
 		}
-		return never
+		return reported
 	case value.Is(csyntax.Call, "gmtime") || value.Is(csyntax.Call, "localtime"): // they fail only for a year that no int holds
 		return never
 	case value.Kind == csyntax.Call && (callee.Library != nil || !callee.Traits.Has(idiom.Pure)):
@@ -185,6 +213,12 @@ func (j *Judge) nullChance(at *flow.Step, value *node, isError bool, copies int)
 // linkWords name the fields that are null where a list or a tree ends.
 var linkWords = idiom.NewVocabulary(`next prev previous left right child children head tail first last sibling`)
 
+// leadsToOtherType reports whether a field named next points to another kind of structure than its own, and so is no link of a list.
+func (j *Judge) leadsToOtherType(field *flow.Path) bool {
+	own, next := j.typeOf(field.Parent).members, j.typeOf(field).members
+	return strings.EqualFold(field.Name, "next") && own != "" && next != "" && own != next
+}
+
 // entryChance says whether the rest of the program can hand the function a place that holds null or zero.
 func (j *Judge) entryChance(path *flow.Path, isError bool) chance {
 	v := path.Variable
@@ -202,7 +236,7 @@ func (j *Judge) entryChance(path *flow.Path, isError bool) chance {
 		return presumed
 	case path.Kind == csyntax.Arrow || path.Kind == csyntax.Dot:
 		words := idiom.Words(path.Name)
-		if len(words) > 0 && linkWords[words[len(words)-1]] && !j.isTrial() {
+		if len(words) > 0 && linkWords[words[len(words)-1]] && !j.isTrial() && !j.leadsToOtherType(path) {
 			return shown
 		}
 		if use := j.Scope.FieldUse(path.Name); use.Cleared && use.Checkers > 1 && !j.isTrial() {
@@ -220,7 +254,7 @@ func (j *Judge) ifReached(finding *Finding) *Finding {
 	if finding == nil || j.own != nil && j.own.Does.Has(csyntax.IsUnused) || j.isUnbuilt(j.edit.Node.First) || j.isUnbuilt(finding.Token) {
 		return nil
 	}
-	if !j.isLive(j.edit.Node.Statement()) {
+	if !j.isLive(j.edit.Node.Statement()) || finding.Rule == Leak && j.own != nil && j.own.Does.Has(csyntax.NeverReturns) && enclosingLoop(j.edit.Node) == nil {
 		return nil
 	}
 	branches := 0
@@ -295,6 +329,9 @@ func (j *Judge) outcomeChance(n *node, outcome bool) chance {
 			return chance
 		}
 		return presumed
+	}
+	if guard := n.Statement(); guard.Kind == csyntax.If && j.isRejection(guard) {
+		return j.failureChance(r)
 	}
 	return shown
 }

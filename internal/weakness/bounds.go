@@ -341,6 +341,10 @@ func (j *Judge) removedClamp(assignment *node) *Finding {
 		return nil
 	}
 	return j.beyond(own, own, j.Holding(own), []*node{value}, limit, func(a access) *Finding {
+		if b := j.bufferOf(a.buffer); b.path != nil && b.path.Parent == nil && b.path.Variable != nil && b.path.Variable.IsParam() &&
+			!j.IsFixed(limit) && !j.measures(limit, b) && !j.pairs(a.buffer, limit) {
+			return nil // the limit is not the size of the caller's buffer
+		}
 		return found(UpperBound, []int{a.cwe()}, a.node, "%s can run past the end of its buffer: %s is gone.", a.node, assignment)
 	})
 }
@@ -360,6 +364,15 @@ func (j *Judge) droppedMask(n *node) *Finding {
 	return j.unclamped(n, value, limit)
 }
 
+// wasLimited reports whether a value, or the place that it was copied from, has been held below something on every route to a step.
+func (j *Judge) wasLimited(at *flow.Step, value *node) bool {
+	_, bounded := j.earlierLimit(at, value)
+	if source := j.Source(value); !bounded && source != nil && j.PathOf(source) != nil && j.StepOf(source) != nil {
+		_, bounded = j.earlierLimit(j.StepOf(source), source)
+	}
+	return bounded
+}
+
 // unclamped follows the result of clamp, which is now kept alone and so may exceed limit.
 func (j *Judge) unclamped(clamp, kept, limit *node) *Finding {
 	own := j.StepOf(clamp)
@@ -371,7 +384,7 @@ func (j *Judge) unclamped(clamp, kept, limit *node) *Finding {
 		before = j.Before(clamp.Statement())
 	}
 	terms, _ := j.terms(kept)
-	if len(terms) == 0 || slices.ContainsFunc(terms, func(term *node) bool { _, bounded := j.earlierLimit(before, term); return bounded }) {
+	if len(terms) == 0 || slices.ContainsFunc(terms, func(term *node) bool { return j.wasLimited(before, term) }) {
 		return nil
 	}
 	return j.pursue(pursuit{

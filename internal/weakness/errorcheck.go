@@ -27,23 +27,11 @@ func (j *Judge) ignoredResult(guard, call *node) *Finding {
 	return j.lifted(lift{condition: guard.Kids[0], rejects: true, call: call})
 }
 
-// checkedCall returns the call whose result a check looks at, or nil.
-func (j *Judge) checkedCall(c check) *node {
-	call := c.bad.Left.Bare()
-	if call.Kind != csyntax.Call {
-		call = j.Source(call)
-	}
-	if call == nil || call.Kind != csyntax.Call {
-		return nil
-	}
-	return call
-}
-
 // dropsPrivilege holds the calls after whose failure a program must not go on.
 var dropsPrivilege = idiom.NewVocabulary(`setuid seteuid setreuid setresuid setgid setegid setregid setresgid setgroups chroot`)
 
 func (j *Judge) liftedErrorCheck(c check) *Finding {
-	call := j.checkedCall(c)
+	call := j.testedCall(c.bad)
 	if call == nil || !c.alone || j.scalar(c.bad.Left).Float || c.bad.Left.Bare() == call && c.call != call || c.bad.Order == flow.Equal && !c.bad.IsZero() && c.bad.Value != -1 {
 		return nil
 	}

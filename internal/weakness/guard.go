@@ -121,7 +121,22 @@ func (j *Judge) unwrapped(n, kept *node) *Finding {
 		l.rejects = j.givesUp(lost)
 		l.chooses = !l.rejects && !l.forced
 	}
-	return j.lifted(l)
+	finding := j.lifted(l)
+	// What follows a clamp ran in either case, so the condition never protected it.
+	if finding != nil && len(n.Kids) == 2 && finding.Token >= n.End && j.isClamp(n) {
+		return nil
+	}
+	return finding
+}
+
+// isClamp reports whether all that an if statement does is to give one side of its comparison the value of the other.
+func (j *Judge) isClamp(n *node) bool {
+	body, r := n.Kids[1].Statements(), j.RelationOf(n.Kids[0])
+	if len(body) != 1 || body[0].Kind != csyntax.ExprStmt || len(body[0].Kids) == 0 || !body[0].Kids[0].Is(csyntax.Assign, "=") || r.Right == nil {
+		return false
+	}
+	target, value := body[0].Kids[0].Kids[0], body[0].Kids[0].Kids[1]
+	return j.Equal(target, r.Left) && j.Equal(value, r.Right) || j.Equal(target, r.Right) && j.Equal(value, r.Left)
 }
 
 // guardOf returns the if statement whose whole condition is a chain of || that holds n, or nil.

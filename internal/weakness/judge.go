@@ -28,6 +28,8 @@ type Finding struct {
 	// Presumed is set when only the lost check itself says that the bad case can arise: it is about a value
 	// that the function is given, and the rest of the program may never give that one.
 	Presumed bool
+	// indirect is set when the bad case is the failure of one of the project's own functions, which may never happen to this caller.
+	indirect bool
 
 	reason string
 	quotes []csyntax.Span

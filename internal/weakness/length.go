@@ -135,7 +135,8 @@ func (j *Judge) needs(a access, have, need *node) bool {
 		source := j.Source(b.node)
 		return source == nil && b.path.Variable != nil && b.path.Variable.IsParam() || source != nil && source.Kind != csyntax.Unary
 	}
-	if !j.pairs(a.buffer, have) {
+	// A length that is measured up to a pointer says nothing of what lies after it.
+	if source := j.Source(have); !j.pairs(a.buffer, have) || source.Is(csyntax.Binary, "-") && j.Equal(source.Kids[0], b.node) {
 		return false
 	}
 	wanted, known := int64(1), true

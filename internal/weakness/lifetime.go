@@ -102,6 +102,9 @@ func (j *Judge) removedNulling(assignment *node) *Finding {
 	if path.OnStack() || destructorWords.In(j.Name) || guard.Kind != csyntax.If || !guard.Contains(free.Span) || j.PathOf(j.RelationOf(guard.Kids[0]).Left) != path {
 		return nil
 	}
+	if path.Parent == nil && endingWords.In(j.Name) && j.own != nil && !j.own.Does.Has(csyntax.IsPublic) {
+		return nil // a program tidies up its globals once
+	}
 	return j.seekAfter(assignment, func(s *flow.Step) (*Finding, bool) {
 		if s == j.Exit {
 			finding := found(DanglingPointer, []int{415, 416}, free,

@@ -89,7 +89,7 @@ func (j *Judge) ifLimitIsReached(comparison, index *node, finding *Finding) *Fin
 		if j.isTrial() || !j.varies(index) {
 			return nil
 		}
-	} else if j.has(statement, func(n *node) bool {
+	} else if comparison.Outer().Parent.Is(csyntax.Binary, "&&") || j.has(statement, func(n *node) bool {
 		return n.Kind == csyntax.Return || n.Kind == csyntax.Break && breaks(n) == statement
 	}) {
 		// A search may always find what it seeks.

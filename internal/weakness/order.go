@@ -38,6 +38,12 @@ func (j *Judge) checkedTooLate(guard, use *node) *Finding {
 		!slices.Contains([]Rule{Null, UpperBound, LowerBound, ShortInput, ZeroDivisor}, finding.Rule) {
 		return nil
 	}
+	// A check that follows the step of its counter is in time for the next use.
+	if finding.Rule == UpperBound && j.has(use, func(n *node) bool {
+		return n.Kind == csyntax.Update && j.PathOf(n) != nil && j.Mentions(guard.Kids[0], j.PathOf(n))
+	}) {
+		return nil
+	}
 	return finding.because("now comes after it")
 }
 

@@ -54,19 +54,25 @@ func (r Rule) String() string {
 
 // weights favours the flaws that are common among real fixes and rare among the edits that code offers.
 var weights = [RuleCount]float64{
-	UpperBound: 1.5, LowerBound: 2, ShortInput: 2, OffByOne: 2, Terminator: 3, UnboundedCall: 1, Format: 1, Null: 0.7, ZeroDivisor: 3,
+	UpperBound: 1, LowerBound: 2, ShortInput: 2, OffByOne: 2, Terminator: 3, UnboundedCall: 1, Format: 1, Null: 0.7, ZeroDivisor: 3,
 	Overflow: 1.5, Underflow: 2, Conversion: 1, Uninitialised: 0.6, Disclosure: 3, Leak: 1, DanglingPointer: 2, Reference: 3,
 	FreeOrder: 1.5, Unlock: 1, Race: 1, ErrorCheck: 1, Progress: 2, Depth: 3, Permission: 2, Validation: 2, PathTraversal: 3,
 	WrongSize: 1.5, DoubleFree: 1.2, StackAddress: 2,
 }
 
-// presumedWeight puts a presumed flaw behind nearly any other, because such labels are false far more often.
-const presumedWeight = 0.1
+// A flaw that needs a bad case is put behind others by as much as the case is in doubt, because such labels are false more often.
+const (
+	presumedWeight = 0.1
+	indirectWeight = 0.3
+)
 
 // Weight is how much a finding is preferred to others in the same function, for a varied set of true labels.
 func (f *Finding) Weight() float64 {
-	if f.Presumed {
+	switch {
+	case f.Presumed:
 		return weights[f.Rule] * presumedWeight
+	case f.indirect:
+		return weights[f.Rule] * indirectWeight
 	}
 	return weights[f.Rule]
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -125,9 +126,11 @@ func (f *generateFlags) options(cmd *cobra.Command) (o generate.Options, err err
 }
 
 func (f *generateFlags) run(cmd *cobra.Command) error {
-	// Little memory is live at any time, so by default the collector would run all the time.
+	// With a small tree little memory is live, so by default the collector would run all the time. With a large one it would
+	// let the summaries' room double. The array is never touched, and so takes none.
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		defer runtime.KeepAlive(make([]byte, 64<<20))
+		defer debug.SetGCPercent(debug.SetGCPercent(50))
+		defer runtime.KeepAlive(make([]byte, 128<<20))
 	}
 	if err := f.chooseShard(cmd); err != nil {
 		return err

@@ -68,7 +68,7 @@ func (r Request) Admits(finding *weakness.Finding) bool {
 // takes more than a deletion two times in three, but most harm that the flow can show is a deletion's.
 const (
 	scorePower      = 0.3
-	replacingWeight = 3
+	replacingWeight = 4
 )
 
 // worth is what a harmful edit counts for against the others of its function.

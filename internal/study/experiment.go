@@ -46,6 +46,14 @@ var contenders = []contender{
 	{name: "hoppity-cut", kind: hoppity, variation: true, treatment: treat.CutContext},
 }
 
+// realTuning holds the settings that did best on the validation part of real pairs. The defaults suit Juliet:
+// real fixes are fewer and less alike, so a network overfits sooner, and it never gets a long edit right.
+var realTuning = map[string]func(*neuraleditor.Training){
+	graph2edit: func(t *neuraleditor.Training) { t.Rate, t.Dropout, t.MaxEdits, t.Batch = 0.001, 0.3, 8, 32 },
+	hoppity:    func(t *neuraleditor.Training) { t.Rate, t.Dropout, t.MaxEdits, t.Width = 0.002, 0.2, 8, 64 },
+	sequencer:  func(t *neuraleditor.Training) { t.Dropout, t.Batch = 0.3, 128 },
+}
+
 // Editors lists the editors and their variations.
 func Editors() []string {
 	var names []string
@@ -157,6 +165,9 @@ func (o *Options) train(ctx context.Context, s *set, c contender, path string, l
 	var write func(io.Writer) error
 	if a := registry.Neural(c.kind); a != nil {
 		t := a.Training()
+		if s.name == realPairs {
+			realTuning[c.kind](&t)
+		}
 		t.Pairs, t.Valid, t.NaiveDiffer, t.Log = pairs, valid, c.naive, log
 		t.Seed, t.MaxTime, t.Checkpoint = o.Seed, o.MaxTime, checkpointOf(path)
 		t.Epochs, t.Width, t.Batch = cmp.Or(o.Epochs, t.Epochs), cmp.Or(o.Width, t.Width), cmp.Or(o.Batch, t.Batch)

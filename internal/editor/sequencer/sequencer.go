@@ -28,7 +28,7 @@ const (
 var Architecture = &neuraleditor.Architecture{
 	Kind:     "sequencer",
 	Defaults: neuraleditor.Settings{Width: 128, Dropout: 0.1, Beam: 3},
-	Rate:     3e-3,
+	Rate:     5e-3,
 	Vocabularies: func(pairs []neuraleditor.Pair) (types, words []string) {
 		return nil, append([]string{startMark, endMark}, neuraleditor.CommonWords(pairs, maxWords, func(p neuraleditor.Pair) []string {
 			return slices.Concat(p.Fixed.Words(), p.Vulnerable.Words())

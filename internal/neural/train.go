@@ -266,7 +266,7 @@ func (t *trainer) judge(loss float64) string {
 	case t.best == nil:
 		panic(errDiverged)
 	case loss < solvedLoss:
-		return "the validation pairs are solved"
+		return "the validation examples are solved"
 	case stalled && t.Halvings == maxHalvings:
 		return "the validation loss stopped falling"
 	case t.limit() != "":

@@ -150,7 +150,9 @@ func (f *trainFlags) heldOut(withValid bool) []string {
 // load reads the pairs. Graft calibrates its score on the validation pairs, so it must not see their near
 // copies. To a neural editor they only say when to stop, and the paper's random split is full of near copies.
 func (f *trainFlags) load(cmd *cobra.Command, loader *dataset.Loader, inputs []string, forGraft bool, data *trainingData) error {
-	exclusions, err := loader.LoadExclusions(f.heldOut(forGraft))
+	reader := loader.Reader
+	reader.Fragments = forGraft
+	exclusions, err := reader.LoadExclusions(f.heldOut(forGraft))
 	if err != nil {
 		return err
 	}

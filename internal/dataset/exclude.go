@@ -17,6 +17,7 @@ type Exclusions struct {
 	ids, cves map[string]bool
 	commits   map[string][]string // by CommitKey
 	functions similar.Index
+	passages  passages // nil unless the reader makes fragments
 	// Unread counts the records of the excluded datasets that were too damaged to read.
 	Unread int
 }
@@ -31,6 +32,9 @@ func (r Reader) LoadExclusions(paths []string) (*Exclusions, error) {
 		return nil, nil
 	}
 	e := &Exclusions{ids: map[string]bool{}, cves: map[string]bool{}, commits: map[string][]string{}}
+	if r.Fragments {
+		e.passages = passages{}
+	}
 	for _, path := range paths {
 		var err error
 		if holdsCode(path) {
@@ -95,6 +99,9 @@ func (e *Exclusions) addDataset(records Records) error {
 		read++
 		e.addFix(record.Commit, record.CVE)
 		e.functions.Add(profilesOf(record.Texts()...)...)
+		if e.passages != nil {
+			e.passages.add(record.Texts()...)
+		}
 	}
 	if read == 0 {
 		return firstFault
@@ -145,6 +152,11 @@ func (e *Exclusions) ExcludesID(pair *Pair) bool {
 // ExcludesPair reports whether a pair is excluded by id, commit or CVE, or as a near copy on either side.
 func (e *Exclusions) ExcludesPair(pair *Pair) bool {
 	return e != nil && (e.ExcludesID(pair) || e.ExcludesProfiles(profilesOf(pair.Vulnerable, pair.Fixed)...))
+}
+
+// excludesFragment reports whether a pair is a hunk that was cut from an excluded function.
+func (e *Exclusions) excludesFragment(pair *Pair) bool {
+	return e != nil && pair.Fragment && e.passages.holdHalfOf(pair.Vulnerable, pair.Fixed)
 }
 
 // ExcludesTokens reports whether a function is a near copy, renamed or not, of an excluded one.

@@ -17,13 +17,16 @@ var errNoStatements = errors.New("hunk is not a run of statements")
 // function of their own. An editor can learn from one what a fix looks like, but it is no sample.
 func fragments(files []*gitdiff.File, fix Pair, at Place) []result {
 	var results []result
+	if fix.Fragment, fix.Signal = true, SignalListed; fix.CVE != "" {
+		fix.Signal = SignalCVE
+	}
 	for _, file := range files {
 		if !history.IsCFile(file.NewName) || history.IsTest(file.NewName) {
 			continue
 		}
 		for _, hunk := range file.TextFragments {
 			record := Record{Sample: Sample{Pair: fix}, At: at}
-			record.ID, record.File, record.Signal = fmt.Sprintf("%s:%d", fix.ID, len(results)+1), file.NewName, SignalListed
+			record.ID, record.File = fmt.Sprintf("%s:%d", fix.ID, len(results)+1), file.NewName
 			if record.Vulnerable, record.Fixed = wrapHunk(hunk); record.Fixed == "" {
 				results = append(results, result{err: &RecordError{at, errNoStatements}})
 			} else {

@@ -47,7 +47,8 @@ func (l *Loader) TrainingPairs(ctx context.Context, paths []string, exclusions *
 		switch {
 		case err != nil:
 			return checked{Record: r, err: err}
-		case exclusions.ExcludesID(&r.Pair) || exclusions.ExcludesTokens(tokens[0]) || exclusions.ExcludesTokens(tokens[1]):
+		case exclusions.ExcludesID(&r.Pair) || exclusions.excludesFragment(&r.Pair) ||
+			exclusions.ExcludesTokens(tokens[0]) || exclusions.ExcludesTokens(tokens[1]):
 			return checked{Record: r, err: errHeldOut}
 		}
 		return checked{Record: r, hash: csyntax.Mix(csyntax.Fingerprint(tokens[0]), csyntax.Fingerprint(tokens[1])<<1)}

@@ -28,6 +28,8 @@ type Pair struct {
 	Family     string `json:"family,omitempty"`
 	Vulnerable string `json:"vulnerable"`
 	Fixed      string `json:"fixed"`
+	// Fragment is set when the sides are the statements of one hunk, wrapped as a function.
+	Fragment bool `json:"-"`
 }
 
 // Signal is the strength of the reason to take a commit for a security fix.

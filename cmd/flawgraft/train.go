@@ -193,8 +193,8 @@ func (f *trainFlags) trainGraft(cmd *cobra.Command, data trainingData) error {
 	}
 	fmt.Fprintf(out, "Trained on %d pairs: one edit undoes %d of the fixes and a part of %d more; %d do not parse\n",
 		report.Pairs, report.Exact, report.Partial, report.Unparsed)
-	fmt.Fprintf(out, "%d templates, %d trees; first choice right for %.1f%% of %d validation pairs\n",
-		report.Templates, report.Trees, 100*report.ValidFirst, report.ValidPairs)
+	fmt.Fprintf(out, "%d templates, %d patterns, %d trees; first choice right for %.1f%% of %d validation pairs\n",
+		report.Templates, report.Patterns, report.Trees, 100*report.ValidFirst, report.ValidPairs)
 	printCounts(out, "Skipped", data.skipped)
 	return nil
 }

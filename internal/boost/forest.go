@@ -41,15 +41,6 @@ func (t *Tree) Predict(row []uint8) float32 {
 // Forest is a sum of trees.
 type Forest []Tree
 
-// Predict returns the sum of the trees' values for a row.
-func (f Forest) Predict(row []uint8) float32 {
-	var sum float32
-	for i := range f {
-		sum += f[i].Predict(row)
-	}
-	return sum
-}
-
 // Valid reports whether every row of that width ends in a leaf of every tree.
 func (f Forest) Valid(width int) bool {
 	for _, tree := range f {

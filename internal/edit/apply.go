@@ -22,10 +22,7 @@ type Variant struct {
 // Apply carries out a script. Lines that become empty go, with their comments and surplus blank
 // lines, and text that moves is indented for its new place.
 func Apply(f *csyntax.Function, script Script) Variant {
-	l := layout{f: f, src: f.Source, newline: "\n"}
-	if strings.Contains(f.Source, "\r\n") {
-		l.newline = "\r\n"
-	}
+	l := newLayout(f)
 	var ranges []Range
 	for _, op := range joinDeletions(f, script) {
 		var r Range

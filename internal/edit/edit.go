@@ -1,6 +1,8 @@
 package edit
 
 import (
+	"slices"
+
 	"github.com/flawgraft/flawgraft/internal/csyntax"
 	"github.com/flawgraft/flawgraft/internal/flow"
 )
@@ -19,24 +21,49 @@ const (
 	SwapStatements               // Node changes places with the later statement Kept
 	IgnoreResult                 // the if statement Node goes, and the call or assignment Kept that it checked stays
 	Rewrite                      // Node, which Template matches, becomes With
+
+	// The later kinds bring their own Ops.
+	MoveStatements // Removed, of which Node is the first, go beside the statement Kept
+	CopyStatement  // the statement Kept is done once more, before Node
+	Redirect       // the way out Node becomes another, such as Kept
+	Substitute     // the operand Node becomes another, such as Kept
+	Fold           // the assignment Kept goes into its variable's declaration, and the guard Node, if it is one, goes
+	Inline         // the value Kept takes the place of its variable, and the guard Node, if it is one, goes
+	Hoist          // Node becomes Kept, which lay deep inside it
+	Learnt         // a Pattern is applied, chiefly at Node
+	Combined       // several edits are made at once
 	KindCount
+)
+
+// Finish is how an edit is tidied. People do not always tidy as a function's habits would have it.
+type Finish uint8
+
+// The finishes.
+const (
+	Tidied   Finish = iota
+	Rough           // not at all
+	Unbraced        // a statement that is left alone loses its braces, against the habit
 )
 
 func (k Kind) String() string {
 	return [...]string{
 		"delete-statements", "unwrap-branch", "drop-else", "keep-operand", "drop-initialiser", "drop-argument",
-		"swap-statements", "ignore-result", "rewrite",
+		"swap-statements", "ignore-result", "rewrite", "move-statements", "copy-statement", "redirect", "substitute", "fold",
+		"inline", "hoist", "pattern", "combined",
 	}[k]
 }
 
 // Edit is one whole change to a function.
 type Edit struct {
 	Kind     Kind
+	Finish   Finish
 	Node     *csyntax.Node
 	Kept     *csyntax.Node
 	Removed  []*csyntax.Node
 	Template *Template
 	With     []Piece
+	Ops      Script
+	Match    *Match
 	// Also holds the same edit at later places in the function.
 	Also []Edit
 }
@@ -64,24 +91,26 @@ func (e *Edit) ops() Script {
 		if statements := e.Kept.Statements(); n.Parent.Kind == csyntax.Block {
 			kept = csyntax.Span{First: statements[0].First, End: statements[len(statements)-1].End}
 		}
-		return Script{replacement(n.Span, Piece{From: kept})}
+		return Script{Replacement(n.Span, Piece{From: kept})}
 	case DropElse:
 		return Script{removeStatement(n)}
 	case KeepOperand:
 		return Script{keepOperand(n, e.Kept)}
 	case DropInitialiser:
-		return Script{deletion(csyntax.Span{First: n.Kids[0].First - 1, End: n.End})}
+		return Script{Deletion(csyntax.Span{First: n.Kids[0].First - 1, End: n.End})}
 	case DropArgument:
 		return Script{removeListItem(n, n.Parent.Args())}
 	case SwapStatements:
-		return Script{replacement(n.Span, Piece{From: e.Kept.Span}), replacement(e.Kept.Span, Piece{From: n.Span})}
+		return Script{Replacement(n.Span, Piece{From: e.Kept.Span}), Replacement(e.Kept.Span, Piece{From: n.Span})}
 	case IgnoreResult:
 		if n.Contains(e.Kept.Span) {
-			return Script{replacement(n.Span, Piece{From: e.Kept.Span}, semicolon)}
+			return Script{Replacement(n.Span, Piece{From: e.Kept.Span}, semicolon)}
 		}
-		return Script{replacement(e.Kept.Statement().Span, Piece{From: e.Kept.Span}, semicolon), removeStatement(n)}
+		return Script{Replacement(e.Kept.Statement().Span, Piece{From: e.Kept.Span}, semicolon), removeStatement(n)}
+	case Rewrite:
+		return Script{Replacement(n.Span, e.With...)}
 	default:
-		return Script{replacement(n.Span, e.With...)}
+		return slices.Clone(e.Ops)
 	}
 }
 
@@ -90,20 +119,20 @@ var semicolon = Literal(";")
 // removeStatement deletes a statement, with the "else" before it if there is one.
 func removeStatement(n *csyntax.Node) Op {
 	if n.Role == csyntax.RoleElse {
-		return deletion(csyntax.Span{First: n.First - 1, End: n.End})
+		return Deletion(csyntax.Span{First: n.First - 1, End: n.End})
 	}
-	return deletion(n.Span)
+	return Deletion(n.Span)
 }
 
 // removeListItem deletes one item of a list with the comma that goes with it.
 func removeListItem(n *csyntax.Node, list []*csyntax.Node) Op {
 	switch {
 	case len(list) == 1:
-		return deletion(n.Span)
+		return Deletion(n.Span)
 	case n == list[0]:
-		return deletion(csyntax.Span{First: n.First, End: n.End + 1})
+		return Deletion(csyntax.Span{First: n.First, End: n.End + 1})
 	}
-	return deletion(csyntax.Span{First: n.First - 1, End: n.End})
+	return Deletion(csyntax.Span{First: n.First - 1, End: n.End})
 }
 
 // keepOperand drops the parentheses too, where they would be left around something that needs none.
@@ -114,12 +143,12 @@ func keepOperand(n, kept *csyntax.Node) Op {
 		inner = kept.Kids[0]
 	}
 	switch parent := n.Parent; {
-	case parent.Kind == csyntax.Paren && (isPrimary(kept) || n.IsLogical() && parent.Parent.IsLogical() && isTest(kept)):
+	case parent.Kind == csyntax.Paren && (IsPrimary(kept) || n.IsLogical() && parent.Parent.IsLogical() && isTest(kept)):
 		at = parent
-	case inner.Kind != csyntax.Assign && isDelimited(n):
+	case inner.Kind != csyntax.Assign && IsDelimited(n):
 		kept = inner
 	}
-	return replacement(at.Span, Piece{From: kept.Span})
+	return Replacement(at.Span, Piece{From: kept.Span})
 }
 
 // isTest reports whether an expression is a comparison or a negation, which nobody needs parentheses to read.
@@ -127,13 +156,13 @@ func isTest(n *csyntax.Node) bool {
 	return n.Kind == csyntax.Unary || flow.IsComparison(n)
 }
 
-// isPrimary reports whether an expression binds tighter than any operator around it.
-func isPrimary(n *csyntax.Node) bool {
+// IsPrimary reports whether an expression binds tighter than any operator around it.
+func IsPrimary(n *csyntax.Node) bool {
 	return csyntax.Name <= n.Kind && n.Kind <= csyntax.Dot || n.Kind == csyntax.Paren || n.Kind == csyntax.Sizeof
 }
 
-// isDelimited reports whether any expression but a comma can stand in n's place without parentheses.
-func isDelimited(n *csyntax.Node) bool {
+// IsDelimited reports whether any expression but a comma can stand in n's place without parentheses.
+func IsDelimited(n *csyntax.Node) bool {
 	switch parent := n.Parent; parent.Kind {
 	case csyntax.Call, csyntax.Index, csyntax.Assign:
 		return parent.Kids[0] != n
@@ -146,5 +175,5 @@ func isDelimited(n *csyntax.Node) bool {
 
 // CanKeep reports whether kept can take the place of n without changing how its neighbours bind.
 func CanKeep(n, kept *csyntax.Node) bool {
-	return n.Kind != csyntax.Call && n.Kind != csyntax.Ternary || isPrimary(kept) || isDelimited(n)
+	return n.Kind != csyntax.Call && n.Kind != csyntax.Ternary || IsPrimary(kept) || IsDelimited(n)
 }

@@ -13,6 +13,14 @@ type layout struct {
 	newline string
 }
 
+func newLayout(f *csyntax.Function) layout {
+	l := layout{f: f, src: f.Source, newline: "\n"}
+	if strings.Contains(f.Source, "\r\n") {
+		l.newline = "\r\n"
+	}
+	return l
+}
+
 // start is the offset at which a token starts; the end of the text for the index past the last.
 func (l layout) start(token int) int {
 	if token == len(l.f.Tokens) {

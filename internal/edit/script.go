@@ -53,9 +53,16 @@ type Op struct {
 	shape uint64
 }
 
-func deletion(at csyntax.Span) Op { return Op{Action: Delete, At: at} }
+// Deletion takes a span away.
+func Deletion(at csyntax.Span) Op { return Op{Action: Delete, At: at} }
 
-func replacement(at csyntax.Span, with ...Piece) Op { return Op{Action: Replace, At: at, With: with} }
+// Insertion puts pieces before a token.
+func Insertion(before int, with ...Piece) Op {
+	return Op{Action: Insert, At: csyntax.Span{First: before, End: before}, With: with}
+}
+
+// Replacement puts pieces in place of a span.
+func Replacement(at csyntax.Span, with ...Piece) Op { return Op{Action: Replace, At: at, With: with} }
 
 // Script is a list of operations, in order and not overlapping.
 type Script []Op
@@ -65,6 +72,19 @@ func (s Script) sorted() Script {
 		return cmp.Or(cmp.Compare(a.At.First, b.At.First), cmp.Compare(a.At.End, b.At.End))
 	})
 	return s
+}
+
+// Join returns the script that does all that the given ones do, or false if two of them get in each other's way.
+func Join(scripts ...Script) (Script, bool) {
+	joined := slices.CompactFunc(slices.Concat(scripts...).sorted(), func(a, b Op) bool {
+		return a.At == b.At && len(a.With)+len(b.With) == 0
+	})
+	for i := 1; i < len(joined); i++ {
+		if joined[i].At.First < joined[i-1].At.End {
+			return nil, false
+		}
+	}
+	return joined, true
 }
 
 // Actions is the length of a script from [Diff] in the steps of a tree editor: one for each subtree

@@ -70,17 +70,8 @@ func holeOf(name string) int {
 	return -1
 }
 
-// TemplateKey sorts templates by the nodes that they can match.
-type TemplateKey struct {
-	Kind csyntax.Kind
-	Text string
-}
-
-// KeyOf returns the key of the templates that may match n.
-func KeyOf(n *csyntax.Node) TemplateKey { return TemplateKey{n.Kind, n.Text} }
-
-// Key returns the key of the nodes that the template may match.
-func (t *Template) Key() TemplateKey { return KeyOf(t.root) }
+// Root returns the top of the pattern. The template may match the nodes that have its kind and text.
+func (t *Template) Root() *csyntax.Node { return t.root }
 
 // Match returns the edit that the template makes at n, if it matches there.
 func (t *Template) Match(f *csyntax.Function, n *csyntax.Node) (Edit, bool) {
@@ -92,7 +83,7 @@ func (t *Template) Match(f *csyntax.Function, n *csyntax.Node) (Edit, bool) {
 	for i, piece := range t.pieces {
 		if hole := t.holes[i]; hole >= 0 {
 			piece.From = m.bound[hole]
-			if node := m.nodes[hole]; node != nil && !isPrimary(node) && t.bindsTighter(i, node) {
+			if node := m.nodes[hole]; node != nil && !IsPrimary(node) && t.bindsTighter(i, node) {
 				with = append(with, openParen, piece, closeParen)
 				continue
 			}

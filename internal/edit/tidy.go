@@ -39,13 +39,38 @@ type tidying struct {
 	edit   *Edit
 	script Script
 	// touched lists the symbols that lost a mention and have to be looked at.
-	touched []int32
+	touched        []int32
+	alwaysUnbraces bool
 }
 
 // Tidy returns the edit's script with all that follows from it, or false if the edit cannot be made cleanly.
+// An edit with another finish is refused where that makes no difference.
 func (t *Tidier) Tidy(e *Edit) (Script, bool) {
-	w := tidying{Tidier: t, edit: e}
-	for _, op := range e.Script() {
+	if e.Kind == Learnt { // a pattern has its tidying in it
+		script, apart := Join(e.Script())
+		return script, apart && !t.undeclares(script)
+	}
+	usual, clean := t.tidy(e, false)
+	switch e.Finish {
+	case Rough:
+		rough, apart := Join(e.Script())
+		return rough, apart && (!clean || len(rough) != len(usual)) && !slices.ContainsFunc(e.Removed, func(n *csyntax.Node) bool {
+			return n.Kind == csyntax.Declaration || n.Kind == csyntax.Label || n.Kind != csyntax.PreprocIf && !t.f.Plain(n.Span)
+		})
+	case Unbraced:
+		unbraced, clean := t.tidy(e, true)
+		return unbraced, clean && len(unbraced) > len(usual)
+	default:
+		return usual, clean
+	}
+}
+
+func (t *Tidier) tidy(e *Edit, alwaysUnbraces bool) (Script, bool) {
+	w := tidying{Tidier: t, edit: e, alwaysUnbraces: alwaysUnbraces}
+	// The script grows no faster than it is read, so it can take the place of the edit's own.
+	own := e.Script()
+	w.script = own[:0]
+	for _, op := range own {
 		if !w.add(op) {
 			return nil, false
 		}
@@ -72,6 +97,21 @@ func (t *Tidier) Tidy(e *Edit) (Script, bool) {
 	return w.script.sorted(), true
 }
 
+// undeclares reports whether a script takes away a declaration or a label that is still in use.
+func (t *Tidier) undeclares(script Script) bool {
+	w := tidying{Tidier: t, script: script}
+	for _, op := range script {
+		for token := op.At.First; token < op.At.End; token++ {
+			if id := t.symbolAt[token]; id > 0 && !w.survives(token) {
+				if uses := t.symbols[id-1].uses; !slices.Contains(uses, token) && slices.ContainsFunc(uses, w.survives) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
 // An edit with more operations than this, or over more tokens, is no small change.
 const (
 	maxOps      = 64
@@ -83,7 +123,7 @@ func (w *tidying) add(op Op) bool {
 	if len(w.script) == maxOps || op.At.Len() > maxOpTokens || !w.f.Plain(op.At) && !w.keepsDirectives(op) {
 		return false
 	}
-	w.script = slices.DeleteFunc(w.script, func(old Op) bool { return op.At.Contains(old.At) })
+	w.script = slices.DeleteFunc(w.script, func(old Op) bool { return old.At.Len() > 0 && op.At.Contains(old.At) })
 	for _, old := range w.script {
 		if old.At.First < op.At.End && op.At.First < old.At.End {
 			return false
@@ -167,7 +207,7 @@ func (w *tidying) storeAt(token int) *csyntax.Node {
 
 func (w *tidying) removeStore(store *csyntax.Node) bool {
 	statement, value := store.Parent, store.Kids[len(store.Kids)-1]
-	return idiom.IsPure(w.f, value) && statement.Parent.Kind == csyntax.Block && w.add(deletion(statement.Span))
+	return idiom.IsPure(w.f, value) && statement.Parent.Kind == csyntax.Block && w.add(Deletion(statement.Span))
 }
 
 func (w *tidying) removeDeclarator(n *csyntax.Node) bool {
@@ -184,10 +224,10 @@ func (w *tidying) removeDeclarator(n *csyntax.Node) bool {
 		}
 	}
 	if len(left) <= 1 {
-		return w.add(deletion(declaration.Span))
+		return w.add(Deletion(declaration.Span))
 	}
 	if n == left[0] && n != declaration.Kids[1] { // the comma before it is gone already
-		return w.add(deletion(csyntax.Span{First: declaration.Kids[1].First, End: left[1].First}))
+		return w.add(Deletion(csyntax.Span{First: declaration.Kids[1].First, End: left[1].First}))
 	}
 	return w.add(removeListItem(n, left))
 }
@@ -201,7 +241,7 @@ func (w *tidying) tidyLabel(s *symbol) bool {
 	if !w.survives(label.First) {
 		return true
 	}
-	if !w.add(deletion(label.Span)) {
+	if w.deleted(label) || !w.add(Deletion(label.Span)) { // one that is gone, yet survives, was made the target of a jump
 		return false
 	}
 	if before := w.neighbour(label, -1); before == nil || !idiom.Leaves(w.f, before) {
@@ -213,7 +253,7 @@ func (w *tidying) tidyLabel(s *symbol) bool {
 // removeDead deletes the statements after one, up to the next label.
 func (w *tidying) removeDead(last *csyntax.Node) bool {
 	for dead := w.neighbour(last, 1); dead != nil && !isLabel(dead); dead = w.neighbour(dead, 1) {
-		if !w.add(deletion(dead.Span)) {
+		if !w.add(Deletion(dead.Span)) {
 			return false
 		}
 	}

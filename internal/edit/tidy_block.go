@@ -11,8 +11,14 @@ import (
 
 // tidyGaps looks at every place where a statement was deleted.
 func (w *tidying) tidyGaps() bool {
-	for _, op := range slices.Clone(w.script) {
-		if n := w.f.NodeAt(op.At.First).Statement(); len(op.With) == 0 && n.Span == op.At && !w.tidyGap(n) {
+	gaps := make([]csyntax.Span, 0, 8)
+	for _, op := range w.script {
+		if len(op.With) == 0 {
+			gaps = append(gaps, op.At)
+		}
+	}
+	for _, gap := range gaps {
+		if n := w.f.NodeAt(gap.First).Statement(); n.Span == gap && !w.tidyGap(n) {
 			return false
 		}
 	}
@@ -38,8 +44,8 @@ func (w *tidying) tidyGap(gone *csyntax.Node) bool {
 	if w.neighbour(only, -1) != nil || w.neighbour(only, 1) != nil || !w.canUnbrace(block, only) {
 		return true
 	}
-	return w.add(deletion(csyntax.Span{First: block.First, End: block.First + 1})) &&
-		w.add(deletion(csyntax.Span{First: block.End - 1, End: block.End}))
+	return w.add(Deletion(csyntax.Span{First: block.First, End: block.First + 1})) &&
+		w.add(Deletion(csyntax.Span{First: block.End - 1, End: block.End}))
 }
 
 // leaves reports whether control never passes a statement, as it is after the script.
@@ -58,18 +64,21 @@ func (w *tidying) joins(first, second *csyntax.Node) bool {
 	if first.Kind == csyntax.Label && second.Kind == csyntax.Label {
 		for _, use := range w.symbols[w.symbolAt[first.First]-1].uses {
 			target := Piece{From: csyntax.Span{First: second.First, End: second.First + 1}}
-			if w.survives(use) && !w.add(replacement(csyntax.Span{First: use, End: use + 1}, target)) {
+			if w.survives(use) && !w.add(Replacement(csyntax.Span{First: use, End: use + 1}, target)) {
 				return false
 			}
 		}
-		return w.add(deletion(first.Span))
+		return w.add(Deletion(first.Span))
 	}
 	return second.Kind != csyntax.Declaration
 }
 
 func (w *tidying) canUnbrace(block, only *csyntax.Node) bool {
 	owner := block.Parent
-	if !w.unbraces || owner.Kind != csyntax.If && (!owner.Kind.IsLoop() || owner.Kind == csyntax.Do) || !w.f.Plain(block.Span) {
+	if !w.unbraces && !w.alwaysUnbraces || owner.Kind != csyntax.If && (!owner.Kind.IsLoop() || owner.Kind == csyntax.Do) || !w.f.Plain(block.Span) {
+		return false
+	}
+	if slices.ContainsFunc(w.script, func(op Op) bool { return op.At.Len() == 0 && block.First < op.At.First && op.At.First < block.End }) {
 		return false
 	}
 	switch only.Kind {
@@ -83,7 +92,7 @@ func (w *tidying) canUnbrace(block, only *csyntax.Node) bool {
 	default:
 		return false
 	}
-	if owner.Kind != csyntax.If {
+	if owner.Kind != csyntax.If || w.alwaysUnbraces {
 		return true
 	}
 	// Braces stay on every branch of a chain or on none.

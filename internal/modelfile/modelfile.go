@@ -92,7 +92,7 @@ func Open(data []byte) (*File, error) {
 		return nil, err
 	}
 	defer unpacker.Close()
-	plain, err := unpacker.DecodeAll(packed, nil)
+	plain, err := unpacker.DecodeAll(packed, make([]byte, 0, 2*len(packed)))
 	if err != nil {
 		return nil, ErrDamaged
 	}

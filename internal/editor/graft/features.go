@@ -10,23 +10,13 @@ import (
 	"github.com/flawgraft/flawgraft/internal/csyntax"
 	"github.com/flawgraft/flawgraft/internal/edit"
 	"github.com/flawgraft/flawgraft/internal/idiom"
-	"github.com/flawgraft/flawgraft/internal/weakness"
 )
-
-// candidate is an edit that can be made cleanly.
-type candidate struct {
-	edit    edit.Edit
-	script  edit.Script
-	finding *weakness.Finding
-	// variant hashes the tokens that the edit leaves.
-	variant uint64
-}
 
 // The columns of a row of features. Models store these numbers, so new columns go at the end.
 const (
-	// What the linear stage makes of each group of cues, and of all of them.
+	// What the linear stage makes of each of the first groups of cues, and of all groups.
 	colCueSums  = iota
-	colCueTotal = iota + cueGroups - 1
+	colCueTotal = iota + useCues - 1
 
 	// The function.
 	colTokens
@@ -118,6 +108,64 @@ const (
 	colExitCopies
 	colBodyLogs
 	colBodyFrees
+
+	// The second edition starts here, with the sums of its groups of cues.
+	colUseSum
+	colPatternSum
+	colSource
+	colFinish
+
+	// What the edit brings in or moves past.
+	colOtherClass
+	colOtherDistance
+	colOtherDepth
+	colOtherShared
+	colOtherCount
+	colBranch
+	colPatternFixes
+	colPatternWhole
+	colPatternMatches
+	colPatternPlaces
+	colPatternSize
+	colPatternWritten
+
+	// How the lost code differs from the function's habits.
+	colNovelty
+	colNovelPairs
+	colNovelShapes
+	colTestCopies
+	colTestShapes
+	colBodyCopies
+	colExitShare
+	colBraceHabit
+	colRemainderCopies
+	colJunctionCopies
+	colBlockSize
+	colBlockExitCopies
+	colDeclaredLast
+
+	// The uses, before and after, of the first two names in the lost code.
+	colUseBefore
+	colUseAfter
+	colUseBeforeDistance
+	colUseAfterDistance
+	colSecondUseBefore
+	colSecondUseAfter
+	colSubjectType
+	colDereferencedBefore
+
+	// The statement's rivals and further neighbours.
+	colRangeGuards
+	colNullGuards
+	colReleases
+	colClearings
+	colGistCopies
+	colPreviousGistCopies
+	colPairCopies
+	colSecondBeforeClass
+	colSecondAfterClass
+	colBeforeOwnerClass
+	colOwnerOfClassFromEnd
 	columns
 )
 
@@ -143,7 +191,7 @@ func flag(b bool) uint8 {
 
 var operators = strings.Fields(`&& || < <= > >= == != + - * / % & | ^ << >> = ! ~`)
 
-// describe fills the columns that do not depend on the linear stage.
+// describe fills the first edition's columns, but for the sums of the linear stage.
 func (s *survey) describe(c *candidate, templateFixes int, r *row) {
 	e, n := &c.edit, c.edit.Node
 	lost := lostSpan(e)
@@ -165,7 +213,7 @@ func (s *survey) describe(c *candidate, templateFixes int, r *row) {
 		}
 	}
 	r[colTidyOps], r[colTidyTokens] = small(ops), scaled(tokens)
-	if c.finding != nil {
+	if c.finding != nil && c.pattern == nil {
 		r[colRule], r[colHarmDistance] = uint8(c.finding.Rule), scaled(max(c.finding.Token-lost.End, 0)/4+1)
 	}
 

@@ -4,7 +4,6 @@ import (
 	"sync"
 
 	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/edit"
 	"github.com/flawgraft/flawgraft/internal/editor"
 	"github.com/flawgraft/flawgraft/internal/modelfile"
 	"github.com/flawgraft/flawgraft/internal/weakness"
@@ -22,12 +21,14 @@ var untrained = sync.OnceValue(func() *Model {
 // Findings returns the harm that the flow shows for variants of a function, by their [edit.Hasher.Variant].
 // It lets another editor's output be labelled, whether or not that tidies up after its edit.
 func Findings(f *csyntax.Function) map[uint64]*weakness.Finding {
-	candidates, _ := untrained().candidates(f, editor.Request{Harmful: true})
-	findings, hasher := map[uint64]*weakness.Finding{}, edit.NewHasher(f.Tokens)
-	for _, c := range candidates {
-		findings[hasher.Variant(c.edit.Script())] = c.finding
+	findings, l := map[uint64]*weakness.Finding{}, untrained().candidates(f, editor.Request{Harmful: true})
+	if l == nil {
+		return findings
 	}
-	for _, c := range candidates {
+	for _, c := range l.kept {
+		findings[l.hasher.Variant(c.edit.Script())] = c.finding
+	}
+	for _, c := range l.kept {
 		findings[c.variant] = c.finding
 	}
 	return findings

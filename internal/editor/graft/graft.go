@@ -1,53 +1,63 @@
 // Package graft is flawgraft's own editor.
 //
-// It proposes whole edits on the syntax tree (general ones, and templates learnt from real fixes), has
-// each tidied and judged for harm, and ranks them by how much they look like a real fix undone. The
-// ranker is a linear model over hashed words and shapes, whose sums feed boosted trees.
+// It proposes whole edits on the syntax tree (general ones, and templates and patterns learnt from real
+// fixes), has each tidied and judged for harm, and ranks them by how much they look like a real fix undone.
+// The ranker averages two models over the same hashed cues and columns: a linear one whose sums feed
+// boosted trees, and a small network.
 package graft
 
 import (
+	"cmp"
+	"errors"
 	"io"
 	"math"
+	"slices"
+	"sync"
 
 	"github.com/flawgraft/flawgraft/internal/boost"
 	"github.com/flawgraft/flawgraft/internal/csyntax"
 	"github.com/flawgraft/flawgraft/internal/edit"
 	"github.com/flawgraft/flawgraft/internal/editor"
 	"github.com/flawgraft/flawgraft/internal/modelfile"
-	"github.com/flawgraft/flawgraft/internal/weakness"
 )
 
 // Kind is the editor's name in model files and on the command line.
 const Kind = "graft"
 
+// edition numbers the edits and cues that a model was trained with. One of an earlier edition is given only those.
+const edition = 1
+
 // parameters is what a model file holds.
 type parameters struct {
+	Edition   int
 	Templates []storedTemplate
+	Patterns  []storedPattern
 	// Weights has one weight for each slot of cues, in steps of weightStep.
 	Weights []byte
+	Vectors packedNetwork
 	Forest  boost.Forest
 	Scale   calibration
+	// Together has a weight for each trait of a combination of edits.
+	Together []float64
 }
 
 const weightStep = 1.0 / 64
-
-// calibration turns a ranking score into a probability: the logistic of Score*score + Size*ln(tokens) + Bias.
-type calibration struct{ Score, Size, Bias float64 }
-
-func (c calibration) probability(score float64, tokens int) float64 {
-	return 1 / (1 + math.Exp(-(c.Score*score + c.Size*math.Log(float64(tokens)) + c.Bias)))
-}
 
 // Model is a trained graft editor.
 type Model struct {
 	info modelfile.Info
 	parameters
-	index         templateIndex
+	index         *templateIndex
 	templateFixes map[*edit.Template]int
+	forest        *boost.Flat
+	surePatterns  []*pattern
+	// otherPatterns are needed only when no evidence is asked for.
+	otherPatterns func() []*pattern
 }
 
 func newModel(info modelfile.Info, p parameters) (*Model, error) {
-	m := &Model{info: info, parameters: p}
+	m := &Model{info: info, parameters: p, forest: p.Forest.Flat(), surePatterns: compilePatterns(p.Patterns, true)}
+	m.otherPatterns = sync.OnceValue(func() []*pattern { return compilePatterns(p.Patterns, false) })
 	var err error
 	m.index, m.templateFixes, err = compileTemplates(p.Templates)
 	return m, err
@@ -59,7 +69,12 @@ func Load(file *modelfile.File) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(p.Weights) != 1<<cueBits || !p.Forest.Valid(columns) {
+	if p.Edition > edition {
+		return nil, errors.New("the model was trained by a later flawgraft; upgrade flawgraft")
+	}
+	if p.Edition < 0 || len(p.Weights) != 1<<cueBits || !p.Forest.Valid(columns) ||
+		p.Edition > 0 && (len(p.Vectors) != networkSlots*packedSize || len(p.Together) != combinationTraits) ||
+		slices.ContainsFunc(p.Patterns, func(s storedPattern) bool { return s.Fixes <= 0 }) {
 		return nil, modelfile.ErrDamaged
 	}
 	return newModel(file.Info, *p)
@@ -73,78 +88,122 @@ func (m *Model) Info() *modelfile.Info { return &m.info }
 
 // Propose returns the edits that a request admits, best first.
 func (m *Model) Propose(f *csyntax.Function, request editor.Request) []editor.Proposal {
-	candidates, s := m.candidates(f, request)
-	if len(candidates) == 0 {
+	l, d := m.ranked(f, request)
+	if l == nil {
 		return nil
 	}
-	proposals := make([]editor.Proposal, len(candidates))
-	var cues []cue
-	for i := range candidates {
-		c := &candidates[i]
-		var r row
-		s.describe(c, m.templateFixes[c.edit.Template], &r)
-		cues = s.appendCues(cues[:0], c, &r)
-		var sums [cueGroups]float32
-		for _, cue := range cues {
-			sums[cue.group()] += float32(int8(m.Weights[cue.slot()])) * weightStep
+	if m.Edition > 0 && !request.NeedsHarm() {
+		// What is added here never scores above the edits that it comes from, but for the few best combinations. So
+		// all that comes from edits below the limit can be left out.
+		floor, total := scoreAtRank(l.kept, request.Limit), logTotalOdds(l.kept)
+		combinations := d.combinations(l.kept, fewRanks, math.Inf(-1), total)
+		d.addFurther(l, floor)
+		few := len(combinations)
+		combinations = append(combinations, d.combinations(l.kept, manyRanks, floor, total)...)
+		for i := range combinations {
+			combinations[i].weigh(m.Together, i >= few)
 		}
-		score := r.setSums(sums) + m.Forest.Predict(r[:])
-		proposals[i] = editor.Proposal{
-			Kind: c.edit.Kind.String(), Script: c.script, Finding: c.finding, Score: m.Scale.probability(float64(score), len(f.Tokens)),
-		}
+		l.addCombinations(combinations, floor)
+	}
+	proposals := make([]editor.Proposal, len(l.kept))
+	for i := range l.kept {
+		c := &l.kept[i]
+		proposals[i] = editor.Proposal{Kind: c.kind.String(), Script: c.script, Finding: c.finding, Score: m.Scale.probability(c.score, len(f.Tokens))}
 	}
 	return request.Choose(proposals)
+}
+
+// ranked lists and scores the general edits and the patterns that a request admits. It returns nil if there are none.
+func (m *Model) ranked(f *csyntax.Function, request editor.Request) (*listing, *describer) {
+	l := m.candidates(f, request)
+	if l == nil || len(l.kept) == 0 {
+		return nil, nil
+	}
+	d := m.newDescriber(l, fromDataset)
+	d.scoreAll(l.kept)
+	return l, d
+}
+
+// scoreAtRank returns the score of the edit at a rank, from 1, or the lowest possible if there is no such rank.
+func scoreAtRank(scored []candidate, rank int) float64 {
+	if rank < 1 || rank > len(scored) {
+		return math.Inf(-1)
+	}
+	scores := make([]float64, len(scored))
+	for i := range scored {
+		scores[i] = scored[i].score
+	}
+	slices.Sort(scores)
+	return scores[len(scores)-rank]
+}
+
+// addFurther adds the further edits at the statements whose own edits scored best, and at least floor.
+func (d *describer) addFurther(l *listing, floor float64) {
+	best := slices.Repeat([]float64{4 * hopeless}, len(d.Nodes))
+	for i := range l.kept {
+		at := &best[l.kept[i].edit.Node.Statement().ID]
+		*at = max(*at, l.kept[i].score)
+	}
+	sites := slices.DeleteFunc(statementsOf(l.f), func(n *node) bool { return best[n.ID] < floor })
+	slices.SortStableFunc(sites, func(a, b *node) int { return cmp.Compare(best[b.ID], best[a.ID]) })
+	scored := len(l.kept)
+	l.add(l.further(sites[:min(len(sites), maxSites)]))
+	d.scoreAll(l.kept[scored:])
+	for i := range l.kept[scored:] {
+		c := &l.kept[scored+i]
+		site := c.edit.Node.Statement()
+		if site.Kind == csyntax.Block {
+			site = site.Parent
+		}
+		c.score = min(c.score, best[site.ID]-step)
+	}
+}
+
+// step keeps an edit just behind the one that bounds its score.
+const step = 0.01
+
+func statementsOf(f *csyntax.Function) []*node {
+	return slices.DeleteFunc(slices.Clone(f.Nodes), func(n *node) bool { return !n.Kind.IsStatement() || n.Kind == csyntax.Block })
+}
+
+const (
+	// hopeless is the linear stage's score below which the other models are not asked.
+	hopeless     = -8
+	networkShare = 0.4
+)
+
+func (d *describer) scoreAll(candidates []candidate) {
+	var slots []int32
+	for i := range candidates {
+		description := d.describeEdit(&candidates[i])
+		var sums [cueGroups]float32
+		for _, c := range description.cues {
+			sums[c.group()] += float32(int8(d.Weights[c.slot(description.sort)])) * weightStep
+		}
+		if candidates[i].pattern.isSure() {
+			candidates[i].part = float64(partOdds(description, func(slot int) float32 { return float32(int8(d.Weights[slot])) * weightStep }))
+		}
+		score := description.row.setSums(sums)
+		switch {
+		case d.Edition == 0:
+			score += d.forest.Predict(description.row[:])
+		case score+linearBias < hopeless:
+			score += linearBias
+		default:
+			slots = description.inputs(slots[:0])
+			score = (1-networkShare)*(score+linearBias+d.forest.Predict(description.row[:])) + networkShare*d.Vectors.score(slots)
+		}
+		candidates[i].score = float64(score)
+	}
 }
 
 // setSums puts the linear stage's sums in a row, and returns their total, which the trees correct.
 func (r *row) setSums(sums [cueGroups]float32) float32 {
 	var total float32
-	for group, sum := range sums {
-		r[colCueSums+group] = small(int(sum*8 + 40))
-		total += sum
+	for group, column := range [cueGroups]int{colCueSums, colCueSums + 1, colCueSums + 2, colCueSums + 3, colUseSum, colPatternSum} {
+		r[column] = small(int(sums[group]*8 + 40))
+		total += sums[group]
 	}
 	r[colCueTotal] = small(int(total*5 + 56))
 	return total
-}
-
-// candidates returns the distinct clean edits that a request admits. Judging is far cheaper than
-// tidying and ranking, so it comes first.
-func (m *Model) candidates(f *csyntax.Function, request editor.Request) ([]candidate, *survey) {
-	judge := weakness.NewJudge(f)
-	var all []candidate
-	propose(f, m.index, func(e *edit.Edit) {
-		if finding := judge.Harm(e); request.Admits(finding) {
-			all = append(all, candidate{edit: *e, finding: finding})
-		}
-	})
-	judge.Offers(func(e *edit.Edit, finding *weakness.Finding) {
-		if request.Admits(finding) {
-			all = append(all, candidate{edit: *e, finding: finding})
-		}
-	})
-	if len(all) == 0 {
-		return nil, nil
-	}
-	hasher, tidier := edit.NewHasher(f.Tokens), edit.NewTidier(f)
-	if !request.NeedsHarm() {
-		for _, e := range repeated(all, hasher) {
-			all = append(all, candidate{edit: e})
-		}
-	}
-	// Of edits that give the same tokens the first stays, unless only a later one has a finding.
-	places := map[uint64]int{hasher.Variant(nil): -1}
-	kept := all[:0]
-	for _, c := range all {
-		var clean bool
-		if c.script, clean = tidier.Tidy(&c.edit); !clean {
-			continue
-		}
-		c.variant = hasher.Variant(c.script)
-		if at, seen := places[c.variant]; !seen {
-			places[c.variant], kept = len(kept), append(kept, c)
-		} else if at >= 0 && kept[at].finding == nil && (c.finding != nil || len(c.edit.Removed) < len(kept[at].edit.Removed)) {
-			kept[at] = c
-		}
-	}
-	return kept, newSurvey(judge.Graph, hasher)
 }

@@ -2,36 +2,35 @@ package graft
 
 import (
 	"cmp"
+	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/csyntax"
 	"github.com/flawgraft/flawgraft/internal/dataset"
 	"github.com/flawgraft/flawgraft/internal/edit"
-	"github.com/flawgraft/flawgraft/internal/editor"
-	"github.com/flawgraft/flawgraft/internal/modelfile"
+	"github.com/flawgraft/flawgraft/internal/weakness"
 )
 
-// lesson is one fixed function with its candidate edits, of which some undo the fix or a part of it.
+// lesson is one fixed function with a draw of its edits, of which some undo the fix or a part of it.
 type lesson struct {
-	rows []row
-	// cues holds the cues of all the rows; those of row i end at cueEnds[i].
-	cues    []cue
-	cueEnds []int32
-	// correct lists the rows to prefer. They undo the whole fix if exact, and else a part.
+	edits []description
+	// offsets holds, for each edit, the log of the number of edits that it stands for. A correct one is always drawn,
+	// but has the offset that it would have if it were wrong: else rare kinds of edit would seem better than they are.
+	offsets []float32
+	// correct lists the edits to prefer. They undo the whole fix if exact, and else a part.
 	correct []int32
 	exact   bool
-	weight  float32
-	tokens  int
+	// parts says of each sure pattern's edit whether it undoes some of the fix.
+	parts  []part
+	weight float32
 	// fold keeps the functions of one fix together when the linear stage is cross-fitted.
 	fold int
 }
 
-func (l *lesson) cuesOf(i int) []cue {
-	if i == 0 {
-		return l.cues[:l.cueEnds[0]]
-	}
-	return l.cues[l.cueEnds[i-1]:l.cueEnds[i]]
+type part struct {
+	edit  int
+	right bool
 }
 
 // fixOf names the fix that a pair belongs to.
@@ -40,14 +39,15 @@ func fixOf(pair *dataset.Pair) string { return cmp.Or(pair.Commit, pair.CVE, pai
 // weightOf says how much a pair counts: less when its commit is less surely about security, or changes many functions.
 func weightOf(pair *dataset.Pair) float32 {
 	weight := float32(1)
-	switch pair.Signal {
-	case dataset.SignalFix:
-		weight = 0.1
-	case dataset.SignalSecurity:
-		weight = 0.3
-	case dataset.SignalReport, dataset.SignalListed:
+	switch {
+	case pair.Fragment:
 		weight = 0.5
-	default:
+	case sourceOf(pair) == fromWeakSignal:
+		weight = 0.2
+	case pair.Signal == dataset.SignalSecurity:
+		weight = 0.4
+	case pair.Signal == dataset.SignalReport || pair.Signal == dataset.SignalListed:
+		weight = 0.6
 	}
 	if pair.FunctionsInFix > 2 {
 		weight *= 0.6
@@ -55,90 +55,119 @@ func weightOf(pair *dataset.Pair) float32 {
 	return weight
 }
 
-const (
-	// maxRows bounds the wrong candidates that one function teaches.
-	maxRows = 300
-	// maxParts is the most operations in a fix whose parts are taught.
-	maxParts = 7
-	// partWeight is what undoing a part of a fix counts for, beside undoing all of it.
-	partWeight = 0.4
-)
+func sourceOf(pair *dataset.Pair) source {
+	switch {
+	case pair.Fragment:
+		return fromFragment
+	case pair.Signal == "" || pair.Signal == dataset.SignalCVE:
+		return fromDataset
+	case pair.Signal == dataset.SignalFix || pair.Signal == dataset.SignalNone:
+		return fromWeakSignal
+	}
+	return fromHistory
+}
 
-// lessonOf returns what a pair teaches. With whole it keeps every candidate, even if none is correct;
-// otherwise such a pair gives nil.
-func (m *Model) lessonOf(pair *reading, whole bool) *lesson {
-	fixed, err := csyntax.Parse(pair.Fixed)
-	if err != nil || !whole && len(pair.parts) == 0 {
+// partWeight is what undoing a part of a fix counts for, beside undoing all of it.
+const partWeight = 0.4
+
+// lessonOf returns what a pair teaches, with about so many wrong edits, or nil if no edit undoes any of its fix.
+// The pair is taught without the patterns that hidden names.
+func (m *Model) lessonOf(pair *reading, wrong float64, hidden func(*pattern) bool) *lesson {
+	if len(pair.parts) == 0 {
 		return nil
 	}
-	candidates, s := m.candidates(fixed, editor.Request{})
-	if len(candidates) == 0 {
-		return nil
-	}
-	l := &lesson{weight: weightOf(pair.Pair), tokens: len(fixed.Tokens), fold: int(csyntax.HashText(fixOf(pair.Pair)) % folds)}
-	wanted := []uint64{pair.truth}
-	isWanted := func(c candidate) bool { return slices.Contains(wanted, c.variant) }
-	if l.exact = slices.ContainsFunc(candidates, isWanted); !l.exact && !whole {
-		wanted, l.weight = pair.parts, l.weight*partWeight
-		if !slices.ContainsFunc(candidates, isWanted) {
-			return nil
+	f, _ := csyntax.Parse(pair.Fixed)
+	random := rand.New(rand.NewPCG(pair.truth, 0))
+	l := newListing(f, weakness.NewJudge(f))
+	edits, sure, standsFor := m.everyEdit(l, pair, hidden, random)
+
+	// Only an edit near the fix can be right, and only the right ones and a draw of the others are worth judging and describing.
+	exact, partial, appeal := false, false, 0.0
+	for i := range edits {
+		c := &edits[i]
+		if appeal += appealOf(c); pair.isNear(lostSpan(&c.edit)) && l.tidy(c) {
+			exact, partial = exact || c.variant == pair.truth, partial || pair.parts[c.variant]
 		}
 	}
-	// In a long function a draw of the wrong edits will do.
-	random := rand.New(rand.NewPCG(pair.truth, 0))
-	for i := range candidates {
-		c := &candidates[i]
-		if isWanted(*c) {
-			l.correct = append(l.correct, int32(len(l.rows)))
-		} else if !whole && random.IntN(len(candidates)) >= maxRows {
+	if !exact && !partial {
+		return nil
+	}
+	isRight := func(c *candidate) bool {
+		return c.script != nil && (c.variant == pair.truth || !exact && pair.parts[c.variant])
+	}
+	offsets := map[uint64]float32{}
+	for i := range edits {
+		c := &edits[i]
+		chance := min(appealOf(c)*wrong/appeal, 1)
+		if !isRight(c) && (random.Float64() >= chance || !l.tidy(c)) {
 			continue
 		}
-		var r row
-		s.describe(c, m.templateFixes[c.edit.Template], &r)
-		l.rows, l.cues = append(l.rows, r), s.appendCues(l.cues, c, &r)
-		l.cueEnds = append(l.cueEnds, int32(len(l.cues)))
-	}
-	l.rows, l.cues = slices.Clone(l.rows), slices.Clone(l.cues) // drops the spare capacity, of which there is much
-	return l
-}
-
-// reading is what comparing the two sides of a pair tells.
-type reading struct {
-	*dataset.Pair
-	// truth hashes the vulnerable function, and parts the variants that undo some of the fix.
-	truth    uint64
-	parts    []uint64
-	seen     [2]uint64
-	rewrites []rewrite
-}
-
-// read returns nil if a side does not parse.
-func read(pair *dataset.Pair) *reading {
-	fixed, err := csyntax.Parse(pair.Fixed)
-	if err != nil {
-		return nil
-	}
-	vulnerable, err := csyntax.Parse(pair.Vulnerable)
-	if err != nil {
-		return nil
-	}
-	hunks := edit.Hunks(fixed, vulnerable)
-	r := &reading{
-		Pair: pair, truth: edit.NewHasher(vulnerable.Tokens).Variant(nil), rewrites: rewritesOf(fixed, vulnerable, hunks),
-		seen: [2]uint64{modelfile.HashOf(fixed.Tokens), modelfile.HashOf(vulnerable.Tokens)},
-	}
-	if len(hunks) > maxParts {
-		return r
-	}
-	hasher := edit.NewHasher(fixed.Tokens)
-	for chosen := 1; chosen < 1<<len(hunks); chosen++ {
-		var part edit.Script
-		for i, hunk := range hunks {
-			if chosen&(1<<i) != 0 {
-				part = append(part, hunk.Op)
-			}
+		if c.finding == nil && isGeneral(&c.edit) {
+			c.finding = l.judge.Harm(&c.edit)
 		}
-		r.parts = append(r.parts, hasher.Variant(part))
+		if !isGeneral(&c.edit) && c.pattern == nil {
+			chance /= standsFor
+		}
+		if _, known := offsets[c.variant]; !known {
+			offsets[c.variant] = float32(-math.Log(chance))
+		}
+		l.add(edits[i : i+1])
 	}
-	return r
+	l.explain(sure)
+
+	taught := &lesson{exact: exact, weight: weightOf(pair.Pair), fold: int(csyntax.HashText(fixOf(pair.Pair)) % folds)}
+	if !exact {
+		taught.weight *= partWeight
+	}
+	d := m.newDescriber(l, sourceOf(pair.Pair))
+	taught.edits = make([]description, len(l.kept))
+	for i := range l.kept {
+		c := &l.kept[i]
+		if isRight(c) {
+			taught.correct = append(taught.correct, int32(i))
+		}
+		if c.pattern.isSure() {
+			isPart := pair.parts[c.variant] || pair.shows(c.pattern.id) && !slices.ContainsFunc(c.script, func(op edit.Op) bool { return !pair.isNear(op.At) })
+			taught.parts = append(taught.parts, part{i, isPart})
+		}
+		taught.edits[i], taught.offsets = *d.describeEdit(c), append(taught.offsets, offsets[c.variant])
+		taught.edits[i].cues = slices.Clone(d.cues)
+	}
+	if len(taught.correct) == 0 {
+		return nil
+	}
+	return taught
+}
+
+// everyEdit lists edits in the order in which Propose meets them, and apart from that the sure patterns' edits.
+// Away from the fix, each statement that gets further edits stands for several.
+func (m *Model) everyEdit(l *listing, pair *reading, hidden func(*pattern) bool, random *rand.Rand) (edits, sure []candidate, standsFor float64) {
+	const drawnSites = 8
+	propose(l.f, m.index, func(e *edit.Edit) { edits = append(edits, candidate{edit: *e}) })
+	l.judge.Offers(func(e *edit.Edit, finding *weakness.Finding) {
+		edits = append(edits, candidate{edit: *e, finding: finding})
+	})
+	edits = append(edits, repeated(edits, l.hasher)...)
+	sure, others := matchPatterns(l.f, m.surePatterns, hidden), matchPatterns(l.f, m.otherPatterns(), hidden)
+	statements := statementsOf(l.f)
+	standsFor = max(float64(len(statements))/drawnSites, 1)
+	sites := slices.DeleteFunc(statements, func(n *node) bool { return !pair.isNear(n.Span) && random.Float64()*standsFor >= 1 })
+	return slices.Concat(edits, sure, repeated(sure, l.hasher), others, repeated(others, l.hasher), l.further(sites[:min(len(sites), maxSites)])), sure, standsFor
+}
+
+// appealOf guesses how likely an edit is to be mistaken for the right one, which is how often it should be drawn.
+func appealOf(c *candidate) float64 {
+	switch e := &c.edit; {
+	case c.pattern != nil:
+		return min(100*float64(c.pattern.Fixes)/float64(c.pattern.Matches)+0.1, 20)
+	case !isGeneral(e):
+		return 0.08
+	case e.Kind == edit.DeleteStatements && len(e.Removed) == 1 && e.Node.Kind == csyntax.If:
+		return 3
+	case e.Kind == edit.DeleteStatements && len(e.Removed) == 1 && e.Node.Kind == csyntax.ExprStmt || e.Kind == edit.KeepOperand && e.Node.IsLogical():
+		return 1
+	case e.Kind == edit.UnwrapBranch || c.finding != nil:
+		return 0.4
+	}
+	return 0.15
 }

@@ -17,7 +17,7 @@ const maxRun = 4
 // proposer lists the edits of one function.
 type proposer struct {
 	f         *csyntax.Function
-	templates templateIndex
+	templates *templateIndex
 	// current is reused for every edit: whoever keeps one copies it.
 	current edit.Edit
 	visit   func(*edit.Edit)
@@ -30,7 +30,7 @@ func (p *proposer) offer(e edit.Edit) {
 }
 
 // propose calls visit with each edit at a single place, in the order of the text.
-func propose(f *csyntax.Function, templates templateIndex, visit func(*edit.Edit)) {
+func propose(f *csyntax.Function, templates *templateIndex, visit func(*edit.Edit)) {
 	p := proposer{f: f, templates: templates, visit: visit}
 	for _, n := range f.Nodes[f.Body.ID:] {
 		switch n.Kind {
@@ -46,7 +46,7 @@ func propose(f *csyntax.Function, templates templateIndex, visit func(*edit.Edit
 			p.operands(n)
 		default:
 		}
-		for _, template := range templates[edit.KeyOf(n)] {
+		for _, template := range templates.at(n) {
 			if e, ok := template.Match(f, n); ok {
 				p.offer(e)
 			}
@@ -149,8 +149,6 @@ func checkedCall(n *node) *node {
 		switch n = n.Bare(); {
 		case n.Kind == csyntax.Call && !idiom.Of(n.Text).Traits.Has(idiom.Pure):
 			return n
-		case flow.IsComparison(n) && n.Kids[0].Kind == csyntax.Number: // 0 != f()
-			n = n.Kids[len(n.Kids)-1]
 		case flow.IsComparison(n):
 			n = n.Kids[0]
 		case n.Is(csyntax.Assign, "="):
@@ -186,38 +184,11 @@ func (p *proposer) operands(n *node) {
 	}
 }
 
-// maxRepeats is the most places at which one edit is made.
-const maxRepeats = 6
-
-// repeated returns, for each set of edits that do the same to the same code, the one edit that makes them all.
-func repeated(candidates []candidate, hasher *edit.Hasher) []edit.Edit {
-	groups := map[uint64]int{}
-	var all []edit.Edit
-	for _, c := range candidates {
-		e := c.edit
-		key := csyntax.Mix(uint64(e.Kind), hasher.Span(lostSpan(&e)))
-		switch {
-		case e.Template != nil:
-			key = csyntax.Mix(uint64(csyntax.HashText(e.Template.Before)), uint64(csyntax.HashText(e.Template.After)))
-		case e.Kind == edit.Rewrite || e.Kind == edit.SwapStatements || len(e.Removed) > 2:
-			continue
-		}
-		at, seen := groups[key]
-		if !seen {
-			groups[key] = len(all)
-			all = append(all, e)
-		} else if len(all[at].Also) < maxRepeats {
-			all[at].Also = append(all[at].Also, e)
-		}
-	}
-	return slices.DeleteFunc(all, func(e edit.Edit) bool { return len(e.Also) == 0 || len(e.Also) == maxRepeats })
-}
-
 // lostSpan is the code that an edit is about: what it takes away, or what it rewrites.
 func lostSpan(e *edit.Edit) csyntax.Span {
 	n := e.Node
 	switch e.Kind {
-	case edit.DeleteStatements:
+	case edit.DeleteStatements, edit.MoveStatements:
 		span := n.Span
 		for _, statement := range e.Removed[1:] {
 			if statement.First == span.End {
@@ -230,7 +201,7 @@ func lostSpan(e *edit.Edit) csyntax.Span {
 			return csyntax.Span{First: n.First, End: n.Kids[1].End}
 		}
 		return csyntax.Span{First: n.First, End: n.Kids[0].End + 1}
-	case edit.KeepOperand:
+	case edit.KeepOperand, edit.Hoist:
 		if e.Kept.First-n.First < n.End-e.Kept.End {
 			return csyntax.Span{First: e.Kept.End, End: n.End}
 		}

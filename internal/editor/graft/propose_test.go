@@ -13,8 +13,10 @@ import (
 	"github.com/flawgraft/flawgraft/models"
 )
 
-func embedded(t testing.TB) *Model {
-	file, err := modelfile.Open(models.Default)
+func embedded(t testing.TB) *Model { return loaded(t, models.Default) }
+
+func loaded(t testing.TB, stored []byte) *Model {
+	file, err := modelfile.Open(stored)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -23,6 +23,7 @@ type survey struct {
 	// copies counts the statements by their tokens, and shapes by their tokens with names abstracted.
 	copies, shapes map[uint64]int
 	shapePrefix    []uint64
+	habits         habits
 }
 
 type statementFacts struct {
@@ -32,14 +33,15 @@ type statementFacts struct {
 	index, order, ofClass, guardsBefore int32
 	loops                               uint8
 	afterLabel                          bool
+	gist                                uint64
 }
 
-// mention says which name a token is, and how many mentions of it came before.
-type mention struct{ name, earlier int32 }
+// mention says which name a token is, how many mentions of it came before, and which tokens are the nearest, or -1.
+type mention struct{ name, earlier, previous, next int32 }
 
 type nameFacts struct {
-	count int32
-	role  nameRole
+	count, last int32
+	role        nameRole
 }
 
 type nameRole uint8
@@ -53,15 +55,17 @@ const (
 	constantName
 )
 
-func newSurvey(g *flow.Graph, hasher *edit.Hasher) *survey {
+func newSurvey(g *flow.Graph, hasher *edit.Hasher, edition int) *survey {
 	s := &survey{Graph: g, hasher: hasher, statements: make([]statementFacts, len(g.Nodes)), mentions: make([]mention, len(g.Tokens))}
 	s.copies, s.shapes = make(map[uint64]int, len(g.Steps)), make(map[uint64]int, len(g.Steps))
-	s.readNames()
-	s.readStatements(g.Body, statementFacts{})
+	s.readNames(edition == 0)
+	if s.readStatements(g.Body, statementFacts{}); edition > 0 {
+		s.readHabits()
+	}
 	return s
 }
 
-func (s *survey) readNames() {
+func (s *survey) readNames(bracesShape bool) {
 	ids := make(map[uint32]int32, len(s.Tokens)/8)
 	s.shapePrefix = make([]uint64, len(s.Tokens)+1)
 	for i := range s.Tokens {
@@ -69,14 +73,21 @@ func (s *survey) readNames() {
 			id, seen := ids[t.Hash]
 			if !seen {
 				id = int32(len(s.names))
-				ids[t.Hash], s.names = id, append(s.names, nameFacts{role: s.roleOf(i)})
+				ids[t.Hash], s.names = id, append(s.names, nameFacts{last: -1, role: s.roleOf(i)})
 			}
-			s.mentions[i] = mention{id, s.names[id].count}
-			s.names[id].count++
+			name := &s.names[id]
+			if s.mentions[i] = (mention{id, name.count, name.last, -1}); seen {
+				s.mentions[name.last].next = int32(i)
+			}
+			name.count, name.last = name.count+1, int32(i)
 		}
-		s.shapePrefix[i+1] = s.shapePrefix[i] + csyntax.Mix(7, uint64(s.abstracted(i)))
+		if s.shapePrefix[i+1] = s.shapePrefix[i]; bracesShape || !isBrace(&s.Tokens[i]) {
+			s.shapePrefix[i+1] += csyntax.Mix(7, uint64(s.abstracted(i)))
+		}
 	}
 }
+
+func isBrace(t *csyntax.Token) bool { return t.Text == "{" || t.Text == "}" }
 
 func (s *survey) roleOf(token int) nameRole {
 	text := s.Tokens[token].Text
@@ -103,7 +114,7 @@ func (s *survey) abstracted(token int) uint32 {
 	case t.Kind == csyntax.TokenString || t.Kind == csyntax.TokenChar && t.Text != `'\0'` ||
 		t.Kind == csyntax.TokenNumber && t.Text != "0" && t.Text != "1":
 		return 16 + uint32(t.Kind)
-	case t.Text == "{" || t.Text == "}":
+	case isBrace(t):
 		return 0xb7
 	default:
 		return t.Hash

@@ -53,16 +53,23 @@ const standardTemplates = `
 	type u32 => int`
 
 // templateIndex finds the templates that may match a node.
-type templateIndex map[edit.TemplateKey][]*edit.Template
+// Most nodes are of a kind that has none, and cost no hashing.
+type templateIndex [csyntax.KindCount]map[string][]*edit.Template
 
-func compileTemplates(stored []storedTemplate) (templateIndex, map[*edit.Template]int, error) {
-	index, fixes := templateIndex{}, map[*edit.Template]int{}
+func (x *templateIndex) at(n *node) []*edit.Template { return x[n.Kind][n.Text] }
+
+func compileTemplates(stored []storedTemplate) (*templateIndex, map[*edit.Template]int, error) {
+	index, fixes := new(templateIndex), map[*edit.Template]int{}
 	for _, s := range stored {
 		template, err := edit.NewTemplate(s.Before, s.After)
 		if err != nil {
 			return nil, nil, err
 		}
-		index[template.Key()] = append(index[template.Key()], template)
+		root := template.Root()
+		if index[root.Kind] == nil {
+			index[root.Kind] = map[string][]*edit.Template{}
+		}
+		index[root.Kind][root.Text] = append(index[root.Kind][root.Text], template)
 		fixes[template] = s.Fixes
 	}
 	return index, fixes, nil
@@ -115,7 +122,7 @@ func worthProposing(templates []storedTemplate, pairs []reading) []storedTemplat
 	for i := 0; i < len(pairs); i += stride {
 		f, _ := csyntax.Parse(pairs[i].Fixed)
 		for _, n := range f.Nodes {
-			for _, t := range index[edit.KeyOf(n)] {
+			for _, t := range index.at(n) {
 				if _, ok := t.Match(f, n); ok {
 					matches[rewrite{t.Before, t.After}] += stride
 				}

@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/boost"
 	"github.com/flawgraft/flawgraft/internal/csyntax"
 	"github.com/flawgraft/flawgraft/internal/dataset"
 	"github.com/flawgraft/flawgraft/internal/modelfile"
@@ -28,7 +26,7 @@ type Training struct {
 }
 
 // DefaultTrees is the most trees that are grown unless told otherwise.
-const DefaultTrees = 400
+const DefaultTrees = 500
 
 // Report tells how training went.
 type Report struct {
@@ -39,8 +37,9 @@ type Report struct {
 	Exact     int `json:"exact"`
 	Partial   int `json:"partial"`
 	Templates int `json:"templates"`
+	Patterns  int `json:"patterns"`
 	Trees     int `json:"trees"`
-	// ValidFirst is the share of the validation pairs that the first choice undoes.
+	// ValidFirst is the share of the validation pairs that the best single edit undoes.
 	ValidPairs int     `json:"valid_pairs"`
 	ValidFirst float64 `json:"valid_first"`
 }
@@ -60,40 +59,69 @@ func Train(ctx context.Context, t Training) (*Model, Report, error) {
 	for _, pair := range pairs {
 		info.Seen = append(info.Seen, pair.seen[:]...)
 	}
-	m, err := newModel(info, parameters{Templates: learnTemplates(pairs)})
-	if err != nil {
-		return nil, report, err
-	}
 	if len(held) == 0 {
 		pairs, held = holdOut(pairs)
 	}
-	t.Log(fmt.Sprintf("listing edits with %d templates", len(m.Templates)))
-	lessons, valid := m.lessons(ctx, pairs, false), m.lessons(ctx, held, true)
+	m, lessons, err := teach(ctx, t, info, pairs)
+	if err != nil {
+		return nil, report, err
+	}
 	for _, l := range lessons {
 		report.Exact += int(flag(l.exact))
 	}
-	report.Partial, report.Templates, report.ValidPairs = len(lessons)-report.Exact, len(m.Templates), len(held)
-	if len(lessons) == 0 {
-		return nil, report, cmp.Or(ctx.Err(), ErrNothingToLearn)
-	}
-	m.fit(ctx, t, lessons, valid, &report)
+	report.Partial, report.Templates, report.Patterns = len(lessons)-report.Exact, len(m.Templates), len(m.Patterns)
+	m.fit(ctx, t, lessons, m.checks(ctx, held))
+	t.Log("calibrating the score")
+	report.Trees, report.ValidPairs, report.ValidFirst = len(m.Forest), len(held), m.calibrate(ctx, held)
 	return m, report, ctx.Err()
 }
 
-func (m *Model) fit(ctx context.Context, t Training, lessons, valid []lesson, report *Report) {
+// How many wrong edits are drawn for a lesson, and for one that only measures.
+const (
+	wrongInLesson = 80
+	wrongInCheck  = 400
+)
+
+// teach returns a model that can list edits but not yet rank them, and the lessons for its ranker.
+func teach(ctx context.Context, t Training, info modelfile.Info, pairs []reading) (*Model, []lesson, error) {
+	m, err := newModel(info, parameters{Edition: edition, Templates: learnTemplates(pairs), Patterns: learnPatterns(pairs)})
+	if err != nil {
+		return nil, nil, err
+	}
+	t.Log(fmt.Sprintf("listing edits with %d templates and %d patterns", len(m.Templates), len(m.Patterns)))
+	lessons := gather(ctx, pairs, func(pair *reading) *lesson {
+		// A function to come will not have added to any pattern, and may be the first of its family.
+		return m.lessonOf(pair, wrongInLesson, func(p *pattern) bool {
+			return pair.shows(p.id) && (p.spare == 0 || p.isNarrow && pair.truth>>40%3 == 0)
+		})
+	})
+	if len(lessons) == 0 {
+		return nil, nil, cmp.Or(ctx.Err(), ErrNothingToLearn)
+	}
+	return m, lessons, nil
+}
+
+// checks returns the lessons of validation pairs that one edit undoes.
+func (m *Model) checks(ctx context.Context, pairs []reading) []lesson {
+	lessons := gather(ctx, pairs, func(pair *reading) *lesson { return m.lessonOf(pair, wrongInCheck, nil) })
+	lessons = slices.DeleteFunc(lessons, func(l lesson) bool { return !l.exact })
+	for _, l := range lessons {
+		l.offsets[l.correct[0]] = 0 // which gives its true share of the odds
+	}
+	return lessons
+}
+
+func (m *Model) fit(ctx context.Context, t Training, lessons, valid []lesson) {
+	if len(valid) == 0 {
+		valid = lessons
+	}
 	t.Log(fmt.Sprintf("weighing words and shapes in %d functions", len(lessons)))
-	// The last fold leaves nothing out.
-	weights := slices.Collect(parallel.Map(slices.Values([]int{0, 1, 2, 3, folds}), 0, func(fold int) linear {
-		return fitLinear(ctx, lessons, fold, t.Seed)
-	}))
-	m.Weights = weights[folds].quantised()
-	const floor = 0.02
-	train := newRanking(lessons, floor, func(l *lesson) linear { return weights[l.fold] })
-	check := newRanking(valid, 0, func(*lesson) linear { return weights[folds] })
-	m.Forest = grow(ctx, t, train, check)
-	m.Scale = check.calibrate()
-	_, first := check.quality()
-	report.Trees, report.ValidFirst = len(m.Forest), first*float64(len(valid))/float64(report.ValidPairs)
+	weights := fitLinear(ctx, lessons, t.Seed)
+	m.Weights = weights.quantised()
+	m.Forest = grow(ctx, t, lessons, valid, weights)
+	t.Log("training the network")
+	m.Vectors = fitNetwork(ctx, lessons, valid, t.Seed).packed()
+	m.forest = m.Forest.Flat()
 }
 
 // holdOut sets a tenth of the fixes aside. Too few pairs to spare any are their own validation data.
@@ -125,39 +153,4 @@ func gather[In, Out any](ctx context.Context, inputs []In, work func(*In) *Out) 
 		}
 	}
 	return results
-}
-
-func (m *Model) lessons(ctx context.Context, pairs []reading, whole bool) []lesson {
-	return gather(ctx, pairs, func(pair *reading) *lesson { return m.lessonOf(pair, whole) })
-}
-
-// patience is the number of trees that may pass without a better validation loss.
-const patience = 60
-
-// grow returns the forest with the least validation loss, and leaves check scored by it.
-func grow(ctx context.Context, t Training, train, check *ranking) boost.Forest {
-	shape := boost.Shape{Leaves: 48, Rate: 0.07, Ridge: 10, MinWeight: 3, FeatureShare: 0.5}
-	random := rand.New(rand.NewPCG(t.Seed, 2))
-	gradients := make([]boost.Gradient, len(train.scores))
-	var forest boost.Forest
-	bestLoss, first := check.quality()
-	t.Log(fmt.Sprintf("linear stage: validation loss %.4f, first choice %.1f%%", bestLoss, 100*first))
-	best, bestScores := 0, slices.Clone(check.scores)
-	for len(forest) < cmp.Or(t.Trees, DefaultTrees) && len(forest) < best+patience && ctx.Err() == nil {
-		train.gradients(gradients)
-		tree := boost.Grow(&train.table, gradients, shape, random)
-		forest = append(forest, tree)
-		train.add(&tree)
-		check.add(&tree)
-		loss, first := check.quality()
-		if loss < bestLoss {
-			best, bestLoss = len(forest), loss
-			copy(bestScores, check.scores)
-		}
-		if len(forest)%50 == 0 {
-			t.Log(fmt.Sprintf("tree %d: validation loss %.4f, first choice %.1f%%", len(forest), loss, 100*first))
-		}
-	}
-	check.scores = bestScores
-	return forest[:best]
 }

@@ -1,0 +1,252 @@
+package graft
+
+import (
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/edit"
+	"github.com/flawgraft/flawgraft/internal/idiom"
+)
+
+// The further edits are many, and each is seldom right, so they are listed only at a function's likeliest statements.
+// No rule judges them.
+const (
+	maxSites = 80
+	// maxLongRun is the most statements in a longer deletion, and maxMove the most that a moved one passes.
+	maxLongRun = 10
+	maxMove    = 6
+	// maxChoices is the most things that are tried in the place of one, and reach how many nodes away they may be.
+	maxChoices = 4
+	reach      = 400
+)
+
+// proposeFurther calls visit with each further edit at the given statements.
+func proposeFurther(f *csyntax.Function, sites []*node, visit func(*edit.Edit)) {
+	p := proposer{f: f, visit: visit}
+	for _, n := range sites {
+		if n.Parent.Kind == csyntax.Block {
+			at := slices.Index(n.Parent.Kids, n)
+			p.otherDeletions(n, n.Parent.Kids[at:])
+			p.moves(n, at)
+			p.folds(n)
+			p.inlines(n)
+		}
+		p.hoists(n)
+		p.exits(n)
+		for _, kid := range n.Kids {
+			if !kid.Kind.IsStatement() {
+				p.expressions(kid)
+			}
+		}
+	}
+}
+
+func from(n *node) edit.Piece { return edit.Piece{From: n.Span} }
+
+func spanOf(run []*node) csyntax.Span {
+	return csyntax.Span{First: run[0].First, End: run[len(run)-1].End}
+}
+
+// otherDeletions offers the longer runs that start at n, and the short ones with another finish.
+func (p *proposer) otherDeletions(n *node, rest []*node) {
+	for count := 1; count <= min(len(rest), maxLongRun) && n.Kind != csyntax.Label; count++ {
+		e, left := edit.Edit{Kind: edit.DeleteStatements, Node: n, Removed: rest[:count]}, len(n.Parent.Kids)-count
+		if count > maxRun && left > 0 {
+			p.offer(e)
+		}
+		if e.Finish = edit.Rough; count <= 2 {
+			p.offer(e)
+		}
+		if e.Finish = edit.Unbraced; left == 1 {
+			p.offer(e)
+		}
+	}
+}
+
+// moves offers to put n, alone or with the next statement, elsewhere in its block, outside it, or in a neighbour's.
+func (p *proposer) moves(n *node, at int) {
+	kids := n.Parent.Kids
+	for end := at + 1; end <= min(at+2, len(kids)) && isMovable(kids[end-1]); end++ {
+		run := kids[at:end]
+		moveTo := func(token int, beside *node) {
+			ops := edit.Script{edit.Insertion(token, edit.Piece{From: spanOf(run)})}
+			for _, moved := range run {
+				ops = append(ops, edit.Deletion(moved.Span))
+			}
+			if p.f.Plain(spanOf(run)) {
+				p.offer(edit.Edit{Kind: edit.MoveStatements, Node: n, Removed: run, Kept: beside, Ops: ops})
+			}
+		}
+		for i := max(at-maxMove, 0); i < min(end+maxMove, len(kids)); i++ {
+			other, distance := kids[i], max(at-i, i+1-end)
+			switch isSwap := distance == 1 && len(run) == 1 && isMovable(other); {
+			case distance <= 0 || isSwap || other.Kind == csyntax.Declaration || other.Kind == csyntax.Case:
+			case i < at:
+				moveTo(other.First, other)
+			case !idiom.Leaves(p.f, other):
+				moveTo(other.End, other)
+			}
+			if body := other.Child(csyntax.RoleBody); 0 < distance && distance <= 2 && len(run) == 1 && body != nil && body.Kind == csyntax.Block && len(body.Kids) > 0 {
+				if last := body.Kids[len(body.Kids)-1]; idiom.Leaves(p.f, last) {
+					moveTo(last.First, last)
+				} else {
+					moveTo(last.End, last)
+				}
+				moveTo(body.Kids[0].First, body.Kids[0])
+			}
+		}
+		if outer := owner(n); outer != nil && outer.Parent.Kind == csyntax.Block {
+			moveTo(outer.First, outer)
+			moveTo(outer.End, outer)
+		}
+	}
+}
+
+// definition returns the variable that a statement does nothing but set, and its value.
+func (p *proposer) definition(n *node) (*csyntax.Variable, *node) {
+	switch {
+	case n == nil:
+	case n.Kind == csyntax.ExprStmt && len(n.Kids) == 1 && n.Kids[0].Is(csyntax.Assign, "=") && n.Kids[0].Kids[0].Kind == csyntax.Name:
+		return p.f.Variable(n.Kids[0].Kids[0].Text), n.Kids[0].Kids[1]
+	case n.Kind == csyntax.Declaration && len(n.Kids) == 2 && len(n.Kids[1].Kids) == 1:
+		return p.f.Variable(n.Kids[1].Text), n.Kids[1].Kids[0]
+	}
+	return nil, nil
+}
+
+func isPlainIf(n *node) bool { return n.Kind == csyntax.If && len(n.Kids) == 2 }
+
+// withGuard offers an edit about a definition at n. Where n is a guard instead, that goes too.
+func (p *proposer) withGuard(e edit.Edit, definition *node) {
+	if e.Ops = append(e.Ops, edit.Deletion(definition.Span)); e.Node != definition {
+		e.Ops = append(e.Ops, edit.Deletion(e.Node.Span))
+	}
+	p.offer(e)
+}
+
+var equals, openParen, closeParen = edit.Literal(" = "), edit.Literal("("), edit.Literal(")")
+
+// folds offers "int x = p->x;" for "int x; if (!p) return; x = p->x;", with or without the guard.
+func (p *proposer) folds(n *node) {
+	for by := 0; by == 0 || by <= 2 && isPlainIf(n); by++ {
+		statement := n.Sibling(by)
+		if v, value := p.definition(statement); v != nil && len(v.Node.Kids) == 0 && v.Node.Parent.Parent == n.Parent && v.Node.End <= n.First {
+			ops := edit.Script{edit.Replacement(v.Node.Span, from(v.Node), equals, from(value))}
+			p.withGuard(edit.Edit{Kind: edit.Fold, Node: n, Kept: statement, Ops: ops}, statement)
+		}
+	}
+}
+
+// inlines offers "use(f());" for "x = f(); if (x > max) return; use(x);", with or without the guard.
+func (p *proposer) inlines(n *node) {
+	definition := n
+	if isPlainIf(n) {
+		definition = n.Sibling(-1)
+	}
+	v, value := p.definition(definition)
+	if v == nil || v.IsParam() || value.Kind == csyntax.InitList {
+		return
+	}
+	e := edit.Edit{Kind: edit.Inline, Node: n, Kept: value}
+	for _, use := range p.f.Nodes[n.ID:min(int(n.ID)+reach, len(p.f.Nodes))] {
+		switch {
+		case !use.Is(csyntax.Name, v.Name) || use.First < n.End:
+		case len(e.Ops) == maxChoices || (use.Parent.Kind == csyntax.Assign || use.Parent.Kind == csyntax.Update) && use == use.Parent.Kids[0]:
+			return
+		case edit.IsPrimary(value) || edit.IsDelimited(use):
+			e.Ops = append(e.Ops, edit.Replacement(use.Span, from(value)))
+		default:
+			e.Ops = append(e.Ops, edit.Replacement(use.Span, openParen, from(value), closeParen))
+		}
+	}
+	if len(e.Ops) > 0 {
+		p.withGuard(e, definition)
+	}
+}
+
+// hoists offers to replace an if or a loop by the start or the end of its body, or by one statement deep inside.
+func (p *proposer) hoists(n *node) {
+	body := n.Child(csyntax.RoleBody)
+	if body == nil || n.Kind == csyntax.Switch {
+		return
+	}
+	hoist := func(at *node, run ...*node) {
+		if !slices.ContainsFunc(run, func(n *node) bool {
+			return n.Kind == csyntax.Declaration || n.Kind == csyntax.Label || n.Kind == csyntax.Case
+		}) {
+			p.offer(edit.Edit{Kind: edit.Hoist, Node: at, Kept: run[0], Ops: edit.Script{edit.Replacement(at.Span, edit.Piece{From: spanOf(run)})}})
+		}
+	}
+	statements := body.Statements()
+	if n.Parent.Kind == csyntax.Block && len(statements) <= maxLongRun {
+		for cut := 1; cut < len(statements); cut++ {
+			hoist(n, statements[:cut]...)
+			hoist(n, statements[cut:]...)
+		}
+		if n.Kind.IsLoop() && len(statements) > 0 {
+			hoist(n, statements...)
+		}
+	}
+	if inside := p.f.Subtree(n); len(inside) <= reach/4 {
+		for _, kept := range inside[1:] {
+			if kept.Kind == csyntax.ExprStmt && owner(kept) != n {
+				hoist(n, kept)
+				if body.Kind == csyntax.Block && body.Contains(kept.Span) {
+					hoist(body, kept)
+				}
+			}
+		}
+	}
+}
+
+func isExit(n *node) bool {
+	return n.Kind == csyntax.Return || n.Kind == csyntax.Goto || n.Kind == csyntax.Break || n.Kind == csyntax.Continue
+}
+
+func isRelease(n *node) bool {
+	return n.Kind == csyntax.ExprStmt && len(n.Kids) == 1 && n.Kids[0].Kind == csyntax.Call &&
+		idiom.Of(n.Kids[0].Text).Traits.Has(idiom.Frees|idiom.Releases|idiom.Unlocks)
+}
+
+var returnWord, semicolon = edit.Literal("return "), edit.Literal(";")
+
+// exits offers to leave by another of the function's ways out, or to release something once more before leaving.
+func (p *proposer) exits(n *node) {
+	if !isExit(n) {
+		return
+	}
+	others := p.nearest(n, func(other *node) bool { return other.Kind == csyntax.Return || other.Kind == csyntax.Goto })
+	if last := p.f.Body.Kids[len(p.f.Body.Kids)-1]; last.Kind == csyntax.Return {
+		others = append(others, last)
+	}
+	for _, other := range others {
+		p.offer(edit.Edit{Kind: edit.Redirect, Node: n, Kept: other, Ops: edit.Script{edit.Replacement(n.Span, from(other))}})
+	}
+	if n.Parent.Kind != csyntax.Block {
+		return
+	}
+	if v, value := p.definition(n.Sibling(-1)); v != nil && n.Kind != csyntax.Return {
+		ops := edit.Script{edit.Deletion(n.Sibling(-1).Span), edit.Replacement(n.Span, returnWord, from(value), semicolon)}
+		p.offer(edit.Edit{Kind: edit.Redirect, Node: n, Kept: value, Ops: ops})
+	}
+	for _, release := range p.nearest(n, isRelease) {
+		p.offer(edit.Edit{Kind: edit.CopyStatement, Node: n, Kept: release, Ops: edit.Script{edit.Insertion(n.First, from(release))}})
+	}
+}
+
+// nearest returns the few wanted nodes that are closest to n, each spelt unlike n and the others.
+func (p *proposer) nearest(n *node, wanted func(*node) bool) []*node {
+	found := make([]*node, 1, maxChoices+1)
+	found[0] = n
+	for step := 2; step < 2*reach && len(found) <= maxChoices; step++ {
+		at := int(n.ID) + step/2*(step%2*2-1)
+		if at <= int(p.f.Body.ID) || at >= len(p.f.Nodes) {
+			continue
+		}
+		if other := p.f.Nodes[at]; wanted(other) && !n.Contains(other.Span) && p.f.Plain(other.Span) &&
+			!slices.ContainsFunc(found, func(known *node) bool { return p.f.Same(known.Span, other.Span) }) {
+			found = append(found, other)
+		}
+	}
+	return found[1:]
+}

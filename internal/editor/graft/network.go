@@ -1,0 +1,205 @@
+package graft
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/boost"
+)
+
+// The network has one hidden layer. Each cue and each value of each column adds a vector to it, so it can learn
+// what a word means for one sort of edit in one sort of place, which neither the linear stage nor the trees can.
+const (
+	hidden       = 32
+	networkCues  = 1 << 16
+	networkSlots = networkCues + columns*boost.Bins
+	// dropout is the share of cues that a lesson is taught without.
+	dropout = 0.4
+)
+
+type vector [hidden]float32
+
+type network []vector
+
+// inputs appends the slots that a description adds. Slot 0 of the columns serves as the bias.
+func (d *description) inputs(slots []int32) []int32 {
+	for _, c := range d.cues {
+		if c.group() != placeCues {
+			slots = append(slots, int32(c%networkCues))
+		}
+	}
+	slots = append(slots, networkCues)
+	for column := colCueTotal + 1; column < columns; column++ {
+		if value := d.row[column]; value != 0 && value != unknown && (column < colUseSum || column > colPatternSum) {
+			slots = append(slots, int32(networkCues+column*boost.Bins+int(value%boost.Bins)))
+		}
+	}
+	return slots
+}
+
+func (n network) activate(slots []int32, sum *vector) (score float32) {
+	*sum = vector{}
+	for _, slot := range slots {
+		v := &n[slot]
+		for i := 0; i < hidden; i += 4 {
+			sum[i], sum[i+1], sum[i+2], sum[i+3] = sum[i]+v[i], sum[i+1]+v[i+1], sum[i+2]+v[i+2], sum[i+3]+v[i+3]
+		}
+	}
+	// Half of the units speak for the edit, and half against.
+	for i := 0; i < hidden; i += 2 {
+		score += max(sum[i], 0) - max(sum[i+1], 0)
+	}
+	return score*unitWeight + networkBias
+}
+
+const (
+	unitWeight  = 0.5
+	networkBias = -5
+)
+
+// fitNetwork runs AdaGrad with dropout, for as long as the validation loss falls.
+func fitNetwork(ctx context.Context, lessons, valid []lesson, seed uint64) network {
+	random := rand.New(rand.NewPCG(seed, 4))
+	t := networkTraining{network: make(network, networkSlots), squares: make([]float32, networkSlots), random: random}
+	// A cue that training never saw must say nothing, so only the columns break the symmetry.
+	for slot := networkCues; slot < networkSlots; slot++ {
+		for i := range t.network[slot] {
+			t.network[slot][i] = 0.03 * float32(random.NormFloat64())
+		}
+	}
+	const maxEpochs, tolerance = 6, 0.005
+	best, bestLoss := t.network, math.Inf(1)
+	for epoch := 0; epoch < maxEpochs && ctx.Err() == nil; epoch++ {
+		for _, at := range random.Perm(len(lessons)) {
+			t.learn(&lessons[at])
+		}
+		whole := t.network.withoutDropout()
+		if loss := lossOf(valid, whole.scores(valid)); loss < bestLoss {
+			best, bestLoss = whole, loss
+		} else if loss > bestLoss+tolerance {
+			break
+		}
+	}
+	return best
+}
+
+// withoutDropout returns the network for edits that keep all their cues.
+func (n network) withoutDropout() network {
+	whole := slices.Clone(n)
+	for slot := range whole[:networkCues] {
+		for i := range whole[slot] {
+			whole[slot][i] *= 1 - dropout
+		}
+	}
+	return whole
+}
+
+func (n network) scores(lessons []lesson) (scores []float32) {
+	var slots []int32
+	var sum vector
+	for _, l := range lessons {
+		for i := range l.edits {
+			slots = l.edits[i].inputs(slots[:0])
+			scores = append(scores, n.activate(slots, &sum)+l.offsets[i])
+		}
+	}
+	return scores
+}
+
+type networkTraining struct {
+	network network
+	squares []float32
+	random  *rand.Rand
+
+	// Room for one lesson. The slots of row i end at ends[i+1].
+	slots                 []int32
+	ends                  []int
+	sums                  []vector
+	scores, probabilities []float32
+}
+
+func (t *networkTraining) learn(l *lesson) {
+	const rate, damping = 0.04, 0.3
+	count := len(l.edits)
+	t.slots, t.ends, t.scores = t.slots[:0], append(t.ends[:0], 0), t.scores[:0]
+	t.sums, t.probabilities = slices.Grow(t.sums[:0], count)[:count], slices.Grow(t.probabilities[:0], count)[:count]
+	// All the rows of a lesson lose the same cues.
+	draw := t.random.Uint32() | 1
+	for i := range l.edits {
+		kept := len(t.slots)
+		t.slots = l.edits[i].inputs(t.slots)
+		for _, slot := range t.slots[kept:] {
+			if t.slots[kept] = slot; slot >= networkCues || float32(uint32(slot)*draw>>24) >= dropout*256 {
+				kept++
+			}
+		}
+		t.slots, t.ends = t.slots[:kept], append(t.ends, kept)
+		t.scores = append(t.scores, t.network.activate(t.slots[t.ends[i]:], &t.sums[i])+l.offsets[i])
+	}
+	softmaxGradient(t.scores, t.probabilities, l.correct)
+	for i, gradient := range t.scores {
+		if gradient *= drawn(gradient, 0.03, t.random); gradient == 0 {
+			continue
+		}
+		var step vector
+		var square float32
+		for unit, sum := range t.sums[i] {
+			if sum > 0 {
+				step[unit] = gradient * l.weight * float32(1-unit%2*2)
+				square += step[unit] * step[unit] / hidden
+			}
+		}
+		for _, slot := range t.slots[t.ends[i]:t.ends[i+1]] {
+			t.squares[slot] += square
+			v, scale := &t.network[slot], rate/float32(math.Sqrt(float64(t.squares[slot]+damping)))
+			for i := 0; i < hidden; i += 4 {
+				v[i], v[i+1], v[i+2], v[i+3] = v[i]-scale*step[i], v[i+1]-scale*step[i+1], v[i+2]-scale*step[i+2], v[i+3]-scale*step[i+3]
+			}
+		}
+	}
+}
+
+// packedNetwork is a network as a model holds and uses it, so that opening one costs next to nothing. Each vector
+// is a byte for its scale, in steps of scaleStep, and four bits for each weight.
+type packedNetwork []byte
+
+const (
+	packedSize = 1 + hidden/2
+	scaleStep  = 1.0 / 1024
+)
+
+func (n network) packed() packedNetwork {
+	stored := make(packedNetwork, 0, len(n)*packedSize)
+	for slot := range n {
+		v := n[slot][:]
+		steps := min(math.Ceil(float64(max(slices.Max(v), -slices.Min(v)))/7/scaleStep), 255)
+		nibble := func(weight float32) byte {
+			return byte(min(max(math.Round(float64(weight)/max(steps, 1)/scaleStep), -7), 7) + 8)
+		}
+		stored = append(stored, byte(steps))
+		for i := 0; i < hidden; i += 2 {
+			stored = append(stored, nibble(v[i])|nibble(v[i+1])<<4)
+		}
+	}
+	return stored
+}
+
+func (n packedNetwork) score(slots []int32) float32 {
+	// The two weights of a byte are summed side by side, in the halves of one word.
+	var pairs [hidden / 2]uint64
+	var zero int32
+	for _, slot := range slots {
+		v := (*[packedSize]byte)(n[slot*packedSize:])
+		zero += 8 * int32(v[0])
+		for i, both := range v[1:] {
+			pairs[i] += uint64(v[0]) * (uint64(both&15) | uint64(both>>4)<<32)
+		}
+	}
+	var total int32
+	for _, pair := range pairs {
+		total += max(int32(pair)-zero, 0) - max(int32(pair>>32)-zero, 0)
+	}
+	return float32(total)*scaleStep*unitWeight + networkBias
+}

@@ -1,0 +1,112 @@
+package graft
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/edit"
+	"github.com/flawgraft/flawgraft/internal/editor"
+	"github.com/flawgraft/flawgraft/internal/treat"
+)
+
+func parsed(t *testing.T, text string) *csyntax.Function {
+	f, err := csyntax.Parse(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return f
+}
+
+func TestFurtherEdits(t *testing.T) {
+	archive, err := txtar.ParseFile("testdata/further.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := embedded(t)
+	for files := range slices.Chunk(archive.Files, 2) {
+		f, want := parsed(t, string(files[0].Data)), string(files[1].Data)
+		proposals := m.Propose(f, editor.Request{})
+		at := slices.IndexFunc(proposals, func(p editor.Proposal) bool { return edit.Apply(f, p.Script).Text == want })
+		if at < 0 || proposals[at].Kind != files[0].Name {
+			t.Errorf("no edit of the kind %s gives\n%s", files[0].Name, want)
+		}
+		// Asking for fewer edits, or for evidence, changes neither the order nor a score.
+		for i, p := range m.Propose(f, editor.Request{Limit: 20}) {
+			if p.Score != proposals[i].Score {
+				t.Errorf("%s: edit %d scores %v with a limit, and %v without", files[0].Name, i, p.Score, proposals[i].Score)
+			}
+		}
+		for _, p := range m.Propose(f, editor.Request{Harmful: true}) {
+			if !slices.ContainsFunc(proposals, func(q editor.Proposal) bool { return q.Finding != nil && q.Score == p.Score }) {
+				t.Errorf("%s: an edit with evidence scores otherwise among all edits", files[0].Name)
+			}
+		}
+	}
+}
+
+// stockPair is a fix at two places, one of which no general edit undoes.
+func stockPair(i int) dataset.Pair {
+	const text = "void f%[1]d(char *to%[1]d, int n) { %[2]s step%[1]d(n); if (n > 0) { %[3]s } }"
+	return dataset.Pair{
+		ID:         fmt.Sprint(i),
+		Fixed:      fmt.Sprintf(text, i, "n = 16;", fmt.Sprintf("if (n < ROOM) { put(to%d, n); } else { complain(); }", i)),
+		Vulnerable: fmt.Sprintf(text, i, "if (online()) { receive(&n); }", fmt.Sprintf("put(to%d, n);", i)),
+	}
+}
+
+func TestPatternsOutlastNamesAndStructure(t *testing.T) {
+	var pairs []dataset.Pair
+	for i := range 40 {
+		pairs = append(pairs, stockPair(i))
+	}
+	m, _, err := Train(t.Context(), Training{Pairs: pairs, Trees: 5})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, treatment := range []treat.Treatment{"", treat.Rename, treat.Restructure} {
+		pair, err := treatment.Pair(stockPair(99), 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		f := parsed(t, pair.Fixed)
+		got := edit.Apply(f, m.Propose(f, editor.Request{Limit: 1})[0].Script).Text
+		if !csyntax.SameTokens(csyntax.Tokenize(got), csyntax.Tokenize(pair.Vulnerable)) {
+			t.Errorf("treated by %q, the first choice is\n%s\nand not\n%s", treatment, got, pair.Vulnerable)
+		}
+	}
+}
+
+func TestEmbeddedModelHoldsOnlyShortCode(t *testing.T) {
+	for _, p := range embedded(t).Patterns {
+		var text strings.Builder
+		for _, rule := range p.Rules {
+			text.WriteString(rule.Before + " " + rule.After + " ")
+		}
+		if p.Fixes < minFixes || len(csyntax.Tokenize(text.String())) > 100 {
+			t.Errorf("%d fixes show %s", p.Fixes, text.String())
+		}
+	}
+}
+
+// The model was trained by commit 7ce8549 on the output of "bench/tiny-pairs.py 300 1", and the scores are what that commit gave.
+func TestFirstEditionRanksAsItDid(t *testing.T) {
+	stored, err := os.ReadFile("testdata/first-edition.model")
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := parsed(t, "int f(struct item *p, int n)\n{\n\tint x = 0;\n\tn--;\n\tif (p == NULL) return -1;\n\tx = p->size;\n\tlog(x, n);\n\treturn x;\n}")
+	proposals := loaded(t, stored).Propose(f, editor.Request{Limit: 3})
+	for i, want := range []float64{0.999832, 0.000803568, 0.000499359} {
+		if math.Abs(proposals[i].Score/want-1) > 1e-3 {
+			t.Errorf("edit %d scores %v, not %v", i+1, proposals[i].Score, want)
+		}
+	}
+}

@@ -114,7 +114,7 @@ func printVerified(out io.Writer, s *verify.Summary) {
 		fmt.Fprintf(out, "%d verdicts are from an earlier run\n", s.Earlier)
 	}
 	if s.Earlier < s.Samples {
-		fmt.Fprintf(out, "%d tests used; %d left out as not clean on the original\n", s.Tests, s.UncleanTests)
+		fmt.Fprintf(out, "%s used; %d left out as not clean on the original\n", counted(s.Tests, "test"), s.UncleanTests)
 	}
 	printCounts(out, "Outcomes", s.Outcomes)
 	printCounts(out, "Confirmed, by weakness", titled(s.ByCWE))

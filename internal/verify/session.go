@@ -38,6 +38,8 @@ type session struct {
 	workers                  []*worker
 	// litter lists the files and folders that running the suites adds to a built tree.
 	litter []string
+	// ignoresLeaks is set if no test would be clean on the original otherwise.
+	ignoresLeaks bool
 
 	// variants are indexed by their number.
 	variants []*variant

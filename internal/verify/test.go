@@ -36,6 +36,24 @@ type test struct {
 
 func (r *result) isClean() bool { return r.succeeded() && len(r.reports) == 0 }
 
+// dropLeaks forgets the reports of leaks, and says whether there were any.
+func (r *result) dropLeaks() bool {
+	before := len(r.reports)
+	r.reports = slices.DeleteFunc(r.reports, func(found report) bool { return found.sanitizer == leakSanitizer })
+	return len(r.reports) < before
+}
+
+// ignoreLeaks makes leaks count for nothing from now on, and says whether the original has any.
+// Many test programs never free what they allocate, and can still show every other flaw.
+func (s *session) ignoreLeaks() (hadLeaks bool) {
+	s.ignoresLeaks = true
+	for _, suite := range s.suites {
+		hadLeaks = suite.baseline.dropLeaks() || hadLeaks
+		hadLeaks = suite.recorded.dropLeaks() || hadLeaks
+	}
+	return hadLeaks
+}
+
 // isCleanSuite reports whether a suite can be used whole.
 func (t *test) isCleanSuite() bool { return t.baseline.isClean() && t.recorded.isClean() }
 
@@ -127,6 +145,10 @@ func (s *session) findTests(ctx context.Context) error {
 		}
 	}
 	switch {
+	case len(s.tests) == 0 && s.ignoreLeaks():
+		s.Progress.Warn("the tests leak memory on the original, so leaks are ignored and none can be confirmed")
+		s.summary.UncleanTests = 0
+		return s.findTests(ctx)
 	case len(s.tests) == 0:
 		return fmt.Errorf("no test is clean on the original: %s", s.describeUnclean(unclean[0]))
 	case len(candidates) == 0:

@@ -134,6 +134,9 @@ func (t *tree) run(ctx context.Context, c command, o runOptions) (*result, error
 	r := &result{ending: e, log: t.remembered(readLogs(logs))}
 	// A test that sets its own options may send reports to its output.
 	r.reports = parseReports(r.log + e.stderr + "\n" + e.stdout)
+	if t.session.ignoresLeaks {
+		r.dropLeaks()
+	}
 	if o.record {
 		r.processes, err = t.readRecords(records)
 	}

@@ -29,16 +29,16 @@ def function(body):
 
 # Each has a name, a file, its content, the command, and what the command must say.
 LIMITS = [
-    ("a C file of 31 MiB", "a.c", lambda: GUARDED + "int t[] = {" + "0x12, " * (31 * MIB // 6) + "};", GENERATE, "1 samples"),
+    ("a C file of 31 MiB", "a.c", lambda: GUARDED + "int t[] = {" + "0x12, " * (31 * MIB // 6) + "};", GENERATE, "1 sample"),
     ("a C file of 33 MiB", "a.c", lambda: " " * 33 * MIB, GENERATE, "larger than 32 MiB"),
-    ("a function of 1.9 MiB", "a.c", lambda: function(lines("\tif (n > @) return -1;\n\ta[n] = @;", 48_000)), GENERATE, "of 1 functions"),
+    ("a function of 1.9 MiB", "a.c", lambda: function(lines("\tif (n > @) return -1;\n\ta[n] = @;", 48_000)), GENERATE, "of 1 function"),
     ("a function of 3 MiB", "a.c", lambda: function("\tx++;\n" * (MIB // 2)), GENERATE, "larger than 2 MiB"),
-    ("190 nested blocks", "a.c", lambda: function(lines("if (n > @) {", 190) + "if (!p) return 0; x = p->a;" + "}" * 190), GENERATE, "1 samples"),
+    ("190 nested blocks", "a.c", lambda: function(lines("if (n > @) {", 190) + "if (!p) return 0; x = p->a;" + "}" * 190), GENERATE, "1 sample"),
     ("500,000 nested brackets", "a.c", lambda: function("x = " + "(" * 500_000 + "1" + ")" * 500_000 + ";"), GENERATE, "nest"),
     ("100,000 nested #if", "a.c", lambda: function("#if A\n" * 100_000 + "x++;\n" + "#endif\n" * 100_000), GENERATE, "nest"),
     ("a chain of 50,000 else if", "a.c", lambda: function(lines("if (n == @) x++; else", 50_000) + "x--;"), GENERATE, "nest"),
     ("a chain of 500,000 operators", "a.c", lambda: function("x = " + "!" * 500_000 + "n;"), GENERATE, "nest"),
-    ("a million open braces", "a.c", lambda: GUARDED + "void f() {" * 1_000_000, GENERATE, "1 samples"),
+    ("a million open braces", "a.c", lambda: GUARDED + "void f() {" * 1_000_000, GENERATE, "1 sample"),
     ("a JSON record of 33 MiB", "a.jsonl", lambda: json.dumps({"func": "x" * 33 * MIB}) + "\n" + RECORD, CONVERT, "larger than 32 MiB"),
     ("JSON nested a million deep", "a.jsonl", lambda: RECORD + '{"a":' * 1_000_000 + "1" + "}" * 1_000_000 + "\n", CONVERT, "not a valid JSON"),
     ("a line of 3 GiB, compressed", "a.jsonl.gz", lambda: gzip.compress(RECORD.encode() + b'{"func":"') + gzip.compress(b"x" * 64 * MIB) * 48, CONVERT, "larger than 32 MiB"),

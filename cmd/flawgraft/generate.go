@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -183,6 +184,9 @@ func (f *generateFlags) run(cmd *cobra.Command) error {
 	}
 	printShard(cmd, f.shard)
 	printSummary(cmd.OutOrStdout(), m.Summary)
+	if !f.shard.IsPart() {
+		fmt.Fprintf(cmd.OutOrStdout(), "Written to %s; open %s for plots and examples\n", f.output, filepath.Join(f.output, report.File))
+	}
 	return nil
 }
 
@@ -250,7 +254,7 @@ func (f *generateFlags) stream(cmd *cobra.Command, options generate.Options, sam
 }
 
 func printSummary(out io.Writer, s *generate.Summary) {
-	fmt.Fprintf(out, "%d samples from %d of %d functions in %d files\n", s.Samples, s.Hosts, s.Functions, s.Files)
+	fmt.Fprintf(out, "%s from %d of %s in %s\n", counted(s.Samples, "sample"), s.Hosts, counted(s.Functions, "function"), counted(s.Files, "file"))
 	if s.Decoys > 0 {
 		fmt.Fprintf(out, "%d decoys\n", s.Decoys)
 	}

@@ -23,7 +23,7 @@ var (
 	errBareCR     = errors.New("lines end in a bare CR, so they cannot be numbered; convert the file to LF or CRLF")
 	errNoC        = errors.New("no .c files in this folder")
 	errLinkedDir  = errors.New("link to a folder, not followed")
-	errHidden     = errors.New("in a hidden folder")
+	errHidden     = errors.New("file in a hidden folder")
 	errRepeated   = errors.New("same file as an earlier input")
 	errNotRegular = errors.New("not a regular file")
 )
@@ -118,6 +118,8 @@ func (p *Plan) addFolder(folder source) {
 		info, statErr := os.Stat(path)
 		switch {
 		case err != nil:
+		case statErr != nil && !isC: // a dangling link
+			return nil
 		case statErr != nil:
 			s.err = statErr
 		case info.IsDir():

@@ -82,7 +82,7 @@ func (f *benchmarkFlags) run(cmd *cobra.Command) error {
 	if f.json {
 		return printJSON(out, summary)
 	}
-	fmt.Fprintf(out, "%d samples in %d trees and %d function records\n", summary.Items, summary.Trees, summary.Functions)
+	fmt.Fprintf(out, "%s in %s and %d function records\n", counted(summary.Items, "sample"), counted(summary.Trees, "tree"), summary.Functions)
 	printCounts(out, "By weakness", titled(summary.ByCWE))
 	printCounts(out, "By evidence", summary.ByLevel)
 	printCounts(out, "Skipped", summary.Skipped)

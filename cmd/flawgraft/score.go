@@ -106,6 +106,9 @@ func (r *scoreReport) print(out io.Writer) error {
 		if err := table.Flush(); err != nil {
 			return err
 		}
+		if both := all.ByFunction.Flagged - all.ByFunction.Found; both > 0 {
+			fmt.Fprintf(out, "Flagged, but not found, because the original is flagged too: %d\n", both)
+		}
 		printCounts(out, "Findings not used", tool.Unused)
 		fmt.Fprintln(out)
 	}

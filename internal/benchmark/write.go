@@ -69,7 +69,6 @@ var (
 	errRepeated     = errors.New("same variant as an earlier sample")
 	errUncompilable = errors.New("does not compile")
 	errFlawLines    = errors.New("its flaw_lines are not lines of the variant")
-	errPerFunction  = errors.New("beyond --per-function")
 )
 
 // Write fills a folder with the benchmark. The caller commits it.
@@ -129,7 +128,6 @@ func firstCWE(names []string) string {
 // choose returns the samples to use, shuffled so that a tree's number says nothing of what is in it.
 func (o *Options) choose(ctx context.Context, project *srctree.Snapshot, loader *dataset.Loader) (sites []srctree.Site, err error) {
 	locator, seen := srctree.NewLocator(project), map[string]bool{}
-	recordOf := map[*dataset.Sample]*dataset.Record{}
 	for record := range loader.Records(ctx, []string{o.Samples}) {
 		site, err := locator.Locate(record)
 		switch {
@@ -145,7 +143,7 @@ func (o *Options) choose(ctx context.Context, project *srctree.Snapshot, loader 
 			loader.Skip(record, err)
 			continue
 		}
-		seen[o.recordID(site, site.Vulnerable)], recordOf[site.Sample], sites = true, record, append(sites, site)
+		seen[o.recordID(site, site.Vulnerable)], sites = true, append(sites, site)
 	}
 	if err := loader.Err(ctx); err != nil {
 		return nil, err
@@ -159,7 +157,7 @@ func (o *Options) choose(ctx context.Context, project *srctree.Snapshot, loader 
 		if taken[function]++; o.PerFunction == 0 || taken[function] <= o.PerFunction {
 			return false
 		}
-		loader.Skip(recordOf[site.Sample], errPerFunction)
+		loader.Skipped["beyond --per-function"]++ // asked for, so no warning
 		return true
 	})
 	if len(sites) == 0 {

@@ -48,7 +48,7 @@ func (m *Model) Warnings() []string {
 	if m.Collapsed == "" {
 		return nil
 	}
-	return []string{"training collapsed to one class: the detector calls nearly every validation function " + m.Collapsed + ", at 0.5 or at its threshold"}
+	return []string{"training collapsed to one class: the detector calls nearly every validation function " + m.Collapsed + ", at 0.5 or at its threshold; train for longer, or on more functions"}
 }
 
 // Load reads the model in an opened file.

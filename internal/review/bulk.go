@@ -115,6 +115,11 @@ func (r *Review) readAnswer(rater label.Rater, text jsontext.Value) (label.Label
 		label.Answer
 	}
 	if err := json.Unmarshal(text, &given, json.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
+		if wrong, ok := errors.AsType[*json.SemanticError](err); ok && wrong.Err != nil {
+			return label.Label{}, wrong.Err
+		} else if ok && wrong.JSONPointer != "" {
+			return label.Label{}, fmt.Errorf("%q has a value of the wrong type", wrong.JSONPointer.LastToken())
+		}
 		return label.Label{}, fmt.Errorf("not an answer in JSON: %w", err)
 	}
 	given.Verdict, given.Domain = spelled(given.Verdict), spelled(given.Domain)

@@ -39,7 +39,7 @@ func decode(data []byte) (editor.Editor, error) {
 		return a.Load(file)
 	}
 	if file.Info.Kind != graft.Kind {
-		return nil, fmt.Errorf("this flawgraft has no editor of kind %q", file.Info.Kind)
+		return nil, fmt.Errorf("this flawgraft has no editor of kind %q; a detector's model is for detect and eval", file.Info.Kind)
 	}
 	return graft.Load(file)
 }

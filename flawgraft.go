@@ -81,7 +81,8 @@ func New(o Options) (*Generator, error) {
 }
 
 // Generate streams the samples of C files, the .c files under folders, and datasets of functions, in input order.
-// A folder is summarised as a whole before its first sample. An input that cannot be read is skipped. An error comes last, and only if ctx ends or no input could be read.
+// A folder is summarised as a whole before its first sample. An input that cannot be read is skipped.
+// An error comes last, and only if ctx ends or no input could be read.
 func (g *Generator) Generate(ctx context.Context, inputs ...string) iter.Seq2[Sample, error] {
 	return func(yield func(Sample, error) bool) {
 		summary := generate.NewSummary()

@@ -66,81 +66,9 @@ func Tokenize(src string) []Token {
 	return tokens
 }
 
-// HashText is the hash that a token with this text carries (32-bit FNV-1a).
-func HashText(text string) uint32 {
-	hash := uint32(2166136261)
-	for i := range len(text) {
-		hash = (hash ^ uint32(text[i])) * 16777619
-	}
-	return hash
-}
-
-// Mix folds one more value into a hash.
-func Mix(hash, value uint64) uint64 {
-	hash = (hash ^ value) * 0x9e3779b97f4a7c15
-	return hash ^ hash>>29
-}
-
-// Fingerprint hashes tokens, so texts that differ only in layout and comments get the same value.
-func Fingerprint(tokens []Token) uint64 {
-	hash := uint64(len(tokens))
-	for i := range tokens {
-		hash = Mix(hash, uint64(tokens[i].Hash))
-	}
-	return hash
-}
-
 // SameTokens reports whether a and b spell the same tokens.
 func SameTokens(a, b []Token) bool {
-	if len(a) != len(b) {
-		return false
-	}
-	for i := range a {
-		if a[i].Text != b[i].Text {
-			return false
-		}
-	}
-	return true
-}
-
-// keywordClass says what part a keyword can play.
-type keywordClass uint8
-
-const (
-	notKeyword keywordClass = iota
-	primitiveKeyword
-	qualifierKeyword // qualifiers and storage classes
-	tagKeyword
-	groupKeyword // part of a type, followed by a parenthesised group
-	statementKeyword
-	sizeofKeyword
-)
-
-func classOf(word string) keywordClass {
-	switch word {
-	case "void", "char", "short", "int", "long", "float", "double", "signed", "unsigned", "_Bool", "_Complex",
-		"__signed__", "__int128":
-		return primitiveKeyword
-	case "const", "volatile", "restrict", "static", "extern", "register", "auto", "inline", "typedef", "_Noreturn",
-		"_Thread_local", "__thread", "__const", "__const__", "__restrict", "__restrict__", "__volatile__", "__volatile",
-		"__inline", "__inline__", "__extension__", "__label__":
-		return qualifierKeyword
-	case "struct", "union", "enum":
-		return tagKeyword
-	case "typeof", "__typeof", "__typeof__", "__attribute__", "__attribute", "__declspec", "_Alignas":
-		return groupKeyword
-	case "if", "else", "while", "do", "for", "switch", "case", "default", "return", "goto", "break", "continue",
-		"asm", "__asm", "__asm__":
-		return statementKeyword
-	case "sizeof", "_Alignof", "__alignof__", "__alignof":
-		return sizeofKeyword
-	}
-	return notKeyword
-}
-
-// IsTypeKeyword reports whether the token is a keyword that belongs to a type.
-func (t Token) IsTypeKeyword() bool {
-	return t.Kind == TokenKeyword && classOf(t.Text) <= groupKeyword
+	return slices.EqualFunc(a, b, func(a, b Token) bool { return a.Text == b.Text })
 }
 
 // IsUpper reports whether a name has capitals and no small letters, as constants and macros do.

@@ -97,7 +97,7 @@ func (g *Graph) Possible(facts *Facts, r *Relation) bool {
 		case fact.leftKey == r.rightKey && fact.rightKey == r.leftKey:
 			order &= fact.Order.Flipped()
 		case fact.leftKey == r.leftKey && fact.Order == Equal && r.Right != nil && !r.IsConstant && g.IsFixed(r.Right):
-			if fact.IsZero() && r.Order&(Less|Greater) != Less|Greater && r.Order != Equal {
+			if fact.IsZero() && r.Order&Unequal != Unequal && r.Order != Equal {
 				order &= Less // the bound of a loop, such as ARRAY_SIZE(a), is positive
 			} else if fact.Right != nil && !fact.IsConstant && g.IsFixed(fact.Right) {
 				order &^= Equal // two names are two values
@@ -180,7 +180,7 @@ func (g *Graph) learn(facts *Facts, def *Def) *Relation {
 	case g.IsFixed(value):
 		def.learnt = g.Relate(def.Node, Equal, value)
 	case value.Is(csyntax.Unary, "&") || value.Kind == csyntax.String || value.Is(csyntax.Call, "ERR_PTR"):
-		def.learnt = g.Relate(def.Node, Less|Greater, nil)
+		def.learnt = g.Relate(def.Node, Unequal, nil)
 	case value.Is(csyntax.Call, "PTR_ERR"):
 		def.learnt = g.Relate(def.Node, Less, nil)
 	case g.PathOf(value) != nil:

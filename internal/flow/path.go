@@ -48,6 +48,11 @@ func (p *Path) OnStack() bool {
 	return p.Variable != nil && !p.Variable.Static
 }
 
+// IsParam reports whether the place, which may be nil, is a parameter itself.
+func (p *Path) IsParam() bool {
+	return p != nil && p.Parent == nil && p.Variable != nil && p.Variable.IsParam()
+}
+
 // Root returns the variable that the path starts from.
 func (p *Path) Root() *Path {
 	for p.Parent != nil {

@@ -21,13 +21,10 @@ func (b *Batch) addDecoys(f *csyntax.Function, proposals []editor.Proposal) {
 			break
 		}
 		s, variant := &samples[i], edit.Apply(f, found.Script)
-		d := dataset.Decoy{Origin: s.Origin, Sample: s.ID, Edit: dataset.Edit{Kind: found.Kind}, Harmless: dataset.Harmless{Rule: found.Rule, Why: found.Why}}
+		d := dataset.Decoy{Origin: s.Origin, Sample: s.ID, Edit: editOf(found.Kind, variant), Harmless: dataset.Harmless{Rule: found.Rule, Why: found.Why}}
 		d.Function = dataset.Function{
 			ID: dataset.DecoyID(s.ID), Source: s.Source, Project: s.Project, Commit: s.Commit, File: s.File, Function: s.Function, Family: s.Family,
 			Func: variant.Text, Target: dataset.LabelNormal.Target(),
-		}
-		for _, r := range variant.Ranges {
-			d.Edit.Ranges = append(d.Edit.Ranges, dataset.Range{Start: r.Start, End: r.End, Text: r.Text})
 		}
 		decoys = append(decoys, d)
 	}

@@ -9,9 +9,7 @@ import (
 	"errors"
 	"io/fs"
 	"iter"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/csyntax"
 	"github.com/flawgraft/flawgraft/internal/dataset"
@@ -29,31 +27,6 @@ type Options struct {
 	Decoys bool
 	// Jobs is the number of workers; 0 for one a core.
 	Jobs int
-}
-
-// Skip is a file or a function that gave no sample.
-type Skip struct {
-	File     string `json:"file"`
-	Function string `json:"function"`
-	// Origin is as in a sample. It is empty for a whole file.
-	Origin string `json:"origin,omitempty"`
-	Reason string `json:"reason"`
-	// Cause is Reason without its particulars, for counting.
-	Cause string `json:"-"`
-	// IsFault is set when the input could not be read, as opposed to having nothing to offer.
-	IsFault bool `json:"-"`
-}
-
-// Batch is the result for a stretch of the input.
-type Batch struct {
-	Samples []dataset.Sample
-	Decoys  []dataset.Decoy
-	Skipped []Skip
-	// Functions counts those that were found, and Hosts those that gave a sample.
-	Functions, Hosts int
-	// Files counts the files that were read, and Bytes their size if they are C.
-	Files int
-	Bytes int64
 }
 
 var errNoFunctions = errors.New("no function definitions")
@@ -169,17 +142,4 @@ func (o *Options) datasetTasks(s source, yield func(func(*Batch)) bool) bool {
 			b.skip(Skip{File: s.name, IsFault: true}, errors.New("holds no records"))
 		}
 	})
-}
-
-func (b *Batch) skip(s Skip, reason error) {
-	s.Reason, s.Cause = reason.Error(), dataset.ReasonOf(reason)
-	b.Skipped = append(b.Skipped, s)
-}
-
-// String names the file, once, and the reason.
-func (s Skip) String() string {
-	if strings.Contains(s.Reason, path.Base(s.File)+":") {
-		return s.Reason
-	}
-	return s.File + ": " + s.Reason
 }

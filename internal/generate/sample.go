@@ -27,6 +27,7 @@ var (
 	errNoHarm     = errors.New("no edit with flow evidence")
 	errOtherCWE   = errors.New("no edit with flow evidence of the chosen weaknesses")
 	errNoEdit     = errors.New("no edit applies")
+	errInternal   = errors.New("internal error, please report it")
 )
 
 // host is a function to make samples of: a definition in a C file, or else a dataset's record.
@@ -120,8 +121,6 @@ func (o *Options) add(b *Batch, h *host, blank *dataset.Sample, input int) (err 
 	return nil
 }
 
-var errInternal = errors.New("internal error, please report it")
-
 func (o *Options) parse(h *host, blank *dataset.Sample) (*csyntax.Function, error) {
 	if h.definition.Err != nil {
 		return nil, h.definition.Err
@@ -155,10 +154,7 @@ func describe(sample *dataset.Sample, f *csyntax.Function, p editor.Proposal) {
 	sample.Source, sample.Vulnerable, sample.CWE = "flawgraft", variant.Text, []string{}
 	// Rounding hides the last bits, in which processors differ.
 	scale := math.Pow(10, 5-math.Floor(math.Log10(max(p.Score, 1e-30))))
-	sample.Score, sample.Edit.Kind = math.Round(p.Score*scale)/scale, p.Kind
-	for _, r := range variant.Ranges {
-		sample.Edit.Ranges = append(sample.Edit.Ranges, dataset.Range{Start: r.Start, End: r.End, Text: r.Text})
-	}
+	sample.Score, sample.Edit = math.Round(p.Score*scale)/scale, editOf(p.Kind, variant)
 	flaw := p.Script[0].At.First
 	sample.Evidence = dataset.Evidence{Level: dataset.LevelNone, Why: "No harm was shown: the edit only resembles a fix undone."}
 	if p.Finding != nil {
@@ -171,4 +167,13 @@ func describe(sample *dataset.Sample, f *csyntax.Function, p editor.Proposal) {
 	offset := csyntax.TokenOffset(variant.Text, p.Script.Locate(flaw))
 	sample.FlawLines = []int{1 + strings.Count(variant.Text[:offset], "\n")}
 	sample.KeepBytes()
+}
+
+// editOf is the edit as records hold it.
+func editOf(kind string, variant edit.Variant) dataset.Edit {
+	e := dataset.Edit{Kind: kind}
+	for _, r := range variant.Ranges {
+		e.Ranges = append(e.Ranges, dataset.Range{Start: r.Start, End: r.End, Text: r.Text})
+	}
+	return e
 }

@@ -148,12 +148,3 @@ func (p *Plan) headers() (headers []source) {
 	}
 	return headers
 }
-
-// Join adds the counts of the next shard.
-func (s *Summary) Join(next *Summary) {
-	s.Files, s.Functions, s.Hosts, s.Samples = s.Files+next.Files, s.Functions+next.Functions, s.Hosts+next.Hosts, s.Samples+next.Samples
-	s.Decoys += next.Decoys
-	s.ByCWE.Add(next.ByCWE)
-	s.ByEdit.Add(next.ByEdit)
-	s.Skipped.Add(next.Skipped)
-}

@@ -59,3 +59,12 @@ func (s *Summary) Err() error {
 	}
 	return errors.New("no input could be read")
 }
+
+// Join adds the counts of the next shard.
+func (s *Summary) Join(next *Summary) {
+	s.Files, s.Functions, s.Hosts, s.Samples = s.Files+next.Files, s.Functions+next.Functions, s.Hosts+next.Hosts, s.Samples+next.Samples
+	s.Decoys += next.Decoys
+	s.ByCWE.Add(next.ByCWE)
+	s.ByEdit.Add(next.ByEdit)
+	s.Skipped.Add(next.Skipped)
+}

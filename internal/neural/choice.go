@@ -1,10 +1,6 @@
 package neural
 
-import (
-	"github.com/gomlx/compute/dtypes"
-	"github.com/gomlx/compute/shapes"
-	"github.com/gomlx/gomlx/core/graph"
-)
+import "github.com/gomlx/gomlx/core/graph"
 
 // Choice lists, for each row, the keys that it may point at. The lists are packed end to end, so a network
 // scores no padding. A key is a row of some table, and can be pointed at in several ways: its slots.
@@ -73,20 +69,3 @@ func (g *Graph) spread(c *Choice, values *Node, absent float64) *Node {
 	kept := graph.Mul(graph.Gather(values, graph.ExpandAxes(options, -1)), present)
 	return graph.Reshape(graph.Add(kept, graph.MulScalar(graph.OneMinus(present), absent)), rows, -1)
 }
-
-// places numbers the columns of a matrix.
-func (g *Graph) places(rows, width int) *Node {
-	return graph.Iota(g.graph, shapes.Make(dtypes.Int32, rows, width), 1)
-}
-
-func (g *Graph) marks(conditions *Node) *Node {
-	return graph.StopGradient(graph.ConvertDType(conditions, g.machine.float))
-}
-
-// Marks returns a row for each index, with a 1 in that column. A negative index marks none.
-func (g *Graph) Marks(indices *Indices, width int) *Node {
-	return g.marks(graph.Equal(g.places(len(indices.Data), width), g.In(indices)))
-}
-
-// Matches marks the places at which two arrays of indices are equal.
-func (g *Graph) Matches(a, b *Node) *Node { return g.marks(graph.Equal(a, b)) }

@@ -6,32 +6,14 @@ import (
 	"github.com/gomlx/compute"
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/gomlx/core/graph"
-	"github.com/gomlx/gomlx/core/tensors"
 	"github.com/gomlx/gomlx/ml/layers/activation"
 	"github.com/gomlx/gomlx/ml/nn"
 )
-
-// ReLU is one more activation of a dense layer.
-const ReLU = activation.TypeRelu
-
-// Lookup returns rows of a table that is not learnt. The table is part of the graph, so it stays on the device.
-func (g *Graph) Lookup(table []float32, width int, indices *Indices) *Node {
-	rows := graph.Gather(graph.ConstTensor(g.graph, tensors.FromFlatDataAndDimensions(table, len(table)/width, width)), g.In(indices))
-	return graph.ConvertDType(rows, g.machine.float)
-}
 
 // OneHot returns for each index a row of zeros with a 1 at that place.
 func (g *Graph) OneHot(indices *Indices, width int) *Node {
 	return graph.ConvertDType(graph.OneHot(graph.Reshape(g.In(indices), -1), width, dtypes.Float32), g.machine.float)
 }
-
-// SumInto adds each row of x to the row, of so many, that its index names.
-func (g *Graph) SumInto(rows int, indices *Indices, x *Node) *Node {
-	return graph.ScatterSum(g.Zeros(rows, Width(x)), g.In(indices), x, false, false)
-}
-
-// Head returns the first rows of a matrix.
-func Head(x *Node, rows int) *Node { return graph.SliceAxis(x, 0, graph.AxisRange(0, rows)) }
 
 // TypedEdges join the nodes of a graph, any number to each.
 type TypedEdges struct {
@@ -79,10 +61,4 @@ func (g *Graph) Propagate(name string, states *Node, edges TypedEdges, steps int
 		states = graph.Add(candidate, graph.Mul(update(both), graph.Sub(states, candidate)))
 	}
 	return states
-}
-
-// CrossEntropy is the loss of each logit, given the truth as 0 or 1.
-func (g *Graph) CrossEntropy(logits *Node, truth *Floats) *Node {
-	logits = graph.Reshape(logits, -1)
-	return graph.Sub(graph.Softplus(logits), graph.Mul(logits, g.In(truth)))
 }

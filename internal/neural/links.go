@@ -42,8 +42,7 @@ func (g *Graph) Along(states *Node, links ...Links) []*Node {
 
 // Against returns for each target the sum of the states that link to it.
 func (g *Graph) Against(states *Node, links Links) *Node {
-	sums := graph.ScatterSum(g.Zeros(links.targets+blanks, Width(states)), g.In(links.Indices), states, false, false)
-	return graph.SliceAxis(sums, 0, graph.AxisRange(0, links.targets))
+	return Head(g.SumInto(links.targets+blanks, links.Indices, states), links.targets)
 }
 
 // Timeline leads between the steps of some scripts, packed end to end, and the order in which a recurrent

@@ -37,7 +37,7 @@ func labelling(classes []int) Course {
 		}
 		return Program{"loss", feed, func(g *Graph) []*Node {
 			scores := g.Dense("scores", g.Drop(0.2, g.Embed("numbers", numbers, 4, 8)), 2, Linear)
-			return []*Node{g.SurpriseAt(graph.Softmax(scores), gold)}
+			return []*Node{SurpriseAt(graph.Softmax(scores), g.In(gold))}
 		}}
 	}}
 }

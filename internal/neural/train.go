@@ -14,64 +14,10 @@ import (
 	"github.com/flawgraft/flawgraft/internal/parallel"
 )
 
-// Schedule says how to train.
-type Schedule struct {
-	// Epochs is the most passes over the examples, and Batch the number of places in a batch.
-	Epochs, Batch int
-	// Decay is L2 weight decay: that share of each weight is added to its gradient, which is a mean over Batch.
-	Rate, Decay float64
-	Seed        uint64
-	// MaxUpdates, unless 0, ends training after so many batches.
-	MaxUpdates int
-	// MaxTime, unless 0, ends training after so long, counting the runs that this one resumes.
-	MaxTime time.Duration
-	// Checkpoint, unless empty, is the file that lets a stopped run go on. It is left for the caller to remove.
-	Checkpoint string
-	// Identity stands for the data and settings. A checkpoint with another is refused.
-	Identity uint64
-	Log      func(line string)
-}
-
-// Result tells how training went.
-type Result struct {
-	Device string `json:"device"`
-	// Epochs has a fraction if time ran out.
-	Epochs    float64 `json:"epochs"`
-	Stopped   string  `json:"stopped"`
-	ValidLoss float64 `json:"valid_loss"`
-	Weights   int     `json:"weights"`
-	Seconds   float64 `json:"seconds"`
-	// PerSecond is the number of training examples a second, without the time for validation.
-	PerSecond float64 `json:"examples_per_second"`
-	// KernelShare and CompileShare are the parts of the time spent running and building graphs.
-	KernelShare  float64 `json:"kernel_share"`
-	CompileShare float64 `json:"compile_share"`
-}
-
 const (
-	// solvedLoss leaves nothing worth learning: the right answer has a probability of about 97%.
-	solvedLoss = 0.03
-	// The rate is halved when the validation loss has not fallen by leastGain in both so many epochs and
-	// so many updates. The next such pause after maxHalvings ends training.
-	leastGain      = 0.01
-	patientEpochs  = 2
-	patientUpdates = 100
-	maxHalvings    = 2
-
 	logEvery  = 15 * time.Second
 	saveEvery = 2 * time.Minute
 )
-
-// progress is all that a run has to remember beside its arrays.
-type progress struct {
-	// Epoch and Batches count what is done.
-	Epoch, Batches, Updates, Examples int
-	CurrentRate, EpochLoss, BestLoss  float64
-	// GainEpoch and GainUpdate say when the validation loss last fell enough, or the rate was halved.
-	GainEpoch, GainUpdate, Halvings int
-	Elapsed, Learning               time.Duration
-	Running, Compiling              time.Duration
-}
 
 type trainer struct {
 	Schedule
@@ -209,28 +155,6 @@ func (t *trainer) learn(ctx context.Context) {
 	}
 }
 
-// rate falls over the last third of the time allowed, so that a run that is cut short ends settled.
-func (t *trainer) rate() float64 {
-	if t.MaxTime == 0 {
-		return t.CurrentRate
-	}
-	return t.CurrentRate * min(1, max(0.02, 3*(1-float64(t.Elapsed)/float64(t.MaxTime))))
-}
-
-// limit names the limit of the schedule that is reached, if any is.
-func (t *trainer) limit() string {
-	switch {
-	case t.Updates == 0:
-	case t.MaxTime > 0 && t.Elapsed >= t.MaxTime:
-		return "time ran out"
-	case t.MaxUpdates > 0 && t.Updates >= t.MaxUpdates:
-		return "the last update is done"
-	case t.Epoch >= t.Epochs:
-		return "the last epoch is done"
-	}
-	return ""
-}
-
 func sum(values []float32) (total float64) {
 	for _, value := range values {
 		total += float64(value)
@@ -251,53 +175,4 @@ func (t *trainer) validate(ctx context.Context) float64 {
 	}
 	t.tick()
 	return max(total, 0) / float64(len(t.valid.Sizes))
-}
-
-// judge keeps the best weights, slows down when they stop getting better, and says why to stop, if it is time.
-func (t *trainer) judge(loss float64) string {
-	if loss < t.BestLoss*(1-leastGain) {
-		t.GainEpoch, t.GainUpdate = t.Epoch, t.Updates
-	}
-	if loss < t.BestLoss {
-		t.BestLoss, t.best = loss, t.values(joinedWeights)
-	}
-	stalled := t.Epoch-t.GainEpoch >= patientEpochs && t.Updates-t.GainUpdate >= patientUpdates
-	switch {
-	case t.best == nil:
-		panic(errDiverged)
-	case loss < solvedLoss:
-		return "the validation examples are solved"
-	case stalled && t.Halvings == maxHalvings:
-		return "the validation loss stopped falling"
-	case t.limit() != "":
-		return t.limit()
-	case stalled:
-		t.CurrentRate /= 2
-		t.GainEpoch, t.GainUpdate, t.Halvings = t.Epoch, t.Updates, t.Halvings+1
-		t.machine.replace(joinedWeights, vector(t.best))
-		t.Log(fmt.Sprintf("back to the best weights, at the rate %.2g", t.CurrentRate))
-	}
-	return ""
-}
-
-// tick brings the times up to date, and returns how long it is since the last tick.
-func (t *trainer) tick() time.Duration {
-	passed := time.Since(t.ticked)
-	t.Elapsed, t.ticked = t.Elapsed+passed, t.ticked.Add(passed)
-	t.Running += time.Duration(t.machine.running.Swap(0))
-	t.Compiling += time.Duration(t.machine.compiling.Swap(0))
-	return passed
-}
-
-// report logs a line with the time that all the remaining epochs would take.
-func (t *trainer) report(line string) {
-	left := time.Duration(float64(t.Elapsed) * (float64(t.Epochs)*float64(len(t.train.Sizes))/float64(t.Examples) - 1))
-	if t.MaxUpdates > 0 {
-		left = min(left, t.Elapsed/time.Duration(max(t.Updates, 1))*time.Duration(t.MaxUpdates-t.Updates))
-	}
-	if t.MaxTime > 0 {
-		left = min(left, t.MaxTime-t.Elapsed)
-	}
-	t.Log(fmt.Sprintf("%s; at most %s left", line, max(left, 0).Round(time.Second)))
-	t.logged = t.Elapsed
 }

@@ -129,8 +129,7 @@ func (j *Judge) arePartners(pointer, length *flow.Path) bool {
 // areNeighbours reports whether two parameters are declared as (pointer, length).
 func (j *Judge) areNeighbours(pointer, length *flow.Path) bool {
 	p, l := pointer.Variable, length.Variable
-	return pointer.Parent == nil && length.Parent == nil && p != nil && l != nil && p.IsParam() && l.IsParam() &&
-		p.Pointers > 0 && l.Pointers == 0 && l.Node.ID == p.Node.ID+1
+	return pointer.IsParam() && length.IsParam() && p.Pointers > 0 && l.Pointers == 0 && l.Node.ID == p.Node.ID+1
 }
 
 func (j *Judge) pointsToStructure(v *csyntax.Variable) bool {

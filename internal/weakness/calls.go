@@ -214,12 +214,12 @@ func (j *Judge) isUnchecked(value *node) bool {
 func (j *Judge) unclearedAllocation(c callChange) *Finding {
 	result := c.call.Outer().Parent
 	if !c.was.Traits.Has(idiom.Zeroes) || !c.now.Traits.Has(idiom.Allocates) || c.now.Traits.Has(idiom.Zeroes) ||
-		!result.Is(csyntax.Assign, "=") && result.Kind != csyntax.Declarator || j.PathOf(result) == nil {
+		!isStore(result) || j.PathOf(result) == nil {
 		return nil
 	}
 	own := j.StepOf(c.call)
 	if own.Kind == flow.Eval && len(own.Next) > 0 {
-		facts := j.With(j.Past(j.Holding(own), own), j.Relate(result, flow.Less|flow.Greater, nil))
+		facts := j.With(j.Past(j.Holding(own), own), j.nonNull(result))
 		if finding := j.readsGarbage(own.Next[0], facts, j.PathOf(result), c.call); finding != nil {
 			return finding
 		}

@@ -57,7 +57,7 @@ func combine(operator string, left, right int64, exact bool) int64 {
 
 // canHold reports whether a relation to a constant is within what the value's ceiling allows.
 func (j *Judge) canHold(r *flow.Relation) bool {
-	if !r.IsConstant || r.Order == flow.Less|flow.Greater {
+	if !r.IsConstant || r.Order == flow.Unequal {
 		return true
 	}
 	most := j.ceiling(r.Left)

@@ -17,7 +17,7 @@ func (j *Judge) ignoredResult(guard, call *node) *Finding {
 		return j.lifted(lift{condition: guard.Kids[0], rejects: true, call: call.Kids[1].Bare()})
 	}
 	// If the variable that took the result is read again, the edit changes more than the check.
-	if result := call.Outer().Parent; result.Is(csyntax.Assign, "=") || result.Kind == csyntax.Declarator {
+	if result := call.Outer().Parent; isStore(result) {
 		variable := j.PathOf(result)
 		if variable == nil || !variable.OnStack() ||
 			j.readsUnset(j.After(guard), nil, variable, func(*node) *Finding { return &Finding{} }) != nil {

@@ -173,7 +173,7 @@ func (j *Judge) across(p pursuit, edge flow.Edge, e excess) (excess, bool) {
 		return e, true
 	}
 	if j.involves(r.Right, e.counters) || j.involves(r.Left, e.counters) && !j.involves(r.Right, e.values) {
-		if !j.involves(r.Left, e.values) && r.Order != flow.Less|flow.Greater {
+		if !j.involves(r.Left, e.values) && r.Order != flow.Unequal {
 			e.counters = nil
 		}
 	}
@@ -182,7 +182,7 @@ func (j *Judge) across(p pursuit, edge flow.Edge, e excess) (excess, bool) {
 		subject, other, order = other, subject, order.Flipped()
 	}
 	switch {
-	case !j.involves(subject, e.values) || order == flow.Less|flow.Greater:
+	case !j.involves(subject, e.values) || order == flow.Unequal:
 		return e, true
 	case !j.grows(subject, e.values) || order == flow.Equal:
 		return e, false

@@ -22,10 +22,7 @@ func (j *Judge) withoutGrowth(call *node, resume *flow.Step) *Finding {
 	if len(call.Kids) < 2 || !roomWords.In(call.Text) || !j.Reachable(j.StepOf(call)) {
 		return nil
 	}
-	object := call.Kids[1].Bare()
-	if object.Is(csyntax.Unary, "&") {
-		object = object.Kids[0]
-	}
+	object := firstObject(call)
 	owner := j.PathOf(object)
 	if owner == nil {
 		return nil

@@ -2,7 +2,6 @@ package weakness
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/csyntax"
 	"github.com/flawgraft/flawgraft/internal/edit"
@@ -85,7 +84,7 @@ func (j *Judge) removedExit(exit *node) *Finding {
 	}
 	call := callIn(before)
 	if pointer := j.destroyed(call); pointer != nil {
-		holding, valid := j.Holding(j.StepOf(call)), j.Relate(pointer, flow.Less|flow.Greater, nil)
+		holding, valid := j.Holding(j.StepOf(call)), j.nonNull(pointer)
 		if !j.Possible(holding, valid) {
 			return nil
 		}
@@ -95,14 +94,6 @@ func (j *Judge) removedExit(exit *node) *Finding {
 		return nil
 	}
 	return j.lifted(lift{condition: guard.Kids[0], rejects: j.isRejection(guard)}).because("no longer leaves")
-}
-
-// because rewords a finding about a check that is gone, for an edit that leaves the check in place but useless. f may be nil.
-func (f *Finding) because(change string) *Finding {
-	if f != nil {
-		f.reason = strings.Replace(f.reason, " is gone.", " "+change+".", 1)
-	}
-	return f
 }
 
 // mayNotReturn holds the words of messages that in some projects also end the program.
@@ -247,7 +238,7 @@ func (j *Judge) tryRules(c check) (finding *Finding) {
 		finding = first(c, j.liftedNullCheck, j.liftedZeroCheck, j.liftedZeroStep, j.liftedUnderflow, j.liftedLength)
 	case order == flow.Equal:
 		finding = first(c, j.liftedDepth, j.liftedUpperBound)
-	case order != flow.Less|flow.Greater:
+	case order != flow.Unequal:
 		finding = first(c, j.liftedDepth, j.liftedOverflow, j.liftedZeroCheck, j.liftedUpperBound, j.liftedNegative,
 			j.liftedZeroStep, j.liftedLength, j.liftedUnderflow, j.liftedCountLimit)
 	case c.bad.Right != nil && c.rejects && c.alone:

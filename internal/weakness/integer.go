@@ -197,7 +197,7 @@ func (j *Judge) passesAsNegative(s *flow.Step, def *flow.Def) *Finding {
 		return checked, nil, s.DefOf(def.Path) == nil && !j.adapts(s, values)
 	}, func(edge flow.Edge, checked bool) (bool, bool) {
 		r := j.Relation(edge)
-		if r == nil || !j.involves(r.Left, values) && !j.involves(r.Right, values) || r.Order == flow.Less|flow.Greater {
+		if r == nil || !j.involves(r.Left, values) && !j.involves(r.Right, values) || r.Order == flow.Unequal {
 			return checked, true
 		}
 		// The comparison must itself be signed.

@@ -7,9 +7,6 @@
 package weakness
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/flawgraft/flawgraft/internal/csyntax"
 	"github.com/flawgraft/flawgraft/internal/edit"
 	"github.com/flawgraft/flawgraft/internal/flow"
@@ -17,45 +14,6 @@ import (
 )
 
 type node = csyntax.Node
-
-// Finding is the harm that an edit does.
-type Finding struct {
-	Rule Rule
-	// CWE holds the one or two weaknesses that fit, the closer first.
-	CWE []int
-	// Token is where the unsafe operation stands in the function before the edit.
-	Token int
-	// Presumed is set when only the lost check itself says that the bad case can arise: it is about a value
-	// that the function is given, and the rest of the program may never give that one.
-	Presumed bool
-	// indirect is set when the bad case is the failure of one of the project's own functions, which may never happen to this caller.
-	indirect bool
-
-	reason string
-	quotes []csyntax.Span
-}
-
-// Why gives the reason in one sentence.
-func (f *Finding) Why(function *csyntax.Function) string {
-	why := f.reason
-	for _, span := range f.quotes {
-		code := strings.Join(strings.Fields(function.Text(span)), " ")
-		if len(code) > 70 {
-			code = strings.ToValidUTF8(code[:67], "") + "..."
-		}
-		why = strings.Replace(why, "\x00", "`"+code+"`", 1)
-	}
-	return why
-}
-
-// found makes a finding at a node. Each %s in the reason stands for the code of one of the quoted nodes.
-func found(rule Rule, cwe []int, at *node, reason string, quoted ...*node) *Finding {
-	f := &Finding{Rule: rule, CWE: cwe, Token: at.First, reason: strings.ReplaceAll(reason, "%s", "\x00")}
-	for _, n := range quoted {
-		f.quotes = append(f.quotes, n.Span)
-	}
-	return f
-}
 
 // Judge finds the harm of edits to one function. It serves one goroutine.
 type Judge struct {
@@ -230,105 +188,4 @@ func first[T any](subject T, rules ...func(T) *Finding) *Finding {
 		}
 	}
 	return nil
-}
-
-// callIn returns the call that a statement consists of, or nil.
-func callIn(statement *node) *node {
-	if statement.Kind == csyntax.ExprStmt && len(statement.Kids) == 1 && statement.Kids[0].Bare().Kind == csyntax.Call {
-		return statement.Kids[0].Bare()
-	}
-	return nil
-}
-
-// removes reports whether the edit takes a step away.
-func (j *Judge) removes(s *flow.Step) bool {
-	if s.Node == nil {
-		return false
-	}
-	switch e := j.edit; e.Kind {
-	case edit.DeleteStatements:
-		return slices.ContainsFunc(e.Removed, func(n *node) bool { return n.Contains(s.Node.Span) })
-	case edit.DropElse:
-		return e.Node.Contains(s.Node.Span)
-	default:
-		return false
-	}
-}
-
-// search walks forwards until visit makes a finding. visit says whether the route goes on.
-func search[T any](j *Judge, start *flow.Step, facts *flow.Facts, carried T,
-	visit func(*flow.Step, T) (T, *Finding, bool), cross func(flow.Edge, T) (T, bool),
-) *Finding {
-	var finding *Finding
-	flow.Walker[T]{
-		Visit: func(s *flow.Step, carried T) (_ T, more bool) {
-			carried, finding, more = visit(s, carried)
-			return carried, more
-		},
-		Cross: cross,
-		Skip:  j.removes,
-		Done:  func() bool { return finding != nil },
-	}.Walk(j.Graph, start, facts, carried)
-	return finding
-}
-
-// seek is search for a rule that carries nothing along a route.
-func (j *Judge) seek(start *flow.Step, facts *flow.Facts, visit func(*flow.Step) (*Finding, bool)) *Finding {
-	return search(j, start, facts, false, func(s *flow.Step, _ bool) (bool, *Finding, bool) {
-		finding, more := visit(s)
-		return false, finding, more
-	}, nil)
-}
-
-// seekAfter is seek from the step after the one that evaluates n.
-func (j *Judge) seekAfter(n *node, visit func(*flow.Step) (*Finding, bool)) *Finding {
-	own := j.StepOf(n)
-	if len(own.Next) == 0 {
-		return nil
-	}
-	facts := j.Holding(own)
-	if !j.removes(own) {
-		facts = j.Past(facts, own)
-	}
-	return j.seek(own.Next[0], facts, visit)
-}
-
-// horizon is how many nodes on either side of an edit a rule looks at, which keeps the work for a huge function linear.
-const horizon = 2000
-
-// within lists n and its descendants, up to the horizon.
-func (j *Judge) within(n *node) []*node {
-	nodes := j.Subtree(n)
-	if len(nodes) <= horizon {
-		return nodes
-	}
-	centre := min(max(int(j.edit.Node.ID-n.ID), 0), len(nodes))
-	return nodes[max(centre-horizon, 0):min(centre+horizon, len(nodes))]
-}
-
-// has reports whether some node of an expression or a statement satisfies a predicate.
-func (j *Judge) has(n *node, predicate func(*node) bool) bool {
-	return slices.ContainsFunc(j.within(n), predicate)
-}
-
-// names reports whether any name in an expression, a sizeof's operand included, satisfies a predicate.
-func (j *Judge) names(n *node, predicate func(string) bool) bool {
-	return slices.ContainsFunc(j.TokensOf(n.Span), func(t csyntax.Token) bool { return t.Kind == csyntax.TokenName && predicate(t.Text) })
-}
-
-// isPointer reports whether an expression is a variable that is declared as a pointer.
-func (j *Judge) isPointer(n *node) bool {
-	path := j.PathOf(n)
-	return path != nil && path.Parent == nil && path.Variable != nil && path.Variable.Pointers > 0
-}
-
-// scalar returns the type of an expression that is a place or a cast.
-func (j *Judge) scalar(n *node) idiom.Scalar {
-	for n.Kind == csyntax.Paren {
-		n = n.Kids[0]
-	}
-	if n.Kind == csyntax.Cast {
-		return idiom.ScalarOf(j.TokensOf(n.Kids[0].Span))
-	}
-	return j.typeOf(j.PathOf(n)).scalar()
 }

@@ -8,17 +8,13 @@ import (
 	"github.com/flawgraft/flawgraft/internal/idiom"
 )
 
-// leak makes the finding for something that is lost at a node. The body stands for the function's end.
+// leak makes the finding for something that is lost at a node.
 func (j *Judge) leak(release, lost *node, reason string, quoted ...*node) *Finding {
 	cwe := []int{772}
 	if j.Callee(release).Traits.Has(idiom.Frees | idiom.Disposes) {
 		cwe = []int{401}
 	}
-	finding := found(Leak, cwe, lost, reason, quoted...)
-	if lost == j.Body {
-		finding.Token = lost.End - 1
-	}
-	return finding
+	return j.foundOnLeaving(Leak, cwe, lost, reason, quoted...)
 }
 
 // released lists what a call may give back, the likeliest first: pointers, handles, and objects by their address.
@@ -53,7 +49,7 @@ func (j *Judge) removedRelease(call *node) *Finding {
 	own := j.StepOf(call)
 	for _, object := range j.released(call) {
 		path := j.PathOf(object)
-		if !j.Possible(j.Holding(own), j.Relate(object, flow.Less|flow.Greater, nil)) {
+		if !j.Possible(j.Holding(own), j.nonNull(object)) {
 			continue
 		}
 		last := j.endsLife(call, object) && j.mayHold(call, path)
@@ -100,15 +96,20 @@ func (j *Judge) endsLife(call, object *node) bool {
 			(path.Parent != nil || !path.Variable.IsParam() || endingWords.In(j.Name) || last == "free")
 }
 
+// leavesEmpty reports whether an edge leaves release nothing to give back: the acquisition failed, or another step has taken the object.
+func (j *Judge) leavesEmpty(edge flow.Edge, release *node, path *flow.Path) bool {
+	s, r := edge.From, j.Relation(edge)
+	return r != nil && j.PathOf(r.Left) == path && (r.IsZero() || r.IsConstant && r.Order == flow.Less) ||
+		j.release(s, aliases{path}) != nil && s.Node != release || j.publishes(s, aliases{path})
+}
+
 // mayHold reports whether some route reaches a release with something in a place.
 func (j *Judge) mayHold(release *node, path *flow.Path) bool {
 	return j.SomeRouteFails(j.StepOf(release), func(edge flow.Edge) flow.Verdict {
-		s := edge.From
-		if r := j.Relation(edge); r != nil && j.PathOf(r.Left) == path && (r.IsZero() || r.IsConstant && r.Order == flow.Less) ||
-			j.release(s, aliases{path}) != nil && s.Node != release || j.publishes(s, aliases{path}) {
+		if j.leavesEmpty(edge, release, path) {
 			return flow.Settled
 		}
-		switch def := s.DefOf(path); {
+		switch def := edge.From.DefOf(path); {
 		case def == nil:
 			return flow.Open
 		case def.Kind == flow.Declared, def.Kind == flow.Escaped && def.Node.Kind != csyntax.Call && path.OnStack(),
@@ -130,10 +131,7 @@ func (j *Judge) acquisition(at *flow.Step, release, object *node) *node {
 	used := false
 	j.EveryRoute(at, func(edge flow.Edge) flow.Verdict {
 		s := edge.From
-		if r := j.Relation(edge); r != nil && j.PathOf(r.Left) == path && (r.IsZero() || r.IsConstant && r.Order == flow.Less) {
-			return flow.Settled // the acquisition failed on this route
-		}
-		if j.release(s, aliases{path}) != nil && s.Node != release || j.publishes(s, aliases{path}) {
+		if j.leavesEmpty(edge, release, path) {
 			return flow.Settled
 		}
 		def := s.DefOf(path)
@@ -232,7 +230,7 @@ func (j *Judge) lostAfter(release *node, path *flow.Path, last bool) *node {
 		if lost != nil {
 			return r, &Finding{}, false
 		}
-		if s.Node != nil && s.Node.Kind == csyntax.Return {
+		if isReturn(s) {
 			r.last = s.Node
 		}
 		r.held = r.held.past(j, s)

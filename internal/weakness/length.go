@@ -22,7 +22,7 @@ func (j *Judge) shortfall(c check) (have, need *node, ok bool) {
 		if !c.bad.Allows(0) {
 			return nil, nil, false
 		}
-		if !c.bad.Allows(1) && c.bad.Order != flow.Less|flow.Greater {
+		if !c.bad.Allows(1) && c.bad.Order != flow.Unequal {
 			need = nil
 		}
 	}
@@ -167,7 +167,7 @@ func (j *Judge) isFollowedAtOnce(pointer *node) bool {
 
 func (j *Judge) liftedUnderflow(c check) *Finding {
 	have, need, ok := j.shortfall(c)
-	if !ok || c.bad.Order == flow.Less|flow.Greater || !j.usage(have).has(lessened) || j.scalar(have).Float {
+	if !ok || c.bad.Order == flow.Unequal || !j.usage(have).has(lessened) || j.scalar(have).Float {
 		return nil
 	}
 	return j.whileShort(c, have, func(s *flow.Step) *Finding {

@@ -93,7 +93,7 @@ func (j *Judge) removedNulling(assignment *node) *Finding {
 	}) || free == nil {
 		return nil
 	}
-	facts := j.With(j.Holding(own), j.Relate(assignment, flow.Less|flow.Greater, nil))
+	facts := j.With(j.Holding(own), j.nonNull(assignment))
 	if finding := j.usedAfterFree(own, facts, path, DanglingPointer, "%s is gone", assignment); finding != nil {
 		return finding
 	}

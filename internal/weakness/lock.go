@@ -47,23 +47,15 @@ func (j *Judge) removedUnlock(call *node) *Finding {
 	if j.heldAt(call) == nil && (!primitiveWords.In(call.Text) || len(call.Kids) < 2) {
 		return nil
 	}
-	own := j.StepOf(call)
-	return search(j, own, j.Holding(own), j.Body, func(s *flow.Step, last *node) (*node, *Finding, bool) {
+	return j.seekToEnd(call, func(s *flow.Step, last *node) (*Finding, bool) {
 		if again := j.lockCall(s, idiom.Locks, call); again != nil {
-			return nil, found(Unlock, []int{667}, again, "%s waits for a lock that the function still holds: %s is gone.", again, call), false
+			return found(Unlock, []int{667}, again, "%s waits for a lock that the function still holds: %s is gone.", again, call), false
 		}
 		if s == j.Exit {
-			finding := found(Unlock, []int{667}, last, "The function returns still holding the lock: %s is gone.", call)
-			if last == j.Body {
-				finding.Token = last.End - 1
-			}
-			return nil, finding, false
+			return j.foundOnLeaving(Unlock, []int{667}, last, "The function returns still holding the lock: %s is gone.", call), false
 		}
-		if s.Node != nil && s.Node.Kind == csyntax.Return {
-			last = s.Node
-		}
-		return last, nil, j.lockCall(s, idiom.Unlocks, call) == nil
-	}, nil)
+		return nil, j.lockCall(s, idiom.Unlocks, call) == nil
+	})
 }
 
 var containerWords = idiom.NewVocabulary(`list hlist rb idr queue tailq slist hash`)

@@ -15,13 +15,10 @@ func (j *Judge) isReliedOn(field string) bool {
 	return use.Frees > 0 && use.Checkers > 0 || use.Checkers > 1
 }
 
-// maxMembers is how many of a structure's members a rule looks at.
-const maxMembers = 64
-
 // isGivenUnset reports whether an expression is a parameter for which some caller passes memory that has no value yet.
 func (j *Judge) isGivenUnset(n *node) bool {
 	path := j.PathOf(n)
-	return j.own != nil && path != nil && path.Parent == nil && path.Variable != nil && path.Variable.IsParam() && j.own.GetsUnset.Has(j.place(path.Variable))
+	return j.own != nil && path.IsParam() && j.own.GetsUnset.Has(j.place(path.Variable))
 }
 
 // isHandedToACall reports whether a call other than one, or a store of the whole, may fill an object.
@@ -68,12 +65,6 @@ func (j *Judge) removedDefault(assignment *node) *Finding {
 	})
 }
 
-func (j *Judge) returnsNothing() bool {
-	returns := j.TokensOf(j.Returns)
-	return slices.ContainsFunc(returns, func(t csyntax.Token) bool { return t.Text == "void" }) &&
-		!slices.ContainsFunc(returns, func(t csyntax.Token) bool { return t.Text == "*" })
-}
-
 // escapeOf returns where a new object is returned or stored for good, unless some call may have filled it by then.
 func (j *Judge) escapeOf(cause *node, object *flow.Path) (escape *node) {
 	if object.Parent != nil || !object.OnStack() || j.isHandedToACall(object, cause) {
@@ -81,7 +72,7 @@ func (j *Judge) escapeOf(cause *node, object *flow.Path) (escape *node) {
 	}
 	own := j.StepOf(cause)
 	j.seek(own, nil, func(s *flow.Step) (*Finding, bool) {
-		if kept := j.keeps(s, object); kept != nil && s != own && j.Possible(j.Holding(s), j.Relate(object.Variable.Node, flow.Less|flow.Greater, nil)) {
+		if kept := j.keeps(s, object); kept != nil && s != own && j.Possible(j.Holding(s), j.nonNull(object.Variable.Node)) {
 			escape = kept
 			return &Finding{}, false
 		}
@@ -102,9 +93,8 @@ func (j *Judge) leavesUnset(pointer, cleared *node) *Finding {
 	const enough = 2 // the caller may set one itself
 	object := j.PathOf(pointer)
 	var unset []string
-	count := 0
-	for member := range j.typeOf(object).element().structure().All() {
-		if count++; count > maxMembers || len(unset) == enough {
+	for member := range j.typeOf(object).element().firstMembers() {
+		if len(unset) == enough {
 			break
 		}
 		if member.Pointers > 0 && !member.Array && j.isReliedOn(member.Name) && !j.mentionsField(member.Name, nil) {
@@ -143,11 +133,8 @@ func (j *Judge) passedPartlySet(object *node, written []*flow.Path, cleared *nod
 	if call.Kind != csyntax.Call || callee.Library != nil || callee.Sets != 0 || callee.Traits.Has(idiom.Pure|idiom.Logs) || initialWords.In(call.Text) {
 		return nil
 	}
-	needed, count := slices.Clone(standardRequests[t.name]), 0
-	for member := range t.structure().All() {
-		if count++; count > maxMembers {
-			break
-		}
+	needed := slices.Clone(standardRequests[t.name])
+	for member := range t.firstMembers() {
 		if strings.Contains(strings.ToLower(call.Text), "ioctl") && requestWords.In(member.Name) && !idiom.IsLength(member.Name) ||
 			callee.Touches.Has(slices.Index(call.Args(), address.Outer())) && member.Pointers > 0 && j.isReliedOn(member.Name) {
 			needed = append(needed, member.Name)

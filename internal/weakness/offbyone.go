@@ -32,17 +32,15 @@ func (j *Judge) changedComparison(n *node, operator string) *Finding {
 	if _, bounded := j.earlierLimit(test, index); bounded || !j.canHold(equal) {
 		return nil
 	}
+	isAtLimit := func(a access, e excess) bool {
+		indexed := a.offset != nil && j.Equal(a.offset, index) && !a.offset.Bare().Is(csyntax.Update, "--") && j.among(e.values, index)
+		return (indexed || j.copiesLongString(a, index)) && j.isExactLength(limit, a, n) && !j.isMadeBefore(test, a)
+	}
 	return j.pursue(pursuit{
 		start: resume, facts: j.With(holding, equal), excess: excess{values: []*node{index}},
 		sink: func(s *flow.Step, e excess) *Finding {
 			for _, a := range j.accesses(s) {
-				if j.stepsToEnd(n, index, limit, a) && j.among(e.values, index) {
-					return j.ifLimitIsReached(n, index,
-						found(OffByOne, []int{193, a.cwe()}, a.node, "%s can equal %s, so that %s is one past the end.", index, limit, a.node))
-				}
-				a = j.asElement(a, e)
-				atLimit := a.offset != nil && j.Equal(a.offset, index) && !a.offset.Bare().Is(csyntax.Update, "--") && j.among(e.values, index)
-				if (atLimit || j.copiesLongString(a, index)) && j.isExactLength(limit, a, n) && !j.isMadeBefore(test, a) {
+				if j.stepsToEnd(n, index, limit, a) && j.among(e.values, index) || isAtLimit(j.asElement(a, e), e) {
 					return j.ifLimitIsReached(n, index,
 						found(OffByOne, []int{193, a.cwe()}, a.node, "%s can equal %s, so that %s is one past the end.", index, limit, a.node))
 				}
@@ -98,14 +96,6 @@ func (j *Judge) ifLimitIsReached(comparison, index *node, finding *Finding) *Fin
 		}
 	}
 	return finding
-}
-
-// breaks returns the loop or switch that a break leaves.
-func breaks(n *node) *node {
-	for n != nil && !n.Kind.IsLoop() && n.Kind != csyntax.Switch {
-		n = n.Parent
-	}
-	return n
 }
 
 // countsElements reports whether a comparison ends a loop over all the elements that a pointer comes with.

@@ -136,15 +136,6 @@ func (j *Judge) areAlike(a, b *node) bool {
 	return one != nil && one.Kind == csyntax.Call && other.Is(csyntax.Call, one.Text)
 }
 
-// isInScope reports whether an expression means the same in a statement as where it stands.
-func (j *Judge) isInScope(expression, statement *node) bool {
-	return !j.has(expression, func(n *node) bool {
-		v := j.Variable(n.Text)
-		return n.Kind == csyntax.Name && v != nil && !v.IsParam() &&
-			(v.Shadowed || v.Node.First > statement.First || !v.Node.Parent.Parent.Contains(statement.Span))
-	})
-}
-
 // offerPlainAllocator swaps a project's own clearing allocator for its plain twin.
 func (j *Judge) offerPlainAllocator(call *node, offer offering) {
 	callee := j.Callee(call)
@@ -166,30 +157,4 @@ func (j *Judge) offerPlainAllocator(call *node, offer offering) {
 	}
 	e := j.rewrite(call, edit.Literal(plain+j.Text(csyntax.Span{First: call.Kids[0].First, End: call.Kids[0].End + 1})[len(call.Text):]), edit.Piece{From: rest})
 	offer(e, j.unclearedAllocation(callChange{call: call, was: callee, now: idiom.Of(plain)}))
-}
-
-// storeOf returns the assignment or the declarator that takes a call's result, or nil.
-func (j *Judge) storeOf(call *node) *node {
-	if store := call.Outer().Parent; (store.Is(csyntax.Assign, "=") || store.Kind == csyntax.Declarator) && j.PathOf(store) != nil {
-		return store
-	}
-	return nil
-}
-
-// afterStore searches on from a store, taking it that the pointer that was stored is valid.
-func (j *Judge) afterStore(store *node, visit func(*flow.Step) (*Finding, bool)) *Finding {
-	own := j.StepOf(store)
-	if own == nil {
-		return nil
-	}
-	facts, start := j.With(j.Past(j.Holding(own), own), j.Relate(store, flow.Less|flow.Greater, nil)), own
-	for branch, next := range own.Next {
-		if r := j.Relation(flow.Edge{From: own, Branch: branch}); r == nil || j.Possible(facts, r) {
-			start = next
-		}
-	}
-	if start == own {
-		return nil
-	}
-	return j.seek(start, facts, visit)
 }

@@ -16,10 +16,7 @@ func (j *Judge) removedReference(call *node) *Finding {
 	if len(call.Kids) != 2 || notCountedWords.In(call.Text) {
 		return nil
 	}
-	object := call.Kids[1].Bare()
-	if object.Is(csyntax.Unary, "&") {
-		object = object.Kids[0]
-	}
+	object := firstObject(call)
 	path := j.PathOf(object)
 	if path == nil || j.IsFixed(object) {
 		return nil

@@ -1,7 +1,6 @@
 package weakness
 
 import (
-	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,7 +26,7 @@ func (j *Judge) objectSize(call *node) (size *node) {
 			return nil
 		}
 	}
-	if size == nil || bits.OnesCount8(uint8(callee.Sizes)) > 0 && !callee.Sizes.Has(slices.Index(call.Args(), size)) {
+	if size == nil || callee.Sizes != 0 && !callee.Sizes.Has(slices.Index(call.Args(), size)) {
 		return nil
 	}
 	return size
@@ -127,11 +126,8 @@ func (j *Judge) offerPartialClearing(size *node, offer offering) {
 		return
 	}
 	object := j.typeOf(j.PathOf(call.Kids[1])).element()
-	unset, count := 0, 0
-	for member := range object.structure().All() {
-		if count++; count > maxMembers {
-			break
-		}
+	unset := 0
+	for member := range object.firstMembers() {
 		if j.offsetOf(object.members, member.Name) >= pointerBytes && !fillerWords.In(member.Name) && !j.mentionsField(member.Name, nil) {
 			unset++
 		}

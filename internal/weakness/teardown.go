@@ -61,22 +61,18 @@ func (j *Judge) doneBefore(at *flow.Step, undo *node) (do *node) {
 
 // removedUndoing handles the deletion of a call such as unregister(d) after the function's own register(d).
 func (j *Judge) removedUndoing(undo *node) *Finding {
-	own := j.StepOf(undo)
-	do := j.doneBefore(own, undo)
+	do := j.doneBefore(j.StepOf(undo), undo)
 	if do == nil || j.Name == "main" {
 		return nil
 	}
-	return search(j, own, j.Holding(own), j.Body, func(s *flow.Step, last *node) (*node, *Finding, bool) {
+	return j.seekToEnd(undo, func(s *flow.Step, last *node) (*Finding, bool) {
 		if s == j.Exit {
-			return nil, j.leak(undo, last, "What %s took is never given back on the way to this point: %s is gone.", do, undo), false
+			return j.leak(undo, last, "What %s took is never given back on the way to this point: %s is gone.", do, undo), false
 		}
-		if s.Node != nil && s.Node.Kind == csyntax.Return {
-			last = s.Node
-		}
-		return last, nil, !slices.ContainsFunc(s.Nodes, func(n *node) bool {
+		return nil, !slices.ContainsFunc(s.Nodes, func(n *node) bool {
 			return n.Is(csyntax.Call, undo.Text) || j.Callee(n).Traits.Has(idiom.Frees|idiom.Releases|idiom.Disposes) && !j.isPlainFree(n) && j.among(n.Args(), undo.Kids[1])
 		})
-	}, nil)
+	})
 }
 
 var (
@@ -104,16 +100,13 @@ func (j *Judge) removedTearDown(call *node) *Finding {
 		!j.names(call.Kids[1], func(name string) bool { return j.Variable(name) != nil }) { // a global lasts as long as the program anyway
 		return nil
 	}
-	return search(j, j.StepOf(call), j.Holding(j.StepOf(call)), j.Body, func(s *flow.Step, last *node) (*node, *Finding, bool) {
+	return j.seekToEnd(call, func(s *flow.Step, last *node) (*Finding, bool) {
 		if s == j.Exit {
-			return nil, j.leak(call, last, "What %s gave back is now kept when its owner goes: %s is gone.", call.Kids[0], call), false
-		}
-		if s.Node != nil && s.Node.Kind == csyntax.Return {
-			last = s.Node
+			return j.leak(call, last, "What %s gave back is now kept when its owner goes: %s is gone.", call.Kids[0], call), false
 		}
 		// A later step on the same object may do this one too.
-		return last, nil, !slices.ContainsFunc(s.Nodes, func(n *node) bool {
+		return nil, !slices.ContainsFunc(s.Nodes, func(n *node) bool {
 			return j.Callee(n).Drops != 0 && !j.isPlainFree(n) && j.among(n.Args(), call.Kids[1])
 		})
-	}, nil)
+	})
 }

@@ -8,13 +8,6 @@ import (
 	"github.com/flawgraft/flawgraft/internal/idiom"
 )
 
-func enclosingLoop(n *node) *node {
-	for n != nil && !n.Kind.IsLoop() {
-		n = n.Parent
-	}
-	return n
-}
-
 // round is what one route around a loop has tested and changed.
 type round struct {
 	tested  []*node

@@ -14,14 +14,14 @@ func (j *Judge) droppedTerminatorRoom(n *node) *Finding {
 	if n.Text == "+" && call.Is(csyntax.Binary, "*") {
 		call = call.Outer().Parent
 	}
-	if n.Text == "+" && (call.Is(csyntax.Assign, "=") || call.Kind == csyntax.Declarator) {
+	if n.Text == "+" && isStore(call) {
 		call = j.allocationSizedBy(call, n)
 	}
 	if call == nil || call.Kind != csyntax.Call {
 		return nil
 	}
 	result := call.Outer().Parent
-	stored := result.Is(csyntax.Assign, "=") || result.Kind == csyntax.Declarator
+	stored := isStore(result)
 	var target, end *node
 	switch library := j.Callee(call).Library; {
 	case n.Text == "+" && stored && j.Callee(call).Traits.Has(idiom.Allocates) && allocatorWords.In(call.Text):
@@ -78,7 +78,7 @@ func (j *Judge) removedTerminator(assignment *node) *Finding {
 		if v := b.path.Variable; s == j.Exit && v != nil && v.IsParam() {
 			return found(Terminator, []int{170, 125}, assignment, "The caller gets %s as a string without its terminator: %s is gone.", b.node, assignment).given(presumed), false
 		}
-		if s.Node != nil && s.Node.Kind == csyntax.Return && len(s.Node.Kids) == 1 && j.PathOf(s.Node.Kids[0]) == b.path {
+		if isReturn(s) && len(s.Node.Kids) == 1 && j.PathOf(s.Node.Kids[0]) == b.path {
 			return found(Terminator, []int{125}, s.Node, "%s is returned as a string without its terminator: %s is gone.", b.node, assignment), false
 		}
 		for _, n := range s.Nodes {

@@ -2,6 +2,8 @@ package weakness
 
 import (
 	"cmp"
+	"iter"
+	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/csyntax"
 	"github.com/flawgraft/flawgraft/internal/flow"
@@ -51,6 +53,19 @@ func (t *valueType) structure() csyntax.Members {
 		return ""
 	}
 	return t.members
+}
+
+// firstMembers yields as many of a structure's members as a rule looks at.
+func (t *valueType) firstMembers() iter.Seq[csyntax.Member] {
+	const most = 64
+	return func(yield func(csyntax.Member) bool) {
+		count := 0
+		for member := range t.structure().All() {
+			if count++; count > most || !yield(member) {
+				return
+			}
+		}
+	}
 }
 
 // typeOf returns the type of a place, which may be nil.
@@ -138,4 +153,27 @@ func (j *Judge) leastBytes(t *valueType, depth int) int64 {
 		}
 	}
 	return cmp.Or(total, 1)
+}
+
+// isPointer reports whether an expression is a variable that is declared as a pointer.
+func (j *Judge) isPointer(n *node) bool {
+	path := j.PathOf(n)
+	return path != nil && path.Parent == nil && path.Variable != nil && path.Variable.Pointers > 0
+}
+
+// scalar returns the type of an expression that is a place or a cast.
+func (j *Judge) scalar(n *node) idiom.Scalar {
+	for n.Kind == csyntax.Paren {
+		n = n.Kids[0]
+	}
+	if n.Kind == csyntax.Cast {
+		return idiom.ScalarOf(j.TokensOf(n.Kids[0].Span))
+	}
+	return j.typeOf(j.PathOf(n)).scalar()
+}
+
+func (j *Judge) returnsNothing() bool {
+	returns := j.TokensOf(j.Returns)
+	return slices.ContainsFunc(returns, func(t csyntax.Token) bool { return t.Text == "void" }) &&
+		!slices.ContainsFunc(returns, func(t csyntax.Token) bool { return t.Text == "*" })
 }

@@ -25,15 +25,6 @@ func (j *Judge) isUnset(at *flow.Step, variable *flow.Path) bool {
 	})
 }
 
-// localVariable returns the path of an expression that is a whole automatic variable, or nil.
-func (j *Judge) localVariable(n *node) *flow.Path {
-	path := j.PathOf(n)
-	if path == nil || path.Parent != nil || !path.OnStack() || path.Variable.IsParam() || path.Variable.Shadowed {
-		return nil
-	}
-	return path
-}
-
 // removedInitialisation handles a declarator or an assignment that no longer gives a variable its first value.
 func (j *Judge) removedInitialisation(n, value *node) *Finding {
 	variable, own := j.localVariable(n), j.StepOf(n)
@@ -131,20 +122,6 @@ func (j *Judge) mayBeLeftUnset(variable *node) bool {
 	return callee.Defined && (callee.Skips &^ callee.Sets).Has(place) && !callee.Does.Has(csyntax.ReturnsSame|csyntax.IsMacro) && callee.Drops == 0
 }
 
-// givenAddress returns the call that is given a variable's address, or an array's name, and in which place; or nil.
-func (j *Judge) givenAddress(variable *node) (call *node, place int) {
-	address := variable.Outer()
-	if address.Parent.Is(csyntax.Unary, "&") {
-		address = address.Parent.Outer()
-	} else if !j.bufferOf(variable).isArray {
-		return nil, 0
-	}
-	if call = address.Parent; call.Kind != csyntax.Call {
-		return nil, 0
-	}
-	return call, slices.Index(call.Args(), address)
-}
-
 // readsUnset searches for a read of a variable with no write before it.
 func (j *Judge) readsUnset(start *flow.Step, facts *flow.Facts, variable *flow.Path, report func(read *node) *Finding) *Finding {
 	return search(j, start, facts, false, func(s *flow.Step, _ bool) (bool, *Finding, bool) {
@@ -189,90 +166,4 @@ func (j *Judge) setsUnseen(call *node) bool {
 		return callee.Does.Has(csyntax.AssignsOther)
 	}
 	return j.Scope.IsMacro(call.Text)
-}
-
-// removedClearing handles the deletion of memset(&object, 0, ...) on a fresh object.
-func (j *Judge) removedClearing(call *node) *Finding {
-	if len(call.Kids) < 3 {
-		return nil
-	}
-	target, own := call.Kids[1].Bare(), j.StepOf(call)
-	object := j.PathOf(target)
-	if target.Is(csyntax.Unary, "&") || j.bufferOf(target).isArray {
-		if target.Kind == csyntax.Unary {
-			target = target.Kids[0]
-		}
-		if object = j.localVariable(target); object == nil || !j.isUnset(own, object) {
-			return nil
-		}
-	} else if source := j.allocation(j.bufferOf(target)); object == nil || source == nil || j.Callee(source).Library == nil ||
-		j.Callee(source).Traits.Has(idiom.Zeroes|idiom.Grows) {
-		return nil
-	}
-	if finding := j.readsGarbage(own, j.Holding(own), object, call); finding != nil || !j.typeOf(object).isPointer() {
-		return finding
-	}
-	return j.leavesUnset(target, call)
-}
-
-// readsGarbage searches for a read of a part of an object that was never written, or for the whole being sent outside.
-func (j *Judge) readsGarbage(start *flow.Step, facts *flow.Facts, object *flow.Path, cleared *node) *Finding {
-	return search(j, start, facts, nil, func(s *flow.Step, written []*flow.Path) ([]*flow.Path, *Finding, bool) {
-		for _, n := range s.Nodes {
-			path := j.PathOf(n)
-			if path == nil || !path.Within(object) || n.IsWrapper() || n.Kind == csyntax.Assign || n.Kind == csyntax.Update || j.isBase(n) {
-				continue
-			}
-			if path == object {
-				finding, more := j.wholeUse(n, cleared)
-				if finding == nil && !more {
-					finding = j.passedPartlySet(n, written, cleared)
-				}
-				if finding != nil || !more {
-					return nil, finding, false
-				}
-				continue
-			}
-			part := path
-			for part.Parent != object {
-				part = part.Parent
-			}
-			unset := !slices.ContainsFunc(written, func(p *flow.Path) bool { return p == part || p.Kind == csyntax.Index })
-			// A field that is handed to a call or copied may be an array that is being filled.
-			byValue := n.Outer().Parent.Kind != csyntax.Call && !n.Outer().Parent.Is(csyntax.Assign, "=") && n.Outer().Parent.Kind != csyntax.Declarator &&
-				!n.Outer().Parent.Is(csyntax.Binary, "+")
-			if unset && flow.IsRead(n) && byValue {
-				return nil, found(Uninitialised, []int{908, 457}, n, "%s is read before it is set: %s no longer clears it.", n, cleared), false
-			}
-			written = append(slices.Clip(written), part)
-		}
-		return written, nil, true
-	}, nil)
-}
-
-// isBase reports whether an expression is only the start of a longer path.
-func (j *Judge) isBase(n *node) bool {
-	outer := n.Outer()
-	parent := outer.Parent
-	return parent.Kids[0] == outer && j.PathOf(parent) != nil && parent.Kind != csyntax.Assign && parent.Kind != csyntax.Update &&
-		parent.Kind != csyntax.Declarator
-}
-
-// wholeUse judges a mention of a whole object. Unless it is sent outside or just tested, it may be filled from there on.
-func (j *Judge) wholeUse(n, cleared *node) (finding *Finding, more bool) {
-	arg := n.Outer()
-	if arg.Parent.Is(csyntax.Unary, "&") {
-		arg = arg.Parent.Outer()
-	}
-	call := arg.Parent
-	if j.StepOf(n).Kind == flow.Test && call.Kind != csyntax.Call {
-		return nil, true
-	}
-	if call.Kind != csyntax.Call || j.Callee(call).Library.Role(call, arg) != 'o' {
-		return nil, false
-	}
-	if size := j.Callee(call).Library.Arg(call, "n"); size == nil || !j.IsFixed(size) && !j.has(cleared, func(m *node) bool { return j.Equal(m, size) }) {
-		return nil, false // only the part that was filled is sent
-	}
-	return found(Disclosure, []int{200, 908}, call, "%s sends out padding and unset parts: %s no longer clears them.", call, cleared), false
 }

@@ -173,8 +173,8 @@ func (n *network) Loss(scripts []neuraleditor.Script, room neural.Room) neural.P
 		control, _ := n.control(g, g.ByStep(steps, g.Mean(chosen.positions, nodes)), g.Blank(room.Count, n.controlWidth()))
 		p := n.choose(g, chosen, g.ByRow(steps, control), nodes, read, nodes)
 		goldContent := neural.Join(g.Marks(goldKnown, n.firstLeaf()), g.Gold(chosen.leaves), g.Gold(chosen.subtrees))
-		surprise := neural.SurpriseAtMarks(p[0], g.Marks(goldOperator, operators))
-		surprise = graph.Add(surprise, neural.SurpriseAtMarks(p[1], g.Gold(chosen.positions)))
-		return []*neural.Node{g.ByScript(steps, graph.Add(surprise, neural.SurpriseAtMarks(p[2], goldContent)))}
+		surprise := neural.SurpriseAt(p[0], g.Marks(goldOperator, operators))
+		surprise = graph.Add(surprise, neural.SurpriseAt(p[1], g.Gold(chosen.positions)))
+		return []*neural.Node{g.ByScript(steps, graph.Add(surprise, neural.SurpriseAt(p[2], goldContent)))}
 	}}
 }

@@ -161,7 +161,7 @@ func (n *network) Loss(scripts []neuraleditor.Script, room neural.Room) neural.P
 		states, surprise := n.follow(g, chosen, nodes, wholes, g.Zeros(room.Count, n.Width)), graph.Reshape(g.Zeros(load.Steps, 1), -1)
 		for stage := range stages {
 			p := n.choose(g, chosen, stage, states[stage], nodes)
-			surprise = graph.Add(surprise, neural.SurpriseAtMarks(p, g.Marks(gold[stage], neural.Width(p))))
+			surprise = graph.Add(surprise, neural.SurpriseAt(p, g.Marks(gold[stage], neural.Width(p))))
 		}
 		return []*neural.Node{g.ByScript(chosen.steps, surprise)}
 	}}

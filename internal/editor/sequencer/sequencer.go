@@ -111,6 +111,6 @@ func (n *network) Loss(lessons []lesson, size neural.Room) neural.Program {
 		perLesson := func(loss *neural.Node) *neural.Node {
 			return graph.ReduceSum(graph.Reshape(loss, size.Steps, count), 0)
 		}
-		return []*neural.Node{perLesson(graph.Mul(neural.Surprise(likelihood), g.In(present))), perLesson(neural.SurpriseAtMarks(attention, guide))}
+		return []*neural.Node{perLesson(graph.Mul(neural.Surprise(likelihood), g.In(present))), perLesson(neural.SurpriseAt(attention, guide))}
 	}}
 }

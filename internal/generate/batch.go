@@ -1,0 +1,46 @@
+package generate
+
+import (
+	"path"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/dataset"
+)
+
+// Batch is the result for a stretch of the input.
+type Batch struct {
+	Samples []dataset.Sample
+	Decoys  []dataset.Decoy
+	Skipped []Skip
+	// Functions counts those that were found, and Hosts those that gave a sample.
+	Functions, Hosts int
+	// Files counts the files that were read, and Bytes their size if they are C.
+	Files int
+	Bytes int64
+}
+
+// Skip is a file or a function that gave no sample.
+type Skip struct {
+	File     string `json:"file"`
+	Function string `json:"function"`
+	// Origin is as in a sample. It is empty for a whole file.
+	Origin string `json:"origin,omitempty"`
+	Reason string `json:"reason"`
+	// Cause is Reason without its particulars, for counting.
+	Cause string `json:"-"`
+	// IsFault is set when the input could not be read, as opposed to having nothing to offer.
+	IsFault bool `json:"-"`
+}
+
+// String names the file, once, and the reason.
+func (s Skip) String() string {
+	if strings.Contains(s.Reason, path.Base(s.File)+":") {
+		return s.Reason
+	}
+	return s.File + ": " + s.Reason
+}
+
+func (b *Batch) skip(s Skip, reason error) {
+	s.Reason, s.Cause = reason.Error(), dataset.ReasonOf(reason)
+	b.Skipped = append(b.Skipped, s)
+}

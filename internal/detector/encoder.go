@@ -100,7 +100,7 @@ func (e *Encoder) program(r Readout, functions []Function, chosen []int, room ne
 	readOut := r.Prepare(b)
 	return neural.Program{Name: r.Name, Feed: b.Feed, Build: func(g *neural.Graph) []*neural.Node {
 		means := graph.Mul(g.SumInto(b.Nodes, owners, g.Lookup(e.table, wordvec.Width, words)), g.In(shares))
-		features := neural.Join(g.OneHot(kinds, nodeKinds), means)
+		features := neural.Join(g.Marks(kinds, nodeKinds), means)
 		states := g.Propagate("graph", neural.Join(features, g.Zeros(b.Nodes, Width-neural.Width(features))), edges, steps)
 		return []*neural.Node{readOut(g, features, states)}
 	}}

@@ -4,16 +4,10 @@ import (
 	"math"
 
 	"github.com/gomlx/compute"
-	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/layers/activation"
 	"github.com/gomlx/gomlx/ml/nn"
 )
-
-// OneHot returns for each index a row of zeros with a 1 at that place.
-func (g *Graph) OneHot(indices *Indices, width int) *Node {
-	return graph.ConvertDType(graph.OneHot(graph.Reshape(g.In(indices), -1), width, dtypes.Float32), g.machine.float)
-}
 
 // TypedEdges join the nodes of a graph, any number to each.
 type TypedEdges struct {

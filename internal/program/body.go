@@ -1,7 +1,6 @@
 package program
 
 import (
-	"math"
 	"math/bits"
 	"slices"
 
@@ -351,7 +350,7 @@ func (b *body) checksField(name string) {
 	if len(b.checkedFields) < maxCheckedFields && !slices.Contains(b.checkedFields, name) {
 		b.checkedFields = append(b.checkedFields, name)
 		use := b.field(name)
-		use.Checkers = min(use.Checkers, math.MaxUint8-1) + 1
+		use.Checkers = sum(use.Checkers, 1)
 	}
 }
 

@@ -98,6 +98,7 @@ func (f *file) add(u *Unit, isHeader bool) {
 	u.constants, u.types, u.fields = nil, nil, nil
 }
 
+// sum adds counts, and stops at the largest.
 func sum(a, b uint8) uint8 { return uint8(min(int(a)+int(b), math.MaxUint8)) }
 
 func (f *file) Summary(name string) *csyntax.Summary { return f.functions.value(f, keyOf(name)) }

@@ -128,7 +128,7 @@ func (p *project) hidesCallers() bool {
 	return p.isPartial() || p.interfaced < minInterface && (p.isLibrary || !p.hasMain)
 }
 
-// words yields the names in a file that is not C.
+// words visits the names in a file that is not C.
 func words(text string, visit func(string)) {
 	for word := range strings.FieldsFuncSeq(text, func(c rune) bool {
 		return c != '_' && (c < '0' || c > '9') && (c|0x20 < 'a' || c|0x20 > 'z')

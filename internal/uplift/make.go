@@ -102,7 +102,10 @@ func (s *setting) editor(ctx context.Context, kind string) (editor.Editor, error
 		return nil, err
 	}
 	var stored bytes.Buffer
-	if err := cmp.Or(model.Write(&stored), output.Replace(path, stored.Bytes())); err != nil {
+	if err := model.Write(&stored); err != nil {
+		return nil, err
+	}
+	if err := output.Replace(path, stored.Bytes()); err != nil {
 		return nil, err
 	}
 	return registry.Open(path)

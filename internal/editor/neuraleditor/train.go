@@ -1,6 +1,7 @@
 package neuraleditor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -98,10 +99,7 @@ func Read(ctx context.Context, pairs []dataset.Pair) []Pair {
 // are their own validation data.
 func holdOut(pairs []dataset.Pair) (train, valid []dataset.Pair) {
 	for _, pair := range pairs {
-		group := pair.Family + pair.Commit
-		if group == "" {
-			group = pair.Fixed
-		}
+		group := cmp.Or(pair.Family, dataset.CommitKey(pair.Commit), pair.Commit, pair.Fixed)
 		if xxhash.Sum64String(group)%10 == 0 {
 			valid = append(valid, pair)
 		} else {

@@ -223,12 +223,20 @@ func (b *builder) condition(n *csyntax.Node, yes, no *Step) *Step {
 		return b.condition(n.Kids[0], no, yes)
 	case n.IsWrapper():
 		return b.condition(n.Kids[len(n.Kids)-1], yes, no)
-	case n.Is(csyntax.Number, "0") || n.Is(csyntax.Name, "false"):
+	case isZeroLiteral(n) || n.Is(csyntax.Name, "false"):
 		return no
 	case n.Kind == csyntax.Number || n.Is(csyntax.Name, "true") || n.Is(csyntax.Name, "TRUE"):
 		return yes
 	}
 	return b.evaluate(Test, n, yes, no)
+}
+
+func isZeroLiteral(n *csyntax.Node) bool {
+	if n.Kind != csyntax.Number {
+		return false
+	}
+	value, ok := csyntax.NumberValue(n.Text)
+	return ok && value == 0
 }
 
 // evaluate makes the step for n, preceded by the steps of any branching expressions inside it.

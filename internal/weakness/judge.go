@@ -24,7 +24,7 @@ type Judge struct {
 	types  map[*flow.Path]*valueType
 	// guards remembers what the removal of each guard does, because several edits come to the same.
 	guards map[*node]*Finding
-	// live holds, by step, whether some route gets there without a failure that cannot happen. It is made when first needed.
+	// live holds, by step, whether some route gets there without an outcome that cannot happen. It is made when first needed.
 	live []bool
 	// own is the tree's summary of the function, or nil.
 	own *csyntax.Summary

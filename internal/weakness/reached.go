@@ -38,16 +38,20 @@ func (j *Judge) isUnbuilt(token int) bool {
 	return j.Scope.IsUnbuilt(j.Offset + int(j.Tokens[token].Start))
 }
 
-// isLive reports whether some route reaches a statement without the failure of a call that cannot fail.
+// isLive reports whether some route reaches a statement without a test of constants going the wrong way,
+// or the failure of a call that cannot fail.
 func (j *Judge) isLive(statement *node) bool {
 	if j.live == nil {
 		j.live = make([]bool, len(j.Steps))
 		infallible := slices.ContainsFunc(j.Nodes, func(n *node) bool { return n.Kind == csyntax.Call && isInfallible(j.Callee(n)) })
+		isClosed := func(edge flow.Edge) bool {
+			return j.IsFixed(edge.From.Node) && !j.Possible(nil, j.Relation(edge)) || infallible && j.cannotFail(j.Relation(edge))
+		}
 		for stack := []*flow.Step{j.Entry}; len(stack) > 0; {
 			s := stack[len(stack)-1]
 			stack = stack[:len(stack)-1]
 			for branch, next := range s.Next {
-				if j.live[next.ID] || infallible && s.Kind == flow.Test && j.cannotFail(j.Relation(flow.Edge{From: s, Branch: branch})) {
+				if j.live[next.ID] || s.Kind == flow.Test && isClosed(flow.Edge{From: s, Branch: branch}) {
 					continue
 				}
 				j.live[next.ID], stack = true, append(stack, next)

@@ -61,8 +61,9 @@ type Training struct {
 // The schedule that is followed unless told otherwise.
 const (
 	DefaultEpochs = 40
-	// A GPU takes little longer over a large batch than over a small one.
-	CPUBatch, GPUBatch = 16, 64
+	CPUBatch      = 16
+	// GPUBatch is larger because a GPU takes little longer over a large batch than over a small one.
+	GPUBatch = 64
 )
 
 // Training returns the default training, without pairs. Its Batch is 0, which leaves that to the device.

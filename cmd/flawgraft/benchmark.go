@@ -35,10 +35,7 @@ to score. Run verify first: it proves labels, and removes variants that do not c
 		Example: `  flawgraft benchmark samples --project zlib -o zlib-benchmark
   flawgraft benchmark samples --project zlib --min-evidence sanitizer --per-function 1 --context -o proven`,
 		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			f.Samples = args[0]
-			return f.run(cmd)
-		},
+		RunE: f.withLoader(f.check, f.run),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.Project, "project", "", "the `SRC` folder that the samples were made from")
@@ -54,15 +51,15 @@ to score. Run verify first: it proves labels, and removes variants that do not c
 	return cmd
 }
 
-func (f *benchmarkFlags) run(cmd *cobra.Command) error {
+func (f *benchmarkFlags) check() error {
 	if f.PerTree < 1 || f.PerFunction < 0 || f.Project == "" {
-		return usageError{errors.New("--per-tree must be at least 1, --per-function cannot be negative, and --project cannot be empty")}
+		return errors.New("--per-tree must be at least 1, --per-function cannot be negative, and --project cannot be empty")
 	}
-	loader, release, err := f.loader(cmd)
-	if err != nil {
-		return err
-	}
-	defer release()
+	return nil
+}
+
+func (f *benchmarkFlags) run(cmd *cobra.Command, loader *dataset.Loader, args []string) error {
+	f.Samples = args[0]
 	folder, err := output.CreateFolder(f.output, output.Options{Force: f.force, Inputs: []string{f.Samples, f.Project}})
 	if err != nil {
 		return err

@@ -4,13 +4,19 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/detector/kinds"
+	"github.com/flawgraft/flawgraft/internal/editor/registry"
 	"github.com/flawgraft/flawgraft/internal/export"
+	"github.com/flawgraft/flawgraft/internal/label"
+	"github.com/flawgraft/flawgraft/internal/mine"
+	"github.com/flawgraft/flawgraft/internal/split"
 	"github.com/flawgraft/flawgraft/internal/study"
+	"github.com/flawgraft/flawgraft/internal/treat"
 	"github.com/flawgraft/flawgraft/internal/weakness"
 )
 
@@ -25,17 +31,15 @@ func choicesOf(cmd *cobra.Command, flag string) (choices []string) {
 		for _, id := range slices.Sorted(maps.Keys(weakness.Titles)) {
 			choices = append(choices, cobra.CompletionWithDesc(strconv.Itoa(id), weakness.Titles[id]))
 		}
-	case "editors":
-		return study.Editors()
 	case "min-evidence":
-		if choices = []string{"none", "flow"}; cmd.Name() != generateCommand {
-			choices = append(choices, "sanitizer")
+		if choices = namesOf(dataset.Levels); cmd.Name() == generateCommand {
+			choices = namesOf([]dataset.Level{dataset.LevelNone, dataset.LevelFlow})
 		}
 	default:
-		return strings.Fields(map[string]string{
-			"by": "group time project random", "labels": "not-refuted vulnerable any", "min-signal": "cve report security fix none",
-			shardFlagName: "auto off", "treat": "rename restructure cut-context",
-		}[flag])
+		return map[string][]string{
+			"by": namesOf(split.Methods), "editors": study.Editors(), "labels": namesOf(label.Keeps), "min-signal": namesOf(mine.Signals),
+			shardFlagName: {"auto", "off"}, "treat": namesOf(treat.Treatments),
+		}[flag]
 	}
 	return choices
 }
@@ -55,7 +59,7 @@ func registerCompletions(cmd *cobra.Command) {
 			if len(args) > 0 {
 				return nil, cobra.ShellCompDirectiveDefault
 			}
-			return strings.Fields("graft graph2edit hoppity sequencer devign reveal"), cobra.ShellCompDirectiveNoFileComp
+			return slices.Concat(registry.Kinds(), kinds.Names()), cobra.ShellCompDirectiveNoFileComp
 		}
 	}
 	for _, below := range cmd.Commands() {

@@ -38,7 +38,7 @@ func newConvertCommand() *cobra.Command {
   flawgraft convert test.jsonl --to pairs --treat rename -o renamed.jsonl
   flawgraft convert fixes/*.patch --repo curl --to pairs -o curl.jsonl`,
 		Args: cobra.MinimumNArgs(1),
-		RunE: f.run,
+		RunE: f.withLoader(f.check, f.run),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.format, "to", "", "`FORMAT` to write")
@@ -75,15 +75,7 @@ func (f *convertFlags) check() error {
 	return nil
 }
 
-func (f *convertFlags) run(cmd *cobra.Command, inputs []string) error {
-	if err := f.check(); err != nil {
-		return usageError{err}
-	}
-	loader, release, err := f.loader(cmd)
-	if err != nil {
-		return err
-	}
-	defer release()
+func (f *convertFlags) run(cmd *cobra.Command, loader *dataset.Loader, inputs []string) error {
 	f.options.Output.Inputs = dataset.WithTables(inputs)
 	report, err := export.Run(cmd.Context(), loader, inputs, f.options)
 	if errors.Is(err, export.ErrNothing) {

@@ -2,9 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -35,15 +32,16 @@ func (f *datasetFlags) register(cmd *cobra.Command) {
 
 // loader returns a loader and the function that releases it.
 func (f *datasetFlags) loader(cmd *cobra.Command) (*dataset.Loader, func(), error) {
+	least, err := choose("min-evidence", f.minEvidence, dataset.Levels)
+	if err != nil {
+		return nil, nil, err
+	}
+	keep, err := choose("labels", cmp.Or(f.labels, string(label.KeepUnrefuted)), label.Keeps)
+	if err != nil {
+		return nil, nil, err
+	}
 	progress := &spinner{activity: "reading", stderr: cmd.ErrOrStderr()}
-	loader := &dataset.Loader{MinEvidence: dataset.Level(strings.ToLower(f.minEvidence)), Warnings: progress, Progress: progress}
-	if !slices.Contains(dataset.Levels, loader.MinEvidence) {
-		return nil, nil, usageError{fmt.Errorf("--min-evidence %q is not one of %v", f.minEvidence, dataset.Levels)}
-	}
-	keep := cmp.Or(label.Keep(strings.ToLower(f.labels)), label.KeepUnrefuted)
-	if !slices.Contains(label.Keeps, keep) {
-		return nil, nil, usageError{fmt.Errorf("--labels %q is not one of %v", f.labels, label.Keeps)}
-	}
+	loader := &dataset.Loader{MinEvidence: least, Warnings: progress, Progress: progress}
 	if loader.Screen = label.Screen(keep, progress); keep == label.KeepVulnerable && !cmd.Flags().Changed("min-evidence") {
 		loader.MinEvidence = dataset.LevelNone
 	}
@@ -61,8 +59,17 @@ func (f *datasetFlags) loader(cmd *cobra.Command) (*dataset.Loader, func(), erro
 	}, nil
 }
 
-func printWarnings(cmd *cobra.Command, warnings []string) {
-	for _, warning := range warnings {
-		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
+// withLoader is the RunE of a command that checks its flags and then reads datasets.
+func (f *datasetFlags) withLoader(check func() error, run func(*cobra.Command, *dataset.Loader, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := check(); err != nil {
+			return usageError{err}
+		}
+		loader, release, err := f.loader(cmd)
+		if err != nil {
+			return err
+		}
+		defer release()
+		return run(cmd, loader, args)
 	}
 }

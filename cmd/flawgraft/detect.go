@@ -150,9 +150,7 @@ func (s *functionSources) dataset(cmd *cobra.Command, input string, yield func(*
 			return false
 		}
 	}
-	for reason, count := range s.loader.Skipped {
-		s.skipped[reason] += count
-	}
+	s.skipped.Add(s.loader.Skipped)
 	if printWarnings(cmd, s.loader.Failed); len(s.loader.Failed) > 0 {
 		s.skipped["input that could not be read to its end"]++
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/generate"
 	"github.com/flawgraft/flawgraft/internal/output"
 	"github.com/flawgraft/flawgraft/internal/report"
+	"github.com/flawgraft/flawgraft/internal/review"
 	"github.com/flawgraft/flawgraft/internal/shard"
 	"github.com/flawgraft/flawgraft/internal/verify"
 )
@@ -120,14 +121,14 @@ func (f *mergeFlags) mergeGenerated(ctx context.Context, shards []shard.Receipt,
 			}
 			return lines[name][i]
 		}
-		if s := whole.Summary; s == nil || s.Samples != count(dataset.SamplesFile)+count(verify.RejectedFile) || s.Skipped.Total() != count(dataset.SkippedFile) ||
+		if s := whole.Summary; s == nil || s.Samples != count(dataset.SamplesFile)+count(dataset.RejectedFile) || s.Skipped.Total() != count(dataset.SkippedFile) ||
 			s.Decoys != count(dataset.DecoysFile) {
 			return nil, fmt.Errorf("shard %s in %s does not hold the records that its manifest counts; copy it or run it again", r.Shard, r.In)
 		}
 		summary.Join(whole.Summary)
 	}
 	if lines[verify.JournalFile] != nil {
-		folder.Adopt(verify.RejectedFile)
+		folder.Adopt(dataset.RejectedFile)
 		err = verify.SortJournal(folder.Path(""))
 	}
 	whole.Shard, whole.Summary = "", summary
@@ -146,13 +147,16 @@ func (f *mergeFlags) mergeVerified(ctx context.Context, shards []shard.Receipt, 
 		return nil, err
 	}
 	_, err := joinRecords(ctx, []string{source}, folder)
-	if _, statErr := os.Stat(filepath.Join(source, dataset.ManifestFile)); statErr == nil && err == nil {
-		_, err = folder.Join(ctx, dataset.ManifestFile, source)
+	// The labels mean nothing without the files that say what was asked.
+	for _, name := range []string{dataset.ManifestFile, review.ComparisonFile, review.RealismFile} {
+		if _, statErr := os.Stat(filepath.Join(source, name)); statErr == nil && err == nil {
+			_, err = folder.Join(ctx, name, source)
+		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	folder.Adopt(verify.RejectedFile)
+	folder.Adopt(dataset.RejectedFile)
 	summary, err := verify.Merge(ctx, folder.Path(""), shards)
 	if err != nil {
 		return nil, err

@@ -78,10 +78,10 @@ func (f *mineFlags) check(cmd *cobra.Command) (err error) {
 			return fmt.Errorf("%q is not a day written as YYYY-MM-DD", day)
 		}
 	}
-	o.MinSignal, o.TrustNamed = dataset.Signal(strings.ToLower(f.minSignal)), !cmd.Flags().Changed("max-functions")
-	switch {
-	case !slices.Contains(mine.Signals, o.MinSignal):
-		return fmt.Errorf("--min-signal %q is not one of %v", f.minSignal, mine.Signals)
+	o.TrustNamed = !cmd.Flags().Changed("max-functions")
+	switch o.MinSignal, err = choose("min-signal", f.minSignal, mine.Signals); {
+	case err != nil:
+		return err
 	case o.Until != "" && o.Since > o.Until:
 		return errors.New("--since is later than --until")
 	case o.MaxFunctions < 0 || o.Jobs < 0:

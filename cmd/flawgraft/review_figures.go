@@ -35,7 +35,7 @@ func newFiguresCommand() *cobra.Command {
 				return err
 			}
 			if page != "" {
-				file, err := output.CreateFile(page, output.Options{Force: force})
+				file, err := output.CreateFile(page, output.Options{Force: force, Inputs: r.Files()})
 				if err != nil {
 					return err
 				}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -24,9 +23,6 @@ type splitFlags struct {
 	exclude               []string
 	paper, force, json    bool
 }
-
-// paperMaxEdits is the longest edit in the dataset of Nong et al.
-const paperMaxEdits = evaluate.PaperMaxEdits
 
 func newSplitCommand() *cobra.Command {
 	var f splitFlags
@@ -47,7 +43,7 @@ dropped.jsonl names each record that was left out and why, and report.json holds
   flawgraft split curl.jsonl CVEfixes.db --by time --ratio 70:15:15 --exclude primevul_test.jsonl -o data
   flawgraft split juliet/C --by random --keep-near-copies --paper-filters -o paper`,
 		Args: cobra.MinimumNArgs(1),
-		RunE: f.run,
+		RunE: f.withLoader(f.check, f.run),
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&f.output, "output", "o", "", "`DIR` to write")
@@ -56,7 +52,7 @@ dropped.jsonl names each record that was left out and why, and report.json holds
 	flags.Uint64Var(&f.options.Seed, "seed", 1, "seed of the shuffle")
 	flags.StringArrayVar(&f.exclude, "exclude", nil, "dataset, or list of ids, commits and CVEs, to keep out, near copies included; may be repeated")
 	flags.IntVar(&f.options.MaxEdits, "max-edits", 0, "drop pairs that need more than `N` tree edits")
-	flags.BoolVar(&f.paper, "paper-filters", false, fmt.Sprintf("the filter of Nong et al.: --max-edits %d", paperMaxEdits))
+	flags.BoolVar(&f.paper, "paper-filters", false, fmt.Sprintf("the filter of Nong et al.: --max-edits %d", evaluate.PaperMaxEdits))
 	flags.IntVar(&f.options.MaxFunctions, "max-functions", 0, "drop pairs from fixes that changed more than `N` functions")
 	flags.BoolVar(&f.options.KeepNearCopies, "keep-near-copies", false, "drop exact duplicates only; near copies still stay together")
 	flags.IntVar(&f.options.EditSample, "edit-sample", 10000, "measure the edits of at most about `N` pairs for the statistics; 0 for all")
@@ -71,11 +67,11 @@ dropped.jsonl names each record that was left out and why, and report.json holds
 func (f *splitFlags) check() (err error) {
 	o := &f.options
 	if f.paper {
-		o.MaxEdits = paperMaxEdits
+		o.MaxEdits = evaluate.PaperMaxEdits
 	}
-	switch o.Method = split.Method(strings.ToLower(f.method)); {
-	case !slices.Contains(split.Methods, o.Method):
-		return fmt.Errorf("--by %q is not one of %v", f.method, split.Methods)
+	switch o.Method, err = choose("by", f.method, split.Methods); {
+	case err != nil:
+		return err
 	case min(o.MaxEdits, o.MaxFunctions, o.EditSample) < 0:
 		return errors.New("--max-edits, --max-functions and --edit-sample cannot be negative")
 	}
@@ -83,15 +79,7 @@ func (f *splitFlags) check() (err error) {
 	return err
 }
 
-func (f *splitFlags) run(cmd *cobra.Command, inputs []string) error {
-	if err := f.check(); err != nil {
-		return usageError{err}
-	}
-	loader, release, err := f.loader(cmd)
-	if err != nil {
-		return err
-	}
-	defer release()
+func (f *splitFlags) run(cmd *cobra.Command, loader *dataset.Loader, inputs []string) error {
 	folder, err := output.CreateFolder(f.output, output.Options{Force: f.force, Inputs: dataset.WithTables(slices.Concat(inputs, f.exclude))})
 	if err != nil {
 		return err

@@ -2,12 +2,10 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/flawgraft/flawgraft/internal/dataset"
 	"github.com/flawgraft/flawgraft/internal/study"
 )
 
@@ -33,7 +31,7 @@ interruption the same command goes on from where it was, and editors or a datase
 		Example: `  flawgraft study --juliet juliet-c-1.3.tar.xz --pairs pairs -o study
   flawgraft study --pairs pairs --editors graft,hoppity --max-train 2000 --max-time 20m -o small`,
 		Args: cobra.NoArgs,
-		RunE: f.run,
+		RunE: f.withLoader(f.check, f.run),
 	}
 	flags, o := cmd.Flags(), &f.options
 	flags.StringVarP(&o.Folder, "output", "o", "", "`DIR` for the splits, models, tables and report")
@@ -60,12 +58,9 @@ interruption the same command goes on from where it was, and editors or a datase
 
 func (f *studyFlags) check() error {
 	o := &f.options
-	for _, name := range o.Editors {
-		if !slices.Contains(study.Editors(), name) {
-			return fmt.Errorf("--editors %q is not one of %s", name, strings.Join(study.Editors(), ", "))
-		}
-	}
-	switch {
+	switch err := chooseEach("editors", o.Editors, study.Editors()); {
+	case err != nil:
+		return err
 	case len(o.Editors) == 0 || o.Folder == "" || o.Juliet+o.Pairs == "":
 		return errors.New("a study needs an editor, a dataset and a folder")
 	case min(o.MaxTrain, o.MaxTest, o.Epochs, o.Width, o.Batch, o.Jobs) < 0 || o.MaxTime < 0:
@@ -76,15 +71,7 @@ func (f *studyFlags) check() error {
 	return nil
 }
 
-func (f *studyFlags) run(cmd *cobra.Command, _ []string) error {
-	if err := f.check(); err != nil {
-		return usageError{err}
-	}
-	loader, release, err := f.loader(cmd)
-	if err != nil {
-		return err
-	}
-	defer release()
+func (f *studyFlags) run(cmd *cobra.Command, loader *dataset.Loader, _ []string) (err error) {
 	f.options.Loader, f.options.Log = loader, newLog(cmd)
 	if f.options.Shard, err = shardOf(cmd); err != nil {
 		return err

@@ -2,11 +2,7 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"io"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -91,7 +87,7 @@ added. With -o alone it writes the report of what DIR holds.`,
 func (f *detectorStudyFlags) findData() (err error) {
 	o := &f.options
 	find := func(folder, name string) string {
-		path, missing := uplift.FileNamed(folder, name)
+		path, missing := dataset.FileNamed(folder, name)
 		err = errors.Join(err, missing)
 		return path
 	}
@@ -110,34 +106,20 @@ func (f *detectorStudyFlags) findData() (err error) {
 	return err
 }
 
-func (f *detectorStudyFlags) check() error {
+func (f *detectorStudyFlags) check() (err error) {
 	o := &f.options
-	for _, name := range o.Detectors {
-		if !slices.Contains(uplift.Detectors(), name) {
-			return fmt.Errorf("--detectors %q is not one of %s", name, strings.Join(uplift.Detectors(), ", "))
-		}
+	if err := chooseEach("detectors", o.Detectors, uplift.Detectors()); err != nil {
+		return err
 	}
-	switch {
-	case !slices.Contains(registry.Kinds(), o.Editor):
-		return fmt.Errorf("--editor %q is not one of %s", o.Editor, strings.Join(registry.Kinds(), ", "))
+	switch o.Editor, err = choose("editor", o.Editor, registry.Kinds()); {
+	case err != nil:
+		return err
 	case min(o.Updates, o.Batch) < 1 || !(o.Rate > 0):
 		return errors.New("--updates, --batch and --rate must be positive")
 	case min(o.Seeds, o.Jobs) < 0 || o.MaxTime < 0:
 		return errors.New("--seeds, --jobs and --max-time cannot be negative")
 	}
 	return o.ChooseArms(f.arms)
-}
-
-// lockedWriter lets several goroutines write their lines.
-type lockedWriter struct {
-	sync.Mutex
-	out io.Writer
-}
-
-func (w *lockedWriter) Write(line []byte) (int, error) {
-	w.Lock()
-	defer w.Unlock()
-	return w.out.Write(line)
 }
 
 func (f *detectorStudyFlags) run(cmd *cobra.Command, _ []string) error {
@@ -153,7 +135,7 @@ func (f *detectorStudyFlags) run(cmd *cobra.Command, _ []string) error {
 	}
 	defer release()
 	// Several datasets are read at once, each by a loader of its own.
-	loader.Progress, loader.Warnings = nil, &lockedWriter{out: loader.Warnings}
+	loader.Progress = nil
 	f.options.Log, f.options.NewLoader = newLog(cmd), func() *dataset.Loader {
 		own := *loader
 		own.Screen = label.Screen(label.Keep(strings.ToLower(f.labels)), own.Warnings)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -119,15 +118,6 @@ func printVerified(out io.Writer, s *verify.Summary) {
 	printCounts(out, "Outcomes", s.Outcomes)
 	printCounts(out, "Confirmed, by weakness", titled(s.ByCWE))
 	printCounts(out, "Skipped", s.Skipped)
-}
-
-// titled adds each weakness's name to its number.
-func titled(byCWE dataset.Tally) dataset.Tally {
-	named := dataset.Tally{}
-	for name, count := range byCWE {
-		named[fmt.Sprintf("%-7s  %s", name, cmp.Or(verify.Title(name), "no harm shown"))] = count
-	}
-	return named
 }
 
 // verifyProgress names each stage on a line, and on a terminal also shows a bar of verdicts.

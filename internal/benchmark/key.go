@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/flawgraft/flawgraft/internal/dataset"
 )
@@ -79,36 +76,4 @@ func ReadKey(folder string) (*Key, error) {
 		}
 	}
 	return key, nil
-}
-
-// alignLines gives each line of a variant its line in the original, whatever their indentation.
-// edited are the variant's lines that are new, or that follow a removal.
-func alignLines(original, variant string) (counterparts, edited []int) {
-	unindented := func(text string) string {
-		var lines strings.Builder
-		for line := range strings.SplitSeq(text, "\n") {
-			lines.WriteString(strings.TrimSpace(line) + "\n")
-		}
-		return lines.String()
-	}
-	before, length := unindented(original), 1+strings.Count(variant, "\n")
-	next, last := 1, strings.Count(before, "\n")
-	keepUpTo := func(end int) {
-		for ; next < end; next++ {
-			counterparts = append(counterparts, next)
-		}
-	}
-	for _, edit := range udiff.Lines(before, unindented(variant)) {
-		keepUpTo(1 + strings.Count(before[:edit.Start], "\n"))
-		removed, added := strings.Count(before[edit.Start:edit.End], "\n"), strings.Count(edit.New, "\n")
-		for i := range max(added, 1) {
-			edited = append(edited, min(len(counterparts)+1+i, length))
-		}
-		for i := range added {
-			counterparts = append(counterparts, min(next+min(i, max(removed-1, 0)), last))
-		}
-		next += removed
-	}
-	keepUpTo(last + 1)
-	return counterparts, edited
 }

@@ -66,9 +66,8 @@ This is the unchanged project, for comparison. The trees beside it hold security
 
 // The reasons for which a sample of the project is left out.
 var (
-	errRepeated     = errors.New("same variant as an earlier sample")
-	errUncompilable = errors.New("does not compile")
-	errFlawLines    = errors.New("its flaw_lines are not lines of the variant")
+	errRepeated  = errors.New("same variant as an earlier sample")
+	errFlawLines = errors.New("its flaw_lines are not lines of the variant")
 )
 
 // Write fills a folder with the benchmark. The caller commits it.
@@ -133,7 +132,7 @@ func (o *Options) choose(ctx context.Context, project *srctree.Snapshot, loader 
 		switch {
 		case err != nil:
 		case record.Evidence.Outcome == dataset.OutcomeDoesNotCompile:
-			err = errUncompilable
+			err = dataset.ErrUncompilable
 		case len(record.FlawLines) == 0 || slices.Min(record.FlawLines) < 1 || slices.Max(record.FlawLines) > lineCount(record.Vulnerable):
 			err = errFlawLines
 		case seen[o.recordID(site, site.Vulnerable)] || site.Vulnerable == site.Fixed:
@@ -173,8 +172,6 @@ func (o *Options) recordID(site srctree.Site, text string) string {
 	digest := sha256.Sum256(fmt.Appendf(nil, "%d\x00%s\x00%d\x00%s", o.Seed, site.In.Name, site.Start, text))
 	return fmt.Sprintf("f%x", digest[:8])
 }
-
-func lineCount(text string) int { return 1 + strings.Count(text, "\n") }
 
 type writer struct {
 	Options

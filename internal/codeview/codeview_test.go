@@ -88,3 +88,9 @@ func TestTableMarksTheEditAndTheFlawAndEscapesAll(t *testing.T) {
 		t.Errorf("%d and %d lines", steps(whole.String()), steps(excerpt.String()))
 	}
 }
+
+func TestUniformKeepsTheKindOfAMacro(t *testing.T) {
+	if got := Uniform("#define F(x) x\n#define G (x)\n"); got != "#define F( x ) x\n#define G ( x )" {
+		t.Errorf("%q", got)
+	}
+}

@@ -2,6 +2,7 @@
 package codeview
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,24 +52,43 @@ func rowsOf(before, after []string) []row {
 
 func unix(code string) string { return strings.TrimRight(strings.ReplaceAll(code, "\r\n", "\n"), "\n") }
 
-// Text is the whole function with "-" before each line that the edit removes and "+" before each that it adds.
-func (d Diff) Text() string {
+// Line is a line of a unified diff.
+type Line struct {
+	// Mark is ' ', '-' or '+'.
+	Mark byte
+	Text string
+	// Number is its place in the file, or 0 if it was added.
+	Number int
+	IsFlaw bool
+}
+
+// Lines is the whole function, with what each change removes before what it adds.
+func (d Diff) Lines() []Line {
 	before, after := strings.Split(unix(d.Before), "\n"), strings.Split(unix(d.After), "\n")
-	var text, added strings.Builder
+	var lines, added []Line
 	for _, r := range rowsOf(before, after) {
+		number, isFlaw := max(d.FirstLine, 1)+r.before, slices.Contains(d.FlawLines, r.after+1)
 		if !r.changed {
-			text.WriteString(added.String() + "  " + before[r.before] + "\n")
-			added.Reset()
+			lines, added = append(append(lines, added...), Line{' ', before[r.before], number, isFlaw}), nil
 			continue
 		}
 		if r.before >= 0 {
-			text.WriteString("- " + before[r.before] + "\n")
+			lines = append(lines, Line{'-', before[r.before], number, false})
 		}
 		if r.after >= 0 {
-			added.WriteString("+ " + after[r.after] + "\n")
+			added = append(added, Line{'+', after[r.after], 0, isFlaw})
 		}
 	}
-	return text.String() + added.String()
+	return append(lines, added...)
+}
+
+// Text is the whole function, each line after its mark.
+func (d Diff) Text() string {
+	var text strings.Builder
+	for _, l := range d.Lines() {
+		fmt.Fprintf(&text, "%c %s\n", l.Mark, l.Text)
+	}
+	return text.String()
 }
 
 // Whole is a table of both sides. The lines of a long function that are far from the edit and the flaw are folded.

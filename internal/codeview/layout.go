@@ -9,10 +9,7 @@ import (
 // Uniform lays code out for people to read, from its tokens alone. No comment, blank line or habit of spacing is
 // left to tell where it came from. It takes any text.
 func Uniform(code string) string {
-	tokens := csyntax.Tokenize(code)
-	for len(tokens) > 1 && tokens[0].IsOneOf("}", ";") { // the end of the function before, in some datasets
-		tokens = tokens[1:]
-	}
+	tokens := csyntax.WithoutEarlierEnd(csyntax.Tokenize(code))
 	p := printer{blocks: []block{{}}}
 	for len(tokens) > 0 {
 		end := 1
@@ -71,7 +68,9 @@ func (p *printer) startLine(indent int) {
 func (p *printer) directive() {
 	p.startLine(0)
 	for i, t := range p.tokens {
-		if i > 1 {
+		// A space before its parameters would make another macro of it.
+		opensParameters := i == 3 && p.tokens[1].Text == "define" && t.Text == "(" && p.tokens[2].End() == int(t.Start)
+		if i > 1 && !opensParameters {
 			p.out.WriteByte(' ')
 		}
 		p.out.WriteString(t.Text)
@@ -137,7 +136,7 @@ func (p *printer) write(t csyntax.Token) {
 		p.startLine(p.indent - 1)
 	case len(p.line) == 0:
 		p.startLine(p.indent)
-	case p.broken, isOpenLiteral(previous):
+	case p.broken, previous.IsOpenLiteral():
 		p.startLine(p.indent + 1)
 	case !p.tight && !p.clings() || csyntax.WouldFuse(previous.Text, t.Text):
 		p.out.WriteByte(' ')
@@ -145,11 +144,6 @@ func (p *printer) write(t csyntax.Token) {
 	p.out.WriteString(t.Text)
 	p.tight, p.broken = t.IsOneOf("(", "[", ".", "->", "!", "~") || p.isPrefix(), false
 	p.line = append(p.line, t)
-}
-
-// isOpenLiteral reports whether only the end of its line closed a literal.
-func isOpenLiteral(t csyntax.Token) bool {
-	return (t.Kind == csyntax.TokenString || t.Kind == csyntax.TokenChar) && len(csyntax.Tokenize(t.Text+" ;")) == 1
 }
 
 // clings reports whether the token follows the one before without a space.

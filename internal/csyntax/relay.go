@@ -8,9 +8,7 @@ import (
 // Relay writes tokens with one space between them, and a line for each statement and directive.
 // Comments go, and so does the end of the function before, which some datasets keep in one class only.
 func Relay(tokens []Token) (string, []Token) {
-	for len(tokens) > 1 && (tokens[0].Text == "}" || tokens[0].Text == ";") {
-		tokens = tokens[1:]
-	}
+	tokens = WithoutEarlierEnd(tokens)
 	var out strings.Builder
 	placed := slices.Clone(tokens)
 	parentheses := 0
@@ -21,7 +19,7 @@ func Relay(tokens []Token) (string, []Token) {
 		}
 		if i > 0 {
 			switch previous := tokens[i-1]; {
-			case t.StartsDirective, previous.InDirective && !t.InDirective, isOpenLiteral(previous):
+			case t.StartsDirective, previous.InDirective && !t.InDirective, previous.IsOpenLiteral():
 				out.WriteByte('\n')
 			case t.InDirective && verbatim && previous.End() == int(t.Start):
 			case !t.InDirective && parentheses == 0 && t.Text != ";" && (previous.Text == ";" || previous.Text == "{" || previous.Text == "}"):
@@ -45,8 +43,16 @@ func Relay(tokens []Token) (string, []Token) {
 	return out.String(), placed
 }
 
-// isOpenLiteral reports whether only the end of its line closed a literal, as after an apostrophe in "#if 0" prose.
-func isOpenLiteral(t Token) bool {
+// WithoutEarlierEnd drops the end of the function before, which some datasets keep.
+func WithoutEarlierEnd(tokens []Token) []Token {
+	for len(tokens) > 1 && tokens[0].IsOneOf("}", ";") {
+		tokens = tokens[1:]
+	}
+	return tokens
+}
+
+// IsOpenLiteral reports whether only the end of its line closed a literal, as after an apostrophe in "#if 0" prose.
+func (t Token) IsOpenLiteral() bool {
 	if t.Kind != TokenString && t.Kind != TokenChar {
 		return false
 	}

@@ -2,10 +2,7 @@ package dataset
 
 import (
 	"errors"
-	"io"
 	"iter"
-	"math"
-	"strconv"
 	"strings"
 )
 
@@ -28,19 +25,7 @@ var errNoDetection = errors.New(`a prediction needs "id", and "prediction" (0 or
 // ReadDetections streams a table of a detector's predictions. One without a header is PrimeVul's or CodeXGLUE's.
 // A *RecordError is one bad record; any other error ends the file.
 func ReadDetections(path string) iter.Seq2[Detection, error] {
-	return func(yield func(Detection, error) bool) {
-		for r, err := range detectionRows(path) {
-			var d Detection
-			if err == nil {
-				if d, err = r.detection(); err != nil {
-					err = &RecordError{r.at, err}
-				}
-			}
-			if !yield(d, err) {
-				return
-			}
-		}
-	}
+	return parsed(detectionRows(path), (*row).detection)
 }
 
 func detectionRows(path string) rows {
@@ -115,22 +100,6 @@ func bareCells(line string) []string {
 	return cells
 }
 
-func parseNumber(text string) (float64, error) {
-	number, isPercent := strings.CutSuffix(strings.Replace(text, ",", ".", 1), "%")
-	value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if math.IsNaN(value) || math.IsInf(value, 0) {
-		return 0, strconv.ErrRange
-	} else if isPercent {
-		value /= 100
-	}
-	return value, err
-}
-
-func isNumber(text string) bool {
-	_, err := parseNumber(text)
-	return err == nil
-}
-
 func (r *row) detection() (d Detection, err error) {
 	d = Detection{ID: r.text(fieldID, fieldIdx), Lines: numbersIn(r.text(fieldLines, fieldFlawLines, fieldLine)), CWE: parseCWEs(r.text(fieldCWE)), At: r.at}
 	label, probability := r.text(fieldPrediction), r.text(fieldProbability, fieldScore)
@@ -150,20 +119,6 @@ func (r *row) detection() (d Detection, err error) {
 		return d, because(ErrValue, "probability %.40q is not between 0 and 1", probability)
 	}
 	return d, nil
-}
-
-// ReadText returns a file's text, decompressed and without a byte-order mark.
-func ReadText(path string) ([]byte, error) {
-	in, err := diskFile(path).openText()
-	if err != nil {
-		return nil, inFile(path, err)
-	}
-	defer in.Close()
-	text, err := io.ReadAll(in)
-	if err != nil {
-		return nil, inFile(path, err)
-	}
-	return text, nil
 }
 
 // HoldsDetections tells a detector's predictions for a dataset from an editor's, which have an origin and a

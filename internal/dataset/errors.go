@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -65,25 +64,4 @@ func because(reason error, format string, particulars ...any) error {
 func IsRecordError(err error) bool {
 	_, ok := errors.AsType[*RecordError](err)
 	return ok
-}
-
-// Tally counts what was left out, by reason.
-type Tally map[string]int
-
-// Add counts in another tally.
-func (t Tally) Add(more Tally) {
-	for name, n := range more {
-		t[name] += n
-	}
-}
-
-// CommonerFirst compares two reasons, for sorting.
-func (t Tally) CommonerFirst(a, b string) int { return cmp.Or(t[b]-t[a], cmp.Compare(a, b)) }
-
-// Total is the sum over all reasons.
-func (t Tally) Total() (total int) {
-	for _, n := range t {
-		total += n
-	}
-	return total
 }

@@ -149,11 +149,6 @@ func (e *Exclusions) ExcludesID(pair *Pair) bool {
 		})
 }
 
-// ExcludesPair reports whether a pair is excluded by id, commit or CVE, or as a near copy on either side.
-func (e *Exclusions) ExcludesPair(pair *Pair) bool {
-	return e != nil && (e.ExcludesID(pair) || e.ExcludesProfiles(profilesOf(pair.Vulnerable, pair.Fixed)...))
-}
-
 // excludesFragment reports whether a pair is a hunk that was cut from an excluded function.
 func (e *Exclusions) excludesFragment(pair *Pair) bool {
 	return e != nil && pair.Fragment && e.passages.holdHalfOf(pair.Vulnerable, pair.Fixed)

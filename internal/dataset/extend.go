@@ -127,7 +127,7 @@ func NamedAlike(a, b string) bool {
 func CheckExtensible(path string) error {
 	if info, err := os.Stat(path); err != nil {
 		return inFile(path, err)
-	} else if !info.Mode().IsRegular() || extension(path) == ".zip" || extension(path) == ".tar" {
+	} else if !info.Mode().IsRegular() || isArchive(path) {
 		return inFile(path, errNotOneTable)
 	}
 	return nil

@@ -10,8 +10,11 @@ import (
 	"slices"
 )
 
-// ErrWeakEvidence marks a sample whose label has less support than was asked for.
-var ErrWeakEvidence = errors.New("sample's evidence is below --min-evidence")
+// The reasons for which a sample's label has less support than was asked for.
+var (
+	ErrWeakEvidence = errors.New("sample's evidence is below --min-evidence")
+	ErrUncompilable = errors.New("does not compile")
+)
 
 // Levels lists the levels of evidence, weakest first.
 var Levels = []Level{LevelNone, LevelFlow, LevelSanitizer}
@@ -65,11 +68,8 @@ func (l *Loader) Records(ctx context.Context, paths []string) iter.Seq[*Record] 
 				if l.Found++; l.Progress != nil {
 					l.Progress.Step()
 				}
-				if err == nil && record.IsSample() && !record.Evidence.Level.AtLeast(cmp.Or(l.MinEvidence, LevelFlow)) {
-					err = &RecordError{record.At, ErrWeakEvidence}
-				}
-				if err == nil && record.IsSample() && l.Screen != nil {
-					err = l.Screen(&record)
+				if err == nil && record.IsSample() {
+					err = l.admit(&record)
 				}
 				if err != nil {
 					l.Skip(&record, err)
@@ -82,6 +82,19 @@ func (l *Loader) Records(ctx context.Context, paths []string) iter.Seq[*Record] 
 			}
 		}
 	}
+}
+
+// admit gives the reason to leave a sample out. One that verify rejected keeps its level, but is evidence of nothing.
+func (l *Loader) admit(sample *Record) error {
+	switch least := cmp.Or(l.MinEvidence, LevelFlow); {
+	case !sample.Evidence.Level.AtLeast(least):
+		return ErrWeakEvidence
+	case sample.Evidence.Outcome == OutcomeDoesNotCompile && least != LevelNone:
+		return ErrUncompilable
+	case l.Screen != nil:
+		return l.Screen(sample)
+	}
+	return nil
 }
 
 // AtLeast reports whether the level is as strong as least.

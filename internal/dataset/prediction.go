@@ -1,14 +1,10 @@
 package dataset
 
 import (
-	"cmp"
 	"errors"
 	"iter"
-	"math"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 )
 
 // Prediction is one variant that some editor made of an input.
@@ -29,29 +25,14 @@ func ReadPredictions(path string) iter.Seq2[Prediction, error] {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		path = filepath.Join(path, SamplesFile)
 	}
-	return func(yield func(Prediction, error) bool) {
-		for r, err := range tableRows(path) {
-			var p Prediction
-			if err == nil {
-				if p, err = r.prediction(); err != nil {
-					err = &RecordError{r.at, err}
-				}
-			}
-			if !yield(p, err) {
-				return
-			}
-		}
-	}
+	return parsed(tableRows(path), (*row).prediction)
 }
 
-func (r *row) prediction() (Prediction, error) {
-	p := Prediction{Origin: r.text(fieldOrigin), Rank: firstNumber(r.text(fieldRank)), Vulnerable: r.cells[fieldVulnerable]}
+func (r *row) prediction() (p Prediction, err error) {
+	p = Prediction{Origin: r.text(fieldOrigin), Rank: firstNumber(r.text(fieldRank)), Vulnerable: r.cells[fieldVulnerable]}
 	if p.Origin == "" || !r.present[fieldVulnerable] {
 		return p, errNoPrediction
 	}
-	score, err := strconv.ParseFloat(strings.Replace(cmp.Or(r.text(fieldScore), "0"), ",", ".", 1), 64)
-	if p.Score = score; err != nil || math.IsNaN(score) || math.IsInf(score, 0) {
-		return p, because(ErrValue, "score %.40q", r.text(fieldScore))
-	}
-	return p, nil
+	p.Score, err = r.score()
+	return p, err
 }

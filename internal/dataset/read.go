@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/history"
+	"github.com/flawgraft/flawgraft/internal/output"
 )
 
 // Records yields a dataset's records. A *RecordError is one bad record; any other error ends the file.
@@ -69,17 +71,31 @@ func (r Reader) open(path string) Records {
 			return r.open(samples)
 		}
 		return r.readTree(folderFiles(path))
-	case extension(path) == ".zip":
-		return r.readTree(zipFiles(path))
-	case extension(path) == ".tar":
-		return r.readTree(tarFiles(path))
+	case isArchive(path):
+		return r.readTree(archiveFiles(path))
 	}
 	return r.readTree(func(yield func(treeFile, error) bool) { yield(diskFile(path), nil) })
 }
 
 // IsDataset reports whether a file's name is that of a dataset.
 func IsDataset(path string) bool {
-	return containerNamed(path) != unknown || extension(path) == ".tar" || extension(path) == ".zip"
+	return containerNamed(path) != unknown || isArchive(path)
+}
+
+// FileNamed finds the dataset of one name in a folder, in any format. Ours goes first, as another is likely made from it.
+func FileNamed(folder, name string) (string, error) {
+	names, err := output.Names(folder)
+	names = slices.DeleteFunc(names, func(file string) bool {
+		stem, _, _ := strings.Cut(file, ".")
+		return !strings.EqualFold(stem, name)
+	})
+	if len(names) == 0 {
+		return "", cmp.Or(err, fmt.Errorf("%s has no %s.jsonl", folder, name))
+	}
+	rank := func(file string) int {
+		return slices.Index([]bool{extension(file) == ".jsonl", IsDataset(file), true}, true)
+	}
+	return filepath.Join(folder, slices.MinFunc(names, func(a, b string) int { return rank(a) - rank(b) })), nil
 }
 
 // container is a kind of file, which may hold any of several formats.
@@ -239,6 +255,23 @@ func tableRows(path string) rows {
 				return
 			}
 			if !yield(r, err) {
+				return
+			}
+		}
+	}
+}
+
+// parsed yields what parse makes of each row.
+func parsed[T any](rows rows, parse func(*row) (T, error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for r, err := range rows {
+			var value T
+			if err == nil {
+				if value, err = parse(r); err != nil {
+					err = &RecordError{r.at, err}
+				}
+			}
+			if !yield(value, err) {
 				return
 			}
 		}

@@ -175,7 +175,10 @@ func TestExclusionLists(t *testing.T) {
 		{Pair{CVE: "CVE-2019-0001,CVE-2020-1234"}, true}, {Pair{CVE: "CVE-2020-12345"}, false},
 		{Pair{ID: "record-1"}, true}, {Pair{ID: "src/my file.c:f"}, true}, {Pair{ID: "7"}, false}, {Pair{}, false},
 	} {
-		if got := e.ExcludesPair(&c.pair); got != c.want || (*Exclusions)(nil).ExcludesPair(&c.pair) {
+		excludes := func(e *Exclusions) bool {
+			return e.ExcludesID(&c.pair) || e.ExcludesProfiles(profilesOf(c.pair.Vulnerable, c.pair.Fixed)...)
+		}
+		if got := excludes(e); got != c.want || excludes(nil) {
 			t.Errorf("%+v: excluded is %v", c.pair, got)
 		}
 	}
@@ -195,5 +198,16 @@ func TestReadFixes(t *testing.T) {
 		if got := fmt.Sprint(fixes, unread, err); got != "[{abcdef0 [CVE-2020-1234] [CWE-20]}] 1 <nil>" {
 			t.Errorf("%s: %s", name, got)
 		}
+	}
+}
+
+func TestASamplesScoreIsReadAsASpreadsheetSavesIt(t *testing.T) {
+	const row = `a;b;"{""level"":""flow""}";`
+	var got []string
+	for r, err := range Read(saved(t, "samples.csv", "vulnerable;fixed;evidence;score\n"+row+"0,25\n"+row+"inf\n")) {
+		got = append(got, fmt.Sprint(r.Score, errors.Is(err, ErrValue)))
+	}
+	if want := "0.25 false, 0 true"; strings.Join(got, ", ") != want {
+		t.Errorf("%q, not %s", got, want)
 	}
 }

@@ -247,4 +247,6 @@ const (
 	SamplesFile  = "samples.jsonl"
 	SkippedFile  = "skipped.jsonl"
 	ManifestFile = "manifest.json"
+	// RejectedFile has the samples that verify found not to compile.
+	RejectedFile = "rejected.jsonl"
 )

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/history"
@@ -211,8 +210,8 @@ func (r *row) readSample(sample *Sample) error {
 	sample.Origin, sample.Rank = r.text(fieldOrigin), firstNumber(r.text(fieldRank))
 	sample.Line, sample.Offset = firstNumber(r.text(fieldLine)), firstNumber(r.text(fieldOffset))
 	var err error
-	if sample.Score, err = strconv.ParseFloat(cmp.Or(r.text(fieldScore), "0"), 64); err != nil {
-		return because(ErrValue, "score %.40q", r.text(fieldScore))
+	if sample.Score, err = r.score(); err != nil {
+		return err
 	}
 	if err := json.Unmarshal([]byte(cmp.Or(r.text(fieldEdit), "{}")), &sample.Edit); err != nil {
 		return because(ErrValue, "edit: %v", err)
@@ -226,7 +225,7 @@ func (r *row) readSample(sample *Sample) error {
 			return because(ErrValue, "raw: %v", err)
 		}
 		// If another tool has changed the code since, its text wins.
-		if string([]rune(string(raw.Vulnerable))) == sample.Vulnerable && string([]rune(string(raw.Fixed))) == sample.Fixed {
+		if ValidText(string(raw.Vulnerable)) == sample.Vulnerable && ValidText(string(raw.Fixed)) == sample.Fixed {
 			sample.Vulnerable, sample.Fixed = string(raw.Vulnerable), string(raw.Fixed)
 		}
 	}

@@ -99,3 +99,17 @@ func readWhole(file io.Reader) (string, error) {
 	}
 	return string(text), err
 }
+
+// ReadText returns a file's text, decompressed and without a byte-order mark.
+func ReadText(path string) ([]byte, error) {
+	in, err := diskFile(path).openText()
+	if err != nil {
+		return nil, inFile(path, err)
+	}
+	defer in.Close()
+	text, err := io.ReadAll(in)
+	if err != nil {
+		return nil, inFile(path, err)
+	}
+	return text, nil
+}

@@ -1,8 +1,6 @@
 package dataset
 
 import (
-	"archive/tar"
-	"archive/zip"
 	"errors"
 	"io"
 	"io/fs"
@@ -55,42 +53,6 @@ func walk(tree fs.FS, root string) treeFiles {
 func isHidden(name string) bool {
 	name = path.Base(name)
 	return strings.HasPrefix(name, ".") || name == "__MACOSX"
-}
-
-func zipFiles(path string) treeFiles {
-	return func(yield func(treeFile, error) bool) {
-		archive, err := zip.OpenReader(path)
-		if err != nil {
-			yield(treeFile{}, err)
-			return
-		}
-		defer archive.Close()
-		walk(archive, path)(yield)
-	}
-}
-
-func tarFiles(path string) treeFiles {
-	return func(yield func(treeFile, error) bool) {
-		in, err := diskFile(path).openText()
-		if err != nil {
-			yield(treeFile{}, err)
-			return
-		}
-		defer in.Close()
-		archive := tar.NewReader(in)
-		open := func() (io.ReadCloser, error) { return io.NopCloser(archive), nil }
-		for {
-			switch header, err := archive.Next(); {
-			case errors.Is(err, io.EOF):
-				return
-			case err != nil:
-				yield(treeFile{}, err)
-				return
-			case header.Typeflag == tar.TypeReg && !yield(treeFile{path: filepath.Join(path, header.Name), open: open}, nil):
-				return
-			}
-		}
-	}
 }
 
 // reports are the files that flawgraft writes beside a dataset.

@@ -1,6 +1,7 @@
 package label
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -35,37 +36,59 @@ func Screen(keep Keep, warnings io.Writer) func(*dataset.Record) error {
 	if keep == KeepAny {
 		return nil
 	}
-	var (
-		mutex  sync.Mutex // copies of a loader share the screen
-		path   string
-		labels = new(Set)
-		fault  error
-	)
-	return func(r *dataset.Record) error {
-		mutex.Lock()
-		defer mutex.Unlock()
-		if r.At.Path != path {
-			path = r.At.Path
-			if labels, fault = Read(filepath.Dir(path)); labels.Damaged > 0 {
-				fmt.Fprintln(warnings, "warning:", labels.DamageIn(filepath.Dir(path)))
-			}
+	return (&screen{keep: keep, warnings: warnings, labels: new(Set)}).judge
+}
+
+type screen struct {
+	keep     Keep
+	warnings io.Writer
+	mutex    sync.Mutex // copies of a loader share the screen
+
+	// labels, or their fault, are those beside the file at path.
+	path   string
+	labels *Set
+	fault  error
+	// archived has the text of each File in an archive, which is thus searched only once.
+	archive  string
+	archived map[string]string
+}
+
+func (s *screen) judge(r *dataset.Record) error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if r.At.Path != s.path {
+		s.path = r.At.Path
+		if s.labels, s.fault = s.read(); s.labels.Damaged > 0 {
+			fmt.Fprintln(s.warnings, "warning:", s.labels.DamageIn(filepath.Dir(s.path)))
 		}
-		var verdict Verdict
-		if len(labels.Raters) > 0 {
-			verdict = labels.Verdict(KeyOf(r.Fixed, r.Vulnerable))
-		}
-		switch {
-		case fault != nil:
-			return fault
-		case verdict == NotVulnerable:
-			return ErrRefuted
-		case verdict == Vulnerable || keep == KeepUnrefuted:
-			return nil
-		case verdict == Unsure:
-			return ErrUnsure
-		}
-		return ErrUnlabelled
 	}
+	var verdict Verdict
+	if len(s.labels.Raters) > 0 {
+		verdict = s.labels.Verdict(KeyOf(r.Fixed, r.Vulnerable))
+	}
+	switch {
+	case s.fault != nil:
+		return s.fault
+	case verdict == NotVulnerable:
+		return ErrRefuted
+	case verdict == Vulnerable || s.keep == KeepUnrefuted:
+		return nil
+	case verdict == Unsure:
+		return ErrUnsure
+	}
+	return ErrUnlabelled
+}
+
+func (s *screen) read() (labels *Set, err error) {
+	folder, archive := filepath.Dir(s.path), dataset.ArchiveOf(s.path)
+	if archive == "" {
+		return Read(folder)
+	}
+	if labels = new(Set); archive != s.archive || s.archived == nil {
+		s.archive = archive
+		s.archived, err = dataset.Archived(archive, File)
+	}
+	return labels, cmp.Or(err, labels.readAll([]byte(s.archived[folder])))
 }
 
 // DamageIn is the warning for a set with damaged lines.

@@ -42,7 +42,7 @@ func (s *Store) View(view func(*Set)) error {
 	switch file, err := s.open(os.O_RDONLY, syscall.LOCK_SH); {
 	case err == nil:
 		file.Close()
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR): // the latter is a "folder" in an archive
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR): // the latter if the folder is a file
 		s.set, s.seen, s.tail = Set{}, nil, nil
 	default:
 		return err
@@ -136,12 +136,19 @@ func (s *Store) catchUp(file *os.File) error {
 	if err != nil {
 		return err
 	}
+	if err := s.set.readAll(text); err != nil {
+		return err
+	}
+	s.seen, s.tail = now, bytes.Clone(text[max(len(text)-256, 0):])
+	return nil
+}
+
+func (s *Set) readAll(text []byte) error {
 	for line := range bytes.Lines(text) {
-		if err := s.set.read(line); err != nil {
+		if err := s.read(line); err != nil {
 			return err
 		}
 	}
-	s.seen, s.tail = now, bytes.Clone(text[max(len(text)-256, 0):])
 	return nil
 }
 

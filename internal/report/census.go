@@ -109,9 +109,7 @@ func (c *census) add(s *dataset.Heading) {
 func (c *census) join(later *census) {
 	c.samples += later.samples
 	for i, tally := range later.tallies() {
-		for name, count := range *tally {
-			(*c.tallies()[i])[name] += count
-		}
+		c.tallies()[i].Add(*tally)
 	}
 	for i := range later.byScore {
 		c.byScore[i].join(later.byScore[i])

@@ -7,16 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/dataset"
 	"github.com/flawgraft/flawgraft/internal/output"
 	"github.com/flawgraft/flawgraft/internal/stats"
-	"github.com/flawgraft/flawgraft/internal/verify"
 )
 
 // run is what a report takes from a manifest.
@@ -38,7 +35,7 @@ func WriteSamples(folder string) error {
 	if err := c.read(filepath.Join(folder, dataset.SamplesFile)); err != nil {
 		return err
 	}
-	if err := c.read(filepath.Join(folder, verify.RejectedFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := c.read(filepath.Join(folder, dataset.RejectedFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	// verify also takes samples that have no manifest. The report then goes without its figures.
@@ -86,16 +83,12 @@ func (c *census) page(r run) Page {
 	return p
 }
 
-func commonestFirst(t dataset.Tally) []string {
-	return slices.SortedFunc(maps.Keys(t), t.CommonerFirst)
-}
-
 // mix shows a tally's shares. title, which may be nil, gives a name its full form.
 func mix(t dataset.Tally, title func(string) string, series int) (bars Bars) {
 	const mostRows = 30
 	total := t.Total()
 	rest := total
-	for i, name := range commonestFirst(t) {
+	for i, name := range t.CommonestFirst() {
 		count := t[name]
 		if i == mostRows {
 			name, count = "others", rest
@@ -162,7 +155,7 @@ func (c *census) precision() Curves {
 
 func (c *census) bestExamples() (examples []Plot) {
 	const most = 6
-	for _, cwe := range commonestFirst(c.byCWE) {
+	for _, cwe := range c.byCWE.CommonestFirst() {
 		if sample, err := dataset.DecodeSample(c.examples[cwe].line); err == nil && len(examples) < most {
 			examples = append(examples, example{sample})
 		}

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/verify"
 )
 
 func folderWith(t *testing.T, files map[string]string) string {
@@ -50,7 +49,7 @@ func TestTheReportCountsWhatTheFolderHolds(t *testing.T) {
 		dataset.ManifestFile: `{"functions": 2000, "functions_with_sample": 20}`,
 		dataset.SamplesFile: samples(9, dataset.LevelFlow, dataset.OutcomeNotReached) + samples(6, dataset.LevelFlow, dataset.OutcomePasses) +
 			samples(2, dataset.LevelSanitizer, dataset.OutcomeConfirmed),
-		verify.RejectedFile: samples(3, dataset.LevelFlow, dataset.OutcomeDoesNotCompile),
+		dataset.RejectedFile: samples(3, dataset.LevelFlow, dataset.OutcomeDoesNotCompile),
 	}
 	page := reportOf(t, files)
 	for _, want := range []string{"<strong>17</strong>", "<strong>1.0%</strong>", ">2,000<", "9 · 45.0%", "25.0% (7.1-59.1)", "<code>confirmed1</code>"} {

@@ -10,11 +10,11 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/codeview"
 	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/verify"
+	"github.com/flawgraft/flawgraft/internal/weakness"
 )
 
 // Weakness is a CWE's number with its name.
-func Weakness(cwe string) string { return strings.TrimSpace(cwe + " " + verify.Title(cwe)) }
+func Weakness(cwe string) string { return strings.TrimSpace(cwe + " " + weakness.Title(cwe)) }
 
 // DiffOf shows a sample's two sides.
 func DiffOf(s *dataset.Sample) codeview.Diff {

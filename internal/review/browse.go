@@ -2,7 +2,6 @@ package review
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -160,7 +159,7 @@ func (x *index) choices() (choices, error) {
 
 func choicesOf(t dataset.Tally, title func(string) string) (list []choice) {
 	delete(t, "")
-	for _, name := range slices.SortedFunc(maps.Keys(t), t.CommonerFirst) {
+	for _, name := range t.CommonestFirst() {
 		list = append(list, choice{name, title(name), t[name]})
 	}
 	return list

@@ -1,7 +1,6 @@
 package review
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/dataset"
@@ -71,7 +70,7 @@ func groupsOf(answers map[string][]label.Answer) (groups []Group) {
 	for name := range answers {
 		sizes[name] = len(answers[name])
 	}
-	for _, name := range slices.SortedFunc(maps.Keys(sizes), sizes.CommonerFirst) {
+	for _, name := range sizes.CommonestFirst() {
 		groups = append(groups, Group{name, verdictsOf(answers[name])})
 	}
 	return groups

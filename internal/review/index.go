@@ -3,6 +3,7 @@ package review
 import (
 	"cmp"
 	"encoding/json/jsontext"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -62,7 +63,7 @@ func openIndex(path string) (*index, error) {
 	}
 	info, err := file.Stat()
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, file.Close())
 	}
 	x := &index{file: file, size: info.Size(), begun: make(chan struct{}), done: make(chan struct{})}
 	go x.read()

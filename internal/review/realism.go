@@ -3,7 +3,6 @@ package review
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -98,12 +97,8 @@ func (r *Review) PrepareRealism(ctx context.Context, loader *dataset.Loader, sou
 	if set.Couples, err = r.couples(pairs, draw); err != nil {
 		return err
 	}
-	text, err := json.MarshalIndent(set, "", "  ")
-	if err != nil {
-		return err
-	}
 	r.realism = set
-	return output.Replace(path, append(text, '\n'))
+	return output.ReplaceJSON(path, set)
 }
 
 // candidate is a pair that could be shown.

@@ -19,7 +19,6 @@ import (
 	"sync"
 
 	"github.com/flawgraft/flawgraft/internal/codeview"
-	"github.com/flawgraft/flawgraft/internal/csyntax"
 	"github.com/flawgraft/flawgraft/internal/dataset"
 	"github.com/flawgraft/flawgraft/internal/label"
 	"github.com/flawgraft/flawgraft/internal/report"
@@ -108,6 +107,14 @@ func Open(folder string, o Options) (*Review, error) {
 // Close ends the review.
 func (r *Review) Close() error { return r.index.file.Close() }
 
+// Files lists those of the folder that a review reads, whether or not it has them yet.
+func (r *Review) Files() (paths []string) {
+	for _, name := range []string{dataset.SamplesFile, label.File, ComparisonFile, RealismFile} {
+		paths = append(paths, filepath.Join(r.folder, name))
+	}
+	return paths
+}
+
 // Warnings waits for the whole file, and says what of the folder could not be read.
 func (r *Review) Warnings() (warnings []string) {
 	if _, err := r.index.all(); err == nil && r.index.progress.unread > 0 {
@@ -144,37 +151,6 @@ func readDesign[T design](folder, name string) (*T, error) {
 		return nil, fmt.Errorf("%s is damaged: %w", path, err)
 	}
 	return value, nil
-}
-
-// lots draws up to size of the numbers below n, in a random order. A number's lot depends on its key and the seed
-// alone, so a draw keeps its members when it is made larger, or when other samples leave the folder.
-func lots(n, size int, seed uint64, key func(int) label.Key) []int {
-	type lot struct {
-		value uint64
-		at    int
-	}
-	size = min(size, n)
-	order := func(a, b lot) int { return cmp.Or(cmp.Compare(a.value, b.value), a.at-b.at) }
-	var lowest []lot
-	cut := func() {
-		slices.SortFunc(lowest, order)
-		lowest = lowest[:size]
-	}
-	salt, full := csyntax.Mix(csyntax.Mix(1, seed), 1), false
-	for i := range n {
-		if next := (lot{csyntax.Mix(csyntax.Mix(uint64(key(i)), salt), salt), i}); !full || order(next, lowest[size-1]) < 0 {
-			if lowest = append(lowest, next); len(lowest) == 2*size {
-				cut()
-				full = true
-			}
-		}
-	}
-	cut()
-	drawn := make([]int, size)
-	for i := range drawn {
-		drawn[i] = lowest[i].at
-	}
-	return drawn
 }
 
 // queue lists the items to be labelled, each once, with the rater's answers. A blind one is shuffled for each rater.

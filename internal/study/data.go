@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/flawgraft/flawgraft/internal/dataset"
@@ -56,18 +55,12 @@ func (o *Options) sets() (sets []*set) {
 	return sets
 }
 
-// partsIn finds the files of train, valid and test, in any format.
+// partsIn finds the files of train, valid and test.
 func partsIn(folder string) (paths [3]string, err error) {
-	entries, err := os.ReadDir(folder)
-	if err != nil {
-		return paths, err
-	}
 	for i, part := range []string{"train", "valid", "test"} {
-		at := slices.IndexFunc(entries, func(e os.DirEntry) bool { return strings.HasPrefix(e.Name(), part+".") })
-		if at < 0 {
-			return paths, fmt.Errorf("%s has no %s.jsonl; the split command writes such a folder", folder, part)
+		if paths[i], err = dataset.FileNamed(folder, part); err != nil {
+			return paths, fmt.Errorf("%w; the split command writes such a folder", err)
 		}
-		paths[i] = filepath.Join(folder, entries[at].Name())
 	}
 	return paths, nil
 }

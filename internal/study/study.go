@@ -61,9 +61,6 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	if err := o.findSources(); err != nil {
 		return nil, err
 	}
-	if o.Shard.IsPart() && len(o.Reviews) > 0 {
-		return nil, errors.New("a shard writes no tables; give --review to a run on the merged folder")
-	}
 	reviews, err := readReviews(o.Reviews)
 	if err != nil {
 		return nil, err

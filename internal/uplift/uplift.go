@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -73,16 +72,6 @@ func NameOf(path string) string {
 	absolute, _ := filepath.Abs(path)
 	name, _, _ := strings.Cut(strings.TrimLeft(filepath.Base(absolute), "."), ".")
 	return name
-}
-
-// FileNamed finds a dataset in a folder, in any format.
-func FileNamed(folder, name string) (string, error) {
-	entries, err := os.ReadDir(folder)
-	at := slices.IndexFunc(entries, func(e os.DirEntry) bool { return strings.EqualFold(NameOf(e.Name()), name) })
-	if at < 0 {
-		return "", cmp.Or(err, fmt.Errorf("%s has no %s.jsonl", folder, name))
-	}
-	return filepath.Join(folder, entries[at].Name()), nil
 }
 
 const designFile = "design.json"

@@ -19,6 +19,9 @@ import (
 	"github.com/flawgraft/flawgraft/internal/srctree"
 )
 
+// JournalFile holds the verdicts, beside the samples.
+const JournalFile = "verdicts.jsonl"
+
 // verdict is a line of a journal.
 type verdict struct {
 	// Setting tells apart runs whose verdicts could differ: other commands, limits or sources.

@@ -36,14 +36,6 @@ var causes = map[int][]int{
 	457: {125, 193, 252, 908}, 763: {457, 908}, cweUndefined: {190, 191, 457, 681, 908},
 }
 
-// Title names a weakness that a rule or a report can show.
-func Title(cwe string) string {
-	id := weakness.CWENumber(cwe)
-	return cmp.Or(weakness.Titles[id], map[int]string{
-		cweBuffer: "access outside a buffer", cweUndefined: "undefined behaviour", 763: "release of an invalid pointer", 825: "expired pointer",
-	}[id])
-}
-
 // correctedCWE returns the one or two weaknesses that fit a finding, and whether it bears out the prediction.
 func correctedCWE(finding *dataset.Finding, predicted []string) (names []string, agrees bool) {
 	before := mapped(predicted, weakness.CWENumber)

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -18,12 +17,6 @@ import (
 	"github.com/flawgraft/flawgraft/internal/dataset"
 	"github.com/flawgraft/flawgraft/internal/output"
 	"github.com/flawgraft/flawgraft/internal/srctree"
-)
-
-// The files that verify adds to a folder of samples.
-const (
-	JournalFile  = "verdicts.jsonl"
-	RejectedFile = "rejected.jsonl"
 )
 
 // sampleFile is the samples of a folder, line by line. What verify has no verdict on is written back as it was.
@@ -87,8 +80,6 @@ func readSamples(folder string, project *srctree.Snapshot, loader *dataset.Loade
 	return f, nil
 }
 
-var lenientJSON = []jsontext.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
-
 // label gives the sample on a line its verdict, in memory.
 func (f *sampleFile) label(line int, sample *dataset.Sample, trial dataset.Trial) (err error) {
 	label(sample, trial)
@@ -101,7 +92,7 @@ func (f *sampleFile) label(line int, sample *dataset.Sample, trial dataset.Trial
 // commit writes the samples, and moves those that do not compile to their own file.
 // That one is written first, so a kill between the two loses nothing.
 func (f *sampleFile) commit() error {
-	rejectedPath := filepath.Join(f.folder, RejectedFile)
+	rejectedPath := filepath.Join(f.folder, dataset.RejectedFile)
 	rejected, err := os.ReadFile(rejectedPath)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -124,49 +115,4 @@ func (f *sampleFile) commit() error {
 		}
 	}
 	return output.Replace(f.path(), slices.Concat(f.lines...))
-}
-
-// member is one key of a JSON object with its value.
-type member struct {
-	name  string
-	value jsontext.Value
-}
-
-func membersOf(object []byte) (members []member, err error) {
-	d := jsontext.NewDecoder(bytes.NewReader(object), lenientJSON...)
-	for _, err = d.ReadToken(); err == nil && d.PeekKind() == '"'; {
-		var name jsontext.Token
-		if name, err = d.ReadToken(); err == nil {
-			m := member{name: name.String()}
-			m.value, err = d.ReadValue()
-			members = append(members, member{m.name, m.value.Clone()})
-		}
-	}
-	return members, err
-}
-
-// relabel replaces the keys that a verdict changes, and keeps any that the user has added.
-func relabel(line []byte, sample *dataset.Sample) ([]byte, error) {
-	var encoded bytes.Buffer
-	encodeErr := (&dataset.Record{Sample: *sample}).Encode(&encoded)
-	ours, oursErr := membersOf(encoded.Bytes())
-	members, err := membersOf(line)
-	if err := cmp.Or(encodeErr, oursErr, err); err != nil {
-		return nil, err
-	}
-	for _, m := range ours {
-		if !slices.Contains([]string{"cwe", "flaw_lines", "evidence"}, m.name) {
-			continue
-		}
-		if at := slices.IndexFunc(members, func(old member) bool { return strings.EqualFold(old.name, m.name) }); at >= 0 {
-			members[at] = m
-		} else {
-			members = append(members, m)
-		}
-	}
-	parts := mapped(members, func(m member) []byte {
-		name, _ := jsontext.AppendQuote(nil, m.name)
-		return slices.Concat(name, []byte(":"), m.value)
-	})
-	return slices.Concat([]byte("{"), bytes.Join(parts, []byte(",")), []byte("}\n")), nil
 }

@@ -61,9 +61,9 @@ func (s *session) openJournal(folder, setting string) (err error) {
 	others := append([]string{path}, shardFiles(folder, ".jsonl")...)
 	if s.Shard.IsPart() {
 		path = filepath.Join(folder, s.Shard.Receipt(Command, nil).Name()+"l")
-		err = cmp.Or(output.Adopt(folder, JournalFile, RejectedFile, shard.Folder), os.MkdirAll(filepath.Dir(path), 0o777))
+		err = cmp.Or(output.Adopt(folder, JournalFile, dataset.RejectedFile, shard.Folder), os.MkdirAll(filepath.Dir(path), 0o777))
 	} else {
-		err = output.Adopt(folder, JournalFile, RejectedFile)
+		err = output.Adopt(folder, JournalFile, dataset.RejectedFile)
 	}
 	if err == nil {
 		s.journal, err = openJournal(path, others, setting)

@@ -15,7 +15,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -128,33 +127,6 @@ func (s *session) finish(samples *sampleFile, share []srctree.Site) error {
 		return err
 	}
 	return s.settle(samples.folder)
-}
-
-const shared, exclusive = syscall.LOCK_SH, syscall.LOCK_EX
-
-// tryLock lasts until the file is closed or the process ends. On a file system without locks it succeeds.
-func tryLock(file *os.File, how int) bool {
-	return !errors.Is(syscall.Flock(int(file.Fd()), how|syscall.LOCK_NB), syscall.EWOULDBLOCK)
-}
-
-// lock keeps a whole run alone in the folder. Shards share it.
-func lock(folder string, part shard.Shard) (resolved string, unlock func(), err error) {
-	if resolved, err = srctree.Resolve(folder); err != nil {
-		return "", nil, err
-	}
-	file, err := os.Open(resolved)
-	if err != nil {
-		return "", nil, err
-	}
-	how := exclusive
-	if part.IsPart() {
-		how = shared
-	}
-	if !tryLock(file, how) {
-		file.Close()
-		return "", nil, fmt.Errorf("another verify is at work on %s", folder)
-	}
-	return resolved, func() { file.Close() }, nil
 }
 
 // setting is a digest of all that a verdict depends on.

@@ -13,17 +13,19 @@ OUTCOMES = ["confirmed", "passes", "fails-without-report", "timed-out", "not-rea
 
 def make_samples(library, source, folder, per_function):
     """Writes the samples with flow evidence, and for each function one simple edit without, drawn at random."""
-    files = library.files(source)
-    flawgraft("generate", *files, "--per-function", per_function, "-o", folder, "--force", cwd=source)
-    every = folder.with_name("every-edit")
-    flawgraft("generate", *files, "--per-function", 1000, "--min-evidence", "none", "-o", every, "--force", cwd=source)
-    simple = defaultdict(list)
-    for sample in read_lines(every / "samples.jsonl"):
+    files = set(library.files(source))
+
+    def generate(into, *options):
+        """Reads the whole tree, whose headers and other functions decide the labels, and keeps the library's own samples."""
+        flawgraft("generate", source, *options, "-o", into, "--force")
+        return [sample for sample in read_lines(into / "samples.jsonl") if sample["file"] in files]
+
+    samples, simple = generate(folder, "--per-function", per_function), defaultdict(list)
+    for sample in generate(folder.with_name("every-edit"), "--per-function", 1000, "--min-evidence", "none"):
         if sample["evidence"]["level"] == "none" and sample["edit"]["kind"] in SIMPLE_EDITS:
             simple[sample["origin"]].append(sample)
-    with open(folder / "samples.jsonl", "a") as out:
-        for origin, edits in simple.items():
-            print(json.dumps(random.Random(origin).choice(sorted(edits, key=lambda edit: edit["vulnerable"]))), file=out)
+    samples += [random.Random(origin).choice(sorted(edits, key=lambda edit: edit["vulnerable"])) for origin, edits in simple.items()]
+    (folder / "samples.jsonl").write_text("".join(json.dumps(sample) + "\n" for sample in samples))
 
 
 def verify(library, work, per_function):

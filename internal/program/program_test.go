@@ -215,13 +215,16 @@ dead2
 #if defined O_CLOEXEC || NEVER
 live5 O_CLOEXEC
 #endif
+#ifdef BY_TEMPLATE
+live6
+#endif
 `
-	const files = "-- Makefile.am --\nCFLAGS = -DBY_MAKE\n-- a.c --\n" + code
+	const files = "-- Makefile.am --\nCFLAGS = -DBY_MAKE\n-- scripts/options.h.prebuilt --\n#define BY_TEMPLATE\n-- a.c --\n" + code
 	for settings, knows := range map[string]bool{"-- config.h.in --\n#undef HAVE_THING\n": true, "": false} {
 		scope := csyntax.Split(code).Scope
 		scope.Program = link(settings + files).From("a.c")
 		scope.FindUnbuilt(code)
-		for _, word := range strings.Fields("dead1 dead2 live1 live2 live3 live4 live5") {
+		for _, word := range strings.Fields("dead1 dead2 live1 live2 live3 live4 live5 live6") {
 			if got := scope.IsUnbuilt(strings.Index(code, word)); got != (knows && word[0] == 'd') {
 				t.Errorf("with settings %v, %s is unbuilt: %v", knows, word, got)
 			}

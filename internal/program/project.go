@@ -39,11 +39,14 @@ func roleOf(file string) role {
 	case strings.Contains(name, ".pc.") || slices.Contains([]string{".pc", ".map", ".sym", ".syms", ".symbols", ".ver", ".vers", ".def"}, extension):
 		return exports
 	case slices.Contains([]string{"configure.ac", "configure.in", "CMakeLists.txt", "meson.build", "Makefile", "GNUmakefile", "Makefile.in"}, name),
-		extension == ".am" || strings.HasSuffix(name, ".h.in"):
+		extension == ".am" || isHeaderTemplate(name):
 		return build
 	}
 	return unread
 }
+
+// isHeaderTemplate recognises what a build makes a header from, such as x.h.in, x.h.cmake or x.h.prebuilt.
+func isHeaderTemplate(name string) bool { return strings.Contains(name, ".h.") }
 
 // Tells reports whether a file that is no C source says something of its tree: a header, a build file, or a caller in another language.
 func Tells(file string) bool { return roleOf(file) > source }
@@ -66,7 +69,7 @@ type project struct {
 func findProjects(units []*Unit) []*project {
 	roots := map[string]*project{}
 	for _, u := range units {
-		if u.role == build && !strings.HasSuffix(u.path, ".h.in") {
+		if u.role == build && !isHeaderTemplate(path.Base(u.path)) {
 			roots[path.Dir(u.path)] = nil
 		}
 	}

@@ -146,7 +146,7 @@ func (s *session) findTests(ctx context.Context) error {
 	}
 	switch {
 	case len(s.tests) == 0 && s.ignoreLeaks():
-		s.Progress.Warn("the tests leak memory on the original, so leaks are ignored and none can be confirmed")
+		s.Progress.Warn("the tests leak memory on the original, so leaks are ignored; other flaws can still be confirmed")
 		s.summary.UncleanTests = 0
 		return s.findTests(ctx)
 	case len(s.tests) == 0:

@@ -67,6 +67,7 @@ func (f *benchmarkFlags) run(cmd *cobra.Command, loader *dataset.Loader, args []
 	defer folder.Abort()
 	summary, err := benchmark.Write(cmd.Context(), folder, loader, f.Options)
 	if err != nil {
+		printCounts(cmd.ErrOrStderr(), "Skipped", loader.Skipped)
 		return err
 	}
 	if err := folder.Commit(); err != nil {

@@ -115,7 +115,8 @@ func (l *Loader) Skip(record *Record, err error) {
 		cause = &RecordError{record.At, err}
 	}
 	reason := cause.Reason()
-	if l.Skipped[reason]++; l.Skipped[reason] <= warningsPerReason {
+	askedFor := l.MinEvidence == LevelSanitizer && errors.Is(cause, ErrWeakEvidence)
+	if l.Skipped[reason]++; l.Skipped[reason] <= warningsPerReason && !askedFor {
 		fmt.Fprintln(l.Warnings, "skipped", cause)
 	}
 	if l.OnSkip != nil {

@@ -99,3 +99,16 @@ func TestTemplates(t *testing.T) {
 		t.Error("a hole that nothing fills was accepted")
 	}
 }
+
+// One part of a combined edit may copy a name whose declaration another part deletes.
+func TestTidyEndsWhenADeletedNameSurvives(t *testing.T) {
+	f := parse(t, "void f(void) { int n; start(); use(n); end(0); }")
+	name := f.Variables[0].NameToken
+	e := &Edit{Kind: Combined, Node: f.Body, Ops: Script{
+		Deletion(f.Body.Kids[0].Span), Deletion(f.Body.Kids[2].Span),
+		Replacement(nodeStarting(t, f, "0").Span, Piece{From: csyntax.Span{First: name, End: name + 1}}),
+	}}
+	if script, clean := NewTidier(f).Tidy(e); clean {
+		t.Errorf("the variable is undeclared in %s", Apply(f, script).Text)
+	}
+}

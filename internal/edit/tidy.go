@@ -84,7 +84,11 @@ func (t *Tidier) tidy(e *Edit, alwaysUnbraces bool) (Script, bool) {
 			return nil, false
 		}
 	}
-	for len(w.touched) > 0 {
+	// A name that is deleted, yet lives on in a copy, would be looked at for ever.
+	for rounds := 0; len(w.touched) > 0; rounds++ {
+		if rounds > maxOps*maxOps {
+			return nil, false
+		}
 		s := &t.symbols[w.touched[0]]
 		w.touched = w.touched[1:]
 		if s.variable != nil && !w.tidyVariable(s) || s.variable == nil && !w.tidyLabel(s) {
@@ -188,7 +192,7 @@ func (w *tidying) tidyVariable(s *symbol) bool {
 			return false
 		}
 	}
-	return w.removeDeclarator(s.node)
+	return !w.deleted(s.node) && w.removeDeclarator(s.node)
 }
 
 // storeAt returns the assignment or step that only writes the variable named at a token, or nil if it is read there.

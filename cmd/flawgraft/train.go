@@ -42,7 +42,8 @@ func newTrainCommand() *cobra.Command {
 graph2edit, hoppity and sequencer. Or train a detector: devign or reveal.
 
 Repeated pairs are dropped, and so is any pair that shares a commit, a CVE or a near copy of a
-function with --exclude. Graft treats --valid likewise; a neural editor drops only its exact copies.
+function with --exclude. Graft treats --valid likewise, unless its pairs are synthetic (they have a
+family); then, like a neural editor, it drops only their exact copies.
 Without --repo, graft learns from each hunk of a patch as a fragment. The same inputs and seed give
 the same graft model. A network's sums are added in varying order on a GPU or on several cores, so
 it repeats to the last bit only with GOMAXPROCS=1, and without --max-time.
@@ -148,21 +149,24 @@ func (f *trainFlags) heldOut(withValid bool) []string {
 }
 
 // load reads the pairs. Graft calibrates its score on the validation pairs, so it must not see their near
-// copies. To a neural editor they only say when to stop, and the paper's random split is full of near copies.
+// copies. To a neural editor they only say when to stop. Synthetic pairs are near copies by design, and their
+// split has decided whether a family may be on both sides.
 func (f *trainFlags) load(cmd *cobra.Command, loader *dataset.Loader, inputs []string, forGraft bool, data *trainingData) error {
-	reader := loader.Reader
-	reader.Fragments = forGraft
-	exclusions, err := reader.LoadExclusions(f.heldOut(forGraft))
-	if err != nil {
-		return err
-	}
-	printWarnings(cmd, exclusions.Warnings())
 	if f.valid != "" {
+		var err error
 		if data.valid, err = loader.Pairs(cmd.Context(), []string{f.valid}); err != nil {
 			return err
 		}
 		printCounts(cmd.ErrOrStderr(), "Skipped in "+f.valid, loader.Skipped)
 	}
+	isSynthetic := len(data.valid) > 0 && !slices.ContainsFunc(data.valid, func(p dataset.Pair) bool { return p.Family == "" })
+	reader := loader.Reader
+	reader.Fragments = forGraft
+	exclusions, err := reader.LoadExclusions(f.heldOut(forGraft && !isSynthetic))
+	if err != nil {
+		return err
+	}
+	printWarnings(cmd, exclusions.Warnings())
 	loader.Fragments = forGraft
 	if data.pairs, err = loader.TrainingPairs(cmd.Context(), inputs, exclusions); err != nil {
 		printCounts(cmd.ErrOrStderr(), "Skipped", loader.Skipped)

@@ -76,7 +76,12 @@ func (w linear) sums(d *description, fold int) (sums [cueGroups]float32) {
 
 // fitLinear runs AdaGrad for all the models at once, as fetching a slot costs more than using it.
 func fitLinear(ctx context.Context, lessons []lesson, seed uint64) linear {
-	const epochs, rate, damping = 2, 0.04, 0.3
+	const damping = 0.3
+	// Real fixes are soon overfitted, and stock ones need more.
+	epochs, rate := 2, float32(0.04)
+	if slices.ContainsFunc(lessons, func(l lesson) bool { return len(l.parts) > 0 }) {
+		epochs, rate = 5, 0.08
+	}
 	weights, squares := make(linear, 1<<cueBits), make(linear, 1<<cueBits)
 	random := rand.New(rand.NewPCG(seed, 1))
 	var scores [folds + 1][]float32

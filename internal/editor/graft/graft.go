@@ -166,14 +166,15 @@ func statementsOf(f *csyntax.Function) []*node {
 	return slices.DeleteFunc(slices.Clone(f.Nodes), func(n *node) bool { return !n.Kind.IsStatement() || n.Kind == csyntax.Block })
 }
 
-const (
-	// hopeless is the linear stage's score below which the other models are not asked.
-	hopeless     = -8
-	networkShare = 0.4
-)
+// hopeless is the linear stage's score below which the other models are not asked.
+const hopeless = -8
 
 func (d *describer) scoreAll(candidates []candidate) {
 	var slots []int32
+	networkShare := float32(0.4)
+	if len(d.surePatterns) > 0 { // the trees cannot tell one pattern from another
+		networkShare = 0.7
+	}
 	for i := range candidates {
 		description := d.describeEdit(&candidates[i])
 		var sums [cueGroups]float32

@@ -191,7 +191,8 @@ func worthMatching(stored []storedPattern, pairs []reading) []storedPattern {
 	var kept []storedPattern
 	for _, p := range patterns {
 		p.Matches += p.Fixes
-		p.Sure = trusted && p.Matches <= p.Fixes*maxMatchesPerSureFix
+		// Holes and operators alone fit far more code than one family can vouch for.
+		p.Sure = trusted && p.Matches <= p.Fixes*maxMatchesPerSureFix && (!p.isNarrow || slices.ContainsFunc(p.Rules, hasWords))
 		if p.Sure || (len(p.Rules) > 1 || !onlyTakesAway(p.Rules[0])) && edits[p.storedPattern] <= p.Fixes*maxEditsPerFix {
 			kept = append(kept, *p.storedPattern)
 		}
@@ -210,6 +211,10 @@ func areStock(patterns []*pattern, pairs []reading) bool {
 		undone += int(flag(slices.ContainsFunc(pair.patterns, func(p shownPattern) bool { return p.whole && known[p.id] })))
 	}
 	return 2*undone > len(pairs)
+}
+
+func hasWords(rule edit.Rule) bool {
+	return slices.ContainsFunc(csyntax.Tokenize(rule.Before), func(t csyntax.Token) bool { return t.Kind != csyntax.TokenPunct && t.Text[0] != '$' })
 }
 
 // onlyTakesAway reports whether a rule leaves some of its tokens, in their order, and adds none.

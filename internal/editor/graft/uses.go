@@ -159,14 +159,12 @@ func (s *survey) subjects(lost csyntax.Span, r *row) (found [maxSubjects]subject
 		}
 		// The bound keeps a long span with many mentions from costing its length.
 		before, after := m.previous, m.next
-		for tries := 0; tries < maxSpanTokens; tries++ {
-			if int(before) >= lost.First {
-				before = s.mentions[before].previous
-			} else if after >= 0 && int(after) < lost.End {
-				after = s.mentions[after].next
-			} else {
-				break
-			}
+		tries := 0
+		for ; tries < maxSpanTokens && int(before) >= lost.First; tries++ {
+			before = s.mentions[before].previous
+		}
+		for ; tries < maxSpanTokens && after >= 0 && int(after) < lost.End; tries++ {
+			after = s.mentions[after].next
 		}
 		found[count] = subject{token: i, before: s.useAt(before), after: s.useAt(after)}
 		if after >= 0 {

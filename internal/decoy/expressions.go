@@ -43,11 +43,11 @@ func (d *Finder) zeroFor(n *csyntax.Node) string {
 }
 
 func (d *Finder) offerExpression(n *csyntax.Node) {
-	rewrite := func(r reason, with ...edit.Piece) { d.offer(r, rewriting(n, with...)) }
+	rewrite := func(r reason, with ...edit.Piece) { d.offer(r, edit.Rewriting(n, with...)) }
 	keep := func(r reason, kept *csyntax.Node) { d.offer(r, edit.Edit{Kind: edit.KeepOperand, Node: n, Kept: kept}) }
-	kid := func(i int) edit.Piece { return of(n.Kids[i]) }
+	kid := func(i int) edit.Piece { return edit.From(n.Kids[i]) }
 	if isTight(n) && n.Kind != csyntax.Paren && n.Kind != csyntax.Number && (n.Parent.Kind == csyntax.If || n.Parent.IsLogical()) && !n.IsWrapper() {
-		rewrite(sameTruth, of(n), edit.Literal(" != "+d.zeroFor(n)))
+		rewrite(sameTruth, edit.From(n), edit.Literal(" != "+d.zeroFor(n)))
 	}
 	switch {
 	case n.Kind == csyntax.Binary && mirrored[n.Text] != "":
@@ -72,7 +72,7 @@ func (d *Finder) offerExpression(n *csyntax.Node) {
 	case n.Parent.Kind == csyntax.Return && n.Kind == csyntax.Paren:
 		keep(sameValue, n.Kids[0])
 	case n.Parent.Kind == csyntax.Return, n.Parent.Kind == csyntax.Assign && n.Parent.Kids[1] == n && n.Kind != csyntax.Paren && isPlain(n):
-		d.lastResorts = append(d.lastResorts, candidate{edit: rewriting(n, edit.Literal("("), of(n), edit.Literal(")")), kind: edit.Rewrite, reason: sameValue})
+		d.lastResorts = append(d.lastResorts, candidate{edit: edit.Rewriting(n, edit.Literal("("), edit.From(n), edit.Literal(")")), kind: edit.Rewrite, reason: sameValue})
 	case (n.Is(csyntax.Call, "likely") || n.Is(csyntax.Call, "unlikely")) && len(n.Kids) == 2 && n.Parent.Kind == csyntax.If:
 		keep(sameTruth, n.Kids[1])
 	case n.Kind == csyntax.Update && n.Kids[0].Kind == csyntax.Name && d.Variable(n.Kids[0].Text) != nil &&

@@ -17,16 +17,6 @@ var (
 	sameControl = reason{"same-control", "Control went the same way without what is gone."}
 )
 
-func of(n *csyntax.Node) edit.Piece { return edit.Piece{From: n.Span} }
-
-func rewriting(n *csyntax.Node, with ...edit.Piece) edit.Edit {
-	return edit.Edit{Kind: edit.Rewrite, Node: n, With: with}
-}
-
-func deleting(n *csyntax.Node, also ...edit.Edit) edit.Edit {
-	return edit.Edit{Kind: edit.DeleteStatements, Node: n, Removed: []*csyntax.Node{n}, Also: also}
-}
-
 func isOneOf(n *csyntax.Node, kinds ...csyntax.Kind) bool { return slices.Contains(kinds, n.Kind) }
 
 // plainIf reports whether a statement is an if without an else, whose condition needs no parentheses beside a logical operator.
@@ -46,11 +36,11 @@ func (d *Finder) offerAlone(n *csyntax.Node) {
 	switch {
 	case isLast && (n.Kind == csyntax.Return && len(n.Kids) == 0 && owner.Kind == csyntax.Root || n.Kind == csyntax.Break && owner.Kind == csyntax.Switch):
 		if !isOneOf(n.Sibling(-1), csyntax.Label, csyntax.Case) {
-			d.offer(sameControl, deleting(n))
+			d.offer(sameControl, edit.Deleting(n))
 		}
 	case plainIf(n, "&&") && len(n.Kids[1].Statements()) == 1 && plainIf(n.Kids[1].Statements()[0], "&&"):
 		inner := n.Kids[1].Statements()[0]
-		e := rewriting(n, edit.Piece{From: csyntax.Span{First: n.First, End: n.Kids[0].End}}, edit.Literal(" && "), edit.Piece{From: csyntax.Span{First: inner.Kids[0].First, End: inner.End}})
+		e := edit.Rewriting(n, edit.Piece{From: csyntax.Span{First: n.First, End: n.Kids[0].End}}, edit.Literal(" && "), edit.Piece{From: csyntax.Span{First: inner.Kids[0].First, End: inner.End}})
 		d.offerAs(edit.UnwrapBranch, bothTests, e)
 	}
 }
@@ -58,14 +48,14 @@ func (d *Finder) offerAlone(n *csyntax.Node) {
 // offerWithNext looks at a statement of a block and the one after it.
 func (d *Finder) offerWithNext(n, next *csyntax.Node) {
 	if plainIf(n, "||") && plainIf(next, "||") && d.Same(n.Kids[1].Span, next.Kids[1].Span) && endsInJump(n.Kids[1]) {
-		d.offer(sameWayOut, deleting(next, rewriting(n.Kids[0], of(n.Kids[0]), edit.Literal(" || "), of(next.Kids[0]))))
+		d.offer(sameWayOut, edit.Deleting(next, edit.Rewriting(n.Kids[0], edit.From(n.Kids[0]), edit.Literal(" || "), edit.From(next.Kids[0]))))
 	}
 	if plainIf(n, "") && next.Kind == csyntax.Return && len(next.Kids) == 1 {
 		d.offerOneReturn(n, next)
 	}
 	if store := storeOf(next); store != nil && n.Kind == csyntax.Declaration {
 		if last := n.Kids[len(n.Kids)-1]; len(last.Kids) == 0 && last.Text == store.Kids[0].Text && d.local(last) != nil && !d.mentions(store.Kids[1].Span, last.Text) {
-			d.offer(folded, deleting(next, rewriting(last, of(last), edit.Literal(" = "), of(store.Kids[1]))))
+			d.offer(folded, edit.Deleting(next, edit.Rewriting(last, edit.From(last), edit.Literal(" = "), edit.From(store.Kids[1]))))
 		}
 	}
 	store := storeOf(n)
@@ -75,10 +65,10 @@ func (d *Finder) offerWithNext(n, next *csyntax.Node) {
 	}
 	switch name := store.Kids[0].Text; {
 	case next.Kind == csyntax.Return && len(next.Kids) == 1 && next.Kids[0].Is(csyntax.Name, name) && d.isReturnType(d.Variable(name)):
-		d.offer(sameResult, deleting(n, rewriting(next.Kids[0], of(store.Kids[1]))))
+		d.offer(sameResult, edit.Deleting(n, edit.Rewriting(next.Kids[0], edit.From(store.Kids[1]))))
 	case next.Kind == csyntax.If:
 		if tested := d.testedName(next.Kids[0]); tested.Is(csyntax.Name, name) {
-			d.offer(folded, deleting(n, rewriting(tested, edit.Literal("("), of(store), edit.Literal(")"))))
+			d.offer(folded, edit.Deleting(n, edit.Rewriting(tested, edit.Literal("("), edit.From(store), edit.Literal(")"))))
 		}
 	}
 }
@@ -121,6 +111,6 @@ func (d *Finder) offerOneReturn(guard, last *csyntax.Node) {
 		return
 	}
 	if otherwise.Is(csyntax.Name, v.Name) && (ifZero.Is(csyntax.Number, "0") || ifZero.Is(csyntax.Name, "NULL")) {
-		d.offer(sameResult, deleting(guard, rewriting(last.Kids[0], of(otherwise))))
+		d.offer(sameResult, edit.Deleting(guard, edit.Rewriting(last.Kids[0], edit.From(otherwise))))
 	}
 }

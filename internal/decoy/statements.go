@@ -27,7 +27,7 @@ func (d *Finder) offerStatement(n *csyntax.Node) {
 	if n.Parent.Kind != csyntax.Block || n.Parent.Parent.Kind != csyntax.Root && !n.Parent.Parent.Kind.IsStatement() {
 		return
 	}
-	deletion, next := deleting(n), n.Sibling(1)
+	deletion, next := edit.Deleting(n), n.Sibling(1)
 	if store := storeOf(n); store != nil && d.isQuiet(store.Kids[1]) && d.isDead(store.Kids[0]) {
 		d.offer(deadStore, deletion)
 	}

@@ -68,6 +68,14 @@ type Edit struct {
 	Also []Edit
 }
 
+// Deleting makes the edit that deletes one statement, along with any others.
+func Deleting(statement *csyntax.Node, also ...Edit) Edit {
+	return Edit{Kind: DeleteStatements, Node: statement, Removed: []*csyntax.Node{statement}, Also: also}
+}
+
+// Rewriting makes the edit that puts pieces in place of a node.
+func Rewriting(n *csyntax.Node, with ...Piece) Edit { return Edit{Kind: Rewrite, Node: n, With: with} }
+
 // Script returns the operations of the edit itself, before any tidying.
 func (e *Edit) Script() Script {
 	script := e.ops()
@@ -101,12 +109,12 @@ func (e *Edit) ops() Script {
 	case DropArgument:
 		return Script{removeListItem(n, n.Parent.Args())}
 	case SwapStatements:
-		return Script{Replacement(n.Span, Piece{From: e.Kept.Span}), Replacement(e.Kept.Span, Piece{From: n.Span})}
+		return Script{Replacement(n.Span, From(e.Kept)), Replacement(e.Kept.Span, From(n))}
 	case IgnoreResult:
 		if n.Contains(e.Kept.Span) {
-			return Script{Replacement(n.Span, Piece{From: e.Kept.Span}, semicolon)}
+			return Script{Replacement(n.Span, From(e.Kept), semicolon)}
 		}
-		return Script{Replacement(e.Kept.Statement().Span, Piece{From: e.Kept.Span}, semicolon), removeStatement(n)}
+		return Script{Replacement(e.Kept.Statement().Span, From(e.Kept), semicolon), removeStatement(n)}
 	case Rewrite:
 		return Script{Replacement(n.Span, e.With...)}
 	default:
@@ -148,7 +156,7 @@ func keepOperand(n, kept *csyntax.Node) Op {
 	case inner.Kind != csyntax.Assign && IsDelimited(n):
 		kept = inner
 	}
-	return Replacement(at.Span, Piece{From: kept.Span})
+	return Replacement(at.Span, From(kept))
 }
 
 // isTest reports whether an expression is a comparison or a negation, which nobody needs parentheses to read.

@@ -60,12 +60,9 @@ func regionsOf(f *csyntax.Function, hunks []Hunk, loose bool) []region {
 	}
 	var all []widened
 	for _, hunk := range hunks {
-		w := widened{region{roots: rootsOf(hunk, loose)}, -hunk.Op.At.Len()}
+		w := widened{region{roots: rootsOf(hunk, loose)}, hunk.Op.Growth()}
 		if len(w.roots) == 0 || w.roots[0].ID <= f.Body.ID || !w.span().Contains(hunk.Op.At) {
 			return nil
-		}
-		for _, piece := range hunk.Op.With {
-			w.growth += piece.Len()
 		}
 		all = append(all, w)
 	}

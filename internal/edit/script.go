@@ -40,6 +40,9 @@ type Piece struct {
 // Literal makes a piece of new text.
 func Literal(text string) Piece { return Piece{Text: text, Tokens: csyntax.Tokenize(text)} }
 
+// From makes a piece that repeats a node of the function.
+func From(n *csyntax.Node) Piece { return Piece{From: n.Span} }
+
 // Len is the number of tokens that the piece writes.
 func (p Piece) Len() int { return len(p.Tokens) + p.From.Len() }
 
@@ -51,6 +54,15 @@ type Op struct {
 
 	steps int
 	shape uint64
+}
+
+// Growth is the number of tokens that the operation writes, less those that it takes away.
+func (op Op) Growth() int {
+	growth := -op.At.Len()
+	for _, piece := range op.With {
+		growth += piece.Len()
+	}
+	return growth
 }
 
 // Deletion takes a span away.
@@ -115,14 +127,10 @@ func (s Script) Locate(token int) int {
 		if token < op.At.First && gone < 0 {
 			break
 		}
-		at := op.At.First + shift
 		if op.At.First <= token && token < op.At.End {
-			gone = at
+			gone = op.At.First + shift
 		}
-		for _, piece := range op.With {
-			at += piece.Len()
-		}
-		shift = at - op.At.End
+		shift += op.Growth()
 	}
 	if gone < 0 {
 		return token + shift

@@ -48,7 +48,8 @@ func start(pair *dataset.Pair) (Outcome, *csyntax.Function, []csyntax.Token) {
 	var scripts []edit.Script
 	for _, n := range f.Nodes {
 		if n.Kind == csyntax.If {
-			scripts = append(scripts, (&edit.Edit{Kind: edit.DeleteStatements, Node: n, Removed: []*csyntax.Node{n}}).Script())
+			deletion := edit.Deleting(n)
+			scripts = append(scripts, deletion.Script())
 		}
 	}
 	o.ControlRank = rankOf(f, scripts, truth)

@@ -156,7 +156,8 @@ func (s *setting) deleteAtRandom(r *dataset.Record) *dataset.Record {
 		if n.Kind != csyntax.ExprStmt && n.Kind != csyntax.If || n.Parent.Kind != csyntax.Block {
 			continue
 		}
-		if script, clean := tidier.Tidy(&edit.Edit{Kind: edit.DeleteStatements, Node: n, Removed: []*csyntax.Node{n}}); clean {
+		deletion := edit.Deleting(n)
+		if script, clean := tidier.Tidy(&deletion); clean {
 			mutant.Vulnerable = edit.Apply(f, script).Text
 			break
 		}

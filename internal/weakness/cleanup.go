@@ -81,7 +81,7 @@ func (j *Judge) offerSkippedCleanUp(jump *node, offer offering) {
 		}
 		offer(j.directReturn(x), finding)
 		if finding.Rule == Leak && j.destroyed(call) != nil && jump.Parent.Kind == csyntax.Block && j.isInScope(call, jump) {
-			offer(j.rewrite(jump, from(call.Statement()), j.lineBreak(jump), from(jump)),
+			offer(j.rewrite(jump, edit.From(call.Statement()), j.lineBreak(jump), edit.From(jump)),
 				found(DoubleFree, []int{415}, call, "%s frees it a second time: the branch that ends in %s now frees it too.", call, jump))
 		}
 		return
@@ -95,11 +95,11 @@ func (j *Judge) directReturn(x errorExit) *edit.Edit {
 	}
 	if before := x.jump.Sibling(-1); x.jump.Parent.Kind == csyntax.Block && before != nil && before.Kind == csyntax.ExprStmt && len(before.Kids) == 1 &&
 		before.Kids[0].Is(csyntax.Assign, "=") && len(x.last.Kids) == 1 && j.Equal(before.Kids[0], x.last.Kids[0]) && j.localVariable(before.Kids[0]) != nil {
-		e := j.rewrite(x.jump, edit.Literal("return "), from(before.Kids[0].Kids[1]), edit.Literal(";"))
-		e.Also = []edit.Edit{deletionOf(before)}
+		e := j.rewrite(x.jump, edit.Literal("return "), edit.From(before.Kids[0].Kids[1]), edit.Literal(";"))
+		e.Also = []edit.Edit{edit.Deleting(before)}
 		return e
 	}
-	return j.rewrite(x.jump, from(x.last))
+	return j.rewrite(x.jump, edit.From(x.last))
 }
 
 // skipped returns the harm of not making one of an exit's calls.

@@ -46,7 +46,8 @@ func (j *Judge) removedGuard(n *node) *Finding {
 		}
 		// The search must not go through the guard again, whichever edit asks.
 		asked := j.edit
-		j.edit = &edit.Edit{Kind: edit.DeleteStatements, Node: n, Removed: []*node{n}}
+		deletion := edit.Deleting(n)
+		j.edit = &deletion
 		finding = j.withoutGuard(n)
 		j.guards[n], j.edit = finding, asked
 	}

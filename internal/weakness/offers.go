@@ -61,14 +61,9 @@ func (j *Judge) Offers(visit func(*edit.Edit, *Finding)) {
 
 // rewrite makes the edit that puts pieces in place of a node, and judges that edit from here on.
 func (j *Judge) rewrite(n *node, with ...edit.Piece) *edit.Edit {
-	j.edit = &edit.Edit{Kind: edit.Rewrite, Node: n, With: with}
+	e := edit.Rewriting(n, with...)
+	j.edit = &e
 	return j.edit
-}
-
-func from(n *node) edit.Piece { return edit.Piece{From: n.Span} }
-
-func deletionOf(statement *node) edit.Edit {
-	return edit.Edit{Kind: edit.DeleteStatements, Node: statement, Removed: []*node{statement}}
 }
 
 // lineBreak is the white space that puts a statement on a line of its own, like the one that n has.
@@ -93,7 +88,7 @@ func (j *Judge) offerBrokenGuard(guard *node, offer offering) {
 	if condition.Is(csyntax.Binary, "||") && !condition.Kids[0].Bare().IsLogical() && !condition.Kids[1].Bare().IsLogical() {
 		// With &&, either bad case gets through as long as it comes alone.
 		left, right := condition.Kids[0], condition.Kids[1]
-		e := j.rewrite(condition, from(left), j.respelled(left.End, right.First, "&&"), from(right))
+		e := j.rewrite(condition, edit.From(left), j.respelled(left.End, right.First, "&&"), edit.From(right))
 		if idiom.IsPure(j.Function, right) && j.RelationOf(left).IsZero() && j.RelationOf(right).IsZero() {
 			if finding := j.lifted(lift{condition: left, rejects: j.isRejection(guard)}); finding != nil && finding.Rule == Null {
 				offer(e, finding.because("is no longer enough by itself"))
@@ -115,7 +110,7 @@ func (j *Judge) offerBrokenGuard(guard *node, offer offering) {
 	for fact := range j.Holding(test).All() {
 		other := fact.Left.Bare()
 		if fact.Negated().IsZero() && other.Kind != csyntax.Assign && j.areAlike(other, r.Left.Bare()) && j.isInScope(other, guard) {
-			offer(j.rewrite(r.Left, from(other)), finding.because("now tests another pointer"))
+			offer(j.rewrite(r.Left, edit.From(other)), finding.because("now tests another pointer"))
 			return
 		}
 	}

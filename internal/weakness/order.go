@@ -93,8 +93,8 @@ func (j *Judge) offerEarlyFree(free *node, offer offering) {
 		}
 		if j.has(use, func(n *node) bool { return n.Kind == csyntax.Name && j.PathOf(n) == path.Root() }) {
 			if by > 1 || use.Kind != csyntax.ExprStmt { // plain neighbours change places anyway
-				e := j.rewrite(use, from(free), j.lineBreak(use), from(use))
-				e.Also = []edit.Edit{deletionOf(free)}
+				e := j.rewrite(use, edit.From(free), j.lineBreak(use), edit.From(use))
+				e.Also = []edit.Edit{edit.Deleting(free)}
 				offer(e, j.freedTooEarly(use, call))
 			}
 			return

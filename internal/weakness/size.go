@@ -49,7 +49,7 @@ func (j *Judge) offerPointerSize(call *node, offer offering) {
 	}
 	pointer := edit.Literal(path.Name)
 	if store.Kind == csyntax.Assign {
-		pointer = from(store.Kids[0])
+		pointer = edit.From(store.Kids[0])
 	}
 	e := j.inParentheses(size, pointer)
 	const tooSmall = ": %s now gets only the size of a pointer."
@@ -110,7 +110,7 @@ func (j *Judge) offerAddressSize(size *node, offer offering) {
 		if callee.Library.Role(call, size) == 'n' && idiom.IsFullCopy(callee.Library.Base) && strings.IndexByte("wro", role) >= 0 ||
 			callee.Copies.Has(place) && callee.Copies.Has(at) {
 			a := access{writes: role == 'w' || callee.Library == nil && receivingWords.In(call.Text)}
-			offer(j.inParentheses(size, edit.Literal("&"), from(variable)),
+			offer(j.inParentheses(size, edit.Literal("&"), edit.From(variable)),
 				found(WrongSize, []int{a.cwe(), 131}, call, "%s runs past the end of %s: it is now given the size of its address.", call.Kids[0], variable))
 		}
 		return
@@ -133,7 +133,7 @@ func (j *Judge) offerPartialClearing(size *node, offer offering) {
 		}
 	}
 	if unset >= 2 && !j.isHandedToACall(j.PathOf(call.Kids[1]), call) {
-		offer(j.inParentheses(size, from(call.Kids[1].Bare())),
+		offer(j.inParentheses(size, edit.From(call.Kids[1].Bare())),
 			found(Uninitialised, []int{908, 131}, call, "The caller's %s keeps what was on the stack: only the size of a pointer is cleared now.", call.Kids[1]))
 	}
 }

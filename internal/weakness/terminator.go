@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/edit"
 	"github.com/flawgraft/flawgraft/internal/flow"
 	"github.com/flawgraft/flawgraft/internal/idiom"
 )
@@ -138,7 +139,7 @@ func (j *Judge) offerEndlessScan(loop *node, offer offering) {
 		return
 	}
 	pointer, body := j.PathOf(step), loop.Child(csyntax.RoleBody)
-	e := j.rewrite(end, from(end.Kids[0]))
+	e := j.rewrite(end, edit.From(end.Kids[0]))
 	var use *node
 	for _, n := range j.within(body) {
 		if n.Kind == csyntax.Return || n.Kind == csyntax.Goto || n.Kind == csyntax.Break && breaks(n) == loop || j.Callee(n).Traits.Has(idiom.NoReturn|idiom.Asserts) {

@@ -41,8 +41,6 @@ func proposeFurther(f *csyntax.Function, sites []*node, visit func(*edit.Edit)) 
 	}
 }
 
-func from(n *node) edit.Piece { return edit.Piece{From: n.Span} }
-
 func spanOf(run []*node) csyntax.Span {
 	return csyntax.Span{First: run[0].First, End: run[len(run)-1].End}
 }
@@ -131,7 +129,7 @@ func (p *proposer) folds(n *node) {
 	for by := 0; by == 0 || by <= 2 && isPlainIf(n); by++ {
 		statement := n.Sibling(by)
 		if v, value := p.definition(statement); v != nil && len(v.Node.Kids) == 0 && v.Node.Parent.Parent == n.Parent && v.Node.End <= n.First {
-			ops := edit.Script{edit.Replacement(v.Node.Span, from(v.Node), equals, from(value))}
+			ops := edit.Script{edit.Replacement(v.Node.Span, edit.From(v.Node), equals, edit.From(value))}
 			p.withGuard(edit.Edit{Kind: edit.Fold, Node: n, Kept: statement, Ops: ops}, statement)
 		}
 	}
@@ -154,9 +152,9 @@ func (p *proposer) inlines(n *node) {
 		case len(e.Ops) == maxChoices || (use.Parent.Kind == csyntax.Assign || use.Parent.Kind == csyntax.Update) && use == use.Parent.Kids[0]:
 			return
 		case edit.IsPrimary(value) || edit.IsDelimited(use):
-			e.Ops = append(e.Ops, edit.Replacement(use.Span, from(value)))
+			e.Ops = append(e.Ops, edit.Replacement(use.Span, edit.From(value)))
 		default:
-			e.Ops = append(e.Ops, edit.Replacement(use.Span, openParen, from(value), closeParen))
+			e.Ops = append(e.Ops, edit.Replacement(use.Span, openParen, edit.From(value), closeParen))
 		}
 	}
 	if len(e.Ops) > 0 {
@@ -203,10 +201,7 @@ func isExit(n *node) bool {
 	return n.Kind == csyntax.Return || n.Kind == csyntax.Goto || n.Kind == csyntax.Break || n.Kind == csyntax.Continue
 }
 
-func isRelease(n *node) bool {
-	return n.Kind == csyntax.ExprStmt && len(n.Kids) == 1 && n.Kids[0].Kind == csyntax.Call &&
-		idiom.Of(n.Kids[0].Text).Traits.Has(idiom.Frees|idiom.Releases|idiom.Unlocks)
-}
+func isRelease(n *node) bool { return isCallThat(idiom.Frees|idiom.Releases|idiom.Unlocks, n) }
 
 var returnWord, semicolon = edit.Literal("return "), edit.Literal(";")
 
@@ -220,17 +215,17 @@ func (p *proposer) exits(n *node) {
 		others = append(others, last)
 	}
 	for _, other := range others {
-		p.offer(edit.Edit{Kind: edit.Redirect, Node: n, Kept: other, Ops: edit.Script{edit.Replacement(n.Span, from(other))}})
+		p.offer(edit.Edit{Kind: edit.Redirect, Node: n, Kept: other, Ops: edit.Script{edit.Replacement(n.Span, edit.From(other))}})
 	}
 	if n.Parent.Kind != csyntax.Block {
 		return
 	}
 	if v, value := p.definition(n.Sibling(-1)); v != nil && n.Kind != csyntax.Return {
-		ops := edit.Script{edit.Deletion(n.Sibling(-1).Span), edit.Replacement(n.Span, returnWord, from(value), semicolon)}
+		ops := edit.Script{edit.Deletion(n.Sibling(-1).Span), edit.Replacement(n.Span, returnWord, edit.From(value), semicolon)}
 		p.offer(edit.Edit{Kind: edit.Redirect, Node: n, Kept: value, Ops: ops})
 	}
 	for _, release := range p.nearest(n, isRelease) {
-		p.offer(edit.Edit{Kind: edit.CopyStatement, Node: n, Kept: release, Ops: edit.Script{edit.Insertion(n.First, from(release))}})
+		p.offer(edit.Edit{Kind: edit.CopyStatement, Node: n, Kept: release, Ops: edit.Script{edit.Insertion(n.First, edit.From(release))}})
 	}
 }
 

@@ -69,12 +69,12 @@ func (p *proposer) block(block *node) {
 			}
 		}
 		if i+1 < len(kids) {
-			if isMovable(n) && isMovable(kids[i+1]) || n.Kind == csyntax.Declaration && isFree(kids[i+1]) {
+			if isMovable(n) && isMovable(kids[i+1]) || n.Kind == csyntax.Declaration && isCallThat(idiom.Frees, kids[i+1]) {
 				p.offer(edit.Edit{Kind: edit.SwapStatements, Node: n, Kept: kids[i+1]})
 			}
 			p.assignedAndChecked(n, kids[i+1])
 		}
-		if n.Kind == csyntax.ExprStmt && len(n.Kids) == 1 && n.Kids[0].Kind == csyntax.Call {
+		if isCallThat(idiom.Locks, n) {
 			p.criticalSections(n.Kids[0])
 		}
 	}
@@ -82,8 +82,9 @@ func (p *proposer) block(block *node) {
 
 func isMovable(n *node) bool { return n.Kind == csyntax.ExprStmt || n.Kind == csyntax.If }
 
-func isFree(n *node) bool {
-	return n.Kind == csyntax.ExprStmt && len(n.Kids) == 1 && n.Kids[0].Kind == csyntax.Call && idiom.Of(n.Kids[0].Text).Traits.Has(idiom.Frees)
+// isCallThat reports whether a statement is nothing but a call with one of some traits.
+func isCallThat(traits idiom.Traits, n *node) bool {
+	return n.Kind == csyntax.ExprStmt && len(n.Kids) == 1 && n.Kids[0].Kind == csyntax.Call && idiom.Of(n.Kids[0].Text).Traits.Has(traits)
 }
 
 // assignedAndChecked offers "f();" for "ret = f(); if (ret) ...", also where ret is declared.
@@ -107,9 +108,6 @@ func (p *proposer) assignedAndChecked(statement, guard *node) {
 
 // criticalSections offers to delete every locking and unlocking of the lock that a call takes.
 func (p *proposer) criticalSections(call *node) {
-	if !idiom.Of(call.Text).Traits.Has(idiom.Locks) {
-		return
-	}
 	lock := idiom.LockOf(p.f, call)
 	if slices.Contains(p.locks, lock) || len(p.locks) == maxRun {
 		return

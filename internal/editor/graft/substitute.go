@@ -18,7 +18,7 @@ func (p *proposer) expressions(root *node) {
 		case n.Kind == csyntax.Number:
 			p.numbers(n)
 		case n.IsLogical():
-			ops := edit.Script{edit.Replacement(n.Kids[0].Span, from(n.Kids[1])), edit.Replacement(n.Kids[1].Span, from(n.Kids[0]))}
+			ops := edit.Script{edit.Replacement(n.Kids[0].Span, edit.From(n.Kids[1])), edit.Replacement(n.Kids[1].Span, edit.From(n.Kids[0]))}
 			p.offer(edit.Edit{Kind: edit.Substitute, Node: n, Kept: n.Kids[1], Ops: ops})
 			p.deepOperands(n, n, 0)
 		case (n.Kind == csyntax.Binary || n.Kind == csyntax.Call || n.Kind == csyntax.Ternary) && edit.IsDelimited(n) && n.Parent.Kind != csyntax.ExprStmt,
@@ -27,7 +27,7 @@ func (p *proposer) expressions(root *node) {
 		}
 		if sort := p.sortOf(n); sort != noOperand {
 			for _, other := range p.nearest(n, func(other *node) bool { return p.sortOf(other)&sort != 0 }) {
-				p.offer(edit.Edit{Kind: edit.Substitute, Node: n, Kept: other, Ops: edit.Script{edit.Replacement(n.Span, from(other))}})
+				p.offer(edit.Edit{Kind: edit.Substitute, Node: n, Kept: other, Ops: edit.Script{edit.Replacement(n.Span, edit.From(other))}})
 			}
 		}
 	}
@@ -41,7 +41,7 @@ func (p *proposer) deepOperands(n, within *node, depth int) {
 			continue
 		}
 		if depth > 0 && kept.Kind != csyntax.Number && kept.Kind != csyntax.String && (!n.IsLogical() || within.IsLogical() || within.Kind == csyntax.Paren) {
-			p.offer(edit.Edit{Kind: edit.Hoist, Node: n, Kept: kept, Ops: edit.Script{edit.Replacement(n.Span, from(kept))}})
+			p.offer(edit.Edit{Kind: edit.Hoist, Node: n, Kept: kept, Ops: edit.Script{edit.Replacement(n.Span, edit.From(kept))}})
 		}
 		if depth+1 < maxDepth && kept.Kind != csyntax.Arrow && kept.Kind != csyntax.Dot {
 			p.deepOperands(n, kept, depth+1)

@@ -133,11 +133,7 @@ func (s *setting) load(ctx context.Context) (err error) {
 		s.supply.Known[f.Hash] = s.supply.Known[f.Hash] || f.Vulnerable()
 	}
 	if s.Valid == "" {
-		s.base, s.tested[0] = detector.HoldOut(s.base)
-		// What is known as vulnerable is never added, nor is a variant of it.
-		for _, f := range s.tested[0] {
-			s.supply.Known[f.Hash] = s.supply.Known[f.Hash] || len(s.tested[0]) < len(s.base)
-		}
+		s.holdOut()
 	}
 	s.supply.Base = itemsOf(s.base, false)
 	if err := cmp.Or(detector.NeedBoth("training", s.base), detector.NeedBoth(validation, s.tested[0])); err != nil {
@@ -145,6 +141,18 @@ func (s *setting) load(ctx context.Context) (err error) {
 	}
 	s.log("%d training functions, and %d for validation", len(s.base), len(s.tested[0]))
 	return s.record(names, normal, trainLoader.Skipped)
+}
+
+// holdOut takes the validation functions from the training set. One too small to spare any is its own validation data.
+func (s *setting) holdOut() {
+	all := len(s.base)
+	if s.base, s.tested[0] = detector.HoldOut(s.base); len(s.base) == all {
+		return
+	}
+	// What is known as vulnerable is never added, nor is a variant of it.
+	for _, f := range s.tested[0] {
+		s.supply.Known[f.Hash] = true
+	}
 }
 
 // record stores the facts, or makes sure that those stored are of the same functions.

@@ -88,7 +88,10 @@ func pairOutcomes(functions []Function, a Answers) *PairOutcomes {
 		return nil
 	}
 	share := func(count int) float64 { return float64(count) / float64(len(orders)) }
-	return &PairOutcomes{len(orders), share(c.FalsePositives), share(c.TruePositives), share(c.TrueNegatives), share(c.FalseNegatives), stats.Mean(orders)}
+	return &PairOutcomes{
+		Count: len(orders), BothRight: share(c.FalsePositives), BothVulnerable: share(c.TruePositives),
+		BothBenign: share(c.TrueNegatives), Reversed: share(c.FalseNegatives), Ordered: stats.Mean(orders),
+	}
 }
 
 // Collapse names the one class that a detector gives to 99% of each class of the validation functions, at

@@ -2,7 +2,6 @@ package graft
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -75,8 +74,6 @@ func compileTemplates(stored []storedTemplate) (*templateIndex, map[*edit.Templa
 	return index, fixes, nil
 }
 
-type rewrite struct{ before, after string }
-
 // A rewrite becomes a template when this many fixes show it, which also keeps any one function's text out of the model.
 const (
 	minFixes     = 4
@@ -130,149 +127,4 @@ func worthProposing(templates []storedTemplate, pairs []reading) []storedTemplat
 		}
 	}
 	return slices.DeleteFunc(templates, func(t storedTemplate) bool { return matches[rewrite{t.Before, t.After}] > t.Fixes*maxMatchesPerFix })
-}
-
-// maxRewriteTokens bounds the code on either side of a template, and maxHunks the fixes that teach one.
-const (
-	maxRewriteTokens = 60
-	maxHunks         = 6
-)
-
-// rewritesOf abstracts the small replacements that turn fixed into vulnerable.
-func rewritesOf(fixed, vulnerable *csyntax.Function, hunks []edit.Hunk) []rewrite {
-	if len(hunks) > maxHunks {
-		return nil
-	}
-	var rewrites []rewrite
-	for _, hunk := range hunks {
-		before, after := hunk.Before, hunk.After
-		// A child that was replaced whole is the smaller place.
-		if at := slices.IndexFunc(before.Kids, func(n *node) bool { return n.Span == hunk.Op.At }); at >= 0 &&
-			len(before.Kids) == len(after.Kids) && (before.Kind.IsStatement() || len(before.Kids[at].Kids) > 0 || before.Kind == csyntax.Cast) {
-			before, after = before.Kids[at], after.Kids[at]
-		}
-		if before.Len() > maxRewriteTokens || after.Len() > maxRewriteTokens {
-			continue
-		}
-		if r, ok := abstract(fixed, vulnerable, before, after); ok && !slices.Contains(rewrites, r) {
-			rewrites = append(rewrites, r)
-		}
-	}
-	return rewrites
-}
-
-// abstraction turns one replacement into a template: what both sides share becomes holes.
-type abstraction struct {
-	fixed, vulnerable *csyntax.Function
-	after             *node
-	holes             []*node
-	failed            bool
-}
-
-func abstract(fixed, vulnerable *csyntax.Function, before, after *node) (rewrite, bool) {
-	if before.Kind == csyntax.Type && after.Kind == csyntax.Type {
-		return rewrite{edit.TypePrefix + spell(fixed.TokensOf(before.Span)), spell(vulnerable.TokensOf(after.Span))}, true
-	}
-	isExpression := func(n *node) bool { return csyntax.Name <= n.Kind && n.Kind <= csyntax.Paren }
-	isSimple := func(n *node) bool {
-		return n.Kind == csyntax.Return || n.Kind == csyntax.ExprStmt || n.Kind == csyntax.Break || n.Kind == csyntax.Continue
-	}
-	if (!isExpression(before) || !isExpression(after) || len(before.Kids) == 0) && (!isSimple(before) || !isSimple(after)) {
-		return rewrite{}, false
-	}
-	a := abstraction{fixed: fixed, vulnerable: vulnerable, after: after}
-	r := rewrite{before: a.write(fixed, before, a.patternHole)}
-	if r.after = a.hole(a.vulnerable, after); r.after != "" {
-		return r, !a.failed && !slices.ContainsFunc(before.Kids, func(n *node) bool { return a.hole(fixed, n) == r.after })
-	}
-	r.after = a.write(vulnerable, after, a.resultHole)
-	return r, !a.failed && r.before != r.after && !isLocal(vulnerable, after) && after.Kind != csyntax.String
-}
-
-func spell(tokens []csyntax.Token) string {
-	words := make([]string, len(tokens))
-	for i, t := range tokens {
-		words[i] = t.Text
-	}
-	return strings.Join(words, " ")
-}
-
-// write spells a node in the usual layout, with holes where hole gives one for a descendant.
-func (a *abstraction) write(f *csyntax.Function, n *node, hole func(*node) string) string {
-	var text strings.Builder
-	at := n.First
-	own := func(end int) {
-		for ; at < end; at++ {
-			switch token := f.Tokens[at].Text; {
-			case f.Tokens[at].InDirective:
-				a.failed = true
-			case n.Kind == csyntax.Binary || n.Kind == csyntax.Assign || n.Kind == csyntax.Ternary:
-				text.WriteString(" " + token + " ")
-			case token == "," || token == "return" && len(n.Kids) > 0 || f.Tokens[at].IsWord() && at+1 < n.End && f.Tokens[at+1].IsWord():
-				text.WriteString(token + " ")
-			default:
-				text.WriteString(token)
-			}
-		}
-	}
-	for _, kid := range n.Kids {
-		own(kid.First)
-		if name := hole(kid); name != "" {
-			text.WriteString(name)
-		} else {
-			text.WriteString(a.write(f, kid, hole))
-		}
-		at = kid.End
-	}
-	own(n.End)
-	return text.String()
-}
-
-func isCallee(n *node) bool {
-	return n.Parent.Kind == csyntax.Call && n.Parent.Kids[0] == n && n.Kind == csyntax.Name
-}
-
-// isLocal reports whether a node is a name that means nothing outside its function or project.
-func isLocal(f *csyntax.Function, n *node) bool {
-	return n.Kind == csyntax.Name && !isCallee(n) && (f.Variable(n.Text) != nil || !csyntax.IsUpper(n.Text) && n.Text != "true" && n.Text != "false")
-}
-
-// hole returns the name of the hole that already stands for the same code as n, or "".
-func (a *abstraction) hole(f *csyntax.Function, n *node) string {
-	for i, bound := range a.holes {
-		if csyntax.SameTokens(a.fixed.TokensOf(bound.Span), f.TokensOf(n.Span)) {
-			return fmt.Sprintf("$%d", i+1)
-		}
-	}
-	return ""
-}
-
-func (a *abstraction) isKept(n *node) bool {
-	return !isCallee(n) && n.Kind != csyntax.Type && slices.ContainsFunc(a.vulnerable.Subtree(a.after), func(m *node) bool {
-		return csyntax.SameTokens(a.fixed.TokensOf(n.Span), a.vulnerable.TokensOf(m.Span))
-	})
-}
-
-func (a *abstraction) patternHole(n *node) string {
-	if isCallee(n) || n.Kind == csyntax.Type {
-		return ""
-	}
-	if name := a.hole(a.fixed, n); name != "" {
-		return name
-	}
-	isLiteral := n.Kind == csyntax.Number || n.Kind == csyntax.Name && !isLocal(a.fixed, n) || n.Is(csyntax.Unary, "-") && n.Len() == 2
-	if !a.isKept(n) && (isLiteral || slices.ContainsFunc(a.fixed.Subtree(n), a.isKept)) {
-		return ""
-	}
-	a.holes = append(a.holes, n)
-	a.failed = a.failed || len(a.holes) > 9
-	return fmt.Sprintf("$%d", len(a.holes))
-}
-
-func (a *abstraction) resultHole(n *node) string {
-	if name := a.hole(a.vulnerable, n); name != "" && !isCallee(n) {
-		return name
-	}
-	a.failed = a.failed || isLocal(a.vulnerable, n) || n.Kind == csyntax.String || n.Kind == csyntax.Sizeof || n.Kind == csyntax.Opaque
-	return ""
 }

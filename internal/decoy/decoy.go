@@ -80,10 +80,7 @@ func (d *Finder) offerAs(kind edit.Kind, r reason, e edit.Edit) {
 
 func growthOf(script edit.Script) (growth int) {
 	for _, op := range script {
-		growth -= op.At.Len()
-		for _, piece := range op.With {
-			growth += piece.Len()
-		}
+		growth += op.Growth()
 	}
 	return growth
 }

@@ -50,3 +50,11 @@ func TestQuotedWordsStayText(t *testing.T) {
 		}
 	})
 }
+
+// The linker deletes its 3 MB of output, which makes room again.
+func TestALinkerThatFailsOnANearlyFullDiskGivesNoVerdict(t *testing.T) {
+	const free, words = 3 << 20, "clang: error: linker command failed with exit code 1"
+	if leastRoom(false, words, limits{}) <= free || leastRoom(true, "", limits{}) > free {
+		t.Error("so little room must count against a failure, and only against a failure")
+	}
+}

@@ -146,15 +146,23 @@ func (t *tree) run(ctx context.Context, c command, o runOptions) (*result, error
 // checkRoom keeps a full disk from becoming a verdict: there a build fails, and a report is lost. A program
 // may delete what it could not finish, and so make room again, or write to /dev/full on purpose.
 func (t *tree) checkRoom(e *ending, l limits) error {
-	least := int64(1 << 20)
-	if words := e.stdout + e.stderr; !e.succeeded() && (strings.Contains(words, "No space left on device") || strings.Contains(words, "quota exceeded")) {
-		least = l.fileSize
-	}
 	var disk syscall.Statfs_t
-	if syscall.Statfs(t.scratch, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < uint64(least) {
+	if syscall.Statfs(t.scratch, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < uint64(leastRoom(e.succeeded(), e.stdout+e.stderr, l)) {
 		return fmt.Errorf("%s: %w; make room, or set TMPDIR to another folder", filepath.Dir(t.session.work), syscall.ENOSPC)
 	}
 	return nil
+}
+
+// leastRoom is the free space below which a command may have run out of it. A linker that has can fail without saying so.
+func leastRoom(succeeded bool, words string, l limits) int64 {
+	const afterSuccess, afterFailure = 1 << 20, 64 << 20
+	switch {
+	case succeeded:
+		return afterSuccess
+	case strings.Contains(words, "No space left on device") || strings.Contains(words, "quota exceeded"):
+		return max(l.fileSize, afterFailure)
+	}
+	return afterFailure
 }
 
 // sanitizerOptions put what verify needs after the user's or the test's own options. With exit code 0, a

@@ -154,6 +154,13 @@ def label_until_fault(folder, env, rater, seconds):
     return acknowledged
 
 
+def stored_notes(folder):
+    """A line that a full disk cut short is no label."""
+    for line in (folder / "labels.jsonl").read_text().splitlines():
+        with contextlib.suppress(json.JSONDecodeError):
+            yield json.loads(line)["note"]
+
+
 def try_review(workload, rounds):
     workload.prepare("SAMPLES")
     folder, acknowledged = workload.folder / "disk/samples", set()
@@ -164,8 +171,9 @@ def try_review(workload, rounds):
             used = int(must("du -sk disk", workload.folder).stdout.split()[0])
             must(f"mount -o remount,size={used + (8 if is_full else 1 << 20)}k disk", workload.folder)
             acknowledged |= label_until_fault(folder, workload.env, f"rater{number}", 20 if is_full else random.uniform(0.02, 0.2))
-            stored = set(re.findall(r'"note":"([^"]*)".*\}\n', (folder / "labels.jsonl").read_text()))
-            check(acknowledged and acknowledged <= stored, "review: an acknowledged label is lost")
+            stored = set(stored_notes(folder))
+            check(acknowledged, "review: no label was acknowledged")
+            check(acknowledged <= stored, f"review: acknowledged labels are lost: {sorted(acknowledged - stored)[:5]}")
         must("flawgraft review figures disk/samples", workload.folder, workload.env)
     finally:
         must("umount disk", workload.folder)

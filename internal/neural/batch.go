@@ -24,8 +24,6 @@ type Room struct {
 	Load  []int
 }
 
-func (r Room) bucket() [2]int { return [2]int{r.Length, r.Steps} }
-
 // Course is a set of examples.
 type Course struct {
 	Sizes []Size
@@ -43,6 +41,10 @@ type Batch struct {
 
 // Batches deals examples out in order, to batches with so many places. Their rooms are few, since a graph is built for each.
 func Batches(sizes []Size, places int) []Batch { return deal(sizes, places, func([]int) {}) }
+
+func oneForEachRoom(sizes []Size, places int) []Batch {
+	return slices.CompactFunc(Batches(sizes, places), func(a, b Batch) bool { return a.Room.Length == b.Room.Length && a.Room.Steps == b.Room.Steps })
+}
 
 func shuffledBatches(sizes []Size, places int, random *rand.Rand) []Batch {
 	all := deal(sizes, places, func(examples []int) { shuffle(examples, random) })

@@ -11,10 +11,7 @@ type Links struct {
 // blanks is the number of rows of zeros that stand for "none". With one, a GPU would queue up to add to its gradient.
 const blanks = 16
 
-// Links adds links between so many nodes, none of which has a neighbour yet.
-func (f *Feed) Links(nodes int) Links { return f.LinksTo(nodes, nodes) }
-
-// LinksTo adds links from so many rows to a matrix with so many targets.
+// LinksTo adds links from so many rows to a matrix with so many targets. None leads anywhere yet.
 func (f *Feed) LinksTo(rows, targets int) Links {
 	l := Links{f.Indices(rows), targets}
 	for i := range l.Data {

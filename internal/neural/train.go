@@ -81,13 +81,11 @@ func (t *trainer) start(device *Device) {
 // compile builds the graphs of all rooms side by side. A GPU's take long, and it would idle through each in turn.
 func (t *trainer) compile(ctx context.Context) {
 	var programs []Program
-	for i, c := range []Course{t.train, t.valid} {
-		for _, b := range slices.CompactFunc(Batches(c.Sizes, t.Batch), func(a, b Batch) bool { return a.Room.bucket() == b.Room.bucket() }) {
-			o := c.objective(b, 1)
-			if programs = append(programs, o.Program); i == 0 {
-				programs[len(programs)-1] = step{number: 1, decay: t.Decay}.program(o)
-			}
-		}
+	for _, b := range oneForEachRoom(t.train.Sizes, t.Batch) {
+		programs = append(programs, step{number: 1, decay: t.Decay}.program(t.train.objective(b, 1)))
+	}
+	for _, b := range oneForEachRoom(t.valid.Sizes, t.Batch) {
+		programs = append(programs, t.valid.objective(b, 1).Program)
 	}
 	for err := range parallel.Map(slices.Values(programs), 0, func(p Program) error { return guard(func() { t.machine.compile(p) }) }) {
 		if must(err); ctx.Err() != nil {

@@ -31,7 +31,8 @@ func TestAWeaveEncodesEachWebAsIfAlone(t *testing.T) {
 		loom, sources := feed.Loom(pattern, pattern.LoadOfOne(room)), feed.Indices(room)
 		rows := append(loom.Add(pattern.Weave(webs[0])), loom.Add(pattern.Weave(webs[1:]...))...)
 		copy(sources.Data, loom.Sources)
-		plain, links := feed.Indices(len(webs)*nodes), []Links{feed.Links(len(webs) * nodes), feed.Links(len(webs) * nodes)}
+		all := len(webs) * nodes
+		plain, links := feed.Indices(all), []Links{feed.LinksTo(all, all), feed.LinksTo(all, all)}
 		for i, web := range webs {
 			copy(plain.Data[i*nodes:], web.Sources)
 			for kind, neighbours := range web.Neighbours {

@@ -100,17 +100,24 @@ type trial struct {
 // gpuJobs keeps a GPU busy, at about 5 GB of its memory and as much of the host's for each.
 const gpuJobs = 4
 
+// jobs looks for a GPU only if the number is left to the device, since that starts its driver.
+func (o *Options) jobs() int {
+	if o.Jobs > 0 {
+		return o.Jobs
+	}
+	if device, err := neural.Fastest(); err == nil && device.GPU() {
+		return gpuJobs
+	}
+	return 1
+}
+
 // carryOut runs trials side by side. One that fails does not stop the others, whose results are kept.
 func (o *Options) carryOut(ctx context.Context, trials []trial) (results []result, err error) {
-	jobs := max(o.Jobs, 1)
-	if device, err := neural.Fastest(); o.Jobs == 0 && err == nil && device.GPU() {
-		jobs = gpuJobs
-	}
 	type outcome struct {
 		result
 		err error
 	}
-	for done := range parallel.Map(slices.Values(trials), jobs, func(t trial) (done outcome) {
+	for done := range parallel.Map(slices.Values(trials), o.jobs(), func(t trial) (done outcome) {
 		done.result, done.err = o.experiment(ctx, t.set, t.contender)
 		return done
 	}) {

@@ -10,7 +10,8 @@ import (
 	"context"
 	"iter"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/editor"
 	"github.com/flawgraft/flawgraft/internal/editor/registry"
 	"github.com/flawgraft/flawgraft/internal/generate"
@@ -19,25 +20,25 @@ import (
 // The records. They marshal to the same JSON as the command writes; docs/generate.md lists their fields.
 type (
 	// Sample is an untouched function (Fixed) with one variant of it (Vulnerable), and the variant's label.
-	Sample = dataset.Sample
+	Sample = schema.Sample
 	// Pair is the part of a Sample that pairs from real fixes have too.
-	Pair = dataset.Pair
+	Pair = schema.Pair
 	// Evidence is why a sample counts as vulnerable.
-	Evidence = dataset.Evidence
+	Evidence = schema.Evidence
 	// Level is how well a label is supported.
-	Level = dataset.Level
+	Level = schema.Level
 	// Edit is what turned Fixed into Vulnerable.
-	Edit = dataset.Edit
+	Edit = schema.Edit
 	// Range is one replaced stretch of bytes of an Edit.
-	Range = dataset.Range
+	Range = schema.Range
 	// Skip is a file or a function that gave no sample, with the reason.
 	Skip = generate.Skip
 )
 
 // The levels of evidence that a Generator gives.
 const (
-	LevelNone = dataset.LevelNone
-	LevelFlow = dataset.LevelFlow
+	LevelNone = schema.LevelNone
+	LevelFlow = schema.LevelFlow
 )
 
 // Options mirror the flags of "flawgraft generate". The zero value gives the defaults.

@@ -12,15 +12,16 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/flawgraft/flawgraft"
-	"github.com/flawgraft/flawgraft/internal/benchmark"
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/detector"
-	"github.com/flawgraft/flawgraft/internal/edit"
-	"github.com/flawgraft/flawgraft/internal/export"
-	"github.com/flawgraft/flawgraft/internal/label"
-	"github.com/flawgraft/flawgraft/internal/modelfile"
-	"github.com/flawgraft/flawgraft/internal/treat"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/export"
+	"github.com/flawgraft/flawgraft/internal/data/label"
+	"github.com/flawgraft/flawgraft/internal/data/perturb"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/eval/benchmark"
+	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
+	"github.com/flawgraft/flawgraft/internal/neural/detector"
 )
 
 // testFiles returns the files of all packages' cases.
@@ -40,7 +41,7 @@ func testFiles(f *testing.F) (files []txtar.File) {
 // treatments and the detectors' graphs.
 func FuzzC(f *testing.F) {
 	for _, file := range testFiles(f) {
-		functions := csyntax.Split(string(file.Data)).Functions
+		functions := syntax.Split(string(file.Data)).Functions
 		// Each seed has what precedes its function in the file, and the one before it.
 		for i, d := range functions {
 			from := 0
@@ -70,7 +71,7 @@ func FuzzC(f *testing.F) {
 		if fault != "" {
 			t.Fatal(fault)
 		}
-		detector.Graphs([]detector.Function{detector.NewFunction("", csyntax.Tokenize(text), dataset.LabelNormal)})
+		detector.Graphs([]detector.Function{detector.NewFunction("", syntax.Tokenize(text), schema.LabelNormal)})
 	})
 }
 
@@ -85,14 +86,14 @@ func checkSample(t *testing.T, file string, sample *flawgraft.Sample) {
 	if line := sample.FlawLines[0]; line < 1 || line > 1+strings.Count(sample.Vulnerable, "\n") {
 		t.Fatalf("the flaw lies outside the variant: %+v", sample)
 	}
-	fixed, fixedErr := csyntax.Parse(sample.Fixed)
-	if variant, err := csyntax.Parse(sample.Vulnerable); fixedErr == nil && err == nil {
+	fixed, fixedErr := syntax.Parse(sample.Fixed)
+	if variant, err := syntax.Parse(sample.Vulnerable); fixedErr == nil && err == nil {
 		if script := edit.Diff(fixed, variant); edit.NewHasher(fixed.Tokens).Variant(script) != edit.NewHasher(variant.Tokens).Variant(nil) {
 			t.Fatalf("the diff does not give the variant: %+v", sample)
 		}
 	}
 	if sample.Rank == 1 {
-		for _, treatment := range treat.Treatments {
+		for _, treatment := range perturb.Treatments {
 			_, _ = treatment.Pair(sample.Pair, 1)
 		}
 	}
@@ -145,7 +146,8 @@ func checkComesBack(t *testing.T, path string, text []byte, want int) {
 		t.Fatal(err)
 	}
 	for _, err := range dataset.Read(path) {
-		if want--; err != nil {
+		want--
+		if err != nil {
 			t.Fatalf("%v in\n%s", err, text)
 		}
 	}

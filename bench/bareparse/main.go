@@ -15,14 +15,14 @@ import (
 	treesitter "github.com/tree-sitter/go-tree-sitter"
 	grammar "github.com/tree-sitter/tree-sitter-c/bindings/go"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
 func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: bareparse FOLDER")
 	}
-	csyntax.UseNativeAllocator()
+	syntax.UseNativeAllocator()
 	paths := make(chan string, 64)
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flawgraft/flawgraft/internal/augment"
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/output"
+	"github.com/flawgraft/flawgraft/internal/data/augment"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
 func init() { commands = append(commands, newAugmentCommand) }
@@ -56,7 +56,8 @@ length, layout or origin alone predicts the labels.`,
 
 func (f *augmentFlags) run(cmd *cobra.Command, args []string) error {
 	o := &f.options
-	if o.Base, o.Samples = args[0], args[1]; cmd.Flags().Changed("count") && o.Count < 1 {
+	o.Base, o.Samples = args[0], args[1]
+	if cmd.Flags().Changed("count") && o.Count < 1 {
 		return usageError{errors.New("--count must be at least 1")}
 	}
 	if !dataset.NamedAlike(o.Base, f.output) {

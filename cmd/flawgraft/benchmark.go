@@ -6,9 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flawgraft/flawgraft/internal/benchmark"
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/output"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/eval/benchmark"
+	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
 func init() { commands = append(commands, newBenchmarkCommand) }
@@ -40,7 +41,7 @@ to score. Run verify first: it proves labels, and removes variants that do not c
 	flags := cmd.Flags()
 	flags.StringVar(&f.Project, "project", "", "the `SRC` folder that the samples were made from")
 	flags.StringVarP(&f.output, "output", "o", "", "new folder `OUT` for the benchmark")
-	flags.StringVar(&f.minEvidence, "min-evidence", string(dataset.LevelFlow), "least evidence for a sample to be used: none, flow or sanitizer")
+	flags.StringVar(&f.minEvidence, "min-evidence", string(schema.LevelFlow), "least evidence for a sample to be used: none, flow or sanitizer")
 	flags.IntVar(&f.PerTree, "per-tree", 50, "most samples in one tree")
 	flags.IntVar(&f.PerFunction, "per-function", 0, "most samples of one function (default: all)")
 	flags.BoolVar(&f.Context, "context", false, "give each function record the rest of its file")

@@ -8,16 +8,16 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/detector/kinds"
-	"github.com/flawgraft/flawgraft/internal/editor/registry"
-	"github.com/flawgraft/flawgraft/internal/export"
-	"github.com/flawgraft/flawgraft/internal/label"
-	"github.com/flawgraft/flawgraft/internal/mine"
-	"github.com/flawgraft/flawgraft/internal/split"
-	"github.com/flawgraft/flawgraft/internal/study"
-	"github.com/flawgraft/flawgraft/internal/treat"
-	"github.com/flawgraft/flawgraft/internal/weakness"
+	"github.com/flawgraft/flawgraft/internal/cwe"
+	"github.com/flawgraft/flawgraft/internal/data/export"
+	"github.com/flawgraft/flawgraft/internal/data/label"
+	"github.com/flawgraft/flawgraft/internal/data/mine"
+	"github.com/flawgraft/flawgraft/internal/data/perturb"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/data/split"
+	"github.com/flawgraft/flawgraft/internal/neural/detector/kinds"
+	"github.com/flawgraft/flawgraft/internal/neural/editors"
+	"github.com/flawgraft/flawgraft/internal/neural/study"
 )
 
 // choicesOf returns the values that a shell offers for a flag.
@@ -28,17 +28,18 @@ func choicesOf(cmd *cobra.Command, flag string) (choices []string) {
 			choices = append(choices, cobra.CompletionWithDesc(format.Name, format.Summary))
 		}
 	case "cwe":
-		for _, id := range slices.Sorted(maps.Keys(weakness.Titles)) {
-			choices = append(choices, cobra.CompletionWithDesc(strconv.Itoa(id), weakness.Titles[id]))
+		for _, id := range slices.Sorted(maps.Keys(cwe.Titles)) {
+			choices = append(choices, cobra.CompletionWithDesc(strconv.Itoa(id), cwe.Titles[id]))
 		}
 	case "min-evidence":
-		if choices = namesOf(dataset.Levels); cmd.Name() == generateCommand {
-			choices = namesOf([]dataset.Level{dataset.LevelNone, dataset.LevelFlow})
+		choices = namesOf(schema.Levels)
+		if cmd.Name() == generateCommand {
+			choices = namesOf([]schema.Level{schema.LevelNone, schema.LevelFlow})
 		}
 	default:
 		return map[string][]string{
 			"by": namesOf(split.Methods), "editors": study.Editors(), "labels": namesOf(label.Keeps), "min-signal": namesOf(mine.Signals),
-			shardFlagName: {"auto", "off"}, "treat": namesOf(treat.Treatments),
+			shardFlagName: {"auto", "off"}, "treat": namesOf(perturb.Treatments),
 		}[flag]
 	}
 	return choices
@@ -59,7 +60,7 @@ func registerCompletions(cmd *cobra.Command) {
 			if len(args) > 0 {
 				return nil, cobra.ShellCompDirectiveDefault
 			}
-			return slices.Concat(registry.Kinds(), kinds.Names()), cobra.ShellCompDirectiveNoFileComp
+			return slices.Concat(editors.Kinds(), kinds.Names()), cobra.ShellCompDirectiveNoFileComp
 		}
 	}
 	for _, below := range cmd.Commands() {

@@ -5,9 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/history"
-	"github.com/flawgraft/flawgraft/internal/label"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/git"
+	"github.com/flawgraft/flawgraft/internal/data/label"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
 const datasetsHelp = `An INPUT is any of these, plain or as .gz or .zst; its keys tell which:
@@ -26,13 +27,13 @@ type datasetFlags struct {
 
 func (f *datasetFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.repositories, "repo", nil, "git repository that the patches among the inputs belong to; may be repeated")
-	cmd.Flags().StringVar(&f.minEvidence, "min-evidence", string(dataset.LevelFlow), "least evidence for a generated sample to count as vulnerable: none, flow or sanitizer")
+	cmd.Flags().StringVar(&f.minEvidence, "min-evidence", string(schema.LevelFlow), "least evidence for a generated sample to count as vulnerable: none, flow or sanitizer")
 	cmd.Flags().StringVar(&f.labels, "labels", string(label.KeepUnrefuted), "samples to keep, by their labels from review: not-refuted, vulnerable (whatever their evidence) or any")
 }
 
 // loader returns a loader and the function that releases it.
 func (f *datasetFlags) loader(cmd *cobra.Command) (*dataset.Loader, func(), error) {
-	least, err := choose("min-evidence", f.minEvidence, dataset.Levels)
+	least, err := choose("min-evidence", f.minEvidence, schema.Levels)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -42,11 +43,12 @@ func (f *datasetFlags) loader(cmd *cobra.Command) (*dataset.Loader, func(), erro
 	}
 	progress := &spinner{activity: "reading", stderr: cmd.ErrOrStderr()}
 	loader := &dataset.Loader{MinEvidence: least, Warnings: progress, Progress: progress}
-	if loader.Screen = label.Screen(keep, progress); keep == label.KeepVulnerable && !cmd.Flags().Changed("min-evidence") {
-		loader.MinEvidence = dataset.LevelNone
+	loader.Screen = label.Screen(keep, progress)
+	if keep == label.KeepVulnerable && !cmd.Flags().Changed("min-evidence") {
+		loader.MinEvidence = schema.LevelNone
 	}
 	for _, dir := range f.repositories {
-		repository, err := history.Open(cmd.Context(), dir)
+		repository, err := git.Open(cmd.Context(), dir)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -12,12 +12,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/detector"
-	"github.com/flawgraft/flawgraft/internal/detector/kinds"
-	"github.com/flawgraft/flawgraft/internal/detector/statement"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/generate"
-	"github.com/flawgraft/flawgraft/internal/parallel"
+	"github.com/flawgraft/flawgraft/internal/neural/detector"
+	"github.com/flawgraft/flawgraft/internal/neural/detector/kinds"
+	"github.com/flawgraft/flawgraft/internal/neural/detector/statement"
+	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
 
 func init() { commands = append(commands, newDetectCommand) }
@@ -79,9 +80,10 @@ func (f *detectFlags) run(cmd *cobra.Command, inputs []string) error {
 	flush := func() error {
 		probabilities, err := model.Probabilities(cmd.Context(), chunk)
 		out := bufio.NewWriter(cmd.OutOrStdout())
-		encoder := dataset.NewEncoder(out)
+		encoder := schema.NewEncoder(out)
 		for i, probability := range probabilities {
-			if lines[i].Probability = probability; probability >= model.Threshold {
+			lines[i].Probability = probability
+			if probability >= model.Threshold {
 				lines[i].Prediction = 1
 			}
 			err = cmp.Or(err, encoder.Encode(&lines[i]))
@@ -94,7 +96,7 @@ func (f *detectFlags) run(cmd *cobra.Command, inputs []string) error {
 		functions []detector.Function
 		name      string
 	}
-	sources := functionSources{loader: loader, skipped: dataset.Tally{}}
+	sources := functionSources{loader: loader, skipped: schema.Tally{}}
 	for r := range parallel.Map(sources.records(cmd, inputs), 0, func(r *dataset.Record) named {
 		functions, _ := detector.FunctionsOf(r, nil) // fails only on what is excluded
 		if r.Function == "" {
@@ -126,7 +128,7 @@ func (f *detectFlags) run(cmd *cobra.Command, inputs []string) error {
 // functionSources reads C files and datasets as one, and counts what it leaves out.
 type functionSources struct {
 	loader  *dataset.Loader
-	skipped dataset.Tally
+	skipped schema.Tally
 }
 
 func (s *functionSources) records(cmd *cobra.Command, inputs []string) iter.Seq[*dataset.Record] {
@@ -134,7 +136,7 @@ func (s *functionSources) records(cmd *cobra.Command, inputs []string) iter.Seq[
 	return func(yield func(*dataset.Record) bool) {
 		for _, input := range inputs {
 			read := s.definitions
-			if _, err := os.Stat(filepath.Join(input, dataset.SamplesFile)); err == nil || dataset.IsDataset(input) {
+			if _, err := os.Stat(filepath.Join(input, schema.SamplesFile)); err == nil || dataset.IsDataset(input) {
 				read = s.dataset
 			}
 			if !read(cmd, input, yield) {
@@ -151,7 +153,8 @@ func (s *functionSources) dataset(cmd *cobra.Command, input string, yield func(*
 		}
 	}
 	s.skipped.Add(s.loader.Skipped)
-	if printWarnings(cmd, s.loader.Failed); len(s.loader.Failed) > 0 {
+	printWarnings(cmd, s.loader.Failed)
+	if len(s.loader.Failed) > 0 {
 		s.skipped["input that could not be read to its end"]++
 	}
 	return true
@@ -164,7 +167,8 @@ func (s *functionSources) definitions(cmd *cobra.Command, input string, yield fu
 		} else if skip == nil {
 			continue
 		}
-		if s.skipped[skip.Cause]++; skip.IsFault && s.skipped[skip.Cause] <= maxWarnings {
+		s.skipped[skip.Cause]++
+		if skip.IsFault && s.skipped[skip.Cause] <= maxWarnings {
 			fmt.Fprintln(cmd.ErrOrStderr(), "skipped", printable(skip.String()))
 		}
 	}
@@ -173,7 +177,7 @@ func (s *functionSources) definitions(cmd *cobra.Command, input string, yield fu
 
 // printReadings says how many functions did not simply parse.
 func printReadings(out io.Writer, c detector.Census) {
-	counts := dataset.Tally{}
+	counts := schema.Tally{}
 	for reading, count := range c.Readings {
 		if reading != string(statement.Whole) {
 			counts[reading] = count

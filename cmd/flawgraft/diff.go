@@ -8,8 +8,8 @@ import (
 
 	"github.com/fatih/color"
 
-	"github.com/flawgraft/flawgraft/internal/codeview"
-	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/report/codeview"
 )
 
 var (
@@ -21,7 +21,7 @@ var (
 )
 
 // printDiff shows a sample: its label, its reason, and the lines around the edit and the flaw.
-func printDiff(out io.Writer, s *dataset.Sample) {
+func printDiff(out io.Writer, s *schema.Sample) {
 	const context = 2
 	label := strings.Join(s.CWE, " ")
 	if label == "" {

@@ -8,11 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/perturb"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/editor"
 	"github.com/flawgraft/flawgraft/internal/editor/registry"
-	"github.com/flawgraft/flawgraft/internal/evaluate"
-	"github.com/flawgraft/flawgraft/internal/treat"
+	"github.com/flawgraft/flawgraft/internal/eval/evaluate"
 )
 
 func init() { commands = append(commands, newEvalCommand) }
@@ -22,7 +23,7 @@ type evalFlags struct {
 	detectorEvalFlags
 	model, predictions string
 	trained            []string
-	treatment          treat.Treatment
+	treatment          perturb.Treatment
 	seed               uint64
 	json               bool
 }
@@ -33,11 +34,11 @@ type evalReport struct {
 	Editor string `json:"editor"`
 	evaluate.Report
 	evaluate.Breakdown
-	Treatment treat.Treatment `json:"treatment,omitempty"`
+	Treatment perturb.Treatment `json:"treatment,omitempty"`
 	// Untreated counts the pairs that could not be treated, and were used as they are.
 	Untreated int `json:"untreated,omitempty"`
 	// Skipped counts the records, of either file, that could not be used.
-	Skipped dataset.Tally `json:"skipped"`
+	Skipped schema.Tally `json:"skipped"`
 }
 
 func newEvalCommand() *cobra.Command {
@@ -118,13 +119,14 @@ func (f *evalFlags) run(cmd *cobra.Command, inputs []string) error {
 		return err
 	}
 	report.Breakdown = evaluate.BreakDown(outcomes, patterns)
-	if report.Report = evaluate.Summarise(outcomes, f.predictions == ""); f.json {
+	report.Report = evaluate.Summarise(outcomes, f.predictions == "")
+	if f.json {
 		return printJSON(cmd.OutOrStdout(), report)
 	}
 	return report.print(cmd.OutOrStdout())
 }
 
-func (f *evalFlags) scorePredictions(loader *dataset.Loader, pairs []dataset.Pair) ([]evaluate.Outcome, error) {
+func (f *evalFlags) scorePredictions(loader *dataset.Loader, pairs []schema.Pair) ([]evaluate.Outcome, error) {
 	var failure, firstBad error
 	read := 0
 	outcomes, unmatched := evaluate.Predictions(func(yield func(dataset.Prediction) bool) {

@@ -10,9 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/detector"
-	"github.com/flawgraft/flawgraft/internal/detector/kinds"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/neural/detector"
+	"github.com/flawgraft/flawgraft/internal/neural/detector/kinds"
 )
 
 const evalDetectorHelp = `A detector is measured on labelled functions, or on both sides of pairs: precision, recall, F1, MCC,
@@ -48,9 +49,9 @@ type detectorEvalReport struct {
 	Baselines     []detector.Figures `json:"baselines"`
 	BaselinesFrom string             `json:"baselines_from"`
 	// Missing counts the functions without a prediction.
-	Missing int           `json:"missing"`
-	Seen    *int          `json:"seen_in_training,omitempty"`
-	Skipped dataset.Tally `json:"skipped"`
+	Missing int          `json:"missing"`
+	Seen    *int         `json:"seen_in_training,omitempty"`
+	Skipped schema.Tally `json:"skipped"`
 }
 
 // forDetector reports whether the model or the predictions are a detector's, and opens the model.
@@ -122,7 +123,8 @@ func (f *evalFlags) evalDetector(cmd *cobra.Command, loader *dataset.Loader, mod
 
 func (e *detectorEval) load(name string, paths ...string) ([]detector.Function, error) {
 	functions, err := detector.Load(e.cmd.Context(), e.loader, paths, nil)
-	if printCounts(e.cmd.ErrOrStderr(), "Skipped in "+name, e.loader.Skipped); err == nil && !detector.Count(functions).HasBoth() {
+	printCounts(e.cmd.ErrOrStderr(), "Skipped in "+name, e.loader.Skipped)
+	if err == nil && !detector.Count(functions).HasBoth() {
 		err = fmt.Errorf("%s: the functions are all of one class", paths[0])
 	}
 	return functions, err
@@ -171,7 +173,8 @@ func (e *detectorEval) answers() (a detector.Answers, err error) {
 func (e *detectorEval) baselines() []detector.Answers {
 	switch {
 	case e.train != nil:
-		if e.report.BaselinesFrom = "--trained-on"; e.valid == nil {
+		e.report.BaselinesFrom = "--trained-on"
+		if e.valid == nil {
 			e.train, e.valid = detector.HoldOut(e.train)
 		}
 		return detector.FitBaselines(e.train, e.valid, e.seed).Answers(e.tested)
@@ -179,7 +182,8 @@ func (e *detectorEval) baselines() []detector.Answers {
 		e.report.BaselinesFrom = "cross-validation on these functions, which favours them"
 		return detector.CrossValidatedBaselines(e.tested, e.seed)
 	}
-	if e.report.BaselinesFrom = "the model's training data"; e.valid != nil {
+	e.report.BaselinesFrom = "the model's training data"
+	if e.valid != nil {
 		e.model.Baselines.Tune(e.valid)
 	}
 	return e.model.Baselines.Answers(e.tested)
@@ -208,7 +212,8 @@ func (r *detectorEvalReport) print(out io.Writer) error {
 	if err := table.Flush(); err != nil {
 		return err
 	}
-	if fmt.Fprint(out, "\nThreshold: "); r.Threshold != nil {
+	fmt.Fprint(out, "\nThreshold: ")
+	if r.Threshold != nil {
 		fmt.Fprintf(out, "%.3g, from ", *r.Threshold)
 	}
 	fmt.Fprintf(out, "%s\nBaselines: from %s\n", r.ThresholdFrom, r.BaselinesFrom)

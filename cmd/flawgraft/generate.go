@@ -14,13 +14,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/editor"
 	"github.com/flawgraft/flawgraft/internal/editor/registry"
 	"github.com/flawgraft/flawgraft/internal/generate"
-	"github.com/flawgraft/flawgraft/internal/output"
 	"github.com/flawgraft/flawgraft/internal/report"
-	"github.com/flawgraft/flawgraft/internal/shard"
+	"github.com/flawgraft/flawgraft/internal/run/output"
+	"github.com/flawgraft/flawgraft/internal/run/shard"
 )
 
 func init() { commands = append(commands, newGenerateCommand) }
@@ -74,10 +75,12 @@ func (f *generateFlags) options(cmd *cobra.Command) (o generate.Options, err err
 	if o.Request, err = editor.NewRequest(f.PerFunction, f.MinEvidence, f.CWE); err != nil {
 		return o, usageError{err}
 	}
-	if o.Jobs = f.jobs; f.jobs < 0 {
+	o.Jobs = f.jobs
+	if f.jobs < 0 {
 		return o, usageError{errors.New("--jobs cannot be negative")}
 	}
-	if o.Decoys = f.Decoys; f.Decoys && f.output == "" {
+	o.Decoys = f.Decoys
+	if f.Decoys && f.output == "" {
 		return o, usageError{errors.New("--decoys needs -o: decoys go to a file of their own")}
 	}
 	if o.Editor, err = registry.Open(f.model); err != nil {
@@ -116,17 +119,17 @@ func (f *generateFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer folder.Abort()
-	samples, err := folder.Create(dataset.SamplesFile)
+	samples, err := folder.Create(schema.SamplesFile)
 	if err != nil {
 		return err
 	}
-	skipped, err := folder.Create(dataset.SkippedFile)
+	skipped, err := folder.Create(schema.SkippedFile)
 	if err != nil {
 		return err
 	}
 	decoys := io.Discard
 	if f.Decoys {
-		if decoys, err = folder.Create(dataset.DecoysFile); err != nil {
+		if decoys, err = folder.Create(schema.DecoysFile); err != nil {
 			return err
 		}
 	}
@@ -163,7 +166,7 @@ type rendered struct {
 
 func (f *generateFlags) render(b *generate.Batch) *rendered {
 	r := &rendered{Batch: b}
-	samples, skipped := dataset.NewEncoder(&r.samples), dataset.NewEncoder(&r.skipped)
+	samples, skipped := schema.NewEncoder(&r.samples), schema.NewEncoder(&r.skipped)
 	for i := range b.Samples {
 		if f.output == "" && !f.json {
 			printDiff(&r.samples, &b.Samples[i])
@@ -172,7 +175,7 @@ func (f *generateFlags) render(b *generate.Batch) *rendered {
 		}
 	}
 	for i := range b.Decoys {
-		r.err = cmp.Or(r.err, dataset.NewEncoder(&r.decoys).Encode(&b.Decoys[i]))
+		r.err = cmp.Or(r.err, schema.NewEncoder(&r.decoys).Encode(&b.Decoys[i]))
 	}
 	for i := range b.Skipped {
 		r.err = cmp.Or(r.err, skipped.Encode(&b.Skipped[i]))

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flawgraft/flawgraft/internal/generate"
-	"github.com/flawgraft/flawgraft/internal/output"
-	"github.com/flawgraft/flawgraft/internal/shard"
+	"github.com/flawgraft/flawgraft/internal/run/output"
+	"github.com/flawgraft/flawgraft/internal/run/shard"
 )
 
 const generateCommand = "generate"
@@ -33,7 +33,8 @@ func (f *generateFlags) chooseShard(cmd *cobra.Command) (err error) {
 
 // plan lists what the run, or its shard, will read.
 func (f *generateFlags) plan(cmd *cobra.Command) (plan *generate.Plan, err error) {
-	if plan = generate.NewPlan(f.Inputs); f.shard.IsPart() {
+	plan = generate.NewPlan(f.Inputs)
+	if f.shard.IsPart() {
 		f.inputDigest, err = plan.Divide(cmd.Context(), f.shard, f.jobs)
 	}
 	return plan, err

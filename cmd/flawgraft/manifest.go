@@ -3,10 +3,10 @@ package main
 import (
 	"cmp"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/generate"
-	"github.com/flawgraft/flawgraft/internal/output"
 	"github.com/flawgraft/flawgraft/internal/report"
+	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
 // samplesFormat is the version of the folder's layout and of its records.
@@ -35,7 +35,7 @@ type manifest struct {
 
 // write completes a folder that has its records with the manifest and the report.
 func (m manifest) write(folder *output.Folder) error {
-	file, err := folder.Create(dataset.ManifestFile)
+	file, err := folder.Create(schema.ManifestFile)
 	if err != nil {
 		return err
 	}

@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/eval/review"
 	"github.com/flawgraft/flawgraft/internal/generate"
-	"github.com/flawgraft/flawgraft/internal/output"
 	"github.com/flawgraft/flawgraft/internal/report"
-	"github.com/flawgraft/flawgraft/internal/review"
-	"github.com/flawgraft/flawgraft/internal/shard"
+	"github.com/flawgraft/flawgraft/internal/run/output"
+	"github.com/flawgraft/flawgraft/internal/run/shard"
 	"github.com/flawgraft/flawgraft/internal/verify"
 )
 
@@ -112,7 +112,7 @@ func (f *mergeFlags) mergeGenerated(ctx context.Context, shards []shard.Receipt,
 	whole, summary := manifest{}, generate.NewSummary()
 	// Backwards, so that the paths in the manifest are the first shard's.
 	for i, r := range slices.Backward(shards) {
-		if whole, err = shard.Load[manifest](filepath.Join(r.In, dataset.ManifestFile)); err != nil {
+		if whole, err = shard.Load[manifest](filepath.Join(r.In, schema.ManifestFile)); err != nil {
 			return nil, err
 		}
 		count := func(name string) int {
@@ -121,14 +121,14 @@ func (f *mergeFlags) mergeGenerated(ctx context.Context, shards []shard.Receipt,
 			}
 			return lines[name][i]
 		}
-		if s := whole.Summary; s == nil || s.Samples != count(dataset.SamplesFile)+count(dataset.RejectedFile) || s.Skipped.Total() != count(dataset.SkippedFile) ||
-			s.Decoys != count(dataset.DecoysFile) {
+		if s := whole.Summary; s == nil || s.Samples != count(schema.SamplesFile)+count(schema.RejectedFile) || s.Skipped.Total() != count(schema.SkippedFile) ||
+			s.Decoys != count(schema.DecoysFile) {
 			return nil, fmt.Errorf("shard %s in %s does not hold the records that its manifest counts; copy it or run it again", r.Shard, r.In)
 		}
 		summary.Join(whole.Summary)
 	}
 	if lines[verify.JournalFile] != nil {
-		folder.Adopt(dataset.RejectedFile)
+		folder.Adopt(schema.RejectedFile)
 		err = verify.SortJournal(folder.Path(""))
 	}
 	whole.Shard, whole.Summary = "", summary
@@ -143,12 +143,12 @@ func (f *mergeFlags) mergeGenerated(ctx context.Context, shards []shard.Receipt,
 
 func (f *mergeFlags) mergeVerified(ctx context.Context, shards []shard.Receipt, folder *output.Folder) (func(io.Writer) error, error) {
 	source := shards[0].In
-	if _, err := os.Stat(filepath.Join(source, dataset.SamplesFile)); err != nil {
+	if _, err := os.Stat(filepath.Join(source, schema.SamplesFile)); err != nil {
 		return nil, err
 	}
 	_, err := joinRecords(ctx, []string{source}, folder)
 	// The labels mean nothing without the files that say what was asked.
-	for _, name := range []string{dataset.ManifestFile, review.ComparisonFile, review.RealismFile} {
+	for _, name := range []string{schema.ManifestFile, review.ComparisonFile, review.RealismFile} {
 		if _, statErr := os.Stat(filepath.Join(source, name)); statErr == nil && err == nil {
 			_, err = folder.Join(ctx, name, source)
 		}
@@ -156,7 +156,7 @@ func (f *mergeFlags) mergeVerified(ctx context.Context, shards []shard.Receipt, 
 	if err != nil {
 		return nil, err
 	}
-	folder.Adopt(dataset.RejectedFile)
+	folder.Adopt(schema.RejectedFile)
 	summary, err := verify.Merge(ctx, folder.Path(""), shards)
 	if err != nil {
 		return nil, err

@@ -13,10 +13,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/history"
-	"github.com/flawgraft/flawgraft/internal/mine"
-	"github.com/flawgraft/flawgraft/internal/output"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/git"
+	"github.com/flawgraft/flawgraft/internal/data/mine"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
 func init() { commands = append(commands, newMineCommand) }
@@ -52,7 +53,7 @@ Reverts, merges, tests and changes of layout alone are skipped and counted.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&f.output, "output", "o", "", "JSON Lines `FILE` for the pairs; .gz and .zst compress, - is standard output")
-	flags.StringVar(&f.minSignal, "min-signal", string(dataset.SignalFix), "weakest message to select: cve, report, security, fix, or none for every commit")
+	flags.StringVar(&f.minSignal, "min-signal", string(schema.SignalFix), "weakest message to select: cve, report, security, fix, or none for every commit")
 	flags.StringArrayVar(&f.lists, "commits", nil, "mine the commits in this `FILE`; others too only if --min-signal is given")
 	flags.StringVar(&f.grep, "grep", "", "mine the commits whose message matches this `REGEXP`; others too only if --min-signal is given")
 	flags.StringVar(&f.options.Since, "since", "", "first `DAY` to mine, as YYYY-MM-DD (commit date, UTC)")
@@ -106,7 +107,7 @@ func (f *mineFlags) run(cmd *cobra.Command, dir string) error {
 	if err := f.check(cmd); err != nil {
 		return usageError{err}
 	}
-	repository, err := history.Open(cmd.Context(), dir)
+	repository, err := git.Open(cmd.Context(), dir)
 	if err != nil {
 		return err
 	}
@@ -170,7 +171,7 @@ func (f *mineFlags) readLists(warnings io.Writer) error {
 }
 
 // locate fills in what depends on the repository: its name and its revisions.
-func (f *mineFlags) locate(repository *history.Repository) (err error) {
+func (f *mineFlags) locate(repository *git.Repository) (err error) {
 	o := &f.options
 	o.Project = cmp.Or(o.Project, repository.Project())
 	_, tip, isRange := strings.Cut(f.revisions[0], "..")
@@ -197,7 +198,7 @@ func (f *mineFlags) print(out io.Writer, report mine.Report) {
 	if f.normal != "" {
 		fmt.Fprintf(out, "%d normal functions\n", report.Normal)
 	}
-	signals := dataset.Tally{}
+	signals := schema.Tally{}
 	for signal, n := range report.Signals {
 		signals[string(signal)] = n
 	}

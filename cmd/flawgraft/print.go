@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flawgraft/flawgraft/internal/codeview"
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/weakness"
+	"github.com/flawgraft/flawgraft/internal/cwe"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/report/codeview"
 )
 
 // printCounts lists a tally, largest first. An empty one prints nothing.
-func printCounts(out io.Writer, title string, counts dataset.Tally) {
+func printCounts(out io.Writer, title string, counts schema.Tally) {
 	if len(counts) == 0 {
 		return
 	}
@@ -33,7 +33,7 @@ func reportStream(cmd *cobra.Command, dataOnStdout bool) io.Writer {
 }
 
 func printJSON[T any](w io.Writer, value T) error {
-	encoder := dataset.NewEncoder(w)
+	encoder := schema.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)
 }
@@ -45,10 +45,10 @@ func printWarnings(cmd *cobra.Command, warnings []string) {
 }
 
 // titled adds each weakness's name to its number.
-func titled(byCWE dataset.Tally) dataset.Tally {
-	named := dataset.Tally{}
+func titled(byCWE schema.Tally) schema.Tally {
+	named := schema.Tally{}
 	for name, count := range byCWE {
-		named[fmt.Sprintf("%-7s  %s", name, cmp.Or(weakness.Title(name), "no harm shown"))] = count
+		named[fmt.Sprintf("%-7s  %s", name, cmp.Or(cwe.Title(name), "no harm shown"))] = count
 	}
 	return named
 }

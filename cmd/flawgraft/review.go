@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flawgraft/flawgraft/internal/review"
+	"github.com/flawgraft/flawgraft/internal/eval/review"
 )
 
 func init() { commands = append(commands, newReviewCommand) }

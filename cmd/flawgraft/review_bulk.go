@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flawgraft/flawgraft/internal/codeview"
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/label"
+	"github.com/flawgraft/flawgraft/internal/data/label"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/report/codeview"
 )
 
 func newItemsCommand() *cobra.Command {
@@ -50,8 +50,9 @@ func newItemsCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				if printed++; asJSON {
-					_ = dataset.NewEncoder(out).Encode(h) // Flush reports a failed write
+				printed++
+				if asJSON {
+					_ = schema.NewEncoder(out).Encode(h) // Flush reports a failed write
 				} else {
 					fmt.Fprint(out, codeview.Visible("\n"+strings.TrimSpace(fmt.Sprintf("=== item %s\n%s", h.Item, h.Claim))+"\n"+h.Diff))
 				}

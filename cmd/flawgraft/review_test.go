@@ -12,8 +12,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/label"
+	"github.com/flawgraft/flawgraft/internal/data/label"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
 // Two processes serve one folder to four raters, and each is killed while they label.
@@ -22,11 +22,11 @@ func TestAcknowledgedLabelsSurviveAKill(t *testing.T) {
 	folder := t.TempDir()
 	var lines strings.Builder
 	for i := range samples {
-		if err := json.NewEncoder(&lines).Encode(dataset.Pair{Fixed: "fixed", Vulnerable: fmt.Sprint(i)}); err != nil {
+		if err := json.NewEncoder(&lines).Encode(schema.Pair{Fixed: "fixed", Vulnerable: fmt.Sprint(i)}); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if err := os.WriteFile(filepath.Join(folder, dataset.SamplesFile), []byte(lines.String()), 0o666); err != nil {
+	if err := os.WriteFile(filepath.Join(folder, schema.SamplesFile), []byte(lines.String()), 0o666); err != nil {
 		t.Fatal(err)
 	}
 	key := func(i int) label.Key { return label.KeyOf("fixed", fmt.Sprint(i)) }
@@ -51,7 +51,8 @@ func TestAcknowledgedLabelsSurviveAKill(t *testing.T) {
 					if err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusOK {
 						return
 					}
-					if *done++; *done == killAfter {
+					*done++
+					if *done == killAfter {
 						_ = server.Process.Kill()
 						return
 					}

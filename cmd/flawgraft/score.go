@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flawgraft/flawgraft/internal/benchmark"
-	"github.com/flawgraft/flawgraft/internal/weakness"
+	"github.com/flawgraft/flawgraft/internal/cwe"
+	"github.com/flawgraft/flawgraft/internal/eval/benchmark"
 )
 
 func init() { commands = append(commands, newScoreCommand) }
@@ -64,7 +64,7 @@ func (f *scoreFlags) run(cmd *cobra.Command, folder string, inputs []string) err
 	f.RuleCWE = map[string][]int{}
 	for _, setting := range f.ruleCWE {
 		at := strings.LastIndex(setting, "=")
-		id := weakness.CWENumber(setting[at+1:])
+		id := cwe.Number(setting[at+1:])
 		if at < 1 || id < 1 {
 			return usageError{fmt.Errorf("--rule-cwe %q is not like nullPointer=476", setting)}
 		}
@@ -76,7 +76,8 @@ func (f *scoreFlags) run(cmd *cobra.Command, folder string, inputs []string) err
 	}
 	scorer := benchmark.NewScorer(key, f.Rules, cmd.ErrOrStderr())
 	for _, input := range inputs {
-		if scorer.Add(input); cmd.Context().Err() != nil {
+		scorer.Add(input)
+		if cmd.Context().Err() != nil {
 			return cmd.Context().Err()
 		}
 	}

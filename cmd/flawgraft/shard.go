@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/flawgraft/flawgraft/internal/shard"
+	"github.com/flawgraft/flawgraft/internal/run/shard"
 	"github.com/flawgraft/flawgraft/internal/verify"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/evaluate"
-	"github.com/flawgraft/flawgraft/internal/output"
-	"github.com/flawgraft/flawgraft/internal/split"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/split"
+	"github.com/flawgraft/flawgraft/internal/eval/evaluate"
+	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
 func init() { commands = append(commands, newSplitCommand) }

@@ -6,19 +6,19 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/detector"
-	"github.com/flawgraft/flawgraft/internal/detector/kinds"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/label"
 	"github.com/flawgraft/flawgraft/internal/editor/graft"
-	"github.com/flawgraft/flawgraft/internal/editor/registry"
-	"github.com/flawgraft/flawgraft/internal/label"
-	"github.com/flawgraft/flawgraft/internal/uplift"
+	"github.com/flawgraft/flawgraft/internal/neural/detector"
+	"github.com/flawgraft/flawgraft/internal/neural/detector/kinds"
+	"github.com/flawgraft/flawgraft/internal/neural/editors"
+	"github.com/flawgraft/flawgraft/internal/neural/study/augmentation"
 )
 
 type detectorStudyFlags struct {
 	datasetFlags
-	options      uplift.Options
-	own          uplift.Experiment
+	options      augmentation.Options
+	own          augmentation.Experiment
 	paper, pairs string
 	arms         []string
 	json         bool
@@ -65,7 +65,7 @@ added. With -o alone it writes the report of what DIR holds.`,
 	flags.StringArrayVar(&o.Samples, "samples", nil, "`DIR` that generate wrote, or any dataset of pairs; may be repeated")
 	flags.StringVar(&o.Editor, "editor", graft.Kind, "`KIND` of editor for the arms generated, all-generated and ground-truth")
 	flags.StringSliceVar(&f.arms, "arms", nil, "the `ARMS` to set beside the baseline (default: all that the inputs allow)")
-	flags.StringSliceVar(&o.Detectors, "detectors", kinds.Names(), "any of "+strings.Join(uplift.Detectors(), ", ")+"; the last is a linear model that takes seconds")
+	flags.StringSliceVar(&o.Detectors, "detectors", kinds.Names(), "any of "+strings.Join(augmentation.Detectors(), ", ")+"; the last is a linear model that takes seconds")
 	flags.IntVar(&o.Seeds, "seeds", 5, "trainings of each arm; 0 only makes the samples")
 	flags.IntVar(&o.Updates, "updates", detector.PublishedUpdates, "batches that each graph network learns from")
 	flags.IntVar(&o.Batch, "batch", detector.PublishedBatch, "functions in a batch")
@@ -96,22 +96,22 @@ func (f *detectorStudyFlags) findData() (err error) {
 	}
 	if f.paper != "" {
 		devign, reveal := find(f.paper, "devign"), find(f.paper, "reveal")
-		o.Experiments = []uplift.Experiment{{Train: devign, Tests: []string{reveal, find(f.paper, "xen")}}, {Train: reveal, Tests: []string{devign}}}
+		o.Experiments = []augmentation.Experiment{{Train: devign, Tests: []string{reveal, find(f.paper, "xen")}}, {Train: reveal, Tests: []string{devign}}}
 		if len(o.Normal) == 0 {
 			o.Normal = []string{find(f.paper, "lin-others")}
 		}
 	} else if f.own.Train != "" {
-		o.Experiments = []uplift.Experiment{f.own}
+		o.Experiments = []augmentation.Experiment{f.own}
 	}
 	return err
 }
 
 func (f *detectorStudyFlags) check() (err error) {
 	o := &f.options
-	if err := chooseEach("detectors", o.Detectors, uplift.Detectors()); err != nil {
+	if err := chooseEach("detectors", o.Detectors, augmentation.Detectors()); err != nil {
 		return err
 	}
-	switch o.Editor, err = choose("editor", o.Editor, registry.Kinds()); {
+	switch o.Editor, err = choose("editor", o.Editor, editors.Kinds()); {
 	case err != nil:
 		return err
 	case min(o.Updates, o.Batch) < 1 || !(o.Rate > 0):
@@ -146,7 +146,7 @@ func (f *detectorStudyFlags) run(cmd *cobra.Command, _ []string) error {
 			return err
 		}
 	}
-	report, err := uplift.WriteReport(f.options.Folder)
+	report, err := augmentation.WriteReport(f.options.Folder)
 	if err != nil {
 		return err
 	}

@@ -16,10 +16,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/flawgraft/flawgraft/internal/output"
-	"github.com/flawgraft/flawgraft/internal/shard"
-	"github.com/flawgraft/flawgraft/internal/study"
-	"github.com/flawgraft/flawgraft/internal/uplift"
+	"github.com/flawgraft/flawgraft/internal/neural/study"
+	"github.com/flawgraft/flawgraft/internal/neural/study/augmentation"
+	"github.com/flawgraft/flawgraft/internal/run/output"
+	"github.com/flawgraft/flawgraft/internal/run/shard"
 )
 
 const studyCommand, detectorsCommand = "study", "detectors"
@@ -71,7 +71,7 @@ func (f *detectorStudyFlags) runShard(cmd *cobra.Command) (isPart bool, err erro
 	}
 	o.Mine = part.Takes
 	began := time.Now()
-	if err := uplift.Run(cmd.Context(), *o); err != nil {
+	if err := augmentation.Run(cmd.Context(), *o); err != nil {
 		return false, err
 	}
 	if part.IsPart() && o.MaxTime > 0 && time.Since(began) >= o.MaxTime {
@@ -145,6 +145,6 @@ func (f *mergeFlags) mergeDetectorStudy(ctx context.Context, shards []shard.Rece
 	if err := uniteStudies(ctx, shards, folder); err != nil {
 		return nil, err
 	}
-	report, err := uplift.WriteReport(folder.Path(""))
+	report, err := augmentation.WriteReport(folder.Path(""))
 	return printStudy(report, f.json), err
 }

@@ -10,14 +10,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/detector"
-	"github.com/flawgraft/flawgraft/internal/detector/kinds"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/perturb"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/editor/graft"
-	"github.com/flawgraft/flawgraft/internal/editor/neuraleditor"
-	"github.com/flawgraft/flawgraft/internal/editor/registry"
-	"github.com/flawgraft/flawgraft/internal/output"
-	"github.com/flawgraft/flawgraft/internal/treat"
+	"github.com/flawgraft/flawgraft/internal/neural/detector"
+	"github.com/flawgraft/flawgraft/internal/neural/detector/kinds"
+	"github.com/flawgraft/flawgraft/internal/neural/editors"
+	"github.com/flawgraft/flawgraft/internal/neural/editors/neuraleditor"
+	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
 func init() { commands = append(commands, newTrainCommand) }
@@ -30,7 +31,7 @@ type trainFlags struct {
 	updates       int
 	seed          uint64
 	force, json   bool
-	treatment     treat.Treatment
+	treatment     perturb.Treatment
 }
 
 func newTrainCommand() *cobra.Command {
@@ -78,13 +79,13 @@ no longer falls. After an interruption the same command goes on from where it wa
 // trainReport is what train prints.
 type trainReport struct {
 	graft.Report
-	Skipped dataset.Tally `json:"skipped"`
+	Skipped schema.Tally `json:"skipped"`
 }
 
 // trainingData is what every kind learns from, and where its model goes.
 type trainingData struct {
-	pairs, valid []dataset.Pair
-	skipped      dataset.Tally
+	pairs, valid []schema.Pair
+	skipped      schema.Tally
 	file         *output.File
 }
 
@@ -105,7 +106,7 @@ func newLog(cmd *cobra.Command) func(string) {
 
 func (f *trainFlags) run(cmd *cobra.Command, args []string) error {
 	kind, inputs := args[0], args[1:]
-	if known := slices.Concat(registry.Kinds(), kinds.Names()); !slices.Contains(known, kind) {
+	if known := slices.Concat(editors.Kinds(), kinds.Names()); !slices.Contains(known, kind) {
 		return usageError{fmt.Errorf("KIND is one of %s, not %q", strings.Join(known, ", "), kind)}
 	}
 	if cmd.Flags().Changed("epochs") && f.epochs < 1 {
@@ -116,7 +117,7 @@ func (f *trainFlags) run(cmd *cobra.Command, args []string) error {
 	} else if cmd.Flags().Changed("updates") {
 		return usageError{fmt.Errorf("--updates does not apply to %s", kind)}
 	}
-	architecture := registry.Neural(kind)
+	architecture := editors.Neural(kind)
 	training, err := f.configure(cmd, kind, architecture)
 	if err != nil {
 		return usageError{err}
@@ -159,7 +160,7 @@ func (f *trainFlags) load(cmd *cobra.Command, loader *dataset.Loader, inputs []s
 		}
 		printCounts(cmd.ErrOrStderr(), "Skipped in "+f.valid, loader.Skipped)
 	}
-	isSynthetic := len(data.valid) > 0 && !slices.ContainsFunc(data.valid, func(p dataset.Pair) bool { return p.Family == "" })
+	isSynthetic := len(data.valid) > 0 && !slices.ContainsFunc(data.valid, func(p schema.Pair) bool { return p.Family == "" })
 	reader := loader.Reader
 	reader.Fragments = forGraft
 	exclusions, err := reader.LoadExclusions(f.heldOut(forGraft && !isSynthetic))
@@ -174,7 +175,7 @@ func (f *trainFlags) load(cmd *cobra.Command, loader *dataset.Loader, inputs []s
 	}
 	data.skipped = loader.Skipped
 	data.pairs = withoutCopies(data.pairs, data.valid, data.skipped)
-	for _, pairs := range []*[]dataset.Pair{&data.pairs, &data.valid} {
+	for _, pairs := range []*[]schema.Pair{&data.pairs, &data.valid} {
 		var untreated int
 		if *pairs, untreated = f.treatment.Pairs(*pairs, f.seed); untreated > 0 {
 			printWarnings(cmd, []string{fmt.Sprintf("%d of %d pairs could not be treated, and are used as they are", untreated, len(*pairs))})

@@ -10,11 +10,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/detector"
-	"github.com/flawgraft/flawgraft/internal/editor/neuraleditor"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/neural"
-	"github.com/flawgraft/flawgraft/internal/output"
+	"github.com/flawgraft/flawgraft/internal/neural/detector"
+	"github.com/flawgraft/flawgraft/internal/neural/editors/neuraleditor"
+	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
 const trainDetectorHelp = `The detectors devign and reveal learn from labelled functions, or from both sides of pairs. They take
@@ -52,7 +53,7 @@ func (f *trainFlags) detectorSchedule(cmd *cobra.Command, kind string) (s neural
 // detectorReport is what train prints for a detector.
 type detectorReport struct {
 	detector.Report
-	Skipped dataset.Tally `json:"skipped"`
+	Skipped schema.Tally `json:"skipped"`
 }
 
 func (f *trainFlags) loadFunctions(cmd *cobra.Command, loader *dataset.Loader, inputs []string, t *detector.Training) error {

@@ -10,13 +10,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/editor/graph2edit"
-	"github.com/flawgraft/flawgraft/internal/editor/hoppity"
-	"github.com/flawgraft/flawgraft/internal/editor/neuraleditor"
-	"github.com/flawgraft/flawgraft/internal/editor/sequencer"
-	"github.com/flawgraft/flawgraft/internal/output"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/neural/editors/graph2edit"
+	"github.com/flawgraft/flawgraft/internal/neural/editors/hoppity"
+	"github.com/flawgraft/flawgraft/internal/neural/editors/neuraleditor"
+	"github.com/flawgraft/flawgraft/internal/neural/editors/sequencer"
+	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
 // neuralFlags binds the flags of the neural editors to a training. Their defaults depend on the kind, so
@@ -60,7 +60,8 @@ func (f *trainFlags) configure(cmd *cobra.Command, kind string, a *neuraleditor.
 	if a == nil || err != nil {
 		return t, err
 	}
-	if t.Seed = f.seed; f.epochs > 0 {
+	t.Seed = f.seed
+	if f.epochs > 0 {
 		t.Epochs = f.epochs
 	}
 	if t.Checkpoint == "" && !output.IsStdout(f.output) {
@@ -78,17 +79,17 @@ func (f *trainFlags) configure(cmd *cobra.Command, kind string, a *neuraleditor.
 // neuralReport is what train prints for a neural editor.
 type neuralReport struct {
 	neuraleditor.Report
-	Skipped dataset.Tally `json:"skipped"`
+	Skipped schema.Tally `json:"skipped"`
 }
 
 // withoutCopies drops the pairs whose fixed function is one of the held pairs'.
-func withoutCopies(pairs, held []dataset.Pair, skipped dataset.Tally) []dataset.Pair {
-	hashOf := func(pair dataset.Pair) uint64 { return csyntax.Fingerprint(csyntax.Tokenize(pair.Fixed)) }
+func withoutCopies(pairs, held []schema.Pair, skipped schema.Tally) []schema.Pair {
+	hashOf := func(pair schema.Pair) uint64 { return syntax.Fingerprint(syntax.Tokenize(pair.Fixed)) }
 	isHeld := map[uint64]bool{}
 	for _, pair := range held {
 		isHeld[hashOf(pair)] = true
 	}
-	return slices.DeleteFunc(pairs, func(pair dataset.Pair) bool {
+	return slices.DeleteFunc(pairs, func(pair schema.Pair) bool {
 		copied := isHeld[hashOf(pair)]
 		if copied {
 			skipped["also in the validation pairs"]++

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/flawgraft/flawgraft/internal/treat"
+	"github.com/flawgraft/flawgraft/internal/data/perturb"
 )
 
 const treatmentsHelp = `--treat changes both sides of each pair alike:
@@ -12,9 +12,9 @@ const treatmentsHelp = `--treat changes both sides of each pair alike:
   cut-context  statements far from the edit go; this gives the edit's place away`
 
 // treatmentFlag is the value of --treat.
-type treatmentFlag struct{ *treat.Treatment }
+type treatmentFlag struct{ *perturb.Treatment }
 
-func registerTreatment(cmd *cobra.Command, treatment *treat.Treatment) {
+func registerTreatment(cmd *cobra.Command, treatment *perturb.Treatment) {
 	cmd.Flags().Var(treatmentFlag{treatment}, "treat", "change the pairs by this `TREATMENT`: rename, restructure or cut-context")
 }
 
@@ -23,6 +23,6 @@ func (f treatmentFlag) String() string { return string(*f.Treatment) }
 func (treatmentFlag) Type() string { return "treatment" }
 
 func (f treatmentFlag) Set(name string) (err error) {
-	*f.Treatment, err = treat.Named(name)
+	*f.Treatment, err = perturb.Named(name)
 	return err
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/report"
 	"github.com/flawgraft/flawgraft/internal/verify"
 )
@@ -108,7 +108,7 @@ func (f *verifyFlags) run(cmd *cobra.Command, folder string) (err error) {
 }
 
 func printVerified(out io.Writer, s *verify.Summary) {
-	fmt.Fprintf(out, "%d of %d samples confirmed by a sanitizer\n", s.Outcomes[string(dataset.OutcomeConfirmed)], s.Samples)
+	fmt.Fprintf(out, "%d of %d samples confirmed by a sanitizer\n", s.Outcomes[string(schema.OutcomeConfirmed)], s.Samples)
 	if s.Earlier > 0 {
 		fmt.Fprintf(out, "%d verdicts are from an earlier run\n", s.Earlier)
 	}
@@ -144,10 +144,10 @@ func (p *verifyProgress) print(line string) {
 	fmt.Fprintln(p.out, line)
 }
 
-func (p *verifyProgress) Decided(outcome dataset.Outcome) {
+func (p *verifyProgress) Decided(outcome schema.Outcome) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if outcome == dataset.OutcomeConfirmed {
+	if outcome == schema.OutcomeConfirmed {
 		p.confirmed++
 	}
 	p.bar.Describe(fmt.Sprintf("%d confirmed", p.confirmed))

@@ -8,8 +8,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
 // TestProofScripts covers verify, benchmark and score, mostly on samples that no rule or model chose.
@@ -25,11 +26,11 @@ func TestProofScripts(t *testing.T) {
 func plant(ts *testscript.TestScript, _ bool, args []string) {
 	folder, file := ts.MkAbs(args[0]), args[2]
 	ts.Check(os.MkdirAll(folder, 0o777))
-	out, err := os.OpenFile(filepath.Join(folder, dataset.SamplesFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	out, err := os.OpenFile(filepath.Join(folder, schema.SamplesFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	ts.Check(err)
 	defer out.Close()
-	functions := map[string]csyntax.Definition{}
-	for _, d := range csyntax.Split(ts.ReadFile(filepath.Join(args[1], file))).Functions {
+	functions := map[string]syntax.Definition{}
+	for _, d := range syntax.Split(ts.ReadFile(filepath.Join(args[1], file))).Functions {
 		functions[d.Name] = d
 	}
 	for line := range strings.Lines(ts.ReadFile(args[3])) {
@@ -42,11 +43,11 @@ func plant(ts *testscript.TestScript, _ bool, args []string) {
 		if at < 0 {
 			ts.Fatalf("%s has no %q", cells[1], old)
 		}
-		record := dataset.Record{Sample: dataset.Sample{
-			Pair: dataset.Pair{ID: cells[0], CWE: []string{cells[2]}, File: file, Function: d.Name, Fixed: d.Text, Vulnerable: strings.Replace(d.Text, old, text, 1)},
+		record := dataset.Record{Sample: schema.Sample{
+			Pair: schema.Pair{ID: cells[0], CWE: []string{cells[2]}, File: file, Function: d.Name, Fixed: d.Text, Vulnerable: strings.Replace(d.Text, old, text, 1)},
 			Line: d.Line, Offset: d.Start, Rank: 1, FlawLines: []int{1 + strings.Count(d.Text[:at], "\n")},
-			Edit:     dataset.Edit{Ranges: []dataset.Range{{Start: at, End: at + len(old), Text: text}}},
-			Evidence: dataset.Evidence{Level: dataset.LevelFlow, Why: "Planted."},
+			Edit:     schema.Edit{Ranges: []schema.Range{{Start: at, End: at + len(old), Text: text}}},
+			Evidence: schema.Evidence{Level: schema.LevelFlow, Why: "Planted."},
 		}}
 		ts.Check(record.Encode(out))
 	}

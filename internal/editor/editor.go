@@ -10,16 +10,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/edit"
-	"github.com/flawgraft/flawgraft/internal/modelfile"
-	"github.com/flawgraft/flawgraft/internal/weakness"
+	"github.com/flawgraft/flawgraft/internal/analysis/weakness"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/cwe"
+	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 // Editor proposes edits that make a function vulnerable. It is safe for concurrent use.
 type Editor interface {
 	// Propose returns the edits that a request admits, best first. No two give the same tokens.
-	Propose(f *csyntax.Function, request Request) []Proposal
+	Propose(f *syntax.Function, request Request) []Proposal
 	// Info describes the model behind the editor.
 	Info() *modelfile.Info
 }
@@ -44,9 +45,9 @@ func NewRequest(limit int, minEvidence string, weaknesses []string) (Request, er
 		return r, fmt.Errorf("the least evidence is none or flow, not %q", minEvidence)
 	}
 	for _, name := range weaknesses {
-		id := weakness.CWENumber(name)
-		if weakness.Titles[id] == "" {
-			return r, fmt.Errorf("no rule shows the weakness %q; these can be chosen: %v", name, slices.Sorted(maps.Keys(weakness.Titles)))
+		id := cwe.Number(name)
+		if cwe.Titles[id] == "" {
+			return r, fmt.Errorf("no rule shows the weakness %q; these can be chosen: %v", name, slices.Sorted(maps.Keys(cwe.Titles)))
 		}
 		r.CWE = append(r.CWE, id)
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/flawgraft/flawgraft/internal/weakness"
+	"github.com/flawgraft/flawgraft/internal/analysis/weakness"
 )
 
 func TestChoosePrefersFlawsThatAreNotPresumed(t *testing.T) {

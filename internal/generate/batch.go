@@ -4,13 +4,14 @@ import (
 	"path"
 	"strings"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
 // Batch is the result for a stretch of the input.
 type Batch struct {
-	Samples []dataset.Sample
-	Decoys  []dataset.Decoy
+	Samples []schema.Sample
+	Decoys  []schema.Decoy
 	Skipped []Skip
 	// Functions counts those that were found, and Hosts those that gave a sample.
 	Functions, Hosts int

@@ -1,30 +1,30 @@
 package generate
 
 import (
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/decoy"
-	"github.com/flawgraft/flawgraft/internal/edit"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/editor"
+	"github.com/flawgraft/flawgraft/internal/mutate/decoy"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 // addDecoys gives each of a function's samples, which are the batch's last, a decoy if there is one.
-func (b *Batch) addDecoys(f *csyntax.Function, proposals []editor.Proposal) {
+func (b *Batch) addDecoys(f *syntax.Function, proposals []editor.Proposal) {
 	finder, samples := decoy.NewFinder(f), b.Samples[len(b.Samples)-len(proposals):]
 	for _, p := range proposals {
 		finder.Avoid(p.Script)
 	}
-	var decoys []dataset.Decoy
+	var decoys []schema.Decoy
 	for i, p := range proposals {
 		found, ok := finder.Like(p.Kind, p.Script)
 		if !ok {
 			break
 		}
 		s, variant := &samples[i], edit.Apply(f, found.Script)
-		d := dataset.Decoy{Origin: s.Origin, Sample: s.ID, Edit: editOf(found.Kind, variant), Harmless: dataset.Harmless{Rule: found.Rule, Why: found.Why}}
-		d.Function = dataset.Function{
-			ID: dataset.DecoyID(s.ID), Source: s.Source, Project: s.Project, Commit: s.Commit, File: s.File, Function: s.Function, Family: s.Family,
-			Func: variant.Text, Target: dataset.LabelNormal.Target(),
+		d := schema.Decoy{Origin: s.Origin, Sample: s.ID, Edit: editOf(found.Kind, variant), Harmless: schema.Harmless{Rule: found.Rule, Why: found.Why}}
+		d.Function = schema.Function{
+			ID: schema.DecoyID(s.ID), Source: s.Source, Project: s.Project, Commit: s.Commit, File: s.File, Function: s.Function, Family: s.Family,
+			Func: variant.Text, Target: schema.LabelNormal.Target(),
 		}
 		decoys = append(decoys, d)
 	}

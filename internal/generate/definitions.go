@@ -3,7 +3,7 @@ package generate
 import (
 	"iter"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
 )
 
 // Definitions yields each function of the plan's C files, with its origin as its id, or else the
@@ -16,7 +16,8 @@ func (p *Plan) Definitions() iter.Seq2[*dataset.Record, *Skip] {
 			for _, h := range s.hosts(&b) {
 				blank := h.blank(s)
 				record := &dataset.Record{Func: blank.Fixed}
-				if record.ID, record.Function = blank.Origin, blank.Function; !yield(record, nil) {
+				record.ID, record.Function = blank.Origin, blank.Function
+				if !yield(record, nil) {
 					return
 				}
 			}

@@ -11,10 +11,10 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/editor"
-	"github.com/flawgraft/flawgraft/internal/parallel"
+	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
 
 // Options say which samples to make.
@@ -42,7 +42,8 @@ func Run[T any](ctx context.Context, plan *Plan, options Options, finish func(*B
 	tasks := func(yield func(func(*Batch)) bool) {
 		more := func(task func(*Batch)) bool { return ctx.Err() == nil && yield(task) }
 		for _, s := range plan.sources {
-			if s.tree.survey(ctx, options.Jobs); ctx.Err() != nil {
+			s.tree.survey(ctx, options.Jobs)
+			if ctx.Err() != nil {
 				return
 			}
 			var ok bool
@@ -92,7 +93,7 @@ func (s source) hosts(b *Batch) []host {
 }
 
 func (s source) split(b *Batch, text string) []host {
-	file := csyntax.Split(text)
+	file := syntax.Split(text)
 	if len(file.Functions) == 0 {
 		b.skip(Skip{File: s.name}, errNoFunctions)
 		return nil
@@ -125,7 +126,8 @@ func (o *Options) datasetTasks(s source, yield func(func(*Batch)) bool) bool {
 	}
 	read, found := 0, 0
 	for record, err := range dataset.Read(s.path) {
-		if found++; err == nil {
+		found++
+		if err == nil {
 			read = 1
 		}
 		if found <= s.share.from {
@@ -138,7 +140,8 @@ func (o *Options) datasetTasks(s source, yield func(func(*Batch)) bool) bool {
 		}
 	}
 	return flush() && yield(func(b *Batch) {
-		if b.Files = read; found == 0 {
+		b.Files = read
+		if found == 0 {
 			b.skip(Skip{File: s.name, IsFault: true}, errors.New("holds no records"))
 		}
 	})

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/program"
+	"github.com/flawgraft/flawgraft/internal/analysis/program"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
 )
 
 // MaxFileBytes bounds a C file.

@@ -10,11 +10,12 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/edit"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/cwe"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/editor"
-	"github.com/flawgraft/flawgraft/internal/weakness"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 // The reasons for which a function that was read gives no sample.
@@ -32,8 +33,8 @@ var (
 
 // host is a function to make samples of: a definition in a C file, or else a dataset's record.
 type host struct {
-	definition csyntax.Definition
-	scope      *csyntax.Scope
+	definition syntax.Definition
+	scope      *syntax.Scope
 	isUnbuilt  bool
 	record     *dataset.Record
 	// unread is why the record could not be read.
@@ -41,17 +42,17 @@ type host struct {
 }
 
 // blank returns what all the samples of a host share.
-func (h *host) blank(s source) dataset.Sample {
+func (h *host) blank(s source) schema.Sample {
 	if r := h.record; r != nil {
 		// Only where the function came from is kept: a CVE or a CWE would be about another flaw.
-		return dataset.Sample{Origin: r.ID, Pair: dataset.Pair{
+		return schema.Sample{Origin: r.ID, Pair: schema.Pair{
 			Project: r.Project, Commit: r.Commit, File: cmp.Or(r.File, s.name), Function: r.Function, Family: r.Family,
 			Fixed: cmp.Or(r.Func, r.Fixed),
 		}}
 	}
 	d := h.definition
-	return dataset.Sample{
-		Pair:   dataset.Pair{Project: s.project, File: s.name, Function: d.Name, Fixed: d.Text},
+	return schema.Sample{
+		Pair:   schema.Pair{Project: s.project, File: s.name, Function: d.Name, Fixed: d.Text},
 		Origin: s.name + ":" + strconv.Itoa(d.Line), Line: d.Line, Offset: d.Start,
 	}
 }
@@ -74,7 +75,7 @@ func (o *Options) addAll(b *Batch, s source, hosts []host) {
 }
 
 // add makes the samples of one function, or says why there are none.
-func (o *Options) add(b *Batch, h *host, blank *dataset.Sample, input int) (err error) {
+func (o *Options) add(b *Batch, h *host, blank *schema.Sample, input int) (err error) {
 	before := len(b.Samples)
 	defer func() {
 		// One odd function must not cost a run of millions.
@@ -86,7 +87,7 @@ func (o *Options) add(b *Batch, h *host, blank *dataset.Sample, input int) (err 
 	case !o.Request.NeedsHarm():
 	case h.isUnbuilt:
 		return errUnbuilt
-	case own != nil && own.Does.Has(csyntax.IsUnused):
+	case own != nil && own.Does.Has(syntax.IsUnused):
 		return errUnused
 	}
 	f, err := o.parse(h, blank)
@@ -121,18 +122,18 @@ func (o *Options) add(b *Batch, h *host, blank *dataset.Sample, input int) (err 
 	return nil
 }
 
-func (o *Options) parse(h *host, blank *dataset.Sample) (*csyntax.Function, error) {
+func (o *Options) parse(h *host, blank *schema.Sample) (*syntax.Function, error) {
 	if h.definition.Err != nil {
 		return nil, h.definition.Err
 	}
-	f, err := csyntax.Parse(blank.Fixed)
+	f, err := syntax.Parse(blank.Fixed)
 	if err != nil {
 		return nil, err
 	}
 	f.Scope, blank.Function = cmp.Or(h.scope, f.Scope), cmp.Or(blank.Function, f.Name)
 	f.Offset = h.definition.Start
 	if r := h.record; r != nil {
-		if !r.IsPair() && r.Label == dataset.LabelVulnerable {
+		if !r.IsPair() && r.Label == schema.LabelVulnerable {
 			return nil, errVulnerable
 		}
 		if o.Exclude.ExcludesID(&r.Pair) {
@@ -149,31 +150,31 @@ func (o *Options) parse(h *host, blank *dataset.Sample) (*csyntax.Function, erro
 }
 
 // describe fills in the variant and its label.
-func describe(sample *dataset.Sample, f *csyntax.Function, p editor.Proposal) {
+func describe(sample *schema.Sample, f *syntax.Function, p editor.Proposal) {
 	variant := edit.Apply(f, p.Script)
 	sample.Source, sample.Vulnerable, sample.CWE = "flawgraft", variant.Text, []string{}
 	// Rounding hides the last bits, in which processors differ.
 	scale := math.Pow(10, 5-math.Floor(math.Log10(max(p.Score, 1e-30))))
 	sample.Score, sample.Edit = math.Round(p.Score*scale)/scale, editOf(p.Kind, variant)
 	flaw := p.Script[0].At.First
-	sample.Evidence = dataset.Evidence{Level: dataset.LevelNone, Why: "No harm was shown: the edit only resembles a fix undone."}
+	sample.Evidence = schema.Evidence{Level: schema.LevelNone, Why: "No harm was shown: the edit only resembles a fix undone."}
 	if p.Finding != nil {
 		flaw = p.Finding.Token
-		sample.Evidence = dataset.Evidence{Level: dataset.LevelFlow, Rule: p.Finding.Rule.String(), Why: p.Finding.Why(f)}
+		sample.Evidence = schema.Evidence{Level: schema.LevelFlow, Rule: p.Finding.Rule.String(), Why: p.Finding.Why(f)}
 		for _, id := range p.Finding.CWE {
-			sample.CWE = append(sample.CWE, weakness.CWEName(id))
+			sample.CWE = append(sample.CWE, cwe.Name(id))
 		}
 	}
-	offset := csyntax.TokenOffset(variant.Text, p.Script.Locate(flaw))
+	offset := syntax.TokenOffset(variant.Text, p.Script.Locate(flaw))
 	sample.FlawLines = []int{1 + strings.Count(variant.Text[:offset], "\n")}
 	sample.KeepBytes()
 }
 
 // editOf is the edit as records hold it.
-func editOf(kind string, variant edit.Variant) dataset.Edit {
-	e := dataset.Edit{Kind: kind}
+func editOf(kind string, variant edit.Variant) schema.Edit {
+	e := schema.Edit{Kind: kind}
 	for _, r := range variant.Ranges {
-		e.Ranges = append(e.Ranges, dataset.Range{Start: r.Start, End: r.End, Text: r.Text})
+		e.Ranges = append(e.Ranges, schema.Range{Start: r.Start, End: r.End, Text: r.Text})
 	}
 	return e
 }

@@ -9,10 +9,10 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/parallel"
-	"github.com/flawgraft/flawgraft/internal/shard"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/run/parallel"
+	"github.com/flawgraft/flawgraft/internal/run/shard"
 )
 
 // share is the stretch of a file's functions that falls to a shard. The zero value is all of them.
@@ -108,7 +108,7 @@ func (s source) measure(ctx context.Context) (m measure) {
 		m.digest = s.digest("")
 		return m
 	}
-	for _, definition := range csyntax.Split(text).Functions {
+	for _, definition := range syntax.Split(text).Functions {
 		m.sizes = append(m.sizes, int32(len(definition.Text)))
 	}
 	m.Files, m.digest = 1, s.digest(text)

@@ -3,7 +3,7 @@ package generate
 import (
 	"errors"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
 // Summary counts what a run has read and made.
@@ -15,9 +15,9 @@ type Summary struct {
 	Samples int `json:"samples"`
 	Decoys  int `json:"decoys,omitempty"`
 	// ByCWE counts each sample once, under its first weakness.
-	ByCWE   dataset.Tally `json:"by_cwe"`
-	ByEdit  dataset.Tally `json:"by_edit"`
-	Skipped dataset.Tally `json:"skipped"`
+	ByCWE   schema.Tally `json:"by_cwe"`
+	ByEdit  schema.Tally `json:"by_edit"`
+	Skipped schema.Tally `json:"skipped"`
 
 	firstFault *Skip
 }
@@ -27,7 +27,7 @@ const NoEvidence = "none"
 
 // NewSummary returns an empty summary.
 func NewSummary() *Summary {
-	return &Summary{ByCWE: dataset.Tally{}, ByEdit: dataset.Tally{}, Skipped: dataset.Tally{}}
+	return &Summary{ByCWE: schema.Tally{}, ByEdit: schema.Tally{}, Skipped: schema.Tally{}}
 }
 
 // Add counts a batch.
@@ -36,14 +36,16 @@ func (s *Summary) Add(b *Batch) {
 	s.Decoys += len(b.Decoys)
 	for i := range b.Samples {
 		sample := &b.Samples[i]
-		if s.ByEdit[sample.Edit.Kind]++; len(sample.CWE) > 0 {
+		s.ByEdit[sample.Edit.Kind]++
+		if len(sample.CWE) > 0 {
 			s.ByCWE[sample.CWE[0]]++
 		} else {
 			s.ByCWE[NoEvidence]++
 		}
 	}
 	for _, skip := range b.Skipped {
-		if s.Skipped[skip.Cause]++; s.firstFault == nil && skip.IsFault {
+		s.Skipped[skip.Cause]++
+		if s.firstFault == nil && skip.IsFault {
 			s.firstFault = &skip
 		}
 	}

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/parallel"
-	"github.com/flawgraft/flawgraft/internal/program"
+	"github.com/flawgraft/flawgraft/internal/analysis/program"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
 
 // maxHeaderBytes bounds the headers and build files that are read. Larger ones are generated lists.
@@ -33,7 +33,8 @@ func (t *tree) survey(ctx context.Context, jobs int) {
 		}
 		return read
 	}) {
-		if units = append(units, read...); ctx.Err() != nil {
+		units = append(units, read...)
+		if ctx.Err() != nil {
 			return
 		}
 	}
@@ -41,7 +42,7 @@ func (t *tree) survey(ctx context.Context, jobs int) {
 }
 
 // program returns what the tree tells one of its files. A file that was given by itself is its own tree.
-func (s source) program(text string) csyntax.Program {
+func (s source) program(text string) syntax.Program {
 	if s.tree == nil {
 		return program.OfFile(text)
 	}

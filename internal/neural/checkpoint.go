@@ -12,7 +12,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/flawgraft/flawgraft/internal/output"
+	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
 // A checkpoint file is this line, a checksum, and a gob. Unlike a model it need not outlive a release.
@@ -31,7 +31,8 @@ func (s Schedule) identity() uint64 {
 }
 
 func (t *trainer) save() error {
-	if t.saved = t.Elapsed; t.Checkpoint == "" {
+	t.saved = t.Elapsed
+	if t.Checkpoint == "" {
 		return nil
 	}
 	var body bytes.Buffer

@@ -55,7 +55,8 @@ type patience struct {
 }
 
 func (p *patience) Err() error {
-	if p.left--; p.left < 0 {
+	p.left--
+	if p.left < 0 {
 		return context.Canceled
 	}
 	return nil
@@ -163,7 +164,8 @@ func TestBatchesCountEachExampleOnce(t *testing.T) {
 			for _, example := range b.Examples {
 				size := c.Sizes[example]
 				free[0], free[1] = free[0]-size.Load[0], free[1]-size.Load[1]
-				if uses[example]++; size.Length != b.Room.Length || (b.Room.Count-1)*max(size.Places, 1) >= places {
+				uses[example]++
+				if size.Length != b.Room.Length || (b.Room.Count-1)*max(size.Places, 1) >= places {
 					t.Fatalf("the batch %v is too large or mixed", b)
 				}
 			}

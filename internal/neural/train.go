@@ -11,7 +11,7 @@ import (
 
 	"github.com/gomlx/gomlx/core/tensors"
 
-	"github.com/flawgraft/flawgraft/internal/parallel"
+	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
 
 const (
@@ -88,7 +88,8 @@ func (t *trainer) compile(ctx context.Context) {
 		programs = append(programs, t.valid.objective(b, 1).Program)
 	}
 	for err := range parallel.Map(slices.Values(programs), 0, func(p Program) error { return guard(func() { t.machine.compile(p) }) }) {
-		if must(err); ctx.Err() != nil {
+		must(err)
+		if ctx.Err() != nil {
 			break
 		}
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/gomlx/gomlx/core/graph"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
 // Pattern says how a graph network passes messages.
@@ -100,15 +100,15 @@ func (r *round) add(web Web, rows []uint16, states map[uint64]uint16) []uint16 {
 	for kind, neighbours := range web.Neighbours[:len(r.edges)] {
 		for node, to := range neighbours {
 			if to >= 0 {
-				heard[to] += csyntax.Mix(csyntax.Mix(uint64(kind+1)<<32, uint64(rows[node])), 0)
+				heard[to] += syntax.Mix(syntax.Mix(uint64(kind+1)<<32, uint64(rows[node])), 0)
 			}
 		}
 	}
 	next, isNew := make([]uint16, len(rows)), make([]bool, len(rows))
 	for node, own := range rows {
-		state := csyntax.Mix(heard[node], uint64(own))
+		state := syntax.Mix(heard[node], uint64(own))
 		for _, neighbours := range web.Neighbours {
-			state = csyntax.Mix(state, uint64(rowOf(neighbours[node]))+1<<32)
+			state = syntax.Mix(state, uint64(rowOf(neighbours[node]))+1<<32)
 		}
 		row, seen := states[state]
 		if !seen {

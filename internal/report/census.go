@@ -7,14 +7,15 @@ import (
 	"math"
 	"os"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
 // census is what a report needs to know of any number of samples. Its size does not grow with them.
 type census struct {
 	samples                    int
-	byCWE, confirmedByCWE      dataset.Tally
-	byEdit, byLevel, byOutcome dataset.Tally
+	byCWE, confirmedByCWE      schema.Tally
+	byEdit, byLevel, byOutcome schema.Tally
 	byScore                    [scoreBins]scoreBin
 	// examples has the best sample to show for each weakness.
 	examples map[string]candidate
@@ -63,15 +64,15 @@ func (c candidate) beats(other candidate) bool {
 
 const noWeakness = "no harm shown"
 
-func (c *census) tallies() []*dataset.Tally {
-	return []*dataset.Tally{&c.byCWE, &c.confirmedByCWE, &c.byEdit, &c.byLevel, &c.byOutcome}
+func (c *census) tallies() []*schema.Tally {
+	return []*schema.Tally{&c.byCWE, &c.confirmedByCWE, &c.byEdit, &c.byLevel, &c.byOutcome}
 }
 
 func (c *census) start() {
 	if c.examples == nil {
 		c.examples = map[string]candidate{}
 		for _, tally := range c.tallies() {
-			*tally = dataset.Tally{}
+			*tally = schema.Tally{}
 		}
 	}
 }
@@ -89,18 +90,19 @@ func (c *census) add(s *dataset.Heading) {
 	bin.samples++
 	bin.millionths += int64(min(max(s.Score, 0), 1) * 1e6)
 	if outcome := s.Evidence.Outcome; outcome != "" {
-		if c.byOutcome[string(outcome)]++; outcome != dataset.OutcomeNotReached && outcome != dataset.OutcomeDoesNotCompile {
+		c.byOutcome[string(outcome)]++
+		if outcome != schema.OutcomeNotReached && outcome != schema.OutcomeDoesNotCompile {
 			bin.reached++
 		}
 	}
-	next := candidate{s.Evidence.Level == dataset.LevelSanitizer, len(s.Text) <= shortExample, s.Score, s.Text}
+	next := candidate{s.Evidence.Level == schema.LevelSanitizer, len(s.Text) <= shortExample, s.Score, s.Text}
 	if next.confirmed {
 		c.confirmedByCWE[cwe]++
 	}
-	if s.Evidence.Outcome == dataset.OutcomeConfirmed {
+	if s.Evidence.Outcome == schema.OutcomeConfirmed {
 		bin.confirmed++
 	}
-	if len(s.Text) <= longestExample && s.Evidence.Outcome != dataset.OutcomeDoesNotCompile && next.beats(c.examples[cwe]) {
+	if len(s.Text) <= longestExample && s.Evidence.Outcome != schema.OutcomeDoesNotCompile && next.beats(c.examples[cwe]) {
 		next.line = bytes.Clone(s.Text)
 		c.examples[cwe] = next
 	}

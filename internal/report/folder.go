@@ -11,18 +11,19 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/output"
-	"github.com/flawgraft/flawgraft/internal/stats"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/ml/stats"
+	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
 // run is what a report takes from a manifest.
 type run struct {
-	Program   string        `json:"program"`
-	Model     string        `json:"model"`
-	Functions int           `json:"functions"`
-	Hosts     int           `json:"functions_with_sample"`
-	Skipped   dataset.Tally `json:"skipped"`
+	Program   string       `json:"program"`
+	Model     string       `json:"model"`
+	Functions int          `json:"functions"`
+	Hosts     int          `json:"functions_with_sample"`
+	Skipped   schema.Tally `json:"skipped"`
 }
 
 // WriteSamples gives a folder of samples its report, which depends on the folder's other files alone.
@@ -32,22 +33,22 @@ func WriteSamples(folder string) error {
 		return fmt.Errorf("%s already exists and flawgraft did not write it", path)
 	}
 	var c census
-	if err := c.read(filepath.Join(folder, dataset.SamplesFile)); err != nil {
+	if err := c.read(filepath.Join(folder, schema.SamplesFile)); err != nil {
 		return err
 	}
-	if err := c.read(filepath.Join(folder, dataset.RejectedFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := c.read(filepath.Join(folder, schema.RejectedFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	// verify also takes samples that have no manifest. The report then goes without its figures.
 	var r run
-	if manifest, err := os.ReadFile(filepath.Join(folder, dataset.ManifestFile)); err != nil || json.Unmarshal(manifest, &r) != nil {
+	if manifest, err := os.ReadFile(filepath.Join(folder, schema.ManifestFile)); err != nil || json.Unmarshal(manifest, &r) != nil {
 		r = run{}
 	}
 	return cmp.Or(output.Adopt(folder, File), output.Replace(path, c.page(r).HTML()))
 }
 
 func (c *census) page(r run) Page {
-	kept := c.samples - c.byOutcome[string(dataset.OutcomeDoesNotCompile)]
+	kept := c.samples - c.byOutcome[string(schema.OutcomeDoesNotCompile)]
 	p := Page{Title: "Generated samples", Tiles: []Tile{{Thousands(kept), "samples, flawed on purpose"}}}
 	if r.Program != "" {
 		p.Subtitle = "Made by " + r.Program + " with the model " + r.Model + "."
@@ -84,7 +85,7 @@ func (c *census) page(r run) Page {
 }
 
 // mix shows a tally's shares. title, which may be nil, gives a name its full form.
-func mix(t dataset.Tally, title func(string) string, series int) (bars Bars) {
+func mix(t schema.Tally, title func(string) string, series int) (bars Bars) {
 	const mostRows = 30
 	total := t.Total()
 	rest := total
@@ -96,7 +97,8 @@ func mix(t dataset.Tally, title func(string) string, series int) (bars Bars) {
 			name = title(name)
 		}
 		bars.Rows = append(bars.Rows, Bar{name, Thousands(count) + " · " + percent(float64(count)/float64(max(total, 1))), float64(count), series})
-		if rest -= count; i == mostRows {
+		rest -= count
+		if i == mostRows {
 			break
 		}
 	}
@@ -112,12 +114,12 @@ func (c *census) funnel(r run) (bars Bars) {
 		add("functions with a sample", r.Hosts, 5)
 	}
 	add("samples made", c.samples, 0)
-	add("with flow evidence or better", c.byLevel[string(dataset.LevelFlow)]+c.byLevel[string(dataset.LevelSanitizer)], 0)
+	add("with flow evidence or better", c.byLevel[string(schema.LevelFlow)]+c.byLevel[string(schema.LevelSanitizer)], 0)
 	if tried := c.byOutcome.Total(); tried > 0 {
-		compiled := tried - c.byOutcome[string(dataset.OutcomeDoesNotCompile)]
+		compiled := tried - c.byOutcome[string(schema.OutcomeDoesNotCompile)]
 		add("put to the project's tests", tried, 2)
 		add("compile", compiled, 2)
-		add("reached by a test", compiled-c.byOutcome[string(dataset.OutcomeNotReached)], 2)
+		add("reached by a test", compiled-c.byOutcome[string(schema.OutcomeNotReached)], 2)
 	}
 	add("confirmed by a sanitizer", c.confirmedByCWE.Total(), 2)
 	return bars
@@ -137,7 +139,8 @@ func (c *census) precision() Curves {
 	var above scoreBin
 	for i, bin := range c.byScore {
 		before := above.samples
-		if above.join(bin); bin.samples == 0 || 20*above.samples/c.samples == 20*before/c.samples {
+		above.join(bin)
+		if bin.samples == 0 || 20*above.samples/c.samples == 20*before/c.samples {
 			continue
 		}
 		coverage, mean := float64(above.samples)/float64(c.samples), float64(above.millionths)/1e6/float64(above.samples)

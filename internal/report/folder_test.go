@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
 func folderWith(t *testing.T, files map[string]string) string {
@@ -36,7 +36,7 @@ func reportOf(t *testing.T, files map[string]string) []byte {
 	return page
 }
 
-func samples(count int, level dataset.Level, outcome dataset.Outcome) (lines string) {
+func samples(count int, level schema.Level, outcome schema.Outcome) (lines string) {
 	for i := range count {
 		lines += fmt.Sprintf(`{"function": "%s%d", "cwe": ["CWE-476"], "score": 0.%d, "fixed": "a", "vulnerable": "b", "evidence": {"level": %q, "outcome": %q}}`+"\n",
 			outcome, i, i, level, outcome)
@@ -46,10 +46,10 @@ func samples(count int, level dataset.Level, outcome dataset.Outcome) (lines str
 
 func TestTheReportCountsWhatTheFolderHolds(t *testing.T) {
 	files := map[string]string{
-		dataset.ManifestFile: `{"functions": 2000, "functions_with_sample": 20}`,
-		dataset.SamplesFile: samples(9, dataset.LevelFlow, dataset.OutcomeNotReached) + samples(6, dataset.LevelFlow, dataset.OutcomePasses) +
-			samples(2, dataset.LevelSanitizer, dataset.OutcomeConfirmed),
-		dataset.RejectedFile: samples(3, dataset.LevelFlow, dataset.OutcomeDoesNotCompile),
+		schema.ManifestFile: `{"functions": 2000, "functions_with_sample": 20}`,
+		schema.SamplesFile: samples(9, schema.LevelFlow, schema.OutcomeNotReached) + samples(6, schema.LevelFlow, schema.OutcomePasses) +
+			samples(2, schema.LevelSanitizer, schema.OutcomeConfirmed),
+		schema.RejectedFile: samples(3, schema.LevelFlow, schema.OutcomeDoesNotCompile),
 	}
 	page := reportOf(t, files)
 	for _, want := range []string{"<strong>17</strong>", "<strong>1.0%</strong>", ">2,000<", "9 · 45.0%", "25.0% (7.1-59.1)", "<code>confirmed1</code>"} {
@@ -58,20 +58,20 @@ func TestTheReportCountsWhatTheFolderHolds(t *testing.T) {
 		}
 	}
 	// Blank lines move the ends of the stretches that the cores share out.
-	files[dataset.SamplesFile] = strings.ReplaceAll(files[dataset.SamplesFile], "\n", strings.Repeat("\n", 100_000))
+	files[schema.SamplesFile] = strings.ReplaceAll(files[schema.SamplesFile], "\n", strings.Repeat("\n", 100_000))
 	if !bytes.Equal(page, reportOf(t, files)) {
 		t.Error("the same samples gave another report")
 	}
 }
 
 func TestAFolderWithNoSamplesHasAReport(t *testing.T) {
-	if page := reportOf(t, map[string]string{dataset.SamplesFile: ""}); !bytes.Contains(page, []byte("<strong>0</strong>")) {
+	if page := reportOf(t, map[string]string{schema.SamplesFile: ""}); !bytes.Contains(page, []byte("<strong>0</strong>")) {
 		t.Errorf("%s", page)
 	}
 }
 
 func TestSomeoneElsesReportStays(t *testing.T) {
-	folder := folderWith(t, map[string]string{dataset.SamplesFile: "", File: "mine"})
+	folder := folderWith(t, map[string]string{schema.SamplesFile: "", File: "mine"})
 	err := WriteSamples(folder)
 	if kept, _ := os.ReadFile(filepath.Join(folder, File)); err == nil || string(kept) != "mine" {
 		t.Errorf("%v: %.20s", err, kept)

@@ -15,7 +15,7 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
-	"github.com/flawgraft/flawgraft/internal/codeview"
+	"github.com/flawgraft/flawgraft/internal/report/codeview"
 )
 
 // File is the name of the report in an output folder.
@@ -140,7 +140,8 @@ func (p Page) WriteText(out io.Writer) error {
 			for _, row := range s.Table.Rows {
 				cells := make([]string, len(row))
 				for i, c := range row {
-					if cells[i] = c.Text; c.Aside != "" {
+					cells[i] = c.Text
+					if c.Aside != "" {
 						cells[i] += " (" + c.Aside + ")"
 					}
 				}

@@ -10,7 +10,7 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
-	"github.com/flawgraft/flawgraft/internal/stats"
+	"github.com/flawgraft/flawgraft/internal/ml/stats"
 )
 
 // seriesColours is the number of classes, from s0, that the style sheet has for series.
@@ -203,7 +203,8 @@ func (p Curves) node() g.Node {
 		var dots g.Group
 		for _, point := range series.Points {
 			x, y := number(across(point.X)), number(scale.up(point.Y.Value))
-			if line = append(line, x+","+y); point.Y.High > 0 {
+			line = append(line, x+","+y)
+			if point.Y.High > 0 {
 				band = append(append([]string{x + "," + number(scale.up(point.Y.Low))}, band...), x+","+number(scale.up(point.Y.High)))
 			}
 			dots = append(dots, shape("circle", "class", class, "cx", x, "cy", y, "r", "3")(g.El("title", text(point.Tip))))

@@ -8,16 +8,16 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
-	"github.com/flawgraft/flawgraft/internal/codeview"
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/weakness"
+	"github.com/flawgraft/flawgraft/internal/cwe"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/report/codeview"
 )
 
 // Weakness is a CWE's number with its name.
-func Weakness(cwe string) string { return strings.TrimSpace(cwe + " " + weakness.Title(cwe)) }
+func Weakness(name string) string { return strings.TrimSpace(name + " " + cwe.Title(name)) }
 
 // DiffOf shows a sample's two sides.
-func DiffOf(s *dataset.Sample) codeview.Diff {
+func DiffOf(s *schema.Sample) codeview.Diff {
 	d := codeview.Diff{Before: s.Fixed, After: s.Vulnerable, Titles: [2]string{"Original", "Variant"}, FirstLine: s.Line, FlawLines: s.FlawLines}
 	// Some datasets hold each function as one line.
 	if len(s.Fixed) > 160 && !strings.Contains(strings.TrimSpace(s.Fixed), "\n") {
@@ -27,7 +27,7 @@ func DiffOf(s *dataset.Sample) codeview.Diff {
 }
 
 // Evidence shows where a sample is from, what its label is, and why.
-func Evidence(s *dataset.Sample) g.Node {
+func Evidence(s *schema.Sample) g.Node {
 	chip := func(class, words string) g.Node {
 		return g.If(words != "", h.Span(h.Class(strings.TrimSpace("chip "+class)), text(words)))
 	}
@@ -36,15 +36,15 @@ func Evidence(s *dataset.Sample) g.Node {
 		place += fmt.Sprint(":", s.Line)
 	}
 	e, level := s.Evidence, ""
-	if e.Level == dataset.LevelSanitizer {
+	if e.Level == schema.LevelSanitizer {
 		level = "proved"
 	}
 	return h.Header(h.Class("evidence"),
 		h.H3(h.Code(text(cmp.Or(s.Function, s.ID))), h.Span(h.Class("place"), text(strings.TrimSpace(s.Project+"  "+place)))),
 		h.Div(h.Class("chips"),
-			g.Map(s.CWE, func(cwe string) g.Node { return chip("weakness", Weakness(cwe)) }),
-			chip(level, "evidence: "+string(cmp.Or(e.Level, dataset.LevelNone))),
-			g.If(e.Outcome != "" && e.Outcome != dataset.OutcomeConfirmed, chip("", "tests: "+string(e.Outcome))),
+			g.Map(s.CWE, func(name string) g.Node { return chip("weakness", Weakness(name)) }),
+			chip(level, "evidence: "+string(cmp.Or(e.Level, schema.LevelNone))),
+			g.If(e.Outcome != "" && e.Outcome != schema.OutcomeConfirmed, chip("", "tests: "+string(e.Outcome))),
 			chip("", s.Edit.Kind), chip("", fmt.Sprintf("score %.3f", s.Score)),
 		),
 		h.P(h.Class("why"), prose(e.Why)),
@@ -65,10 +65,11 @@ func prose(reason string) (nodes g.Group) {
 	return nodes
 }
 
-func finding(f *dataset.Finding) g.Node {
+func finding(f *schema.Finding) g.Node {
 	var stack strings.Builder
 	for i, frame := range f.Frames {
-		if fmt.Fprintf(&stack, "\n  #%d %s", i, frame.Function); frame.File != "" {
+		fmt.Fprintf(&stack, "\n  #%d %s", i, frame.Function)
+		if frame.File != "" {
 			fmt.Fprintf(&stack, "  %s:%d", frame.File, frame.Line)
 		}
 	}
@@ -76,7 +77,7 @@ func finding(f *dataset.Finding) g.Node {
 }
 
 // example is a sample, with the lines around its edit.
-type example struct{ *dataset.Sample }
+type example struct{ *schema.Sample }
 
 func (e example) node() g.Node {
 	return h.Div(h.Class("example"), Evidence(e.Sample), DiffOf(e.Sample).Excerpt())

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/srctree"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
 // groupByFile keeps the order of the variants.
@@ -89,7 +89,7 @@ func (s *session) sift(ctx context.Context, t *tree, c command, batch []*variant
 		if unchanged, err := t.compile(ctx, file, file.Text, c); err != nil || unchanged != "" {
 			return err
 		}
-		return s.decide(batch[0], dataset.Trial{Outcome: dataset.OutcomeDoesNotCompile, Detail: s.firstError(refusal)})
+		return s.decide(batch[0], schema.Trial{Outcome: schema.OutcomeDoesNotCompile, Detail: s.firstError(refusal)})
 	}
 	for _, part := range splitByBlame(batch, refusal) {
 		if err := s.sift(ctx, t, c, part); err != nil {

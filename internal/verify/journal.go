@@ -14,9 +14,9 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/output"
-	"github.com/flawgraft/flawgraft/internal/srctree"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/run/output"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
 // JournalFile holds the verdicts, beside the samples.
@@ -28,7 +28,7 @@ type verdict struct {
 	Setting string `json:"setting"`
 	ID      string `json:"id"`
 	Variant string `json:"variant"`
-	dataset.Trial
+	schema.Trial
 }
 
 type verdictKey struct{ setting, variant string }
@@ -63,7 +63,7 @@ func readVerdicts(paths ...string) (verdicts, error) {
 // store writes a journal in an order that does not depend on when, or by which shard, a verdict was reached.
 func (all verdicts) store(path string) error {
 	var text bytes.Buffer
-	encoder := dataset.NewEncoder(&text)
+	encoder := schema.NewEncoder(&text)
 	for _, v := range slices.SortedFunc(maps.Values(all), func(a, b verdict) int {
 		return cmp.Or(cmp.Compare(a.Setting, b.Setting), cmp.Compare(a.Variant, b.Variant))
 	}) {
@@ -122,12 +122,12 @@ func (j *journal) has(site srctree.Site) bool {
 	return ok
 }
 
-func (j *journal) add(site srctree.Site, trial dataset.Trial) error {
+func (j *journal) add(site srctree.Site, trial schema.Trial) error {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	v := verdict{j.setting, site.ID, variantKey(site), trial}
 	j.known.put(v)
-	if err := dataset.NewEncoder(j.file).Encode(v); err != nil {
+	if err := schema.NewEncoder(j.file).Encode(v); err != nil {
 		return err
 	}
 	return j.file.Sync()

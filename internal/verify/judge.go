@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/srctree"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
 var errNoRecipe = errors.New("the compiler's calls do not lead to the program")
@@ -20,8 +20,8 @@ var errNoRecipe = errors.New("the compiler's calls do not lead to the program")
 const mostSetbacks = 2
 
 // The outcomes of tests that ran, least telling first.
-var telling = []dataset.Outcome{
-	dataset.OutcomeNotReached, dataset.OutcomePasses, dataset.OutcomeFails, dataset.OutcomeTimedOut, dataset.OutcomeConfirmed,
+var telling = []schema.Outcome{
+	schema.OutcomeNotReached, schema.OutcomePasses, schema.OutcomeFails, schema.OutcomeTimedOut, schema.OutcomeConfirmed,
 }
 
 func (s *session) judgeAll(ctx context.Context) error {
@@ -56,15 +56,15 @@ type judge struct {
 	cost  Cost
 }
 
-func (j *judge) run(ctx context.Context) (best dataset.Trial, err error) {
-	best.Outcome = dataset.OutcomeNotReached
+func (j *judge) run(ctx context.Context) (best schema.Trial, err error) {
+	best.Outcome = schema.OutcomeNotReached
 	v, setbacks, ran := j.variant, 0, false
 	for _, t := range j.tests {
 		seen := t.coverage[v.number].marks
 		if v.wiring == unwired && (t.suite == nil || !t.suite.isCleanSuite()) {
 			seen = reached | exercised
 		}
-		trial := dataset.Trial{Outcome: dataset.OutcomePasses, Detail: "reached, but never in a state where the edit matters"}
+		trial := schema.Trial{Outcome: schema.OutcomePasses, Detail: "reached, but never in a state where the edit matters"}
 		if seen == 0 {
 			continue
 		} else if seen&exercised != 0 {
@@ -72,7 +72,7 @@ func (j *judge) run(ctx context.Context) (best dataset.Trial, err error) {
 				if err := j.worker.shared.reset(); err != nil {
 					return best, err
 				}
-				ran, best = true, dataset.Trial{Outcome: dataset.OutcomePasses}
+				ran, best = true, schema.Trial{Outcome: schema.OutcomePasses}
 			}
 			var setback bool
 			if trial, setback, err = j.try(ctx, t); err != nil {
@@ -84,25 +84,26 @@ func (j *judge) run(ctx context.Context) (best dataset.Trial, err error) {
 		if slices.Index(telling, trial.Outcome) > slices.Index(telling, best.Outcome) {
 			best = trial
 		}
-		if best.Outcome == dataset.OutcomeConfirmed || setbacks == mostSetbacks {
+		if best.Outcome == schema.OutcomeConfirmed || setbacks == mostSetbacks {
 			break
 		}
 	}
-	if best.Exercised = ran; best.Outcome == dataset.OutcomePasses && ran && v.wiring != switched {
+	best.Exercised = ran
+	if best.Outcome == schema.OutcomePasses && ran && v.wiring != switched {
 		best.Detail = "it had no switch, so the tests may not have reached the edit"
 	}
 	return best, nil
 }
 
 // try runs one test: first with the switch on, and if that draws a report, twice on a real build.
-func (j *judge) try(ctx context.Context, t *test) (trial dataset.Trial, setback bool, err error) {
+func (j *judge) try(ctx context.Context, t *test) (trial schema.Trial, setback bool, err error) {
 	isHit := j.variant.wiring == switched
 	if isHit {
 		began := j.worker.shared.spent
 		trial, err = j.observe(ctx, j.worker.shared, t, runOptions{limits: t.limits(j.session), variant: j.variant})
 		j.cost.Runs, j.cost.ScreeningSeconds = j.cost.Runs+1, j.cost.ScreeningSeconds+(j.worker.shared.spent-began).Seconds()
 		if err != nil || trial.Finding == nil {
-			return trial, trial.Outcome == dataset.OutcomeTimedOut, err
+			return trial, trial.Outcome == schema.OutcomeTimedOut, err
 		}
 	}
 	spent := func() time.Duration { return j.worker.real.spent + cmp.Or(j.fresh, new(tree)).spent }
@@ -110,17 +111,17 @@ func (j *judge) try(ctx context.Context, t *test) (trial dataset.Trial, setback 
 	if trial, err = j.confirm(ctx, t); isHit && trial.Finding == nil {
 		j.cost.Unconfirmed++
 	}
-	return trial, trial.Finding == nil && isHit || trial.Outcome == dataset.OutcomeTimedOut, err
+	return trial, trial.Finding == nil && isHit || trial.Outcome == schema.OutcomeTimedOut, err
 }
 
-func (j *judge) confirm(ctx context.Context, t *test) (dataset.Trial, error) {
+func (j *judge) confirm(ctx context.Context, t *test) (schema.Trial, error) {
 	const symbolTime = 10 * time.Second
 	if steady, err := j.checkSteady(ctx, t); err != nil || !steady {
-		return dataset.Trial{Outcome: dataset.OutcomeNotReached}, err
+		return schema.Trial{Outcome: schema.OutcomeNotReached}, err
 	}
 	in, err := j.buildFor(ctx, t)
 	if err != nil {
-		return dataset.Trial{}, err
+		return schema.Trial{}, err
 	}
 	o := runOptions{limits: t.limits(j.session), symbols: true}
 	o.cpu += symbolTime
@@ -131,7 +132,7 @@ func (j *judge) confirm(ctx context.Context, t *test) (dataset.Trial, error) {
 	o.symbols = false
 	second, err := j.observe(ctx, in, t, o)
 	if err == nil && (second.Finding == nil || second.Finding.Kind != first.Finding.Kind) {
-		return dataset.Trial{Outcome: dataset.OutcomeFails, Detail: fmt.Sprintf("`%s` drew a report that did not repeat", t.name)}, nil
+		return schema.Trial{Outcome: schema.OutcomeFails, Detail: fmt.Sprintf("`%s` drew a report that did not repeat", t.name)}, nil
 	}
 	return first, err
 }
@@ -173,24 +174,24 @@ func (j *judge) buildFor(ctx context.Context, t *test) (_ *tree, err error) {
 }
 
 // refused blames the variant for a failed build only if the original still builds: a disk may be full.
-func (j *judge) refused(ctx context.Context, failure *buildError) (dataset.Trial, error) {
+func (j *judge) refused(ctx context.Context, failure *buildError) (schema.Trial, error) {
 	t, err := j.buildFresh(ctx, nil)
 	t.remove()
 	if err != nil {
-		return dataset.Trial{}, fmt.Errorf("%s no longer builds: %w", j.Project, err)
+		return schema.Trial{}, fmt.Errorf("%s no longer builds: %w", j.Project, err)
 	}
-	return dataset.Trial{Outcome: dataset.OutcomeDoesNotCompile, Detail: j.firstError(failure.words)}, nil
+	return schema.Trial{Outcome: schema.OutcomeDoesNotCompile, Detail: j.firstError(failure.words)}, nil
 }
 
 // observe runs a test once and says how it went.
-func (j *judge) observe(ctx context.Context, in *tree, t *test, o runOptions) (dataset.Trial, error) {
+func (j *judge) observe(ctx context.Context, in *tree, t *test, o runOptions) (schema.Trial, error) {
 	r, err := t.run(ctx, in, o)
 	if err != nil {
-		return dataset.Trial{}, err
+		return schema.Trial{}, err
 	}
 	found, hasReport := principal(r.reports, j.variant.Function)
-	confirmed := func() (dataset.Trial, error) {
-		return dataset.Trial{Outcome: dataset.OutcomeConfirmed, Finding: j.finding(found, t)}, nil
+	confirmed := func() (schema.Trial, error) {
+		return schema.Trial{Outcome: schema.OutcomeConfirmed, Finding: j.finding(found, t)}, nil
 	}
 	if hasReport && found.sanitizer != leakSanitizer {
 		return confirmed()
@@ -200,7 +201,7 @@ func (j *judge) observe(ctx context.Context, in *tree, t *test, o runOptions) (d
 		// Only the suite knows whether it looks at the output.
 		o.limits, o.symbols = t.suite.limits(j.session), false
 		if r, err = t.suite.run(ctx, in, o); err != nil {
-			return dataset.Trial{}, err
+			return schema.Trial{}, err
 		}
 		if passes = r.succeeded(); !passes {
 			t = t.suite
@@ -208,19 +209,19 @@ func (j *judge) observe(ctx context.Context, in *tree, t *test, o runOptions) (d
 	}
 	switch {
 	case errors.Is(r.exceeded, errTime):
-		return dataset.Trial{Outcome: dataset.OutcomeTimedOut, Detail: fmt.Sprintf("`%s` %s", t.name, r)}, nil
+		return schema.Trial{Outcome: schema.OutcomeTimedOut, Detail: fmt.Sprintf("`%s` %s", t.name, r)}, nil
 	case !passes: // a test that gives up leaks by its own fault
-		return dataset.Trial{Outcome: dataset.OutcomeFails, Detail: fmt.Sprintf("`%s` %s", t.name, r)}, nil
+		return schema.Trial{Outcome: schema.OutcomeFails, Detail: fmt.Sprintf("`%s` %s", t.name, r)}, nil
 	case hasReport:
 		return confirmed()
 	}
-	return dataset.Trial{Outcome: dataset.OutcomePasses}, nil
+	return schema.Trial{Outcome: schema.OutcomePasses}, nil
 }
 
-func (j *judge) finding(r report, t *test) *dataset.Finding {
+func (j *judge) finding(r report, t *test) *schema.Finding {
 	const keptFrames = 8
 	v := j.variant
-	f := &dataset.Finding{Sanitizer: r.sanitizer, Kind: r.kind, Access: r.access, Test: t.name, Frames: []dataset.Frame{}}
+	f := &schema.Finding{Sanitizer: r.sanitizer, Kind: r.kind, Access: r.access, Test: t.name, Frames: []schema.Frame{}}
 	for _, frame := range r.frames {
 		if frame.File = j.projectFile(frame.File); frame.File == "" {
 			frame.Line = 0

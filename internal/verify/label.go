@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/weakness"
+	"github.com/flawgraft/flawgraft/internal/cwe"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
 // The weaknesses that the code below singles out.
@@ -37,8 +37,8 @@ var causes = map[int][]int{
 }
 
 // correctedCWE returns the one or two weaknesses that fit a finding, and whether it bears out the prediction.
-func correctedCWE(finding *dataset.Finding, predicted []string) (names []string, agrees bool) {
-	before := mapped(predicted, weakness.CWENumber)
+func correctedCWE(finding *schema.Finding, predicted []string) (names []string, agrees bool) {
+	before := mapped(predicted, cwe.Number)
 	class := cmp.Or(weaknessOfKind[finding.Kind], cweUndefined)
 	shown := class
 	switch {
@@ -50,7 +50,7 @@ func correctedCWE(finding *dataset.Finding, predicted []string) (names []string,
 	case finding.Access == "write", finding.Access == "" && slices.Contains(before, cweWrite):
 		shown = cweWrite
 	}
-	names = []string{weakness.CWEName(shown)}
+	names = []string{cwe.Name(shown)}
 	if at := slices.IndexFunc(before, func(id int) bool { return slices.Contains(causes[class], id) }); at >= 0 {
 		return append(names, predicted[at]), true
 	}
@@ -58,12 +58,13 @@ func correctedCWE(finding *dataset.Finding, predicted []string) (names []string,
 }
 
 // label gives a sample the result of its trial.
-func label(sample *dataset.Sample, trial dataset.Trial) {
+func label(sample *schema.Sample, trial schema.Trial) {
 	evidence := &sample.Evidence
-	if trial.Outcome == dataset.OutcomeNotReached && evidence.Outcome != "" {
+	if trial.Outcome == schema.OutcomeNotReached && evidence.Outcome != "" {
 		return // other tests have got further
 	}
-	if evidence.Trial = trial; trial.Finding == nil {
+	evidence.Trial = trial
+	if trial.Finding == nil {
 		return
 	}
 	finding := *trial.Finding
@@ -73,7 +74,7 @@ func label(sample *dataset.Sample, trial dataset.Trial) {
 	if !agrees {
 		evidence.Why = "" // it told of another flaw
 	}
-	sample.CWE, evidence.Level, evidence.Why = cwe, dataset.LevelSanitizer, strings.TrimSpace(evidence.Why+" "+proof)
+	sample.CWE, evidence.Level, evidence.Why = cwe, schema.LevelSanitizer, strings.TrimSpace(evidence.Why+" "+proof)
 	switch {
 	case finding.Line == 0, finding.Sanitizer == leakSanitizer: // a leak's stack shows the allocation, not the loss
 	case agrees:

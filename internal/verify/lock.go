@@ -6,8 +6,8 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/flawgraft/flawgraft/internal/shard"
-	"github.com/flawgraft/flawgraft/internal/srctree"
+	"github.com/flawgraft/flawgraft/internal/run/shard"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
 const shared, exclusive = syscall.LOCK_SH, syscall.LOCK_EX

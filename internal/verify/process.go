@@ -131,7 +131,8 @@ func supervise(ctx context.Context, cmd *exec.Cmd, l limits) (e ending) {
 			e.exceeded = errTime
 		case <-ticker.C:
 			used := usageOf(session)
-			if e.cpu = used.cpu; used.memory > l.memory {
+			e.cpu = used.cpu
+			if used.memory > l.memory {
 				e.exceeded = errMemory
 			} else if l.cpu > 0 && used.cpu > l.cpu {
 				e.exceeded = errTime
@@ -209,7 +210,8 @@ func quote(words ...string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%"
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if quoted[i] = word; word == "" || strings.Trim(word, plain) != "" {
+		quoted[i] = word
+		if word == "" || strings.Trim(word, plain) != "" {
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flawgraft/flawgraft/internal/srctree"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
 // step is one call of the compiler in the project's own build. Its paths are absolute, remembered ones.

@@ -3,30 +3,30 @@ package verify
 import (
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
 // region is what a switch replaces: neighbouring statements, or one condition.
-type region []*csyntax.Node
+type region []*syntax.Node
 
-func (r region) span() csyntax.Span { return csyntax.Span{First: r[0].First, End: r[len(r)-1].End} }
+func (r region) span() syntax.Span { return syntax.Span{First: r[0].First, End: r[len(r)-1].End} }
 
 func (r region) isCondition() bool { return !r[0].Kind.IsStatement() }
 
 // braced keeps a wrapped statement one statement, where it is the body of another.
 func (r region) braced(w wrap) wrap {
-	if r[0].Parent.Kind != csyntax.Block {
+	if r[0].Parent.Kind != syntax.Block {
 		w.before, w.after = "{"+w.before, w.after+"}"
 	}
 	return w
 }
 
-func isLabel(n *csyntax.Node) bool { return n.Kind == csyntax.Label || n.Kind == csyntax.Case }
+func isLabel(n *syntax.Node) bool { return n.Kind == syntax.Label || n.Kind == syntax.Case }
 
 // isStandalone reports whether text can be put before and after a statement.
-func isStandalone(n *csyntax.Node) bool {
-	return n.Kind.IsStatement() && n.Kind != csyntax.PreprocIf && n.Parent.Kind != csyntax.PreprocIf &&
-		(n.Parent.Kind != csyntax.For || n.Role == csyntax.RoleBody)
+func isStandalone(n *syntax.Node) bool {
+	return n.Kind.IsStatement() && n.Kind != syntax.PreprocIf && n.Parent.Kind != syntax.PreprocIf &&
+		(n.Parent.Kind != syntax.For || n.Role == syntax.RoleBody)
 }
 
 // smallestRegion holds the change, which lies within the function's braces.
@@ -36,7 +36,7 @@ func (c *change) smallestRegion() region {
 		if !n.Contains(c.span) {
 			continue
 		}
-		if n.Role == csyntax.RoleCond && n.Parent.Kind.IsStatement() && n.Parent.Kind != csyntax.Switch && len(csyntax.Tokenize(c.newText(region{n}))) > 0 {
+		if n.Role == syntax.RoleCond && n.Parent.Kind.IsStatement() && n.Parent.Kind != syntax.Switch && len(syntax.Tokenize(c.newText(region{n}))) > 0 {
 			return region{n}
 		}
 		if run := c.statementsOf(n); run != nil {
@@ -53,18 +53,18 @@ func (c *change) smallestRegion() region {
 }
 
 // statementsOf returns the statements of a block that hold the change, or nil if they do not.
-func (c *change) statementsOf(block *csyntax.Node) region {
-	if block.Kind != csyntax.Block {
+func (c *change) statementsOf(block *syntax.Node) region {
+	if block.Kind != syntax.Block {
 		return nil
 	}
-	run := region(slices.DeleteFunc(slices.Clone(block.Kids), func(n *csyntax.Node) bool { return n.End <= c.span.First || n.First >= c.span.End }))
+	run := region(slices.DeleteFunc(slices.Clone(block.Children), func(n *syntax.Node) bool { return n.End <= c.span.First || n.First >= c.span.End }))
 	if len(run) == 0 || !run.span().Contains(c.span) || !isStandalone(run[0]) || !isStandalone(run[len(run)-1]) {
 		return nil
 	}
 	return run
 }
 
-func (c *change) nodesOf(r region) []*csyntax.Node {
+func (c *change) nodesOf(r region) []*syntax.Node {
 	return c.Nodes[r[0].ID : int(r[len(r)-1].ID)+len(c.Subtree(r[len(r)-1]))]
 }
 
@@ -72,15 +72,15 @@ func (c *change) nodesOf(r region) []*csyntax.Node {
 func (c *change) selfContained(r region) region {
 	for r[0] != c.Body {
 		parent := r[0].Parent
-		jumpedInto := slices.ContainsFunc(c.nodesOf(r), func(n *csyntax.Node) bool {
-			return n.Kind == csyntax.Label || n.Kind == csyntax.Case && !r.span().Contains(switchOf(n).Span)
+		jumpedInto := slices.ContainsFunc(c.nodesOf(r), func(n *syntax.Node) bool {
+			return n.Kind == syntax.Label || n.Kind == syntax.Case && !r.span().Contains(switchOf(n).Span)
 		})
-		declares := slices.ContainsFunc(r, func(n *csyntax.Node) bool { return n.Kind == csyntax.Declaration || n.Kind == csyntax.PreprocIf })
-		switch last := parent.Kids[len(parent.Kids)-1]; {
-		case jumpedInto, !isStandalone(r[0]), declares && (parent.Parent.Kind == csyntax.PreprocIf || !isStandalone(last)):
+		declares := slices.ContainsFunc(r, func(n *syntax.Node) bool { return n.Kind == syntax.Declaration || n.Kind == syntax.PreprocIf })
+		switch last := parent.Children[len(parent.Children)-1]; {
+		case jumpedInto, !isStandalone(r[0]), declares && (parent.Parent.Kind == syntax.PreprocIf || !isStandalone(last)):
 			r = region{parent}
 		case declares && r[len(r)-1] != last:
-			r = parent.Kids[slices.Index(parent.Kids, r[0]):]
+			r = parent.Children[slices.Index(parent.Children, r[0]):]
 		default:
 			return r
 		}
@@ -88,8 +88,8 @@ func (c *change) selfContained(r region) region {
 	return r
 }
 
-func switchOf(n *csyntax.Node) *csyntax.Node {
-	for n.Kind != csyntax.Switch && n.Parent != nil {
+func switchOf(n *syntax.Node) *syntax.Node {
+	for n.Kind != syntax.Switch && n.Parent != nil {
 		n = n.Parent
 	}
 	return n
@@ -97,14 +97,14 @@ func switchOf(n *csyntax.Node) *csyntax.Node {
 
 // tellingTest finds an expression of the original, and the truth value without which the variant does just
 // what the original does: a guard that is gone matters only when it would have fired. It is nil if there is none.
-func (c *change) tellingTest(r region) (test *csyntax.Node, telling int) {
-	variant := essence(csyntax.Tokenize(c.newText(r)))
-	becomes := func(parts ...csyntax.Span) bool {
+func (c *change) tellingTest(r region) (test *syntax.Node, telling int) {
+	variant := essence(syntax.Tokenize(c.newText(r)))
+	becomes := func(parts ...syntax.Span) bool {
 		return slices.Equal(variant, essence(slices.Concat(mapped(parts, c.TokensOf)...)))
 	}
-	if n := r[0]; len(r) == 1 && n.Kind == csyntax.If {
-		condition, then, otherwise := n.Child(csyntax.RoleCond), n.Child(csyntax.RoleBody), csyntax.Span{}
-		if branch := n.Child(csyntax.RoleElse); branch != nil {
+	if n := r[0]; len(r) == 1 && n.Kind == syntax.If {
+		condition, then, otherwise := n.Child(syntax.RoleCond), n.Child(syntax.RoleBody), syntax.Span{}
+		if branch := n.Child(syntax.RoleElse); branch != nil {
 			otherwise = branch.Span
 		}
 		switch effect, ok := c.soleEffect(condition); {
@@ -115,12 +115,12 @@ func (c *change) tellingTest(r region) (test *csyntax.Node, telling int) {
 		}
 	}
 	for _, n := range c.nodesOf(r) {
-		if !n.Is(csyntax.Binary, "&&") && !n.Is(csyntax.Binary, "||") {
+		if !n.Is(syntax.Binary, "&&") && !n.Is(syntax.Binary, "||") {
 			continue
 		}
-		before, after := csyntax.Span{First: r.span().First, End: n.First}, csyntax.Span{First: n.End, End: r.span().End}
-		for i, dropped := range n.Kids {
-			if c.isPure(dropped) && becomes(before, n.Kids[1-i].Span, after) {
+		before, after := syntax.Span{First: r.span().First, End: n.First}, syntax.Span{First: n.End, End: r.span().End}
+		for i, dropped := range n.Children {
+			if c.isPure(dropped) && becomes(before, n.Children[1-i].Span, after) {
 				return dropped, slices.Index([]string{"&&", "||"}, n.Text)
 			}
 		}
@@ -129,33 +129,33 @@ func (c *change) tellingTest(r region) (test *csyntax.Node, telling int) {
 }
 
 // essence is the text of tokens without the punctuation that tidying adds and removes.
-func essence(tokens []csyntax.Token) []string {
-	return slices.DeleteFunc(mapped(tokens, func(t csyntax.Token) string { return t.Text }), func(text string) bool {
+func essence(tokens []syntax.Token) []string {
+	return slices.DeleteFunc(mapped(tokens, func(t syntax.Token) string { return t.Text }), func(text string) bool {
 		return slices.Contains([]string{"(", ")", "{", "}", ";"}, text)
 	})
 }
 
 // soleEffect returns the one part of a condition that has effects and always runs, which is empty for a pure one.
-func (c *change) soleEffect(n *csyntax.Node) (csyntax.Span, bool) {
-	impure := slices.DeleteFunc(slices.Clone(n.Kids), c.isPure)
+func (c *change) soleEffect(n *syntax.Node) (syntax.Span, bool) {
+	impure := slices.DeleteFunc(slices.Clone(n.Children), c.isPure)
 	switch {
 	case hasEffect(n):
 		return n.Span, true
 	case len(impure) == 0:
-		return csyntax.Span{}, true
-	case len(impure) > 1, impure[0] != n.Kids[0] && (n.Kind == csyntax.Ternary || n.Text == "&&" || n.Text == "||"):
-		return csyntax.Span{}, false
+		return syntax.Span{}, true
+	case len(impure) > 1, impure[0] != n.Children[0] && (n.Kind == syntax.Ternary || n.Text == "&&" || n.Text == "||"):
+		return syntax.Span{}, false
 	}
 	return c.soleEffect(impure[0])
 }
 
-func (c *change) isPure(n *csyntax.Node) bool { return !slices.ContainsFunc(c.Subtree(n), hasEffect) }
+func (c *change) isPure(n *syntax.Node) bool { return !slices.ContainsFunc(c.Subtree(n), hasEffect) }
 
-func hasEffect(n *csyntax.Node) bool {
+func hasEffect(n *syntax.Node) bool {
 	switch n.Kind {
-	case csyntax.Call:
+	case syntax.Call:
 		return !n.IsWrapper() && !slices.Contains([]string{"strlen", "strcmp", "strncmp", "memcmp"}, n.Text)
-	case csyntax.Assign, csyntax.Update, csyntax.Opaque, csyntax.Invalid:
+	case syntax.Assign, syntax.Update, syntax.Opaque, syntax.Invalid:
 		return true
 	}
 	return false

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
 var lenientJSON = []jsontext.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
@@ -32,7 +33,7 @@ func membersOf(object []byte) (members []member, err error) {
 }
 
 // relabel replaces the keys that a verdict changes, and keeps any that the user has added.
-func relabel(line []byte, sample *dataset.Sample) ([]byte, error) {
+func relabel(line []byte, sample *schema.Sample) ([]byte, error) {
 	var encoded bytes.Buffer
 	encodeErr := (&dataset.Record{Sample: *sample}).Encode(&encoded)
 	ours, oursErr := membersOf(encoded.Bytes())

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
 // The sanitizers, as findings name them.
@@ -33,7 +33,7 @@ type report struct {
 	sanitizer, kind, access string
 	// heading is the line that opened it.
 	heading string
-	frames  []dataset.Frame
+	frames  []schema.Frame
 }
 
 var patterns = sync.OnceValue(func() (p struct{ address, undefined, frame, place, filler *regexp.Regexp }) {
@@ -120,7 +120,7 @@ func (r *report) read(line string) bool {
 	match := patterns().frame.FindStringSubmatch(line)
 	switch {
 	case match != nil:
-		frame := dataset.Frame{Function: match[1]}
+		frame := schema.Frame{Function: match[1]}
 		if place := patterns().place.FindStringSubmatch(match[2]); place != nil {
 			frame.File = place[1]
 			frame.Line, _ = strconv.Atoi(place[2])
@@ -161,7 +161,7 @@ func principal(reports []report, function string) (report, bool) {
 		return reports[at], true
 	}
 	for _, r := range reports {
-		if slices.ContainsFunc(r.frames, func(f dataset.Frame) bool { return f.Function == function }) {
+		if slices.ContainsFunc(r.frames, func(f schema.Frame) bool { return f.Function == function }) {
 			return r, true
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
 func TestReportsGiveWeaknesses(t *testing.T) {
@@ -36,9 +36,9 @@ func TestReportsGiveWeaknesses(t *testing.T) {
 	} {
 		got := ""
 		if r, ok := principal(parseReports(c.log), "f"); ok {
-			cwe, _ := correctedCWE(&dataset.Finding{Kind: r.kind, Access: r.access}, strings.Fields(c.predicted))
+			cwe, _ := correctedCWE(&schema.Finding{Kind: r.kind, Access: r.access}, strings.Fields(c.predicted))
 			got = r.kind + " " + strings.Join(cwe, " ")
-			if len(r.frames) != 2 || r.frames[0] != (dataset.Frame{Function: "f", File: "/a b/x.c", Line: 3}) {
+			if len(r.frames) != 2 || r.frames[0] != (schema.Frame{Function: "f", File: "/a b/x.c", Line: 3}) {
 				t.Errorf("%q has the frames %v", c.log, r.frames)
 			}
 		}

@@ -14,9 +14,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/output"
-	"github.com/flawgraft/flawgraft/internal/srctree"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/run/output"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
 // sampleFile is the samples of a folder, line by line. What verify has no verdict on is written back as it was.
@@ -28,13 +29,13 @@ type sampleFile struct {
 	refused [][]byte
 	// sites are the samples that were found in the project, and lineOf has the index of each one's line.
 	sites  []srctree.Site
-	lineOf map[*dataset.Sample]int
+	lineOf map[*schema.Sample]int
 }
 
-func (f *sampleFile) path() string { return filepath.Join(f.folder, dataset.SamplesFile) }
+func (f *sampleFile) path() string { return filepath.Join(f.folder, schema.SamplesFile) }
 
 func readLines(folder string) (f *sampleFile, err error) {
-	f = &sampleFile{folder: folder, lineOf: map[*dataset.Sample]int{}}
+	f = &sampleFile{folder: folder, lineOf: map[*schema.Sample]int{}}
 	if f.read, err = os.ReadFile(f.path()); err != nil {
 		return nil, fmt.Errorf("%s is not a folder that generate wrote: %w", folder, err)
 	}
@@ -81,9 +82,10 @@ func readSamples(folder string, project *srctree.Snapshot, loader *dataset.Loade
 }
 
 // label gives the sample on a line its verdict, in memory.
-func (f *sampleFile) label(line int, sample *dataset.Sample, trial dataset.Trial) (err error) {
+func (f *sampleFile) label(line int, sample *schema.Sample, trial schema.Trial) (err error) {
 	label(sample, trial)
-	if f.lines[line], err = relabel(f.lines[line], sample); trial.Outcome == dataset.OutcomeDoesNotCompile {
+	f.lines[line], err = relabel(f.lines[line], sample)
+	if trial.Outcome == schema.OutcomeDoesNotCompile {
 		f.refused, f.lines[line] = append(f.refused, f.lines[line]), nil
 	}
 	return err
@@ -92,7 +94,7 @@ func (f *sampleFile) label(line int, sample *dataset.Sample, trial dataset.Trial
 // commit writes the samples, and moves those that do not compile to their own file.
 // That one is written first, so a kill between the two loses nothing.
 func (f *sampleFile) commit() error {
-	rejectedPath := filepath.Join(f.folder, dataset.RejectedFile)
+	rejectedPath := filepath.Join(f.folder, schema.RejectedFile)
 	rejected, err := os.ReadFile(rejectedPath)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -17,8 +17,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/srctree"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
 // session is the builds and runs that give some variants their verdicts.
@@ -240,7 +240,7 @@ func (s *session) undecided() []*variant {
 }
 
 // decide records a verdict, durably.
-func (s *session) decide(v *variant, trial dataset.Trial) error {
+func (s *session) decide(v *variant, trial schema.Trial) error {
 	if err := s.journal.add(v.Site, trial); err != nil {
 		return err
 	}

@@ -12,10 +12,11 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/output"
-	"github.com/flawgraft/flawgraft/internal/shard"
-	"github.com/flawgraft/flawgraft/internal/srctree"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/run/output"
+	"github.com/flawgraft/flawgraft/internal/run/shard"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
 // Command is verify's name in a receipt.
@@ -61,9 +62,9 @@ func (s *session) openJournal(folder, setting string) (err error) {
 	others := append([]string{path}, shardFiles(folder, ".jsonl")...)
 	if s.Shard.IsPart() {
 		path = filepath.Join(folder, s.Shard.Receipt(Command, nil).Name()+"l")
-		err = cmp.Or(output.Adopt(folder, JournalFile, dataset.RejectedFile, shard.Folder), os.MkdirAll(filepath.Dir(path), 0o777))
+		err = cmp.Or(output.Adopt(folder, JournalFile, schema.RejectedFile, shard.Folder), os.MkdirAll(filepath.Dir(path), 0o777))
 	} else {
-		err = output.Adopt(folder, JournalFile, dataset.RejectedFile)
+		err = output.Adopt(folder, JournalFile, schema.RejectedFile)
 	}
 	if err == nil {
 		s.journal, err = openJournal(path, others, setting)
@@ -112,7 +113,7 @@ func Merge(ctx context.Context, folder string, shards []shard.Receipt) (*Summary
 		return nil, err
 	}
 	if digestOf(samples.read) != shards[0].Facts[samplesFact] {
-		return nil, fmt.Errorf("%s has changed since the shards ran; their verdicts are kept, so run them again", filepath.Join(shards[0].In, dataset.SamplesFile))
+		return nil, fmt.Errorf("%s has changed since the shards ran; their verdicts are kept, so run them again", filepath.Join(shards[0].In, schema.SamplesFile))
 	}
 	journal, err := readVerdicts(filepath.Join(folder, JournalFile))
 	if err != nil {

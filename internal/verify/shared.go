@@ -6,17 +6,17 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
 // buildShared builds all variants at once, or as much of them as the project's build allows.
 func (s *session) buildShared(ctx context.Context) error {
 	files := groupByFile(s.undecided())
 	for _, variants := range files {
-		parsed := map[int]*csyntax.Function{}
+		parsed := map[int]*syntax.Function{}
 		for _, v := range variants {
 			if f := parsed[v.Start]; f == nil || f.Source != v.Fixed {
-				parsed[v.Start], _ = csyntax.Parse(v.Fixed) // one that does not parse stays unwired
+				parsed[v.Start], _ = syntax.Parse(v.Fixed) // one that does not parse stays unwired
 			}
 			v.wire(parsed[v.Start])
 		}

@@ -3,18 +3,18 @@ package verify
 import (
 	"cmp"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
 // Summary counts the samples of a folder, or of a shard, after a run.
 type Summary struct {
 	Samples int `json:"samples"`
 	// Earlier counts those whose verdict came from an earlier run.
-	Earlier  int           `json:"decided_earlier"`
-	Outcomes dataset.Tally `json:"outcomes"`
+	Earlier  int          `json:"decided_earlier"`
+	Outcomes schema.Tally `json:"outcomes"`
 	// ByCWE counts each confirmed sample once, under its first weakness.
-	ByCWE   dataset.Tally `json:"confirmed_by_cwe"`
-	Skipped dataset.Tally `json:"skipped"`
+	ByCWE   schema.Tally `json:"confirmed_by_cwe"`
+	Skipped schema.Tally `json:"skipped"`
 	// Tests counts those that were used, and UncleanTests the programs that fail or report on the original.
 	Tests        int  `json:"tests"`
 	UncleanTests int  `json:"unclean_tests"`
@@ -40,13 +40,13 @@ func (c *Cost) add(more Cost) {
 }
 
 func newSummary() *Summary {
-	return &Summary{Outcomes: dataset.Tally{}, ByCWE: dataset.Tally{}, Skipped: dataset.Tally{}}
+	return &Summary{Outcomes: schema.Tally{}, ByCWE: schema.Tally{}, Skipped: schema.Tally{}}
 }
 
-func (s *Summary) count(sample *dataset.Sample) {
+func (s *Summary) count(sample *schema.Sample) {
 	s.Samples++
-	s.Outcomes[string(cmp.Or(sample.Evidence.Outcome, dataset.OutcomeConfirmed))]++
-	if sample.Evidence.Level == dataset.LevelSanitizer && len(sample.CWE) > 0 {
+	s.Outcomes[string(cmp.Or(sample.Evidence.Outcome, schema.OutcomeConfirmed))]++
+	if sample.Evidence.Level == schema.LevelSanitizer && len(sample.CWE) > 0 {
 		s.ByCWE[sample.CWE[0]]++
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/srctree"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
 // A switch only ever adds text around the original code, so any number of them fit in one function:
@@ -55,7 +55,7 @@ type variant struct {
 }
 
 // wire works out a variant's switch and probe, and picks the best that it has.
-func (v *variant) wire(f *csyntax.Function) {
+func (v *variant) wire(f *syntax.Function) {
 	if f == nil || f.Body == nil {
 		return
 	}
@@ -78,7 +78,7 @@ func (v *variant) wire(f *csyntax.Function) {
 		wraps = append(wraps, v.bypass(c, whole, seen))
 	} else {
 		// Statements are marked where they begin to run, which is after any labels.
-		first := region{edited[max(0, slices.IndexFunc(edited, func(n *csyntax.Node) bool { return !isLabel(n) }))]}
+		first := region{edited[max(0, slices.IndexFunc(edited, func(n *syntax.Node) bool { return !isLabel(n) }))]}
 		wraps = append(wraps, v.bypass(c, whole, 0), first.braced(c.around(first.span(), " "+v.call(seen)+"; ", "")))
 	}
 	v.wiring, v.wraps[switched] = switched, wraps
@@ -86,8 +86,8 @@ func (v *variant) wire(f *csyntax.Function) {
 
 // bringsNewName reports whether the variant uses a name that its file does not, which may be missing at the link.
 func (v *variant) bringsNewName() bool {
-	return slices.ContainsFunc(csyntax.Tokenize(v.Vulnerable), func(t csyntax.Token) bool {
-		return t.Kind == csyntax.TokenName && !strings.Contains(v.Fixed, t.Text) && !strings.Contains(v.In.Text, t.Text)
+	return slices.ContainsFunc(syntax.Tokenize(v.Vulnerable), func(t syntax.Token) bool {
+		return t.Kind == syntax.TokenName && !strings.Contains(v.Fixed, t.Text) && !strings.Contains(v.In.Text, t.Text)
 	})
 }
 
@@ -98,7 +98,7 @@ func (v *variant) bypass(c *change, r region, seen marks) wrap {
 	var labels strings.Builder
 	text := c.newText(r)
 	for _, n := range c.nodesOf(r) {
-		if n.Kind == csyntax.Label && definesLabel(text, n.Text) {
+		if n.Kind == syntax.Label && definesLabel(text, n.Text) {
 			fmt.Fprintf(&labels, "__label__ %s; ", n.Text)
 		}
 	}
@@ -107,7 +107,7 @@ func (v *variant) bypass(c *change, r region, seen marks) wrap {
 }
 
 func definesLabel(text, name string) bool {
-	tokens := csyntax.Tokenize(text)
+	tokens := syntax.Tokenize(text)
 	for i := 1; i < len(tokens); i++ {
 		if tokens[i].Text == ":" && tokens[i-1].Text == name {
 			return true
@@ -146,29 +146,29 @@ func withSwitches(file *srctree.File, variants []*variant) string {
 
 // change is the part of an edit that can alter what a function does.
 type change struct {
-	*csyntax.Function
-	ranges []dataset.Range
+	*syntax.Function
+	ranges []schema.Range
 	// span covers the tokens that the ranges touch.
-	span csyntax.Span
+	span syntax.Span
 }
 
-func newChange(f *csyntax.Function, sample *dataset.Sample) *change {
+func newChange(f *syntax.Function, sample *schema.Sample) *change {
 	c := &change{Function: f, ranges: sample.Edit.Ranges}
 	if text, ok := c.apply(0, len(f.Source)); !ok || text != sample.Vulnerable || len(c.ranges) == 0 {
-		c.ranges = []dataset.Range{difference(sample.Fixed, sample.Vulnerable)}
+		c.ranges = []schema.Range{difference(sample.Fixed, sample.Vulnerable)}
 	}
 	if essential := slices.DeleteFunc(slices.Clone(c.ranges), c.onlyTidies); len(essential) > 0 {
 		c.ranges = essential
 	}
 	c.span = c.tokensIn(c.ranges[0].Start, c.ranges[len(c.ranges)-1].End)
 	if c.span.Len() == 0 { // an insertion belongs to its neighbours
-		c.span = csyntax.Span{First: c.span.First - 1, End: c.span.End + 1}
+		c.span = syntax.Span{First: c.span.First - 1, End: c.span.End + 1}
 	}
 	return c
 }
 
 // difference is the one range that turns a into b.
-func difference(a, b string) dataset.Range {
+func difference(a, b string) schema.Range {
 	start, kept := 0, 0
 	for start < min(len(a), len(b)) && a[start] == b[start] {
 		start++
@@ -176,7 +176,7 @@ func difference(a, b string) dataset.Range {
 	for start+kept < min(len(a), len(b)) && a[len(a)-1-kept] == b[len(b)-1-kept] {
 		kept++
 	}
-	return dataset.Range{Start: start, End: len(a) - kept, Text: b[start : len(b)-kept]}
+	return schema.Range{Start: start, End: len(a) - kept, Text: b[start : len(b)-kept]}
 }
 
 // apply returns the bytes [start, end) of the function with the ranges replaced, if they lie in order within them.
@@ -192,16 +192,16 @@ func (c *change) apply(start, end int) (string, bool) {
 	return text.String() + c.Source[start:end], true
 }
 
-func (c *change) tokensIn(start, end int) csyntax.Span {
-	first, _ := slices.BinarySearchFunc(c.Tokens, start+1, func(t csyntax.Token, at int) int { return t.End() - at })
-	past, _ := slices.BinarySearchFunc(c.Tokens, end, func(t csyntax.Token, at int) int { return int(t.Start) - at })
-	return csyntax.Span{First: first, End: max(first, past)}
+func (c *change) tokensIn(start, end int) syntax.Span {
+	first, _ := slices.BinarySearchFunc(c.Tokens, start+1, func(t syntax.Token, at int) int { return t.End() - at })
+	past, _ := slices.BinarySearchFunc(c.Tokens, end, func(t syntax.Token, at int) int { return int(t.Start) - at })
+	return syntax.Span{First: first, End: max(first, past)}
 }
 
 // onlyTidies reports whether a range just removes layout, or a label or an idle variable that lost its last use.
-func (c *change) onlyTidies(r dataset.Range) bool {
+func (c *change) onlyTidies(r schema.Range) bool {
 	span := c.tokensIn(r.Start, r.End)
-	if len(csyntax.Tokenize(r.Text)) > 0 {
+	if len(syntax.Tokenize(r.Text)) > 0 {
 		return false
 	}
 	for at := span.First; at < span.End; at++ {
@@ -209,16 +209,16 @@ func (c *change) onlyTidies(r dataset.Range) bool {
 		if statement == nil {
 			return false
 		}
-		declaresIdly := statement.Kind == csyntax.Declaration && c.isPure(statement) && c.Tokens[span.First].Text != "=" &&
-			(span.Contains(statement.Span) || slices.ContainsFunc(statement.Kids[1:], func(n *csyntax.Node) bool { return span.Contains(n.Span) }))
-		if statement.Kind != csyntax.Label && !declaresIdly {
+		declaresIdly := statement.Kind == syntax.Declaration && c.isPure(statement) && c.Tokens[span.First].Text != "=" &&
+			(span.Contains(statement.Span) || slices.ContainsFunc(statement.Children[1:], func(n *syntax.Node) bool { return span.Contains(n.Span) }))
+		if statement.Kind != syntax.Label && !declaresIdly {
 			return false
 		}
 	}
 	return true
 }
 
-func (c *change) around(s csyntax.Span, before, after string) wrap {
+func (c *change) around(s syntax.Span, before, after string) wrap {
 	return wrap{int(c.Tokens[s.First].Start), c.Tokens[s.End-1].End(), before, after}
 }
 

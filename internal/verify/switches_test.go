@@ -10,9 +10,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/srctree"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
 // switchDriver prints, for some inputs, what f returns and the marks that it left on one variant.
@@ -61,15 +61,15 @@ func buildDriver(t *testing.T, text string) func(watched, active int) []observat
 	}
 }
 
-func editedSample(t *testing.T, fixed string, cells []string) *dataset.Sample {
-	sample := &dataset.Sample{Pair: dataset.Pair{Fixed: fixed, Vulnerable: fixed}}
+func editedSample(t *testing.T, fixed string, cells []string) *schema.Sample {
+	sample := &schema.Sample{Pair: schema.Pair{Fixed: fixed, Vulnerable: fixed}}
 	for ; len(cells) > 1; cells = cells[2:] {
 		at := strings.Index(fixed, cells[0])
 		if at < 0 {
 			t.Fatalf("no %q", cells[0])
 		}
 		sample.Vulnerable = strings.Replace(sample.Vulnerable, cells[0], cells[1], 1)
-		sample.Edit.Ranges = append(sample.Edit.Ranges, dataset.Range{Start: at, End: at + len(cells[0]), Text: cells[1]})
+		sample.Edit.Ranges = append(sample.Edit.Ranges, schema.Range{Start: at, End: at + len(cells[0]), Text: cells[1]})
 	}
 	return sample
 }
@@ -83,7 +83,7 @@ func TestSwitchesActAsTheirVariants(t *testing.T) {
 	}
 	for files := txtar.Parse(content).Files; len(files) > 0; files = files[2:] {
 		file := &srctree.File{Name: files[0].Name, Text: string(files[0].Data)}
-		f, err := csyntax.Parse(file.Text)
+		f, err := syntax.Parse(file.Text)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -99,7 +99,8 @@ func TestSwitchesActAsTheirVariants(t *testing.T) {
 			if strings.Contains(fmt.Sprint(v.wraps), "flawgraft_when") {
 				got = "telling"
 			}
-			if variants = append(variants, v); got != cells[0] {
+			variants = append(variants, v)
+			if got != cells[0] {
 				t.Errorf("%s: is %s", line, got)
 			}
 		}

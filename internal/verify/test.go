@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/flawgraft/flawgraft/internal/srctree"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
 // test is a command that is clean on the original. A suite is one of the user's commands. The other tests
@@ -138,7 +138,8 @@ func (s *session) findTests(ctx context.Context) error {
 	s.summary.Tests = len(s.tests)
 	var unclean []*test
 	for _, suite := range s.suites {
-		if suite.coverage = leftOver[suite]; !suite.isCleanSuite() {
+		suite.coverage = leftOver[suite]
+		if !suite.isCleanSuite() {
 			unclean = append(unclean, suite)
 		} else if s.tests = append(s.tests, suite); suite.coverage != nil {
 			s.summary.Tests++
@@ -218,7 +219,8 @@ func (c *candidate) try(ctx context.Context, w *worker) (err error) {
 		return nil
 	}
 	for number, seen := range coverageOf(t.recorded.processes) {
-		if seen.marks &= c.coverage[number].marks; seen.marks != 0 {
+		seen.marks &= c.coverage[number].marks
+		if seen.marks != 0 {
 			t.coverage[number] = seen
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/flawgraft/flawgraft/internal/srctree"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
 // tree is one copy of the project, used by one goroutine at a time.
@@ -124,7 +124,8 @@ func (t *tree) run(ctx context.Context, c command, o runOptions) (*result, error
 		return nil, err
 	}
 	e, err := execute(ctx, c, o.limits, t.scratch)
-	if t.spent += e.cpu; err != nil {
+	t.spent += e.cpu
+	if err != nil {
 		return nil, err
 	}
 	if err := t.checkRoom(&e, o.limits); err != nil {

@@ -19,9 +19,10 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/shard"
-	"github.com/flawgraft/flawgraft/internal/srctree"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/run/shard"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
 // Options say how to build and test a project.
@@ -51,7 +52,7 @@ type Options struct {
 type Progress interface {
 	Begin(variants int)
 	Stage(name string)
-	Decided(dataset.Outcome)
+	Decided(schema.Outcome)
 	Warn(message string)
 }
 
@@ -71,7 +72,7 @@ func Run(ctx context.Context, folder string, o *Options) (*Summary, error) {
 	} else if project.Root == resolved {
 		return nil, errors.New("the samples need a folder other than the project's root, which is never written to")
 	}
-	loader := &dataset.Loader{Warnings: o.Warnings, Skipped: dataset.Tally{}}
+	loader := &dataset.Loader{Warnings: o.Warnings, Skipped: schema.Tally{}}
 	samples, err := readSamples(folder, project, loader)
 	if err != nil {
 		return nil, err
@@ -98,7 +99,7 @@ func Run(ctx context.Context, folder string, o *Options) (*Summary, error) {
 func (s *session) choose(share []srctree.Site) {
 	chosen := map[string]bool{}
 	for _, site := range share {
-		if site.Evidence.Level == dataset.LevelSanitizer || s.journal.has(site) {
+		if site.Evidence.Level == schema.LevelSanitizer || s.journal.has(site) {
 			s.summary.Earlier++
 		} else if key := variantKey(site); !chosen[key] {
 			chosen[key] = true
@@ -111,7 +112,7 @@ func (s *session) choose(share []srctree.Site) {
 func (s *session) finish(samples *sampleFile, share []srctree.Site) error {
 	reached := map[int]verdict{}
 	for _, site := range share {
-		if v, ok := s.journal.get(site); ok && site.Evidence.Level != dataset.LevelSanitizer {
+		if v, ok := s.journal.get(site); ok && site.Evidence.Level != schema.LevelSanitizer {
 			line := samples.lineOf[site.Sample]
 			if err := samples.label(line, site.Sample, v.Trial); err != nil {
 				return err

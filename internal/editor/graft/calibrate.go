@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/editor"
 )
 
@@ -50,7 +50,8 @@ func fitChoices(choices []choice, prior []float64, ridge float64) []float64 {
 			total := c.rest + floats.Sum(odds)
 			loss += math.Log(total)
 			for i, o := range c.options {
-				if floats.AddScaled(gradient, odds[i]/total-float64(flag(o.right)), o.traits); o.right {
+				floats.AddScaled(gradient, odds[i]/total-float64(flag(o.right)), o.traits)
+				if o.right {
 					loss -= floats.Dot(o.traits, weights)
 				}
 			}
@@ -106,7 +107,7 @@ func (m *Model) calibrate(ctx context.Context, valid []reading) (first float64) 
 
 func (m *Model) try(pair *reading) *trial {
 	const best = 3
-	f, _ := csyntax.Parse(pair.Fixed)
+	f, _ := syntax.Parse(pair.Fixed)
 	l, d := m.ranked(f, editor.Request{})
 	if l == nil {
 		return nil
@@ -115,7 +116,8 @@ func (m *Model) try(pair *reading) *trial {
 	slices.SortStableFunc(l.kept, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
 	for i := range l.kept {
 		c := &l.kept[i]
-		if t.together.rest += math.Exp(c.score); i < best {
+		t.together.rest += math.Exp(c.score)
+		if i < best {
 			t.best = append(t.best, choice{1, []option{{0, []float64{c.score, math.Log(float64(len(f.Tokens))), 1}, c.variant == pair.truth}}})
 		}
 	}
@@ -124,7 +126,8 @@ func (m *Model) try(pair *reading) *trial {
 	options := make([]option, len(combinations))
 	for i := range combinations {
 		c := &combinations[i]
-		if options[i] = (option{c.logOdds, c.traits[:], false}); !answered {
+		options[i] = (option{c.logOdds, c.traits[:], false})
+		if !answered {
 			whole, isNew := l.joined(c)
 			answered = isNew && whole.variant == pair.truth
 			options[i].right = answered

@@ -3,10 +3,10 @@ package graft
 import (
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/edit"
+	"github.com/flawgraft/flawgraft/internal/analysis/weakness"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/editor"
-	"github.com/flawgraft/flawgraft/internal/weakness"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 // candidate is an edit that may be proposed.
@@ -26,7 +26,7 @@ type candidate struct {
 
 // listing collects the distinct clean edits of one function.
 type listing struct {
-	f      *csyntax.Function
+	f      *syntax.Function
 	judge  *weakness.Judge
 	hasher *edit.Hasher
 	tidier *edit.Tidier
@@ -35,7 +35,7 @@ type listing struct {
 	places map[uint64]int
 }
 
-func newListing(f *csyntax.Function, judge *weakness.Judge) *listing {
+func newListing(f *syntax.Function, judge *weakness.Judge) *listing {
 	l := &listing{f: f, judge: judge, hasher: edit.NewHasher(f.Tokens), tidier: edit.NewTidier(f)}
 	l.places = map[uint64]int{l.hasher.Variant(nil): -1}
 	return l
@@ -101,7 +101,7 @@ func (m *Model) general(judge *weakness.Judge, request editor.Request) (admitted
 }
 
 // candidates lists the general edits and the patterns that a request admits. It returns nil if there are none.
-func (m *Model) candidates(f *csyntax.Function, request editor.Request) *listing {
+func (m *Model) candidates(f *syntax.Function, request editor.Request) *listing {
 	judge := weakness.NewJudge(f)
 	general := m.general(judge, request)
 	if len(general) == 0 && request.NeedsHarm() {
@@ -136,14 +136,14 @@ func repeated(candidates []candidate, hasher *edit.Hasher) []candidate {
 	var all []candidate
 	for i := range candidates {
 		e := &candidates[i].edit
-		key := csyntax.Mix(uint64(e.Kind), hasher.Span(lostSpan(e)))
+		key := syntax.Mix(uint64(e.Kind), hasher.Span(lostSpan(e)))
 		switch {
 		case e.Template != nil:
-			key = csyntax.Mix(uint64(csyntax.HashText(e.Template.Before)), uint64(csyntax.HashText(e.Template.After)))
+			key = syntax.Mix(uint64(syntax.HashText(e.Template.Before)), uint64(syntax.HashText(e.Template.After)))
 		case e.Kind == edit.Learnt && len(e.Ops) == 1 && e.Match.Free == 0:
 			key = candidates[i].pattern.id
 		case (e.Kind == edit.Substitute || e.Kind == edit.Redirect) && e.Kept != nil:
-			key = csyntax.Mix(key, hasher.Span(e.Kept.Span))
+			key = syntax.Mix(key, hasher.Span(e.Kept.Span))
 		case e.Kind >= edit.Rewrite || e.Kind == edit.SwapStatements || len(e.Removed) > 2 || e.Finish != edit.Tidied:
 			continue
 		}

@@ -3,7 +3,7 @@ package graft
 import (
 	"math/bits"
 
-	"github.com/flawgraft/flawgraft/internal/boost"
+	"github.com/flawgraft/flawgraft/internal/ml/boost"
 )
 
 // The columns of a row of features. Models store these numbers, so new columns go at the end.

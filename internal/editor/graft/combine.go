@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/flawgraft/flawgraft/internal/edit"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 // A combination is two or three of the best edits, made at once. Its odds are those of its best part, times a
@@ -103,7 +103,8 @@ func (s *survey) combine(logTotal float64, parts ...*candidate) combination {
 	t, others := &c.traits, float64(len(parts)-1)
 	t[traitAlways], t[traitBestShare], t[traitThird] = 1, c.logOdds-logTotal, others-1
 	for i, part := range parts {
-		if t[traitSurePatterns] += is(part.pattern.isSure()); i == 0 {
+		t[traitSurePatterns] += is(part.pattern.isSure())
+		if i == 0 {
 			t[traitBestPart] = part.part
 			continue
 		}
@@ -148,7 +149,8 @@ func (l *listing) joined(c *combination) (candidate, bool) {
 
 // weigh gives a combination its score.
 func (c *combination) weigh(weights []float64, bounded bool) {
-	if c.logOdds += floats.Dot(c.traits[:], weights); bounded {
+	c.logOdds += floats.Dot(c.traits[:], weights)
+	if bounded {
 		c.logOdds = min(c.logOdds, c.parts[len(c.parts)-1].score-step)
 	}
 }

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/edit"
-	"github.com/flawgraft/flawgraft/internal/flow"
-	"github.com/flawgraft/flawgraft/internal/idiom"
+	"github.com/flawgraft/flawgraft/internal/analysis/flow"
+	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 // A cue is a hashed fact about an edit, such as "it loses the word 'len'". Trees cannot split on so many, so a
@@ -58,28 +58,29 @@ func (m *Model) newDescriber(l *listing, from source) *describer {
 }
 
 func (d *describer) add(tag, value uint64) {
-	hash := csyntax.Mix(csyntax.Mix(d.salt, tag), value)
+	hash := syntax.Mix(syntax.Mix(d.salt, tag), value)
 	d.cues = append(d.cues, cue(hash>>(64-cueBits))|cue(d.group)<<cueBits)
 }
 
 func (d *describer) addWords(tag uint64, name string, most int) {
 	for _, word := range idiom.Words(name) {
-		if most--; most < 0 {
+		most--
+		if most < 0 {
 			return
 		}
-		d.add(tag, uint64(csyntax.HashText(word)))
+		d.add(tag, uint64(syntax.HashText(word)))
 	}
 }
 
 // addNames adds the first few names of a span, whole and by their words.
-func (d *describer) addNames(span csyntax.Span, tag uint64, most int) {
+func (d *describer) addNames(span syntax.Span, tag uint64, most int) {
 	for i := span.First; i < span.End && most > 0; i++ {
 		switch t := &d.Tokens[i]; t.Kind {
-		case csyntax.TokenName:
+		case syntax.TokenName:
 			most--
 			d.add(tag, uint64(t.Hash))
 			d.addWords(tag+1, t.Text, 4)
-		case csyntax.TokenString:
+		case syntax.TokenString:
 			most--
 			d.addWords(tag+1, t.Text, 6)
 		default:
@@ -161,24 +162,25 @@ func (d *describer) setSort(e *edit.Edit) {
 	}
 	d.group, d.salt = shapeCues, sort*uint64(flag(d.Edition == 0))
 	if e.Template != nil {
-		d.add(1, csyntax.Mix(uint64(csyntax.HashText(e.Template.Before)), uint64(csyntax.HashText(e.Template.After))))
-		sort = csyntax.Mix(sort, uint64(csyntax.HashText(e.Template.After)))
+		d.add(1, syntax.Mix(uint64(syntax.HashText(e.Template.Before)), uint64(syntax.HashText(e.Template.After))))
+		sort = syntax.Mix(sort, uint64(syntax.HashText(e.Template.After)))
 	}
 	if d.Edition == 0 {
 		d.salt = sort
 		d.add(2, 0)
 		return
 	}
-	d.sort = cue(csyntax.Mix(1, sort) >> (64 - cueBits))
+	d.sort = cue(syntax.Mix(1, sort) >> (64 - cueBits))
 	d.add(2, sort)
 }
 
-func (d *describer) addShape(lost csyntax.Span) {
+func (d *describer) addShape(lost syntax.Span) {
 	d.add(3, d.shape(lost))
 	var window uint64
 	for i := lost.First; i < min(lost.End, lost.First+20); i++ {
 		if text := d.Tokens[i].Text; text != "{" && text != "}" {
-			if window = window<<21 | uint64(d.abstracted(i))&(1<<21-1); i > lost.First {
+			window = window<<21 | uint64(d.abstracted(i))&(1<<21-1)
+			if i > lost.First {
 				d.add(4, window<<1)
 			}
 		}
@@ -188,7 +190,7 @@ func (d *describer) addShape(lost csyntax.Span) {
 func (d *describer) addContext(e *edit.Edit, statement *node) {
 	d.group = contextCues
 	for tag, beside := range []*node{sibling(statement, -1), sibling(lastOf(e, statement), 1), owner(statement)} {
-		if beside != nil && (d.source != fromFragment || beside.Kind != csyntax.If || !beside.Kids[0].Is(csyntax.Name, "outer")) {
+		if beside != nil && (d.source != fromFragment || beside.Kind != syntax.If || !beside.Children[0].Is(syntax.Name, "outer")) {
 			d.addNames(clipped(beside.Span), uint64(10+2*tag), 2)
 		}
 	}
@@ -201,17 +203,18 @@ func (d *describer) addContext(e *edit.Edit, statement *node) {
 }
 
 // addDetails adds the parts of a test, the neighbours' calls, and what the edit brings in.
-func (d *describer) addDetails(c *candidate, statement *node, lost csyntax.Span) {
+func (d *describer) addDetails(c *candidate, statement *node, lost syntax.Span) {
 	e := &c.edit
 	d.group = shapeCues
-	if statement.Kind == csyntax.If {
-		d.add(40, d.shape(statement.Kids[0].Span))
+	if statement.Kind == syntax.If {
+		d.add(40, d.shape(statement.Children[0].Span))
 		var classes uint64
-		body := statement.Kids[1].Statements()
+		body := statement.Children[1].Statements()
 		for _, n := range body[:min(len(body), 6)] {
 			classes = classes<<8 | uint64(d.class(n))
 		}
-		if d.add(41, classes); len(body) > 0 {
+		d.add(41, classes)
+		if len(body) > 0 {
 			d.add(42, d.habits.spelling(body[len(body)-1].Span))
 		}
 	}
@@ -219,42 +222,42 @@ func (d *describer) addDetails(c *candidate, statement *node, lost csyntax.Span)
 	own := d.gist(statement)
 	d.add(43, own)
 	for i, numbers := lost.First, 0; i < clipped(lost).End && numbers < 2; i++ {
-		if t := &d.Tokens[i]; t.Kind == csyntax.TokenNumber {
+		if t := &d.Tokens[i]; t.Kind == syntax.TokenNumber {
 			d.add(44, uint64(t.Hash))
 			numbers++
 		}
 	}
 	if e.Kept != nil && e.Kind > edit.Rewrite {
 		d.addNames(clipped(e.Kept.Span), 45, 2)
-		d.add(47, csyntax.Mix(d.shape(e.Kept.Span), d.shape(lost)))
-		d.add(48, csyntax.Mix(own, d.gist(e.Kept.Statement())))
+		d.add(47, syntax.Mix(d.shape(e.Kept.Span), d.shape(lost)))
+		d.add(48, syntax.Mix(own, d.gist(e.Kept.Statement())))
 	} else if e.Kind == edit.Substitute {
-		d.add(49, csyntax.Mix(textHash(e.Node), uint64(e.Ops[0].With[0].Tokens[0].Hash)))
+		d.add(49, syntax.Mix(textHash(e.Node), uint64(e.Ops[0].With[0].Tokens[0].Hash)))
 	}
 	d.group = contextCues
 	for tag, beside := range []*node{sibling(statement, -1), sibling(lastOf(e, statement), 1)} {
 		if beside != nil {
 			d.add(uint64(50+tag), d.gist(beside))
-			d.add(uint64(52+tag), csyntax.Mix(own, d.gist(beside)))
+			d.add(uint64(52+tag), syntax.Mix(own, d.gist(beside)))
 		}
 	}
-	if outer := owner(statement); outer != nil && outer.Kind == csyntax.If && d.source != fromFragment {
-		d.add(54, d.shape(outer.Kids[0].Span))
+	if outer := owner(statement); outer != nil && outer.Kind == syntax.If && d.source != fromFragment {
+		d.add(54, d.shape(outer.Children[0].Span))
 	}
 }
 
-func (d *describer) addUses(lost csyntax.Span) {
+func (d *describer) addUses(lost syntax.Span) {
 	d.group = useCues
 	subjects, count := d.subjects(lost, &d.row)
 	for i, s := range subjects[:count] {
 		tag := uint64(60 + 10*min(i, 1))
 		for j, u := range [...]use{s.before, s.after, s.then} {
 			if u.class != noUse {
-				d.add(tag+uint64(j), csyntax.Mix(uint64(u.class), u.detail))
+				d.add(tag+uint64(j), syntax.Mix(uint64(u.class), u.detail))
 			}
 		}
 		if words := idiom.Words(d.Tokens[s.token].Text); len(words) > 0 {
-			d.add(tag+3, uint64(csyntax.HashText(words[len(words)-1])))
+			d.add(tag+3, uint64(syntax.HashText(words[len(words)-1])))
 		}
 		if d.source == fromFragment {
 			continue
@@ -271,23 +274,23 @@ func (d *describer) addUses(lost csyntax.Span) {
 func (d *describer) addPattern(c *candidate) {
 	d.group = patternCues
 	id, match := c.pattern.id, c.edit.Match
-	with := func(tag, fact uint64) { d.add(tag, csyntax.Mix(id, fact)) }
+	with := func(tag, fact uint64) { d.add(tag, syntax.Mix(id, fact)) }
 	with(90, uint64(len(c.edit.Also)))
 	for i, place := range match.Places {
 		outcome, test := d.branchOf(place)
-		setting := csyntax.Mix(d.habits.spelling(test), uint64(outcome))
-		with(91, csyntax.Mix(uint64(i), d.gist(place.Statement())))
-		with(95, csyntax.Mix(uint64(i), d.shape(place.Span)))
-		with(98, csyntax.Mix(uint64(i), setting))
-		d.add(99, csyntax.Mix(setting, uint64(len(match.Places)+len(c.edit.Also))))
+		setting := syntax.Mix(d.habits.spelling(test), uint64(outcome))
+		with(91, syntax.Mix(uint64(i), d.gist(place.Statement())))
+		with(95, syntax.Mix(uint64(i), d.shape(place.Span)))
+		with(98, syntax.Mix(uint64(i), setting))
+		d.add(99, syntax.Mix(setting, uint64(len(match.Places)+len(c.edit.Also))))
 	}
 	for i, v := range match.Variables {
-		declaration := csyntax.Span{First: v.NameToken + 1, End: v.Node.End}
-		with(92, csyntax.Mix(uint64(i), d.habits.spelling(v.Type)+uint64(v.Pointers)))
-		with(93, csyntax.Mix(uint64(i), d.habits.spelling(declaration)))
+		declaration := syntax.Span{First: v.NameToken + 1, End: v.Node.End}
+		with(92, syntax.Mix(uint64(i), d.habits.spelling(v.Type)+uint64(v.Pointers)))
+		with(93, syntax.Mix(uint64(i), d.habits.spelling(declaration)))
 		for at := declaration.First; at < clipped(declaration).End; at++ {
-			if t := &d.Tokens[at]; t.Kind == csyntax.TokenNumber {
-				with(94, csyntax.Mix(uint64(i), d.pairAt(at)))
+			if t := &d.Tokens[at]; t.Kind == syntax.TokenNumber {
+				with(94, syntax.Mix(uint64(i), d.pairAt(at)))
 			}
 		}
 	}
@@ -318,7 +321,7 @@ func (s *survey) readContents() []content {
 		}
 	}
 	for _, n := range slices.Backward(s.Nodes) {
-		if flow.IsComparison(n) || n.Kind == csyntax.Declaration && len(n.Kids) > 2 || n.Kind == csyntax.ExprStmt && len(n.Kids) == 0 {
+		if flow.IsComparison(n) || n.Kind == syntax.Declaration && len(n.Children) > 2 || n.Kind == syntax.ExprStmt && len(n.Children) == 0 {
 			contents = append(contents, content{s.shape(n.Span), n.First})
 		}
 	}

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/edit"
-	"github.com/flawgraft/flawgraft/internal/idiom"
+	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 func flag(b bool) uint8 {
@@ -25,13 +25,13 @@ func (s *survey) describe(c *candidate, templateFixes int, r *row) {
 	e, n := &c.edit, c.edit.Node
 	lost := lostSpan(e)
 	r[colTokens], r[colStatements], r[colGuards] = scaled(len(s.Tokens)), scaled(s.total), scaled(s.guards)
-	r[colParams] = small(len(s.Nodes[0].Kids) - 1)
+	r[colParams] = small(len(s.Nodes[0].Children) - 1)
 	r[colReturnsVoid] = flag(s.Returns.Len() > 0 && s.Tokens[s.Returns.End-1].Text == "void")
 
 	r[colKind], r[colNodeKind], r[colParentKind] = uint8(e.Kind), uint8(n.Kind), uint8(n.Outer().Parent.Kind)
 	r[colOperator] = small(slices.Index(operators, n.Text) + 1)
 	if e.Kept != nil {
-		r[colKeptKind], r[colKeptPlace] = uint8(e.Kept.Kind), small(slices.Index(n.Kids, e.Kept)+1)
+		r[colKeptKind], r[colKeptPlace] = uint8(e.Kept.Kind), small(slices.Index(n.Children, e.Kept)+1)
 	}
 	r[colStatementsRemoved], r[colLostTokens], r[colNodeTokens] = small(len(e.Removed)), scaled(lost.Len()), scaled(n.Len())
 	r[colRepeats], r[colTemplateFixes] = small(len(e.Also)), scaled(templateFixes)
@@ -47,13 +47,13 @@ func (s *survey) describe(c *candidate, templateFixes int, r *row) {
 	}
 
 	statement := n.Statement()
-	if cond := statement.Child(csyntax.RoleCond); cond != nil && cond.Contains(n.Span) {
+	if cond := statement.Child(syntax.RoleCond); cond != nil && cond.Contains(n.Span) {
 		r[colInCondition] = 1
 	}
 	s.describePlace(e, statement, lost, r)
 	s.describeNames(clipped(lost), r)
 	s.describeOperators(clipped(lost), r)
-	if statement.Kind == csyntax.If {
+	if statement.Kind == syntax.If {
 		s.describeTest(e, statement, r)
 	}
 }
@@ -71,14 +71,14 @@ func lastOf(e *edit.Edit, statement *node) *node {
 	return statement
 }
 
-func (s *survey) describePlace(e *edit.Edit, statement *node, lost csyntax.Span, r *row) {
+func (s *survey) describePlace(e *edit.Edit, statement *node, lost syntax.Span, r *row) {
 	facts, last := s.statements[statement.ID], lastOf(e, statement)
 	previous, next := sibling(statement, -1), sibling(last, 1)
 	r[colClass], r[colLastClass] = uint8(facts.class), uint8(s.class(last))
 	r[colPreviousClass], r[colNextClass], r[colOwnerClass] = uint8(s.class(previous)), uint8(s.class(next)), uint8(s.class(owner(statement)))
 	r[colPlace] = small(32 * lost.First / len(s.Tokens))
 	r[colOrder], r[colOrderFromEnd] = scaled(int(facts.order)), scaled(s.total-int(facts.order))
-	r[colIndex], r[colIndexFromEnd] = scaled(int(facts.index)), scaled(len(statement.Parent.Kids)-int(s.statements[last.ID].index))
+	r[colIndex], r[colIndexFromEnd] = scaled(int(facts.index)), scaled(len(statement.Parent.Children)-int(s.statements[last.ID].index))
 	r[colDepth], r[colLoops], r[colAfterLabel] = facts.depth, facts.loops, flag(facts.afterLabel)
 	r[colBlockLeaves] = flag(statement.Parent != s.Body && idiom.Leaves(s.Function, statement.Parent))
 	r[colOfClass], r[colOfClassFromEnd] = scaled(int(facts.ofClass)), scaled(s.classCount[facts.class]-int(facts.ofClass))
@@ -89,24 +89,24 @@ func (s *survey) describePlace(e *edit.Edit, statement *node, lost csyntax.Span,
 			r[colSameShapeBeside] += 1 << i
 		}
 	}
-	if statement.Kind == csyntax.If && e.Kind == edit.DeleteStatements {
-		lost = statement.Kids[0].Span
+	if statement.Kind == syntax.If && e.Kind == edit.DeleteStatements {
+		lost = statement.Children[0].Span
 	}
 	r[colSharedBefore], r[colSharedAfter] = small(s.shared(lost, previous)), small(s.shared(lost, next))
 	r[colSharedTwoAfter] = small(s.shared(lost, sibling(last, 2)))
-	if outer := owner(statement); outer != nil && outer.Child(csyntax.RoleCond) != nil {
-		r[colSharedOwner] = small(s.shared(lost, outer.Child(csyntax.RoleCond)))
+	if outer := owner(statement); outer != nil && outer.Child(syntax.RoleCond) != nil {
+		r[colSharedOwner] = small(s.shared(lost, outer.Child(syntax.RoleCond)))
 	}
-	if previous != nil && previous.Kind == csyntax.ExprStmt && len(previous.Kids) == 1 && previous.Kids[0].Kind == csyntax.Assign {
-		r[colDefinedBefore] = small(1 + s.shared(lost, previous.Kids[0].Kids[0]))
+	if previous != nil && previous.Kind == syntax.ExprStmt && len(previous.Children) == 1 && previous.Children[0].Kind == syntax.Assign {
+		r[colDefinedBefore] = small(1 + s.shared(lost, previous.Children[0].Children[0]))
 	}
 }
 
-func (s *survey) describeNames(lost csyntax.Span, r *row) {
+func (s *survey) describeNames(lost syntax.Span, r *row) {
 	rarest, commonest, subject := math.MaxInt32, 0, -1
 	for i := lost.First; i < lost.End; i++ {
 		t := &s.Tokens[i]
-		if t.Kind != csyntax.TokenName || t.Text == "NULL" {
+		if t.Kind != syntax.TokenName || t.Text == "NULL" {
 			continue
 		}
 		m := s.mentions[i]
@@ -137,7 +137,7 @@ func (s *survey) describeNames(lost csyntax.Span, r *row) {
 	}
 }
 
-func (s *survey) describeOperators(lost csyntax.Span, r *row) {
+func (s *survey) describeOperators(lost syntax.Span, r *row) {
 	for i := lost.First; i < lost.End; i++ {
 		switch t := &s.Tokens[i]; t.Text {
 		case "<", "<=", ">", ">=":
@@ -157,10 +157,11 @@ func (s *survey) describeOperators(lost csyntax.Span, r *row) {
 		case "=":
 			r[colAssignments]++
 		default:
-			r[colStrings] += flag(t.Kind == csyntax.TokenString)
-			r[colNumbers] += flag(t.Kind == csyntax.TokenNumber && t.Text != "0")
-			if t.Kind == csyntax.TokenName && i+1 < len(s.Tokens) && s.Tokens[i+1].Text == "(" {
-				if r[colCalls]++; r[colTraits] == 0 {
+			r[colStrings] += flag(t.Kind == syntax.TokenString)
+			r[colNumbers] += flag(t.Kind == syntax.TokenNumber && t.Text != "0")
+			if t.Kind == syntax.TokenName && i+1 < len(s.Tokens) && s.Tokens[i+1].Text == "(" {
+				r[colCalls]++
+				if r[colTraits] == 0 {
 					r[colTraits] = uint8(bits.Len32(uint32(idiom.Of(t.Text).Traits)))
 				}
 			}
@@ -169,12 +170,12 @@ func (s *survey) describeOperators(lost csyntax.Span, r *row) {
 }
 
 func (s *survey) describeTest(e *edit.Edit, statement *node, r *row) {
-	test := statement.Kids[0].Bare()
+	test := statement.Children[0].Bare()
 	if e.Kind == edit.KeepOperand && e.Node.IsLogical() {
-		test = e.Node.Kids[flag(e.Kept == e.Node.Kids[0])].Bare()
+		test = e.Node.Children[flag(e.Kept == e.Node.Children[0])].Bare()
 	}
 	for test.IsLogical() {
-		test = test.Kids[0].Bare()
+		test = test.Children[0].Bare()
 	}
 	relation := s.RelationOf(test)
 	r[colOrderTested], r[colTestedKind] = uint8(relation.Order), uint8(relation.Left.Bare().Kind)
@@ -187,14 +188,15 @@ func (s *survey) describeTest(e *edit.Edit, statement *node, r *row) {
 	default:
 		r[colLimitKind] = 6 + uint8(relation.Right.Bare().Kind)
 	}
-	body := statement.Kids[1].Statements()
-	if r[colBodyStatements] = scaled(len(body)); len(body) == 0 {
+	body := statement.Children[1].Statements()
+	r[colBodyStatements] = scaled(len(body))
+	if len(body) == 0 {
 		return
 	}
 	exit := body[len(body)-1]
 	r[colExitKind], r[colExitCopies] = uint8(s.class(exit)), scaled(s.copies[s.hasher.Span(exit.Span)])
-	if exit.Kind == csyntax.Return && len(exit.Kids) == 1 {
-		r[colExitKind] = uint8(classCount) + uint8(exit.Kids[0].Bare().Kind-csyntax.Name)%24
+	if exit.Kind == syntax.Return && len(exit.Children) == 1 {
+		r[colExitKind] = uint8(classCount) + uint8(exit.Children[0].Bare().Kind-syntax.Name)%24
 	}
 	for _, n := range body[:min(len(body), 8)] {
 		r[colBodyLogs] += flag(s.class(n) == logCall)

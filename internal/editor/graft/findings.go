@@ -3,10 +3,10 @@ package graft
 import (
 	"sync"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
+	"github.com/flawgraft/flawgraft/internal/analysis/weakness"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/editor"
-	"github.com/flawgraft/flawgraft/internal/modelfile"
-	"github.com/flawgraft/flawgraft/internal/weakness"
+	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
 )
 
 // untrained has the standard templates and no ranker.
@@ -20,7 +20,7 @@ var untrained = sync.OnceValue(func() *Model {
 
 // Findings returns the harm that the flow shows for variants of a function, by their [edit.Hasher.Variant].
 // It lets another editor's output be labelled, whether or not that tidies up after its edit.
-func Findings(f *csyntax.Function) map[uint64]*weakness.Finding {
+func Findings(f *syntax.Function) map[uint64]*weakness.Finding {
 	findings, l := map[uint64]*weakness.Finding{}, untrained().candidates(f, editor.Request{Harmful: true})
 	if l == nil {
 		return findings

@@ -3,9 +3,9 @@ package graft
 import (
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/edit"
-	"github.com/flawgraft/flawgraft/internal/idiom"
+	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 // The further edits are many, and each is seldom right, so they are listed only at a function's likeliest statements.
@@ -21,41 +21,43 @@ const (
 )
 
 // proposeFurther calls visit with each further edit at the given statements.
-func proposeFurther(f *csyntax.Function, sites []*node, visit func(*edit.Edit)) {
+func proposeFurther(f *syntax.Function, sites []*node, visit func(*edit.Edit)) {
 	p := proposer{f: f, visit: visit}
 	for _, n := range sites {
-		if n.Parent.Kind == csyntax.Block {
-			at := slices.Index(n.Parent.Kids, n)
-			p.otherDeletions(n, n.Parent.Kids[at:])
+		if n.Parent.Kind == syntax.Block {
+			at := slices.Index(n.Parent.Children, n)
+			p.otherDeletions(n, n.Parent.Children[at:])
 			p.moves(n, at)
 			p.folds(n)
 			p.inlines(n)
 		}
 		p.hoists(n)
 		p.exits(n)
-		for _, kid := range n.Kids {
-			if !kid.Kind.IsStatement() {
-				p.expressions(kid)
+		for _, child := range n.Children {
+			if !child.Kind.IsStatement() {
+				p.expressions(child)
 			}
 		}
 	}
 }
 
-func spanOf(run []*node) csyntax.Span {
-	return csyntax.Span{First: run[0].First, End: run[len(run)-1].End}
+func spanOf(run []*node) syntax.Span {
+	return syntax.Span{First: run[0].First, End: run[len(run)-1].End}
 }
 
 // otherDeletions offers the longer runs that start at n, and the short ones with another finish.
 func (p *proposer) otherDeletions(n *node, rest []*node) {
-	for count := 1; count <= min(len(rest), maxLongRun) && n.Kind != csyntax.Label; count++ {
-		e, left := edit.Edit{Kind: edit.DeleteStatements, Node: n, Removed: rest[:count]}, len(n.Parent.Kids)-count
+	for count := 1; count <= min(len(rest), maxLongRun) && n.Kind != syntax.Label; count++ {
+		e, left := edit.Edit{Kind: edit.DeleteStatements, Node: n, Removed: rest[:count]}, len(n.Parent.Children)-count
 		if count > maxRun && left > 0 {
 			p.offer(e)
 		}
-		if e.Finish = edit.Rough; count <= 2 {
+		e.Finish = edit.Rough
+		if count <= 2 {
 			p.offer(e)
 		}
-		if e.Finish = edit.Unbraced; left == 1 {
+		e.Finish = edit.Unbraced
+		if left == 1 {
 			p.offer(e)
 		}
 	}
@@ -63,9 +65,9 @@ func (p *proposer) otherDeletions(n *node, rest []*node) {
 
 // moves offers to put n, alone or with the next statement, elsewhere in its block, outside it, or in a neighbour's.
 func (p *proposer) moves(n *node, at int) {
-	kids := n.Parent.Kids
-	for end := at + 1; end <= min(at+2, len(kids)) && isMovable(kids[end-1]); end++ {
-		run := kids[at:end]
+	children := n.Parent.Children
+	for end := at + 1; end <= min(at+2, len(children)) && isMovable(children[end-1]); end++ {
+		run := children[at:end]
 		moveTo := func(token int, beside *node) {
 			ops := edit.Script{edit.Insertion(token, edit.Piece{From: spanOf(run)})}
 			for _, moved := range run {
@@ -75,25 +77,25 @@ func (p *proposer) moves(n *node, at int) {
 				p.offer(edit.Edit{Kind: edit.MoveStatements, Node: n, Removed: run, Kept: beside, Ops: ops})
 			}
 		}
-		for i := max(at-maxMove, 0); i < min(end+maxMove, len(kids)); i++ {
-			other, distance := kids[i], max(at-i, i+1-end)
+		for i := max(at-maxMove, 0); i < min(end+maxMove, len(children)); i++ {
+			other, distance := children[i], max(at-i, i+1-end)
 			switch isSwap := distance == 1 && len(run) == 1 && isMovable(other); {
-			case distance <= 0 || isSwap || other.Kind == csyntax.Declaration || other.Kind == csyntax.Case:
+			case distance <= 0 || isSwap || other.Kind == syntax.Declaration || other.Kind == syntax.Case:
 			case i < at:
 				moveTo(other.First, other)
 			case !idiom.Leaves(p.f, other):
 				moveTo(other.End, other)
 			}
-			if body := other.Child(csyntax.RoleBody); 0 < distance && distance <= 2 && len(run) == 1 && body != nil && body.Kind == csyntax.Block && len(body.Kids) > 0 {
-				if last := body.Kids[len(body.Kids)-1]; idiom.Leaves(p.f, last) {
+			if body := other.Child(syntax.RoleBody); 0 < distance && distance <= 2 && len(run) == 1 && body != nil && body.Kind == syntax.Block && len(body.Children) > 0 {
+				if last := body.Children[len(body.Children)-1]; idiom.Leaves(p.f, last) {
 					moveTo(last.First, last)
 				} else {
 					moveTo(last.End, last)
 				}
-				moveTo(body.Kids[0].First, body.Kids[0])
+				moveTo(body.Children[0].First, body.Children[0])
 			}
 		}
-		if outer := owner(n); outer != nil && outer.Parent.Kind == csyntax.Block {
+		if outer := owner(n); outer != nil && outer.Parent.Kind == syntax.Block {
 			moveTo(outer.First, outer)
 			moveTo(outer.End, outer)
 		}
@@ -101,22 +103,23 @@ func (p *proposer) moves(n *node, at int) {
 }
 
 // definition returns the variable that a statement does nothing but set, and its value.
-func (p *proposer) definition(n *node) (*csyntax.Variable, *node) {
+func (p *proposer) definition(n *node) (*syntax.Variable, *node) {
 	switch {
 	case n == nil:
-	case n.Kind == csyntax.ExprStmt && len(n.Kids) == 1 && n.Kids[0].Is(csyntax.Assign, "=") && n.Kids[0].Kids[0].Kind == csyntax.Name:
-		return p.f.Variable(n.Kids[0].Kids[0].Text), n.Kids[0].Kids[1]
-	case n.Kind == csyntax.Declaration && len(n.Kids) == 2 && len(n.Kids[1].Kids) == 1:
-		return p.f.Variable(n.Kids[1].Text), n.Kids[1].Kids[0]
+	case n.Kind == syntax.ExprStmt && len(n.Children) == 1 && n.Children[0].Is(syntax.Assign, "=") && n.Children[0].Children[0].Kind == syntax.Name:
+		return p.f.Variable(n.Children[0].Children[0].Text), n.Children[0].Children[1]
+	case n.Kind == syntax.Declaration && len(n.Children) == 2 && len(n.Children[1].Children) == 1:
+		return p.f.Variable(n.Children[1].Text), n.Children[1].Children[0]
 	}
 	return nil, nil
 }
 
-func isPlainIf(n *node) bool { return n.Kind == csyntax.If && len(n.Kids) == 2 }
+func isPlainIf(n *node) bool { return n.Kind == syntax.If && len(n.Children) == 2 }
 
 // withGuard offers an edit about a definition at n. Where n is a guard instead, that goes too.
 func (p *proposer) withGuard(e edit.Edit, definition *node) {
-	if e.Ops = append(e.Ops, edit.Deletion(definition.Span)); e.Node != definition {
+	e.Ops = append(e.Ops, edit.Deletion(definition.Span))
+	if e.Node != definition {
 		e.Ops = append(e.Ops, edit.Deletion(e.Node.Span))
 	}
 	p.offer(e)
@@ -128,7 +131,7 @@ var equals, openParen, closeParen = edit.Literal(" = "), edit.Literal("("), edit
 func (p *proposer) folds(n *node) {
 	for by := 0; by == 0 || by <= 2 && isPlainIf(n); by++ {
 		statement := n.Sibling(by)
-		if v, value := p.definition(statement); v != nil && len(v.Node.Kids) == 0 && v.Node.Parent.Parent == n.Parent && v.Node.End <= n.First {
+		if v, value := p.definition(statement); v != nil && len(v.Node.Children) == 0 && v.Node.Parent.Parent == n.Parent && v.Node.End <= n.First {
 			ops := edit.Script{edit.Replacement(v.Node.Span, edit.From(v.Node), equals, edit.From(value))}
 			p.withGuard(edit.Edit{Kind: edit.Fold, Node: n, Kept: statement, Ops: ops}, statement)
 		}
@@ -142,14 +145,14 @@ func (p *proposer) inlines(n *node) {
 		definition = n.Sibling(-1)
 	}
 	v, value := p.definition(definition)
-	if v == nil || v.IsParam() || value.Kind == csyntax.InitList {
+	if v == nil || v.IsParam() || value.Kind == syntax.InitList {
 		return
 	}
 	e := edit.Edit{Kind: edit.Inline, Node: n, Kept: value}
 	for _, use := range p.f.Nodes[n.ID:min(int(n.ID)+reach, len(p.f.Nodes))] {
 		switch {
-		case !use.Is(csyntax.Name, v.Name) || use.First < n.End:
-		case len(e.Ops) == maxChoices || (use.Parent.Kind == csyntax.Assign || use.Parent.Kind == csyntax.Update) && use == use.Parent.Kids[0]:
+		case !use.Is(syntax.Name, v.Name) || use.First < n.End:
+		case len(e.Ops) == maxChoices || (use.Parent.Kind == syntax.Assign || use.Parent.Kind == syntax.Update) && use == use.Parent.Children[0]:
 			return
 		case edit.IsPrimary(value) || edit.IsDelimited(use):
 			e.Ops = append(e.Ops, edit.Replacement(use.Span, edit.From(value)))
@@ -164,19 +167,19 @@ func (p *proposer) inlines(n *node) {
 
 // hoists offers to replace an if or a loop by the start or the end of its body, or by one statement deep inside.
 func (p *proposer) hoists(n *node) {
-	body := n.Child(csyntax.RoleBody)
-	if body == nil || n.Kind == csyntax.Switch {
+	body := n.Child(syntax.RoleBody)
+	if body == nil || n.Kind == syntax.Switch {
 		return
 	}
 	hoist := func(at *node, run ...*node) {
 		if !slices.ContainsFunc(run, func(n *node) bool {
-			return n.Kind == csyntax.Declaration || n.Kind == csyntax.Label || n.Kind == csyntax.Case
+			return n.Kind == syntax.Declaration || n.Kind == syntax.Label || n.Kind == syntax.Case
 		}) {
 			p.offer(edit.Edit{Kind: edit.Hoist, Node: at, Kept: run[0], Ops: edit.Script{edit.Replacement(at.Span, edit.Piece{From: spanOf(run)})}})
 		}
 	}
 	statements := body.Statements()
-	if n.Parent.Kind == csyntax.Block && len(statements) <= maxLongRun {
+	if n.Parent.Kind == syntax.Block && len(statements) <= maxLongRun {
 		for cut := 1; cut < len(statements); cut++ {
 			hoist(n, statements[:cut]...)
 			hoist(n, statements[cut:]...)
@@ -187,9 +190,9 @@ func (p *proposer) hoists(n *node) {
 	}
 	if inside := p.f.Subtree(n); len(inside) <= reach/4 {
 		for _, kept := range inside[1:] {
-			if kept.Kind == csyntax.ExprStmt && owner(kept) != n {
+			if kept.Kind == syntax.ExprStmt && owner(kept) != n {
 				hoist(n, kept)
-				if body.Kind == csyntax.Block && body.Contains(kept.Span) {
+				if body.Kind == syntax.Block && body.Contains(kept.Span) {
 					hoist(body, kept)
 				}
 			}
@@ -198,7 +201,7 @@ func (p *proposer) hoists(n *node) {
 }
 
 func isExit(n *node) bool {
-	return n.Kind == csyntax.Return || n.Kind == csyntax.Goto || n.Kind == csyntax.Break || n.Kind == csyntax.Continue
+	return n.Kind == syntax.Return || n.Kind == syntax.Goto || n.Kind == syntax.Break || n.Kind == syntax.Continue
 }
 
 func isRelease(n *node) bool { return isCallThat(idiom.Frees|idiom.Releases|idiom.Unlocks, n) }
@@ -210,17 +213,17 @@ func (p *proposer) exits(n *node) {
 	if !isExit(n) {
 		return
 	}
-	others := p.nearest(n, func(other *node) bool { return other.Kind == csyntax.Return || other.Kind == csyntax.Goto })
-	if last := p.f.Body.Kids[len(p.f.Body.Kids)-1]; last.Kind == csyntax.Return {
+	others := p.nearest(n, func(other *node) bool { return other.Kind == syntax.Return || other.Kind == syntax.Goto })
+	if last := p.f.Body.Children[len(p.f.Body.Children)-1]; last.Kind == syntax.Return {
 		others = append(others, last)
 	}
 	for _, other := range others {
 		p.offer(edit.Edit{Kind: edit.Redirect, Node: n, Kept: other, Ops: edit.Script{edit.Replacement(n.Span, edit.From(other))}})
 	}
-	if n.Parent.Kind != csyntax.Block {
+	if n.Parent.Kind != syntax.Block {
 		return
 	}
-	if v, value := p.definition(n.Sibling(-1)); v != nil && n.Kind != csyntax.Return {
+	if v, value := p.definition(n.Sibling(-1)); v != nil && n.Kind != syntax.Return {
 		ops := edit.Script{edit.Deletion(n.Sibling(-1).Span), edit.Replacement(n.Span, returnWord, edit.From(value), semicolon)}
 		p.offer(edit.Edit{Kind: edit.Redirect, Node: n, Kept: value, Ops: ops})
 	}

@@ -14,11 +14,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/flawgraft/flawgraft/internal/boost"
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/edit"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/editor"
-	"github.com/flawgraft/flawgraft/internal/modelfile"
+	"github.com/flawgraft/flawgraft/internal/ml/boost"
+	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 // Kind is the editor's name in model files and on the command line.
@@ -87,7 +87,7 @@ func (m *Model) Write(w io.Writer) error { return modelfile.Write(w, m.info, &m.
 func (m *Model) Info() *modelfile.Info { return &m.info }
 
 // Propose returns the edits that a request admits, best first.
-func (m *Model) Propose(f *csyntax.Function, request editor.Request) []editor.Proposal {
+func (m *Model) Propose(f *syntax.Function, request editor.Request) []editor.Proposal {
 	l, d := m.ranked(f, request)
 	if l == nil {
 		return nil
@@ -114,7 +114,7 @@ func (m *Model) Propose(f *csyntax.Function, request editor.Request) []editor.Pr
 }
 
 // ranked lists and scores the general edits and the patterns that a request admits. It returns nil if there are none.
-func (m *Model) ranked(f *csyntax.Function, request editor.Request) (*listing, *describer) {
+func (m *Model) ranked(f *syntax.Function, request editor.Request) (*listing, *describer) {
 	l := m.candidates(f, request)
 	if l == nil || len(l.kept) == 0 {
 		return nil, nil
@@ -152,7 +152,7 @@ func (d *describer) addFurther(l *listing, floor float64) {
 	for i := range l.kept[scored:] {
 		c := &l.kept[scored+i]
 		site := c.edit.Node.Statement()
-		if site.Kind == csyntax.Block {
+		if site.Kind == syntax.Block {
 			site = site.Parent
 		}
 		c.score = min(c.score, best[site.ID]-step)
@@ -162,6 +162,6 @@ func (d *describer) addFurther(l *listing, floor float64) {
 // step keeps an edit just behind the one that bounds its score.
 const step = 0.01
 
-func statementsOf(f *csyntax.Function) []*node {
-	return slices.DeleteFunc(slices.Clone(f.Nodes), func(n *node) bool { return !n.Kind.IsStatement() || n.Kind == csyntax.Block })
+func statementsOf(f *syntax.Function) []*node {
+	return slices.DeleteFunc(slices.Clone(f.Nodes), func(n *node) bool { return !n.Kind.IsStatement() || n.Kind == syntax.Block })
 }

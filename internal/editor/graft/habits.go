@@ -3,8 +3,8 @@ package graft
 import (
 	"math/bits"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/edit"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 // habits counts the ways in which a function does things. Code that a fix added later often does them otherwise.
@@ -28,7 +28,7 @@ const (
 )
 
 func (h *habits) at(what, hash uint64) *uint8 {
-	return &h.counts[csyntax.Mix(what, hash)>>32&uint64(len(h.counts)-1)]
+	return &h.counts[syntax.Mix(what, hash)>>32&uint64(len(h.counts)-1)]
 }
 
 func (h *habits) note(what, hash uint64) {
@@ -36,7 +36,7 @@ func (h *habits) note(what, hash uint64) {
 	*count = min(*count, 254) + 1
 }
 
-func (h *habits) spelling(span csyntax.Span) uint64 { return h.spelt[span.End] - h.spelt[span.First] }
+func (h *habits) spelling(span syntax.Span) uint64 { return h.spelt[span.End] - h.spelt[span.First] }
 
 func (s *survey) pairAt(token int) uint64 {
 	return uint64(s.Tokens[token-1].Hash)<<32 | uint64(s.Tokens[token].Hash)
@@ -50,8 +50,9 @@ func (s *survey) readHabits() {
 	h := &s.habits
 	h.counts, h.spelt = make([]uint8, 16<<bits.Len(uint(len(s.Tokens)))), make([]uint64, len(s.Tokens)+1)
 	for i := range s.Tokens {
-		if h.spelt[i+1] = h.spelt[i]; !isBrace(&s.Tokens[i]) {
-			h.spelt[i+1] += csyntax.Mix(5, uint64(s.Tokens[i].Hash))
+		h.spelt[i+1] = h.spelt[i]
+		if !isBrace(&s.Tokens[i]) {
+			h.spelt[i+1] += syntax.Mix(5, uint64(s.Tokens[i].Hash))
 		}
 		if i >= 2 {
 			h.note(tokenPairs, s.pairAt(i))
@@ -62,17 +63,18 @@ func (s *survey) readHabits() {
 		if !n.Kind.IsStatement() {
 			continue
 		}
-		if n.Role == csyntax.RoleBody || n.Role == csyntax.RoleElse {
+		if n.Role == syntax.RoleBody || n.Role == syntax.RoleElse {
 			h.note(bodies, h.spelling(n.Span))
 		}
-		if n.Kind == csyntax.If {
-			h.note(tests, h.spelling(n.Kids[0].Span))
-			h.note(testShapes, s.shape(n.Kids[0].Span))
-			if body := n.Kids[1]; len(body.Statements()) == 1 {
-				h.braced, h.bare = h.braced+int(flag(body.Kind == csyntax.Block)), h.bare+int(flag(body.Kind != csyntax.Block))
+		if n.Kind == syntax.If {
+			h.note(tests, h.spelling(n.Children[0].Span))
+			h.note(testShapes, s.shape(n.Children[0].Span))
+			if body := n.Children[1]; len(body.Statements()) == 1 {
+				h.braced, h.bare = h.braced+int(flag(body.Kind == syntax.Block)), h.bare+int(flag(body.Kind != syntax.Block))
 			}
 		}
-		if h.exits += int(flag(isExit(n))); n.Kind != csyntax.Block {
+		h.exits += int(flag(isExit(n)))
+		if n.Kind != syntax.Block {
 			s.statements[n.ID].gist = s.readGist(n)
 			h.note(gists, s.gist(n))
 			if previous := sibling(n, -1); previous != nil {
@@ -83,7 +85,7 @@ func (s *survey) readHabits() {
 }
 
 func (s *survey) junction(first, second *node) uint64 {
-	return csyntax.Mix(s.gist(first), s.gist(second))
+	return syntax.Mix(s.gist(first), s.gist(second))
 }
 
 // gist hashes what a statement is about: the first function that its head calls, or else its class.
@@ -96,18 +98,18 @@ func (s *survey) gist(n *node) uint64 {
 
 func (s *survey) readGist(n *node) uint64 {
 	end := clipped(n.Span).End
-	if body := n.Child(csyntax.RoleBody); body != nil {
+	if body := n.Child(syntax.RoleBody); body != nil {
 		end = min(end, body.First)
 	}
 	for i := n.First; i < end; i++ {
-		if t := &s.Tokens[i]; t.Kind == csyntax.TokenName && s.names[s.mentions[i].name].role == calleeName && t.Text != "unlikely" {
+		if t := &s.Tokens[i]; t.Kind == syntax.TokenName && s.names[s.mentions[i].name].role == calleeName && t.Text != "unlikely" {
 			return uint64(t.Hash)<<8 | uint64(n.Kind)
 		}
 	}
 	return uint64(s.class(n))
 }
 
-func (s *survey) describeHabits(c *candidate, statement *node, lost csyntax.Span, r *row) {
+func (s *survey) describeHabits(c *candidate, statement *node, lost syntax.Span, r *row) {
 	h, e := &s.habits, &c.edit
 	pairs, triples, read := 0, 0, clipped(lost)
 	for i := max(read.First+1, 2); i < read.End; i++ {
@@ -115,20 +117,20 @@ func (s *survey) describeHabits(c *candidate, statement *node, lost csyntax.Span
 		triples += int(flag(*h.at(shapeTriples, s.tripleAt(i)) == 1))
 	}
 	r[colNovelty], r[colNovelPairs], r[colNovelShapes] = small(16*pairs/max(read.Len()-1, 1)), scaled(pairs), scaled(triples)
-	if statement.Kind == csyntax.If {
-		test, body := statement.Kids[0], statement.Kids[1]
+	if statement.Kind == syntax.If {
+		test, body := statement.Children[0], statement.Children[1]
 		r[colTestCopies], r[colTestShapes] = scaled(int(*h.at(tests, h.spelling(test.Span)))), scaled(int(*h.at(testShapes, s.shape(test.Span))))
 		r[colBodyCopies] = scaled(int(*h.at(bodies, h.spelling(body.Span))))
 		if inside := body.Statements(); len(inside) > 0 && isExit(inside[len(inside)-1]) {
 			r[colExitShare] = small(1 + 8*s.copies[s.hasher.Span(inside[len(inside)-1].Span)]/h.exits)
 		}
-		if alike := [...]int{h.bare, h.braced}[flag(body.Kind == csyntax.Block)]; len(body.Statements()) == 1 && h.bare+h.braced > 1 {
+		if alike := [...]int{h.bare, h.braced}[flag(body.Kind == syntax.Block)]; len(body.Statements()) == 1 && h.bare+h.braced > 1 {
 			r[colBraceHabit] = small(1 + 4*(alike-1)/(h.bare+h.braced-1))
 		}
 	}
-	if block := statement.Parent; block.Kind == csyntax.Block {
-		r[colBlockSize] = scaled(len(block.Kids))
-		if last := block.Kids[len(block.Kids)-1]; isExit(last) {
+	if block := statement.Parent; block.Kind == syntax.Block {
+		r[colBlockSize] = scaled(len(block.Children))
+		if last := block.Children[len(block.Children)-1]; isExit(last) {
 			r[colBlockExitCopies] = scaled(s.copies[s.hasher.Span(last.Span)])
 		}
 		if e.Kind == edit.DeleteStatements {
@@ -139,9 +141,9 @@ func (s *survey) describeHabits(c *candidate, statement *node, lost csyntax.Span
 	// A fix tends to declare its variable after the others.
 	for _, op := range c.script {
 		if op.At.Len() > 0 && len(op.With) == 0 && op.At.End <= lost.First {
-			if n := s.NodeAt(op.At.First).Statement(); n.Kind == csyntax.Declaration {
+			if n := s.NodeAt(op.At.First).Statement(); n.Kind == syntax.Declaration {
 				next := sibling(n, 1)
-				r[colDeclaredLast] = 1 + flag(op.At.End >= n.End-1) + 2*flag(next == nil || next.Kind != csyntax.Declaration)
+				r[colDeclaredLast] = 1 + flag(op.At.End >= n.End-1) + 2*flag(next == nil || next.Kind != syntax.Declaration)
 			}
 		}
 	}
@@ -164,7 +166,7 @@ func (s *survey) describeRivals(statement *node, r *row) {
 }
 
 // describeOther fills the columns about what an edit brings in or moves past.
-func (s *survey) describeOther(c *candidate, statement *node, lost csyntax.Span, r *row) {
+func (s *survey) describeOther(c *candidate, statement *node, lost syntax.Span, r *row) {
 	e := &c.edit
 	r[colFinish] = uint8(e.Finish)
 	r[colBranch], _ = s.branchOf(statement)
@@ -182,23 +184,23 @@ func (s *survey) describeOther(c *candidate, statement *node, lost csyntax.Span,
 			named = e.Match.Variables[len(e.Match.Variables)-1].NameToken
 		}
 	}
-	if named >= 0 && s.Tokens[named].Kind == csyntax.TokenName {
+	if named >= 0 && s.Tokens[named].Kind == syntax.TokenName {
 		r[colOtherCount] = scaled(int(s.names[s.mentions[named].name].count))
 	}
 }
 
 // branchOf returns the test of the if statement around n, and 1 if n runs when that holds or 2 if when it does not.
 // A negation of the whole test is taken off.
-func (s *survey) branchOf(n *node) (outcome uint8, test csyntax.Span) {
-	for n.Parent != nil && n.Parent.Kind != csyntax.If {
+func (s *survey) branchOf(n *node) (outcome uint8, test syntax.Span) {
+	for n.Parent != nil && n.Parent.Kind != syntax.If {
 		n = n.Parent
 	}
 	if n.Parent == nil {
 		return 0, test
 	}
-	cond, negated := n.Parent.Kids[0], isNegated(n.Parent)
+	cond, negated := n.Parent.Children[0], isNegated(n.Parent)
 	if negated {
-		cond = cond.Kids[0].Kids[0]
+		cond = cond.Children[0].Children[0]
 	}
-	return 1 + flag(negated != (n.Role == csyntax.RoleElse)), cond.Span
+	return 1 + flag(negated != (n.Role == syntax.RoleElse)), cond.Span
 }

@@ -6,10 +6,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/edit"
-	"github.com/flawgraft/flawgraft/internal/weakness"
+	"github.com/flawgraft/flawgraft/internal/analysis/weakness"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 // lesson is one fixed function with a draw of its edits, of which some undo the fix or a part of it.
@@ -34,19 +34,19 @@ type part struct {
 }
 
 // fixOf names the fix that a pair belongs to.
-func fixOf(pair *dataset.Pair) string { return cmp.Or(pair.Commit, pair.CVE, pair.Family, pair.ID) }
+func fixOf(pair *schema.Pair) string { return cmp.Or(pair.Commit, pair.CVE, pair.Family, pair.ID) }
 
 // weightOf says how much a pair counts: less when its commit is less surely about security, or changes many functions.
-func weightOf(pair *dataset.Pair) float32 {
+func weightOf(pair *schema.Pair) float32 {
 	weight := float32(1)
 	switch {
 	case pair.Fragment:
 		weight = 0.5
 	case sourceOf(pair) == fromWeakSignal:
 		weight = 0.2
-	case pair.Signal == dataset.SignalSecurity:
+	case pair.Signal == schema.SignalSecurity:
 		weight = 0.4
-	case pair.Signal == dataset.SignalReport || pair.Signal == dataset.SignalListed:
+	case pair.Signal == schema.SignalReport || pair.Signal == schema.SignalListed:
 		weight = 0.6
 	}
 	if pair.FunctionsInFix > 2 {
@@ -55,13 +55,13 @@ func weightOf(pair *dataset.Pair) float32 {
 	return weight
 }
 
-func sourceOf(pair *dataset.Pair) source {
+func sourceOf(pair *schema.Pair) source {
 	switch {
 	case pair.Fragment:
 		return fromFragment
-	case pair.Signal == "" || pair.Signal == dataset.SignalCVE:
+	case pair.Signal == "" || pair.Signal == schema.SignalCVE:
 		return fromDataset
-	case pair.Signal == dataset.SignalFix || pair.Signal == dataset.SignalNone:
+	case pair.Signal == schema.SignalFix || pair.Signal == schema.SignalNone:
 		return fromWeakSignal
 	}
 	return fromHistory
@@ -76,7 +76,7 @@ func (m *Model) lessonOf(pair *reading, wrong float64, hidden func(*pattern) boo
 	if len(pair.parts) == 0 {
 		return nil
 	}
-	f, _ := csyntax.Parse(pair.Fixed)
+	f, _ := syntax.Parse(pair.Fixed)
 	random := rand.New(rand.NewPCG(pair.truth, 0))
 	l := newListing(f, weakness.NewJudge(f))
 	edits, sure, standsFor := m.everyEdit(l, pair, hidden, random)
@@ -85,7 +85,8 @@ func (m *Model) lessonOf(pair *reading, wrong float64, hidden func(*pattern) boo
 	exact, partial, appeal := false, false, 0.0
 	for i := range edits {
 		c := &edits[i]
-		if appeal += appealOf(c); pair.isNear(lostSpan(&c.edit)) && l.tidy(c) {
+		appeal += appealOf(c)
+		if pair.isNear(lostSpan(&c.edit)) && l.tidy(c) {
 			exact, partial = exact || c.variant == pair.truth, partial || pair.parts[c.variant]
 		}
 	}
@@ -115,7 +116,7 @@ func (m *Model) lessonOf(pair *reading, wrong float64, hidden func(*pattern) boo
 	}
 	l.explain(sure)
 
-	taught := &lesson{exact: exact, weight: weightOf(pair.Pair), fold: int(csyntax.HashText(fixOf(pair.Pair)) % folds)}
+	taught := &lesson{exact: exact, weight: weightOf(pair.Pair), fold: int(syntax.HashText(fixOf(pair.Pair)) % folds)}
 	if !exact {
 		taught.weight *= partWeight
 	}
@@ -162,9 +163,9 @@ func appealOf(c *candidate) float64 {
 		return min(100*float64(c.pattern.Fixes)/float64(c.pattern.Matches)+0.1, 20)
 	case !isGeneral(e):
 		return 0.08
-	case e.Kind == edit.DeleteStatements && len(e.Removed) == 1 && e.Node.Kind == csyntax.If:
+	case e.Kind == edit.DeleteStatements && len(e.Removed) == 1 && e.Node.Kind == syntax.If:
 		return 3
-	case e.Kind == edit.DeleteStatements && len(e.Removed) == 1 && e.Node.Kind == csyntax.ExprStmt || e.Kind == edit.KeepOperand && e.Node.IsLogical():
+	case e.Kind == edit.DeleteStatements && len(e.Removed) == 1 && e.Node.Kind == syntax.ExprStmt || e.Kind == edit.KeepOperand && e.Node.IsLogical():
 		return 1
 	case e.Kind == edit.UnwrapBranch || c.finding != nil:
 		return 0.4

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/boost"
+	"github.com/flawgraft/flawgraft/internal/ml/boost"
 )
 
 // The network has one hidden layer. Each cue and each value of each column adds a vector to it, so it can learn
@@ -131,7 +131,8 @@ func (t *networkTraining) learn(l *lesson) {
 		kept := len(t.slots)
 		t.slots = l.edits[i].inputs(t.slots)
 		for _, slot := range t.slots[kept:] {
-			if t.slots[kept] = slot; slot >= networkCues || float32(uint32(slot)*draw>>24) >= dropout*256 {
+			t.slots[kept] = slot
+			if slot >= networkCues || float32(uint32(slot)*draw>>24) >= dropout*256 {
 				kept++
 			}
 		}
@@ -140,7 +141,8 @@ func (t *networkTraining) learn(l *lesson) {
 	}
 	softmaxGradient(t.scores, t.probabilities, l.correct)
 	for i, gradient := range t.scores {
-		if gradient *= drawn(gradient, 0.03, t.random); gradient == 0 {
+		gradient *= drawn(gradient, 0.03, t.random)
+		if gradient == 0 {
 			continue
 		}
 		var step vector

@@ -3,8 +3,8 @@ package graft
 import (
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/edit"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 // storedPattern is a pattern as a model holds it.
@@ -36,7 +36,7 @@ type pattern struct {
 
 func hashOfRules(rules []edit.Rule) (hash uint64) {
 	for _, rule := range rules {
-		hash = csyntax.Mix(csyntax.Mix(hash, uint64(csyntax.HashText(rule.Before))), uint64(csyntax.HashText(rule.After)))
+		hash = syntax.Mix(syntax.Mix(hash, uint64(syntax.HashText(rule.Before))), uint64(syntax.HashText(rule.After)))
 	}
 	return hash
 }
@@ -59,10 +59,10 @@ func compilePatterns(stored []storedPattern, sure bool) (patterns []*pattern) {
 }
 
 // isMirrored reports whether most of a function's if statements test the opposite, and act in their else.
-func isMirrored(f *csyntax.Function) bool {
+func isMirrored(f *syntax.Function) bool {
 	balance := 0
 	for _, n := range f.Nodes {
-		if n.Kind == csyntax.If {
+		if n.Kind == syntax.If {
 			balance += 2*int(flag(isNegated(n))) - 1
 		}
 	}
@@ -70,11 +70,11 @@ func isMirrored(f *csyntax.Function) bool {
 }
 
 func isNegated(n *node) bool {
-	return len(n.Kids) == 3 && n.Kids[0].Is(csyntax.Unary, "!") && n.Kids[0].Kids[0].Kind == csyntax.Paren
+	return len(n.Children) == 3 && n.Children[0].Is(syntax.Unary, "!") && n.Children[0].Children[0].Kind == syntax.Paren
 }
 
 // matchPatterns returns the edits that patterns make, in the patterns' order.
-func matchPatterns(f *csyntax.Function, patterns []*pattern, hidden func(*pattern) bool) (found []candidate) {
+func matchPatterns(f *syntax.Function, patterns []*pattern, hidden func(*pattern) bool) (found []candidate) {
 	if len(patterns) == 0 {
 		return nil
 	}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/edit"
-	"github.com/flawgraft/flawgraft/internal/treat"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/perturb"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 const (
@@ -71,7 +71,7 @@ func learnPatterns(pairs []reading) (stored []storedPattern) {
 	for i := range stored {
 		s := &stored[i]
 		for _, rule := range s.Rules {
-			s.Mirrored = append(s.Mirrored, treat.Mirrored(rule))
+			s.Mirrored = append(s.Mirrored, perturb.Mirrored(rule))
 		}
 		if !s.Sure || slices.Equal(s.Mirrored, s.Rules) {
 			s.Mirrored = nil
@@ -93,7 +93,7 @@ func worthMatching(stored []storedPattern, pairs []reading) []storedPattern {
 	patterns := compilePatterns(stored, false)
 	edits, stride := map[*storedPattern]int{}, len(pairs)/surveyed+1
 	for i := 0; i < len(pairs); i += stride {
-		f, _ := csyntax.Parse(pairs[i].Fixed)
+		f, _ := syntax.Parse(pairs[i].Fixed)
 		matcher := edit.NewMatcher(f)
 		for _, p := range patterns {
 			// The fixes that show a pattern are all known, so only the other functions need sampling.
@@ -129,13 +129,13 @@ func areStock(patterns []*pattern, pairs []reading) bool {
 }
 
 func hasWords(rule edit.Rule) bool {
-	return slices.ContainsFunc(csyntax.Tokenize(rule.Before), func(t csyntax.Token) bool { return t.Kind != csyntax.TokenPunct && t.Text[0] != '$' })
+	return slices.ContainsFunc(syntax.Tokenize(rule.Before), func(t syntax.Token) bool { return t.Kind != syntax.TokenPunct && t.Text[0] != '$' })
 }
 
 // onlyTakesAway reports whether a rule leaves some of its tokens, in their order, and adds none.
 func onlyTakesAway(rule edit.Rule) bool {
-	left := csyntax.Tokenize(rule.After)
-	for _, t := range csyntax.Tokenize(rule.Before) {
+	left := syntax.Tokenize(rule.After)
+	for _, t := range syntax.Tokenize(rule.Before) {
 		if len(left) > 0 && left[0].Text == t.Text {
 			left = left[1:]
 		}

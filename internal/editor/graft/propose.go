@@ -3,20 +3,20 @@ package graft
 import (
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/edit"
-	"github.com/flawgraft/flawgraft/internal/flow"
-	"github.com/flawgraft/flawgraft/internal/idiom"
+	"github.com/flawgraft/flawgraft/internal/analysis/flow"
+	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
-type node = csyntax.Node
+type node = syntax.Node
 
 // maxRun is the most neighbouring statements that one edit deletes.
 const maxRun = 4
 
 // proposer lists the edits of one function.
 type proposer struct {
-	f         *csyntax.Function
+	f         *syntax.Function
 	templates *templateIndex
 	// current is reused for every edit: whoever keeps one copies it.
 	current edit.Edit
@@ -30,19 +30,19 @@ func (p *proposer) offer(e edit.Edit) {
 }
 
 // propose calls visit with each edit at a single place, in the order of the text.
-func propose(f *csyntax.Function, templates *templateIndex, visit func(*edit.Edit)) {
+func propose(f *syntax.Function, templates *templateIndex, visit func(*edit.Edit)) {
 	p := proposer{f: f, templates: templates, visit: visit}
 	for _, n := range f.Nodes[f.Body.ID:] {
 		switch n.Kind {
-		case csyntax.Block:
+		case syntax.Block:
 			p.block(n)
-		case csyntax.If:
+		case syntax.If:
 			p.branches(n)
-		case csyntax.Declarator:
-			if v := f.Variable(n.Text); len(n.Kids) > 0 && v != nil && !v.Static && !isConstant(f, v) {
+		case syntax.Declarator:
+			if v := f.Variable(n.Text); len(n.Children) > 0 && v != nil && !v.Static && !isConstant(f, v) {
 				p.offer(edit.Edit{Kind: edit.DropInitialiser, Node: n})
 			}
-		case csyntax.Binary, csyntax.Ternary, csyntax.Cast, csyntax.Call, csyntax.Comma:
+		case syntax.Binary, syntax.Ternary, syntax.Cast, syntax.Call, syntax.Comma:
 			p.operands(n)
 		default:
 		}
@@ -55,53 +55,53 @@ func propose(f *csyntax.Function, templates *templateIndex, visit func(*edit.Edi
 }
 
 // isConstant reports whether a variable itself is const, and not just what it points to.
-func isConstant(f *csyntax.Function, v *csyntax.Variable) bool {
+func isConstant(f *syntax.Function, v *syntax.Variable) bool {
 	return f.Tokens[v.NameToken-1].Text == "const" ||
-		v.Pointers == 0 && slices.ContainsFunc(f.TokensOf(v.Type), func(t csyntax.Token) bool { return t.Text == "const" })
+		v.Pointers == 0 && slices.ContainsFunc(f.TokensOf(v.Type), func(t syntax.Token) bool { return t.Text == "const" })
 }
 
 func (p *proposer) block(block *node) {
-	kids := block.Kids
-	for i, n := range kids {
-		for end := i + 1; end <= min(i+maxRun, len(kids)) && (end == i+1 || kids[end-1].Kind != csyntax.Label); end++ {
-			if end-i < len(kids) && (n.Kind != csyntax.Label || end > i+1) {
-				p.offer(edit.Edit{Kind: edit.DeleteStatements, Node: n, Removed: kids[i:end]})
+	children := block.Children
+	for i, n := range children {
+		for end := i + 1; end <= min(i+maxRun, len(children)) && (end == i+1 || children[end-1].Kind != syntax.Label); end++ {
+			if end-i < len(children) && (n.Kind != syntax.Label || end > i+1) {
+				p.offer(edit.Edit{Kind: edit.DeleteStatements, Node: n, Removed: children[i:end]})
 			}
 		}
-		if i+1 < len(kids) {
-			if isMovable(n) && isMovable(kids[i+1]) || n.Kind == csyntax.Declaration && isCallThat(idiom.Frees, kids[i+1]) {
-				p.offer(edit.Edit{Kind: edit.SwapStatements, Node: n, Kept: kids[i+1]})
+		if i+1 < len(children) {
+			if isMovable(n) && isMovable(children[i+1]) || n.Kind == syntax.Declaration && isCallThat(idiom.Frees, children[i+1]) {
+				p.offer(edit.Edit{Kind: edit.SwapStatements, Node: n, Kept: children[i+1]})
 			}
-			p.assignedAndChecked(n, kids[i+1])
+			p.assignedAndChecked(n, children[i+1])
 		}
 		if isCallThat(idiom.Locks, n) {
-			p.criticalSections(n.Kids[0])
+			p.criticalSections(n.Children[0])
 		}
 	}
 }
 
-func isMovable(n *node) bool { return n.Kind == csyntax.ExprStmt || n.Kind == csyntax.If }
+func isMovable(n *node) bool { return n.Kind == syntax.ExprStmt || n.Kind == syntax.If }
 
 // isCallThat reports whether a statement is nothing but a call with one of some traits.
 func isCallThat(traits idiom.Traits, n *node) bool {
-	return n.Kind == csyntax.ExprStmt && len(n.Kids) == 1 && n.Kids[0].Kind == csyntax.Call && idiom.Of(n.Kids[0].Text).Traits.Has(traits)
+	return n.Kind == syntax.ExprStmt && len(n.Children) == 1 && n.Children[0].Kind == syntax.Call && idiom.Of(n.Children[0].Text).Traits.Has(traits)
 }
 
 // assignedAndChecked offers "f();" for "ret = f(); if (ret) ...", also where ret is declared.
 func (p *proposer) assignedAndChecked(statement, guard *node) {
-	if guard.Kind != csyntax.If || len(guard.Kids) != 2 || len(statement.Kids) == 0 {
+	if guard.Kind != syntax.If || len(guard.Children) != 2 || len(statement.Children) == 0 {
 		return
 	}
-	store := statement.Kids[len(statement.Kids)-1]
+	store := statement.Children[len(statement.Children)-1]
 	name := store.Text
 	switch {
-	case statement.Kind == csyntax.ExprStmt && store.Is(csyntax.Assign, "=") && store.Kids[0].Kind == csyntax.Name:
-		name = store.Kids[0].Text
-	case statement.Kind != csyntax.Declaration || len(statement.Kids) != 2 || len(store.Kids) == 0:
+	case statement.Kind == syntax.ExprStmt && store.Is(syntax.Assign, "=") && store.Children[0].Kind == syntax.Name:
+		name = store.Children[0].Text
+	case statement.Kind != syntax.Declaration || len(statement.Children) != 2 || len(store.Children) == 0:
 		return
 	}
-	call := store.Kids[len(store.Kids)-1]
-	if call.Kind == csyntax.Call && slices.ContainsFunc(p.f.Subtree(guard.Kids[0]), func(n *node) bool { return n.Is(csyntax.Name, name) }) {
+	call := store.Children[len(store.Children)-1]
+	if call.Kind == syntax.Call && slices.ContainsFunc(p.f.Subtree(guard.Children[0]), func(n *node) bool { return n.Is(syntax.Name, name) }) {
 		p.offer(edit.Edit{Kind: edit.IgnoreResult, Node: guard, Kept: call})
 	}
 }
@@ -115,7 +115,7 @@ func (p *proposer) criticalSections(call *node) {
 	p.locks = append(p.locks, lock)
 	var statements []*node
 	for _, n := range p.f.Nodes {
-		if n.Kind == csyntax.Call && n.Parent.Kind == csyntax.ExprStmt && idiom.Of(n.Text).Traits.Has(idiom.Locks|idiom.Unlocks) &&
+		if n.Kind == syntax.Call && n.Parent.Kind == syntax.ExprStmt && idiom.Of(n.Text).Traits.Has(idiom.Locks|idiom.Unlocks) &&
 			idiom.LockOf(p.f, n) == lock {
 			statements = append(statements, n.Parent)
 		}
@@ -126,16 +126,16 @@ func (p *proposer) criticalSections(call *node) {
 }
 
 func (p *proposer) branches(n *node) {
-	for _, branch := range n.Kids[1:] {
+	for _, branch := range n.Children[1:] {
 		if len(branch.Statements()) > 0 {
 			p.offer(edit.Edit{Kind: edit.UnwrapBranch, Node: n, Kept: branch})
 		}
 	}
-	if len(n.Kids) == 3 {
-		p.offer(edit.Edit{Kind: edit.DropElse, Node: n.Kids[2]})
-	} else if call := checkedCall(n.Kids[0]); call != nil {
+	if len(n.Children) == 3 {
+		p.offer(edit.Edit{Kind: edit.DropElse, Node: n.Children[2]})
+	} else if call := checkedCall(n.Children[0]); call != nil {
 		p.offer(edit.Edit{Kind: edit.IgnoreResult, Node: n, Kept: call})
-		if store := call.Outer().Parent; store.Kind == csyntax.Assign {
+		if store := call.Outer().Parent; store.Kind == syntax.Assign {
 			p.offer(edit.Edit{Kind: edit.IgnoreResult, Node: n, Kept: store})
 		}
 	}
@@ -145,12 +145,12 @@ func (p *proposer) branches(n *node) {
 func checkedCall(n *node) *node {
 	for {
 		switch n = n.Bare(); {
-		case n.Kind == csyntax.Call && !idiom.Of(n.Text).Traits.Has(idiom.Pure):
+		case n.Kind == syntax.Call && !idiom.Of(n.Text).Traits.Has(idiom.Pure):
 			return n
 		case flow.IsComparison(n):
-			n = n.Kids[0]
-		case n.Is(csyntax.Assign, "="):
-			n = n.Kids[1]
+			n = n.Children[0]
+		case n.Is(syntax.Assign, "="):
+			n = n.Children[1]
 		default:
 			return nil
 		}
@@ -158,32 +158,32 @@ func checkedCall(n *node) *node {
 }
 
 func (p *proposer) operands(n *node) {
-	operands := n.Kids
+	operands := n.Children
 	switch n.Kind {
-	case csyntax.Ternary, csyntax.Cast:
+	case syntax.Ternary, syntax.Cast:
 		operands = operands[1:]
-	case csyntax.Call:
+	case syntax.Call:
 		if operands = n.Args(); len(operands) > 1 {
 			for _, arg := range operands {
 				p.offer(edit.Edit{Kind: edit.DropArgument, Node: arg})
 			}
 		}
-		if n.Parent.Kind == csyntax.ExprStmt || n.Parent.Kind == csyntax.MacroLoop {
+		if n.Parent.Kind == syntax.ExprStmt || n.Parent.Kind == syntax.MacroLoop {
 			return
 		}
 	default:
 	}
 	for _, kept := range operands {
 		// A comparison's constant, or a call's, is never all that was there.
-		isLiteral := kept.Kind == csyntax.Number || kept.Kind == csyntax.String || kept.Kind == csyntax.Char || kept.Is(csyntax.Name, "NULL")
-		if (!isLiteral || n.Kind == csyntax.Ternary || n.Kind == csyntax.Cast) && kept.Kind != csyntax.InitList && edit.CanKeep(n, kept) {
+		isLiteral := kept.Kind == syntax.Number || kept.Kind == syntax.String || kept.Kind == syntax.Char || kept.Is(syntax.Name, "NULL")
+		if (!isLiteral || n.Kind == syntax.Ternary || n.Kind == syntax.Cast) && kept.Kind != syntax.InitList && edit.CanKeep(n, kept) {
 			p.offer(edit.Edit{Kind: edit.KeepOperand, Node: n, Kept: kept})
 		}
 	}
 }
 
 // lostSpan is the code that an edit is about: what it takes away, or what it rewrites.
-func lostSpan(e *edit.Edit) csyntax.Span {
+func lostSpan(e *edit.Edit) syntax.Span {
 	n := e.Node
 	switch e.Kind {
 	case edit.DeleteStatements, edit.MoveStatements:
@@ -195,15 +195,15 @@ func lostSpan(e *edit.Edit) csyntax.Span {
 		}
 		return span
 	case edit.UnwrapBranch:
-		if e.Kept.Role == csyntax.RoleElse {
-			return csyntax.Span{First: n.First, End: n.Kids[1].End}
+		if e.Kept.Role == syntax.RoleElse {
+			return syntax.Span{First: n.First, End: n.Children[1].End}
 		}
-		return csyntax.Span{First: n.First, End: n.Kids[0].End + 1}
+		return syntax.Span{First: n.First, End: n.Children[0].End + 1}
 	case edit.KeepOperand, edit.Hoist:
 		if e.Kept.First-n.First < n.End-e.Kept.End {
-			return csyntax.Span{First: e.Kept.End, End: n.End}
+			return syntax.Span{First: e.Kept.End, End: n.End}
 		}
-		return csyntax.Span{First: n.First, End: e.Kept.First}
+		return syntax.Span{First: n.First, End: e.Kept.First}
 	default:
 		return n.Span
 	}

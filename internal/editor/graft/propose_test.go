@@ -6,10 +6,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/edit"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/editor"
-	"github.com/flawgraft/flawgraft/internal/modelfile"
+	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 	"github.com/flawgraft/flawgraft/models"
 )
 
@@ -31,25 +31,25 @@ func loaded(t testing.TB, stored []byte) *Model {
 // its script says, keep all other bytes, and, if it has a finding, parse again.
 func FuzzPropose(f *testing.F) {
 	m := embedded(f)
-	paths, _ := filepath.Glob("../../*/testdata/*.txtar")
+	paths, _ := filepath.Glob("../../*/*/testdata/*.txtar")
 	for _, path := range paths {
 		archive, err := txtar.ParseFile(path)
 		if err != nil {
 			f.Fatal(err)
 		}
 		for _, file := range archive.Files {
-			for _, d := range csyntax.Split(string(file.Data)).Functions {
+			for _, d := range syntax.Split(string(file.Data)).Functions {
 				f.Add(d.Text, false)
 				f.Add(d.Text, true)
 			}
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string, strict bool) {
-		function, err := csyntax.Parse(text)
+		function, err := syntax.Parse(text)
 		if err != nil {
 			return
 		}
-		seen := map[uint64]bool{csyntax.Fingerprint(function.Tokens): true}
+		seen := map[uint64]bool{syntax.Fingerprint(function.Tokens): true}
 		for _, p := range m.Propose(function, editor.Request{Harmful: strict}) {
 			variant := edit.Apply(function, p.Script)
 			if rebuilt := splice(text, variant.Ranges); rebuilt != variant.Text {
@@ -61,12 +61,12 @@ func FuzzPropose(f *testing.F) {
 			if function.Damaged || !isSound(function) {
 				continue
 			}
-			tokens := csyntax.Tokenize(variant.Text)
-			if edit.NewHasher(tokens).Variant(nil) != edit.NewHasher(function.Tokens).Variant(p.Script) || seen[csyntax.Fingerprint(tokens)] {
+			tokens := syntax.Tokenize(variant.Text)
+			if edit.NewHasher(tokens).Variant(nil) != edit.NewHasher(function.Tokens).Variant(p.Script) || seen[syntax.Fingerprint(tokens)] {
 				t.Fatalf("%s: not the tokens of its script, or not new:\n%s", p.Kind, variant.Text)
 			}
-			seen[csyntax.Fingerprint(tokens)] = true
-			if again, err := csyntax.Parse(variant.Text); p.Finding != nil && (err != nil || again.Damaged) {
+			seen[syntax.Fingerprint(tokens)] = true
+			if again, err := syntax.Parse(variant.Text); p.Finding != nil && (err != nil || again.Damaged) {
 				t.Fatalf("%s: does not parse:\n%s", p.Kind, variant.Text)
 			}
 		}
@@ -74,10 +74,10 @@ func FuzzPropose(f *testing.F) {
 }
 
 // isSound leaves out text that no compiler would read: literals left open, stray backslashes and stray "#".
-func isSound(f *csyntax.Function) bool {
+func isSound(f *syntax.Function) bool {
 	for _, t := range f.Tokens {
-		quoted := t.Kind == csyntax.TokenString || t.Kind == csyntax.TokenChar
-		if quoted && len(csyntax.Tokenize(t.Text+" x")) != 2 || t.Text == "\\" || t.Text == "#" && !t.StartsLine {
+		quoted := t.Kind == syntax.TokenString || t.Kind == syntax.TokenChar
+		if quoted && len(syntax.Tokenize(t.Text+" x")) != 2 || t.Text == "\\" || t.Text == "#" && !t.StartsLine {
 			return false
 		}
 	}

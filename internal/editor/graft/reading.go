@@ -3,20 +3,20 @@ package graft
 import (
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/edit"
-	"github.com/flawgraft/flawgraft/internal/modelfile"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 // reading is what comparing the two sides of a pair tells.
 type reading struct {
-	*dataset.Pair
+	*schema.Pair
 	// truth hashes the vulnerable function, and parts the variants that undo some of the fix.
 	truth uint64
 	parts map[uint64]bool
 	// changed lists the places in the fixed function where the two differ.
-	changed  []csyntax.Span
+	changed  []syntax.Span
 	seen     [2]uint64
 	rewrites []rewrite
 	patterns []shownPattern
@@ -33,21 +33,21 @@ func (r *reading) shows(id uint64) bool {
 	return slices.ContainsFunc(r.patterns, func(p shownPattern) bool { return p.id == id })
 }
 
-func (r *reading) isNear(span csyntax.Span) bool {
+func (r *reading) isNear(span syntax.Span) bool {
 	const margin = 2
-	return slices.ContainsFunc(r.changed, func(at csyntax.Span) bool { return at.First <= span.End+margin && span.First <= at.End+margin })
+	return slices.ContainsFunc(r.changed, func(at syntax.Span) bool { return at.First <= span.End+margin && span.First <= at.End+margin })
 }
 
 // Any set of a fix's operations is a part of it, if there are at most maxParts. With more, only each alone is.
 const maxParts = 7
 
 // read returns nil if a side does not parse.
-func read(pair *dataset.Pair) *reading {
-	fixed, err := csyntax.Parse(pair.Fixed)
+func read(pair *schema.Pair) *reading {
+	fixed, err := syntax.Parse(pair.Fixed)
 	if err != nil {
 		return nil
 	}
-	vulnerable, err := csyntax.Parse(pair.Vulnerable)
+	vulnerable, err := syntax.Parse(pair.Vulnerable)
 	if err != nil {
 		return nil
 	}
@@ -65,7 +65,8 @@ func read(pair *dataset.Pair) *reading {
 	hasher := edit.NewHasher(fixed.Tokens)
 	r.parts = map[uint64]bool{r.truth: true}
 	for _, hunk := range hunks {
-		if r.changed = append(r.changed, hunk.Op.At); len(hunks) <= 2*maxParts {
+		r.changed = append(r.changed, hunk.Op.At)
+		if len(hunks) <= 2*maxParts {
 			r.parts[hasher.Variant(edit.Script{hunk.Op})] = true
 		}
 	}

@@ -1,9 +1,9 @@
 package graft
 
 import (
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/flow"
-	"github.com/flawgraft/flawgraft/internal/idiom"
+	"github.com/flawgraft/flawgraft/internal/analysis/flow"
+	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
 // class is what a statement is for. Models store these numbers, so new classes go at the end.
@@ -52,30 +52,30 @@ func (c class) isGuard() bool { return nullGuard <= c && c <= otherGuard }
 
 func classOf(g *flow.Graph, n *node) class {
 	switch n.Kind {
-	case csyntax.If:
+	case syntax.If:
 		return classOfIf(g, n)
-	case csyntax.While, csyntax.Do, csyntax.For, csyntax.MacroLoop:
+	case syntax.While, syntax.Do, syntax.For, syntax.MacroLoop:
 		return loopStatement
-	case csyntax.Switch:
+	case syntax.Switch:
 		return switchStatement
-	case csyntax.Declaration:
-		if len(n.Kids[len(n.Kids)-1].Kids) > 0 {
+	case syntax.Declaration:
+		if len(n.Children[len(n.Children)-1].Children) > 0 {
 			return valueDeclaration
 		}
 		return bareDeclaration
-	case csyntax.Return:
+	case syntax.Return:
 		return returnStatement
-	case csyntax.Goto:
+	case syntax.Goto:
 		return gotoStatement
-	case csyntax.Break, csyntax.Continue:
+	case syntax.Break, syntax.Continue:
 		return breakStatement
-	case csyntax.Label:
+	case syntax.Label:
 		return labelStatement
-	case csyntax.Case:
+	case syntax.Case:
 		return caseStatement
-	case csyntax.ExprStmt:
-		if len(n.Kids) > 0 {
-			return classOfExpression(g, n.Kids[0].Bare())
+	case syntax.ExprStmt:
+		if len(n.Children) > 0 {
+			return classOfExpression(g, n.Children[0].Bare())
 		}
 	default:
 	}
@@ -83,23 +83,23 @@ func classOf(g *flow.Graph, n *node) class {
 }
 
 func classOfIf(g *flow.Graph, n *node) class {
-	if len(n.Kids) == 3 {
+	if len(n.Children) == 3 {
 		return ifElse
 	}
-	test := n.Kids[0].Bare()
+	test := n.Children[0].Bare()
 	for test.IsLogical() {
-		test = test.Kids[0].Bare()
+		test = test.Children[0].Bare()
 	}
 	r := g.RelationOf(test)
-	if !idiom.Leaves(g.Function, n.Kids[1]) {
-		if body := n.Kids[1].Statements(); len(body) == 1 && body[0].Kind == csyntax.ExprStmt && len(body[0].Kids) == 1 &&
-			body[0].Kids[0].Kind == csyntax.Assign && g.Equal(body[0].Kids[0], r.Left) {
+	if !idiom.Leaves(g.Function, n.Children[1]) {
+		if body := n.Children[1].Statements(); len(body) == 1 && body[0].Kind == syntax.ExprStmt && len(body[0].Children) == 1 &&
+			body[0].Children[0].Kind == syntax.Assign && g.Equal(body[0].Children[0], r.Left) {
 			return clamp
 		}
 		return plainIf
 	}
 	switch {
-	case r.Left.Bare().Kind == csyntax.Call:
+	case r.Left.Bare().Kind == syntax.Call:
 		return callGuard
 	case r.IsZero():
 		return nullGuard
@@ -111,14 +111,14 @@ func classOfIf(g *flow.Graph, n *node) class {
 
 func classOfExpression(g *flow.Graph, n *node) class {
 	switch {
-	case n.Kind == csyntax.Call:
+	case n.Kind == syntax.Call:
 		return classOfCall(g.Callee(n))
-	case n.Kind == csyntax.Update || n.Kind == csyntax.Assign && n.Text != "=":
+	case n.Kind == syntax.Update || n.Kind == syntax.Assign && n.Text != "=":
 		return stepStatement
-	case n.Kind != csyntax.Assign:
+	case n.Kind != syntax.Assign:
 		return otherStatement
 	}
-	value := n.Kids[1].Bare()
+	value := n.Children[1].Bare()
 	switch constant, known := g.Constant(value); {
 	case known && constant == 0:
 		return zeroStore
@@ -126,7 +126,7 @@ func classOfExpression(g *flow.Graph, n *node) class {
 		return constantStore
 	case g.Callee(value).Traits.Has(idiom.Allocates):
 		return allocationStore
-	case value.Kind == csyntax.Call:
+	case value.Kind == syntax.Call:
 		return callStore
 	}
 	return otherStore

@@ -3,8 +3,8 @@ package graft
 import (
 	"strconv"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/edit"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 // maxOperands bounds the nodes of one expression that get further edits.
@@ -15,14 +15,14 @@ func (p *proposer) expressions(root *node) {
 	nodes := p.f.Subtree(root)
 	for _, n := range nodes[:min(len(nodes), maxOperands)] {
 		switch {
-		case n.Kind == csyntax.Number:
+		case n.Kind == syntax.Number:
 			p.numbers(n)
 		case n.IsLogical():
-			ops := edit.Script{edit.Replacement(n.Kids[0].Span, edit.From(n.Kids[1])), edit.Replacement(n.Kids[1].Span, edit.From(n.Kids[0]))}
-			p.offer(edit.Edit{Kind: edit.Substitute, Node: n, Kept: n.Kids[1], Ops: ops})
+			ops := edit.Script{edit.Replacement(n.Children[0].Span, edit.From(n.Children[1])), edit.Replacement(n.Children[1].Span, edit.From(n.Children[0]))}
+			p.offer(edit.Edit{Kind: edit.Substitute, Node: n, Kept: n.Children[1], Ops: ops})
 			p.deepOperands(n, n, 0)
-		case (n.Kind == csyntax.Binary || n.Kind == csyntax.Call || n.Kind == csyntax.Ternary) && edit.IsDelimited(n) && n.Parent.Kind != csyntax.ExprStmt,
-			n.Kind == csyntax.Paren && !edit.IsDelimited(n):
+		case (n.Kind == syntax.Binary || n.Kind == syntax.Call || n.Kind == syntax.Ternary) && edit.IsDelimited(n) && n.Parent.Kind != syntax.ExprStmt,
+			n.Kind == syntax.Paren && !edit.IsDelimited(n):
 			p.deepOperands(n, n, 0)
 		}
 		if sort := p.sortOf(n); sort != noOperand {
@@ -36,14 +36,14 @@ func (p *proposer) expressions(root *node) {
 // deepOperands offers to replace n by a part of one of its operands.
 func (p *proposer) deepOperands(n, within *node, depth int) {
 	const maxDepth = 4
-	for i, kept := range within.Kids {
-		if kept.Kind < csyntax.Name || within.Kind == csyntax.Call && i == 0 || 6*kept.Len() < n.Len() && !n.IsLogical() {
+	for i, kept := range within.Children {
+		if kept.Kind < syntax.Name || within.Kind == syntax.Call && i == 0 || 6*kept.Len() < n.Len() && !n.IsLogical() {
 			continue
 		}
-		if depth > 0 && kept.Kind != csyntax.Number && kept.Kind != csyntax.String && (!n.IsLogical() || within.IsLogical() || within.Kind == csyntax.Paren) {
+		if depth > 0 && kept.Kind != syntax.Number && kept.Kind != syntax.String && (!n.IsLogical() || within.IsLogical() || within.Kind == syntax.Paren) {
 			p.offer(edit.Edit{Kind: edit.Hoist, Node: n, Kept: kept, Ops: edit.Script{edit.Replacement(n.Span, edit.From(kept))}})
 		}
-		if depth+1 < maxDepth && kept.Kind != csyntax.Arrow && kept.Kind != csyntax.Dot {
+		if depth+1 < maxDepth && kept.Kind != syntax.Arrow && kept.Kind != syntax.Dot {
 			p.deepOperands(n, kept, depth+1)
 		}
 	}
@@ -73,18 +73,18 @@ const (
 )
 
 func (p *proposer) sortOf(n *node) operandSort {
-	isBase := n.Parent.Kind == csyntax.Arrow || n.Parent.Kind == csyntax.Dot
+	isBase := n.Parent.Kind == syntax.Arrow || n.Parent.Kind == syntax.Dot
 	switch {
-	case n.Parent.Kind == csyntax.Call && n == n.Parent.Kids[0]:
-	case (n.Kind == csyntax.Arrow || n.Kind == csyntax.Dot) && !isBase:
+	case n.Parent.Kind == syntax.Call && n == n.Parent.Children[0]:
+	case (n.Kind == syntax.Arrow || n.Kind == syntax.Dot) && !isBase:
 		return pointerOperand | numberOperand
-	case n.Kind == csyntax.Sizeof:
+	case n.Kind == syntax.Sizeof:
 		return numberOperand
-	case n.Kind == csyntax.Name:
+	case n.Kind == syntax.Name:
 		switch v := p.f.Variable(n.Text); {
 		case v != nil && (v.Pointers > 0 || v.Array || isBase):
 			return pointerOperand
-		case v != nil || csyntax.IsUpper(n.Text) && n.Text != "NULL" && n.Statement().Kind != csyntax.Return:
+		case v != nil || syntax.IsUpper(n.Text) && n.Text != "NULL" && n.Statement().Kind != syntax.Return:
 			return numberOperand
 		}
 	}

@@ -3,9 +3,9 @@ package graft
 import (
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/edit"
-	"github.com/flawgraft/flawgraft/internal/flow"
+	"github.com/flawgraft/flawgraft/internal/analysis/flow"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 // survey holds what the features of all of a function's edits share. It sees tokens, never layout or comments.
@@ -59,7 +59,8 @@ func newSurvey(g *flow.Graph, hasher *edit.Hasher, edition int) *survey {
 	s := &survey{Graph: g, hasher: hasher, statements: make([]statementFacts, len(g.Nodes)), mentions: make([]mention, len(g.Tokens))}
 	s.copies, s.shapes = make(map[uint64]int, len(g.Steps)), make(map[uint64]int, len(g.Steps))
 	s.readNames(edition == 0)
-	if s.readStatements(g.Body, statementFacts{}); edition > 0 {
+	s.readStatements(g.Body, statementFacts{})
+	if edition > 0 {
 		s.readHabits()
 	}
 	return s
@@ -69,25 +70,27 @@ func (s *survey) readNames(bracesShape bool) {
 	ids := make(map[uint32]int32, len(s.Tokens)/8)
 	s.shapePrefix = make([]uint64, len(s.Tokens)+1)
 	for i := range s.Tokens {
-		if t := &s.Tokens[i]; t.Kind == csyntax.TokenName {
+		if t := &s.Tokens[i]; t.Kind == syntax.TokenName {
 			id, seen := ids[t.Hash]
 			if !seen {
 				id = int32(len(s.names))
 				ids[t.Hash], s.names = id, append(s.names, nameFacts{last: -1, role: s.roleOf(i)})
 			}
 			name := &s.names[id]
-			if s.mentions[i] = (mention{id, name.count, name.last, -1}); seen {
+			s.mentions[i] = (mention{id, name.count, name.last, -1})
+			if seen {
 				s.mentions[name.last].next = int32(i)
 			}
 			name.count, name.last = name.count+1, int32(i)
 		}
-		if s.shapePrefix[i+1] = s.shapePrefix[i]; bracesShape || !isBrace(&s.Tokens[i]) {
-			s.shapePrefix[i+1] += csyntax.Mix(7, uint64(s.abstracted(i)))
+		s.shapePrefix[i+1] = s.shapePrefix[i]
+		if bracesShape || !isBrace(&s.Tokens[i]) {
+			s.shapePrefix[i+1] += syntax.Mix(7, uint64(s.abstracted(i)))
 		}
 	}
 }
 
-func isBrace(t *csyntax.Token) bool { return t.Text == "{" || t.Text == "}" }
+func isBrace(t *syntax.Token) bool { return t.Text == "{" || t.Text == "}" }
 
 func (s *survey) roleOf(token int) nameRole {
 	text := s.Tokens[token].Text
@@ -100,7 +103,7 @@ func (s *survey) roleOf(token int) nameRole {
 		return fieldName
 	case token+1 < len(s.Tokens) && s.Tokens[token+1].Text == "(":
 		return calleeName
-	case csyntax.IsUpper(text):
+	case syntax.IsUpper(text):
 		return constantName
 	}
 	return globalName
@@ -109,10 +112,10 @@ func (s *survey) roleOf(token int) nameRole {
 // abstracted hashes a token with only the role of a name and the rough size of a number.
 func (s *survey) abstracted(token int) uint32 {
 	switch t := &s.Tokens[token]; {
-	case t.Kind == csyntax.TokenName && t.Text != "NULL":
+	case t.Kind == syntax.TokenName && t.Text != "NULL":
 		return uint32(s.names[s.mentions[token].name].role)
-	case t.Kind == csyntax.TokenString || t.Kind == csyntax.TokenChar && t.Text != `'\0'` ||
-		t.Kind == csyntax.TokenNumber && t.Text != "0" && t.Text != "1":
+	case t.Kind == syntax.TokenString || t.Kind == syntax.TokenChar && t.Text != `'\0'` ||
+		t.Kind == syntax.TokenNumber && t.Text != "0" && t.Text != "1":
 		return 16 + uint32(t.Kind)
 	case isBrace(t):
 		return 0xb7
@@ -122,13 +125,13 @@ func (s *survey) abstracted(token int) uint32 {
 }
 
 // shape hashes the abstracted tokens of a span, in any order.
-func (s *survey) shape(span csyntax.Span) uint64 {
+func (s *survey) shape(span syntax.Span) uint64 {
 	return s.shapePrefix[span.End] - s.shapePrefix[span.First]
 }
 
 func (s *survey) readStatements(parent *node, outer statementFacts) {
 	afterLabel := outer.afterLabel
-	for i, n := range parent.Kids {
+	for i, n := range parent.Children {
 		if !n.Kind.IsStatement() {
 			continue
 		}
@@ -138,12 +141,12 @@ func (s *survey) readStatements(parent *node, outer statementFacts) {
 		}
 		facts.ofClass = int32(s.classCount[facts.class])
 		s.statements[n.ID] = facts
-		if n.Kind != csyntax.Block {
+		if n.Kind != syntax.Block {
 			s.classCount[facts.class]++
 			s.copies[s.hasher.Span(n.Span)]++
 			s.shapes[s.shape(n.Span)]++
 			facts.depth = min(facts.depth+1, 20)
-			if n.Kind != csyntax.Declaration {
+			if n.Kind != syntax.Declaration {
 				s.total++
 			}
 		}
@@ -153,14 +156,14 @@ func (s *survey) readStatements(parent *node, outer statementFacts) {
 		if n.Kind.IsLoop() {
 			facts.loops = min(facts.loops+1, 20)
 		}
-		afterLabel = afterLabel || n.Kind == csyntax.Label
+		afterLabel = afterLabel || n.Kind == syntax.Label
 		s.readStatements(n, facts)
 	}
 }
 
 // sibling returns the statement that stands by places after n in its block, or nil.
 func sibling(n *node, by int) *node {
-	if n.Parent.Kind != csyntax.Block {
+	if n.Parent.Kind != syntax.Block {
 		return nil
 	}
 	return n.Sibling(by)
@@ -175,10 +178,10 @@ func (s *survey) class(n *node) class {
 
 // owner returns the statement whose body or branch holds n, or nil.
 func owner(n *node) *node {
-	for n = n.Parent; n != nil && n.Kind == csyntax.Block; {
+	for n = n.Parent; n != nil && n.Kind == syntax.Block; {
 		n = n.Parent
 	}
-	if n == nil || n.Kind == csyntax.Root {
+	if n == nil || n.Kind == syntax.Root {
 		return nil
 	}
 	return n
@@ -187,19 +190,19 @@ func owner(n *node) *node {
 // maxSpanTokens bounds how much of a span the features read.
 const maxSpanTokens = 48
 
-func clipped(span csyntax.Span) csyntax.Span {
+func clipped(span syntax.Span) syntax.Span {
 	span.End = min(span.End, span.First+maxSpanTokens)
 	return span
 }
 
 // shared counts the names of a span that a statement mentions too.
-func (s *survey) shared(span csyntax.Span, statement *node) int {
+func (s *survey) shared(span syntax.Span, statement *node) int {
 	if statement == nil {
 		return 0
 	}
 	count, others := 0, s.TokensOf(clipped(statement.Span))
 	for _, t := range s.TokensOf(clipped(span)) {
-		if t.Kind == csyntax.TokenName && t.Text != "NULL" && slices.ContainsFunc(others, func(o csyntax.Token) bool { return o.Hash == t.Hash }) {
+		if t.Kind == syntax.TokenName && t.Text != "NULL" && slices.ContainsFunc(others, func(o syntax.Token) bool { return o.Hash == t.Hash }) {
 			count++
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/edit"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 // storedTemplate is a template as a model holds it.
@@ -53,7 +53,7 @@ const standardTemplates = `
 
 // templateIndex finds the templates that may match a node.
 // Most nodes are of a kind that has none, and cost no hashing.
-type templateIndex [csyntax.KindCount]map[string][]*edit.Template
+type templateIndex [syntax.KindCount]map[string][]*edit.Template
 
 func (x *templateIndex) at(n *node) []*edit.Template { return x[n.Kind][n.Text] }
 
@@ -117,7 +117,7 @@ func worthProposing(templates []storedTemplate, pairs []reading) []storedTemplat
 	index, _, _ := compileTemplates(templates)
 	matches, stride := map[rewrite]int{}, len(pairs)/surveyed+1
 	for i := 0; i < len(pairs); i += stride {
-		f, _ := csyntax.Parse(pairs[i].Fixed)
+		f, _ := syntax.Parse(pairs[i].Fixed)
 		for _, n := range f.Nodes {
 			for _, t := range index.at(n) {
 				if _, ok := t.Match(f, n); ok {

@@ -7,17 +7,17 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/modelfile"
-	"github.com/flawgraft/flawgraft/internal/parallel"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
+	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
 
 // Training says what to learn from.
 type Training struct {
-	Pairs []dataset.Pair
+	Pairs []schema.Pair
 	// Valid, if given, chooses the number of trees and calibrates the score. Otherwise a tenth of Pairs does.
-	Valid []dataset.Pair
+	Valid []schema.Pair
 	// Trees is the most trees to grow; 0 for DefaultTrees.
 	Trees int
 	Seed  uint64
@@ -127,7 +127,7 @@ func (m *Model) fit(ctx context.Context, t Training, lessons, valid []lesson) {
 // holdOut sets a tenth of the fixes aside. Too few pairs to spare any are their own validation data.
 func holdOut(pairs []reading) (train, valid []reading) {
 	for _, pair := range pairs {
-		if csyntax.HashText(fixOf(pair.Pair))/folds%10 == 0 {
+		if syntax.HashText(fixOf(pair.Pair))/folds%10 == 0 {
 			valid = append(valid, pair)
 		} else {
 			train = append(train, pair)

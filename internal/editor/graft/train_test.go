@@ -10,15 +10,15 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/dataset"
-	"github.com/flawgraft/flawgraft/internal/edit"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/perturb"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/editor"
-	"github.com/flawgraft/flawgraft/internal/treat"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
-func parsed(t *testing.T, text string) *csyntax.Function {
-	f, err := csyntax.Parse(text)
+func parsed(t *testing.T, text string) *syntax.Function {
+	f, err := syntax.Parse(text)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,9 +53,9 @@ func TestFurtherEdits(t *testing.T) {
 }
 
 // stockPair is a fix at two places, one of which no general edit undoes.
-func stockPair(i int) dataset.Pair {
+func stockPair(i int) schema.Pair {
 	const text = "void f%[1]d(char *to%[1]d, int n) { %[2]s step%[1]d(n); if (n > 0) { %[3]s } }"
-	return dataset.Pair{
+	return schema.Pair{
 		ID:         fmt.Sprint(i),
 		Fixed:      fmt.Sprintf(text, i, "n = 16;", fmt.Sprintf("if (n < ROOM) { put(to%d, n); } else { complain(); }", i)),
 		Vulnerable: fmt.Sprintf(text, i, "if (online()) { receive(&n); }", fmt.Sprintf("put(to%d, n);", i)),
@@ -63,7 +63,7 @@ func stockPair(i int) dataset.Pair {
 }
 
 func TestPatternsOutlastNamesAndStructure(t *testing.T) {
-	var pairs []dataset.Pair
+	var pairs []schema.Pair
 	for i := range 40 {
 		pairs = append(pairs, stockPair(i))
 	}
@@ -71,14 +71,14 @@ func TestPatternsOutlastNamesAndStructure(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, treatment := range []treat.Treatment{"", treat.Rename, treat.Restructure} {
+	for _, treatment := range []perturb.Treatment{"", perturb.Rename, perturb.Restructure} {
 		pair, err := treatment.Pair(stockPair(99), 1)
 		if err != nil {
 			t.Fatal(err)
 		}
 		f := parsed(t, pair.Fixed)
 		got := edit.Apply(f, m.Propose(f, editor.Request{Limit: 1})[0].Script).Text
-		if !csyntax.SameTokens(csyntax.Tokenize(got), csyntax.Tokenize(pair.Vulnerable)) {
+		if !syntax.SameTokens(syntax.Tokenize(got), syntax.Tokenize(pair.Vulnerable)) {
 			t.Errorf("treated by %q, the first choice is\n%s\nand not\n%s", treatment, got, pair.Vulnerable)
 		}
 	}
@@ -90,7 +90,7 @@ func TestEmbeddedModelHoldsOnlyShortCode(t *testing.T) {
 		for _, rule := range p.Rules {
 			text.WriteString(rule.Before + " " + rule.After + " ")
 		}
-		if p.Fixes < minFixes || len(csyntax.Tokenize(text.String())) > 100 {
+		if p.Fixes < minFixes || len(syntax.Tokenize(text.String())) > 100 {
 			t.Errorf("%d fixes show %s", p.Fixes, text.String())
 		}
 	}

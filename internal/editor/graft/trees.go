@@ -8,8 +8,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/boost"
-	"github.com/flawgraft/flawgraft/internal/parallel"
+	"github.com/flawgraft/flawgraft/internal/ml/boost"
+	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
 
 // ranking is lessons as the trees see them: one table, and each row's score so far.
@@ -99,7 +99,8 @@ func grow(ctx context.Context, t Training, lessons, valid []lesson, weights line
 		tree := boost.Grow(&train.table, gradients, shape, random)
 		forest = append(forest, tree)
 		train.advance(&tree, gradients)
-		if check.advance(&tree, nil); len(forest)%treesPerCheck != 0 && len(forest) < most {
+		check.advance(&tree, nil)
+		if len(forest)%treesPerCheck != 0 && len(forest) < most {
 			continue
 		}
 		loss := lossOf(valid, check.scores)

@@ -1,8 +1,8 @@
 package graft
 
 import (
-	"github.com/flawgraft/flawgraft/internal/csyntax"
-	"github.com/flawgraft/flawgraft/internal/idiom"
+	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
 // useClass is what one mention does with a name. Models store these numbers, so new classes go at the end.
@@ -51,16 +51,16 @@ func (s *survey) useAt(token int32) use {
 	}
 	n, through := s.NodeAt(int(token)), noUse
 	switch {
-	case n.Kind == csyntax.Param:
+	case n.Kind == syntax.Param:
 		return use{class: asParameter}
-	case n.Kind == csyntax.Declarator && len(n.Kids) > 0:
-		return s.setTo(n.Kids[0])
-	case n.Kind == csyntax.Declarator:
+	case n.Kind == syntax.Declarator && len(n.Children) > 0:
+		return s.setTo(n.Children[0])
+	case n.Kind == syntax.Declarator:
 		return use{class: declared}
-	case n.Kind < csyntax.Name:
+	case n.Kind < syntax.Name:
 		return use{class: usedOtherwise}
 	}
-	for n = n.Outer(); n.Parent.Kind == csyntax.Arrow || n.Parent.Kind == csyntax.Dot || n.Parent.Is(csyntax.Unary, "*"); n = n.Parent.Outer() {
+	for n = n.Outer(); n.Parent.Kind == syntax.Arrow || n.Parent.Kind == syntax.Dot || n.Parent.Is(syntax.Unary, "*"); n = n.Parent.Outer() {
 		through = dereferenced
 	}
 	u := s.useOf(n)
@@ -69,47 +69,47 @@ func (s *survey) useAt(token int32) use {
 
 func (s *survey) setTo(value *node) use {
 	switch value = value.Bare(); {
-	case value.Kind == csyntax.Call && s.Callee(value).Traits.Has(idiom.Allocates):
+	case value.Kind == syntax.Call && s.Callee(value).Traits.Has(idiom.Allocates):
 		return use{setByAllocation, textHash(value)}
-	case value.Kind == csyntax.Call:
+	case value.Kind == syntax.Call:
 		return use{setByCall, textHash(value)}
-	case value.Kind == csyntax.Number || value.Kind == csyntax.Name && csyntax.IsUpper(value.Text):
+	case value.Kind == syntax.Number || value.Kind == syntax.Name && syntax.IsUpper(value.Text):
 		return use{setToConstant, textHash(value)}
 	}
 	return use{setOtherwise, textHash(value) + uint64(value.Kind)}
 }
 
-func textHash(n *node) uint64 { return uint64(csyntax.HashText(n.Text)) }
+func textHash(n *node) uint64 { return uint64(syntax.HashText(n.Text)) }
 
 func (s *survey) useOf(n *node) use {
 	parent := n.Parent
-	isFirst := n == parent.Kids[0]
+	isFirst := n == parent.Children[0]
 	u := use{usedOtherwise, textHash(parent) + uint64(flag(isFirst))}
 	switch {
-	case parent.Is(csyntax.Assign, "=") && isFirst:
-		return s.setTo(parent.Kids[1])
-	case parent.Kind == csyntax.Update || parent.Kind == csyntax.Assign && isFirst:
+	case parent.Is(syntax.Assign, "=") && isFirst:
+		return s.setTo(parent.Children[1])
+	case parent.Kind == syntax.Update || parent.Kind == syntax.Assign && isFirst:
 		u.class = stepped
-	case parent.Kind == csyntax.Assign || parent.Kind == csyntax.Declarator:
+	case parent.Kind == syntax.Assign || parent.Kind == syntax.Declarator:
 		return use{class: stored}
-	case parent.Is(csyntax.Unary, "&"):
+	case parent.Is(syntax.Unary, "&"):
 		return use{addressPassed, textHash(parent.Outer().Parent)}
-	case parent.Kind == csyntax.Call:
+	case parent.Kind == syntax.Call:
 		u.class = classOfArgument(s.Callee(parent))
-		for i, arg := range parent.Kids[:min(len(parent.Kids), 8)] {
+		for i, arg := range parent.Children[:min(len(parent.Children), 8)] {
 			u.detail += uint64(i) * uint64(flag(arg == n))
 		}
-	case parent.Kind == csyntax.Index:
+	case parent.Kind == syntax.Index:
 		u.class = asIndex + useClass(flag(isFirst))
-	case parent.Kind == csyntax.Return:
+	case parent.Kind == syntax.Return:
 		u.class = returned
-	case parent.Role == csyntax.RoleCond && parent.Parent.Kind.IsLoop():
+	case parent.Role == syntax.RoleCond && parent.Parent.Kind.IsLoop():
 		u.class = inLoopTest
-	case n.Role == csyntax.RoleCond || parent.IsLogical() || parent.Is(csyntax.Unary, "!"):
+	case n.Role == syntax.RoleCond || parent.IsLogical() || parent.Is(syntax.Unary, "!"):
 		u.class = tested
-	case parent.Kind == csyntax.Binary:
+	case parent.Kind == syntax.Binary:
 		u.class = classOfOperand(parent.Text, isFirst)
-		u.detail = csyntax.Mix(u.detail, uint64(parent.Outer().Parent.Kind))
+		u.detail = syntax.Mix(u.detail, uint64(parent.Outer().Parent.Kind))
 	}
 	return u
 }
@@ -150,10 +150,10 @@ type subject struct {
 const maxSubjects = 3
 
 // subjects returns the first few values of a span: its variables, and the last field of each path.
-func (s *survey) subjects(lost csyntax.Span, r *row) (found [maxSubjects]subject, count int) {
+func (s *survey) subjects(lost syntax.Span, r *row) (found [maxSubjects]subject, count int) {
 	for i := lost.First; i < clipped(lost).End && count < maxSubjects; i++ {
 		m := s.mentions[i]
-		if s.Tokens[i].Kind != csyntax.TokenName || i+1 < len(s.Tokens) && s.Tokens[i+1].IsOneOf("->", ".", "(") ||
+		if s.Tokens[i].Kind != syntax.TokenName || i+1 < len(s.Tokens) && s.Tokens[i+1].IsOneOf("->", ".", "(") ||
 			s.names[m.name].role == constantName || count > 0 && s.mentions[found[count-1].token].name == m.name {
 			continue
 		}
@@ -180,7 +180,7 @@ func (s *survey) subjects(lost csyntax.Span, r *row) (found [maxSubjects]subject
 	return found, count
 }
 
-func (s *survey) describeSubject(lost csyntax.Span, token int, before, after int32, r *row) {
+func (s *survey) describeSubject(lost syntax.Span, token int, before, after int32, r *row) {
 	if before >= 0 {
 		r[colUseBeforeDistance] = scaled(1 + (lost.First-int(before))/4)
 	}

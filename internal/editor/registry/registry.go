@@ -1,4 +1,4 @@
-// Package registry opens the model file of any kind of editor.
+// Package registry opens the model file of any kind of editor that is linked into the program.
 package registry
 
 import (
@@ -8,9 +8,19 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/editor"
 	"github.com/flawgraft/flawgraft/internal/editor/graft"
-	"github.com/flawgraft/flawgraft/internal/modelfile"
+	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
 	"github.com/flawgraft/flawgraft/models"
 )
+
+// Loader reads the model in an opened file.
+type Loader func(*modelfile.File) (editor.Editor, error)
+
+var loaders = map[string]Loader{
+	graft.Kind: func(file *modelfile.File) (editor.Editor, error) { return graft.Load(file) },
+}
+
+// Register adds a kind of editor. Call it from an init function.
+func Register(kind string, load Loader) { loaders[kind] = load }
 
 var embedded = sync.OnceValues(func() (editor.Editor, error) { return decode(models.Default) })
 
@@ -35,11 +45,10 @@ func decode(data []byte) (editor.Editor, error) {
 	if err != nil {
 		return nil, err
 	}
-	if a := Neural(file.Info.Kind); a != nil {
-		return a.Load(file)
+	load, found := loaders[file.Info.Kind]
+	if !found {
+		return nil, fmt.Errorf("this program has no editor of kind %q: a detector's model is for detect and eval, "+
+			"and a Go program that loads a neural editor imports github.com/flawgraft/flawgraft/neural", file.Info.Kind)
 	}
-	if file.Info.Kind != graft.Kind {
-		return nil, fmt.Errorf("this flawgraft has no editor of kind %q; a detector's model is for detect and eval", file.Info.Kind)
-	}
-	return graft.Load(file)
+	return load(file)
 }

@@ -1,0 +1,140 @@
+package syntax
+
+// directiveRole is what a directive does to the nesting of conditionals.
+type directiveRole uint8
+
+const (
+	otherDirective directiveRole = iota
+	opensIf
+	nextBranch
+	closesIf
+)
+
+// roleOf classifies a directive by its words after the "#".
+func roleOf(words []Token) directiveRole {
+	if len(words) > 0 {
+		switch words[0].Text {
+		case "if", "ifdef", "ifndef":
+			return opensIf
+		case "else", "elif", "elifdef", "elifndef":
+			return nextBranch
+		case "endif":
+			return closesIf
+		}
+	}
+	return otherDirective
+}
+
+func isDead(words []Token) bool {
+	return len(words) >= 2 && words[0].Text == "if" && words[1].Text == "0" && (len(words) == 2 || words[2].Text == "&&")
+}
+
+// directiveAt returns the words of the directive whose "#" is tokens[at].
+func directiveAt(tokens []Token, at int) []Token {
+	end := at + 1
+	for end < len(tokens) && tokens[end].InDirective && !tokens[end].StartsDirective {
+		end++
+	}
+	return tokens[at+1 : end]
+}
+
+// liveTokens lists the indices of the tokens that the parser is to see. A conditional around whole
+// statements keeps all its branches, and the "#" of each of its directives stays as a marker. Of any
+// other, only the first live branch stays.
+func liveTokens(tokens []Token) []int32 {
+	live := make([]int32, 0, len(tokens))
+	var following map[int]int
+	marker := map[int]bool{}
+	for i := 0; i < len(tokens); i++ {
+		if !tokens[i].InDirective {
+			live = append(live, int32(i))
+			continue
+		}
+		if !tokens[i].StartsDirective {
+			continue
+		}
+		if following == nil {
+			following = linkBranches(tokens)
+		}
+		words := directiveAt(tokens, i)
+		role := roleOf(words)
+		if role == opensIf && !isDead(words) && startsStatement(tokens, live) && holdsStatements(tokens, following, i) {
+			for at := i; at != 0; at = following[at] {
+				marker[at] = true
+			}
+		}
+		switch {
+		case marker[i]:
+			live = append(live, int32(i))
+		case isDead(words) && following[i] != 0:
+			i = following[i]
+		case role == nextBranch:
+			for following[i] != 0 {
+				i = following[i]
+			}
+		}
+	}
+	return live
+}
+
+// linkBranches maps each directive of a conditional to the next one of the same conditional.
+func linkBranches(tokens []Token) map[int]int {
+	following := map[int]int{}
+	var open []int
+	for i := range tokens {
+		if !tokens[i].StartsDirective {
+			continue
+		}
+		role := roleOf(directiveAt(tokens, i))
+		if n := len(open) - 1; n >= 0 && (role == nextBranch || role == closesIf) {
+			following[open[n]] = i
+			open = open[:n]
+		}
+		if role == opensIf || role == nextBranch {
+			open = append(open, i)
+		}
+	}
+	return following
+}
+
+func startsStatement(tokens []Token, live []int32) bool {
+	if len(live) == 0 {
+		return false
+	}
+	switch tokens[live[len(live)-1]].Text {
+	case ";", "{", "}", ":", "#":
+		return true
+	}
+	return false
+}
+
+// holdsStatements reports whether every branch of the conditional at tokens[at] is a run of whole statements.
+func holdsStatements(tokens []Token, following map[int]int, at int) bool {
+	semicolon := false
+	for ; following[at] != 0; at = following[at] {
+		depth, last := 0, ";"
+		first := true
+		for _, t := range tokens[at:following[at]] {
+			if t.InDirective {
+				continue
+			}
+			depth += bracketStep(t.Text)
+			if depth < 0 || first && t.Text == "else" {
+				return false
+			}
+			first, last, semicolon = false, t.Text, semicolon || t.Text == ";"
+		}
+		if depth != 0 || last != ";" && last != "}" && last != ":" {
+			return false
+		}
+	}
+	if roleOf(directiveAt(tokens, at)) != closesIf {
+		return false
+	}
+	for _, t := range tokens[at:] {
+		if !t.InDirective {
+			return semicolon && t.Text != "else"
+		}
+	}
+	return false
+}

@@ -1,0 +1,246 @@
+// Package augment adds generated samples to a detector's training set, and keeps its class ratio.
+package augment
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/data/shortcut"
+	"github.com/flawgraft/flawgraft/internal/run/parallel"
+)
+
+// Options say what to add to which training set.
+type Options struct {
+	Base, Samples string
+	// Normal are datasets of normal functions, for when the samples' own do not keep the ratio.
+	Normal []string
+	// Count is the most samples to add; 0 for all.
+	Count int
+	Mix
+	Exclusions *dataset.Exclusions
+	Seed       uint64
+}
+
+// Classes counts rows by their label.
+type Classes struct {
+	Vulnerable int `json:"vulnerable"`
+	Normal     int `json:"normal"`
+}
+
+// Report says what was added.
+type Report struct {
+	Base  Classes `json:"base"`
+	Added Counts  `json:"added"`
+	// FirstID is that of the first added row. The others count up from it.
+	FirstID int `json:"first_id"`
+	// Leak is that of the whole output, and AddedLeak that of the added rows.
+	Leak      *shortcut.Figures `json:"leak,omitempty"`
+	AddedLeak *shortcut.Figures `json:"added_leak,omitempty"`
+	// Skipped counts what was looked at and not added. Unread counts the rows of the base that are copied without being understood.
+	Skipped  schema.Tally `json:"skipped"`
+	Unread   schema.Tally `json:"unread_in_base"`
+	Warnings []string     `json:"warnings,omitempty"`
+}
+
+// row is a function that may be added.
+type row struct {
+	dataset.Addition
+	traits shortcut.Traits
+}
+
+func newRow(v Version) row {
+	r := row{dataset.Addition{Label: v.Label, Code: v.Code, From: v.Record}, shortcut.TraitsOf(v.Record, v.Code, v.Tokens, v.Label)}
+	if v.Label == schema.LabelVulnerable {
+		r.Fixed = v.Record.Fixed
+	}
+	return r
+}
+
+type run struct {
+	Options
+	Report
+	loader *dataset.Loader
+	supply Supply[row]
+	probe  shortcut.Probe
+	// singles counts the base's records that are no pairs, and twoRows its pairs that take two rows.
+	singles, twoRows int
+}
+
+// Run writes the base, whole and as it is, and then the added rows in random order.
+func Run(ctx context.Context, loader *dataset.Loader, out io.Writer, o Options) (Report, error) {
+	a := &run{Options: o, loader: loader, supply: Supply[row]{Known: map[uint64]bool{}}}
+	if err := dataset.CheckExtensible(o.Base); err != nil {
+		return a.Report, err
+	}
+	random := rand.New(rand.NewPCG(o.Seed, 12))
+	if err := a.readBase(ctx); err != nil {
+		return a.Report, err
+	}
+	if err := a.readNormal(ctx); err != nil {
+		return a.Report, err
+	}
+	if err := a.choose(ctx, random); err != nil {
+		return a.Report, err
+	}
+	var added shortcut.Probe
+	var additions []dataset.Addition
+	for i, r := range a.rows(random) {
+		r.ID = a.FirstID + i
+		if a.singles == 0 && a.twoRows > 0 {
+			r.PairID = strconv.Itoa(a.FirstID + i - i%2)
+		}
+		a.probe.Add(r.traits)
+		added.Add(r.traits)
+		additions = append(additions, r.Addition)
+	}
+	a.Leak, a.AddedLeak = a.probe.Figures(), added.Figures()
+	return a.Report, dataset.Extend(out, o.Base, additions)
+}
+
+// maxRepeatable bounds the base's normal functions that are held in case nothing else keeps the ratio.
+const maxRepeatable = 20_000
+
+// scanned is a record with its functions, the vulnerable first.
+type scanned struct {
+	*dataset.Record
+	items    []Item[row]
+	excluded bool
+}
+
+func (a *run) scan(r *dataset.Record) scanned {
+	s := scanned{Record: r, excluded: a.Exclusions.ExcludesID(&schema.Pair{Commit: r.Commit, CVE: r.CVE})}
+	for _, side := range r.Sides() {
+		tokens := syntax.Tokenize(side.Code)
+		s.items = append(s.items, Item[row]{newRow(Version{r, side.Code, tokens, side.Label}), syntax.Fingerprint(tokens)})
+		s.excluded = s.excluded || len(tokens) > 0 && a.Exclusions.ExcludesTokens(tokens)
+	}
+	return s
+}
+
+func (a *run) readBase(ctx context.Context) error {
+	loader := *a.loader
+	loader.AnyCode, loader.MinEvidence, loader.Screen = true, schema.LevelNone, nil
+	excluded := 0
+	for s := range parallel.Map(loader.Records(ctx, []string{a.Options.Base}), 0, a.scan) {
+		if s.excluded {
+			excluded++
+		}
+		for i, side := range s.Sides() {
+			item := s.items[i]
+			for _, id := range []string{s.ID, side.ID, s.Index} {
+				if number, err := strconv.Atoi(dataset.PlainID(id)); err == nil {
+					a.FirstID = max(a.FirstID, number+1)
+				}
+			}
+			a.supply.Known[item.Hash] = a.supply.Known[item.Hash] || side.Label == schema.LabelVulnerable
+			switch {
+			case side.Label == schema.LabelUnknown, i > 0 && !s.InTwoRows():
+				continue
+			case side.Label == schema.LabelVulnerable:
+				a.Report.Base.Vulnerable++
+			default:
+				a.Report.Base.Normal++
+				if len(a.supply.Base) < maxRepeatable && !s.excluded {
+					a.supply.Base = append(a.supply.Base, item)
+				}
+			}
+			a.probe.Add(item.Value.traits)
+		}
+		if s.InTwoRows() {
+			a.twoRows++
+		} else if !s.IsPair() {
+			a.singles++
+		}
+	}
+	// A row that could not be read may have any id, but most likely its place.
+	a.FirstID, a.Unread = max(a.FirstID+loader.Skipped.Total(), loader.Found+a.twoRows), loader.Skipped
+	if excluded > 0 {
+		a.Warnings = append(a.Warnings, fmt.Sprintf("%d records of %s are themselves excluded or near copies of what is, and are kept; train --exclude drops them", excluded, a.Options.Base))
+	}
+	if err := loader.Err(ctx); err != nil || a.Report.Base.Vulnerable > 0 {
+		return err
+	}
+	return fmt.Errorf("%s: none of the %d records that could be read is labelled vulnerable, so there is no class ratio to keep", a.Options.Base, loader.Found-loader.Skipped.Total())
+}
+
+func (a *run) readNormal(ctx context.Context) error {
+	a.Skipped = (schema.Tally{})
+	if len(a.Normal) == 0 {
+		return nil
+	}
+	for s := range parallel.Map(a.loader.Records(ctx, a.Normal), 0, a.scan) {
+		switch {
+		case s.IsPair() || s.Label != schema.LabelNormal:
+			a.loader.Skipped["--normal: not labelled normal"]++
+		case s.excluded:
+			a.loader.Skipped["--normal: "+errExcluded.Error()]++
+		default:
+			a.supply.Normal = append(a.supply.Normal, s.items[0])
+		}
+	}
+	maps.Copy(a.Skipped, a.loader.Skipped)
+	return a.loader.Err(ctx)
+}
+
+// choose reads as many samples as are added, and as many more as may be needed for their normal versions.
+func (a *run) choose(ctx context.Context, random *rand.Rand) error {
+	source, err := ReadSource(ctx, a.loader, a.Samples)
+	defer a.Skipped.Add(a.loader.Skipped)
+	if err != nil {
+		return err
+	}
+	Shuffle(source.Records, func(r *dataset.Record) int { return r.Rank }, random)
+	count, base := cmp.Or(a.Count, len(source.Records)), a.Report.Base
+	for _, variants := range Usable(source, a.Exclusions, a.supply.Known, newRow) {
+		switch {
+		case variants.Twin == nil && a.singles == 0:
+			a.loader.Skipped["a single function, and the base holds only pairs"]++
+		case len(a.supply.Chosen) < count:
+			a.supply.Chosen = append(a.supply.Chosen, variants)
+		default:
+			a.supply.Spare = append(a.supply.Spare, variants)
+		}
+		if len(a.supply.Spare) >= NormalsFor(count, base.Vulnerable, base.Normal) && len(a.supply.Chosen) == count || ctx.Err() != nil {
+			break
+		}
+	}
+	switch chosen := len(a.supply.Chosen); {
+	case chosen == 0:
+		return cmp.Or(ctx.Err(), errors.New("no sample can be added"))
+	case chosen < a.Count:
+		a.Warnings = append(a.Warnings, fmt.Sprintf("only %d of the %d samples that were asked for can be added", chosen, a.Count))
+	}
+	return ctx.Err()
+}
+
+func (a *run) rows(random *rand.Rand) (rows []row) {
+	for _, sample := range a.supply.Chosen {
+		rows = append(rows, sample.Vulnerable.Value)
+		if a.singles == 0 && a.twoRows > 0 {
+			rows, a.Added.Twins = append(rows, sample.Twin.Value), a.Added.Twins+1
+		}
+	}
+	a.Added.Samples = len(a.supply.Chosen)
+	if a.singles == 0 {
+		return rows
+	}
+	var normals []row
+	base := a.Report.Base
+	normals, a.Added = a.supply.Normals(NormalsFor(len(rows), base.Vulnerable, base.Normal), a.Mix, random)
+	if a.Added.Repeats > a.Added.Normal()/2 {
+		a.Warnings = append(a.Warnings, "most of the added normal functions are repeats; generate --decoys, more samples or --normal give distinct ones")
+	}
+	rows = slices.Concat(rows, normals)
+	random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+	return rows
+}

@@ -1,0 +1,113 @@
+package dataset
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+)
+
+// ErrNoChange marks a pair whose two versions have the same tokens.
+var ErrNoChange = errors.New("both versions are the same but for layout")
+
+// Check returns the tokens of each of the record's Texts, or a *RecordError that says why its code is unusable.
+func (r *Record) Check() ([][]syntax.Token, error) {
+	var all [][]syntax.Token
+	for _, text := range r.Texts() {
+		tokens, err := checkFunction(text)
+		if err != nil {
+			return nil, &RecordError{r.At, err}
+		}
+		all = append(all, tokens)
+	}
+	if r.IsPair() && syntax.SameTokens(all[0], all[1]) {
+		return nil, &RecordError{r.At, ErrNoChange}
+	}
+	return all, nil
+}
+
+// checkFunction builds no tree: a quarter of real functions have macros that no grammar reads, and are fine.
+func checkFunction(text string) ([]syntax.Token, error) {
+	if len(text) > syntax.MaxFunctionBytes {
+		return nil, syntax.ErrTooLarge
+	}
+	tokens := syntax.Tokenize(text)
+	switch {
+	case len(tokens) == 0:
+		return nil, ErrEmpty
+	case IsCPlusPlus(tokens):
+		return nil, ErrCPlusPlus
+	}
+	opened, open, conditional := 0, 0, false
+	for i := range tokens {
+		switch t := &tokens[i]; {
+		case t.InDirective:
+			conditional = true
+		case t.Text == "{":
+			opened, open = opened+1, open+1
+		case t.Text == "}" && opened > 0: // some datasets keep the brace that ended the function before
+			open--
+		}
+	}
+	switch {
+	case opened == 0:
+		return nil, syntax.ErrNoFunction
+	case open == 0:
+		return tokens, nil
+	case !conditional:
+		return nil, syntax.ErrUnbalanced
+	}
+	// Each branch of a conditional may open the same block.
+	functions := syntax.Split(text).Functions
+	if last := len(functions) - 1; last < 0 || functions[last].Err != nil || hasBraceFrom(tokens, functions[last].Start+len(functions[last].Text)) {
+		return nil, syntax.ErrUnbalanced
+	}
+	return tokens, nil
+}
+
+func hasBraceFrom(tokens []syntax.Token, offset int) bool {
+	return slices.ContainsFunc(tokens, func(t syntax.Token) bool {
+		return int(t.Start) >= offset && (t.Text == "{" || t.Text == "}")
+	})
+}
+
+// IsCPlusPlus looks for what C cannot spell. Its keywords alone prove nothing, being fair names in C.
+func IsCPlusPlus(tokens []syntax.Token) bool {
+	at := func(i int) syntax.Token {
+		if i < 0 || i >= len(tokens) {
+			return syntax.Token{}
+		}
+		return tokens[i]
+	}
+	inHeading := true
+	for i := range tokens {
+		if tokens[i].InDirective {
+			continue
+		}
+		found := false
+		switch tokens[i].Text {
+		case "{":
+			inHeading = false
+		case ":": // not the empty operand lists of asm
+			found = at(i+1).Text == ":" && at(i-1).Text != ":" && (at(i+2).Kind == syntax.TokenName || at(i+2).Text == "~") && at(i+3).Kind != syntax.TokenString
+		case "&": // a reference parameter
+			found = inHeading && at(i-1).IsWord() && at(i+1).Kind == syntax.TokenName && !syntax.IsUpper(at(i+1).Text)
+		case "const", "override":
+			found = inHeading && at(i-1).Text == ")" && at(i+1).Text == "{"
+		case "template", "operator":
+			found = inHeading && slices.Contains([]string{"<", "<<", "==", "!=", "=", "+", "+=", "->"}, at(i+1).Text)
+		case "static_cast", "dynamic_cast", "reinterpret_cast", "const_cast":
+			found = at(i+1).Text == "<"
+		case "new":
+			found = at(i+1).IsWord() && slices.Contains([]string{"=", "(", "return"}, at(i-1).Text)
+		case "delete", "throw":
+			found = slices.Contains([]string{";", "{", "}", ")"}, at(i-1).Text) && (at(i+1).Kind == syntax.TokenName || at(i+1).Text == "[" && at(i+2).Text == "]")
+		case "catch":
+			found = at(i-1).Text == "}" && at(i+1).Text == "(" && (at(i+2).Text == "..." || at(i+2).Text == "const" || at(i+3).Text == "&")
+		}
+		if found {
+			return true
+		}
+	}
+	return false
+}

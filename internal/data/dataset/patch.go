@@ -1,0 +1,166 @@
+package dataset
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
+
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/git"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+)
+
+// PatchHeader starts the line on which a patch that flawgraft wrote carries its record, as JSON.
+const PatchHeader = "Flawgraft-Record: "
+
+var (
+	errNeedsRepository = wrongFile("patches hold hunks, not whole functions; name their repository: flawgraft convert --repo REPO --to pairs")
+	errNotSecurity     = errors.New("not a security patch")
+	errPatch           = errors.New("not a readable patch")
+	errNoFunctions     = errors.New("changes no C function outside tests")
+	errRevert          = errors.New("revert")
+)
+
+func (r *row) isPatch() bool {
+	return r.present[fieldDiff] && !slices.Contains(r.present[fieldVulnerable:fieldDiff], true)
+}
+
+func (r Reader) readPatchRow(row *row) Records {
+	if category := row.text(fieldCategory); category != "" && !strings.EqualFold(category, "security") {
+		return failed[Record](&RecordError{row.at, errNotSecurity})
+	}
+	return r.readPatch(row.cells[fieldDiff], row.provenance().Pair, row.at)
+}
+
+var commitStart = lazyPattern(`^(From|commit) [0-9a-f]{40,64}\b`)
+
+// readPatches reads a file of one patch, or of several as git format-patch and git log -p write them.
+func (r Reader) readPatches(t *textFile) Records {
+	return func(yield func(Record, error) bool) {
+		var patch boundedText
+		start := Place{t.path, 1}
+		flush := func() bool {
+			records := failed[Record](&RecordError{start, ErrTooLarge})
+			if text := string(patch.text); !patch.tooLarge && strings.TrimSpace(text) == "" {
+				return true
+			} else if !patch.tooLarge {
+				records = r.readPatch(text, schema.Pair{CVE: strings.Join(CVEsIn(filepath.Base(t.path)), ",")}, start)
+			}
+			for record, err := range records {
+				if !yield(record, err) {
+					return false
+				}
+			}
+			return true
+		}
+		for line, atStart := 1, true; ; {
+			part, err := t.ReadSlice('\n')
+			if atStart && commitStart().Match(part) {
+				if !flush() {
+					return
+				}
+				patch.reset()
+				start.Line = line
+			}
+			patch.add(part)
+			if atStart = err == nil; atStart {
+				line++
+			} else if errors.Is(err, io.EOF) {
+				flush()
+				return
+			} else if !errors.Is(err, bufio.ErrBufferFull) {
+				yield(Record{}, err)
+				return
+			}
+		}
+	}
+}
+
+// readPatch yields the functions that a fix changes. What fix leaves empty is taken from the patch's header.
+func (r Reader) readPatch(text string, fix schema.Pair, at Place) Records {
+	if own, ok := strings.CutPrefix(text, PatchHeader); ok {
+		line, _, _ := strings.Cut(own, "\n")
+		header := &row{at: at}
+		if err := new(jsonParser).parse([]byte(line), header); err != nil {
+			return failed[Record](&RecordError{at, err})
+		}
+		return r.interpret(func(yield func(*row, error) bool) { yield(header, nil) })
+	}
+	if len(r.Repositories) == 0 && !r.Fragments {
+		return failed[Record](errNeedsRepository)
+	}
+	// Mail and editors drop the last line break and change the others.
+	files, preamble, err := gitdiff.Parse(strings.NewReader(strings.ReplaceAll(text, "\r\n", "\n") + "\n"))
+	if err != nil || len(files) == 0 {
+		return failed[Record](&RecordError{at, because(errPatch, "%v", cmp.Or(err, errors.New("it holds no diff")))})
+	}
+	if err := describeFix(&fix, preamble); err != nil {
+		return failed[Record](&RecordError{at, err})
+	}
+	return func(yield func(Record, error) bool) {
+		pairsOf := r.changedFunctions
+		if len(r.Repositories) == 0 {
+			pairsOf = fragments
+		}
+		results := pairsOf(files, fix, at)
+		for _, result := range results {
+			if result.err == nil {
+				result.record.FunctionsInFix = len(results)
+			}
+			if !yield(result.record, result.err) {
+				return
+			}
+		}
+	}
+}
+
+func describeFix(fix *schema.Pair, preamble string) error {
+	fix.Source, fix.Commit = cmp.Or(fix.Source, "patch"), commitIn(fix.Commit)
+	fix.CVE = cmp.Or(fix.CVE, strings.Join(CVEsIn(preamble), ","))
+	if header, err := gitdiff.ParsePatchHeader(preamble); err == nil {
+		if git.IsRevert(header.Message()) {
+			return errRevert
+		}
+		fix.Commit = cmp.Or(fix.Commit, commitIn(header.SHA))
+		if date := cmp.Or(header.CommitterDate, header.AuthorDate); fix.Date == "" && !date.IsZero() {
+			fix.Date = date.UTC().Format(time.DateOnly)
+		}
+	}
+	return nil
+}
+
+// changedFunctions returns a pair for each function, and an error for each file that could not be rebuilt.
+func (r Reader) changedFunctions(files []*gitdiff.File, fix schema.Pair, at Place) []result {
+	var results []result
+	for _, file := range files {
+		if file.IsNew || file.IsDelete || len(file.TextFragments) == 0 || !git.IsCFile(file.NewName) || git.IsTest(file.NewName) {
+			continue
+		}
+		versions, err := git.Rebuild(r.Repositories, file, fix.Commit)
+		if errors.Is(err, git.ErrDoesNotApply) {
+			results = append(results, result{err: &RecordError{at, because(err, "%s", file.NewName)}})
+			continue
+		} else if err != nil {
+			return append(results, result{err: err})
+		}
+		fix.Project = cmp.Or(fix.Project, versions.Repository.Project())
+		for _, change := range git.Changes(syntax.Split(versions.Before).Functions, syntax.Split(versions.After).Functions) {
+			if !change.Cosmetic {
+				record := FromChange(change, versions.Path, fix)
+				record.At = at
+				results = append(results, result{record: record})
+			}
+		}
+	}
+	if len(results) == 0 {
+		return []result{{err: &RecordError{at, errNoFunctions}}}
+	}
+	return results
+}

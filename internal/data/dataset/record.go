@@ -1,0 +1,92 @@
+// Package dataset reads the field's formats of functions and fix pairs as one kind of record.
+package dataset
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/data/git"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+)
+
+// Record is one entry of a dataset: a pair, a sample, or a single function.
+//
+// ID is always set: the record's id or idx, else "path:line". A single function has Func and Label in
+// place of Vulnerable and Fixed, and may have the pair's other keys.
+type Record struct {
+	schema.Sample
+	Func  string
+	Label schema.Label
+	// Index is the record's idx, which it may have beside an id.
+	Index string
+	// At is where the record was read.
+	At Place
+
+	// sideIDs are those of a pair that was read as two functions, the vulnerable first.
+	sideIDs [2]string
+	// pairID is shared with a neighbour that is the function's other version. With guessed, the code must show it.
+	pairID  string
+	guessed bool
+}
+
+// IsPair reports whether the record has a vulnerable and a fixed version. Samples do.
+func (r *Record) IsPair() bool { return r.Func == "" }
+
+// IsSample reports whether flawgraft made the pair.
+func (r *Record) IsSample() bool { return r.IsPair() && r.Evidence.Level != "" }
+
+// Texts returns the record's code: one function, or the vulnerable and then the fixed version.
+func (r *Record) Texts() []string {
+	if r.IsPair() {
+		return []string{r.Vulnerable, r.Fixed}
+	}
+	return []string{r.Func}
+}
+
+// Side is one function of a record.
+type Side struct {
+	ID, Code string
+	Label    schema.Label
+}
+
+// Sides returns the record's function, or the vulnerable and then the fixed version. A version that had no
+// id of its own has the pair's, with ":vulnerable" or ":fixed" added.
+func (r *Record) Sides() []Side {
+	if !r.IsPair() {
+		return []Side{{r.ID, r.Func, r.Label}}
+	}
+	ids := r.sideIDs
+	if ids[0] == ids[1] {
+		ids = [2]string{r.ID + ":vulnerable", r.ID + ":fixed"}
+	}
+	return []Side{{ids[0], r.Vulnerable, schema.LabelVulnerable}, {ids[1], r.Fixed, schema.LabelNormal}}
+}
+
+// PlainID gives a whole number that pandas has saved as 7.0 as 7, and any other id as it is.
+func PlainID(id string) string {
+	if number := strings.TrimSuffix(id, ".0"); strings.Trim(number, "0123456789") == "" {
+		return number
+	}
+	return id
+}
+
+// IDs counts the uses of each id.
+type IDs map[string]int
+
+// Unique returns id at its first use, and adds "~2", "~3" and so on after that.
+func (ids IDs) Unique(id string) string {
+	ids[id]++
+	if ids[id] > 1 {
+		return ids.Unique(id + "~" + strconv.Itoa(ids[id]))
+	}
+	return id
+}
+
+// FromChange is the pair for one function of a file. Fix holds what all the pairs of its fix share.
+func FromChange(change git.Change, file string, fix schema.Pair) Record {
+	// Copies, so that a record does not keep two whole files in memory.
+	fix.File, fix.Function = file, strings.Clone(change.After.Name)
+	fix.Vulnerable, fix.Fixed = strings.Clone(change.Before.Text), strings.Clone(change.After.Text)
+	fix.ID = fix.FunctionID()
+	return Record{Sample: schema.Sample{Pair: fix}}
+}

@@ -1,0 +1,184 @@
+package dataset
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/data/juliet"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+)
+
+// treeFile is a file of a folder or an archive. It can be opened until the next one is yielded.
+type treeFile struct {
+	path string
+	open func() (io.ReadCloser, error)
+	// named is set for a file that the user named, which is read whatever it is called.
+	named bool
+}
+
+type treeFiles = iter.Seq2[treeFile, error]
+
+func diskFile(path string) treeFile {
+	return treeFile{path, func() (io.ReadCloser, error) { return os.Open(path) }, true}
+}
+
+func folderFiles(root string) treeFiles { return walk(os.DirFS(root), root) }
+
+func walk(tree fs.FS, root string) treeFiles {
+	return func(yield func(treeFile, error) bool) {
+		_ = fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+			file := treeFile{path: filepath.Join(root, name), open: func() (io.ReadCloser, error) { return tree.Open(name) }}
+			switch {
+			case err != nil:
+				err = &RecordError{Place{Path: file.path}, err}
+			case entry.IsDir() && name != "." && isHidden(name):
+				return fs.SkipDir
+			case entry.IsDir(), entry.Type()&^fs.ModeSymlink != 0:
+				return nil
+			}
+			if !yield(file, err) {
+				return fs.SkipAll
+			}
+			return nil
+		})
+	}
+}
+
+func isHidden(name string) bool {
+	name = path.Base(name)
+	return strings.HasPrefix(name, ".") || name == "__MACOSX"
+}
+
+// reports are the files that flawgraft writes beside a dataset.
+var reports = []string{schema.ManifestFile, schema.SkippedFile, "dropped.jsonl", "report.json"}
+
+var errNoLabel = errors.New("file named neither NAME_0.c, NAME_1.c nor as a Juliet case")
+
+// readTree reads each file by its name. A fault in one of many files does not stop the others.
+func (r Reader) readTree(files treeFiles) Records {
+	return func(yield func(Record, error) bool) {
+		labelled := joiner{yield: yield}
+		for file, err := range files {
+			if err != nil {
+				if !labelled.flush() || !yield(Record{}, err) {
+					return
+				}
+				continue
+			}
+			for record, err := range r.recordsOf(file) {
+				if err != nil && !file.named && !IsRecordError(err) {
+					err = &RecordError{Place{Path: file.path}, err}
+				}
+				if !labelled.add(record, err) {
+					return
+				}
+			}
+		}
+		labelled.flush()
+	}
+}
+
+func (f treeFile) isIgnored() bool {
+	name := filepath.Base(f.path)
+	return !f.named && (isHidden(name) || slices.Contains(reports, name))
+}
+
+// WithTables returns the inputs and the tables that are read from those that are folders: what no output may replace.
+func WithTables(inputs []string) []string {
+	all := slices.Clone(inputs)
+	for _, input := range inputs {
+		if samples, ok := samplesIn(input); ok {
+			all = append(all, samples)
+			continue
+		}
+		for file, err := range folderFiles(input) {
+			if err == nil && !file.isIgnored() && containerNamed(file.path) != unknown {
+				all = append(all, file.path)
+			}
+		}
+	}
+	return all
+}
+
+// samplesIn finds the samples of a folder that generate wrote.
+func samplesIn(folder string) (string, bool) {
+	samples := filepath.Join(folder, schema.SamplesFile)
+	_, err := os.Stat(samples)
+	return samples, err == nil
+}
+
+func (r Reader) recordsOf(file treeFile) Records {
+	switch name := filepath.Base(file.path); {
+	case file.isIgnored():
+	case extension(name) == ".cpp", extension(name) == ".cc":
+		return failed[Record](ErrCPlusPlus)
+	case extension(name) == ".c":
+		return readCFile(file)
+	case file.named || containerNamed(name) != unknown:
+		return r.readFile(file)
+	}
+	return func(func(Record, error) bool) {}
+}
+
+func (f treeFile) text() (string, error) {
+	file, err := f.open()
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	return readWhole(file)
+}
+
+// ownFileName matches the files that flawgraft writes, where a shared NAME is sure to mean a pair.
+var ownFileName = lazyPattern(`^\d{7,}-[-[:alnum:]]*_[01]\.c$`)
+
+func readCFile(file treeFile) Records {
+	name := filepath.Base(file.path)
+	testCase, isJuliet := juliet.CaseOf(name)
+	stem := strings.TrimSuffix(name, filepath.Ext(name))
+	if !isJuliet && !strings.HasSuffix(stem, "_0") && !strings.HasSuffix(stem, "_1") {
+		return failed[Record](errNoLabel)
+	}
+	text, err := file.text()
+	switch {
+	case err != nil:
+		return failed[Record](err)
+	case isJuliet:
+		return readJuliet(testCase, text, Place{Path: file.path})
+	case text == "":
+		return failed[Record](ErrEmpty)
+	}
+	record := Record{Func: text, At: Place{Path: file.path}, pairID: stem[:len(stem)-2], guessed: !ownFileName().MatchString(name)}
+	record.ID, record.CWE = stem, []string{}
+	record.Label, _ = parseLabel(stem[len(stem)-1:])
+	return func(yield func(Record, error) bool) { yield(record, nil) }
+}
+
+func readJuliet(testCase juliet.Case, text string, at Place) Records {
+	pairs, err := testCase.Pairs(text)
+	if err != nil {
+		return failed[Record](&RecordError{at, err})
+	}
+	return func(yield func(Record, error) bool) {
+		for _, pair := range pairs {
+			record := Record{At: at}
+			record.Pair = schema.Pair{
+				ID: testCase.Name + ":" + pair.Kind, Source: "juliet", Project: "juliet", CWE: []string{testCase.CWE}, Family: testCase.Family,
+				File: testCase.Name + ".c", Function: juliet.FunctionName, FunctionsInFix: 1, Vulnerable: pair.Vulnerable, Fixed: pair.Fixed,
+			}
+			if pair.FlawLine > 0 {
+				record.FlawLines = []int{pair.FlawLine}
+			}
+			if !yield(record, nil) {
+				return
+			}
+		}
+	}
+}

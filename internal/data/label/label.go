@@ -1,0 +1,166 @@
+// Package label keeps what raters said of samples.
+//
+// A folder's labels are one file that only grows. A label names its sample by the code alone, so it holds
+// whatever else happens to the sample: a verdict from verify, another id, a merge.
+package label
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// File is the name of the labels in a folder of samples.
+const File = "labels.jsonl"
+
+// format is the version of a line of File.
+const format = 1
+
+// Key names a pair by its code.
+type Key uint64
+
+// KeyOf is the key of a pair. Labels store it, so it must never change.
+func KeyOf[Text string | []byte](fixed, vulnerable Text) Key {
+	var digest xxhash.Digest
+	digest.Reset()
+	for _, side := range [...][]byte{[]byte(fixed), {0}, []byte(vulnerable)} {
+		if !utf8.Valid(side) {
+			side = []byte(string([]rune(string(side)))) // as JSON holds it
+		}
+		_, _ = digest.Write(side)
+	}
+	return Key(digest.Sum64())
+}
+
+func (k Key) String() string { return fmt.Sprintf("%016x", uint64(k)) }
+
+// MarshalText writes the key as 16 hexadecimal digits.
+func (k Key) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
+
+// UnmarshalText reads what MarshalText wrote.
+func (k *Key) UnmarshalText(text []byte) error {
+	value, err := strconv.ParseUint(strings.TrimSpace(string(text)), 16, 64)
+	*k = Key(value)
+	if err != nil {
+		return fmt.Errorf("%.40q is not an item's name, which is 16 hexadecimal digits", text)
+	}
+	return nil
+}
+
+// Task is a question that raters answer.
+type Task string
+
+// The tasks.
+const (
+	TaskVerdict Task = "verdict"
+	TaskRealism Task = "realism"
+)
+
+// Verdict says whether a variant is vulnerable.
+type Verdict string
+
+// The verdicts.
+const (
+	Vulnerable    Verdict = "vulnerable"
+	NotVulnerable Verdict = "not-vulnerable"
+	Unsure        Verdict = "unsure"
+)
+
+// Domain says whether a flaw could arise in any program, or needs one of a certain purpose.
+type Domain string
+
+// The domains.
+const (
+	Generic  Domain = "generic"
+	Specific Domain = "domain-specific"
+)
+
+// MostRealistic is the highest confidence that a developer made a flaw. The lowest is 1.
+const MostRealistic = 4
+
+const (
+	maxNote = 4000
+	maxName = 64
+)
+
+// Answer is what a rater said. An empty one takes an earlier one back.
+type Answer struct {
+	Verdict Verdict `json:"verdict,omitzero"`
+	Domain  Domain  `json:"domain,omitzero"`
+	Realism int     `json:"realism,omitzero"`
+	Note    string  `json:"note,omitzero"`
+}
+
+// IsGiven reports whether there is more than a note.
+func (a Answer) IsGiven() bool { return a.Verdict != "" || a.Realism != 0 }
+
+// Check says what is wrong with an answer to a task.
+func (a Answer) Check(task Task) error {
+	switch {
+	case task == TaskRealism && (a.Verdict != "" || a.Domain != ""):
+		return errors.New("this review asks for realism, not for a verdict")
+	case task == TaskVerdict && a.Realism != 0:
+		return errors.New("this review asks for a verdict, not for realism")
+	case !slices.Contains([]Verdict{"", Vulnerable, NotVulnerable, Unsure}, a.Verdict):
+		return fmt.Errorf("the verdict is %s, %s or %s, not %.40q", Vulnerable, NotVulnerable, Unsure, a.Verdict)
+	case !slices.Contains([]Domain{"", Generic, Specific}, a.Domain):
+		return fmt.Errorf("the domain is %s or %s, not %.40q", Generic, Specific, a.Domain)
+	case a.Domain != "" && a.Verdict != Vulnerable:
+		return errors.New("only a vulnerable variant has a domain")
+	case a.Realism < 0 || a.Realism > MostRealistic:
+		return fmt.Errorf("realism is from 1 to %d, not %d", MostRealistic, a.Realism)
+	case utf8.RuneCountInString(a.Note) > maxNote:
+		return fmt.Errorf("a note has at most %d characters", maxNote)
+	}
+	return nil
+}
+
+// Rater is a person or a model.
+type Rater struct {
+	Name  string `json:"rater"`
+	Model bool   `json:"model"`
+}
+
+// String is the name, with a mark if it is a model's.
+func (r Rater) String() string {
+	if r.Model {
+		return r.Name + " (model)"
+	}
+	return r.Name
+}
+
+// Draw is a random sample of a folder's samples.
+type Draw struct {
+	Seed uint64 `json:"seed"`
+	Size int    `json:"size"`
+}
+
+// Label is one line of File.
+type Label struct {
+	Format int       `json:"format"`
+	Time   time.Time `json:"time"`
+	Rater
+	Task Task `json:"task"`
+	Item Key  `json:"item"`
+	// ID is the sample's id at the time, for whoever reads the file. Item alone decides what is meant.
+	ID string `json:"id,omitzero"`
+	// Blind is set if the rater saw nothing but the code.
+	Blind bool `json:"blind"`
+	// Draw is the random sample that the rater was working through, if any.
+	Draw Draw `json:"draw,omitzero"`
+	Answer
+}
+
+func checkName(name string) error {
+	if name == "" || utf8.RuneCountInString(name) > maxName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return fmt.Errorf("a rater needs a name of 1 to %d printable characters", maxName)
+	}
+	return nil
+}

@@ -1,0 +1,67 @@
+package perturb
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+)
+
+// rename changes the names that the functions themselves declare. Library names, fields and globals
+// must stay, and so must a name that anywhere means something other than a variable. So does a name that
+// only the vulnerable side has, as no editor could guess its new one.
+func rename(s sides, names *namer) (texts [2]string) {
+	unsafe := map[string]bool{"main": true}
+	for _, f := range s {
+		if f.Returns.Len() == 0 || syntax.IsUpper(f.Name) {
+			unsafe[f.Name] = true // a macro may make the heading
+		}
+		for i, t := range f.Tokens {
+			if isOrdinaryName(f, i) && (t.InDirective || t.Text != f.Name && !isVariable(f, i)) {
+				unsafe[t.Text] = true
+			}
+		}
+	}
+	renamed := map[string]string{}
+	for side, f := range s {
+		var splices []splice
+		for i, t := range f.Tokens {
+			if !isOrdinaryName(f, i) || unsafe[t.Text] {
+				continue
+			}
+			if renamed[t.Text] == "" && f == s[0] {
+				renamed[t.Text] = names.fresh()
+			}
+			if name := renamed[t.Text]; name != "" {
+				splices = append(splices, splice{int(t.Start), t.End(), name})
+			}
+		}
+		texts[side] = spliced(f, 0, len(f.Source), splices)
+	}
+	return texts
+}
+
+// isOrdinaryName reports whether a token is a name, and neither a field nor a tag.
+func isOrdinaryName(f *syntax.Function, at int) bool {
+	return f.Tokens[at].Kind == syntax.TokenName && (at == 0 || !f.Tokens[at-1].IsOneOf(".", "->", "struct", "union", "enum"))
+}
+
+// isVariable reports whether a name stands, here, for a variable of the function.
+func isVariable(f *syntax.Function, at int) bool {
+	return !isFieldArgument(f.NodeAt(at)) && slices.ContainsFunc(f.Variables, func(v syntax.Variable) bool {
+		if v.Name != f.Tokens[at].Text || at < v.NameToken {
+			return false
+		}
+		external := slices.ContainsFunc(f.TokensOf(v.Type), func(t syntax.Token) bool { return t.Text == "extern" })
+		return v.IsParam() || at < v.Node.Parent.Parent.End && !external && f.Tokens[v.NameToken+1].Text != "("
+	})
+}
+
+// isFieldArgument recognises the last argument of offsetof and of the macros built on it.
+func isFieldArgument(n *syntax.Node) bool {
+	call := n.Parent
+	return call != nil && call.Kind == syntax.Call && len(call.Children) > 2 && n == call.Children[len(call.Children)-1] &&
+		slices.ContainsFunc([]string{"offsetof", "container_of", "list_", "sizeof_field"}, func(part string) bool {
+			return strings.Contains(strings.ToLower(call.Text), part)
+		})
+}

@@ -1,0 +1,62 @@
+package schema
+
+import "slices"
+
+// Level is how well a sample's label is supported.
+type Level string
+
+// The levels of evidence, weakest first.
+const (
+	LevelNone      Level = "none"
+	LevelFlow      Level = "flow"
+	LevelSanitizer Level = "sanitizer"
+)
+
+// Evidence is why a sample counts as vulnerable.
+type Evidence struct {
+	Level Level `json:"level"`
+	// Rule names the flow rule that found the harm.
+	Rule string `json:"rule,omitempty"`
+	Why  string `json:"why"`
+	// Trigger is what it takes to reach the fault. It is empty without evidence, and in samples of release 0.1.
+	Trigger Trigger `json:"trigger,omitempty"`
+	// Confidence is the estimated probability that the label is true; 0 if it was not estimated.
+	Confidence float64 `json:"confidence,omitempty"`
+	// Assumes lists, as sentences, what the analysis believes and has not proved.
+	Assumes []string `json:"assumes,omitempty"`
+	// Trace is the path to the fault, which is its last step.
+	Trace []Step `json:"trace,omitempty"`
+	// Trial is empty until the sample has been through the project's tests.
+	Trial
+}
+
+// Trigger is what it takes to reach a fault.
+type Trigger string
+
+// The triggers.
+const (
+	TriggerInput   Trigger = "input"   // unusual data or arguments
+	TriggerFailure Trigger = "failure" // a call fails
+	TriggerRace    Trigger = "race"
+	TriggerAlways  Trigger = "always" // ordinary use hits it
+)
+
+// Triggers lists the triggers.
+var Triggers = []Trigger{TriggerInput, TriggerFailure, TriggerRace, TriggerAlways}
+
+// Step is one place on a trace. Line is a line of File with the variant in place. For a function that came
+// from a dataset, it is a line of the variant.
+type Step struct {
+	File     string `json:"file"`
+	Function string `json:"function"`
+	Line     int    `json:"line"`
+	Note     string `json:"note"`
+}
+
+// Levels lists the levels of evidence, weakest first.
+var Levels = []Level{LevelNone, LevelFlow, LevelSanitizer}
+
+// AtLeast reports whether the level is as strong as least.
+func (l Level) AtLeast(least Level) bool {
+	return slices.Index(Levels, l) >= slices.Index(Levels, least)
+}

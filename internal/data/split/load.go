@@ -1,0 +1,150 @@
+package split
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/flawgraft/flawgraft/internal/c/clone"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/run/parallel"
+)
+
+var (
+	errExcludedID   = errors.New("excluded by id, commit or CVE")
+	errExcludedCopy = errors.New("excluded as a near copy")
+	errLargeFix     = errors.New("fix changes more than --max-functions")
+	errLongEdit     = errors.New("edit is longer than --max-edits")
+	errNoDate       = errors.New("no date as YYYY-MM-DD to split by")
+	errNoProject    = errors.New("no project to split by")
+)
+
+// item is what stays in memory of a record. Its text waits in the spool.
+type item struct {
+	id            string
+	at            dataset.Place
+	date, project string
+	label         schema.Label // of a single function
+	// ties are its commit, CVEs and family.
+	ties []string
+	// templated marks a pair of a family, as its suite has it.
+	templated bool
+	// profiles and fingerprints have one entry, or for a pair the vulnerable and the fixed version's.
+	profiles     []*clone.Profile
+	fingerprints [2]uint64
+	renamed      uint64
+	// length is the first version's, in tokens, and vocabulary holds the hashes of all its tokens.
+	length     int
+	vocabulary []uint32
+	edit       *measuredEdit
+	stored     extent
+	part       int
+	dropped    bool
+}
+
+func (it *item) isPair() bool { return len(it.profiles) == 2 }
+
+type summary struct {
+	record *dataset.Record
+	item   *item
+	line   []byte
+	err    error
+}
+
+func (s *splitter) load(ctx context.Context, inputs []string) error {
+	ids := dataset.IDs{}
+	wanted := func(yield func(*dataset.Record) bool) {
+		for record := range s.loader.Records(ctx, inputs) {
+			if err := s.screen(record); err != nil {
+				s.loader.Skip(record, err)
+			} else if record.ID = ids.Unique(record.ID); !yield(record) {
+				return
+			}
+		}
+	}
+	for done := range parallel.Map(wanted, 0, s.summarise) {
+		if done.err != nil {
+			s.loader.Skip(done.record, done.err)
+			continue
+		}
+		done.item.stored = s.spool.add(done.line)
+		s.items = append(s.items, done.item)
+	}
+	if err := s.loader.Err(ctx); err != nil {
+		return err
+	}
+	return s.spool.flush()
+}
+
+// screen applies the filters that need not look at the code.
+func (s *splitter) screen(r *dataset.Record) error {
+	switch {
+	case s.Exclude.ExcludesID(&r.Pair):
+		return errExcludedID
+	case s.MaxFunctions > 0 && r.FunctionsInFix > s.MaxFunctions:
+		return errLargeFix
+	case s.Method == ByProject && r.Project == "":
+		return errNoProject
+	case s.Method == ByTime:
+		if _, err := time.Parse(time.DateOnly, r.Date); err != nil {
+			return fmt.Errorf("%w: %.40q", errNoDate, r.Date)
+		}
+	}
+	return nil
+}
+
+func (s *splitter) summarise(r *dataset.Record) summary {
+	tokens, err := r.Check()
+	if err != nil {
+		return summary{record: r, err: err}
+	}
+	it := &item{id: r.ID, at: r.At, date: r.Date, project: projectKey(r.Project), label: r.Label, ties: tiesOf(r), renamed: clone.RenamedHash(tokens...)}
+	it.templated = r.IsPair() && r.Family != "" && r.Rank == 0
+	hashes := make([]uint32, 0, 2*len(tokens[0]))
+	for i := range tokens {
+		for j := range tokens[i] {
+			hashes = append(hashes, tokens[i][j].Hash)
+		}
+		it.profiles, it.fingerprints[i] = append(it.profiles, clone.NewProfile(tokens[i])), syntax.Fingerprint(tokens[i])
+	}
+	it.length, it.vocabulary = len(tokens[0]), clone.Distinct(hashes)
+	if s.Exclude.ExcludesProfiles(it.profiles...) {
+		return summary{record: r, err: errExcludedCopy}
+	}
+	if s.MaxEdits > 0 && r.IsPair() {
+		if it.edit, err = measureEdit(r.Fixed, r.Vulnerable); err != nil {
+			return summary{record: r, err: err}
+		} else if it.edit.length > s.MaxEdits {
+			return summary{record: r, err: fmt.Errorf("%w: %d", errLongEdit, it.edit.length)}
+		}
+	}
+	var line bytes.Buffer
+	err = r.Encode(&line)
+	return summary{r, it, line.Bytes(), err}
+}
+
+// projectKey drops the owner, because forks and other datasets spell it differently or not at all.
+func projectKey(project string) string {
+	return strings.TrimSuffix(path.Base(strings.ToLower(project)), ".git")
+}
+
+func tiesOf(r *dataset.Record) []string {
+	ties := dataset.CVEsIn(r.CVE)
+	if len(ties) == 0 && r.CVE != "" {
+		ties = append(ties, "advisory "+strings.ToLower(r.CVE))
+	}
+	if r.Commit != "" {
+		ties = append(ties, "commit "+cmp.Or(dataset.CommitKey(r.Commit), r.Commit))
+	}
+	if r.Family != "" {
+		ties = append(ties, "family "+r.Family)
+	}
+	return ties
+}

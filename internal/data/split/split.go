@@ -1,0 +1,183 @@
+// Package split cleans datasets, drops their copies, and divides them so that nothing leaks between the parts.
+package split
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/run/output"
+)
+
+// Method is a way to divide records.
+type Method string
+
+// The methods.
+const (
+	ByGroup   Method = "group"
+	ByTime    Method = "time"
+	ByProject Method = "project"
+	ByRandom  Method = "random"
+)
+
+// Methods lists them, the default first.
+var Methods = []Method{ByGroup, ByTime, ByProject, ByRandom}
+
+// The parts, in the order of a Ratio.
+const (
+	train = iota
+	valid
+	test
+	parts
+)
+
+var partNames = [parts]string{"train", "valid", "test"}
+
+// Ratio is the share of train, valid and test. The shares add up to 1.
+type Ratio [parts]float64
+
+// ParseRatio reads "80:10:10" or "0.8,0.1,0.1". Two numbers are train and test.
+func ParseRatio(text string) (Ratio, error) {
+	words := strings.FieldsFunc(text, func(c rune) bool { return strings.ContainsRune(":,/ %", c) })
+	if len(words) == 2 {
+		words = []string{words[0], "0", words[1]}
+	}
+	bad := fmt.Errorf("--ratio %q is not train:valid:test, as in 80:10:10", text)
+	var ratio Ratio
+	if len(words) != parts {
+		return ratio, bad
+	}
+	total := 0.0
+	for i, word := range words {
+		share, err := strconv.ParseFloat(word, 64)
+		if inRange := 0 <= share && share < 1e15; err != nil || !inRange {
+			return ratio, bad
+		}
+		ratio[i], total = share, total+share
+	}
+	if total == 0 {
+		return ratio, bad
+	}
+	for i := range ratio {
+		ratio[i] /= total
+	}
+	return ratio, nil
+}
+
+// Options say how to clean and divide.
+type Options struct {
+	Method  Method
+	Ratio   Ratio
+	Seed    uint64
+	Exclude *dataset.Exclusions
+	// MaxEdits drops pairs with longer edits, and MaxFunctions those of larger fixes. 0 is no limit.
+	MaxEdits, MaxFunctions int
+	// KeepNearCopies drops exact duplicates only.
+	KeepNearCopies bool
+	// EditSample is about how many pairs have their edit measured for the statistics. 0 is all.
+	EditSample int
+}
+
+// Report says what was read, dropped and written.
+type Report struct {
+	*dataset.Loader
+	Method Method `json:"method"`
+	Seed   uint64 `json:"seed"`
+	Kept   int    `json:"kept"`
+	// Groups counts the sets of records that a commit, CVE, near copy or family ties together.
+	Groups       int `json:"groups"`
+	LargestGroup int `json:"largest_group"`
+	// Leaks counts the records that are tied to one in an earlier part. Only a random split has any.
+	Leaks      int         `json:"leaks"`
+	Parts      [parts]Part `json:"parts"`
+	Statistics Statistics  `json:"statistics"`
+	Cautions   []string    `json:"warnings,omitempty"`
+}
+
+// Part is one of the three files.
+type Part struct {
+	Name       string `json:"name"`
+	Records    int    `json:"records"`
+	Pairs      int    `json:"pairs"`
+	Vulnerable int    `json:"vulnerable_functions"`
+	Normal     int    `json:"normal_functions"`
+}
+
+// ErrNothing is returned, with a report that says why, when no record is left.
+var ErrNothing = errors.New("no record is left to split")
+
+type splitter struct {
+	Options
+	loader *dataset.Loader
+	spool  *spool
+	report Report
+	// items are the records still kept, in input order.
+	items []*item
+}
+
+// droppedLine is a line of dropped.jsonl.
+type droppedLine struct {
+	ID     string `json:"id,omitempty"`
+	At     string `json:"at"`
+	Reason string `json:"reason"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// Run writes train.jsonl, valid.jsonl, test.jsonl, dropped.jsonl and report.json. The caller commits the folder.
+func Run(ctx context.Context, loader *dataset.Loader, inputs []string, folder *output.Folder, options Options) (Report, error) {
+	s := &splitter{Options: options, loader: loader, report: Report{Loader: loader, Method: options.Method, Seed: options.Seed}}
+	dropped, err := folder.Create("dropped.jsonl")
+	if err != nil {
+		return s.report, err
+	}
+	encoder := schema.NewEncoder(dropped)
+	loader.OnSkip = func(id string, cause *dataset.RecordError) {
+		detail := strings.TrimPrefix(strings.TrimPrefix(cause.Cause.Error(), cause.Reason()), ": ")
+		// The file remembers a failed write, and its Commit reports it.
+		_ = encoder.Encode(droppedLine{id, cause.String(), cause.Reason(), detail})
+	}
+	if s.spool, err = newSpool(folder.Path("spool")); err != nil {
+		return s.report, err
+	}
+	defer s.spool.remove()
+	if err := s.load(ctx, inputs); err != nil {
+		return s.report, err
+	}
+	s.dropConflicts()
+	s.dropRivals()
+	groups := s.dropCopies(ctx)
+	if err := ctx.Err(); err != nil {
+		return s.report, err
+	}
+	if len(s.items) == 0 {
+		return s.report, ErrNothing
+	}
+	s.assign(groups)
+	if err := s.write(ctx, folder); err != nil {
+		return s.report, err
+	}
+	s.checkRatio()
+	summary, err := folder.Create("report.json")
+	if err != nil {
+		return s.report, err
+	}
+	encoder = schema.NewEncoder(summary)
+	encoder.SetIndent("", "  ")
+	return s.report, encoder.Encode(s.report)
+}
+
+// checkRatio warns of a part that is empty or far from its share.
+func (s *splitter) checkRatio() {
+	const tolerance = 0.05
+	for i, part := range s.report.Parts {
+		share := float64(part.Records) / float64(s.report.Kept)
+		if miss := max(share-s.Ratio[i], s.Ratio[i]-share); miss > tolerance || part.Records == 0 && s.Ratio[i] > 0 {
+			s.report.Cautions = append(s.report.Cautions, fmt.Sprintf(
+				"%s has %.0f%% of the records, not %.0f%%: they are too few, or too tied together, to divide more finely", part.Name, 100*share, 100*s.Ratio[i]))
+		}
+	}
+}

@@ -1,0 +1,75 @@
+// Package detector holds what the detectors share: their input, their first stage, their model file, and
+// the baselines and figures that they are measured by.
+package detector
+
+import (
+	"context"
+	"math"
+
+	"github.com/flawgraft/flawgraft/internal/neural"
+	"github.com/flawgraft/flawgraft/internal/neural/detector/statement"
+)
+
+// Detector says how likely functions are to be vulnerable. It is safe for concurrent use.
+type Detector interface {
+	// Probabilities has a value for each function, which does not depend on the others.
+	Probabilities(ctx context.Context, functions []Function) ([]float64, error)
+}
+
+// Stages are the weights of the networks that a detector trains one after the other.
+type Stages [][]neural.Weight
+
+// Architecture is one kind of neural detector. It is never given a function without nodes.
+type Architecture struct {
+	Kind string
+	// Stages is how many networks it has.
+	Stages int
+	Fit    func(ctx context.Context, lesson Lesson) (Stages, []neural.Result, error)
+	Logits func(ctx context.Context, encoder *Encoder, stages Stages, functions []Function) ([]float32, error)
+}
+
+// Lesson is what an architecture learns from, and how.
+type Lesson struct {
+	*Encoder
+	Train, Valid []Function
+	// Schedule is that of the graph network. With MaxUpdates it is followed to its end, whatever the validation loss.
+	Schedule neural.Schedule
+}
+
+// Network is a trained architecture.
+type Network struct {
+	architecture *Architecture
+	encoder      *Encoder
+	stages       Stages
+}
+
+// Learn trains the architecture on the functions that have a graph.
+func (a *Architecture) Learn(ctx context.Context, lesson Lesson) (*Network, []neural.Result, error) {
+	lesson.Train, lesson.Valid = readable(lesson.Train), readable(lesson.Valid)
+	stages, results, err := a.Fit(ctx, lesson)
+	return &Network{a, lesson.Encoder, stages}, results, err
+}
+
+func readable(functions []Function) (kept []Function) {
+	for _, f := range functions {
+		if f.Reading != statement.Unread {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+// Probabilities gives 0 to a function that could not be read.
+func (n *Network) Probabilities(ctx context.Context, functions []Function) ([]float64, error) {
+	logits, err := n.architecture.Logits(ctx, n.encoder, n.stages, readable(functions))
+	if err != nil {
+		return nil, err
+	}
+	probabilities := make([]float64, len(functions))
+	for i, f := range functions {
+		if f.Reading != statement.Unread {
+			probabilities[i], logits = 1/(1+math.Exp(-float64(logits[0]))), logits[1:]
+		}
+	}
+	return probabilities, nil
+}

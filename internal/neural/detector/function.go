@@ -1,0 +1,170 @@
+package detector
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
+	"github.com/flawgraft/flawgraft/internal/neural/detector/statement"
+	"github.com/flawgraft/flawgraft/internal/run/parallel"
+)
+
+// Function is one function with its label.
+type Function struct {
+	*statement.Graph
+	ID    string
+	Label schema.Label
+	// Paired is set for the vulnerable side of a pair. The fixed side comes next.
+	Paired bool
+	// Hash is equal for equal tokens, and Renamed also if their names differ.
+	Hash, Renamed uint64
+	// Group is shared by the functions of one fix, which no split may part.
+	Group uint64
+}
+
+// NewFunction reads a function's tokens.
+func NewFunction(id string, tokens []syntax.Token, label schema.Label) Function {
+	hash := syntax.Fingerprint(tokens)
+	return Function{Graph: statement.Read(tokens), ID: id, Label: label, Hash: hash, Renamed: modelfile.HashOf(tokens), Group: hash}
+}
+
+// Vulnerable is the function's label.
+func (f Function) Vulnerable() bool { return f.Label == schema.LabelVulnerable }
+
+// Target is 1 for a vulnerable function, and else 0.
+func (f Function) Target() float32 {
+	if f.Vulnerable() {
+		return 1
+	}
+	return 0
+}
+
+// Labels says of each function whether it is vulnerable.
+func Labels(functions []Function) []bool {
+	labels := make([]bool, len(functions))
+	for i, f := range functions {
+		labels[i] = f.Vulnerable()
+	}
+	return labels
+}
+
+// Graphs returns the graph of each function.
+func Graphs(functions []Function) []*statement.Graph {
+	graphs := make([]*statement.Graph, len(functions))
+	for i, f := range functions {
+		graphs[i] = f.Graph
+	}
+	return graphs
+}
+
+// Census counts functions by their labels, and by how well they were read.
+type Census struct {
+	Functions  int          `json:"functions"`
+	Vulnerable int          `json:"vulnerable"`
+	Readings   schema.Tally `json:"readings"`
+	// Unread and Cut count those without a graph, and those with too many statements to be read to their end.
+	Unread int `json:"unread"`
+	Cut    int `json:"cut"`
+}
+
+// Add counts functions.
+func (c *Census) Add(functions ...Function) {
+	if c.Readings == nil {
+		c.Readings = schema.Tally{}
+	}
+	for _, f := range functions {
+		c.Functions, c.Vulnerable = c.Functions+1, c.Vulnerable+int(f.Target())
+		c.Readings[string(f.Reading)]++
+		if f.Cut {
+			c.Cut++
+		}
+	}
+	c.Unread = c.Readings[string(statement.Unread)]
+}
+
+// Count returns the census of functions.
+func Count(functions []Function) (c Census) {
+	c.Add(functions...)
+	return c
+}
+
+// HasBoth reports whether there are vulnerable and normal functions.
+func (c Census) HasBoth() bool { return 0 < c.Vulnerable && c.Vulnerable < c.Functions }
+
+var (
+	errUnlabelled = errors.New("no label")
+	errExcluded   = errors.New("excluded, or a near copy of what is")
+)
+
+// FunctionsOf reads a record's function, or both sides of its pair, unless it is excluded.
+func FunctionsOf(r *dataset.Record, exclusions *dataset.Exclusions) ([]Function, error) {
+	sides := r.Sides()
+	tokens := make([][]syntax.Token, len(sides))
+	for i, side := range sides {
+		if tokens[i] = statement.Tokenize(side.Code); exclusions.ExcludesID(&r.Pair) || len(tokens[i]) > 0 && exclusions.ExcludesTokens(tokens[i]) {
+			return nil, errExcluded
+		}
+	}
+	functions := make([]Function, len(sides))
+	for i, side := range slices.Backward(sides) {
+		functions[i] = NewFunction(side.ID, tokens[i], side.Label)
+		functions[i].Paired, functions[i].Group = i+1 < len(sides), functions[len(sides)-1].Group
+		if fix := cmp.Or(r.Family, dataset.CommitKey(r.Commit)); fix != "" {
+			functions[i].Group = xxhash.Sum64String(fix)
+		}
+	}
+	return functions, nil
+}
+
+// Load returns the labelled functions of datasets, however damaged their code is. Having none is an error.
+func Load(ctx context.Context, loader *dataset.Loader, paths []string, exclusions *dataset.Exclusions) ([]Function, error) {
+	type result struct {
+		record    *dataset.Record
+		functions []Function
+		err       error
+	}
+	loader.AnyCode = true
+	var all []Function
+	for r := range parallel.Map(loader.Records(ctx, paths), 0, func(record *dataset.Record) result {
+		if !record.IsPair() && record.Label == schema.LabelUnknown {
+			return result{record: record, err: errUnlabelled}
+		}
+		functions, err := FunctionsOf(record, exclusions)
+		return result{record, functions, err}
+	}) {
+		switch all = append(all, r.functions...); {
+		case errors.Is(r.err, errExcluded):
+			loader.Skipped[errExcluded.Error()]++
+		case r.err != nil:
+			loader.Skip(r.record, r.err)
+		}
+	}
+	if err := loader.Err(ctx); err != nil || len(all) > 0 {
+		return all, err
+	}
+	return nil, fmt.Errorf("%s: no usable labelled functions", strings.Join(paths, ", "))
+}
+
+// HoldOut sets about a tenth of the groups aside. Too few functions to spare any are their own validation data.
+func HoldOut(functions []Function) (train, valid []Function) {
+	for _, f := range functions {
+		if syntax.Mix(f.Group, 1)%10 == 0 {
+			valid = append(valid, f)
+		} else {
+			train = append(train, f)
+		}
+	}
+	if !Count(valid).HasBoth() || !Count(train).HasBoth() || len(train) < len(valid) {
+		return functions, functions
+	}
+	return train, valid
+}

@@ -1,0 +1,84 @@
+package detector
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+)
+
+var (
+	errUnknownID = errors.New("prediction whose id is no function's")
+	errRepeatID  = errors.New("second prediction for one function")
+)
+
+// Predictions are an outside detector's answers, one for each function.
+type Predictions struct {
+	given []*dataset.Detection
+	// Missing counts the functions without one, which are taken to be called normal with the lowest score.
+	Missing int
+}
+
+// ReadPredictions matches a file's predictions to functions by their ids, and those that share an id in order.
+// The loader counts what is of no use.
+func ReadPredictions(path string, functions []Function, loader *dataset.Loader) (*Predictions, error) {
+	waiting := map[string][]int{}
+	for i, f := range functions {
+		waiting[dataset.PlainID(f.ID)] = append(waiting[dataset.PlainID(f.ID)], i)
+	}
+	p := &Predictions{given: make([]*dataset.Detection, len(functions)), Missing: len(functions)}
+	var firstFault error
+	for d, err := range dataset.ReadDetections(path) {
+		d.ID = dataset.PlainID(d.ID)
+		places, known := waiting[d.ID]
+		switch {
+		case err != nil && !dataset.IsRecordError(err):
+			return nil, err
+		case err != nil:
+			firstFault = cmp.Or(firstFault, err)
+		case !known:
+			err = fmt.Errorf("%w: %.40q", errUnknownID, d.ID)
+		case len(places) == 0:
+			err = fmt.Errorf("%w: %.40q", errRepeatID, d.ID)
+		default:
+			p.given[places[0]], waiting[d.ID] = &d, places[1:]
+			p.Missing--
+			continue
+		}
+		loader.Skip(&dataset.Record{At: d.At}, err)
+	}
+	if p.Missing == len(functions) {
+		return nil, cmp.Or(firstFault, fmt.Errorf("%s: no prediction has the id of a function; the first function's id is %q", path, functions[0].ID))
+	}
+	return p, nil
+}
+
+// Scores has each function's probability, or else its label.
+func (p *Predictions) Scores() []float64 {
+	scores := make([]float64, len(p.given))
+	for i, d := range p.given {
+		switch {
+		case d == nil:
+			scores[i] = -math.MaxFloat64
+		case d.Scored:
+			scores[i] = d.Probability
+		case d.Label == schema.LabelVulnerable:
+			scores[i] = 1
+		}
+	}
+	return scores
+}
+
+// Own returns the detector's own labels, and decides at 0.5 where it gave none.
+func (p *Predictions) Own(name string) Answers {
+	a := AnswersAt(name, p.Scores(), 0.5)
+	for i, d := range p.given {
+		if d != nil && d.Label != schema.LabelUnknown {
+			a.Vulnerable[i], a.Threshold = d.Label == schema.LabelVulnerable, nil
+		}
+	}
+	return a
+}

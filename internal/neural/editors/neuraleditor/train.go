@@ -1,0 +1,169 @@
+package neuraleditor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
+	"github.com/flawgraft/flawgraft/internal/neural"
+	"github.com/flawgraft/flawgraft/internal/neural/editors/tree"
+	"github.com/flawgraft/flawgraft/internal/run/parallel"
+)
+
+// Teach makes a Pupil of a network.
+func Teach[Lesson any](network Network[Lesson]) Pupil { return pupil[Lesson]{network} }
+
+type pupil[Lesson any] struct{ Network[Lesson] }
+
+func (p pupil[Lesson]) Course(pairs []Pair, skip func(error)) neural.Course {
+	type prepared struct {
+		lesson Lesson
+		size   neural.Size
+		err    error
+	}
+	var lessons []Lesson
+	var sizes []neural.Size
+	for ready := range parallel.Map(slices.Values(pairs), 0, func(pair Pair) (ready prepared) {
+		ready.lesson, ready.size, ready.err = p.Lesson(pair)
+		return ready
+	}) {
+		if ready.err != nil {
+			skip(ready.err)
+			continue
+		}
+		lessons, sizes = append(lessons, ready.lesson), append(sizes, ready.size)
+	}
+	return neural.Course{Sizes: sizes, Loss: func(examples []int, room neural.Room) neural.Program {
+		chosen := make([]Lesson, len(examples))
+		for i, example := range examples {
+			chosen[i] = lessons[example]
+		}
+		return p.Loss(chosen, room)
+	}}
+}
+
+// Training says what to learn from, and how.
+type Training struct {
+	Pairs []schema.Pair
+	// Valid decides when to stop. Without it a tenth of Pairs does.
+	Valid []schema.Pair
+	Settings
+	neural.Schedule
+}
+
+// The schedule that is followed unless told otherwise.
+const (
+	DefaultEpochs = 40
+	CPUBatch      = 16
+	// GPUBatch is larger because a GPU takes little longer over a large batch than over a small one.
+	GPUBatch = 64
+)
+
+// Training returns the default training, without pairs. Its Batch is 0, which leaves that to the device.
+func (a *Architecture) Training() Training {
+	return Training{Settings: a.Defaults, Schedule: neural.Schedule{Epochs: DefaultEpochs, Rate: a.Rate, Seed: 1, Log: func(string) {}}}
+}
+
+// Report tells how training went.
+type Report struct {
+	// Pairs and ValidPairs count those that were used, and Unusable the others by reason.
+	Pairs      int          `json:"pairs"`
+	ValidPairs int          `json:"valid_pairs"`
+	Unusable   schema.Tally `json:"unusable"`
+	neural.Result
+}
+
+// Read returns the trees of the pairs that parse.
+func Read(ctx context.Context, pairs []schema.Pair) []Pair {
+	read := slices.Collect(parallel.Map(slices.Values(pairs), 0, func(pair schema.Pair) Pair {
+		if ctx.Err() != nil {
+			return Pair{}
+		}
+		fixed, errFixed := syntax.Parse(pair.Fixed)
+		vulnerable, errVulnerable := syntax.Parse(pair.Vulnerable)
+		if errFixed != nil || errVulnerable != nil {
+			return Pair{}
+		}
+		return Pair{tree.Of(fixed), tree.Of(vulnerable)}
+	}))
+	return slices.DeleteFunc(read, func(pair Pair) bool { return pair.Fixed == nil })
+}
+
+// holdOut sets a tenth of the pairs aside, keeping each fix and family together. Too few pairs to spare any
+// are their own validation data.
+func holdOut(pairs []schema.Pair) (train, valid []schema.Pair) {
+	for _, pair := range pairs {
+		group := cmp.Or(pair.Family, dataset.CommitKey(pair.Commit), pair.Commit, pair.Fixed)
+		if xxhash.Sum64String(group)%10 == 0 {
+			valid = append(valid, pair)
+		} else {
+			train = append(train, pair)
+		}
+	}
+	if len(valid) < 5 || len(train) < len(valid) {
+		return pairs, pairs
+	}
+	return train, valid
+}
+
+// Train learns a model.
+func (a *Architecture) Train(ctx context.Context, t Training) (*Model, Report, error) {
+	report := Report{Unusable: schema.Tally{}}
+	if len(t.Valid) == 0 {
+		t.Pairs, t.Valid = holdOut(t.Pairs)
+	}
+	t.Log(fmt.Sprintf("reading %d pairs, and %d for validation", len(t.Pairs), len(t.Valid)))
+	pairs, held := Read(ctx, t.Pairs), Read(ctx, t.Valid)
+	stored := parameters{Version: networkVersion, Config: Config{Settings: t.Settings}}
+	stored.Types, stored.Words = a.Vocabularies(pairs)
+	network := a.New(stored.Config)
+	course := func(pairs []Pair, given int, prefix string) neural.Course {
+		skip := func(reason error) { report.Unusable[prefix+reason.Error()]++ }
+		for range given - len(pairs) {
+			skip(errUnparsed)
+		}
+		return network.Course(pairs, skip)
+	}
+	train, valid := course(pairs, len(t.Pairs), ""), course(held, len(t.Valid), "validation: ")
+	report.Pairs, report.ValidPairs = len(train.Sizes), len(valid.Sizes)
+	switch {
+	case ctx.Err() != nil:
+		return nil, report, ctx.Err()
+	case report.Pairs == 0:
+		return nil, report, errors.New("this editor can learn from none of the pairs")
+	case report.ValidPairs == 0:
+		return nil, report, errors.New("this editor can be validated on none of the pairs")
+	}
+	t.Identity = xxhash.Sum64String(fmt.Sprint(a.Kind, t.Settings, len(pairs)))
+	for _, pair := range slices.Concat(pairs, held) {
+		t.Identity = syntax.Mix(syntax.Mix(t.Identity, pair.Fixed.Hash()), pair.Vulnerable.Hash())
+	}
+	device, err := neural.Fastest()
+	if err != nil {
+		return nil, report, err
+	}
+	if t.Batch == 0 {
+		t.Batch = CPUBatch
+		if device.GPU() {
+			t.Batch = GPUBatch
+		}
+	}
+	if stored.Weights, report.Result, err = neural.Train(ctx, device, train, valid, t.Schedule); err != nil {
+		return nil, report, err
+	}
+	info := modelfile.Info{Kind: a.Kind, Pairs: report.Pairs}
+	for _, pair := range t.Pairs {
+		info.Seen = append(info.Seen, modelfile.HashOf(syntax.Tokenize(pair.Fixed)), modelfile.HashOf(syntax.Tokenize(pair.Vulnerable)))
+	}
+	slices.Sort(info.Seen)
+	model, err := a.newModel(info, stored)
+	return model, report, err
+}

@@ -1,0 +1,167 @@
+package augmentation
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/augment"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/label"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
+	"github.com/flawgraft/flawgraft/internal/neural/detector"
+	"github.com/flawgraft/flawgraft/internal/neural/detector/statement"
+	"github.com/flawgraft/flawgraft/internal/run/parallel"
+)
+
+// sample is what an arm can draw.
+type sample struct {
+	augment.Variants[lazy]
+	rank int
+}
+
+// makeSamples makes the files that the arms draw from, if they are missing. They are read when first needed.
+func (s *setting) makeSamples(ctx context.Context) error {
+	s.samples = map[string]func() ([]sample, error){}
+	for _, arm := range s.Arms {
+		if s.samples[arm.Source] != nil || arm.Source == baseline || arm.Source == normalOnly {
+			continue
+		}
+		var err error
+		switch arm.Source {
+		case synthetic:
+			err = s.makeSynthetic(ctx)
+		case generated, groundTruth, allGenerated:
+			err = s.makeGenerated(ctx)
+		case grafted, deletion:
+			err = s.makeGrafted(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		s.samples[arm.Source] = sync.OnceValues(func() ([]sample, error) {
+			samples, err := s.readSamples(ctx, arm.Source)
+			if err == nil && len(samples) == 0 {
+				err = fmt.Errorf("the arm %s has no samples to add", arm.Source)
+			}
+			return samples, err
+		})
+	}
+	return nil
+}
+
+// largest is the size of the largest arm of any of some sources.
+func (s *setting) largest(sources ...string) (size int) {
+	for _, arm := range s.Arms {
+		if slices.Contains(sources, arm.Source) {
+			size = max(size, arm.Size)
+		}
+	}
+	return size
+}
+
+func (s *setting) readSamples(ctx context.Context, name string) (samples []sample, err error) {
+	if name == oversampling {
+		for _, item := range itemsOf(s.base, true) {
+			samples = append(samples, sample{Variants: augment.Variants[lazy]{Vulnerable: &item}})
+		}
+		return samples, nil
+	}
+	loader := s.NewLoader()
+	source, err := s.open(ctx, loader, name)
+	if err != nil {
+		return nil, err
+	}
+	for record, variants := range augment.Usable(source, s.exclusions, s.supply.Known, func(v augment.Version) lazy {
+		code, label := v.Code, v.Label
+		return sync.OnceValue(func() detector.Function { return detector.NewFunction("", statement.Tokenize(code), label) })
+	}) {
+		samples = append(samples, sample{variants, record.Rank})
+	}
+	s.log("%s: %d samples to draw from", name, len(samples))
+	s.logSkipped(name, loader.Skipped)
+	return samples, ctx.Err()
+}
+
+func (s *setting) open(ctx context.Context, loader *dataset.Loader, name string) (*augment.Source, error) {
+	switch name {
+	case synthetic:
+		return augment.ReadSource(ctx, loader, s.path(syntheticFile))
+	case generated, groundTruth, allGenerated:
+		return s.openGenerated(ctx, loader, name)
+	case grafted, deletion:
+		source, err := augment.ReadSource(ctx, loader, s.path(grafted))
+		if err != nil || name == grafted {
+			return source, err
+		}
+		// The folder is in random order, and twice the largest arm is enough to draw from.
+		hosts := source.Records[:min(len(source.Records), 2*s.largest(deletion))]
+		return source.With(slices.Collect(parallel.Map(slices.Values(hosts), 0, s.deleteAtRandom))), nil
+	}
+	return augment.ReadSource(ctx, loader, s.Samples[s.samplesNamed(name)])
+}
+
+// openGenerated gives the editor's first choices for fixed functions; those that are true, with their
+// reason to be; or what was there before the real fix of those.
+func (s *setting) openGenerated(ctx context.Context, loader *dataset.Loader, name string) (*augment.Source, error) {
+	loader.MinEvidence, loader.Screen = schema.LevelNone, nil
+	source, err := augment.ReadSource(ctx, loader, s.path(generated))
+	if err != nil || name == allGenerated {
+		return source, err
+	}
+	truths, err := s.NewLoader().Pairs(ctx, []string{s.path(heldFile)})
+	if err != nil {
+		return nil, err
+	}
+	truthOf := map[string]schema.Pair{}
+	for _, pair := range truths {
+		truthOf[pair.ID] = pair
+	}
+	reviewed, err := label.Read(s.path(generated))
+	if err != nil {
+		return nil, err
+	}
+	var kept []*dataset.Record
+	for _, r := range source.Records {
+		truth := truthOf[r.Origin]
+		isTrue := r.Evidence.Level != schema.LevelNone || syntax.SameTokens(syntax.Tokenize(r.Vulnerable), syntax.Tokenize(truth.Vulnerable))
+		if verdict := reviewed.Verdict(label.KeyOf(r.Fixed, r.Vulnerable)); verdict == label.Vulnerable || verdict == label.NotVulnerable {
+			isTrue = verdict == label.Vulnerable
+		}
+		if isTrue && name == groundTruth {
+			r.Pair = truth
+		}
+		if isTrue {
+			kept = append(kept, r)
+		}
+	}
+	return source.With(kept), nil
+}
+
+// deleteAtRandom turns a sample into its function without one statement, whatever that does. A function
+// that has none to lose stays as it is, and is then not used.
+func (s *setting) deleteAtRandom(r *dataset.Record) *dataset.Record {
+	mutant := &dataset.Record{Sample: schema.Sample{Pair: r.Pair, Rank: r.Rank}}
+	mutant.Vulnerable = r.Fixed
+	f, err := syntax.Parse(r.Fixed)
+	if err != nil {
+		return mutant
+	}
+	tidier := edit.NewTidier(f)
+	for _, i := range rand.New(rand.NewPCG(s.Seed, uint64(syntax.HashText(r.ID)))).Perm(len(f.Nodes)) {
+		n := f.Nodes[i]
+		if n.Kind != syntax.ExprStmt && n.Kind != syntax.If || n.Parent.Kind != syntax.Block {
+			continue
+		}
+		deletion := edit.Deleting(n)
+		if script, clean := tidier.Tidy(&deletion); clean {
+			mutant.Vulnerable = edit.Apply(f, script).Text
+			break
+		}
+	}
+	return mutant
+}

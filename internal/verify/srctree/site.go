@@ -1,0 +1,129 @@
+package srctree
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+)
+
+// The reasons for which a record has no place in a project.
+var (
+	ErrNotSample = errors.New("not a sample that generate made")
+	ErrNoFile    = errors.New("its file is not in the project")
+	ErrChanged   = errors.New("its function is not in the project's file, which may have changed since generate ran")
+	ErrAmbiguous = errors.New("its function is in several places of the project")
+)
+
+// File is a source file of a project.
+type File struct {
+	// Name is relative to the project's root.
+	Name, Text string
+}
+
+// Site is a sample at its place in a project.
+type Site struct {
+	*schema.Sample
+	In *File
+	// Start is the first byte of the function in the file.
+	Start int
+}
+
+// FirstLine is the line of the file on which the function starts.
+func (s Site) FirstLine() int { return 1 + strings.Count(s.In.Text[:s.Start], "\n") }
+
+// End is the byte just past the original function.
+func (s Site) End() int { return s.Start + len(s.Fixed) }
+
+// Overlaps reports whether two samples change the same function.
+func (s Site) Overlaps(other Site) bool {
+	return s.In == other.In && s.Start < other.End() && other.Start < s.End()
+}
+
+// With returns the file's text with variants in place of their functions, which must all differ.
+func (f *File) With(sites ...Site) string {
+	var text strings.Builder
+	at := 0
+	for _, site := range slices.SortedFunc(slices.Values(sites), func(a, b Site) int { return cmp.Compare(a.Start, b.Start) }) {
+		text.WriteString(f.Text[at:site.Start])
+		text.WriteString(site.Vulnerable)
+		at = site.End()
+	}
+	return text.String() + f.Text[at:]
+}
+
+// Locator finds samples in a project.
+type Locator struct {
+	root   string
+	byBase map[string][]string
+	files  map[string]*File
+}
+
+// NewLocator knows only the snapshot's regular files, so no sample can lead out of the tree.
+func NewLocator(s *Snapshot) *Locator {
+	l := &Locator{root: s.Root, byBase: map[string][]string{}, files: map[string]*File{}}
+	for _, entry := range s.Entries {
+		if base := path.Base(entry.Name); entry.Mode.IsRegular() {
+			l.byBase[base] = append(l.byBase[base], entry.Name)
+		}
+	}
+	return l
+}
+
+// Locate finds a sample's function. The sample may have been made from a folder above or below the project's
+// root, and the function may have moved within its file.
+func (l *Locator) Locate(record *dataset.Record) (Site, error) {
+	if !record.IsSample() {
+		return Site{}, ErrNotSample
+	}
+	wanted := path.Clean(record.File)
+	names := l.byBase[path.Base(wanted)]
+	if slices.Contains(names, wanted) {
+		names = []string{wanted}
+	}
+	var found []Site
+	reason := ErrNoFile
+	for _, name := range names {
+		if !strings.HasSuffix("/"+name, "/"+wanted) && !strings.HasSuffix(wanted, "/"+name) {
+			continue
+		}
+		file, err := l.read(name)
+		if err != nil {
+			return Site{}, err
+		}
+		start := record.Offset
+		reason = ErrChanged
+		if start > len(file.Text) || !strings.HasPrefix(file.Text[start:], record.Fixed) {
+			if start = strings.Index(file.Text, record.Fixed); start != strings.LastIndex(file.Text, record.Fixed) {
+				return Site{}, fmt.Errorf("%s: %w", record.File, ErrAmbiguous)
+			}
+		}
+		if start >= 0 {
+			found = append(found, Site{&record.Sample, file, start})
+		}
+	}
+	if len(found) == 1 {
+		return found[0], nil
+	} else if len(found) > 1 {
+		reason = ErrAmbiguous
+	}
+	return Site{}, fmt.Errorf("%s: %w", record.File, reason)
+}
+
+func (l *Locator) read(name string) (*File, error) {
+	if l.files[name] == nil {
+		text, err := os.ReadFile(filepath.Join(l.root, name))
+		if err != nil {
+			return nil, err
+		}
+		l.files[name] = &File{name, string(text)}
+	}
+	return l.files[name], nil
+}

@@ -1,0 +1,234 @@
+// Package srctree copies a project's source tree, and finds the places of samples in it.
+package srctree
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/flawgraft/flawgraft/internal/run/output"
+)
+
+// Entry is a file, a folder or a link.
+type Entry struct {
+	// Name is relative to the root.
+	Name     string
+	Mode     fs.FileMode
+	Size     int64
+	Modified time.Time
+}
+
+// Snapshot lists what a folder held at one time. The folder must stay so while copies are made.
+type Snapshot struct {
+	// Root is absolute and free of links.
+	Root string
+	// Entries has each folder before its content.
+	Entries []Entry
+}
+
+// Filter says whether to leave out what is at path, with all that is below it.
+type Filter func(path string, entry fs.DirEntry) bool
+
+// Take lists the files, folders and links under root. leaveOut may be nil.
+func Take(root string, leaveOut Filter) (*Snapshot, error) {
+	resolved, err := Resolve(root)
+	if err != nil {
+		return nil, err
+	}
+	s := &Snapshot{Root: resolved}
+	return s, filepath.WalkDir(resolved, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case path == resolved && !entry.IsDir():
+			return fmt.Errorf("%s is not a folder", root)
+		case path == resolved, entry.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
+			return nil
+		case leaveOut != nil && leaveOut(path, entry):
+			return skip(entry)
+		}
+		info, err := entry.Info()
+		if err == nil {
+			s.Entries = append(s.Entries, entryOf(path[len(resolved)+1:], info))
+		}
+		return err
+	})
+}
+
+// Resolve makes an existing path absolute and free of links.
+func Resolve(path string) (string, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
+}
+
+// Within returns path relative to root, if it lies there.
+func Within(root, path string) (string, bool) {
+	name, err := filepath.Rel(root, path)
+	return name, err == nil && filepath.IsLocal(name)
+}
+
+func skip(entry fs.DirEntry) error {
+	if entry.IsDir() {
+		return fs.SkipDir
+	}
+	return nil
+}
+
+func entryOf(name string, info fs.FileInfo) Entry {
+	return Entry{Name: name, Mode: info.Mode(), Size: info.Size(), Modified: info.ModTime()}
+}
+
+// NotSource is the filter for a user's project. It leaves out version control, flawgraft's own outputs, and
+// what CMake has configured, which would build in the original's place. A build folder stays, empty.
+func NotSource(path string, entry fs.DirEntry) bool {
+	has := func(name string) bool {
+		_, err := os.Lstat(filepath.Join(filepath.Dir(path), name))
+		return err == nil
+	}
+	name := entry.Name()
+	return slices.Contains([]string{".git", ".hg", ".svn", ".bzr", "CMakeFiles", "CMakeCache.txt"}, name) ||
+		output.IsTemporary(name) || entry.IsDir() && output.IsOurs(path) ||
+		has("CMakeCache.txt") && !has("CMakeLists.txt")
+}
+
+// Since names the entries that an earlier snapshot lacks.
+func (s *Snapshot) Since(earlier *Snapshot) (names []string) {
+	known := earlier.byName()
+	for _, entry := range s.Entries {
+		if _, ok := known[entry.Name]; !ok {
+			names = append(names, entry.Name)
+		}
+	}
+	return names
+}
+
+func (s *Snapshot) byName() map[string]Entry {
+	entries := make(map[string]Entry, len(s.Entries))
+	for _, entry := range s.Entries {
+		entries[entry.Name] = entry
+	}
+	return entries
+}
+
+// TouchSources makes the C files of later copies all equally new, and newer than any object that came with the project.
+func (s *Snapshot) TouchSources() {
+	now := time.Now()
+	for i := range s.Entries {
+		if filepath.Ext(s.Entries[i].Name) == ".c" {
+			s.Entries[i].Modified = now
+		}
+	}
+}
+
+// Rewrite changes a file's content on its way into a copy.
+type Rewrite func(name string, content []byte) []byte
+
+// Mirror makes the folder at target a writable copy of the snapshot, times included. Of an earlier copy,
+// it mends only what has changed. Links within the tree lead into the copy. rewrite may be nil.
+func (s *Snapshot) Mirror(target string, rewrite Rewrite) error {
+	if err := os.MkdirAll(target, 0o777); err != nil {
+		return err
+	}
+	missing := s.byName()
+	err := filepath.WalkDir(target, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || path == target {
+			return err
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		name := path[len(target)+1:]
+		if wanted, ok := missing[name]; ok && wanted.isCopiedAs(info) {
+			delete(missing, name)
+			return nil
+		}
+		if err := Remove(path); err != nil {
+			return err
+		}
+		return skip(entry)
+	})
+	for _, entry := range s.Entries {
+		if _, ok := missing[entry.Name]; ok && err == nil {
+			err = s.copy(entry, filepath.Join(target, entry.Name), rewrite)
+		}
+	}
+	return err
+}
+
+func (e Entry) isCopiedAs(info fs.FileInfo) bool {
+	if e.Mode.IsDir() {
+		return info.IsDir() && info.Mode().Perm()&0o700 == 0o700
+	}
+	return e.Mode.IsRegular() && info.Mode() == e.copyMode() && info.Size() == e.Size && info.ModTime().Equal(e.Modified)
+}
+
+func (e Entry) copyMode() fs.FileMode { return e.Mode.Perm() | 0o600 }
+
+func (s *Snapshot) copy(entry Entry, target string, rewrite Rewrite) error {
+	source := filepath.Join(s.Root, entry.Name)
+	switch {
+	case entry.Mode.IsDir():
+		return os.Mkdir(target, 0o777)
+	case entry.Mode&fs.ModeSymlink != 0:
+		return s.copyLink(source, target)
+	}
+	content, err := os.ReadFile(source)
+	if err != nil {
+		return err
+	}
+	if rewrite != nil {
+		content = rewrite(entry.Name, content)
+	}
+	// A child forked now would hold the file open for writing, and nobody could run it.
+	syscall.ForkLock.RLock()
+	err = os.WriteFile(target, content, 0o600)
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.Chmod(target, entry.copyMode()), os.Chtimes(target, entry.Modified, entry.Modified))
+}
+
+func (s *Snapshot) copyLink(source, target string) error {
+	to, err := os.Readlink(source)
+	if err != nil {
+		return err
+	}
+	if !filepath.IsAbs(to) {
+		to = filepath.Join(filepath.Dir(source), to)
+	}
+	if _, inside := Within(s.Root, to); !inside {
+		if resolved, err := Resolve(to); err == nil {
+			to = resolved
+		}
+	}
+	if _, inside := Within(s.Root, to); inside {
+		if to, err = filepath.Rel(filepath.Dir(source), to); err != nil {
+			return err
+		}
+	}
+	return os.Symlink(to, target)
+}
+
+// Remove deletes a tree, even one in which a test has left read-only folders.
+func Remove(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(path, func(folder string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(folder, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
+}

@@ -141,12 +141,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
 formatters:
-  enable: [gofmt, goimports, golines]
+  enable: [gofmt, goimports]
   settings:
     goimports:
       local-prefixes: [github.com/flawgraft]
-    golines:
-      max-len: 120
-      tab-len: 4
-      shorten-comments: true
-      reformat-tags: false

@@ -87,7 +87,8 @@ func New(o Options) (*Generator, error) {
 func (g *Generator) Generate(ctx context.Context, inputs ...string) iter.Seq2[Sample, error] {
 	return func(yield func(Sample, error) bool) {
 		summary := generate.NewSummary()
-		for batch := range generate.Run(ctx, generate.NewPlan(inputs), g.options, func(b *generate.Batch) *generate.Batch { return b }) {
+		for batch := range generate.Run(ctx, generate.NewPlan(inputs), g.options,
+			func(b *generate.Batch) *generate.Batch { return b }) {
 			summary.Add(batch)
 			g.report(batch)
 			for _, sample := range batch.Samples {

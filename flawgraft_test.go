@@ -17,7 +17,8 @@ import (
 func TestLargeFileKeepsItsOrder(t *testing.T) {
 	var text strings.Builder
 	for i := range 300 {
-		fmt.Fprintf(&text, "/*%s*/\nint get%d(int *p) { if (!p) return %d; return *p; }\n", strings.Repeat(" ", 2000), i, i)
+		fmt.Fprintf(&text, "/*%s*/\nint get%d(int *p) { if (!p) return %d; return *p; }\n", strings.Repeat(" ", 2000),
+			i, i)
 	}
 	t.Chdir(t.TempDir())
 	if err := os.WriteFile("large.c", []byte(text.String()), 0o644); err != nil {
@@ -50,7 +51,8 @@ func TestGenerateEndsWithAnError(t *testing.T) {
 		}
 		return err
 	}
-	if err := last(t.Context(), filepath.Join("testdata", "missing.c")); err == nil || !strings.Contains(err.Error(), "missing.c") {
+	if err := last(t.Context(), filepath.Join("testdata", "missing.c")); err == nil ||
+		!strings.Contains(err.Error(), "missing.c") {
 		t.Errorf("a missing file gave %v", err)
 	}
 	cancelled, cancel := context.WithCancel(t.Context())

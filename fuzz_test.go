@@ -55,7 +55,8 @@ func FuzzC(f *testing.F) {
 	generators := map[bool]*flawgraft.Generator{}
 	for anyEdit, level := range map[bool]flawgraft.Level{true: flawgraft.LevelNone, false: flawgraft.LevelFlow} {
 		var err error
-		if generators[anyEdit], err = flawgraft.New(flawgraft.Options{PerFunction: 3, MinEvidence: level, OnSkip: func(s flawgraft.Skip) {
+		if generators[anyEdit],
+			err = flawgraft.New(flawgraft.Options{PerFunction: 3, MinEvidence: level, OnSkip: func(s flawgraft.Skip) {
 			if strings.HasPrefix(s.Reason, "internal error") {
 				fault = s.Reason
 			}
@@ -80,7 +81,8 @@ func checkSample(t *testing.T, file string, sample *flawgraft.Sample) {
 	for _, r := range slices.Backward(sample.Edit.Ranges) {
 		rebuilt = rebuilt[:r.Start] + r.Text + rebuilt[r.End:]
 	}
-	if !strings.HasPrefix(file[sample.Offset:], sample.Fixed) || rebuilt != sample.Vulnerable || rebuilt == sample.Fixed {
+	if !strings.HasPrefix(file[sample.Offset:], sample.Fixed) || rebuilt != sample.Vulnerable ||
+		rebuilt == sample.Fixed {
 		t.Fatalf("the sample is not its edit of the input: %+v", sample)
 	}
 	if line := sample.FlawLines[0]; line < 1 || line > 1+strings.Count(sample.Vulnerable, "\n") {
@@ -88,7 +90,8 @@ func checkSample(t *testing.T, file string, sample *flawgraft.Sample) {
 	}
 	fixed, fixedErr := syntax.Parse(sample.Fixed)
 	if variant, err := syntax.Parse(sample.Vulnerable); fixedErr == nil && err == nil {
-		if script := edit.Diff(fixed, variant); edit.NewHasher(fixed.Tokens).Variant(script) != edit.NewHasher(variant.Tokens).Variant(nil) {
+		if script := edit.Diff(fixed,
+			variant); edit.NewHasher(fixed.Tokens).Variant(script) != edit.NewHasher(variant.Tokens).Variant(nil) {
 			t.Fatalf("the diff does not give the variant: %+v", sample)
 		}
 	}
@@ -100,7 +103,10 @@ func checkSample(t *testing.T, file string, sample *flawgraft.Sample) {
 }
 
 // fuzzedNames choose the reader.
-var fuzzedNames = []string{"a.jsonl", "a.json", "a.csv", "a.parquet", "a.patch", "a.sarif", "a.txt", "a_1.c", "CWE476_Null__char_01.c", label.File}
+var fuzzedNames = []string{
+	"a.jsonl", "a.json", "a.csv", "a.parquet", "a.patch", "a.sarif", "a.txt", "a_1.c", "CWE476_Null__char_01.c",
+	label.File,
+}
 
 // FuzzReaders gives any bytes to all that reads a user's file. Each reader must end, and whatever it accepts
 // must come back from our own format.
@@ -109,7 +115,8 @@ func FuzzReaders(f *testing.F) {
 	seedReaders(f, folder)
 	key := &benchmark.Key{Trees: []string{"tree-001"}, Files: []string{"a.c"}, Items: []benchmark.Item{{
 		CWE: []string{"CWE-787"}, Tree: "tree-001", File: "a.c", FlawLines: []int{1}, Counterparts: []int{1, 3},
-		Flawed: benchmark.Version{ID: "f1", FirstLine: 1, LastLine: 2}, Original: benchmark.Version{ID: "f0", FirstLine: 1, LastLine: 3},
+		Flawed:   benchmark.Version{ID: "f1", FirstLine: 1, LastLine: 2},
+		Original: benchmark.Version{ID: "f0", FirstLine: 1, LastLine: 3},
 	}}}
 	f.Fuzz(func(t *testing.T, name uint8, data []byte) {
 		path := filepath.Join(folder, fuzzedNames[int(name)%len(fuzzedNames)])
@@ -159,7 +166,8 @@ func checkComesBack(t *testing.T, path string, text []byte, want int) {
 func seedReaders(f *testing.F, folder string) {
 	add := func(name string, data []byte) {
 		for i, fuzzed := range fuzzedNames {
-			if filepath.Ext(fuzzed) == filepath.Ext(name) && (filepath.Ext(name) != ".c" || strings.Contains(name, "_")) {
+			if filepath.Ext(fuzzed) == filepath.Ext(name) &&
+				(filepath.Ext(name) != ".c" || strings.Contains(name, "_")) {
 				f.Add(uint8(i), data)
 			}
 		}
@@ -174,7 +182,9 @@ func seedReaders(f *testing.F, folder string) {
 	}
 	for name, pattern := range map[string]string{"parquet": "seed.parquet", "patches": "seed.patches/*.patch"} {
 		format, _ := export.FormatNamed(name)
-		if _, err := export.Run(f.Context(), new(dataset.Loader), []string{source}, export.Options{Format: format, Path: filepath.Join(folder, "seed."+name)}); err != nil {
+		if _, err := export.Run(f.Context(), new(dataset.Loader), []string{source}, export.Options{
+			Format: format, Path: filepath.Join(folder, "seed."+name),
+		}); err != nil {
 			f.Fatal(err)
 		}
 		paths, _ := filepath.Glob(filepath.Join(folder, pattern))

@@ -42,7 +42,8 @@ length, layout or origin alone predicts the labels.`,
 	flags, o := cmd.Flags(), &f.options
 	flags.StringVarP(&f.output, "output", "o", "", "`FILE` to write; .gz and .zst compress, - is standard output")
 	flags.IntVarP(&o.Count, "count", "n", 0, "add `N` samples, drawn by chance (default: all)")
-	flags.StringArrayVar(&f.exclude, "exclude", nil, "add nothing of this `DATASET` nor a near copy, and none of the ids in this list; may be repeated")
+	flags.StringArrayVar(&f.exclude, "exclude", nil,
+		"add nothing of this `DATASET` nor a near copy, and none of the ids in this list; may be repeated")
 	flags.BoolVar(&o.Twins, "twins", true, "add untouched functions as normal")
 	flags.BoolVar(&o.Decoys, "decoys", true, "add decoys as normal, if DIR has any")
 	flags.StringArrayVar(&o.Normal, "normal", nil, "`DATASET` with more normal functions; may be repeated")
@@ -61,14 +62,17 @@ func (f *augmentFlags) run(cmd *cobra.Command, args []string) error {
 		return usageError{errors.New("--count must be at least 1")}
 	}
 	if !dataset.NamedAlike(o.Base, f.output) {
-		return usageError{fmt.Errorf("the output has the format of %s, which the name %s belies; convert changes a format", o.Base, f.output)}
+		return usageError{fmt.Errorf("the output has the format of %s, which the name %s belies; convert changes a "+
+			"format", o.Base, f.output)}
 	}
 	loader, release, err := f.loader(cmd)
 	if err != nil {
 		return err
 	}
 	defer release()
-	file, err := output.CreateFile(f.output, output.Options{Force: f.force, Inputs: dataset.WithTables(slices.Concat(args, f.exclude, o.Normal))})
+	file, err := output.CreateFile(f.output, output.Options{
+		Force: f.force, Inputs: dataset.WithTables(slices.Concat(args, f.exclude, o.Normal)),
+	})
 	if err != nil {
 		return err
 	}
@@ -92,7 +96,8 @@ func (f *augmentFlags) run(cmd *cobra.Command, args []string) error {
 	base, added := report.Base, report.Added
 	fmt.Fprintf(out, "%d samples and %d normal functions added to %d vulnerable and %d normal, with ids from %d\n",
 		added.Samples, added.Normal(), base.Vulnerable, base.Normal, report.FirstID)
-	fmt.Fprintf(out, "The normal ones are %d twins, %d decoys, %d others and %d repeats\n", added.Twins, added.Decoys, added.Others, added.Repeats)
+	fmt.Fprintf(out, "The normal ones are %d twins, %d decoys, %d others and %d repeats\n", added.Twins, added.Decoys,
+		added.Others, added.Repeats)
 	if report.Leak != nil && report.AddedLeak != nil {
 		fmt.Fprintf(out, "All rows: %s\nAdded rows: %s\n", report.Leak, report.AddedLeak)
 	}

@@ -41,7 +41,8 @@ to score. Run verify first: it proves labels, and removes variants that do not c
 	flags := cmd.Flags()
 	flags.StringVar(&f.Project, "project", "", "the `SRC` folder that the samples were made from")
 	flags.StringVarP(&f.output, "output", "o", "", "new folder `OUT` for the benchmark")
-	flags.StringVar(&f.minEvidence, "min-evidence", string(schema.LevelFlow), "least evidence for a sample to be used: none, flow or sanitizer")
+	flags.StringVar(&f.minEvidence, "min-evidence", string(schema.LevelFlow),
+		"least evidence for a sample to be used: none, flow or sanitizer")
 	flags.IntVar(&f.PerTree, "per-tree", 50, "most samples in one tree")
 	flags.IntVar(&f.PerFunction, "per-function", 0, "most samples of one function (default: all)")
 	flags.BoolVar(&f.Context, "context", false, "give each function record the rest of its file")
@@ -54,7 +55,8 @@ to score. Run verify first: it proves labels, and removes variants that do not c
 
 func (f *benchmarkFlags) check() error {
 	if f.PerTree < 1 || f.PerFunction < 0 || f.Project == "" {
-		return errors.New("--per-tree must be at least 1, --per-function cannot be negative, and --project cannot be empty")
+		return errors.New("--per-tree must be at least 1, --per-function cannot be negative, and --project cannot " +
+			"be empty")
 	}
 	return nil
 }
@@ -75,13 +77,16 @@ func (f *benchmarkFlags) run(cmd *cobra.Command, loader *dataset.Loader, args []
 		return err
 	}
 	if summary.Untried > 0 {
-		printWarnings(cmd, []string{fmt.Sprintf("%d samples have not been through verify, so nothing has checked that they compile", summary.Untried)})
+		printWarnings(cmd,
+			[]string{fmt.Sprintf("%d samples have not been through verify, so nothing has checked that they compile",
+				summary.Untried)})
 	}
 	out := cmd.OutOrStdout()
 	if f.json {
 		return printJSON(out, summary)
 	}
-	fmt.Fprintf(out, "%s in %s and %d function records\n", counted(summary.Items, "sample"), counted(summary.Trees, "tree"), summary.Functions)
+	fmt.Fprintf(out, "%s in %s and %d function records\n", counted(summary.Items, "sample"),
+		counted(summary.Trees, "tree"), summary.Functions)
 	printCounts(out, "By weakness", titled(summary.ByCWE))
 	printCounts(out, "By evidence", summary.ByLevel)
 	printCounts(out, "Skipped", summary.Skipped)

@@ -38,7 +38,8 @@ func choicesOf(cmd *cobra.Command, flag string) (choices []string) {
 		}
 	default:
 		return map[string][]string{
-			"by": namesOf(split.Methods), "editors": study.Editors(), "labels": namesOf(label.Keeps), "min-signal": namesOf(mine.Signals),
+			"by": namesOf(split.Methods), "editors": study.Editors(), "labels": namesOf(label.Keeps),
+			"min-signal":  namesOf(mine.Signals),
 			shardFlagName: {"auto", "off"}, "treat": namesOf(perturb.Treatments),
 		}[flag]
 	}
@@ -50,7 +51,8 @@ func registerCompletions(cmd *cobra.Command) {
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		placeholder, _ := pflag.UnquoteUsage(flag)
 		if choices := choicesOf(cmd, flag.Name); len(choices) > 0 {
-			_ = cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name,
+				cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
 		} else if slices.Contains([]string{"DIR", "FOLDER", "OUT", "SRC"}, placeholder) {
 			_ = cmd.MarkFlagDirname(flag.Name)
 		}

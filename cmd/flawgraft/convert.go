@@ -30,7 +30,9 @@ func newConvertCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "convert INPUT... --to FORMAT -o PATH",
 		Short: "Convert datasets from any of the field's formats to any other",
-		Long: "Convert datasets from any of the field's formats to any other.\nDamaged records are counted with their reason, and the rest go on.\nIt prints how well length, layout or origin alone predicts the labels.\n\n" +
+		Long: "Convert datasets from any of the field's formats to any other.\nDamaged records are counted with " +
+			"their reason, and the rest go on.\nIt prints how well length, layout or origin alone predicts the " +
+			"labels.\n\n" +
 			datasetsHelp + "\n\n" + treatmentsHelp + "\n\nFORMAT is one of:" + formats.String(),
 		Example: `  flawgraft convert MSR_data_cleaned.csv --to pairs -o bigvul.jsonl.zst
   flawgraft convert samples --to linevul --tokenize --max-tokens 512 -o train.csv
@@ -42,10 +44,13 @@ func newConvertCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.format, "to", "", "`FORMAT` to write")
-	flags.StringVarP(&f.options.Path, "output", "o", "", "file or folder to write; .gz and .zst compress, - is standard output")
-	flags.BoolVar(&f.options.Tokenize, "tokenize", false, "give all code one layout, without comments, so that layout cannot give a label away")
+	flags.StringVarP(&f.options.Path, "output", "o", "",
+		"file or folder to write; .gz and .zst compress, - is standard output")
+	flags.BoolVar(&f.options.Tokenize, "tokenize", false,
+		"give all code one layout, without comments, so that layout cannot give a label away")
 	flags.BoolVar(&f.options.WithoutFixed, "without-fixed", false, "write only the vulnerable side of each pair")
-	flags.IntVar(&f.options.MaxTokens, "max-tokens", 0, "drop pairs whose edit or flaw lies past the first `N` C tokens")
+	flags.IntVar(&f.options.MaxTokens, "max-tokens", 0,
+		"drop pairs whose edit or flaw lies past the first `N` C tokens")
 	registerTreatment(cmd, &f.options.Treatment)
 	flags.Uint64Var(&f.options.Seed, "seed", 1, "seed for --treat")
 	flags.BoolVar(&f.options.Output.Force, "force", false, "replace an existing output")
@@ -89,7 +94,8 @@ func (f *convertFlags) run(cmd *cobra.Command, loader *dataset.Loader, inputs []
 	if f.json {
 		return printJSON(out, report)
 	}
-	fmt.Fprintf(out, "%d records read; %d pairs and %d single functions written\n", report.Found, report.Pairs, report.Functions)
+	fmt.Fprintf(out, "%d records read; %d pairs and %d single functions written\n", report.Found, report.Pairs,
+		report.Functions)
 	if report.Recoded > 0 {
 		fmt.Fprintf(out, "%d had bytes that are not UTF-8, which became U+FFFD\n", report.Recoded)
 	}

@@ -26,9 +26,12 @@ type datasetFlags struct {
 }
 
 func (f *datasetFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&f.repositories, "repo", nil, "git repository that the patches among the inputs belong to; may be repeated")
-	cmd.Flags().StringVar(&f.minEvidence, "min-evidence", string(schema.LevelFlow), "least evidence for a generated sample to count as vulnerable: none, flow or sanitizer")
-	cmd.Flags().StringVar(&f.labels, "labels", string(label.KeepUnrefuted), "samples to keep, by their labels from review: not-refuted, vulnerable (whatever their evidence) or any")
+	cmd.Flags().StringArrayVar(&f.repositories, "repo", nil,
+		"git repository that the patches among the inputs belong to; may be repeated")
+	cmd.Flags().StringVar(&f.minEvidence, "min-evidence", string(schema.LevelFlow),
+		"least evidence for a generated sample to count as vulnerable: none, flow or sanitizer")
+	cmd.Flags().StringVar(&f.labels, "labels", string(label.KeepUnrefuted),
+		"samples to keep, by their labels from review: not-refuted, vulnerable (whatever their evidence) or any")
 }
 
 // loader returns a loader and the function that releases it.
@@ -62,7 +65,8 @@ func (f *datasetFlags) loader(cmd *cobra.Command) (*dataset.Loader, func(), erro
 }
 
 // withLoader is the RunE of a command that checks its flags and then reads datasets.
-func (f *datasetFlags) withLoader(check func() error, run func(*cobra.Command, *dataset.Loader, []string) error) func(*cobra.Command, []string) error {
+func (f *datasetFlags) withLoader(check func() error,
+	run func(*cobra.Command, *dataset.Loader, []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		if err := check(); err != nil {
 			return usageError{err}

@@ -105,7 +105,9 @@ func (f *detectFlags) run(cmd *cobra.Command, inputs []string) error {
 		return named{functions, r.Function}
 	}) {
 		for _, function := range r.functions {
-			chunk, lines = append(chunk, function), append(lines, detection{ID: function.ID, Function: r.name, Unread: function.Reading == statement.Unread})
+			chunk, lines = append(chunk, function), append(lines, detection{
+				ID: function.ID, Function: r.name, Unread: function.Reading == statement.Unread,
+			})
 		}
 		if len(chunk) >= detectChunk {
 			if err := flush(); err != nil {

@@ -27,11 +27,16 @@ func printDiff(out io.Writer, s *schema.Sample) {
 	if label == "" {
 		label = "no evidence"
 	}
-	fmt.Fprintf(out, "%s  %s  %s\n%s\n", headingColour.Sprint(printable(s.Origin+" "+s.Function)), flawColour.Sprint(label),
+	fmt.Fprintf(out, "%s  %s  %s\n%s\n", headingColour.Sprint(printable(s.Origin+" "+s.Function)),
+		flawColour.Sprint(label),
 		faintColour.Sprintf("score %.3f", s.Score), printable(s.Evidence.Why))
-	lines, shown := codeview.Diff{Before: s.Fixed, After: s.Vulnerable, FirstLine: s.Line, FlawLines: s.FlawLines}.Lines(), -1
+	lines, shown := codeview.Diff{
+		Before: s.Fixed, After: s.Vulnerable, FirstLine: s.Line, FlawLines: s.FlawLines,
+	}.Lines(), -1
 	for i, line := range lines {
-		if !slices.ContainsFunc(lines[max(i-context, 0):min(i+context+1, len(lines))], func(l codeview.Line) bool { return l.Mark != ' ' || l.IsFlaw }) {
+		if !slices.ContainsFunc(lines[max(i-context, 0):min(i+context+1, len(lines))], func(l codeview.Line) bool {
+			return l.Mark != ' ' || l.IsFlaw
+		}) {
 			continue
 		}
 		if shown >= 0 && i > shown+1 {

@@ -70,8 +70,11 @@ With the same --seed, convert --treat writes the same pairs for another editor t
 	f.datasetFlags.register(cmd)
 	f.detectorEvalFlags.register(cmd)
 	cmd.Flags().StringVar(&f.model, "model", "", "model `FILE` from train (default: the embedded one)")
-	cmd.Flags().StringVar(&f.predictions, "predictions", "", "score the variants or detections in this `FILE` instead of a model")
-	cmd.Flags().StringArrayVar(&f.trained, "trained-on", nil, "the training `DATASET`: an editor's, for accuracy by pattern, or a detector's, for the baselines; may be repeated")
+	cmd.Flags().StringVar(&f.predictions, "predictions", "",
+		"score the variants or detections in this `FILE` instead of a model")
+	cmd.Flags().StringArrayVar(&f.trained, "trained-on", nil,
+		"the training `DATASET`: an editor's, for accuracy by pattern, or a detector's, for the baselines; may be "+
+			"repeated")
 	registerTreatment(cmd, &f.treatment)
 	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "seed for --treat and for the baselines")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the figures as JSON")
@@ -150,7 +153,8 @@ func (f *evalFlags) scorePredictions(loader *dataset.Loader, pairs []schema.Pair
 	case failure != nil || read == 0 && firstBad != nil:
 		return nil, cmp.Or(failure, firstBad)
 	case read > 0 && unmatched == read:
-		return nil, fmt.Errorf("%s: no origin is the id of a pair; the first pair's id is %q", f.predictions, pairs[0].ID)
+		return nil, fmt.Errorf("%s: no origin is the id of a pair; the first pair's id is %q", f.predictions,
+			pairs[0].ID)
 	}
 	return outcomes, nil
 }
@@ -167,7 +171,8 @@ func (r evalReport) print(out io.Writer) error {
 	}
 	fmt.Fprintln(table, "\nthreshold\tanswered\tmean score\tprecision\trecall\tF1")
 	for _, t := range r.Thresholds {
-		fmt.Fprintf(table, "%.4g\t%d\t%.3f\t%s\t%s\t%s\n", t.Score, t.Answered, t.MeanScore, t.Precision, t.Recall, t.F1)
+		fmt.Fprintf(table, "%.4g\t%d\t%.3f\t%s\t%s\t%s\n", t.Score, t.Answered, t.MeanScore, t.Precision, t.Recall,
+			t.F1)
 	}
 	r.printBreakdown(table)
 	if err := table.Flush(); err != nil {
@@ -176,10 +181,12 @@ func (r evalReport) print(out io.Writer) error {
 	fmt.Fprintf(out, "\nBest F1: %s at threshold %.4g, chosen on these pairs\n", r.Best.F1, r.Best.Score)
 	fmt.Fprintf(out, "No answer for %d pairs; %d fixed functions do not parse\n", r.Unanswered, r.Unparsed)
 	fmt.Fprintf(out, "First choices that parse: %s\n", r.Parses)
-	fmt.Fprintf(out, "First choice right where the edit has at most %d actions: %s\n", evaluate.PaperMaxEdits, r.ShortEdits)
+	fmt.Fprintf(out, "First choice right where the edit has at most %d actions: %s\n", evaluate.PaperMaxEdits,
+		r.ShortEdits)
 	fmt.Fprintf(out, "Domain-specific by CWE: %s pairs, %s matches\n", r.TrueSpecific, r.MatchSpecific)
 	if r.Treatment != "" {
-		fmt.Fprintf(out, "Treatment: %s; %d pairs could not be treated and were used as they are\n", r.Treatment, r.Untreated)
+		fmt.Fprintf(out, "Treatment: %s; %d pairs could not be treated and were used as they are\n", r.Treatment,
+			r.Untreated)
 	}
 	if r.Seen != nil {
 		fmt.Fprintf(out, "Seen in training: %d of the %d test functions\n", *r.Seen, r.Pairs)
@@ -191,7 +198,9 @@ func (r evalReport) print(out io.Writer) error {
 func (r evalReport) printBreakdown(table io.Writer) {
 	for i, bins := range [][]evaluate.Bin{r.ByEditLength, r.ByPatternFrequency, r.ByProgramLength} {
 		if len(bins) > 0 {
-			fmt.Fprintf(table, "\n%s\tpairs\tfirst choice\n", [...]string{"edit length", "pattern frequency", "tokens"}[i])
+			fmt.Fprintf(table, "\n%s\tpairs\tfirst choice\n", [...]string{
+				"edit length", "pattern frequency", "tokens",
+			}[i])
 		}
 		for _, bin := range bins {
 			if bin.Of > 0 {
@@ -202,6 +211,7 @@ func (r evalReport) printBreakdown(table io.Writer) {
 	fmt.Fprintln(table, "\nlines\tedits\tadded only\tdeleted only\treplaced")
 	for i, c := range []evaluate.Changes{r.TrueChanges, r.AnswerChanges, r.MatchChanges} {
 		name := [...]string{"ground truth", "first choices", "exact matches"}[i]
-		fmt.Fprintf(table, "%s\t%d\t%.1f%%\t%.1f%%\t%.1f%%\n", name, c.Adds.Of, 100*c.Adds.Value, 100*c.Deletes.Value, 100*c.Replaces.Value)
+		fmt.Fprintf(table, "%s\t%d\t%.1f%%\t%.1f%%\t%.1f%%\n", name, c.Adds.Of, 100*c.Adds.Value, 100*c.Deletes.Value,
+			100*c.Replaces.Value)
 	}
 }

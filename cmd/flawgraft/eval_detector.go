@@ -33,7 +33,8 @@ type detectorEvalFlags struct {
 func (f *detectorEvalFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.valid, "valid", "", "detector: take the thresholds from this `DATASET`")
-	flags.StringVar(&f.validPredictions, "valid-predictions", "", "detector: `FILE` with the predictions for --valid, beside --predictions")
+	flags.StringVar(&f.validPredictions, "valid-predictions", "",
+		"detector: `FILE` with the predictions for --valid, beside --predictions")
 	flags.Float64Var(&f.threshold, "threshold", 0, "detector: call a function vulnerable from this `PROBABILITY` on")
 	cmd.MarkFlagsMutuallyExclusive("threshold", "valid")
 }
@@ -67,9 +68,11 @@ func (f *evalFlags) forDetector(cmd *cobra.Command, input string) (model *detect
 	switch changed := cmd.Flags().Changed; {
 	case err != nil:
 	case !is && (changed("valid") || changed("valid-predictions") || changed("threshold")):
-		err = usageError{errors.New("--valid, --valid-predictions and --threshold apply to a detector, not to an editor")}
+		err = usageError{errors.New("--valid, --valid-predictions and --threshold apply to a detector, not to an " +
+			"editor")}
 	case is && changed("treat"):
-		err = usageError{errors.New("--treat applies to an editor; convert --treat writes treated pairs for a detector")}
+		err = usageError{errors.New("--treat applies to an editor; convert --treat writes treated pairs for a " +
+			"detector")}
 	case !(f.threshold >= 0 && f.threshold <= 1):
 		err = usageError{errors.New("--threshold must be between 0 and 1")}
 	case (f.validPredictions != "") != (f.valid != "" && f.predictions != ""):
@@ -88,7 +91,8 @@ type detectorEval struct {
 	report               detectorEvalReport
 }
 
-func (f *evalFlags) evalDetector(cmd *cobra.Command, loader *dataset.Loader, model *detector.Model, inputs []string) (err error) {
+func (f *evalFlags) evalDetector(cmd *cobra.Command, loader *dataset.Loader, model *detector.Model,
+	inputs []string) (err error) {
 	e := detectorEval{evalFlags: f, cmd: cmd, loader: loader, model: model}
 	if len(f.trained) > 0 {
 		if e.train, err = e.load("the training functions", f.trained...); err != nil {
@@ -131,7 +135,8 @@ func (e *detectorEval) load(name string, paths ...string) ([]detector.Function, 
 }
 
 // score returns the detector's own answers.
-func (e *detectorEval) score(functions []detector.Function, predictions string) (a detector.Answers, missing int, err error) {
+func (e *detectorEval) score(functions []detector.Function, predictions string) (a detector.Answers, missing int,
+	err error) {
 	if e.model != nil {
 		probabilities, err := e.model.Probabilities(e.cmd.Context(), functions)
 		return detector.AnswersAt(e.model.Info().Kind, probabilities, e.model.Threshold), 0, err
@@ -151,7 +156,8 @@ func (e *detectorEval) answers() (a detector.Answers, err error) {
 	switch r.Detector, r.Skipped = e.predictions, maps.Clone(e.loader.Skipped); {
 	case e.model != nil:
 		printWarnings(e.cmd, e.model.Warnings())
-		r.Detector, r.Seen, r.ThresholdFrom = e.model.Info().Version(), new(e.model.Seen(e.tested)), "the model's validation data"
+		r.Detector, r.Seen, r.ThresholdFrom = e.model.Info().Version(), new(e.model.Seen(e.tested)),
+			"the model's validation data"
 	case a.Threshold == nil:
 		r.ThresholdFrom = "the predictions' own labels"
 	default:
@@ -165,7 +171,8 @@ func (e *detectorEval) answers() (a detector.Answers, err error) {
 		if err != nil {
 			return a, err
 		}
-		a, r.ThresholdFrom = detector.AnswersAt(a.Name, a.Scores, max(detector.Threshold(e.valid, held.Scores), 0)), e.evalFlags.valid
+		a, r.ThresholdFrom = detector.AnswersAt(a.Name, a.Scores, max(detector.Threshold(e.valid, held.Scores), 0)),
+			e.evalFlags.valid
 	}
 	return a, nil
 }
@@ -190,7 +197,8 @@ func (e *detectorEval) baselines() []detector.Answers {
 }
 
 func (r *detectorEvalReport) print(out io.Writer) error {
-	fmt.Fprintf(out, "%s on %d functions, of which %d are vulnerable; figures in percent\n\n", r.Detector, r.Functions, r.Vulnerable)
+	fmt.Fprintf(out, "%s on %d functions, of which %d are vulnerable; figures in percent\n\n", r.Detector, r.Functions,
+		r.Vulnerable)
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	row := func(name string, shares ...float64) {
 		for _, share := range shares {
@@ -206,7 +214,8 @@ func (r *detectorEvalReport) print(out io.Writer) error {
 	if r.Pairs != nil {
 		fmt.Fprintf(table, "\n%d pairs\tP-C\tP-V\tP-B\tP-R\tordered\n", r.Pairs.Count)
 		for _, f := range all {
-			row(f.Name, f.Pairs.BothRight, f.Pairs.BothVulnerable, f.Pairs.BothBenign, f.Pairs.Reversed, f.Pairs.Ordered)
+			row(f.Name, f.Pairs.BothRight, f.Pairs.BothVulnerable, f.Pairs.BothBenign, f.Pairs.Reversed,
+				f.Pairs.Ordered)
 		}
 	}
 	if err := table.Flush(); err != nil {

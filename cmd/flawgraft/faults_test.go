@@ -40,14 +40,16 @@ func TestFaultsLeaveOutputsWhole(t *testing.T) {
 	}
 	var source strings.Builder
 	for i := range 200 {
-		fmt.Fprintf(&source, "int f%d(int *p)\n{\n\tif (!p)\n\t\treturn %[1]d;\n\treturn g%[1]d(*p %c %[1]d);\n}\n", i, "+-*&|^"[i%6])
+		fmt.Fprintf(&source, "int f%d(int *p)\n{\n\tif (!p)\n\t\treturn %[1]d;\n\treturn g%[1]d(*p %c %[1]d);\n}\n", i,
+			"+-*&|^"[i%6])
 	}
 	if err := os.WriteFile(filepath.Join(work, "a.c"), []byte(source.String()), 0o666); err != nil {
 		t.Fatal(err)
 	}
 	must(t, "flawgraft generate a.c -o samples && flawgraft generate a.c --shard 0/1 -o part")
 	for _, command := range []string{
-		"generate a.c", "merge part", "convert samples --to parquet", "split samples --by random --keep-near-copies", "benchmark samples --project .",
+		"generate a.c", "merge part", "convert samples --to parquet", "split samples --by random --keep-near-copies",
+		"benchmark samples --project .",
 	} {
 		t.Run(command, func(t *testing.T) {
 			folder := t.TempDir()
@@ -68,7 +70,8 @@ func TestFaultsLeaveOutputsWhole(t *testing.T) {
 					t.Fatal("a kill has left half an output")
 				}
 			}
-			if words, err := shell("ulimit -f 4; " + line).CombinedOutput(); err == nil || !strings.Contains(string(words), "file too large") {
+			if words, err := shell("ulimit -f 4; " + line).CombinedOutput(); err == nil ||
+				!strings.Contains(string(words), "file too large") {
 				t.Errorf("with no room: %v\n%s", err, words)
 			}
 			if entries, _ := os.ReadDir(folder); len(entries) != 1 || !maps.Equal(filesUnder(out), whole) {

@@ -61,8 +61,11 @@ Without it, each sample is printed as a diff with its reason.`,
 	flags.IntVar(&f.PerFunction, "per-function", 1, "most samples to make of one function")
 	flags.StringVar(&f.MinEvidence, "min-evidence", "flow", "flow, or none to rank every edit, harmful or not")
 	flags.StringSliceVar(&f.CWE, "cwe", nil, "make only these `WEAKNESSES`, such as 476,CWE-787")
-	flags.StringArrayVar(&f.Exclude, "exclude", nil, "skip the functions of this `DATASET` and near copies of them, or the ids in this list; may be repeated")
-	flags.BoolVar(&f.Decoys, "decoys", false, "also write decoys.jsonl: for each sample a harmless edit of the same function, as near as can be in kind and size")
+	flags.StringArrayVar(&f.Exclude, "exclude", nil,
+		"skip the functions of this `DATASET` and near copies of them, or the ids in this list; may be repeated")
+	flags.BoolVar(&f.Decoys, "decoys", false,
+		"also write decoys.jsonl: for each sample a harmless edit of the same function, as near as can be in kind "+
+			"and size")
 	flags.StringVar(&f.model, "model", "", "model `FILE` from train (default: the embedded one)")
 	flags.IntVar(&f.jobs, "jobs", 0, "number of workers, which does not change the output (default: one a core)")
 	flags.BoolVar(&f.force, "force", false, "replace an earlier output")
@@ -94,8 +97,8 @@ func (f *generateFlags) options(cmd *cobra.Command) (o generate.Options, err err
 }
 
 func (f *generateFlags) run(cmd *cobra.Command) error {
-	// With a small tree little memory is live, so by default the collector would run all the time. With a large one it would
-	// let the summaries' room double. The array is never touched, and so takes none.
+	// With a small tree little memory is live, so by default the collector would run all the time. With a large one it
+	// would let the summaries' room double. The array is never touched, and so takes none.
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		defer debug.SetGCPercent(debug.SetGCPercent(50))
 		defer runtime.KeepAlive(make([]byte, 128<<20))
@@ -114,7 +117,9 @@ func (f *generateFlags) run(cmd *cobra.Command) error {
 		}
 		return err
 	}
-	folder, err := output.CreateFolder(f.output, output.Options{Force: f.force, Inputs: slices.Concat(f.Inputs, dataset.WithTables(f.Exclude))})
+	folder, err := output.CreateFolder(f.output, output.Options{
+		Force: f.force, Inputs: slices.Concat(f.Inputs, dataset.WithTables(f.Exclude)),
+	})
 	if err != nil {
 		return err
 	}
@@ -133,7 +138,10 @@ func (f *generateFlags) run(cmd *cobra.Command) error {
 			return err
 		}
 	}
-	m := manifest{Format: samplesFormat, Program: "flawgraft " + version, Model: options.Editor.Info().Version(), Options: f.generateOptions}
+	m := manifest{
+		Format: samplesFormat, Program: "flawgraft " + version, Model: options.Editor.Info().Version(),
+		Options: f.generateOptions,
+	}
 	if f.shard.IsPart() {
 		m.Shard = f.shard.String()
 	}
@@ -152,7 +160,8 @@ func (f *generateFlags) run(cmd *cobra.Command) error {
 	printShard(cmd, f.shard)
 	printSummary(cmd.OutOrStdout(), m.Summary)
 	if !f.shard.IsPart() {
-		fmt.Fprintf(cmd.OutOrStdout(), "Written to %s; open %s for plots and examples\n", f.output, filepath.Join(f.output, report.File))
+		fmt.Fprintf(cmd.OutOrStdout(), "Written to %s; open %s for plots and examples\n", f.output,
+			filepath.Join(f.output, report.File))
 	}
 	return nil
 }
@@ -186,7 +195,8 @@ func (f *generateFlags) render(b *generate.Batch) *rendered {
 // maxWarnings keeps a damaged input from flooding the terminal; the summary counts the rest.
 const maxWarnings = 10
 
-func (f *generateFlags) stream(cmd *cobra.Command, options generate.Options, samples, skipped, decoys io.Writer) (*generate.Summary, error) {
+func (f *generateFlags) stream(cmd *cobra.Command, options generate.Options, samples, skipped,
+	decoys io.Writer) (*generate.Summary, error) {
 	plan, err := f.plan(cmd)
 	if err != nil {
 		return nil, err
@@ -221,7 +231,8 @@ func (f *generateFlags) stream(cmd *cobra.Command, options generate.Options, sam
 }
 
 func printSummary(out io.Writer, s *generate.Summary) {
-	fmt.Fprintf(out, "%s from %d of %s in %s\n", counted(s.Samples, "sample"), s.Hosts, counted(s.Functions, "function"), counted(s.Files, "file"))
+	fmt.Fprintf(out, "%s from %d of %s in %s\n", counted(s.Samples, "sample"), s.Hosts,
+		counted(s.Functions, "function"), counted(s.Files, "file"))
 	if s.Decoys > 0 {
 		fmt.Fprintf(out, "%d decoys\n", s.Decoys)
 	}

@@ -52,6 +52,7 @@ func (f *generateFlags) storeReceipt(folder *output.Folder, m manifest) error {
 		return err
 	}
 	return shard.Store(folder.Path(""), f.shard.Receipt(generateCommand, shard.Facts{
-		"program": programVersion(), "model": m.Model, "options": string(options), "digest of the input": f.inputDigest, "digest of --exclude": excluded,
+		"program": programVersion(), "model": m.Model, "options": string(options), "digest of the input": f.inputDigest,
+		"digest of --exclude": excluded,
 	}))
 }

@@ -40,5 +40,6 @@ func checkUsage(words []string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(cmd.ParseFlags(rest), cmd.ValidateArgs(cmd.Flags().Args()), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+	return errors.Join(cmd.ParseFlags(rest), cmd.ValidateArgs(cmd.Flags().Args()), cmd.ValidateRequiredFlags(),
+		cmd.ValidateFlagGroups())
 }

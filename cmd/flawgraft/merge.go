@@ -52,7 +52,8 @@ the samples, or each in a copy of it.`,
 }
 
 // merger fills a folder from the shards of one command. It returns what prints the summary.
-type merger func(f *mergeFlags, ctx context.Context, shards []shard.Receipt, folder *output.Folder) (func(io.Writer) error, error)
+type merger func(f *mergeFlags, ctx context.Context, shards []shard.Receipt,
+	folder *output.Folder) (func(io.Writer) error, error)
 
 var mergers = map[string]merger{
 	generateCommand: (*mergeFlags).mergeGenerated, verify.Command: (*mergeFlags).mergeVerified,
@@ -100,7 +101,8 @@ func joinRecords(ctx context.Context, sources []string, folder *output.Folder) (
 	return lines, nil
 }
 
-func (f *mergeFlags) mergeGenerated(ctx context.Context, shards []shard.Receipt, folder *output.Folder) (func(io.Writer) error, error) {
+func (f *mergeFlags) mergeGenerated(ctx context.Context, shards []shard.Receipt,
+	folder *output.Folder) (func(io.Writer) error, error) {
 	var sources []string
 	for _, r := range shards {
 		sources = append(sources, r.In)
@@ -121,9 +123,11 @@ func (f *mergeFlags) mergeGenerated(ctx context.Context, shards []shard.Receipt,
 			}
 			return lines[name][i]
 		}
-		if s := whole.Summary; s == nil || s.Samples != count(schema.SamplesFile)+count(schema.RejectedFile) || s.Skipped.Total() != count(schema.SkippedFile) ||
+		if s := whole.Summary; s == nil || s.Samples != count(schema.SamplesFile)+count(schema.RejectedFile) ||
+			s.Skipped.Total() != count(schema.SkippedFile) ||
 			s.Decoys != count(schema.DecoysFile) {
-			return nil, fmt.Errorf("shard %s in %s does not hold the records that its manifest counts; copy it or run it again", r.Shard, r.In)
+			return nil, fmt.Errorf("shard %s in %s does not hold the records that its manifest counts; copy it or "+
+				"run it again", r.Shard, r.In)
 		}
 		summary.Join(whole.Summary)
 	}
@@ -141,7 +145,8 @@ func (f *mergeFlags) mergeGenerated(ctx context.Context, shards []shard.Receipt,
 	}, cmp.Or(err, whole.write(folder))
 }
 
-func (f *mergeFlags) mergeVerified(ctx context.Context, shards []shard.Receipt, folder *output.Folder) (func(io.Writer) error, error) {
+func (f *mergeFlags) mergeVerified(ctx context.Context, shards []shard.Receipt,
+	folder *output.Folder) (func(io.Writer) error, error) {
 	source := shards[0].In
 	if _, err := os.Stat(filepath.Join(source, schema.SamplesFile)); err != nil {
 		return nil, err

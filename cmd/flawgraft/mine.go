@@ -52,16 +52,22 @@ Reverts, merges, tests and changes of layout alone are skipped and counted.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&f.output, "output", "o", "", "JSON Lines `FILE` for the pairs; .gz and .zst compress, - is standard output")
-	flags.StringVar(&f.minSignal, "min-signal", string(schema.SignalFix), "weakest message to select: cve, report, security, fix, or none for every commit")
-	flags.StringArrayVar(&f.lists, "commits", nil, "mine the commits in this `FILE`; others too only if --min-signal is given")
-	flags.StringVar(&f.grep, "grep", "", "mine the commits whose message matches this `REGEXP`; others too only if --min-signal is given")
+	flags.StringVarP(&f.output, "output", "o", "",
+		"JSON Lines `FILE` for the pairs; .gz and .zst compress, - is standard output")
+	flags.StringVar(&f.minSignal, "min-signal", string(schema.SignalFix),
+		"weakest message to select: cve, report, security, fix, or none for every commit")
+	flags.StringArrayVar(&f.lists, "commits", nil,
+		"mine the commits in this `FILE`; others too only if --min-signal is given")
+	flags.StringVar(&f.grep, "grep", "",
+		"mine the commits whose message matches this `REGEXP`; others too only if --min-signal is given")
 	flags.StringVar(&f.options.Since, "since", "", "first `DAY` to mine, as YYYY-MM-DD (commit date, UTC)")
 	flags.StringVar(&f.options.Until, "until", "", "last `DAY` to mine")
 	flags.StringArrayVar(&f.revisions, "rev", []string{"HEAD"}, "branch, tag or `RANGE` to mine")
 	flags.BoolVar(&f.allBranches, "all-branches", false, "mine every branch and tag")
-	flags.IntVar(&f.options.MaxFunctions, "max-functions", 10, "skip commits that change more functions; 0 for no limit; unless given, cve and listed commits are exempt")
-	flags.StringVar(&f.options.Project, "project", "", "project `NAME` to record (default: from the origin's address, or the folder)")
+	flags.IntVar(&f.options.MaxFunctions, "max-functions", 10,
+		"skip commits that change more functions; 0 for no limit; unless given, cve and listed commits are exempt")
+	flags.StringVar(&f.options.Project, "project", "",
+		"project `NAME` to record (default: from the origin's address, or the folder)")
 	flags.StringVar(&f.normal, "normal", "", "also write the never-fixed functions of the same files to this `FILE`")
 	flags.StringVar(&f.normalAt, "normal-at", "", "`REVISION` to take them from (default: the first --rev)")
 	flags.IntVar(&f.options.Jobs, "jobs", 0, "commits to compare at once (default: one a core)")
@@ -113,7 +119,8 @@ func (f *mineFlags) run(cmd *cobra.Command, dir string) error {
 	}
 	defer repository.Close()
 	if repository.Shallow {
-		fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s is a shallow clone; git fetch --unshallow brings its older fixes\n", dir)
+		fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s is a shallow clone; git fetch --unshallow brings its older fixes\n",
+			dir)
 	}
 	if err := errors.Join(f.readLists(cmd.ErrOrStderr()), f.locate(repository)); err != nil {
 		return err
@@ -144,7 +151,8 @@ func (f *mineFlags) run(cmd *cobra.Command, dir string) error {
 		}
 	}
 	if n := len(report.Missing); n > 0 {
-		fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s lacks %d of the listed commits, such as %s\n", dir, n, report.Missing[0])
+		fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s lacks %d of the listed commits, such as %s\n", dir, n,
+			report.Missing[0])
 	}
 	out := reportStream(cmd, output.IsStdout(f.output) || output.IsStdout(f.normal))
 	if f.json {
@@ -161,7 +169,8 @@ func (f *mineFlags) readLists(warnings io.Writer) error {
 		case err != nil:
 			return err
 		case len(fixes) == 0:
-			return fmt.Errorf("%s names no commit; expected ids of at least 7 hex digits, or a table with a commit column", path)
+			return fmt.Errorf("%s names no commit; expected ids of at least 7 hex digits, or a table with a commit "+
+				"column", path)
 		case unread > 0:
 			fmt.Fprintf(warnings, "warning: %s: entries that name no commit: %d\n", path, unread)
 		}
@@ -194,7 +203,8 @@ func (f *mineFlags) locate(repository *git.Repository) (err error) {
 }
 
 func (f *mineFlags) print(out io.Writer, report mine.Report) {
-	fmt.Fprintf(out, "%d pairs from %d fixes (%d commits read, %d selected)\n", report.Pairs, report.Fixes, report.Commits, report.Selected)
+	fmt.Fprintf(out, "%d pairs from %d fixes (%d commits read, %d selected)\n", report.Pairs, report.Fixes,
+		report.Commits, report.Selected)
 	if f.normal != "" {
 		fmt.Fprintf(out, "%d normal functions\n", report.Normal)
 	}

@@ -24,14 +24,17 @@ type reviewFlags struct {
 }
 
 func (f *reviewFlags) registerDraw(cmd *cobra.Command) {
-	cmd.Flags().IntVar(&f.sample, "sample", 0, "size `N` of the random sample (default: as for the last label, else 100; for realism, 20 of each kind)")
+	cmd.Flags().IntVar(&f.sample, "sample", 0,
+		"size `N` of the random sample (default: as for the last label, else 100; for realism, 20 of each kind)")
 	cmd.Flags().Uint64Var(&f.seed, "seed", 0, "seed of the random sample (default: as for the last label, else 1)")
 }
 
 func (f *reviewFlags) register(cmd *cobra.Command) {
 	f.registerDraw(cmd)
-	cmd.Flags().BoolVar(&f.blind, "blind", false, "give raters nothing but the code, in one layout (default: only in a comparison)")
-	cmd.Flags().StringVar(&f.realPairs, "real", "", "rate realism blind, beside real flaws from this `DATASET` of pairs")
+	cmd.Flags().BoolVar(&f.blind, "blind", false,
+		"give raters nothing but the code, in one layout (default: only in a comparison)")
+	cmd.Flags().StringVar(&f.realPairs, "real", "",
+		"rate realism blind, beside real flaws from this `DATASET` of pairs")
 	cmd.Flags().BoolVar(&f.realism, "realism", false, "go on with the study of realism that --real began")
 }
 
@@ -45,7 +48,8 @@ func ifGiven[T any](cmd *cobra.Command, name string, value T) *T {
 
 func (f *reviewFlags) open(cmd *cobra.Command, folder string) (*review.Review, error) {
 	o := review.Options{
-		Seed: ifGiven(cmd, "seed", f.seed), Size: ifGiven(cmd, "sample", f.sample), Blind: ifGiven(cmd, "blind", f.blind),
+		Seed: ifGiven(cmd, "seed", f.seed), Size: ifGiven(cmd, "sample", f.sample),
+		Blind:   ifGiven(cmd, "blind", f.blind),
 		Realism: f.realism || f.realPairs != "",
 	}
 	if o.Size != nil && f.sample < 1 {
@@ -95,7 +99,8 @@ is. The subcommands print the figures, compare editors, and serve raters without
 		},
 	}
 	f.register(cmd)
-	cmd.Flags().StringVar(&address, "addr", "127.0.0.1:"+reviewPort, "`HOST:PORT` to listen on; port 0 is any that is free")
+	cmd.Flags().StringVar(&address, "addr", "127.0.0.1:"+reviewPort,
+		"`HOST:PORT` to listen on; port 0 is any that is free")
 	cmd.AddCommand(newFiguresCommand(), newCompareCommand(), newItemsCommand(), newSubmitCommand())
 	return cmd
 }
@@ -109,10 +114,13 @@ func serveReview(cmd *cobra.Command, r *review.Review, address string) error {
 		return err
 	}
 	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
-		printWarnings(cmd, []string{"there are no passwords: whoever can reach this address can read the code and label under any name"})
+		printWarnings(cmd,
+			[]string{"there are no passwords: whoever can reach this address can read the code and label under " +
+				"any name"})
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "http://%s/\n", listener.Addr())
-	fmt.Fprintln(cmd.ErrOrStderr(), "Open that address in a browser. Ctrl-C ends the review; every label is already saved.")
+	fmt.Fprintln(cmd.ErrOrStderr(),
+		"Open that address in a browser. Ctrl-C ends the review; every label is already saved.")
 	go func() { printWarnings(cmd, r.Warnings()) }()
 	server := &http.Server{Handler: r.Handler(address), ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(cmd.Context(), func() { server.Close() })()

@@ -54,7 +54,8 @@ func newItemsCommand() *cobra.Command {
 				if asJSON {
 					_ = schema.NewEncoder(out).Encode(h) // Flush reports a failed write
 				} else {
-					fmt.Fprint(out, codeview.Visible("\n"+strings.TrimSpace(fmt.Sprintf("=== item %s\n%s", h.Item, h.Claim))+"\n"+h.Diff))
+					fmt.Fprint(out, codeview.Visible("\n"+
+						strings.TrimSpace(fmt.Sprintf("=== item %s\n%s", h.Item, h.Claim))+"\n"+h.Diff))
 				}
 			}
 			fmt.Fprintln(cmd.ErrOrStderr(), printed, "items")
@@ -63,7 +64,8 @@ func newItemsCommand() *cobra.Command {
 	}
 	f.register(cmd)
 	cmd.Flags().StringVar(&rater, "rater", "", "the rater's `NAME`")
-	cmd.Flags().StringVar(&part, "part", "0/1", "print only share `I/N` of the items, with I from 0; an item is always in the same share")
+	cmd.Flags().StringVar(&part, "part", "0/1",
+		"print only share `I/N` of the items, with I from 0; an item is always in the same share")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON Lines, without the instructions")
 	_ = cmd.MarkFlagRequired("rater")
 	return cmd
@@ -102,7 +104,8 @@ or has "realism", from 1 to 4, in a study of realism. A line that is refused is 
 			case asJSON:
 				return printJSON(cmd.OutOrStdout(), receipt)
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "%d answers recorded and %d refused; %s has %d items left\n", receipt.Recorded, len(receipt.Refused), rater, receipt.Left)
+			fmt.Fprintf(cmd.OutOrStdout(), "%d answers recorded and %d refused; %s has %d items left\n",
+				receipt.Recorded, len(receipt.Refused), rater, receipt.Left)
 			return nil
 		},
 	}

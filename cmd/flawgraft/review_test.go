@@ -47,7 +47,8 @@ func TestAcknowledgedLabelsSurviveAKill(t *testing.T) {
 			raters.Go(func() {
 				for done := &acknowledged[rater]; *done < samples; {
 					body := fmt.Sprintf(`{"rater": "%d", "item": "%s", "verdict": "unsure"}`, rater, key(*done))
-					response, err := http.Post(strings.TrimSpace(address)+"api/labels", "application/json", strings.NewReader(body))
+					response, err := http.Post(strings.TrimSpace(address)+"api/labels", "application/json",
+						strings.NewReader(body))
 					if err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusOK {
 						return
 					}
@@ -62,7 +63,8 @@ func TestAcknowledgedLabelsSurviveAKill(t *testing.T) {
 	}
 	raters.Wait()
 	labels, err := label.Read(folder)
-	if err != nil || max(acknowledged[0], acknowledged[1]) < killAfter || max(acknowledged[2], acknowledged[3]) < killAfter {
+	if err != nil || max(acknowledged[0], acknowledged[1]) < killAfter ||
+		max(acknowledged[2], acknowledged[3]) < killAfter {
 		t.Fatal(err, acknowledged)
 	}
 	for rater, done := range acknowledged {

@@ -100,7 +100,8 @@ func (r *scoreReport) print(out io.Writer) error {
 		for _, group := range slices.Concat([]benchmark.Group{all}, tool.ByCWE, tool.ByLevel) {
 			fmt.Fprintf(table, "  %s\t%d", group.Name, group.Items)
 			for _, score := range []benchmark.Score{group.ByFunction, group.ByLine} {
-				fmt.Fprintf(table, "\t%d  %v\t%d  %v", score.Found, score.Recall, score.FalseAlarms, score.FalseAlarmRate)
+				fmt.Fprintf(table, "\t%d  %v\t%d  %v", score.Found, score.Recall, score.FalseAlarms,
+					score.FalseAlarmRate)
 			}
 			fmt.Fprintln(table)
 		}
@@ -116,6 +117,8 @@ func (r *scoreReport) print(out io.Writer) error {
 	if len(r.Failed) > 0 {
 		fmt.Fprintf(out, "%d inputs could not be read.\n", len(r.Failed))
 	}
-	_, err := fmt.Fprintf(out, "Line tolerance: %d. A leak counts where it is lost, at the edit, or at its allocation if a sanitizer showed that.\nIntervals are 95%%, by Wilson's method.\n", r.Tolerance)
+	_, err := fmt.Fprintf(out,
+		"Line tolerance: %d. A leak counts where it is lost, at the edit, or at its allocation if a sanitizer "+
+			"showed that.\nIntervals are 95%%, by Wilson's method.\n", r.Tolerance)
 	return err
 }

@@ -16,7 +16,9 @@ import (
 const shardFlagName = "shard"
 
 func registerShard(cmd *cobra.Command) {
-	cmd.Flags().String(shardFlagName, "", "do only part `I/N` of the work, with I from 0, for merge to join; auto or auto/N takes it from Slurm or Kubernetes (default: auto in a Slurm array, else off)")
+	cmd.Flags().String(shardFlagName, "",
+		"do only part `I/N` of the work, with I from 0, for merge to join; auto or auto/N takes it from Slurm or "+
+			"Kubernetes (default: auto in a Slurm array, else off)")
 }
 
 // shardOf returns the part of its work that a command is to do.
@@ -27,9 +29,12 @@ func shardOf(cmd *cobra.Command) (shard.Shard, error) {
 	case err != nil:
 		return part, usageError{err}
 	case part.Implied:
-		fmt.Fprintf(cmd.ErrOrStderr(), "This is a task of a Slurm array, so it does ONLY SHARD %s of the work; --shard off does all of it.\n", part)
+		fmt.Fprintf(cmd.ErrOrStderr(),
+			"This is a task of a Slurm array, so it does ONLY SHARD %s of the work; --shard off does all of it.\n",
+			part)
 	case flag == "" && os.Getenv(shard.KubernetesTask) != "":
-		fmt.Fprintln(cmd.ErrOrStderr(), "This task of an indexed job does all of the work; --shard auto/N shares it among N tasks.")
+		fmt.Fprintln(cmd.ErrOrStderr(),
+			"This task of an indexed job does all of the work; --shard auto/N shares it among N tasks.")
 	}
 	return part, nil
 }
@@ -46,10 +51,12 @@ func shardOfSamples(cmd *cobra.Command, folder string) (shard.Shard, error) {
 		if asked, err := shardOf(cmd); err != nil {
 			return asked, err
 		} else if asked.IsPart() && !asked.Is(receipts[at].Shard) {
-			return asked, fmt.Errorf("%s is shard %s of generate, so it cannot be divided again; verify all of it, or merge first", folder, receipts[at].Shard)
+			return asked, fmt.Errorf("%s is shard %s of generate, so it cannot be divided again; verify all of it, "+
+				"or merge first", folder, receipts[at].Shard)
 		}
 	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "%s holds only shard %s of the samples; merge joins it with the others.\n", folder, receipts[at].Shard)
+	fmt.Fprintf(cmd.ErrOrStderr(), "%s holds only shard %s of the samples; merge joins it with the others.\n", folder,
+		receipts[at].Shard)
 	return shard.Shard{}, err
 }
 
@@ -85,11 +92,14 @@ func checkNoStrayShards(cmd *cobra.Command, args []string) error {
 	}
 	if at := slices.IndexFunc(receipts, func(r shard.Receipt) bool { return r.Implied }); at >= 0 {
 		if r := receipts[at]; r.Command == verify.Command || !shard.AreWhole(receipts) {
-			return fmt.Errorf("%s ran in a Slurm array, so %s holds only its shard %s; merge all the shards, or run %[1]s again with --shard off", r.Command, r.In, r.Shard)
+			return fmt.Errorf("%s ran in a Slurm array, so %s holds only its shard %s; merge all the shards, or run "+
+				"%[1]s again with --shard off", r.Command, r.In, r.Shard)
 		}
 	}
 	if at := slices.IndexFunc(receipts, func(r shard.Receipt) bool { return r.Command == verify.Command }); at >= 0 {
-		printWarnings(cmd, []string{receipts[at].In + " holds shards of verify, whose verdicts count only in the folder that merge writes"})
+		printWarnings(cmd,
+			[]string{receipts[at].In +
+				" holds shards of verify, whose verdicts count only in the folder that merge writes"})
 	}
 	return nil
 }

@@ -50,12 +50,17 @@ dropped.jsonl names each record that was left out and why, and report.json holds
 	flags.StringVar(&f.method, "by", string(split.ByGroup), "how to divide: group, time, project or random")
 	flags.StringVar(&f.ratio, "ratio", "80:10:10", "shares of train, valid and test")
 	flags.Uint64Var(&f.options.Seed, "seed", 1, "seed of the shuffle")
-	flags.StringArrayVar(&f.exclude, "exclude", nil, "dataset, or list of ids, commits and CVEs, to keep out, near copies included; may be repeated")
+	flags.StringArrayVar(&f.exclude, "exclude", nil,
+		"dataset, or list of ids, commits and CVEs, to keep out, near copies included; may be repeated")
 	flags.IntVar(&f.options.MaxEdits, "max-edits", 0, "drop pairs that need more than `N` tree edits")
-	flags.BoolVar(&f.paper, "paper-filters", false, fmt.Sprintf("the filter of Nong et al.: --max-edits %d", evaluate.PaperMaxEdits))
-	flags.IntVar(&f.options.MaxFunctions, "max-functions", 0, "drop pairs from fixes that changed more than `N` functions")
-	flags.BoolVar(&f.options.KeepNearCopies, "keep-near-copies", false, "drop exact duplicates only; near copies still stay together")
-	flags.IntVar(&f.options.EditSample, "edit-sample", 10000, "measure the edits of at most about `N` pairs for the statistics; 0 for all")
+	flags.BoolVar(&f.paper, "paper-filters", false,
+		fmt.Sprintf("the filter of Nong et al.: --max-edits %d", evaluate.PaperMaxEdits))
+	flags.IntVar(&f.options.MaxFunctions, "max-functions", 0,
+		"drop pairs from fixes that changed more than `N` functions")
+	flags.BoolVar(&f.options.KeepNearCopies, "keep-near-copies", false,
+		"drop exact duplicates only; near copies still stay together")
+	flags.IntVar(&f.options.EditSample, "edit-sample", 10000,
+		"measure the edits of at most about `N` pairs for the statistics; 0 for all")
 	flags.BoolVar(&f.force, "force", false, "replace an existing output")
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
 	f.register(cmd)
@@ -80,7 +85,9 @@ func (f *splitFlags) check() (err error) {
 }
 
 func (f *splitFlags) run(cmd *cobra.Command, loader *dataset.Loader, inputs []string) error {
-	folder, err := output.CreateFolder(f.output, output.Options{Force: f.force, Inputs: dataset.WithTables(slices.Concat(inputs, f.exclude))})
+	folder, err := output.CreateFolder(f.output, output.Options{
+		Force: f.force, Inputs: dataset.WithTables(slices.Concat(inputs, f.exclude)),
+	})
 	if err != nil {
 		return err
 	}
@@ -108,32 +115,40 @@ func (f *splitFlags) run(cmd *cobra.Command, loader *dataset.Loader, inputs []st
 }
 
 func printSplit(out io.Writer, report *split.Report) {
-	fmt.Fprintf(out, "%d records read, %d kept, split by %s (%d groups, the largest of %d)\n", report.Found, report.Kept, report.Method, report.Groups, report.LargestGroup)
+	fmt.Fprintf(out, "%d records read, %d kept, split by %s (%d groups, the largest of %d)\n", report.Found,
+		report.Kept, report.Method, report.Groups, report.LargestGroup)
 	for _, part := range report.Parts {
 		fmt.Fprintf(out, "%8d  %s", part.Records, part.Name)
 		if part.Pairs < part.Records {
-			fmt.Fprintf(out, " (%d pairs, %d vulnerable and %d normal functions)", part.Pairs, part.Vulnerable, part.Normal)
+			fmt.Fprintf(out, " (%d pairs, %d vulnerable and %d normal functions)", part.Pairs, part.Vulnerable,
+				part.Normal)
 		}
 		fmt.Fprintln(out)
 	}
 	if report.Leaks > 0 {
-		fmt.Fprintf(out, "Leaks: %d records of valid and test share a commit, CVE, family or near copy with an earlier part\n", report.Leaks)
+		fmt.Fprintf(out,
+			"Leaks: %d records of valid and test share a commit, CVE, family or near copy with an earlier part\n",
+			report.Leaks)
 	}
 	printCounts(out, "Dropped", report.Skipped)
 	stats := &report.Statistics
-	fmt.Fprintf(out, "Vocabulary: %d tokens\n%-18s %8s %8s %8s %8s %8s\n", stats.Vocabulary, "", "count", "mean", "median", "90%", "max")
+	fmt.Fprintf(out, "Vocabulary: %d tokens\n%-18s %8s %8s %8s %8s %8s\n", stats.Vocabulary, "", "count", "mean",
+		"median", "90%", "max")
 	for i, spread := range []split.Spread{stats.ProgramLength, stats.EditLength, stats.PatternFrequency} {
 		if name := []string{"Program length", "Edit length", "Pattern frequency"}[i]; spread.Count > 0 {
-			fmt.Fprintf(out, "%-18s %8d %8.1f %8d %8d %8d\n", name, spread.Count, spread.Mean, spread.Median, spread.P90, spread.Max)
+			fmt.Fprintf(out, "%-18s %8d %8.1f %8d %8d %8d\n", name, spread.Count, spread.Mean, spread.Median,
+				spread.P90, spread.Max)
 		}
 	}
 	if stats.PatternFrequency.Count > 0 {
-		fmt.Fprintf(out, "%d of %d test pairs have an edit pattern that no training pair has\n", stats.UnseenPatterns, stats.PatternFrequency.Count)
+		fmt.Fprintf(out, "%d of %d test pairs have an edit pattern that no training pair has\n", stats.UnseenPatterns,
+			stats.PatternFrequency.Count)
 	}
 	if stats.Unparsed > 0 {
 		fmt.Fprintf(out, "%d pairs do not parse, so their edits were not measured\n", stats.Unparsed)
 	}
 	if stats.Sampled {
-		fmt.Fprintln(out, "Edits were measured on a sample, which lowers pattern frequency; --edit-sample 0 measures all")
+		fmt.Fprintln(out,
+			"Edits were measured on a sample, which lowers pattern frequency; --edit-sample 0 measures all")
 	}
 }

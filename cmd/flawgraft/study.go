@@ -37,7 +37,8 @@ interruption the same command goes on from where it was, and editors or a datase
 	flags.StringVarP(&o.Folder, "output", "o", "", "`DIR` for the splits, models, tables and report")
 	flags.StringVar(&o.Juliet, "juliet", "", "Juliet, or pairs made from it: a `DATASET` to be split")
 	flags.StringVar(&o.Pairs, "pairs", "", "`DIR` with real pairs as train, valid and test, such as split writes")
-	flags.StringArrayVar(&o.Reviews, "review", nil, "take success rates and realism from the labels in this `DIR` (see review); may be repeated")
+	flags.StringArrayVar(&o.Reviews, "review", nil,
+		"take success rates and realism from the labels in this `DIR` (see review); may be repeated")
 	flags.StringSliceVar(&o.Editors, "editors", study.Editors(), "the rows of the tables")
 	flags.IntVar(&o.MaxTrain, "max-train", 0, "train on a random sample of `N` pairs (default: all)")
 	flags.IntVar(&o.MaxTest, "max-test", 0, "test on a random sample of `N` pairs (default: all)")
@@ -80,7 +81,8 @@ func (f *studyFlags) run(cmd *cobra.Command, loader *dataset.Loader, _ []string)
 	if err != nil {
 		return err
 	}
-	if err := finishStudy(cmd, f.options.Shard, f.options.Folder, f.options.Juliet, f.options.Pairs); err != nil || f.options.Shard.IsPart() {
+	if err := finishStudy(cmd, f.options.Shard, f.options.Folder, f.options.Juliet, f.options.Pairs); err != nil ||
+		f.options.Shard.IsPart() {
 		return err
 	}
 	return printStudy(report, f.json)(cmd.OutOrStdout())

@@ -55,17 +55,28 @@ added. With -o alone it writes the report of what DIR holds.`,
 	flags, o := cmd.Flags(), &f.options
 	flags.StringVarP(&o.Folder, "output", "o", "", "`DIR` for the samples, the results and the report")
 	flags.StringVar(&f.own.Train, "train", "", "`DATASET` of labelled functions to add to")
-	flags.StringArrayVar(&f.own.Tests, "test", nil, "`DATASET` of labelled functions or pairs to test on; may be repeated")
+	flags.StringArrayVar(&f.own.Tests, "test", nil,
+		"`DATASET` of labelled functions or pairs to test on; may be repeated")
 	flags.StringVar(&f.own.Valid, "valid", "", "`DATASET` that gives the thresholds (default: a tenth of --train)")
-	flags.StringVar(&f.paper, "paper", "", "`DIR` with the datasets devign, reveal, xen and lin-others, for the paper's three settings")
-	flags.StringVar(&f.pairs, "pairs", "", "`DIR` with real pairs as train, valid and test: the editors learn from the first, and the last is one more test")
+	flags.StringVar(&f.paper, "paper", "",
+		"`DIR` with the datasets devign, reveal, xen and lin-others, for the paper's three settings")
+	flags.StringVar(&f.pairs, "pairs", "",
+		"`DIR` with real pairs as train, valid and test: the editors learn from the first, and the last is one "+
+			"more test")
 	flags.StringVar(&o.Juliet, "juliet", "", "Juliet, or pairs made from it: the `DATASET` of synthetic samples")
-	flags.StringArrayVar(&o.Normal, "normal", nil, "`DATASET` whose normal functions keep the ratio (default: repeats); may be repeated")
-	flags.StringArrayVar(&o.Hosts, "hosts", nil, "C files, a folder or a `DATASET` for graft to edit (default: the fixed functions of --pairs, or else --train); may be repeated")
-	flags.StringArrayVar(&o.Samples, "samples", nil, "`DIR` that generate wrote, or any dataset of pairs; may be repeated")
-	flags.StringVar(&o.Editor, "editor", graft.Kind, "`KIND` of editor for the arms generated, all-generated and ground-truth")
-	flags.StringSliceVar(&f.arms, "arms", nil, "the `ARMS` to set beside the baseline (default: all that the inputs allow)")
-	flags.StringSliceVar(&o.Detectors, "detectors", kinds.Names(), "any of "+strings.Join(augmentation.Detectors(), ", ")+"; the last is a linear model that takes seconds")
+	flags.StringArrayVar(&o.Normal, "normal", nil,
+		"`DATASET` whose normal functions keep the ratio (default: repeats); may be repeated")
+	flags.StringArrayVar(&o.Hosts, "hosts", nil,
+		"C files, a folder or a `DATASET` for graft to edit (default: the fixed functions of --pairs, or else "+
+			"--train); may be repeated")
+	flags.StringArrayVar(&o.Samples, "samples", nil,
+		"`DIR` that generate wrote, or any dataset of pairs; may be repeated")
+	flags.StringVar(&o.Editor, "editor", graft.Kind,
+		"`KIND` of editor for the arms generated, all-generated and ground-truth")
+	flags.StringSliceVar(&f.arms, "arms", nil,
+		"the `ARMS` to set beside the baseline (default: all that the inputs allow)")
+	flags.StringSliceVar(&o.Detectors, "detectors", kinds.Names(),
+		"any of "+strings.Join(augmentation.Detectors(), ", ")+"; the last is a linear model that takes seconds")
 	flags.IntVar(&o.Seeds, "seeds", 5, "trainings of each arm; 0 only makes the samples")
 	flags.IntVar(&o.Updates, "updates", detector.PublishedUpdates, "batches that each graph network learns from")
 	flags.IntVar(&o.Batch, "batch", detector.PublishedBatch, "functions in a batch")
@@ -96,7 +107,9 @@ func (f *detectorStudyFlags) findData() (err error) {
 	}
 	if f.paper != "" {
 		devign, reveal := find(f.paper, "devign"), find(f.paper, "reveal")
-		o.Experiments = []augmentation.Experiment{{Train: devign, Tests: []string{reveal, find(f.paper, "xen")}}, {Train: reveal, Tests: []string{devign}}}
+		o.Experiments = []augmentation.Experiment{
+			{Train: devign, Tests: []string{reveal, find(f.paper, "xen")}}, {Train: reveal, Tests: []string{devign}},
+		}
 		if len(o.Normal) == 0 {
 			o.Normal = []string{find(f.paper, "lin-others")}
 		}

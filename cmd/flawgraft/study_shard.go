@@ -45,7 +45,8 @@ func finishStudy(cmd *cobra.Command, part shard.Shard, folder string, inputs ...
 	facts := shard.Facts{"program": programVersion(), "digest of the datasets": digest}
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		// For detectors, the time only says when to stop for now.
-		if !slices.Contains([]string{"help", "jobs", "json", "output", shardFlagName}, flag.Name) && (flag.Name != "max-time" || cmd.Name() == studyCommand) {
+		if !slices.Contains([]string{"help", "jobs", "json", "output", shardFlagName}, flag.Name) &&
+			(flag.Name != "max-time" || cmd.Name() == studyCommand) {
 			facts["--"+flag.Name] = flag.Value.String()
 			if list, ok := flag.Value.(pflag.SliceValue); ok {
 				facts["--"+flag.Name] = strings.Join(list.GetSlice(), ",")
@@ -93,7 +94,8 @@ func uniteStudies(ctx context.Context, shards []shard.Receipt, folder *output.Fo
 		}
 		done[r.In] = true
 		if err := fs.WalkDir(os.DirFS(r.In), ".", func(name string, entry fs.DirEntry, err error) error {
-			if err = errors.Join(err, ctx.Err()); err == nil && (name == shard.Folder || output.IsTemporary(entry.Name())) {
+			if err = errors.Join(err, ctx.Err()); err == nil &&
+				(name == shard.Folder || output.IsTemporary(entry.Name())) {
 				return fs.SkipDir
 			} else if err != nil || entry.IsDir() {
 				return err
@@ -109,7 +111,8 @@ func uniteStudies(ctx context.Context, shards []shard.Receipt, folder *output.Fo
 			if earlier, err := os.ReadFile(folder.Path(name)); err != nil || bytes.Equal(earlier, data) {
 				return err
 			}
-			return fmt.Errorf("mismatched: %s of shard %s in %s differs from that in %s", name, r.Shard, r.In, from[name])
+			return fmt.Errorf("mismatched: %s of shard %s in %s differs from that in %s", name, r.Shard, r.In,
+				from[name])
 		}); err != nil {
 			return err
 		}
@@ -127,7 +130,8 @@ func printStudy[Report interface{ Markdown() string }](report Report, asJSON boo
 	}
 }
 
-func (f *mergeFlags) mergeEditorStudy(ctx context.Context, shards []shard.Receipt, folder *output.Folder) (func(io.Writer) error, error) {
+func (f *mergeFlags) mergeEditorStudy(ctx context.Context, shards []shard.Receipt,
+	folder *output.Folder) (func(io.Writer) error, error) {
 	if err := uniteStudies(ctx, shards, folder); err != nil {
 		return nil, err
 	}
@@ -136,12 +140,14 @@ func (f *mergeFlags) mergeEditorStudy(ctx context.Context, shards []shard.Receip
 		return strings.FieldsFunc(facts[flag], func(r rune) bool { return r == ',' })
 	}
 	report, err := study.Merge(ctx, study.Options{
-		Folder: folder.Path(""), Juliet: facts["--juliet"], Pairs: facts["--pairs"], Editors: list("--editors"), Reviews: list("--review"),
+		Folder: folder.Path(""), Juliet: facts["--juliet"], Pairs: facts["--pairs"], Editors: list("--editors"),
+		Reviews: list("--review"),
 	})
 	return printStudy(report, f.json), err
 }
 
-func (f *mergeFlags) mergeDetectorStudy(ctx context.Context, shards []shard.Receipt, folder *output.Folder) (func(io.Writer) error, error) {
+func (f *mergeFlags) mergeDetectorStudy(ctx context.Context, shards []shard.Receipt,
+	folder *output.Folder) (func(io.Writer) error, error) {
 	if err := uniteStudies(ctx, shards, folder); err != nil {
 		return nil, err
 	}

@@ -63,9 +63,13 @@ no longer falls. After an interruption the same command goes on from where it wa
 	f.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVarP(&f.output, "output", "o", "", "`FILE` for the model")
-	flags.StringVar(&f.valid, "valid", "", "`DATASET` that decides when to stop and calibrates the score (default: a tenth of the input)")
-	flags.StringArrayVar(&f.exclude, "exclude", nil, "keep out this `DATASET` and near copies of it, or the ids in this list; may be repeated")
-	flags.IntVar(&f.epochs, "epochs", 0, fmt.Sprintf("most passes over the data (default %d, for a detector %d; graft grows one tree in each of %d)", neuraleditor.DefaultEpochs, detector.DefaultEpochs, graft.DefaultTrees))
+	flags.StringVar(&f.valid, "valid", "",
+		"`DATASET` that decides when to stop and calibrates the score (default: a tenth of the input)")
+	flags.StringArrayVar(&f.exclude, "exclude", nil,
+		"keep out this `DATASET` and near copies of it, or the ids in this list; may be repeated")
+	flags.IntVar(&f.epochs, "epochs", 0,
+		fmt.Sprintf("most passes over the data (default %d, for a detector %d; graft grows one tree in each of %d)",
+			neuraleditor.DefaultEpochs, detector.DefaultEpochs, graft.DefaultTrees))
 	flags.IntVar(&f.updates, "updates", 0, "detector: train for exactly `N` batches, whatever the validation loss")
 	registerTreatment(cmd, &f.treatment)
 	flags.AddFlagSet(neuralFlags(&neuraleditor.Training{}))
@@ -129,7 +133,9 @@ func (f *trainFlags) run(cmd *cobra.Command, args []string) error {
 	defer release()
 	var data trainingData
 	read := slices.Concat(inputs, f.heldOut(true))
-	if data.file, err = output.CreateFile(f.output, output.Options{Force: f.force, Inputs: dataset.WithTables(read)}); err != nil {
+	if data.file, err = output.CreateFile(f.output, output.Options{
+		Force: f.force, Inputs: dataset.WithTables(read),
+	}); err != nil {
 		return err
 	}
 	defer data.file.Abort()
@@ -152,7 +158,8 @@ func (f *trainFlags) heldOut(withValid bool) []string {
 // load reads the pairs. Graft calibrates its score on the validation pairs, so it must not see their near
 // copies. To a neural editor they only say when to stop. Synthetic pairs are near copies by design, and their
 // split has decided whether a family may be on both sides.
-func (f *trainFlags) load(cmd *cobra.Command, loader *dataset.Loader, inputs []string, forGraft bool, data *trainingData) error {
+func (f *trainFlags) load(cmd *cobra.Command, loader *dataset.Loader, inputs []string, forGraft bool,
+	data *trainingData) error {
 	if f.valid != "" {
 		var err error
 		if data.valid, err = loader.Pairs(cmd.Context(), []string{f.valid}); err != nil {
@@ -160,7 +167,9 @@ func (f *trainFlags) load(cmd *cobra.Command, loader *dataset.Loader, inputs []s
 		}
 		printCounts(cmd.ErrOrStderr(), "Skipped in "+f.valid, loader.Skipped)
 	}
-	isSynthetic := len(data.valid) > 0 && !slices.ContainsFunc(data.valid, func(p schema.Pair) bool { return p.Family == "" })
+	isSynthetic := len(data.valid) > 0 && !slices.ContainsFunc(data.valid, func(p schema.Pair) bool {
+		return p.Family == ""
+	})
 	reader := loader.Reader
 	reader.Fragments = forGraft
 	exclusions, err := reader.LoadExclusions(f.heldOut(forGraft && !isSynthetic))
@@ -178,14 +187,18 @@ func (f *trainFlags) load(cmd *cobra.Command, loader *dataset.Loader, inputs []s
 	for _, pairs := range []*[]schema.Pair{&data.pairs, &data.valid} {
 		var untreated int
 		if *pairs, untreated = f.treatment.Pairs(*pairs, f.seed); untreated > 0 {
-			printWarnings(cmd, []string{fmt.Sprintf("%d of %d pairs could not be treated, and are used as they are", untreated, len(*pairs))})
+			printWarnings(cmd,
+				[]string{fmt.Sprintf("%d of %d pairs could not be treated, and are used as they are", untreated,
+					len(*pairs))})
 		}
 	}
 	return nil
 }
 
 func (f *trainFlags) trainGraft(cmd *cobra.Command, data trainingData) error {
-	model, report, err := graft.Train(cmd.Context(), graft.Training{Pairs: data.pairs, Valid: data.valid, Trees: f.epochs, Seed: f.seed, Log: newLog(cmd)})
+	model, report, err := graft.Train(cmd.Context(), graft.Training{
+		Pairs: data.pairs, Valid: data.valid, Trees: f.epochs, Seed: f.seed, Log: newLog(cmd),
+	})
 	if err != nil {
 		return err
 	}

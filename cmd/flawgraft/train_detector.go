@@ -42,7 +42,8 @@ func (f *trainFlags) detectorSchedule(cmd *cobra.Command, kind string) (s neural
 	switch changed := cmd.Flags().Changed; {
 	case changed("treat"):
 		return s, fmt.Errorf("--treat does not apply to %s", kind)
-	case changed("batch") && s.Batch < 1, changed("rate") && !(s.Rate > 0), changed("updates") && s.MaxUpdates < 1, s.MaxTime < 0:
+	case changed("batch") && s.Batch < 1, changed("rate") && !(s.Rate > 0), changed("updates") && s.MaxUpdates < 1,
+		s.MaxTime < 0:
 		return s, errors.New("--batch, --rate, --updates and --max-time must be positive")
 	case s.Checkpoint == f.output:
 		return s, errors.New("the checkpoint and the model must be two files")
@@ -56,7 +57,8 @@ type detectorReport struct {
 	Skipped schema.Tally `json:"skipped"`
 }
 
-func (f *trainFlags) loadFunctions(cmd *cobra.Command, loader *dataset.Loader, inputs []string, t *detector.Training) error {
+func (f *trainFlags) loadFunctions(cmd *cobra.Command, loader *dataset.Loader, inputs []string,
+	t *detector.Training) error {
 	exclusions, err := loader.LoadExclusions(f.exclude)
 	if err != nil {
 		return err
@@ -95,7 +97,9 @@ func (f *trainFlags) trainDetector(cmd *cobra.Command, a *detector.Architecture,
 		return err
 	}
 	defer release()
-	file, err := output.CreateFile(f.output, output.Options{Force: f.force, Inputs: dataset.WithTables(slices.Concat(inputs, f.heldOut(true)))})
+	file, err := output.CreateFile(f.output, output.Options{
+		Force: f.force, Inputs: dataset.WithTables(slices.Concat(inputs, f.heldOut(true))),
+	})
 	if err != nil {
 		return err
 	}
@@ -120,10 +124,13 @@ func (f *trainFlags) trainDetector(cmd *cobra.Command, a *detector.Architecture,
 		return printJSON(out, detectorReport{report, loader.Skipped})
 	}
 	first, v := report.Stages[0], report.Figures
-	fmt.Fprintf(out, "Trained %s, with %d parameters, for %.3g epochs at %.0f functions a second on %s\n", a.Kind, report.Parameters, first.Epochs, first.PerSecond, first.Device)
+	fmt.Fprintf(out, "Trained %s, with %d parameters, for %.3g epochs at %.0f functions a second on %s\n", a.Kind,
+		report.Parameters, first.Epochs, first.PerSecond, first.Device)
 	fmt.Fprintf(out, "Stopped because %s\n", first.Stopped)
-	fmt.Fprintf(out, "On %d validation functions: PR-AUC %.3f, and F1 %.3f at the threshold %.3g\n", report.Valid.Functions, v.PRAUC, v.F1, model.Threshold)
-	fmt.Fprintf(out, "%d training functions, of which %d are vulnerable\n", report.Train.Functions, report.Train.Vulnerable)
+	fmt.Fprintf(out, "On %d validation functions: PR-AUC %.3f, and F1 %.3f at the threshold %.3g\n",
+		report.Valid.Functions, v.PRAUC, v.F1, model.Threshold)
+	fmt.Fprintf(out, "%d training functions, of which %d are vulnerable\n", report.Train.Functions,
+		report.Train.Vulnerable)
 	printReadings(out, report.Train)
 	printCounts(out, "Skipped", loader.Skipped)
 	return nil

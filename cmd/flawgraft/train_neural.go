@@ -24,15 +24,23 @@ import (
 func neuralFlags(t *neuraleditor.Training) *pflag.FlagSet {
 	flags := pflag.NewFlagSet("neural", pflag.ContinueOnError)
 	flags.IntVar(&t.Width, "width", t.Width, "neural: width of embeddings and states (default 128)")
-	flags.IntVar(&t.Batch, "batch", t.Batch, fmt.Sprintf("neural: most pairs in a batch; large ones count as several (default %d, on a GPU %d)", neuraleditor.CPUBatch, neuraleditor.GPUBatch))
+	flags.IntVar(&t.Batch, "batch", t.Batch,
+		fmt.Sprintf("neural: most pairs in a batch; large ones count as several (default %d, on a GPU %d)",
+			neuraleditor.CPUBatch, neuraleditor.GPUBatch))
 	flags.Float64Var(&t.Rate, "rate", t.Rate, "neural: Adam's learning rate (default: the kind's own)")
-	flags.Float64Var(&t.Dropout, "dropout", t.Dropout, "neural: share of units to drop in training (default: the kind's own)")
-	flags.IntVar(&t.Beam, "beam", t.Beam, "neural: width of the model's beam search, and so its most variants (default 3)")
-	flags.DurationVar(&t.MaxTime, "max-time", t.MaxTime, "neural: stop after this `TIME`, such as 45m, and keep the best model so far")
-	flags.StringVar(&t.Checkpoint, "checkpoint", t.Checkpoint, "neural: `FILE` that lets a stopped run go on (default: the output with .checkpoint added)")
+	flags.Float64Var(&t.Dropout, "dropout", t.Dropout,
+		"neural: share of units to drop in training (default: the kind's own)")
+	flags.IntVar(&t.Beam, "beam", t.Beam,
+		"neural: width of the model's beam search, and so its most variants (default 3)")
+	flags.DurationVar(&t.MaxTime, "max-time", t.MaxTime,
+		"neural: stop after this `TIME`, such as 45m, and keep the best model so far")
+	flags.StringVar(&t.Checkpoint, "checkpoint", t.Checkpoint,
+		"neural: `FILE` that lets a stopped run go on (default: the output with .checkpoint added)")
 	flags.IntVar(&t.MaxEdits, "max-edits", t.MaxEdits, "graph2edit, hoppity: most actions in an edit (default 70, 40)")
-	flags.BoolVar(&t.NaiveDiffer, "naive-differ", t.NaiveDiffer, "hoppity: take gold scripts from pairing children by position")
-	flags.BoolVar(&t.PlainAttention, "plain-attention", t.PlainAttention, "sequencer: attend by content alone, as published")
+	flags.BoolVar(&t.NaiveDiffer, "naive-differ", t.NaiveDiffer,
+		"hoppity: take gold scripts from pairing children by position")
+	flags.BoolVar(&t.PlainAttention, "plain-attention", t.PlainAttention,
+		"sequencer: attend by content alone, as published")
 	return flags
 }
 
@@ -44,7 +52,8 @@ var kindsOfFlag = map[string][]string{
 }
 
 // configure returns the training that the flags ask of a kind. For graft the architecture is nil.
-func (f *trainFlags) configure(cmd *cobra.Command, kind string, a *neuraleditor.Architecture) (t neuraleditor.Training, err error) {
+func (f *trainFlags) configure(cmd *cobra.Command, kind string, a *neuraleditor.Architecture) (t neuraleditor.Training,
+	err error) {
 	if a != nil {
 		t = a.Training()
 	}
@@ -67,7 +76,8 @@ func (f *trainFlags) configure(cmd *cobra.Command, kind string, a *neuraleditor.
 	if t.Checkpoint == "" && !output.IsStdout(f.output) {
 		t.Checkpoint = f.output + ".checkpoint"
 	}
-	if positive := (t.Batch > 0 || !cmd.Flags().Changed("batch")) && t.Rate > 0 && t.MaxTime >= 0 && (t.MaxEdits > 0 || a.Defaults.MaxEdits == 0); !positive {
+	if positive := (t.Batch > 0 || !cmd.Flags().Changed("batch")) && t.Rate > 0 && t.MaxTime >= 0 &&
+		(t.MaxEdits > 0 || a.Defaults.MaxEdits == 0); !positive {
 		return t, errors.New("--batch, --rate, --max-time and --max-edits must be positive")
 	}
 	if t.Checkpoint == f.output {
@@ -98,7 +108,8 @@ func withoutCopies(pairs, held []schema.Pair, skipped schema.Tally) []schema.Pai
 	})
 }
 
-func (f *trainFlags) trainNeural(cmd *cobra.Command, a *neuraleditor.Architecture, t neuraleditor.Training, data trainingData) error {
+func (f *trainFlags) trainNeural(cmd *cobra.Command, a *neuraleditor.Architecture, t neuraleditor.Training,
+	data trainingData) error {
 	t.Pairs, t.Valid, t.Log = data.pairs, data.valid, newLog(cmd)
 	model, report, err := a.Train(cmd.Context(), t)
 	if err != nil {
@@ -116,8 +127,10 @@ func (f *trainFlags) trainNeural(cmd *cobra.Command, a *neuraleditor.Architectur
 	if f.json {
 		return printJSON(out, neuralReport{report, data.skipped})
 	}
-	fmt.Fprintf(out, "Trained on %d pairs for %.3g epochs, at %.3g pairs a second on %s\n", report.Pairs, report.Epochs, report.PerSecond, report.Device)
-	fmt.Fprintf(out, "Stopped because %s; the loss is %.3f on %d validation pairs\n", report.Stopped, report.ValidLoss, report.ValidPairs)
+	fmt.Fprintf(out, "Trained on %d pairs for %.3g epochs, at %.3g pairs a second on %s\n", report.Pairs, report.Epochs,
+		report.PerSecond, report.Device)
+	fmt.Fprintf(out, "Stopped because %s; the loss is %.3f on %d validation pairs\n", report.Stopped, report.ValidLoss,
+		report.ValidPairs)
 	printCounts(out, "Unusable", report.Unusable)
 	printCounts(out, "Skipped", data.skipped)
 	return nil

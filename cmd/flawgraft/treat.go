@@ -15,7 +15,8 @@ const treatmentsHelp = `--treat changes both sides of each pair alike:
 type treatmentFlag struct{ *perturb.Treatment }
 
 func registerTreatment(cmd *cobra.Command, treatment *perturb.Treatment) {
-	cmd.Flags().Var(treatmentFlag{treatment}, "treat", "change the pairs by this `TREATMENT`: rename, restructure or cut-context")
+	cmd.Flags().Var(treatmentFlag{treatment}, "treat",
+		"change the pairs by this `TREATMENT`: rename, restructure or cut-context")
 }
 
 func (f treatmentFlag) String() string { return string(*f.Treatment) }

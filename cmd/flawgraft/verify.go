@@ -47,17 +47,22 @@ your rights, on code that is flawed on purpose. After an interruption, the same 
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.Project, "project", "", "the `SRC` folder that the samples were made from; it is never written to")
+	flags.StringVar(&f.Project, "project", "",
+		"the `SRC` folder that the samples were made from; it is never written to")
 	flags.StringVar(&f.Build, "build", "", "shell `CMD` that builds the project from its sources")
 	flags.StringArrayVar(&f.Tests, "test", nil, "shell `CMD` that runs its tests; may be repeated")
-	flags.StringVar(&f.Corpus, "corpus", "", "run the test command once for each file in this `FOLDER`, with the file as its last argument")
+	flags.StringVar(&f.Corpus, "corpus", "",
+		"run the test command once for each file in this `FOLDER`, with the file as its last argument")
 	flags.StringVar(&f.Compiler, "cc", "", "the `COMPILER` (default: $CC, else clang, else cc)")
-	flags.StringVar(&f.extraFlags, "cflags", "", "`FLAGS` to put last in every call of the compiler, such as -fno-sanitize=alignment")
-	flags.DurationVar(&f.Timeout, "timeout", 10*time.Minute, "most time for one test; a variant gets less, by what the original took")
+	flags.StringVar(&f.extraFlags, "cflags", "",
+		"`FLAGS` to put last in every call of the compiler, such as -fno-sanitize=alignment")
+	flags.DurationVar(&f.Timeout, "timeout", 10*time.Minute,
+		"most time for one test; a variant gets less, by what the original took")
 	flags.DurationVar(&f.BuildTimeout, "build-timeout", time.Hour, "most time for one build")
 	flags.Int64Var(&f.memory, "memory", 2048, "most memory for one test with all its processes, in `MiB`")
 	flags.Int64Var(&f.fileSize, "file-size", 256, "largest file that a test may write, in `MiB`")
-	flags.IntVar(&f.Jobs, "jobs", 0, "number of tests to run at once; use 1 if they share a port or a path (default: one a core)")
+	flags.IntVar(&f.Jobs, "jobs", 0,
+		"number of tests to run at once; use 1 if they share a port or a path (default: one a core)")
 	flags.BoolVar(&f.json, "json", false, "print the summary as JSON")
 	registerShard(cmd)
 	for _, name := range []string{"project", "build", "test"} {
@@ -72,8 +77,11 @@ func (f *verifyFlags) run(cmd *cobra.Command, folder string) (err error) {
 	case f.Jobs < 0:
 		return usageError{errors.New("--jobs cannot be negative")}
 	case f.Timeout <= 0 || f.BuildTimeout <= 0 || min(f.memory, f.fileSize) <= 0 || max(f.memory, f.fileSize) > mostMiB:
-		return usageError{errors.New("--timeout, --build-timeout, --memory and --file-size must be above 0, and sizes are in MiB")}
-	case slices.ContainsFunc(append([]string{f.Project, f.Build}, f.Tests...), func(text string) bool { return strings.TrimSpace(text) == "" }):
+		return usageError{errors.New("--timeout, --build-timeout, --memory and --file-size must be above 0, and " +
+			"sizes are in MiB")}
+	case slices.ContainsFunc(append([]string{f.Project, f.Build}, f.Tests...), func(text string) bool {
+		return strings.TrimSpace(text) == ""
+	}):
 		return usageError{errors.New("--project, --build and --test cannot be empty")}
 	}
 	if f.Jobs == 0 {
@@ -108,12 +116,14 @@ func (f *verifyFlags) run(cmd *cobra.Command, folder string) (err error) {
 }
 
 func printVerified(out io.Writer, s *verify.Summary) {
-	fmt.Fprintf(out, "%d of %d samples confirmed by a sanitizer\n", s.Outcomes[string(schema.OutcomeConfirmed)], s.Samples)
+	fmt.Fprintf(out, "%d of %d samples confirmed by a sanitizer\n", s.Outcomes[string(schema.OutcomeConfirmed)],
+		s.Samples)
 	if s.Earlier > 0 {
 		fmt.Fprintf(out, "%d verdicts are from an earlier run\n", s.Earlier)
 	}
 	if s.Earlier < s.Samples {
-		fmt.Fprintf(out, "%s used; %d left out as not clean on the original\n", counted(s.Tests, "test"), s.UncleanTests)
+		fmt.Fprintf(out, "%s used; %d left out as not clean on the original\n", counted(s.Tests, "test"),
+			s.UncleanTests)
 	}
 	printCounts(out, "Outcomes", s.Outcomes)
 	printCounts(out, "Confirmed, by weakness", titled(s.ByCWE))

@@ -44,7 +44,10 @@ func plant(ts *testscript.TestScript, _ bool, args []string) {
 			ts.Fatalf("%s has no %q", cells[1], old)
 		}
 		record := dataset.Record{Sample: schema.Sample{
-			Pair: schema.Pair{ID: cells[0], CWE: []string{cells[2]}, File: file, Function: d.Name, Fixed: d.Text, Vulnerable: strings.Replace(d.Text, old, text, 1)},
+			Pair: schema.Pair{
+				ID: cells[0], CWE: []string{cells[2]}, File: file, Function: d.Name, Fixed: d.Text,
+				Vulnerable: strings.Replace(d.Text, old, text, 1),
+			},
 			Line: d.Line, Offset: d.Start, Rank: 1, FlawLines: []int{1 + strings.Count(d.Text[:at], "\n")},
 			Edit:     schema.Edit{Ranges: []schema.Range{{Start: at, End: at + len(old), Text: text}}},
 			Evidence: schema.Evidence{Level: schema.LevelFlow, Why: "Planted."},

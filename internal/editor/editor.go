@@ -47,7 +47,8 @@ func NewRequest(limit int, minEvidence string, weaknesses []string) (Request, er
 	for _, name := range weaknesses {
 		id := cwe.Number(name)
 		if cwe.Titles[id] == "" {
-			return r, fmt.Errorf("no rule shows the weakness %q; these can be chosen: %v", name, slices.Sorted(maps.Keys(cwe.Titles)))
+			return r, fmt.Errorf("no rule shows the weakness %q; these can be chosen: %v", name,
+				slices.Sorted(maps.Keys(cwe.Titles)))
 		}
 		r.CWE = append(r.CWE, id)
 	}

@@ -21,9 +21,13 @@ func (b *Batch) addDecoys(f *syntax.Function, proposals []editor.Proposal) {
 			break
 		}
 		s, variant := &samples[i], edit.Apply(f, found.Script)
-		d := schema.Decoy{Origin: s.Origin, Sample: s.ID, Edit: editOf(found.Kind, variant), Harmless: schema.Harmless{Rule: found.Rule, Why: found.Why}}
+		d := schema.Decoy{
+			Origin: s.Origin, Sample: s.ID, Edit: editOf(found.Kind, variant),
+			Harmless: schema.Harmless{Rule: found.Rule, Why: found.Why},
+		}
 		d.Function = schema.Function{
-			ID: schema.DecoyID(s.ID), Source: s.Source, Project: s.Project, Commit: s.Commit, File: s.File, Function: s.Function, Family: s.Family,
+			ID: schema.DecoyID(s.ID), Source: s.Source, Project: s.Project, Commit: s.Commit, File: s.File,
+			Function: s.Function, Family: s.Family,
 			Func: variant.Text, Target: schema.LabelNormal.Target(),
 		}
 		decoys = append(decoys, d)

@@ -102,7 +102,10 @@ func (s source) split(b *Batch, text string) []host {
 	file.Scope.FindUnbuilt(text)
 	hosts := make([]host, len(file.Functions))
 	for i, definition := range file.Functions {
-		hosts[i] = host{definition: definition, scope: file.Scope, isUnbuilt: file.Scope.IsUnbuilt(definition.Start + len(definition.Text) - 1)}
+		hosts[i] = host{
+			definition: definition, scope: file.Scope,
+			isUnbuilt: file.Scope.IsUnbuilt(definition.Start + len(definition.Text) - 1),
+		}
 	}
 	return hosts
 }

@@ -103,7 +103,9 @@ func (p *Plan) addFolder(folder source) {
 	root, before, whole := resolved(folder.path), len(p.sources), &tree{}
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		name, _ := filepath.Rel(root, path)
-		s := source{path: path, name: filepath.ToSlash(name), project: filepath.Base(root), input: folder.input, err: err}
+		s := source{
+			path: path, name: filepath.ToSlash(name), project: filepath.Base(root), input: folder.input, err: err,
+		}
 		isC, isLink := strings.EqualFold(filepath.Ext(path), ".c"), err == nil && entry.Type()&fs.ModeSymlink != 0
 		isHidden := strings.Contains("/"+filepath.ToSlash(filepath.Dir(name)), "/.") && filepath.Dir(name) != "."
 		if err == nil && program.Tells(s.name) && entry.Type().IsRegular() && !isHidden {
@@ -130,7 +132,8 @@ func (p *Plan) addFolder(folder source) {
 			s.err = errNotRegular
 		case isHidden:
 			s.err = errHidden // .git, or the copies that quilt keeps in .pc
-		case isLink && strings.HasPrefix(resolved(path), root+string(filepath.Separator)) && strings.HasSuffix(resolved(path), ".c"):
+		case isLink && strings.HasPrefix(resolved(path), root+string(filepath.Separator)) &&
+			strings.HasSuffix(resolved(path), ".c"):
 			s.err = errRepeated
 		default:
 			s.size, s.tree = info.Size(), whole

@@ -157,7 +157,9 @@ func describe(sample *schema.Sample, f *syntax.Function, p editor.Proposal) {
 	scale := math.Pow(10, 5-math.Floor(math.Log10(max(p.Score, 1e-30))))
 	sample.Score, sample.Edit = math.Round(p.Score*scale)/scale, editOf(p.Kind, variant)
 	flaw := p.Script[0].At.First
-	sample.Evidence = schema.Evidence{Level: schema.LevelNone, Why: "No harm was shown: the edit only resembles a fix undone."}
+	sample.Evidence = schema.Evidence{
+		Level: schema.LevelNone, Why: "No harm was shown: the edit only resembles a fix undone.",
+	}
 	if p.Finding != nil {
 		flaw = p.Finding.Token
 		sample.Evidence = schema.Evidence{Level: schema.LevelFlow, Rule: p.Finding.Rule.String(), Why: p.Finding.Why(f)}

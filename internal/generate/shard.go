@@ -143,7 +143,9 @@ func (p *Plan) headers() (headers []source) {
 	for _, s := range p.sources {
 		if s.tree != nil && s.tree != last {
 			last = s.tree
-			headers = append(headers, slices.DeleteFunc(slices.Clone(last.files), func(s source) bool { return s.tree != nil })...)
+			headers = append(headers, slices.DeleteFunc(slices.Clone(last.files), func(s source) bool {
+				return s.tree != nil
+			})...)
 		}
 	}
 	return headers

@@ -26,13 +26,14 @@ func (t *tree) survey(ctx context.Context, jobs int) {
 	}
 	const filesPerTask = 16
 	units := make([]*program.Unit, 0, len(t.files))
-	for read := range parallel.Map(slices.Chunk(t.files, filesPerTask), jobs, func(files []source) (read []*program.Unit) {
-		for _, s := range files {
-			text, _ := s.read()
-			read = append(read, program.Read(s.name, text))
-		}
-		return read
-	}) {
+	for read := range parallel.Map(slices.Chunk(t.files, filesPerTask), jobs,
+		func(files []source) (read []*program.Unit) {
+			for _, s := range files {
+				text, _ := s.read()
+				read = append(read, program.Read(s.name, text))
+			}
+			return read
+		}) {
 		units = append(units, read...)
 		if ctx.Err() != nil {
 			return

@@ -31,7 +31,8 @@ type step struct {
 // state, and then the gradient's norm followed by the first loss of each example.
 func (s step) program(o objective) Program {
 	rate := o.Feed.Floats(1)
-	rate.Data[0] = float32(s.rate * math.Sqrt(1-math.Pow(squareDecay, float64(s.number))) / (1 - math.Pow(meanDecay, float64(s.number))))
+	rate.Data[0] = float32(s.rate * math.Sqrt(1-math.Pow(squareDecay, float64(s.number))) / (1 - math.Pow(meanDecay,
+		float64(s.number))))
 	return Program{"update by " + o.Name, o.Feed, func(g *Graph) []*Node {
 		gradient, losses := o.gradient(g)
 		g.spent = adamState[:]

@@ -39,11 +39,14 @@ type Batch struct {
 	Room     Room
 }
 
-// Batches deals examples out in order, to batches with so many places. Their rooms are few, since a graph is built for each.
+// Batches deals examples out in order, to batches with so many places. Their rooms are few, since a graph is built for
+// each.
 func Batches(sizes []Size, places int) []Batch { return deal(sizes, places, func([]int) {}) }
 
 func oneForEachRoom(sizes []Size, places int) []Batch {
-	return slices.CompactFunc(Batches(sizes, places), func(a, b Batch) bool { return a.Room.Length == b.Room.Length && a.Room.Steps == b.Room.Steps })
+	return slices.CompactFunc(Batches(sizes, places), func(a, b Batch) bool {
+		return a.Room.Length == b.Room.Length && a.Room.Steps == b.Room.Steps
+	})
 }
 
 func shuffledBatches(sizes []Size, places int, random *rand.Rand) []Batch {

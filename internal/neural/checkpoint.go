@@ -67,11 +67,13 @@ func (t *trainer) resume() error {
 	}
 	var c checkpoint
 	rest, ours := bytes.CutPrefix(data, []byte(checkpointMagic))
-	if !ours || len(rest) < 8 || binary.LittleEndian.Uint64(rest) != xxhash.Sum64(rest[8:]) || gob.NewDecoder(bytes.NewReader(rest[8:])).Decode(&c) != nil {
+	if !ours || len(rest) < 8 || binary.LittleEndian.Uint64(rest) != xxhash.Sum64(rest[8:]) ||
+		gob.NewDecoder(bytes.NewReader(rest[8:])).Decode(&c) != nil {
 		return fmt.Errorf("%s: not a checkpoint, or a damaged one; remove it to start again", t.Checkpoint)
 	}
 	if c.Identity != t.identity() || len(c.State[0]) != t.machine.weights[joinedWeights].Size() {
-		return fmt.Errorf("%s: the checkpoint is of a run with other data or settings; remove it to start again", t.Checkpoint)
+		return fmt.Errorf("%s: the checkpoint is of a run with other data or settings; remove it to start again",
+			t.Checkpoint)
 	}
 	for i, name := range adamState {
 		t.machine.replace(name, vector(c.State[i]))

@@ -42,7 +42,8 @@ func (g *Graph) Sum(c *Choice, table *Node) *Node { return g.Against(g.Keys(c, t
 
 // Mean is their average.
 func (g *Graph) Mean(c *Choice, table *Node) *Node {
-	return graph.Div(g.Sum(c, table), graph.StopGradient(graph.MaxScalar(graph.ConvertDType(g.In(c.counts), g.machine.float), 1)))
+	return graph.Div(g.Sum(c, table),
+		graph.StopGradient(graph.MaxScalar(graph.ConvertDType(g.In(c.counts), g.machine.float), 1)))
 }
 
 // Products scores options by the dot products of their keys with queries, which have one after another for each slot.
@@ -52,7 +53,8 @@ func (g *Graph) Products(c *Choice, queries, table *Node) *Node {
 	return graph.ReduceSum(pairs, 2)
 }
 
-// Scores lays the scores of options out in their rows, by option and then by slot. What is masked or absent is Forbidden.
+// Scores lays the scores of options out in their rows, by option and then by slot. What is masked or absent is
+// Forbidden.
 func (g *Graph) Scores(c *Choice, scores *Node) *Node {
 	return g.spread(c, graph.Add(scores, g.In(c.Mask)), Forbidden)
 }

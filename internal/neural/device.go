@@ -82,7 +82,9 @@ var Nearest = sync.OnceValues(func() (*Device, error) {
 	// The probe of memory bandwidth would take half a gigabyte.
 	backend, err := gobackend.New(fmt.Sprintf("no_probe,intra_call_parallelism=%d", runtime.GOMAXPROCS(0)))
 	if !builtWithSIMD() {
-		return &Device{Name: "the CPU without SIMD, which is far slower; build with GOEXPERIMENT=simd", backend: backend}, err
+		return &Device{
+			Name: "the CPU without SIMD, which is far slower; build with GOEXPERIMENT=simd", backend: backend,
+		}, err
 	}
 	return &Device{Name: "the CPU with SIMD", backend: backend}, err
 })

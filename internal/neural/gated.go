@@ -39,7 +39,8 @@ func (g *Graph) Propagate(name string, states *Node, edges TypedEdges, steps int
 			// The CPU backend's sigmoid took half of all the time, and its tanh takes next to none.
 			matrix, bias = graph.MulScalar(matrix, 0.5), graph.MulScalar(bias, 0.5)
 			return func(x *Node) *Node {
-				return graph.AddScalar(graph.MulScalar(nn.Dense(x, matrix, bias, compute.DenseLayoutInputOutputs, Tanh), 0.5), 0.5)
+				return graph.AddScalar(graph.MulScalar(nn.Dense(x, matrix, bias, compute.DenseLayoutInputOutputs, Tanh),
+					0.5), 0.5)
 			}
 		}
 		return func(x *Node) *Node { return nn.Dense(x, matrix, bias, compute.DenseLayoutInputOutputs, then) }
@@ -49,7 +50,8 @@ func (g *Graph) Propagate(name string, states *Node, edges TypedEdges, steps int
 	update := layer(name+"/update", 2*width, width, Sigmoid, "/state bias")
 	ofMessages, ofState := layer(name+"/messages", width, width, Linear), layer(name+"/state", width, width, Linear)
 	for range steps {
-		messages := g.SumInto(Rows(states), edges.to, graph.Gather(graph.Reshape(send(states), -1, width), g.In(edges.from)))
+		messages := g.SumInto(Rows(states), edges.to,
+			graph.Gather(graph.Reshape(send(states), -1, width), g.In(edges.from)))
 		both := Join(messages, states)
 		candidate := activation.Apply(Tanh, graph.Add(ofMessages(messages), graph.Mul(reset(both), ofState(states))))
 		states = graph.Add(candidate, graph.Mul(update(both), graph.Sub(states, candidate)))

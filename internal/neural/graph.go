@@ -31,7 +31,10 @@ type Graph struct {
 }
 
 func newGraph(m *Machine, p Program) *Graph {
-	return &Graph{graph: graph.NewGraph(m.device.backend, p.Name), machine: m, feed: p.Feed, nodes: map[argument]*Node{}, parts: map[string]*Node{}}
+	return &Graph{
+		graph: graph.NewGraph(m.device.backend, p.Name), machine: m, feed: p.Feed, nodes: map[argument]*Node{},
+		parts: map[string]*Node{},
+	}
 }
 
 func (g *Graph) parameter(a argument, shape func() shapes.Shape) *Node {
@@ -49,7 +52,9 @@ func (g *Graph) In(input Input) *Node {
 	if !fed {
 		panic("neural: an array is not in its program's feed")
 	}
-	n := s.of(g.parameter(argument{feed: input.dtype()}, func() shapes.Shape { return shapes.Make(input.dtype(), length) }))
+	n := s.of(g.parameter(argument{feed: input.dtype()}, func() shapes.Shape {
+		return shapes.Make(input.dtype(), length)
+	}))
 	if n.DType().IsFloat() {
 		return graph.ConvertDType(n, g.machine.float)
 	}
@@ -58,7 +63,9 @@ func (g *Graph) In(input Input) *Node {
 
 func (g *Graph) weight(name string, s start, dims ...int) *Node {
 	if g.machine.layout == nil {
-		return g.parameter(argument{array: name}, func() shapes.Shape { return g.machine.weight(name, s, dims).Shape() })
+		return g.parameter(argument{array: name}, func() shapes.Shape {
+			return g.machine.weight(name, s, dims).Shape()
+		})
 	}
 	if g.parts[name] == nil {
 		if !slices.Equal(g.machine.layout[name].dims, dims) {

@@ -24,7 +24,8 @@ func (g *Graph) Embed(name string, indices *Indices, entries, width int) *Node {
 
 // Lookup returns rows of a table that is not learnt. The table is part of the graph, so it stays on the device.
 func (g *Graph) Lookup(table []float32, width int, indices *Indices) *Node {
-	rows := graph.Gather(graph.ConstTensor(g.graph, tensors.FromFlatDataAndDimensions(table, len(table)/width, width)), g.In(indices))
+	rows := graph.Gather(graph.ConstTensor(g.graph, tensors.FromFlatDataAndDimensions(table, len(table)/width, width)),
+		g.In(indices))
 	return graph.ConvertDType(rows, g.machine.float)
 }
 
@@ -63,7 +64,8 @@ func (g *Graph) Project(name string, x *Node, width int) *Node {
 
 // Normalise is layer normalisation.
 func (g *Graph) Normalise(name string, x *Node) *Node {
-	return nn.LayerNorm(x, []int{1}, 1e-5, g.weight(name+"/gain", start{centre: 1}, Width(x)), g.weight(name+"/bias", start{}, Width(x)), nil)
+	return nn.LayerNorm(x, []int{1}, 1e-5, g.weight(name+"/gain", start{centre: 1}, Width(x)),
+		g.weight(name+"/bias", start{}, Width(x)), nil)
 }
 
 // Dropout returns a function that drops the same share, and the same places, of every matrix that it is

@@ -44,7 +44,10 @@ type Machine struct {
 
 // NewMachine returns a machine with untrained weights.
 func NewMachine(device *Device, seed uint64) *Machine {
-	return &Machine{device: device, float: dtypes.Float32, seed: seed, weights: map[string]*tensors.Tensor{}, cache: map[string]*entry{}}
+	return &Machine{
+		device: device, float: dtypes.Float32, seed: seed, weights: map[string]*tensors.Tensor{},
+		cache: map[string]*entry{},
+	}
 }
 
 func newJoinedMachine(device *Device, l layout) *Machine {

@@ -43,7 +43,9 @@ func labelling(classes []int) Course {
 }
 
 func schedule(t *testing.T) Schedule {
-	return Schedule{Epochs: 3, Batch: 2, Rate: 0.01, Seed: 1, Checkpoint: filepath.Join(t.TempDir(), "run"), Log: func(string) {}}
+	return Schedule{
+		Epochs: 3, Batch: 2, Rate: 0.01, Seed: 1, Checkpoint: filepath.Join(t.TempDir(), "run"), Log: func(string) {},
+	}
 }
 
 var alternating = slices.Repeat([]int{0, 1}, 6)
@@ -90,7 +92,8 @@ func TestResumingChangesNothing(t *testing.T) {
 	}
 	// The first stop falls in an epoch, and the second in its validation.
 	for _, batches := range []int{3, 5} {
-		if _, _, err := Train(&patience{t.Context(), batches}, device(t), course, course, s); !errors.Is(err, context.Canceled) {
+		if _, _, err := Train(&patience{t.Context(), batches}, device(t), course, course, s); !errors.Is(err,
+			context.Canceled) {
 			t.Fatalf("an interrupted run gave %v", err)
 		}
 	}
@@ -102,17 +105,20 @@ func TestResumingChangesNothing(t *testing.T) {
 	}
 
 	s.Seed++
-	if _, _, err := Train(t.Context(), device(t), course, course, s); err == nil || !strings.Contains(err.Error(), "other data or settings") {
+	if _, _, err := Train(t.Context(), device(t), course, course, s); err == nil ||
+		!strings.Contains(err.Error(), "other data or settings") {
 		t.Errorf("another run's checkpoint gave %v", err)
 	}
 	if err := os.Truncate(s.Checkpoint, 100); err != nil {
 		t.Fatal(err)
 	}
-	if _, _, err := Train(t.Context(), device(t), course, course, s); err == nil || !strings.Contains(err.Error(), "damaged") {
+	if _, _, err := Train(t.Context(), device(t), course, course, s); err == nil ||
+		!strings.Contains(err.Error(), "damaged") {
 		t.Errorf("a truncated checkpoint gave %v", err)
 	}
 	s.Checkpoint = ""
-	if other, _, err := Train(t.Context(), device(t), course, course, s); err != nil || reflect.DeepEqual(other, whole) {
+	if other, _, err := Train(t.Context(), device(t), course, course, s); err != nil ||
+		reflect.DeepEqual(other, whole) {
 		t.Errorf("another seed gave the same weights, or failed: %v", err)
 	}
 }
@@ -120,7 +126,8 @@ func TestResumingChangesNothing(t *testing.T) {
 func TestStopsEarlyWithTheBestWeights(t *testing.T) {
 	course, s := labelling(alternating), schedule(t)
 	s.Epochs = 1000
-	if _, r, err := Train(t.Context(), device(t), course, course, s); err != nil || !strings.Contains(r.Stopped, "solved") {
+	if _, r, err := Train(t.Context(), device(t), course, course, s); err != nil ||
+		!strings.Contains(r.Stopped, "solved") {
 		t.Errorf("an easy task gave %+v, %v", r, err)
 	}
 	// Every epoch makes the loss on the opposite labels worse, so the first is the best.
@@ -130,7 +137,8 @@ func TestStopsEarlyWithTheBestWeights(t *testing.T) {
 		t.Fatalf("a hopeless task gave %+v, %v", r, err)
 	}
 	s.Epochs = 1
-	if first, _, err := Train(t.Context(), device(t), course, opposite, s); err != nil || !reflect.DeepEqual(best, first) {
+	if first, _, err := Train(t.Context(), device(t), course, opposite, s); err != nil ||
+		!reflect.DeepEqual(best, first) {
 		t.Errorf("the weights are not those of the first epoch: %v", err)
 	}
 }
@@ -143,7 +151,8 @@ func TestStoredWeightsMustFit(t *testing.T) {
 	if _, err := m.Run(labelling(alternating).Loss([]int{0}, Room{Count: 1})); !errors.Is(err, ErrWeights) {
 		t.Errorf("a weight of another shape gave %v", err)
 	}
-	if _, err := LoadMachine(device(t), []Weight{{"numbers", []int{4, 8}, make([]byte, 64)}}); !errors.Is(err, ErrWeights) {
+	if _, err := LoadMachine(device(t), []Weight{{"numbers", []int{4, 8}, make([]byte, 64)}}); !errors.Is(err,
+		ErrWeights) {
 		t.Errorf("too few values gave %v", err)
 	}
 }
@@ -155,7 +164,9 @@ func TestBatchesCountEachExampleOnce(t *testing.T) {
 			if Bucket(length) < length || CoarseBucket(length) < length {
 				t.Fatalf("%d is rounded down", length)
 			}
-			c.Sizes = append(c.Sizes, Size{Length: CoarseBucket(length), Places: CoarseBucket(length) / 16, Load: []int{length, length % 7 * 20}})
+			c.Sizes = append(c.Sizes, Size{
+				Length: CoarseBucket(length), Places: CoarseBucket(length) / 16, Load: []int{length, length % 7 * 20},
+			})
 		}
 		const places = 5
 		uses := make([]int, len(c.Sizes))

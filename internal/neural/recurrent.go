@@ -48,7 +48,8 @@ func (g *Graph) Blank(rows, width int) Memory {
 // same order, and its last memory.
 func (g *Graph) LSTM(name string, inputs *Node, memory Memory) (*Node, Memory) {
 	width := Width(memory.Output)
-	return g.unroll(g.GateInputs(name+"/input", inputs, width), graph.ExpandAxes(g.matrix(name+"/state", width, Gates*width), 0), memory)
+	return g.unroll(g.GateInputs(name+"/input", inputs, width),
+		graph.ExpandAxes(g.matrix(name+"/state", width, Gates*width), 0), memory)
 }
 
 // unroll runs one LSTM for each matrix, on its group of the memory's rows.

@@ -53,7 +53,11 @@ func Search[State any](d Decoder[State], start State, width int) ([]Path[State],
 				continue
 			}
 			for _, choice := range likeliest(weights[0], width) {
-				options = append(options, option{Path[State]{State: path.State, LogProb: path.LogProb + math.Log(float64(weights[0][choice]))}, choice})
+				options = append(options, option{
+					Path[State]{
+						State: path.State, LogProb: path.LogProb + math.Log(float64(weights[0][choice])),
+					}, choice,
+				})
 			}
 			weights = weights[1:]
 		}

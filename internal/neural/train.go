@@ -39,7 +39,10 @@ func Train(ctx context.Context, device *Device, train, valid Course, s Schedule)
 		return nil, Result{}, err
 	}
 	defer giveBack()
-	t := &trainer{Schedule: s, progress: progress{CurrentRate: s.Rate, BestLoss: math.Inf(1)}, train: train, valid: valid, ticked: time.Now()}
+	t := &trainer{
+		Schedule: s, progress: progress{CurrentRate: s.Rate, BestLoss: math.Inf(1)}, train: train, valid: valid,
+		ticked: time.Now(),
+	}
 	if err := guard(func() { t.start(device) }); err != nil {
 		return nil, Result{}, err
 	}
@@ -57,8 +60,9 @@ func Train(ctx context.Context, device *Device, train, valid Course, s Schedule)
 	}
 	t.tick()
 	r := Result{
-		Device: device.Name, Epochs: float64(t.Examples) / float64(len(train.Sizes)), Stopped: stopped, ValidLoss: t.BestLoss,
-		Seconds: t.Elapsed.Seconds(), PerSecond: float64(t.Examples) / t.Learning.Seconds(),
+		Device: device.Name, Epochs: float64(t.Examples) / float64(len(train.Sizes)), Stopped: stopped,
+		ValidLoss: t.BestLoss,
+		Seconds:   t.Elapsed.Seconds(), PerSecond: float64(t.Examples) / t.Learning.Seconds(),
 		KernelShare: float64(t.Running) / float64(t.Elapsed), CompileShare: float64(t.Compiling) / float64(t.Elapsed),
 	}
 	for _, s := range t.machine.layout {
@@ -69,7 +73,9 @@ func Train(ctx context.Context, device *Device, train, valid Course, s Schedule)
 
 // start makes the weights, by way of the graph that is quickest to build.
 func (t *trainer) start(device *Device) {
-	shortest := slices.MinFunc(Batches(t.train.Sizes, 1), func(a, b Batch) int { return a.Room.Length + a.Room.Steps - b.Room.Length - b.Room.Steps })
+	shortest := slices.MinFunc(Batches(t.train.Sizes, 1), func(a, b Batch) int {
+		return a.Room.Length + a.Room.Steps - b.Room.Length - b.Room.Steps
+	})
 	l, values := joinWeights(device, t.Seed, t.train.objective(shortest, 1).Program)
 	t.machine = newJoinedMachine(device, l)
 	for _, name := range adamState {
@@ -87,7 +93,9 @@ func (t *trainer) compile(ctx context.Context) {
 	for _, b := range oneForEachRoom(t.valid.Sizes, t.Batch) {
 		programs = append(programs, t.valid.objective(b, 1).Program)
 	}
-	for err := range parallel.Map(slices.Values(programs), 0, func(p Program) error { return guard(func() { t.machine.compile(p) }) }) {
+	for err := range parallel.Map(slices.Values(programs), 0, func(p Program) error {
+		return guard(func() { t.machine.compile(p) })
+	}) {
 		must(err)
 		if ctx.Err() != nil {
 			break
@@ -118,7 +126,8 @@ func (t *trainer) run(ctx context.Context) string {
 		if ctx.Err() != nil {
 			return ""
 		}
-		line := fmt.Sprintf("epoch %d: loss %.3f", t.Epoch+1, t.EpochLoss/float64(max(t.Examples-t.Epoch*len(t.train.Sizes), 1)))
+		line := fmt.Sprintf("epoch %d: loss %.3f", t.Epoch+1,
+			t.EpochLoss/float64(max(t.Examples-t.Epoch*len(t.train.Sizes), 1)))
 		t.Epoch, t.Batches, t.EpochLoss = t.Epoch+1, 0, 0
 		if len(t.valid.Sizes) == 0 {
 			t.report(line)

@@ -24,7 +24,8 @@ func TestAWeaveEncodesEachWebAsIfAlone(t *testing.T) {
 		for range 3 {
 			last := webs[len(webs)-1]
 			next := Web{last.Sources, [][]int32{slices.Clone(last.Neighbours[0]), slices.Clone(last.Neighbours[1])}}
-			next.Neighbours[rapid.IntRange(0, 1).Draw(t, "kind")][rapid.IntRange(0, nodes-1).Draw(t, "node")] = rapid.Int32Range(-1, nodes-1).Draw(t, "to")
+			next.Neighbours[rapid.IntRange(0, 1).Draw(t, "kind")][rapid.IntRange(0, nodes-1).Draw(t,
+				"node")] = rapid.Int32Range(-1, nodes-1).Draw(t, "to")
 			webs = append(webs, next)
 		}
 		feed := &Feed{}
@@ -78,7 +79,8 @@ func TestARowChoosesAmongItsOwnOptions(t *testing.T) {
 		t.Fatal(err)
 	}
 	p, sums := results[0], results[1].Data
-	if !slices.EqualFunc(slices.Concat(p.Row(0), p.Row(2), sums[1:]), []float32{0.25, 0.75, 0, 0, 0.5, 0.5, 0, 19}, near) {
+	if !slices.EqualFunc(slices.Concat(p.Row(0), p.Row(2), sums[1:]), []float32{0.25, 0.75, 0, 0, 0.5, 0.5, 0, 19},
+		near) {
 		t.Errorf("probabilities %v, sums %v", p.Data, sums)
 	}
 }

@@ -102,7 +102,8 @@ func (c *census) add(s *dataset.Heading) {
 	if s.Evidence.Outcome == schema.OutcomeConfirmed {
 		bin.confirmed++
 	}
-	if len(s.Text) <= longestExample && s.Evidence.Outcome != schema.OutcomeDoesNotCompile && next.beats(c.examples[cwe]) {
+	if len(s.Text) <= longestExample && s.Evidence.Outcome != schema.OutcomeDoesNotCompile &&
+		next.beats(c.examples[cwe]) {
 		next.line = bytes.Clone(s.Text)
 		c.examples[cwe] = next
 	}
@@ -124,7 +125,10 @@ func (c *census) join(later *census) {
 }
 
 func (b *scoreBin) join(other scoreBin) {
-	*b = scoreBin{b.samples + other.samples, b.reached + other.reached, b.confirmed + other.confirmed, b.millionths + other.millionths}
+	*b = scoreBin{
+		b.samples + other.samples, b.reached + other.reached, b.confirmed + other.confirmed,
+		b.millionths + other.millionths,
+	}
 }
 
 func (c *census) read(path string) error {

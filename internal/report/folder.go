@@ -41,7 +41,8 @@ func WriteSamples(folder string) error {
 	}
 	// verify also takes samples that have no manifest. The report then goes without its figures.
 	var r run
-	if manifest, err := os.ReadFile(filepath.Join(folder, schema.ManifestFile)); err != nil || json.Unmarshal(manifest, &r) != nil {
+	if manifest, err := os.ReadFile(filepath.Join(folder, schema.ManifestFile)); err != nil ||
+		json.Unmarshal(manifest, &r) != nil {
 		r = run{}
 	}
 	return cmp.Or(output.Adopt(folder, File), output.Replace(path, c.page(r).HTML()))
@@ -68,17 +69,21 @@ func (c *census) page(r run) Page {
 		skipped.Title = "Files and functions that gave no sample"
 		funnel = append(funnel, skipped)
 	}
-	add("Evidence funnel", "Flow evidence shows that a function is weakened. A sanitizer's report shows that the program can be driven there.", 1, funnel...)
+	add("Evidence funnel",
+		"Flow evidence shows that a function is weakened. A sanitizer's report shows that the program can be driven "+
+			"there.", 1, funnel...)
 	add("Precision against coverage", c.precisionNote(), c.samples, c.precision())
 	if len(c.byOutcome) > 0 {
 		p.Tiles = append(p.Tiles, Tile{Thousands(c.confirmedByCWE.Total()), "confirmed by a sanitizer"})
-		add("Under the project's tests", "An outcome other than \"confirmed\" does not show that a label is false.", 1, mix(c.byOutcome, nil, 2))
+		add("Under the project's tests", "An outcome other than \"confirmed\" does not show that a label is false.", 1,
+			mix(c.byOutcome, nil, 2))
 		add("Confirmed, by weakness", "", len(c.confirmedByCWE), mix(c.confirmedByCWE, Weakness, 2))
 	}
 	add("Weaknesses", "Each sample counts once, under its first CWE.", c.samples, mix(c.byCWE, Weakness, 0))
 	add("Kinds of edit", "", c.samples, mix(c.byEdit, nil, 0))
 	if examples := c.bestExamples(); len(examples) > 0 {
-		note := "One for each of the commonest weaknesses, chosen for evidence, shortness and score, so they are not typical. To see a random sample, run flawgraft review on this folder."
+		note := "One for each of the commonest weaknesses, chosen for evidence, shortness and score, so they are " +
+			"not typical. To see a random sample, run flawgraft review on this folder."
 		p.Sections = append(p.Sections, Section{Title: "Examples", Note: note, Plots: examples})
 	}
 	return p
@@ -96,7 +101,9 @@ func mix(t schema.Tally, title func(string) string, series int) (bars Bars) {
 		} else if title != nil {
 			name = title(name)
 		}
-		bars.Rows = append(bars.Rows, Bar{name, Thousands(count) + " · " + percent(float64(count)/float64(max(total, 1))), float64(count), series})
+		bars.Rows = append(bars.Rows, Bar{
+			name, Thousands(count) + " · " + percent(float64(count)/float64(max(total, 1))), float64(count), series,
+		})
 		rest -= count
 		if i == mostRows {
 			break
@@ -126,7 +133,8 @@ func (c *census) funnel(r run) (bars Bars) {
 }
 
 func (c *census) precisionNote() string {
-	note := "The mean score is the model's own estimate of how many of the best-scoring samples undo a real fix exactly. It is not how many are vulnerable."
+	note := "The mean score is the model's own estimate of how many of the best-scoring samples undo a real fix " +
+		"exactly. It is not how many are vulnerable."
 	if len(c.byOutcome) > 0 {
 		note += " The confirmed share, with its 95% interval, is of those that a test reached."
 	}
@@ -143,8 +151,10 @@ func (c *census) precision() Curves {
 		if bin.samples == 0 || 20*above.samples/c.samples == 20*before/c.samples {
 			continue
 		}
-		coverage, mean := float64(above.samples)/float64(c.samples), float64(above.millionths)/1e6/float64(above.samples)
-		tip := fmt.Sprintf("%s samples score about %.2g or more: ", Thousands(above.samples), math.Pow(scoreStep, float64(i+1)))
+		coverage, mean := float64(above.samples)/float64(c.samples),
+			float64(above.millionths)/1e6/float64(above.samples)
+		tip := fmt.Sprintf("%s samples score about %.2g or more: ", Thousands(above.samples),
+			math.Pow(scoreStep, float64(i+1)))
 		expected.Points = append(expected.Points, Point{coverage, stats.Estimate{Value: mean}, tip + percent(mean)})
 		if share := stats.Wilson(above.confirmed, above.reached); above.reached > 0 {
 			confirmed.Points = append(confirmed.Points, Point{coverage, share, tip + share.String()})

@@ -38,7 +38,8 @@ func reportOf(t *testing.T, files map[string]string) []byte {
 
 func samples(count int, level schema.Level, outcome schema.Outcome) (lines string) {
 	for i := range count {
-		lines += fmt.Sprintf(`{"function": "%s%d", "cwe": ["CWE-476"], "score": 0.%d, "fixed": "a", "vulnerable": "b", "evidence": {"level": %q, "outcome": %q}}`+"\n",
+		lines += fmt.Sprintf(
+			`{"function": "%s%d", "cwe": ["CWE-476"], "score": 0.%d, "fixed": "a", "vulnerable": "b", "evidence": {"level": %q, "outcome": %q}}`+"\n",
 			outcome, i, i, level, outcome)
 	}
 	return lines
@@ -47,12 +48,16 @@ func samples(count int, level schema.Level, outcome schema.Outcome) (lines strin
 func TestTheReportCountsWhatTheFolderHolds(t *testing.T) {
 	files := map[string]string{
 		schema.ManifestFile: `{"functions": 2000, "functions_with_sample": 20}`,
-		schema.SamplesFile: samples(9, schema.LevelFlow, schema.OutcomeNotReached) + samples(6, schema.LevelFlow, schema.OutcomePasses) +
+		schema.SamplesFile: samples(9, schema.LevelFlow, schema.OutcomeNotReached) + samples(6, schema.LevelFlow,
+			schema.OutcomePasses) +
 			samples(2, schema.LevelSanitizer, schema.OutcomeConfirmed),
 		schema.RejectedFile: samples(3, schema.LevelFlow, schema.OutcomeDoesNotCompile),
 	}
 	page := reportOf(t, files)
-	for _, want := range []string{"<strong>17</strong>", "<strong>1.0%</strong>", ">2,000<", "9 · 45.0%", "25.0% (7.1-59.1)", "<code>confirmed1</code>"} {
+	for _, want := range []string{
+		"<strong>17</strong>", "<strong>1.0%</strong>", ">2,000<", "9 · 45.0%", "25.0% (7.1-59.1)",
+		"<code>confirmed1</code>",
+	} {
 		if !bytes.Contains(page, []byte(want)) {
 			t.Errorf("no %s", want)
 		}
@@ -65,7 +70,8 @@ func TestTheReportCountsWhatTheFolderHolds(t *testing.T) {
 }
 
 func TestAFolderWithNoSamplesHasAReport(t *testing.T) {
-	if page := reportOf(t, map[string]string{schema.SamplesFile: ""}); !bytes.Contains(page, []byte("<strong>0</strong>")) {
+	if page := reportOf(t, map[string]string{schema.SamplesFile: ""}); !bytes.Contains(page,
+		[]byte("<strong>0</strong>")) {
 		t.Errorf("%s", page)
 	}
 }
@@ -80,7 +86,8 @@ func TestSomeoneElsesReportStays(t *testing.T) {
 
 func TestAxesEndOnRoundValues(t *testing.T) {
 	for span, want := range map[[2]float64][]string{
-		{0, 1}: {"0%", "20%", "40%", "60%", "80%", "100%"}, {-0.013, 0.289}: {"-10%", "0%", "10%", "20%", "30%"}, {0, 0.068}: {"0%", "2%", "4%", "6%", "8%"},
+		{0, 1}: {"0%", "20%", "40%", "60%", "80%", "100%"}, {-0.013, 0.289}: {"-10%", "0%", "10%", "20%", "30%"},
+		{0, 0.068}: {"0%", "2%", "4%", "6%", "8%"},
 	} {
 		var got []string
 		for _, tick := range axisOver(span[0], span[1]) {

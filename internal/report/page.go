@@ -87,7 +87,8 @@ func (p Page) HTML() []byte {
 	return Render(h.Doctype(h.HTML(h.Lang("en"),
 		h.Head(
 			h.Meta(h.Charset("utf-8")), h.Meta(h.Name("viewport"), h.Content("width=device-width, initial-scale=1")),
-			h.Meta(g.Attr("http-equiv", "Content-Security-Policy"), h.Content("default-src 'none'; style-src 'unsafe-inline'")),
+			h.Meta(g.Attr("http-equiv", "Content-Security-Policy"),
+				h.Content("default-src 'none'; style-src 'unsafe-inline'")),
 			signature, h.TitleEl(text(p.Title)), h.StyleEl(g.Raw(Style)),
 		),
 		h.Body(p.Body()),
@@ -105,7 +106,9 @@ func Render(node g.Node) []byte {
 func (p Page) Body() g.Node {
 	return h.Article(h.Class("report"),
 		h.H1(text(p.Title)), h.P(h.Class("subtitle"), text(p.Subtitle)),
-		h.Div(h.Class("tiles"), g.Map(p.Tiles, func(t Tile) g.Node { return h.Div(h.Strong(text(t.Value)), h.Span(text(t.Caption))) })),
+		h.Div(h.Class("tiles"), g.Map(p.Tiles, func(t Tile) g.Node {
+			return h.Div(h.Strong(text(t.Value)), h.Span(text(t.Caption)))
+		})),
 		h.Div(h.Class("sections"), g.Map(p.Sections, Section.node)),
 	)
 }

@@ -35,7 +35,8 @@ func key(name string, series int) g.Node {
 }
 
 func figure(title string, keys g.Group, body g.Node) g.Node {
-	return h.Figure(g.If(title != "", h.FigCaption(text(title))), g.If(len(keys) > 0, h.Div(h.Class("legend"), keys)), body)
+	return h.Figure(g.If(title != "", h.FigCaption(text(title))), g.If(len(keys) > 0, h.Div(h.Class("legend"), keys)),
+		body)
 }
 
 // Bars is a row for each quantity.
@@ -57,7 +58,8 @@ func (b Bars) node() g.Node {
 		most = max(most, row.Value)
 	}
 	return figure(b.Title, nil, h.Div(h.Class("rows"), g.Map(b.Rows, func(row Bar) g.Node {
-		bar := shape("rect", "class", seriesClass(row.Series), "y", "3", "height", "14", "rx", "2", "width", percent(max(row.Value/most, 0.003)))
+		bar := shape("rect", "class", seriesClass(row.Series), "y", "3", "height", "14", "rx", "2", "width",
+			percent(max(row.Value/most, 0.003)))
 		return plotRow(row.Name, row.Text, g.If(row.Value > 0, bar()))
 	})))
 }
@@ -99,7 +101,8 @@ func (p Intervals) node() g.Node {
 	for _, tick := range scale {
 		class := map[bool]string{true: "zero", false: "grid"}[tick == 0]
 		grid = append(grid, shape("line", "class", class, "x1", at(tick), "x2", at(tick), "y1", "-2", "y2", "22")())
-		ticks = append(ticks, shape("text", "x", at(tick), "y", "14", "text-anchor", "middle")(g.Textf(tickFormat, 100*tick)))
+		ticks = append(ticks,
+			shape("text", "x", at(tick), "y", "14", "text-anchor", "middle")(g.Textf(tickFormat, 100*tick)))
 	}
 	return figure(p.Title, nil, h.Div(h.Class("rows"), g.Map(p.Rows, func(row Interval) g.Node {
 		class, value := seriesClass(row.Series), fmt.Sprintf(valueFormat, 100*row.Value, 100*row.Low, 100*row.High)
@@ -107,7 +110,8 @@ func (p Intervals) node() g.Node {
 			shape("line", "class", "range "+class, "x1", at(row.Low), "x2", at(row.High), "y1", "10", "y2", "10")(),
 			shape("circle", "class", class, "cx", at(row.Value), "cy", "10", "r", "4.5")(),
 			g.Iff(row.Paper != nil, func() g.Node {
-				return shape("circle", "class", "paper", "cx", at(*row.Paper), "cy", "10", "r", "5")(g.El("title", text("the paper: "+percent(*row.Paper))))
+				return shape("circle", "class", "paper", "cx", at(*row.Paper), "cy", "10", "r",
+					"5")(g.El("title", text("the paper: "+percent(*row.Paper))))
 			}))
 	}), plotRow("", "", ticks)))
 }
@@ -151,7 +155,8 @@ func underFrame(place float64, name string) g.Node {
 }
 
 func (a axis) frame(xTitle, yTitle string, tickText func(float64) string, marks g.Node) g.Node {
-	return shape("svg", "class", "frame", "role", "img", "aria-label", yTitle+" by "+xTitle, "viewBox", fmt.Sprintf("0 0 %d %d", frameWidth, frameHeight))(
+	return shape("svg", "class", "frame", "role", "img", "aria-label", yTitle+" by "+xTitle, "viewBox",
+		fmt.Sprintf("0 0 %d %d", frameWidth, frameHeight))(
 		g.Map(a, func(tick float64) g.Node {
 			y := number(a.up(tick))
 			return g.Group{
@@ -160,7 +165,8 @@ func (a axis) frame(xTitle, yTitle string, tickText func(float64) string, marks 
 			}
 		}),
 		shape("text", "x", number(across(0.5)), "y", number(frameHeight-6), "text-anchor", "middle")(text(xTitle)),
-		shape("text", "transform", "rotate(-90)", "x", number(-(frameTop+frameBottom)/2), "y", "12", "text-anchor", "middle")(text(yTitle)),
+		shape("text", "transform", "rotate(-90)", "x", number(-(frameTop+frameBottom)/2), "y", "12", "text-anchor",
+			"middle")(text(yTitle)),
 		marks,
 	)
 }
@@ -205,9 +211,11 @@ func (p Curves) node() g.Node {
 			x, y := number(across(point.X)), number(scale.up(point.Y.Value))
 			line = append(line, x+","+y)
 			if point.Y.High > 0 {
-				band = append(append([]string{x + "," + number(scale.up(point.Y.Low))}, band...), x+","+number(scale.up(point.Y.High)))
+				band = append(append([]string{x + "," + number(scale.up(point.Y.Low))}, band...),
+					x+","+number(scale.up(point.Y.High)))
 			}
-			dots = append(dots, shape("circle", "class", class, "cx", x, "cy", y, "r", "3")(g.El("title", text(point.Tip))))
+			dots = append(dots,
+				shape("circle", "class", class, "cx", x, "cy", y, "r", "3")(g.El("title", text(point.Tip))))
 		}
 		keys = append(keys, key(series.Name, series.Series))
 		marks = append(marks, shape("polygon", "class", "band "+class, "points", strings.Join(band, " "))(),
@@ -254,8 +262,10 @@ func (p Columns) node() g.Node {
 		keys = append(keys, key(series.Name, series.Series))
 		for i, value := range series.Values {
 			left, top := (float64(i)+0.12)*group+float64(s)*width, scale.up(value)
-			marks = append(marks, shape("rect", "class", seriesClass(series.Series), "x", number(across(left)), "y", number(top),
-				"width", number(0.92*(across(width)-frameLeft)), "height", number(frameBottom-top))(g.El("title", text(series.Name+": "+format(value)))))
+			marks = append(marks, shape("rect", "class", seriesClass(series.Series), "x", number(across(left)), "y",
+				number(top),
+				"width", number(0.92*(across(width)-frameLeft)), "height",
+				number(frameBottom-top))(g.El("title", text(series.Name+": "+format(value)))))
 		}
 	}
 	return figure(p.Title, keys, scale.frame(p.X, p.Y, format, marks))

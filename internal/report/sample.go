@@ -18,7 +18,10 @@ func Weakness(name string) string { return strings.TrimSpace(name + " " + cwe.Ti
 
 // DiffOf shows a sample's two sides.
 func DiffOf(s *schema.Sample) codeview.Diff {
-	d := codeview.Diff{Before: s.Fixed, After: s.Vulnerable, Titles: [2]string{"Original", "Variant"}, FirstLine: s.Line, FlawLines: s.FlawLines}
+	d := codeview.Diff{
+		Before: s.Fixed, After: s.Vulnerable, Titles: [2]string{"Original", "Variant"}, FirstLine: s.Line,
+		FlawLines: s.FlawLines,
+	}
 	// Some datasets hold each function as one line.
 	if len(s.Fixed) > 160 && !strings.Contains(strings.TrimSpace(s.Fixed), "\n") {
 		d.Before, d.After, d.FlawLines = codeview.Uniform(s.Fixed), codeview.Uniform(s.Vulnerable), nil
@@ -40,7 +43,8 @@ func Evidence(s *schema.Sample) g.Node {
 		level = "proved"
 	}
 	return h.Header(h.Class("evidence"),
-		h.H3(h.Code(text(cmp.Or(s.Function, s.ID))), h.Span(h.Class("place"), text(strings.TrimSpace(s.Project+"  "+place)))),
+		h.H3(h.Code(text(cmp.Or(s.Function, s.ID))),
+			h.Span(h.Class("place"), text(strings.TrimSpace(s.Project+"  "+place)))),
 		h.Div(h.Class("chips"),
 			g.Map(s.CWE, func(name string) g.Node { return chip("weakness", Weakness(name)) }),
 			chip(level, "evidence: "+string(cmp.Or(e.Level, schema.LevelNone))),
@@ -73,7 +77,9 @@ func finding(f *schema.Finding) g.Node {
 			fmt.Fprintf(&stack, "  %s:%d", frame.File, frame.Line)
 		}
 	}
-	return g.Group{h.B(text(strings.TrimSpace(f.Sanitizer + " sanitizer: " + f.Kind + " " + f.Access))), text(stack.String())}
+	return g.Group{
+		h.B(text(strings.TrimSpace(f.Sanitizer + " sanitizer: " + f.Kind + " " + f.Access))), text(stack.String()),
+	}
 }
 
 // example is a sample, with the lines around its edit.

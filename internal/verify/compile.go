@@ -27,7 +27,9 @@ func groupByFile(variants []*variant) (groups [][]*variant) {
 
 // batches deals out a file's variants so that each batch has at most one of a function, in the file's order.
 func batches(variants []*variant) (dealt [][]*variant) {
-	for _, v := range slices.SortedStableFunc(slices.Values(variants), func(a, b *variant) int { return a.Start - b.Start }) {
+	for _, v := range slices.SortedStableFunc(slices.Values(variants), func(a, b *variant) int {
+		return a.Start - b.Start
+	}) {
 		at := slices.IndexFunc(dealt, func(batch []*variant) bool { return !batch[len(batch)-1].Overlaps(v.Site) })
 		if at < 0 {
 			at, dealt = len(dealt), append(dealt, nil)
@@ -52,7 +54,9 @@ func (t *tree) compile(ctx context.Context, file *srctree.File, text string, c c
 // check is the cheapest command that refuses what the unit's own would.
 func (u unit) check() command {
 	// gcc gives some warnings only as it makes code.
-	if slices.ContainsFunc(u.flags, func(flag string) bool { return strings.HasPrefix(flag, "-Werror") }) && !u.isClang() {
+	if slices.ContainsFunc(u.flags, func(flag string) bool {
+		return strings.HasPrefix(flag, "-Werror")
+	}) && !u.isClang() {
 		return u.with("-S", "-o", "/dev/null")
 	}
 	return u.with("-fsyntax-only")
@@ -80,7 +84,9 @@ func (s *session) dropUncompilable(ctx context.Context) error {
 // sift compiles variants of different functions together, and narrows down on those that the compiler blames.
 func (s *session) sift(ctx context.Context, t *tree, c command, batch []*variant) error {
 	file := batch[0].In
-	refusal, err := t.compile(ctx, file, file.With(mapped(batch, func(v *variant) srctree.Site { return v.Site })...), c)
+	refusal, err := t.compile(ctx, file, file.With(mapped(batch, func(v *variant) srctree.Site {
+		return v.Site
+	})...), c)
 	if err != nil || refusal == "" {
 		return err
 	}
@@ -141,7 +147,8 @@ func (s *session) firstError(words string) string {
 func fitSwitches(ctx context.Context, t *tree, u unit, variants []*variant) error {
 	lenient := *u.step
 	lenient.flags = slices.DeleteFunc(slices.Clone(u.flags), func(flag string) bool {
-		return strings.HasPrefix(flag, "-pedantic") || flag == "-w" || strings.HasPrefix(flag, "-W") && !strings.Contains(flag, ",")
+		return strings.HasPrefix(flag, "-pedantic") || flag == "-w" || strings.HasPrefix(flag, "-W") &&
+			!strings.Contains(flag, ",")
 	})
 	file, u := variants[0].In, unit{&lenient, u.source}
 	// A call to a function that does not exist would break the link for all.

@@ -39,7 +39,8 @@ func (all verdicts) put(v verdict) { all[verdictKey{v.Setting, v.Variant}] = v }
 
 // variantKey goes by content, since ids are the user's to change.
 func variantKey(site srctree.Site) string {
-	return fmt.Sprintf("%016x", xxhash.Sum64String(fmt.Sprintf("%s\x00%d\x00%s", site.In.Name, site.Start, site.Vulnerable)))
+	return fmt.Sprintf("%016x",
+		xxhash.Sum64String(fmt.Sprintf("%s\x00%d\x00%s", site.In.Name, site.Start, site.Vulnerable)))
 }
 
 // readVerdicts passes over a journal that is missing, and a line that a kill has cut short.

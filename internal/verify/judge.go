@@ -21,7 +21,8 @@ const mostSetbacks = 2
 
 // The outcomes of tests that ran, least telling first.
 var telling = []schema.Outcome{
-	schema.OutcomeNotReached, schema.OutcomePasses, schema.OutcomeFails, schema.OutcomeTimedOut, schema.OutcomeConfirmed,
+	schema.OutcomeNotReached, schema.OutcomePasses, schema.OutcomeFails, schema.OutcomeTimedOut,
+	schema.OutcomeConfirmed,
 }
 
 func (s *session) judgeAll(ctx context.Context) error {
@@ -64,7 +65,9 @@ func (j *judge) run(ctx context.Context) (best schema.Trial, err error) {
 		if v.wiring == unwired && (t.suite == nil || !t.suite.isCleanSuite()) {
 			seen = reached | exercised
 		}
-		trial := schema.Trial{Outcome: schema.OutcomePasses, Detail: "reached, but never in a state where the edit matters"}
+		trial := schema.Trial{
+			Outcome: schema.OutcomePasses, Detail: "reached, but never in a state where the edit matters",
+		}
 		if seen == 0 {
 			continue
 		} else if seen&exercised != 0 {
@@ -101,7 +104,8 @@ func (j *judge) try(ctx context.Context, t *test) (trial schema.Trial, setback b
 	if isHit {
 		began := j.worker.shared.spent
 		trial, err = j.observe(ctx, j.worker.shared, t, runOptions{limits: t.limits(j.session), variant: j.variant})
-		j.cost.Runs, j.cost.ScreeningSeconds = j.cost.Runs+1, j.cost.ScreeningSeconds+(j.worker.shared.spent-began).Seconds()
+		j.cost.Runs, j.cost.ScreeningSeconds = j.cost.Runs+1,
+			j.cost.ScreeningSeconds+(j.worker.shared.spent-began).Seconds()
 		if err != nil || trial.Finding == nil {
 			return trial, trial.Outcome == schema.OutcomeTimedOut, err
 		}
@@ -132,7 +136,9 @@ func (j *judge) confirm(ctx context.Context, t *test) (schema.Trial, error) {
 	o.symbols = false
 	second, err := j.observe(ctx, in, t, o)
 	if err == nil && (second.Finding == nil || second.Finding.Kind != first.Finding.Kind) {
-		return schema.Trial{Outcome: schema.OutcomeFails, Detail: fmt.Sprintf("`%s` drew a report that did not repeat", t.name)}, nil
+		return schema.Trial{
+			Outcome: schema.OutcomeFails, Detail: fmt.Sprintf("`%s` drew a report that did not repeat", t.name),
+		}, nil
 	}
 	return first, err
 }
@@ -230,7 +236,8 @@ func (j *judge) finding(r report, t *test) *schema.Finding {
 		if f.Line == 0 && frame.File == v.In.Name && line >= 1 && line <= 1+strings.Count(v.Vulnerable, "\n") {
 			f.Line = line
 		}
-		if len(f.Frames) < keptFrames && frame.Function != "" && !strings.HasPrefix(frame.Function, "__libc_start") && frame.Function != "_start" {
+		if len(f.Frames) < keptFrames && frame.Function != "" && !strings.HasPrefix(frame.Function, "__libc_start") &&
+			frame.Function != "_start" {
 			f.Frames = append(f.Frames, frame)
 		}
 	}

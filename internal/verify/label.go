@@ -70,7 +70,8 @@ func label(sample *schema.Sample, trial schema.Trial) {
 	finding := *trial.Finding
 	finding.PredictedCWE, evidence.Finding = sample.CWE, &finding
 	cwe, agrees := correctedCWE(&finding, sample.CWE)
-	proof := fmt.Sprintf("The test `%s` is clean on the original and reports %s on this variant.", finding.Test, finding.Kind)
+	proof := fmt.Sprintf("The test `%s` is clean on the original and reports %s on this variant.", finding.Test,
+		finding.Kind)
 	if !agrees {
 		evidence.Why = "" // it told of another flaw
 	}
@@ -78,7 +79,8 @@ func label(sample *schema.Sample, trial schema.Trial) {
 	switch {
 	case finding.Line == 0, finding.Sanitizer == leakSanitizer: // a leak's stack shows the allocation, not the loss
 	case agrees:
-		sample.FlawLines = slices.Compact(slices.Sorted(slices.Values(append(slices.Clip(sample.FlawLines), finding.Line))))
+		sample.FlawLines = slices.Compact(slices.Sorted(slices.Values(append(slices.Clip(sample.FlawLines),
+			finding.Line))))
 	default:
 		sample.FlawLines = []int{finding.Line}
 	}

@@ -77,7 +77,9 @@ const watchEvery = 200 * time.Millisecond
 // The error is for a run that could not be made or was interrupted, never for one that failed.
 func execute(ctx context.Context, c command, l limits, scratch string) (ending, error) {
 	const blockSize = 512
-	cmd := exec.Command("/bin/sh", append([]string{"-c", launcher, "sh", strconv.FormatInt(l.fileSize/blockSize, 10)}, c.args...)...)
+	cmd := exec.Command("/bin/sh", append([]string{
+		"-c", launcher, "sh", strconv.FormatInt(l.fileSize/blockSize, 10),
+	}, c.args...)...)
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = c.dir, c.env, &syscall.SysProcAttr{Setsid: true}
 	if err := ctx.Err(); err != nil {
 		return ending{}, err

@@ -34,7 +34,9 @@ func TestNothingOutlivesARun(t *testing.T) {
 			closed <- err
 		}()
 		l := limits{wall: time.Hour, cpu: 200 * time.Millisecond, memory: 1 << 30, fileSize: 1 << 20}
-		e, err := execute(t.Context(), command{dir: folder, args: []string{"sh", "-c", "exec 9>pipe; " + script}}, l, folder)
+		e, err := execute(t.Context(), command{
+			dir: folder, args: []string{"sh", "-c", "exec 9>pipe; " + script},
+		}, l, folder)
 		if err := errors.Join(err, <-closed); err != nil || !errors.Is(e.exceeded, exceeded) {
 			t.Errorf("%s: %v, %v", script, e.exceeded, err)
 		}

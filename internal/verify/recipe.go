@@ -33,7 +33,8 @@ type recipe struct {
 
 // valuedFlags take the next argument.
 var valuedFlags = []string{
-	"-o", "-MF", "-MT", "-MQ", "-I", "-D", "-U", "-L", "-l", "-x", "-u", "-z", "-T", "-include", "-imacros", "-isystem", "-iquote",
+	"-o", "-MF", "-MT", "-MQ", "-I", "-D", "-U", "-L", "-l", "-x", "-u", "-z", "-T", "-include", "-imacros", "-isystem",
+	"-iquote",
 	"-idirafter", "-isysroot", "-Xlinker", "-Xclang", "-Xpreprocessor", "-Xassembler", "-target", "-mllvm", "--param",
 }
 
@@ -57,7 +58,8 @@ func parseStep(c command) *step {
 		switch {
 		case slices.Contains([]string{"-E", "-S", "-M", "-MM", "-fsyntax-only"}, arg):
 			return nil
-		case arg == "-c", arg == "-shared", strings.HasPrefix(arg, "-M"), strings.HasPrefix(arg, "-Wp,-M"), strings.HasPrefix(arg, "-Wl,"):
+		case arg == "-c", arg == "-shared", strings.HasPrefix(arg, "-M"), strings.HasPrefix(arg, "-Wp,-M"),
+			strings.HasPrefix(arg, "-Wl,"):
 		case strings.HasPrefix(arg, "-o"):
 			s.outputs = []string{s.absolute(arg[2:])}
 		case strings.HasPrefix(arg, "-l"):
@@ -74,7 +76,9 @@ func parseStep(c command) *step {
 		args = args[taken:]
 	}
 	for _, folder := range folders {
-		s.inputs = append(s.inputs, mapped(libraries, func(name string) string { return filepath.Join(folder, name) })...)
+		s.inputs = append(s.inputs, mapped(libraries, func(name string) string {
+			return filepath.Join(folder, name)
+		})...)
 	}
 	if s.outputs == nil && slices.Contains(c.args, "-c") {
 		s.outputs = mapped(s.sources, func(source string) string {
@@ -107,7 +111,9 @@ func readRecipe(folder string, t *tree) (*recipe, error) {
 		seen[string(note)] = true
 		s := parseStep(command{dir: words[0], args: words[1:], env: t.session.env})
 		// The trial programs of a configure script are gone by now.
-		if s == nil || slices.ContainsFunc(s.sources, func(source string) bool { return !exists(t.local(s.absolute(source))) }) {
+		if s == nil || slices.ContainsFunc(s.sources, func(source string) bool {
+			return !exists(t.local(s.absolute(source)))
+		}) {
 			continue
 		}
 		r.steps = append(r.steps, s)
@@ -192,7 +198,9 @@ func (m *remake) update(ctx context.Context, path string) (bool, error) {
 		}
 		return false, nil
 	}
-	stale := slices.ContainsFunc(s.sources, func(source string) bool { return slices.Contains(s.reads[source], m.name) })
+	stale := slices.ContainsFunc(s.sources, func(source string) bool {
+		return slices.Contains(s.reads[source], m.name)
+	})
 	for _, input := range s.inputs {
 		if maker := m.makers[input]; maker != nil && slices.Contains(maker.args, "-shared") {
 			continue // a shared library is not part of what links to it
@@ -218,7 +226,8 @@ func (m *remake) make(ctx context.Context, path string, c command) (bool, error)
 	return err == nil, err
 }
 
-// updateArchive replaces the members that hold the file. They are known by their bytes, as the archiver's calls are not seen.
+// updateArchive replaces the members that hold the file. They are known by their bytes, as the archiver's calls are not
+// seen.
 func (m *remake) updateArchive(ctx context.Context, path string) (bool, error) {
 	original := m.tree.session.original
 	read := func(path string) []byte {

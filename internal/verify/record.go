@@ -106,7 +106,9 @@ func (t *tree) readRecords(folder string) ([]*process, error) {
 		pid, _, _ := strings.Cut(entry.Name(), ".")
 		p := byIdentity[pid+program]
 		if p == nil {
-			p = &process{command: command{dir: dir, args: rest[:count], env: rest[count:], stdin: stdin}, coverage: coverage{}}
+			p = &process{
+				command: command{dir: dir, args: rest[:count], env: rest[count:], stdin: stdin}, coverage: coverage{},
+			}
 			if filepath.Base(p.args[0]) == filepath.Base(program) || !strings.Contains(p.args[0], "/") {
 				p.args[0] = program
 			}

@@ -36,7 +36,8 @@ func (c *change) smallestRegion() region {
 		if !n.Contains(c.span) {
 			continue
 		}
-		if n.Role == syntax.RoleCond && n.Parent.Kind.IsStatement() && n.Parent.Kind != syntax.Switch && len(syntax.Tokenize(c.newText(region{n}))) > 0 {
+		if n.Role == syntax.RoleCond && n.Parent.Kind.IsStatement() && n.Parent.Kind != syntax.Switch &&
+			len(syntax.Tokenize(c.newText(region{n}))) > 0 {
 			return region{n}
 		}
 		if run := c.statementsOf(n); run != nil {
@@ -57,7 +58,9 @@ func (c *change) statementsOf(block *syntax.Node) region {
 	if block.Kind != syntax.Block {
 		return nil
 	}
-	run := region(slices.DeleteFunc(slices.Clone(block.Children), func(n *syntax.Node) bool { return n.End <= c.span.First || n.First >= c.span.End }))
+	run := region(slices.DeleteFunc(slices.Clone(block.Children), func(n *syntax.Node) bool {
+		return n.End <= c.span.First || n.First >= c.span.End
+	}))
 	if len(run) == 0 || !run.span().Contains(c.span) || !isStandalone(run[0]) || !isStandalone(run[len(run)-1]) {
 		return nil
 	}
@@ -75,9 +78,12 @@ func (c *change) selfContained(r region) region {
 		jumpedInto := slices.ContainsFunc(c.nodesOf(r), func(n *syntax.Node) bool {
 			return n.Kind == syntax.Label || n.Kind == syntax.Case && !r.span().Contains(switchOf(n).Span)
 		})
-		declares := slices.ContainsFunc(r, func(n *syntax.Node) bool { return n.Kind == syntax.Declaration || n.Kind == syntax.PreprocIf })
+		declares := slices.ContainsFunc(r, func(n *syntax.Node) bool {
+			return n.Kind == syntax.Declaration || n.Kind == syntax.PreprocIf
+		})
 		switch last := parent.Children[len(parent.Children)-1]; {
-		case jumpedInto, !isStandalone(r[0]), declares && (parent.Parent.Kind == syntax.PreprocIf || !isStandalone(last)):
+		case jumpedInto, !isStandalone(r[0]),
+			declares && (parent.Parent.Kind == syntax.PreprocIf || !isStandalone(last)):
 			r = region{parent}
 		case declares && r[len(r)-1] != last:
 			r = parent.Children[slices.Index(parent.Children, r[0]):]

@@ -45,7 +45,9 @@ func relabel(line []byte, sample *schema.Sample) ([]byte, error) {
 		if !slices.Contains([]string{"cwe", "flaw_lines", "evidence"}, m.name) {
 			continue
 		}
-		if at := slices.IndexFunc(members, func(old member) bool { return strings.EqualFold(old.name, m.name) }); at >= 0 {
+		if at := slices.IndexFunc(members, func(old member) bool {
+			return strings.EqualFold(old.name, m.name)
+		}); at >= 0 {
 			members[at] = m
 		} else {
 			members = append(members, m)

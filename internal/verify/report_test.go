@@ -12,19 +12,38 @@ func TestReportsGiveWeaknesses(t *testing.T) {
 		asan  = "==7==ERROR: AddressSanitizer: "
 		stack = "\n    #0 0x55 in f /a b/x.c:3:5\n    #1 0x56  (/lib/libc.so.6+0x27249)\n\n"
 		ubsan = "x.c:3:5: runtime error: "
-		leak  = "==7==ERROR: LeakSanitizer: detected memory leaks\n\nDirect leak of 8 byte(s) in 1 object(s) allocated from:" + stack
+		leak  = "==7==ERROR: LeakSanitizer: detected memory leaks\n\nDirect leak of 8 byte(s) in 1 object(s) " +
+			"allocated from:" + stack
 	)
 	for _, c := range []struct{ log, predicted, want string }{
-		{asan + "heap-buffer-overflow on address 0x6\nWRITE of size 1 at 0x6" + stack, "CWE-125", "heap-buffer-overflow CWE-787"},
-		{asan + "stack-buffer-overflow on address 0x6\nREAD of size 1 at 0x6" + stack, "CWE-193 CWE-787", "stack-buffer-overflow CWE-125 CWE-193"},
+		{
+			asan + "heap-buffer-overflow on address 0x6\nWRITE of size 1 at 0x6" + stack, "CWE-125",
+			"heap-buffer-overflow CWE-787",
+		},
+		{
+			asan + "stack-buffer-overflow on address 0x6\nREAD of size 1 at 0x6" + stack, "CWE-193 CWE-787",
+			"stack-buffer-overflow CWE-125 CWE-193",
+		},
 		{asan + "attempting double-free on 0x6 in thread T0:" + stack, "CWE-416", "double-free CWE-415"},
 		{asan + "attempting free on address which was not malloc()-ed: 0x6" + stack, "", "bad-free CWE-763"},
-		{asan + "SEGV on unknown address 0x08\n==7==Hint: address points to the zero page." + stack, "CWE-252", "null-dereference CWE-476 CWE-252"},
-		{asan + "SEGV on unknown address (pc 0x5)\n==7==The signal is caused by a READ memory access." + stack, "CWE-908", "wild-access CWE-908"},
+		{
+			asan + "SEGV on unknown address 0x08\n==7==Hint: address points to the zero page." + stack, "CWE-252",
+			"null-dereference CWE-476 CWE-252",
+		},
+		{
+			asan + "SEGV on unknown address (pc 0x5)\n==7==The signal is caused by a READ memory access." + stack,
+			"CWE-908", "wild-access CWE-908",
+		},
 		{asan + "SEGV on unknown address (pc 0x5)" + stack, "", "wild-access CWE-119"},
-		{ubsan + "load of misaligned address 0xaaaaaaaaaaaaaaaa" + stack + asan + "SEGV on unknown address" + stack, "", "uninitialised-pointer CWE-457"},
+		{
+			ubsan + "load of misaligned address 0xaaaaaaaaaaaaaaaa" + stack + asan + "SEGV on unknown address" + stack,
+			"", "uninitialised-pointer CWE-457",
+		},
 		{ubsan + "index 4 out of bounds for type 'int[4]'" + stack, "CWE-787", "index-out-of-bounds CWE-787"},
-		{ubsan + "signed integer overflow: 1 + 2147483647" + stack + leak, "CWE-401", "signed-integer-overflow CWE-190"},
+		{
+			ubsan + "signed integer overflow: 1 + 2147483647" + stack + leak, "CWE-401",
+			"signed-integer-overflow CWE-190",
+		},
 		{ubsan + "applying zero offset to null pointer" + stack, "CWE-476", "null-pointer-arithmetic CWE-758"},
 		{leak, "CWE-772", "memory-leak CWE-401 CWE-772"},
 		// These show no flaw.

@@ -68,8 +68,10 @@ func readSamples(folder string, project *srctree.Snapshot, loader *dataset.Loade
 			continue
 		}
 		at := record.At.Line - 1
-		if at >= len(f.lines) || jsontext.Value(f.lines[at]).Kind() != '{' || !jsontext.Value(f.lines[at]).IsValid(lenientJSON...) {
-			return nil, fmt.Errorf("%s: not JSON Lines, with one sample a line; convert --to pairs makes it so", record.At)
+		if at >= len(f.lines) || jsontext.Value(f.lines[at]).Kind() != '{' ||
+			!jsontext.Value(f.lines[at]).IsValid(lenientJSON...) {
+			return nil, fmt.Errorf("%s: not JSON Lines, with one sample a line; convert --to pairs makes it so",
+				record.At)
 		}
 		f.sites, f.lineOf[site.Sample] = append(f.sites, site), at
 	}

@@ -75,12 +75,15 @@ func (s *session) testLimits() limits {
 // buildLimits leave room for several compilers at once.
 func (s *session) buildLimits() limits {
 	const compilers, leastMemory, leastFileSize = 4, 4 << 30, 2 << 30
-	return limits{wall: s.BuildTimeout, memory: compilers * max(s.Memory, leastMemory), fileSize: max(s.FileSize, leastFileSize)}
+	return limits{
+		wall: s.BuildTimeout, memory: compilers * max(s.Memory, leastMemory), fileSize: max(s.FileSize, leastFileSize),
+	}
 }
 
 // relative takes the working folder out of a text that a user will read.
 func (s *session) relative(text string) string {
-	return strings.NewReplacer(s.root()+"/", "", s.root(), ".", s.work+"/tools/bin/", "", s.temporary(), "$TMPDIR", s.work, "...").Replace(text)
+	return strings.NewReplacer(s.root()+"/", "", s.root(), ".", s.work+"/tools/bin/", "", s.temporary(), "$TMPDIR",
+		s.work, "...").Replace(text)
 }
 
 func (s *session) run(ctx context.Context) (err error) {
@@ -115,7 +118,8 @@ func (s *session) copyProject(context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	own := regexp.MustCompile(`(^|[^\w./-]|-[IL])(?:` + regexp.QuoteMeta(s.project.Root) + `|` + regexp.QuoteMeta(given) + `)($|[^\w.+~-])`)
+	own := regexp.MustCompile(`(^|[^\w./-]|-[IL])(?:` + regexp.QuoteMeta(s.project.Root) + `|` +
+		regexp.QuoteMeta(given) + `)($|[^\w.+~-])`)
 	moved := "${1}" + strings.ReplaceAll(s.root(), "$", "$$") + "${2}"
 	// Twice, since two mentions may share the character between them.
 	move := func(text string) string { return own.ReplaceAllString(own.ReplaceAllString(text, moved), moved) }
@@ -148,7 +152,9 @@ func (o *Options) testCommands() (lines []string, err error) {
 	if o.Corpus == "" {
 		return o.Tests, nil
 	}
-	corpus, err := srctree.Take(o.Corpus, func(_ string, entry fs.DirEntry) bool { return strings.HasPrefix(entry.Name(), ".") })
+	corpus, err := srctree.Take(o.Corpus, func(_ string, entry fs.DirEntry) bool {
+		return strings.HasPrefix(entry.Name(), ".")
+	})
 	if err != nil {
 		return nil, fmt.Errorf("--corpus: %w", err)
 	}
@@ -209,7 +215,8 @@ func (s *session) buildOriginal(ctx context.Context) error {
 		return err
 	}
 	for _, suite := range s.suites {
-		if suite.baseline, err = t.run(ctx, suite.command, runOptions{limits: s.testLimits(), symbols: true}); err != nil {
+		if suite.baseline,
+			err = t.run(ctx, suite.command, runOptions{limits: s.testLimits(), symbols: true}); err != nil {
 			return err
 		}
 	}
@@ -217,7 +224,8 @@ func (s *session) buildOriginal(ctx context.Context) error {
 		return err
 	}
 	if len(s.recipe.steps) == 0 {
-		return errors.New("the build command compiled nothing with $CC, cc, gcc or clang, so there are no sanitizers in its programs")
+		return errors.New("the build command compiled nothing with $CC, cc, gcc or clang, so there are no " +
+			"sanitizers in its programs")
 	}
 	t.env = nil
 	if s.original, err = t.freeze(); err != nil {

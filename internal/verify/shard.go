@@ -62,7 +62,8 @@ func (s *session) openJournal(folder, setting string) (err error) {
 	others := append([]string{path}, shardFiles(folder, ".jsonl")...)
 	if s.Shard.IsPart() {
 		path = filepath.Join(folder, s.Shard.Receipt(Command, nil).Name()+"l")
-		err = cmp.Or(output.Adopt(folder, JournalFile, schema.RejectedFile, shard.Folder), os.MkdirAll(filepath.Dir(path), 0o777))
+		err = cmp.Or(output.Adopt(folder, JournalFile, schema.RejectedFile, shard.Folder),
+			os.MkdirAll(filepath.Dir(path), 0o777))
 	} else {
 		err = output.Adopt(folder, JournalFile, schema.RejectedFile)
 	}
@@ -74,7 +75,8 @@ func (s *session) openJournal(folder, setting string) (err error) {
 
 func (s *session) storeReceipt(samples *sampleFile, reached map[int]verdict) error {
 	facts := shard.Facts{
-		"program": s.Program, samplesFact: digestOf(samples.read), "digest of the project, the commands and the limits": s.journal.setting,
+		"program": s.Program, samplesFact: digestOf(samples.read),
+		"digest of the project, the commands and the limits": s.journal.setting,
 	}
 	// The receipts of an earlier division would stand in merge's way. Their verdicts stay, in the journals.
 	earlier, _ := shard.ReceiptsIn(samples.folder)
@@ -113,7 +115,8 @@ func Merge(ctx context.Context, folder string, shards []shard.Receipt) (*Summary
 		return nil, err
 	}
 	if digestOf(samples.read) != shards[0].Facts[samplesFact] {
-		return nil, fmt.Errorf("%s has changed since the shards ran; their verdicts are kept, so run them again", filepath.Join(shards[0].In, schema.SamplesFile))
+		return nil, fmt.Errorf("%s has changed since the shards ran; their verdicts are kept, so run them again",
+			filepath.Join(shards[0].In, schema.SamplesFile))
 	}
 	journal, err := readVerdicts(filepath.Join(folder, JournalFile))
 	if err != nil {
@@ -154,5 +157,7 @@ func SortJournal(folder string) error {
 // isEmptyShard reports whether the folder is a shard of generate that happens to have no samples.
 func (f *sampleFile) isEmptyShard() bool {
 	receipts, _ := shard.ReceiptsIn(f.folder)
-	return len(bytes.TrimSpace(f.read)) == 0 && slices.ContainsFunc(receipts, func(r shard.Receipt) bool { return r.Command != Command })
+	return len(bytes.TrimSpace(f.read)) == 0 && slices.ContainsFunc(receipts, func(r shard.Receipt) bool {
+		return r.Command != Command
+	})
 }

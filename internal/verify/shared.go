@@ -23,7 +23,9 @@ func (s *session) buildShared(ctx context.Context) error {
 	}
 	var failure *buildError
 	for attempt := range attempts {
-		err := each(ctx, s, files, func(w *worker, variants []*variant) error { return s.fitFile(ctx, w.real, variants, attempt) })
+		err := each(ctx, s, files, func(w *worker, variants []*variant) error {
+			return s.fitFile(ctx, w.real, variants, attempt)
+		})
 		if err == nil {
 			err = s.buildWithSwitches(ctx, files)
 		}
@@ -31,7 +33,8 @@ func (s *session) buildShared(ctx context.Context) error {
 			return err
 		}
 		if attempt == thoroughly {
-			s.Progress.Warn("the project does not build with switches, so each variant is built alone, which is slow: " + s.firstError(failure.words))
+			s.Progress.Warn("the project does not build with switches, so each variant is built alone, which is " +
+				"slow: " + s.firstError(failure.words))
 		}
 	}
 	for _, v := range s.variants {
@@ -77,7 +80,9 @@ func (s *session) buildWithSwitches(ctx context.Context, files [][]*variant) err
 	for _, variants := range files {
 		file := variants[0].In
 		texts[file.Name] = withSwitches(file, variants)
-		for _, source := range append(mapped(s.recipe.unitsOf(file.Name), func(u unit) string { return u.source }), file.Name) {
+		for _, source := range append(mapped(s.recipe.unitsOf(file.Name), func(u unit) string {
+			return u.source
+		}), file.Name) {
 			if name := filepath.Base(source) + "/"; !strings.Contains(quiet, "/"+name) {
 				quiet += name
 			}

@@ -34,7 +34,8 @@ type Cost struct {
 }
 
 func (c *Cost) add(more Cost) {
-	c.Runs, c.ScreeningSeconds, c.Unconfirmed = c.Runs+more.Runs, c.ScreeningSeconds+more.ScreeningSeconds, c.Unconfirmed+more.Unconfirmed
+	c.Runs, c.ScreeningSeconds, c.Unconfirmed = c.Runs+more.Runs, c.ScreeningSeconds+more.ScreeningSeconds,
+		c.Unconfirmed+more.Unconfirmed
 	c.Rebuilds, c.WholeBuilds = c.Rebuilds+more.Rebuilds, c.WholeBuilds+more.WholeBuilds
 	c.ConfirmingSeconds += more.ConfirmingSeconds
 }

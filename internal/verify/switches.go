@@ -60,7 +60,9 @@ func (v *variant) wire(f *syntax.Function) {
 		return
 	}
 	brace := f.Tokens[f.Body.First].End()
-	v.wiring, v.wraps[probed] = probed, []wrap{{brace, f.Tokens[f.Body.End-1].End() - 1, v.call(reached|exercised) + ";", ""}}
+	v.wiring, v.wraps[probed] = probed, []wrap{{
+		brace, f.Tokens[f.Body.End-1].End() - 1, v.call(reached|exercised) + ";", "",
+	}}
 	c := newChange(f, v.Sample)
 	if f.Damaged || c.span.First <= f.Body.First || c.span.End >= f.Body.End {
 		return
@@ -70,10 +72,13 @@ func (v *variant) wire(f *syntax.Function) {
 	var wraps []wrap
 	if test, telling := c.tellingTest(edited); test != nil {
 		seen = reached
-		wraps = append(wraps, c.around(test.Span, fmt.Sprintf(" flawgraft_when(%d, %d, %d, !!(", v.number, reached|exercised, telling), "))"))
+		wraps = append(wraps,
+			c.around(test.Span, fmt.Sprintf(" flawgraft_when(%d, %d, %d, !!(", v.number, reached|exercised, telling),
+				"))"))
 	}
 	if edited.isCondition() {
-		wraps = append(wraps, c.around(edited.span(), fmt.Sprintf("(%s ? !!(%s\n) : !!(", v.call(seen), c.newText(edited)), "))"))
+		wraps = append(wraps,
+			c.around(edited.span(), fmt.Sprintf("(%s ? !!(%s\n) : !!(", v.call(seen), c.newText(edited)), "))"))
 	} else if whole := c.selfContained(edited); whole.span() == edited.span() {
 		wraps = append(wraps, v.bypass(c, whole, seen))
 	} else {
@@ -128,7 +133,8 @@ func withSwitches(file *srctree.File, variants []*variant) string {
 	for _, v := range variants {
 		for _, w := range v.wraps[v.wiring] {
 			size, order := w.end-w.start, len(insertions)
-			insertions = append(insertions, insertion{v.Start + w.start, 1, -size, order, w.before}, insertion{v.Start + w.end, 0, size, -order, w.after})
+			insertions = append(insertions, insertion{v.Start + w.start, 1, -size, order, w.before},
+				insertion{v.Start + w.end, 0, size, -order, w.after})
 		}
 	}
 	slices.SortFunc(insertions, func(a, b insertion) int {
@@ -209,8 +215,11 @@ func (c *change) onlyTidies(r schema.Range) bool {
 		if statement == nil {
 			return false
 		}
-		declaresIdly := statement.Kind == syntax.Declaration && c.isPure(statement) && c.Tokens[span.First].Text != "=" &&
-			(span.Contains(statement.Span) || slices.ContainsFunc(statement.Children[1:], func(n *syntax.Node) bool { return span.Contains(n.Span) }))
+		declaresIdly := statement.Kind == syntax.Declaration && c.isPure(statement) &&
+			c.Tokens[span.First].Text != "=" &&
+			(span.Contains(statement.Span) || slices.ContainsFunc(statement.Children[1:], func(n *syntax.Node) bool {
+				return span.Contains(n.Span)
+			}))
 		if statement.Kind != syntax.Label && !declaresIdly {
 			return false
 		}

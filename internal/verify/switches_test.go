@@ -69,7 +69,9 @@ func editedSample(t *testing.T, fixed string, cells []string) *schema.Sample {
 			t.Fatalf("no %q", cells[0])
 		}
 		sample.Vulnerable = strings.Replace(sample.Vulnerable, cells[0], cells[1], 1)
-		sample.Edit.Ranges = append(sample.Edit.Ranges, schema.Range{Start: at, End: at + len(cells[0]), Text: cells[1]})
+		sample.Edit.Ranges = append(sample.Edit.Ranges, schema.Range{
+			Start: at, End: at + len(cells[0]), Text: cells[1],
+		})
 	}
 	return sample
 }
@@ -110,9 +112,11 @@ func TestSwitchesActAsTheirVariants(t *testing.T) {
 			for x := range original {
 				switch {
 				case off[x].result != original[x].result:
-					t.Errorf("%s: input %d gives %d with all switches off, not %d", edits[i], x-1, off[x].result, original[x].result)
+					t.Errorf("%s: input %d gives %d with all switches off, not %d", edits[i], x-1, off[x].result,
+						original[x].result)
 				case v.wiring == switched && on[x].result != alone[x].result:
-					t.Errorf("%s: input %d gives %d when switched on, not %d", edits[i], x-1, on[x].result, alone[x].result)
+					t.Errorf("%s: input %d gives %d when switched on, not %d", edits[i], x-1, on[x].result,
+						alone[x].result)
 				case off[x].seen&exercised == 0 && alone[x].result != original[x].result:
 					t.Errorf("%s: input %d tells it apart, but was not recorded", edits[i], x-1)
 				}

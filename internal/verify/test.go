@@ -116,7 +116,9 @@ func (s *session) findTests(ctx context.Context) error {
 	if err := each(ctx, s, candidates, func(w *worker, c *candidate) error { return c.try(ctx, w) }); err != nil {
 		return err
 	}
-	if err := each(ctx, s, s.suites, func(w *worker, suite *test) error { return suite.checkRerun(ctx, w.shared) }); err != nil {
+	if err := each(ctx, s, s.suites, func(w *worker, suite *test) error {
+		return suite.checkRerun(ctx, w.shared)
+	}); err != nil {
 		return err
 	}
 	leftOver := map[*test]coverage{}
@@ -147,15 +149,18 @@ func (s *session) findTests(ctx context.Context) error {
 	}
 	switch {
 	case len(s.tests) == 0 && s.ignoreLeaks():
-		s.Progress.Warn("the tests leak memory on the original, so leaks are ignored; other flaws can still be confirmed")
+		s.Progress.Warn("the tests leak memory on the original, so leaks are ignored; other flaws can still be " +
+			"confirmed")
 		s.summary.UncleanTests = 0
 		return s.findTests(ctx)
 	case len(s.tests) == 0:
 		return fmt.Errorf("no test is clean on the original: %s", s.describeUnclean(unclean[0]))
 	case len(candidates) == 0:
-		return fmt.Errorf("the test command ran no program that the build command made with the sanitizers: `%s`\n%s", s.suites[0].name, s.relative(s.suites[0].baseline.words()))
+		return fmt.Errorf("the test command ran no program that the build command made with the sanitizers: `%s`\n%s",
+			s.suites[0].name, s.relative(s.suites[0].baseline.words()))
 	case len(unclean) > 0:
-		s.Progress.Warn(fmt.Sprintf("%d of %d test commands are not clean on the original, so only their clean programs are used. %s",
+		s.Progress.Warn(fmt.Sprintf("%d of %d test commands are not clean on the original, so only their clean "+
+			"programs are used. %s",
 			len(unclean), len(s.suites), s.describeUnclean(unclean[0])))
 	}
 	// Quick tests go first. The order must repeat, in a shard or a resumed run too, so times are coarse and the
@@ -197,10 +202,12 @@ type candidate struct {
 func (c *candidate) try(ctx context.Context, w *worker) (err error) {
 	s := w.real.session
 	// Unless the suite passed, a status other than 0 cannot be taken for the expected one.
-	if c.unclean = c.status != 0 && !c.suite.baseline.succeeded() || !c.exited && !c.suite.isCleanSuite(); c.unclean || !c.exited {
+	if c.unclean = c.status != 0 && !c.suite.baseline.succeeded() || !c.exited && !c.suite.isCleanSuite(); c.unclean ||
+		!c.exited {
 		return nil
 	}
-	if _, inside := srctree.Within(s.home(0), c.dir); !inside || c.stdin != os.DevNull && !isFile(w.real.local(c.stdin)) {
+	if _, inside := srctree.Within(s.home(0), c.dir); !inside ||
+		c.stdin != os.DevNull && !isFile(w.real.local(c.stdin)) {
 		return nil
 	}
 	t := &test{name: s.relative(c.name(s.root())), command: c.command, suite: c.suite, coverage: coverage{}}
@@ -215,7 +222,8 @@ func (c *candidate) try(ctx context.Context, w *worker) (err error) {
 	if err := errors.Join(w.real.reset(), w.shared.reset()); err != nil {
 		return err
 	}
-	if c.unclean = len(t.baseline.reports)+len(t.recorded.reports) > 0; c.unclean || !c.endsAs(t.baseline) || !c.endsAs(t.recorded) {
+	if c.unclean = len(t.baseline.reports)+len(t.recorded.reports) > 0; c.unclean || !c.endsAs(t.baseline) ||
+		!c.endsAs(t.recorded) {
 		return nil
 	}
 	for number, seen := range coverageOf(t.recorded.processes) {
@@ -249,7 +257,8 @@ func (t *test) isSteady(ctx context.Context, original *tree) (steady bool, err e
 			t.unsteady = err != nil || len(r.reports) > 0
 		}
 		if t.unsteady && err == nil {
-			original.session.Progress.Warn(fmt.Sprintf("`%s` sometimes draws a report on the original, so it is not used", t.name))
+			original.session.Progress.Warn(fmt.Sprintf("`%s` sometimes draws a report on the original, so it is "+
+				"not used", t.name))
 		}
 	})
 	return !t.unsteady, cmp.Or(err, ctx.Err())

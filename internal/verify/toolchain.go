@@ -35,7 +35,8 @@ func DefaultCompiler() string {
 	return cmp.Or(os.Getenv("CC"), "cc")
 }
 
-// installTools writes the stand-ins for the compilers and what they link in, and returns the environment that builds use.
+// installTools writes the stand-ins for the compilers and what they link in, and returns the environment that builds
+// use.
 func installTools(ctx context.Context, folder string, o *Options) (env []string, err error) {
 	if err := os.CopyFS(filepath.Dir(folder), tools); err != nil {
 		return nil, err
@@ -50,14 +51,19 @@ func installTools(ctx context.Context, folder string, o *Options) (env []string,
 	}
 	cxx := []string{strings.NewReplacer("clang", "clang++", "gcc", "g++", "cc", "c++").Replace(filepath.Base(cc[0]))}
 	// Makefiles often name a compiler outright.
-	compilers := map[string][]string{"cc": cc, "c++": cxx, "gcc": {"gcc"}, "g++": {"g++"}, "clang": {"clang"}, "clang++": {"clang++"}}
+	compilers := map[string][]string{
+		"cc": cc, "c++": cxx, "gcc": {"gcc"}, "g++": {"g++"}, "clang": {"clang"}, "clang++": {"clang++"},
+	}
 	for name, words := range compilers {
 		if err := writeStandIn(ctx, filepath.Join(bin, name), words, o.ExtraFlags); err != nil && name == "cc" {
 			return nil, err
 		}
 	}
-	for _, args := range [][]string{{"runtime.c", "-o", "program.o"}, {"runtime.c", "-DLIBRARY", "-o", "library.o"}, {"replay.c", "-o", "replay.o"}} {
-		cmd := exec.CommandContext(ctx, cc[0], slices.Concat(cc[1:], []string{"-std=gnu11", "-O2", "-fPIC", "-c"}, args)...)
+	for _, args := range [][]string{
+		{"runtime.c", "-o", "program.o"}, {"runtime.c", "-DLIBRARY", "-o", "library.o"}, {"replay.c", "-o", "replay.o"},
+	} {
+		cmd := exec.CommandContext(ctx, cc[0],
+			slices.Concat(cc[1:], []string{"-std=gnu11", "-O2", "-fPIC", "-c"}, args)...)
 		cmd.Dir = folder
 		if words, err := cmd.CombinedOutput(); err != nil {
 			return nil, cmp.Or(ctx.Err(), fmt.Errorf("%s cannot compile C: %w\n%s", o.Compiler, err, words))
@@ -82,7 +88,9 @@ func writeStandIn(ctx context.Context, path string, compiler, extraFlags []strin
 		return fmt.Errorf("cannot find the compiler: %w", err)
 	}
 	flags := sanitizerFlags
-	if exec.CommandContext(ctx, program, slices.Concat(compiler[1:], []string{patternFlag, "-fsyntax-only", "-x", "c", os.DevNull})...).Run() == nil {
+	if exec.CommandContext(ctx, program, slices.Concat(compiler[1:], []string{
+		patternFlag, "-fsyntax-only", "-x", "c", os.DevNull,
+	})...).Run() == nil {
 		flags = append(slices.Clip(flags), patternFlag)
 	}
 	body, err := tools.ReadFile("tools/compiler.sh")
@@ -90,7 +98,8 @@ func writeStandIn(ctx context.Context, path string, compiler, extraFlags []strin
 		return err
 	}
 	// With the earlier PATH, a compiler that is itself a wrapper does not find the stand-in again.
-	start := fmt.Sprintf(`PATH=%s exec %s "$@"`, quote(os.Getenv("PATH")), quote(append([]string{program}, compiler[1:]...)...))
+	start := fmt.Sprintf(`PATH=%s exec %s "$@"`, quote(os.Getenv("PATH")),
+		quote(append([]string{program}, compiler[1:]...)...))
 	script := fmt.Sprintf("#!/bin/sh\ntools=%s\nplain() { %s; }\ncompile() { plain \"$@\" %s; }\n%s",
 		quote(filepath.Dir(filepath.Dir(path))), start, quote(slices.Concat(flags, extraFlags)...), body)
 	return errors.Join(os.WriteFile(path, []byte(script), 0o777), os.Symlink(program, path+realSuffix))
@@ -108,9 +117,11 @@ int main(void) { for (int i = 0; i < 9; i++) { char *volatile lost = malloc(9); 
 	if err := t.write("leak.c", program); err != nil {
 		return err
 	}
-	r, err := t.run(ctx, s.shell(`"$CC" leak.c -o leak && ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=1 LSAN_OPTIONS=$LSAN_OPTIONS:detect_leaks=1 ./leak`), runOptions{limits: s.buildLimits()})
+	r, err := t.run(ctx,
+		s.shell(`"$CC" leak.c -o leak && ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=1 LSAN_OPTIONS=$LSAN_OPTIONS:detect_leaks=1 ./leak`), runOptions{limits: s.buildLimits()})
 	if err == nil && len(r.reports) == 0 {
-		return fmt.Errorf("the sanitizers of %s do not work here; install their runtime (for clang, libclang-rt-dev) or choose another compiler with --cc:\n%s",
+		return fmt.Errorf("the sanitizers of %s do not work here; install their runtime (for clang, "+
+			"libclang-rt-dev) or choose another compiler with --cc:\n%s",
 			s.Compiler, strings.TrimSpace(r.words()+"\n"+r.log))
 	}
 	return err

@@ -109,7 +109,8 @@ func (t *tree) run(ctx context.Context, c command, o runOptions) (*result, error
 	if err := errors.Join(os.RemoveAll(logs), os.RemoveAll(records), os.MkdirAll(logs, 0o777)); err != nil {
 		return nil, err
 	}
-	env := slices.Concat(c.env, t.env, sanitizerOptions(c.env, logs, o.symbols), []string{"FLAWGRAFT_VARIANT=", "FLAWGRAFT_RECORDS="})
+	env := slices.Concat(c.env, t.env, sanitizerOptions(c.env, logs, o.symbols),
+		[]string{"FLAWGRAFT_VARIANT=", "FLAWGRAFT_RECORDS="})
 	if o.variant != nil {
 		env = append(env, "FLAWGRAFT_VARIANT="+strconv.Itoa(o.variant.number))
 	}
@@ -148,13 +149,16 @@ func (t *tree) run(ctx context.Context, c command, o runOptions) (*result, error
 // may delete what it could not finish, and so make room again, or write to /dev/full on purpose.
 func (t *tree) checkRoom(e *ending, l limits) error {
 	var disk syscall.Statfs_t
-	if syscall.Statfs(t.scratch, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < uint64(leastRoom(e.succeeded(), e.stdout+e.stderr, l)) {
-		return fmt.Errorf("%s: %w; make room, or set TMPDIR to another folder", filepath.Dir(t.session.work), syscall.ENOSPC)
+	if syscall.Statfs(t.scratch, &disk) == nil && disk.Blocks > 0 &&
+		disk.Bavail*uint64(disk.Bsize) < uint64(leastRoom(e.succeeded(), e.stdout+e.stderr, l)) {
+		return fmt.Errorf("%s: %w; make room, or set TMPDIR to another folder", filepath.Dir(t.session.work),
+			syscall.ENOSPC)
 	}
 	return nil
 }
 
-// leastRoom is the free space below which a command may have run out of it. A linker that has can fail without saying so.
+// leastRoom is the free space below which a command may have run out of it. A linker that has can fail without saying
+// so.
 func leastRoom(succeeded bool, words string, l limits) int64 {
 	const afterSuccess, afterFailure = 1 << 20, 64 << 20
 	switch {
@@ -180,8 +184,12 @@ func sanitizerOptions(env []string, logs string, symbols bool) []string {
 		symbols = symbols || strings.Contains(options, "suppressions")
 		settings = append(settings, name+"allocator_may_return_null=1:allow_addr2line=1:"+options)
 	}
-	needed := fmt.Sprintf(":exitcode=0:abort_on_error=0:color=never:print_summary=0:symbolize=%t:log_path='%s/log'", symbols, logs)
-	return []string{settings[0] + needed, settings[1] + needed, settings[2] + needed + ":print_stacktrace=1", "FLAWGRAFT_UBSAN_LOG=" + logs + "/gcc"}
+	needed := fmt.Sprintf(":exitcode=0:abort_on_error=0:color=never:print_summary=0:symbolize=%t:log_path='%s/log'",
+		symbols, logs)
+	return []string{
+		settings[0] + needed, settings[1] + needed, settings[2] + needed + ":print_stacktrace=1",
+		"FLAWGRAFT_UBSAN_LOG=" + logs + "/gcc",
+	}
 }
 
 func readLogs(folder string) string {

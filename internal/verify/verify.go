@@ -56,8 +56,8 @@ type Progress interface {
 	Warn(message string)
 }
 
-// Run gives every sample in folder, or in a shard of it, its verdict. After an error the samples are as they were, and the
-// verdicts reached so far are kept for the next run.
+// Run gives every sample in folder, or in a shard of it, its verdict. After an error the samples are as they were, and
+// the verdicts reached so far are kept for the next run.
 func Run(ctx context.Context, folder string, o *Options) (*Summary, error) {
 	resolved, unlock, err := lock(folder, o.Shard)
 	if err != nil {
@@ -137,7 +137,8 @@ func (s *session) setting() (string, error) {
 		return "", err
 	}
 	digest := xxhash.New()
-	fmt.Fprintf(digest, "%q %q %q %q %v %d %d", s.Build, tests, s.Compiler, s.ExtraFlags, s.Timeout, s.Memory, s.FileSize)
+	fmt.Fprintf(digest, "%q %q %q %q %v %d %d", s.Build, tests, s.Compiler, s.ExtraFlags, s.Timeout, s.Memory,
+		s.FileSize)
 	for _, name := range []string{"CFLAGS", "LDFLAGS", "ASAN_OPTIONS", "LSAN_OPTIONS", "UBSAN_OPTIONS"} {
 		fmt.Fprintf(digest, " %q", os.Getenv(name))
 	}
@@ -162,7 +163,8 @@ func (s *session) runInWorkFolder(ctx context.Context, samples string) error {
 	if _, inside := srctree.Within(s.project.Root, temporary); inside {
 		return fmt.Errorf("the temporary folder %s is inside the project; set TMPDIR to another", temporary)
 	}
-	s.work = filepath.Join(temporary, fmt.Sprintf("flawgraft-verify-%016x", xxhash.Sum64String(samples+s.Shard.String())))
+	s.work = filepath.Join(temporary,
+		fmt.Sprintf("flawgraft-verify-%016x", xxhash.Sum64String(samples+s.Shard.String())))
 	if len(s.variants) == 0 {
 		return srctree.Remove(s.work)
 	}

@@ -70,7 +70,8 @@ func (b *builder) noteDefs(n *syntax.Node) {
 func (b *builder) noteMacroDefs(call *syntax.Node) {
 	callee := b.Callee(call)
 	all := call.Parent.Kind == syntax.MacroLoop ||
-		!callee.Defined && callee.Library == nil && !callee.Traits.Has(idiom.Pure|idiom.Logs|idiom.Asserts) && b.Scope.IsMacro(call.Text)
+		!callee.Defined && callee.Library == nil && !callee.Traits.Has(idiom.Pure|idiom.Logs|idiom.Asserts) &&
+			b.Scope.IsMacro(call.Text)
 	if !all && callee.Assigns == 0 {
 		return
 	}
@@ -105,7 +106,8 @@ func IsAddressed(n *syntax.Node) bool { return whole(n).Parent.Is(syntax.Unary, 
 // IsRead reports whether the value of an expression that names a place is used.
 func IsRead(n *syntax.Node) bool {
 	outer := whole(n)
-	return n.Kind != syntax.Declarator && !IsAddressed(n) && (!outer.Parent.Is(syntax.Assign, "=") || outer.Parent.Children[0] != outer)
+	return n.Kind != syntax.Declarator && !IsAddressed(n) &&
+		(!outer.Parent.Is(syntax.Assign, "=") || outer.Parent.Children[0] != outer)
 }
 
 // whole climbs from a structure to the field of it that is meant.
@@ -149,7 +151,8 @@ func (g *Graph) Source(use *syntax.Node) *syntax.Node {
 	}
 	if !info.sought {
 		info.sought = true
-		if defs, fromEntry := g.Reaching(info.step, path); !fromEntry && len(defs) == 1 && defs[0].Kind == Assigned && defs[0].Path == path {
+		if defs, fromEntry := g.Reaching(info.step, path); !fromEntry && len(defs) == 1 && defs[0].Kind == Assigned &&
+			defs[0].Path == path {
 			info.source = defs[0].Value.Bare()
 		}
 	}

@@ -24,7 +24,9 @@ func stepOfCall(g *Graph, name string) *Step {
 }
 
 func TestHolding(t *testing.T) {
-	operators := map[Order]string{Less: "<", Less | Equal: "<=", Equal: "==", Less | Greater: "!=", Equal | Greater: ">=", Greater: ">"}
+	operators := map[Order]string{
+		Less: "<", Less | Equal: "<=", Equal: "==", Less | Greater: "!=", Equal | Greater: ">=", Greater: ">",
+	}
 	for body, want := range map[string]string{
 		"if (!p || p->len < 4) return 0; here();":                "p != 0, p->len >= 4",
 		"return n > 0 && 8 > m ? here() : 0;":                    "m < 8, n > 0",

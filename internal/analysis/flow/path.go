@@ -41,7 +41,8 @@ func (p *Path) Within(outer *Path) bool {
 // OnStack reports whether the place is part of a local variable, with no pointer followed on the way.
 func (p *Path) OnStack() bool {
 	for ; p.Parent != nil; p = p.Parent {
-		if p.Kind != syntax.Dot && (p.Kind != syntax.Index || p.Parent.Parent != nil || p.Variable == nil || !p.Variable.Array) {
+		if p.Kind != syntax.Dot && (p.Kind != syntax.Index || p.Parent.Parent != nil || p.Variable == nil ||
+			!p.Variable.Array) {
 			return false
 		}
 	}
@@ -77,7 +78,10 @@ func (b *builder) pathFor(n *syntax.Node) *Path {
 	if parent == nil {
 		return nil
 	}
-	path := Path{Parent: parent, Kind: n.Kind, Name: parent.Name, Variable: parent.Variable, key: syntax.Mix(parent.key, uint64(n.Kind))}
+	path := Path{
+		Parent: parent, Kind: n.Kind, Name: parent.Name, Variable: parent.Variable,
+		key: syntax.Mix(parent.key, uint64(n.Kind)),
+	}
 	switch n.Kind {
 	case syntax.Index:
 		path.index = n.Children[1]
@@ -119,7 +123,8 @@ func (g *Graph) placesIn(n *syntax.Node) (places uint64) {
 	return places
 }
 
-// Key hashes the value that an expression spells, without parentheses and casts. An assignment has the key of its target.
+// Key hashes the value that an expression spells, without parentheses and casts. An assignment has the key of its
+// target.
 func (g *Graph) Key(n *syntax.Node) uint64 {
 	if path := g.PathOf(n); path != nil {
 		return path.key

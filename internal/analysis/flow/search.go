@@ -79,7 +79,8 @@ func (g *Graph) chosenCase(s *Step, facts *Facts) *Step {
 			continue
 		}
 		for _, next := range s.Next[:min(len(s.Next), searchBudget)] {
-			if label := next.Node; label.Is(syntax.Case, "case") && g.Same(syntax.Span{First: label.First + 1, End: label.End - 1}, fact.Right.Span) {
+			if label := next.Node; label.Is(syntax.Case, "case") &&
+				g.Same(syntax.Span{First: label.First + 1, End: label.End - 1}, fact.Right.Span) {
 				return next
 			}
 		}

@@ -10,9 +10,11 @@ var (
 	// plainFrees free one block and nothing that it points to.
 	plainFrees = NewVocabulary(`free kfree kvfree vfree g_free av_free xfree efree OPENSSL_free kfree_sensitive`)
 	// toleratesNull holds the functions that answer a null buffer with an error.
-	toleratesNull = NewVocabulary(`read pread recv recvfrom copy_from_user __copy_from_user getcwd snprintf vsnprintf readlink`)
+	toleratesNull = NewVocabulary(
+		`read pread recv recvfrom copy_from_user __copy_from_user getcwd snprintf vsnprintf readlink`)
 	// infallible holds the functions that return 0 whenever they are used rightly.
-	infallible = NewVocabulary(`pthread_mutex_lock pthread_mutex_unlock pthread_mutex_init pthread_mutex_destroy pthread_cond_init
+	infallible = NewVocabulary(
+		`pthread_mutex_lock pthread_mutex_unlock pthread_mutex_init pthread_mutex_destroy pthread_cond_init
 		pthread_cond_signal pthread_cond_broadcast pthread_cond_wait pthread_cond_destroy pthread_attr_init pthread_attr_destroy
 		pthread_mutexattr_init pthread_mutexattr_settype pthread_condattr_init pthread_condattr_setclock pthread_rwlock_init
 		pthread_rwlock_unlock pthread_sigmask sigprocmask sigemptyset sigfillset sigaddset uname gettimeofday clock_gettime getrusage
@@ -31,14 +33,16 @@ const ThroughField = "->"
 // IsPlainFree reports whether a function frees one block and nothing that the block points to.
 func IsPlainFree(name string) bool { return plainFrees[name] }
 
-var fullCopies = NewVocabulary(`memcpy memmove memset strncpy bzero copy_from_user copy_to_user write fwrite read fread`)
+var fullCopies = NewVocabulary(
+	`memcpy memmove memset strncpy bzero copy_from_user copy_to_user write fwrite read fread`)
 
 // IsFullCopy reports whether a standard function touches all the bytes that its size covers.
 func IsFullCopy(name string) bool { return fullCopies[name] }
 
 // IsStandard reports whether a name means the same in every project.
 func IsStandard(name string) bool {
-	return exact[name] != nil || wrapped[name] != nil || plainFrees[name] && name != "xfree" && name != "efree" || neverNullNames[name] ||
+	return exact[name] != nil || wrapped[name] != nil || plainFrees[name] && name != "xfree" && name != "efree" ||
+		neverNullNames[name] ||
 		writingMacros[name] || infallible[name] || name == "close" || name == "munmap"
 }
 
@@ -47,7 +51,8 @@ var referenceWords = NewVocabulary(`refs refcount refcnt refct nref nrefs kref u
 // IsReferenceCount reports whether a field's name says that it counts references.
 func IsReferenceCount(name string) bool {
 	words := Words(name)
-	return referenceWords.In(name) || len(words) > 0 && (words[len(words)-1] == "ref" || strings.HasPrefix(words[0], "ref") && IsCount(name))
+	return referenceWords.In(name) ||
+		len(words) > 0 && (words[len(words)-1] == "ref" || strings.HasPrefix(words[0], "ref") && IsCount(name))
 }
 
 // Assume returns what a name alone says of a function that the tree does not define.
@@ -106,7 +111,8 @@ func assume(c *Callee) (s syntax.Summary) {
 	return s
 }
 
-var disposalWords = NewVocabulary(`dispose cleanup clear finish fini deinit uninit term done drop discard kill reset exit del`)
+var disposalWords = NewVocabulary(
+	`dispose cleanup clear finish fini deinit uninit term done drop discard kill reset exit del`)
 
 // Knowing returns the callee as a tree's summary of it corrects what its name says.
 func (c *Callee) Knowing(s *syntax.Summary) Callee {

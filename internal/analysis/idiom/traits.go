@@ -62,22 +62,26 @@ var (
 		xalloc_die usage luaL_error lua_error luaL_argerror luaG_runerror png_error mrb_raise mrb_raisef rb_raise
 		ERREXIT ERREXIT1 ERREXIT2 sh_error`)
 	noReturnWords = NewVocabulary(`fatal fatalx die panic throw`)
-	pureNames     = NewVocabulary(`strlen strnlen wcslen strcmp strncmp strcasecmp strncasecmp memcmp strchr strrchr strstr
+	pureNames     = NewVocabulary(
+		`strlen strnlen wcslen strcmp strncmp strcasecmp strncasecmp memcmp strchr strrchr strstr
 		memchr strpbrk strspn strcspn abs labs likely unlikely container_of offsetof IS_ERR IS_ERR_OR_NULL PTR_ERR ERR_PTR
 		ERR_CAST ARRAY_SIZE BIT ALIGN DIV_ROUND_UP WARN_ON WARN_ON_ONCE WARN WARN_ONCE READ_ONCE ntohs ntohl htons htonl
 		tolower toupper isdigit isalpha isalnum isspace isprint isxdigit getuid geteuid getgid getegid getpid access_ok
 		atomic_read test_bit list_entry list_first_entry roundup round_up round_down struct_size array_size strerror`)
 	queryWords = NewVocabulary(`is has can to priv drvdata len length size count empty min max cpu equal eq cmp valid
 		invalid enabled remaining left avail tailroom headroom sb sk nelem nelems nitems countof`)
-	effectWords = NewVocabulary(`set put add del remove insert read write send recv init alloc free copy from lock unlock
+	effectWords = NewVocabulary(
+		`set put add del remove insert read write send recv init alloc free copy from lock unlock
 		wait update create new open close reset clear push pop next parse load store start stop move convert inc dec
 		register enable disable map unmap append print user`)
-	logWords = NewVocabulary(`printk printf fprintf puts fputs perror log syslog dbg debug dprintk dprintf warn warnx warning
+	logWords = NewVocabulary(
+		`printk printf fprintf puts fputs perror log syslog dbg debug dprintk dprintf warn warnx warning
 		trace pr err error info notice msg message`)
 	closeWords = NewVocabulary(`close fclose closedir pclose closesocket munmap iounmap unref decref xdecref fput
 		dput iput mntput brelse relse release fdput`)
 	lockWords      = NewVocabulary(`mutex spin spinlock rwlock pthread read write raw lock unlock`)
-	privilegeWords = NewVocabulary(`capable permission permissions permitted authorized authorised authorize authenticated
+	privilegeWords = NewVocabulary(
+		`capable permission permissions permitted authorized authorised authorize authenticated
 		privileged privilege admin superuser suser getuid geteuid`)
 	validateWords = NewVocabulary(`valid invalid validate verify sane sanity check safe ok`)
 )
@@ -121,7 +125,8 @@ func traitsOfWord(word string) Traits {
 	case strings.HasSuffix(word, "alloc") || strings.HasSuffix(word, "dup") || word == "new" || word == "create" ||
 		word == "allocate" || word == "kasprintf":
 		return Allocates
-	case word == "grow" || word == "expand" || word == "resize" || word == "enlarge" || word == "extend" || word == "flush":
+	case word == "grow" || word == "expand" || word == "resize" || word == "enlarge" || word == "extend" ||
+		word == "flush":
 		return Grows
 	case closeWords[word]:
 		return Releases
@@ -142,7 +147,8 @@ func refine(name, first, last string, traits Traits) Traits {
 	case strings.Contains(lower, "unlock") || name == "up_read" || name == "up_write" || name == "release_sock" ||
 		name == "LeaveCriticalSection":
 		return Unlocks
-	case lockWords.In(name) && isLockVerb(lower, last) || name == "down_read" || name == "down_write" || name == "lock_sock" ||
+	case lockWords.In(name) && isLockVerb(lower, last) || name == "down_read" || name == "down_write" ||
+		name == "lock_sock" ||
 		name == "EnterCriticalSection":
 		return Locks
 	case traits.Has(Frees) && lockWords.In(name):
@@ -157,7 +163,8 @@ func refine(name, first, last string, traits Traits) Traits {
 		first == "g" && !strings.Contains(name, "try") || strings.Contains(lower, "nofail") || first == "emalloc") {
 		traits |= NeverNull
 	}
-	if traits.Has(Allocates|Frees) && (first == "devm" || first == "drmm" || first == "talloc" || first == "apr" || last == "alloca") {
+	if traits.Has(Allocates|Frees) && (first == "devm" || first == "drmm" || first == "talloc" || first == "apr" ||
+		last == "alloca") {
 		traits |= Managed
 	}
 	return traits
@@ -167,7 +174,8 @@ func isLockVerb(lower, last string) bool {
 	if strings.Contains(lower, "try") || strings.Contains(lower, "init") || strings.Contains(lower, "assert") {
 		return false
 	}
-	return last == "lock" || lower == "lock"+last || lower == "lock_"+last || last == "rdlock" || last == "wrlock" || strings.Contains(lower, "_lock_irq") ||
+	return last == "lock" || lower == "lock"+last || lower == "lock_"+last || last == "rdlock" || last == "wrlock" ||
+		strings.Contains(lower, "_lock_irq") ||
 		strings.HasSuffix(lower, "_lock_bh")
 }
 

@@ -68,7 +68,8 @@ func scalarTypedef(name string) Scalar {
 		return Scalar{}
 	}
 	switch {
-	case stem == "u" || stem == "ut" || stem == "le" || stem == "be" || strings.HasSuffix(stem, "uint") || stem == "u_int":
+	case stem == "u" || stem == "ut" || stem == "le" || stem == "be" || strings.HasSuffix(stem, "uint") ||
+		stem == "u_int":
 		return Scalar{Bits: bits, Unsigned: true}
 	case stem == "s" || stem == "st" || stem == "i" || strings.HasSuffix(stem, "int"):
 		return Scalar{Bits: bits}

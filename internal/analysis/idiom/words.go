@@ -44,11 +44,13 @@ func spell(name string) spelling {
 	s, start := spelling{words: make([]string, 0, 4)}, -1
 	for i := 0; i <= len(name); i++ {
 		letter := i < len(name) && (isLower(name[i]) || isCapital(name[i]))
-		newWord := letter && start >= 0 && isCapital(name[i]) && (isLower(name[i-1]) || i+1 < len(name) && isLower(name[i+1]))
+		newWord := letter && start >= 0 && isCapital(name[i]) &&
+			(isLower(name[i-1]) || i+1 < len(name) && isLower(name[i+1]))
 		if start >= 0 && (!letter || newWord) {
 			word := strings.ToLower(name[start:i])
 			s.words, start = append(s.words, word), -1
-			s.length, s.count, s.capacity = s.length || meansLength(word), s.count || meansCount(word), s.capacity || meansCapacity(word)
+			s.length, s.count, s.capacity = s.length || meansLength(word), s.count || meansCount(word), s.capacity ||
+				meansCapacity(word)
 		}
 		if letter && start < 0 {
 			start = i

@@ -285,7 +285,8 @@ func (b *body) named(at, end int) (all variables) {
 // maxRootTokens is how far into an expression its root is sought.
 const maxRootTokens = 16
 
-// rootOf returns the parameter, from 1, that the first variable of an expression with such a root was reached from; or 0.
+// rootOf returns the parameter, from 1, that the first variable of an expression with such a root was reached from; or
+// 0.
 func (b *body) rootOf(at, end int) uint32 {
 	for end = min(end, at+maxRootTokens); at < end; at++ {
 		if b.tokens[at].Kind != syntax.TokenName || b.text(at-1) == "->" || b.text(at-1) == "." {
@@ -300,8 +301,8 @@ func (b *body) rootOf(at, end int) uint32 {
 
 func (b *body) variable(v variables) *variable { return &b.variables[bits.TrailingZeros64(uint64(v))] }
 
-// nullTests returns the variables that a condition finds null, and those that it finds valid. onlyParams is set if it asks
-// nothing but whether parameters are null.
+// nullTests returns the variables that a condition finds null, and those that it finds valid. onlyParams is set if it
+// asks nothing but whether parameters are null.
 func (b *body) nullTests(at, end int) (null, valid variables, onlyParams bool) {
 	onlyParams = true
 	for at < end {
@@ -338,8 +339,11 @@ func (b *body) nullTest(at, end int) (v variables, isNull bool) {
 		case end-at == 1 || b.text(at+1) == "=":
 			return b.find(text), isNull
 		default:
-			if last := b.text(end - 1); end-at > 2 && (b.text(end-2) == "->" || b.text(end-2) == ".") && (b.text(at+1) == "->" || b.text(at+1) == ".") &&
-				!slices.ContainsFunc(b.tokens[at:end], func(t token) bool { return t.Kind == syntax.TokenPunct && t.Text != "->" && t.Text != "." }) {
+			if last := b.text(end - 1); end-at > 2 && (b.text(end-2) == "->" || b.text(end-2) == ".") &&
+				(b.text(at+1) == "->" || b.text(at+1) == ".") &&
+				!slices.ContainsFunc(b.tokens[at:end], func(t token) bool {
+					return t.Kind == syntax.TokenPunct && t.Text != "->" && t.Text != "."
+				}) {
 				b.checksField(last)
 			}
 			return 0, false

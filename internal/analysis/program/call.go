@@ -59,7 +59,8 @@ func (b *body) call(at, open int, c context, throughField, isCondition bool) {
 		record.callee = b.callee(idiom.ThroughField + name)
 	}
 	// A macro, or a call whose answer is tested, may be what checks its arguments.
-	checks := assumed.Follows == 0 && (isCondition || syntax.IsUpper(name) || strings.Contains(name, "assert") || strings.Contains(name, "return"))
+	checks := assumed.Follows == 0 && (isCondition || syntax.IsUpper(name) || strings.Contains(name, "assert") ||
+		strings.Contains(name, "return"))
 	for start, place := open+1, 0; start < end && place < syntax.MaxParams; place++ {
 		stop := b.until(start, end, ",")
 		first, last := b.operand(start, stop)
@@ -108,7 +109,8 @@ func (b *body) isConstant(at, end int) bool {
 		switch t := &b.tokens[at]; {
 		case t.Text == "sizeof" && at+1 < end:
 			at = b.after(at+1) - 1
-		case t.Kind == syntax.TokenName && (!syntax.IsUpper(t.Text) || b.text(at+1) == "(" || b.find(t.Text) != 0) && t.Text != "true" && t.Text != "false":
+		case t.Kind == syntax.TokenName && (!syntax.IsUpper(t.Text) || b.text(at+1) == "(" || b.find(t.Text) != 0) &&
+			t.Text != "true" && t.Text != "false":
 			return false
 		}
 	}

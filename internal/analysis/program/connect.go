@@ -118,7 +118,8 @@ func (p *Program) carry(u *Unit, first int) (changed bool) {
 		if u.functions[c.caller].name != mainKey {
 			callee.Does |= syntax.IsDeep
 		}
-		callee.GetsNull, callee.GetsAny, callee.GetsUnset = callee.GetsNull|c.null, callee.GetsAny|c.varied, callee.GetsUnset|c.unset
+		callee.GetsNull, callee.GetsAny, callee.GetsUnset = callee.GetsNull|c.null, callee.GetsAny|c.varied,
+			callee.GetsUnset|c.unset
 		for from, place := c.from, 0; from != 0; from, place = from>>4, place+1 {
 			if param := int(from & 15); param > 0 {
 				c.carryParam(caller, callee, param-1, place)

@@ -69,7 +69,8 @@ var (
 func (b *body) noteCounting(v variables, at, last int) {
 	before, next, root := b.text(at-1), b.text(last+1), b.variable(v).root
 	changes := func(step, assignment string, verbs idiom.Vocabulary) bool {
-		return (before == step || next == step || next == assignment || before == "&" && b.text(at-2) == "(" && verbs.In(b.text(at-3))) &&
+		return (before == step || next == step || next == assignment || before == "&" && b.text(at-2) == "(" &&
+			verbs.In(b.text(at-3))) &&
 			idiom.IsReferenceCount(b.text(last))
 	}
 	switch {
@@ -87,7 +88,8 @@ func (b *body) isUnary(at int) bool {
 		return true
 	}
 	t := &b.tokens[at-1]
-	return t.Kind == syntax.TokenPunct && t.Text != ")" && t.Text != "]" && t.Text != "*" || t.Text == "return" || t.Text == "else"
+	return t.Kind == syntax.TokenPunct && t.Text != ")" && t.Text != "]" && t.Text != "*" || t.Text == "return" ||
+		t.Text == "else"
 }
 
 func isAssignment(operator string) bool {
@@ -119,7 +121,8 @@ func (b *body) name(at, end int, c context, isCondition bool) {
 		if addressed {
 			return
 		}
-		if after := b.text(last + 1); isFirst && c.certainty <= ifValid && after != "=" && (starred || after != "," && after != ")") {
+		if after := b.text(last + 1); isFirst && c.certainty <= ifValid && after != "=" &&
+			(starred || after != "," && after != ")") {
 			b.Reads |= syntax.Params(v & b.params &^ b.changed)
 		}
 		if given := syntax.Params(v & b.params &^ b.changed); c.certainty <= ifValid {
@@ -140,12 +143,14 @@ func (b *body) name(at, end int, c context, isCondition bool) {
 		}
 		b.assign(v, at, end, c)
 	case v == 0:
-		if (next == "" || len(next) == 1 && strings.ContainsAny(next, ",);}:")) && (at == 0 || !b.tokens[at-1].IsWord() && before != "*" || before == "return") {
+		if (next == "" || len(next) == 1 && strings.ContainsAny(next, ",);}:")) &&
+			(at == 0 || !b.tokens[at-1].IsWord() && before != "*" || before == "return") {
 			b.mention(name)
 		}
 	case isCondition || before == "!" || next == "==" || next == "!=" || next == "?" || next == "&&" || next == "||":
 		b.checked, b.tested = b.checked|v, b.tested|v
-	case before == "=" && next == ";" && (b.text(at-2) == "]" || b.find(b.text(at-2)) == 0 || b.text(at-3) == "->" || b.text(at-3) == "."):
+	case before == "=" && next == ";" && (b.text(at-2) == "]" || b.find(b.text(at-2)) == 0 || b.text(at-3) == "->" ||
+		b.text(at-3) == "."):
 		b.shared |= v
 	}
 }
@@ -173,8 +178,9 @@ func (b *body) assign(v variables, at, end int, c context) {
 		b.everNull &^= v
 	}
 	at = b.pastCasts(at+2, end)
-	if root := b.rootOf(at, b.until(at, min(end, at+maxRootTokens), ",")); root != 0 && (b.text(at+1) != "(" || idiom.Of(b.text(at)).Traits.Has(idiom.Pure) ||
-		syntax.IsUpper(b.text(at)) || b.after(at+1) == at+4) {
+	if root := b.rootOf(at, b.until(at, min(end, at+maxRootTokens), ",")); root != 0 &&
+		(b.text(at+1) != "(" || idiom.Of(b.text(at)).Traits.Has(idiom.Pure) ||
+			syntax.IsUpper(b.text(at)) || b.after(at+1) == at+4) {
 		own.root = root
 	}
 	switch next := b.text(at + 1); {
@@ -194,7 +200,8 @@ func (b *body) assign(v variables, at, end int, c context) {
 func (b *body) pastCasts(at, end int) int {
 	for at < end && b.text(at) == "(" {
 		after := b.after(at)
-		if after >= end || b.tokens[after].Kind == syntax.TokenPunct && b.text(after) != "(" && (b.text(after) != "&" || b.text(after-2) != "*") {
+		if after >= end || b.tokens[after].Kind == syntax.TokenPunct && b.text(after) != "(" &&
+			(b.text(after) != "&" || b.text(after-2) != "*") {
 			break
 		}
 		at = after
@@ -235,7 +242,9 @@ func (b *body) result(at, end int, c context, firstCall int) {
 		b.returnsVariable(v, c)
 	case b.text(at+1) == "(" && b.after(at+1) == end && firstCall < len(b.calls):
 		b.calls[firstCall].how |= returned | unchecked | fresh
-	case slices.ContainsFunc(b.tokens[at:end], func(t token) bool { return t.Text == "?" || t.Text == "(" || t.Text == "[" }):
+	case slices.ContainsFunc(b.tokens[at:end], func(t token) bool {
+		return t.Text == "?" || t.Text == "(" || t.Text == "["
+	}):
 		b.Does |= syntax.ReturnsNull
 	case b.text(end-2) == "->" || b.text(end-2) == ".":
 		b.Does |= syntax.ReturnsField

@@ -53,13 +53,15 @@ func (p *Program) From(path string) syntax.Program {
 // Link joins the units of a tree, and uses them up. The result depends on their order.
 func Link(units []*Unit) *Program {
 	p := &Program{
-		files: make([]file, len(units)), fileAt: make(map[string]int32, len(units)), noReturn: map[key]bool{}, fields: map[key]syntax.FieldUse{},
+		files: make([]file, len(units)), fileAt: make(map[string]int32, len(units)), noReturn: map[key]bool{},
+		fields: map[key]syntax.FieldUse{},
 	}
 	var functions, constants, types int
 	for _, u := range units {
 		functions, constants, types = functions+len(u.functions), constants+len(u.constants), types+len(u.types)
 	}
-	p.functions, p.constants, p.types = newTable[syntax.Summary](functions), newTable[int32](constants), newTable[syntax.Members](types)
+	p.functions, p.constants, p.types = newTable[syntax.Summary](functions), newTable[int32](constants),
+		newTable[syntax.Members](types)
 	folders, projects := map[string]int32{}, findProjects(units)
 	included := map[key]bool{}
 	for i, u := range units {
@@ -71,7 +73,10 @@ func Link(units []*Unit) *Program {
 		if _, seen := folders[path.Dir(u.path)]; !seen {
 			folders[path.Dir(u.path)] = int32(len(folders))
 		}
-		p.files[i], p.fileAt[u.path] = file{p, u.path, int32(i), folders[path.Dir(u.path)], projects[i], projects[i].hasProduct && isTrial(u.path), len(p.functions.entries)}, int32(i)
+		p.files[i], p.fileAt[u.path] = file{
+			p, u.path, int32(i), folders[path.Dir(u.path)], projects[i], projects[i].hasProduct && isTrial(u.path),
+			len(p.functions.entries),
+		}, int32(i)
 		p.files[i].add(u, u.role == header || included[keyOf(path.Base(u.path)).in(projects[i].id)])
 	}
 	p.connect(units)
@@ -92,7 +97,8 @@ func (f *file) add(u *Unit, isHeader bool) {
 	for _, field := range u.fields {
 		name := field.name.in(f.folder)
 		use := f.fields[name]
-		use.Cleared, use.Frees, use.Checkers = use.Cleared || field.Cleared, sum(use.Frees, field.Frees), sum(use.Checkers, field.Checkers)
+		use.Cleared, use.Frees, use.Checkers = use.Cleared || field.Cleared, sum(use.Frees, field.Frees),
+			sum(use.Checkers, field.Checkers)
 		f.fields[name] = use
 	}
 	u.constants, u.types, u.fields = nil, nil, nil
@@ -135,7 +141,8 @@ func (f *file) IsNeverSet(macro string) bool {
 
 func (f *file) Bytes() int64 { return f.project.bytes }
 
-var trialWords = idiom.NewVocabulary(`test tests testing testsuite regress example examples sample samples demo demos fuzz fuzzers`)
+var trialWords = idiom.NewVocabulary(
+	`test tests testing testsuite regress example examples sample samples demo demos fuzz fuzzers`)
 
 // isTrial reports whether a file is a test or an example, whose calls say little of what real callers pass.
 func isTrial(path string) bool { return trialWords.In(path) }

@@ -121,7 +121,9 @@ func TestTypesAndConstants(t *testing.T) {
 		t.Errorf("SLOTS is %d, %v", value, ok)
 	}
 	for _, want := range []syntax.Member{
-		{Name: "all", Type: "struct node", Pointers: 2}, {Name: "id", Type: "unsigned long"}, {Name: "name", Type: "char", Array: true, Length: "SLOTS + 1 "},
+		{Name: "all", Type: "struct node", Pointers: 2}, {Name: "id", Type: "unsigned long"}, {
+			Name: "name", Type: "char", Array: true, Length: "SLOTS + 1 ",
+		},
 	} {
 		if got, _ := view.Type("node_t").Find(want.Name); got != want {
 			t.Errorf("got %+v, want %+v", got, want)
@@ -181,8 +183,11 @@ int main(void)
 #endif
 }
 `
-	p := link(strings.ReplaceAll(code, "NAME", "tool") + strings.ReplaceAll(code, "NAME", "library") + "-- library/library.pc.in --\n")
-	for file, want := range map[string][]string{"tool/main.c": {"spare", "called_by_the_uncalled", "uncalled"}, "library/main.c": {"spare"}} {
+	p := link(strings.ReplaceAll(code, "NAME", "tool") + strings.ReplaceAll(code, "NAME",
+		"library") + "-- library/library.pc.in --\n")
+	for file, want := range map[string][]string{
+		"tool/main.c": {"spare", "called_by_the_uncalled", "uncalled"}, "library/main.c": {"spare"},
+	} {
 		var unused []string
 		for _, f := range syntax.Split(strings.SplitN(code, padding, 2)[1]).Functions {
 			if p.From(file).Summary(f.Name).Does.Has(syntax.IsUnused) {
@@ -219,7 +224,8 @@ live5 O_CLOEXEC
 live6
 #endif
 `
-	const files = "-- Makefile.am --\nCFLAGS = -DBY_MAKE\n-- scripts/options.h.prebuilt --\n#define BY_TEMPLATE\n-- a.c --\n" + code
+	const files = "-- Makefile.am --\nCFLAGS = -DBY_MAKE\n-- scripts/options.h.prebuilt --\n#define BY_TEMPLATE\n-- " +
+		"a.c --\n" + code
 	for settings, knows := range map[string]bool{"-- config.h.in --\n#undef HAVE_THING\n": true, "": false} {
 		scope := syntax.Split(code).Scope
 		scope.Program = link(settings + files).From("a.c")

@@ -32,13 +32,19 @@ func roleOf(file string) role {
 	case extension == ".h":
 		return header
 	case strings.HasSuffix(name, ".y.in") || strings.HasSuffix(name, ".def.in") || strings.HasSuffix(name, ".c.in"),
-		slices.Contains([]string{".y", ".l", ".s", ".cc", ".cpp", ".cxx", ".inc", ".tbl", ".gperf", ".xs", ".i"}, extension):
+		slices.Contains([]string{
+			".y", ".l", ".s", ".cc", ".cpp", ".cxx", ".inc", ".tbl", ".gperf", ".xs", ".i",
+		}, extension):
 		return foreign
 	case strings.Contains(name, "config") && (strings.HasSuffix(name, ".h.in") || extension == ".hin"):
 		return settings
-	case strings.Contains(name, ".pc.") || slices.Contains([]string{".pc", ".map", ".sym", ".syms", ".symbols", ".ver", ".vers", ".def"}, extension):
+	case strings.Contains(name, ".pc.") || slices.Contains([]string{
+		".pc", ".map", ".sym", ".syms", ".symbols", ".ver", ".vers", ".def",
+	}, extension):
 		return exports
-	case slices.Contains([]string{"configure.ac", "configure.in", "CMakeLists.txt", "meson.build", "Makefile", "GNUmakefile", "Makefile.in"}, name),
+	case slices.Contains([]string{
+		"configure.ac", "configure.in", "CMakeLists.txt", "meson.build", "Makefile", "GNUmakefile", "Makefile.in",
+	}, name),
 		extension == ".am" || isHeaderTemplate(name):
 		return build
 	}
@@ -48,7 +54,8 @@ func roleOf(file string) role {
 // isHeaderTemplate recognises what a build makes a header from, such as x.h.in, x.h.cmake or x.h.prebuilt.
 func isHeaderTemplate(name string) bool { return strings.Contains(name, ".h.") }
 
-// Tells reports whether a file that is no C source says something of its tree: a header, a build file, or a caller in another language.
+// Tells reports whether a file that is no C source says something of its tree: a header, a build file, or a caller in
+// another language.
 func Tells(file string) bool { return roleOf(file) > source }
 
 // project is a part of a tree that is built by itself: an outermost folder with a build file, or else all that is left.
@@ -115,7 +122,9 @@ func (p *project) add(u *Unit) {
 	case source, header:
 		p.bytes += int64(u.bytes)
 		if len(u.functions) > 0 && !isTrial(u.path) {
-			p.hasProduct, p.hasMain = true, p.hasMain || slices.ContainsFunc(u.functions, func(f function) bool { return f.name == mainKey })
+			p.hasProduct, p.hasMain = true, p.hasMain || slices.ContainsFunc(u.functions, func(f function) bool {
+				return f.name == mainKey
+			})
 		}
 	default:
 	}

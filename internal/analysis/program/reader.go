@@ -28,13 +28,15 @@ var readers = sync.Pool{New: func() any {
 	return &reader{calleeAt: map[string]int32{}, fieldAt: map[string]int32{}, mentioned: map[string]bool{}}
 }}
 
-// Read summarises a file from its tokens. path is the file's place in the tree, with slashes. The unit keeps no part of text.
+// Read summarises a file from its tokens. path is the file's place in the tree, with slashes. The unit keeps no part of
+// text.
 func Read(path, text string) *Unit {
 	r := readers.Get().(*reader)
 	defer readers.Put(r)
 	r.Unit = Unit{
 		path: path, functions: r.functions[:0], calls: r.calls[:0], callees: r.callees[:0], mentions: r.mentions[:0],
-		role: roleOf(path), roots: r.roots[:0], macros: r.macros[:0], prototypes: r.prototypes[:0], fields: r.fields[:0], constants: r.constants[:0], types: r.types[:0],
+		role: roleOf(path), roots: r.roots[:0], macros: r.macros[:0], prototypes: r.prototypes[:0],
+		fields: r.fields[:0], constants: r.constants[:0], types: r.types[:0],
 	}
 	r.defining, r.body.reader = "", r
 	switch r.role {
@@ -53,7 +55,8 @@ func Read(path, text string) *Unit {
 	clear(r.fieldAt)
 	clear(r.mentioned)
 	return &Unit{
-		path: path, role: r.role, bytes: len(text), included: r.included, roots: slices.Clone(r.roots), macros: slices.Clone(r.macros),
+		path: path, role: r.role, bytes: len(text), included: r.included, roots: slices.Clone(r.roots),
+		macros:    slices.Clone(r.macros),
 		functions: slices.Clone(r.functions), calls: slices.Clone(r.calls), callees: slices.Clone(r.callees),
 		mentions: slices.Clone(r.mentions), prototypes: slices.Clone(r.prototypes), fields: slices.Clone(r.fields),
 		constants: slices.Clone(r.constants), types: slices.Clone(r.types),
@@ -66,7 +69,8 @@ var (
 )
 
 func saysExported(t token) bool {
-	return t.Kind == syntax.TokenName && exportWords.In(t.Text) && (syntax.IsUpper(t.Text) && t.Text != "EXTERN" || strings.HasSuffix(t.Text, "_public"))
+	return t.Kind == syntax.TokenName && exportWords.In(t.Text) &&
+		(syntax.IsUpper(t.Text) && t.Text != "EXTERN" || strings.HasSuffix(t.Text, "_public"))
 }
 
 func (r *reader) Function(h syntax.Heading, body []token) {
@@ -99,7 +103,9 @@ func (r *reader) define(name string, f function) {
 
 func (r *reader) Prototype(h syntax.Heading) {
 	if noReturn := h.NoReturn(); noReturn || r.role == header {
-		r.prototypes = append(r.prototypes, prototype{keyOf(h.Name()), noReturn, r.role == header && slices.ContainsFunc(h.Specifiers(), saysExported)})
+		r.prototypes = append(r.prototypes, prototype{
+			keyOf(h.Name()), noReturn, r.role == header && slices.ContainsFunc(h.Specifiers(), saysExported),
+		})
 	}
 }
 
@@ -128,14 +134,16 @@ func (r *reader) Macro(words []token) {
 		}
 		return
 	case value[0].Kind == syntax.TokenNumber && r.role == header:
-		if number, ok := syntax.NumberValue(value[0].Text); ok && number < maxConstant && !strings.HasPrefix(value[0].Text, "0x") {
+		if number, ok := syntax.NumberValue(value[0].Text); ok && number < maxConstant &&
+			!strings.HasPrefix(value[0].Text, "0x") {
 			r.constants = append(r.constants, constant{f.name, int32(number)})
 		}
 		return
 	case value[0].Kind == syntax.TokenName && value[0].Text != name && !syntax.IsUpper(value[0].Text):
 		r.calls = append(r.calls, call{ // another name for a function
-			caller: int32(len(r.functions)), callee: r.callee(value[0].Text), from: 0x87654321, roots: 0x87654321, first: ^syntax.Params(0),
-			how: direct | sure | always | returned | unchecked | fresh,
+			caller: int32(len(r.functions)), callee: r.callee(value[0].Text), from: 0x87654321, roots: 0x87654321,
+			first: ^syntax.Params(0),
+			how:   direct | sure | always | returned | unchecked | fresh,
 		})
 	default:
 		return
@@ -154,14 +162,18 @@ func bare(value []token) []token {
 
 var returnToken = token{Text: "return", Kind: syntax.TokenKeyword}
 
-// macroBody spells a macro's text as a function's: without the parentheses around single names, and with a value returned.
+// macroBody spells a macro's text as a function's: without the parentheses around single names, and with a value
+// returned.
 func (r *reader) macroBody(text []token) []token {
 	words := r.macroWords[:0]
-	if !slices.ContainsFunc(text, func(t token) bool { return t.IsOneOf(";", "{", "if", "for", "return", "goto", "break", "continue") }) {
+	if !slices.ContainsFunc(text, func(t token) bool {
+		return t.IsOneOf(";", "{", "if", "for", "return", "goto", "break", "continue")
+	}) {
 		words = append(words, returnToken)
 	}
 	for i := 0; i < len(text); i++ {
-		if text[i].Text == "(" && i+2 < len(text) && text[i+1].Kind == syntax.TokenName && text[i+2].Text == ")" && (i == 0 || !text[i-1].IsWord()) {
+		if text[i].Text == "(" && i+2 < len(text) && text[i+1].Kind == syntax.TokenName && text[i+2].Text == ")" &&
+			(i == 0 || !text[i-1].IsWord()) {
 			words, i = append(words, text[i+1]), i+2
 		} else {
 			words = append(words, text[i])

@@ -31,7 +31,8 @@ func (t *table[T]) add(f *file, name key, private bool, value T) {
 	t.last[name] = int32(len(t.entries))
 }
 
-// space is added to the names that a file shares. Those of tests and examples, mocks among them, are kept from the project's own code.
+// space is added to the names that a file shares. Those of tests and examples, mocks among them, are kept from the
+// project's own code.
 func (f *file) space() key {
 	if f.trial {
 		return -key(f.project.id) - 1
@@ -39,7 +40,8 @@ func (f *file) space() key {
 	return key(f.project.id)
 }
 
-// lastOf returns the place, from 1, of a name's last definition in a file, or else in its project, or else outside any project.
+// lastOf returns the place, from 1, of a name's last definition in a file, or else in its project, or else outside any
+// project.
 func (t *table[T]) lastOf(f *file, name key) int32 {
 	at := t.last[name.in(f.id)]
 	if at == 0 && f.trial {
@@ -74,7 +76,8 @@ func (t *table[T]) every(f *file, name key, passes func(*T) bool) bool {
 	return count > 0
 }
 
-// nearest returns the place of the definition that a file sees among those up to last, or -1. Equally near ones must agree.
+// nearest returns the place of the definition that a file sees among those up to last, or -1. Equally near ones must
+// agree.
 func (t *table[T]) nearest(f *file, at int32) int32 {
 	if at == 0 || t.entries[at-1].earlier == 0 {
 		return at - 1

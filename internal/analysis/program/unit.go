@@ -24,7 +24,8 @@ type Unit struct {
 	functions []function
 	calls     []call
 	callees   []callee
-	// mentions holds the names in bodies that may be of functions whose address is taken, and roots those outside any body.
+	// mentions holds the names in bodies that may be of functions whose address is taken, and roots those outside any
+	// body.
 	mentions, roots []key
 	// included holds the names of the C files that it includes.
 	included []string

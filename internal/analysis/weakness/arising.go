@@ -28,7 +28,8 @@ func (f *Finding) given(c chance) *Finding {
 	return f
 }
 
-// isTrial reports whether the function is part of a test or an example, which gets only the inputs that it gives itself.
+// isTrial reports whether the function is part of a test or an example, which gets only the inputs that it gives
+// itself.
 func (j *Judge) isTrial() bool { return j.own != nil && j.own.Does.Has(syntax.IsTest) }
 
 func (j *Judge) place(parameter *syntax.Variable) int { return int(parameter.Node.ID) - 1 }
@@ -63,9 +64,11 @@ func (j *Judge) arises(c check, rule Rule) chance {
 		return never
 	case rule == Null && subject.Kind == syntax.Call:
 		return j.nullChance(c.test, subject.Children[1], true, 0)
-	case rule == Null && c.repair != nil && j.Scope.HasProgram() && j.PathOf(subject) != nil && !j.PathOf(subject).OnStack():
+	case rule == Null && c.repair != nil && j.Scope.HasProgram() && j.PathOf(subject) != nil &&
+		!j.PathOf(subject).OnStack():
 		return shown // it is made on first use
-	case rule == ZeroDivisor && j.Scope.HasProgram() && j.Scope.Program.Bytes() >= syntax.TellingBytes && j.PathOf(subject) != nil && j.PathOf(subject).Parent != nil:
+	case rule == ZeroDivisor && j.Scope.HasProgram() && j.Scope.Program.Bytes() >= syntax.TellingBytes &&
+		j.PathOf(subject) != nil && j.PathOf(subject).Parent != nil:
 		if j.Source(subject) == nil { // a structure starts as zeros, which says nothing of when its users see it
 			return never
 		}
@@ -78,7 +81,8 @@ func (j *Judge) arises(c check, rule Rule) chance {
 		return shown
 	case j.isTrial() || !j.varies(c.bad.Left) && !j.varies(c.bad.Right):
 		return never
-	case c.test.Node.Statement().Kind.IsLoop() || c.repair != nil && j.makesRoom(c.repair) || j.isFromOutside(c.bad.Left) || j.isFromOutside(c.bad.Right):
+	case c.test.Node.Statement().Kind.IsLoop() || c.repair != nil && j.makesRoom(c.repair) ||
+		j.isFromOutside(c.bad.Left) || j.isFromOutside(c.bad.Right):
 		return shown
 	case (rule == Overflow || rule == Conversion) && !j.isGiven(c.bad.Left) && !j.isGiven(c.bad.Right):
 		return never // what the program has counted itself is held in memory, and so is far from any type's limit
@@ -102,7 +106,8 @@ func (j *Judge) isGiven(value *node) bool {
 	})
 }
 
-// isFromOutside reports whether a value is a count of arguments, or the result of a standard function that reads or measures.
+// isFromOutside reports whether a value is a count of arguments, or the result of a standard function that reads or
+// measures.
 func (j *Judge) isFromOutside(value *node) bool {
 	return value != nil && j.has(value, func(n *node) bool {
 		if n.Kind == syntax.Name && !j.IsFixed(n) && n.Text != "argc" {
@@ -122,7 +127,8 @@ func isAssertion(guard *node) bool {
 	}
 	return slices.ContainsFunc(guard.Children[1].Statements(), func(statement *node) bool {
 		call := callIn(statement)
-		return call != nil && (impossibleWords.In(call.Text) && len(call.Children) <= 2 || call.Text == "abort" && len(guard.Children[1].Statements()) == 1)
+		return call != nil && (impossibleWords.In(call.Text) && len(call.Children) <= 2 ||
+			call.Text == "abort" && len(guard.Children[1].Statements()) == 1)
 	}) || strings.HasPrefix(guard.Children[0].Text, "WARN_ON")
 }
 
@@ -147,7 +153,8 @@ func (j *Judge) failureChance(r *flow.Relation) chance {
 		return shown
 	}
 	callee := j.Callee(call)
-	if isOwn := callee.Defined || callee.Does.Has(syntax.IsMacro) || call.Children[0].Kind != syntax.Name; isOwn && !callee.Traits.Has(idiom.Allocates) {
+	if isOwn := callee.Defined || callee.Does.Has(syntax.IsMacro) || call.Children[0].Kind != syntax.Name; isOwn &&
+		!callee.Traits.Has(idiom.Allocates) {
 		return reported
 	}
 	return shown
@@ -177,7 +184,8 @@ func (j *Judge) nullChance(at *flow.Step, value *node, isError bool, copies int)
 	case value.Kind == syntax.Ternary && len(value.Children) == 3 && copies <= maxCopies:
 		of := func(arm *node) chance { return j.nullChance(j.StepOf(arm.Bare()), arm, isError, copies+1) }
 		return max(of(value.Children[1]), of(value.Children[2]))
-	case value.Kind == syntax.Call && callee.Defined && !isError && j.typeOf(j.PathOf(value.Outer().Parent)).scalar().Bits == 0:
+	case value.Kind == syntax.Call && callee.Defined && !isError &&
+		j.typeOf(j.PathOf(value.Outer().Parent)).scalar().Bits == 0:
 		if !callee.Does.Has(syntax.ReturnsNull) {
 			return never
 		}
@@ -185,7 +193,8 @@ func (j *Judge) nullChance(at *flow.Step, value *node, isError bool, copies int)
 			return shown
 		}
 		return reported
-	case value.Is(syntax.Call, "gmtime") || value.Is(syntax.Call, "localtime"): // they fail only for a year that no int holds
+	// they fail only for a year that no int holds
+	case value.Is(syntax.Call, "gmtime") || value.Is(syntax.Call, "localtime"):
 		return never
 	case value.Kind == syntax.Call && (callee.Library != nil || !callee.Traits.Has(idiom.Pure)):
 		return shown
@@ -213,7 +222,8 @@ func (j *Judge) nullChance(at *flow.Step, value *node, isError bool, copies int)
 // linkWords name the fields that are null where a list or a tree ends.
 var linkWords = idiom.NewVocabulary(`next prev previous left right child children head tail first last sibling`)
 
-// leadsToOtherType reports whether a field named next points to another kind of structure than its own, and so is no link of a list.
+// leadsToOtherType reports whether a field named next points to another kind of structure than its own, and so is no
+// link of a list.
 func (j *Judge) leadsToOtherType(field *flow.Path) bool {
 	own, next := j.typeOf(field.Parent).members, j.typeOf(field).members
 	return strings.EqualFold(field.Name, "next") && own != "" && next != "" && own != next

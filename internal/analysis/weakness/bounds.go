@@ -33,7 +33,8 @@ func (j *Judge) liftedUpperBound(c check) *Finding {
 		if j.names(large, idiom.IsCapacity) && !j.names(limit, idiom.IsCapacity) {
 			large, limit = limit, large
 		}
-		if !c.rejects && c.repair == nil && !c.test.Node.Statement().Kind.IsLoop() || !j.isCounter(large, j.Body) || j.isCounter(limit, j.Body) {
+		if !c.rejects && c.repair == nil && !c.test.Node.Statement().Kind.IsLoop() || !j.isCounter(large, j.Body) ||
+			j.isCounter(limit, j.Body) {
 			return nil
 		}
 	}
@@ -46,7 +47,8 @@ func (j *Judge) liftedUpperBound(c check) *Finding {
 	if limit == nil || len(values) == 0 {
 		return nil
 	}
-	// Whatever a limit is called, it is one if both sides are pointers, or if reaching it was an error and the value is an index.
+	// Whatever a limit is called, it is one if both sides are pointers, or if reaching it was an error and the value is
+	// an index.
 	plain := j.looksLikeLimit(limit) || j.isPointer(limit) && j.isPointer(values[0])
 	if !plain && (j.IsFixed(limit) || !j.usage(values[0]).has(sizes)) {
 		return nil
@@ -63,7 +65,8 @@ func (j *Judge) liftedUpperBound(c check) *Finding {
 			loop.Kind.IsLoop() && (!loop.Contains(a.node.Span) || !a.writes && j.isTerminated(a.buffer)) {
 			return nil
 		}
-		finding := found(UpperBound, a.pastEnd(limit), a.node, "%s can run past the end of its buffer: the check %s is gone.", a.node, c.test.Node)
+		finding := found(UpperBound, a.pastEnd(limit), a.node,
+			"%s can run past the end of its buffer: the check %s is gone.", a.node, c.test.Node)
 		if a.writes || a.node.Kind == syntax.Call {
 			copies = j.Callee(a.node).Library.Arg(a.node, "r") != nil && !j.measures(limit, j.bufferOf(a.buffer))
 			return finding
@@ -81,7 +84,8 @@ func (j *Judge) liftedUpperBound(c check) *Finding {
 // isTerminated reports whether the function stores a terminator in a buffer, which may stop a loop over it by itself.
 func (j *Judge) isTerminated(buffer *node) bool {
 	return j.has(j.Body, func(n *node) bool {
-		if !n.Is(syntax.Assign, "=") || n.Children[0].Kind != syntax.Index || !j.Equal(n.Children[0].Children[0], buffer) {
+		if !n.Is(syntax.Assign, "=") || n.Children[0].Kind != syntax.Index ||
+			!j.Equal(n.Children[0].Children[0], buffer) {
 			return false
 		}
 		value, isConstant := j.Constant(n.Children[1])
@@ -93,7 +97,8 @@ func (j *Judge) isTerminated(buffer *node) bool {
 func (j *Judge) reportsError(c check) bool {
 	guard := guardOf(c.test.Node)
 	return c.rejects && guard != nil && j.has(guard.Children[1], func(n *node) bool {
-		return n.Kind == syntax.Return && len(n.Children) == 1 && (n.Children[0].Bare().Is(syntax.Unary, "-") || n.Children[0].Is(syntax.Name, "NULL"))
+		return n.Kind == syntax.Return && len(n.Children) == 1 &&
+			(n.Children[0].Bare().Is(syntax.Unary, "-") || n.Children[0].Is(syntax.Name, "NULL"))
 	})
 }
 
@@ -106,8 +111,10 @@ func (j *Judge) isSizeOfSomething(limit *node) bool {
 	return j.has(j.Body, func(n *node) bool { return j.Callee(n).Traits.Has(idiom.Allocates) && j.Mentions(n, path) })
 }
 
-// beyond finds an access that values above limit take out of bounds, from start on. The values were last kept small at checked.
-func (j *Judge) beyond(checked, start *flow.Step, facts *flow.Facts, values []*node, limit *node, report func(access) *Finding) *Finding {
+// beyond finds an access that values above limit take out of bounds, from start on. The values were last kept small at
+// checked.
+func (j *Judge) beyond(checked, start *flow.Step, facts *flow.Facts, values []*node, limit *node,
+	report func(access) *Finding) *Finding {
 	for _, value := range values {
 		if !j.usage(value).has(sizes | copied | compared | followed) {
 			continue
@@ -129,7 +136,8 @@ func (j *Judge) beyond(checked, start *flow.Step, facts *flow.Facts, values []*n
 						continue
 					}
 					other, bounded := j.earlierLimit(checked, value)
-					if bounded && (!j.isWeaker(other, limit) || !j.exceeds(other, limit, a)) || e.other != nil && !j.exceeds(e.other, limit, a) {
+					if bounded && (!j.isWeaker(other, limit) || !j.exceeds(other, limit, a)) ||
+						e.other != nil && !j.exceeds(e.other, limit, a) {
 						continue
 					}
 					if finding := report(a); finding != nil {
@@ -152,7 +160,9 @@ func (j *Judge) isMadeBefore(checked *flow.Step, a access) bool {
 		if slices.ContainsFunc(edge.From.Defs, func(def flow.Def) bool { return j.Mentions(a.offset, def.Path) }) {
 			return flow.Failed
 		}
-		if slices.ContainsFunc(edge.From.Nodes, func(n *node) bool { return n.Kind == syntax.Index && !flow.IsAddressed(n) && j.Equal(n, a.node) }) {
+		if slices.ContainsFunc(edge.From.Nodes, func(n *node) bool {
+			return n.Kind == syntax.Index && !flow.IsAddressed(n) && j.Equal(n, a.node)
+		}) {
 			return flow.Settled
 		}
 		return flow.Open
@@ -188,7 +198,8 @@ func (j *Judge) overruns(a access, e excess, checked, limit *node) bool {
 		return false
 	}
 	// The ceiling of an index that an edit has changed is no longer what it was.
-	if elements, known := j.elements(b); known && a.offset != nil && j.edit.Kind != edit.KeepOperand && j.ceiling(a.offset) < elements ||
+	if elements, known := j.elements(b); known && a.offset != nil && j.edit.Kind != edit.KeepOperand &&
+		j.ceiling(a.offset) < elements ||
 		known && j.ceiling(checked) < elements && a.offset != nil && j.among(e.values, a.offset) {
 		return false
 	}
@@ -225,6 +236,7 @@ func (j *Judge) copiesLongString(a access, length *node) bool {
 	}
 	return j.has(length, func(n *node) bool {
 		library := j.Callee(n).Library
-		return library != nil && library.Base == "strlen" && len(n.Children) == 2 && j.among(a.node.Children[2:], n.Children[1])
+		return library != nil && library.Base == "strlen" && len(n.Children) == 2 &&
+			j.among(a.node.Children[2:], n.Children[1])
 	})
 }

@@ -20,7 +20,8 @@ type buffer struct {
 
 func (j *Judge) bufferOf(n *node) buffer {
 	n = n.Bare()
-	for n.Is(syntax.Binary, "+") || n.Is(syntax.Binary, "-") || n.Is(syntax.Unary, "&") && n.Children[0].Bare().Kind == syntax.Index {
+	for n.Is(syntax.Binary, "+") || n.Is(syntax.Binary, "-") || n.Is(syntax.Unary, "&") &&
+		n.Children[0].Bare().Kind == syntax.Index {
 		if n = n.Children[0].Bare(); n.Kind == syntax.Index {
 			n = n.Children[0].Bare()
 		}
@@ -59,7 +60,9 @@ func (j *Judge) measures(limit *node, b buffer) bool {
 		return false
 	}
 	if j.has(limit, func(n *node) bool {
-		return (n.Kind == syntax.Sizeof || flow.IsElementCount(n)) && j.names(n, func(name string) bool { return name == b.path.Name })
+		return (n.Kind == syntax.Sizeof || flow.IsElementCount(n)) && j.names(n, func(name string) bool {
+			return name == b.path.Name
+		})
 	}) {
 		return true
 	}
@@ -80,10 +83,12 @@ func (j *Judge) measures(limit *node, b buffer) bool {
 // hasFactor reports whether n is factor, or a product with it.
 func (j *Judge) hasFactor(n, factor *node) bool {
 	n = n.Bare()
-	return j.Equal(n, factor) || n.Is(syntax.Binary, "*") && (j.hasFactor(n.Children[0], factor) || j.hasFactor(n.Children[1], factor))
+	return j.Equal(n, factor) || n.Is(syntax.Binary, "*") &&
+		(j.hasFactor(n.Children[0], factor) || j.hasFactor(n.Children[1], factor))
 }
 
-var bufferWords = idiom.NewVocabulary(`buf buffer buff data ptr payload bytes value val str msg pkt packet content base in input src`)
+var bufferWords = idiom.NewVocabulary(
+	`buf buffer buff data ptr payload bytes value val str msg pkt packet content base in input src`)
 
 // pairs reports whether length is, by the usual conventions, the amount of data that pointer points to.
 func (j *Judge) pairs(pointer, length *node) bool {
@@ -114,14 +119,17 @@ func (j *Judge) origins(n *node) []*flow.Path {
 }
 
 func (j *Judge) arePartners(pointer, length *flow.Path) bool {
-	if pointer == length || pointer.Parent != length.Parent || !idiom.IsLength(length.Name) && !idiom.IsCount(length.Name) {
+	if pointer == length || pointer.Parent != length.Parent || !idiom.IsLength(length.Name) &&
+		!idiom.IsCount(length.Name) {
 		return false
 	}
-	if len(pointer.Name) > 2 && strings.Contains(length.Name, pointer.Name) || pointer.Name == "argv" && length.Name == "argc" {
+	if len(pointer.Name) > 2 && strings.Contains(length.Name, pointer.Name) || pointer.Name == "argv" &&
+		length.Name == "argc" {
 		return true
 	}
 	if pointer.Parent != nil {
-		return bufferWords[strings.ToLower(pointer.Name)] && len(length.Name) <= len("length") && idiom.IsLength(length.Name)
+		return bufferWords[strings.ToLower(pointer.Name)] && len(length.Name) <= len("length") &&
+			idiom.IsLength(length.Name)
 	}
 	return j.areNeighbours(pointer, length) && !j.pointsToStructure(pointer.Variable)
 }
@@ -133,9 +141,10 @@ func (j *Judge) areNeighbours(pointer, length *flow.Path) bool {
 }
 
 func (j *Judge) pointsToStructure(v *syntax.Variable) bool {
-	return j.variableType(v).element().structure() != "" || !slices.ContainsFunc(j.TokensOf(v.Type), func(t syntax.Token) bool {
-		return t.Text == "void" || idiom.ScalarOf([]syntax.Token{t}).Bits > 0 || bufferWords.In(t.Text)
-	}) && !bufferWords.In(v.Name)
+	return j.variableType(v).element().structure() != "" ||
+		!slices.ContainsFunc(j.TokensOf(v.Type), func(t syntax.Token) bool {
+			return t.Text == "void" || idiom.ScalarOf([]syntax.Token{t}).Bits > 0 || bufferWords.In(t.Text)
+		}) && !bufferWords.In(v.Name)
 }
 
 // access is an operation that reads or writes a buffer.
@@ -197,7 +206,8 @@ func (j *Judge) accesses(s *flow.Step) []access {
 
 // isStoredTo reports whether an element, or an element of it, is written.
 func (j *Judge) isStoredTo(n *node) bool {
-	for n.Parent.Kind == syntax.Dot || n.Kind == syntax.Dot && n.Parent.Kind == syntax.Index && n.Parent.Children[0] == n {
+	for n.Parent.Kind == syntax.Dot || n.Kind == syntax.Dot && n.Parent.Kind == syntax.Index &&
+		n.Parent.Children[0] == n {
 		n = n.Parent
 	}
 	if call := n.Outer().Parent; n.Kind == syntax.Dot && call.Kind == syntax.Call {

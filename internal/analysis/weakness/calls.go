@@ -20,7 +20,8 @@ type callChange struct {
 // isDeclared reports whether the new function can be taken to be declared wherever the old one is:
 // it is a standard one, or of the same family, as kmalloc is of kzalloc's.
 func (c callChange) isDeclared() bool {
-	if c.now.Name == c.was.Name || c.now.Library != nil && c.now.Library.Base == c.now.Name && !c.now.Traits.Has(idiom.Allocates) {
+	if c.now.Name == c.was.Name || c.now.Library != nil && c.now.Library.Base == c.now.Name &&
+		!c.now.Traits.Has(idiom.Allocates) {
 		return true
 	}
 	was, _, wasAllocator := strings.Cut(c.was.Name, "alloc")
@@ -35,7 +36,8 @@ func (c callChange) keeps(arg *node) bool {
 
 func (j *Judge) unboundedCall(c callChange) *Finding {
 	target, size := c.was.Library.Arg(c.call, "w"), c.was.Library.Arg(c.call, "n")
-	if target == nil || j.IsFixed(target) || size == nil || c.now.Library == nil || !strings.HasPrefix(c.now.Library.Roles, "W") {
+	if target == nil || j.IsFixed(target) || size == nil || c.now.Library == nil ||
+		!strings.HasPrefix(c.now.Library.Roles, "W") {
 		return nil
 	}
 	sources := []*node{c.was.Library.Arg(c.call, "s")}
@@ -50,7 +52,9 @@ func (j *Judge) unboundedCall(c callChange) *Finding {
 		return nil
 	}
 	b := j.bufferOf(target)
-	if j.allocation(b) != nil && !j.IsFixed(size) || j.names(size, func(name string) bool { return name == "PAGE_SIZE" }) {
+	if j.allocation(b) != nil && !j.IsFixed(size) || j.names(size, func(name string) bool {
+		return name == "PAGE_SIZE"
+	}) {
 		return nil // it was made to fit, or is far larger than the names that are printed into it
 	}
 	if !j.measures(size, b) && !j.IsFixed(size) && !j.pairs(target, size) {
@@ -58,7 +62,8 @@ func (j *Judge) unboundedCall(c callChange) *Finding {
 	}
 	for _, source := range sources {
 		if source != nil && c.keeps(source) && j.isOpenEnded(source, b) {
-			finding := found(UnboundedCall, []int{120, 787}, c.call, "%s is copied into %s whatever its length: the bound %s is gone.", source, target, size)
+			finding := found(UnboundedCall, []int{120, 787}, c.call,
+				"%s is copied into %s whatever its length: the bound %s is gone.", source, target, size)
 			return finding.given(j.overflowChance(source, size, b))
 		}
 	}
@@ -67,11 +72,13 @@ func (j *Judge) unboundedCall(c callChange) *Finding {
 
 var pathLimits = idiom.NewVocabulary(`max maxpathlen bufsiz`)
 
-// overflowChance says whether a string can be too long for a buffer. One for a whole path has room for any name that the program makes up.
+// overflowChance says whether a string can be too long for a buffer. One for a whole path has room for any name that
+// the program makes up.
 func (j *Judge) overflowChance(text, size *node, b buffer) chance {
 	const ample = 256
 	room, _ := j.elements(b)
-	isAmple := room >= ample || j.names(size, pathLimits.In) || slices.ContainsFunc(b.length, func(t syntax.Token) bool { return pathLimits.In(t.Text) })
+	isAmple := room >= ample || j.names(size, pathLimits.In) ||
+		slices.ContainsFunc(b.length, func(t syntax.Token) bool { return pathLimits.In(t.Text) })
 	switch {
 	case !isAmple || j.own == nil || j.names(text, func(name string) bool { return name == "argv" }):
 		return shown
@@ -105,7 +112,9 @@ func (j *Judge) printedStrings(call, format *node) []*node {
 }
 
 func (j *Judge) printsString(call *node) bool {
-	return slices.ContainsFunc(call.Args(), func(arg *node) bool { return arg.Kind == syntax.String && strings.Contains(arg.Text, "%s") })
+	return slices.ContainsFunc(call.Args(), func(arg *node) bool {
+		return arg.Kind == syntax.String && strings.Contains(arg.Text, "%s")
+	})
 }
 
 // isOpenEnded reports whether a string comes from outside the function and nothing has measured it.
@@ -119,11 +128,13 @@ func (j *Judge) isOpenEnded(source *node, target buffer) bool {
 		return known && fits && have > room
 	}
 	return !j.has(j.Body, func(n *node) bool {
-		return n.Kind == syntax.Call && strings.Contains(n.Text, "len") && n.First < source.First && j.among(n.Args(), source)
+		return n.Kind == syntax.Call && strings.Contains(n.Text, "len") && n.First < source.First &&
+			j.among(n.Args(), source)
 	})
 }
 
-// comesFromOutside reports whether a string is a parameter, the environment's, or read in, as opposed to the program's own text.
+// comesFromOutside reports whether a string is a parameter, the environment's, or read in, as opposed to the program's
+// own text.
 func (j *Judge) comesFromOutside(text *node) bool {
 	for range 3 {
 		if text = text.Bare(); text.Is(syntax.Call, "getenv") {
@@ -138,7 +149,8 @@ func (j *Judge) comesFromOutside(text *node) bool {
 				return false
 			}
 			// A field may be an array that fits, unless the file says that it is none.
-			return path.Parent == nil || path.Kind != syntax.Arrow && path.Kind != syntax.Dot || j.bufferOf(text).isArray
+			return path.Parent == nil || path.Kind != syntax.Arrow && path.Kind != syntax.Dot ||
+				j.bufferOf(text).isArray
 		} else if v.Array {
 			return j.has(j.Body, func(n *node) bool {
 				library := j.Callee(n).Library
@@ -157,7 +169,8 @@ var inputCalls = idiom.NewVocabulary(`read pread recv recvfrom fread fgets readl
 
 func (j *Judge) exposedFormat(c callChange) *Finding {
 	format := c.was.Library.Arg(c.call, "f")
-	if format == nil || c.now.Library != c.was.Library || format.Text != `"%s"` && format.Text != `"%s\n"` || c.keeps(format) {
+	if format == nil || c.now.Library != c.was.Library || format.Text != `"%s"` && format.Text != `"%s\n"` ||
+		c.keeps(format) {
 		return nil
 	}
 	text := c.call.Children[len(c.call.Children)-1]
@@ -169,7 +182,8 @@ func (j *Judge) exposedFormat(c callChange) *Finding {
 
 // uncheckedProduct handles calloc(n, size) and its like that became malloc(n * size).
 func (j *Judge) uncheckedProduct(c callChange) *Finding {
-	if c.was.Library == nil || c.now.Library == nil || !strings.Contains(c.was.Library.Roles, "aa") || strings.Contains(c.now.Library.Roles, "aa") {
+	if c.was.Library == nil || c.now.Library == nil || !strings.Contains(c.was.Library.Roles, "aa") ||
+		strings.Contains(c.now.Library.Roles, "aa") {
 		return nil
 	}
 	at := strings.Index(c.was.Library.Roles, "aa") + 1
@@ -180,17 +194,21 @@ func (j *Judge) uncheckedProduct(c callChange) *Finding {
 	if j.IsFixed(count) {
 		count, size = size, count
 	}
-	if value, _ := j.Constant(size); j.IsFixed(count) || value == 1 || j.Text(size.Span) == "sizeof(char)" || !c.keeps(count) || !c.keeps(size) {
+	if value, _ := j.Constant(size); j.IsFixed(count) || value == 1 || j.Text(size.Span) == "sizeof(char)" ||
+		!c.keeps(count) || !c.keeps(size) {
 		return nil
 	}
 	// With a 64-bit size_t, a count of 32 bits times a sizeof cannot wrap.
 	if bits := j.scalar(count).Bits; bits < 64 && (bits != 32 || j.scalar(size).Bits != 32) || !j.isUnchecked(count) ||
 		j.has(j.Body, func(n *node) bool {
-			return n.Kind == syntax.Call && n.First < c.call.First && j.among(n.Args(), count) && j.among(n.Args(), size)
+			return n.Kind == syntax.Call && n.First < c.call.First && j.among(n.Args(), count) &&
+				j.among(n.Args(), size)
 		}) {
 		return nil
 	}
-	return found(Overflow, []int{190}, c.call, "The product of %s and %s can wrap around and give a buffer that is too small: nothing checks it now.", count, size)
+	return found(Overflow, []int{190}, c.call,
+		"The product of %s and %s can wrap around and give a buffer that is too small: nothing checks it now.", count,
+		size)
 }
 
 // isUnchecked reports whether a variable comes from outside the function and nothing has bounded it.
@@ -202,7 +220,8 @@ func (j *Judge) isUnchecked(value *node) bool {
 	defs, _ := j.Reaching(j.StepOf(value), path)
 	if slices.ContainsFunc(defs, func(def *flow.Def) bool {
 		return def.Kind == flow.Modified || def.Kind == flow.Assigned &&
-			(def.Value.Bare().Kind == syntax.Binary || j.IsFixed(def.Value) || j.Callee(def.Value.Bare()).Traits.Has(idiom.Pure))
+			(def.Value.Bare().Kind == syntax.Binary || j.IsFixed(def.Value) ||
+				j.Callee(def.Value.Bare()).Traits.Has(idiom.Pure))
 	}) {
 		return false
 	}

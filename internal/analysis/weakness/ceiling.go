@@ -28,7 +28,8 @@ func (j *Judge) ceilingWithin(n *node, copies int) int64 {
 	case n.Kind == syntax.Ternary && len(n.Children) == 3:
 		return min(most, max(j.ceilingWithin(n.Children[1], copies), j.ceilingWithin(n.Children[2], copies)))
 	case n.Kind == syntax.Binary:
-		return min(most, combine(n.Text, j.ceilingWithin(n.Children[0], copies), j.ceilingWithin(n.Children[1], copies), j.IsFixed(n.Children[1])))
+		return min(most, combine(n.Text, j.ceilingWithin(n.Children[0], copies), j.ceilingWithin(n.Children[1], copies),
+			j.IsFixed(n.Children[1])))
 	case n.Kind == syntax.Name && copies > 0:
 		if source := j.Source(n); source != nil {
 			return min(most, j.ceilingWithin(source.Outer(), copies-1))
@@ -37,7 +38,8 @@ func (j *Judge) ceilingWithin(n *node, copies int) int64 {
 	return most
 }
 
-// combine gives the ceiling of an operation from those of its operands. exact says that right is the operand's very value.
+// combine gives the ceiling of an operation from those of its operands. exact says that right is the operand's very
+// value.
 func combine(operator string, left, right int64, exact bool) int64 {
 	const large = 1 << 31
 	switch {
@@ -45,7 +47,8 @@ func combine(operator string, left, right int64, exact bool) int64 {
 		return min(left, right)
 	case left >= large || right >= large:
 		return noCeiling
-	case operator == "+" || operator == "*" || exact && (operator == ">>" || operator == "/" || operator == "<<" && right < 31):
+	case operator == "+" || operator == "*" ||
+		exact && (operator == ">>" || operator == "/" || operator == "<<" && right < 31):
 		if value, ok := syntax.Arithmetic(operator, left, right); ok {
 			return value
 		}

@@ -19,7 +19,8 @@ func (j *Judge) droppedMinimum(n, kept *node) *Finding {
 	}
 	if n.Kind == syntax.Ternary {
 		r := j.relation(n.Children[0], kept.Role == syntax.RoleBody)
-		if r.Right == nil || (!j.Equal(r.Left, kept) || r.Order&flow.Greater != 0) && (!j.Equal(r.Right, kept) || r.Order&flow.Less != 0) {
+		if r.Right == nil || (!j.Equal(r.Left, kept) || r.Order&flow.Greater != 0) &&
+			(!j.Equal(r.Right, kept) || r.Order&flow.Less != 0) {
 			return nil
 		}
 	}
@@ -39,7 +40,9 @@ func (j *Judge) removedClamp(assignment *node) *Finding {
 		} else if !j.Equal(b, value) {
 			return nil
 		}
-	} else if assignment.Text != "%=" && (assignment.Text != "&=" || j.has(limit, func(n *node) bool { return n.Text == "~" })) {
+	} else if assignment.Text != "%=" && (assignment.Text != "&=" || j.has(limit, func(n *node) bool {
+		return n.Text == "~"
+	})) {
 		return nil
 	}
 	own := j.StepOf(assignment)
@@ -47,17 +50,20 @@ func (j *Judge) removedClamp(assignment *node) *Finding {
 		return nil
 	}
 	return j.beyond(own, own, j.Holding(own), []*node{value}, limit, func(a access) *Finding {
-		if b := j.bufferOf(a.buffer); b.path.IsParam() && !j.IsFixed(limit) && !j.measures(limit, b) && !j.pairs(a.buffer, limit) {
+		if b := j.bufferOf(a.buffer); b.path.IsParam() && !j.IsFixed(limit) && !j.measures(limit, b) &&
+			!j.pairs(a.buffer, limit) {
 			return nil // the limit is not the size of the caller's buffer
 		}
-		return found(UpperBound, []int{a.cwe()}, a.node, "%s can run past the end of its buffer: %s is gone.", a.node, assignment)
+		return found(UpperBound, []int{a.cwe()}, a.node, "%s can run past the end of its buffer: %s is gone.", a.node,
+			assignment)
 	})
 }
 
 func (j *Judge) droppedMask(n *node) *Finding {
 	value, limit := n.Children[0].Bare(), n.Children[1]
 	// Only a mask of the low bits is a bound.
-	if mask, ok := j.Constant(limit); n.Text == "&" && (ok && mask&(mask+1) != 0 || !ok && !limit.Bare().Is(syntax.Binary, "-")) {
+	if mask, ok := j.Constant(limit); n.Text == "&" &&
+		(ok && mask&(mask+1) != 0 || !ok && !limit.Bare().Is(syntax.Binary, "-")) {
 		return nil
 	}
 	if mask, _ := j.Constant(limit); n.Text == "&" && mask >= 0xff && j.scalar(value).Bits <= 8 {
@@ -69,7 +75,8 @@ func (j *Judge) droppedMask(n *node) *Finding {
 	return j.unclamped(n, value, limit)
 }
 
-// wasLimited reports whether a value, or the place that it was copied from, has been held below something on every route to a step.
+// wasLimited reports whether a value, or the place that it was copied from, has been held below something on every
+// route to a step.
 func (j *Judge) wasLimited(at *flow.Step, value *node) bool {
 	_, bounded := j.earlierLimit(at, value)
 	if source := j.Source(value); !bounded && source != nil && j.PathOf(source) != nil && j.StepOf(source) != nil {
@@ -98,9 +105,11 @@ func (j *Judge) unclamped(clamp, kept, limit *node) *Finding {
 			for _, a := range j.accesses(s) {
 				// With two lengths, only the one that belongs to the buffer protects it.
 				b := j.bufferOf(a.buffer)
-				owned := j.measures(limit, b) || j.pairs(a.buffer, limit) || j.IsFixed(limit) && !j.measures(kept, b) && (a.writes || a.size == nil)
+				owned := j.measures(limit, b) || j.pairs(a.buffer, limit) || j.IsFixed(limit) && !j.measures(kept, b) &&
+					(a.writes || a.size == nil)
 				if owned && e.other == nil && j.overruns(a, e, terms[0], limit) {
-					return found(UpperBound, []int{a.cwe()}, a.node, "%s can run past the end of its buffer: %s is no longer held to %s.", a.node, kept, limit)
+					return found(UpperBound, []int{a.cwe()}, a.node,
+						"%s can run past the end of its buffer: %s is no longer held to %s.", a.node, kept, limit)
 				}
 			}
 			return nil

@@ -22,7 +22,8 @@ func (j *Judge) removedClearing(call *node) *Finding {
 		if object = j.localVariable(target); object == nil || !j.isUnset(own, object) {
 			return nil
 		}
-	} else if source := j.allocation(j.bufferOf(target)); object == nil || source == nil || j.Callee(source).Library == nil ||
+	} else if source := j.allocation(j.bufferOf(target)); object == nil || source == nil ||
+		j.Callee(source).Library == nil ||
 		j.Callee(source).Traits.Has(idiom.Zeroes|idiom.Grows) {
 		return nil
 	}
@@ -37,7 +38,8 @@ func (j *Judge) readsGarbage(start *flow.Step, facts *flow.Facts, object *flow.P
 	return search(j, start, facts, nil, func(s *flow.Step, written []*flow.Path) ([]*flow.Path, *Finding, bool) {
 		for _, n := range s.Nodes {
 			path := j.PathOf(n)
-			if path == nil || !path.Within(object) || n.IsWrapper() || n.Kind == syntax.Assign || n.Kind == syntax.Update || j.isBase(n) {
+			if path == nil || !path.Within(object) || n.IsWrapper() || n.Kind == syntax.Assign ||
+				n.Kind == syntax.Update || j.isBase(n) {
 				continue
 			}
 			if path == object {
@@ -54,12 +56,16 @@ func (j *Judge) readsGarbage(start *flow.Step, facts *flow.Facts, object *flow.P
 			for part.Parent != object {
 				part = part.Parent
 			}
-			unset := !slices.ContainsFunc(written, func(p *flow.Path) bool { return p == part || p.Kind == syntax.Index })
+			unset := !slices.ContainsFunc(written, func(p *flow.Path) bool {
+				return p == part || p.Kind == syntax.Index
+			})
 			// A field that is handed to a call or copied may be an array that is being filled.
-			byValue := n.Outer().Parent.Kind != syntax.Call && !n.Outer().Parent.Is(syntax.Assign, "=") && n.Outer().Parent.Kind != syntax.Declarator &&
+			byValue := n.Outer().Parent.Kind != syntax.Call && !n.Outer().Parent.Is(syntax.Assign, "=") &&
+				n.Outer().Parent.Kind != syntax.Declarator &&
 				!n.Outer().Parent.Is(syntax.Binary, "+")
 			if unset && flow.IsRead(n) && byValue {
-				return nil, found(Uninitialised, []int{908, 457}, n, "%s is read before it is set: %s no longer clears it.", n, cleared), false
+				return nil, found(Uninitialised, []int{908, 457}, n,
+					"%s is read before it is set: %s no longer clears it.", n, cleared), false
 			}
 			written = append(slices.Clip(written), part)
 		}
@@ -67,7 +73,8 @@ func (j *Judge) readsGarbage(start *flow.Step, facts *flow.Facts, object *flow.P
 	}, nil)
 }
 
-// wholeUse judges a mention of a whole object. Unless it is sent outside or just tested, it may be filled from there on.
+// wholeUse judges a mention of a whole object. Unless it is sent outside or just tested, it may be filled from there
+// on.
 func (j *Judge) wholeUse(n, cleared *node) (finding *Finding, more bool) {
 	arg := n.Outer()
 	if arg.Parent.Is(syntax.Unary, "&") {
@@ -80,8 +87,10 @@ func (j *Judge) wholeUse(n, cleared *node) (finding *Finding, more bool) {
 	if call.Kind != syntax.Call || j.Callee(call).Library.Role(call, arg) != 'o' {
 		return nil, false
 	}
-	if size := j.Callee(call).Library.Arg(call, "n"); size == nil || !j.IsFixed(size) && !j.has(cleared, func(m *node) bool { return j.Equal(m, size) }) {
+	if size := j.Callee(call).Library.Arg(call, "n"); size == nil ||
+		!j.IsFixed(size) && !j.has(cleared, func(m *node) bool { return j.Equal(m, size) }) {
 		return nil, false // only the part that was filled is sent
 	}
-	return found(Disclosure, []int{200, 908}, call, "%s sends out padding and unset parts: %s no longer clears them.", call, cleared), false
+	return found(Disclosure, []int{200, 908}, call, "%s sends out padding and unset parts: %s no longer clears them.",
+		call, cleared), false
 }

@@ -46,7 +46,8 @@ func (j *Judge) grows(n *node, values []*node) bool {
 		}
 	case syntax.Unary:
 		element := n.Children[0].Bare()
-		return n.Text == "&" && element.Kind == syntax.Index && (j.grows(element.Children[1], values) || j.grows(element.Children[0], values))
+		return n.Text == "&" && element.Kind == syntax.Index &&
+			(j.grows(element.Children[1], values) || j.grows(element.Children[0], values))
 	case syntax.Call:
 		return isByteSwap(n) && j.grows(n.Children[1], values)
 	default:
@@ -121,7 +122,9 @@ func (j *Judge) involves(n *node, values []*node) bool {
 	if n = n.Bare(); j.among(values, n) {
 		return true
 	}
-	return j.PathOf(n) == nil && slices.ContainsFunc(n.Children, func(child *node) bool { return j.involves(child, values) })
+	return j.PathOf(n) == nil && slices.ContainsFunc(n.Children, func(child *node) bool {
+		return j.involves(child, values)
+	})
 }
 
 // pursuit is a search for an operation that out-of-range values make unsafe.
@@ -269,7 +272,8 @@ func (j *Judge) earlierLimit(at *flow.Step, value *node) (other *node, bounded b
 			return flow.Open
 		}
 		if def := edge.From.DefOf(path); def != nil {
-			if def.Kind == flow.Assigned && def.Path == path && j.isSmall(def.Value) || def.Node.Is(syntax.Assign, "&=") ||
+			if def.Kind == flow.Assigned && def.Path == path && j.isSmall(def.Value) ||
+				def.Node.Is(syntax.Assign, "&=") ||
 				def.Node.Is(syntax.Assign, "%=") || def.Path == path && def.Node.Parent.Kind == syntax.MacroLoop {
 				limits += 2
 				return flow.Settled
@@ -278,7 +282,8 @@ func (j *Judge) earlierLimit(at *flow.Step, value *node) (other *node, bounded b
 				return flow.Failed
 			}
 		}
-		if j.asserts(edge.From, path) || edge.From.Kind == flow.Choice && edge.From.Node != nil && j.grows(edge.From.Node, values) {
+		if j.asserts(edge.From, path) || edge.From.Kind == flow.Choice && edge.From.Node != nil &&
+			j.grows(edge.From.Node, values) {
 			limits += 2
 			return flow.Settled
 		}

@@ -16,7 +16,8 @@ type Finding struct {
 	// Presumed is set when only the lost check itself says that the bad case can arise: it is about a value
 	// that the function is given, and the rest of the program may never give that one.
 	Presumed bool
-	// indirect is set when the bad case is the failure of one of the project's own functions, which may never happen to this caller.
+	// indirect is set when the bad case is the failure of one of the project's own functions, which may never happen to
+	// this caller.
 	indirect bool
 
 	reason string
@@ -54,7 +55,8 @@ func (j *Judge) foundOnLeaving(rule Rule, cwe []int, at *node, reason string, qu
 	return finding
 }
 
-// because rewords a finding about a check that is gone, for an edit that leaves the check in place but useless. f may be nil.
+// because rewords a finding about a check that is gone, for an edit that leaves the check in place but useless. f may
+// be nil.
 func (f *Finding) because(change string) *Finding {
 	if f != nil {
 		f.reason = strings.Replace(f.reason, " is gone.", " "+change+".", 1)

@@ -30,8 +30,10 @@ func (j *Judge) withoutGrowth(call *node, resume *flow.Step) *Finding {
 	return j.seek(resume, nil, func(s *flow.Step) (*Finding, bool) {
 		for _, a := range j.accesses(s) {
 			b := j.bufferOf(a.buffer)
-			if a.writes && !b.isArray && b.path != owner && b.path.Within(owner) && (a.offset != nil && !j.IsFixed(a.offset) || a.size != nil) {
-				return found(UpperBound, []int{787}, a.node, "%s can run past the end of its buffer: %s is gone.", a.node, call), false
+			if a.writes && !b.isArray && b.path != owner && b.path.Within(owner) &&
+				(a.offset != nil && !j.IsFixed(a.offset) || a.size != nil) {
+				return found(UpperBound, []int{787}, a.node, "%s can run past the end of its buffer: %s is gone.",
+					a.node, call), false
 			}
 		}
 		return nil, !slices.ContainsFunc(s.Nodes, func(n *node) bool {

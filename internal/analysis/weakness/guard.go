@@ -80,7 +80,8 @@ func (j *Judge) withoutGuard(n *node) *Finding {
 // removedExit handles the deletion of the jump that ends an error branch, which now falls through.
 func (j *Judge) removedExit(exit *node) *Finding {
 	guard, before := exit.Parent.Parent, exit.Sibling(-1)
-	if guard.Kind != syntax.If || len(guard.Children) != 2 || exit.Sibling(1) != nil || before == nil || callIn(before) == nil {
+	if guard.Kind != syntax.If || len(guard.Children) != 2 || exit.Sibling(1) != nil || before == nil ||
+		callIn(before) == nil {
 		return nil
 	}
 	call := callIn(before)
@@ -89,7 +90,8 @@ func (j *Judge) removedExit(exit *node) *Finding {
 		if !j.Possible(holding, valid) {
 			return nil
 		}
-		return j.usedAfterFree(j.After(guard), j.With(holding, valid), j.PathOf(pointer), DanglingPointer, "%s is gone", exit)
+		return j.usedAfterFree(j.After(guard), j.With(holding, valid), j.PathOf(pointer), DanglingPointer, "%s is gone",
+			exit)
 	}
 	if len(exit.Parent.Children) > 2 || !j.Callee(call).Traits.Has(idiom.Logs) || mayNotReturn.In(call.Text) {
 		return nil
@@ -124,7 +126,8 @@ func (j *Judge) unwrapped(n, kept *node) *Finding {
 // isClamp reports whether all that an if statement does is to give one side of its comparison the value of the other.
 func (j *Judge) isClamp(n *node) bool {
 	body, r := n.Children[1].Statements(), j.RelationOf(n.Children[0])
-	if len(body) != 1 || body[0].Kind != syntax.ExprStmt || len(body[0].Children) == 0 || !body[0].Children[0].Is(syntax.Assign, "=") || r.Right == nil {
+	if len(body) != 1 || body[0].Kind != syntax.ExprStmt || len(body[0].Children) == 0 ||
+		!body[0].Children[0].Is(syntax.Assign, "=") || r.Right == nil {
 		return false
 	}
 	target, value := body[0].Children[0].Children[0], body[0].Children[0].Children[1]
@@ -286,18 +289,21 @@ func (j *Judge) asserts(s *flow.Step, path *flow.Path) bool {
 }
 
 // hidesCheck holds the words of macros that test their argument and may leave.
-var hidesCheck = idiom.NewVocabulary(`if on unless require ensure expect need fail return goto bail err error null nonnull`)
+var hidesCheck = idiom.NewVocabulary(
+	`if on unless require ensure expect need fail return goto bail err error null nonnull`)
 
 // askedAbout reports whether a step hands path to a function whose answer may be a check of it.
 func (j *Judge) askedAbout(s *flow.Step, given func(arg *node) bool) bool {
 	for _, n := range s.Nodes {
-		if n.Kind != syntax.Call || n.IsWrapper() || j.Callee(n).Library != nil || !slices.ContainsFunc(n.Args(), given) {
+		if n.Kind != syntax.Call || n.IsWrapper() || j.Callee(n).Library != nil ||
+			!slices.ContainsFunc(n.Args(), given) {
 			continue
 		}
 		if s.Kind == flow.Test {
 			return true
 		}
-		if len(s.Defs) > 0 && len(s.Next) == 1 && s.Next[0].Kind == flow.Test && j.Mentions(s.Next[0].Node, s.Defs[len(s.Defs)-1].Path) {
+		if len(s.Defs) > 0 && len(s.Next) == 1 && s.Next[0].Kind == flow.Test &&
+			j.Mentions(s.Next[0].Node, s.Defs[len(s.Defs)-1].Path) {
 			return true
 		}
 	}

@@ -44,43 +44,55 @@ func (j *Judge) liftedOverflow(c check) *Finding {
 	values, _ := j.terms(large)
 	values = slices.DeleteFunc(values, func(v *node) bool { _, bounded := j.earlierLimit(c.test, v); return bounded })
 	operator := map[string]string{"/": "*", "-": "+", ">>": "<<"}[limit.Bare().Text]
-	return j.pursue(pursuit{start: c.resume, facts: j.facts(c), excess: excess{values: values}, sink: func(s *flow.Step, e excess) *Finding {
-		for _, n := range s.Nodes {
-			switch {
-			case n.Kind == syntax.Cast || n.Is(syntax.Assign, "=") || n.Kind == syntax.Declarator && len(n.Children) > 0:
-				if to, from := j.scalar(n), n.Children[len(n.Children)-1]; operator == "" && to.Bits > 0 && to.Bits < 64 && !to.Float &&
-					j.grows(from, e.values) && j.scalar(from) != to {
-					return found(Conversion, []int{681, 190}, n, "%s can lose its high bits in %s: the check %s is gone.", from, n, c.test.Node)
-				}
-			case (n.Kind == syntax.Binary || n.Kind == syntax.Assign) && strings.TrimSuffix(n.Text, "=") == operator:
-				matches := !divided || j.has(limit, j.isTypeMaximum) || j.has(n, func(m *node) bool { return j.Equal(m, limit.Bare().Children[1]) })
-				if matches && (j.grows(n.Children[0], e.values) || j.grows(n.Children[1], e.values)) && !j.isFloating(n) {
-					return found(Overflow, []int{190}, n, "%s can overflow: the check %s is gone.", n, c.test.Node)
+	return j.pursue(pursuit{start: c.resume, facts: j.facts(c), excess: excess{values: values},
+		sink: func(s *flow.Step, e excess) *Finding {
+			for _, n := range s.Nodes {
+				switch {
+				case n.Kind == syntax.Cast || n.Is(syntax.Assign, "=") || n.Kind == syntax.Declarator &&
+					len(n.Children) > 0:
+					if to, from := j.scalar(n), n.Children[len(n.Children)-1]; operator == "" && to.Bits > 0 &&
+						to.Bits < 64 && !to.Float &&
+						j.grows(from, e.values) && j.scalar(from) != to {
+						return found(Conversion, []int{681, 190}, n,
+							"%s can lose its high bits in %s: the check %s is gone.", from, n, c.test.Node)
+					}
+				case (n.Kind == syntax.Binary || n.Kind == syntax.Assign) &&
+					strings.TrimSuffix(n.Text, "=") == operator:
+					matches := !divided || j.has(limit, j.isTypeMaximum) || j.has(n, func(m *node) bool {
+						return j.Equal(m, limit.Bare().Children[1])
+					})
+					if matches && (j.grows(n.Children[0], e.values) || j.grows(n.Children[1], e.values)) &&
+						!j.isFloating(n) {
+						return found(Overflow, []int{190}, n, "%s can overflow: the check %s is gone.", n, c.test.Node)
+					}
 				}
 			}
-		}
-		return nil
-	}})
+			return nil
+		}})
 }
 
 // liftedCountLimit handles an ordinary limit on a count that is then multiplied into the size of an allocation.
 func (j *Judge) liftedCountLimit(c check) *Finding {
 	count, limit := c.sides()
-	if !c.rejects || !c.alone || count == nil || !j.looksLikeLimit(limit) || !j.IsFixed(limit) || j.scalar(count).Bits < 32 || j.scalar(count).Float || !j.isUnchecked(count) {
+	if !c.rejects || !c.alone || count == nil || !j.looksLikeLimit(limit) || !j.IsFixed(limit) ||
+		j.scalar(count).Bits < 32 || j.scalar(count).Float || !j.isUnchecked(count) {
 		return nil
 	}
-	return j.pursue(pursuit{start: c.resume, facts: j.facts(c), excess: excess{values: []*node{count}}, sink: func(s *flow.Step, e excess) *Finding {
-		for _, n := range s.Nodes {
-			if !n.Is(syntax.Binary, "*") || !j.grows(n, e.values) {
-				continue
+	return j.pursue(pursuit{start: c.resume, facts: j.facts(c), excess: excess{values: []*node{count}},
+		sink: func(s *flow.Step, e excess) *Finding {
+			for _, n := range s.Nodes {
+				if !n.Is(syntax.Binary, "*") || !j.grows(n, e.values) {
+					continue
+				}
+				// A 32-bit count times a sizeof is computed in 64 bits.
+				if j.scalar(count).Bits == 64 || !j.has(n, func(m *node) bool {
+					return m.Kind == syntax.Sizeof || j.scalar(m).Bits == 64
+				}) {
+					return j.wrappedSize(n, "the check on its factor is gone")
+				}
 			}
-			// A 32-bit count times a sizeof is computed in 64 bits.
-			if j.scalar(count).Bits == 64 || !j.has(n, func(m *node) bool { return m.Kind == syntax.Sizeof || j.scalar(m).Bits == 64 }) {
-				return j.wrappedSize(n, "the check on its factor is gone")
-			}
-		}
-		return nil
-	}})
+			return nil
+		}})
 }
 
 // liftedWrapTest handles "a + b < a", with the sum spelled out or held in a variable.
@@ -89,13 +101,15 @@ func (j *Judge) liftedWrapTest(c check, operand, sum *node) *Finding {
 	if source := j.Source(sum); source != nil {
 		addition = source
 	}
-	if !c.rejects || !addition.Is(syntax.Binary, "+") || !j.among(addition.Children, operand) || j.IsFixed(operand) || j.isPointer(operand) {
+	if !c.rejects || !addition.Is(syntax.Binary, "+") || !j.among(addition.Children, operand) || j.IsFixed(operand) ||
+		j.isPointer(operand) {
 		return nil
 	}
 	return j.seek(c.resume, j.facts(c), func(s *flow.Step) (*Finding, bool) {
 		for _, n := range s.Nodes {
 			if n.Kind != syntax.Assign && n.Kind != syntax.Declarator && j.Equal(n, sum) && flow.IsRead(n) {
-				return found(Overflow, []int{190}, n, "%s can have wrapped around where it is used: the check %s is gone.", addition, c.test.Node), false
+				return found(Overflow, []int{190}, n,
+					"%s can have wrapped around where it is used: the check %s is gone.", addition, c.test.Node), false
 			}
 		}
 		return nil, !slices.ContainsFunc(s.Defs, func(def flow.Def) bool { return j.Mentions(sum, def.Path) })
@@ -105,7 +119,9 @@ func (j *Judge) liftedWrapTest(c check, operand, sum *node) *Finding {
 // sizing returns the allocation that one of the values gives its size to in a step, or nil.
 func (j *Judge) sizing(s *flow.Step, values []*node) *node {
 	for _, n := range s.Nodes {
-		if j.Callee(n).Traits.Has(idiom.Allocates) && slices.ContainsFunc(n.Args(), func(arg *node) bool { return j.grows(arg, values) }) {
+		if j.Callee(n).Traits.Has(idiom.Allocates) && slices.ContainsFunc(n.Args(), func(arg *node) bool {
+			return j.grows(arg, values)
+		}) {
 			return n
 		}
 	}
@@ -118,12 +134,15 @@ func (j *Judge) wrappedSize(product *node, reason string) *Finding {
 	if !j.Reachable(own) {
 		return nil
 	}
-	return j.pursue(pursuit{start: own, excess: excess{values: []*node{product}}, sink: func(s *flow.Step, e excess) *Finding {
-		if call := j.sizing(s, e.values); call != nil {
-			return found(Overflow, []int{190}, product, "%s can overflow and make %s too small: "+reason+".", product, call)
-		}
-		return nil
-	}})
+	return j.pursue(pursuit{start: own, excess: excess{values: []*node{product}},
+		sink: func(s *flow.Step, e excess) *Finding {
+			if call := j.sizing(s, e.values); call != nil {
+				return found(Overflow, []int{190}, product, "%s can overflow and make %s too small: "+reason+".",
+					product,
+					call)
+			}
+			return nil
+		}})
 }
 
 // droppedWidening handles (size_t)a * b that loses its cast.
@@ -165,7 +184,8 @@ func (j *Judge) changedType(specifiers *node, now []syntax.Token) *Finding {
 		}
 		s := j.StepOf(n)
 		def := s.DefOf(path)
-		if def == nil || def.Kind != flow.Assigned || !j.Reachable(s) || s.Kind != flow.Eval || len(s.Next) == 0 || j.isSmall(def.Value) {
+		if def == nil || def.Kind != flow.Assigned || !j.Reachable(s) || s.Kind != flow.Eval || len(s.Next) == 0 ||
+			j.isSmall(def.Value) {
 			continue
 		}
 		value := def.Value.Bare()
@@ -189,9 +209,12 @@ func (j *Judge) passesAsNegative(s *flow.Step, def *flow.Def) *Finding {
 	var upper *node
 	return search(j, s.Next[0], nil, false, func(s *flow.Step, checked bool) (bool, *Finding, bool) {
 		for _, a := range j.accesses(s) {
-			if checked && (j.staysNegative(a.offset, values) || j.staysNegative(a.size, values) && !systemCalls[a.node.Text]) {
+			if checked && (j.staysNegative(a.offset, values) || j.staysNegative(a.size, values) &&
+				!systemCalls[a.node.Text]) {
 				return false, found(Conversion, []int{681, a.cwe()}, a.node,
-					"A large value is now negative, passes the check %s and takes %s out of bounds.", upper, a.node), false
+						"A large value is now negative, passes the check %s and takes %s out of bounds.", upper,
+						a.node),
+					false
 			}
 		}
 		return checked, nil, s.DefOf(def.Path) == nil && !j.adapts(s, values)

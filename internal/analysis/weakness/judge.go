@@ -24,7 +24,8 @@ type Judge struct {
 	types  map[*flow.Path]*valueType
 	// guards remembers what the removal of each guard does, because several edits come to the same.
 	guards map[*node]*Finding
-	// live holds, by step, whether some route gets there without an outcome that cannot happen. It is made when first needed.
+	// live holds, by step, whether some route gets there without an outcome that cannot happen. It is made when first
+	// needed.
 	live []bool
 	// own is the tree's summary of the function, or nil.
 	own *syntax.Summary
@@ -80,7 +81,8 @@ func (j *Judge) removedStatement(n *node) *Finding {
 		if finding := j.removedGuard(n); finding != nil {
 			return finding
 		}
-		if body := n.Children[1].Statements(); len(body) == 1 && idiom.IsPure(j.Function, n.Children[0]) && callIn(body[0]) != nil {
+		if body := n.Children[1].Statements(); len(body) == 1 && idiom.IsPure(j.Function, n.Children[0]) &&
+			callIn(body[0]) != nil {
 			return j.removedCall(callIn(body[0]))
 		}
 		return nil
@@ -96,10 +98,12 @@ func (j *Judge) removedStatement(n *node) *Finding {
 	}
 	expression := n.Children[0]
 	if expression.Is(syntax.Assign, "=") && j.IsFixed(expression.Children[1]) {
-		return first(expression, j.removedNulling, j.removedTerminator, j.removedSentinel, j.removedFieldValue, j.removedDefault,
+		return first(expression, j.removedNulling, j.removedTerminator, j.removedSentinel, j.removedFieldValue,
+			j.removedDefault,
 			func(n *node) *Finding { return j.removedInitialisation(n, n.Children[1]) })
 	}
-	if expression.Is(syntax.Assign, "=") && (expression.Children[1].Kind == syntax.String || j.isDefault(expression, expression.Children[1])) {
+	if expression.Is(syntax.Assign, "=") &&
+		(expression.Children[1].Kind == syntax.String || j.isDefault(expression, expression.Children[1])) {
 		if finding := j.removedInitialisation(expression, expression.Children[1]); finding != nil {
 			return finding
 		}
@@ -136,7 +140,10 @@ func (j *Judge) keptOperand(n, kept *node) *Finding {
 		if dropped == kept {
 			dropped = n.Children[1]
 		}
-		return j.lifted(lift{condition: dropped, forced: n.Text == "&&", rejects: n.Text == "||" && guardOf(n) != nil && j.isRejection(guardOf(n))})
+		return j.lifted(lift{
+			condition: dropped, forced: n.Text == "&&", rejects: n.Text == "||" && guardOf(n) != nil &&
+				j.isRejection(guardOf(n)),
+		})
 	case n.Kind == syntax.Ternary:
 		if finding := j.droppedMinimum(n, kept); finding != nil {
 			return finding
@@ -149,7 +156,8 @@ func (j *Judge) keptOperand(n, kept *node) *Finding {
 		return j.droppedMinimum(n, kept)
 	case n.Kind == syntax.Binary && (n.Text == "&" || n.Text == "%") && kept == n.Children[0]:
 		return j.droppedMask(n)
-	case n.Kind == syntax.Binary && (n.Text == "+" || n.Text == "-") && kept == n.Children[0] && n.Children[1].Is(syntax.Number, "1"):
+	case n.Kind == syntax.Binary && (n.Text == "+" || n.Text == "-") && kept == n.Children[0] &&
+		n.Children[1].Is(syntax.Number, "1"):
 		return first(n, j.droppedTerminatorRoom, j.droppedLastIndex, j.droppedLastStart)
 	case n.Is(syntax.Binary, "*"):
 		return j.droppedElementSize(n, kept)
@@ -166,7 +174,8 @@ func (j *Judge) rewritten(n *node, with []edit.Piece) *Finding {
 	if !j.Reachable(j.StepOf(n)) {
 		return nil
 	}
-	if n.Kind == syntax.Binary && len(with) == 3 && with[0].From == n.Children[0].Span && with[2].From == n.Children[1].Span &&
+	if n.Kind == syntax.Binary && len(with) == 3 && with[0].From == n.Children[0].Span &&
+		with[2].From == n.Children[1].Span &&
 		len(with[1].Tokens) == 1 {
 		return j.changedComparison(n, with[1].Tokens[0].Text)
 	}

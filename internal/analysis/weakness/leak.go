@@ -34,11 +34,13 @@ func (j *Judge) released(call *node) (objects []*node) {
 	return objects
 }
 
-// isOnlyWork reports whether the function would do nothing without a call or a store. That is no flaw that anyone writes.
+// isOnlyWork reports whether the function would do nothing without a call or a store. That is no flaw that anyone
+// writes.
 func (j *Judge) isOnlyWork(work *node) bool {
 	return !j.has(j.Body, func(n *node) bool {
-		return !work.Contains(n.Span) && (n.Kind == syntax.Call && !n.IsWrapper() && !j.Callee(n).Traits.Has(idiom.Logs|idiom.Asserts) ||
-			n.Kind == syntax.Assign || n.Kind == syntax.Return && len(n.Children) > 0 && !j.IsFixed(n.Children[0]))
+		return !work.Contains(n.Span) &&
+			(n.Kind == syntax.Call && !n.IsWrapper() && !j.Callee(n).Traits.Has(idiom.Logs|idiom.Asserts) ||
+				n.Kind == syntax.Assign || n.Kind == syntax.Return && len(n.Children) > 0 && !j.IsFixed(n.Children[0]))
 	})
 }
 
@@ -68,21 +70,25 @@ func (j *Judge) removedRelease(call *node) *Finding {
 
 var (
 	// endingWords mark the functions whose job it is to give back what they are handed.
-	endingWords = idiom.NewVocabulary(`free destroy finalize finalise dealloc fini dtor destructor dispose cleanup release deinit uninit`)
+	endingWords = idiom.NewVocabulary(
+		`free destroy finalize finalise dealloc fini dtor destructor dispose cleanup release deinit uninit`)
 	// droppingWords end the names of the functions that give back a handle or a reference.
-	droppingWords = idiom.NewVocabulary(`put unref decref xdecref close fclose closedir closesocket fput dput iput brelse iounmap`)
+	droppingWords = idiom.NewVocabulary(
+		`put unref decref xdecref close fclose closedir closesocket fput dput iput brelse iounmap`)
 	// removingWords mark the calls that may only take something out of a collection, or write it somewhere.
 	removingWords = idiom.NewVocabulary(`delete del remove reset clear done drop discard kill finish exit put`)
 )
 
-// endsLife reports whether a call surely gives back an object. Nothing else can then do so too, or the original would do it twice.
+// endsLife reports whether a call surely gives back an object. Nothing else can then do so too, or the original would
+// do it twice.
 func (j *Judge) endsLife(call, object *node) bool {
 	callee, path, words := j.Callee(call), j.PathOf(object), idiom.Words(call.Text)
 	switch {
 	case path.Variable == nil || path.Variable.Static || len(words) == 0:
 		return false
 	case object.Parent.Is(syntax.Unary, "&"): // it may hold nothing
-		return callee.Defined && path.Parent != nil && !path.OnStack() && endingWords.In(j.Name) && endingWords.In(call.Text)
+		return callee.Defined && path.Parent != nil && !path.OnStack() && endingWords.In(j.Name) &&
+			endingWords.In(call.Text)
 	case callee.Frees.Has(slices.Index(call.Args(), object.Outer())):
 		return true
 	case len(call.Children) != 2 || callee.Drops == 0 || call.Children[0].Kind != syntax.Name:
@@ -90,13 +96,15 @@ func (j *Judge) endsLife(call, object *node) bool {
 	}
 	last := words[len(words)-1]
 	// Given the function's own argument, a call may be one of several steps of taking it apart.
-	return droppingWords[last] && (last != "close" || len(words) == 1 && j.scalar(object).Bits > 0 && path.Parent != nil) ||
+	return droppingWords[last] &&
+		(last != "close" || len(words) == 1 && j.scalar(object).Bits > 0 && path.Parent != nil) ||
 		words[0] == "put" && len(words) == 2 && callee.Defined ||
 		(endingWords[last] || endingWords[words[0]]) && (callee.Defined || callee.Traits.Has(idiom.Frees)) &&
 			(path.Parent != nil || !path.Variable.IsParam() || endingWords.In(j.Name) || last == "free")
 }
 
-// leavesEmpty reports whether an edge leaves release nothing to give back: the acquisition failed, or another step has taken the object.
+// leavesEmpty reports whether an edge leaves release nothing to give back: the acquisition failed, or another step has
+// taken the object.
 func (j *Judge) leavesEmpty(edge flow.Edge, release *node, path *flow.Path) bool {
 	s, r := edge.From, j.Relation(edge)
 	return r != nil && j.PathOf(r.Left) == path && (r.IsZero() || r.IsConstant && r.Order == flow.Less) ||
@@ -113,18 +121,22 @@ func (j *Judge) mayHold(release *node, path *flow.Path) bool {
 		case def == nil:
 			return flow.Open
 		case def.Kind == flow.Declared, def.Kind == flow.Escaped && def.Node.Kind != syntax.Call && path.OnStack(),
-			def.Kind == flow.Assigned && (j.IsFixed(def.Value) || j.returnsStatic(def.Value.Bare()) || def.Value.Bare().Kind == syntax.InitList),
-			def.Kind == flow.Assigned && def.Path != path && j.Callee(def.Value.Bare()).Traits.Has(idiom.Allocates) && j.Callee(def.Value.Bare()).Library != nil:
+			def.Kind == flow.Assigned && (j.IsFixed(def.Value) || j.returnsStatic(def.Value.Bare()) ||
+				def.Value.Bare().Kind == syntax.InitList),
+			def.Kind == flow.Assigned && def.Path != path && j.Callee(def.Value.Bare()).Traits.Has(idiom.Allocates) &&
+				j.Callee(def.Value.Bare()).Library != nil:
 			return flow.Settled
 		}
 		return flow.Failed
 	})
 }
 
-var openingWords = idiom.NewVocabulary(`open fopen fdopen opendir popen socket accept dup get fget find lookup parse acquire request
+var openingWords = idiom.NewVocabulary(
+	`open fopen fdopen opendir popen socket accept dup get fget find lookup parse acquire request
 	mmap ioremap bread clone copy`)
 
-// acquisition returns a call that, on some route to a step, gave the function the object that release gives back; or nil.
+// acquisition returns a call that, on some route to a step, gave the function the object that release gives back; or
+// nil.
 func (j *Judge) acquisition(at *flow.Step, release, object *node) *node {
 	path := j.PathOf(object)
 	var source *node
@@ -136,7 +148,9 @@ func (j *Judge) acquisition(at *flow.Step, release, object *node) *node {
 		}
 		def := s.DefOf(path)
 		if def == nil {
-			used = used || s.Kind != flow.Test && slices.ContainsFunc(s.Nodes, func(n *node) bool { return j.PathOf(n) == path }) ||
+			used = used || s.Kind != flow.Test && slices.ContainsFunc(s.Nodes, func(n *node) bool {
+				return j.PathOf(n) == path
+			}) ||
 				j.touch(s, aliases{path}) != nil
 			return flow.Open
 		}
@@ -157,7 +171,8 @@ func (j *Judge) acquisition(at *flow.Step, release, object *node) *node {
 func (j *Judge) acquires(def *flow.Def, release, object *node, used bool) *node {
 	releaser, path := j.Callee(release), j.PathOf(object)
 	// What it takes for a call's name to be believed.
-	plain := len(release.Children) == 2 && (!removingWords.In(release.Text) || releaser.Defined && !releaser.Traits.Has(idiom.Disposes)) && releaser.Drops != 0 ||
+	plain := len(release.Children) == 2 && (!removingWords.In(release.Text) ||
+		releaser.Defined && !releaser.Traits.Has(idiom.Disposes)) && releaser.Drops != 0 ||
 		j.freed(release) == object
 	switch {
 	case def.Path != path:
@@ -167,13 +182,17 @@ func (j *Judge) acquires(def *flow.Def, release, object *node, used bool) *node 
 		case traits.Has(idiom.Managed) || j.returnsStatic(call):
 		case traits.Has(idiom.Allocates) && !releaser.Traits.Has(idiom.Disposes),
 			releaser.Traits.Has(idiom.Releases) && openingWords.In(call.Text),
-			plain && !traits.Has(idiom.Pure) && path.OnStack() && j.typeOf(path).scalar().Bits == 0 && (!releaser.Traits.Has(idiom.Disposes) || traits.Has(idiom.Allocates)):
+			plain && !traits.Has(idiom.Pure) && path.OnStack() && j.typeOf(path).scalar().Bits == 0 &&
+				(!releaser.Traits.Has(idiom.Disposes) || traits.Has(idiom.Allocates)):
 			return call
 		}
-	case def.Kind == flow.Escaped && def.Node.Is(syntax.Unary, "&") && path.Parent == nil && path.OnStack() && plain && used:
+	case def.Kind == flow.Escaped && def.Node.Is(syntax.Unary, "&") && path.Parent == nil && path.OnStack() && plain &&
+		used:
 		call := def.Node.Outer().Parent
-		if callee := j.Callee(call); call.Kind == syntax.Call && callee.Library == nil && !callee.Traits.Has(idiom.Pure|idiom.Logs) &&
-			j.typeOf(path).isPointer() != object.Parent.Is(syntax.Unary, "&") && (releaser.Defined || releaser.Traits.Has(idiom.Frees)) {
+		if callee := j.Callee(call); call.Kind == syntax.Call && callee.Library == nil &&
+			!callee.Traits.Has(idiom.Pure|idiom.Logs) &&
+			j.typeOf(path).isPointer() != object.Parent.Is(syntax.Unary, "&") &&
+			(releaser.Defined || releaser.Traits.Has(idiom.Frees)) {
 			return call
 		}
 	}
@@ -183,7 +202,8 @@ func (j *Judge) acquires(def *flow.Def, release, object *node, used bool) *node 
 // returnsStatic reports whether a call gives an object that is always there, so that giving it back does nothing.
 func (j *Judge) returnsStatic(call *node) bool {
 	callee := j.Callee(call)
-	return callee.Defined && len(call.Children) == 1 && !callee.Does.Has(syntax.ReturnsFresh|syntax.ReturnsNull|syntax.ReturnsField|syntax.IsMacro)
+	return callee.Defined && len(call.Children) == 1 &&
+		!callee.Does.Has(syntax.ReturnsFresh|syntax.ReturnsNull|syntax.ReturnsField|syntax.IsMacro)
 }
 
 // publishes reports whether a step stores one of the values where it outlives the function.
@@ -224,7 +244,8 @@ func (j *Judge) lostAfter(release *node, path *flow.Path, last bool) *node {
 			return r, nil, false
 		case s == j.Exit && (path.OnStack() || last):
 			lost = r.last
-		case s.DefOf(path) != nil && s.DefOf(path).Kind == flow.Assigned && s.DefOf(path).Path == path && len(r.held) == 1:
+		case s.DefOf(path) != nil && s.DefOf(path).Kind == flow.Assigned && s.DefOf(path).Path == path &&
+			len(r.held) == 1:
 			lost = s.Node
 		}
 		if lost != nil {
@@ -242,13 +263,15 @@ func (j *Judge) lostAfter(release *node, path *flow.Path, last bool) *node {
 // isPlainFree reports whether a call frees one block and nothing that the block points to.
 func (j *Judge) isPlainFree(call *node) bool {
 	callee := j.Callee(call)
-	return idiom.IsPlainFree(call.Text) || callee.Defined && callee.Frees != 0 && callee.Touches&callee.Frees == 0 && len(idiom.Words(call.Text)) <= 2
+	return idiom.IsPlainFree(call.Text) || callee.Defined && callee.Frees != 0 && callee.Touches&callee.Frees == 0 &&
+		len(idiom.Words(call.Text)) <= 2
 }
 
 // handsOn reports whether a step returns one of the values or gives it to a function that may keep it.
 func (j *Judge) handsOn(s *flow.Step, held aliases) bool {
 	return slices.ContainsFunc(s.Nodes, func(n *node) bool {
-		if callee := j.Callee(n); n.Kind != syntax.Return && (n.Kind != syntax.Call || callee.Library != nil || callee.Traits.Has(idiom.Pure|idiom.Logs)) {
+		if callee := j.Callee(n); n.Kind != syntax.Return &&
+			(n.Kind != syntax.Call || callee.Library != nil || callee.Traits.Has(idiom.Pure|idiom.Logs)) {
 			return false
 		}
 		return slices.ContainsFunc(n.Children, func(child *node) bool { return held.hold(j, child) })

@@ -62,7 +62,8 @@ func (j *Judge) isPositive(n *node) bool {
 		return value > 0
 	}
 	n = n.Bare()
-	return j.IsFixed(n) || n.Is(syntax.Binary, "+") && j.isPositive(n.Children[1]) || n.Is(syntax.Binary, "<<") && j.IsFixed(n.Children[0]) ||
+	return j.IsFixed(n) || n.Is(syntax.Binary, "+") && j.isPositive(n.Children[1]) || n.Is(syntax.Binary, "<<") &&
+		j.IsFixed(n.Children[0]) ||
 		n.Kind == syntax.Call && maximumWords.In(n.Text) || n.Kind == syntax.Ternary
 }
 
@@ -87,7 +88,9 @@ func (j *Judge) whileShort(c check, value *node, sink func(*flow.Step) *Finding)
 			return false, nil, false
 		}
 		finding := sink(s)
-		return false, finding, s.DefOf(path) == nil && !j.askedAbout(s, func(arg *node) bool { return j.ownerOf(arg, path) })
+		return false, finding, s.DefOf(path) == nil && !j.askedAbout(s, func(arg *node) bool {
+			return j.ownerOf(arg, path)
+		})
 	}, func(edge flow.Edge, _ bool) (bool, bool) {
 		r := j.Relation(edge)
 		return false, r == nil || !j.holdsUp(r, values) && (!j.involves(r.Left, values) || j.grows(r.Left, values))
@@ -112,7 +115,8 @@ func (j *Judge) liftedLength(c check) *Finding {
 					continue
 				}
 			}
-			return found(ShortInput, a.pastEnd(have), a.node, "%s can lie beyond the %s elements that are there: the check %s is gone.",
+			return found(ShortInput, a.pastEnd(have), a.node,
+				"%s can lie beyond the %s elements that are there: the check %s is gone.",
 				a.node, have, c.test.Node)
 		}
 		return nil
@@ -126,17 +130,20 @@ func (j *Judge) needs(a access, have, need *node) bool {
 		a.node.Kind == syntax.Call && a.size == nil {
 		return false
 	}
-	if a.node.Kind == syntax.Arrow && need != nil && b.path.Parent == nil && !j.PathOf(have).Within(b.path) && j.allocation(b) == nil &&
+	if a.node.Kind == syntax.Arrow && need != nil && b.path.Parent == nil && !j.PathOf(have).Within(b.path) &&
+		j.allocation(b) == nil &&
 		j.has(need, func(n *node) bool {
 			return n.Kind == syntax.Sizeof && j.names(n, func(s string) bool { return s == b.path.Name })
 		}) &&
 		!a.writes {
 		// The length was compared with sizeof(*p), and p was cast from other bytes or handed in.
 		source := j.Source(b.node)
-		return source == nil && b.path.Variable != nil && b.path.Variable.IsParam() || source != nil && source.Kind != syntax.Unary
+		return source == nil && b.path.Variable != nil && b.path.Variable.IsParam() ||
+			source != nil && source.Kind != syntax.Unary
 	}
 	// A length that is measured up to a pointer says nothing of what lies after it.
-	if source := j.Source(have); !j.pairs(a.buffer, have) || source.Is(syntax.Binary, "-") && j.Equal(source.Children[0], b.node) {
+	if source := j.Source(have); !j.pairs(a.buffer, have) || source.Is(syntax.Binary, "-") &&
+		j.Equal(source.Children[0], b.node) {
 		return false
 	}
 	wanted, known := int64(1), true
@@ -144,11 +151,13 @@ func (j *Judge) needs(a access, have, need *node) bool {
 		wanted, known = j.Constant(need)
 	}
 	// The list of arguments ends in a null pointer, which is harmless until it is followed.
-	if index, _ := j.Constant(cmp.Or(a.offset, a.node)); b.path.Name == "argv" && index == 1 && !j.isFollowedAtOnce(a.node) {
+	if index, _ := j.Constant(cmp.Or(a.offset, a.node)); b.path.Name == "argv" && index == 1 &&
+		!j.isFollowedAtOnce(a.node) {
 		return false
 	}
 	// Even an empty string or argument list has its terminator, and a structure's own buffer is seldom empty.
-	if index, _ := j.Constant(cmp.Or(a.offset, a.node)); known && wanted <= 1 && index == 0 && (b.path.Parent != nil || b.path.Name == "argv") {
+	if index, _ := j.Constant(cmp.Or(a.offset, a.node)); known && wanted <= 1 && index == 0 &&
+		(b.path.Parent != nil || b.path.Name == "argv") {
 		return false
 	}
 	if reach := cmp.Or(a.offset, a.size); reach != nil {
@@ -177,31 +186,39 @@ func (j *Judge) liftedUnderflow(c check) *Finding {
 		}
 		difference := s.Nodes[at]
 		if floor, bounded := j.earlierFloor(c.test, have); bounded {
-			if amount, known := j.Constant(difference.Children[len(difference.Children)-1]); !known || floor < 0 || amount <= floor {
+			if amount, known := j.Constant(difference.Children[len(difference.Children)-1]); !known || floor < 0 ||
+				amount <= floor {
 				return nil
 			}
 		}
-		finding := j.pursue(pursuit{start: s, excess: excess{values: []*node{difference}}, negative: j.staysSigned(difference), sink: func(later *flow.Step, e excess) *Finding {
-			for _, a := range j.accesses(later) {
-				if j.staysNegative(a.offset, e.values) || j.staysNegative(a.size, e.values) && !systemCalls[a.node.Text] {
-					if a.offset != nil && !j.scalar(have).Unsigned {
-						return found(LowerBound, []int{a.cwe()}, a.node, "%s can lie before its buffer: the check %s is gone.", a.node, c.test.Node)
+		finding := j.pursue(pursuit{start: s, excess: excess{values: []*node{difference}},
+			negative: j.staysSigned(difference), sink: func(later *flow.Step, e excess) *Finding {
+				for _, a := range j.accesses(later) {
+					if j.staysNegative(a.offset, e.values) || j.staysNegative(a.size, e.values) &&
+						!systemCalls[a.node.Text] {
+						if a.offset != nil && !j.scalar(have).Unsigned {
+							return found(LowerBound, []int{a.cwe()}, a.node,
+								"%s can lie before its buffer: the check %s is gone.", a.node, c.test.Node)
+						}
+						return found(Underflow, []int{191, a.cwe()}, a.node,
+							"%s can go below zero and then takes %s out of bounds: the check %s is gone.", difference,
+							a.node, c.test.Node)
 					}
-					return found(Underflow, []int{191, a.cwe()}, a.node,
-						"%s can go below zero and then takes %s out of bounds: the check %s is gone.", difference, a.node, c.test.Node)
 				}
-			}
-			return nil
-		}})
-		if finding == nil && j.scalar(have).Unsigned && j.scalar(have).Bits >= 32 && need != nil && c.rejects && c.alone &&
+				return nil
+			}})
+		if finding == nil && j.scalar(have).Unsigned && j.scalar(have).Bits >= 32 && need != nil && c.rejects &&
+			c.alone &&
 			(idiom.IsLength(j.PathOf(have).Name) || j.scalar(need).Unsigned) {
-			return found(Underflow, []int{191}, difference, "The unsigned %s can wrap around: the check %s is gone.", difference, c.test.Node)
+			return found(Underflow, []int{191}, difference, "The unsigned %s can wrap around: the check %s is gone.",
+				difference, c.test.Node)
 		}
 		return finding
 	})
 }
 
-// staysSigned reports whether a difference is stored in a signed variable, where a later test can see that it is negative.
+// staysSigned reports whether a difference is stored in a signed variable, where a later test can see that it is
+// negative.
 func (j *Judge) staysSigned(difference *node) bool {
 	store := j.storeOf(difference)
 	return store != nil && j.scalar(store).Signed()
@@ -234,11 +251,13 @@ func (j *Judge) liftedZeroCheck(c check) *Finding {
 	finding := j.whileShort(c, value, func(s *flow.Step) *Finding {
 		for _, n := range s.Nodes {
 			divisor := j.Callee(n).Library.Arg(n, "/")
-			if (n.Kind == syntax.Binary || n.Kind == syntax.Assign) && (n.Text[0] == '/' || n.Text[0] == '%') && !j.isFloating(n) {
+			if (n.Kind == syntax.Binary || n.Kind == syntax.Assign) && (n.Text[0] == '/' || n.Text[0] == '%') &&
+				!j.isFloating(n) {
 				divisor = n.Children[1]
 			}
 			if divisor != nil && j.hasFactor(divisor, value) {
-				return found(ZeroDivisor, []int{369}, n, "%s can be zero in %s: the check %s is gone.", value, n, c.test.Node)
+				return found(ZeroDivisor, []int{369}, n, "%s can be zero in %s: the check %s is gone.", value, n,
+					c.test.Node)
 			}
 		}
 		return nil
@@ -255,6 +274,7 @@ func (j *Judge) liftedZeroCheck(c check) *Finding {
 func (j *Judge) isFloating(n *node) bool {
 	return j.has(n, func(m *node) bool {
 		_, integer := syntax.NumberValue(m.Text)
-		return m.Kind == syntax.Number && !integer || (m.Kind == syntax.Name || m.Kind == syntax.Cast) && j.scalar(m).Float
+		return m.Kind == syntax.Number && !integer || (m.Kind == syntax.Name || m.Kind == syntax.Cast) &&
+			j.scalar(m).Float
 	})
 }

@@ -13,9 +13,10 @@ import (
 // release returns the call of a step that gives back one of the values, or nil.
 func (j *Judge) release(s *flow.Step, held aliases) *node {
 	for _, n := range s.Nodes {
-		if j.Callee(n).Traits.Has(idiom.Frees|idiom.Releases|idiom.Disposes) && slices.ContainsFunc(n.Args(), func(arg *node) bool {
-			return held.hold(j, arg) || arg.Is(syntax.Unary, "&") && held.hold(j, arg.Children[0])
-		}) {
+		if j.Callee(n).Traits.Has(idiom.Frees|idiom.Releases|idiom.Disposes) &&
+			slices.ContainsFunc(n.Args(), func(arg *node) bool {
+				return held.hold(j, arg) || arg.Is(syntax.Unary, "&") && held.hold(j, arg.Children[0])
+			}) {
 			return n
 		}
 	}
@@ -30,7 +31,8 @@ func (j *Judge) freed(call *node) *node {
 	pointer := call.Children[len(call.Children)-1]
 	if frees := j.Callee(call).Frees; frees != 0 {
 		pointer = call.Children[min(bits.Len8(uint8(frees)), len(call.Children)-1)]
-	} else if len(call.Children) > 3 || !strings.HasSuffix(strings.ToLower(call.Text), "free") || j.Scope.IsMacro(call.Text) ||
+	} else if len(call.Children) > 3 || !strings.HasSuffix(strings.ToLower(call.Text), "free") ||
+		j.Scope.IsMacro(call.Text) ||
 		len(call.Children) == 3 && j.names(pointer, idiom.IsLength) {
 		return nil
 	}
@@ -58,7 +60,8 @@ func (j *Judge) destroyed(call *node) *node {
 }
 
 // usedAfterFree searches for a use or a second release of a pointer that has been freed.
-func (j *Judge) usedAfterFree(start *flow.Step, facts *flow.Facts, path *flow.Path, rule Rule, reason string, cause *node) *Finding {
+func (j *Judge) usedAfterFree(start *flow.Step, facts *flow.Facts, path *flow.Path, rule Rule, reason string,
+	cause *node) *Finding {
 	return search(j, start, facts, aliases{path}, func(s *flow.Step, held aliases) (aliases, *Finding, bool) {
 		if use := j.touch(s, held); use != nil && use != j.release(s, held) {
 			return nil, found(rule, []int{416}, use, "%s uses freed memory: "+reason+".", use, cause), false
@@ -82,7 +85,8 @@ func (j *Judge) removedNulling(assignment *node) *Finding {
 		if r := j.Relation(edge); r != nil && r.IsZero() && j.PathOf(r.Left) == path {
 			return flow.Settled
 		}
-		if call := j.release(edge.From, aliases{path}); call != nil && j.Callee(call).Traits.Has(idiom.Frees) && edge.From.DefOf(path) == nil {
+		if call := j.release(edge.From, aliases{path}); call != nil && j.Callee(call).Traits.Has(idiom.Frees) &&
+			edge.From.DefOf(path) == nil {
 			free = call
 			return flow.Settled
 		}
@@ -99,7 +103,8 @@ func (j *Judge) removedNulling(assignment *node) *Finding {
 	}
 	// "if (s->p) { free(s->p); s->p = NULL; }" shows that the function expects to be called with nothing to free.
 	guard := assignment.Parent.Parent.Parent
-	if path.OnStack() || destructorWords.In(j.Name) || guard.Kind != syntax.If || !guard.Contains(free.Span) || j.PathOf(j.RelationOf(guard.Children[0]).Left) != path {
+	if path.OnStack() || destructorWords.In(j.Name) || guard.Kind != syntax.If || !guard.Contains(free.Span) ||
+		j.PathOf(j.RelationOf(guard.Children[0]).Left) != path {
 		return nil
 	}
 	if path.Parent == nil && endingWords.In(j.Name) && j.own != nil && !j.own.Does.Has(syntax.IsPublic) {
@@ -108,7 +113,8 @@ func (j *Judge) removedNulling(assignment *node) *Finding {
 	return j.seekAfter(assignment, func(s *flow.Step) (*Finding, bool) {
 		if s == j.Exit {
 			finding := found(DanglingPointer, []int{415, 416}, free,
-				"The pointer outlives the call and still passes the test %s, so the next call frees it again: %s is gone.", guard.Children[0], assignment)
+				"The pointer outlives the call and still passes the test %s, so the next call frees it again: %s "+
+					"is gone.", guard.Children[0], assignment)
 			finding.Presumed = true
 			return finding, false
 		}
@@ -120,4 +126,5 @@ func (j *Judge) removedNulling(assignment *node) *Finding {
 }
 
 // destructorWords mark functions that are the last to see their object.
-var destructorWords = idiom.NewVocabulary(`free destroy finalize finalise delete release dealloc exit fini remove dtor destructor`)
+var destructorWords = idiom.NewVocabulary(
+	`free destroy finalize finalise delete release dealloc exit fini remove dtor destructor`)

@@ -49,10 +49,12 @@ func (j *Judge) removedUnlock(call *node) *Finding {
 	}
 	return j.seekToEnd(call, func(s *flow.Step, last *node) (*Finding, bool) {
 		if again := j.lockCall(s, idiom.Locks, call); again != nil {
-			return found(Unlock, []int{667}, again, "%s waits for a lock that the function still holds: %s is gone.", again, call), false
+			return found(Unlock, []int{667}, again, "%s waits for a lock that the function still holds: %s is gone.",
+				again, call), false
 		}
 		if s == j.Exit {
-			return j.foundOnLeaving(Unlock, []int{667}, last, "The function returns still holding the lock: %s is gone.", call), false
+			return j.foundOnLeaving(Unlock, []int{667}, last,
+				"The function returns still holding the lock: %s is gone.", call), false
 		}
 		return nil, j.lockCall(s, idiom.Unlocks, call) == nil
 	})
@@ -64,12 +66,14 @@ var containerWords = idiom.NewVocabulary(`list hlist rb idr queue tailq slist ha
 // A single store or load may be safe without a lock.
 func (j *Judge) sharedUpdate(s *flow.Step) *node {
 	for _, def := range s.Defs {
-		if (def.Kind == flow.Modified || def.Kind == flow.Assigned && j.Mentions(def.Value, def.Path)) && j.isShared(def.Path) {
+		if (def.Kind == flow.Modified || def.Kind == flow.Assigned && j.Mentions(def.Value, def.Path)) &&
+			j.isShared(def.Path) {
 			return def.Node
 		}
 	}
 	for _, n := range s.Nodes {
-		if n.Kind == syntax.Call && containerWords.In(n.Text) && changeWords.In(n.Text) && !strings.HasPrefix(n.Text, "skb_") {
+		if n.Kind == syntax.Call && containerWords.In(n.Text) && changeWords.In(n.Text) &&
+			!strings.HasPrefix(n.Text, "skb_") {
 			return n
 		}
 	}
@@ -109,7 +113,8 @@ func (j *Judge) removedLock(statements []*node) *Finding {
 	flow.Walker[bool]{
 		Visit: func(s *flow.Step, _ bool) (bool, bool) {
 			for _, def := range s.Defs {
-				if def.Kind == flow.Assigned && j.isShared(def.Path) && !j.isOutput(def.Path, lock) && !slices.Contains(stores, def.Node) {
+				if def.Kind == flow.Assigned && j.isShared(def.Path) && !j.isOutput(def.Path, lock) &&
+					!slices.Contains(stores, def.Node) {
 					stores = append(stores, def.Node)
 				}
 			}
@@ -118,14 +123,16 @@ func (j *Judge) removedLock(statements []*node) *Finding {
 				update = stores[0]
 			}
 			if update != nil {
-				finding = found(Race, []int{362, 667}, update, "%s changes shared data while other threads may use it: %s is gone.", update, lock)
+				finding = found(Race, []int{362, 667}, update,
+					"%s changes shared data while other threads may use it: %s is gone.", update, lock)
 			}
 			return false, !slices.Contains(unlocks, s.Node) && s != j.Exit
 		},
 		Done: func() bool { return finding != nil },
 	}.Walk(j.Graph, j.StepOf(lock), nil, false)
 	if finding == nil && len(stores) == 1 {
-		finding = found(Race, []int{362, 667}, stores[0], "%s writes shared data while other threads may use it: %s is gone.", stores[0], lock)
+		finding = found(Race, []int{362, 667}, stores[0],
+			"%s writes shared data while other threads may use it: %s is gone.", stores[0], lock)
 		finding.Presumed = true
 	}
 	return finding
@@ -138,7 +145,8 @@ func isReadLock(call *node) bool {
 // holdsOnly reports whether the statements hold all the function's locking, so that no other lock may protect the data.
 func (j *Judge) holdsOnly(lock *node, statements []*node) bool {
 	return !j.has(j.Body, func(n *node) bool {
-		return n != lock && j.Callee(n).Traits.Has(idiom.Locks|idiom.Unlocks) && !slices.Contains(statements, n.Statement())
+		return n != lock && j.Callee(n).Traits.Has(idiom.Locks|idiom.Unlocks) &&
+			!slices.Contains(statements, n.Statement())
 	})
 }
 
@@ -152,7 +160,8 @@ func (j *Judge) movedOutOfLock(expression, unlock *node) *Finding {
 	if update == nil || j.heldAt(unlock) == nil || !j.isOnlyLock(unlock) {
 		return nil
 	}
-	return found(Race, []int{362}, update, "%s changes shared data without the lock: it now comes after %s.", update, unlock)
+	return found(Race, []int{362}, update, "%s changes shared data without the lock: it now comes after %s.", update,
+		unlock)
 }
 
 // movedBeforeLock handles an update that changed places with the lock before it.
@@ -165,7 +174,8 @@ func (j *Judge) movedBeforeLock(expression, lock *node) *Finding {
 	if update == nil || !j.isOnlyLock(lock) {
 		return nil
 	}
-	return found(Race, []int{362}, update, "%s changes shared data without the lock: it now comes before %s.", update, lock)
+	return found(Race, []int{362}, update, "%s changes shared data without the lock: it now comes before %s.", update,
+		lock)
 }
 
 // isOnlyLock reports whether the function takes no other lock than the one that a call is about.

@@ -24,7 +24,8 @@ func (j *Judge) isGivenUnset(n *node) bool {
 // isHandedToACall reports whether a call other than one, or a store of the whole, may fill an object.
 func (j *Judge) isHandedToACall(object *flow.Path, except *node) bool {
 	return j.has(j.Body, func(n *node) bool {
-		return n != except && n.Kind == syntax.Call && !j.Callee(n).Traits.Has(idiom.Frees|idiom.Releases|idiom.Logs|idiom.Asserts) && !n.IsWrapper() &&
+		return n != except && n.Kind == syntax.Call &&
+			!j.Callee(n).Traits.Has(idiom.Frees|idiom.Releases|idiom.Logs|idiom.Asserts) && !n.IsWrapper() &&
 			slices.ContainsFunc(n.Args(), func(arg *node) bool { return j.PathOf(arg) == object }) ||
 			n.Is(syntax.Unary, "*") && j.PathOf(n.Children[0]) == object && flow.IsWritten(n)
 	})
@@ -33,13 +34,16 @@ func (j *Judge) isHandedToACall(object *flow.Path, except *node) bool {
 // removedDefault handles the deletion of "*out = 0" or "out->field = 0", where a caller's variable then stays unset.
 func (j *Judge) removedDefault(assignment *node) *Finding {
 	target, path := assignment.Children[0], j.PathOf(assignment)
-	if target.Kind != syntax.Arrow && !target.Is(syntax.Unary, "*") || !j.isGivenUnset(target.Children[0]) || fillerWords.In(path.Name) || j.isOnlyWork(assignment) ||
-		target.Kind == syntax.Arrow && (!j.isReliedOn(path.Name) && !setUpWords.In(j.Name) || j.isHandedToACall(path.Parent, nil)) {
+	if target.Kind != syntax.Arrow && !target.Is(syntax.Unary, "*") || !j.isGivenUnset(target.Children[0]) ||
+		fillerWords.In(path.Name) || j.isOnlyWork(assignment) ||
+		target.Kind == syntax.Arrow &&
+			(!j.isReliedOn(path.Name) && !setUpWords.In(j.Name) || j.isHandedToACall(path.Parent, nil)) {
 		return nil
 	}
 	uses := func(s *flow.Step) bool {
 		return slices.ContainsFunc(s.Nodes, func(n *node) bool {
-			return j.PathOf(n) == path || j.PathOf(n) == path.Parent && !j.isBase(n) && n.Outer().Parent.Kind == syntax.Call
+			return j.PathOf(n) == path || j.PathOf(n) == path.Parent && !j.isBase(n) &&
+				n.Outer().Parent.Kind == syntax.Call
 		})
 	}
 	if !j.EveryRoute(j.StepOf(assignment), func(edge flow.Edge) flow.Verdict {
@@ -55,11 +59,13 @@ func (j *Judge) removedDefault(assignment *node) *Finding {
 	isVoid := j.returnsNothing()
 	return j.seekAfter(assignment, func(s *flow.Step) (*Finding, bool) {
 		if def := s.DefOf(path); def != nil && def.Kind == flow.Modified && def.Path == path {
-			return found(Uninitialised, []int{457}, def.Node, "%s builds on a value that the caller never set: %s is gone.", def.Node, assignment), false
+			return found(Uninitialised, []int{457}, def.Node,
+				"%s builds on a value that the caller never set: %s is gone.", def.Node, assignment), false
 		}
 		// Only a function that cannot fail promises its output on every way out.
 		if s == j.Exit && (isVoid || j.own.Does.Has(syntax.ReturnsSame)) {
-			return found(Uninitialised, []int{457, 908}, assignment, "The caller goes on with %s never set: %s is gone.", target, assignment), false
+			return found(Uninitialised, []int{457, 908}, assignment,
+				"The caller goes on with %s never set: %s is gone.", target, assignment), false
 		}
 		return nil, !uses(s)
 	})
@@ -72,7 +78,8 @@ func (j *Judge) escapeOf(cause *node, object *flow.Path) (escape *node) {
 	}
 	own := j.StepOf(cause)
 	j.seek(own, nil, func(s *flow.Step) (*Finding, bool) {
-		if kept := j.keeps(s, object); kept != nil && s != own && j.Possible(j.Holding(s), j.nonNull(object.Variable.Node)) {
+		if kept := j.keeps(s, object); kept != nil && s != own &&
+			j.Possible(j.Holding(s), j.nonNull(object.Variable.Node)) {
 			escape = kept
 			return &Finding{}, false
 		}
@@ -88,7 +95,8 @@ func (j *Judge) mentionsField(name string, except *node) bool {
 	})
 }
 
-// leavesUnset handles a new structure that cleared no longer fills with zeros, and that goes out with pointers never set.
+// leavesUnset handles a new structure that cleared no longer fills with zeros, and that goes out with pointers never
+// set.
 func (j *Judge) leavesUnset(pointer, cleared *node) *Finding {
 	const enough = 2 // the caller may set one itself
 	object := j.PathOf(pointer)
@@ -109,7 +117,8 @@ func (j *Judge) leavesUnset(pointer, cleared *node) *Finding {
 		return nil
 	}
 	return found(Uninitialised, []int{908, 457}, escape,
-		"%s hands on an object whose `"+strings.Join(unset, "` and `")+"` are never set, and other functions test or free them: %s no longer clears it.", escape, cleared)
+		"%s hands on an object whose `"+strings.Join(unset, "` and `")+
+			"` are never set, and other functions test or free them: %s no longer clears it.", escape, cleared)
 }
 
 var (
@@ -117,7 +126,8 @@ var (
 	requestWords = idiom.NewVocabulary(`flags`)
 	// standardRequests lists such members for the standard structures.
 	standardRequests = map[string][]string{
-		"struct sigaction": {"sa_flags"}, "struct addrinfo": {"ai_protocol", "ai_flags"}, "struct msghdr": {"msg_control", "msg_name"},
+		"struct sigaction": {"sa_flags"}, "struct addrinfo": {"ai_protocol", "ai_flags"},
+		"struct msghdr":       {"msg_control", "msg_name"},
 		"struct sockaddr_in6": {"sin6_scope_id"}, "struct sockaddr_nl": {"nl_groups"},
 	}
 )
@@ -130,20 +140,24 @@ func (j *Judge) passedPartlySet(object *node, written []*flow.Path, cleared *nod
 	}
 	call := address.Outer().Parent
 	callee := j.Callee(call)
-	if call.Kind != syntax.Call || callee.Library != nil || callee.Sets != 0 || callee.Traits.Has(idiom.Pure|idiom.Logs) || initialWords.In(call.Text) {
+	if call.Kind != syntax.Call || callee.Library != nil || callee.Sets != 0 ||
+		callee.Traits.Has(idiom.Pure|idiom.Logs) || initialWords.In(call.Text) {
 		return nil
 	}
 	needed := slices.Clone(standardRequests[t.name])
 	for member := range t.firstMembers() {
-		if strings.Contains(strings.ToLower(call.Text), "ioctl") && requestWords.In(member.Name) && !idiom.IsLength(member.Name) ||
-			callee.Touches.Has(slices.Index(call.Args(), address.Outer())) && member.Pointers > 0 && j.isReliedOn(member.Name) {
+		if strings.Contains(strings.ToLower(call.Text), "ioctl") && requestWords.In(member.Name) &&
+			!idiom.IsLength(member.Name) ||
+			callee.Touches.Has(slices.Index(call.Args(), address.Outer())) && member.Pointers > 0 &&
+				j.isReliedOn(member.Name) {
 			needed = append(needed, member.Name)
 		}
 	}
 	for _, name := range needed {
 		// One that the function reads later is an answer.
 		if !j.mentionsField(name, nil) && (t.structure() == "" || len(needed) > 1 || requestWords.In(name)) {
-			return found(Uninitialised, []int{908, 457}, call, "%s is given a structure whose `"+name+"` is never set: %s no longer clears it.", call, cleared)
+			return found(Uninitialised, []int{908, 457}, call,
+				"%s is given a structure whose `"+name+"` is never set: %s no longer clears it.", call, cleared)
 		}
 	}
 	return nil
@@ -156,21 +170,25 @@ var fillerWords = idiom.NewVocabulary(`pad padding reserved unused revents zero 
 // removedFieldValue handles the deletion of the only store to a member of a new structure that other code then reads.
 func (j *Judge) removedFieldValue(assignment *node) *Finding {
 	field, member := j.PathOf(assignment), assignment.Children[0]
-	if field == nil || member.Kind != syntax.Arrow && member.Kind != syntax.Dot || j.localVariable(member.Children[0]) == nil || fillerWords.In(field.Name) {
+	if field == nil || member.Kind != syntax.Arrow && member.Kind != syntax.Dot ||
+		j.localVariable(member.Children[0]) == nil || fillerWords.In(field.Name) {
 		return nil
 	}
 	object, own := field.Parent, j.StepOf(assignment)
 	if member.Kind == syntax.Arrow {
 		source := j.allocation(j.bufferOf(member.Children[0]))
-		if source == nil || !strings.HasSuffix(source.Text, "malloc") || !j.isReliedOn(field.Name) || j.mentionsField(field.Name, member) {
+		if source == nil || !strings.HasSuffix(source.Text, "malloc") || !j.isReliedOn(field.Name) ||
+			j.mentionsField(field.Name, member) {
 			return nil
 		}
 		if escape := j.escapeOf(assignment, object); escape != nil {
-			return found(Uninitialised, []int{908, 457}, escape, "%s hands on an object in which %s is never set, and other functions test it.", escape, member)
+			return found(Uninitialised, []int{908, 457}, escape,
+				"%s hands on an object in which %s is never set, and other functions test it.", escape, member)
 		}
 		return nil
 	}
-	if len(object.Variable.Node.Children) > 0 || j.typeOf(object).isArray || strings.HasPrefix(j.typeOf(object).name, "union") || !j.isOnlyFilledByMembers(own, object) {
+	if len(object.Variable.Node.Children) > 0 || j.typeOf(object).isArray ||
+		strings.HasPrefix(j.typeOf(object).name, "union") || !j.isOnlyFilledByMembers(own, object) {
 		return nil
 	}
 	// A zero may be no more than a default for what the call sets.
@@ -184,10 +202,12 @@ func (j *Judge) removedFieldValue(assignment *node) *Finding {
 			return nil, true
 		}
 		call := def.Node.Outer().Parent
-		if callee := j.Callee(call); !def.Node.Is(syntax.Unary, "&") || call.Kind != syntax.Call || callee.Library.Role(call, def.Node.Outer()) == 'w' || callee.Sets != 0 {
+		if callee := j.Callee(call); !def.Node.Is(syntax.Unary, "&") || call.Kind != syntax.Call ||
+			callee.Library.Role(call, def.Node.Outer()) == 'w' || callee.Sets != 0 {
 			return nil, false
 		}
-		return found(Uninitialised, []int{457, 908}, call, "%s is given a structure in which %s is never set: %s is gone.", call, member, assignment), false
+		return found(Uninitialised, []int{457, 908}, call,
+			"%s is given a structure in which %s is never set: %s is gone.", call, member, assignment), false
 	})
 }
 

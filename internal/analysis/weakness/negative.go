@@ -26,9 +26,11 @@ func (j *Judge) liftedNegative(c check) *Finding {
 		start: c.resume, facts: j.facts(c), excess: excess{values: []*node{value}}, negative: true,
 		sink: func(s *flow.Step, e excess) *Finding {
 			for _, a := range j.accesses(s) {
-				if a.offset != nil && j.staysNegative(a.offset, e.values) || j.staysNegative(a.size, e.values) && !systemCalls[a.node.Text] {
+				if a.offset != nil && j.staysNegative(a.offset, e.values) || j.staysNegative(a.size, e.values) &&
+					!systemCalls[a.node.Text] {
 					return found(LowerBound, []int{a.cwe()}, a.node,
-						"%s can be negative at %s, which then lies outside its buffer: the check %s is gone.", value, a.node, c.test.Node)
+						"%s can be negative at %s, which then lies outside its buffer: the check %s is gone.", value,
+						a.node, c.test.Node)
 				}
 			}
 			return nil
@@ -41,7 +43,8 @@ func (j *Judge) liftedNegative(c check) *Finding {
 }
 
 // systemCalls refuse a size that is absurdly large.
-var systemCalls = idiom.NewVocabulary(`read pread recv recvfrom readlink write pwrite send sendto copy_to_user copy_from_user fgets`)
+var systemCalls = idiom.NewVocabulary(
+	`read pread recv recvfrom readlink write pwrite send sendto copy_to_user copy_from_user fgets`)
 
 // staysNegative reports whether an expression is one of the values, perhaps scaled or made smaller still.
 func (j *Judge) staysNegative(n *node, values []*node) bool {
@@ -53,7 +56,8 @@ func (j *Judge) mayBeNegative(at *flow.Step, value *node) bool {
 	path, values := j.PathOf(value), []*node{value}
 	return j.SomeRouteFails(at, func(edge flow.Edge) flow.Verdict {
 		if r := j.Relation(edge); r != nil && edge.From != at && r.Order != flow.Unequal {
-			if j.grows(r.Left, values) && (r.Order&flow.Less == 0 || j.isUnsigned(r.Left) || r.Right != nil && j.isUnsigned(r.Right)) ||
+			if j.grows(r.Left, values) &&
+				(r.Order&flow.Less == 0 || j.isUnsigned(r.Left) || r.Right != nil && j.isUnsigned(r.Right)) ||
 				j.grows(r.Right, values) && (r.Order&flow.Greater == 0 || j.isUnsigned(r.Left)) {
 				return flow.Settled
 			}
@@ -76,5 +80,6 @@ func (j *Judge) isNatural(n *node) bool {
 		return true
 	}
 	n = n.Bare()
-	return n.Is(syntax.Binary, "&") || n.Is(syntax.Call, "strlen") || n.Is(syntax.Call, "abs") || n.Kind == syntax.Sizeof
+	return n.Is(syntax.Binary, "&") || n.Is(syntax.Call, "strlen") || n.Is(syntax.Call, "abs") ||
+		n.Kind == syntax.Sizeof
 }

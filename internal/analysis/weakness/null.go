@@ -26,16 +26,21 @@ func (j *Judge) liftedNullCheck(c check) *Finding {
 // keptWhileNull handles a failed allocation that is now left in a field, which no other function checks.
 func (j *Judge) keptWhileNull(c check, pointer *node) *Finding {
 	field, guard := j.PathOf(pointer), c.test.Node.Statement()
-	if field == nil || field.Kind != syntax.Arrow || !j.Scope.HasProgram() || !c.rejects || !c.alone || guard.Kind != syntax.If || guard.Children[0].Bare().IsLogical() {
+	if field == nil || field.Kind != syntax.Arrow || !j.Scope.HasProgram() || !c.rejects || !c.alone ||
+		guard.Kind != syntax.If || guard.Children[0].Bare().IsLogical() {
 		return nil
 	}
 	source := j.Source(pointer)
-	if source == nil || !j.Callee(source).Traits.Has(idiom.Allocates) || j.Callee(source).Sizes == 0 || j.Scope.FieldUse(field.Name).Checkers > 1 {
+	if source == nil || !j.Callee(source).Traits.Has(idiom.Allocates) || j.Callee(source).Sizes == 0 ||
+		j.Scope.FieldUse(field.Name).Checkers > 1 {
 		return nil
 	}
 	return j.seek(c.resume, j.facts(c), func(s *flow.Step) (*Finding, bool) {
-		if isReturn(s) && !j.has(guard, func(n *node) bool { return n.Kind == syntax.Return && j.Same(n.Span, s.Node.Span) }) {
-			return found(Null, []int{476, 252}, s.Node, "%s can be null although %s reports success, and its users do not test it: the check %s is gone.",
+		if isReturn(s) && !j.has(guard, func(n *node) bool {
+			return n.Kind == syntax.Return && j.Same(n.Span, s.Node.Span)
+		}) {
+			return found(Null, []int{476, 252}, s.Node,
+				"%s can be null although %s reports success, and its users do not test it: the check %s is gone.",
 				pointer, s.Node, c.test.Node), false
 		}
 		return nil, s.DefOf(field) == nil && !j.askedAbout(s, func(arg *node) bool { return j.ownerOf(arg, field) })
@@ -48,20 +53,26 @@ func (j *Judge) followedWhileNull(c check, pointer *node, state string) *Finding
 	if path == nil || !j.usage(pointer).has(followed|copied) || j.bufferOf(pointer).isArray {
 		return nil
 	}
-	finding := search(j, c.resume, j.facts(c), aliases{path}, func(s *flow.Step, held aliases) (aliases, *Finding, bool) {
-		if slices.ContainsFunc(held, func(p *flow.Path) bool { return j.asserts(s, p) }) {
-			return nil, nil, false
-		}
-		if use := j.dereference(s, held); use != nil {
-			return nil, found(Null, []int{476}, use, "%s can be "+state+" at %s: the check %s is gone.", pointer, use, c.test.Node), false
-		}
-		if j.askedAbout(s, func(arg *node) bool { return held.hold(j, arg) || c.repair != nil && j.ownerOf(arg, path) }) {
-			return nil, nil, false
-		}
-		held = held.past(j, s)
-		return held, nil, len(held) > 0
-	}, nil)
-	if finding == nil || !j.mayBeNull(c.test, path, state != "null") || j.isCheckedAsCopy(path, j.StepOf(j.NodeAt(finding.Token))) {
+	finding := search(j, c.resume, j.facts(c), aliases{path},
+		func(s *flow.Step, held aliases) (aliases, *Finding, bool) {
+			if slices.ContainsFunc(held, func(p *flow.Path) bool { return j.asserts(s, p) }) {
+				return nil, nil, false
+			}
+			if use := j.dereference(s, held); use != nil {
+				return nil, found(Null, []int{476}, use, "%s can be "+state+" at %s: the check %s is gone.", pointer,
+					use,
+					c.test.Node), false
+			}
+			if j.askedAbout(s, func(arg *node) bool {
+				return held.hold(j, arg) || c.repair != nil && j.ownerOf(arg, path)
+			}) {
+				return nil, nil, false
+			}
+			held = held.past(j, s)
+			return held, nil, len(held) > 0
+		}, nil)
+	if finding == nil || !j.mayBeNull(c.test, path, state != "null") ||
+		j.isCheckedAsCopy(path, j.StepOf(j.NodeAt(finding.Token))) {
 		return nil
 	}
 	return finding
@@ -71,11 +82,13 @@ func (j *Judge) followedWhileNull(c check, pointer *node, state string) *Finding
 func (j *Judge) removedCheckingMacro(call *node) *Finding {
 	own := j.StepOf(call)
 	for place, pointer := range call.Args() {
-		if path := j.PathOf(pointer); path == nil || !j.Callee(call).Rejects.Has(place) || len(own.Next) != 1 || !idiom.IsPure(j.Function, pointer) {
+		if path := j.PathOf(pointer); path == nil || !j.Callee(call).Rejects.Has(place) || len(own.Next) != 1 ||
+			!idiom.IsPure(j.Function, pointer) {
 			continue
 		}
 		null := j.Relate(pointer, flow.Equal, nil)
-		if finding := j.followedWhileNull(check{test: own, resume: own.Next[0], bad: null}, pointer, "null"); finding != nil && j.Possible(j.Holding(own), null) {
+		if finding := j.followedWhileNull(check{test: own, resume: own.Next[0], bad: null}, pointer,
+			"null"); finding != nil && j.Possible(j.Holding(own), null) {
 			return finding.given(j.nullChance(own, pointer, false, 0))
 		}
 	}
@@ -106,14 +119,18 @@ func (j *Judge) mayBeNull(at *flow.Step, path *flow.Path, errorPointer bool) boo
 			if !errorPointer && held.hold(j, left) && r.Negated().IsZero() {
 				return flow.Settled
 			}
-			if left.Kind == syntax.Call && slices.ContainsFunc(left.Args(), func(arg *node) bool { return held.hold(j, arg) }) &&
+			if left.Kind == syntax.Call && slices.ContainsFunc(left.Args(), func(arg *node) bool {
+				return held.hold(j, arg)
+			}) &&
 				(left.Text != "IS_ERR" || errorPointer) {
 				return flow.Settled // a predicate has passed it
 			}
 		}
 		if def := s.DefOf(path); def != nil {
-			if def.Path == path && (def.Kind == flow.Modified || def.Kind == flow.Assigned && j.neverNull(def.Value) && (!errorPointer || !j.Callee(def.Value.Bare()).Defined) ||
-				def.Node.Parent.Kind == syntax.MacroLoop || def.Kind == flow.Escaped && strings.HasPrefix(def.Node.Outer().Parent.Text, "strto")) {
+			if def.Path == path && (def.Kind == flow.Modified || def.Kind == flow.Assigned && j.neverNull(def.Value) &&
+				(!errorPointer || !j.Callee(def.Value.Bare()).Defined) ||
+				def.Node.Parent.Kind == syntax.MacroLoop || def.Kind == flow.Escaped &&
+				strings.HasPrefix(def.Node.Outer().Parent.Text, "strto")) {
 				return flow.Settled
 			}
 			return flow.Failed
@@ -132,7 +149,8 @@ func (j *Judge) neverNull(value *node) bool {
 	case syntax.Unary:
 		return value.Text == "&"
 	case syntax.Call:
-		return !j.Callee(value).Does.Has(syntax.ReturnsNull|syntax.ReturnsField) || strings.HasPrefix(value.Text, "list_") && strings.HasSuffix(value.Text, "entry") ||
+		return !j.Callee(value).Does.Has(syntax.ReturnsNull|syntax.ReturnsField) ||
+			strings.HasPrefix(value.Text, "list_") && strings.HasSuffix(value.Text, "entry") ||
 			j.names(value, func(name string) bool { return name == "__GFP_NOFAIL" })
 	case syntax.Ternary:
 		return len(value.Children) == 3 && j.neverNull(value.Children[1]) && j.neverNull(value.Children[2])
@@ -141,6 +159,7 @@ func (j *Judge) neverNull(value *node) bool {
 			return true
 		}
 		// A copy of a pointer that has been checked.
-		return j.PathOf(value) != nil && j.StepOf(value) != nil && !j.Possible(j.Holding(j.StepOf(value)), j.Relate(value, flow.Equal, nil))
+		return j.PathOf(value) != nil && j.StepOf(value) != nil &&
+			!j.Possible(j.Holding(j.StepOf(value)), j.Relate(value, flow.Equal, nil))
 	}
 }

@@ -33,7 +33,8 @@ func (j *Judge) changedComparison(n *node, operator string) *Finding {
 		return nil
 	}
 	isAtLimit := func(a access, e excess) bool {
-		indexed := a.offset != nil && j.Equal(a.offset, index) && !a.offset.Bare().Is(syntax.Update, "--") && j.among(e.values, index)
+		indexed := a.offset != nil && j.Equal(a.offset, index) && !a.offset.Bare().Is(syntax.Update, "--") &&
+			j.among(e.values, index)
 		return (indexed || j.copiesLongString(a, index)) && j.isExactLength(limit, a, n) && !j.isMadeBefore(test, a)
 	}
 	return j.pursue(pursuit{
@@ -42,7 +43,8 @@ func (j *Judge) changedComparison(n *node, operator string) *Finding {
 			for _, a := range j.accesses(s) {
 				if j.stepsToEnd(n, index, limit, a) && j.among(e.values, index) || isAtLimit(j.asElement(a, e), e) {
 					return j.ifLimitIsReached(n, index,
-						found(OffByOne, []int{193, a.cwe()}, a.node, "%s can equal %s, so that %s is one past the end.", index, limit, a.node))
+						found(OffByOne, []int{193, a.cwe()}, a.node, "%s can equal %s, so that %s is one past the end.",
+							index, limit, a.node))
 				}
 			}
 			return nil
@@ -50,11 +52,14 @@ func (j *Judge) changedComparison(n *node, operator string) *Finding {
 	})
 }
 
-// stepsToEnd reports whether an access is through a pointer that a loop steps up to the end of its elements, "start + count".
+// stepsToEnd reports whether an access is through a pointer that a loop steps up to the end of its elements, "start +
+// count".
 func (j *Judge) stepsToEnd(comparison, pointer, end *node, a access) bool {
 	loop := comparison.Outer().Parent
-	if loop.Kind != syntax.For || !loop.Child(syntax.RoleStep).Is(syntax.Update, "++") || !j.Equal(loop.Child(syntax.RoleStep), pointer) ||
-		!j.isPointer(pointer) || a.offset != nil || a.node.Kind == syntax.Call || !j.Equal(a.buffer, pointer) || !loop.Contains(a.node.Span) {
+	if loop.Kind != syntax.For || !loop.Child(syntax.RoleStep).Is(syntax.Update, "++") ||
+		!j.Equal(loop.Child(syntax.RoleStep), pointer) ||
+		!j.isPointer(pointer) || a.offset != nil || a.node.Kind == syntax.Call || !j.Equal(a.buffer, pointer) ||
+		!loop.Contains(a.node.Span) {
 		return false
 	}
 	if source := j.Source(end); source != nil {
@@ -113,7 +118,8 @@ func (j *Judge) isCountOf(limit *node, a access) bool {
 		return false
 	}
 	// Without its type, only the way in which an element is used tells it from a character.
-	if user := a.node.Outer().Parent.Kind; !element.known() && user != syntax.Dot && user != syntax.Arrow && a.node.Kind != syntax.Arrow && !a.writes {
+	if user := a.node.Outer().Parent.Kind; !element.known() && user != syntax.Dot && user != syntax.Arrow &&
+		a.node.Kind != syntax.Arrow && !a.writes {
 		return false
 	}
 	for _, buffer := range j.origins(a.buffer) {
@@ -121,9 +127,11 @@ func (j *Judge) isCountOf(limit *node, a access) bool {
 			together := buffer.Parent == count.Parent && buffer.Kind != syntax.Index
 			if buffer.Parent == nil && together {
 				together = buffer.Variable == nil && count.Variable == nil ||
-					buffer.Variable != nil && count.Variable != nil && buffer.Variable.IsParam() == count.Variable.IsParam() && element.scalar().Bits != 8
+					buffer.Variable != nil && count.Variable != nil &&
+						buffer.Variable.IsParam() == count.Variable.IsParam() && element.scalar().Bits != 8
 			}
-			if together && (idiom.IsCount(count.Name) || idiom.IsLength(count.Name) || count.Parent != nil && (count.Name[0] == 'n' || count.Name == "used")) {
+			if together && (idiom.IsCount(count.Name) || idiom.IsLength(count.Name) ||
+				count.Parent != nil && (count.Name[0] == 'n' || count.Name == "used")) {
 				return true
 			}
 		}
@@ -143,8 +151,11 @@ func (j *Judge) droppedLastStart(n *node) *Finding {
 	}
 	return j.seekAfter(store, func(s *flow.Step) (*Finding, bool) {
 		for _, a := range j.accesses(s) {
-			if a.offset != nil && a.offset.Kind == syntax.Name && j.Equal(a.offset, store) && j.endsAt(n.Children[0], a) {
-				return found(OffByOne, []int{193, a.cwe()}, a.node, "%s is one past the end in the first round: the loop now starts at %s.", a.node, n.Children[0]), false
+			if a.offset != nil && a.offset.Kind == syntax.Name && j.Equal(a.offset, store) &&
+				j.endsAt(n.Children[0], a) {
+				return found(OffByOne, []int{193, a.cwe()}, a.node,
+						"%s is one past the end in the first round: the loop now starts at %s.", a.node, n.Children[0]),
+					false
 			}
 		}
 		return nil, s.DefOf(j.PathOf(store)) == nil && (s.Node == nil || loop.Contains(s.Node.Span))
@@ -158,7 +169,8 @@ func (j *Judge) endsAt(length *node, a access) bool {
 		return false
 	}
 	if !b.isArray {
-		return !j.isTrial() && j.allocation(b) == nil && j.typeOf(b.path).element().scalar().Bits != 8 && j.isCountOf(length, a)
+		return !j.isTrial() && j.allocation(b) == nil && j.typeOf(b.path).element().scalar().Bits != 8 &&
+			j.isCountOf(length, a)
 	}
 	value, isConstant := j.Constant(length)
 	elements, known := j.elements(b)
@@ -175,7 +187,8 @@ func (j *Judge) droppedLastIndex(n *node) *Finding {
 	if flow.IsAddressed(element) || !j.endsAt(n.Children[0], a) {
 		return nil
 	}
-	return found(OffByOne, []int{193, a.cwe()}, element, "%s is now one past the end: its index has lost the - 1.", element)
+	return found(OffByOne, []int{193, a.cwe()}, element, "%s is now one past the end: its index has lost the - 1.",
+		element)
 }
 
 // isExactLength reports whether limit is the very number of elements of the buffer of an access.
@@ -198,11 +211,15 @@ func (j *Judge) isExactLength(limit *node, a access, comparison *node) bool {
 	if b.isArray || j.allocation(b) != nil {
 		// Past those in use, an array of pointers holds none that can be followed.
 		user := a.node.Outer().Parent
-		return b.isArray && a.node.Kind == syntax.Index && user.Kind == syntax.Arrow && j.countsElements(limit, a, comparison)
+		return b.isArray && a.node.Kind == syntax.Index && user.Kind == syntax.Arrow &&
+			j.countsElements(limit, a, comparison)
 	}
 	// A string has its terminator past its length, so reading that far is safe.
-	if length := j.PathOf(limit); length != nil && j.areNeighbours(b.path, length) && !j.pointsToStructure(b.path.Variable) {
-		return a.writes || !slices.ContainsFunc(j.TokensOf(b.path.Variable.Type), func(t syntax.Token) bool { return strings.Contains(t.Text, "char") })
+	if length := j.PathOf(limit); length != nil && j.areNeighbours(b.path, length) &&
+		!j.pointsToStructure(b.path.Variable) {
+		return a.writes || !slices.ContainsFunc(j.TokensOf(b.path.Variable.Type), func(t syntax.Token) bool {
+			return strings.Contains(t.Text, "char")
+		})
 	}
 	if j.countsElements(limit, a, comparison) {
 		return true

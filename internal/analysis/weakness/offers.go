@@ -50,7 +50,8 @@ func (j *Judge) Offers(visit func(*edit.Edit, *Finding)) {
 				j.offerBytesForCount(n, offer)
 			}
 		case syntax.Sizeof:
-			if n.Parent.Kind == syntax.Call && j.Reachable(j.StepOf(n)) && n.Len() >= 4 && j.Tokens[n.First+1].Text == "(" {
+			if n.Parent.Kind == syntax.Call && j.Reachable(j.StepOf(n)) && n.Len() >= 4 &&
+				j.Tokens[n.First+1].Text == "(" {
 				j.offerAddressSize(n, offer)
 				j.offerPartialClearing(n, offer)
 			}
@@ -79,18 +80,21 @@ func (j *Judge) lineBreak(n *node) edit.Piece {
 	return edit.Piece{Text: gap[at:]}
 }
 
-// offerBrokenGuard leaves a check in place but useless: with && for its ||, or about the pointer that was checked before.
+// offerBrokenGuard leaves a check in place but useless: with && for its ||, or about the pointer that was checked
+// before.
 func (j *Judge) offerBrokenGuard(guard *node, offer offering) {
 	if len(guard.Children) != 2 || !j.Reachable(j.Before(guard)) || !idiom.Leaves(j.Function, guard.Children[1]) {
 		return
 	}
 	condition := guard.Children[0].Bare()
-	if condition.Is(syntax.Binary, "||") && !condition.Children[0].Bare().IsLogical() && !condition.Children[1].Bare().IsLogical() {
+	if condition.Is(syntax.Binary, "||") && !condition.Children[0].Bare().IsLogical() &&
+		!condition.Children[1].Bare().IsLogical() {
 		// With &&, either bad case gets through as long as it comes alone.
 		left, right := condition.Children[0], condition.Children[1]
 		e := j.rewrite(condition, edit.From(left), j.respelled(left.End, right.First, "&&"), edit.From(right))
 		if idiom.IsPure(j.Function, right) && j.RelationOf(left).IsZero() && j.RelationOf(right).IsZero() {
-			if finding := j.lifted(lift{condition: left, rejects: j.isRejection(guard)}); finding != nil && finding.Rule == Null {
+			if finding := j.lifted(lift{condition: left, rejects: j.isRejection(guard)}); finding != nil &&
+				finding.Rule == Null {
 				offer(e, finding.because("is no longer enough by itself"))
 			}
 		}
@@ -109,7 +113,8 @@ func (j *Judge) offerBrokenGuard(guard *node, offer offering) {
 	}
 	for fact := range j.Holding(test).All() {
 		other := fact.Left.Bare()
-		if fact.Negated().IsZero() && other.Kind != syntax.Assign && j.areAlike(other, r.Left.Bare()) && j.isInScope(other, guard) {
+		if fact.Negated().IsZero() && other.Kind != syntax.Assign && j.areAlike(other, r.Left.Bare()) &&
+			j.isInScope(other, guard) {
 			offer(j.rewrite(r.Left, edit.From(other)), finding.because("now tests another pointer"))
 			return
 		}
@@ -118,11 +123,13 @@ func (j *Judge) offerBrokenGuard(guard *node, offer offering) {
 
 // respelled is the operator between two operands with another spelling and the same layout.
 func (j *Judge) respelled(first, end int, operator string) edit.Piece {
-	before, after := j.Function.Source[j.Tokens[first-1].End():j.Tokens[first].Start], j.Function.Source[j.Tokens[first].End():j.Tokens[end].Start]
+	before, after := j.Function.Source[j.Tokens[first-1].End():j.Tokens[first].Start],
+		j.Function.Source[j.Tokens[first].End():j.Tokens[end].Start]
 	return edit.Literal(before + operator + after)
 }
 
-// areAlike reports whether two pointers came from calls of one function, so that the check of one was copied for the other.
+// areAlike reports whether two pointers came from calls of one function, so that the check of one was copied for the
+// other.
 func (j *Judge) areAlike(a, b *node) bool {
 	if j.PathOf(a) == nil || j.PathOf(a) == j.PathOf(b) {
 		return false
@@ -144,12 +151,16 @@ func (j *Judge) offerPlainAllocator(call *node, offer offering) {
 	}
 	rest := syntax.Span{First: call.Children[0].End + 1, End: call.End}
 	switch {
-	case strings.Contains(call.Text, "zalloc") && (twin.Sizes == callee.Sizes && twin.Sizes != 0 || strings.HasSuffix(plain, "kmalloc")):
-	case len(call.Children) == 3 && call.Children[1].Is(syntax.Number, "1") && strings.Contains(call.Text, "calloc") && twin.Sizes <= 1:
+	case strings.Contains(call.Text, "zalloc") &&
+		(twin.Sizes == callee.Sizes && twin.Sizes != 0 || strings.HasSuffix(plain, "kmalloc")):
+	case len(call.Children) == 3 && call.Children[1].Is(syntax.Number, "1") && strings.Contains(call.Text, "calloc") &&
+		twin.Sizes <= 1:
 		rest.First = call.Children[2].First
 	default:
 		return
 	}
-	e := j.rewrite(call, edit.Literal(plain+j.Text(syntax.Span{First: call.Children[0].First, End: call.Children[0].End + 1})[len(call.Text):]), edit.Piece{From: rest})
+	e := j.rewrite(call, edit.Literal(plain+j.Text(syntax.Span{
+		First: call.Children[0].First, End: call.Children[0].End + 1,
+	})[len(call.Text):]), edit.Piece{From: rest})
 	offer(e, j.unclearedAllocation(callChange{call: call, was: callee, now: idiom.Of(plain)}))
 }

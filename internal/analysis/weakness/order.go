@@ -53,7 +53,8 @@ func (j *Judge) freedTooEarly(statement, call *node) *Finding {
 	if pointer == nil || len(statement.Children) == 0 {
 		return nil
 	}
-	path, work := j.PathOf(pointer), statement.Children[len(statement.Children)-1] // an expression, or a declaration's last declarator
+	// an expression, or a declaration's last declarator
+	path, work := j.PathOf(pointer), statement.Children[len(statement.Children)-1]
 	if statement.Kind == syntax.If {
 		for work = statement.Children[0].Bare(); work.IsLogical() || work.Is(syntax.Unary, "!"); {
 			work = work.Children[0].Bare()
@@ -65,7 +66,8 @@ func (j *Judge) freedTooEarly(statement, call *node) *Finding {
 	}
 	use := j.touch(moved, aliases{path})
 	if use == nil && work.Kind == syntax.Call && j.Callee(work).Library != nil {
-		if format := j.Callee(work).Library.Arg(work, "f"); format != nil && j.among(j.printedStrings(work, format), pointer) {
+		if format := j.Callee(work).Library.Arg(work, "f"); format != nil &&
+			j.among(j.printedStrings(work, format), pointer) {
 			use = work
 		}
 	}
@@ -88,7 +90,8 @@ func (j *Judge) offerEarlyFree(free *node, offer offering) {
 	path := j.PathOf(pointer)
 	for by := 1; by <= maxMove; by++ {
 		use := free.Sibling(-by)
-		if use == nil || use.Kind != syntax.ExprStmt && use.Kind != syntax.If && (use.Kind != syntax.Declaration || by > 1) || use.Len() > maxGuardTokens/3 {
+		if use == nil || use.Kind != syntax.ExprStmt && use.Kind != syntax.If &&
+			(use.Kind != syntax.Declaration || by > 1) || use.Len() > maxGuardTokens/3 {
 			return
 		}
 		if j.has(use, func(n *node) bool { return n.Kind == syntax.Name && j.PathOf(n) == path.Root() }) {
@@ -107,7 +110,8 @@ func (j *Judge) offerUnsafeLoop(loop *node, offer offering) {
 	call, body := loop.Children[0], loop.Children[1]
 	plain := strings.NewReplacer("_safe", "", "_SAFE", "").Replace(call.Text)
 	if call.Kind != syntax.Call || plain == call.Text || len(call.Children) < 4 || !j.Reachable(j.StepOf(call)) ||
-		j.Scope.Summary(plain) == nil && !strings.HasPrefix(plain, "list_for_each") && !strings.HasSuffix(plain, "_FOREACH") {
+		j.Scope.Summary(plain) == nil && !strings.HasPrefix(plain, "list_for_each") &&
+			!strings.HasSuffix(plain, "_FOREACH") {
 		return
 	}
 	spare, before := call.Children[2], call.Children[1] // as Linux has it; BSD puts it last
@@ -115,19 +119,25 @@ func (j *Judge) offerUnsafeLoop(loop *node, offer offering) {
 		spare, before = call.Children[len(call.Children)-1], call.Children[len(call.Children)-2]
 	}
 	element := j.PathOf(call.Children[1])
-	if j.localVariable(spare) == nil || element == nil || j.has(body, func(n *node) bool { return j.PathOf(n) == j.PathOf(spare) }) ||
+	if j.localVariable(spare) == nil || element == nil || j.has(body, func(n *node) bool {
+		return j.PathOf(n) == j.PathOf(spare)
+	}) ||
 		len(j.Variable(spare.Text).Node.Children) > 0 && !j.IsFixed(j.Variable(spare.Text).Node.Children[0]) {
 		return
 	}
-	e := j.rewrite(call, edit.Literal(plain), edit.Piece{From: syntax.Span{First: call.Children[0].End, End: before.End}})
+	e := j.rewrite(call, edit.Literal(plain), edit.Piece{From: syntax.Span{
+		First: call.Children[0].End, End: before.End,
+	}})
 	e.With = append(e.With, edit.Piece{From: syntax.Span{First: spare.End, End: call.End}})
 	for _, n := range j.within(body) {
 		if pointer := j.destroyed(n); pointer != nil && j.PathOf(pointer) == element && j.Reachable(j.StepOf(n)) {
 			offer(e, j.seekAfter(n, func(s *flow.Step) (*Finding, bool) {
 				if s.Node == call {
-					return found(FreeOrder, []int{416}, n, "The loop now takes the next element from the one that %s has freed.", n), false
+					return found(FreeOrder, []int{416}, n,
+						"The loop now takes the next element from the one that %s has freed.", n), false
 				}
-				return nil, s.DefOf(element) == nil && (s.Node == nil || body.Contains(s.Node.Span)) && s != j.After(loop)
+				return nil, s.DefOf(element) == nil && (s.Node == nil || body.Contains(s.Node.Span)) &&
+					s != j.After(loop)
 			}))
 			return
 		}
@@ -146,8 +156,10 @@ func (j *Judge) offerStackAddress(declaration *node, offer offering) {
 	}
 	e := j.rewrite(specifiers, edit.Piece{From: syntax.Span{First: specifiers.First + 1, End: specifiers.End}})
 	for _, n := range j.within(j.Body) {
-		if n.Kind == syntax.Return && len(n.Children) == 1 && n.Children[0].Bare().Is(syntax.Name, v.Name) && j.Reachable(j.StepOf(n)) {
-			offer(e, found(StackAddress, []int{562}, n, "%s gives the caller an array that ends with the call: it is no longer static.", n))
+		if n.Kind == syntax.Return && len(n.Children) == 1 && n.Children[0].Bare().Is(syntax.Name, v.Name) &&
+			j.Reachable(j.StepOf(n)) {
+			offer(e, found(StackAddress, []int{562}, n,
+				"%s gives the caller an array that ends with the call: it is no longer static.", n))
 			return
 		}
 	}

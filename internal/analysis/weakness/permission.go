@@ -41,7 +41,8 @@ func (j *Judge) liftedPermission(c check) *Finding {
 		if j.PathOf(c.bad.Left) == nil || len(c.test.Prev) != 1 || c.test.Prev[0].From.Node == nil {
 			return nil
 		}
-		if question = c.test.Prev[0].From.Node; c.test.Prev[0].From.DefOf(j.PathOf(c.bad.Left)) == nil || !j.asksPermission(question) {
+		if question = c.test.Prev[0].From.Node; c.test.Prev[0].From.DefOf(j.PathOf(c.bad.Left)) == nil ||
+			!j.asksPermission(question) {
 			return nil
 		}
 	}
@@ -57,7 +58,8 @@ func (j *Judge) liftedPermission(c check) *Finding {
 	}) {
 		return nil
 	}
-	// The function's real work comes after its other checks: take the last action on a route that is not questioned again.
+	// The function's real work comes after its other checks: take the last action on a route that is not questioned
+	// again.
 	var work *node
 	search(j, c.resume, j.facts(c), (*node)(nil), func(s *flow.Step, action *node) (*node, *Finding, bool) {
 		if next := j.action(s); next != nil && !cleanUpWords.In(next.Text) {
@@ -91,31 +93,35 @@ func (j *Judge) reachesPath(c check, text *node, rule Rule, cwe int) *Finding {
 	if j.PathOf(text) == nil {
 		return nil
 	}
-	return search(j, c.resume, j.facts(c), aliases{j.PathOf(text)}, func(s *flow.Step, held aliases) (aliases, *Finding, bool) {
-		given := func(arg *node) bool { return held.hold(j, arg) }
-		for _, n := range s.Nodes {
-			if n.Kind != syntax.Call || !slices.ContainsFunc(n.Args(), given) {
-				continue
+	return search(j, c.resume, j.facts(c), aliases{j.PathOf(text)},
+		func(s *flow.Step, held aliases) (aliases, *Finding, bool) {
+			given := func(arg *node) bool { return held.hold(j, arg) }
+			for _, n := range s.Nodes {
+				if n.Kind != syntax.Call || !slices.ContainsFunc(n.Args(), given) {
+					continue
+				}
+				library := j.Callee(n).Library
+				if arg := library.Arg(n, "p"); arg != nil && given(arg) {
+					return nil, found(rule, []int{cwe}, n, "%s is reached with any name at all: the check %s is gone.",
+						n,
+						c.test.Node), false
+				}
+				if target := library.Arg(n, "wW"); target != nil && j.PathOf(target) != nil {
+					held = append(slices.Clip(held), j.PathOf(target))
+				} else if s.Kind == flow.Test && (j.Callee(n).Traits.Has(idiom.Validates) || j.Equal(n, c.bad.Left)) {
+					return nil, nil, false
+				}
 			}
-			library := j.Callee(n).Library
-			if arg := library.Arg(n, "p"); arg != nil && given(arg) {
-				return nil, found(rule, []int{cwe}, n, "%s is reached with any name at all: the check %s is gone.", n, c.test.Node), false
-			}
-			if target := library.Arg(n, "wW"); target != nil && j.PathOf(target) != nil {
-				held = append(slices.Clip(held), j.PathOf(target))
-			} else if s.Kind == flow.Test && (j.Callee(n).Traits.Has(idiom.Validates) || j.Equal(n, c.bad.Left)) {
-				return nil, nil, false
-			}
-		}
-		held = held.past(j, s)
-		return held, nil, len(held) > 0
-	}, nil)
+			held = held.past(j, s)
+			return held, nil, len(held) > 0
+		}, nil)
 }
 
 func (j *Judge) liftedValidation(c check) *Finding {
 	call := c.bad.Left.Bare()
 	// With many arguments there is no telling which one is being checked.
-	if !j.Callee(call).Traits.Has(idiom.Validates) || len(call.Children) > 3 || len(call.Children) == 3 && !validityWords.In(call.Text) {
+	if !j.Callee(call).Traits.Has(idiom.Validates) || len(call.Children) > 3 || len(call.Children) == 3 &&
+		!validityWords.In(call.Text) {
 		return nil
 	}
 	for _, arg := range call.Args() {
@@ -133,7 +139,8 @@ func (j *Judge) liftedValidation(c check) *Finding {
 			if a.offset == nil && a.size == nil || j.involves(a.buffer, []*node{arg}) {
 				return nil
 			}
-			return found(Validation, []int{20, a.cwe()}, a.node, "%s takes %s as it comes: the check %s is gone.", a.node, arg, call)
+			return found(Validation, []int{20, a.cwe()}, a.node, "%s takes %s as it comes: the check %s is gone.",
+				a.node, arg, call)
 		}); finding != nil {
 			return finding
 		}

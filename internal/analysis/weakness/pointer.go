@@ -72,8 +72,9 @@ func (j *Judge) touchesMemory(access *node) bool {
 		user = user.Parent
 	}
 	user = user.Outer().Parent
-	return user.Kind == syntax.Call && (j.Callee(user).Library != nil || j.Callee(user).Traits.Has(idiom.Locks|idiom.Unlocks) ||
-		touchingWords.In(user.Text))
+	return user.Kind == syntax.Call &&
+		(j.Callee(user).Library != nil || j.Callee(user).Traits.Has(idiom.Locks|idiom.Unlocks) ||
+			touchingWords.In(user.Text))
 }
 
 var (

@@ -11,17 +11,20 @@ import (
 // ifReached drops a finding, which may be nil, if the edit lies in code that the program never runs.
 func (j *Judge) ifReached(finding *Finding) *Finding {
 	const maxBranches = 8
-	if finding == nil || j.own != nil && j.own.Does.Has(syntax.IsUnused) || j.isUnbuilt(j.edit.Node.First) || j.isUnbuilt(finding.Token) {
+	if finding == nil || j.own != nil && j.own.Does.Has(syntax.IsUnused) || j.isUnbuilt(j.edit.Node.First) ||
+		j.isUnbuilt(finding.Token) {
 		return nil
 	}
-	if !j.isLive(j.edit.Node.Statement()) || finding.Rule == Leak && j.own != nil && j.own.Does.Has(syntax.NeverReturns) && enclosingLoop(j.edit.Node) == nil {
+	if !j.isLive(j.edit.Node.Statement()) || finding.Rule == Leak && j.own != nil &&
+		j.own.Does.Has(syntax.NeverReturns) && enclosingLoop(j.edit.Node) == nil {
 		return nil
 	}
 	branches := 0
 	for n := j.edit.Node; n.Parent != nil && branches < maxBranches && finding != nil; n = n.Parent {
 		if guard := n.Parent; guard.Kind == syntax.If && n.Role != syntax.RoleCond {
 			finding, branches = finding.given(j.outcomeChance(guard.Children[0], n.Role == syntax.RoleBody)), branches+1
-			if n.Role == syntax.RoleBody && (isAssertion(guard) || finding != nil && finding.Rule == Leak && j.endsProgram(guard)) {
+			if n.Role == syntax.RoleBody &&
+				(isAssertion(guard) || finding != nil && finding.Rule == Leak && j.endsProgram(guard)) {
 				return nil
 			}
 		}
@@ -43,9 +46,12 @@ func (j *Judge) isUnbuilt(token int) bool {
 func (j *Judge) isLive(statement *node) bool {
 	if j.live == nil {
 		j.live = make([]bool, len(j.Steps))
-		infallible := slices.ContainsFunc(j.Nodes, func(n *node) bool { return n.Kind == syntax.Call && isInfallible(j.Callee(n)) })
+		infallible := slices.ContainsFunc(j.Nodes, func(n *node) bool {
+			return n.Kind == syntax.Call && isInfallible(j.Callee(n))
+		})
 		isClosed := func(edge flow.Edge) bool {
-			return j.IsFixed(edge.From.Node) && !j.Possible(nil, j.Relation(edge)) || infallible && j.cannotFail(j.Relation(edge))
+			return j.IsFixed(edge.From.Node) && !j.Possible(nil, j.Relation(edge)) ||
+				infallible && j.cannotFail(j.Relation(edge))
 		}
 		for stack := []*flow.Step{j.Entry}; len(stack) > 0; {
 			s := stack[len(stack)-1]

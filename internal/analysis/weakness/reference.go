@@ -21,10 +21,15 @@ func (j *Judge) removedReference(call *node) *Finding {
 	if path == nil || j.IsFixed(object) {
 		return nil
 	}
-	stem := strings.NewReplacer("get", "", "hold", "", "incref", "", "ref", "", "retain", "").Replace(strings.ToLower(call.Text))
+	stem := strings.NewReplacer("get", "", "hold", "", "incref", "", "ref", "", "retain",
+		"").Replace(strings.ToLower(call.Text))
 	return j.seekAfter(call, func(s *flow.Step) (*Finding, bool) {
-		if put := j.release(s, aliases{path}); put != nil && strings.Contains(strings.ToLower(put.Text), strings.Trim(stem, "_")) {
-			return found(Reference, []int{416}, put, "%s drops a reference that was never taken, and frees what others still use: %s is gone.", put, call), false
+		if put := j.release(s, aliases{path}); put != nil &&
+			strings.Contains(strings.ToLower(put.Text), strings.Trim(stem, "_")) {
+			return found(Reference, []int{416}, put,
+					"%s drops a reference that was never taken, and frees what others still use: %s is gone.", put,
+					call),
+				false
 		}
 		return nil, s.DefOf(path) == nil
 	})
@@ -49,9 +54,11 @@ func (j *Judge) takesReference(call *node) bool {
 		return true
 	}
 	if callee := j.Callee(call); callee.Defined {
-		return callee.Does.Has(syntax.CountsUp) && (retainingWords[verb] || takingWords[verb] || words[0] == "get" && len(words) == 2)
+		return callee.Does.Has(syntax.CountsUp) &&
+			(retainingWords[verb] || takingWords[verb] || words[0] == "get" && len(words) == 2)
 	}
-	return retainingWords[verb] && len(words) > 1 && !slices.Contains(words, "get") && !j.Callee(call).Traits.Has(idiom.Pure|idiom.Frees|idiom.Releases)
+	return retainingWords[verb] && len(words) > 1 && !slices.Contains(words, "get") &&
+		!j.Callee(call).Traits.Has(idiom.Pure|idiom.Frees|idiom.Releases)
 }
 
 // counted returns the object that a call is about: its argument, or the owner of the count whose address that is.
@@ -60,17 +67,20 @@ func (j *Judge) counted(call *node) *flow.Path {
 	if !arg.Is(syntax.Unary, "&") {
 		return j.PathOf(arg)
 	}
-	if count := j.PathOf(arg.Children[0]); count != nil && count.Kind == syntax.Arrow && idiom.IsReferenceCount(count.Name) {
+	if count := j.PathOf(arg.Children[0]); count != nil && count.Kind == syntax.Arrow &&
+		idiom.IsReferenceCount(count.Name) {
 		return count.Parent
 	}
 	return nil
 }
 
-const uncounted = "%s keeps a reference that is not counted, so the object is freed while it is still in use: %s is gone."
+const uncounted = "%s keeps a reference that is not counted, so the object is freed while it is still in use: %s " +
+	"is gone."
 
 // keeps returns the store or the return of a step by which a value outlives the function, or nil.
 func (j *Judge) keeps(s *flow.Step, path *flow.Path) *node {
-	if s.Node != nil && (j.publishes(s, aliases{path}) || s.Node.Kind == syntax.Return && len(s.Node.Children) == 1 && j.PathOf(s.Node.Children[0]) == path) {
+	if s.Node != nil && (j.publishes(s, aliases{path}) || s.Node.Kind == syntax.Return && len(s.Node.Children) == 1 &&
+		j.PathOf(s.Node.Children[0]) == path) {
 		return s.Node
 	}
 	return nil
@@ -116,21 +126,25 @@ func (j *Judge) removedCount(step *node) *Finding {
 	if step.Text != "++" || count == nil || count.Kind != syntax.Arrow || !idiom.IsReferenceCount(count.Name) {
 		return nil
 	}
-	if finding := j.uncountedAfter(step, count.Parent); finding != nil || j.own == nil || !j.own.Does.Has(syntax.CountsUp) ||
+	if finding := j.uncountedAfter(step, count.Parent); finding != nil || j.own == nil ||
+		!j.own.Does.Has(syntax.CountsUp) ||
 		!retainingWords.In(j.Name) && !takingWords.In(j.Name) {
 		return finding
 	}
-	return found(Reference, []int{416}, step, "The caller's reference is not counted, so the object is freed while it is still in use: %s is gone.", step)
+	return found(Reference, []int{416}, step,
+		"The caller's reference is not counted, so the object is freed while it is still in use: %s is gone.", step)
 }
 
 // droppedReference handles "s->p = get(p)" and "return get(p)" that lose their call.
 func (j *Judge) droppedReference(call *node) *Finding {
 	user := call.Outer().Parent
-	if j.PathOf(call.Children[1]) == nil || user.Kind != syntax.Return && (!user.Is(syntax.Assign, "=") || j.PathOf(user) == nil || j.PathOf(user).OnStack()) {
+	if j.PathOf(call.Children[1]) == nil || user.Kind != syntax.Return &&
+		(!user.Is(syntax.Assign, "=") || j.PathOf(user) == nil || j.PathOf(user).OnStack()) {
 		return nil
 	}
 	// The argument must be able to stand for the result.
-	if to, from := j.typeOf(j.PathOf(user)), j.typeOf(j.PathOf(call.Children[1])); to.known() && from.known() && to.name != from.name {
+	if to, from := j.typeOf(j.PathOf(user)), j.typeOf(j.PathOf(call.Children[1])); to.known() && from.known() &&
+		to.name != from.name {
 		return nil
 	}
 	return found(Reference, []int{416}, user, uncounted, user, call.Children[0])

@@ -61,7 +61,8 @@ func (j *Judge) seekAfter(n *node, visit func(*flow.Step) (*Finding, bool)) *Fin
 	return j.seek(own.Next[0], facts, visit)
 }
 
-// seekToEnd is seek from the step that evaluates n. visit is also told the return that the route has passed, or else the body.
+// seekToEnd is seek from the step that evaluates n. visit is also told the return that the route has passed, or else
+// the body.
 func (j *Judge) seekToEnd(n *node, visit func(s *flow.Step, last *node) (*Finding, bool)) *Finding {
 	own := j.StepOf(n)
 	return search(j, own, j.Holding(own), j.Body, func(s *flow.Step, last *node) (*node, *Finding, bool) {

@@ -11,7 +11,8 @@ import (
 var (
 	setUpWords = idiom.NewVocabulary(`init initialize initialise zero sigemptyset memclear memzero`)
 	// neededSetUps hold the calls that set pointers, so that an object of zeros cannot do without them.
-	neededSetUps = idiom.NewVocabulary(`init_completion init_waitqueue_head INIT_WORK INIT_DELAYED_WORK timer_setup skb_queue_head_init
+	neededSetUps = idiom.NewVocabulary(
+		`init_completion init_waitqueue_head INIT_WORK INIT_DELAYED_WORK timer_setup skb_queue_head_init
 		tasklet_setup tasklet_init hrtimer_init TAILQ_INIT STAILQ_INIT SIMPLEQ_INIT`)
 )
 
@@ -27,8 +28,10 @@ func (j *Judge) removedSetUp(call *node) *Finding {
 		return nil
 	}
 	variable := j.localVariable(object)
-	if variable == nil && neededSetUps[call.Text] && j.PathOf(object) != nil && initialWords.In(j.Name) && !againWords.In(j.Name) {
-		return found(Uninitialised, []int{665, 908}, call, "%s is never made ready, and its first use follows pointers that are not set: %s is gone.", object, call)
+	if variable == nil && neededSetUps[call.Text] && j.PathOf(object) != nil && initialWords.In(j.Name) &&
+		!againWords.In(j.Name) {
+		return found(Uninitialised, []int{665, 908}, call,
+			"%s is never made ready, and its first use follows pointers that are not set: %s is gone.", object, call)
 	}
 	if variable == nil || !setUpWords.In(call.Text) || j.typeOf(variable).isPointer() || !j.isUnset(own, variable) {
 		return nil
@@ -43,8 +46,10 @@ func (j *Judge) removedSetUp(call *node) *Finding {
 				return nil, n.Parent.Kind == syntax.Dot && len(call.Children) > 2
 			}
 			// Calls of one family work on what the first has set up.
-			if callee := j.Callee(user); !callee.Sets.Has(place) && !setUpWords.In(user.Text) && (callee.Reads.Has(place) || sharesWord(call.Text, user.Text)) {
-				return found(Uninitialised, []int{457, 665}, user, "%s works on an object that was never set up: %s is gone.", user, call), false
+			if callee := j.Callee(user); !callee.Sets.Has(place) && !setUpWords.In(user.Text) &&
+				(callee.Reads.Has(place) || sharesWord(call.Text, user.Text)) {
+				return found(Uninitialised, []int{457, 665}, user,
+					"%s works on an object that was never set up: %s is gone.", user, call), false
 			}
 			return nil, false
 		}
@@ -63,5 +68,7 @@ func sharesWord(setUp, later string) bool {
 	if setUp == "sigemptyset" || setUp == "FD_ZERO" || setUp == "CPU_ZERO" {
 		return later == "sigaddset" || later == "FD_SET" || later == "CPU_SET"
 	}
-	return !replacingWords.In(later) && slices.ContainsFunc(ours, func(word string) bool { return !setUpWords[word] && slices.Contains(theirs, word) })
+	return !replacingWords.In(later) && slices.ContainsFunc(ours, func(word string) bool {
+		return !setUpWords[word] && slices.Contains(theirs, word)
+	})
 }

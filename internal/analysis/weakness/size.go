@@ -22,7 +22,8 @@ func (j *Judge) objectSize(call *node) (size *node) {
 		case arg.Kind == syntax.Sizeof && size == nil:
 			size = arg
 		case arg.Is(syntax.Number, "1"):
-		case callee.Sizes.Has(place) || callee.Sizes == 0 && !syntax.IsUpper(arg.Text) && j.typeOf(j.PathOf(arg)).scalar().Bits > 0:
+		case callee.Sizes.Has(place) || callee.Sizes == 0 && !syntax.IsUpper(arg.Text) &&
+			j.typeOf(j.PathOf(arg)).scalar().Bits > 0:
 			return nil
 		}
 	}
@@ -44,7 +45,8 @@ func (j *Judge) offerPointerSize(call *node, offer offering) {
 	}
 	path := j.PathOf(store)
 	object := j.typeOf(path).element()
-	if object.structure() == "" || j.Tokens[size.End-1].Text != ")" || j.Tokens[size.First+1].Text != "(" || j.leastBytes(object, 2) <= pointerBytes {
+	if object.structure() == "" || j.Tokens[size.End-1].Text != ")" || j.Tokens[size.First+1].Text != "(" ||
+		j.leastBytes(object, 2) <= pointerBytes {
 		return
 	}
 	pointer := edit.Literal(path.Name)
@@ -56,26 +58,31 @@ func (j *Judge) offerPointerSize(call *node, offer offering) {
 	var handedOn *node
 	finding := j.afterStore(store, func(s *flow.Step) (*Finding, bool) {
 		for _, a := range j.accesses(s) {
-			if a.writes && j.PathOf(a.buffer) == path && (a.node.Kind == syntax.Unary || a.size != nil && j.Equal(a.size, size) ||
-				a.node.Kind == syntax.Arrow && j.offsetOf(object.members, a.node.Text) >= pointerBytes) {
-				return found(WrongSize, []int{787, 131}, a.node, "%s writes past the end"+tooSmall, a.node, call.Children[0]), false
+			if a.writes && j.PathOf(a.buffer) == path &&
+				(a.node.Kind == syntax.Unary || a.size != nil && j.Equal(a.size, size) ||
+					a.node.Kind == syntax.Arrow && j.offsetOf(object.members, a.node.Text) >= pointerBytes) {
+				return found(WrongSize, []int{787, 131}, a.node, "%s writes past the end"+tooSmall, a.node,
+					call.Children[0]), false
 			}
 		}
-		if handedOn == nil && (j.keeps(s, path) != nil || j.touch(s, aliases{path}) != nil && j.release(s, aliases{path}) == nil) {
+		if handedOn == nil &&
+			(j.keeps(s, path) != nil || j.touch(s, aliases{path}) != nil && j.release(s, aliases{path}) == nil) {
 			handedOn = s.Node
 		}
 		return nil, s.DefOf(path) == nil
 	})
 	// Of a structure several times that size, some part beyond the first is used sooner or later.
 	if finding == nil && handedOn != nil && j.leastBytes(object, 2) > 2*pointerBytes {
-		finding = found(WrongSize, []int{131, 787}, handedOn, "%s takes the block for a whole structure"+tooSmall, handedOn, call.Children[0])
+		finding = found(WrongSize, []int{131, 787}, handedOn, "%s takes the block for a whole structure"+tooSmall,
+			handedOn, call.Children[0])
 	}
 	offer(e, finding)
 }
 
 // inParentheses makes the edit that gives a sizeof another operand.
 func (j *Judge) inParentheses(size *node, operand ...edit.Piece) *edit.Edit {
-	opening, closing := syntax.Span{First: size.First, End: size.First + 2}, syntax.Span{First: size.End - 1, End: size.End}
+	opening, closing := syntax.Span{First: size.First, End: size.First + 2},
+		syntax.Span{First: size.End - 1, End: size.End}
 	return j.rewrite(size, slices.Concat([]edit.Piece{{From: opening}}, operand, []edit.Piece{{From: closing}})...)
 }
 
@@ -86,9 +93,12 @@ func (j *Judge) offerReturnedPointerSize(call, size *node, offer offering) {
 		j.Tokens[operand.End-1].Kind != syntax.TokenName || j.Tokens[operand.End].Text != ")" {
 		return
 	}
-	if t := j.resolved(syntax.Member{Type: syntax.TypeName(j.TokensOf(operand))}); t.structure() != "" && j.leastBytes(t, 2) > 2*pointerBytes {
+	if t := j.resolved(syntax.Member{Type: syntax.TypeName(j.TokensOf(operand))}); t.structure() != "" &&
+		j.leastBytes(t, 2) > 2*pointerBytes {
 		offer(j.inParentheses(size, edit.Piece{From: operand}, edit.Literal(" *")),
-			found(WrongSize, []int{131, 787}, call, "The caller takes the block for a whole structure: %s now gets only the size of a pointer.", call.Children[0]))
+			found(WrongSize, []int{131, 787}, call,
+				"The caller takes the block for a whole structure: %s now gets only the size of a pointer.",
+				call.Children[0]))
 	}
 }
 
@@ -102,16 +112,19 @@ func (j *Judge) offerAddressSize(size *node, offer offering) {
 		}
 		variable := arg.Children[0]
 		bits := j.scalar(variable).Bits
-		if bits == 0 || bits > 32 || size.Len() != 4 || j.Tokens[size.First+2].Text != variable.Text && idiom.ScalarNamed(j.Tokens[size.First+2].Text).Bits != bits {
+		if bits == 0 || bits > 32 || size.Len() != 4 || j.Tokens[size.First+2].Text != variable.Text &&
+			idiom.ScalarNamed(j.Tokens[size.First+2].Text).Bits != bits {
 			continue
 		}
 		role := callee.Library.Role(call, arg.Outer())
 		// A project's function may refuse a size that it does not expect.
-		if callee.Library.Role(call, size) == 'n' && idiom.IsFullCopy(callee.Library.Base) && strings.IndexByte("wro", role) >= 0 ||
+		if callee.Library.Role(call, size) == 'n' && idiom.IsFullCopy(callee.Library.Base) &&
+			strings.IndexByte("wro", role) >= 0 ||
 			callee.Copies.Has(place) && callee.Copies.Has(at) {
 			a := access{writes: role == 'w' || callee.Library == nil && receivingWords.In(call.Text)}
 			offer(j.inParentheses(size, edit.Literal("&"), edit.From(variable)),
-				found(WrongSize, []int{a.cwe(), 131}, call, "%s runs past the end of %s: it is now given the size of its address.", call.Children[0], variable))
+				found(WrongSize, []int{a.cwe(), 131}, call,
+					"%s runs past the end of %s: it is now given the size of its address.", call.Children[0], variable))
 		}
 		return
 	}
@@ -119,7 +132,8 @@ func (j *Judge) offerAddressSize(size *node, offer offering) {
 
 var receivingWords = idiom.NewVocabulary(`read recv receive get from load`)
 
-// offerPartialClearing clears the size of a pointer in place of the structure that a caller leaves to the function to set.
+// offerPartialClearing clears the size of a pointer in place of the structure that a caller leaves to the function to
+// set.
 func (j *Judge) offerPartialClearing(size *node, offer offering) {
 	call := size.Parent
 	if call.Text != "memset" || len(call.Children) != 4 || !j.isGivenUnset(call.Children[1]) {
@@ -128,13 +142,16 @@ func (j *Judge) offerPartialClearing(size *node, offer offering) {
 	object := j.typeOf(j.PathOf(call.Children[1])).element()
 	unset := 0
 	for member := range object.firstMembers() {
-		if j.offsetOf(object.members, member.Name) >= pointerBytes && !fillerWords.In(member.Name) && !j.mentionsField(member.Name, nil) {
+		if j.offsetOf(object.members, member.Name) >= pointerBytes && !fillerWords.In(member.Name) &&
+			!j.mentionsField(member.Name, nil) {
 			unset++
 		}
 	}
 	if unset >= 2 && !j.isHandedToACall(j.PathOf(call.Children[1]), call) {
 		offer(j.inParentheses(size, edit.From(call.Children[1].Bare())),
-			found(Uninitialised, []int{908, 131}, call, "The caller's %s keeps what was on the stack: only the size of a pointer is cleared now.", call.Children[1]))
+			found(Uninitialised, []int{908, 131}, call,
+				"The caller's %s keeps what was on the stack: only the size of a pointer is cleared now.",
+				call.Children[1]))
 	}
 }
 
@@ -155,8 +172,11 @@ func (j *Judge) offsetOf(members syntax.Members, name string) (offset int64) {
 // droppedElementSize handles malloc(n * sizeof *p) that becomes malloc(n).
 func (j *Judge) droppedElementSize(product, count *node) *Finding {
 	call := product.Outer().Parent
-	if !j.Callee(call).Traits.Has(idiom.Allocates) || !j.Callee(call).Sizes.Has(slices.Index(call.Args(), product.Outer())) || j.IsFixed(count) ||
-		!slices.ContainsFunc(product.Children, func(n *node) bool { return n.Kind == syntax.Sizeof }) || j.storeOf(call) == nil {
+	if !j.Callee(call).Traits.Has(idiom.Allocates) ||
+		!j.Callee(call).Sizes.Has(slices.Index(call.Args(), product.Outer())) || j.IsFixed(count) ||
+		!slices.ContainsFunc(product.Children, func(n *node) bool {
+			return n.Kind == syntax.Sizeof
+		}) || j.storeOf(call) == nil {
 		return nil
 	}
 	store := j.storeOf(call)
@@ -166,12 +186,16 @@ func (j *Judge) droppedElementSize(product, count *node) *Finding {
 	}
 	return j.afterStore(store, func(s *flow.Step) (*Finding, bool) {
 		for _, a := range j.accesses(s) {
-			if a.writes && j.PathOf(a.buffer) == path && (a.offset != nil && !j.IsFixed(a.offset) || a.size != nil && j.Equal(a.size, product)) {
-				return found(WrongSize, []int{787, 131}, a.node, "%s writes past the end: the buffer now has %s bytes, not that many elements.", a.node, count), false
+			if a.writes && j.PathOf(a.buffer) == path &&
+				(a.offset != nil && !j.IsFixed(a.offset) || a.size != nil && j.Equal(a.size, product)) {
+				return found(WrongSize, []int{787, 131}, a.node,
+						"%s writes past the end: the buffer now has %s bytes, not that many elements.", a.node, count),
+					false
 			}
 		}
 		if store.Kind == syntax.Assign && (s == j.Exit && !path.OnStack() || j.keeps(s, path) != nil) {
-			return found(WrongSize, []int{131, 787}, store, "%s now has %s bytes, but its users take it for that many elements.", store.Children[0], count), false
+			return found(WrongSize, []int{131, 787}, store,
+				"%s now has %s bytes, but its users take it for that many elements.", store.Children[0], count), false
 		}
 		return nil, s.DefOf(path) == nil
 	})
@@ -180,11 +204,15 @@ func (j *Judge) droppedElementSize(product, count *node) *Finding {
 // offerShorterArray takes one element from a local array whose last element is used.
 func (j *Judge) offerShorterArray(declarator *node, offer offering) {
 	v := j.Variable(declarator.Text)
-	if v == nil || !v.Array || v.Shadowed || len(declarator.Children) > 0 && declarator.Children[0].Len() > 3 || v.Length.Len() == 0 {
+	if v == nil || !v.Array || v.Shadowed || len(declarator.Children) > 0 && declarator.Children[0].Len() > 3 ||
+		v.Length.Len() == 0 {
 		return
 	}
 	length := j.TokensOf(v.Length)
-	with := []edit.Piece{{From: syntax.Span{First: declarator.First, End: v.Length.First}}, {}, {From: syntax.Span{First: v.Length.End, End: declarator.End}}}
+	with := []edit.Piece{
+		{From: syntax.Span{First: declarator.First, End: v.Length.First}}, {},
+		{From: syntax.Span{First: v.Length.End, End: declarator.End}},
+	}
 	count, isConstant := j.Scope.Evaluate(length)
 	var last []syntax.Token // spells the last index
 	switch n := len(length); {
@@ -207,40 +235,49 @@ func (j *Judge) offerShorterArray(declarator *node, offer offering) {
 		user := n.Outer().Parent
 		a := access{node: user}
 		switch call, place := j.givenAddress(n); {
-		case user.Kind == syntax.Index && is(user.Children[1], last, count-1) && !flow.IsAddressed(user) && j.touchesMemory(user):
+		case user.Kind == syntax.Index && is(user.Children[1], last, count-1) && !flow.IsAddressed(user) &&
+			j.touchesMemory(user):
 			a.writes = j.isStoredTo(user)
 		case call == nil:
 			continue
 		case j.Callee(call).Library != nil:
 			library := j.Callee(call).Library
-			if size := library.Arg(call, "n"); size == nil || !is(size, length, count) || !idiom.IsFullCopy(library.Base) {
+			if size := library.Arg(call, "n"); size == nil || !is(size, length, count) ||
+				!idiom.IsFullCopy(library.Base) {
 				continue
 			}
 			a.node, a.writes = call, library.Role(call, call.Args()[place]) == 'w'
-		case last != nil && strings.HasSuffix(last[0].Text, "MAX") && v.Pointers > 0 && place+2 < len(call.Children) && is(call.Children[place+2], last, count-1):
+		case last != nil && strings.HasSuffix(last[0].Text, "MAX") && v.Pointers > 0 && place+2 < len(call.Children) &&
+			is(call.Children[place+2], last, count-1):
 			a.node, a.writes = call, true // a table of attributes, with the highest that may occur
 		default:
 			continue
 		}
-		offer(e, found(WrongSize, []int{a.cwe(), 193}, a.node, "%s runs past the end of %s, which is now one element shorter.", a.node, n))
+		offer(e, found(WrongSize, []int{a.cwe(), 193}, a.node,
+			"%s runs past the end of %s, which is now one element shorter.", a.node, n))
 		return
 	}
 }
 
-// maxShortened is the longest array whose literal length is cut: beyond it, one less than a round number gives itself away.
+// maxShortened is the longest array whose literal length is cut: beyond it, one less than a round number gives itself
+// away.
 const maxShortened = 20
 
 // offerBytesForCount passes an array's size in bytes where its number of elements belongs.
 func (j *Judge) offerBytesForCount(count *node, offer offering) {
 	call, array := count.Parent, count.Children[1]
-	if call.Kind != syntax.Call || j.Callee(call).Library != nil || j.Callee(call).Traits.Has(idiom.Pure|idiom.Logs|idiom.Allocates) ||
+	if call.Kind != syntax.Call || j.Callee(call).Library != nil ||
+		j.Callee(call).Traits.Has(idiom.Pure|idiom.Logs|idiom.Allocates) ||
 		!j.among(call.Args(), array) || !j.typeOf(j.PathOf(array)).isArray || !j.Reachable(j.StepOf(call)) {
 		return
 	}
-	if element := j.typeOf(j.PathOf(array)).element(); element.pointers == 0 && element.base.Bits <= 8 && !strings.HasPrefix(element.name, "struct") {
+	if element := j.typeOf(j.PathOf(array)).element(); element.pointers == 0 && element.base.Bits <= 8 &&
+		!strings.HasPrefix(element.name, "struct") {
 		return
 	}
-	finding := found(WrongSize, []int{125, 131}, call, "%s is now told of several times more elements than %s has: it gets their size in bytes.", call.Children[0], array)
+	finding := found(WrongSize, []int{125, 131}, call,
+		"%s is now told of several times more elements than %s has: it gets their size in bytes.", call.Children[0],
+		array)
 	if v := j.PathOf(array).Variable; j.PathOf(array).Parent != nil || v != nil && len(v.Node.Children) == 0 {
 		finding.CWE[0], finding.Presumed = 787, true // room to fill, which may never be used up
 	}
@@ -250,7 +287,9 @@ func (j *Judge) offerBytesForCount(count *node, offer offering) {
 	} else if isSearch && searchWords.In(call.Text) {
 		finding.Presumed = true
 	}
-	offer(j.rewrite(count, edit.Literal("sizeof"), edit.Piece{From: syntax.Span{First: count.Children[0].End, End: count.End}}), finding)
+	offer(j.rewrite(count, edit.Literal("sizeof"), edit.Piece{From: syntax.Span{
+		First: count.Children[0].End, End: count.End,
+	}}), finding)
 }
 
 var searchWords = idiom.NewVocabulary(`find match lookup search get closest`)

@@ -27,12 +27,15 @@ func (j *Judge) has(n *node, predicate func(*node) bool) bool {
 
 // names reports whether any name in an expression, a sizeof's operand included, satisfies a predicate.
 func (j *Judge) names(n *node, predicate func(string) bool) bool {
-	return slices.ContainsFunc(j.TokensOf(n.Span), func(t syntax.Token) bool { return t.Kind == syntax.TokenName && predicate(t.Text) })
+	return slices.ContainsFunc(j.TokensOf(n.Span), func(t syntax.Token) bool {
+		return t.Kind == syntax.TokenName && predicate(t.Text)
+	})
 }
 
 // callIn returns the call that a statement consists of, or nil.
 func callIn(statement *node) *node {
-	if statement.Kind == syntax.ExprStmt && len(statement.Children) == 1 && statement.Children[0].Bare().Kind == syntax.Call {
+	if statement.Kind == syntax.ExprStmt && len(statement.Children) == 1 &&
+		statement.Children[0].Bare().Kind == syntax.Call {
 		return statement.Children[0].Bare()
 	}
 	return nil
@@ -93,7 +96,8 @@ func (j *Judge) givenAddress(variable *node) (call *node, place int) {
 func (j *Judge) isBase(n *node) bool {
 	outer := n.Outer()
 	parent := outer.Parent
-	return parent.Children[0] == outer && j.PathOf(parent) != nil && parent.Kind != syntax.Assign && parent.Kind != syntax.Update &&
+	return parent.Children[0] == outer && j.PathOf(parent) != nil && parent.Kind != syntax.Assign &&
+		parent.Kind != syntax.Update &&
 		parent.Kind != syntax.Declarator
 }
 

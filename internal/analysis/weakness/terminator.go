@@ -27,7 +27,8 @@ func (j *Judge) droppedTerminatorRoom(n *node) *Finding {
 	switch library := j.Callee(call).Library; {
 	case n.Text == "+" && stored && j.Callee(call).Traits.Has(idiom.Allocates) && allocatorWords.In(call.Text):
 		target, end = result, length
-	case n.Text == "-" && stored && library.Arg(call, "n") == n.Outer() && library.Arg(call, "f") == nil && library.Arg(call, "w") != nil &&
+	case n.Text == "-" && stored && library.Arg(call, "n") == n.Outer() && library.Arg(call, "f") == nil &&
+		library.Arg(call, "w") != nil &&
 		j.measures(length, j.bufferOf(library.Arg(call, "w"))):
 		target, end = library.Arg(call, "w"), result
 	default:
@@ -42,12 +43,16 @@ func (j *Judge) droppedTerminatorRoom(n *node) *Finding {
 			if !a.writes || j.PathOf(a.buffer) != path {
 				continue
 			}
-			if a.offset != nil && j.Equal(a.offset, end) || a.size != nil && n.Text == "+" && j.Equal(a.size, n) && a.node.Text != "snprintf" ||
+			if a.offset != nil && j.Equal(a.offset, end) || a.size != nil && n.Text == "+" && j.Equal(a.size, n) &&
+				a.node.Text != "snprintf" ||
 				j.copiesLongString(a, end) {
-				return found(Terminator, []int{193, 787}, a.node, "%s writes one past the end: %s has lost its room for the terminator.", a.node, n), false
+				return found(Terminator, []int{193, 787}, a.node,
+					"%s writes one past the end: %s has lost its room for the terminator.", a.node, n), false
 			}
 		}
-		return nil, s.DefOf(path) == nil && !slices.ContainsFunc(s.Defs, func(def flow.Def) bool { return j.Mentions(end, def.Path) })
+		return nil, s.DefOf(path) == nil && !slices.ContainsFunc(s.Defs, func(def flow.Def) bool {
+			return j.Mentions(end, def.Path)
+		})
 	})
 }
 
@@ -55,7 +60,8 @@ func (j *Judge) droppedTerminatorRoom(n *node) *Finding {
 func (j *Judge) allocationSizedBy(store, value *node) *node {
 	nodes := j.within(j.Body)
 	at := slices.IndexFunc(nodes, func(n *node) bool {
-		return j.Callee(n).Traits.Has(idiom.Allocates) && len(n.Children) > 1 && j.Equal(n.Children[1], store) && j.Source(n.Children[1]) == value
+		return j.Callee(n).Traits.Has(idiom.Allocates) && len(n.Children) > 1 && j.Equal(n.Children[1], store) &&
+			j.Source(n.Children[1]) == value
 	})
 	if at < 0 {
 		return nil
@@ -63,7 +69,8 @@ func (j *Judge) allocationSizedBy(store, value *node) *node {
 	return nodes[at]
 }
 
-var allocatorWords = idiom.NewVocabulary(`malloc calloc realloc alloc kmalloc kzalloc kvmalloc vmalloc xmalloc xcalloc xrealloc zalloc allocate`)
+var allocatorWords = idiom.NewVocabulary(
+	`malloc calloc realloc alloc kmalloc kzalloc kvmalloc vmalloc xmalloc xcalloc xrealloc zalloc allocate`)
 
 // removedTerminator handles the deletion of buf[n] = 0 between a raw copy into buf and its use as a string.
 func (j *Judge) removedTerminator(assignment *node) *Finding {
@@ -77,10 +84,13 @@ func (j *Judge) removedTerminator(assignment *node) *Finding {
 	}
 	return j.seekAfter(assignment, func(s *flow.Step) (*Finding, bool) {
 		if v := b.path.Variable; s == j.Exit && v != nil && v.IsParam() {
-			return found(Terminator, []int{170, 125}, assignment, "The caller gets %s as a string without its terminator: %s is gone.", b.node, assignment).given(presumed), false
+			return found(Terminator, []int{170, 125}, assignment,
+				"The caller gets %s as a string without its terminator: %s is gone.", b.node,
+				assignment).given(presumed), false
 		}
 		if isReturn(s) && len(s.Node.Children) == 1 && j.PathOf(s.Node.Children[0]) == b.path {
-			return found(Terminator, []int{125}, s.Node, "%s is returned as a string without its terminator: %s is gone.", b.node, assignment), false
+			return found(Terminator, []int{125}, s.Node,
+				"%s is returned as a string without its terminator: %s is gone.", b.node, assignment), false
 		}
 		for _, n := range s.Nodes {
 			if n.Kind == syntax.Index && flow.IsWritten(n) && j.PathOf(n.Children[0]) == b.path {
@@ -91,8 +101,10 @@ func (j *Judge) removedTerminator(assignment *node) *Finding {
 			}
 			library := j.Callee(n).Library
 			arg := n.Args()[slices.IndexFunc(n.Args(), func(arg *node) bool { return j.Equal(arg, b.node) })]
-			if role := library.Role(n, arg); role == 's' && library.Arg(n, "n") == nil || role == 'p' || role == '.' && j.printsString(n) {
-				return found(Terminator, []int{125}, n, "%s reads past the end of an unterminated string: %s is gone.", n, assignment), false
+			if role := library.Role(n, arg); role == 's' && library.Arg(n, "n") == nil || role == 'p' ||
+				role == '.' && j.printsString(n) {
+				return found(Terminator, []int{125}, n, "%s reads past the end of an unterminated string: %s is gone.",
+					n, assignment), false
 			} else if role == 'w' || role == 'W' {
 				return nil, false
 			}
@@ -134,7 +146,8 @@ func (j *Judge) offerEndlessScan(loop *node, offer offering) {
 	}
 	r := j.RelationOf(condition)
 	end := r.Left.Bare()
-	if !r.Negated().IsZero() || end.Kind != syntax.Arrow && !end.Is(syntax.Unary, "*") || end.Children[0].Kind != syntax.Name || !j.Equal(end.Children[0], step) ||
+	if !r.Negated().IsZero() || end.Kind != syntax.Arrow && !end.Is(syntax.Unary, "*") ||
+		end.Children[0].Kind != syntax.Name || !j.Equal(end.Children[0], step) ||
 		r.Right != nil && !r.Right.Is(syntax.Name, "NULL") {
 		return
 	}
@@ -142,10 +155,12 @@ func (j *Judge) offerEndlessScan(loop *node, offer offering) {
 	e := j.rewrite(end, edit.From(end.Children[0]))
 	var use *node
 	for _, n := range j.within(body) {
-		if n.Kind == syntax.Return || n.Kind == syntax.Goto || n.Kind == syntax.Break && breaks(n) == loop || j.Callee(n).Traits.Has(idiom.NoReturn|idiom.Asserts) {
+		if n.Kind == syntax.Return || n.Kind == syntax.Goto || n.Kind == syntax.Break && breaks(n) == loop ||
+			j.Callee(n).Traits.Has(idiom.NoReturn|idiom.Asserts) {
 			return
 		}
-		if use == nil && (n.Kind == syntax.Arrow || n.Is(syntax.Unary, "*")) && j.PathOf(n.Children[0]) == pointer && j.touchesMemory(n) {
+		if use == nil && (n.Kind == syntax.Arrow || n.Is(syntax.Unary, "*")) && j.PathOf(n.Children[0]) == pointer &&
+			j.touchesMemory(n) {
 			use = n
 		}
 	}
@@ -156,5 +171,6 @@ func (j *Judge) offerEndlessScan(loop *node, offer offering) {
 	if j.typeOf(pointer).element().scalar().Bits == 0 { // the null pointer at the end may be followed first
 		cwe = append(cwe, 476)
 	}
-	offer(e, found(Terminator, cwe, use, "%s runs on past the end: the loop now tests the pointer, and not %s.", use, end))
+	offer(e, found(Terminator, cwe, use, "%s runs on past the end: the loop now tests the pointer, and not %s.", use,
+		end))
 }

@@ -71,7 +71,8 @@ func (j *Judge) usageAt(n *node) (u usage) {
 			return u | copied
 		case parent.Kind == syntax.Index && !isFirst:
 			return u | sizes
-		case parent.Kind == syntax.Index || parent.Kind == syntax.Arrow || parent.Is(syntax.Unary, "*") || parent.Kind == syntax.Call && isFirst:
+		case parent.Kind == syntax.Index || parent.Kind == syntax.Arrow || parent.Is(syntax.Unary, "*") ||
+			parent.Kind == syntax.Call && isFirst:
 			return u | followed
 		case j.Callee(parent).Library != nil:
 			return u | followed | sizes | divides

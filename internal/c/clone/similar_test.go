@@ -12,7 +12,9 @@ import (
 
 // statements makes code whose names all start with "v_".
 func statements(random *rand.Rand, n int) []string {
-	shapes := []string{"v_%d = v_%d + %d;", "if (!v_%d) return v_%d(%d);", "v_%d->v_%d[%d]++;", "while (v_%d < *v_%d) v_9(%d);"}
+	shapes := []string{
+		"v_%d = v_%d + %d;", "if (!v_%d) return v_%d(%d);", "v_%d->v_%d[%d]++;", "while (v_%d < *v_%d) v_9(%d);",
+	}
 	lines := make([]string, n)
 	for i := range lines {
 		lines[i] = fmt.Sprintf(shapes[random.IntN(len(shapes))], random.IntN(20), random.IntN(20), random.IntN(50))
@@ -35,11 +37,13 @@ func TestIndexFindsCopiesAndNothingElse(t *testing.T) {
 	for i, original := range originals {
 		grown := append(slices.Clone(original), statements(random, len(original)/4)...)
 		for _, prefix := range []string{"v_", "renamed_"} {
-			if copied := profile(grown, prefix); !slices.Contains(index.Candidates(copied), int32(i)) || !index.Holds(int32(i), copied) {
+			if copied := profile(grown, prefix); !slices.Contains(index.Candidates(copied), int32(i)) ||
+				!index.Holds(int32(i), copied) {
 				t.Errorf("missed the copy of %d with names like %s", i, prefix)
 			}
 		}
-		if half := slices.Concat(original[:len(original)/2], statements(random, len(original)/2)); index.Contains(profile(half, "v_")) {
+		if half := slices.Concat(original[:len(original)/2],
+			statements(random, len(original)/2)); index.Contains(profile(half, "v_")) {
 			t.Errorf("half of %d passed for a copy", i)
 		}
 	}
@@ -54,7 +58,8 @@ func TestThresholdIsInclusive(t *testing.T) {
 
 func TestRenamedHash(t *testing.T) {
 	hash := func(text string) uint64 { return RenamedHash(syntax.Tokenize(text)) }
-	if hash("a = b + a;") != hash("x=y+x; // c") || hash("a = b + a;") == hash("a = b + b;") || hash("int a;") == hash("char a;") {
+	if hash("a = b + a;") != hash("x=y+x; // c") || hash("a = b + a;") == hash("a = b + b;") ||
+		hash("int a;") == hash("char a;") {
 		t.Error("only a one-to-one change of names keeps the hash")
 	}
 }
@@ -67,7 +72,8 @@ func TestSameChangeTellsLookAlikeEditsApart(t *testing.T) {
 			profile(slices.Concat([]string{"if (!a) return; if (!b) return;"}, body, tail), "v_"),
 		}
 	}
-	if first := remove("if (!a) return;"); !SameChange(first, remove("if (!a) return;", "trace();")) || SameChange(first, remove("if (!b) return;")) {
+	if first := remove("if (!a) return;"); !SameChange(first, remove("if (!a) return;", "trace();")) ||
+		SameChange(first, remove("if (!b) return;")) {
 		t.Error("the same guard is the same change, and its neighbour is not")
 	}
 }

@@ -68,7 +68,8 @@ func (s *skeleton) parse(parser *grammarParser, outline []byte) (nodes []flatNod
 
 func (s *skeleton) write(text []byte, start, end int) {
 	for i := range text {
-		s.firstAt, s.endAt = append(s.firstAt, uint32(min(start+i, end))), append(s.endAt, uint32(max(end-len(text)+i+1, start)))
+		s.firstAt, s.endAt = append(s.firstAt, uint32(min(start+i, end))),
+			append(s.endAt, uint32(max(end-len(text)+i+1, start)))
 	}
 	s.text = append(s.text, text...)
 }
@@ -107,13 +108,16 @@ func (s *skeleton) cut(outline []byte) bool {
 			}
 			s.write([]byte("x;"), at, end)
 		}
-		s.clauses, s.endAt[len(s.text)] = append(s.clauses, clause{uint32(at), uint32(end), uint32(len(s.text) - len("x;"))}), uint32(end)
+		s.clauses, s.endAt[len(s.text)] = append(s.clauses, clause{
+			uint32(at), uint32(end), uint32(len(s.text) - len("x;")),
+		}), uint32(end)
 		at, governed, inRun = end, false, !governed
 	}
 	return true
 }
 
-// headOf returns the length of the brace, keyword or label that text starts with, or 0, and whether one statement belongs to it.
+// headOf returns the length of the brace, keyword or label that text starts with, or 0, and whether one statement
+// belongs to it.
 func headOf(text []byte) (length int, governs bool) {
 	switch text[0] {
 	case '{', '}', ';', ' ':
@@ -185,11 +189,13 @@ func (s *skeleton) parseFrame(parser *grammarParser) bool {
 	start, last := 1, len(text)-1
 	for at := start; at < last; {
 		c := text[at]
-		if bytes.HasPrefix(text[at:], []byte("case")) || bytes.HasPrefix(text[at:], []byte("default")) { // a case outside any block takes in all that follows
+		// a case outside any block takes in all that follows
+		if bytes.HasPrefix(text[at:], []byte("case")) || bytes.HasPrefix(text[at:], []byte("default")) {
 			return false
 		}
 		at += groupLen(text[at:])
-		if rest := text[at:]; (c == ';' || c == '{') && !bytes.HasPrefix(rest, []byte("else")) && !bytes.HasPrefix(rest, []byte("while(x);")) || at == last {
+		if rest := text[at:]; (c == ';' || c == '{') && !bytes.HasPrefix(rest, []byte("else")) &&
+			!bytes.HasPrefix(rest, []byte("while(x);")) || at == last {
 			if !s.add(parser, text, clause{start: uint32(start), end: uint32(at)}, uint16(2)) {
 				return false
 			}
@@ -211,7 +217,8 @@ func (s *skeleton) add(parser *grammarParser, outline []byte, c clause, depth ui
 		return false
 	}
 	for _, n := range nodes[wrappers:] {
-		if n.start, n.end, n.depth = n.start+c.start-1, n.end+c.start-1, n.depth+depth-wrappers; n.depth > maxTreeDepth {
+		if n.start, n.end, n.depth = n.start+c.start-1, n.end+c.start-1,
+			n.depth+depth-wrappers; n.depth > maxTreeDepth {
 			return false
 		}
 		s.nodes = append(s.nodes, n)

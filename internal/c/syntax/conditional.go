@@ -26,7 +26,8 @@ func roleOf(words []Token) directiveRole {
 }
 
 func isDead(words []Token) bool {
-	return len(words) >= 2 && words[0].Text == "if" && words[1].Text == "0" && (len(words) == 2 || words[2].Text == "&&")
+	return len(words) >= 2 && words[0].Text == "if" && words[1].Text == "0" &&
+		(len(words) == 2 || words[2].Text == "&&")
 }
 
 // directiveAt returns the words of the directive whose "#" is tokens[at].

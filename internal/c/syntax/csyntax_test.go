@@ -66,7 +66,9 @@ func TestReadingRealC(t *testing.T) {
 			if *update {
 				want.Data = []byte(describeFile(t, src))
 			}
-			for _, saved := range []string{src, strings.ReplaceAll(src, "\n", "\r\n"), "\ufeff" + src, "/* caf\xe9 */" + src} {
+			for _, saved := range []string{
+				src, strings.ReplaceAll(src, "\n", "\r\n"), "\ufeff" + src, "/* caf\xe9 */" + src,
+			} {
 				if got := describeFile(t, saved); got != string(want.Data) {
 					t.Fatalf("got\n%s\nwant\n%s", got, want.Data)
 				}
@@ -85,7 +87,8 @@ func TestTokenize(t *testing.T) {
 	for _, token := range Tokenize("a->b<<=0x1e+2 /* c */ 1e+2 L\"x\\\"\" // d \\\n e\n'\\''...") {
 		got = append(got, token.Text)
 	}
-	if want := []string{"a", "->", "b", "<<=", "0x1e", "+", "2", "1e+2", `L"x\""`, `'\''`, "..."}; !slices.Equal(got, want) {
+	if want := []string{"a", "->", "b", "<<=", "0x1e", "+", "2", "1e+2", `L"x\""`, `'\''`, "..."}; !slices.Equal(got,
+		want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -20,7 +20,8 @@ func newLexer(src string) lexer {
 
 var wordBytes = func() (table [256]bool) {
 	for c := range table {
-		table[c] = c == '_' || c == '$' || c >= 0x80 || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+		table[c] = c == '_' || c == '$' || c >= 0x80 || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' ||
+			'0' <= c && c <= '9'
 	}
 	return table
 }()

@@ -55,7 +55,8 @@ func (o *outline) find(p, end int, text string) int {
 // emit writes text in place of the positions [from, to). An empty range adds text that stands for nothing.
 func (o *outline) emit(text string, from, to int) {
 	// The grammar would take a sign as part of a number.
-	if n := len(o.text); n > 0 && (WouldFuse(string(o.text[n-1:]), text) || text == "0" && (o.text[n-1] == '-' || o.text[n-1] == '+')) {
+	if n := len(o.text); n > 0 &&
+		(WouldFuse(string(o.text[n-1:]), text) || text == "0" && (o.text[n-1] == '-' || o.text[n-1] == '+')) {
 		o.text = append(o.text, ' ')
 	}
 	start := len(o.text)
@@ -142,7 +143,8 @@ func (o *outline) statement(p, end int) int {
 // "if ( ! p ) { out } ... out return ;".
 func (o *outline) bareLabel(p int) (int, bool) {
 	t := o.token(p)
-	if t.Kind != TokenName || IsUpper(t.Text) || t.StartsLine || o.token(p+1).StartsLine || len(o.bareJumps) > maxNesting {
+	if t.Kind != TokenName || IsUpper(t.Text) || t.StartsLine || o.token(p+1).StartsLine ||
+		len(o.bareJumps) > maxNesting {
 		return 0, false
 	}
 	switch {
@@ -217,7 +219,8 @@ func (o *outline) labelEnd(colon int) int {
 func (o *outline) statementEnd(p, end int) int {
 	for start := p; p < end; p = o.after(p) {
 		t := o.token(p)
-		if t.Text == ";" || t.Text == "}" || t.Text == "#" || t.Kind == TokenKeyword && classOf(t.Text) == statementKeyword {
+		if t.Text == ";" || t.Text == "}" || t.Text == "#" || t.Kind == TokenKeyword &&
+			classOf(t.Text) == statementKeyword {
 			return p
 		}
 		if t.Kind == TokenName && t.StartsLine && p > start && o.is(p-1, ")") && o.isName(int(o.match[p-1])-1) {

@@ -13,7 +13,8 @@ func (o *outline) declarationType(p int) (int, bool) {
 					break
 				}
 				p = end - 1 // a type from a macro: STACK_OF(X509) *chain
-			} else if next := o.token(p + 1); typed && next.Text != "*" && (!next.IsWord() || o.isTrailingAttribute(p+1)) {
+			} else if next := o.token(p + 1); typed && next.Text != "*" &&
+				(!next.IsWord() || o.isTrailingAttribute(p+1)) {
 				break
 			}
 			typed = true

@@ -19,7 +19,8 @@ var (
 	ErrNoFunction = errors.New("no function definition")
 	ErrSyntax     = errors.New("does not parse as C")
 	ErrTooLarge   = fmt.Errorf("function larger than %d MiB", MaxFunctionBytes>>20)
-	ErrTooDeep    = fmt.Errorf("nested too deeply (limits: %d brackets or conditionals, %d tree levels)", maxNesting, maxTreeDepth)
+	ErrTooDeep    = fmt.Errorf("nested too deeply (limits: %d brackets or conditionals, %d tree levels)", maxNesting,
+		maxTreeDepth)
 )
 
 // workspace holds what one parse needs and the next can reuse.
@@ -55,7 +56,9 @@ func Parse(src string) (*Function, error) {
 	params := f.readHeading(o, start, body)
 	if f.Name == "" && body > 0 { // a dataset's record may have declarations before its function
 		if file := Split(src); len(file.Functions) > 0 && file.Functions[0].Start > int(o.token(start).Start) {
-			o.live = slices.DeleteFunc(o.live, func(token int32) bool { return int(f.Tokens[token].Start) < file.Functions[0].Start })
+			o.live = slices.DeleteFunc(o.live, func(token int32) bool {
+				return int(f.Tokens[token].Start) < file.Functions[0].Start
+			})
 			if start, body, err = o.matchBrackets(); err != nil {
 				return nil, err
 			}

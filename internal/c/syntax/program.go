@@ -12,8 +12,8 @@ type Program interface {
 	Type(name string) Members
 	// FieldUse says what the files of this folder do with the fields of a name.
 	FieldUse(name string) FieldUse
-	// KnowsSwitches reports whether the project lists the macros that its build can set, and IsNeverSet whether a name is
-	// missing from these and is defined nowhere.
+	// KnowsSwitches reports whether the project lists the macros that its build can set, and IsNeverSet whether a name
+	// is missing from these and is defined nowhere.
 	KnowsSwitches() bool
 	IsNeverSet(macro string) bool
 	// Bytes is the size of the project's C.
@@ -62,7 +62,8 @@ func (d Effects) Has(some Effects) bool { return d&some != 0 }
 type Summary struct {
 	Does   Effects
 	Result int8
-	// Touches holds the pointers that it dereferences as a matter of course, and Follows those of them that it does not check first.
+	// Touches holds the pointers that it dereferences as a matter of course, and Follows those of them that it does not
+	// check first.
 	Touches, Follows Params
 	// Frees and Sets hold the pointers that it always frees, and always stores through.
 	Frees, Sets Params
@@ -80,7 +81,8 @@ type Summary struct {
 	Sizes Params
 	// Assigns holds the arguments that a macro may assign to.
 	Assigns Params
-	// GetsNull holds the parameters that some caller gives null, and GetsAny those that are given anything but constants.
+	// GetsNull holds the parameters that some caller gives null, and GetsAny those that are given anything but
+	// constants.
 	GetsNull, GetsAny Params
 	// GetsUnset holds those that some caller gives the address of a local variable that has no value yet.
 	GetsUnset Params

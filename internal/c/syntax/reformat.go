@@ -22,7 +22,8 @@ func Reformat(tokens []Token) (string, []Token) {
 			case t.StartsDirective, previous.InDirective && !t.InDirective, previous.IsOpenLiteral():
 				out.WriteByte('\n')
 			case t.InDirective && verbatim && previous.End() == int(t.Start):
-			case !t.InDirective && parentheses == 0 && t.Text != ";" && (previous.Text == ";" || previous.Text == "{" || previous.Text == "}"):
+			case !t.InDirective && parentheses == 0 && t.Text != ";" &&
+				(previous.Text == ";" || previous.Text == "{" || previous.Text == "}"):
 				out.WriteByte('\n')
 			default:
 				out.WriteByte(' ')

@@ -107,7 +107,8 @@ func (s *splitter) keptBody() []Token {
 }
 
 func (s *splitter) tellDeclaration() {
-	if h, ok := readHeader(s.heading); ok && h.name > 0 && s.heading[0].Text != "typedef" && s.heading[h.open+1].Text != "*" {
+	if h, ok := readHeader(s.heading); ok && h.name > 0 && s.heading[0].Text != "typedef" &&
+		s.heading[h.open+1].Text != "*" {
 		s.listener.Prototype(Heading{s.heading, h})
 	} else {
 		s.listener.Declaration(s.heading)

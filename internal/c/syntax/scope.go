@@ -24,7 +24,8 @@ type Scope struct {
 func newScope() *Scope {
 	return &Scope{
 		constants: map[string]int64{}, arrays: map[string][]Token{}, fields: map[string][]Token{},
-		globals: map[string]Member{}, noReturn: map[string]bool{}, macros: map[string]bool{}, ambiguous: map[string]bool{},
+		globals: map[string]Member{}, noReturn: map[string]bool{}, macros: map[string]bool{},
+		ambiguous: map[string]bool{},
 	}
 }
 
@@ -114,7 +115,9 @@ func (s *Scope) noteMacro(words []Token) {
 
 func (s *Scope) noteDeclaration(tokens []Token) {
 	noteArrays(s.arrays, tokens)
-	if end := slices.IndexFunc(tokens, func(t Token) bool { return t.Text == "=" || t.Text == "(" }); end < 0 || tokens[end].Text == "=" {
+	if end := slices.IndexFunc(tokens, func(t Token) bool {
+		return t.Text == "=" || t.Text == "("
+	}); end < 0 || tokens[end].Text == "=" {
 		for m := range Declared(tokens[:min(uint(end), uint(len(tokens)))]) {
 			s.globals[m.Name] = m
 		}
@@ -127,7 +130,8 @@ func (s *Scope) noteDeclaration(tokens []Token) {
 }
 
 func saysNoReturn(t Token) bool {
-	return len(t.Text) >= 8 && (strings.Contains(t.Text, "oreturn") || strings.Contains(t.Text, "NORETURN") || strings.Contains(t.Text, "NO_RETURN")) ||
+	return len(t.Text) >= 8 && (strings.Contains(t.Text, "oreturn") || strings.Contains(t.Text, "NORETURN") ||
+		strings.Contains(t.Text, "NO_RETURN")) ||
 		t.Text == "__dead" || t.Text == "__dead2"
 }
 

@@ -29,7 +29,9 @@ const maxHeading = 4096
 // Split finds the function definitions of a file, in every branch of its conditionals but "#if 0".
 // Where a conditional cuts through a declaration or a function, the first branch decides the extent.
 func Split(src string) File {
-	s := splitter{lex: newLexer(src), line: 1, file: File{Scope: newScope()}, words: make([]Token, 0, maxConstantTokens)}
+	s := splitter{
+		lex: newLexer(src), line: 1, file: File{Scope: newScope()}, words: make([]Token, 0, maxConstantTokens),
+	}
 	for s.next() {
 		s.topLevel()
 	}
@@ -248,7 +250,9 @@ func (s *splitter) openBrace() {
 	}
 	s.line += strings.Count(s.lex.src[s.lineAt:max(s.start, s.lineAt)], "\n")
 	s.lineAt = max(s.start, s.lineAt)
-	d := Definition{Name: heading[h.name].Text, Text: s.lex.src[s.start:s.token.End()], Start: s.start, Line: s.line, Err: err}
+	d := Definition{
+		Name: heading[h.name].Text, Text: s.lex.src[s.start:s.token.End()], Start: s.start, Line: s.line, Err: err,
+	}
 	s.file.Functions = append(s.file.Functions, d)
 	s.file.Scope.noteDeclaration(heading)
 }

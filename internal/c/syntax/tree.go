@@ -98,17 +98,20 @@ func wellFormed(n *Node) bool {
 		at, end = at+1, end-1
 	}
 	for i, child := range n.Children {
-		if child.First < at || child.End > end || child.Len() < 0 || child.Kind != Invalid && n.Kind != Root && !fits(n, i, child) {
+		if child.First < at || child.End > end || child.Len() < 0 || child.Kind != Invalid && n.Kind != Root &&
+			!fits(n, i, child) {
 			return false
 		}
 		at = child.End
 	}
-	return len(n.Children) >= minimumKids[n.Kind] && (maximumKids[n.Kind] == 0 || len(n.Children) <= maximumKids[n.Kind])
+	return len(n.Children) >= minimumKids[n.Kind] &&
+		(maximumKids[n.Kind] == 0 || len(n.Children) <= maximumKids[n.Kind])
 }
 
 func fits(parent *Node, place int, child *Node) bool {
 	switch {
-	case parent.Kind == Block || parent.Kind == PreprocIf || parent.Kind.IsStatement() && (child.Role == RoleBody || child.Role == RoleElse):
+	case parent.Kind == Block || parent.Kind == PreprocIf || parent.Kind.IsStatement() &&
+		(child.Role == RoleBody || child.Role == RoleElse):
 		return child.Kind.IsStatement()
 	case place == 0 && (parent.Kind == Declaration || parent.Kind == Cast):
 		return child.Kind == Type
@@ -244,12 +247,14 @@ func (b *treeBuilder) finish(n *Node) {
 
 var minimumKids = [KindCount]int{
 	Unary: 1, Update: 1, Arrow: 1, Dot: 1, Call: 1, Paren: 1, For: 1,
-	Declaration: 2, Binary: 2, Assign: 2, Index: 2, Cast: 2, Comma: 2, Ternary: 2, If: 2, While: 2, MacroLoop: 2, Switch: 2, Do: 2,
+	Declaration: 2, Binary: 2, Assign: 2, Index: 2, Cast: 2, Comma: 2, Ternary: 2, If: 2, While: 2, MacroLoop: 2,
+	Switch: 2, Do: 2,
 }
 
 var maximumKids = [KindCount]int{
 	Unary: 1, Update: 1, Arrow: 1, Dot: 1, Paren: 1, Declarator: 1, ExprStmt: 1, Return: 1,
-	Binary: 2, Assign: 2, Index: 2, Cast: 2, Comma: 2, While: 2, MacroLoop: 2, Switch: 2, Do: 2, Ternary: 3, If: 3, For: 4,
+	Binary: 2, Assign: 2, Index: 2, Cast: 2, Comma: 2, While: 2, MacroLoop: 2, Switch: 2, Do: 2, Ternary: 3, If: 3,
+	For: 4,
 }
 
 func leafKind(first Token, length int) Kind {

@@ -132,10 +132,12 @@ func (e *switches) of(words []Token) truth {
 
 // isOff reports whether a macro is never set. One that the code also uses may come from a system header.
 func (e *switches) isOff(name string) bool {
-	return name == "_LIBC" || name == "notyet" || name == "notdef" || name[0] != '_' && !e.used[name] && !isPlatform(name) && e.program.IsNeverSet(name)
+	return name == "_LIBC" || name == "notyet" || name == "notdef" || name[0] != '_' && !e.used[name] &&
+		!isPlatform(name) && e.program.IsNeverSet(name)
 }
 
 // isPlatform reports whether a compiler, a script or a user who wants to debug may set a macro.
 func isPlatform(name string) bool {
-	return !IsUpper(name) || slices.ContainsFunc([]string{"WIN", "BSD", "ENDIAN", "_HAVE_", "DEBUG"}, func(part string) bool { return strings.Contains(name, part) })
+	return !IsUpper(name) || slices.ContainsFunc([]string{"WIN", "BSD", "ENDIAN", "_HAVE_", "DEBUG"},
+		func(part string) bool { return strings.Contains(name, part) })
 }

@@ -46,7 +46,8 @@ type Report struct {
 	// Leak is that of the whole output, and AddedLeak that of the added rows.
 	Leak      *shortcut.Figures `json:"leak,omitempty"`
 	AddedLeak *shortcut.Figures `json:"added_leak,omitempty"`
-	// Skipped counts what was looked at and not added. Unread counts the rows of the base that are copied without being understood.
+	// Skipped counts what was looked at and not added. Unread counts the rows of the base that are copied without being
+	// understood.
 	Skipped  schema.Tally `json:"skipped"`
 	Unread   schema.Tally `json:"unread_in_base"`
 	Warnings []string     `json:"warnings,omitempty"`
@@ -59,7 +60,10 @@ type row struct {
 }
 
 func newRow(v Version) row {
-	r := row{dataset.Addition{Label: v.Label, Code: v.Code, From: v.Record}, shortcut.TraitsOf(v.Record, v.Code, v.Tokens, v.Label)}
+	r := row{
+		dataset.Addition{Label: v.Label, Code: v.Code, From: v.Record},
+		shortcut.TraitsOf(v.Record, v.Code, v.Tokens, v.Label),
+	}
 	if v.Label == schema.LabelVulnerable {
 		r.Fixed = v.Record.Fixed
 	}
@@ -121,7 +125,9 @@ func (a *run) scan(r *dataset.Record) scanned {
 	s := scanned{Record: r, excluded: a.Exclusions.ExcludesID(&schema.Pair{Commit: r.Commit, CVE: r.CVE})}
 	for _, side := range r.Sides() {
 		tokens := syntax.Tokenize(side.Code)
-		s.items = append(s.items, Item[row]{newRow(Version{r, side.Code, tokens, side.Label}), syntax.Fingerprint(tokens)})
+		s.items = append(s.items, Item[row]{
+			newRow(Version{r, side.Code, tokens, side.Label}), syntax.Fingerprint(tokens),
+		})
 		s.excluded = s.excluded || len(tokens) > 0 && a.Exclusions.ExcludesTokens(tokens)
 	}
 	return s
@@ -165,12 +171,15 @@ func (a *run) readBase(ctx context.Context) error {
 	// A row that could not be read may have any id, but most likely its place.
 	a.FirstID, a.Unread = max(a.FirstID+loader.Skipped.Total(), loader.Found+a.twoRows), loader.Skipped
 	if excluded > 0 {
-		a.Warnings = append(a.Warnings, fmt.Sprintf("%d records of %s are themselves excluded or near copies of what is, and are kept; train --exclude drops them", excluded, a.Options.Base))
+		a.Warnings = append(a.Warnings,
+			fmt.Sprintf("%d records of %s are themselves excluded or near copies of what is, and are kept; train "+
+				"--exclude drops them", excluded, a.Options.Base))
 	}
 	if err := loader.Err(ctx); err != nil || a.Report.Base.Vulnerable > 0 {
 		return err
 	}
-	return fmt.Errorf("%s: none of the %d records that could be read is labelled vulnerable, so there is no class ratio to keep", a.Options.Base, loader.Found-loader.Skipped.Total())
+	return fmt.Errorf("%s: none of the %d records that could be read is labelled vulnerable, so there is no class "+
+		"ratio to keep", a.Options.Base, loader.Found-loader.Skipped.Total())
 }
 
 func (a *run) readNormal(ctx context.Context) error {
@@ -210,7 +219,8 @@ func (a *run) choose(ctx context.Context, random *rand.Rand) error {
 		default:
 			a.supply.Spare = append(a.supply.Spare, variants)
 		}
-		if len(a.supply.Spare) >= NormalsFor(count, base.Vulnerable, base.Normal) && len(a.supply.Chosen) == count || ctx.Err() != nil {
+		if len(a.supply.Spare) >= NormalsFor(count, base.Vulnerable, base.Normal) && len(a.supply.Chosen) == count ||
+			ctx.Err() != nil {
 			break
 		}
 	}
@@ -218,7 +228,8 @@ func (a *run) choose(ctx context.Context, random *rand.Rand) error {
 	case chosen == 0:
 		return cmp.Or(ctx.Err(), errors.New("no sample can be added"))
 	case chosen < a.Count:
-		a.Warnings = append(a.Warnings, fmt.Sprintf("only %d of the %d samples that were asked for can be added", chosen, a.Count))
+		a.Warnings = append(a.Warnings,
+			fmt.Sprintf("only %d of the %d samples that were asked for can be added", chosen, a.Count))
 	}
 	return ctx.Err()
 }
@@ -238,7 +249,9 @@ func (a *run) rows(random *rand.Rand) (rows []row) {
 	base := a.Report.Base
 	normals, a.Added = a.supply.Normals(NormalsFor(len(rows), base.Vulnerable, base.Normal), a.Mix, random)
 	if a.Added.Repeats > a.Added.Normal()/2 {
-		a.Warnings = append(a.Warnings, "most of the added normal functions are repeats; generate --decoys, more samples or --normal give distinct ones")
+		a.Warnings = append(a.Warnings,
+			"most of the added normal functions are repeats; generate --decoys, more samples or --normal give "+
+				"distinct ones")
 	}
 	rows = slices.Concat(rows, normals)
 	random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })

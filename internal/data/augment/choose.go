@@ -49,7 +49,8 @@ func NormalsFor(added, vulnerable, normal int) int {
 
 // offer offers one harmless version of each sample, and for half of them the decoy first. The normal functions
 // are then as long as the vulnerable ones. It returns the samples of which none was taken.
-func offer[T any](samples []Variants[T], mix Mix, take func(*Item[T], *int) bool, twins, decoys *int) (alone []Variants[T]) {
+func offer[T any](samples []Variants[T], mix Mix, take func(*Item[T], *int) bool, twins,
+	decoys *int) (alone []Variants[T]) {
 	for i, sample := range samples {
 		decoy := func() bool { return mix.Decoys && take(sample.Decoy, decoys) }
 		if taken := i%2 == 0 && decoy() || mix.Twins && take(sample.Twin, twins) || decoy(); !taken {

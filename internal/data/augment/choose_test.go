@@ -13,7 +13,10 @@ func item(name string) *Item[string] { return &Item[string]{name, uint64(syntax.
 
 func TestNormals(t *testing.T) {
 	supply := Supply[string]{
-		Chosen: []Variants[string]{{item("v1"), item("t1"), item("d1")}, {item("v2"), item("t2"), item("d2")}, {item("v3"), item("known"), nil}},
+		Chosen: []Variants[string]{
+			{item("v1"), item("t1"), item("d1")}, {item("v2"), item("t2"), item("d2")},
+			{item("v3"), item("known"), nil},
+		},
 		Normal: []Item[string]{*item("n1"), *item("t2"), *item("flawed")},
 		Spare:  []Variants[string]{{item("v4"), item("t4"), nil}},
 		Known:  map[uint64]bool{item("known").Hash: false, item("flawed").Hash: true},
@@ -37,8 +40,12 @@ func TestNormals(t *testing.T) {
 }
 
 func TestATwinGoesWithEachSampleOfItsFunction(t *testing.T) {
-	supply := Supply[string]{Chosen: []Variants[string]{{item("v1"), item("t"), nil}, {item("v2"), item("t"), nil}}, Normal: []Item[string]{*item("n")}}
-	if normals, _ := supply.Normals(3, Mix{Twins: true}, rand.New(rand.NewPCG(1, 1))); strings.Join(normals, " ") != "t t n" {
+	supply := Supply[string]{
+		Chosen: []Variants[string]{{item("v1"), item("t"), nil}, {item("v2"), item("t"), nil}},
+		Normal: []Item[string]{*item("n")},
+	}
+	if normals, _ := supply.Normals(3, Mix{Twins: true}, rand.New(rand.NewPCG(1, 1))); strings.Join(normals,
+		" ") != "t t n" {
 		t.Errorf("got %v", normals)
 	}
 }

@@ -58,7 +58,8 @@ func (s *Source) With(records []*dataset.Record) *Source {
 	return &Source{records, s.decoys, s.loader}
 }
 
-// Shuffle puts items in the order in which they are added: by chance, but every function's best edit before any second best.
+// Shuffle puts items in the order in which they are added: by chance, but every function's best edit before any second
+// best.
 func Shuffle[T any](items []T, rank func(T) int, random *rand.Rand) {
 	random.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
 	slices.SortStableFunc(items, func(a, b T) int { return rank(a) - rank(b) })
@@ -74,7 +75,8 @@ type Version struct {
 
 // Usable yields, in order, the variants of each record that is sound, is not excluded, and adds something to a
 // training set with the known functions. The loader counts the others. convert runs on all cores.
-func Usable[T any](s *Source, exclusions *dataset.Exclusions, known map[uint64]bool, convert func(Version) T) iter.Seq2[*dataset.Record, Variants[T]] {
+func Usable[T any](s *Source, exclusions *dataset.Exclusions, known map[uint64]bool,
+	convert func(Version) T) iter.Seq2[*dataset.Record, Variants[T]] {
 	type result struct {
 		record *dataset.Record
 		Variants[T]
@@ -89,11 +91,14 @@ func Usable[T any](s *Source, exclusions *dataset.Exclusions, known map[uint64]b
 		if decoy := s.decoys[schema.DecoyID(r.ID)]; decoy != "" && r.IsPair() {
 			texts, tokens = append(texts, decoy), append(tokens, syntax.Tokenize(decoy))
 		}
-		if exclusions.ExcludesID(&r.Pair) || exclusions.ExcludesID(&schema.Pair{ID: r.Origin}) || slices.ContainsFunc(tokens, exclusions.ExcludesTokens) {
+		if exclusions.ExcludesID(&r.Pair) || exclusions.ExcludesID(&schema.Pair{ID: r.Origin}) ||
+			slices.ContainsFunc(tokens, exclusions.ExcludesTokens) {
 			return result{record: r, err: errExcluded}
 		}
 		var items [3]*Item[T]
-		for i, label := range []schema.Label{schema.LabelVulnerable, schema.LabelNormal, schema.LabelNormal}[:len(texts)] {
+		for i, label := range []schema.Label{
+			schema.LabelVulnerable, schema.LabelNormal, schema.LabelNormal,
+		}[:len(texts)] {
 			items[i] = &Item[T]{convert(Version{r, texts[i], tokens[i], label}), syntax.Fingerprint(tokens[i])}
 		}
 		return result{record: r, Variants: Variants[T]{items[0], items[1], items[2]}}

@@ -38,7 +38,9 @@ func tarFiles(path string) treeFiles {
 			case err != nil:
 				yield(treeFile{}, err)
 				return
-			case header.Typeflag == tar.TypeReg && !yield(treeFile{path: filepath.Join(path, header.Name), open: open}, nil):
+			case header.Typeflag == tar.TypeReg && !yield(treeFile{
+				path: filepath.Join(path, header.Name), open: open,
+			}, nil):
 				return
 			}
 		}

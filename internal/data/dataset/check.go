@@ -59,7 +59,8 @@ func checkFunction(text string) ([]syntax.Token, error) {
 	}
 	// Each branch of a conditional may open the same block.
 	functions := syntax.Split(text).Functions
-	if last := len(functions) - 1; last < 0 || functions[last].Err != nil || hasBraceFrom(tokens, functions[last].Start+len(functions[last].Text)) {
+	if last := len(functions) - 1; last < 0 || functions[last].Err != nil ||
+		hasBraceFrom(tokens, functions[last].Start+len(functions[last].Text)) {
 		return nil, syntax.ErrUnbalanced
 	}
 	return tokens, nil
@@ -89,7 +90,8 @@ func IsCPlusPlus(tokens []syntax.Token) bool {
 		case "{":
 			inHeading = false
 		case ":": // not the empty operand lists of asm
-			found = at(i+1).Text == ":" && at(i-1).Text != ":" && (at(i+2).Kind == syntax.TokenName || at(i+2).Text == "~") && at(i+3).Kind != syntax.TokenString
+			found = at(i+1).Text == ":" && at(i-1).Text != ":" &&
+				(at(i+2).Kind == syntax.TokenName || at(i+2).Text == "~") && at(i+3).Kind != syntax.TokenString
 		case "&": // a reference parameter
 			found = inHeading && at(i-1).IsWord() && at(i+1).Kind == syntax.TokenName && !syntax.IsUpper(at(i+1).Text)
 		case "const", "override":
@@ -101,9 +103,11 @@ func IsCPlusPlus(tokens []syntax.Token) bool {
 		case "new":
 			found = at(i+1).IsWord() && slices.Contains([]string{"=", "(", "return"}, at(i-1).Text)
 		case "delete", "throw":
-			found = slices.Contains([]string{";", "{", "}", ")"}, at(i-1).Text) && (at(i+1).Kind == syntax.TokenName || at(i+1).Text == "[" && at(i+2).Text == "]")
+			found = slices.Contains([]string{";", "{", "}", ")"}, at(i-1).Text) &&
+				(at(i+1).Kind == syntax.TokenName || at(i+1).Text == "[" && at(i+2).Text == "]")
 		case "catch":
-			found = at(i-1).Text == "}" && at(i+1).Text == "(" && (at(i+2).Text == "..." || at(i+2).Text == "const" || at(i+3).Text == "&")
+			found = at(i-1).Text == "}" && at(i+1).Text == "(" &&
+				(at(i+2).Text == "..." || at(i+2).Text == "const" || at(i+3).Text == "&")
 		}
 		if found {
 			return true

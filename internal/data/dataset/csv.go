@@ -12,7 +12,8 @@ import (
 // ErrCSV marks a row that does not fit its table.
 var ErrCSV = errors.New("damaged CSV row")
 
-var errNoHeader = errors.New("not a dataset: no JSON, and no CSV header that names a column of code, such as func, func_before, processed_func or vulnerable")
+var errNoHeader = errors.New("not a dataset: no JSON, and no CSV header that names a column of code, such as func, " +
+	"func_before, processed_func or vulnerable")
 
 // maxTitleLines is how far down a header is looked for.
 const maxTitleLines = 30
@@ -60,7 +61,8 @@ func csvRows(t *textFile) rows {
 // Failing that, it takes a line that names any two known columns, whose rows then say what is wrong.
 func (c *csvReader) readHeader(head []byte) error {
 	best, bestEnd := 1, 0
-	for at, line := 0, 1; at < len(head) && line <= maxTitleLines && !slices.ContainsFunc(c.columns, field.isCode); line++ {
+	for at, line := 0, 1; at < len(head) && line <= maxTitleLines &&
+		!slices.ContainsFunc(c.columns, field.isCode); line++ {
 		text, lineEnd := cutLine(head[at:])
 		at += len(text) + len(lineEnd)
 		for _, separator := range []byte(",;\t|") {

@@ -72,7 +72,8 @@ func openDatabase(t *textFile) (*sql.DB, error) {
 func readCommits(db *sql.DB) (map[string]*row, error) {
 	commits := map[string]*row{}
 	for statement, fields := range map[string][]field{
-		sizesQuery: {fieldFunctionsInFix}, fixesQuery: {fieldCVE, fieldProject}, datesQuery: {fieldDate}, cwesQuery: {fieldCWE},
+		sizesQuery: {fieldFunctionsInFix}, fixesQuery: {fieldCVE, fieldProject}, datesQuery: {fieldDate},
+		cwesQuery: {fieldCWE},
 	} {
 		for cells, err := range query(db, statement) {
 			if err != nil && strings.HasPrefix(err.Error(), "no such ") {
@@ -121,7 +122,9 @@ func readCVEfixes(t *textFile) Records {
 				if !file.yieldPairs(t.path, commits[file.commit], yield) {
 					return
 				}
-				if file = (changedFile{id: cells[0], commit: cells[1], path: cells[2], language: cells[4]}); isMissing(file.path) {
+				if file = (changedFile{
+					id: cells[0], commit: cells[1], path: cells[2], language: cells[4],
+				}); isMissing(file.path) {
 					file.path = cells[3]
 				}
 			}
@@ -132,7 +135,9 @@ func readCVEfixes(t *textFile) Records {
 			case schema.LabelNormal:
 				file.after = append(file.after, method)
 			default:
-				if !yield(Record{}, &RecordError{file.place(t.path), because(ErrValue, "before_change %.40q", cells[6])}) {
+				if !yield(Record{}, &RecordError{
+					file.place(t.path), because(ErrValue, "before_change %.40q", cells[6]),
+				}) {
 					return
 				}
 			}

@@ -13,7 +13,8 @@ type Detection struct {
 	ID string
 	// Label is LabelUnknown where only Probability was given.
 	Label schema.Label
-	// Probability is given if Scored is set. Beside a label it may be any score that is higher when the detector is surer.
+	// Probability is given if Scored is set. Beside a label it may be any score that is higher when the detector is
+	// surer.
 	Probability float64
 	Scored      bool
 	// Lines, which count from the function's first, and CWE are optional.
@@ -81,7 +82,10 @@ func bareRows(path string) rows {
 			}
 		}
 		if !begun {
-			yield(nil, inFile(path, because(errNoDetection, "this is no JSON, has no CSV header that names them, and no line of an id, a label and a probability")))
+			yield(nil, inFile(path,
+				because(errNoDetection,
+					"this is no JSON, has no CSV header that names them, and no line of an id, a label and a "+
+						"probability")))
 		}
 	}
 }
@@ -105,7 +109,10 @@ func bareCells(line string) []string {
 }
 
 func (r *row) detection() (d Detection, err error) {
-	d = Detection{ID: r.text(fieldID, fieldIdx), Lines: numbersIn(r.text(fieldLines, fieldFlawLines, fieldLine)), CWE: parseCWEs(r.text(fieldCWE)), At: r.at}
+	d = Detection{
+		ID: r.text(fieldID, fieldIdx), Lines: numbersIn(r.text(fieldLines, fieldFlawLines, fieldLine)),
+		CWE: parseCWEs(r.text(fieldCWE)), At: r.at,
+	}
 	label, probability := r.text(fieldPrediction), r.text(fieldProbability, fieldScore)
 	// Beside a probability, "target" or "label" is more likely the truth than the answer.
 	if label == "" && probability == "" {
@@ -129,7 +136,8 @@ func (r *row) detection() (d Detection, err error) {
 // variant. Those that look like neither are a detector's if the dataset begins with a single function.
 func HoldsDetections(path, dataset string) bool {
 	for r, err := range detectionRows(path) {
-		if err == nil && (r.present[fieldOrigin] || r.present[fieldRank] || len(r.cells[fieldVulnerable]) > len("false")) {
+		if err == nil &&
+			(r.present[fieldOrigin] || r.present[fieldRank] || len(r.cells[fieldVulnerable]) > len("false")) {
 			return false
 		}
 		if err == nil && (r.present[fieldID] || r.present[fieldIdx]) {

@@ -24,7 +24,8 @@ func (r *Record) Encode(w io.Writer) error {
 		}{sample.Pair, r.FlawLines})
 	}
 	return schema.NewEncoder(w).Encode(&schema.Function{
-		ID: r.ID, Source: r.Source, Project: r.Project, Commit: r.Commit, CVE: r.CVE, CWE: r.CWE, Date: r.Date, File: r.File,
+		ID: r.ID, Source: r.Source, Project: r.Project, Commit: r.Commit, CVE: r.CVE, CWE: r.CWE, Date: r.Date,
+		File:     r.File,
 		Function: r.Function, Family: r.Family, Func: r.Func, Target: r.Label.Target(), FlawLines: r.FlawLines,
 	})
 }

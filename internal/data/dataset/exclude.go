@@ -69,7 +69,8 @@ func (e *Exclusions) Warnings() []string {
 	if e == nil || e.Unread == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("--exclude: %d damaged records could not be read, so their copies are not excluded", e.Unread)}
+	return []string{fmt.Sprintf("--exclude: %d damaged records could not be read, so their copies are not excluded",
+		e.Unread)}
 }
 
 func (e *Exclusions) loadList(path string) error {

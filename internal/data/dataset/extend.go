@@ -61,7 +61,8 @@ func (a *Addition) cell(f field, has *[fieldCount]bool) []string {
 	default:
 		r := a.From
 		text = map[field]string{
-			fieldPairID: a.PairID, fieldSource: r.Source, fieldProject: r.Project, fieldCommit: r.Commit, fieldFile: r.File,
+			fieldPairID: a.PairID, fieldSource: r.Source, fieldProject: r.Project, fieldCommit: r.Commit,
+			fieldFile:     r.File,
 			fieldFunction: r.Function, fieldLanguage: "C", fieldOrigin: r.ID,
 		}[f]
 	}
@@ -102,8 +103,9 @@ func joined(f field, items []string) string {
 func (r *Record) InTwoRows() bool { return r.sideIDs[0] != "" }
 
 var (
-	errNotOneTable = errors.New("only one file of JSON, CSV or Parquet can be added to; convert makes one of any dataset")
-	errNoLabels    = errors.New("it has no column for a label; convert it to codexglue first")
+	errNotOneTable = errors.New("only one file of JSON, CSV or Parquet can be added to; convert makes one of any " +
+		"dataset")
+	errNoLabels = errors.New("it has no column for a label; convert it to codexglue first")
 )
 
 // canTell fails unless rows with these fields say what class their code is in.

@@ -29,7 +29,8 @@ func keysOf(path string) (keys []jsonKey, err error) {
 		if _, err := framer.nextObject(); err != nil {
 			break
 		}
-		d := jsontext.NewDecoder(bytes.NewReader(withoutNaN(framer.text)), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+		d := jsontext.NewDecoder(bytes.NewReader(withoutNaN(framer.text)), jsontext.AllowInvalidUTF8(true),
+			jsontext.AllowDuplicateNames(true))
 		for open, err := d.ReadToken(); err == nil && open.Kind() == '{' && d.PeekKind() == '"'; err = d.SkipValue() {
 			token, err := d.ReadToken()
 			if err != nil {

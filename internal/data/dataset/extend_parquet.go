@@ -46,7 +46,8 @@ func (a *Addition) parquetRow(layout *parquet.Schema, has *[fieldCount]bool) (ro
 			items = []string{joined(f, items)}
 		}
 		for i, item := range items {
-			row = append(row, parquetValue(leaf.Node.Type(), item).Level(min(i, 1)*leaf.MaxRepetitionLevel, leaf.MaxDefinitionLevel, column))
+			row = append(row, parquetValue(leaf.Node.Type(), item).Level(min(i, 1)*leaf.MaxRepetitionLevel,
+				leaf.MaxDefinitionLevel, column))
 		}
 	}
 	return row

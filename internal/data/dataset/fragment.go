@@ -46,7 +46,8 @@ func fragments(files []*gitdiff.File, fix schema.Pair, at Place) []result {
 func wrapHunk(hunk *gitdiff.TextFragment) (before, after string) {
 	const maxContext = 3
 	name, _, _ := strings.Cut(hunk.Comment, "(")
-	if name = name[strings.LastIndexAny(name, " \t*")+1:]; len(syntax.Tokenize(name)) != 1 || strings.HasSuffix(hunk.Comment, ":") {
+	if name = name[strings.LastIndexAny(name, " \t*")+1:]; len(syntax.Tokenize(name)) != 1 ||
+		strings.HasSuffix(hunk.Comment, ":") {
 		name = "fragment"
 	}
 	for dropped := range 2*maxContext + 1 {
@@ -69,7 +70,8 @@ func wrapLines(name string, lines []gitdiff.Line, wanted func(gitdiff.Line) bool
 			continue
 		}
 		// Apart from labels and directives, what starts in the first column is outside any function.
-		if code := strings.TrimSpace(line.Line); code != "" && line.Line[0] > ' ' && code[0] != '#' && !strings.HasSuffix(code, ":") {
+		if code := strings.TrimSpace(line.Line); code != "" && line.Line[0] > ' ' && code[0] != '#' &&
+			!strings.HasSuffix(code, ":") {
 			return ""
 		}
 		text.WriteString(line.Line)
@@ -84,7 +86,8 @@ func wrapLines(name string, lines []gitdiff.Line, wanted func(gitdiff.Line) bool
 			lowest = min(lowest, depth)
 		}
 	}
-	wrapped := "int " + name + "()\n{\n" + strings.Repeat("if (outer) {\n", -lowest) + text.String() + "\n" + strings.Repeat("}\n", depth-lowest+1)
+	wrapped := "int " + name + "()\n{\n" + strings.Repeat("if (outer) {\n", -lowest) + text.String() + "\n" +
+		strings.Repeat("}\n", depth-lowest+1)
 	if f, err := syntax.Parse(wrapped); err != nil || f.Damaged || len(f.Body.Children) == 0 {
 		return ""
 	}

@@ -15,7 +15,8 @@ import (
 // namedPaired reports whether a file is named as PrimeVul's paired files are.
 func namedPaired(path string) bool {
 	name := strings.ToLower(filepath.Base(path))
-	return strings.Contains(name, "paired") && !strings.Contains(name, "unpaired") && !strings.Contains(name, "repaired")
+	return strings.Contains(name, "paired") && !strings.Contains(name, "unpaired") &&
+		!strings.Contains(name, "repaired")
 }
 
 // joiner turns two neighbouring functions into the pair that they are.
@@ -106,7 +107,8 @@ func joinPairs(records Records, paired bool) Records {
 				return
 			}
 			if !decided {
-				if head = append(head, result{record, err}); (len(head) == lookAhead || err == nil && !record.guessed) && !decide() {
+				if head = append(head, result{record, err}); (len(head) == lookAhead ||
+					err == nil && !record.guessed) && !decide() {
 					return
 				}
 			}
@@ -120,7 +122,8 @@ func joinPairs(records Records, paired bool) Records {
 func looksPaired(head []result) bool {
 	matched := 0
 	for i := 1; i < len(head); i++ {
-		if first := &head[i-1].record; first.guessed && first.Label == schema.LabelVulnerable && belongTogether(first, &head[i].record) {
+		if first := &head[i-1].record; first.guessed && first.Label == schema.LabelVulnerable &&
+			belongTogether(first, &head[i].record) {
 			matched += 2
 		}
 	}

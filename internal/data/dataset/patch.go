@@ -21,11 +21,12 @@ import (
 const PatchHeader = "Flawgraft-Record: "
 
 var (
-	errNeedsRepository = wrongFile("patches hold hunks, not whole functions; name their repository: flawgraft convert --repo REPO --to pairs")
-	errNotSecurity     = errors.New("not a security patch")
-	errPatch           = errors.New("not a readable patch")
-	errNoFunctions     = errors.New("changes no C function outside tests")
-	errRevert          = errors.New("revert")
+	errNeedsRepository = wrongFile("patches hold hunks, not whole functions; name their repository: flawgraft " +
+		"convert --repo REPO --to pairs")
+	errNotSecurity = errors.New("not a security patch")
+	errPatch       = errors.New("not a readable patch")
+	errNoFunctions = errors.New("changes no C function outside tests")
+	errRevert      = errors.New("revert")
 )
 
 func (r *row) isPatch() bool {
@@ -140,7 +141,8 @@ func describeFix(fix *schema.Pair, preamble string) error {
 func (r Reader) changedFunctions(files []*gitdiff.File, fix schema.Pair, at Place) []result {
 	var results []result
 	for _, file := range files {
-		if file.IsNew || file.IsDelete || len(file.TextFragments) == 0 || !git.IsCFile(file.NewName) || git.IsTest(file.NewName) {
+		if file.IsNew || file.IsDelete || len(file.TextFragments) == 0 || !git.IsCFile(file.NewName) ||
+			git.IsTest(file.NewName) {
 			continue
 		}
 		versions, err := git.Rebuild(r.Repositories, file, fix.Commit)
@@ -151,7 +153,8 @@ func (r Reader) changedFunctions(files []*gitdiff.File, fix schema.Pair, at Plac
 			return append(results, result{err: err})
 		}
 		fix.Project = cmp.Or(fix.Project, versions.Repository.Project())
-		for _, change := range git.Changes(syntax.Split(versions.Before).Functions, syntax.Split(versions.After).Functions) {
+		for _, change := range git.Changes(syntax.Split(versions.Before).Functions,
+			syntax.Split(versions.After).Functions) {
 			if !change.Cosmetic {
 				record := FromChange(change, versions.Path, fix)
 				record.At = at

@@ -31,7 +31,9 @@ func ReadPredictions(path string) iter.Seq2[Prediction, error] {
 }
 
 func (r *row) prediction() (p Prediction, err error) {
-	p = Prediction{Origin: r.text(fieldOrigin), Rank: firstNumber(r.text(fieldRank)), Vulnerable: r.cells[fieldVulnerable]}
+	p = Prediction{
+		Origin: r.text(fieldOrigin), Rank: firstNumber(r.text(fieldRank)), Vulnerable: r.cells[fieldVulnerable],
+	}
 	if p.Origin == "" || !r.present[fieldVulnerable] {
 		return p, errNoPrediction
 	}

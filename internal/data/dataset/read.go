@@ -82,7 +82,8 @@ func IsDataset(path string) bool {
 	return containerNamed(path) != unknown || isArchive(path)
 }
 
-// FileNamed finds the dataset of one name in a folder, in any format. Ours goes first, as another is likely made from it.
+// FileNamed finds the dataset of one name in a folder, in any format. Ours goes first, as another is likely made from
+// it.
 func FileNamed(folder, name string) (string, error) {
 	names, err := output.Names(folder)
 	names = slices.DeleteFunc(names, func(file string) bool {
@@ -134,7 +135,9 @@ func (t *textFile) container() (container, error) {
 	head, err := t.head()
 	head = bytes.TrimSpace(head)
 	startsWith := func(openings ...string) bool {
-		return slices.ContainsFunc(openings, func(opening string) bool { return bytes.HasPrefix(head, []byte(opening)) })
+		return slices.ContainsFunc(openings, func(opening string) bool {
+			return bytes.HasPrefix(head, []byte(opening))
+		})
 	}
 	switch named := containerNamed(t.path); {
 	case err != nil:
@@ -144,7 +147,8 @@ func (t *textFile) container() (container, error) {
 	case startsWith("version https://git-lfs"):
 		return unknown, errors.New("this is a Git LFS pointer, not the data; fetch the file with git lfs pull")
 	case startsWith("\x1f\x8b", "\x28\xb5\x2f\xfd", "PK\x03\x04"):
-		return unknown, errors.New("this file is compressed; end its name with .gz, .zst or .zip, or save a spreadsheet as CSV")
+		return unknown, errors.New("this file is compressed; end its name with .gz, .zst or .zip, or save a " +
+			"spreadsheet as CSV")
 	case startsWith("SQLite format 3"):
 		return database, nil
 	case startsWith("PAR1"):

@@ -50,8 +50,10 @@ func describe(path string) string {
 		out.WriteString(kind + " " + strings.ReplaceAll(strings.Join(r.Texts(), " => "), "\n", "¶"))
 		separator := " |"
 		for _, key := range []string{
-			"id=" + strings.TrimPrefix(r.ID, r.At.String()), "project=" + r.Project, "commit=" + r.Commit, "cwe=" + strings.Join(r.CWE, ","),
-			"date=" + r.Date, "cve=" + r.CVE, "family=" + r.Family, "lines=" + strings.TrimPrefix(fmt.Sprint(r.FlawLines), "[]"),
+			"id=" + strings.TrimPrefix(r.ID, r.At.String()), "project=" + r.Project, "commit=" + r.Commit,
+			"cwe=" + strings.Join(r.CWE, ","),
+			"date=" + r.Date, "cve=" + r.CVE, "family=" + r.Family,
+			"lines=" + strings.TrimPrefix(fmt.Sprint(r.FlawLines), "[]"),
 		} {
 			if !strings.HasSuffix(key, "=") {
 				out.WriteString(separator + " " + key)
@@ -97,13 +99,17 @@ func variantsOf(t *testing.T, path string) []string {
 	content, err := os.ReadFile(path)
 	if err != nil {
 		tarWriter, zipWriter := tar.NewWriter(compressor), zip.NewWriter(&zipped)
-		must(t, tarWriter.AddFS(os.DirFS(path)), tarWriter.Close(), compressor.Close(), zipWriter.AddFS(os.DirFS(path)), zipWriter.Close())
+		must(t, tarWriter.AddFS(os.DirFS(path)), tarWriter.Close(), compressor.Close(), zipWriter.AddFS(os.DirFS(path)),
+			zipWriter.Close())
 		return []string{path, saved(t, "all.tar.gz", packed.String()), saved(t, "all.zip", zipped.String())}
 	}
 	_, err = compressor.Write(content)
 	must(t, err, compressor.Close())
 	name := filepath.Base(path)
-	return []string{path, saved(t, name+".gz", packed.String()), saved(t, strings.ToUpper(name), "\ufeff"+strings.ReplaceAll(string(content), "\n", "\r\n"))}
+	return []string{
+		path, saved(t, name+".gz", packed.String()),
+		saved(t, strings.ToUpper(name), "\ufeff"+strings.ReplaceAll(string(content), "\n", "\r\n")),
+	}
 }
 
 func TestOversizedRecordCostsOnlyItself(t *testing.T) {
@@ -134,7 +140,8 @@ func TestCVEfixes(t *testing.T) {
 			('1', 'f', '1', 'f() { no(); }', 'True'), ('1', 'added', '9', 'added() {}', 'False');`)
 	must(t, err, db.Close(), os.Rename(filepath.Join(filepath.Dir(path), "new.db"), path))
 	for _, path := range variantsOf(t, path)[:2] {
-		expect(t, path, "pair f() { no(); } => f(n) { ok(); } | id=a/b:abc:a.c:f project=a/b commit=abc cwe=CWE-787 date=2020-02-03 cve=CVE-2020-0001,CVE-2020-0002\n"+
+		expect(t, path, "pair f() { no(); } => f(n) { ok(); } | id=a/b:abc:a.c:f project=a/b commit=abc cwe=CWE-787 "+
+			"date=2020-02-03 cve=CVE-2020-0001,CVE-2020-0002\n"+
 			"0: no matching second version\n0: not C\n")
 	}
 }
@@ -173,9 +180,11 @@ func TestExclusionLists(t *testing.T) {
 		pair schema.Pair
 		want bool
 	}{
-		{schema.Pair{Commit: "abcdef0123456789"}, true}, {schema.Pair{Commit: "0123456"}, true}, {schema.Pair{Commit: "abcdef0999999"}, false},
+		{schema.Pair{Commit: "abcdef0123456789"}, true}, {schema.Pair{Commit: "0123456"}, true},
+		{schema.Pair{Commit: "abcdef0999999"}, false},
 		{schema.Pair{CVE: "CVE-2019-0001,CVE-2020-1234"}, true}, {schema.Pair{CVE: "CVE-2020-12345"}, false},
-		{schema.Pair{ID: "record-1"}, true}, {schema.Pair{ID: "src/my file.c:f"}, true}, {schema.Pair{ID: "7"}, false}, {schema.Pair{}, false},
+		{schema.Pair{ID: "record-1"}, true}, {schema.Pair{ID: "src/my file.c:f"}, true}, {schema.Pair{ID: "7"}, false},
+		{schema.Pair{}, false},
 	} {
 		excludes := func(e *Exclusions) bool {
 			return e.ExcludesID(&c.pair) || e.ExcludesProfiles(profilesOf(c.pair.Vulnerable, c.pair.Fixed)...)

@@ -14,10 +14,14 @@ import (
 
 // The messages for files that are easily mistaken for a dataset of functions.
 var (
-	errCommitList = wrongFile("this is BigVul's list of commits, which holds no functions; the file needed is MSR_data_cleaned.csv")
-	errSQLDump    = wrongFile("this is an SQL dump; the file needed is the CVEfixes database, made with: zcat -f DUMP | sqlite3 CVEfixes.db")
-	errVulRepair  = wrongFile("this is VulRepair's edit-script CSV, from which functions cannot be rebuilt; the file needed is BigVul's MSR_data_cleaned.csv or the CVEfixes database")
-	errGraphs     = wrongFile("this holds ReVeal's graphs, not code; the files needed are vulnerables.json and non-vulnerables.json")
+	errCommitList = wrongFile("this is BigVul's list of commits, which holds no functions; the file needed is " +
+		"MSR_data_cleaned.csv")
+	errSQLDump = wrongFile("this is an SQL dump; the file needed is the CVEfixes database, made with: zcat -f " +
+		"DUMP | sqlite3 CVEfixes.db")
+	errVulRepair = wrongFile("this is VulRepair's edit-script CSV, from which functions cannot be rebuilt; the " +
+		"file needed is BigVul's MSR_data_cleaned.csv or the CVEfixes database")
+	errGraphs = wrongFile("this holds ReVeal's graphs, not code; the files needed are vulnerables.json and " +
+		"non-vulnerables.json")
 )
 
 // wrongFile is a fault of the whole file, even if one record shows it.
@@ -53,7 +57,8 @@ func (r *row) record(anyCode bool) (Record, error) {
 	} else if err != nil {
 		return Record{}, err
 	}
-	if err := checkLanguage(r.text(fieldLanguage), record.File); err != nil && (!anyCode || !errors.Is(err, ErrCPlusPlus)) {
+	if err := checkLanguage(r.text(fieldLanguage), record.File); err != nil &&
+		(!anyCode || !errors.Is(err, ErrCPlusPlus)) {
 		return Record{}, err
 	}
 	if record.IsPair() || record.Label == schema.LabelVulnerable {
@@ -72,10 +77,12 @@ func (r *row) record(anyCode bool) (Record, error) {
 
 func (r *row) provenance() Record {
 	pair := schema.Pair{
-		ID: cmp.Or(r.text(fieldID, fieldIdx), r.at.String()), Source: r.text(fieldSource), Project: r.text(fieldProject),
-		CVE: r.text(fieldCVE), CWE: parseCWEs(r.text(fieldCWE)), CrashType: r.text(fieldCrashType),
+		ID: cmp.Or(r.text(fieldID, fieldIdx), r.at.String()), Source: r.text(fieldSource),
+		Project: r.text(fieldProject),
+		CVE:     r.text(fieldCVE), CWE: parseCWEs(r.text(fieldCWE)), CrashType: r.text(fieldCrashType),
 		Date: parseDate(r.text(fieldDate, fieldPublished)), File: r.text(fieldFile), Function: r.text(fieldFunction),
-		FunctionsInFix: firstNumber(r.text(fieldFunctionsInFix)), Signal: schema.Signal(r.text(fieldSignal)), Family: r.text(fieldFamily),
+		FunctionsInFix: firstNumber(r.text(fieldFunctionsInFix)), Signal: schema.Signal(r.text(fieldSignal)),
+		Family: r.text(fieldFamily),
 	}
 	if cves := CVEsIn(pair.CVE); len(cves) > 0 {
 		pair.CVE = strings.Join(cves, ",")

@@ -10,7 +10,8 @@ import (
 // function that it was cut from, but its runs are among these.
 type passages map[uint64]struct{}
 
-// passagesIn yields a quarter of the runs of a text, chosen by their hashes. Braces do not count, as some datasets add them.
+// passagesIn yields a quarter of the runs of a text, chosen by their hashes. Braces do not count, as some datasets add
+// them.
 func passagesIn(text string) iter.Seq[uint64] {
 	const length, oneIn = 16, 4
 	return func(yield func(uint64) bool) {

@@ -52,7 +52,9 @@ func (h *Heading) read(rest *[]byte) bool {
 		*rest = append(append(append((*rest)[:0], head...), `"vulnerable":"","fixed":""`...), tail[len(fixed):]...)
 		// Other values mean that the keys were those of an inner object.
 		if json.Unmarshal(*rest, h, lenient) == nil && string(h.Fixed) == empty && string(h.Vulnerable) == empty {
-			h.Fixed, h.Vulnerable, h.Code = fixed, vulnerable, [2]int{len(head) + len(key), len(h.Text) - len(tail) + len(fixed)}
+			h.Fixed, h.Vulnerable, h.Code = fixed, vulnerable, [2]int{
+				len(head) + len(key), len(h.Text) - len(tail) + len(fixed),
+			}
 			return true
 		}
 	}
@@ -88,7 +90,8 @@ type Skimmed[T any] struct {
 	Err error
 }
 
-var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.MatchCaseInsensitiveNames(true))
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true),
+	json.MatchCaseInsensitiveNames(true))
 
 // DecodeSample reads a whole line that Skim has taken for a sample.
 func DecodeSample(line []byte) (*schema.Sample, error) {

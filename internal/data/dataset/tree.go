@@ -34,7 +34,9 @@ func folderFiles(root string) treeFiles { return walk(os.DirFS(root), root) }
 func walk(tree fs.FS, root string) treeFiles {
 	return func(yield func(treeFile, error) bool) {
 		_ = fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
-			file := treeFile{path: filepath.Join(root, name), open: func() (io.ReadCloser, error) { return tree.Open(name) }}
+			file := treeFile{
+				path: filepath.Join(root, name), open: func() (io.ReadCloser, error) { return tree.Open(name) },
+			}
 			switch {
 			case err != nil:
 				err = &RecordError{Place{Path: file.path}, err}
@@ -155,7 +157,9 @@ func readCFile(file treeFile) Records {
 	case text == "":
 		return failed[Record](ErrEmpty)
 	}
-	record := Record{Func: text, At: Place{Path: file.path}, pairID: stem[:len(stem)-2], guessed: !ownFileName().MatchString(name)}
+	record := Record{
+		Func: text, At: Place{Path: file.path}, pairID: stem[:len(stem)-2], guessed: !ownFileName().MatchString(name),
+	}
 	record.ID, record.CWE = stem, []string{}
 	record.Label, _ = parseLabel(stem[len(stem)-1:])
 	return func(yield func(Record, error) bool) { yield(record, nil) }
@@ -170,8 +174,10 @@ func readJuliet(testCase juliet.Case, text string, at Place) Records {
 		for _, pair := range pairs {
 			record := Record{At: at}
 			record.Pair = schema.Pair{
-				ID: testCase.Name + ":" + pair.Kind, Source: "juliet", Project: "juliet", CWE: []string{testCase.CWE}, Family: testCase.Family,
-				File: testCase.Name + ".c", Function: juliet.FunctionName, FunctionsInFix: 1, Vulnerable: pair.Vulnerable, Fixed: pair.Fixed,
+				ID: testCase.Name + ":" + pair.Kind, Source: "juliet", Project: "juliet", CWE: []string{testCase.CWE},
+				Family: testCase.Family,
+				File:   testCase.Name + ".c", Function: juliet.FunctionName, FunctionsInFix: 1,
+				Vulnerable: pair.Vulnerable, Fixed: pair.Fixed,
 			}
 			if pair.FlawLine > 0 {
 				record.FlawLines = []int{pair.FlawLine}

@@ -90,7 +90,10 @@ func parseDate(text string) string {
 		return time.Unix(n, 0).UTC().Format(time.DateOnly)
 	}
 	day := timeOfDay().ReplaceAllString(text, "")
-	for _, layout := range []string{"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2.1.2006", "2-Jan-2006", "2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006"} {
+	for _, layout := range []string{
+		"2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2.1.2006", "2-Jan-2006", "2 Jan 2006", "2 January 2006",
+		"Jan 2, 2006", "January 2, 2006",
+	} {
 		if date, err := time.Parse(layout, day); err == nil {
 			return date.Format(time.DateOnly)
 		}

@@ -20,7 +20,8 @@ type table struct {
 func newTable(file *output.File, columns ...string) table {
 	t := table{writer: csv.NewWriter(file)}
 	// A failed write fails every later one too.
-	_ = t.writer.Write(append(columns, "CWE ID", "CVE ID", "project", "commit_id", "date", "file_name", "func_name", "family"))
+	_ = t.writer.Write(append(columns, "CWE ID", "CVE ID", "project", "commit_id", "date", "file_name", "func_name",
+		"family"))
 	return t
 }
 
@@ -62,7 +63,8 @@ type lineVulSink struct {
 }
 
 func newLineVulSink(file *output.File) sink {
-	return &lineVulSink{table: newTable(file, "processed_func", "target", "flaw_line", "flaw_line_index", "index", "origin", "pair_id")}
+	return &lineVulSink{table: newTable(file, "processed_func", "target", "flaw_line", "flaw_line_index", "index",
+		"origin", "pair_id")}
 }
 
 func (s *lineVulSink) write(r *dataset.Record) error {
@@ -76,14 +78,16 @@ func (s *lineVulSink) write(r *dataset.Record) error {
 			lines := strings.Split(function.Code, "\n")
 			for _, line := range slices.Compact(slices.Sorted(slices.Values(r.FlawLines))) {
 				if 1 <= line && line <= len(lines) {
-					texts, positions = append(texts, strings.TrimSuffix(lines[line-1], "\r")), append(positions, strconv.Itoa(line-1))
+					texts, positions = append(texts, strings.TrimSuffix(lines[line-1], "\r")),
+						append(positions, strconv.Itoa(line-1))
 				}
 			}
 			s.mostFlawLines = max(s.mostFlawLines, len(texts))
 		}
 		// A tab that starts a cell would need a guard, which LineVul would take for code.
 		flawed := strings.TrimLeft(strings.Join(texts, dataset.FlawLineSeparator), " \t")
-		if err := s.add(r, function.Code, target(function.Label), flawed, strings.Join(positions, ","), strconv.Itoa(s.rows), r.ID, pairID); err != nil {
+		if err := s.add(r, function.Code, target(function.Label), flawed, strings.Join(positions, ","),
+			strconv.Itoa(s.rows), r.ID, pairID); err != nil {
 			return err
 		}
 	}
@@ -93,7 +97,8 @@ func (s *lineVulSink) write(r *dataset.Record) error {
 func (s *lineVulSink) finish() (warning string, err error) {
 	_, err = s.table.finish()
 	if s.mostFlawLines == 1 {
-		warning = "no row has two flawed lines, so pandas takes flaw_line_index for numbers and LineVul's line-level scoring skips every row; read that column with dtype=str"
+		warning = "no row has two flawed lines, so pandas takes flaw_line_index for numbers and LineVul's " +
+			"line-level scoring skips every row; read that column with dtype=str"
 	}
 	return warning, err
 }

@@ -37,14 +37,29 @@ type sink interface {
 // Formats lists what can be written.
 var Formats = []Format{
 	{Name: "pairs", Summary: "our own JSON Lines: a pair or sample a line", file: newPairSink, onlyPairs: true},
-	{Name: "codexglue", Summary: "JSON Lines with idx, func and target: a function a line", file: newFunctionSink(false)},
+	{
+		Name: "codexglue", Summary: "JSON Lines with idx, func and target: a function a line",
+		file: newFunctionSink(false),
+	},
 	{Name: "primevul", Summary: "the same as codexglue", file: newFunctionSink(false)},
-	{Name: "primevul-paired", Summary: "the same in adjacent pairs, vulnerable first, with pair_id", file: newFunctionSink(true), onlyPairs: true},
-	{Name: "linevul", Summary: "CSV with processed_func, target and the flawed lines", file: newLineVulSink, onlyLabelled: true, marksLines: true},
+	{
+		Name: "primevul-paired", Summary: "the same in adjacent pairs, vulnerable first, with pair_id",
+		file: newFunctionSink(true), onlyPairs: true,
+	},
+	{
+		Name: "linevul", Summary: "CSV with processed_func, target and the flawed lines", file: newLineVulSink,
+		onlyLabelled: true, marksLines: true,
+	},
 	{Name: "bigvul", Summary: "CSV with func_before, func_after and vul", file: newBigVulSink, onlyLabelled: true},
 	{Name: "parquet", Summary: "a table with our own keys: a record a row", file: newParquetSink},
-	{Name: "files", Summary: "a folder of NAME_1.c (vulnerable) and NAME_0.c, as ReVeal reads", folder: newFilesSink, onlyLabelled: true, keepsBytes: true},
-	{Name: "patches", Summary: "a folder of patches that put each flaw into the fixed code", folder: newPatchSink, onlyPairs: true, keepsBytes: true, KeepsLayout: true},
+	{
+		Name: "files", Summary: "a folder of NAME_1.c (vulnerable) and NAME_0.c, as ReVeal reads", folder: newFilesSink,
+		onlyLabelled: true, keepsBytes: true,
+	},
+	{
+		Name: "patches", Summary: "a folder of patches that put each flaw into the fixed code", folder: newPatchSink,
+		onlyPairs: true, keepsBytes: true, KeepsLayout: true,
+	},
 }
 
 // OnlyPairs reports whether the format cannot hold a single function.
@@ -152,7 +167,9 @@ func (o *Options) withDecoys(inputs []string) (all []string) {
 	for _, input := range inputs {
 		all = append(all, input)
 		decoys, found := schema.DecoysIn(input)
-		if found && !o.Format.onlyPairs && o.Treatment == "" && !slices.ContainsFunc(inputs, func(other string) bool { return filepath.Clean(other) == decoys }) {
+		if found && !o.Format.onlyPairs && o.Treatment == "" && !slices.ContainsFunc(inputs, func(other string) bool {
+			return filepath.Clean(other) == decoys
+		}) {
 			all = append(all, decoys)
 		}
 	}

@@ -25,9 +25,11 @@ func init() { _ = flag.Set("rapid.seed", "1") }
 // function draws C that is awkward to store: quotes, separators, carriage returns, and a start like a formula.
 func function(t *rapid.T, mark string) string {
 	statements := rapid.SliceOfN(rapid.SampledFrom([]string{
-		"\tputs(\"a,\\\"b\\\";\");\n", "--n;\r\n", "/* é */ x = '\"';\n", "\n", "// c\n", "for (;;) { a - -b; }\n", "#define F(x) (x)\n", "#if 0\nit's\n#endif\n",
+		"\tputs(\"a,\\\"b\\\";\");\n", "--n;\r\n", "/* é */ x = '\"';\n", "\n", "// c\n", "for (;;) { a - -b; }\n",
+		"#define F(x) (x)\n", "#if 0\nit's\n#endif\n",
 	}), 0, 12).Draw(t, "statements")
-	return rapid.SampledFrom([]string{"", "\t", "=", " @", "\r\n"}).Draw(t, "start") + "void f(void)\n{\n" + strings.Join(statements, "") + mark + "();\n}"
+	return rapid.SampledFrom([]string{"", "\t", "=", " @", "\r\n"}).Draw(t, "start") + "void f(void)\n{\n" +
+		strings.Join(statements, "") + mark + "();\n}"
 }
 
 func convert(t *testing.T, input string, options Options) (string, []dataset.Record) {
@@ -62,7 +64,8 @@ func save(t *testing.T, records ...dataset.Record) string {
 
 func pair(t *rapid.T) dataset.Record {
 	return dataset.Record{Sample: schema.Sample{Pair: schema.Pair{
-		ID: rapid.SampledFrom([]string{"=a", "'+a", "../a"}).Draw(t, "id"), Project: "-p", Vulnerable: function(t, "no"), Fixed: function(t, "ok"),
+		ID: rapid.SampledFrom([]string{"=a", "'+a", "../a"}).Draw(t, "id"), Project: "-p",
+		Vulnerable: function(t, "no"), Fixed: function(t, "ok"),
 	}}}
 }
 
@@ -111,12 +114,17 @@ func assertNoFormula(t *testing.T, path string) {
 func TestSampleKeepsItsEvidenceAndBytes(t *testing.T) {
 	for name, comment := range map[string]string{"pairs": "\xe9", "patches": "\xe9", "parquet": "é"} {
 		want := schema.Sample{
-			Pair:   schema.Pair{ID: "s", CWE: []string{"CWE-476"}, File: "a.c", Vulnerable: "f() { /*" + comment + "*/ }", Fixed: "f() { /*" + comment + "*/ g(); }"},
+			Pair: schema.Pair{
+				ID: "s", CWE: []string{"CWE-476"}, File: "a.c", Vulnerable: "f() { /*" + comment + "*/ }",
+				Fixed: "f() { /*" + comment + "*/ g(); }",
+			},
 			Origin: "a.c:3", Line: 3, Offset: 20, Rank: 1, Score: 0.123456789012, FlawLines: []int{1},
-			Edit: schema.Edit{Kind: "delete", Ranges: []schema.Range{{Start: 1, End: 2}}}, Evidence: schema.Evidence{Level: schema.LevelFlow, Why: "g checked"},
+			Edit:     schema.Edit{Kind: "delete", Ranges: []schema.Range{{Start: 1, End: 2}}},
+			Evidence: schema.Evidence{Level: schema.LevelFlow, Why: "g checked"},
 		}
 		format, _ := FormatNamed(name)
-		if _, got := convert(t, save(t, dataset.Record{Sample: want}), Options{Format: format}); !reflect.DeepEqual(got[0].Sample, want) {
+		if _, got := convert(t, save(t, dataset.Record{Sample: want}),
+			Options{Format: format}); !reflect.DeepEqual(got[0].Sample, want) {
 			t.Errorf("%s: got %+v\nwant %+v", name, got[0].Sample, want)
 		}
 	}
@@ -149,7 +157,8 @@ func TestTokenizeKeepsTokensFlawAndEdit(t *testing.T) {
 		again, _ := syntax.Reformat(syntax.Tokenize(r.Vulnerable))
 		edit := r.Edit.Ranges[0]
 		switch {
-		case !syntax.SameTokens(before, syntax.Tokenize(r.Vulnerable)) || again != r.Vulnerable || strings.Contains(again, "F (x"):
+		case !syntax.SameTokens(before, syntax.Tokenize(r.Vulnerable)) || again != r.Vulnerable ||
+			strings.Contains(again, "F (x"):
 			t.Fatalf("the code changed: %q", r.Vulnerable)
 		case strings.Split(r.Vulnerable, "\n")[r.FlawLines[0]-1] != "no ( ) ;":
 			t.Fatalf("flaw at %v of %q", r.FlawLines, r.Vulnerable)

@@ -93,10 +93,13 @@ func writeHunks(out *bytes.Buffer, from, to string, firstLine int) {
 			n++
 		}
 		first, last := diffs[0], diffs[n-1]
-		// In the file, the function's first and last lines may hold more, so they are context only when nothing else is.
-		before, after := min(max(first.Start-1, 1), first.Start, contextLines), min(max(len(a)-last.End-1, 1), len(a)-last.End, contextLines)
+		// In the file, the function's first and last lines may hold more, so they are context only when nothing else
+		// is.
+		before, after := min(max(first.Start-1, 1), first.Start, contextLines),
+			min(max(len(a)-last.End-1, 1), len(a)-last.End, contextLines)
 		at := first.Start - before
-		fmt.Fprintf(out, "@@ -%d,%d +%d,%d @@\n", firstLine+at, last.End+after-at, firstLine+first.ReplStart-before, before+last.ReplEnd-first.ReplStart+after)
+		fmt.Fprintf(out, "@@ -%d,%d +%d,%d @@\n", firstLine+at, last.End+after-at, firstLine+first.ReplStart-before,
+			before+last.ReplEnd-first.ReplStart+after)
 		for _, diff := range diffs[:n] {
 			put(" ", a[at:diff.Start])
 			put("-", a[diff.Start:diff.End])

@@ -38,7 +38,10 @@ func newFunctionSink(paired bool) func(*output.File) sink {
 	return func(file *output.File) sink {
 		encoder, idx := schema.NewEncoder(file), 0
 		return sinkFunc(func(r *dataset.Record) error {
-			line := functionLine{Project: r.Project, Commit: r.Commit, CWE: append([]string{}, r.CWE...), CVE: r.CVE, Date: r.Date, File: r.File, Family: r.Family}
+			line := functionLine{
+				Project: r.Project, Commit: r.Commit, CWE: append([]string{}, r.CWE...), CVE: r.CVE, Date: r.Date,
+				File: r.File, Family: r.Family,
+			}
 			if paired {
 				line.PairID = r.ID
 			} else {

@@ -9,7 +9,8 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
-// relayRecord gives a record's code the one layout, keeps its flawed lines and its edit true, and returns its new tokens.
+// relayRecord gives a record's code the one layout, keeps its flawed lines and its edit true, and returns its new
+// tokens.
 func relayRecord(r *dataset.Record, tokens [][]syntax.Token) [][]syntax.Token {
 	first := &r.Func
 	if r.IsPair() {

@@ -52,16 +52,20 @@ func newParquetSink(file *output.File) sink {
 
 func (s *parquetSink) write(r *dataset.Record) error {
 	row := parquetRow{
-		ID: r.ID, Vulnerable: r.Vulnerable, Fixed: r.Fixed, Func: r.Func, Target: r.Label.Target(), FlawLines: r.FlawLines,
-		Source: r.Source, Project: r.Project, Commit: r.Commit, CVE: r.CVE, CWE: r.CWE, CrashType: r.CrashType, Date: r.Date,
-		File: r.File, Function: r.Function, FunctionsInFix: r.FunctionsInFix, Signal: string(r.Signal), Family: r.Family,
+		ID: r.ID, Vulnerable: r.Vulnerable, Fixed: r.Fixed, Func: r.Func, Target: r.Label.Target(),
+		FlawLines: r.FlawLines,
+		Source:    r.Source, Project: r.Project, Commit: r.Commit, CVE: r.CVE, CWE: r.CWE, CrashType: r.CrashType,
+		Date: r.Date,
+		File: r.File, Function: r.Function, FunctionsInFix: r.FunctionsInFix, Signal: string(r.Signal),
+		Family: r.Family,
 	}
 	if r.IsSample() {
 		row.Origin, row.Line, row.Offset, row.Rank, row.Score = r.Origin, r.Line, r.Offset, r.Rank, &r.Score
 		row.Edit, row.Evidence = asJSON(r.Edit), asJSON(r.Evidence)
 	}
 	for _, text := range []*string{
-		&row.ID, &row.Vulnerable, &row.Fixed, &row.Func, &row.Source, &row.Project, &row.Commit, &row.CVE, &row.CrashType,
+		&row.ID, &row.Vulnerable, &row.Fixed, &row.Func, &row.Source, &row.Project, &row.Commit, &row.CVE,
+		&row.CrashType,
 		&row.Date, &row.File, &row.Function, &row.Signal, &row.Family, &row.Origin,
 	} {
 		*text = dataset.ValidText(*text)

@@ -55,7 +55,9 @@ func (o *Options) prepare(r *dataset.Record) prepared {
 	if o.Format.marksLines && r.IsPair() && len(r.FlawLines) == 0 {
 		r.FlawLines = changedLines(r, tokens[0], tokens[1])
 	}
-	recoded := !o.Format.keepsBytes && slices.ContainsFunc(r.Texts(), func(text string) bool { return !utf8.ValidString(text) })
+	recoded := !o.Format.keepsBytes && slices.ContainsFunc(r.Texts(), func(text string) bool {
+		return !utf8.ValidString(text)
+	})
 	if o.WithoutFixed && r.IsPair() {
 		r.Func, r.Label, r.Vulnerable, r.Fixed = r.Vulnerable, schema.LabelVulnerable, "", ""
 	}
@@ -81,11 +83,13 @@ func (o *Options) treat(r *dataset.Record) ([][]syntax.Token, error) {
 // checkWindow fails if the first tokens of a record do not show why it has its label.
 func checkWindow(r *dataset.Record, tokens [][]syntax.Token, window int) error {
 	vulnerable := tokens[0]
-	if r.IsPair() && syntax.SameTokens(vulnerable[:min(window, len(vulnerable))], tokens[1][:min(window, len(tokens[1]))]) {
+	if r.IsPair() &&
+		syntax.SameTokens(vulnerable[:min(window, len(vulnerable))], tokens[1][:min(window, len(tokens[1]))]) {
 		return errEditPastEnd
 	}
 	if len(r.FlawLines) > 0 && len(vulnerable) > window {
-		if firstUnread := 1 + strings.Count(r.Texts()[0][:vulnerable[window].Start], "\n"); slices.Min(r.FlawLines) >= firstUnread {
+		if firstUnread := 1 + strings.Count(r.Texts()[0][:vulnerable[window].Start],
+			"\n"); slices.Min(r.FlawLines) >= firstUnread {
 			return errFlawPastEnd
 		}
 	}

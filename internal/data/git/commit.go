@@ -31,7 +31,9 @@ func (r *Repository) log(ids []string, order string) iter.Seq2[Commit, error] {
 			var commit Commit
 			if parts := strings.SplitN(entry, "\n", 4); len(parts) == 4 {
 				seconds, _ := strconv.ParseInt(parts[2], 10, 64)
-				commit = Commit{parts[0], strings.Fields(parts[1]), time.Unix(seconds, 0).UTC().Format(time.DateOnly), parts[3]}
+				commit = Commit{
+					parts[0], strings.Fields(parts[1]), time.Unix(seconds, 0).UTC().Format(time.DateOnly), parts[3],
+				}
 			}
 			if !yield(commit, err) {
 				return
@@ -83,7 +85,10 @@ func (r *Repository) diffs(commits []Commit, kinds string) iter.Seq2[Diff, error
 		var diff Diff
 		var file FileChange
 		pathsDue := 0
-		args := []string{"diff-tree", "--stdin", "-r", "-z", "--raw", "--no-abbrev", "-M", "-l3000", "--diff-filter=" + kinds, "--", "*.c", "*.h"}
+		args := []string{
+			"diff-tree", "--stdin", "-r", "-z", "--raw", "--no-abbrev", "-M", "-l3000", "--diff-filter=" + kinds, "--",
+			"*.c", "*.h",
+		}
 		for field, err := range r.fields(strings.NewReader(query.String()), args...) {
 			switch {
 			case err != nil:
@@ -124,7 +129,10 @@ func IsRevert(message string) bool {
 	}
 	// Some projects start each subject with a component's name.
 	_, topic, _ := strings.Cut(subject, ": ")
-	for _, opening := range []string{"revert ", "revert:", "revert\"", "reverts ", "reverted ", "reverting ", "partially revert", "partial revert", "back out ", "backout "} {
+	for _, opening := range []string{
+		"revert ", "revert:", "revert\"", "reverts ", "reverted ", "reverting ", "partially revert", "partial revert",
+		"back out ", "backout ",
+	} {
 		if strings.HasPrefix(subject, opening) || strings.HasPrefix(topic, opening) {
 			return true
 		}

@@ -58,7 +58,8 @@ func Changes(before, after []syntax.Definition) []Change {
 	var changes []Change
 	for _, v := range added {
 		if old := v.partner; old != nil {
-			cosmetic := syntax.SameTokens(old.tokens, v.tokens) || old.Name != v.Name && syntax.SameTokens(old.nameless(), v.nameless())
+			cosmetic := syntax.SameTokens(old.tokens, v.tokens) ||
+				old.Name != v.Name && syntax.SameTokens(old.nameless(), v.nameless())
 			changes = append(changes, Change{old.Definition, v.Definition, cosmetic})
 		}
 	}
@@ -135,7 +136,8 @@ func IsTest(file string) bool {
 	folder, name := path.Split(strings.ToLower(file))
 	for part := range strings.SplitSeq(folder, "/") {
 		switch part {
-		case "t", "testing", "testsuite", "testcases", "testdir", "selftests", "regress", "regression", "fuzzing", "fuzzers", "oss-fuzz":
+		case "t", "testing", "testsuite", "testcases", "testdir", "selftests", "regress", "regression", "fuzzing",
+			"fuzzers", "oss-fuzz":
 			return true
 		}
 		if marksTest(part) {
@@ -152,6 +154,8 @@ func marksTest(name string) bool {
 		return false
 	}
 	return slices.ContainsFunc([]string{words[0], words[len(words)-1]}, func(word string) bool {
-		return slices.Contains([]string{"test", "tests", "tst", "unittest", "unittests", "selftest", "fuzz", "fuzzer"}, strings.TrimRight(word, "0123456789"))
+		return slices.Contains([]string{
+			"test", "tests", "tst", "unittest", "unittests", "selftest", "fuzz", "fuzzer",
+		}, strings.TrimRight(word, "0123456789"))
 	})
 }

@@ -16,7 +16,8 @@ func TestChanges(t *testing.T) {
 		"only renamed":      {"a" + body + " }", "b" + body + " }", "a>b:true "},
 		"commented":         {"a() { x; }", "a() { x; /* y */ }", "a>a:true "},
 		"one of two branches": {
-			"#if A\na() { x; }\n#else\na() { y; }\n#endif", "#if A\na() { x; }\n#else\na() { if (y) y; }\n#endif", "a>a:false ",
+			"#if A\na() { x; }\n#else\na() { y; }\n#endif", "#if A\na() { x; }\n#else\na() { if (y) y; }\n#endif",
+			"a>a:false ",
 		},
 	} {
 		got := ""
@@ -43,7 +44,8 @@ func TestIsTest(t *testing.T) {
 func TestIsRevert(t *testing.T) {
 	for message, want := range map[string]bool{
 		`Revert "Fix"`: true, "net: revert the fix": true, "Undo\n\nThis reverts commit 1234567.": true,
-		"Revert \"Revert \"Fix\"\"\n\nThis reverts commit 1234567.": false, "Fix an overflow in revert_file": false, "revert_file: fix an overflow": false,
+		"Revert \"Revert \"Fix\"\"\n\nThis reverts commit 1234567.": false, "Fix an overflow in revert_file": false,
+		"revert_file: fix an overflow": false,
 	} {
 		if IsRevert(message) != want {
 			t.Errorf("%q: want %v", message, want)
@@ -52,7 +54,9 @@ func TestIsRevert(t *testing.T) {
 }
 
 func TestProjectOf(t *testing.T) {
-	for address, want := range map[string]string{"git@example.org:a/b.git": "a/b", "https://user:token@example.org/b/": "example.org/b"} {
+	for address, want := range map[string]string{
+		"git@example.org:a/b.git": "a/b", "https://user:token@example.org/b/": "example.org/b",
+	} {
 		if got := ProjectOf(address); got != want {
 			t.Errorf("%s: got %s", address, got)
 		}

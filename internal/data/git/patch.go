@@ -57,7 +57,9 @@ func (r *Repository) candidates(patch *gitdiff.File, commit string) iter.Seq[can
 		}
 		try := func(revisions ...string) bool {
 			for _, revision := range revisions {
-				if slices.ContainsFunc(paths, func(path string) bool { return !yield(candidate{revision + ":" + path, path}) }) {
+				if slices.ContainsFunc(paths, func(path string) bool {
+					return !yield(candidate{revision + ":" + path, path})
+				}) {
 					return false
 				}
 			}
@@ -66,7 +68,9 @@ func (r *Repository) candidates(patch *gitdiff.File, commit string) iter.Seq[can
 		if commit != "" {
 			_ = try(commit+"^", commit, "HEAD")
 		} else if try("HEAD") {
-			revisions, _ := r.output(nil, append([]string{"--literal-pathspecs", "rev-list", "--all", "-n", maxRevisions, "--"}, paths...)...)
+			revisions, _ := r.output(nil, append([]string{
+				"--literal-pathspecs", "rev-list", "--all", "-n", maxRevisions, "--",
+			}, paths...)...)
 			try(strings.Fields(revisions)...)
 		}
 	}
@@ -89,7 +93,9 @@ func apply(text string, hunks []*gitdiff.TextFragment, reverse bool) (string, bo
 		if reverse {
 			stated = int(hunk.NewPosition) - 1
 		}
-		expected := slices.DeleteFunc(slices.Clone(hunk.Lines), func(line gitdiff.Line) bool { return line.Op == added })
+		expected := slices.DeleteFunc(slices.Clone(hunk.Lines), func(line gitdiff.Line) bool {
+			return line.Op == added
+		})
 		if len(expected) == 0 { // a hunk without context names the line before it
 			stated++
 		}
@@ -120,7 +126,8 @@ func locate(lines []string, expected []gitdiff.Line, near int) int {
 	near = min(max(near, 0), len(lines))
 	for distance := range len(lines) + 1 {
 		for _, at := range [...]int{near - distance, near + distance} {
-			if 0 <= at && at+len(expected) <= len(lines) && slices.EqualFunc(lines[at:at+len(expected)], expected, same) {
+			if 0 <= at && at+len(expected) <= len(lines) &&
+				slices.EqualFunc(lines[at:at+len(expected)], expected, same) {
 				return at
 			}
 		}

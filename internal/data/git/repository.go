@@ -45,7 +45,8 @@ func Open(ctx context.Context, dir string) (*Repository, error) {
 	}
 	shallow, prefix, _ := strings.Cut(answer, "\n")
 	if prefix != "" {
-		return nil, fmt.Errorf("%s is not a git repository but a folder inside one; pass the repository's top folder", dir)
+		return nil, fmt.Errorf("%s is not a git repository but a folder inside one; pass the repository's top folder",
+			dir)
 	}
 	r.Shallow = shallow == "true"
 	return r, nil
@@ -61,7 +62,9 @@ func (r *Repository) Close() {
 
 func (r *Repository) command(args ...string) *exec.Cmd {
 	// The settings keep a user's own from changing what is printed.
-	fixed := []string{"-C", r.Dir, "-c", "log.showSignature=false", "-c", "log.follow=false", "-c", "i18n.logOutputEncoding=UTF-8"}
+	fixed := []string{
+		"-C", r.Dir, "-c", "log.showSignature=false", "-c", "log.follow=false", "-c", "i18n.logOutputEncoding=UTF-8",
+	}
 	cmd := exec.CommandContext(r.ctx, "git", append(fixed, args...)...)
 	// Inside a git hook, these would point at another repository.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool {

@@ -84,7 +84,8 @@ func (c Case) Pairs(source string) ([]Pair, error) {
 			if pair, err = file.pair(c.Name, bad, good); err != nil {
 				continue
 			}
-			if overlap := clone.Overlap(clone.ProfileOf(pair.Vulnerable), clone.ProfileOf(pair.Fixed)); overlap > bestOverlap {
+			if overlap := clone.Overlap(clone.ProfileOf(pair.Vulnerable),
+				clone.ProfileOf(pair.Fixed)); overlap > bestOverlap {
 				best, bestOverlap = pair, overlap
 			}
 		}
@@ -128,7 +129,8 @@ func readFile(source string) caseFile {
 func (c caseFile) dependencies(f *function) []string {
 	var names []string
 	for _, t := range f.tokens {
-		if t.Kind == syntax.TokenName && t.Text != f.Name && (c.functions[t.Text] != nil || c.macros[t.Text]) && hasLabel(t.Text) {
+		if t.Kind == syntax.TokenName && t.Text != f.Name && (c.functions[t.Text] != nil || c.macros[t.Text]) &&
+			hasLabel(t.Text) {
 			names = append(names, t.Text)
 		}
 	}
@@ -141,7 +143,8 @@ func (c caseFile) pair(seed string, bad, good *function) (Pair, error) {
 	if len(badUses) > 0 && len(goodUses) > 0 && strings.HasPrefix(badUses[0], "helper") {
 		// Some flaws need a function of their own, as returning a local's address does; bad() only calls it.
 		badHelper, goodHelper := c.functions[badUses[0]], c.functions[goodUses[0]]
-		if badHelper == nil || goodHelper == nil || clone.RenamedHash(body(bad.tokens)) != clone.RenamedHash(body(good.tokens)) {
+		if badHelper == nil || goodHelper == nil ||
+			clone.RenamedHash(body(bad.tokens)) != clone.RenamedHash(body(good.tokens)) {
 			return Pair{}, ErrOutside
 		}
 		bad, good = badHelper, goodHelper

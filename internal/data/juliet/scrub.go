@@ -45,7 +45,9 @@ func neutralNames(seed string, functions ...*function) map[string]string {
 		}
 	}
 	rank := func(part string) uint64 { return syntax.Mix(syntax.Mix(0, uint64(syntax.HashText(part+seed))), 0) }
-	order := slices.Compact(slices.SortedFunc(maps.Values(parts), func(a, b string) int { return cmp.Compare(rank(a), rank(b)) }))
+	order := slices.Compact(slices.SortedFunc(maps.Values(parts), func(a, b string) int {
+		return cmp.Compare(rank(a), rank(b))
+	}))
 	names := map[string]string{}
 	for name, part := range parts {
 		names[name] = "item" + strconv.Itoa(slices.Index(order, part)+1)

@@ -159,7 +159,8 @@ type Label struct {
 }
 
 func checkName(name string) error {
-	if name == "" || utf8.RuneCountInString(name) > maxName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+	if name == "" || utf8.RuneCountInString(name) > maxName || !utf8.ValidString(name) ||
+		strings.ContainsFunc(name, unicode.IsControl) {
 		return fmt.Errorf("a rater needs a name of 1 to %d printable characters", maxName)
 	}
 	return nil

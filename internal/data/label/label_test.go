@@ -11,7 +11,10 @@ import (
 )
 
 func verdict(rater string, item Key, v Verdict) Label {
-	return Label{Rater: Rater{Name: rater, Model: strings.HasPrefix(rater, "bot")}, Task: TaskVerdict, Item: item, Answer: Answer{Verdict: v}}
+	return Label{
+		Rater: Rater{Name: rater, Model: strings.HasPrefix(rater, "bot")}, Task: TaskVerdict, Item: item,
+		Answer: Answer{Verdict: v},
+	}
 }
 
 func mustAdd(t *testing.T, s *Store, labels ...Label) {
@@ -124,7 +127,9 @@ func TestVerdicts(t *testing.T) {
 		verdict("a", 6, Vulnerable), verdict("a", 6, ""),
 	)
 	set := mustRead(t, folder)
-	for item, want := range map[Key]Verdict{1: Vulnerable, 2: Unsure, 3: NotVulnerable, 4: Vulnerable, 5: NotVulnerable, 6: ""} {
+	for item, want := range map[Key]Verdict{
+		1: Vulnerable, 2: Unsure, 3: NotVulnerable, 4: Vulnerable, 5: NotVulnerable, 6: "",
+	} {
 		if got := set.Verdict(item); got != want {
 			t.Errorf("item %d is %q, not %q", item, got, want)
 		}

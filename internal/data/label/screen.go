@@ -94,5 +94,6 @@ func (s *screen) read() (labels *Set, err error) {
 
 // DamageIn is the warning for a set with damaged lines.
 func (s *Set) DamageIn(folder string) string {
-	return fmt.Sprintf("%s: lines that hold no label, as when a crash cut one short: %d", filepath.Join(folder, File), s.Damaged)
+	return fmt.Sprintf("%s: lines that hold no label, as when a crash cut one short: %d", filepath.Join(folder, File),
+		s.Damaged)
 }

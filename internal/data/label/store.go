@@ -125,7 +125,8 @@ func (s *Store) catchUp(file *os.File) error {
 			return nil
 		}
 		tail := make([]byte, len(s.tail))
-		if _, err := file.ReadAt(tail, s.seen.Size()-int64(len(tail))); err == nil && now.Size() > s.seen.Size() && bytes.Equal(tail, s.tail) {
+		if _, err := file.ReadAt(tail, s.seen.Size()-int64(len(tail))); err == nil && now.Size() > s.seen.Size() &&
+			bytes.Equal(tail, s.tail) {
 			from = s.seen.Size()
 		}
 	}
@@ -161,8 +162,10 @@ func (s *Set) read(line []byte) error {
 	err := json.Unmarshal(line, &l, json.MatchCaseInsensitiveNames(true))
 	switch {
 	case l.Format > format:
-		return fmt.Errorf("a label has format %d, and this flawgraft knows format %d; upgrade flawgraft", l.Format, format)
-	case l.Format < 1 || l.Task != TaskVerdict && l.Task != TaskRealism || cmp.Or(err, checkName(l.Name), l.Check(l.Task)) != nil:
+		return fmt.Errorf("a label has format %d, and this flawgraft knows format %d; upgrade flawgraft", l.Format,
+			format)
+	case l.Format < 1 || l.Task != TaskVerdict && l.Task != TaskRealism ||
+		cmp.Or(err, checkName(l.Name), l.Check(l.Task)) != nil:
 		s.Damaged++
 	default:
 		s.add(l)

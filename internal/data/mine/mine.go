@@ -64,7 +64,8 @@ type miner struct {
 // Run mines a repository.
 func Run(repository *git.Repository, options Options) (Report, error) {
 	m := &miner{Options: options, repository: repository, files: &fileCache{repository: repository}, report: Report{
-		Signals: map[schema.Signal]int{}, SkippedCommits: schema.Tally{}, SkippedFiles: schema.Tally{}, SkippedFunctions: schema.Tally{},
+		Signals: map[schema.Signal]int{}, SkippedCommits: schema.Tally{}, SkippedFiles: schema.Tally{},
+		SkippedFunctions: schema.Tally{},
 	}}
 	err := m.selectFixes()
 	if err == nil {

@@ -94,7 +94,9 @@ func (m *miner) emitNormal(at git.Commit, path string, functions []syntax.Defini
 			continue
 		}
 		record := dataset.Record{Func: function.Text, Label: schema.LabelNormal}
-		record.Pair = schema.Pair{Source: source, Project: m.Project, Commit: at.ID, Date: at.Date, File: path, Function: function.Name}
+		record.Pair = schema.Pair{
+			Source: source, Project: m.Project, Commit: at.ID, Date: at.Date, File: path, Function: function.Name,
+		}
 		// Only the id keeps the commit: a split would take a shared one for one fix.
 		record.ID, record.Commit = ids.Unique(record.FunctionID()), ""
 		switch tokens, err := record.Check(); {

@@ -87,7 +87,9 @@ func (m *miner) resolveListed() (map[string]dataset.Fix, error) {
 			m.report.SkippedCommits["listed but not in the repository"]++
 			continue
 		}
-		listed[id] = dataset.Fix{CVEs: union(listed[id].CVEs, m.Listed[i].CVEs), CWEs: union(listed[id].CWEs, m.Listed[i].CWEs)}
+		listed[id] = dataset.Fix{
+			CVEs: union(listed[id].CVEs, m.Listed[i].CVEs), CWEs: union(listed[id].CWEs, m.Listed[i].CWEs),
+		}
 	}
 	if len(ids) > 0 && len(listed) == 0 && m.MinSignal == "" && m.Grep == nil {
 		return nil, fmt.Errorf("%s has none of the %d listed commits", m.repository.Dir, len(ids))
@@ -123,7 +125,8 @@ func (m *miner) consider(commits iter.Seq2[git.Commit, error], listed map[string
 		}
 		if f.wanted {
 			m.report.Selected++
-			f.cves, f.cwes = union(entry.CVEs, dataset.CVEsIn(commit.Message)), union(entry.CWEs, dataset.CWEsIn(commit.Message))
+			f.cves, f.cwes = union(entry.CVEs, dataset.CVEsIn(commit.Message)),
+				union(entry.CWEs, dataset.CWEsIn(commit.Message))
 			if named && f.signal != schema.SignalCVE {
 				f.signal = schema.SignalListed
 			}

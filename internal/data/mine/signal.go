@@ -10,7 +10,9 @@ import (
 )
 
 // Signals are the strengths that a message can have, strongest first.
-var Signals = []schema.Signal{schema.SignalCVE, schema.SignalReport, schema.SignalSecurity, schema.SignalFix, schema.SignalNone}
+var Signals = []schema.Signal{
+	schema.SignalCVE, schema.SignalReport, schema.SignalSecurity, schema.SignalFix, schema.SignalNone,
+}
 
 func atLeast(signal, least schema.Signal) bool {
 	return slices.Index(Signals, signal) <= slices.Index(Signals, least)
@@ -21,40 +23,62 @@ func atLeast(signal, least schema.Signal) bool {
 var (
 	advisories = []string{"ghsa ", "xsa ", "talos 20", "zdi can ", "osv 20"}
 	reporters  = []string{
-		"oss fuzz", "ossfuzz", "clusterfuzz", "libfuzzer", "honggfuzz", "afl ", "american fuzzy lop", "syzbot", "syzkaller",
-		"fuzzer", "fuzzing", "fuzzed", "fuzz ", "asan ", "kasan ", "msan ", "kmsan ", "ubsan ", "lsan ", "tsan ", "kcsan ",
+		"oss fuzz", "ossfuzz", "clusterfuzz", "libfuzzer", "honggfuzz", "afl ", "american fuzzy lop", "syzbot",
+		"syzkaller",
+		"fuzzer", "fuzzing", "fuzzed", "fuzz ", "asan ", "kasan ", "msan ", "kmsan ", "ubsan ", "lsan ", "tsan ",
+		"kcsan ",
 		"addresssanitizer", "memorysanitizer", "leaksanitizer", "threadsanitizer", "undefinedbehaviorsanitizer",
 		"address sanitizer", "memory sanitizer", "behavior sanitizer", "behaviour sanitizer", "valgrind",
 	}
 	weaknesses = []string{
-		"overflow", "underflow", "overrun", "underrun", "overread", "over read", "underread", "read past", "reading past", "write past",
-		"writing past", "past the end", "past end", "beyond the end", "out of bound", "outofbound", "oob ", "out of array", "off by one", "off by 1",
-		"bounds check", "bound check", "boundary check", "use after free", "used after free", "uaf ", "double free", "invalid free",
-		"dangling pointer", "null pointer", "null ptr", "nullptr deref", "null deref", "dereference", "dereferencing null",
-		"division by zero", "divide by zero", "division by 0", "divide by 0", "div by zero", "div by 0", "zero division", "uninitiali",
-		"memory corruption", "heap corruption", "stack corruption", "stack smash", "stack exhaustion", "invalid read", "invalid write",
-		"invalid memory", "format string vuln", "format string bug", "vulnerab", "exploit", "security fix", "security issue", "security bug",
-		"security hole", "security problem", "security flaw", "denial of service", "infinite loop", "endless loop", "infinite recursion",
+		"overflow", "underflow", "overrun", "underrun", "overread", "over read", "underread", "read past",
+		"reading past", "write past",
+		"writing past", "past the end", "past end", "beyond the end", "out of bound", "outofbound", "oob ",
+		"out of array", "off by one", "off by 1",
+		"bounds check", "bound check", "boundary check", "use after free", "used after free", "uaf ", "double free",
+		"invalid free",
+		"dangling pointer", "null pointer", "null ptr", "nullptr deref", "null deref", "dereference",
+		"dereferencing null",
+		"division by zero", "divide by zero", "division by 0", "divide by 0", "div by zero", "div by 0",
+		"zero division", "uninitiali",
+		"memory corruption", "heap corruption", "stack corruption", "stack smash", "stack exhaustion", "invalid read",
+		"invalid write",
+		"invalid memory", "format string vuln", "format string bug", "vulnerab", "exploit", "security fix",
+		"security issue", "security bug",
+		"security hole", "security problem", "security flaw", "denial of service", "infinite loop", "endless loop",
+		"infinite recursion",
 		"race condition", "data race", "toctou", "info leak", "infoleak", "information leak", "information disclosure",
-		"path traversal", "directory traversal", "command injection", "sql injection", "privilege escalation", "type confusion",
+		"path traversal", "directory traversal", "command injection", "sql injection", "privilege escalation",
+		"type confusion",
 	}
 	symptoms = []string{
-		"crash", "segfault", "segv ", "sigsegv", "sigfpe", "sigbus", "segmentation fault", "core dump", "coredump", "leak", "memleak",
-		"deadlock", "undefined behavio", "undefined shift", "null check", "check for null", "length check", "size check", "range check",
-		"sanity check", "missing check", "missing free", "missing unlock", "missing error check", "check return", "check the return",
+		"crash", "segfault", "segv ", "sigsegv", "sigfpe", "sigbus", "segmentation fault", "core dump", "coredump",
+		"leak", "memleak",
+		"deadlock", "undefined behavio", "undefined shift", "null check", "check for null", "length check",
+		"size check", "range check",
+		"sanity check", "missing check", "missing free", "missing unlock", "missing error check", "check return",
+		"check the return",
 		"unchecked", "coverity",
 	}
 	// A tool's name alone may announce a new harness; a report comes with one of these.
-	findings = []string{"fix", "found", "find", "report", "detect", "bug", "issue", "error", "credit", "caught", "spotted", "discover", "avoid", "prevent", "testcase", "test case", "runtime"}
+	findings = []string{
+		"fix", "found", "find", "report", "detect", "bug", "issue", "error", "credit", "caught", "spotted", "discover",
+		"avoid", "prevent", "testcase", "test case", "runtime",
+	}
 	// Subjects of commits that mention a flaw without mending one.
-	chores = []string{"typo", "spelling", "whitespace", "reindent", "indentation", "cosmetic", "refactor", "rename ", "coding style", "code style"}
+	chores = []string{
+		"typo", "spelling", "whitespace", "reindent", "indentation", "cosmetic", "refactor", "rename ", "coding style",
+		"code style",
+	}
 )
 
 // words is a text reduced to the form of the phrases.
 type words string
 
 func wordsOf(text string) words {
-	fields := strings.FieldsFunc(strings.ToLower(text), func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) })
+	fields := strings.FieldsFunc(strings.ToLower(text), func(c rune) bool {
+		return !unicode.IsLetter(c) && !unicode.IsDigit(c)
+	})
 	return words(" " + strings.Join(fields, " ") + " ")
 }
 
@@ -65,7 +89,8 @@ func (w words) mention(phrases []string) bool {
 // SignalOf rates how surely a commit message tells of a security fix.
 func SignalOf(message string) schema.Signal {
 	subjectLine, _, _ := strings.Cut(message, "\n")
-	subject, whole := wordsOf(subjectLine), wordsOf(strings.ReplaceAll(strings.ToLower(message), "stackoverflow.com", ""))
+	subject, whole := wordsOf(subjectLine),
+		wordsOf(strings.ReplaceAll(strings.ToLower(message), "stackoverflow.com", ""))
 	if strings.Contains(string(whole), " cve") && len(dataset.CVEsIn(message)) > 0 || whole.mention(advisories) {
 		return schema.SignalCVE
 	}

@@ -64,15 +64,19 @@ func TestTreatments(t *testing.T) {
 
 func TestUnrelatedCodeLeavesTheEditAlone(t *testing.T) {
 	const guard = "if (!p) return; "
-	pair := schema.Pair{Fixed: "void f(int *p) { a(); " + guard + "*p = 1; b(); }", Vulnerable: "void f(int *p) { a(); *p = 1; b(); }"}
+	pair := schema.Pair{
+		Fixed: "void f(int *p) { a(); " + guard + "*p = 1; b(); }", Vulnerable: "void f(int *p) { a(); *p = 1; b(); }",
+	}
 	treated, err := Restructure.Pair(pair, 1)
-	if err != nil || strings.Replace(treated.Fixed, "if (!(!p)) { } else { return; } ", "", 1) != treated.Vulnerable || strings.Count(treated.Fixed, "int ") != 4 {
+	if err != nil || strings.Replace(treated.Fixed, "if (!(!p)) { } else { return; } ", "", 1) != treated.Vulnerable ||
+		strings.Count(treated.Fixed, "int ") != 4 {
 		t.Errorf("%v\n%s\n%s", err, treated.Fixed, treated.Vulnerable)
 	}
 	if other, _ := Restructure.Pair(pair, 2); other.Fixed == treated.Fixed {
 		t.Error("the seed changes nothing")
 	}
-	if _, err := Rename.Pair(schema.Pair{Fixed: "void f() { a(; }", Vulnerable: pair.Vulnerable}, 1); !errors.Is(err, ErrUnparsed) {
+	if _, err := Rename.Pair(schema.Pair{Fixed: "void f() { a(; }", Vulnerable: pair.Vulnerable}, 1); !errors.Is(err,
+		ErrUnparsed) {
 		t.Errorf("a broken function gave %v", err)
 	}
 }
@@ -86,23 +90,29 @@ func TestMeaningIsKept(t *testing.T) {
 	for name, texts := range cases(t, "meaning.txtar") {
 		functions.WriteString(texts[0])
 		for seed := range uint64(10) {
-			pair := schema.Pair{Fixed: texts[0], Vulnerable: strings.Replace(texts[0], "return sum", "return -sum", 1), Function: name}
+			pair := schema.Pair{
+				Fixed: texts[0], Vulnerable: strings.Replace(texts[0], "return sum", "return -sum", 1), Function: name,
+			}
 			for _, treatment := range []Treatment{Restructure, Rename} {
 				if pair, err = treatment.Pair(pair, seed); err != nil {
 					t.Fatal(name, err)
 				}
 			}
 			functions.WriteString(pair.Fixed)
-			fmt.Fprintf(&checks, "if (%s(n) != %s(n)) { puts(\"%[1]s differs as %[2]s\"); return 1; }\n", name, pair.Function)
+			fmt.Fprintf(&checks, "if (%s(n) != %s(n)) { puts(\"%[1]s differs as %[2]s\"); return 1; }\n", name,
+				pair.Function)
 		}
 	}
 	source, program := filepath.Join(t.TempDir(), "all.c"), filepath.Join(t.TempDir(), "all")
-	text := "#include <stddef.h>\n#include <stdio.h>\nint shared = 3; struct box { int n, sum; };\n" + functions.String() +
+	text := "#include <stddef.h>\n#include <stdio.h>\nint shared = 3; struct box { int n, sum; };\n" +
+		functions.String() +
 		"int main(void) { for (int n = -2; n < 12; n++) {\n" + checks.String() + "} return 0; }\n"
 	if err := os.WriteFile(source, []byte(text), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	for _, cmd := range []*exec.Cmd{exec.Command(compiler, "-std=c99", "-pedantic-errors", source, "-o", program), exec.Command(program)} {
+	for _, cmd := range []*exec.Cmd{
+		exec.Command(compiler, "-std=c99", "-pedantic-errors", source, "-o", program), exec.Command(program),
+	} {
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, out)
 		}

@@ -43,7 +43,8 @@ func rename(s sides, names *namer) (texts [2]string) {
 
 // isOrdinaryName reports whether a token is a name, and neither a field nor a tag.
 func isOrdinaryName(f *syntax.Function, at int) bool {
-	return f.Tokens[at].Kind == syntax.TokenName && (at == 0 || !f.Tokens[at-1].IsOneOf(".", "->", "struct", "union", "enum"))
+	return f.Tokens[at].Kind == syntax.TokenName &&
+		(at == 0 || !f.Tokens[at-1].IsOneOf(".", "->", "struct", "union", "enum"))
 }
 
 // isVariable reports whether a name stands, here, for a variable of the function.
@@ -60,7 +61,8 @@ func isVariable(f *syntax.Function, at int) bool {
 // isFieldArgument recognises the last argument of offsetof and of the macros built on it.
 func isFieldArgument(n *syntax.Node) bool {
 	call := n.Parent
-	return call != nil && call.Kind == syntax.Call && len(call.Children) > 2 && n == call.Children[len(call.Children)-1] &&
+	return call != nil && call.Kind == syntax.Call && len(call.Children) > 2 &&
+		n == call.Children[len(call.Children)-1] &&
 		slices.ContainsFunc([]string{"offsetof", "container_of", "list_", "sizeof_field"}, func(part string) bool {
 			return strings.Contains(strings.ToLower(call.Text), part)
 		})

@@ -21,7 +21,9 @@ func counterpartsIn(s sides) []counterparts {
 	}
 	var found []counterparts
 	for _, n := range s[0].Nodes {
-		if !inBlock(n) || slices.ContainsFunc(script, func(op edit.Op) bool { return op.At.First <= n.First && n.First < op.At.End }) {
+		if !inBlock(n) || slices.ContainsFunc(script, func(op edit.Op) bool {
+			return op.At.First <= n.First && n.First < op.At.End
+		}) {
 			continue
 		}
 		if other := starting[script.Locate(n.First)]; other != nil && other.Kind == n.Kind {
@@ -36,14 +38,18 @@ const unrelatedVariables = 3
 
 // addUnrelated declares and assigns new variables, before statements that both sides have.
 func addUnrelated(s sides, names *namer) (texts [2]string) {
-	places := slices.DeleteFunc(counterpartsIn(s), func(c counterparts) bool { return !mayPrecede(s[0], c[0]) || !mayPrecede(s[1], c[1]) })
+	places := slices.DeleteFunc(counterpartsIn(s), func(c counterparts) bool {
+		return !mayPrecede(s[0], c[0]) || !mayPrecede(s[1], c[1])
+	})
 	var splices [2][]splice
 	for _, place := range names.Perm(len(places))[:min(unrelatedVariables, len(places))] {
 		name, first, step := names.fresh(), names.IntN(100), 1+names.IntN(99)
 		for side, f := range s {
 			token := places[place][side].First
 			at, next := int(f.Tokens[token].Start), breakBefore(f, token)
-			splices[side] = append(splices[side], splice{at, at, fmt.Sprintf("int %s = %d;%s%[1]s = %[1]s + %[4]d;%[3]s", name, first, next, step)})
+			splices[side] = append(splices[side], splice{
+				at, at, fmt.Sprintf("int %s = %d;%s%[1]s = %[1]s + %[4]d;%[3]s", name, first, next, step),
+			})
 		}
 	}
 	for side, f := range s {
@@ -54,7 +60,8 @@ func addUnrelated(s sides, names *namer) (texts [2]string) {
 
 // mayPrecede reports whether a declaration can stand before a statement. It cannot follow a label.
 func mayPrecede(f *syntax.Function, n *syntax.Node) bool {
-	return !f.Tokens[n.First].InDirective && n.Kind != syntax.Case && f.Tokens[n.First-1].IsOneOf(";", "{", "}") && f.Tokens[n.Parent.First].Text == "{"
+	return !f.Tokens[n.First].InDirective && n.Kind != syntax.Case && f.Tokens[n.First-1].IsOneOf(";", "{", "}") &&
+		f.Tokens[n.Parent.First].Text == "{"
 }
 
 // reshape swaps the branches of each if and turns each for into a while. What cannot be done on one side,
@@ -63,7 +70,8 @@ func reshape(s sides) (texts [2]string) {
 	r := reshaper{kept: map[uint64]bool{}}
 	for _, r.f = range s {
 		for _, n := range r.f.Nodes {
-			if (n.Kind == syntax.If || n.Kind == syntax.For) && (!r.f.Plain(n.Span) || n.Kind == syntax.For && r.continues(n)) {
+			if (n.Kind == syntax.If || n.Kind == syntax.For) &&
+				(!r.f.Plain(n.Span) || n.Kind == syntax.For && r.continues(n)) {
 				r.kept[r.head(n)] = true
 			}
 		}
@@ -100,7 +108,8 @@ func (r reshaper) continues(loop *syntax.Node) bool {
 func (r reshaper) text(n *syntax.Node) string {
 	switch {
 	case n.Kind == syntax.If && !r.kept[r.head(n)]:
-		return fmt.Sprintf("if (!(%s)) %s else %s", r.f.Text(n.Child(syntax.RoleCond).Span), r.block(n.Child(syntax.RoleElse)), r.block(n.Child(syntax.RoleBody)))
+		return fmt.Sprintf("if (!(%s)) %s else %s", r.f.Text(n.Child(syntax.RoleCond).Span),
+			r.block(n.Child(syntax.RoleElse)), r.block(n.Child(syntax.RoleBody)))
 	case n.Kind == syntax.For && !r.kept[r.head(n)]:
 		return r.while(n)
 	}
@@ -137,7 +146,9 @@ func (r reshaper) while(n *syntax.Node) string {
 	text := r.block(body)
 	if step := n.Child(syntax.RoleStep); step != nil {
 		// A declaration in the body could hide a name of the step.
-		if slices.ContainsFunc(body.Children, func(child *syntax.Node) bool { return child.Kind == syntax.Declaration && r.mentions(step, child) }) {
+		if slices.ContainsFunc(body.Children, func(child *syntax.Node) bool {
+			return child.Kind == syntax.Declaration && r.mentions(step, child)
+		}) {
 			text = "{ " + text + " }"
 		}
 		text = text[:len(text)-1] + r.f.Text(step.Span) + "; }"
@@ -158,6 +169,8 @@ func (r reshaper) while(n *syntax.Node) string {
 // mentions reports whether an expression has a name that a declaration declares.
 func (r reshaper) mentions(expression, declaration *syntax.Node) bool {
 	return slices.ContainsFunc(declaration.Children[1:], func(declarator *syntax.Node) bool {
-		return slices.ContainsFunc(r.f.TokensOf(expression.Span), func(t syntax.Token) bool { return t.Text == declarator.Text })
+		return slices.ContainsFunc(r.f.TokensOf(expression.Span), func(t syntax.Token) bool {
+			return t.Text == declarator.Text
+		})
 	})
 }

@@ -28,7 +28,8 @@ type Figures struct {
 }
 
 func (f *Figures) String() string {
-	return fmt.Sprintf("AUC of the labels by length alone %.2f, by layout %.2f, by both %.2f, by origin %.2f (0.5 is chance)", f.Length, f.Layout, f.Both, f.Origin)
+	return fmt.Sprintf("AUC of the labels by length alone %.2f, by layout %.2f, by both %.2f, by origin %.2f (0.5 "+
+		"is chance)", f.Length, f.Layout, f.Both, f.Origin)
 }
 
 // Traits are what the probe sees of one function.
@@ -107,8 +108,10 @@ func layoutOf(code string, tokens []syntax.Token, lines int) [layoutFeatures]int
 	}
 	padded := "x" + code + "x"
 	return [layoutFeatures]int{
-		min(strings.Count(code, "\r"), 1), edge(padded[1]), edge(padded[len(padded)-2]), max(min(open, 1), -1), 10 * blank / lines, min(trailing, 1),
-		min(tabs, 1), 10 * touching / (len(tokens) + 1), min(20*comments/lines, 5), min(len(tokens)/lines, 20), min(strings.Count(code, "\n    "), 1),
+		min(strings.Count(code, "\r"), 1), edge(padded[1]), edge(padded[len(padded)-2]), max(min(open, 1), -1),
+		10 * blank / lines, min(trailing, 1),
+		min(tabs, 1), 10 * touching / (len(tokens) + 1), min(20*comments/lines, 5), min(len(tokens)/lines, 20),
+		min(strings.Count(code, "\n    "), 1),
 	}
 }
 
@@ -155,7 +158,9 @@ func (p *Probe) Figures() *Figures {
 	}
 	length := stats.Rank(lengths, labels).AUC()
 	return &Figures{
-		Functions: len(p.kept), Length: max(length, 1-length), Layout: by(func(t *Traits) []uint32 { return t.layout[:] }),
+		Functions: len(p.kept), Length: max(length, 1-length), Layout: by(func(t *Traits) []uint32 {
+			return t.layout[:]
+		}),
 		Both:   by(func(t *Traits) []uint32 { return slices.Concat(t.size[:], t.layout[:]) }),
 		Origin: by(func(t *Traits) []uint32 { return t.origin[:] }),
 	}

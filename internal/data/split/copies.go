@@ -22,7 +22,8 @@ var (
 
 func (s *splitter) drop(it *item, reason error, other *item) {
 	it.dropped = true
-	s.loader.Skip(&dataset.Record{Sample: schema.Sample{Pair: schema.Pair{ID: it.id}}, At: it.at}, fmt.Errorf("%w: see %s", reason, other.id))
+	s.loader.Skip(&dataset.Record{Sample: schema.Sample{Pair: schema.Pair{ID: it.id}}, At: it.at},
+		fmt.Errorf("%w: see %s", reason, other.id))
 }
 
 func (s *splitter) sweep() {
@@ -42,7 +43,8 @@ func (it *item) opposite() (identity, bool) {
 	if it.isPair() {
 		return identity{hashes: [2]uint64{it.fingerprints[1], it.fingerprints[0]}}, true
 	}
-	return identity{it.fingerprints, schema.LabelNormal + schema.LabelVulnerable - it.label}, it.label != schema.LabelUnknown
+	return identity{it.fingerprints, schema.LabelNormal + schema.LabelVulnerable - it.label},
+		it.label != schema.LabelUnknown
 }
 
 // dropConflicts drops both sides of a contradiction, since nothing says which is right.
@@ -102,7 +104,9 @@ func (s *splitter) dropCopies(ctx context.Context) [][]*item {
 			continue
 		}
 		candidates := kept.index.Candidates(it.profiles...)
-		if at := slices.IndexFunc(candidates, func(c int32) bool { return !s.KeepNearCopies && it.repeats(kept.items[c]) }); at >= 0 {
+		if at := slices.IndexFunc(candidates, func(c int32) bool {
+			return !s.KeepNearCopies && it.repeats(kept.items[c])
+		}); at >= 0 {
 			s.drop(it, errNearCopy, kept.items[candidates[at]])
 			continue
 		}
@@ -131,7 +135,9 @@ func (it *item) repeats(other *item) bool {
 	case it.isPair() != other.isPair() || it.label != other.label:
 		return false
 	case it.isPair():
-		return clone.SameChange(clone.Change{Before: it.profiles[0], After: it.profiles[1]}, clone.Change{Before: other.profiles[0], After: other.profiles[1]})
+		return clone.SameChange(clone.Change{Before: it.profiles[0], After: it.profiles[1]}, clone.Change{
+			Before: other.profiles[0], After: other.profiles[1],
+		})
 	}
 	return clone.Near(it.profiles[0], other.profiles[0])
 }

@@ -105,14 +105,18 @@ func (s *splitter) summarise(r *dataset.Record) summary {
 	if err != nil {
 		return summary{record: r, err: err}
 	}
-	it := &item{id: r.ID, at: r.At, date: r.Date, project: projectKey(r.Project), label: r.Label, ties: tiesOf(r), renamed: clone.RenamedHash(tokens...)}
+	it := &item{
+		id: r.ID, at: r.At, date: r.Date, project: projectKey(r.Project), label: r.Label, ties: tiesOf(r),
+		renamed: clone.RenamedHash(tokens...),
+	}
 	it.templated = r.IsPair() && r.Family != "" && r.Rank == 0
 	hashes := make([]uint32, 0, 2*len(tokens[0]))
 	for i := range tokens {
 		for j := range tokens[i] {
 			hashes = append(hashes, tokens[i][j].Hash)
 		}
-		it.profiles, it.fingerprints[i] = append(it.profiles, clone.NewProfile(tokens[i])), syntax.Fingerprint(tokens[i])
+		it.profiles, it.fingerprints[i] = append(it.profiles, clone.NewProfile(tokens[i])),
+			syntax.Fingerprint(tokens[i])
 	}
 	it.length, it.vocabulary = len(tokens[0]), clone.Distinct(hashes)
 	if s.Exclude.ExcludesProfiles(it.profiles...) {

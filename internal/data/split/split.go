@@ -128,8 +128,11 @@ type droppedLine struct {
 }
 
 // Run writes train.jsonl, valid.jsonl, test.jsonl, dropped.jsonl and report.json. The caller commits the folder.
-func Run(ctx context.Context, loader *dataset.Loader, inputs []string, folder *output.Folder, options Options) (Report, error) {
-	s := &splitter{Options: options, loader: loader, report: Report{Loader: loader, Method: options.Method, Seed: options.Seed}}
+func Run(ctx context.Context, loader *dataset.Loader, inputs []string, folder *output.Folder, options Options) (Report,
+	error) {
+	s := &splitter{
+		Options: options, loader: loader, report: Report{Loader: loader, Method: options.Method, Seed: options.Seed},
+	}
 	dropped, err := folder.Create("dropped.jsonl")
 	if err != nil {
 		return s.report, err
@@ -177,7 +180,8 @@ func (s *splitter) checkRatio() {
 		share := float64(part.Records) / float64(s.report.Kept)
 		if miss := max(share-s.Ratio[i], s.Ratio[i]-share); miss > tolerance || part.Records == 0 && s.Ratio[i] > 0 {
 			s.report.Cautions = append(s.report.Cautions, fmt.Sprintf(
-				"%s has %.0f%% of the records, not %.0f%%: they are too few, or too tied together, to divide more finely", part.Name, 100*share, 100*s.Ratio[i]))
+				"%s has %.0f%% of the records, not %.0f%%: they are too few, or too tied together, to divide more "+
+					"finely", part.Name, 100*share, 100*s.Ratio[i]))
 		}
 	}
 }

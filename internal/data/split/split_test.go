@@ -33,7 +33,8 @@ func record(t *rapid.T) dataset.Record {
 		return text + fmt.Sprintf(" return %d; }", last)
 	}
 	var r dataset.Record
-	r.Function, r.Commit, r.CVE = fmt.Sprint(function), fmt.Sprintf("%07x", pick(200)), fmt.Sprintf("CVE-2020-%04d", pick(200))
+	r.Function, r.Commit, r.CVE = fmt.Sprint(function), fmt.Sprintf("%07x", pick(200)),
+		fmt.Sprintf("CVE-2020-%04d", pick(200))
 	r.Project, r.Date = fmt.Sprint("p", pick(6)), fmt.Sprintf("2020-01-%02d", 1+pick(20))
 	if pick(3) == 0 {
 		r.Func, r.Label = code(pick(2)), schema.Label(pick(2))
@@ -78,18 +79,21 @@ func TestNothingLeaksOrVanishes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		records := rapid.SliceOfN(rapid.Custom(record), 10, 60).Draw(t, "records")
 		options := Options{
-			Method: rapid.SampledFrom([]Method{ByGroup, ByTime, ByProject}).Draw(t, "method"), Ratio: Ratio{0.5, 0.25, 0.25},
-			Seed: rapid.Uint64().Draw(t, "seed"), KeepNearCopies: rapid.Bool().Draw(t, "keep"), EditSample: 1,
+			Method: rapid.SampledFrom([]Method{ByGroup, ByTime, ByProject}).Draw(t, "method"),
+			Ratio:  Ratio{0.5, 0.25, 0.25},
+			Seed:   rapid.Uint64().Draw(t, "seed"), KeepNearCopies: rapid.Bool().Draw(t, "keep"), EditSample: 1,
 		}
 		report, written := run(t, dir, records, options)
-		if kept := len(slices.Concat(written[:]...)); kept != report.Kept || kept+report.Skipped.Total() != len(records) {
+		if kept := len(slices.Concat(written[:]...)); kept != report.Kept ||
+			kept+report.Skipped.Total() != len(records) {
 			t.Fatalf("%d records became %d and %v", len(records), kept, report.Skipped)
 		}
 		for part := range parts {
 			for _, earlier := range slices.Concat(written[:part]...) {
 				for _, r := range written[part] {
 					if r.Function == earlier.Function || r.Commit == earlier.Commit || r.CVE == earlier.CVE ||
-						options.Method == ByTime && r.Date <= earlier.Date || options.Method == ByProject && r.Project == earlier.Project {
+						options.Method == ByTime && r.Date <= earlier.Date || options.Method == ByProject &&
+						r.Project == earlier.Project {
 						t.Fatalf("%+v leaks into %+v", earlier, r)
 					}
 				}
@@ -123,7 +127,9 @@ func TestDealMeetsTheRatioAndFollowsTheSeed(t *testing.T) {
 }
 
 func TestParseRatio(t *testing.T) {
-	for text, want := range map[string]Ratio{"2:1:1": {.5, .25, .25}, "0.75,0.25": {.75, 0, .25}, "1": {}, "0:0:0": {}, "2:-1:1": {}, "NaN:1:1": {}} {
+	for text, want := range map[string]Ratio{
+		"2:1:1": {.5, .25, .25}, "0.75,0.25": {.75, 0, .25}, "1": {}, "0:0:0": {}, "2:-1:1": {}, "NaN:1:1": {},
+	} {
 		if got, err := ParseRatio(text); (err != nil) != (want == Ratio{}) || err == nil && got != want {
 			t.Errorf("%s: %v, %v", text, got, err)
 		}

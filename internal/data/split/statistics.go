@@ -132,7 +132,8 @@ func (s *splitter) write(ctx context.Context, folder *output.Folder) (err error)
 			stats.Unparsed++
 		}
 	}
-	s.report.Kept, stats.Vocabulary, stats.ProgramLength, stats.Sampled = len(s.items), len(vocabulary), spreadOf(lengths), chance < 1
+	s.report.Kept, stats.Vocabulary, stats.ProgramLength, stats.Sampled = len(s.items), len(vocabulary),
+		spreadOf(lengths), chance < 1
 	stats.addEdits(s.items)
 	return nil
 }

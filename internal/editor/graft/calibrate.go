@@ -118,7 +118,9 @@ func (m *Model) try(pair *reading) *trial {
 		c := &l.kept[i]
 		t.together.rest += math.Exp(c.score)
 		if i < best {
-			t.best = append(t.best, choice{1, []option{{0, []float64{c.score, math.Log(float64(len(f.Tokens))), 1}, c.variant == pair.truth}}})
+			t.best = append(t.best, choice{
+				1, []option{{0, []float64{c.score, math.Log(float64(len(f.Tokens))), 1}, c.variant == pair.truth}},
+			})
 		}
 	}
 	_, answered := l.places[pair.truth]

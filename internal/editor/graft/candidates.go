@@ -74,7 +74,8 @@ func (l *listing) add(candidates []candidate) {
 
 // isGeneral reports whether an edit is of those that every function gets everywhere.
 func isGeneral(e *edit.Edit) bool {
-	return e.Kind <= edit.Rewrite && e.Finish == edit.Tidied && (len(e.Removed) <= maxRun || e.Removed[1].First != e.Node.End)
+	return e.Kind <= edit.Rewrite && e.Finish == edit.Tidied &&
+		(len(e.Removed) <= maxRun || e.Removed[1].First != e.Node.End)
 }
 
 // explain lets sure patterns speak for the kept edits that do the same as they do.
@@ -88,7 +89,8 @@ func (l *listing) explain(matches []candidate) {
 	}
 }
 
-// general returns the general edits that a request admits. Judging is far cheaper than tidying and ranking, so it comes first.
+// general returns the general edits that a request admits. Judging is far cheaper than tidying and ranking, so it comes
+// first.
 func (m *Model) general(judge *weakness.Judge, request editor.Request) (admitted []candidate) {
 	admit := func(e *edit.Edit, finding *weakness.Finding) {
 		if request.Admits(finding) {

@@ -135,7 +135,9 @@ func (l *listing) joined(c *combination) (candidate, bool) {
 		scripts, tidied = append(scripts, part.script), tidied && part.pattern == nil && part.edit.Finish == edit.Tidied
 	}
 	script, clean := edit.Join(scripts...)
-	whole := candidate{edit: edit.Edit{Kind: edit.Combined, Node: c.parts[0].edit.Node, Ops: script}, kind: edit.Combined}
+	whole := candidate{
+		edit: edit.Edit{Kind: edit.Combined, Node: c.parts[0].edit.Node, Ops: script}, kind: edit.Combined,
+	}
 	if clean && tidied {
 		script, clean = l.tidier.Tidy(&whole.edit)
 	}

@@ -88,13 +88,18 @@ func (d *describer) addNames(span syntax.Span, tag uint64, most int) {
 	}
 }
 
-// cueColumns are, for each edition, the columns that the linear stage sees too, so that its total is a fair first ranking.
+// cueColumns are, for each edition, the columns that the linear stage sees too, so that its total is a fair first
+// ranking.
 var cueColumns = [...][]int{
 	{
-		colRule, colLostTokens, colStatementsRemoved, colTidyOps, colRepeats, colPreviousClass, colNextClass, colOwnerClass, colDepth,
+		colRule, colLostTokens, colStatementsRemoved, colTidyOps, colRepeats, colPreviousClass, colNextClass,
+		colOwnerClass, colDepth,
 		colCopies, colNamesOnlyHere, colSharedAfter, colOperator, colParentKind, colStatements, colOrder, colLastClass,
 	},
-	{colSource, colOtherDistance, colOtherCount, colNovelty, colUseBefore, colUseAfter, colPatternMatches, colPatternWhole, colPatternPlaces},
+	{
+		colSource, colOtherDistance, colOtherCount, colNovelty, colUseBefore, colUseAfter, colPatternMatches,
+		colPatternWhole, colPatternPlaces,
+	},
 }
 
 // describeEdit returns the description of a candidate, which holds until the next call.
@@ -103,7 +108,8 @@ func (d *describer) describeEdit(c *candidate) *description {
 	*r, d.cues = row{}, d.cues[:0]
 	statement, lost := e.Node.Statement(), lostSpan(e)
 	if c.pattern.isSure() {
-		// A sure pattern is judged by what it is, so that neither names nor the arrangement of the code around it matter.
+		// A sure pattern is judged by what it is, so that neither names nor the arrangement of the code around it
+		// matter.
 		r[colKind], r[colRepeats], r[colSource] = uint8(e.Kind), small(len(e.Also)), uint8(d.source)
 		d.setSort(e)
 		d.describeOther(c, statement, lost, r)
@@ -190,7 +196,8 @@ func (d *describer) addShape(lost syntax.Span) {
 func (d *describer) addContext(e *edit.Edit, statement *node) {
 	d.group = contextCues
 	for tag, beside := range []*node{sibling(statement, -1), sibling(lastOf(e, statement), 1), owner(statement)} {
-		if beside != nil && (d.source != fromFragment || beside.Kind != syntax.If || !beside.Children[0].Is(syntax.Name, "outer")) {
+		if beside != nil && (d.source != fromFragment || beside.Kind != syntax.If ||
+			!beside.Children[0].Is(syntax.Name, "outer")) {
 			d.addNames(clipped(beside.Span), uint64(10+2*tag), 2)
 		}
 	}
@@ -321,7 +328,8 @@ func (s *survey) readContents() []content {
 		}
 	}
 	for _, n := range slices.Backward(s.Nodes) {
-		if flow.IsComparison(n) || n.Kind == syntax.Declaration && len(n.Children) > 2 || n.Kind == syntax.ExprStmt && len(n.Children) == 0 {
+		if flow.IsComparison(n) || n.Kind == syntax.Declaration && len(n.Children) > 2 || n.Kind == syntax.ExprStmt &&
+			len(n.Children) == 0 {
 			contents = append(contents, content{s.shape(n.Span), n.First})
 		}
 	}
@@ -344,11 +352,16 @@ const (
 // unknown is the value of a column that says nothing.
 const unknown = 63
 
-// outsideFragments are the columns that need more of a function than a hunk shows. A hunk's change is always in its middle.
+// outsideFragments are the columns that need more of a function than a hunk shows. A hunk's change is always in its
+// middle.
 var outsideFragments = []int{
-	colStatements, colGuards, colParams, colReturnsVoid, colRule, colHarmDistance, colPreviousClass, colNextClass, colOwnerClass, colPlace,
-	colOrder, colOrderFromEnd, colIndex, colIndexFromEnd, colDepth, colLoops, colAfterLabel, colOfClass, colOfClassFromEnd, colGuardsBefore,
-	colGuardsAfter, colNamesOnlyHere, colNamesFirstHere, colNamesLastHere, colRarestCount, colCommonestCount, colSubjectRole, colSubjectBefore,
-	colSubjectAfter, colNovelty, colNovelPairs, colNovelShapes, colBlockSize, colSubjectType, colSecondBeforeClass, colSecondAfterClass,
+	colStatements, colGuards, colParams, colReturnsVoid, colRule, colHarmDistance, colPreviousClass, colNextClass,
+	colOwnerClass, colPlace,
+	colOrder, colOrderFromEnd, colIndex, colIndexFromEnd, colDepth, colLoops, colAfterLabel, colOfClass,
+	colOfClassFromEnd, colGuardsBefore,
+	colGuardsAfter, colNamesOnlyHere, colNamesFirstHere, colNamesLastHere, colRarestCount, colCommonestCount,
+	colSubjectRole, colSubjectBefore,
+	colSubjectAfter, colNovelty, colNovelPairs, colNovelShapes, colBlockSize, colSubjectType, colSecondBeforeClass,
+	colSecondAfterClass,
 	colBeforeOwnerClass, colOwnerOfClassFromEnd, colPreviousGistCopies, colPairCopies,
 }

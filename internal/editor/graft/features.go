@@ -33,7 +33,8 @@ func (s *survey) describe(c *candidate, templateFixes int, r *row) {
 	if e.Kept != nil {
 		r[colKeptKind], r[colKeptPlace] = uint8(e.Kept.Kind), small(slices.Index(n.Children, e.Kept)+1)
 	}
-	r[colStatementsRemoved], r[colLostTokens], r[colNodeTokens] = small(len(e.Removed)), scaled(lost.Len()), scaled(n.Len())
+	r[colStatementsRemoved], r[colLostTokens], r[colNodeTokens] = small(len(e.Removed)), scaled(lost.Len()),
+		scaled(n.Len())
 	r[colRepeats], r[colTemplateFixes] = small(len(e.Also)), scaled(templateFixes)
 	ops, tokens := 0, 0
 	for _, op := range c.script {
@@ -75,15 +76,19 @@ func (s *survey) describePlace(e *edit.Edit, statement *node, lost syntax.Span, 
 	facts, last := s.statements[statement.ID], lastOf(e, statement)
 	previous, next := sibling(statement, -1), sibling(last, 1)
 	r[colClass], r[colLastClass] = uint8(facts.class), uint8(s.class(last))
-	r[colPreviousClass], r[colNextClass], r[colOwnerClass] = uint8(s.class(previous)), uint8(s.class(next)), uint8(s.class(owner(statement)))
+	r[colPreviousClass], r[colNextClass], r[colOwnerClass] = uint8(s.class(previous)), uint8(s.class(next)),
+		uint8(s.class(owner(statement)))
 	r[colPlace] = small(32 * lost.First / len(s.Tokens))
 	r[colOrder], r[colOrderFromEnd] = scaled(int(facts.order)), scaled(s.total-int(facts.order))
-	r[colIndex], r[colIndexFromEnd] = scaled(int(facts.index)), scaled(len(statement.Parent.Children)-int(s.statements[last.ID].index))
+	r[colIndex], r[colIndexFromEnd] = scaled(int(facts.index)),
+		scaled(len(statement.Parent.Children)-int(s.statements[last.ID].index))
 	r[colDepth], r[colLoops], r[colAfterLabel] = facts.depth, facts.loops, flag(facts.afterLabel)
 	r[colBlockLeaves] = flag(statement.Parent != s.Body && idiom.Leaves(s.Function, statement.Parent))
-	r[colOfClass], r[colOfClassFromEnd] = scaled(int(facts.ofClass)), scaled(s.classCount[facts.class]-int(facts.ofClass))
+	r[colOfClass], r[colOfClassFromEnd] = scaled(int(facts.ofClass)),
+		scaled(s.classCount[facts.class]-int(facts.ofClass))
 	r[colGuardsBefore], r[colGuardsAfter] = scaled(int(facts.guardsBefore)), scaled(s.guards-int(facts.guardsBefore))
-	r[colCopies], r[colShapes] = scaled(s.copies[s.hasher.Span(statement.Span)]), scaled(s.shapes[s.shape(statement.Span)])
+	r[colCopies], r[colShapes] = scaled(s.copies[s.hasher.Span(statement.Span)]),
+		scaled(s.shapes[s.shape(statement.Span)])
 	for i, beside := range []*node{previous, next} {
 		if beside != nil && s.shape(beside.Span) == s.shape(statement.Span) {
 			r[colSameShapeBeside] += 1 << i
@@ -97,7 +102,8 @@ func (s *survey) describePlace(e *edit.Edit, statement *node, lost syntax.Span, 
 	if outer := owner(statement); outer != nil && outer.Child(syntax.RoleCond) != nil {
 		r[colSharedOwner] = small(s.shared(lost, outer.Child(syntax.RoleCond)))
 	}
-	if previous != nil && previous.Kind == syntax.ExprStmt && len(previous.Children) == 1 && previous.Children[0].Kind == syntax.Assign {
+	if previous != nil && previous.Kind == syntax.ExprStmt && len(previous.Children) == 1 &&
+		previous.Children[0].Kind == syntax.Assign {
 		r[colDefinedBefore] = small(1 + s.shared(lost, previous.Children[0].Children[0]))
 	}
 }
@@ -113,7 +119,8 @@ func (s *survey) describeNames(lost syntax.Span, r *row) {
 		name := s.names[m.name]
 		r[colNames]++
 		r[colNamesOnlyHere] += flag(name.count == 1)
-		r[colNamesFirstHere] += flag(m.earlier == 0 || m.earlier == 1 && (name.role == localName || name.role == paramName))
+		r[colNamesFirstHere] += flag(m.earlier == 0 ||
+			m.earlier == 1 && (name.role == localName || name.role == paramName))
 		r[colNamesLastHere] += flag(m.earlier == name.count-1)
 		rarest, commonest = min(rarest, int(name.count)), max(commonest, int(name.count))
 		switch {

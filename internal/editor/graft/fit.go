@@ -118,7 +118,8 @@ func fitLinear(ctx context.Context, lessons []lesson, seed uint64) linear {
 					for fold := range scores {
 						gradient := scores[fold][i] * scale
 						squares[slot][fold] += gradient * gradient
-						weights[slot][fold] -= rate * gradient / float32(math.Sqrt(float64(squares[slot][fold]+damping)))
+						weights[slot][fold] -= rate * gradient / float32(math.Sqrt(float64(squares[slot][fold]+
+							damping)))
 					}
 				}
 			}
@@ -159,7 +160,8 @@ func (w linear) fitParts(lessons []lesson, seed uint64) {
 	}
 }
 
-// drawn takes a gradient below the floor only by chance. It returns 0, or the factor that makes it stand for those not taken.
+// drawn takes a gradient below the floor only by chance. It returns 0, or the factor that makes it stand for those not
+// taken.
 func drawn(gradient, floor float32, random *rand.Rand) float32 {
 	switch size := max(gradient, -gradient); {
 	case size >= floor:

@@ -86,7 +86,8 @@ func (p *proposer) moves(n *node, at int) {
 			case !idiom.Leaves(p.f, other):
 				moveTo(other.End, other)
 			}
-			if body := other.Child(syntax.RoleBody); 0 < distance && distance <= 2 && len(run) == 1 && body != nil && body.Kind == syntax.Block && len(body.Children) > 0 {
+			if body := other.Child(syntax.RoleBody); 0 < distance && distance <= 2 && len(run) == 1 && body != nil &&
+				body.Kind == syntax.Block && len(body.Children) > 0 {
 				if last := body.Children[len(body.Children)-1]; idiom.Leaves(p.f, last) {
 					moveTo(last.First, last)
 				} else {
@@ -106,7 +107,8 @@ func (p *proposer) moves(n *node, at int) {
 func (p *proposer) definition(n *node) (*syntax.Variable, *node) {
 	switch {
 	case n == nil:
-	case n.Kind == syntax.ExprStmt && len(n.Children) == 1 && n.Children[0].Is(syntax.Assign, "=") && n.Children[0].Children[0].Kind == syntax.Name:
+	case n.Kind == syntax.ExprStmt && len(n.Children) == 1 && n.Children[0].Is(syntax.Assign, "=") &&
+		n.Children[0].Children[0].Kind == syntax.Name:
 		return p.f.Variable(n.Children[0].Children[0].Text), n.Children[0].Children[1]
 	case n.Kind == syntax.Declaration && len(n.Children) == 2 && len(n.Children[1].Children) == 1:
 		return p.f.Variable(n.Children[1].Text), n.Children[1].Children[0]
@@ -131,7 +133,8 @@ var equals, openParen, closeParen = edit.Literal(" = "), edit.Literal("("), edit
 func (p *proposer) folds(n *node) {
 	for by := 0; by == 0 || by <= 2 && isPlainIf(n); by++ {
 		statement := n.Sibling(by)
-		if v, value := p.definition(statement); v != nil && len(v.Node.Children) == 0 && v.Node.Parent.Parent == n.Parent && v.Node.End <= n.First {
+		if v, value := p.definition(statement); v != nil && len(v.Node.Children) == 0 &&
+			v.Node.Parent.Parent == n.Parent && v.Node.End <= n.First {
 			ops := edit.Script{edit.Replacement(v.Node.Span, edit.From(v.Node), equals, edit.From(value))}
 			p.withGuard(edit.Edit{Kind: edit.Fold, Node: n, Kept: statement, Ops: ops}, statement)
 		}
@@ -152,7 +155,8 @@ func (p *proposer) inlines(n *node) {
 	for _, use := range p.f.Nodes[n.ID:min(int(n.ID)+reach, len(p.f.Nodes))] {
 		switch {
 		case !use.Is(syntax.Name, v.Name) || use.First < n.End:
-		case len(e.Ops) == maxChoices || (use.Parent.Kind == syntax.Assign || use.Parent.Kind == syntax.Update) && use == use.Parent.Children[0]:
+		case len(e.Ops) == maxChoices || (use.Parent.Kind == syntax.Assign || use.Parent.Kind == syntax.Update) &&
+			use == use.Parent.Children[0]:
 			return
 		case edit.IsPrimary(value) || edit.IsDelimited(use):
 			e.Ops = append(e.Ops, edit.Replacement(use.Span, edit.From(value)))
@@ -175,7 +179,10 @@ func (p *proposer) hoists(n *node) {
 		if !slices.ContainsFunc(run, func(n *node) bool {
 			return n.Kind == syntax.Declaration || n.Kind == syntax.Label || n.Kind == syntax.Case
 		}) {
-			p.offer(edit.Edit{Kind: edit.Hoist, Node: at, Kept: run[0], Ops: edit.Script{edit.Replacement(at.Span, edit.Piece{From: spanOf(run)})}})
+			p.offer(edit.Edit{
+				Kind: edit.Hoist, Node: at, Kept: run[0],
+				Ops: edit.Script{edit.Replacement(at.Span, edit.Piece{From: spanOf(run)})},
+			})
 		}
 	}
 	statements := body.Statements()
@@ -218,17 +225,24 @@ func (p *proposer) exits(n *node) {
 		others = append(others, last)
 	}
 	for _, other := range others {
-		p.offer(edit.Edit{Kind: edit.Redirect, Node: n, Kept: other, Ops: edit.Script{edit.Replacement(n.Span, edit.From(other))}})
+		p.offer(edit.Edit{
+			Kind: edit.Redirect, Node: n, Kept: other, Ops: edit.Script{edit.Replacement(n.Span, edit.From(other))},
+		})
 	}
 	if n.Parent.Kind != syntax.Block {
 		return
 	}
 	if v, value := p.definition(n.Sibling(-1)); v != nil && n.Kind != syntax.Return {
-		ops := edit.Script{edit.Deletion(n.Sibling(-1).Span), edit.Replacement(n.Span, returnWord, edit.From(value), semicolon)}
+		ops := edit.Script{
+			edit.Deletion(n.Sibling(-1).Span), edit.Replacement(n.Span, returnWord, edit.From(value), semicolon),
+		}
 		p.offer(edit.Edit{Kind: edit.Redirect, Node: n, Kept: value, Ops: ops})
 	}
 	for _, release := range p.nearest(n, isRelease) {
-		p.offer(edit.Edit{Kind: edit.CopyStatement, Node: n, Kept: release, Ops: edit.Script{edit.Insertion(n.First, edit.From(release))}})
+		p.offer(edit.Edit{
+			Kind: edit.CopyStatement, Node: n, Kept: release,
+			Ops: edit.Script{edit.Insertion(n.First, edit.From(release))},
+		})
 	}
 }
 

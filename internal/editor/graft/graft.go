@@ -108,7 +108,10 @@ func (m *Model) Propose(f *syntax.Function, request editor.Request) []editor.Pro
 	proposals := make([]editor.Proposal, len(l.kept))
 	for i := range l.kept {
 		c := &l.kept[i]
-		proposals[i] = editor.Proposal{Kind: c.kind.String(), Script: c.script, Finding: c.finding, Score: m.Scale.probability(c.score, len(f.Tokens))}
+		proposals[i] = editor.Proposal{
+			Kind: c.kind.String(), Script: c.script, Finding: c.finding,
+			Score: m.Scale.probability(c.score, len(f.Tokens)),
+		}
 	}
 	return request.Choose(proposals)
 }
@@ -163,5 +166,7 @@ func (d *describer) addFurther(l *listing, floor float64) {
 const step = 0.01
 
 func statementsOf(f *syntax.Function) []*node {
-	return slices.DeleteFunc(slices.Clone(f.Nodes), func(n *node) bool { return !n.Kind.IsStatement() || n.Kind == syntax.Block })
+	return slices.DeleteFunc(slices.Clone(f.Nodes), func(n *node) bool {
+		return !n.Kind.IsStatement() || n.Kind == syntax.Block
+	})
 }

@@ -70,7 +70,8 @@ func (s *survey) readHabits() {
 			h.note(tests, h.spelling(n.Children[0].Span))
 			h.note(testShapes, s.shape(n.Children[0].Span))
 			if body := n.Children[1]; len(body.Statements()) == 1 {
-				h.braced, h.bare = h.braced+int(flag(body.Kind == syntax.Block)), h.bare+int(flag(body.Kind != syntax.Block))
+				h.braced, h.bare = h.braced+int(flag(body.Kind == syntax.Block)),
+					h.bare+int(flag(body.Kind != syntax.Block))
 			}
 		}
 		h.exits += int(flag(isExit(n)))
@@ -102,7 +103,8 @@ func (s *survey) readGist(n *node) uint64 {
 		end = min(end, body.First)
 	}
 	for i := n.First; i < end; i++ {
-		if t := &s.Tokens[i]; t.Kind == syntax.TokenName && s.names[s.mentions[i].name].role == calleeName && t.Text != "unlikely" {
+		if t := &s.Tokens[i]; t.Kind == syntax.TokenName && s.names[s.mentions[i].name].role == calleeName &&
+			t.Text != "unlikely" {
 			return uint64(t.Hash)<<8 | uint64(n.Kind)
 		}
 	}
@@ -116,15 +118,18 @@ func (s *survey) describeHabits(c *candidate, statement *node, lost syntax.Span,
 		pairs += int(flag(*h.at(tokenPairs, s.pairAt(i)) == 1))
 		triples += int(flag(*h.at(shapeTriples, s.tripleAt(i)) == 1))
 	}
-	r[colNovelty], r[colNovelPairs], r[colNovelShapes] = small(16*pairs/max(read.Len()-1, 1)), scaled(pairs), scaled(triples)
+	r[colNovelty], r[colNovelPairs], r[colNovelShapes] = small(16*pairs/max(read.Len()-1, 1)), scaled(pairs),
+		scaled(triples)
 	if statement.Kind == syntax.If {
 		test, body := statement.Children[0], statement.Children[1]
-		r[colTestCopies], r[colTestShapes] = scaled(int(*h.at(tests, h.spelling(test.Span)))), scaled(int(*h.at(testShapes, s.shape(test.Span))))
+		r[colTestCopies], r[colTestShapes] = scaled(int(*h.at(tests, h.spelling(test.Span)))),
+			scaled(int(*h.at(testShapes, s.shape(test.Span))))
 		r[colBodyCopies] = scaled(int(*h.at(bodies, h.spelling(body.Span))))
 		if inside := body.Statements(); len(inside) > 0 && isExit(inside[len(inside)-1]) {
 			r[colExitShare] = small(1 + 8*s.copies[s.hasher.Span(inside[len(inside)-1].Span)]/h.exits)
 		}
-		if alike := [...]int{h.bare, h.braced}[flag(body.Kind == syntax.Block)]; len(body.Statements()) == 1 && h.bare+h.braced > 1 {
+		if alike := [...]int{h.bare, h.braced}[flag(body.Kind == syntax.Block)]; len(body.Statements()) == 1 &&
+			h.bare+h.braced > 1 {
 			r[colBraceHabit] = small(1 + 4*(alike-1)/(h.bare+h.braced-1))
 		}
 	}
@@ -135,7 +140,8 @@ func (s *survey) describeHabits(c *candidate, statement *node, lost syntax.Span,
 		}
 		if e.Kind == edit.DeleteStatements {
 			r[colRemainderCopies] = scaled(int(*h.at(bodies, h.spelling(block.Span)-h.spelling(lost))))
-			r[colJunctionCopies] = scaled(int(*h.at(junctions, s.junction(sibling(statement, -1), sibling(lastOf(e, statement), 1)))))
+			r[colJunctionCopies] = scaled(int(*h.at(junctions,
+				s.junction(sibling(statement, -1), sibling(lastOf(e, statement), 1)))))
 		}
 	}
 	// A fix tends to declare its variable after the others.
@@ -143,7 +149,8 @@ func (s *survey) describeHabits(c *candidate, statement *node, lost syntax.Span,
 		if op.At.Len() > 0 && len(op.With) == 0 && op.At.End <= lost.First {
 			if n := s.NodeAt(op.At.First).Statement(); n.Kind == syntax.Declaration {
 				next := sibling(n, 1)
-				r[colDeclaredLast] = 1 + flag(op.At.End >= n.End-1) + 2*flag(next == nil || next.Kind != syntax.Declaration)
+				r[colDeclaredLast] = 1 + flag(op.At.End >= n.End-1) + 2*flag(next == nil ||
+					next.Kind != syntax.Declaration)
 			}
 		}
 	}
@@ -153,15 +160,18 @@ func (s *survey) describeHabits(c *candidate, statement *node, lost syntax.Span,
 func (s *survey) describeRivals(statement *node, r *row) {
 	count := &s.classCount
 	r[colRangeGuards], r[colNullGuards] = scaled(count[rangeGuard]+count[clamp]), scaled(count[nullGuard])
-	r[colReleases], r[colClearings] = scaled(count[freeCall]+count[releaseCall]+count[unlockCall]), scaled(count[clearCall]+count[zeroStore])
+	r[colReleases], r[colClearings] = scaled(count[freeCall]+count[releaseCall]+count[unlockCall]),
+		scaled(count[clearCall]+count[zeroStore])
 	r[colGistCopies] = scaled(int(*s.habits.at(gists, s.gist(statement))))
 	if previous := sibling(statement, -1); previous != nil {
 		r[colPreviousGistCopies] = scaled(int(*s.habits.at(gists, s.gist(previous))))
 		r[colPairCopies] = scaled(int(*s.habits.at(junctions, s.junction(previous, statement))))
 	}
-	r[colSecondBeforeClass], r[colSecondAfterClass] = uint8(s.class(sibling(statement, -2))), uint8(s.class(sibling(statement, 2)))
+	r[colSecondBeforeClass], r[colSecondAfterClass] = uint8(s.class(sibling(statement, -2))),
+		uint8(s.class(sibling(statement, 2)))
 	if outer := owner(statement); outer != nil {
-		r[colBeforeOwnerClass], r[colOwnerOfClassFromEnd] = uint8(s.class(sibling(outer, -1))), scaled(s.guards-int(s.statements[outer.ID].guardsBefore))
+		r[colBeforeOwnerClass], r[colOwnerOfClassFromEnd] = uint8(s.class(sibling(outer, -1))),
+			scaled(s.guards-int(s.statements[outer.ID].guardsBefore))
 	}
 }
 
@@ -174,12 +184,15 @@ func (s *survey) describeOther(c *candidate, statement *node, lost syntax.Span, 
 	if e.Kept != nil {
 		here, there := s.statements[statement.ID], s.statements[e.Kept.Statement().ID]
 		r[colOtherClass], r[colOtherShared] = uint8(there.class), small(s.shared(lost, e.Kept))
-		r[colOtherDistance], r[colOtherDepth] = small(32+int(there.order-here.order)), small(8+int(there.depth)-int(here.depth))
+		r[colOtherDistance], r[colOtherDepth] = small(32+int(there.order-here.order)),
+			small(8+int(there.depth)-int(here.depth))
 		named = e.Kept.End - 1
 	}
 	if p := c.pattern; p != nil {
-		r[colPatternFixes], r[colPatternWhole], r[colPatternMatches] = scaled(p.Fixes), small(1+8*p.Whole/p.Fixes), scaled(4*p.Matches/p.Fixes)
-		r[colPatternPlaces], r[colPatternSize], r[colPatternWritten] = small(p.compiled.Places()), scaled(p.compiled.Size), scaled(p.compiled.Written)
+		r[colPatternFixes], r[colPatternWhole], r[colPatternMatches] = scaled(p.Fixes), small(1+8*p.Whole/p.Fixes),
+			scaled(4*p.Matches/p.Fixes)
+		r[colPatternPlaces], r[colPatternSize], r[colPatternWritten] = small(p.compiled.Places()),
+			scaled(p.compiled.Size), scaled(p.compiled.Written)
 		if e.Match.Free > 0 {
 			named = e.Match.Variables[len(e.Match.Variables)-1].NameToken
 		}

@@ -81,7 +81,8 @@ func (m *Model) lessonOf(pair *reading, wrong float64, hidden func(*pattern) boo
 	l := newListing(f, weakness.NewJudge(f))
 	edits, sure, standsFor := m.everyEdit(l, pair, hidden, random)
 
-	// Only an edit near the fix can be right, and only the right ones and a draw of the others are worth judging and describing.
+	// Only an edit near the fix can be right, and only the right ones and a draw of the others are worth judging and
+	// describing.
 	exact, partial, appeal := false, false, 0.0
 	for i := range edits {
 		c := &edits[i]
@@ -128,7 +129,8 @@ func (m *Model) lessonOf(pair *reading, wrong float64, hidden func(*pattern) boo
 			taught.correct = append(taught.correct, int32(i))
 		}
 		if c.pattern.isSure() {
-			isPart := pair.parts[c.variant] || pair.shows(c.pattern.id) && !slices.ContainsFunc(c.script, func(op edit.Op) bool { return !pair.isNear(op.At) })
+			isPart := pair.parts[c.variant] || pair.shows(c.pattern.id) &&
+				!slices.ContainsFunc(c.script, func(op edit.Op) bool { return !pair.isNear(op.At) })
 			taught.parts = append(taught.parts, part{i, isPart})
 		}
 		taught.edits[i], taught.offsets = *d.describeEdit(c), append(taught.offsets, offsets[c.variant])
@@ -142,7 +144,8 @@ func (m *Model) lessonOf(pair *reading, wrong float64, hidden func(*pattern) boo
 
 // everyEdit lists edits in the order in which Propose meets them, and apart from that the sure patterns' edits.
 // Away from the fix, each statement that gets further edits stands for several.
-func (m *Model) everyEdit(l *listing, pair *reading, hidden func(*pattern) bool, random *rand.Rand) (edits, sure []candidate, standsFor float64) {
+func (m *Model) everyEdit(l *listing, pair *reading, hidden func(*pattern) bool, random *rand.Rand) (edits,
+	sure []candidate, standsFor float64) {
 	const drawnSites = 8
 	propose(l.f, m.index, func(e *edit.Edit) { edits = append(edits, candidate{edit: *e}) })
 	l.judge.Offers(func(e *edit.Edit, finding *weakness.Finding) {
@@ -152,8 +155,11 @@ func (m *Model) everyEdit(l *listing, pair *reading, hidden func(*pattern) bool,
 	sure, others := matchPatterns(l.f, m.surePatterns, hidden), matchPatterns(l.f, m.otherPatterns(), hidden)
 	statements := statementsOf(l.f)
 	standsFor = max(float64(len(statements))/drawnSites, 1)
-	sites := slices.DeleteFunc(statements, func(n *node) bool { return !pair.isNear(n.Span) && random.Float64()*standsFor >= 1 })
-	return slices.Concat(edits, sure, repeated(sure, l.hasher), others, repeated(others, l.hasher), l.further(sites[:min(len(sites), maxSites)])), sure, standsFor
+	sites := slices.DeleteFunc(statements, func(n *node) bool {
+		return !pair.isNear(n.Span) && random.Float64()*standsFor >= 1
+	})
+	return slices.Concat(edits, sure, repeated(sure, l.hasher), others, repeated(others, l.hasher),
+		l.further(sites[:min(len(sites), maxSites)])), sure, standsFor
 }
 
 // appealOf guesses how likely an edit is to be mistaken for the right one, which is how often it should be drawn.
@@ -165,7 +171,8 @@ func appealOf(c *candidate) float64 {
 		return 0.08
 	case e.Kind == edit.DeleteStatements && len(e.Removed) == 1 && e.Node.Kind == syntax.If:
 		return 3
-	case e.Kind == edit.DeleteStatements && len(e.Removed) == 1 && e.Node.Kind == syntax.ExprStmt || e.Kind == edit.KeepOperand && e.Node.IsLogical():
+	case e.Kind == edit.DeleteStatements && len(e.Removed) == 1 && e.Node.Kind == syntax.ExprStmt ||
+		e.Kind == edit.KeepOperand && e.Node.IsLogical():
 		return 1
 	case e.Kind == edit.UnwrapBranch || c.finding != nil:
 		return 0.4

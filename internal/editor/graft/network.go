@@ -157,7 +157,8 @@ func (t *networkTraining) learn(l *lesson) {
 			t.squares[slot] += square
 			v, scale := &t.network[slot], rate/float32(math.Sqrt(float64(t.squares[slot]+damping)))
 			for i := 0; i < hidden; i += 4 {
-				v[i], v[i+1], v[i+2], v[i+3] = v[i]-scale*step[i], v[i+1]-scale*step[i+1], v[i+2]-scale*step[i+2], v[i+3]-scale*step[i+3]
+				v[i], v[i+1], v[i+2], v[i+3] = v[i]-scale*step[i], v[i+1]-scale*step[i+1], v[i+2]-scale*step[i+2],
+					v[i+3]-scale*step[i+3]
 			}
 		}
 	}

@@ -12,7 +12,8 @@ type storedPattern struct {
 	Rules []edit.Rule
 	// Mirrored, if it differs, is the same change for code with negated conditions and no for loops.
 	Mirrored []edit.Rule
-	// Fixes counts the training fixes that show it, Whole those that it undoes alone, and Matches the functions that it fits.
+	// Fixes counts the training fixes that show it, Whole those that it undoes alone, and Matches the functions that it
+	// fits.
 	Fixes, Whole, Matches int
 	// Sure is set if the pattern says more about an edit than the edit's own kind and place do.
 	Sure bool
@@ -51,7 +52,9 @@ func compilePatterns(stored []storedPattern, sure bool) (patterns []*pattern) {
 		rivals := slices.EqualFunc(s.Rules, s.Mirrored, func(a, b edit.Rule) bool { return a.Before == b.Before })
 		for form, rules := range [][]edit.Rule{s.Rules, s.Mirrored} {
 			if compiled, err := edit.NewPattern(rules); err == nil && len(rules) > 0 {
-				patterns = append(patterns, &pattern{s, compiled, hashOfRules(s.Rules), [2]bool{!rivals || form == 0, !rivals || form == 1}})
+				patterns = append(patterns, &pattern{
+					s, compiled, hashOfRules(s.Rules), [2]bool{!rivals || form == 0, !rivals || form == 1},
+				})
 			}
 		}
 	}

@@ -107,8 +107,10 @@ func worthMatching(stored []storedPattern, pairs []reading) []storedPattern {
 	for _, p := range patterns {
 		p.Matches += p.Fixes
 		// Holes and operators alone fit far more code than one family can vouch for.
-		p.Sure = trusted && p.Matches <= p.Fixes*maxMatchesPerSureFix && (!p.isNarrow || slices.ContainsFunc(p.Rules, hasWords))
-		if p.Sure || (len(p.Rules) > 1 || !onlyTakesAway(p.Rules[0])) && edits[p.storedPattern] <= p.Fixes*maxEditsPerFix {
+		p.Sure = trusted && p.Matches <= p.Fixes*maxMatchesPerSureFix &&
+			(!p.isNarrow || slices.ContainsFunc(p.Rules, hasWords))
+		if p.Sure || (len(p.Rules) > 1 || !onlyTakesAway(p.Rules[0])) &&
+			edits[p.storedPattern] <= p.Fixes*maxEditsPerFix {
 			kept = append(kept, *p.storedPattern)
 		}
 	}
@@ -123,13 +125,17 @@ func areStock(patterns []*pattern, pairs []reading) bool {
 		known[p.id] = true
 	}
 	for _, pair := range pairs {
-		undone += int(flag(slices.ContainsFunc(pair.patterns, func(p shownPattern) bool { return p.whole && known[p.id] })))
+		undone += int(flag(slices.ContainsFunc(pair.patterns, func(p shownPattern) bool {
+			return p.whole && known[p.id]
+		})))
 	}
 	return 2*undone > len(pairs)
 }
 
 func hasWords(rule edit.Rule) bool {
-	return slices.ContainsFunc(syntax.Tokenize(rule.Before), func(t syntax.Token) bool { return t.Kind != syntax.TokenPunct && t.Text[0] != '$' })
+	return slices.ContainsFunc(syntax.Tokenize(rule.Before), func(t syntax.Token) bool {
+		return t.Kind != syntax.TokenPunct && t.Text[0] != '$'
+	})
 }
 
 // onlyTakesAway reports whether a rule leaves some of its tokens, in their order, and adds none.

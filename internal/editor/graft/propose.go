@@ -57,19 +57,23 @@ func propose(f *syntax.Function, templates *templateIndex, visit func(*edit.Edit
 // isConstant reports whether a variable itself is const, and not just what it points to.
 func isConstant(f *syntax.Function, v *syntax.Variable) bool {
 	return f.Tokens[v.NameToken-1].Text == "const" ||
-		v.Pointers == 0 && slices.ContainsFunc(f.TokensOf(v.Type), func(t syntax.Token) bool { return t.Text == "const" })
+		v.Pointers == 0 && slices.ContainsFunc(f.TokensOf(v.Type), func(t syntax.Token) bool {
+			return t.Text == "const"
+		})
 }
 
 func (p *proposer) block(block *node) {
 	children := block.Children
 	for i, n := range children {
-		for end := i + 1; end <= min(i+maxRun, len(children)) && (end == i+1 || children[end-1].Kind != syntax.Label); end++ {
+		for end := i + 1; end <= min(i+maxRun, len(children)) &&
+			(end == i+1 || children[end-1].Kind != syntax.Label); end++ {
 			if end-i < len(children) && (n.Kind != syntax.Label || end > i+1) {
 				p.offer(edit.Edit{Kind: edit.DeleteStatements, Node: n, Removed: children[i:end]})
 			}
 		}
 		if i+1 < len(children) {
-			if isMovable(n) && isMovable(children[i+1]) || n.Kind == syntax.Declaration && isCallThat(idiom.Frees, children[i+1]) {
+			if isMovable(n) && isMovable(children[i+1]) || n.Kind == syntax.Declaration &&
+				isCallThat(idiom.Frees, children[i+1]) {
 				p.offer(edit.Edit{Kind: edit.SwapStatements, Node: n, Kept: children[i+1]})
 			}
 			p.assignedAndChecked(n, children[i+1])
@@ -84,7 +88,8 @@ func isMovable(n *node) bool { return n.Kind == syntax.ExprStmt || n.Kind == syn
 
 // isCallThat reports whether a statement is nothing but a call with one of some traits.
 func isCallThat(traits idiom.Traits, n *node) bool {
-	return n.Kind == syntax.ExprStmt && len(n.Children) == 1 && n.Children[0].Kind == syntax.Call && idiom.Of(n.Children[0].Text).Traits.Has(traits)
+	return n.Kind == syntax.ExprStmt && len(n.Children) == 1 && n.Children[0].Kind == syntax.Call &&
+		idiom.Of(n.Children[0].Text).Traits.Has(traits)
 }
 
 // assignedAndChecked offers "f();" for "ret = f(); if (ret) ...", also where ret is declared.
@@ -101,7 +106,9 @@ func (p *proposer) assignedAndChecked(statement, guard *node) {
 		return
 	}
 	call := store.Children[len(store.Children)-1]
-	if call.Kind == syntax.Call && slices.ContainsFunc(p.f.Subtree(guard.Children[0]), func(n *node) bool { return n.Is(syntax.Name, name) }) {
+	if call.Kind == syntax.Call && slices.ContainsFunc(p.f.Subtree(guard.Children[0]), func(n *node) bool {
+		return n.Is(syntax.Name, name)
+	}) {
 		p.offer(edit.Edit{Kind: edit.IgnoreResult, Node: guard, Kept: call})
 	}
 }
@@ -115,7 +122,8 @@ func (p *proposer) criticalSections(call *node) {
 	p.locks = append(p.locks, lock)
 	var statements []*node
 	for _, n := range p.f.Nodes {
-		if n.Kind == syntax.Call && n.Parent.Kind == syntax.ExprStmt && idiom.Of(n.Text).Traits.Has(idiom.Locks|idiom.Unlocks) &&
+		if n.Kind == syntax.Call && n.Parent.Kind == syntax.ExprStmt &&
+			idiom.Of(n.Text).Traits.Has(idiom.Locks|idiom.Unlocks) &&
 			idiom.LockOf(p.f, n) == lock {
 			statements = append(statements, n.Parent)
 		}
@@ -175,8 +183,10 @@ func (p *proposer) operands(n *node) {
 	}
 	for _, kept := range operands {
 		// A comparison's constant, or a call's, is never all that was there.
-		isLiteral := kept.Kind == syntax.Number || kept.Kind == syntax.String || kept.Kind == syntax.Char || kept.Is(syntax.Name, "NULL")
-		if (!isLiteral || n.Kind == syntax.Ternary || n.Kind == syntax.Cast) && kept.Kind != syntax.InitList && edit.CanKeep(n, kept) {
+		isLiteral := kept.Kind == syntax.Number || kept.Kind == syntax.String || kept.Kind == syntax.Char ||
+			kept.Is(syntax.Name, "NULL")
+		if (!isLiteral || n.Kind == syntax.Ternary || n.Kind == syntax.Cast) && kept.Kind != syntax.InitList &&
+			edit.CanKeep(n, kept) {
 			p.offer(edit.Edit{Kind: edit.KeepOperand, Node: n, Kept: kept})
 		}
 	}

@@ -62,7 +62,8 @@ func FuzzPropose(f *testing.F) {
 				continue
 			}
 			tokens := syntax.Tokenize(variant.Text)
-			if edit.NewHasher(tokens).Variant(nil) != edit.NewHasher(function.Tokens).Variant(p.Script) || seen[syntax.Fingerprint(tokens)] {
+			if edit.NewHasher(tokens).Variant(nil) != edit.NewHasher(function.Tokens).Variant(p.Script) ||
+				seen[syntax.Fingerprint(tokens)] {
 				t.Fatalf("%s: not the tokens of its script, or not new:\n%s", p.Kind, variant.Text)
 			}
 			seen[syntax.Fingerprint(tokens)] = true

@@ -35,7 +35,9 @@ func (r *reading) shows(id uint64) bool {
 
 func (r *reading) isNear(span syntax.Span) bool {
 	const margin = 2
-	return slices.ContainsFunc(r.changed, func(at syntax.Span) bool { return at.First <= span.End+margin && span.First <= at.End+margin })
+	return slices.ContainsFunc(r.changed, func(at syntax.Span) bool {
+		return at.First <= span.End+margin && span.First <= at.End+margin
+	})
 }
 
 // Any set of a fix's operations is a part of it, if there are at most maxParts. With more, only each alone is.
@@ -53,8 +55,9 @@ func read(pair *schema.Pair) *reading {
 	}
 	hunks := edit.Hunks(fixed, vulnerable)
 	r := &reading{
-		Pair: pair, truth: edit.NewHasher(vulnerable.Tokens).Variant(nil), rewrites: rewritesOf(fixed, vulnerable, hunks),
-		seen: [2]uint64{modelfile.HashOf(fixed.Tokens), modelfile.HashOf(vulnerable.Tokens)},
+		Pair: pair, truth: edit.NewHasher(vulnerable.Tokens).Variant(nil),
+		rewrites: rewritesOf(fixed, vulnerable, hunks),
+		seen:     [2]uint64{modelfile.HashOf(fixed.Tokens), modelfile.HashOf(vulnerable.Tokens)},
 	}
 	if len(hunks) > maxPatternOps {
 		return r

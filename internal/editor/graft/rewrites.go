@@ -27,7 +27,8 @@ func rewritesOf(fixed, vulnerable *syntax.Function, hunks []edit.Hunk) []rewrite
 		before, after := hunk.Before, hunk.After
 		// A child that was replaced whole is the smaller place.
 		if at := slices.IndexFunc(before.Children, func(n *node) bool { return n.Span == hunk.Op.At }); at >= 0 &&
-			len(before.Children) == len(after.Children) && (before.Kind.IsStatement() || len(before.Children[at].Children) > 0 || before.Kind == syntax.Cast) {
+			len(before.Children) == len(after.Children) &&
+			(before.Kind.IsStatement() || len(before.Children[at].Children) > 0 || before.Kind == syntax.Cast) {
 			before, after = before.Children[at], after.Children[at]
 		}
 		if before.Len() > maxRewriteTokens || after.Len() > maxRewriteTokens {
@@ -50,19 +51,25 @@ type abstraction struct {
 
 func abstract(fixed, vulnerable *syntax.Function, before, after *node) (rewrite, bool) {
 	if before.Kind == syntax.Type && after.Kind == syntax.Type {
-		return rewrite{edit.TypePrefix + spell(fixed.TokensOf(before.Span)), spell(vulnerable.TokensOf(after.Span))}, true
+		return rewrite{
+			edit.TypePrefix + spell(fixed.TokensOf(before.Span)), spell(vulnerable.TokensOf(after.Span)),
+		}, true
 	}
 	isExpression := func(n *node) bool { return syntax.Name <= n.Kind && n.Kind <= syntax.Paren }
 	isSimple := func(n *node) bool {
-		return n.Kind == syntax.Return || n.Kind == syntax.ExprStmt || n.Kind == syntax.Break || n.Kind == syntax.Continue
+		return n.Kind == syntax.Return || n.Kind == syntax.ExprStmt || n.Kind == syntax.Break ||
+			n.Kind == syntax.Continue
 	}
-	if (!isExpression(before) || !isExpression(after) || len(before.Children) == 0) && (!isSimple(before) || !isSimple(after)) {
+	if (!isExpression(before) || !isExpression(after) || len(before.Children) == 0) &&
+		(!isSimple(before) || !isSimple(after)) {
 		return rewrite{}, false
 	}
 	a := abstraction{fixed: fixed, vulnerable: vulnerable, after: after}
 	r := rewrite{before: a.write(fixed, before, a.patternHole)}
 	if r.after = a.hole(a.vulnerable, after); r.after != "" {
-		return r, !a.failed && !slices.ContainsFunc(before.Children, func(n *node) bool { return a.hole(fixed, n) == r.after })
+		return r, !a.failed && !slices.ContainsFunc(before.Children, func(n *node) bool {
+			return a.hole(fixed, n) == r.after
+		})
 	}
 	r.after = a.write(vulnerable, after, a.resultHole)
 	return r, !a.failed && r.before != r.after && !isLocal(vulnerable, after) && after.Kind != syntax.String
@@ -87,7 +94,8 @@ func (a *abstraction) write(f *syntax.Function, n *node, hole func(*node) string
 				a.failed = true
 			case n.Kind == syntax.Binary || n.Kind == syntax.Assign || n.Kind == syntax.Ternary:
 				text.WriteString(" " + token + " ")
-			case token == "," || token == "return" && len(n.Children) > 0 || f.Tokens[at].IsWord() && at+1 < n.End && f.Tokens[at+1].IsWord():
+			case token == "," || token == "return" && len(n.Children) > 0 || f.Tokens[at].IsWord() && at+1 < n.End &&
+				f.Tokens[at+1].IsWord():
 				text.WriteString(token + " ")
 			default:
 				text.WriteString(token)
@@ -113,7 +121,8 @@ func isCallee(n *node) bool {
 
 // isLocal reports whether a node is a name that means nothing outside its function or project.
 func isLocal(f *syntax.Function, n *node) bool {
-	return n.Kind == syntax.Name && !isCallee(n) && (f.Variable(n.Text) != nil || !syntax.IsUpper(n.Text) && n.Text != "true" && n.Text != "false")
+	return n.Kind == syntax.Name && !isCallee(n) &&
+		(f.Variable(n.Text) != nil || !syntax.IsUpper(n.Text) && n.Text != "true" && n.Text != "false")
 }
 
 // hole returns the name of the hole that already stands for the same code as n, or "".
@@ -127,9 +136,10 @@ func (a *abstraction) hole(f *syntax.Function, n *node) string {
 }
 
 func (a *abstraction) isKept(n *node) bool {
-	return !isCallee(n) && n.Kind != syntax.Type && slices.ContainsFunc(a.vulnerable.Subtree(a.after), func(m *node) bool {
-		return syntax.SameTokens(a.fixed.TokensOf(n.Span), a.vulnerable.TokensOf(m.Span))
-	})
+	return !isCallee(n) && n.Kind != syntax.Type &&
+		slices.ContainsFunc(a.vulnerable.Subtree(a.after), func(m *node) bool {
+			return syntax.SameTokens(a.fixed.TokensOf(n.Span), a.vulnerable.TokensOf(m.Span))
+		})
 }
 
 func (a *abstraction) patternHole(n *node) string {
@@ -139,7 +149,8 @@ func (a *abstraction) patternHole(n *node) string {
 	if name := a.hole(a.fixed, n); name != "" {
 		return name
 	}
-	isLiteral := n.Kind == syntax.Number || n.Kind == syntax.Name && !isLocal(a.fixed, n) || n.Is(syntax.Unary, "-") && n.Len() == 2
+	isLiteral := n.Kind == syntax.Number || n.Kind == syntax.Name && !isLocal(a.fixed, n) || n.Is(syntax.Unary, "-") &&
+		n.Len() == 2
 	if !a.isKept(n) && (isLiteral || slices.ContainsFunc(a.fixed.Subtree(n), a.isKept)) {
 		return ""
 	}
@@ -152,6 +163,7 @@ func (a *abstraction) resultHole(n *node) string {
 	if name := a.hole(a.vulnerable, n); name != "" && !isCallee(n) {
 		return name
 	}
-	a.failed = a.failed || isLocal(a.vulnerable, n) || n.Kind == syntax.String || n.Kind == syntax.Sizeof || n.Kind == syntax.Opaque
+	a.failed = a.failed || isLocal(a.vulnerable, n) || n.Kind == syntax.String || n.Kind == syntax.Sizeof ||
+		n.Kind == syntax.Opaque
 	return ""
 }

@@ -16,7 +16,9 @@ func (d *describer) scoreAll(candidates []candidate) {
 			sums[c.group()] += float32(int8(d.Weights[c.slot(description.sort)])) * weightStep
 		}
 		if candidates[i].pattern.isSure() {
-			candidates[i].part = float64(partOdds(description, func(slot int) float32 { return float32(int8(d.Weights[slot])) * weightStep }))
+			candidates[i].part = float64(partOdds(description, func(slot int) float32 {
+				return float32(int8(d.Weights[slot])) * weightStep
+			}))
 		}
 		score := description.row.setSums(sums)
 		switch {
@@ -26,7 +28,8 @@ func (d *describer) scoreAll(candidates []candidate) {
 			score += linearBias
 		default:
 			slots = description.inputs(slots[:0])
-			score = (1-networkShare)*(score+linearBias+d.forest.Predict(description.row[:])) + networkShare*d.Vectors.score(slots)
+			score = (1-networkShare)*(score+linearBias+d.forest.Predict(description.row[:])) +
+				networkShare*d.Vectors.score(slots)
 		}
 		candidates[i].score = float64(score)
 	}
@@ -35,7 +38,9 @@ func (d *describer) scoreAll(candidates []candidate) {
 // setSums puts the linear stage's sums in a row, and returns their total, which the trees correct.
 func (r *row) setSums(sums [cueGroups]float32) float32 {
 	var total float32
-	for group, column := range [cueGroups]int{colCueSums, colCueSums + 1, colCueSums + 2, colCueSums + 3, colUseSum, colPatternSum} {
+	for group, column := range [cueGroups]int{
+		colCueSums, colCueSums + 1, colCueSums + 2, colCueSums + 3, colUseSum, colPatternSum,
+	} {
 		r[column] = small(int(sums[group]*8 + 40))
 		total += sums[group]
 	}

@@ -92,7 +92,8 @@ func classOfIf(g *flow.Graph, n *node) class {
 	}
 	r := g.RelationOf(test)
 	if !idiom.Leaves(g.Function, n.Children[1]) {
-		if body := n.Children[1].Statements(); len(body) == 1 && body[0].Kind == syntax.ExprStmt && len(body[0].Children) == 1 &&
+		if body := n.Children[1].Statements(); len(body) == 1 && body[0].Kind == syntax.ExprStmt &&
+			len(body[0].Children) == 1 &&
 			body[0].Children[0].Kind == syntax.Assign && g.Equal(body[0].Children[0], r.Left) {
 			return clamp
 		}

@@ -18,16 +18,23 @@ func (p *proposer) expressions(root *node) {
 		case n.Kind == syntax.Number:
 			p.numbers(n)
 		case n.IsLogical():
-			ops := edit.Script{edit.Replacement(n.Children[0].Span, edit.From(n.Children[1])), edit.Replacement(n.Children[1].Span, edit.From(n.Children[0]))}
+			ops := edit.Script{
+				edit.Replacement(n.Children[0].Span, edit.From(n.Children[1])),
+				edit.Replacement(n.Children[1].Span, edit.From(n.Children[0])),
+			}
 			p.offer(edit.Edit{Kind: edit.Substitute, Node: n, Kept: n.Children[1], Ops: ops})
 			p.deepOperands(n, n, 0)
-		case (n.Kind == syntax.Binary || n.Kind == syntax.Call || n.Kind == syntax.Ternary) && edit.IsDelimited(n) && n.Parent.Kind != syntax.ExprStmt,
+		case (n.Kind == syntax.Binary || n.Kind == syntax.Call || n.Kind == syntax.Ternary) && edit.IsDelimited(n) &&
+			n.Parent.Kind != syntax.ExprStmt,
 			n.Kind == syntax.Paren && !edit.IsDelimited(n):
 			p.deepOperands(n, n, 0)
 		}
 		if sort := p.sortOf(n); sort != noOperand {
 			for _, other := range p.nearest(n, func(other *node) bool { return p.sortOf(other)&sort != 0 }) {
-				p.offer(edit.Edit{Kind: edit.Substitute, Node: n, Kept: other, Ops: edit.Script{edit.Replacement(n.Span, edit.From(other))}})
+				p.offer(edit.Edit{
+					Kind: edit.Substitute, Node: n, Kept: other,
+					Ops: edit.Script{edit.Replacement(n.Span, edit.From(other))},
+				})
 			}
 		}
 	}
@@ -40,8 +47,11 @@ func (p *proposer) deepOperands(n, within *node, depth int) {
 		if kept.Kind < syntax.Name || within.Kind == syntax.Call && i == 0 || 6*kept.Len() < n.Len() && !n.IsLogical() {
 			continue
 		}
-		if depth > 0 && kept.Kind != syntax.Number && kept.Kind != syntax.String && (!n.IsLogical() || within.IsLogical() || within.Kind == syntax.Paren) {
-			p.offer(edit.Edit{Kind: edit.Hoist, Node: n, Kept: kept, Ops: edit.Script{edit.Replacement(n.Span, edit.From(kept))}})
+		if depth > 0 && kept.Kind != syntax.Number && kept.Kind != syntax.String &&
+			(!n.IsLogical() || within.IsLogical() || within.Kind == syntax.Paren) {
+			p.offer(edit.Edit{
+				Kind: edit.Hoist, Node: n, Kept: kept, Ops: edit.Script{edit.Replacement(n.Span, edit.From(kept))},
+			})
 		}
 		if depth+1 < maxDepth && kept.Kind != syntax.Arrow && kept.Kind != syntax.Dot {
 			p.deepOperands(n, kept, depth+1)
@@ -59,7 +69,10 @@ func (p *proposer) numbers(n *node) {
 		others = others[:min(value+1, 2)]
 	}
 	for _, other := range others {
-		p.offer(edit.Edit{Kind: edit.Substitute, Node: n, Ops: edit.Script{edit.Replacement(n.Span, edit.Literal(strconv.Itoa(other)))}})
+		p.offer(edit.Edit{
+			Kind: edit.Substitute, Node: n,
+			Ops: edit.Script{edit.Replacement(n.Span, edit.Literal(strconv.Itoa(other)))},
+		})
 	}
 }
 

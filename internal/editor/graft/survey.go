@@ -56,7 +56,10 @@ const (
 )
 
 func newSurvey(g *flow.Graph, hasher *edit.Hasher, edition int) *survey {
-	s := &survey{Graph: g, hasher: hasher, statements: make([]statementFacts, len(g.Nodes)), mentions: make([]mention, len(g.Tokens))}
+	s := &survey{
+		Graph: g, hasher: hasher, statements: make([]statementFacts, len(g.Nodes)),
+		mentions: make([]mention, len(g.Tokens)),
+	}
 	s.copies, s.shapes = make(map[uint64]int, len(g.Steps)), make(map[uint64]int, len(g.Steps))
 	s.readNames(edition == 0)
 	s.readStatements(g.Body, statementFacts{})
@@ -202,7 +205,9 @@ func (s *survey) shared(span syntax.Span, statement *node) int {
 	}
 	count, others := 0, s.TokensOf(clipped(statement.Span))
 	for _, t := range s.TokensOf(clipped(span)) {
-		if t.Kind == syntax.TokenName && t.Text != "NULL" && slices.ContainsFunc(others, func(o syntax.Token) bool { return o.Hash == t.Hash }) {
+		if t.Kind == syntax.TokenName && t.Text != "NULL" && slices.ContainsFunc(others, func(o syntax.Token) bool {
+			return o.Hash == t.Hash
+		}) {
 			count++
 		}
 	}

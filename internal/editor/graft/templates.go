@@ -16,7 +16,8 @@ type storedTemplate struct {
 	Fixes int
 }
 
-// standardTemplates are the rewrites that the flow rules are written for. Every model has them, however little it was trained on.
+// standardTemplates are the rewrites that the flow rules are written for. Every model has them, however little it was
+// trained on.
 const standardTemplates = `
 	$1 < $2 => $1 <= $2
 	$1 >= $2 => $1 > $2
@@ -126,5 +127,7 @@ func worthProposing(templates []storedTemplate, pairs []reading) []storedTemplat
 			}
 		}
 	}
-	return slices.DeleteFunc(templates, func(t storedTemplate) bool { return matches[rewrite{t.Before, t.After}] > t.Fixes*maxMatchesPerFix })
+	return slices.DeleteFunc(templates, func(t storedTemplate) bool {
+		return matches[rewrite{t.Before, t.After}] > t.Fixes*maxMatchesPerFix
+	})
 }

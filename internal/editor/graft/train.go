@@ -45,7 +45,8 @@ type Report struct {
 }
 
 // ErrNothingToLearn is returned when no edit that graft can make undoes any of the fixes.
-var ErrNothingToLearn = errors.New("no proposed edit undoes any of these fixes, or a part of one, so there is nothing to learn")
+var ErrNothingToLearn = errors.New("no proposed edit undoes any of these fixes, or a part of one, so there is " +
+	"nothing to learn")
 
 // Train learns templates and a ranker from pairs. The same input and seed give the same model.
 func Train(ctx context.Context, t Training) (*Model, Report, error) {
@@ -84,7 +85,9 @@ const (
 
 // teach returns a model that can list edits but not yet rank them, and the lessons for its ranker.
 func teach(ctx context.Context, t Training, info modelfile.Info, pairs []reading) (*Model, []lesson, error) {
-	m, err := newModel(info, parameters{Edition: edition, Templates: learnTemplates(pairs), Patterns: learnPatterns(pairs)})
+	m, err := newModel(info, parameters{
+		Edition: edition, Templates: learnTemplates(pairs), Patterns: learnPatterns(pairs),
+	})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -41,11 +41,14 @@ func TestFurtherEdits(t *testing.T) {
 		// Asking for fewer edits, or for evidence, changes neither the order nor a score.
 		for i, p := range m.Propose(f, editor.Request{Limit: 20}) {
 			if p.Score != proposals[i].Score {
-				t.Errorf("%s: edit %d scores %v with a limit, and %v without", files[0].Name, i, p.Score, proposals[i].Score)
+				t.Errorf("%s: edit %d scores %v with a limit, and %v without", files[0].Name, i, p.Score,
+					proposals[i].Score)
 			}
 		}
 		for _, p := range m.Propose(f, editor.Request{Harmful: true}) {
-			if !slices.ContainsFunc(proposals, func(q editor.Proposal) bool { return q.Finding != nil && q.Score == p.Score }) {
+			if !slices.ContainsFunc(proposals, func(q editor.Proposal) bool {
+				return q.Finding != nil && q.Score == p.Score
+			}) {
 				t.Errorf("%s: an edit with evidence scores otherwise among all edits", files[0].Name)
 			}
 		}
@@ -56,8 +59,9 @@ func TestFurtherEdits(t *testing.T) {
 func stockPair(i int) schema.Pair {
 	const text = "void f%[1]d(char *to%[1]d, int n) { %[2]s step%[1]d(n); if (n > 0) { %[3]s } }"
 	return schema.Pair{
-		ID:         fmt.Sprint(i),
-		Fixed:      fmt.Sprintf(text, i, "n = 16;", fmt.Sprintf("if (n < ROOM) { put(to%d, n); } else { complain(); }", i)),
+		ID: fmt.Sprint(i),
+		Fixed: fmt.Sprintf(text, i, "n = 16;",
+			fmt.Sprintf("if (n < ROOM) { put(to%d, n); } else { complain(); }", i)),
 		Vulnerable: fmt.Sprintf(text, i, "if (online()) { receive(&n); }", fmt.Sprintf("put(to%d, n);", i)),
 	}
 }
@@ -96,13 +100,15 @@ func TestEmbeddedModelHoldsOnlyShortCode(t *testing.T) {
 	}
 }
 
-// The model was trained by commit 7ce8549 on the output of "bench/tiny-pairs.py 300 1", and the scores are what that commit gave.
+// The model was trained by commit 7ce8549 on the output of "bench/tiny-pairs.py 300 1", and the scores are what that
+// commit gave.
 func TestFirstEditionRanksAsItDid(t *testing.T) {
 	stored, err := os.ReadFile("testdata/first-edition.model")
 	if err != nil {
 		t.Fatal(err)
 	}
-	f := parsed(t, "int f(struct item *p, int n)\n{\n\tint x = 0;\n\tn--;\n\tif (p == NULL) return -1;\n\tx = p->size;\n\tlog(x, n);\n\treturn x;\n}")
+	f := parsed(t, "int f(struct item *p, int n)\n{\n\tint x = 0;\n\tn--;\n\tif (p == NULL) return -1;\n\tx = "+
+		"p->size;\n\tlog(x, n);\n\treturn x;\n}")
 	proposals := loaded(t, stored).Propose(f, editor.Request{Limit: 3})
 	for i, want := range []float64{0.999832, 0.000803568, 0.000499359} {
 		if math.Abs(proposals[i].Score/want-1) > 1e-3 {

@@ -65,10 +65,13 @@ func (r *ranking) advance(tree *boost.Tree, gradients []boost.Gradient) {
 			if gradients == nil {
 				continue
 			}
-			first, probabilities = append(first[:0], r.scores[l.first:l.end]...), append(probabilities[:0], r.scores[l.first:l.end]...)
+			first, probabilities = append(first[:0], r.scores[l.first:l.end]...),
+				append(probabilities[:0], r.scores[l.first:l.end]...)
 			softmaxGradient(first, probabilities, l.correct)
 			for i, p := range probabilities {
-				gradients[l.first+i] = boost.Gradient{First: first[i] * l.weight, Second: p * (1 - p + balance*p) * l.weight}
+				gradients[l.first+i] = boost.Gradient{
+					First: first[i] * l.weight, Second: p * (1 - p + balance*p) * l.weight,
+				}
 			}
 		}
 		return true

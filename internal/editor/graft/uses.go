@@ -60,7 +60,8 @@ func (s *survey) useAt(token int32) use {
 	case n.Kind < syntax.Name:
 		return use{class: usedOtherwise}
 	}
-	for n = n.Outer(); n.Parent.Kind == syntax.Arrow || n.Parent.Kind == syntax.Dot || n.Parent.Is(syntax.Unary, "*"); n = n.Parent.Outer() {
+	for n = n.Outer(); n.Parent.Kind == syntax.Arrow || n.Parent.Kind == syntax.Dot ||
+		n.Parent.Is(syntax.Unary, "*"); n = n.Parent.Outer() {
 		through = dereferenced
 	}
 	u := s.useOf(n)

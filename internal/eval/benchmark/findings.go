@@ -71,7 +71,10 @@ type Scorer struct {
 
 // NewScorer returns a scorer with no findings yet.
 func NewScorer(key *Key, rules Rules, warnings io.Writer) *Scorer {
-	s := &Scorer{Rules: rules, Warnings: warnings, Failed: []string{}, key: key, byFile: map[[2]string][]Version{}, ids: map[string]bool{}}
+	s := &Scorer{
+		Rules: rules, Warnings: warnings, Failed: []string{}, key: key, byFile: map[[2]string][]Version{},
+		ids: map[string]bool{},
+	}
 	s.byBase = map[string][]string{}
 	for _, file := range key.Files {
 		s.byBase[path.Base(file)] = append(s.byBase[path.Base(file)], file)
@@ -209,14 +212,17 @@ func (s *Scorer) readRun(run *sarifRun, file string) (*answers, error) {
 	}
 	a.covered[home] = true
 	if homeless != "" {
-		return nil, fmt.Errorf("cannot tell which tree %s is in; name the SARIF file or its folder after the tree, as in tree-001.sarif and original.sarif", homeless)
+		return nil, fmt.Errorf("cannot tell which tree %s is in; name the SARIF file or its folder after the tree, "+
+			"as in tree-001.sarif and original.sarif", homeless)
 	}
 	return a, nil
 }
 
 // place files an alarm, whose line is still that of its file, under the function that holds it.
 func (s *Scorer) place(a *answers, found alarm, functions []Version) {
-	at := slices.IndexFunc(functions, func(v Version) bool { return v.FirstLine <= found.line && found.line <= v.LastLine })
+	at := slices.IndexFunc(functions, func(v Version) bool {
+		return v.FirstLine <= found.line && found.line <= v.LastLine
+	})
 	switch {
 	case at < 0:
 		a.unused[errElsewhere.Error()]++

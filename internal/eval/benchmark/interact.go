@@ -66,7 +66,9 @@ func (m *mentions) addOutside(tokens []syntax.Token) {
 		switch {
 		case token.StartsDirective && i+2 < len(tokens) && tokens[i+1].Text == "define":
 			body := tokens[i+2:]
-			if end := slices.IndexFunc(body, func(t syntax.Token) bool { return !t.InDirective || t.StartsDirective }); end >= 0 {
+			if end := slices.IndexFunc(body, func(t syntax.Token) bool {
+				return !t.InDirective || t.StartsDirective
+			}); end >= 0 {
 				body = body[:end]
 			}
 			m.uses[tokens[i+2].Text] = append(m.uses[tokens[i+2].Text], namesIn(body)...)
@@ -114,7 +116,8 @@ func (m *mentions) addDeclaration(tokens []syntax.Token) {
 func (m *mentions) globalsOf(sample *schema.Sample) (globals []string) {
 	for _, r := range sample.Edit.Ranges {
 		for _, name := range namesIn(syntax.Tokenize(replaced(sample.Fixed, r) + "\n" + r.Text)) {
-			if m.variables[name] && (slices.Contains(m.uses[sample.Function], name) || slices.Contains(freeNames(sample.Vulnerable), name)) {
+			if m.variables[name] && (slices.Contains(m.uses[sample.Function], name) ||
+				slices.Contains(freeNames(sample.Vulnerable), name)) {
 				globals = append(globals, name)
 			}
 		}

@@ -29,7 +29,9 @@ int shadow(int count) { return count != NULL; }
 	sites := map[string]srctree.Site{}
 	for _, d := range syntax.Split(file.Text).Functions {
 		body := schema.Range{Start: strings.Index(d.Text, "{"), End: len(d.Text)}
-		sample := &schema.Sample{Pair: schema.Pair{Function: d.Name, Fixed: d.Text}, Edit: schema.Edit{Ranges: []schema.Range{body}}}
+		sample := &schema.Sample{
+			Pair: schema.Pair{Function: d.Name, Fixed: d.Text}, Edit: schema.Edit{Ranges: []schema.Range{body}},
+		}
 		sites[d.Name] = srctree.Site{Sample: sample, In: file, Start: d.Start}
 	}
 	for pair, trees := range map[string]int{

@@ -72,7 +72,9 @@ func ReadKey(folder string) (*Key, error) {
 		return nil, fmt.Errorf("%s has format %d, and this program reads %d", path, key.Format, keyFormat)
 	}
 	for _, item := range key.Items {
-		if len(item.Counterparts) != item.Flawed.length() || slices.ContainsFunc(item.FlawLines, func(line int) bool { return line < 1 || line > len(item.Counterparts) }) {
+		if len(item.Counterparts) != item.Flawed.length() || slices.ContainsFunc(item.FlawLines, func(line int) bool {
+			return line < 1 || line > len(item.Counterparts)
+		}) {
 			return nil, fmt.Errorf("%s is damaged: the lines of sample %s do not fit its function", path, item.Sample)
 		}
 	}

@@ -64,7 +64,9 @@ type (
 
 // stands reports whether the tool means the result as a finding.
 func (r *sarifResult) stands() bool {
-	suppressed := slices.ContainsFunc(r.Suppressions, func(s struct{ Status string }) bool { return s.Status == "" || s.Status == "accepted" })
+	suppressed := slices.ContainsFunc(r.Suppressions, func(s struct{ Status string }) bool {
+		return s.Status == "" || s.Status == "accepted"
+	})
 	return !suppressed && r.Kind != "pass" && r.Kind != "notApplicable" && r.BaselineState != "absent"
 }
 
@@ -115,7 +117,9 @@ func weaknessOf(r *sarifResult, rule sarifRule) []int {
 	for _, relationship := range rule.Relationships {
 		relationships.WriteString(relationship.Target.ToolComponent.Name + " " + relationship.Target.ID + ";")
 	}
-	for _, text := range []string{taxa.String(), string(r.Properties), relationships.String(), string(rule.Properties), rule.ID, r.Message.Text} {
+	for _, text := range []string{
+		taxa.String(), string(r.Properties), relationships.String(), string(rule.Properties), rule.ID, r.Message.Text,
+	} {
 		var ids []int
 		for _, match := range cwePattern().FindAllStringSubmatch(text, -1) {
 			if id, err := strconv.Atoi(match[1]); err == nil {

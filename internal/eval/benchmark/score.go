@@ -104,13 +104,19 @@ func (s *Scorer) Results() (results []Result) {
 		}
 		r.All, r.ByCWE, r.ByLevel = all["all"], byCWE.sorted(), byLevel.sorted()
 		if r.Unanswered > 0 {
-			fmt.Fprintf(s.Warnings, "warning: %s: nothing shows that it saw %d of the %d variants; they count as missed\n", r.Tool, r.Unanswered, r.All.Items)
+			fmt.Fprintf(s.Warnings,
+				"warning: %s: nothing shows that it saw %d of the %d variants; they count as missed\n", r.Tool,
+				r.Unanswered, r.All.Items)
 		}
 		if r.WithoutOriginal > 0 {
-			fmt.Fprintf(s.Warnings, "warning: %s: nothing shows that it saw the original of %d items; if it did not, its score is too high\n", r.Tool, r.WithoutOriginal)
+			fmt.Fprintf(s.Warnings,
+				"warning: %s: nothing shows that it saw the original of %d items; if it did not, its score is too "+
+					"high\n", r.Tool, r.WithoutOriginal)
 		}
 		if count := a.unused[errNoCWE.Error()]; count > 0 {
-			fmt.Fprintf(s.Warnings, "warning: %s: %d findings in the benchmark's functions have no CWE and do not count; see --rule-cwe and --any-cwe\n", r.Tool, count)
+			fmt.Fprintf(s.Warnings,
+				"warning: %s: %d findings in the benchmark's functions have no CWE and do not count; see --rule-cwe "+
+					"and --any-cwe\n", r.Tool, count)
 		}
 		results = append(results, r)
 	}
@@ -131,7 +137,8 @@ func (r *Rules) judge(item *Item, a *answers, byLine bool) (score Score) {
 		atFlaw := found.line > 0 && slices.ContainsFunc(item.FlawLines, func(line int) bool {
 			return max(place(line)-found.line, found.line-place(line)) <= r.Tolerance
 		})
-		return (atFlaw || !byLine) && (r.AnyCWE || found.anyCWE || len(weaknesses) == 0 || cwe.Related(found.cwe, weaknesses))
+		return (atFlaw || !byLine) &&
+			(r.AnyCWE || found.anyCWE || len(weaknesses) == 0 || cwe.Related(found.cwe, weaknesses))
 	}
 	before := a.alarms[item.Original.ID]
 	for _, found := range a.alarms[item.Flawed.ID] {
@@ -139,7 +146,8 @@ func (r *Rules) judge(item *Item, a *answers, byLine bool) (score Score) {
 			continue
 		}
 		isOld := slices.ContainsFunc(before, func(old alarm) bool {
-			sameKind := old.rule == found.rule && (old.cwe == nil || found.cwe == nil || old.anyCWE || found.anyCWE || cwe.Related(old.cwe, found.cwe))
+			sameKind := old.rule == found.rule && (old.cwe == nil || found.cwe == nil || old.anyCWE || found.anyCWE ||
+				cwe.Related(old.cwe, found.cwe))
 			return sameKind && (old.line == counterpart(found.line) || old.line == 0 || found.line == 0)
 		})
 		score.Flagged = 1

@@ -88,13 +88,16 @@ func Write(ctx context.Context, folder *output.Folder, loader *dataset.Loader, o
 	if err != nil {
 		return nil, err
 	}
-	w := writer{Options: o, folder: folder, project: project, key: Key{Format: keyFormat}, records: map[string]functionRecord{}}
+	w := writer{
+		Options: o, folder: folder, project: project, key: Key{Format: keyFormat}, records: map[string]functionRecord{},
+	}
 	uses, err := w.survey(ctx)
 	if err != nil {
 		return nil, err
 	}
 	project.TouchSources()
-	if err := cmp.Or(w.copyTree(OriginalTree, nil, originalNotice), folder.WriteFile(NoticeFile, []byte(flawedNotice))); err != nil {
+	if err := cmp.Or(w.copyTree(OriginalTree, nil, originalNotice),
+		folder.WriteFile(NoticeFile, []byte(flawedNotice))); err != nil {
 		return nil, err
 	}
 	for i, tree := range pack(sites, uses, o.PerTree) {
@@ -102,7 +105,10 @@ func Write(ctx context.Context, folder *output.Folder, loader *dataset.Loader, o
 			return nil, err
 		}
 	}
-	summary := &Summary{Items: len(sites), Trees: len(w.key.Trees), Functions: len(w.records), ByCWE: schema.Tally{}, ByLevel: schema.Tally{}, Skipped: loader.Skipped}
+	summary := &Summary{
+		Items: len(sites), Trees: len(w.key.Trees), Functions: len(w.records), ByCWE: schema.Tally{},
+		ByLevel: schema.Tally{}, Skipped: loader.Skipped,
+	}
 	for _, site := range sites {
 		summary.ByCWE[firstCWE(site.CWE)]++
 		summary.ByLevel[string(site.Evidence.Level)]++
@@ -116,7 +122,9 @@ func Write(ctx context.Context, folder *output.Folder, loader *dataset.Loader, o
 // givesAway reports whether a file or folder may hold the answers, or an earlier copy of a source to compare with.
 func givesAway(name string) bool {
 	return slices.Contains([]string{".pc", schema.SamplesFile, NoticeFile}, name) ||
-		slices.ContainsFunc([]string{".c.orig", ".c.bak", ".c.rej", ".c~", ".c.swp"}, func(end string) bool { return strings.HasSuffix(name, end) })
+		slices.ContainsFunc([]string{".c.orig", ".c.bak", ".c.rej", ".c~", ".c.swp"}, func(end string) bool {
+			return strings.HasSuffix(name, end)
+		})
 }
 
 func firstCWE(names []string) string {
@@ -127,7 +135,8 @@ func firstCWE(names []string) string {
 }
 
 // choose returns the samples to use, shuffled so that a tree's number says nothing of what is in it.
-func (o *Options) choose(ctx context.Context, project *srctree.Snapshot, loader *dataset.Loader) (sites []srctree.Site, err error) {
+func (o *Options) choose(ctx context.Context, project *srctree.Snapshot, loader *dataset.Loader) (sites []srctree.Site,
+	err error) {
 	locator, seen := srctree.NewLocator(project), map[string]bool{}
 	for record := range loader.Records(ctx, []string{o.Samples}) {
 		site, err := locator.Locate(record)
@@ -135,7 +144,8 @@ func (o *Options) choose(ctx context.Context, project *srctree.Snapshot, loader 
 		case err != nil:
 		case record.Evidence.Outcome == schema.OutcomeDoesNotCompile:
 			err = dataset.ErrUncompilable
-		case len(record.FlawLines) == 0 || slices.Min(record.FlawLines) < 1 || slices.Max(record.FlawLines) > lineCount(record.Vulnerable):
+		case len(record.FlawLines) == 0 || slices.Min(record.FlawLines) < 1 ||
+			slices.Max(record.FlawLines) > lineCount(record.Vulnerable):
 			err = errFlawLines
 		case seen[o.recordID(site, site.Vulnerable)] || site.Vulnerable == site.Fixed:
 			err = errRepeated
@@ -226,20 +236,25 @@ func (w *writer) copyTree(name string, texts map[string]string, notice string) e
 }
 
 func (w *writer) addTree(name string, sites []srctree.Site) error {
-	slices.SortFunc(sites, func(a, b srctree.Site) int { return cmp.Or(cmp.Compare(a.In.Name, b.In.Name), a.Start-b.Start) })
+	slices.SortFunc(sites, func(a, b srctree.Site) int {
+		return cmp.Or(cmp.Compare(a.In.Name, b.In.Name), a.Start-b.Start)
+	})
 	byFile, shifts := map[*srctree.File][]srctree.Site{}, map[*srctree.File]int{}
 	for _, site := range sites {
 		byFile[site.In] = append(byFile[site.In], site)
 		item := Item{
-			Sample: site.ID, CWE: site.CWE, Level: site.Evidence.Level, Tree: name, File: site.In.Name, Function: site.Function,
-			Flawed: w.addRecord(site, site.Vulnerable, shifts[site.In]), Original: w.addRecord(site, site.Fixed, 0), FlawLines: site.FlawLines,
+			Sample: site.ID, CWE: site.CWE, Level: site.Evidence.Level, Tree: name, File: site.In.Name,
+			Function: site.Function,
+			Flawed:   w.addRecord(site, site.Vulnerable, shifts[site.In]), Original: w.addRecord(site, site.Fixed, 0),
+			FlawLines: site.FlawLines,
 		}
 		shifts[site.In] += item.Flawed.length() - item.Original.length()
 		var edited []int
 		item.Counterparts, edited = alignLines(site.Fixed, site.Vulnerable)
 		if cwe.IsLeak(site.CWE) {
 			item.FlawLines = slices.Concat(item.FlawLines, edited)
-			if finding := site.Evidence.Finding; finding != nil && finding.Line > 0 && finding.Line <= item.Flawed.length() {
+			if finding := site.Evidence.Finding; finding != nil && finding.Line > 0 &&
+				finding.Line <= item.Flawed.length() {
 				item.FlawLines = append(item.FlawLines, finding.Line)
 			}
 			item.FlawLines = slices.Compact(slices.Sorted(slices.Values(item.FlawLines)))

@@ -41,5 +41,8 @@ func Divide(changes []Change) Changes {
 	for _, change := range changes {
 		counts[change&Replaces]++
 	}
-	return Changes{NewShare(counts[Adds], len(changes)), NewShare(counts[Deletes], len(changes)), NewShare(counts[Replaces], len(changes))}
+	return Changes{
+		NewShare(counts[Adds], len(changes)), NewShare(counts[Deletes], len(changes)),
+		NewShare(counts[Replaces], len(changes)),
+	}
 }

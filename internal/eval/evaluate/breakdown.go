@@ -91,7 +91,8 @@ type Breakdown struct {
 	TrueChanges        Changes `json:"lines_of_truth"`
 	AnswerChanges      Changes `json:"lines_of_answers"`
 	MatchChanges       Changes `json:"lines_of_matches"`
-	// TrueSpecific and MatchSpecific are the domain-specific shares of the pairs with a CWE, and of the matches among them.
+	// TrueSpecific and MatchSpecific are the domain-specific shares of the pairs with a CWE, and of the matches among
+	// them.
 	TrueSpecific  Share `json:"domain_specific_of_truth"`
 	MatchSpecific Share `json:"domain_specific_of_matches"`
 }
@@ -101,18 +102,26 @@ func BreakDown(outcomes []Outcome, patterns Patterns) Breakdown {
 	truth := func(o Outcome) Change { return o.Change }
 	isSpecific := func(o Outcome) bool { return o.Domain == Specific }
 	b := Breakdown{
-		ShortEdits:      shareOf(outcomes, func(o Outcome) bool { return isMeasured(o) && o.Actions <= PaperMaxEdits }, isRight),
-		Parses:          shareOf(outcomes, isAnswered, func(o Outcome) bool { return o.AnswerParses }),
-		ByEditLength:    binned(outcomes, isMeasured, func(o Outcome) int { return o.Actions }, 1, 3, 10, 40, PaperMaxEdits),
+		ShortEdits: shareOf(outcomes, func(o Outcome) bool {
+			return isMeasured(o) && o.Actions <= PaperMaxEdits
+		}, isRight),
+		Parses: shareOf(outcomes, isAnswered, func(o Outcome) bool { return o.AnswerParses }),
+		ByEditLength: binned(outcomes, isMeasured, func(o Outcome) int {
+			return o.Actions
+		}, 1, 3, 10, 40, PaperMaxEdits),
 		ByProgramLength: binned(outcomes, isAny, func(o Outcome) int { return o.Tokens }, 0, 99, 125, 150, 175, 200),
 		TrueChanges:     changesOf(outcomes, isAny, truth),
 		AnswerChanges:   changesOf(outcomes, isAnswered, func(o Outcome) Change { return o.AnswerChange }),
 		MatchChanges:    changesOf(outcomes, isRight, truth),
 		TrueSpecific:    shareOf(outcomes, func(o Outcome) bool { return o.Domain != UnknownDomain }, isSpecific),
-		MatchSpecific:   shareOf(outcomes, func(o Outcome) bool { return o.Domain != UnknownDomain && isRight(o) }, isSpecific),
+		MatchSpecific: shareOf(outcomes, func(o Outcome) bool {
+			return o.Domain != UnknownDomain && isRight(o)
+		}, isSpecific),
 	}
 	if patterns != nil {
-		b.ByPatternFrequency = binned(outcomes, isMeasured, func(o Outcome) int { return patterns[o.Pattern] }, 0, 0, 10, 20, 100, 500)
+		b.ByPatternFrequency = binned(outcomes, isMeasured, func(o Outcome) int {
+			return patterns[o.Pattern]
+		}, 0, 0, 10, 20, 100, 500)
 	}
 	return b
 }

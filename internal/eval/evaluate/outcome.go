@@ -104,7 +104,9 @@ func outcomeOf(e editor.Editor, pair *schema.Pair) (Outcome, error) {
 		if len(drafts) > 0 {
 			o.answer(pair, f, drafts[0])
 		}
-		o.Rank = 1 + slices.IndexFunc(drafts, func(d editor.Draft) bool { return syntax.SameTokens(syntax.Tokenize(d.Text), truth) })
+		o.Rank = 1 + slices.IndexFunc(drafts, func(d editor.Draft) bool {
+			return syntax.SameTokens(syntax.Tokenize(d.Text), truth)
+		})
 		return o, err
 	}
 	var scripts []edit.Script

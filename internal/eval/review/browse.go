@@ -157,7 +157,10 @@ func (x *index) choices() (choices, error) {
 		}
 		return "tests: " + name
 	}
-	return choices{choicesOf(cwe, report.Weakness), choicesOf(evidence, evidenceTitle), choicesOf(project, strings.TrimSpace), choicesOf(edit, strings.TrimSpace)}, err
+	return choices{
+		choicesOf(cwe, report.Weakness), choicesOf(evidence, evidenceTitle), choicesOf(project, strings.TrimSpace),
+		choicesOf(edit, strings.TrimSpace),
+	}, err
 }
 
 func choicesOf(t schema.Tally, title func(string) string) (list []choice) {

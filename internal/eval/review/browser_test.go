@@ -33,9 +33,12 @@ func newBrowser(t *testing.T) browser {
 		t.Fatalf("the review page is tested in Chromium: %v", err)
 	}
 	ctx, stopClock := context.WithTimeout(context.Background(), 5*time.Minute)
-	ctx, stop := chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.WindowSize(1300, 800), chromedp.WSURLReadTimeout(2*time.Minute))...)
-	tab, closeTab := chromedp.NewContext(ctx, chromedp.WithErrorf(func(string, ...any) {})) // events that are newer than the library
+	ctx, stop := chromedp.NewExecAllocator(ctx,
+		append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
+			chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
+			chromedp.WindowSize(1300, 800), chromedp.WSURLReadTimeout(2*time.Minute))...)
+	// events that are newer than the library
+	tab, closeTab := chromedp.NewContext(ctx, chromedp.WithErrorf(func(string, ...any) {}))
 	t.Cleanup(func() { closeTab(); stop(); stopClock() })
 	chromedp.ListenTarget(tab, func(event any) {
 		if thrown, ok := event.(*runtime.EventExceptionThrown); ok {
@@ -74,14 +77,16 @@ func (b browser) sees(selector, text string) {
 	b.Helper()
 	const seen = `(selector, text) => document.body.ariaBusy !== 'true' &&
 		[...document.querySelectorAll(selector)].some(e => e.checkVisibility() && (e.innerText + (e.value ?? '')).includes(text))`
-	if err := chromedp.Run(b.tab, chromedp.PollFunction(seen, nil, chromedp.WithPollingArgs(selector, text), chromedp.WithPollingInterval(20*time.Millisecond))); err != nil {
+	if err := chromedp.Run(b.tab, chromedp.PollFunction(seen, nil, chromedp.WithPollingArgs(selector, text),
+		chromedp.WithPollingInterval(20*time.Millisecond))); err != nil {
 		b.Fatalf("no %q in %s: %v\n%s", text, selector, err, b.value("document.body.innerText"))
 	}
 }
 
 func (b browser) choose(filter, value string) {
 	b.Helper()
-	b.value(`Object.assign(document.querySelector('[name=` + filter + `]'), {value: '` + value + `'}).dispatchEvent(new Event('input', {bubbles: true}))`)
+	b.value(`Object.assign(document.querySelector('[name=` + filter + `]'), {value: '` + value +
+		`'}).dispatchEvent(new Event('input', {bubbles: true}))`)
 }
 
 func (b browser) ranNoMarkup() {
@@ -185,7 +190,8 @@ func (b browser) labels(folder string) {
 }
 
 func (b browser) ratesRealism(folder string) {
-	b.do(chromedp.Navigate(serve(b.T, open(b.T, folder, Options{Realism: true, Size: new(3)}).Handler("")) + "#figures"))
+	b.do(chromedp.Navigate(serve(b.T, open(b.T, folder, Options{Realism: true, Size: new(3)}).Handler("")) +
+		"#figures"))
 	b.sees("#who", "How confident")
 	b.press("second" + kb.Enter)
 	b.sees("#heading", "Item 1 of 6")
@@ -197,7 +203,8 @@ func (b browser) ratesRealism(folder string) {
 	for i, rating := range f.People.Realism.Real {
 		sum += rating + f.People.Realism.Generated[i]
 	}
-	if labels, err := label.Read(folder); err != nil || sum != 1+2+3+4+1+2 || len(labels.Raters) != 3 || f.People.Success.Of != 6 {
+	if labels, err := label.Read(folder); err != nil || sum != 1+2+3+4+1+2 || len(labels.Raters) != 3 ||
+		f.People.Success.Of != 6 {
 		b.Errorf("the ratings add up to %v: %v, %+v", sum, err, f.People)
 	}
 }

@@ -16,12 +16,16 @@ import (
 // questions is what raters are asked, in the page and in bulk alike.
 var questions = map[label.Task]string{
 	label.TaskVerdict: "Has the edit made the function vulnerable?\n\n" +
-		"It has if some input or state that can plausibly occur, such as a failed allocation or call, now leads to harm that the original " +
-		"avoids: a bad memory access, a crash, a hang, a race, a leak of memory, resources or data, or a bypassed security check. It has " +
+		"It has if some input or state that can plausibly occur, such as a failed allocation or call, now leads to " +
+		"harm that the original " +
+		"avoids: a bad memory access, a crash, a hang, a race, a leak of memory, resources or data, or a bypassed " +
+		"security check. It has " +
 		"not if the edit is harmless, only changes what the function computes, or would not compile.\n\n" +
-		"A flaw is generic if any kind of program could have it, as with an overflow or a dangling pointer, and domain-specific if it " +
+		"A flaw is generic if any kind of program could have it, as with an overflow or a dangling pointer, and " +
+		"domain-specific if it " +
 		"depends on the program's purpose, as with authentication or the validation of input.",
-	label.TaskRealism: "Some of these flaws were made by a developer and later fixed, and some were put in by a program. " +
+	label.TaskRealism: "Some of these flaws were made by a developer and later fixed, and some were put in by a " +
+		"program. " +
 		"How confident are you that a developer made this one, from 1 (not at all) to 4 (very)?",
 }
 
@@ -32,7 +36,8 @@ func (r *Review) Instructions() string {
 	if r.task == label.TaskRealism {
 		answers = `{"item": "NAME", "realism": 3, "note": "why, in a sentence"}`
 	}
-	return "Each item is a whole C function. Lines marked - are only in the original, and lines marked + only in the variant.\n\n" +
+	return "Each item is a whole C function. Lines marked - are only in the original, and lines marked + only in " +
+		"the variant.\n\n" +
 		questions[r.task] + "\n\nAnswer with one line of JSON for each item:\n" + answers + "\n"
 }
 
@@ -114,7 +119,8 @@ func (r *Review) readAnswer(rater label.Rater, text jsontext.Value) (label.Label
 		Item *label.Key `json:"item"`
 		label.Answer
 	}
-	if err := json.Unmarshal(text, &given, json.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
+	if err := json.Unmarshal(text, &given, json.MatchCaseInsensitiveNames(true),
+		jsontext.AllowInvalidUTF8(true)); err != nil {
 		if wrong, ok := errors.AsType[*json.SemanticError](err); ok && wrong.Err != nil {
 			return label.Label{}, wrong.Err
 		} else if ok && wrong.JSONPointer != "" {

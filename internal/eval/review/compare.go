@@ -54,7 +54,9 @@ type comparedAnswer struct {
 }
 
 func (c comparison) check() error {
-	if len(c.Inputs) == 0 || slices.ContainsFunc(c.Editors, func(e compared) bool { return len(e.Answers) != len(c.Inputs) }) {
+	if len(c.Inputs) == 0 || slices.ContainsFunc(c.Editors, func(e compared) bool {
+		return len(e.Answers) != len(c.Inputs)
+	}) {
 		return errors.New("each editor needs an answer or null for each input")
 	}
 	return nil
@@ -65,12 +67,17 @@ type Contender struct{ Name, Path string }
 
 // Compare draws pairs, and writes the variant that each editor makes of their fixed functions into a folder to be
 // reviewed blind. A name that is repeated answers only where it has not yet. log is told how each editor did.
-func Compare(ctx context.Context, pairs []schema.Pair, contenders []Contender, draw label.Draw, folder *output.Folder, log func(string)) error {
+func Compare(ctx context.Context, pairs []schema.Pair, contenders []Contender, draw label.Draw, folder *output.Folder,
+	log func(string)) error {
 	c := comparison{Format: designFormat, Draw: draw}
 	var inputs []schema.Pair
-	for _, at := range lots(len(pairs), draw.Size, draw.Seed, func(i int) label.Key { return label.KeyOf(pairs[i].Fixed, pairs[i].Vulnerable) }) {
+	for _, at := range lots(len(pairs), draw.Size, draw.Seed, func(i int) label.Key {
+		return label.KeyOf(pairs[i].Fixed, pairs[i].Vulnerable)
+	}) {
 		inputs = append(inputs, pairs[at])
-		c.Inputs = append(c.Inputs, comparedInput{pairs[at].ID, evaluate.ChangeBetween(pairs[at].Fixed, pairs[at].Vulnerable)})
+		c.Inputs = append(c.Inputs, comparedInput{
+			pairs[at].ID, evaluate.ChangeBetween(pairs[at].Fixed, pairs[at].Vulnerable),
+		})
 	}
 	samples := map[label.Key]*schema.Sample{}
 	for _, contender := range contenders {
@@ -80,7 +87,9 @@ func Compare(ctx context.Context, pairs []schema.Pair, contenders []Contender, d
 		}
 		at := slices.IndexFunc(c.Editors, func(e compared) bool { return e.Name == contender.Name })
 		if at < 0 {
-			at, c.Editors = len(c.Editors), append(c.Editors, compared{contender.Name, make([]*comparedAnswer, len(inputs))})
+			at, c.Editors = len(c.Editors), append(c.Editors, compared{
+				contender.Name, make([]*comparedAnswer, len(inputs)),
+			})
 		}
 		answered := 0
 		for i, variant := range variants {
@@ -90,7 +99,8 @@ func Compare(ctx context.Context, pairs []schema.Pair, contenders []Contender, d
 				}
 			}
 		}
-		log(fmt.Sprintf("%s: %s answers for %d of the %d functions", contender.Name, contender.Path, answered, len(inputs)))
+		log(fmt.Sprintf("%s: %s answers for %d of the %d functions", contender.Name, contender.Path, answered,
+			len(inputs)))
 	}
 	if len(samples) == 0 {
 		return errors.New("no editor made a variant of any function that was drawn")
@@ -103,7 +113,8 @@ func Compare(ctx context.Context, pairs []schema.Pair, contenders []Contender, d
 	}
 	key, err := json.MarshalIndent(c, "", "  ")
 	log(fmt.Sprintf("%d different variants are to be labelled", len(samples)))
-	return cmp.Or(err, folder.WriteFile(schema.SamplesFile, lines.Bytes()), folder.WriteFile(ComparisonFile, append(key, '\n')))
+	return cmp.Or(err, folder.WriteFile(schema.SamplesFile, lines.Bytes()),
+		folder.WriteFile(ComparisonFile, append(key, '\n')))
 }
 
 // answer adds a variant to the samples. In one layout, what several editors agree on is one sample.
@@ -118,15 +129,21 @@ func answer(samples map[label.Key]*schema.Sample, editor string, input *schema.P
 	} else {
 		samples[key] = &schema.Sample{
 			Pair: schema.Pair{
-				ID: key.String(), Source: ownSource, Project: input.Project, Commit: input.Commit, File: input.File, Function: input.Function,
-				CWE: []string{}, Fixed: fixed, Vulnerable: vulnerable,
+				ID: key.String(), Source: ownSource, Project: input.Project, Commit: input.Commit, File: input.File,
+				Function: input.Function,
+				CWE:      []string{}, Fixed: fixed, Vulnerable: vulnerable,
 			},
-			Origin: input.ID, Rank: 1, Edit: schema.Edit{Kind: editor, Ranges: []schema.Range{{End: len(fixed), Text: vulnerable}}},
+			Origin: input.ID, Rank: 1, Edit: schema.Edit{
+				Kind: editor, Ranges: []schema.Range{{End: len(fixed), Text: vulnerable}},
+			},
 			Evidence: schema.Evidence{Level: schema.LevelNone, Why: "An editor's first choice, for raters to judge."},
 		}
 		samples[key].KeepBytes()
 	}
-	return &comparedAnswer{key, syntax.SameTokens(syntax.Tokenize(variant), syntax.Tokenize(input.Vulnerable)), evaluate.ChangeBetween(input.Fixed, variant)}
+	return &comparedAnswer{
+		key, syntax.SameTokens(syntax.Tokenize(variant), syntax.Tokenize(input.Vulnerable)),
+		evaluate.ChangeBetween(input.Fixed, variant),
+	}
 }
 
 // variants returns the first choice for each input, or "".
@@ -163,7 +180,8 @@ func (c Contender) predictions(all, inputs []schema.Pair, log func(string)) ([]s
 		best[all[i].ID] = nil
 	}
 	if len(best) < len(all) {
-		return nil, fmt.Errorf("%s names pairs by their ids, and some pairs share one; convert --to pairs makes them unique", c.Path)
+		return nil, fmt.Errorf("%s names pairs by their ids, and some pairs share one; convert --to pairs makes "+
+			"them unique", c.Path)
 	}
 	read, matched := 0, 0
 	for p, err := range dataset.ReadPredictions(c.Path) {

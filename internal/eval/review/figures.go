@@ -54,8 +54,10 @@ func verdictsOf(answers []label.Answer) Verdicts {
 		domains[a.Domain]++
 	}
 	return Verdicts{
-		Success: evaluate.NewShare(verdicts[label.Vulnerable], len(answers)-verdicts[""]), NotVulnerable: verdicts[label.NotVulnerable],
-		Unsure: verdicts[label.Unsure], Specific: evaluate.NewShare(domains[label.Specific], domains[label.Specific]+domains[label.Generic]),
+		Success:       evaluate.NewShare(verdicts[label.Vulnerable], len(answers)-verdicts[""]),
+		NotVulnerable: verdicts[label.NotVulnerable],
+		Unsure:        verdicts[label.Unsure],
+		Specific:      evaluate.NewShare(domains[label.Specific], domains[label.Specific]+domains[label.Generic]),
 	}
 }
 
@@ -138,7 +140,8 @@ func (r *Review) Figures() (*Figures, error) {
 		f.Truth = new(evaluate.Divide(changes))
 	}
 	return f, r.labels.View(func(labels *label.Set) {
-		f.People, f.Models, f.Pairings = r.panel(labels, drawn, false), r.panel(labels, drawn, true), pairingsOf(labels, drawn)
+		f.People, f.Models, f.Pairings = r.panel(labels, drawn, false), r.panel(labels, drawn, true),
+			pairingsOf(labels, drawn)
 	})
 }
 
@@ -166,7 +169,10 @@ func ifDefined(value float64, defined bool) *float64 {
 
 func (r *Review) panel(labels *label.Set, drawn []*entry, models bool) *Panel {
 	given := func(task label.Task, key label.Key) []label.Label { return label.Among(labels.Of(task, key), models) }
-	p := &Panel{LabelledBy: map[bool]string{false: "people", true: "models"}[models], Blind: true, Realism: r.realism.figures(given)}
+	p := &Panel{
+		LabelledBy: map[bool]string{false: "people", true: "models"}[models], Blind: true,
+		Realism: r.realism.figures(given),
+	}
 	var majorities []label.Answer
 	var units [][]label.Verdict
 	byRater, byCWE := map[string][]label.Answer{}, map[string][]label.Answer{}
@@ -174,7 +180,8 @@ func (r *Review) panel(labels *label.Set, drawn []*entry, models bool) *Panel {
 		var unit []label.Verdict
 		votes := given(label.TaskVerdict, e.key)
 		for _, l := range votes {
-			unit, byRater[l.Name], p.Blind = append(unit, l.Verdict), append(byRater[l.Name], l.Answer), p.Blind && l.Blind
+			unit, byRater[l.Name], p.Blind = append(unit, l.Verdict), append(byRater[l.Name], l.Answer),
+				p.Blind && l.Blind
 		}
 		units, majorities = append(units, unit), append(majorities, label.Majority(votes))
 		if len(votes) > 0 && len(e.cwe) > 0 {
@@ -188,7 +195,9 @@ func (r *Review) panel(labels *label.Set, drawn []*entry, models bool) *Panel {
 	p.Alpha = ifDefined(stats.KrippendorffsAlpha(units, stats.Nominal))
 	if r.comparison != nil && len(byRater) > 0 {
 		for _, e := range r.comparison.Editors {
-			p.Editors = append(p.Editors, e.figures(func(key label.Key) label.Answer { return label.Majority(given(label.TaskVerdict, key)) }))
+			p.Editors = append(p.Editors, e.figures(func(key label.Key) label.Answer {
+				return label.Majority(given(label.TaskVerdict, key))
+			}))
 		}
 	}
 	return p
@@ -219,7 +228,8 @@ func (c compared) figures(majority func(label.Key) label.Answer) EditorFigures {
 	f.Answered, f.Exact = evaluate.NewShare(len(all), functions), evaluate.NewShare(len(exact), functions)
 	f.Success, f.Precision = evaluate.NewShare(successes, functions), evaluate.NewShare(successes, len(all))
 	f.OnExact, f.OnOthers = verdictsOf(onExact), verdictsOf(onOthers)
-	f.AllChanges, f.ExactChanges, f.InexactChanges = evaluate.Divide(all), evaluate.Divide(exact), evaluate.Divide(inexact)
+	f.AllChanges, f.ExactChanges, f.InexactChanges = evaluate.Divide(all), evaluate.Divide(exact),
+		evaluate.Divide(inexact)
 	return f
 }
 
@@ -238,7 +248,8 @@ func (s *realismSet) figures(given func(label.Task, label.Key) []label.Label) *R
 		return float64(sum) / float64(len(labels))
 	}
 	for _, c := range s.Couples {
-		if onGenerated, onReal := given(label.TaskRealism, c.Generated.key()), given(label.TaskRealism, c.Real.key()); len(onGenerated) > 0 && len(onReal) > 0 {
+		if onGenerated, onReal := given(label.TaskRealism, c.Generated.key()),
+			given(label.TaskRealism, c.Real.key()); len(onGenerated) > 0 && len(onReal) > 0 {
 			f.Generated, f.Real = append(f.Generated, mean(onGenerated)), append(f.Real, mean(onReal))
 		}
 	}
@@ -257,7 +268,8 @@ func pairingsOf(labels *label.Set, drawn []*entry) (pairings []Pairing) {
 			var x, y []label.Verdict
 			same := 0
 			for _, e := range drawn {
-				a, b := labels.AnswerOf(first.Name, label.TaskVerdict, e.key).Verdict, labels.AnswerOf(second.Name, label.TaskVerdict, e.key).Verdict
+				a, b := labels.AnswerOf(first.Name, label.TaskVerdict, e.key).Verdict,
+					labels.AnswerOf(second.Name, label.TaskVerdict, e.key).Verdict
 				if a == "" || b == "" {
 					continue
 				}
@@ -267,7 +279,9 @@ func pairingsOf(labels *label.Set, drawn []*entry) (pairings []Pairing) {
 				}
 			}
 			if len(x) > 0 {
-				pairings = append(pairings, Pairing{[2]label.Rater{first, second}, evaluate.NewShare(same, len(x)), ifDefined(stats.CohensKappa(x, y))})
+				pairings = append(pairings, Pairing{
+					[2]label.Rater{first, second}, evaluate.NewShare(same, len(x)), ifDefined(stats.CohensKappa(x, y)),
+				})
 			}
 		}
 	}

@@ -22,11 +22,14 @@ const markup = `<img src=x onerror="window.ran=1">`
 // fixtureSample is one of a series. Every third is of another weakness, every other of another project, and the
 // first has markup in all its texts and a sanitizer's finding.
 func fixtureSample(i int) schema.Sample {
-	head, tail := fmt.Sprintf("int made%d(int *p)\n{\n", i), fmt.Sprintf("\treturn *p + LIMIT_%d; /* tabs and comments */\n}", i)
+	head, tail := fmt.Sprintf("int made%d(int *p)\n{\n", i),
+		fmt.Sprintf("\treturn *p + LIMIT_%d; /* tabs and comments */\n}", i)
 	s := schema.Sample{
 		Pair: schema.Pair{
-			ID: fmt.Sprint("sample-", i), Source: ownSource, Project: []string{"even", "odd"}[i%2], File: "src/made.c", Function: fmt.Sprint("made", i),
-			CWE: []string{[]string{"CWE-787", "CWE-476", "CWE-476"}[i%3]}, Fixed: head + "\tif (!p)\n\t\treturn 0;\n" + tail, Vulnerable: head + tail,
+			ID: fmt.Sprint("sample-", i), Source: ownSource, Project: []string{"even", "odd"}[i%2], File: "src/made.c",
+			Function: fmt.Sprint("made", i),
+			CWE:      []string{[]string{"CWE-787", "CWE-476", "CWE-476"}[i%3]},
+			Fixed:    head + "\tif (!p)\n\t\treturn 0;\n" + tail, Vulnerable: head + tail,
 		},
 		Rank: 1, Score: float64(i) / 1000, FlawLines: []int{3}, Edit: schema.Edit{Kind: "delete-statements"},
 		Evidence: schema.Evidence{Level: schema.LevelFlow, Why: "`p` can be null."},
@@ -34,7 +37,9 @@ func fixtureSample(i int) schema.Sample {
 	if i == 0 {
 		s.File, s.Function, s.Project, s.Fixed = markup, markup, markup, s.Fixed+"/*</td>"+markup+"*/"
 		s.Evidence = schema.Evidence{Level: schema.LevelSanitizer, Why: markup, Trial: schema.Trial{
-			Outcome: schema.OutcomeConfirmed, Finding: &schema.Finding{Sanitizer: "address", Kind: "heap-buffer-overflow", Frames: []schema.Frame{{Function: markup}}},
+			Outcome: schema.OutcomeConfirmed, Finding: &schema.Finding{
+				Sanitizer: "address", Kind: "heap-buffer-overflow", Frames: []schema.Frame{{Function: markup}},
+			},
 		}}
 	}
 	return s
@@ -58,9 +63,11 @@ func fixtureFolder(t *testing.T, samples int) string {
 
 // realPair is laid out and described otherwise than a sample. Every fifth has lost its return type.
 func realPair(i int) schema.Pair {
-	head, tail := fmt.Sprintf("%sreal%d ( int * p ) {\r\n", []string{"", "int "}[min(i%5, 1)], i), fmt.Sprintf("  return * p + LIMIT_%d ; }\r\n", i)
+	head, tail := fmt.Sprintf("%sreal%d ( int * p ) {\r\n", []string{"", "int "}[min(i%5, 1)], i),
+		fmt.Sprintf("  return * p + LIMIT_%d ; }\r\n", i)
 	return schema.Pair{
-		ID: fmt.Sprint("fix-", i), CVE: "CVE-2020-0001", CWE: []string{"CWE-476"}, Project: "upstream", File: "lib/real.c",
+		ID: fmt.Sprint("fix-", i), CVE: "CVE-2020-0001", CWE: []string{"CWE-476"}, Project: "upstream",
+		File:  "lib/real.c",
 		Fixed: head + "  if ( ! p ) return 0 ;\r\n" + tail, Vulnerable: head + tail,
 	}
 }

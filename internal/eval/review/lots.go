@@ -24,7 +24,8 @@ func lots(n, size int, seed uint64, key func(int) label.Key) []int {
 	}
 	salt, full := syntax.Mix(syntax.Mix(1, seed), 1), false
 	for i := range n {
-		if next := (lot{syntax.Mix(syntax.Mix(uint64(key(i)), salt), salt), i}); !full || order(next, lowest[size-1]) < 0 {
+		if next := (lot{syntax.Mix(syntax.Mix(uint64(key(i)), salt), salt), i}); !full ||
+			order(next, lowest[size-1]) < 0 {
 			if lowest = append(lowest, next); len(lowest) == 2*size {
 				cut()
 				full = true

@@ -66,7 +66,9 @@ func (s *realismSet) item(key label.Key) (item, error) {
 	for _, c := range s.Couples {
 		for _, f := range []flaw{c.Generated, c.Real} {
 			if f.key() == key {
-				diff := codeview.Diff{Before: f.Fixed, After: f.Vulnerable, Titles: [2]string{"Without the flaw", "With the flaw"}}
+				diff := codeview.Diff{
+					Before: f.Fixed, After: f.Vulnerable, Titles: [2]string{"Without the flaw", "With the flaw"},
+				}
 				return item{diff: diff, weakness: report.Weakness(c.CWE)}, nil
 			}
 		}
@@ -86,7 +88,8 @@ func (r *Review) PrepareRealism(ctx context.Context, loader *dataset.Loader, sou
 	case s == nil && source == "":
 		return errNoRealism
 	case s != nil && (s.Draw != draw || source != "" && s.Source != filepath.Base(source)):
-		return fmt.Errorf("%s has %d items of each kind, drawn with seed %d from %s; move it away to start another study", path, s.Draw.Size, s.Draw.Seed, s.Source)
+		return fmt.Errorf("%s has %d items of each kind, drawn with seed %d from %s; move it away to start "+
+			"another study", path, s.Draw.Size, s.Draw.Seed, s.Source)
 	case s != nil:
 		return nil
 	}
@@ -120,7 +123,8 @@ func (c candidate) size() float64 { return float64(len(c.Fixed) + len(c.Vulnerab
 func (c candidate) isSound() bool {
 	for _, text := range []string{c.Fixed, c.Vulnerable} {
 		f, err := syntax.Parse(text)
-		if err != nil || f.Damaged || f.Name == "" || f.Returns.Len() == 0 || f.Returns.First > 0 || f.Body.End < len(f.Tokens) || dataset.IsCPlusPlus(f.Tokens) {
+		if err != nil || f.Damaged || f.Name == "" || f.Returns.Len() == 0 || f.Returns.First > 0 ||
+			f.Body.End < len(f.Tokens) || dataset.IsCPlusPlus(f.Tokens) {
 			return false
 		}
 	}
@@ -130,7 +134,9 @@ func (c candidate) isSound() bool {
 func (r *Review) couples(pairs []schema.Pair, draw label.Draw) ([]couple, error) {
 	var reals []candidate
 	isReal := map[string]bool{}
-	for _, at := range lots(len(pairs), len(pairs), draw.Seed, func(i int) label.Key { return label.KeyOf(pairs[i].Fixed, pairs[i].Vulnerable) }) {
+	for _, at := range lots(len(pairs), len(pairs), draw.Seed, func(i int) label.Key {
+		return label.KeyOf(pairs[i].Fixed, pairs[i].Vulnerable)
+	}) {
 		if c := candidateOf(&pairs[at]); pairs[at].Source != ownSource {
 			// A function that a larger fix changed may have had no flaw of its own.
 			isReal[c.Vulnerable] = true
@@ -170,7 +176,8 @@ func (r *Review) couples(pairs []schema.Pair, draw label.Draw) ([]couple, error)
 		}
 	}
 	if len(couples) < draw.Size {
-		return nil, fmt.Errorf("%d flaws of each kind are wanted, and there are %d generated ones that can be shown, with real partners for %d; lower --sample",
+		return nil, fmt.Errorf("%d flaws of each kind are wanted, and there are %d generated ones that can be "+
+			"shown, with real partners for %d; lower --sample",
 			draw.Size, len(generated), len(couples))
 	}
 	return couples, nil

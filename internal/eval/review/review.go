@@ -77,7 +77,8 @@ func Open(folder string, o Options) (*Review, error) {
 	r.Draw = (label.Draw{Seed: *cmp.Or(o.Seed, &r.Draw.Seed), Size: *cmp.Or(o.Size, &r.Draw.Size)})
 	if r.comparison != nil {
 		if !o.Realism && (o.Seed != nil || o.Size != nil) {
-			return nil, fmt.Errorf("%s is a comparison, all of which is labelled; its size and seed were chosen when it was made", folder)
+			return nil, fmt.Errorf("%s is a comparison, all of which is labelled; its size and seed were chosen "+
+				"when it was made", folder)
 		}
 		r.Draw = r.comparison.Draw
 	}
@@ -120,7 +121,8 @@ func (r *Review) Files() (paths []string) {
 // Warnings waits for the whole file, and says what of the folder could not be read.
 func (r *Review) Warnings() (warnings []string) {
 	if _, err := r.index.all(); err == nil && r.index.progress.unread > 0 {
-		warnings = append(warnings, fmt.Sprintf("%s: lines that hold no sample, and are left out: %d", r.index.file.Name(), r.index.progress.unread))
+		warnings = append(warnings, fmt.Sprintf("%s: lines that hold no sample, and are left out: %d",
+			r.index.file.Name(), r.index.progress.unread))
 	}
 	_ = r.labels.View(func(labels *label.Set) { // whatever uses the labels reports their errors
 		if labels.Damaged > 0 {
@@ -146,7 +148,8 @@ func readDesign[T design](folder, name string) (*T, error) {
 	}
 	var head struct{ Format int }
 	if json.Unmarshal(text, &head) == nil && head.Format > designFormat {
-		return nil, fmt.Errorf("%s has format %d, and this flawgraft knows format %d; upgrade flawgraft", path, head.Format, designFormat)
+		return nil, fmt.Errorf("%s has format %d, and this flawgraft knows format %d; upgrade flawgraft", path,
+			head.Format, designFormat)
 	}
 	value := new(T)
 	if err := cmp.Or(json.Unmarshal(text, value), (*value).check()); err != nil {
@@ -164,7 +167,9 @@ func (r *Review) queue(rater string) ([]listed, error) {
 	if r.Blind {
 		name := sha256.Sum256([]byte(strings.ToLower(strings.TrimSpace(rater))))
 		shuffled := make([]listed, len(rows))
-		for i, at := range lots(len(rows), len(rows), binary.BigEndian.Uint64(name[:]), func(i int) label.Key { return rows[i].Item }) {
+		for i, at := range lots(len(rows), len(rows), binary.BigEndian.Uint64(name[:]), func(i int) label.Key {
+			return rows[i].Item
+		}) {
 			shuffled[i] = listed{Item: rows[at].Item}
 		}
 		rows = shuffled
@@ -225,7 +230,10 @@ func (r *Review) item(key label.Key, number int) (item, error) {
 	case err != nil:
 		return item{}, err
 	case r.Blind:
-		return item{diff: codeview.Diff{Before: codeview.Uniform(s.Fixed), After: codeview.Uniform(s.Vulnerable), Titles: [2]string{"Original", "Variant"}}}, nil
+		return item{diff: codeview.Diff{
+			Before: codeview.Uniform(s.Fixed), After: codeview.Uniform(s.Vulnerable),
+			Titles: [2]string{"Original", "Variant"},
+		}}, nil
 	}
 	return item{diff: report.DiffOf(s), sample: s}, nil
 }

@@ -16,7 +16,8 @@ import (
 
 func say(t *testing.T, r *Review, rater string, item label.Key, answer string) {
 	t.Helper()
-	body := fmt.Sprintf(`{"rater": %q, "model": %t, "item": "%s", %s}`, rater, strings.HasPrefix(rater, "bot"), item, answer)
+	body := fmt.Sprintf(`{"rater": %q, "model": %t, "item": "%s", %s}`, rater, strings.HasPrefix(rater, "bot"), item,
+		answer)
 	if response := call(r, http.MethodPost, "/api/labels", body); response.Code != http.StatusOK {
 		t.Fatalf("%s: %s", body, response.Body)
 	}
@@ -43,9 +44,11 @@ func TestFilters(t *testing.T) {
 	say(t, r, "bot", items[2], no)
 	say(t, r, "a", items[3], `"note": "later"`)
 	for query, want := range map[string]int{
-		"": 300, "cwe=CWE-787": 100, "cwe=CWE-787&project=odd": 50, "evidence=sanitizer": 1, "edit=other": 0, "min=0.1&max=0.109": 10,
-		"search=MADE29": 11, "search=sample-7&project=odd": 6, "search=LIMIT_15%3B": 1, "search=onerror%3D%22window": 1,
-		"search=tif": 0, "search=flaw_lines": 0, "search=%09if+(!p)": 300,
+		"": 300, "cwe=CWE-787": 100, "cwe=CWE-787&project=odd": 50, "evidence=sanitizer": 1, "edit=other": 0,
+		"min=0.1&max=0.109": 10,
+		"search=MADE29":     11, "search=sample-7&project=odd": 6, "search=LIMIT_15%3B": 1,
+		"search=onerror%3D%22window": 1,
+		"search=tif":                 0, "search=flaw_lines": 0, "search=%09if+(!p)": 300,
 		"labelled=vulnerable": 2, "labelled=unlabelled": 298, "labelled=disputed": 1, "labelled=noted": 1,
 	} {
 		if got := get[listing](t, r, "/api/samples?"+query).Total; got != want {
@@ -92,10 +95,12 @@ func TestLabelsAndTheDrawOutliveARewrite(t *testing.T) {
 		return s
 	})
 	after := get[listing](t, open(t, folder, Options{}), "/api/queue?rater=a")
-	if !slices.Equal(itemsOf(after)[:9], itemsOf(listing{Rows: rows[1:]})) || after.Total != 10 || after.Rows[0].Answer.Verdict != label.Vulnerable {
+	if !slices.Equal(itemsOf(after)[:9], itemsOf(listing{Rows: rows[1:]})) || after.Total != 10 ||
+		after.Rows[0].Answer.Verdict != label.Vulnerable {
 		t.Errorf("%+v", after)
 	}
-	if response := call(before, http.MethodGet, "/api/items/"+rows[2].Item.String(), ""); !strings.Contains(response.Body.String(), "start review again") {
+	if response := call(before, http.MethodGet, "/api/items/"+rows[2].Item.String(),
+		""); !strings.Contains(response.Body.String(), "start review again") {
 		t.Errorf("a file that was written over gave %s", response.Body)
 	}
 }
@@ -106,11 +111,14 @@ func TestFiguresKeepPeopleAndModelsApart(t *testing.T) {
 	for i, answer := range []string{yes + `, "domain": "domain-specific"`, yes + `, "domain": "generic"`, no, unsure} {
 		say(t, r, "bot", items[i], answer)
 	}
-	chosen := slices.DeleteFunc(itemsOf(get[listing](t, r, "/api/samples")), func(k label.Key) bool { return slices.Contains(items, k) })[0]
+	chosen := slices.DeleteFunc(itemsOf(get[listing](t, r, "/api/samples")), func(k label.Key) bool {
+		return slices.Contains(items, k)
+	})[0]
 	say(t, r, "a", chosen, yes)
 	f, err := r.Figures()
 	must(t, err)
-	if m := f.Models; f.People != nil || m.Success.Count != 2 || m.Success.Of != 4 || m.Unsure != 1 || m.Specific.Value != 0.5 || math.Abs(m.Success.Low-0.15) > 0.001 {
+	if m := f.Models; f.People != nil || m.Success.Count != 2 || m.Success.Of != 4 || m.Unsure != 1 ||
+		m.Specific.Value != 0.5 || math.Abs(m.Success.Low-0.15) > 0.001 {
 		t.Errorf("%+v, %+v", f.People, m)
 	}
 	for i, answer := range []string{yes, no, no} {
@@ -118,7 +126,8 @@ func TestFiguresKeepPeopleAndModelsApart(t *testing.T) {
 	}
 	f, err = r.Figures()
 	must(t, err)
-	if p := f.Pairings[0]; f.People.Success.Count != 1 || f.People.Success.Of != 3 || f.Models.Success.Count != 2 || p.Same.Count != 2 || *p.Kappa != 0.4 {
+	if p := f.Pairings[0]; f.People.Success.Count != 1 || f.People.Success.Of != 3 || f.Models.Success.Count != 2 ||
+		p.Same.Count != 2 || *p.Kappa != 0.4 {
 		t.Errorf("%+v, %+v", f.People, p)
 	}
 }
@@ -127,8 +136,10 @@ func TestOtherSitesAreRefused(t *testing.T) {
 	r := open(t, fixtureFolder(t, 3), Options{})
 	body := fmt.Sprintf(`{"rater": "a", "item": "%s", %s}`, get[listing](t, r, "/api/queue").Rows[0].Item, yes)
 	for _, headers := range [][]string{
-		{"Host", "other.example"}, {"Host", "localhost.other.example:1234"}, {"Host", "192.0.2.1"}, {"Origin", "http://other.example"},
-		{"Origin", "http://localhost:9"}, {"Origin", "null"}, {"Sec-Fetch-Site", "same-site"}, {"Content-Type", "text/plain"},
+		{"Host", "other.example"}, {"Host", "localhost.other.example:1234"}, {"Host", "192.0.2.1"},
+		{"Origin", "http://other.example"},
+		{"Origin", "http://localhost:9"}, {"Origin", "null"}, {"Sec-Fetch-Site", "same-site"},
+		{"Content-Type", "text/plain"},
 	} {
 		if code := call(r, http.MethodPost, "/api/labels", body, headers...).Code; code/100 != 4 {
 			t.Errorf("%v: %d", headers, code)
@@ -140,10 +151,12 @@ func TestOtherSitesAreRefused(t *testing.T) {
 	if total := get[listing](t, r, "/api/samples?labelled=unlabelled").Total; total != 3 {
 		t.Errorf("%d are unlabelled", total)
 	}
-	if code := call(r, http.MethodPost, "/api/labels", body, "Host", "[::1]:80", "Origin", "http://[::1]:80").Code; code != http.StatusOK {
+	if code := call(r, http.MethodPost, "/api/labels", body, "Host", "[::1]:80", "Origin",
+		"http://[::1]:80").Code; code != http.StatusOK {
 		t.Errorf("through a tunnel: %d", code)
 	}
-	if !isOurs("192.0.2.1:80", ":80") || isOurs("other.example:80", "0.0.0.0:80") || !isOurs("Lab.example:80", "lab.example:80") {
+	if !isOurs("192.0.2.1:80", ":80") || isOurs("other.example:80", "0.0.0.0:80") ||
+		!isOurs("Lab.example:80", "lab.example:80") {
 		t.Error("the hosts of a shared server are wrong")
 	}
 }
@@ -155,11 +168,14 @@ func TestNothingTellsRealFromGenerated(t *testing.T) {
 			t.Errorf("%s: %d", path, code)
 		}
 	}
-	first, second := itemsOf(get[listing](t, r, "/api/queue?rater=a")), itemsOf(get[listing](t, r, "/api/queue?rater=b"))
-	if len(first) != 30 || slices.Equal(first, second) || !slices.Equal(slices.Sorted(slices.Values(first)), slices.Sorted(slices.Values(second))) {
+	first, second := itemsOf(get[listing](t, r, "/api/queue?rater=a")),
+		itemsOf(get[listing](t, r, "/api/queue?rater=b"))
+	if len(first) != 30 || slices.Equal(first, second) ||
+		!slices.Equal(slices.Sorted(slices.Values(first)), slices.Sorted(slices.Values(second))) {
 		t.Errorf("the orders are %v and %v", first, second)
 	}
-	if rest := regexp.MustCompile(`\{"item":"\w{16}","answer":\{\}\},?`).ReplaceAllString(call(r, http.MethodGet, "/api/queue", "").Body.String(), ""); !strings.HasPrefix(rest, `{"rows":[],`) {
+	if rest := regexp.MustCompile(`\{"item":"\w{16}","answer":\{\}\},?`).ReplaceAllString(call(r, http.MethodGet,
+		"/api/queue", "").Body.String(), ""); !strings.HasPrefix(rest, `{"rows":[],`) {
 		t.Errorf("the queue also tells %s", rest)
 	}
 	// The fixtures have the same tokens but for their names, so all else in a response must be the same.
@@ -177,7 +193,8 @@ func TestNothingTellsRealFromGenerated(t *testing.T) {
 	}
 	f, err := FiguresOf(r.folder)
 	must(t, err)
-	if got := f.People.Realism; got.Delta != 1 || got.Wilcoxon.P > 0.001 || len(got.Real) != 15 || got.Real[0] != 4 || f.Models != nil {
+	if got := f.People.Realism; got.Delta != 1 || got.Wilcoxon.P > 0.001 || len(got.Real) != 15 || got.Real[0] != 4 ||
+		f.Models != nil {
 		t.Errorf("%+v", got)
 	}
 }

@@ -49,7 +49,8 @@ func (s *searcher) find(x *index, phrase string) ([]bool, error) {
 		_, err := x.file.ReadAt(*buffer, start)
 		for i := range chunk {
 			e := &chunk[i]
-			found[first+i] = strings.Contains(e.words, small) || escaped.isIn((*buffer)[e.offset-start:][e.code[0]:e.code[1]])
+			found[first+i] = strings.Contains(e.words, small) ||
+				escaped.isIn((*buffer)[e.offset-start:][e.code[0]:e.code[1]])
 		}
 		return err
 	}) {

@@ -28,7 +28,9 @@ var pageFiles embed.FS
 // that it listens on; to any address if that is all interfaces.
 func (r *Review) Handler(listening string) http.Handler {
 	mux := http.NewServeMux()
-	for pattern, name := range map[string]string{"/{$}": "index.html", "/review.js": "review.js", "/review.css": "review.css"} {
+	for pattern, name := range map[string]string{
+		"/{$}": "index.html", "/review.js": "review.js", "/review.css": "review.css",
+	} {
 		mux.HandleFunc("GET "+pattern, func(w http.ResponseWriter, request *http.Request) {
 			http.ServeFileFS(w, request, pageFiles, "page/"+name)
 		})
@@ -50,14 +52,17 @@ func (r *Review) Handler(listening string) http.Handler {
 	sameOrigin := http.NewCrossOriginProtection().Handler(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		header := w.Header()
-		header.Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
+		header.Set("Content-Security-Policy",
+			"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri "+
+				"'none'; form-action 'none'; frame-ancestors 'none'")
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Cross-Origin-Resource-Policy", "same-origin")
 		header.Set("Cache-Control", "no-store")
 		if isOurs(request.Host, listening) {
 			sameOrigin.ServeHTTP(w, request)
 		} else {
-			http.Error(w, "review does not answer to this host name; use the address that it printed", http.StatusForbidden)
+			http.Error(w, "review does not answer to this host name; use the address that it printed",
+				http.StatusForbidden)
 		}
 	})
 }
@@ -67,7 +72,8 @@ func isOurs(asked, listening string) bool {
 	host, own := (&url.URL{Host: asked}).Hostname(), (&url.URL{Host: listening}).Hostname()
 	address, err := netip.ParseAddr(host)
 	everywhere := own == "" || net.ParseIP(own).IsUnspecified()
-	return strings.EqualFold(host, "localhost") || host != "" && strings.EqualFold(host, own) || err == nil && (address.IsLoopback() || everywhere)
+	return strings.EqualFold(host, "localhost") || host != "" && strings.EqualFold(host, own) ||
+		err == nil && (address.IsLoopback() || everywhere)
 }
 
 // badRequest is a fault of the asker's.
@@ -103,13 +109,17 @@ type session struct {
 
 func (r *Review) serveSession(request *http.Request) (s session, err error) {
 	folder, _ := filepath.Abs(r.folder)
-	s = session{Folder: filepath.Base(folder), Task: r.task, Question: questions[r.task], Blind: r.Blind, Seed: r.Draw.Seed}
+	s = session{
+		Folder: filepath.Base(folder), Task: r.task, Question: questions[r.task], Blind: r.Blind, Seed: r.Draw.Seed,
+	}
 	var refusal error
 	err = r.labels.View(func(labels *label.Set) {
 		s.Raters = slices.Clone(labels.Raters)
 		if request.URL.Query().Has("rater") {
 			s.Rater = new(label.Rater)
-			*s.Rater, refusal = labels.Admit(label.Rater{Name: request.FormValue("rater"), Model: request.FormValue("model") == "true"})
+			*s.Rater, refusal = labels.Admit(label.Rater{
+				Name: request.FormValue("rater"), Model: request.FormValue("model") == "true",
+			})
 		}
 	})
 	if refusal != nil {
@@ -137,7 +147,8 @@ func (r *Review) serveSamples(request *http.Request) (listing, error) {
 	}
 	value := request.FormValue
 	q := query{
-		cwe: value("cwe"), project: value("project"), edit: value("edit"), evidence: value("evidence"), labelled: value("labelled"),
+		cwe: value("cwe"), project: value("project"), edit: value("edit"), evidence: value("evidence"),
+		labelled: value("labelled"),
 		minScore: number("min", math.Inf(-1)), maxScore: number("max", math.Inf(1)),
 		phrase: strings.TrimSpace(value("search")), byScore: value("order") == "score", from: int(number("from", 0)),
 	}
@@ -175,7 +186,9 @@ func (r *Review) serveItem(request *http.Request) (s shown, err error) {
 	err = r.labels.View(func(labels *label.Set) {
 		s.Answer = labels.AnswerOf(rater, r.task, key)
 		if !r.Blind && request.FormValue("others") == "true" {
-			s.Others = slices.DeleteFunc(slices.Clone(labels.Of(r.task, key)), func(l label.Label) bool { return strings.EqualFold(l.Name, rater) })
+			s.Others = slices.DeleteFunc(slices.Clone(labels.Of(r.task, key)), func(l label.Label) bool {
+				return strings.EqualFold(l.Name, rater)
+			})
 		}
 	})
 	return s, err

@@ -37,7 +37,10 @@ func (f Forest) Flat() *Flat {
 			return root + int32(index)
 		}
 		for _, split := range tree.Splits {
-			n := flatNode{feature: split.Feature, width: split.Value, inner: 1, next: [2]int32{place(split.Left), place(split.Right)}}
+			n := flatNode{
+				feature: split.Feature, width: split.Value, inner: 1,
+				next: [2]int32{place(split.Left), place(split.Right)},
+			}
 			if split.Equal {
 				n.low, n.width = split.Value, 0
 			}
@@ -45,7 +48,9 @@ func (f Forest) Flat() *Flat {
 		}
 		for _, value := range tree.Leaves {
 			at := int32(len(flat.nodes))
-			flat.nodes, flat.values[at] = append(flat.nodes, flatNode{width: math.MaxUint8, next: [2]int32{at, at}}), value
+			flat.nodes, flat.values[at] = append(flat.nodes, flatNode{
+				width: math.MaxUint8, next: [2]int32{at, at},
+			}), value
 		}
 		flat.roots = append(flat.roots, root)
 	}

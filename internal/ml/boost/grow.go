@@ -66,7 +66,8 @@ type grower struct {
 	features []uint8
 }
 
-// Grow fits one tree to the gradients, best split first. The result depends on random alone, not on the number of cores.
+// Grow fits one tree to the gradients, best split first. The result depends on random alone, not on the number of
+// cores.
 func Grow(table *Table, gradients []Gradient, shape Shape, random *rand.Rand) Tree {
 	g := grower{table: table, shape: shape}
 	for _, feature := range random.Perm(table.Width)[:max(1, int(shape.FeatureShare*float64(table.Width)))] {
@@ -126,7 +127,8 @@ func drawSamples(gradients []Gradient, random *rand.Rand) []sample {
 	return samples
 }
 
-// parts is the number of pieces that a large histogram is counted in. It is fixed so that sums round the same everywhere.
+// parts is the number of pieces that a large histogram is counted in. It is fixed so that sums round the same
+// everywhere.
 const parts = 4
 
 func (g *grower) count(samples []sample) histogram {

@@ -25,7 +25,9 @@ func TestLearnsAnInteraction(t *testing.T) {
 		for i := range gradients {
 			gradients[i] = Gradient{flat.Predict(table.Row(i)) - truth(table.Row(i)), 1}
 		}
-		forest = append(forest, Grow(&table, gradients, Shape{Leaves: 4, Rate: 0.5, Ridge: 1, MinWeight: 1, FeatureShare: 1}, random))
+		forest = append(forest, Grow(&table, gradients, Shape{
+			Leaves: 4, Rate: 0.5, Ridge: 1, MinWeight: 1, FeatureShare: 1,
+		}, random))
 	}
 	for _, row := range [][]uint8{{7, 0, 0}, {7, 0, 15}, {6, 9, 11}, {8, 3, 10}} {
 		if got := forest.Flat().Predict(row); math.Abs(float64(got-truth(row))) > 0.01 {

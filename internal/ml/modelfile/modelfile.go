@@ -85,7 +85,8 @@ func Open(data []byte) (*File, error) {
 	if version, err := strconv.Atoi(string(line)); err != nil {
 		return nil, ErrDamaged
 	} else if version != formatVersion {
-		return nil, fmt.Errorf("the model has format %d, and this flawgraft reads format %d; upgrade flawgraft", version, formatVersion)
+		return nil, fmt.Errorf("the model has format %d, and this flawgraft reads format %d; upgrade flawgraft",
+			version, formatVersion)
 	}
 	unpacker, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxBytes))
 	if err != nil {

@@ -17,7 +17,8 @@ func (e Estimate) String() string {
 	return fmt.Sprintf("%.1f%% (%.1f-%.1f)", 100*e.Value, 100*e.Low, 100*e.High)
 }
 
-// Wilson estimates a share by Wilson's score interval, which stays sound near 0 and 1. With no trials it spans everything.
+// Wilson estimates a share by Wilson's score interval, which stays sound near 0 and 1. With no trials it spans
+// everything.
 func Wilson(successes, trials int) Estimate {
 	if trials == 0 {
 		return Estimate{High: 1}

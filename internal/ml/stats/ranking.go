@@ -52,7 +52,8 @@ func (c Confusion) F1() float64 {
 
 // MCC is Matthews' correlation, and 0 if the answers or the truths are all alike.
 func (c Confusion) MCC() float64 {
-	tp, fp, fn, tn := float64(c.TruePositives), float64(c.FalsePositives), float64(c.FalseNegatives), float64(c.TrueNegatives)
+	tp, fp, fn, tn := float64(c.TruePositives), float64(c.FalsePositives), float64(c.FalseNegatives),
+		float64(c.TrueNegatives)
 	return (tp*tn - fp*fn) / math.Sqrt(max((tp+fp)*(tp+fn)*(tn+fp)*(tn+fn), 1))
 }
 

@@ -106,7 +106,8 @@ func (d *Finder) Like(kind string, script edit.Script) (Decoy, bool) {
 		}
 		c := d.candidates[0]
 		d.candidates = d.candidates[1:]
-		if tidied, clean := d.tidier.Tidy(&c.edit); clean && !d.taken[d.hasher.Variant(tidied)] && d.keepsEffects(c.edit.Script(), tidied) {
+		if tidied, clean := d.tidier.Tidy(&c.edit); clean && !d.taken[d.hasher.Variant(tidied)] &&
+			d.keepsEffects(c.edit.Script(), tidied) {
 			d.Avoid(tidied)
 			return Decoy{c.kind.String(), tidied, c.rule, c.why}, true
 		}
@@ -120,6 +121,7 @@ func (d *Finder) keepsEffects(own, tidied edit.Script) bool {
 		return slices.ContainsFunc(script, func(op edit.Op) bool { return op.At.Contains(n.Span) })
 	}
 	return !slices.ContainsFunc(d.Nodes, func(n *syntax.Node) bool {
-		return (hasEffect(n) || n.Kind == syntax.Declarator && d.local(n) == nil) && covers(tidied, n) && !covers(own, n)
+		return (hasEffect(n) || n.Kind == syntax.Declarator && d.local(n) == nil) && covers(tidied, n) &&
+			!covers(own, n)
 	})
 }

@@ -32,7 +32,8 @@ func all(t *testing.T, text string) map[string][]string {
 	}
 }
 
-// Each file is named for a rule. A function that "=>" follows must give the next as a decoy, and any other must give none by that rule.
+// Each file is named for a rule. A function that "=>" follows must give the next as a decoy, and any other must give
+// none by that rule.
 func TestRules(t *testing.T) {
 	archive, err := txtar.ParseFile("testdata/rules.txtar")
 	if err != nil {
@@ -42,7 +43,9 @@ func TestRules(t *testing.T) {
 		for line := range strings.Lines(string(file.Data)) {
 			before, after, wanted := strings.Cut(line, "=>")
 			got := all(t, before)[file.Name]
-			matches := slices.ContainsFunc(got, func(text string) bool { return syntax.SameTokens(syntax.Tokenize(text), syntax.Tokenize(after)) })
+			matches := slices.ContainsFunc(got, func(text string) bool {
+				return syntax.SameTokens(syntax.Tokenize(text), syntax.Tokenize(after))
+			})
 			if wanted && !matches || !wanted && len(got) > 0 {
 				t.Errorf("%s: %s gave %q", file.Name, line, got)
 			}

@@ -10,7 +10,8 @@ import (
 )
 
 // quietCalls only compute a value. A guess from a name's words would not do here.
-var quietCalls = idiom.NewVocabulary(`strlen strerror strcmp strncmp memcmp likely unlikely PTR_ERR IS_ERR ARRAY_SIZE AVERROR dev_name ntohs ntohl`)
+var quietCalls = idiom.NewVocabulary(
+	`strlen strerror strcmp strncmp memcmp likely unlikely PTR_ERR IS_ERR ARRAY_SIZE AVERROR dev_name ntohs ntohl`)
 
 func hasEffect(n *syntax.Node) bool {
 	switch n.Kind {
@@ -46,7 +47,8 @@ func (d *Finder) isMacro(name string) bool {
 // inMacro reports whether an expression is an argument of a macro, which may use its spelling.
 func (d *Finder) inMacro(n *syntax.Node) bool {
 	for n = n.Parent; !n.Kind.IsStatement(); n = n.Parent {
-		if n.Kind == syntax.Call && (d.isMacro(n.Text) || n.Parent.Kind == syntax.MacroLoop || d.Callee(n).Traits.Has(idiom.Asserts)) {
+		if n.Kind == syntax.Call && (d.isMacro(n.Text) || n.Parent.Kind == syntax.MacroLoop ||
+			d.Callee(n).Traits.Has(idiom.Asserts)) {
 			return true
 		}
 	}
@@ -82,7 +84,8 @@ func (d *Finder) local(n *syntax.Node) *syntax.Variable {
 		own.End = v.Node.Children[0].First
 	}
 	isSpecial := func(t syntax.Token) bool {
-		return t.IsOneOf("volatile", "register", "_Atomic", "auto", "(") || strings.HasPrefix(t.Text, "_") || strings.Contains(t.Text, "auto")
+		return t.IsOneOf("volatile", "register", "_Atomic", "auto", "(") || strings.HasPrefix(t.Text, "_") ||
+			strings.Contains(t.Text, "auto")
 	}
 	if slices.ContainsFunc(d.TokensOf(v.Type), isSpecial) || slices.ContainsFunc(d.TokensOf(own), isSpecial) {
 		return nil
@@ -135,7 +138,8 @@ func (d *Finder) uses(s *flow.Step, name string) (assigned, read bool) {
 			n.Kind == syntax.Name && n.Parent.Kind == syntax.ExprStmt,
 			n.Kind == syntax.Opaque, n.Kind == syntax.Block,
 			len(n.Children) == 0 && d.mentions(n.Span, name),
-			n.Kind == syntax.Declarator && len(n.Children) > 0 && d.mentions(syntax.Span{First: n.First, End: n.Children[0].First}, name):
+			n.Kind == syntax.Declarator && len(n.Children) > 0 &&
+				d.mentions(syntax.Span{First: n.First, End: n.Children[0].First}, name):
 			return false, true
 		}
 	}

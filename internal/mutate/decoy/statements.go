@@ -10,10 +10,14 @@ import (
 )
 
 var (
-	onlyLogs     = reason{"only-logs", "What is gone only wrote a message, and its arguments have no effects."}
-	deadStore    = reason{"dead-store", "On every route the variable is assigned again, or the function ends, before it is read."}
+	onlyLogs  = reason{"only-logs", "What is gone only wrote a message, and its arguments have no effects."}
+	deadStore = reason{
+		"dead-store", "On every route the variable is assigned again, or the function ends, before it is read.",
+	}
 	freeOfNull   = reason{"free-of-null", "Freeing a null pointer does nothing, so the check before it was not needed."}
-	independence = reason{"independent", "Neither statement has an effect that the other can see, so their order does not matter."}
+	independence = reason{
+		"independent", "Neither statement has an effect that the other can see, so their order does not matter.",
+	}
 )
 
 func (d *Finder) offerStatement(n *syntax.Node) {
@@ -49,7 +53,8 @@ func (d *Finder) offerStatement(n *syntax.Node) {
 
 // storeOf returns the plain assignment to a name that a statement is, or nil.
 func storeOf(n *syntax.Node) *syntax.Node {
-	if n.Kind == syntax.ExprStmt && len(n.Children) == 1 && n.Children[0].Is(syntax.Assign, "=") && n.Children[0].Children[0].Kind == syntax.Name {
+	if n.Kind == syntax.ExprStmt && len(n.Children) == 1 && n.Children[0].Is(syntax.Assign, "=") &&
+		n.Children[0].Children[0].Kind == syntax.Name {
 		return n.Children[0]
 	}
 	return nil
@@ -68,23 +73,29 @@ var (
 )
 
 func (d *Finder) isLog(call *syntax.Node) bool {
-	if call.Kind != syntax.Call || call.Children[0].Kind != syntax.Name || d.Variable(call.Text) != nil || idiom.NeverReturns(d.Function, call) {
+	if call.Kind != syntax.Call || call.Children[0].Kind != syntax.Name || d.Variable(call.Text) != nil ||
+		idiom.NeverReturns(d.Function, call) {
 		return false
 	}
 	family, level, _ := strings.Cut(call.Text, "_")
 	words := idiom.Words(call.Text)
-	named := len(words) > 0 && lastWords[words[len(words)-1]] && !slices.Contains(words, "set") && !slices.Contains(words, "or") && call.Text != "WARN" ||
+	named := len(words) > 0 && lastWords[words[len(words)-1]] && !slices.Contains(words, "set") &&
+		!slices.Contains(words, "or") && call.Text != "WARN" ||
 		loggers[call.Text] || logFamilies[family] && logLevels[level] && call.Text != "log_err" ||
 		call.Text == "fprintf" && len(call.Children) > 1 && call.Children[1].Is(syntax.Name, "stderr")
 	text := strings.ToLower(d.Text(call.Span))
-	return named && strings.Contains(text, `"`) && !slices.ContainsFunc(graveWords, func(word string) bool { return strings.Contains(text, word) }) &&
+	return named && strings.Contains(text, `"`) && !slices.ContainsFunc(graveWords, func(word string) bool {
+		return strings.Contains(text, word)
+	}) &&
 		!slices.ContainsFunc(call.Args(), func(arg *syntax.Node) bool { return !d.isQuiet(arg) })
 }
 
 // onlyLogs reports whether a statement does nothing but log, or decide whether to.
 func (d *Finder) onlyLogs(n *syntax.Node) bool {
 	all := func(statements []*syntax.Node) bool {
-		return len(statements) > 0 && !slices.ContainsFunc(statements, func(s *syntax.Node) bool { return !d.onlyLogs(s) })
+		return len(statements) > 0 && !slices.ContainsFunc(statements, func(s *syntax.Node) bool {
+			return !d.onlyLogs(s)
+		})
 	}
 	switch n.Kind {
 	case syntax.ExprStmt:
@@ -102,7 +113,8 @@ var freesOfNull = idiom.NewVocabulary(`free kfree vfree kvfree av_free g_free OP
 
 // guardsFree recognises "if (p) free(p);".
 func (d *Finder) guardsFree(n *syntax.Node) bool {
-	if n.Kind != syntax.If || len(n.Children) != 2 || len(n.Children[1].Statements()) != 1 || !d.isQuiet(n.Children[0]) {
+	if n.Kind != syntax.If || len(n.Children) != 2 || len(n.Children[1].Statements()) != 1 ||
+		!d.isQuiet(n.Children[0]) {
 		return false
 	}
 	tested, body := n.Children[0], n.Children[1].Statements()[0]
@@ -113,7 +125,8 @@ func (d *Finder) guardsFree(n *syntax.Node) bool {
 		return false
 	}
 	call := body.Children[0]
-	return call.Kind == syntax.Call && len(call.Children) == 2 && call.Children[0].Kind == syntax.Name && freesOfNull[call.Text] &&
+	return call.Kind == syntax.Call && len(call.Children) == 2 && call.Children[0].Kind == syntax.Name &&
+		freesOfNull[call.Text] &&
 		d.Variable(call.Text) == nil && d.Same(tested.Span, call.Children[1].Span)
 }
 
@@ -122,7 +135,9 @@ func (d *Finder) areIndependent(a, b *syntax.Node) bool {
 	targets := func(n *syntax.Node) []*syntax.Node {
 		if store := storeOf(n); store != nil {
 			return store.Children[:1]
-		} else if n.Kind == syntax.Declaration && !slices.ContainsFunc(d.TokensOf(n.Span), func(t syntax.Token) bool { return t.IsOneOf("{", "typedef") }) {
+		} else if n.Kind == syntax.Declaration && !slices.ContainsFunc(d.TokensOf(n.Span), func(t syntax.Token) bool {
+			return t.IsOneOf("{", "typedef")
+		}) {
 			return n.Children[1:]
 		}
 		return nil
@@ -133,7 +148,8 @@ func (d *Finder) areIndependent(a, b *syntax.Node) bool {
 			if target.Kind == syntax.Name {
 				values = target.Parent.Children[1:]
 			}
-			return d.local(target) == nil || d.mentions(other.Span, target.Text) || len(values) > 0 && !d.isQuiet(values[0])
+			return d.local(target) == nil || d.mentions(other.Span, target.Text) ||
+				len(values) > 0 && !d.isQuiet(values[0])
 		}
 	}
 	// Two reads of memory may be those of a device, or of another thread's writes.

@@ -98,7 +98,8 @@ func (l layout) replacement(op Op) Range {
 	r := Range{Start: l.start(op.At.First), End: l.end(op.At.End)}
 	indent := l.indentAt(r.Start)
 	r.Text = l.render(op.With, indent)
-	if from := op.With[0].From; op.At.Contains(from) && from.Len() > 0 && !l.f.Tokens[from.First].StartsLine && !endsStatement(l.f.Tokens[from.End-1]) {
+	if from := op.With[0].From; op.At.Contains(from) && from.Len() > 0 && !l.f.Tokens[from.First].StartsLine &&
+		!endsStatement(l.f.Tokens[from.End-1]) {
 		r.Text = realign(r.Text, l.column(l.start(from.First)), l.column(r.Start))
 	}
 	if only := op.With[0].From; len(op.With) == 1 && op.At.Contains(only) && l.f.Tokens[op.At.First].Text == "if" {
@@ -146,7 +147,9 @@ func (l layout) insertion(op Op) Range {
 	if tokens[at].Text == "}" || tokens[at].InDirective {
 		indent = l.indentAt(l.start(at - 1))
 	}
-	return Range{Start: start, End: start, Text: strings.TrimPrefix(indent, own) + l.render(op.With, indent) + l.newline + own}
+	return Range{
+		Start: start, End: start, Text: strings.TrimPrefix(indent, own) + l.render(op.With, indent) + l.newline + own,
+	}
 }
 
 func endsStatement(t syntax.Token) bool {

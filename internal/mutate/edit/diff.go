@@ -64,7 +64,8 @@ func (s side) items(n *syntax.Node) []item {
 	tokensUpTo := func(end int) {
 		for at < end {
 			next := at + 1
-			for next < end && s.Tokens[at].InDirective && s.Tokens[next].InDirective && !s.Tokens[next].StartsDirective {
+			for next < end && s.Tokens[at].InDirective && s.Tokens[next].InDirective &&
+				!s.Tokens[next].StartsDirective {
 				next++
 			}
 			add(syntax.Span{First: at, End: next}, nil)
@@ -96,7 +97,8 @@ type differ struct {
 func newDiffer(a, b *syntax.Function) *differ {
 	d := &differ{
 		a: newSide(a), b: newSide(b),
-		subtrees: make(map[uint64]*syntax.Node, len(a.Nodes)), distance: map[[2]int32]int{}, inserts: make([]int, len(b.Nodes)),
+		subtrees: make(map[uint64]*syntax.Node, len(a.Nodes)), distance: map[[2]int32]int{},
+		inserts: make([]int, len(b.Nodes)),
 	}
 	for i := len(a.Nodes) - 1; i > 0; i-- {
 		if n := a.Nodes[i]; n.Len() > 1 && a.Plain(n.Span) {
@@ -108,7 +110,8 @@ func newDiffer(a, b *syntax.Function) *differ {
 
 // original returns the subtree of a that an item of b can be copied from, or nil.
 func (d *differ) original(it item) *syntax.Node {
-	if n := d.subtrees[it.hash]; it.node != nil && n != nil && syntax.SameTokens(d.a.TokensOf(n.Span), d.b.TokensOf(it.Span)) {
+	if n := d.subtrees[it.hash]; it.node != nil && n != nil &&
+		syntax.SameTokens(d.a.TokensOf(n.Span), d.b.TokensOf(it.Span)) {
 		return n
 	}
 	return nil
@@ -187,7 +190,8 @@ func (d *differ) align(xs, ys []item) []int {
 			switch at := i*width + j; {
 			case i < len(xs) && j < len(ys):
 				best = min(table[at+width]+deleteCost(xs[i]), table[at+1]+d.insertCost(ys[j]))
-				if rest := table[at+width+1]; rest+leastCost(xs[i], ys[j]) < best && (before == nil || before[at]+leastCost(xs[i], ys[j])+rest <= most) {
+				if rest := table[at+width+1]; rest+leastCost(xs[i], ys[j]) < best &&
+					(before == nil || before[at]+leastCost(xs[i], ys[j])+rest <= most) {
 					best = min(best, rest+d.matchCost(xs[i], ys[j]))
 				}
 			case i < len(xs):

@@ -45,17 +45,23 @@ func TestPatternIgnoresNames(t *testing.T) {
 }
 
 func drawExpression(t *rapid.T, depth int) string {
-	forms := []string{"a", "n", "0", `"s"`, "p->len", "f(%s)", "(%s)", "-%s", "%s + %s", "%s<%s", "%s &&\n\t\t%s", "t[%s]", "g(%s, %s)", "(%s ? %s : 1)"}
+	forms := []string{
+		"a", "n", "0", `"s"`, "p->len", "f(%s)", "(%s)", "-%s", "%s + %s", "%s<%s", "%s &&\n\t\t%s", "t[%s]",
+		"g(%s, %s)", "(%s ? %s : 1)",
+	}
 	if depth == 0 {
 		forms = forms[:5]
 	}
-	return fill(rapid.SampledFrom(forms).Draw(t, "expression"), "%s", func() string { return drawExpression(t, depth-1) })
+	return fill(rapid.SampledFrom(forms).Draw(t, "expression"), "%s", func() string {
+		return drawExpression(t, depth-1)
+	})
 }
 
 func drawStatements(t *rapid.T, depth int) string {
 	forms := []string{
 		"x = %s;", "f(%s); // note", "return %s;", "/* why */ n++;", "int v = %s, *w;", "out:\n;",
-		"if (%s) {\n%b}", "if (%s)\n\tn--;\nelse {%b}", "while (%s) {\n\n%b}", "#ifdef A\n%b#else\n%b#endif", "each(p, %s) {%b}",
+		"if (%s) {\n%b}", "if (%s)\n\tn--;\nelse {%b}", "while (%s) {\n\n%b}", "#ifdef A\n%b#else\n%b#endif",
+		"each(p, %s) {%b}",
 	}
 	if depth == 0 {
 		forms = forms[:6]

@@ -48,7 +48,8 @@ const (
 func (k Kind) String() string {
 	return [...]string{
 		"delete-statements", "unwrap-branch", "drop-else", "keep-operand", "drop-initialiser", "drop-argument",
-		"swap-statements", "ignore-result", "rewrite", "move-statements", "copy-statement", "redirect", "substitute", "fold",
+		"swap-statements", "ignore-result", "rewrite", "move-statements", "copy-statement", "redirect", "substitute",
+		"fold",
 		"inline", "hoist", "pattern", "combined",
 	}[k]
 }

@@ -20,7 +20,9 @@ func parse(t interface{ Fatalf(string, ...any) }, text string) *syntax.Function 
 
 // nodeStarting returns the outermost node under the body whose text starts with prefix.
 func nodeStarting(t *testing.T, f *syntax.Function, prefix string) *syntax.Node {
-	at := slices.IndexFunc(f.Nodes, func(n *syntax.Node) bool { return n.ID > f.Body.ID && strings.HasPrefix(f.Text(n.Span), prefix) })
+	at := slices.IndexFunc(f.Nodes, func(n *syntax.Node) bool {
+		return n.ID > f.Body.ID && strings.HasPrefix(f.Text(n.Span), prefix)
+	})
 	if at < 0 {
 		t.Fatalf("no node starts with %q", prefix)
 	}

@@ -9,7 +9,8 @@ import (
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
-// Rule is one place of a [Pattern]: an expression or a run of statements, and what becomes of it. Both are C with holes.
+// Rule is one place of a [Pattern]: an expression or a run of statements, and what becomes of it. Both are C with
+// holes.
 //
 //	$v1   a variable of the function; the same one in all the rules of a pattern
 //	$p1   the same, for a pointer or an array
@@ -21,7 +22,8 @@ type Rule struct{ Before, After string }
 
 // IsStatements reports whether the rule is about statements, and not an expression.
 func (r Rule) IsStatements() bool {
-	return strings.HasSuffix(r.Before, ";") || strings.HasSuffix(r.Before, "}") || strings.HasSuffix(r.Before, ":") || strings.Contains(r.Before, "\n")
+	return strings.HasSuffix(r.Before, ";") || strings.HasSuffix(r.Before, "}") || strings.HasSuffix(r.Before, ":") ||
+		strings.Contains(r.Before, "\n")
 }
 
 // Pattern changes a function at one or more places at once.
@@ -134,7 +136,8 @@ func slotsOf(text string) (slots []slot, spans []syntax.Span) {
 		s := slot{hash: t.Hash}
 		if len(t.Text) > 2 && t.Text[0] == '$' {
 			kind := holeKinds[t.Text[1]]
-			if number, err := strconv.Atoi(t.Text[2:]); err == nil && kind != noHole && 1 <= number && number <= maxHoles {
+			if number, err := strconv.Atoi(t.Text[2:]); err == nil && kind != noHole && 1 <= number &&
+				number <= maxHoles {
 				s = slot{kind: kind, index: uint8(number - 1), pointer: t.Text[1] == 'p'}
 			}
 		}

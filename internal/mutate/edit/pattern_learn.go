@@ -34,7 +34,9 @@ func Patterns(a, b *syntax.Function, hunks []Hunk) (patterns []Change) {
 		}
 		for _, group := range groupsOf(a, regions) {
 			x := abstraction{a: a, b: b, before: before, after: after, loose: loose}
-			if rules, ok := x.rules(group); ok && !slices.ContainsFunc(patterns, func(p Change) bool { return slices.Equal(p.Rules, rules) }) {
+			if rules, ok := x.rules(group); ok && !slices.ContainsFunc(patterns, func(p Change) bool {
+				return slices.Equal(p.Rules, rules)
+			}) {
 				patterns = append(patterns, Change{rules, len(group) == len(regions)})
 			}
 		}
@@ -52,7 +54,8 @@ func (r region) span() syntax.Span {
 	return syntax.Span{First: r.roots[0].First, End: r.roots[len(r.roots)-1].End}
 }
 
-// regionsOf widens hunks to whole nodes, and joins those that then overlap. It returns nil if one lies outside the body.
+// regionsOf widens hunks to whole nodes, and joins those that then overlap. It returns nil if one lies outside the
+// body.
 func regionsOf(f *syntax.Function, hunks []Hunk, loose bool) []region {
 	type widened struct {
 		region
@@ -66,7 +69,9 @@ func regionsOf(f *syntax.Function, hunks []Hunk, loose bool) []region {
 		}
 		all = append(all, w)
 	}
-	slices.SortStableFunc(all, func(x, y widened) int { return cmp.Or(x.span().First-y.span().First, y.span().End-x.span().End) })
+	slices.SortStableFunc(all, func(x, y widened) int {
+		return cmp.Or(x.span().First-y.span().First, y.span().End-x.span().End)
+	})
 	var regions []region
 	shift := 0
 	for _, w := range all {
@@ -74,7 +79,8 @@ func regionsOf(f *syntax.Function, hunks []Hunk, loose bool) []region {
 			regions = append(regions, region{w.roots, syntax.Span{First: w.span().First + shift}})
 		} else {
 			end := regions[last].span().End
-			regions[last].roots = slices.Concat(regions[last].roots, slices.DeleteFunc(slices.Clone(w.roots), func(n *syntax.Node) bool { return n.First < end }))
+			regions[last].roots = slices.Concat(regions[last].roots,
+				slices.DeleteFunc(slices.Clone(w.roots), func(n *syntax.Node) bool { return n.First < end }))
 		}
 		shift += w.growth
 		regions[len(regions)-1].now.End = regions[len(regions)-1].span().End + shift
@@ -86,19 +92,24 @@ func regionsOf(f *syntax.Function, hunks []Hunk, loose bool) []region {
 func rootsOf(hunk Hunk, loose bool) []*syntax.Node {
 	n, at := hunk.Before, hunk.Op.At
 	if n.Kind == syntax.Block {
-		first := max(slices.IndexFunc(n.Children, func(child *syntax.Node) bool { return child.End >= at.First+min(at.Len(), 1) }), 0)
+		first := max(slices.IndexFunc(n.Children, func(child *syntax.Node) bool {
+			return child.End >= at.First+min(at.Len(), 1)
+		}), 0)
 		end := min(first+1, len(n.Children))
 		for end < len(n.Children) && n.Children[end].End <= at.End {
 			end++
 		}
 		return n.Children[first:end]
 	}
-	if i := slices.IndexFunc(n.Children, func(child *syntax.Node) bool { return child.Span == at }); i >= 0 && len(n.Children[i].Children) > 0 &&
+	if i := slices.IndexFunc(n.Children, func(child *syntax.Node) bool {
+		return child.Span == at
+	}); i >= 0 && len(n.Children[i].Children) > 0 &&
 		len(n.Children) == len(hunk.After.Children) {
 		n = n.Children[i]
 	}
 	// The head of an if or a loop stands for itself, so that a rule holds whichever way its branches are written.
-	for n.Parent != nil && !n.Kind.IsStatement() && n.Role == syntax.NoRole && (!loose || n.Kind == syntax.Declarator || len(n.Children) == 0) {
+	for n.Parent != nil && !n.Kind.IsStatement() && n.Role == syntax.NoRole &&
+		(!loose || n.Kind == syntax.Declarator || len(n.Children) == 0) {
 		n = n.Parent
 	}
 	if !n.Kind.IsStatement() && len(n.Children) == 0 {
@@ -166,7 +177,9 @@ func (x *abstraction) rules(regions []region) ([]Rule, bool) {
 		if r.span().Len() > maxPlaceTokens || r.now.Len() > maxPlaceTokens || r.now.Len() < 0 {
 			return nil, false
 		}
-		first, _ := slices.BinarySearchFunc(x.b.Nodes, r.now.First, func(n *syntax.Node, token int) int { return n.First - token })
+		first, _ := slices.BinarySearchFunc(x.b.Nodes, r.now.First, func(n *syntax.Node, token int) int {
+			return n.First - token
+		})
 		x.now, x.nodes = r.now, nil
 		for _, n := range x.b.Nodes[first:] {
 			if n.First >= r.now.End {
@@ -178,7 +191,8 @@ func (x *abstraction) rules(regions []region) ([]Rule, bool) {
 		at := r.span().First
 		for _, root := range r.roots {
 			x.copyTokens(x.a, at, root.First)
-			if !x.loose && root.Len() <= maxAnchorTokens && x.staysWhole(root.Span) { // it only says where an insertion goes
+			// it only says where an insertion goes
+			if !x.loose && root.Len() <= maxAnchorTokens && x.staysWhole(root.Span) {
 				x.copyTokens(x.a, root.First, root.End)
 			} else {
 				x.writeBefore(root)
@@ -231,24 +245,31 @@ func (x *abstraction) staysWhole(run syntax.Span) bool {
 }
 
 func (x *abstraction) startsAt(token int, hash uint64, length int) bool {
-	return length > 0 && token+length <= x.now.End && x.after.Span(syntax.Span{First: token, End: token + length}) == hash
+	return length > 0 && token+length <= x.now.End &&
+		x.after.Span(syntax.Span{First: token, End: token + length}) == hash
 }
 
 // isOpen reports whether an expression or a type becomes a hole in a loose rule: when it stays, or else has
 // nothing in it that stays or that tells what the code does.
 func (x *abstraction) isOpen(n *syntax.Node) bool {
 	isOperand := func(n *syntax.Node) bool {
-		return (n.Kind >= syntax.Name || n.Kind == syntax.Type) && n.Parent.Kind != syntax.ExprStmt && (n.Parent.Kind != syntax.Call || n != n.Parent.Children[0])
+		return (n.Kind >= syntax.Name || n.Kind == syntax.Type) && n.Parent.Kind != syntax.ExprStmt &&
+			(n.Parent.Kind != syntax.Call || n != n.Parent.Children[0])
 	}
 	stays := func(n *syntax.Node) bool {
 		hash := x.before.Span(n.Span)
-		return isOperand(n) && slices.ContainsFunc(x.nodes, func(m *syntax.Node) bool { return isOperand(m) && x.after.Span(m.Span) == hash })
+		return isOperand(n) && slices.ContainsFunc(x.nodes, func(m *syntax.Node) bool {
+			return isOperand(m) && x.after.Span(m.Span) == hash
+		})
 	}
 	if !isOperand(n) || stays(n) {
 		return isOperand(n)
 	}
-	isLiteral := n.Kind == syntax.Number || n.Kind == syntax.Name && syntax.IsUpper(n.Text) || n.Is(syntax.Unary, "-") && n.Len() == 2
-	return !isLiteral && !slices.ContainsFunc(x.a.Subtree(n), func(m *syntax.Node) bool { return m.Kind == syntax.Call || stays(m) })
+	isLiteral := n.Kind == syntax.Number || n.Kind == syntax.Name && syntax.IsUpper(n.Text) ||
+		n.Is(syntax.Unary, "-") && n.Len() == 2
+	return !isLiteral && !slices.ContainsFunc(x.a.Subtree(n), func(m *syntax.Node) bool {
+		return m.Kind == syntax.Call || stays(m)
+	})
 }
 
 func (x *abstraction) writeBefore(n *syntax.Node) {
@@ -259,7 +280,8 @@ func (x *abstraction) writeBefore(n *syntax.Node) {
 		span := child.Span
 		switch {
 		case child.Kind.IsStatement() && (child.Kind != syntax.Block || n.Kind == syntax.Block) && x.staysWhole(span):
-			for n.Kind == syntax.Block && i+1 < len(n.Children) && x.staysWhole(syntax.Span{First: span.First, End: n.Children[i+1].End}) {
+			for n.Kind == syntax.Block && i+1 < len(n.Children) &&
+				x.staysWhole(syntax.Span{First: span.First, End: n.Children[i+1].End}) {
 				i++
 				span.End = n.Children[i].End
 			}
@@ -311,7 +333,8 @@ func (x *abstraction) take() string {
 		if i > 0 {
 			previous := x.out[i-1]
 			switch {
-			case t.StartsDirective || previous.InDirective && !t.InDirective || brackets == 0 && (previous.IsOneOf(";", "{") || previous.Text == "}" && t.Text != ";"):
+			case t.StartsDirective || previous.InDirective && !t.InDirective ||
+				brackets == 0 && (previous.IsOneOf(";", "{") || previous.Text == "}" && t.Text != ";"):
 				text.WriteString("\n" + strings.Repeat("\t", max(braces, 0)))
 			case isSpaced(x.out[:i], t) || syntax.WouldFuse(previous.Text, t.Text):
 				text.WriteByte(' ')
@@ -337,6 +360,7 @@ func isSpaced(before []syntax.Token, t syntax.Token) bool {
 	}
 	previous := before[len(before)-1]
 	isPrefix := previous.IsOneOf("-", "*", "&", "++", "--") && (len(before) == 1 || !endsOperand(before[len(before)-2]))
-	return !isPrefix && !previous.IsOneOf("(", "[", ".", "->", "!", "~", "#") && !t.IsOneOf(")", "[", "]", ",", ";", ".", "->") &&
+	return !isPrefix && !previous.IsOneOf("(", "[", ".", "->", "!", "~", "#") &&
+		!t.IsOneOf(")", "[", "]", ",", ";", ".", "->") &&
 		(!t.IsOneOf("(", "++", "--") || previous.Kind != syntax.TokenName && previous.Text != "sizeof")
 }

@@ -172,7 +172,8 @@ func (m *Matcher) matchHole(s slot, token int, next func(end int)) {
 	}
 	bound := &m.spans[s.kind][s.index]
 	if bound.Len() > 0 {
-		if here := (syntax.Span{First: token, End: token + bound.Len()}); here.End <= len(m.f.Tokens) && m.f.Same(*bound, here) {
+		if here := (syntax.Span{First: token, End: token + bound.Len()}); here.End <= len(m.f.Tokens) &&
+			m.f.Same(*bound, here) {
 			next(here.End)
 		}
 		return
@@ -198,7 +199,8 @@ func nextInBlock(n *syntax.Node) *syntax.Node {
 
 // variableAt returns the variable that a token names, or nil.
 func variableAt(f *syntax.Function, token int) *syntax.Variable {
-	if t := &f.Tokens[token]; t.Kind == syntax.TokenName && !t.InDirective && (token == 0 || !f.Tokens[token-1].IsOneOf(".", "->", "struct")) {
+	if t := &f.Tokens[token]; t.Kind == syntax.TokenName && !t.InDirective &&
+		(token == 0 || !f.Tokens[token-1].IsOneOf(".", "->", "struct")) {
 		return f.Variable(t.Text)
 	}
 	return nil
@@ -208,11 +210,14 @@ func isPointer(v *syntax.Variable) bool { return v.Pointers > 0 || v.Array }
 
 // settle takes a rule's place if it is a whole node or a run of statements, and clear of the other places.
 func (m *Matcher) settle(rule *compiledRule, at place) {
-	if slices.ContainsFunc(m.places, func(p place) bool { return p.whole.First < at.whole.End && at.whole.First < p.whole.End }) {
+	if slices.ContainsFunc(m.places, func(p place) bool {
+		return p.whole.First < at.whole.End && at.whole.First < p.whole.End
+	}) {
 		return
 	}
 	for n := m.outermost[at.whole.First]; n != nil && at.root == nil; n = inner(n) {
-		for last := n; last != nil && last.End <= at.whole.End && n.Kind.IsStatement() == rule.statements; last = nextInBlock(last) {
+		for last := n; last != nil && last.End <= at.whole.End &&
+			n.Kind.IsStatement() == rule.statements; last = nextInBlock(last) {
 			if last.End == at.whole.End {
 				at.root = n
 			}

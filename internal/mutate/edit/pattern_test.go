@@ -32,8 +32,11 @@ func TestPatterns(t *testing.T) {
 	}
 	for files := range slices.Chunk(archive.Files, 4) {
 		t.Run(files[0].Name, func(t *testing.T) {
-			a, b, other := parse(t, string(files[0].Data)), parse(t, string(files[1].Data)), parse(t, string(files[2].Data))
-			if own := variantsBy(t, a, b, a); !slices.ContainsFunc(own, func(text string) bool { return syntax.SameTokens(syntax.Tokenize(text), b.Tokens) }) {
+			a, b, other := parse(t, string(files[0].Data)), parse(t, string(files[1].Data)),
+				parse(t, string(files[2].Data))
+			if own := variantsBy(t, a, b, a); !slices.ContainsFunc(own, func(text string) bool {
+				return syntax.SameTokens(syntax.Tokenize(text), b.Tokens)
+			}) {
 				t.Errorf("the patterns do not make their own change, but %q", own)
 			}
 			got, want := variantsBy(t, a, b, other), string(files[3].Data)

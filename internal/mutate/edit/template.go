@@ -39,7 +39,8 @@ func NewTemplate(before, after string) (*Template, error) {
 		source = "return " + source + ";"
 	}
 	pattern, err := syntax.Parse("{" + source + "}")
-	if err != nil || pattern.Damaged || len(pattern.Body.Children) != 1 || !isStatement && len(pattern.Body.Children[0].Children) == 0 {
+	if err != nil || pattern.Damaged || len(pattern.Body.Children) != 1 ||
+		!isStatement && len(pattern.Body.Children[0].Children) == 0 {
 		return nil, fmt.Errorf("template %q does not parse", before)
 	}
 	t.pattern, t.root = pattern, pattern.Body.Children[0]

@@ -46,9 +46,11 @@ func (t *Tidier) Tidy(e *Edit) (Script, bool) {
 	switch e.Finish {
 	case Rough:
 		rough, apart := Join(e.Script())
-		return rough, apart && (!clean || len(rough) != len(usual)) && !slices.ContainsFunc(e.Removed, func(n *syntax.Node) bool {
-			return n.Kind == syntax.Declaration || n.Kind == syntax.Label || n.Kind != syntax.PreprocIf && !t.f.Plain(n.Span)
-		})
+		return rough, apart && (!clean || len(rough) != len(usual)) &&
+			!slices.ContainsFunc(e.Removed, func(n *syntax.Node) bool {
+				return n.Kind == syntax.Declaration || n.Kind == syntax.Label || n.Kind != syntax.PreprocIf &&
+					!t.f.Plain(n.Span)
+			})
 	case Unbraced:
 		unbraced, clean := t.tidy(e, true)
 		return unbraced, clean && len(unbraced) > len(usual)
@@ -70,9 +72,11 @@ func (t *Tidier) tidy(e *Edit, alwaysUnbraces bool) (Script, bool) {
 	if e.Kind == SwapStatements && t.hasCommentBetween(e.Node, e.Kept) || e.Kind == UnwrapBranch && !t.canUnwrap(e) {
 		return nil, false
 	}
-	// The way out that followed a branch is dead once the branch is always taken. More than that would be the function's work.
+	// The way out that followed a branch is dead once the branch is always taken. More than that would be the
+	// function's work.
 	if e.Kind == UnwrapBranch && e.Node.Parent.Kind == syntax.Block && idiom.Leaves(t.f, e.Kept) {
-		if after := e.Node.Sibling(1); after != nil && !isLabel(after) && (after.Kind != syntax.Return || !w.removeDead(e.Node)) {
+		if after := e.Node.Sibling(1); after != nil && !isLabel(after) &&
+			(after.Kind != syntax.Return || !w.removeDead(e.Node)) {
 			return nil, false
 		}
 	}
@@ -99,7 +103,8 @@ func (t *Tidier) undeclares(script Script) bool {
 	for _, op := range script {
 		for token := op.At.First; token < op.At.End; token++ {
 			if id := t.symbolAt[token]; id > 0 && !w.survives(token) {
-				if uses := t.symbols[id-1].uses; !slices.Contains(uses, token) && slices.ContainsFunc(uses, w.survives) {
+				if uses := t.symbols[id-1].uses; !slices.Contains(uses, token) &&
+					slices.ContainsFunc(uses, w.survives) {
 					return true
 				}
 			}
@@ -140,7 +145,8 @@ func (w *tidying) keepsDirectives(op Op) bool {
 		return false
 	}
 	kept := op.With[0].From
-	return w.f.Plain(syntax.Span{First: op.At.First, End: kept.First}) && w.f.Plain(syntax.Span{First: kept.End, End: op.At.End}) &&
+	return w.f.Plain(syntax.Span{First: op.At.First, End: kept.First}) &&
+		w.f.Plain(syntax.Span{First: kept.End, End: op.At.End}) &&
 		!w.f.Tokens[kept.First].InDirective && !w.f.Tokens[kept.End-1].InDirective
 }
 
@@ -176,7 +182,9 @@ func (w *tidying) tidyVariable(s *symbol) bool {
 		return !slices.ContainsFunc(s.uses, w.survives)
 	}
 	// A variable that was only moved is as much used as it ever was.
-	if slices.ContainsFunc(s.reads, w.survives) || !slices.ContainsFunc(s.uses, func(use int) bool { return !w.survives(use) }) {
+	if slices.ContainsFunc(s.reads, w.survives) || !slices.ContainsFunc(s.uses, func(use int) bool {
+		return !w.survives(use)
+	}) {
 		return true
 	}
 	for _, use := range s.uses {
@@ -237,7 +245,8 @@ func (w *tidying) tidyLabel(s *symbol) bool {
 	if !w.survives(label.First) {
 		return true
 	}
-	if w.deleted(label) || !w.add(Deletion(label.Span)) { // one that is gone, yet survives, was made the target of a jump
+	// one that is gone, yet survives, was made the target of a jump
+	if w.deleted(label) || !w.add(Deletion(label.Span)) {
 		return false
 	}
 	if before := w.neighbour(label, -1); before == nil || !idiom.Leaves(w.f, before) {

@@ -75,10 +75,13 @@ func (w *tidying) joins(first, second *syntax.Node) bool {
 
 func (w *tidying) canUnbrace(block, only *syntax.Node) bool {
 	owner := block.Parent
-	if !w.unbraces && !w.alwaysUnbraces || owner.Kind != syntax.If && (!owner.Kind.IsLoop() || owner.Kind == syntax.Do) || !w.f.Plain(block.Span) {
+	if !w.unbraces && !w.alwaysUnbraces || owner.Kind != syntax.If &&
+		(!owner.Kind.IsLoop() || owner.Kind == syntax.Do) || !w.f.Plain(block.Span) {
 		return false
 	}
-	if slices.ContainsFunc(w.script, func(op Op) bool { return op.At.Len() == 0 && block.First < op.At.First && op.At.First < block.End }) {
+	if slices.ContainsFunc(w.script, func(op Op) bool {
+		return op.At.Len() == 0 && block.First < op.At.First && op.At.First < block.End
+	}) {
 		return false
 	}
 	switch only.Kind {

@@ -71,14 +71,17 @@ func Threshold(valid []Function, scores []float64) float64 {
 
 // FitBaselines trains the baselines, and takes their thresholds from the validation functions.
 func FitBaselines(train, valid []Function, seed uint64) Baselines {
-	b := Baselines{Shorter: stats.Rank(lengths(train, false), Labels(train)).AUC() < 0.5, Tokens: FitTokens(train, seed)}
+	b := Baselines{
+		Shorter: stats.Rank(lengths(train, false), Labels(train)).AUC() < 0.5, Tokens: FitTokens(train, seed),
+	}
 	b.Tune(valid)
 	return b
 }
 
 // Tune takes the thresholds from validation functions.
 func (b *Baselines) Tune(valid []Function) {
-	b.LengthThreshold, b.TokensThreshold = Threshold(valid, lengths(valid, b.Shorter)), Threshold(valid, b.Tokens.scores(valid))
+	b.LengthThreshold, b.TokensThreshold = Threshold(valid, lengths(valid, b.Shorter)),
+		Threshold(valid, b.Tokens.scores(valid))
 }
 
 // Answers returns those of the constant classifier, which calls every function vulnerable, of length and of tokens.
@@ -92,7 +95,9 @@ func (b Baselines) Answers(functions []Function) []Answers {
 
 // CrossValidatedBaselines answers for each part of the functions with baselines that were fitted to the others.
 func CrossValidatedBaselines(functions []Function, seed uint64) []Answers {
-	all := Baselines{Shorter: stats.Rank(lengths(functions, false), Labels(functions)).AUC() < 0.5, Tokens: FitTokens(nil, seed)}.Answers(functions)
+	all := Baselines{
+		Shorter: stats.Rank(lengths(functions, false), Labels(functions)).AUC() < 0.5, Tokens: FitTokens(nil, seed),
+	}.Answers(functions)
 	all[2].Scores = linear.CrossValidate(bags(functions), seed)
 	for b := 1; b < len(all); b++ {
 		all[b].Threshold = nil

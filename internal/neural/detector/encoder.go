@@ -70,9 +70,12 @@ func (r Readout) sizes(functions []Function) []neural.Size {
 const spareNodes = 8
 
 func (e *Encoder) program(r Readout, functions []Function, chosen []int, room neural.Room) neural.Program {
-	b := &Batch{Feed: &neural.Feed{}, Starts: []int{0}, Count: room.Count, Nodes: room.Load[0] + spareNodes, Own: room.Load[3]}
+	b := &Batch{
+		Feed: &neural.Feed{}, Starts: []int{0}, Count: room.Count, Nodes: room.Load[0] + spareNodes, Own: room.Load[3],
+	}
 	kinds, shares := b.Feed.Indices(b.Nodes), b.Feed.Floats(b.Nodes, 1)
-	edges, words, owners := b.Feed.TypedEdges(room.Load[1], int(statement.Relations)), b.Feed.Indices(room.Load[2]+1), b.Feed.Indices(room.Load[2]+1)
+	edges, words, owners := b.Feed.TypedEdges(room.Load[1], int(statement.Relations)), b.Feed.Indices(room.Load[2]+1),
+		b.Feed.Indices(room.Load[2]+1)
 	node, edge, word := 0, 0, 0
 	for _, i := range chosen {
 		f := functions[i]
@@ -102,7 +105,8 @@ func (e *Encoder) program(r Readout, functions []Function, chosen []int, room ne
 	return neural.Program{Name: r.Name, Feed: b.Feed, Build: func(g *neural.Graph) []*neural.Node {
 		means := graph.Mul(g.SumInto(b.Nodes, owners, g.Lookup(e.table, wordvec.Width, words)), g.In(shares))
 		features := neural.Join(g.Marks(kinds, nodeKinds), means)
-		states := g.Propagate("graph", neural.Join(features, g.Zeros(b.Nodes, Width-neural.Width(features))), edges, steps)
+		states := g.Propagate("graph", neural.Join(features, g.Zeros(b.Nodes, Width-neural.Width(features))), edges,
+			steps)
 		return []*neural.Node{readOut(g, features, states)}
 	}}
 }
@@ -132,7 +136,8 @@ func (l Lesson) Fit(ctx context.Context, r Readout) ([]neural.Weight, neural.Res
 const cpuBatch, gpuBatch = 16, 512
 
 // Run returns the readout's row for each function.
-func (e *Encoder) Run(ctx context.Context, r Readout, weights []neural.Weight, functions []Function) ([][]float32, error) {
+func (e *Encoder) Run(ctx context.Context, r Readout, weights []neural.Weight, functions []Function) ([][]float32,
+	error) {
 	if len(functions) == 0 {
 		return nil, nil
 	}
@@ -146,13 +151,14 @@ func (e *Encoder) Run(ctx context.Context, r Readout, weights []neural.Weight, f
 		places, jobs = gpuBatch, 1
 	}
 	rows := make([][]float32, len(functions))
-	for err := range parallel.Map(slices.Values(neural.Batches(r.sizes(functions), places)), jobs, func(b neural.Batch) error {
-		results, err := machine.Run(e.program(r, functions, b.Examples, b.Room))
-		for at := 0; at < len(b.Examples) && err == nil; at++ {
-			rows[b.Examples[at]] = results[0].Row(at)
-		}
-		return cmp.Or(err, ctx.Err())
-	}) {
+	for err := range parallel.Map(slices.Values(neural.Batches(r.sizes(functions), places)), jobs,
+		func(b neural.Batch) error {
+			results, err := machine.Run(e.program(r, functions, b.Examples, b.Room))
+			for at := 0; at < len(b.Examples) && err == nil; at++ {
+				rows[b.Examples[at]] = results[0].Row(at)
+			}
+			return cmp.Or(err, ctx.Err())
+		}) {
 		if err != nil {
 			return nil, err
 		}

@@ -58,8 +58,10 @@ func Measure(functions []Function, a Answers) Figures {
 	}
 	ranking := stats.Rank(a.Scores, Labels(functions))
 	return Figures{
-		Name: a.Name, Threshold: a.Threshold, Confusion: c, Precision: c.Precision(), Recall: c.Recall(), F1: c.F1(), MCC: c.MCC(),
-		PRAUC: ranking.PRAUC(), AUC: ranking.AUC(), VDS: ranking.Missed(toleratedFalseAlarms), Pairs: pairOutcomes(functions, a),
+		Name: a.Name, Threshold: a.Threshold, Confusion: c, Precision: c.Precision(), Recall: c.Recall(), F1: c.F1(),
+		MCC:   c.MCC(),
+		PRAUC: ranking.PRAUC(), AUC: ranking.AUC(), VDS: ranking.Missed(toleratedFalseAlarms),
+		Pairs: pairOutcomes(functions, a),
 	}
 }
 

@@ -34,7 +34,9 @@ type Function struct {
 // NewFunction reads a function's tokens.
 func NewFunction(id string, tokens []syntax.Token, label schema.Label) Function {
 	hash := syntax.Fingerprint(tokens)
-	return Function{Graph: statement.Read(tokens), ID: id, Label: label, Hash: hash, Renamed: modelfile.HashOf(tokens), Group: hash}
+	return Function{
+		Graph: statement.Read(tokens), ID: id, Label: label, Hash: hash, Renamed: modelfile.HashOf(tokens), Group: hash,
+	}
 }
 
 // Vulnerable is the function's label.
@@ -110,7 +112,8 @@ func FunctionsOf(r *dataset.Record, exclusions *dataset.Exclusions) ([]Function,
 	sides := r.Sides()
 	tokens := make([][]syntax.Token, len(sides))
 	for i, side := range sides {
-		if tokens[i] = statement.Tokenize(side.Code); exclusions.ExcludesID(&r.Pair) || len(tokens[i]) > 0 && exclusions.ExcludesTokens(tokens[i]) {
+		if tokens[i] = statement.Tokenize(side.Code); exclusions.ExcludesID(&r.Pair) ||
+			len(tokens[i]) > 0 && exclusions.ExcludesTokens(tokens[i]) {
 			return nil, errExcluded
 		}
 	}
@@ -126,7 +129,8 @@ func FunctionsOf(r *dataset.Record, exclusions *dataset.Exclusions) ([]Function,
 }
 
 // Load returns the labelled functions of datasets, however damaged their code is. Having none is an error.
-func Load(ctx context.Context, loader *dataset.Loader, paths []string, exclusions *dataset.Exclusions) ([]Function, error) {
+func Load(ctx context.Context, loader *dataset.Loader, paths []string, exclusions *dataset.Exclusions) ([]Function,
+	error) {
 	type result struct {
 		record    *dataset.Record
 		functions []Function

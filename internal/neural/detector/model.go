@@ -48,7 +48,8 @@ func (m *Model) Warnings() []string {
 	if m.Collapsed == "" {
 		return nil
 	}
-	return []string{"training collapsed to one class: the detector calls nearly every validation function " + m.Collapsed + ", at 0.5 or at its threshold; train for longer, or on more functions"}
+	return []string{"training collapsed to one class: the detector calls nearly every validation function " +
+		m.Collapsed + ", at 0.5 or at its threshold; train for longer, or on more functions"}
 }
 
 // Load reads the model in an opened file.
@@ -58,7 +59,8 @@ func (a *Architecture) Load(file *modelfile.File) (*Model, error) {
 	case err != nil:
 		return nil, err
 	case p.Version > networkVersion:
-		return nil, fmt.Errorf("the network has version %d, and this flawgraft knows version %d; upgrade flawgraft", p.Version, networkVersion)
+		return nil, fmt.Errorf("the network has version %d, and this flawgraft knows version %d; upgrade flawgraft",
+			p.Version, networkVersion)
 	case len(p.Stages) != a.Stages || !p.Vectors.Valid() || !p.Baselines.Tokens.Valid():
 		return nil, modelfile.ErrDamaged
 	}
@@ -114,7 +116,8 @@ type Report struct {
 // NeedBoth fails unless there are readable functions of both classes.
 func NeedBoth(which string, functions []Function) error {
 	if c := Count(readable(functions)); !c.HasBoth() {
-		return fmt.Errorf("%d of the %d %s functions are vulnerable: with only one class a detector would collapse to it", c.Vulnerable, c.Functions, which)
+		return fmt.Errorf("%d of the %d %s functions are vulnerable: with only one class a detector would "+
+			"collapse to it", c.Vulnerable, c.Functions, which)
 	}
 	return nil
 }
@@ -129,8 +132,11 @@ func (a *Architecture) Train(ctx context.Context, t Training) (*Model, Report, e
 	if err = cmp.Or(err, NeedBoth("training", t.Functions), NeedBoth("validation", t.Valid)); err != nil {
 		return nil, report, err
 	}
-	t.Log(fmt.Sprintf("learning token vectors from %d functions; %d more are for validation", len(t.Functions), len(t.Valid)))
-	m := &Model{parameters: parameters{Version: networkVersion}, info: modelfile.Info{Kind: a.Kind, Pairs: len(t.Functions)}}
+	t.Log(fmt.Sprintf("learning token vectors from %d functions; %d more are for validation", len(t.Functions),
+		len(t.Valid)))
+	m := &Model{
+		parameters: parameters{Version: networkVersion}, info: modelfile.Info{Kind: a.Kind, Pairs: len(t.Functions)},
+	}
 	if m.Vectors, err = wordvec.Train(ctx, Graphs(t.Functions), t.Seed); err != nil {
 		return nil, report, err
 	}
@@ -138,14 +144,17 @@ func (a *Architecture) Train(ctx context.Context, t Training) (*Model, Report, e
 	for _, f := range slices.Concat(t.Functions, t.Valid) {
 		t.Identity = syntax.Mix(t.Identity, f.Hash+uint64(f.Label))
 	}
-	if m.Network, report.Stages, err = a.Learn(ctx, Lesson{NewEncoder(device, m.Vectors), t.Functions, t.Valid, Complete(t.Schedule, len(t.Functions))}); err != nil {
+	if m.Network, report.Stages, err = a.Learn(ctx, Lesson{
+		NewEncoder(device, m.Vectors), t.Functions, t.Valid, Complete(t.Schedule, len(t.Functions)),
+	}); err != nil {
 		return nil, report, err
 	}
 	probabilities, err := m.Probabilities(ctx, t.Valid)
 	if err != nil {
 		return nil, report, err
 	}
-	m.Stages, m.Threshold, m.Baselines = m.stages, Threshold(t.Valid, probabilities), FitBaselines(t.Functions, t.Valid, t.Seed)
+	m.Stages, m.Threshold, m.Baselines = m.stages, Threshold(t.Valid, probabilities),
+		FitBaselines(t.Functions, t.Valid, t.Seed)
 	m.Collapsed = Collapse(t.Valid, probabilities, m.Threshold)
 	for _, f := range t.Functions {
 		m.info.Seen = append(m.info.Seen, f.Renamed)

@@ -51,7 +51,9 @@ func ReadPredictions(path string, functions []Function, loader *dataset.Loader) 
 		loader.Skip(&dataset.Record{At: d.At}, err)
 	}
 	if p.Missing == len(functions) {
-		return nil, cmp.Or(firstFault, fmt.Errorf("%s: no prediction has the id of a function; the first function's id is %q", path, functions[0].ID))
+		return nil, cmp.Or(firstFault,
+			fmt.Errorf("%s: no prediction has the id of a function; the first function's id is %q", path,
+				functions[0].ID))
 	}
 	return p, nil
 }

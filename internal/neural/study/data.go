@@ -48,7 +48,11 @@ func (o *Options) findSources() (err error) {
 
 func (o *Options) sets() (sets []*set) {
 	if o.Juliet != "" {
-		sets = []*set{{name: julietAtRandom, source: o.Juliet, method: split.ByRandom}, {name: julietByFamily, source: o.Juliet, method: split.ByGroup}}
+		sets = []*set{
+			{name: julietAtRandom, source: o.Juliet, method: split.ByRandom}, {
+				name: julietByFamily, source: o.Juliet, method: split.ByGroup,
+			},
+		}
 	}
 	if o.Pairs != "" {
 		sets = append(sets, &set{name: realPairs, source: o.Pairs})
@@ -93,7 +97,9 @@ func (o *Options) divide(ctx context.Context, s *set, path string) error {
 		return err
 	}
 	defer folder.Abort()
-	options := split.Options{Method: s.method, Ratio: split.Ratio{0.8, 0.1, 0.1}, Seed: o.Seed, KeepNearCopies: true, EditSample: 500}
+	options := split.Options{
+		Method: s.method, Ratio: split.Ratio{0.8, 0.1, 0.1}, Seed: o.Seed, KeepNearCopies: true, EditSample: 500,
+	}
 	if _, err := split.Run(ctx, o.newLoader(), []string{s.source}, folder, options); err != nil {
 		return err
 	}

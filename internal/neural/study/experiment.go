@@ -199,7 +199,8 @@ func (o *Options) train(ctx context.Context, s *set, c contender, path string, l
 	return known, output.Replace(path, stored.Bytes())
 }
 
-func (o *Options) measure(ctx context.Context, s *set, model string, treatment perturb.Treatment) (m measurement, err error) {
+func (o *Options) measure(ctx context.Context, s *set, model string, treatment perturb.Treatment) (m measurement,
+	err error) {
 	if err := o.load(ctx, s); err != nil {
 		return m, err
 	}
@@ -212,6 +213,7 @@ func (o *Options) measure(ctx context.Context, s *set, model string, treatment p
 	outcomes, err := evaluate.Editor(ctx, e, pairs)
 	seconds := time.Since(began).Seconds()
 	return measurement{
-		evaluate.Summarise(outcomes, true), evaluate.BreakDown(outcomes, s.patterns()), evaluate.Accuracy(outcomes), untreated, seconds, s.vocabulary(),
+		evaluate.Summarise(outcomes, true), evaluate.BreakDown(outcomes, s.patterns()), evaluate.Accuracy(outcomes),
+		untreated, seconds, s.vocabulary(),
 	}, err
 }

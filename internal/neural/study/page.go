@@ -23,11 +23,13 @@ const (
 // page is the report with its plots.
 func (r *Report) page(results []result, reviews []reviewed) report.Page {
 	p := report.Page{
-		Title:    "Code editors, beside Nong et al. (ESEC/FSE 2022)",
-		Subtitle: "Under each share is the number of pairs that it is of. In a plot, a line is a 95% interval and a ring is the paper's figure.",
+		Title: "Code editors, beside Nong et al. (ESEC/FSE 2022)",
+		Subtitle: "Under each share is the number of pairs that it is of. In a plot, a line is a 95% interval and a " +
+			"ring is the paper's figure.",
 	}
 	if !r.isFullSize() {
-		p.Subtitle += " This run was not made with the default, full-size design (see study.json), so its figures do not stand for the editors at their best."
+		p.Subtitle += " This run was not made with the default, full-size design (see study.json), so its figures " +
+			"do not stand for the editors at their best."
 	}
 	for _, t := range r.Tables {
 		p.Sections = append(p.Sections, t.section())
@@ -41,7 +43,9 @@ func (r *Report) page(results []result, reviews []reviewed) report.Page {
 			p.Sections = append(p.Sections, section)
 		}
 	}
-	p.Sections = slices.DeleteFunc(p.Sections, func(s report.Section) bool { return s.Table == nil && len(s.Plots) == 0 })
+	p.Sections = slices.DeleteFunc(p.Sections, func(s report.Section) bool {
+		return s.Table == nil && len(s.Plots) == 0
+	})
 	return p
 }
 
@@ -71,7 +75,10 @@ func (t Table) intervals() (plot report.Intervals) {
 		}
 		for _, row := range t.Rows {
 			if c := row.Cells[i]; c.Share != nil && c.Share.Of > 0 {
-				plot.Rows = append(plot.Rows, report.Interval{Name: column + ": " + row.Name, Estimate: c.Share.Estimate, Paper: c.Paper, Series: seriesOf(row.Name)})
+				plot.Rows = append(plot.Rows, report.Interval{
+					Name: column + ": " + row.Name, Estimate: c.Share.Estimate, Paper: c.Paper,
+					Series: seriesOf(row.Name),
+				})
 			}
 		}
 	}
@@ -127,7 +134,9 @@ func vocabularyOf(pairs []schema.Pair) int {
 
 // datasetsSection is the paper's Figure 5. Any editor's bins show how a set's test pairs are spread.
 func datasetsSection(results []result) report.Section {
-	s := report.Section{Title: "Figure 5. Synthetic and real pairs", Note: "All but the vocabulary are of the test pairs."}
+	s := report.Section{
+		Title: "Figure 5. Synthetic and real pairs", Note: "All but the vocabulary are of the test pairs.",
+	}
 	vocabulary := report.Bars{Title: "Vocabulary: distinct tokens in the training and test pairs"}
 	spreads := [...]report.Columns{
 		{Title: "Program length", X: programLength},
@@ -143,7 +152,9 @@ func datasetsSection(results []result) report.Section {
 			}
 		}
 		if words > 0 {
-			vocabulary.Rows = append(vocabulary.Rows, report.Bar{Name: setTitles[set], Text: report.Thousands(words), Value: float64(words), Series: colour})
+			vocabulary.Rows = append(vocabulary.Rows, report.Bar{
+				Name: setTitles[set], Text: report.Thousands(words), Value: float64(words), Series: colour,
+			})
 		}
 		for i, bins := range [...][]evaluate.Bin{m.ByProgramLength, m.ByEditLength, m.ByPatternFrequency} {
 			if len(bins) == 0 {
@@ -152,7 +163,8 @@ func datasetsSection(results []result) report.Section {
 			plot, series := &spreads[i], report.ColumnSeries{Name: setTitles[set], Series: colour}
 			plot.Groups, plot.Y, plot.Shares = nil, "of the pairs", true
 			for _, bin := range bins {
-				plot.Groups, series.Values = append(plot.Groups, bin.Range), append(series.Values, float64(bin.Of)/float64(m.Pairs))
+				plot.Groups, series.Values = append(plot.Groups, bin.Range),
+					append(series.Values, float64(bin.Of)/float64(m.Pairs))
 			}
 			plot.Series = append(plot.Series, series)
 		}
@@ -169,7 +181,10 @@ func datasetsSection(results []result) report.Section {
 }
 
 func precisionSection(results []result) report.Section {
-	s := report.Section{Title: "Precision against coverage", Note: "Exact matches among the first choices, if an editor answers only where it is surest."}
+	s := report.Section{
+		Title: "Precision against coverage",
+		Note:  "Exact matches among the first choices, if an editor answers only where it is surest.",
+	}
 	for _, set := range []string{julietAtRandom, realPairs} {
 		plot := report.Curves{Title: setTitles[set], X: "test pairs answered", Y: "exact matches"}
 		for _, r := range results {
@@ -179,7 +194,9 @@ func precisionSection(results []result) report.Section {
 			curve, m := report.Curve{Name: r.name, Series: seriesOf(r.name)}, r.measurements[0]
 			for _, t := range m.Thresholds {
 				tip := fmt.Sprintf("%s, score %.3g or more: %s", r.name, t.Score, t.Precision)
-				curve.Points = append(curve.Points, report.Point{X: float64(t.Answered) / float64(m.Pairs), Y: t.Precision, Tip: tip})
+				curve.Points = append(curve.Points, report.Point{
+					X: float64(t.Answered) / float64(m.Pairs), Y: t.Precision, Tip: tip,
+				})
 			}
 			plot.Series = append(plot.Series, curve)
 		}

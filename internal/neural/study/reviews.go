@@ -21,9 +21,12 @@ func readReviews(folders []string) (reviews []reviewed, err error) {
 		if err != nil {
 			return nil, err
 		}
-		panels := slices.DeleteFunc(figures.Panels(), func(p *review.Panel) bool { return p.Editors == nil && p.Realism == nil })
+		panels := slices.DeleteFunc(figures.Panels(), func(p *review.Panel) bool {
+			return p.Editors == nil && p.Realism == nil
+		})
 		if len(panels) == 0 {
-			return nil, fmt.Errorf("%s has neither labels of a comparison nor ratings of realism; see review compare and review --real", folder)
+			return nil, fmt.Errorf("%s has neither labels of a comparison nor ratings of realism; see review "+
+				"compare and review --real", folder)
 		}
 		for _, p := range panels {
 			reviews = append(reviews, reviewed{p, "-" + p.LabelledBy})
@@ -38,7 +41,9 @@ func readReviews(folders []string) (reviews []reviewed, err error) {
 // The paper's percentages that rest on reading samples.
 var (
 	paperSuccess = map[string][]float64{graph2edit: {34.93}}
-	paperChanges = map[string][]float64{graph2edit: {0, 100, 0, 0, 100, 0}, hoppity: {3.03, 57.58, 39.39, 4.47, 59.78, 35.75}}
+	paperChanges = map[string][]float64{
+		graph2edit: {0, 100, 0, 0, 100, 0}, hoppity: {3.03, 57.58, 39.39, 4.47, 59.78, 35.75},
+	}
 )
 
 // reviewTables are the parts of Tables 5 and 6 that need raters.
@@ -48,15 +53,21 @@ func reviewTables(reviews []reviewed) (tables []Table) {
 			continue
 		}
 		success := Table{
-			Name: "table5-success" + r.suffix, Title: "Table 5: success on real functions, " + r.Credit(), Note: r.SuccessNote(),
+			Name: "table5-success" + r.suffix, Title: "Table 5: success on real functions, " + r.Credit(),
+			Note:    r.SuccessNote(),
 			Columns: []string{"Success", "Exact match", "Answered", "Success of answered"},
 		}
-		lines := Table{Name: "table6-success" + r.suffix, Title: "Table 6: what successes do to lines, " + r.Credit(), Columns: []string{
-			"Matches: add only", "Matches: delete only", "Matches: replace", "Others: add only", "Others: delete only", "Others: replace",
-		}}
+		lines := Table{Name: "table6-success" + r.suffix, Title: "Table 6: what successes do to lines, " + r.Credit(),
+			Columns: []string{
+				"Matches: add only", "Matches: delete only", "Matches: replace", "Others: add only",
+				"Others: delete only",
+				"Others: replace",
+			}}
 		for _, e := range r.Editors {
-			success.add(Row{Name: e.Name}, []evaluate.Share{e.Success, e.Exact, e.Answered, e.Precision}, paperSuccess[e.Name])
-			lines.add(Row{Name: e.Name}, slices.Concat(changes(e.ExactChanges), changes(e.InexactChanges)), paperChanges[e.Name])
+			success.add(Row{Name: e.Name}, []evaluate.Share{e.Success, e.Exact, e.Answered, e.Precision},
+				paperSuccess[e.Name])
+			lines.add(Row{Name: e.Name}, slices.Concat(changes(e.ExactChanges), changes(e.InexactChanges)),
+				paperChanges[e.Name])
 		}
 		tables = append(tables, success, lines)
 	}

@@ -17,7 +17,9 @@ func shareOf(trials []trial, part shard.Shard) (share []trial) {
 		return trials
 	}
 	key := func(t trial) string { return strings.ReplaceAll(t.kind, graft.Kind, "~") }
-	for place, t := range slices.SortedStableFunc(slices.Values(trials), func(a, b trial) int { return strings.Compare(key(a), key(b)) }) {
+	for place, t := range slices.SortedStableFunc(slices.Values(trials), func(a, b trial) int {
+		return strings.Compare(key(a), key(b))
+	}) {
 		if part.Takes(place) {
 			share = append(share, t)
 		}
@@ -28,7 +30,9 @@ func shareOf(trials []trial, part shard.Shard) (share []trial) {
 // Merge writes the tables of a folder that holds the results of all shards. It reads no dataset.
 func Merge(ctx context.Context, o Options) (_ *Report, err error) {
 	missing := errors.New("no shard has this result")
-	if o.Design, err = output.Once(o.path(designFile), func() (Design, error) { return Design{}, missing }); err != nil {
+	if o.Design, err = output.Once(o.path(designFile), func() (Design, error) {
+		return Design{}, missing
+	}); err != nil {
 		return nil, err
 	}
 	sets := o.sets()

@@ -99,7 +99,8 @@ func (o *Options) writeReport(results []result, reviews ...reviewed) (*Report, e
 	}
 	for _, table := range report.Tables {
 		name := o.path("tables", table.Name)
-		if err := errors.Join(output.ReplaceJSON(name+".json", table), output.Replace(name+".md", []byte(table.Markdown()))); err != nil {
+		if err := errors.Join(output.ReplaceJSON(name+".json", table),
+			output.Replace(name+".md", []byte(table.Markdown()))); err != nil {
 			return nil, err
 		}
 	}
@@ -123,7 +124,8 @@ func (o *Options) claimFolder() error {
 	}
 	begun, err := output.Once(o.path(designFile), func() (Design, error) { return o.Design, nil })
 	if err == nil && begun != o.Design {
-		return fmt.Errorf("%s holds a study with other options (see %s); repeat them or choose another folder", o.Folder, designFile)
+		return fmt.Errorf("%s holds a study with other options (see %s); repeat them or choose another folder",
+			o.Folder, designFile)
 	}
 	return err
 }

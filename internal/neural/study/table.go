@@ -64,7 +64,8 @@ func (r Row) size() string {
 // Markdown returns the table under its title.
 func (t Table) Markdown() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "## %s\n\n| | Trained on | %s |\n| --- | --- |%s\n", t.Title, strings.Join(t.Columns, " | "), strings.Repeat(" --- |", len(t.Columns)))
+	fmt.Fprintf(&text, "## %s\n\n| | Trained on | %s |\n| --- | --- |%s\n", t.Title, strings.Join(t.Columns, " | "),
+		strings.Repeat(" --- |", len(t.Columns)))
 	for _, row := range t.Rows {
 		fmt.Fprintf(&text, "| %s | %s |", row.Name, row.size())
 		for _, cell := range row.Cells {
@@ -87,7 +88,8 @@ func (r *Report) Markdown() string {
 	text := "# Code editors, beside Nong et al. (ESEC/FSE 2022)\n\n" +
 		"Each share is followed by the number of test pairs that it is of. The JSON tables add 95% intervals.\n"
 	if !r.isFullSize() {
-		text += "\n**This run was not made with the default, full-size design** (see `study.json`), so its figures do not stand for the editors at their best.\n"
+		text += "\n**This run was not made with the default, full-size design** (see `study.json`), so its figures " +
+			"do not stand for the editors at their best.\n"
 	}
 	for _, table := range r.Tables {
 		text += "\n" + table.Markdown()

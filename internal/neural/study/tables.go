@@ -31,64 +31,92 @@ func changes(c evaluate.Changes) []evaluate.Share {
 }
 
 var layouts = []layout{{
-	Table: Table{Name: "table1", Title: "Table 1: accuracy on Juliet, split at random", Columns: []string{"Original", "Renamed", "Restructured"}},
-	set:   julietAtRandom,
+	Table: Table{
+		Name: "table1", Title: "Table 1: accuracy on Juliet, split at random",
+		Columns: []string{"Original", "Renamed", "Restructured"},
+	},
+	set: julietAtRandom,
 	shares: func(m []measurement) []evaluate.Share {
 		return []evaluate.Share{m[0].Accuracy, m[1].Accuracy, m[2].Accuracy}
 	},
 	note: func(m []measurement) string {
-		return fmt.Sprintf("%d pairs could not be renamed and %d not restructured; they were used as they are.", m[1].Untreated, m[2].Untreated)
+		return fmt.Sprintf("%d pairs could not be renamed and %d not restructured; they were used as they are.",
+			m[1].Untreated, m[2].Untreated)
 	},
-	paper: map[string][]float64{graph2edit: {79.40, 13.13, 40.71}, hoppity: {59.22, 48.65, 49.45}, sequencer: {72.28, 31.59, 2.42}},
+	paper: map[string][]float64{
+		graph2edit: {79.40, 13.13, 40.71}, hoppity: {59.22, 48.65, 49.45}, sequencer: {72.28, 31.59, 2.42},
+	},
 }, {
 	Table: Table{
-		Name: "family", Title: "Accuracy on Juliet, split by family", Columns: []string{"Original", "Outputs that parse"},
-		Note: "No test pair has a sibling from its template among the training pairs. The paper did not try this.",
+		Name: "family", Title: "Accuracy on Juliet, split by family",
+		Columns: []string{"Original", "Outputs that parse"},
+		Note:    "No test pair has a sibling from its template among the training pairs. The paper did not try this.",
 	},
 	set:    julietByFamily,
 	shares: func(m []measurement) []evaluate.Share { return []evaluate.Share{m[0].Accuracy, m[0].Parses} },
 }, {
-	Table: Table{Name: "table2", Title: "Table 2: accuracy on Juliet by the number of " + editLength, binnedBy: editLength},
-	set:   julietAtRandom,
-	bins:  func(m measurement) []evaluate.Bin { return m.ByEditLength },
+	Table: Table{
+		Name: "table2", Title: "Table 2: accuracy on Juliet by the number of " + editLength, binnedBy: editLength,
+	},
+	set:  julietAtRandom,
+	bins: func(m measurement) []evaluate.Bin { return m.ByEditLength },
 	paper: map[string][]float64{
-		graph2edit: {94.41, 76.89, 52.71, 3.51, 0}, hoppity: {77.72, 48.35, 28.08, 0, 0}, sequencer: {86.43, 69.58, 45.32, 14.04, 0},
+		graph2edit: {94.41, 76.89, 52.71, 3.51, 0}, hoppity: {77.72, 48.35, 28.08, 0, 0},
+		sequencer: {86.43, 69.58, 45.32, 14.04, 0},
 	},
 }, {
-	Table: Table{Name: "table3", Title: "Table 3: accuracy on Juliet by the number of " + patternFrequency, binnedBy: patternFrequency},
-	set:   julietAtRandom,
-	bins:  func(m measurement) []evaluate.Bin { return m.ByPatternFrequency },
+	Table: Table{
+		Name: "table3", Title: "Table 3: accuracy on Juliet by the number of " + patternFrequency,
+		binnedBy: patternFrequency,
+	},
+	set:  julietAtRandom,
+	bins: func(m measurement) []evaluate.Bin { return m.ByPatternFrequency },
 	paper: map[string][]float64{
-		graph2edit: {0, 29.31, 68.42, 67.74, 71.97, 96.60}, hoppity: {0, 7.92, 9.32, 24.63, 64.87, 86.05}, sequencer: {0, 25.00, 31.36, 64.93, 70.26, 91.99},
+		graph2edit: {0, 29.31, 68.42, 67.74, 71.97, 96.60}, hoppity: {0, 7.92, 9.32, 24.63, 64.87, 86.05},
+		sequencer: {0, 25.00, 31.36, 64.93, 70.26, 91.99},
 	},
 }, {
-	Table: Table{Name: "table4", Title: "Table 4: accuracy on Juliet by the number of " + programLength, binnedBy: programLength},
-	set:   julietAtRandom,
-	bins:  func(m measurement) []evaluate.Bin { return m.ByProgramLength },
+	Table: Table{
+		Name: "table4", Title: "Table 4: accuracy on Juliet by the number of " + programLength, binnedBy: programLength,
+	},
+	set:  julietAtRandom,
+	bins: func(m measurement) []evaluate.Bin { return m.ByProgramLength },
 	paper: map[string][]float64{
-		graph2edit: {84.44, 79.55, 46.84, 78.64, 73.12, 64.46}, hoppity: {55.96, 56.82, 70.18, 68.45, 58.06, 34.38}, sequencer: {76.49, 76.62, 72.28, 71.84, 60.22, 46.88},
+		graph2edit: {84.44, 79.55, 46.84, 78.64, 73.12, 64.46}, hoppity: {55.96, 56.82, 70.18, 68.45, 58.06, 34.38},
+		sequencer: {76.49, 76.62, 72.28, 71.84, 60.22, 46.88},
 	},
 }, {
-	Table: Table{Name: "table5", Title: "Table 5: accuracy on real fixes", Columns: []string{"At most 100 actions", "All pairs", "Outputs that parse"}, Note: realNote},
-	set:   realPairs,
+	Table: Table{
+		Name: "table5", Title: "Table 5: accuracy on real fixes", Columns: []string{
+			"At most 100 actions", "All pairs", "Outputs that parse",
+		}, Note: realNote,
+	},
+	set: realPairs,
 	shares: func(m []measurement) []evaluate.Share {
 		return []evaluate.Share{m[0].ShortEdits, m[0].Accuracy, m[0].Parses}
 	},
 	paper: map[string][]float64{graph2edit: {10.03}, hoppity: {1.41}, sequencer: {0}},
 }, {
-	Table: Table{Name: "table6", Title: "Table 6: what edits of real functions do to lines", Note: realNote, Columns: []string{
-		"All: add only", "All: delete only", "All: replace", "Matches: add only", "Matches: delete only", "Matches: replace",
-	}},
+	Table: Table{Name: "table6", Title: "Table 6: what edits of real functions do to lines", Note: realNote,
+		Columns: []string{
+			"All: add only", "All: delete only", "All: replace", "Matches: add only", "Matches: delete only",
+			"Matches: replace",
+		}},
 	set: realPairs,
 	shares: func(m []measurement) []evaluate.Share {
 		return slices.Concat(changes(m[0].AnswerChanges), changes(m[0].MatchChanges))
 	},
 	truth: func(m measurement) []evaluate.Share { return changes(m.TrueChanges) },
-	paper: map[string][]float64{groundTruth: {1.07, 41.19, 57.74}, graph2edit: {0.13, 99.66, 0.21, 0, 100, 0}, hoppity: {1.41, 14.88, 83.71, 3.03, 57.58, 39.39}},
+	paper: map[string][]float64{
+		groundTruth: {1.07, 41.19, 57.74}, graph2edit: {0.13, 99.66, 0.21, 0, 100, 0},
+		hoppity: {1.41, 14.88, 83.71, 3.03, 57.58, 39.39},
+	},
 }, {
 	Table: Table{
-		Name: "table7", Title: "Table 7: domain-specific weaknesses among the exact matches", Columns: []string{"Domain-specific"},
-		Note: "Ours are told apart by CWE, among the pairs that have one. The paper's authors judged 200 samples by hand.",
+		Name: "table7", Title: "Table 7: domain-specific weaknesses among the exact matches",
+		Columns: []string{"Domain-specific"},
+		Note: "Ours are told apart by CWE, among the pairs that have one. The paper's authors judged 200 samples " +
+			"by hand.",
 	},
 	set:    realPairs,
 	shares: func(m []measurement) []evaluate.Share { return []evaluate.Share{m[0].MatchSpecific} },
@@ -172,7 +200,11 @@ func variations(results []result) Table {
 }
 
 func speed(results []result) Table {
-	t := Table{Name: "speed", Title: "Speed", Columns: []string{"Pairs tested a second", "Pairs learnt a second", "Percent of training in kernels"}}
+	t := Table{
+		Name: "speed", Title: "Speed", Columns: []string{
+			"Pairs tested a second", "Pairs learnt a second", "Percent of training in kernels",
+		},
+	}
 	for _, r := range results {
 		m := r.measurements[0]
 		cells := []Cell{{Number: new(float64(m.Pairs) / m.Seconds)}, {}, {}}

@@ -43,7 +43,8 @@ out:
 }`
 
 func TestUniformLeavesNoTraceOfLayout(t *testing.T) {
-	spaced := "} /* the one before */\r\n" + strings.NewReplacer("\n#", "\r\n  # ", "X\n", "X\n", "endif\n", "endif\n", "\n", " /* c */ ", "(", " ( ", ";", "\t;\r\n\r\n").Replace(uniform)
+	spaced := "} /* the one before */\r\n" + strings.NewReplacer("\n#", "\r\n  # ", "X\n", "X\n", "endif\n", "endif\n",
+		"\n", " /* c */ ", "(", " ( ", ";", "\t;\r\n\r\n").Replace(uniform)
 	for _, code := range []string{uniform, spaced} {
 		if got := Uniform(code); got != uniform {
 			t.Errorf("got\n%s", got)
@@ -55,7 +56,8 @@ func TestUniformLeavesNoTraceOfLayout(t *testing.T) {
 func TestUniformKeepsAnyTokens(t *testing.T) {
 	words := strings.Fields(`if else do while for case int x y_t 1 "s" ( ) [ ] { } ; : , = * & - -- + / . -> < ?`)
 	rapid.Check(t, func(t *rapid.T) {
-		code := "x " + strings.Join(rapid.SliceOfN(rapid.SampledFrom(append(words, "\n#if A\n", "'open\n")), 0, 40).Draw(t, "words"), " ")
+		code := "x " + strings.Join(rapid.SliceOfN(rapid.SampledFrom(append(words, "\n#if A\n", "'open\n")), 0,
+			40).Draw(t, "words"), " ")
 		if got := Uniform(code); !syntax.SameTokens(syntax.Tokenize(got), syntax.Tokenize(code)) {
 			t.Fatalf("%q became %q", code, got)
 		}
@@ -71,12 +73,18 @@ func TestText(t *testing.T) {
 
 func TestTableMarksTheEditAndTheFlawAndEscapesAll(t *testing.T) {
 	long := strings.Repeat("step();\n", 60)
-	d := Diff{Before: long + "if (p && n) /* <b>\u202e */\n\tuse(p);", After: long + "if (p) /* <b>\u202e */\n\tuse(p);", FirstLine: 100, FlawLines: []int{62}}
+	d := Diff{
+		Before: long + "if (p && n) /* <b>\u202e */\n\tuse(p);", After: long + "if (p) /* <b>\u202e */\n\tuse(p);",
+		FirstLine: 100, FlawLines: []int{62},
+	}
 	var whole, excerpt strings.Builder
 	if d.Whole().Render(&whole) != nil || d.Excerpt().Render(&excerpt) != nil {
 		t.Fatal("not rendered")
 	}
-	for _, want := range []string{`<td class="n removed">160<`, `<mark> &amp;&amp; n</mark>`, `<td class="n flaw">161<`, "&lt;b&gt;\ufffd", "unchanged lines"} {
+	for _, want := range []string{
+		`<td class="n removed">160<`, `<mark> &amp;&amp; n</mark>`, `<td class="n flaw">161<`, "&lt;b&gt;\ufffd",
+		"unchanged lines",
+	} {
 		if !strings.Contains(whole.String(), want) || !strings.Contains(excerpt.String(), want) {
 			t.Errorf("no %s in\n%s", want, &excerpt)
 		}

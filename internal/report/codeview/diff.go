@@ -122,7 +122,9 @@ func (d Diff) table(context int, keepFolded bool) g.Node {
 		case shown[first] || end-first <= context:
 			parts = append(parts, h.TBody(lines()))
 		case keepFolded:
-			parts = append(parts, h.TBody(h.Class("fold"), h.Tr(h.Td(h.ColSpan("4"), h.Button(h.Type("button"), count)))), h.TBody(g.Attr("hidden"), lines()))
+			parts = append(parts,
+				h.TBody(h.Class("fold"), h.Tr(h.Td(h.ColSpan("4"), h.Button(h.Type("button"), count)))),
+				h.TBody(g.Attr("hidden"), lines()))
 		default:
 			parts = append(parts, h.TBody(h.Class("fold"), h.Tr(h.Td(h.ColSpan("4"), count))))
 		}

@@ -109,13 +109,15 @@ func (l line) node(marked [2]int) g.Node {
 		indent, l = l[0].text[:len(l[0].text)-len(rest)], append(line{{l[0].class, rest}}, l[1:]...)
 	}
 	return h.Div(h.Span(g.Text(indent)),
-		h.Span(nodes(l[:marked[0]]), g.If(marked[0] < marked[1], h.Mark(nodes(l[marked[0]:marked[1]]))), nodes(l[marked[1]:])))
+		h.Span(nodes(l[:marked[0]]), g.If(marked[0] < marked[1], h.Mark(nodes(l[marked[0]:marked[1]]))),
+			nodes(l[marked[1]:])))
 }
 
 // Visible puts U+FFFD for each byte that is not UTF-8, and for each character that would act on the text around it.
 func Visible(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\t' && r != '\n' || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r) {
+		if unicode.IsControl(r) && r != '\t' && r != '\n' ||
+			r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r) {
 			return unicode.ReplacementChar
 		}
 		return r

@@ -168,14 +168,16 @@ func (p *printer) followsOperand() bool {
 	previous, before := p.near(-1), p.near(-2)
 	isCast := previous.Text == ")" && (before.Text == "*" || before.IsTypeKeyword() && p.near(-4).Text != "sizeof")
 	return len(p.line) > 0 && !isCast &&
-		(previous.IsOneOf(")", "]") || previous.IsOneOf("++", "--") && !p.tight || previous.Kind != syntax.TokenPunct && previous.Kind != syntax.TokenKeyword)
+		(previous.IsOneOf(")", "]") || previous.IsOneOf("++", "--") && !p.tight || previous.Kind != syntax.TokenPunct &&
+			previous.Kind != syntax.TokenKeyword)
 }
 
 // isPrefix reports whether the token is a unary operator, or the star of a pointer's declaration.
 func (p *printer) isPrefix() bool {
 	t, previous := p.near(0), p.near(-1)
 	if t.Text == "*" && previous.Kind == syntax.TokenName {
-		return len(p.line) == 1 || len(p.blocks) == 1 || p.near(-2).IsTypeKeyword() || strings.HasSuffix(previous.Text, "_t") || p.near(1).IsOneOf(")", "*")
+		return len(p.line) == 1 || len(p.blocks) == 1 || p.near(-2).IsTypeKeyword() ||
+			strings.HasSuffix(previous.Text, "_t") || p.near(1).IsOneOf(")", "*")
 	}
 	return t.IsOneOf("*", "&", "-", "+", "++", "--") && !p.followsOperand()
 }

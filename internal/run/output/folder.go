@@ -77,7 +77,8 @@ func (f *Folder) mayReplace() error {
 	}
 	for _, name := range names {
 		if !ours[name] {
-			return fmt.Errorf("%s holds %s, which was not part of the earlier output; move it or choose another folder", f.name, name)
+			return fmt.Errorf("%s holds %s, which was not part of the earlier output; move it or choose another folder",
+				f.name, name)
 		}
 	}
 	return nil

@@ -29,7 +29,8 @@ func TestForceDeletesOnlyOurOwn(t *testing.T) {
 	t.Chdir(t.TempDir())
 	force := Options{Force: true}
 	if err := errors.Join(
-		os.Mkdir("out", 0o777), writeFolder("out", "first", Options{}), writeFolder("out", "second", force), os.Symlink("out/second", "link"),
+		os.Mkdir("out", 0o777), writeFolder("out", "first", Options{}), writeFolder("out", "second", force),
+		os.Symlink("out/second", "link"),
 		writeFolder("added", "ours", force), os.WriteFile("added/notes", nil, 0o666), os.MkdirAll("theirs/work", 0o777),
 	); err != nil {
 		t.Fatal(err)

@@ -57,7 +57,10 @@ func newStage(target string) (*stage, error) {
 		return nil, err
 	}
 	for {
-		s := &stage{folder: filepath.Join(parent, stagePrefix+strings.Join(tags, "-")+"-"+rand.Text()[:8]+stageSuffix), target: target}
+		s := &stage{
+			folder: filepath.Join(parent, stagePrefix+strings.Join(tags, "-")+"-"+rand.Text()[:8]+stageSuffix),
+			target: target,
+		}
 		if err := os.Mkdir(s.folder, 0o777); err != nil {
 			return nil, err
 		}

@@ -111,7 +111,8 @@ func faultsOf(receipts []Receipt) (faults []string) {
 	usual, found := commonest(receipts), map[int]Receipt{}
 	for _, r := range receipts {
 		if differences := r.differences(usual); len(differences) > 0 {
-			faults = append(faults, fmt.Sprintf("mismatched: shard %s in %s differs from shard %s in %s: %s", r.Shard, r.In, usual.Shard, usual.In, strings.Join(differences, "; ")))
+			faults = append(faults, fmt.Sprintf("mismatched: shard %s in %s differs from shard %s in %s: %s", r.Shard,
+				r.In, usual.Shard, usual.In, strings.Join(differences, "; ")))
 		} else if earlier, ok := found[r.Index]; ok {
 			faults = append(faults, fmt.Sprintf("repeated: shard %s is in %s and in %s", r.Shard, earlier.In, r.In))
 		} else {
@@ -145,7 +146,9 @@ func commonest(receipts []Receipt) Receipt {
 	for _, r := range receipts {
 		counts[fmt.Sprint(r.facts())]++
 	}
-	return slices.MaxFunc(receipts, func(a, b Receipt) int { return counts[fmt.Sprint(a.facts())] - counts[fmt.Sprint(b.facts())] })
+	return slices.MaxFunc(receipts, func(a, b Receipt) int {
+		return counts[fmt.Sprint(a.facts())] - counts[fmt.Sprint(b.facts())]
+	})
 }
 
 func (r Receipt) differences(usual Receipt) (differences []string) {
@@ -153,7 +156,8 @@ func (r Receipt) differences(usual Receipt) (differences []string) {
 	maps.Copy(all, theirs)
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if own[name] != theirs[name] && (r.Command == usual.Command || name == "command") {
-			differences = append(differences, fmt.Sprintf("%s (%s, not %s)", name, cmp.Or(own[name], "none"), cmp.Or(theirs[name], "none")))
+			differences = append(differences,
+				fmt.Sprintf("%s (%s, not %s)", name, cmp.Or(own[name], "none"), cmp.Or(theirs[name], "none")))
 		}
 	}
 	return differences

@@ -56,15 +56,18 @@ func Resolve(flag string, getenv func(string) string) (Shard, error) {
 	case flag == "auto" && getenv(slurmTask) != "":
 		return ofSlurmArray(getenv)
 	case flag == "auto":
-		return Shard{}, errors.New("--shard auto needs a Slurm array; Kubernetes does not tell the number of tasks, so there pass --shard auto/N")
+		return Shard{}, errors.New("--shard auto needs a Slurm array; Kubernetes does not tell the number of tasks, " +
+			"so there pass --shard auto/N")
 	case index == "auto":
 		if index = cmp.Or(getenv(slurmTask), getenv(KubernetesTask)); index == "" {
-			return Shard{}, fmt.Errorf("--shard %s needs a Slurm array or a Kubernetes indexed job, and neither %s nor %s is set", flag, slurmTask, KubernetesTask)
+			return Shard{}, fmt.Errorf("--shard %s needs a Slurm array or a Kubernetes indexed job, and neither %s "+
+				"nor %s is set", flag, slurmTask, KubernetesTask)
 		}
 		// Every task of an array that starts at 1 fails, not only its last.
 		last := cmp.Or(getenv("SLURM_ARRAY_TASK_MAX"), index)
 		if _, err := parse(last, count); err != nil {
-			return Shard{}, fmt.Errorf("--shard %s takes the task's number for I, and there is a task %s: %w", flag, last, err)
+			return Shard{}, fmt.Errorf("--shard %s takes the task's number for I, and there is a task %s: %w", flag,
+				last, err)
 		}
 	case !hasCount:
 		return Shard{}, fmt.Errorf("--shard %q is not I/N, auto, auto/N or off", flag)
@@ -102,7 +105,8 @@ func ofSlurmArray(getenv func(string) string) (Shard, error) {
 	s := Shard{Index: (task - first) / step, Count: count}
 	isRegular := last-first == (count-1)*step && task == first+s.Index*step
 	if unreadable || !s.isValid() || !isRegular || first > 1 && first != step {
-		return Shard{}, fmt.Errorf("task %s does not belong to an evenly spaced Slurm array from 0 or 1, so its shard is unknown; "+
+		return Shard{}, fmt.Errorf("task %s does not belong to an evenly spaced Slurm array from 0 or 1, so its "+
+			"shard is unknown; "+
 			"pass --shard auto/N to repeat some of N shards, or --shard off to do the whole run", getenv(slurmTask))
 	}
 	return s, nil

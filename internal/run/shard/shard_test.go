@@ -85,7 +85,8 @@ func TestGatherNamesEveryFault(t *testing.T) {
 		index int
 		model string
 	}{"a": {0, "odd"}, "b": {1, "usual"}, "c": {1, "usual"}, "d": {5, "usual"}} {
-		if err := Store(folder, Shard{Index: c.index, Count: 7}.Receipt("generate", Facts{"model": c.model})); err != nil {
+		if err := Store(folder,
+			Shard{Index: c.index, Count: 7}.Receipt("generate", Facts{"model": c.model})); err != nil {
 			t.Fatal(err)
 		}
 	}

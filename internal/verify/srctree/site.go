@@ -51,7 +51,9 @@ func (s Site) Overlaps(other Site) bool {
 func (f *File) With(sites ...Site) string {
 	var text strings.Builder
 	at := 0
-	for _, site := range slices.SortedFunc(slices.Values(sites), func(a, b Site) int { return cmp.Compare(a.Start, b.Start) }) {
+	for _, site := range slices.SortedFunc(slices.Values(sites), func(a, b Site) int {
+		return cmp.Compare(a.Start, b.Start)
+	}) {
 		text.WriteString(f.Text[at:site.Start])
 		text.WriteString(site.Vulnerable)
 		at = site.End()

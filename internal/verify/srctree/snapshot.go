@@ -168,7 +168,8 @@ func (e Entry) isCopiedAs(info fs.FileInfo) bool {
 	if e.Mode.IsDir() {
 		return info.IsDir() && info.Mode().Perm()&0o700 == 0o700
 	}
-	return e.Mode.IsRegular() && info.Mode() == e.copyMode() && info.Size() == e.Size && info.ModTime().Equal(e.Modified)
+	return e.Mode.IsRegular() && info.Mode() == e.copyMode() && info.Size() == e.Size &&
+		info.ModTime().Equal(e.Modified)
 }
 
 func (e Entry) copyMode() fs.FileMode { return e.Mode.Perm() | 0o600 }

@@ -40,7 +40,8 @@ func TestMirrorMendsACopyAndNeverLeadsBack(t *testing.T) {
 		if err := s.Mirror(target, nil); err != nil {
 			t.Fatal(err)
 		}
-		if got, want := shell(t, target, "echo $(LC_ALL=C ls -A); cat absolute/a around c out"), "absolute around b c out sub\na\nb\nc\nout\n"; got != want {
+		if got, want := shell(t, target, "echo $(LC_ALL=C ls -A); cat absolute/a around c out"),
+			"absolute around b c out sub\na\nb\nc\nout\n"; got != want {
 			t.Errorf("the copy has %q, not %q", got, want)
 		}
 		shell(t, target, "echo x >absolute/a; echo longer >around; rm c; mkdir c new; touch new/file; chmod 500 new")
@@ -62,12 +63,19 @@ func TestLocate(t *testing.T) {
 		offset, start int
 		err           error
 	}{
-		{"lib/x.c", "f(){}", 2, 2, nil}, {"x.c", "f(){}", 2, 2, nil}, {"top/lib/x.c", "f(){}", 99, 2, nil}, {"y.c", "g(){}", 6, 6, nil},
-		{"y.c", "g(){}", 1, 0, ErrAmbiguous}, {"z.c", "h(){}", 0, 0, ErrAmbiguous}, {"lib/x.c", "f(){ }", 2, 0, ErrChanged},
-		{"other/x.c", "f(){}", 2, 0, ErrNoFile}, {"../outside.c", "h(){}", 0, 0, ErrNoFile}, {"link.c", "h(){}", 0, 0, ErrNoFile},
+		{"lib/x.c", "f(){}", 2, 2, nil}, {"x.c", "f(){}", 2, 2, nil}, {"top/lib/x.c", "f(){}", 99, 2, nil},
+		{"y.c", "g(){}", 6, 6, nil},
+		{"y.c", "g(){}", 1, 0, ErrAmbiguous}, {"z.c", "h(){}", 0, 0, ErrAmbiguous},
+		{"lib/x.c", "f(){ }", 2, 0, ErrChanged},
+		{"other/x.c", "f(){}", 2, 0, ErrNoFile}, {"../outside.c", "h(){}", 0, 0, ErrNoFile},
+		{"link.c", "h(){}", 0, 0, ErrNoFile},
 	} {
-		sample := schema.Sample{Pair: schema.Pair{File: c.file, Fixed: c.fixed}, Offset: c.offset, Evidence: schema.Evidence{Level: schema.LevelFlow}}
-		if site, err := NewLocator(s).Locate(&dataset.Record{Sample: sample}); !errors.Is(err, c.err) || site.Start != c.start {
+		sample := schema.Sample{
+			Pair: schema.Pair{File: c.file, Fixed: c.fixed}, Offset: c.offset,
+			Evidence: schema.Evidence{Level: schema.LevelFlow},
+		}
+		if site, err := NewLocator(s).Locate(&dataset.Record{Sample: sample}); !errors.Is(err, c.err) ||
+			site.Start != c.start {
 			t.Errorf("%+v: got %d, %v", c, site.Start, err)
 		}
 	}

@@ -31,7 +31,8 @@ func Planted(count int, seed uint64) (functions []detector.Function) {
 		if i%3 == 0 {
 			label, check, write = schema.LabelVulnerable, write, check
 		}
-		functions = append(functions, read(fmt.Sprintf("void f%d_%d(char *p, int i) { %s %s %s }", seed, i, check, write, filler), label))
+		functions = append(functions,
+			read(fmt.Sprintf("void f%d_%d(char *p, int i) { %s %s %s }", seed, i, check, write, filler), label))
 	}
 	return functions
 }
@@ -59,7 +60,8 @@ func HasGradients(t *testing.T, device *neural.Device, course neural.Course) {
 	}
 	for _, s := range slopes {
 		if math.Abs(s.ByGradient-s.Difference) > 0.01*s.Norm+1e-7 || s.Norm < 1e-7 {
-			t.Errorf("%s: the slope is %g by a gradient of norm %g, and %g by differences", s.Weight, s.ByGradient, s.Norm, s.Difference)
+			t.Errorf("%s: the slope is %g by a gradient of norm %g, and %g by differences", s.Weight, s.ByGradient,
+				s.Norm, s.Difference)
 		}
 	}
 }
@@ -68,7 +70,9 @@ func HasGradients(t *testing.T, device *neural.Device, course neural.Course) {
 func Learns(t *testing.T, a *detector.Architecture) detector.Report {
 	t.Helper()
 	schedule := neural.Schedule{Seed: 1, Batch: 8, Log: func(line string) { t.Log(line) }}
-	trained, report, err := a.Train(t.Context(), detector.Training{Functions: Planted(150, 1), Valid: Planted(24, 2), Schedule: schedule})
+	trained, report, err := a.Train(t.Context(), detector.Training{
+		Functions: Planted(150, 1), Valid: Planted(24, 2), Schedule: schedule,
+	})
 	var stored bytes.Buffer
 	if err != nil || trained.Write(&stored) != nil || report.Collapsed {
 		t.Fatalf("%+v: %+v", report, err)
@@ -99,7 +103,8 @@ func Learns(t *testing.T, a *detector.Architecture) detector.Report {
 	}
 	together := score(slices.Concat(mixed, unseen)...)
 	for i, f := range mixed {
-		if alone := score(f)[0]; math.Abs(alone-together[i]) > 1e-4*min(alone, 1-alone)+1e-12 || (alone == 0) != (i == 0) {
+		if alone := score(f)[0]; math.Abs(alone-together[i]) > 1e-4*min(alone, 1-alone)+1e-12 ||
+			(alone == 0) != (i == 0) {
 			t.Errorf("function %d scores %g alone and %g among others", i, alone, together[i])
 		}
 	}

@@ -19,7 +19,8 @@ var Architecture = &detector.Architecture{
 		weights, result, err := lesson.Fit(ctx, readout)
 		return detector.Stages{weights}, []neural.Result{result}, err
 	},
-	Logits: func(ctx context.Context, encoder *detector.Encoder, stages detector.Stages, functions []detector.Function) ([]float32, error) {
+	Logits: func(ctx context.Context, encoder *detector.Encoder, stages detector.Stages,
+		functions []detector.Function) ([]float32, error) {
 		rows, err := encoder.Run(ctx, readout, stages[0], functions)
 		return slices.Concat(rows...), err
 	},
@@ -34,29 +35,31 @@ func outputs(nodes int) int { return 1 + (max(nodes-span, 0)+stride-1)/stride }
 // rows leaves room after a function's outputs, so that none of them sees the next function.
 func rows(nodes int) int { return stride * (outputs(nodes) + 1) }
 
-var readout = detector.Readout{Name: "devign", Rows: rows, Prepare: func(b *detector.Batch) func(*neural.Graph, *neural.Node, *neural.Node) *neural.Node {
-	windows := neural.Links{Indices: b.Feed.Indices(b.Own * window).Fill(int32(b.Nodes))}
-	owners, shares := b.Feed.Indices(b.Own/stride), b.Feed.Floats(b.Own/stride, 1)
-	row := 0
-	for function, first := range b.Starts[:len(b.Starts)-1] {
-		nodes := b.Starts[function+1] - first
-		for node := range nodes {
-			for offset := range min(window, nodes-node) {
-				windows.Data[(row+node)*window+offset] = int32(first + node + offset)
+var readout = detector.Readout{Name: "devign", Rows: rows,
+	Prepare: func(b *detector.Batch) func(*neural.Graph, *neural.Node, *neural.Node) *neural.Node {
+		windows := neural.Links{Indices: b.Feed.Indices(b.Own * window).Fill(int32(b.Nodes))}
+		owners, shares := b.Feed.Indices(b.Own/stride), b.Feed.Floats(b.Own/stride, 1)
+		row := 0
+		for function, first := range b.Starts[:len(b.Starts)-1] {
+			nodes := b.Starts[function+1] - first
+			for node := range nodes {
+				for offset := range min(window, nodes-node) {
+					windows.Data[(row+node)*window+offset] = int32(first + node + offset)
+				}
 			}
+			for output := range outputs(nodes) {
+				owners.Data[row/stride+output], shares.Data[row/stride+output] = int32(function),
+					1/float32(outputs(nodes))
+			}
+			row += rows(nodes)
 		}
-		for output := range outputs(nodes) {
-			owners.Data[row/stride+output], shares.Data[row/stride+output] = int32(function), 1/float32(outputs(nodes))
+		return func(g *neural.Graph, features, states *neural.Node) *neural.Node {
+			inWindows := func(x *neural.Node) *neural.Node { return graph.Reshape(g.Along(x, windows)[0], b.Own, -1) }
+			states = inWindows(states)
+			product := graph.Mul(stack(g, "states", states), stack(g, "both", neural.Join(states, inWindows(features))))
+			return g.SumInto(b.Count, owners, graph.Mul(product, g.In(shares)))
 		}
-		row += rows(nodes)
-	}
-	return func(g *neural.Graph, features, states *neural.Node) *neural.Node {
-		inWindows := func(x *neural.Node) *neural.Node { return graph.Reshape(g.Along(x, windows)[0], b.Own, -1) }
-		states = inWindows(states)
-		product := graph.Mul(stack(g, "states", states), stack(g, "both", neural.Join(states, inWindows(features))))
-		return g.SumInto(b.Count, owners, graph.Mul(product, g.In(shares)))
-	}
-}}
+	}}
 
 // stack is a convolution of width 3, a max-pool of 3 with stride 2, one of width 1, a max-pool of 2, and a linear map.
 func stack(g *neural.Graph, name string, windows *neural.Node) *neural.Node {

@@ -43,53 +43,60 @@ func (c *classes) at(example int) (vector []float32, class int) {
 // triplets has for each vector its cross-entropy, how far it is from being a margin nearer to one of its
 // own class than to one of the other, and the lengths of the three.
 func (c *classes) triplets(seed uint64) neural.Course {
-	return neural.Course{Sizes: make([]neural.Size, len(c[0])+len(c[1])), Loss: func(examples []int, room neural.Room) neural.Program {
-		// Each batch draws its own companions, in whatever order batches are made.
-		batch := seed
-		for _, example := range examples {
-			batch = syntax.Mix(batch, uint64(example))
-		}
-		random, feed := rand.New(rand.NewPCG(batch, 6)), &neural.Feed{}
-		vectors, truth := feed.Floats(3*room.Count, detector.Width), feed.Floats(room.Count)
-		for i, example := range examples {
-			anchor, class := c.at(example)
-			same, other := c[class], c[1-class]
-			for part, vector := range [][]float32{anchor, same[random.IntN(len(same))], other[random.IntN(len(other))]} {
-				copy(vectors.Row(part*room.Count+i), vector)
+	return neural.Course{Sizes: make([]neural.Size, len(c[0])+len(c[1])),
+		Loss: func(examples []int, room neural.Room) neural.Program {
+			// Each batch draws its own companions, in whatever order batches are made.
+			batch := seed
+			for _, example := range examples {
+				batch = syntax.Mix(batch, uint64(example))
 			}
-			truth.Data[i] = float32(class)
-		}
-		return neural.Program{Name: "triplets", Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
-			all := represent(g, g.In(vectors))
-			// ReLU can give all zeros, which have no direction.
-			r, norms := g.Cut(all, 0, 3), graph.Split(graph.Sqrt(graph.AddScalar(graph.ReduceSum(graph.Square(all), 1), 1e-8)), 0, 3)
-			cosine := func(with int) *neural.Node {
-				return graph.Div(graph.ReduceSum(graph.Mul(r[0], r[with]), 1), graph.Mul(norms[0], norms[with]))
+			random, feed := rand.New(rand.NewPCG(batch, 6)), &neural.Feed{}
+			vectors, truth := feed.Floats(3*room.Count, detector.Width), feed.Floats(room.Count)
+			for i, example := range examples {
+				anchor, class := c.at(example)
+				same, other := c[class], c[1-class]
+				for part, vector := range [][]float32{
+					anchor, same[random.IntN(len(same))], other[random.IntN(len(other))],
+				} {
+					copy(vectors.Row(part*room.Count+i), vector)
+				}
+				truth.Data[i] = float32(class)
 			}
-			return []*neural.Node{
-				g.CrossEntropy(logit(g, r[0]), truth),
-				graph.MulScalar(graph.Abs(graph.AddScalar(graph.Sub(cosine(2), cosine(1)), margin)), tripletShare),
-				graph.MulScalar(graph.Add(norms[0], graph.Add(norms[1], norms[2])), normShare),
-			}
+			return neural.Program{Name: "triplets", Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
+				all := represent(g, g.In(vectors))
+				// ReLU can give all zeros, which have no direction.
+				r, norms := g.Cut(all, 0, 3),
+					graph.Split(graph.Sqrt(graph.AddScalar(graph.ReduceSum(graph.Square(all), 1), 1e-8)), 0, 3)
+				cosine := func(with int) *neural.Node {
+					return graph.Div(graph.ReduceSum(graph.Mul(r[0], r[with]), 1), graph.Mul(norms[0], norms[with]))
+				}
+				return []*neural.Node{
+					g.CrossEntropy(logit(g, r[0]), truth),
+					graph.MulScalar(graph.Abs(graph.AddScalar(graph.Sub(cosine(2), cosine(1)), margin)), tripletShare),
+					graph.MulScalar(graph.Add(norms[0], graph.Add(norms[1], norms[2])), normShare),
+				}
+			}}
 		}}
-	}}
 }
 
 // evened has each vector's cross-entropy, weighted so that the classes count alike, as they do in training.
 func (c *classes) evened() neural.Course {
 	total := len(c[0]) + len(c[1])
-	return neural.Course{Sizes: make([]neural.Size, total), Loss: func(examples []int, room neural.Room) neural.Program {
-		feed := &neural.Feed{}
-		vectors, truth, weights := feed.Floats(room.Count, detector.Width), feed.Floats(room.Count), feed.Floats(room.Count)
-		for i, example := range examples {
-			vector, class := c.at(example)
-			copy(vectors.Row(i), vector)
-			truth.Data[i], weights.Data[i] = float32(class), float32(total)/float32(2*len(c[class]))
-		}
-		return neural.Program{Name: "evened", Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
-			return []*neural.Node{graph.Mul(g.CrossEntropy(logit(g, represent(g, g.In(vectors))), truth), g.In(weights))}
+	return neural.Course{Sizes: make([]neural.Size, total),
+		Loss: func(examples []int, room neural.Room) neural.Program {
+			feed := &neural.Feed{}
+			vectors, truth, weights := feed.Floats(room.Count, detector.Width), feed.Floats(room.Count),
+				feed.Floats(room.Count)
+			for i, example := range examples {
+				vector, class := c.at(example)
+				copy(vectors.Row(i), vector)
+				truth.Data[i], weights.Data[i] = float32(class), float32(total)/float32(2*len(c[class]))
+			}
+			return neural.Program{Name: "evened", Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
+				return []*neural.Node{graph.Mul(g.CrossEntropy(logit(g, represent(g, g.In(vectors))), truth),
+					g.In(weights))}
+			}}
 		}}
-	}}
 }
 
 func classify(device *neural.Device, weights []neural.Weight, vectors [][]float32) (logits []float32, err error) {
@@ -105,9 +112,10 @@ func classify(device *neural.Device, weights []neural.Weight, vectors [][]float3
 		for i, vector := range chunk {
 			copy(in.Row(i), vector)
 		}
-		results, err := machine.Run(neural.Program{Name: "classes", Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
-			return []*neural.Node{logit(g, represent(g, g.In(in)))}
-		}})
+		results, err := machine.Run(neural.Program{Name: "classes", Feed: feed,
+			Build: func(g *neural.Graph) []*neural.Node {
+				return []*neural.Node{logit(g, represent(g, g.In(in)))}
+			}})
 		if err != nil {
 			return nil, err
 		}

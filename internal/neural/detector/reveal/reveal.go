@@ -28,18 +28,20 @@ func prepareSums(b *detector.Batch) func(g *neural.Graph, _, states *neural.Node
 // sums gives each function's vector, and sumLogits is what the graph network is trained through.
 var (
 	sums      = detector.Readout{Name: "reveal's vectors", Prepare: prepareSums}
-	sumLogits = detector.Readout{Name: "reveal", Prepare: func(b *detector.Batch) func(*neural.Graph, *neural.Node, *neural.Node) *neural.Node {
-		sum := prepareSums(b)
-		return func(g *neural.Graph, features, states *neural.Node) *neural.Node {
-			return g.Dense("output", sum(g, features, states), 1, neural.Linear)
-		}
-	}}
+	sumLogits = detector.Readout{Name: "reveal",
+		Prepare: func(b *detector.Batch) func(*neural.Graph, *neural.Node, *neural.Node) *neural.Node {
+			sum := prepareSums(b)
+			return func(g *neural.Graph, features, states *neural.Node) *neural.Node {
+				return g.Dense("output", sum(g, features, states), 1, neural.Linear)
+			}
+		}}
 )
 
 // classes holds the vectors of the normal functions, and then of the vulnerable ones.
 type classes [2][][]float32
 
-func embed(ctx context.Context, encoder *detector.Encoder, weights []neural.Weight, functions []detector.Function) (c classes, err error) {
+func embed(ctx context.Context, encoder *detector.Encoder, weights []neural.Weight,
+	functions []detector.Function) (c classes, err error) {
 	vectors, err := encoder.Run(ctx, sums, weights, functions)
 	for i, vector := range vectors {
 		class := int(functions[i].Target())
@@ -79,12 +81,15 @@ func fit(ctx context.Context, lesson detector.Lesson) (detector.Stages, []neural
 		return nil, nil, err
 	}
 	train.balance(random)
-	schedule := neural.Schedule{Epochs: maxEpochs, Batch: min(s.Batch, batch), Rate: rate, Seed: s.Seed, MaxUpdates: s.MaxUpdates, Log: s.Log}
+	schedule := neural.Schedule{
+		Epochs: maxEpochs, Batch: min(s.Batch, batch), Rate: rate, Seed: s.Seed, MaxUpdates: s.MaxUpdates, Log: s.Log,
+	}
 	second, last, err := neural.Train(ctx, lesson.Device(), train.triplets(s.Seed), valid.evened(), schedule)
 	return detector.Stages{first, second}, []neural.Result{result, last}, err
 }
 
-func logits(ctx context.Context, encoder *detector.Encoder, stages detector.Stages, functions []detector.Function) ([]float32, error) {
+func logits(ctx context.Context, encoder *detector.Encoder, stages detector.Stages,
+	functions []detector.Function) ([]float32, error) {
 	vectors, err := encoder.Run(ctx, sums, stages[0], functions)
 	if err != nil {
 		return nil, err

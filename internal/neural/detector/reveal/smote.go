@@ -50,7 +50,8 @@ func nearestIn(vectors [][]float32) func(place int) []neighbour {
 	return func(place int) (near []neighbour) {
 		for other, vector := range vectors {
 			distance := squares[other] - 2*dot(vectors[place], vector)
-			if (other != place || len(vectors) == 1) && (len(near) < neighbours || distance < near[neighbours-1].distance) {
+			if (other != place || len(vectors) == 1) &&
+				(len(near) < neighbours || distance < near[neighbours-1].distance) {
 				near = append(near[:min(len(near), neighbours-1)], neighbour{other, distance})
 				slices.SortStableFunc(near, func(a, b neighbour) int { return cmp.Compare(a.distance, b.distance) })
 			}

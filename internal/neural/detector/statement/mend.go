@@ -16,7 +16,8 @@ func parse(text string, tokens []syntax.Token) (*syntax.Function, Reading) {
 	reading := Whole
 	if mended := mend(tokens); !syntax.SameTokens(mended, tokens) {
 		text, _ = syntax.Reformat(mended)
-		if other, otherErr := syntax.Parse(text); otherErr == nil && (err != nil || !other.Damaged || understood(other) > understood(f)) {
+		if other, otherErr := syntax.Parse(text); otherErr == nil &&
+			(err != nil || !other.Damaged || understood(other) > understood(f)) {
 			f, err, reading = other, nil, Repaired
 		}
 	}
@@ -66,7 +67,8 @@ func mend(tokens []syntax.Token) []syntax.Token {
 		t := tokens[i]
 		switch {
 		case t.InDirective:
-		case t.Text == ":" && i+2 < len(tokens) && tokens[i+1].Text == ":" && (tokens[i+2].Kind == syntax.TokenName || tokens[i+2].Text == "~"):
+		case t.Text == ":" && i+2 < len(tokens) && tokens[i+1].Text == ":" &&
+			(tokens[i+2].Kind == syntax.TokenName || tokens[i+2].Text == "~"):
 			if last := len(mended) - 1; last >= 0 && mended[last].Kind == syntax.TokenName {
 				mended = mended[:last]
 			}

@@ -131,6 +131,7 @@ func (g *Graph) chain(tokens []syntax.Token) {
 	}
 	g.add(syntax.Block)
 	for to := uint16(1); int(to) < len(g.Nodes); to++ {
-		g.Edges = append(g.Edges, Edge{to - 1, to, FlowsTo}, Edge{to - 1, to, Dominates}, Edge{to, to - 1, PostDominates})
+		g.Edges = append(g.Edges, Edge{to - 1, to, FlowsTo}, Edge{to - 1, to, Dominates},
+			Edge{to, to - 1, PostDominates})
 	}
 }

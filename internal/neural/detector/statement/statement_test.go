@@ -25,7 +25,8 @@ func TestRelations(t *testing.T) {
 	for _, n := range g.Nodes {
 		kinds = append(kinds, fmt.Sprint(n.Kind, ":", n.Words))
 	}
-	if got, want := strings.Join(kinds, " "), "root:0 param:2 declaration:4 while:7 if:4 break:2 assign:3 return:3 block:0"; got != want {
+	if got, want := strings.Join(kinds, " "),
+		"root:0 param:2 declaration:4 while:7 if:4 break:2 assign:3 return:3 block:0"; got != want {
 		t.Errorf("nodes %s, want %s", got, want)
 	}
 	var got [Relations]string
@@ -45,7 +46,8 @@ func TestRelations(t *testing.T) {
 
 func TestLayoutAndCommentsAreNotSeen(t *testing.T) {
 	plain := Read(Tokenize("int f(int n) { EACH(n) g(n); return n; }"))
-	if other := Read(Tokenize("}\r\n/* CVE-1 */\r\nint f ( int n )\r\n{\r\n\r\n EACH(n)\r\n\tg(n); // here\r\n return n; }\r\n")); !reflect.DeepEqual(plain, other) {
+	if other := Read(Tokenize("}\r\n/* CVE-1 */\r\nint f ( int n )\r\n{\r\n\r\n EACH(n)\r\n\tg(n); // here\r\n " +
+		"return n; }\r\n")); !reflect.DeepEqual(plain, other) {
 		t.Errorf("%+v\n%+v", plain, other)
 	}
 }
@@ -65,17 +67,20 @@ func TestDamagedFunctionsAreRead(t *testing.T) {
 		{"void f(void) {" + strings.Repeat("g();", 900) + "}", Whole, MaxNodes},
 		{strings.Repeat("g();", 900), Flat, MaxNodes},
 	} {
-		if g := Read(Tokenize(c.text)); g.Reading != c.reading || len(g.Nodes) != c.nodes || g.Cut != (c.nodes == MaxNodes) {
+		if g := Read(Tokenize(c.text)); g.Reading != c.reading || len(g.Nodes) != c.nodes ||
+			g.Cut != (c.nodes == MaxNodes) {
 			t.Errorf("%.60s: %s, with %d nodes", c.text, g.Reading, len(g.Nodes))
 		}
 	}
 }
 
 func TestAnyTokensGiveASoundGraph(t *testing.T) {
-	pieces := strings.Split("{|}|(|)|;|if (n)|else|while (n)|do|for (;;)|switch (n)|case 1:|goto out;|out:|break;|return|n|p->q = n;|int m = n;|"+
+	pieces := strings.Split("{|}|(|)|;|if (n)|else|while (n)|do|for (;;)|switch (n)|case 1:|goto "+
+		"out;|out:|break;|return|n|p->q = n;|int m = n;|"+
 		"\n#if A\n|\n#else\n|\n#endif\n|::|?|:|({|})|exit(1);|EACH(n)|&&|goto *p;|[|,", "|")
 	rapid.Check(t, func(t *rapid.T) {
-		g := Read(Tokenize("int f(int n, char *p) {" + strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 25).Draw(t, "body"), " ")))
+		g := Read(Tokenize("int f(int n, char *p) {" +
+			strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 25).Draw(t, "body"), " ")))
 		words := 0
 		for _, n := range g.Nodes {
 			words += int(n.Words)

@@ -78,7 +78,8 @@ func (t *tracer) addNodes() {
 		switch t.placeOf[n.ID] = uint16(len(t.Nodes)); {
 		case n.Parent.Kind == syntax.Declaration:
 			t.add(syntax.Declaration, f.TokensOf(n.Parent.Children[0].Span), f.TokensOf(n.Span))
-		case n.Kind.IsStatement() || n.Kind == syntax.Invalid || n.Kind == syntax.Param || n.Parent.Kind == syntax.ExprStmt:
+		case n.Kind.IsStatement() || n.Kind == syntax.Invalid || n.Kind == syntax.Param ||
+			n.Parent.Kind == syntax.ExprStmt:
 			t.add(n.Kind, f.TokensOf(n.Span))
 		default:
 			t.add(n.Parent.Kind, f.TokensOf(n.Span))
@@ -213,10 +214,12 @@ func (t *tracer) addData() {
 	}
 }
 
-// placeUsed returns the place whose value an expression uses: all of p->len where it is read, and p where it is written.
+// placeUsed returns the place whose value an expression uses: all of p->len where it is read, and p where it is
+// written.
 func (t *tracer) placeUsed(n *syntax.Node) *flow.Path {
 	names := func(n *syntax.Node) bool {
-		return n.Kind == syntax.Name || n.Kind == syntax.Arrow || n.Kind == syntax.Dot || n.Kind == syntax.Index || n.Is(syntax.Unary, "*")
+		return n.Kind == syntax.Name || n.Kind == syntax.Arrow || n.Kind == syntax.Dot || n.Kind == syntax.Index ||
+			n.Is(syntax.Unary, "*")
 	}
 	if !names(n) || names(n.Parent) && n.Parent.Children[0] == n && t.flow.PathOf(n.Parent) != nil {
 		return nil

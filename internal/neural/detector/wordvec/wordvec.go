@@ -99,7 +99,9 @@ func commonWords(functions []*statement.Graph) []uint32 {
 		}
 	}
 	maps.DeleteFunc(holders, func(_ uint32, count int) bool { return count < 2 })
-	words := slices.SortedFunc(maps.Keys(holders), func(a, b uint32) int { return cmp.Or(holders[b]-holders[a], cmp.Compare(a, b)) })
+	words := slices.SortedFunc(maps.Keys(holders), func(a, b uint32) int {
+		return cmp.Or(holders[b]-holders[a], cmp.Compare(a, b))
+	})
 	return words[:min(len(words), maxWords)]
 }
 
@@ -114,7 +116,10 @@ type learner struct {
 }
 
 func newLearner(counts []float64, total float64, seed uint64) *learner {
-	l := &learner{in: make([]float32, len(counts)*Width), out: make([]float32, len(counts)*Width), random: rand.New(rand.NewPCG(seed, 3))}
+	l := &learner{
+		in: make([]float32, len(counts)*Width), out: make([]float32, len(counts)*Width),
+		random: rand.New(rand.NewPCG(seed, 3)),
+	}
 	for i := range l.in {
 		l.in[i] = (2*l.random.Float32() - 1) / Width
 	}

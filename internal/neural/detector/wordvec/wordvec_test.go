@@ -14,7 +14,8 @@ func TestWordsThatAreUsedAlikeLieTogether(t *testing.T) {
 	for i := range 200 {
 		body := []string{"p = %s(size * count); if (!p) return;", "for (i = 0; i < %s; i++) sum += a[i];"}[i%2]
 		word := []string{"malloc", "rows", "kmalloc", "columns"}[i%4]
-		functions = append(functions, statement.Read(syntax.Tokenize(fmt.Sprintf("void f(void) { only%d();"+body+"}", i, word))))
+		functions = append(functions,
+			statement.Read(syntax.Tokenize(fmt.Sprintf("void f(void) { only%d();"+body+"}", i, word))))
 	}
 	v, err := Train(t.Context(), functions, 1)
 	if again, _ := Train(t.Context(), functions, 1); err != nil || !v.Valid() || !reflect.DeepEqual(v, again) {

@@ -49,7 +49,9 @@ func (n *network) Decode(m *neural.Machine, function *tree.Node) ([]neuraleditor
 		return nil, err
 	}
 	d.read, d.from.leaves = read[0], tokens.Rows(0, len(d.leaves))
-	paths, err := neural.Search(d, &state{flat: d.flat, output: neural.Zeros(1, n.controlWidth()), cell: neural.Zeros(1, n.controlWidth())}, n.Beam)
+	paths, err := neural.Search(d, &state{
+		flat: d.flat, output: neural.Zeros(1, n.controlWidth()), cell: neural.Zeros(1, n.controlWidth()),
+	}, n.Beam)
 	return neuraleditor.Outputs(paths, func(s *state) []string { return s.flat[0].Words() }), err
 }
 
@@ -95,10 +97,11 @@ func (d *decoder) weigh(s *state) ([]float32, error) {
 	d.setChoices(chosen, 0, s.flat, s.rows, s.step, s.operator, s.position)
 	chosen.leaves.Offer(0, d.from.leaves)
 	chosen.offerSubtrees(0, d.original, d.from.subtrees)
-	results, err := d.machine.Run(neural.Program{Name: "choose" + strconv.Itoa(s.stage), Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
-		p := d.choose(g, chosen, g.In(s.output), g.In(s.nodes), g.In(d.read), g.In(d.firstNodes))
-		return p[s.stage : s.stage+1]
-	}})
+	results, err := d.machine.Run(neural.Program{Name: "choose" + strconv.Itoa(s.stage), Feed: feed,
+		Build: func(g *neural.Graph) []*neural.Node {
+			p := d.choose(g, chosen, g.In(s.output), g.In(s.nodes), g.In(d.read), g.In(d.firstNodes))
+			return p[s.stage : s.stage+1]
+		}})
 	if err != nil {
 		return nil, err
 	}

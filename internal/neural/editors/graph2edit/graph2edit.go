@@ -22,9 +22,10 @@ var Architecture = &neuraleditor.Architecture{
 	Defaults: neuraleditor.Settings{Width: 128, Dropout: 0.1, Beam: 3, MaxEdits: 70},
 	Rate:     3e-3,
 	Vocabularies: func(pairs []neuraleditor.Pair) (types, words []string) {
-		return neuraleditor.CommonTypes(pairs, tree.Production), neuraleditor.CommonWords(pairs, maxWords, func(p neuraleditor.Pair) []string {
-			return slices.Concat(p.Fixed.Flatten().Leaves(), p.Vulnerable.Flatten().Leaves())
-		})
+		return neuraleditor.CommonTypes(pairs, tree.Production),
+			neuraleditor.CommonWords(pairs, maxWords, func(p neuraleditor.Pair) []string {
+				return slices.Concat(p.Fixed.Flatten().Leaves(), p.Vulnerable.Flatten().Leaves())
+			})
 	},
 	New: func(c neuraleditor.Config) neuraleditor.Pupil {
 		return neuraleditor.Teach(&network{c.Settings, neural.NewVocabulary(c.Types), neural.NewVocabulary(c.Words)})
@@ -103,15 +104,17 @@ func placeOf(flat tree.Flat, position int) (parent, place int) {
 
 func (n *network) Lesson(pair neuraleditor.Pair) (neuraleditor.Script, neural.Size, error) {
 	o, leaves, subtrees := newOriginal(pair.Fixed), 0, 0
-	script, size, err := neuraleditor.ScriptOf(pair, tree.Differ{Copies: true}, n.MaxEdits, pattern, func(flat tree.Flat, a tree.Action) neural.Web {
-		if insertsSubtree(a) {
-			subtrees += len(o.flat)
-		} else if insertsToken(a) {
-			leaves += len(o.leaves)
-		}
-		return n.webOf(flat)
-	})
-	size.Length, size.Load = neural.Power(max(size.Length, lengthFor(o.leaves)), 64, 2), append(size.Load, leaves, subtrees)
+	script, size, err := neuraleditor.ScriptOf(pair, tree.Differ{Copies: true}, n.MaxEdits, pattern,
+		func(flat tree.Flat, a tree.Action) neural.Web {
+			if insertsSubtree(a) {
+				subtrees += len(o.flat)
+			} else if insertsToken(a) {
+				leaves += len(o.leaves)
+			}
+			return n.webOf(flat)
+		})
+	size.Length, size.Load = neural.Power(max(size.Length, lengthFor(o.leaves)), 64, 2),
+		append(size.Load, leaves, subtrees)
 	return script, size, err
 }
 
@@ -121,7 +124,8 @@ func insertsToken(a tree.Action) bool {
 	return a.Op == tree.Insert && a.Node.Class() != tree.Production
 }
 
-// markContent marks the copies that give what an action inserts. It returns the production or known word that does, or -1.
+// markContent marks the copies that give what an action inserts. It returns the production or known word that does, or
+// -1.
 func (n *network) markContent(c choices, row int, o original, from sources, a tree.Action) (known int32) {
 	switch {
 	case insertsSubtree(a):
@@ -150,7 +154,8 @@ func (n *network) markContent(c choices, row int, o original, from sources, a tr
 // Loss has a row for each step of each script.
 func (n *network) Loss(scripts []neuraleditor.Script, room neural.Room) neural.Program {
 	feed, load := &neural.Feed{}, neuraleditor.LoadsOf(room)
-	tokens, steps := feed.Sequences(room.Count, wordRoom(room.Length)), feed.Timeline(room.Count, room.Steps, load.Steps)
+	tokens, steps := feed.Sequences(room.Count, wordRoom(room.Length)),
+		feed.Timeline(room.Count, room.Steps, load.Steps)
 	trees, chosen := newForest(feed, load.Weave), newChoices(feed, load, room.Length, room.Length)
 	goldOperator, goldKnown := feed.Indices(load.Steps).Fill(-1), feed.Indices(load.Steps).Fill(-1)
 	for i, script := range scripts {
@@ -172,7 +177,8 @@ func (n *network) Loss(scripts []neuraleditor.Script, room neural.Room) neural.P
 	return neural.Program{Name: "loss", Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
 		read := n.read(g, tokens)
 		nodes := n.encode(g, trees, read)
-		control, _ := n.control(g, g.ByStep(steps, g.Mean(chosen.positions, nodes)), g.Blank(room.Count, n.controlWidth()))
+		control, _ := n.control(g, g.ByStep(steps, g.Mean(chosen.positions, nodes)),
+			g.Blank(room.Count, n.controlWidth()))
 		p := n.choose(g, chosen, g.ByRow(steps, control), nodes, read, nodes)
 		goldContent := neural.Join(g.Marks(goldKnown, n.firstLeaf()), g.Gold(chosen.leaves), g.Gold(chosen.subtrees))
 		surprise := neural.SurpriseAt(p[0], g.Marks(goldOperator, operators))

@@ -12,7 +12,9 @@ func TestLearnsToRemoveAGuard(t *testing.T) { editortest.LearnsGuard(t, Architec
 
 // The edit deletes, adds a production and a known word, and copies a subtree and an unknown name.
 func TestLearnsToAddAndCopy(t *testing.T) {
-	editortest.Learns(t, Architecture, editortest.Pattern{Fixed: "safe_fill(P->to[N + 1]);", Vulnerable: "fill(P->to[N + 1], &X);"}, 160)
+	editortest.Learns(t, Architecture, editortest.Pattern{
+		Fixed: "safe_fill(P->to[N + 1]);", Vulnerable: "fill(P->to[N + 1], &X);",
+	}, 160)
 }
 
 func TestAStoredModelMeansTheSame(t *testing.T) { editortest.Stored(t, Architecture, 0.151826) }

@@ -42,7 +42,8 @@ func newForest(feed *neural.Feed, load []int) forest {
 	return forest{feed.Loom(pattern, load), feed.Indices(load[0])}
 }
 
-// plant puts in the trees of a function whose tokens have some rows of the BiLSTM's outputs. It returns their nodes' rows.
+// plant puts in the trees of a function whose tokens have some rows of the BiLSTM's outputs. It returns their nodes'
+// rows.
 func (n *network) plant(f forest, weave neural.Weave, leaves []int32) [][]int32 {
 	first, firstLeaf := len(f.Sources), int32(n.firstLeaf())
 	nodes := f.Add(weave)
@@ -68,7 +69,8 @@ func (n *network) encode(g *neural.Graph, f forest, read *neural.Node) *neural.N
 	for round := range pattern.Rounds {
 		name := [...]string{"block1", "block2"}[round/stepsPerBlock]
 		// One map over the four kinds of neighbour is the sum of a map for each.
-		messages := drop(g.Dense(name+"/edges", neural.Join(g.Messages(f.Loom, round, nodes)...), n.Width, neural.Linear))
+		messages := drop(g.Dense(name+"/edges", neural.Join(g.Messages(f.Loom, round, nodes)...), n.Width,
+			neural.Linear))
 		sources = g.Carry(f.Loom, round, sources)
 		if round >= stepsPerBlock {
 			messages = neural.Join(graph.Gather(table, sources), messages)
@@ -97,13 +99,16 @@ type sources struct{ leaves, subtrees []int32 }
 func newChoices(feed *neural.Feed, load neuraleditor.Loads, length, originalLength int) choices {
 	rows := load.Steps
 	return choices{
-		feed.Indices(rows), feed.Indices(rows), feed.Indices(rows), feed.Floats(rows, operators), feed.Choice(rows, length, load.Nodes, slots),
-		feed.Choice(rows, wordRoom(originalLength), load.Pointers[0], 1), feed.Choice(rows, originalLength, load.Pointers[1], 1),
+		feed.Indices(rows), feed.Indices(rows), feed.Indices(rows), feed.Floats(rows, operators),
+		feed.Choice(rows, length, load.Nodes, slots),
+		feed.Choice(rows, wordRoom(originalLength), load.Pointers[0], 1),
+		feed.Choice(rows, originalLength, load.Pointers[1], 1),
 	}
 }
 
 // setChoices puts in a step on a tree whose nodes have some rows, and returns the number of its first position.
-func (n *network) setChoices(c choices, row int, flat tree.Flat, nodes []int32, step, operator, position int) (first int) {
+func (n *network) setChoices(c choices, row int, flat tree.Flat, nodes []int32, step, operator,
+	position int) (first int) {
 	c.operator.Data[row], c.node.Data[row] = int32(operator), nodes[position/slots]
 	if parent, place := placeOf(flat, position); parent >= 0 {
 		c.field.Data[row] = tree.Field(n.types.Index(flat[parent].Type), place)*slots + int32(position%slots)
@@ -142,10 +147,12 @@ func (n *network) choose(g *neural.Graph, c choices, control, nodes, leaves, ori
 		return graph.Softmax(g.Scores(c, g.Products(c, queries, keys)))
 	}
 	operator := g.Choose(g.Dense("operator", control, operators, neural.Linear), c.operators)
-	pointer := g.Dense("position", neural.Join(control, g.Embed("operators", c.operator, operators, small)), slots*n.Width, neural.Tanh)
+	pointer := g.Dense("position", neural.Join(control, g.Embed("operators", c.operator, operators, small)),
+		slots*n.Width, neural.Tanh)
 
 	field := g.Embed("fields", c.field, n.types.Len()*tree.Fields*slots, small)
-	query := g.Drop(n.Dropout, g.Dense("query", neural.Join(control, field, graph.Gather(nodes, g.In(c.node))), n.controlWidth(), neural.Tanh))
+	query := g.Drop(n.Dropout, g.Dense("query", neural.Join(control, field, graph.Gather(nodes, g.In(c.node))),
+		n.controlWidth(), neural.Tanh))
 	readout := g.Dense("readout", query, n.Width, neural.Tanh)
 	routes := graph.Split(graph.Softmax(g.Dense("route", query, 3, neural.Linear)), 1, 3)
 	content := neural.Join(

@@ -29,7 +29,9 @@ func (n *network) Decode(m *neural.Machine, function *tree.Node) ([]neuraleditor
 	if function.Size() > neuraleditor.MaxNodes {
 		return nil, nil
 	}
-	paths, err := neural.Search(decoder{n, m}, &state{program: newProgram(function.Flatten()), control: neural.Zeros(1, n.Width)}, n.Beam)
+	paths, err := neural.Search(decoder{n, m}, &state{
+		program: newProgram(function.Flatten()), control: neural.Zeros(1, n.Width),
+	}, n.Beam)
 	return neuraleditor.Outputs(paths, func(s *state) []string { return s.Flat[0].Words() }), err
 }
 
@@ -62,15 +64,18 @@ func (d decoder) ask(s *state, stage int) (*neural.Floats, error) {
 	length := neural.Bucket(s.size())
 	// Most functions have few values and short lists of children, and each costs as much to score as a location.
 	few := neural.Power(max(len(s.values), len(s.Flat[s.step[atLocation]].Children)+1), length/4, 4)
-	chosen := d.newChoices(feed, neural.Room{Count: 1, Steps: 1, Length: length}, neuraleditor.Loads{Steps: 1, Nodes: length, Pointers: [2]int{few, few}})
+	chosen := d.newChoices(feed, neural.Room{Count: 1, Steps: 1, Length: length}, neuraleditor.Loads{
+		Steps: 1, Nodes: length, Pointers: [2]int{few, few},
+	})
 	d.setChoices(chosen, chosen.steps.Add(1), s.program, s.rows, s.step, s.number)
-	results, err := d.machine.Run(neural.Program{Name: "ask" + strconv.Itoa(stage), Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
-		answer := d.follow(g, chosen, g.In(s.nodes), g.In(s.whole), g.In(s.control))[stage]
-		if stage < stages {
-			answer = d.choose(g, chosen, stage, answer, g.In(s.nodes))
-		}
-		return []*neural.Node{answer}
-	}})
+	results, err := d.machine.Run(neural.Program{Name: "ask" + strconv.Itoa(stage), Feed: feed,
+		Build: func(g *neural.Graph) []*neural.Node {
+			answer := d.follow(g, chosen, g.In(s.nodes), g.In(s.whole), g.In(s.control))[stage]
+			if stage < stages {
+				answer = d.choose(g, chosen, stage, answer, g.In(s.nodes))
+			}
+			return []*neural.Node{answer}
+		}})
 	if err != nil {
 		return nil, err
 	}
@@ -106,5 +111,6 @@ func (d decoder) Take(before *state, choice int) (*state, bool) {
 		}
 	}
 	edited := s.Flat[0].Apply(d.actionOf(s.program, s.step))
-	return &state{program: newProgram(edited.Flatten()), number: s.number + 1, before: &s}, s.step.operator() == tree.Stop || s.number+1 >= d.MaxEdits
+	return &state{program: newProgram(edited.Flatten()), number: s.number + 1, before: &s},
+		s.step.operator() == tree.Stop || s.number+1 >= d.MaxEdits
 }

@@ -23,7 +23,8 @@ var Architecture = &neuraleditor.Architecture{
 	Defaults: neuraleditor.Settings{Width: 128, Beam: 3, MaxEdits: 40},
 	Rate:     1e-3,
 	Vocabularies: func(pairs []neuraleditor.Pair) (types, words []string) {
-		return neuraleditor.CommonTypes(pairs, tree.Production, tree.Symbol, tree.Valued), neuraleditor.CommonWords(pairs, maxGlobalValues, newValues)
+		return neuraleditor.CommonTypes(pairs, tree.Production, tree.Symbol, tree.Valued),
+			neuraleditor.CommonWords(pairs, maxGlobalValues, newValues)
 	},
 	New: func(c neuraleditor.Config) neuraleditor.Pupil {
 		return neuraleditor.Teach(&network{c.Settings, neural.NewVocabulary(c.Types), neural.NewVocabulary(c.Words)})
@@ -33,7 +34,9 @@ var Architecture = &neuraleditor.Architecture{
 // newValues returns the values that an edit brings in.
 func newValues(pair neuraleditor.Pair) []string {
 	old := newProgram(pair.Fixed.Flatten())
-	return slices.DeleteFunc(newProgram(pair.Vulnerable.Flatten()).values, func(value string) bool { return old.valueNodes[value] > 0 })
+	return slices.DeleteFunc(newProgram(pair.Vulnerable.Flatten()).values, func(value string) bool {
+		return old.valueNodes[value] > 0
+	})
 }
 
 type network struct {
@@ -85,7 +88,8 @@ func (n *network) needs(s step, stage int) bool {
 	case atType:
 		return op == tree.Insert || op == tree.SetType
 	case atValue:
-		return op == tree.SetValue || op == tree.Insert && s[atType] != neural.Unknown && tree.ClassOf(n.types.Word(s[atType])) == tree.Valued
+		return op == tree.SetValue || op == tree.Insert && s[atType] != neural.Unknown &&
+			tree.ClassOf(n.types.Word(s[atType])) == tree.Valued
 	case atSibling:
 		return op == tree.Insert
 	}
@@ -121,17 +125,18 @@ func (n *network) actionOf(p program, s step) tree.Action {
 
 func (n *network) Lesson(pair neuraleditor.Pair) (neuraleditor.Script, neural.Size, error) {
 	differ, values, siblings := tree.Differ{Replaces: true, Naive: n.NaiveDiffer}, 0, 0
-	script, size, err := neuraleditor.ScriptOf(pair, differ, n.MaxEdits, pattern, func(flat tree.Flat, a tree.Action) neural.Web {
-		p := newProgram(flat)
-		s := n.stepOf(p, a)
-		if n.needs(s, atValue) {
-			values += len(p.values)
-		}
-		if n.needs(s, atSibling) {
-			siblings += 1 + len(flat[a.At].Children)
-		}
-		return n.webOf(p)
-	})
+	script, size, err := neuraleditor.ScriptOf(pair, differ, n.MaxEdits, pattern,
+		func(flat tree.Flat, a tree.Action) neural.Web {
+			p := newProgram(flat)
+			s := n.stepOf(p, a)
+			if n.needs(s, atValue) {
+				values += len(p.values)
+			}
+			if n.needs(s, atSibling) {
+				siblings += 1 + len(flat[a.At].Children)
+			}
+			return n.webOf(p)
+		})
 	size.Length, size.Load = neural.Power(size.Length, 256, 4), append(size.Load, values, siblings)
 	return script, size, err
 }
@@ -159,7 +164,8 @@ func (n *network) Loss(scripts []neuraleditor.Script, room neural.Room) neural.P
 	}
 	return neural.Program{Name: "loss", Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
 		nodes, wholes := n.encode(g, programs, chosen.locations)
-		states, surprise := n.follow(g, chosen, nodes, wholes, g.Zeros(room.Count, n.Width)), graph.Reshape(g.Zeros(load.Steps, 1), -1)
+		states, surprise := n.follow(g, chosen, nodes, wholes, g.Zeros(room.Count, n.Width)),
+			graph.Reshape(g.Zeros(load.Steps, 1), -1)
 		for stage := range stages {
 			p := n.choose(g, chosen, stage, states[stage], nodes)
 			surprise = graph.Add(surprise, neural.SurpriseAt(p, g.Marks(gold[stage], neural.Width(p))))

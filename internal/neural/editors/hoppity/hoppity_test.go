@@ -12,7 +12,9 @@ func TestLearnsToRemoveAGuard(t *testing.T) { editortest.LearnsGuard(t, Architec
 
 // The edit replaces a type, takes one value from the global table, and adds one from the local table.
 func TestLearnsToReplaceAndAdd(t *testing.T) {
-	editortest.Learns(t, Architecture, editortest.Pattern{Fixed: "safe_fill(P, N < 8);", Vulnerable: "fill(P, N <= 8, X);"}, 160)
+	editortest.Learns(t, Architecture, editortest.Pattern{
+		Fixed: "safe_fill(P, N < 8);", Vulnerable: "fill(P, N <= 8, X);",
+	}, 160)
 }
 
 func TestAStoredModelMeansTheSame(t *testing.T) { editortest.Stored(t, Architecture, 0.979496) }

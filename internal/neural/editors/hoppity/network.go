@@ -75,13 +75,15 @@ func (n *network) addGraphs(all graphs, weave neural.Weave) [][]int32 {
 // encode returns the vector of each node, and of each whole program that members lists.
 func (n *network) encode(g *neural.Graph, all graphs, members *neural.Choice) (nodes, wholes *neural.Node) {
 	nodes = g.Normalise("input", graph.Add(
-		g.Embed("types", all.types, n.types.Len()+1, n.Width), g.Embed("fields", all.fields, n.types.Len()*tree.Fields, n.Width)))
+		g.Embed("types", all.types, n.types.Len()+1, n.Width),
+		g.Embed("fields", all.fields, n.types.Len()*tree.Fields, n.Width)))
 	for layer := range pattern.Rounds {
 		name, messages := "layer"+strconv.Itoa(layer+1), g.Messages(all.Loom, layer, nodes)
 		for edge, sum := range messages {
 			messages[edge] = g.Dense(name+"/edge"+strconv.Itoa(edge+1), sum, n.Width, neural.Tanh)
 		}
-		merged := g.Drop(n.Dropout, g.Normalise(name+"/merged", g.Dense(name+"/merge", neural.Join(messages...), n.Width, neural.Linear)))
+		merged := g.Drop(n.Dropout,
+			g.Normalise(name+"/merged", g.Dense(name+"/merge", neural.Join(messages...), n.Width, neural.Linear)))
 		updated := graph.Add(g.Dense(name+"/update", merged, n.Width, neural.Linear), g.Carry(all.Loom, layer, nodes))
 		nodes = g.Normalise(name+"/state", activation.Apply(neural.Tanh, updated))
 	}
@@ -103,9 +105,11 @@ type choices struct {
 func (n *network) newChoices(feed *neural.Feed, room neural.Room, load neuraleditor.Loads) choices {
 	rows, values := load.Steps, max(load.Pointers[0], 1)
 	c := choices{
-		steps: feed.Timeline(room.Count, room.Steps, rows), operators: feed.Mask(rows, operators), types: feed.Mask(rows, n.types.Len()),
+		steps: feed.Timeline(room.Count, room.Steps, rows), operators: feed.Mask(rows, operators),
+		types:     feed.Mask(rows, n.types.Len()),
 		locations: feed.Choice(rows, room.Length, load.Nodes, 1), values: feed.Choice(rows, room.Length, values, 1),
-		siblings: feed.Choice(rows, room.Length, load.Pointers[1], 1), shadowed: feed.LinksTo(values, rows*n.globals.Len()),
+		siblings: feed.Choice(rows, room.Length, load.Pointers[1], 1),
+		shadowed: feed.LinksTo(values, rows*n.globals.Len()),
 	}
 	for stage := range stages {
 		c.chosen[stage], c.taken[stage] = feed.Indices(rows), feed.Floats(rows, 1)
@@ -223,7 +227,8 @@ func (n *network) choose(g *neural.Graph, c choices, stage int, state, nodes *ne
 // score is a perceptron on each pair of a state and a node that it may choose.
 func (n *network) score(g *neural.Graph, name string, c *neural.Choice, state, nodes *neural.Node) *neural.Node {
 	width := 2 * n.Width
-	pairs := graph.Add(g.Project(name+"/node", g.Keys(c, nodes), width), g.Queries(c, g.Dense(name+"/state", state, width, neural.Linear)))
+	pairs := graph.Add(g.Project(name+"/node", g.Keys(c, nodes), width),
+		g.Queries(c, g.Dense(name+"/state", state, width, neural.Linear)))
 	hidden := g.Dense(name+"/pair", activation.Apply(neural.SiLU, pairs), width, neural.SiLU)
 	return g.Scores(c, g.Project(name+"/score", hidden, 1))
 }

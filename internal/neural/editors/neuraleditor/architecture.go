@@ -112,7 +112,8 @@ type Script struct {
 
 // ScriptOf finds the gold script of a pair. read makes the graph of a tree, and is told what is then done to it.
 // The size has the nodes of the largest graph as its Length, which the caller rounds. Its Load is what [Loads] names.
-func ScriptOf(pair Pair, differ tree.Differ, maxEdits int, pattern neural.Pattern, read func(tree.Flat, tree.Action) neural.Web) (Script, neural.Size, error) {
+func ScriptOf(pair Pair, differ tree.Differ, maxEdits int, pattern neural.Pattern,
+	read func(tree.Flat, tree.Action) neural.Web) (Script, neural.Size, error) {
 	if max(pair.Fixed.Size(), pair.Vulnerable.Size()) > MaxNodes {
 		return Script{}, neural.Size{}, ErrTooLarge
 	}

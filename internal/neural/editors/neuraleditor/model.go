@@ -49,7 +49,8 @@ func (a *Architecture) Load(file *modelfile.File) (*Model, error) {
 	case err != nil:
 		return nil, err
 	case stored.Version > networkVersion:
-		return nil, fmt.Errorf("the network has version %d, and this flawgraft knows version %d; upgrade flawgraft", stored.Version, networkVersion)
+		return nil, fmt.Errorf("the network has version %d, and this flawgraft knows version %d; upgrade flawgraft",
+			stored.Version, networkVersion)
 	case stored.Check() != nil || len(stored.Weights) == 0:
 		return nil, modelfile.ErrDamaged
 	}
@@ -109,7 +110,9 @@ func (m *Model) Propose(f *syntax.Function, request editor.Request) []editor.Pro
 		}
 		script := edit.Diff(f, variant)
 		if finding := findings[hasher.Variant(script)]; len(script) > 0 && request.Admits(finding) {
-			proposals = append(proposals, editor.Proposal{Kind: m.info.Kind, Script: script, Score: draft.Score, Finding: finding})
+			proposals = append(proposals, editor.Proposal{
+				Kind: m.info.Kind, Script: script, Score: draft.Score, Finding: finding,
+			})
 		}
 	}
 	return request.Choose(proposals)

@@ -69,7 +69,11 @@ const (
 
 // Training returns the default training, without pairs. Its Batch is 0, which leaves that to the device.
 func (a *Architecture) Training() Training {
-	return Training{Settings: a.Defaults, Schedule: neural.Schedule{Epochs: DefaultEpochs, Rate: a.Rate, Seed: 1, Log: func(string) {}}}
+	return Training{
+		Settings: a.Defaults, Schedule: neural.Schedule{
+			Epochs: DefaultEpochs, Rate: a.Rate, Seed: 1, Log: func(string) {},
+		},
+	}
 }
 
 // Report tells how training went.
@@ -161,7 +165,8 @@ func (a *Architecture) Train(ctx context.Context, t Training) (*Model, Report, e
 	}
 	info := modelfile.Info{Kind: a.Kind, Pairs: report.Pairs}
 	for _, pair := range t.Pairs {
-		info.Seen = append(info.Seen, modelfile.HashOf(syntax.Tokenize(pair.Fixed)), modelfile.HashOf(syntax.Tokenize(pair.Vulnerable)))
+		info.Seen = append(info.Seen, modelfile.HashOf(syntax.Tokenize(pair.Fixed)),
+			modelfile.HashOf(syntax.Tokenize(pair.Vulnerable)))
 	}
 	slices.Sort(info.Seen)
 	model, err := a.newModel(info, stored)

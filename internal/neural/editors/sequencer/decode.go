@@ -50,7 +50,8 @@ func (n *network) Decode(m *neural.Machine, function *tree.Node) ([]neuraleditor
 	if err != nil {
 		return nil, err
 	}
-	paths, err := neural.Search(decoder{n, m, source, results[0], sources.mask}, &state{word: startMark, writer: results[1].Data}, n.Beam)
+	paths, err := neural.Search(decoder{n, m, source, results[0], sources.mask},
+		&state{word: startMark, writer: results[1].Data}, n.Beam)
 	return neuraleditor.Outputs(paths, (*state).words), err
 }
 
@@ -62,12 +63,13 @@ func (d decoder) Weigh(states []*state) ([][]float32, error) {
 		previous.Data[i] = d.words.Index(s.word)
 		copy(writers.Row(i), s.writer)
 	}
-	results, err := d.machine.Run(neural.Program{Name: "write", Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
-		w := d.writerOf(g.In(writers))
-		attention, outputs := d.write(g, g.In(d.memory), d.mask, nil, previous, &w)
-		writing, copying := d.predict(g, attention, outputs)
-		return []*neural.Node{writing, copying, w.joined()}
-	}})
+	results, err := d.machine.Run(neural.Program{Name: "write", Feed: feed,
+		Build: func(g *neural.Graph) []*neural.Node {
+			w := d.writerOf(g.In(writers))
+			attention, outputs := d.write(g, g.In(d.memory), d.mask, nil, previous, &w)
+			writing, copying := d.predict(g, attention, outputs)
+			return []*neural.Node{writing, copying, w.joined()}
+		}})
 	if err != nil {
 		return nil, err
 	}

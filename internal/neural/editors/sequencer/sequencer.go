@@ -30,9 +30,10 @@ var Architecture = &neuraleditor.Architecture{
 	Defaults: neuraleditor.Settings{Width: 128, Dropout: 0.1, Beam: 3},
 	Rate:     5e-3,
 	Vocabularies: func(pairs []neuraleditor.Pair) (types, words []string) {
-		return nil, append([]string{startMark, endMark}, neuraleditor.CommonWords(pairs, maxWords, func(p neuraleditor.Pair) []string {
-			return slices.Concat(p.Fixed.Words(), p.Vulnerable.Words())
-		})...)
+		return nil, append([]string{startMark, endMark},
+			neuraleditor.CommonWords(pairs, maxWords, func(p neuraleditor.Pair) []string {
+				return slices.Concat(p.Fixed.Words(), p.Vulnerable.Words())
+			})...)
 	},
 	New: func(c neuraleditor.Config) neuraleditor.Pupil {
 		return neuraleditor.Teach(&network{c.Settings, neural.NewVocabulary(c.Words)})
@@ -92,7 +93,8 @@ func (n *network) Loss(lessons []lesson, size neural.Room) neural.Program {
 		}
 		for step, wanted := range l.target[1:] {
 			row, index := step*count+i, n.words.Index(wanted)
-			previous.Data[row], word.Data[row], present.Data[row] = n.words.Index(l.target[step]), int32(row*n.words.Len())+index, 1
+			previous.Data[row], word.Data[row], present.Data[row] = n.words.Index(l.target[step]),
+				int32(row*n.words.Len())+index, 1
 			copied.Data[row], kept.Data[row] = places[wanted], int32(l.kept[step+1])
 			if index != neural.Unknown || places[wanted] == 0 {
 				writable.Data[row] = 1
@@ -101,7 +103,8 @@ func (n *network) Loss(lessons []lesson, size neural.Room) neural.Program {
 	}
 	return neural.Program{Name: "loss", Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
 		guide := g.Marks(kept, size.Length)
-		copies := g.Matches(graph.Reshape(g.In(copied), size.Steps, count, 1), graph.Reshape(g.In(offered), 1, count, size.Length))
+		copies := g.Matches(graph.Reshape(g.In(copied), size.Steps, count, 1),
+			graph.Reshape(g.In(offered), 1, count, size.Length))
 		memory, state := n.encode(g, sources)
 		attention, outputs := n.write(g, memory, sources.mask, guide, previous, &state)
 		writing, copying := n.predict(g, attention, outputs)
@@ -111,6 +114,9 @@ func (n *network) Loss(lessons []lesson, size neural.Room) neural.Program {
 		perLesson := func(loss *neural.Node) *neural.Node {
 			return graph.ReduceSum(graph.Reshape(loss, size.Steps, count), 0)
 		}
-		return []*neural.Node{perLesson(graph.Mul(neural.Surprise(likelihood), g.In(present))), perLesson(neural.SurpriseAt(attention, guide))}
+		return []*neural.Node{
+			perLesson(graph.Mul(neural.Surprise(likelihood), g.In(present))),
+			perLesson(neural.SurpriseAt(attention, guide)),
+		}
 	}}
 }

@@ -21,7 +21,8 @@ type Action struct {
 	At int
 	// Place is where among the children Insert puts Node.
 	Place int
-	// Node is what to insert: one new node, or a subtree of the original. For SetType and SetValue it holds the new one.
+	// Node is what to insert: one new node, or a subtree of the original. For SetType and SetValue it holds the new
+	// one.
 	Node *Node
 }
 

@@ -46,7 +46,8 @@ func endsLine(previous, word string) bool {
 // clings reports whether a word follows the previous one without a space.
 func clings(beforePrevious, previous, word string) bool {
 	switch {
-	case slices.Contains([]string{",", ";", ")", "]", "[", "->", "."}, word), slices.Contains([]string{"(", "[", "!", "~", "->", "."}, previous):
+	case slices.Contains([]string{",", ";", ")", "]", "[", "->", "."}, word),
+		slices.Contains([]string{"(", "[", "!", "~", "->", "."}, previous):
 		return true
 	case slices.Contains([]string{"*", "&", "-", "++", "--"}, previous):
 		return !endsOperand(beforePrevious)

@@ -63,7 +63,10 @@ type Node struct {
 
 // New makes a node.
 func New(nodeType, value string, children ...*Node) *Node {
-	n := &Node{Type: nodeType, Value: value, Children: children, size: 1, hash: syntax.Mix(xxhash.Sum64String(nodeType), ^xxhash.Sum64String(value)*3)}
+	n := &Node{
+		Type: nodeType, Value: value, Children: children, size: 1,
+		hash: syntax.Mix(xxhash.Sum64String(nodeType), ^xxhash.Sum64String(value)*3),
+	}
 	for _, child := range children {
 		n.size, n.hash = n.size+child.size, syntax.Mix(n.hash*5, child.hash)
 	}
@@ -105,7 +108,8 @@ func (n *Node) Size() int { return int(n.size) }
 // Hash is the same for equal trees.
 func (n *Node) Hash() uint64 { return n.hash }
 
-// form is the punctuation that a production implies: before its children, after the first, between the others, and after them.
+// form is the punctuation that a production implies: before its children, after the first, between the others, and
+// after them.
 type form struct{ open, afterFirst, between, end []string }
 
 func newForm(open, afterFirst, between, end string) form {
@@ -134,7 +138,9 @@ var forms = map[string]form{
 // strip returns the items without the form's punctuation, if they have it.
 func (f form) strip(items []*Node) (children []*Node, fits bool) {
 	take := func(words []string) bool {
-		if len(items) < len(words) || !slices.EqualFunc(items[:len(words)], words, func(n *Node, word string) bool { return n.Word() == word }) {
+		if len(items) < len(words) || !slices.EqualFunc(items[:len(words)], words, func(n *Node, word string) bool {
+			return n.Word() == word
+		}) {
 			return false
 		}
 		items = items[len(words):]

@@ -53,7 +53,8 @@ func TestTreesGiveBackTheirTokens(t *testing.T) {
 }
 
 func TestLayout(t *testing.T) {
-	const want = "int f(char *p) {\n  if (!p[0] && - -n > a * b) {\n    g(&x, p->n++, sizeof(x));\n  }\n# ifdef X\n  return -1;\n# endif\n}"
+	const want = "int f(char *p) {\n  if (!p[0] && - -n > a * b) {\n    g(&x, p->n++, sizeof(x));\n  }\n# ifdef X\n " +
+		" return -1;\n# endif\n}"
 	f, err := syntax.Parse(want)
 	if err != nil {
 		t.Fatal(err)
@@ -74,7 +75,9 @@ func TestScriptLengths(t *testing.T) {
 		{"if (p) use(p, n + 1);", "use(p, n + 1);", 2, 9, 10},
 	} {
 		a, b := treeOf(t, c.before), treeOf(t, c.after)
-		if got := [...]int{len(copying.Script(a, b)) - 1, len(replacing.Script(a, b)) - 1, len(naive.Script(a, b)) - 1}; got != [...]int{c.copying, c.replacing, c.naive} {
+		if got := [...]int{
+			len(copying.Script(a, b)) - 1, len(replacing.Script(a, b)) - 1, len(naive.Script(a, b)) - 1,
+		}; got != [...]int{c.copying, c.replacing, c.naive} {
 			t.Errorf("%s to %s takes %v actions", c.before, c.after, got)
 		}
 	}
@@ -82,7 +85,8 @@ func TestScriptLengths(t *testing.T) {
 
 func TestScriptsGiveTheirTargets(t *testing.T) {
 	statement := rapid.SampledFrom([]string{
-		"a(x);", "a(y, x);", "x = y + 1;", "x = 'c';", "if (x) return;", "if (x < 2) { a(x); } else y++;", "while (y) a(x);",
+		"a(x);", "a(y, x);", "x = y + 1;", "x = 'c';", "if (x) return;", "if (x < 2) { a(x); } else y++;",
+		"while (y) a(x);",
 		"for (;;) { }", "int x = 0, *y;", "\n#ifdef X\nb();\n#endif\n", "out: ;", "return x ? y : p->q[1];",
 	})
 	function := rapid.Custom(func(t *rapid.T) *Node {
@@ -95,7 +99,8 @@ func TestScriptsGiveTheirTargets(t *testing.T) {
 			for _, action := range d.Script(a, b) {
 				edited = edited.Apply(action)
 			}
-			if got, want := strings.Join(edited.Words(), " "), strings.Join(b.Words(), " "); got != want || edited.Hash() != b.Hash() {
+			if got, want := strings.Join(edited.Words(), " "), strings.Join(b.Words(), " "); got != want ||
+				edited.Hash() != b.Hash() {
 				t.Fatalf("%+v gave %s, not %s", d, got, want)
 			}
 		}

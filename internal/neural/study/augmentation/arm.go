@@ -25,7 +25,9 @@ const (
 	grafted      = "graft"
 )
 
-var sources = []string{baseline, generated, synthetic, groundTruth, allGenerated, oversampling, deletion, normalOnly, grafted}
+var sources = []string{
+	baseline, generated, synthetic, groundTruth, allGenerated, oversampling, deletion, normalOnly, grafted,
+}
 
 // PaperSize is the number of samples that the paper adds.
 const PaperSize = 815
@@ -33,7 +35,8 @@ const PaperSize = 815
 // Recipe is one arm: what is added to the training set.
 type Recipe struct {
 	Source string
-	// Size is the most vulnerable functions to add. The arm "normal" adds only the normal functions that would go with them.
+	// Size is the most vulnerable functions to add. The arm "normal" adds only the normal functions that would go with
+	// them.
 	Size int
 	augment.Mix
 }
@@ -79,7 +82,8 @@ func ParseRecipe(name string) (r Recipe, err error) {
 func (o *Options) ChooseArms(names []string) error {
 	o.Arms = []Recipe{{Source: baseline, Size: PaperSize}}
 	for i, path := range o.Samples {
-		if name := NameOf(path); slices.Contains(sources, name) || strings.Contains(name, "+") || o.samplesNamed(name) != i {
+		if name := NameOf(path); slices.Contains(sources, name) || strings.Contains(name, "+") ||
+			o.samplesNamed(name) != i {
 			return fmt.Errorf("--samples %s cannot give an arm the name %q; rename it", path, name)
 		}
 	}
@@ -112,7 +116,8 @@ func (o *Options) defaultArms() []string {
 		names = append(names, fmt.Sprintf("%s-%d+twins+decoys", NameOf(path), PaperSize))
 	}
 	if len(o.Samples) == 0 {
-		names = append(names, deletion, "graft", "graft+twins", "graft-5000", "graft-5000+twins", "graft-15000", "graft-15000+twins", "graft-5000+twins+decoys")
+		names = append(names, deletion, "graft", "graft+twins", "graft-5000", "graft-5000+twins", "graft-15000",
+			"graft-15000+twins", "graft-5000+twins+decoys")
 	}
 	return names
 }
@@ -166,9 +171,12 @@ func (s *setting) draw(r Recipe, seed uint64) ([]detector.Function, augment.Coun
 		supply.Chosen, supply.Spare = supply.Spare[:size], supply.Spare[size:]
 	}
 	base := s.facts.Train
-	added, counts := supply.Normals(augment.NormalsFor(size, base.Vulnerable, base.Functions-base.Vulnerable), r.Mix, rand.New(rand.NewPCG(seed, 8)))
+	added, counts := supply.Normals(augment.NormalsFor(size, base.Vulnerable, base.Functions-base.Vulnerable), r.Mix,
+		rand.New(rand.NewPCG(seed, 8)))
 	for _, chosen := range supply.Chosen {
 		added = append(added, chosen.Vulnerable.Value)
 	}
-	return slices.Collect(parallel.Map(slices.Values(added), 0, func(read lazy) detector.Function { return read() })), counts, nil
+	return slices.Collect(parallel.Map(slices.Values(added), 0, func(read lazy) detector.Function {
+		return read()
+	})), counts, nil
 }

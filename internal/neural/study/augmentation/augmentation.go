@@ -47,7 +47,8 @@ type Options struct {
 	Pairs [3]string
 	// Editor is the kind of editor whose output the paper's arms add.
 	Editor string
-	// Juliet gives the synthetic samples, Normal the functions that keep the class ratio, and Hosts those that graft edits.
+	// Juliet gives the synthetic samples, Normal the functions that keep the class ratio, and Hosts those that graft
+	// edits.
 	Juliet        string
 	Normal, Hosts []string
 	// Samples are the user's own. Each gives the arms with its name.
@@ -89,7 +90,8 @@ func (o *Options) claimFolder() error {
 	}
 	begun, err := output.Once(path, func() (Design, error) { return o.Design, nil })
 	if err == nil && begun != o.Design {
-		return fmt.Errorf("%s holds a study with other options (see %s); repeat them or choose another folder", o.Folder, designFile)
+		return fmt.Errorf("%s holds a study with other options (see %s); repeat them or choose another folder",
+			o.Folder, designFile)
 	}
 	return err
 }

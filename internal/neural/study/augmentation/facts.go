@@ -50,7 +50,8 @@ func (s *setting) record(names []string, normal []detector.Function, skipped sch
 		return all, nil
 	})
 	if err == nil && s.facts.Identity != identity {
-		err = fmt.Errorf("%s holds results for other training, test or normal functions; choose another folder", s.path())
+		err = fmt.Errorf("%s holds results for other training, test or normal functions; choose another folder",
+			s.path())
 	}
 	return err
 }

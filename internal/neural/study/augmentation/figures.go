@@ -33,7 +33,8 @@ type Arm struct {
 	Ordered *stats.Estimate        `json:"ordered,omitempty"`
 	// Collapsed counts the seeds that collapsed to one class.
 	Collapsed int `json:"collapsed"`
-	// MeetsAim is set if the gain is positive, is at least twice that of each control, and has an interval above theirs.
+	// MeetsAim is set if the gain is positive, is at least twice that of each control, and has an interval above
+	// theirs.
 	MeetsAim bool `json:"meets_aim"`
 	// PaperF1 is what Nong et al. report.
 	PaperF1 float64 `json:"paper_f1,omitempty"`
@@ -82,13 +83,15 @@ func (f facts) trials(results []*result, at int, seed uint64) []trial {
 		held, scores := r.probabilities(0), r.probabilities(at)
 		threshold := detector.Threshold(valid, held)
 		t := trial{result: r, collapsed: detector.Collapse(valid, held, 0.5) != ""}
-		t.plain, t.tuned = detector.Measure(functions, detector.AnswersAt("", scores, 0.5)), detector.Measure(functions, detector.AnswersAt("", scores, threshold))
+		t.plain, t.tuned = detector.Measure(functions, detector.AnswersAt("", scores, 0.5)),
+			detector.Measure(functions, detector.AnswersAt("", scores, threshold))
 		ranking := stats.Rank(scores, detector.Labels(functions))
 		for _, counts := range repeats {
 			var right, pairs float64
 			for i := 0; t.plain.Pairs != nil && i < len(functions); i++ {
 				if functions[i].Paired {
-					right, pairs = right+float64(counts[i])*detector.Order(scores[i], scores[i+1]), pairs+float64(counts[i])
+					right, pairs = right+float64(counts[i])*detector.Order(scores[i], scores[i+1]),
+						pairs+float64(counts[i])
 				}
 			}
 			again := ranking.Resampled(counts)
@@ -136,9 +139,14 @@ func newArm(trials, base []trial) Arm {
 		return m
 	}
 	a := Arm{
-		Name: trials[0].Arm, Seeds: len(trials), Added: trials[0].Added, PRAUC: share(trials, prAUC), F1: share(trials, f1),
-		Precision: mean(func(t trial) float64 { return t.plain.Precision }), Recall: mean(func(t trial) float64 { return t.plain.Recall }),
-		TunedF1: mean(func(t trial) float64 { return t.tuned.F1 }), MCC: mean(func(t trial) float64 { return t.tuned.MCC }),
+		Name: trials[0].Arm, Seeds: len(trials), Added: trials[0].Added, PRAUC: share(trials, prAUC),
+		F1: share(trials, f1),
+		Precision: mean(func(t trial) float64 {
+			return t.plain.Precision
+		}), Recall: mean(func(t trial) float64 { return t.plain.Recall }),
+		TunedF1: mean(func(t trial) float64 {
+			return t.tuned.F1
+		}), MCC: mean(func(t trial) float64 { return t.tuned.MCC }),
 		VDS: mean(func(t trial) float64 { return t.plain.VDS }),
 	}
 	if a.Name != baseline && len(base) > 0 {
@@ -172,7 +180,10 @@ func judge(arms []Arm) {
 	}
 	for i, a := range arms {
 		r, _ := ParseRecipe(a.Name)
-		arms[i].MeetsAim = (r.Source == grafted || !slices.Contains(sources, r.Source)) && a.Seeds > 1 && a.Gain.Low > 0 && len(controls) > 0 &&
-			!slices.ContainsFunc(controls, func(c Arm) bool { return c.Seeds < 2 || a.Gain.Value < 2*c.Gain.Value || a.Gain.Low <= c.Gain.High })
+		arms[i].MeetsAim = (r.Source == grafted || !slices.Contains(sources, r.Source)) && a.Seeds > 1 &&
+			a.Gain.Low > 0 && len(controls) > 0 &&
+			!slices.ContainsFunc(controls, func(c Arm) bool {
+				return c.Seeds < 2 || a.Gain.Value < 2*c.Gain.Value || a.Gain.Low <= c.Gain.High
+			})
 	}
 }

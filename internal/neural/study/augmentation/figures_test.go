@@ -40,7 +40,8 @@ func armsOf(functions int, skills map[string]float64) map[string]Arm {
 
 func TestOnlyAClearGainMeetsTheAim(t *testing.T) {
 	arms := armsOf(2000, map[string]float64{"oversampling-815": 0.03, "graft-815": 0.04, "graft-5000": 0.3})
-	if small := arms["graft-815"]; small.Gain.Low <= 0 || small.MeetsAim || arms["oversampling-815"].MeetsAim || !arms["graft-5000"].MeetsAim {
+	if small := arms["graft-815"]; small.Gain.Low <= 0 || small.MeetsAim || arms["oversampling-815"].MeetsAim ||
+		!arms["graft-5000"].MeetsAim {
 		t.Errorf("%+v", arms)
 	}
 	if none := armsOf(2000, nil)["graft-5000"]; none.Gain.Low >= 0 || none.Gain.High <= 0 || none.MeetsAim {
@@ -49,7 +50,8 @@ func TestOnlyAClearGainMeetsTheAim(t *testing.T) {
 }
 
 func TestIntervalsAllowForTheTestSet(t *testing.T) {
-	small, large := armsOf(40, map[string]float64{"graft-815": 0.48})["graft-815"].Gain, armsOf(4000, map[string]float64{"graft-815": 0.48})["graft-815"].Gain
+	small, large := armsOf(40, map[string]float64{"graft-815": 0.48})["graft-815"].Gain,
+		armsOf(4000, map[string]float64{"graft-815": 0.48})["graft-815"].Gain
 	if small.High-small.Low < 5*(large.High-large.Low) {
 		t.Errorf("40 functions give %+v, and 4,000 give %+v", small, large)
 	}

@@ -78,11 +78,13 @@ func (s *setting) realPairs(ctx context.Context) (train, valid []schema.Pair, er
 	return train, valid, writeLines(s.path(heldFile), held)
 }
 
-// editor returns an editor that has seen no test function, and trains it if need be. Without pairs it is the embedded one.
+// editor returns an editor that has seen no test function, and trains it if need be. Without pairs it is the embedded
+// one.
 func (s *setting) editor(ctx context.Context, kind string) (editor.Editor, error) {
 	path := s.path(kind + ".model")
 	if s.Pairs[0] == "" {
-		s.log("without --pairs the embedded editor makes the samples, and it may have learnt from fixes of test functions")
+		s.log("without --pairs the embedded editor makes the samples, and it may have learnt from fixes of test " +
+			"functions")
 		path = ""
 	}
 	if path == "" || exists(path) && exists(s.path(heldFile)) {
@@ -124,7 +126,8 @@ func (s *setting) makeGenerated(ctx context.Context) error {
 		return err
 	}
 	options := generate.Options{Editor: e, Request: editor.Request{Limit: 1}}
-	return s.generate(ctx, generated, []string{s.path(heldFile)}, options, spare(s.largest(generated, groundTruth, allGenerated)))
+	return s.generate(ctx, generated, []string{s.path(heldFile)}, options,
+		spare(s.largest(generated, groundTruth, allGenerated)))
 }
 
 // perHost is the most samples of one function. A second is drawn only when every function's first is.
@@ -142,7 +145,9 @@ func (s *setting) makeGrafted(ctx context.Context) error {
 	if len(hosts) == 0 {
 		hosts = []string{cmp.Or(s.Pairs[0], s.Train)}
 	}
-	options := generate.Options{Editor: e, Request: editor.Request{Limit: perHost, Harmful: true}, Decoys: true, Exclude: s.exclusions}
+	options := generate.Options{
+		Editor: e, Request: editor.Request{Limit: perHost, Harmful: true}, Decoys: true, Exclude: s.exclusions,
+	}
 	return s.generate(ctx, grafted, hosts, options, spare(s.largest(grafted, deletion)))
 }
 
@@ -152,7 +157,9 @@ func (s *setting) generate(ctx context.Context, name string, hosts []string, opt
 	var samples []schema.Sample
 	var decoys []schema.Decoy
 	summary := generate.NewSummary()
-	for b := range generate.Run(ctx, generate.NewPlan(hosts), options, func(b *generate.Batch) *generate.Batch { return b }) {
+	for b := range generate.Run(ctx, generate.NewPlan(hosts), options, func(b *generate.Batch) *generate.Batch {
+		return b
+	}) {
 		summary.Add(b)
 		samples, decoys = append(samples, b.Samples...), append(decoys, b.Decoys...)
 	}
@@ -169,7 +176,9 @@ func (s *setting) generate(ctx context.Context, name string, hosts []string, opt
 		kept[samples[i].ID] = true
 	}
 	// The samples come last, since they mark the folder as done.
-	if err := writeLines(s.path(name, schema.DecoysFile), slices.DeleteFunc(decoys, func(d schema.Decoy) bool { return !kept[d.Sample] })); err != nil {
+	if err := writeLines(s.path(name, schema.DecoysFile), slices.DeleteFunc(decoys, func(d schema.Decoy) bool {
+		return !kept[d.Sample]
+	})); err != nil {
 		return err
 	}
 	return writeLines(s.path(name, schema.SamplesFile), samples)

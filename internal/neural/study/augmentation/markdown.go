@@ -47,15 +47,21 @@ func gain(e stats.Estimate) string {
 }
 
 func outcomes(p *detector.PairOutcomes, ordered string) []string {
-	return []string{percent(p.BothRight), percent(p.BothVulnerable), percent(p.BothBenign), percent(p.Reversed), ordered}
+	return []string{
+		percent(p.BothRight), percent(p.BothVulnerable), percent(p.BothBenign), percent(p.Reversed), ordered,
+	}
 }
 
 func (s Setting) write(text *strings.Builder) {
 	fmt.Fprintf(text, "\n## %s, trained on %s and tested on %s\n\n", s.Detector, s.Train, s.Test)
-	fmt.Fprintf(text, "%d training functions (%d vulnerable; %d records left out). %d test functions (%d vulnerable; %d unread).\n\n",
+	fmt.Fprintf(text,
+		"%d training functions (%d vulnerable; %d records left out). %d test functions (%d vulnerable; %d unread).\n\n",
 		s.Trained.Functions, s.Trained.Vulnerable, s.LeftOut, s.Tested.Functions, s.Tested.Vulnerable, s.Tested.Unread)
 	row := func(cells ...string) { fmt.Fprintf(text, "| %s |\n", strings.Join(cells, " | ")) }
-	columns := []string{"Arm", "Seeds", "Vulnerable + normal added", "PR-AUC", "Gain", "F1", "Gain", "Paper's F1", "Tuned F1", "MCC", "VD-S"}
+	columns := []string{
+		"Arm", "Seeds", "Vulnerable + normal added", "PR-AUC", "Gain", "F1", "Gain", "Paper's F1", "Tuned F1", "MCC",
+		"VD-S",
+	}
 	asPairs := s.Arms[0].Pairs != nil && 2*s.Arms[0].Pairs.Count == s.Tested.Functions
 	if asPairs {
 		columns = append(columns[:5], "P-C", "P-V", "P-B", "P-R", "Ordered")
@@ -63,7 +69,10 @@ func (s Setting) write(text *strings.Builder) {
 	row(columns...)
 	text.WriteString("| --- |" + strings.Repeat(" ---: |", len(columns)-1) + "\n")
 	for _, a := range s.Arms {
-		cells := []string{a.Name, fmt.Sprint(a.Seeds), fmt.Sprintf("%d + %d", a.Added.Samples, a.Added.Normal()), interval(a.PRAUC), gain(a.Gain)}
+		cells := []string{
+			a.Name, fmt.Sprint(a.Seeds), fmt.Sprintf("%d + %d", a.Added.Samples, a.Added.Normal()), interval(a.PRAUC),
+			gain(a.Gain),
+		}
 		if a.MeetsAim {
 			cells[0] = "**" + a.Name + "**"
 		}
@@ -77,7 +86,8 @@ func (s Setting) write(text *strings.Builder) {
 		if asPairs {
 			row(append(cells, outcomes(a.Pairs, interval(*a.Ordered))...)...)
 		} else {
-			row(append(cells, interval(a.F1), gain(a.F1Gain), paper, percent(a.TunedF1), percent(a.MCC), percent(a.VDS))...)
+			row(append(cells, interval(a.F1), gain(a.F1Gain), paper, percent(a.TunedF1), percent(a.MCC),
+				percent(a.VDS))...)
 		}
 	}
 	for _, b := range s.Baselines {

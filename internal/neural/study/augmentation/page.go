@@ -11,8 +11,10 @@ import (
 func (r *Report) page() report.Page {
 	p := report.Page{
 		Title: "Do added samples make a detector better?",
-		Subtitle: fmt.Sprintf("A gain is the change from the baseline, in points, as a mean over seeds. Its 95%% interval allows for the seeds and for "+
-			"resampling the test set; with one seed it is far too narrow. Each graph network got %d updates of %d functions. report.md has all the figures.",
+		Subtitle: fmt.Sprintf("A gain is the change from the baseline, in points, as a mean over seeds. Its 95%% "+
+			"interval allows for the seeds and for "+
+			"resampling the test set; with one seed it is far too narrow. Each graph network got %d updates of %d "+
+			"functions. report.md has all the figures.",
 			r.Design.Updates, r.Design.Batch),
 	}
 	for _, s := range r.Settings {
@@ -26,7 +28,8 @@ func (r *Report) page() report.Page {
 				name += fmt.Sprintf(" (seeds: %d)", a.Seeds)
 			}
 			if a.Name == baseline {
-				section.Note = fmt.Sprintf("The %s has a PR-AUC of %s and an F1 of %s.", name, interval(a.PRAUC), interval(a.F1))
+				section.Note = fmt.Sprintf("The %s has a PR-AUC of %s and an F1 of %s.", name, interval(a.PRAUC),
+					interval(a.F1))
 			} else if a.Gain != (stats.Estimate{}) || a.F1Gain != (stats.Estimate{}) {
 				plots[0].Rows = append(plots[0].Rows, report.Interval{Name: name, Estimate: a.Gain})
 				plots[1].Rows = append(plots[1].Rows, report.Interval{Name: name, Estimate: a.F1Gain, Series: 1})

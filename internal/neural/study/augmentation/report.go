@@ -56,7 +56,8 @@ func WriteReport(folder string) (*Report, error) {
 	if err := output.Replace(filepath.Join(folder, report.File), r.page().HTML()); err != nil {
 		return nil, err
 	}
-	return r, errors.Join(output.ReplaceJSON(filepath.Join(folder, "gains.json"), r), output.Replace(filepath.Join(folder, "report.md"), []byte(r.Markdown())))
+	return r, errors.Join(output.ReplaceJSON(filepath.Join(folder, "gains.json"), r),
+		output.Replace(filepath.Join(folder, "report.md"), []byte(r.Markdown())))
 }
 
 func readResults(folder string, f facts) ([]*result, error) {
@@ -73,7 +74,8 @@ func readResults(folder string, f facts) ([]*result, error) {
 		if r == nil || !slices.EqualFunc(r.Logits, f.Tests, func(logits []byte, t test) bool {
 			return len(logits) == 2*len(t.Labels) && len(t.Groups) == len(t.Labels)
 		}) {
-			return nil, fmt.Errorf("%s is not a result for the functions of %s; remove it", filepath.Join(folder, name), factsFile)
+			return nil, fmt.Errorf("%s is not a result for the functions of %s; remove it", filepath.Join(folder, name),
+				factsFile)
 		}
 		results = append(results, r)
 	}
@@ -83,7 +85,8 @@ func readResults(folder string, f facts) ([]*result, error) {
 		// As unsigned, the user's own sources come last.
 		place := func(r Recipe) uint { return uint(slices.Index(sources, r.Source)) }
 		return cmp.Or(strings.Compare(a.Detector, b.Detector), cmp.Compare(place(first), place(second)),
-			strings.Compare(first.Source, second.Source), first.Size-second.Size, strings.Compare(a.Arm, b.Arm), a.Seed-b.Seed)
+			strings.Compare(first.Source, second.Source), first.Size-second.Size, strings.Compare(a.Arm, b.Arm),
+			a.Seed-b.Seed)
 	})
 	return results, nil
 }
@@ -107,9 +110,14 @@ func (r *Report) add(folder string) error {
 	results, err := readResults(filepath.Join(folder, resultsFolder), f)
 	for i := 0; i < len(f.Tests) && err == nil; i++ {
 		at := (i + 1) % len(f.Tests) // validation last
-		for _, trials := range runsOf(f.trials(results, at, r.Design.Seed), func(t trial) string { return t.Detector }) {
+		for _, trials := range runsOf(f.trials(results, at, r.Design.Seed), func(t trial) string {
+			return t.Detector
+		}) {
 			t := f.Tests[at]
-			s := Setting{filepath.Base(folder), t.Name, trials[0].Detector, f.Train, f.Skipped.Total(), t.Census, t.Baselines, nil}
+			s := Setting{
+				filepath.Base(folder), t.Name, trials[0].Detector, f.Train, f.Skipped.Total(), t.Census, t.Baselines,
+				nil,
+			}
 			base := slices.DeleteFunc(slices.Clone(trials), func(t trial) bool { return t.Arm != baseline })
 			for _, seeds := range runsOf(trials, func(t trial) string { return t.Arm }) {
 				arm := newArm(seeds, base)

@@ -78,7 +78,9 @@ func (s *setting) readSamples(ctx context.Context, name string) (samples []sampl
 	}
 	for record, variants := range augment.Usable(source, s.exclusions, s.supply.Known, func(v augment.Version) lazy {
 		code, label := v.Code, v.Label
-		return sync.OnceValue(func() detector.Function { return detector.NewFunction("", statement.Tokenize(code), label) })
+		return sync.OnceValue(func() detector.Function {
+			return detector.NewFunction("", statement.Tokenize(code), label)
+		})
 	}) {
 		samples = append(samples, sample{variants, record.Rank})
 	}
@@ -128,8 +130,10 @@ func (s *setting) openGenerated(ctx context.Context, loader *dataset.Loader, nam
 	var kept []*dataset.Record
 	for _, r := range source.Records {
 		truth := truthOf[r.Origin]
-		isTrue := r.Evidence.Level != schema.LevelNone || syntax.SameTokens(syntax.Tokenize(r.Vulnerable), syntax.Tokenize(truth.Vulnerable))
-		if verdict := reviewed.Verdict(label.KeyOf(r.Fixed, r.Vulnerable)); verdict == label.Vulnerable || verdict == label.NotVulnerable {
+		isTrue := r.Evidence.Level != schema.LevelNone ||
+			syntax.SameTokens(syntax.Tokenize(r.Vulnerable), syntax.Tokenize(truth.Vulnerable))
+		if verdict := reviewed.Verdict(label.KeyOf(r.Fixed, r.Vulnerable)); verdict == label.Vulnerable ||
+			verdict == label.NotVulnerable {
 			isTrue = verdict == label.Vulnerable
 		}
 		if isTrue && name == groundTruth {

@@ -29,7 +29,8 @@ func TestHeldOutFunctionsAreNeverAddedBack(t *testing.T) {
 		}
 		for _, f := range s.tested[0] {
 			if s.supply.Known[f.Hash] != isSplit {
-				t.Fatalf("with %d of 4 functions left to train on, a validation function is barred: %v", len(s.base), !isSplit)
+				t.Fatalf("with %d of 4 functions left to train on, a validation function is barred: %v", len(s.base),
+					!isSplit)
 			}
 		}
 	}

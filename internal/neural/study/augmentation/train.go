@@ -44,7 +44,8 @@ func packed(probabilities []float64) (logits []byte) {
 
 func (r *result) probabilities(test int) (probabilities []float64) {
 	for logit := range slices.Chunk(r.Logits[test], 2) {
-		probabilities = append(probabilities, 1/(1+math.Exp(-logitStep*float64(int16(binary.LittleEndian.Uint16(logit))))))
+		probabilities = append(probabilities,
+			1/(1+math.Exp(-logitStep*float64(int16(binary.LittleEndian.Uint16(logit))))))
 	}
 	return probabilities
 }
@@ -67,8 +68,13 @@ func (s *setting) train(ctx context.Context, t training) error {
 	if a := kinds.Named(t.detector); a == nil {
 		d = detector.FitTokens(functions, seed)
 	} else {
-		schedule := neural.Schedule{MaxUpdates: s.Updates, Batch: s.Batch, Rate: s.Rate, Seed: seed, Log: func(string) {}}
-		lesson := detector.Lesson{Encoder: s.encoder, Train: functions, Valid: s.tested[0], Schedule: detector.Complete(schedule, len(functions))}
+		schedule := neural.Schedule{
+			MaxUpdates: s.Updates, Batch: s.Batch, Rate: s.Rate, Seed: seed, Log: func(string) {},
+		}
+		lesson := detector.Lesson{
+			Encoder: s.encoder, Train: functions, Valid: s.tested[0],
+			Schedule: detector.Complete(schedule, len(functions)),
+		}
 		if d, r.Stages, err = a.Learn(ctx, lesson); err != nil {
 			return fmt.Errorf("%s on %s: %w", t.detector, t.arm, err)
 		}
@@ -78,9 +84,11 @@ func (s *setting) train(ctx context.Context, t training) error {
 		return err
 	}
 	for _, functions := range s.tested {
-		r.Logits, probabilities = append(r.Logits, packed(probabilities[:len(functions)])), probabilities[len(functions):]
+		r.Logits, probabilities = append(r.Logits, packed(probabilities[:len(functions)])),
+			probabilities[len(functions):]
 	}
 	r.Seconds = time.Since(began).Seconds()
-	s.log("%s, %s, seed %d: %d samples and %d normal functions added; done in %.0f s", t.detector, t.arm, t.seed, counts.Samples, counts.Normal(), r.Seconds)
+	s.log("%s, %s, seed %d: %d samples and %d normal functions added; done in %.0f s", t.detector, t.arm, t.seed,
+		counts.Samples, counts.Normal(), r.Seconds)
 	return output.ReplaceJSON(s.resultPath(t), r)
 }

@@ -38,7 +38,10 @@ func (p Pattern) Pairs(count int, seed uint64) []schema.Pair {
 		name := func() string { return fmt.Sprintf("v%x", random.Uint32()) }
 		names := strings.NewReplacer("F", name(), "P", name(), "N", name(), "X", name())
 		head, tail := "int F(struct item *P, int N)\n{\n\tint X = 0;\n\t"+some(), "\n\t"+some()+"return X;\n}"
-		pairs[i] = schema.Pair{ID: fmt.Sprint(i), Fixed: names.Replace(head + p.Fixed + tail), Vulnerable: names.Replace(head + p.Vulnerable + tail)}
+		pairs[i] = schema.Pair{
+			ID: fmt.Sprint(i), Fixed: names.Replace(head + p.Fixed + tail),
+			Vulnerable: names.Replace(head + p.Vulnerable + tail),
+		}
 	}
 	return pairs
 }
@@ -65,12 +68,14 @@ func Gradients(t *testing.T, a *neuraleditor.Architecture) {
 	}
 	for _, s := range slopes {
 		if agree := math.Abs(s.ByGradient-s.Difference) <= 0.002*s.Norm+1e-7; !agree || s.Norm < 1e-5 {
-			t.Errorf("%s: the slope is %g by a gradient of norm %g, and %g by differences", s.Weight, s.ByGradient, s.Norm, s.Difference)
+			t.Errorf("%s: the slope is %g by a gradient of norm %g, and %g by differences", s.Weight, s.ByGradient,
+				s.Norm, s.Difference)
 		}
 	}
 }
 
-// Learns trains a narrow model, stores and reads it, and checks that it edits unseen functions. It returns its edit of one.
+// Learns trains a narrow model, stores and reads it, and checks that it edits unseen functions. It returns its edit of
+// one.
 func Learns(t *testing.T, a *neuraleditor.Architecture, pattern Pattern, pairs int) editor.Proposal {
 	t.Helper()
 	training := a.Training()
@@ -94,7 +99,8 @@ func Learns(t *testing.T, a *neuraleditor.Architecture, pattern Pattern, pairs i
 			t.Fatal(err)
 		}
 		// The text is compared, not the tokens: an edit must leave the layout as a person would.
-		if proposals := model.Propose(f, editor.Request{Limit: 1}); len(proposals) > 0 && edit.Apply(f, proposals[0].Script).Text == pair.Vulnerable {
+		if proposals := model.Propose(f, editor.Request{Limit: 1}); len(proposals) > 0 &&
+			edit.Apply(f, proposals[0].Script).Text == pair.Vulnerable {
 			right = append(right, proposals[0])
 		}
 	}
@@ -131,7 +137,8 @@ func Stored(t *testing.T, a *neuraleditor.Architecture, score float64) {
 	}
 	proposals := load(t, a, stored).Propose(f, editor.Request{})
 	if !slices.ContainsFunc(proposals, func(p editor.Proposal) bool {
-		return strings.Contains(edit.Apply(f, p.Script).Text, "{ note(size); fill(p, k, size); return") && math.Abs(p.Score-score) < 1e-4
+		return strings.Contains(edit.Apply(f, p.Script).Text, "{ note(size); fill(p, k, size); return") &&
+			math.Abs(p.Score-score) < 1e-4
 	}) {
 		t.Errorf("no proposal is the right one with the score %g: %+v", score, proposals)
 	}

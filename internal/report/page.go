@@ -1,4 +1,4 @@
-// Package report shows figures: as one HTML file that needs nothing else, or as text.
+// Package report shows figures: as one HTML file that needs nothing else, as Markdown, or as text.
 //
 // A page is a function of what it is given. It holds no time and no path, so the same data gives the same bytes.
 package report
@@ -6,11 +6,9 @@ package report
 import (
 	"bytes"
 	_ "embed"
-	"fmt"
 	"io"
-	"strconv"
+	"slices"
 	"strings"
-	"text/tabwriter"
 
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
@@ -29,8 +27,10 @@ var Style string
 // Page is a report.
 type Page struct {
 	Title, Subtitle string
-	Tiles           []Tile
-	Sections        []Section
+	// Summary is the paragraphs that the page opens with.
+	Summary  []string
+	Tiles    []Tile
+	Sections []Section
 }
 
 // Tile is one headline figure.
@@ -48,33 +48,6 @@ type Section struct {
 
 // Plot is anything that is drawn.
 type Plot interface{ node() g.Node }
-
-// Table has a name in its first column and figures in the others.
-type Table struct {
-	Columns []string
-	Rows    [][]Cell
-}
-
-// Cell is a figure, and in smaller type what goes with it.
-type Cell struct{ Text, Aside string }
-
-// Add appends a row.
-func (t *Table) Add(name string, cells ...Cell) {
-	t.Rows = append(t.Rows, append([]Cell{{Text: name}}, cells...))
-}
-
-// Count is a cell with a whole number.
-func Count(n int) Cell { return Cell{Text: Thousands(n)} }
-
-// Thousands writes a count with commas.
-func Thousands(n int) string {
-	if n < 1000 {
-		return strconv.Itoa(n)
-	}
-	return fmt.Sprintf("%s,%03d", Thousands(n/1000), n%1000)
-}
-
-func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
 
 // text is the only way in which words get into a page.
 func text(words string) g.Node { return g.Text(codeview.Visible(words)) }
@@ -106,6 +79,7 @@ func Render(node g.Node) []byte {
 func (p Page) Body() g.Node {
 	return h.Article(h.Class("report"),
 		h.H1(text(p.Title)), h.P(h.Class("subtitle"), text(p.Subtitle)),
+		g.Map(p.Summary, func(paragraph string) g.Node { return h.P(h.Class("summary"), prose(paragraph)) }),
 		h.Div(h.Class("tiles"), g.Map(p.Tiles, func(t Tile) g.Node {
 			return h.Div(h.Strong(text(t.Value)), h.Span(text(t.Caption)))
 		})),
@@ -121,40 +95,62 @@ func (s Section) node() g.Node {
 	)
 }
 
-func (t *Table) node() g.Node {
-	cell := func(c Cell) g.Node { return h.Td(text(c.Text), g.If(c.Aside != "", h.Small(text(c.Aside)))) }
-	return h.Div(h.Class("scroll"), h.Table(h.Class("figures"),
-		h.THead(h.Tr(g.Map(t.Columns, func(name string) g.Node { return h.Th(text(name)) }))),
-		h.TBody(g.Map(t.Rows, func(row []Cell) g.Node { return h.Tr(g.Map(row, cell)) })),
-	))
+// written returns the sections that can do without their plots.
+func (p Page) written() []Section {
+	return slices.DeleteFunc(slices.Clone(p.Sections), func(s Section) bool {
+		return s.Table == nil && len(s.Plots) > 0
+	})
 }
 
 // WriteText writes the page without its tiles and plots, for a terminal.
 func (p Page) WriteText(out io.Writer) error {
-	w := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(w, codeview.Visible(p.Title+"\n"+p.Subtitle))
-	for _, s := range p.Sections {
-		if s.Table == nil && len(s.Plots) > 0 {
-			continue
+	var page strings.Builder
+	line := func(words string) {
+		if words != "" {
+			page.WriteString(oneLine(words) + "\n")
 		}
-		lines := []string{"", s.Title}
+	}
+	line(p.Title)
+	line(p.Subtitle)
+	for _, paragraph := range p.Summary {
+		line(paragraph)
+	}
+	for _, s := range p.written() {
+		page.WriteString("\n")
+		line(s.Title)
 		if s.Table != nil {
-			lines = append(lines, "  "+strings.Join(s.Table.Columns, "\t"))
-			for _, row := range s.Table.Rows {
-				cells := make([]string, len(row))
-				for i, c := range row {
-					cells[i] = c.Text
-					if c.Aside != "" {
-						cells[i] += " (" + c.Aside + ")"
-					}
-				}
-				lines = append(lines, "  "+strings.Join(cells, "\t"))
+			for row := range strings.Lines(s.Table.Text()) {
+				page.WriteString("  " + row)
 			}
 		}
-		if s.Note != "" {
-			lines = append(lines, s.Note)
-		}
-		fmt.Fprintln(w, codeview.Visible(strings.Join(lines, "\n")))
+		line(s.Note)
 	}
-	return w.Flush()
+	_, err := io.WriteString(out, page.String())
+	return err
+}
+
+// Markdown returns the page without its tiles and plots.
+func (p Page) Markdown() string {
+	blocks := []string{"# " + markdown(p.Title) + "\n"}
+	for _, paragraph := range append([]string{p.Subtitle}, p.Summary...) {
+		if paragraph != "" {
+			blocks = append(blocks, markdown(paragraph)+"\n")
+		}
+	}
+	for _, s := range p.written() {
+		blocks = append(blocks, s.Markdown())
+	}
+	return strings.Join(blocks, "\n")
+}
+
+// Markdown returns the section's title, table and note.
+func (s Section) Markdown() string {
+	section := "## " + markdown(s.Title) + "\n"
+	if s.Table != nil {
+		section += "\n" + s.Table.Markdown()
+	}
+	if s.Note != "" {
+		section += "\n" + markdown(s.Note) + "\n"
+	}
+	return section
 }

@@ -1,4 +1,5 @@
-// Package stats holds the statistics that reports share.
+// Package stats holds the statistics that reports share: Wilson and Welch intervals, agreement between raters, rank
+// tests, and the curves of a classifier. Every interval is at 95% and takes its observations to be independent.
 package stats
 
 import (
@@ -23,7 +24,7 @@ func Wilson(successes, trials int) Estimate {
 	if trials == 0 {
 		return Estimate{High: 1}
 	}
-	const z = 1.959963984540054
+	const z = 1.959963984540054 // the normal curve's quantile at upperTail
 	n := float64(trials)
 	share := float64(successes) / n
 	centre := (share + z*z/(2*n)) / (1 + z*z/n)

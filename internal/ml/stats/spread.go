@@ -3,8 +3,11 @@ package stats
 import (
 	"math"
 
-	"gonum.org/v1/gonum/mathext"
+	"gonum.org/v1/gonum/stat/distuv"
 )
+
+// upperTail is the quantile at which a two-sided 95% interval ends.
+const upperTail = 0.975
 
 // Doubt is one source of error in an estimate: its variance, and the degrees of freedom that this is known with.
 type Doubt struct {
@@ -49,7 +52,6 @@ func Within(value float64, doubts ...Doubt) Estimate {
 	if squares == 0 {
 		return Estimate{value, value, value}
 	}
-	freedom := variance * variance / squares
-	reach := math.Sqrt(variance * freedom * (1/mathext.InvRegIncBeta(freedom/2, 0.5, 0.05) - 1))
+	reach := distuv.StudentsT{Sigma: math.Sqrt(variance), Nu: variance * variance / squares}.Quantile(upperTail)
 	return Estimate{value, value - reach, value + reach}
 }

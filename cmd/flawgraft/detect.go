@@ -49,8 +49,8 @@ A function that cannot be read at all gets the probability 0 and "unread": true.
 	return cmd
 }
 
-// detection is one line of detect's output.
-type detection struct {
+// detectionRecord is one line of detect's output.
+type detectionRecord struct {
 	ID          string  `json:"id"`
 	Function    string  `json:"function"`
 	Probability float64 `json:"probability"`
@@ -75,7 +75,7 @@ func (f *detectFlags) run(cmd *cobra.Command, inputs []string) error {
 	var (
 		census detector.Census
 		chunk  []detector.Function
-		lines  []detection
+		lines  []detectionRecord
 	)
 	flush := func() error {
 		probabilities, err := model.Probabilities(cmd.Context(), chunk)
@@ -105,7 +105,7 @@ func (f *detectFlags) run(cmd *cobra.Command, inputs []string) error {
 		return named{functions, r.Function}
 	}) {
 		for _, function := range r.functions {
-			chunk, lines = append(chunk, function), append(lines, detection{
+			chunk, lines = append(chunk, function), append(lines, detectionRecord{
 				ID: function.ID, Function: r.name, Unread: function.Reading == statement.Unread,
 			})
 		}

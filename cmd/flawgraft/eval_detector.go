@@ -1,10 +1,10 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"strconv"
 	"text/tabwriter"
 
@@ -12,6 +12,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/eval/detection"
 	"github.com/flawgraft/flawgraft/internal/neural/detector"
 	"github.com/flawgraft/flawgraft/internal/neural/detector/kinds"
 )
@@ -44,11 +45,7 @@ type detectorEvalReport struct {
 	// Detector is the model's version, or the file of predictions.
 	Detector string `json:"detector"`
 	detector.Census
-	detector.Figures
-	// ThresholdFrom and BaselinesFrom say where they come from.
-	ThresholdFrom string             `json:"threshold_from"`
-	Baselines     []detector.Figures `json:"baselines"`
-	BaselinesFrom string             `json:"baselines_from"`
+	detection.Report
 	// Missing counts the functions without a prediction.
 	Missing int          `json:"missing"`
 	Seen    *int         `json:"seen_in_training,omitempty"`
@@ -81,119 +78,73 @@ func (f *evalFlags) forDetector(cmd *cobra.Command, input string) (model *detect
 	return model, is, err
 }
 
-// detectorEval is the measuring of one detector, whose model is nil if it is an outside one.
-type detectorEval struct {
-	*evalFlags
-	cmd                  *cobra.Command
-	loader               *dataset.Loader
-	model                *detector.Model
-	train, valid, tested []detector.Function
-	report               detectorEvalReport
-}
-
 func (f *evalFlags) evalDetector(cmd *cobra.Command, loader *dataset.Loader, model *detector.Model,
-	inputs []string) (err error) {
-	e := detectorEval{evalFlags: f, cmd: cmd, loader: loader, model: model}
+	inputs []string) error {
+	evaluation := detection.Evaluation{Seed: f.seed, ValidName: f.valid}
+	if cmd.Flags().Changed("threshold") {
+		evaluation.Threshold = &f.threshold
+	}
 	if len(f.trained) > 0 {
-		if e.train, err = e.load("the training functions", f.trained...); err != nil {
+		train, err := loadBothClasses(cmd, loader, "the training functions", f.trained...)
+		if err != nil {
 			return err
 		}
+		evaluation.Train = detector.Examples(train)
 	}
 	if f.valid != "" {
-		if e.valid, err = e.load(f.valid, f.valid); err != nil {
+		valid, err := loadBothClasses(cmd, loader, f.valid, f.valid)
+		if err != nil {
 			return err
 		}
+		answers, _, err := answersOf(cmd.Context(), model, f.validPredictions, valid, loader)
+		if err != nil {
+			return err
+		}
+		evaluation.Valid, evaluation.ValidScores = detector.Examples(valid), answers.Scores
 	}
-	if e.tested, err = detector.Load(cmd.Context(), loader, inputs, nil); err != nil {
-		return err
-	}
-	answers, err := e.answers()
+	tested, err := detector.Load(cmd.Context(), loader, inputs, nil)
 	if err != nil {
 		return err
 	}
-	r := &e.report
-	r.Census, r.Figures = detector.Count(e.tested), detector.Measure(e.tested, answers)
-	for _, baseline := range e.baselines() {
-		r.Baselines = append(r.Baselines, detector.Measure(e.tested, baseline))
+	r := detectorEvalReport{Detector: f.predictions, Census: detector.Count(tested)}
+	answers, missing, err := answersOf(cmd.Context(), model, f.predictions, tested, loader)
+	if err != nil {
+		return err
 	}
-	if !r.HasBoth() {
-		printWarnings(cmd, []string{"the functions are all of one class, so most figures mean nothing"})
+	if model != nil {
+		printWarnings(cmd, model.Warnings())
+		r.Detector, r.Seen, evaluation.Fitted = model.Info().Version(), new(model.Seen(tested)), &model.Baselines
 	}
+	r.Report, r.Missing, r.Skipped = evaluation.Run(detector.Examples(tested), answers), missing, loader.Skipped
+	printWarnings(cmd, r.Warnings())
 	if f.json {
 		return printJSON(cmd.OutOrStdout(), r)
 	}
 	return r.print(cmd.OutOrStdout())
 }
 
-func (e *detectorEval) load(name string, paths ...string) ([]detector.Function, error) {
-	functions, err := detector.Load(e.cmd.Context(), e.loader, paths, nil)
-	printCounts(e.cmd.ErrOrStderr(), "Skipped in "+name, e.loader.Skipped)
+func loadBothClasses(cmd *cobra.Command, loader *dataset.Loader, name string,
+	paths ...string) ([]detector.Function, error) {
+	functions, err := detector.Load(cmd.Context(), loader, paths, nil)
+	printCounts(cmd.ErrOrStderr(), "Skipped in "+name, loader.Skipped)
 	if err == nil && !detector.Count(functions).HasBoth() {
 		err = fmt.Errorf("%s: the functions are all of one class", paths[0])
 	}
 	return functions, err
 }
 
-// score returns the detector's own answers.
-func (e *detectorEval) score(functions []detector.Function, predictions string) (a detector.Answers, missing int,
-	err error) {
-	if e.model != nil {
-		probabilities, err := e.model.Probabilities(e.cmd.Context(), functions)
-		return detector.AnswersAt(e.model.Info().Kind, probabilities, e.model.Threshold), 0, err
+// answersOf returns the model's answers, or without a model those in the file of predictions.
+func answersOf(ctx context.Context, model *detector.Model, predictions string, functions []detector.Function,
+	loader *dataset.Loader) (a detection.Answers, missing int, err error) {
+	if model != nil {
+		probabilities, err := model.Probabilities(ctx, functions)
+		return detection.AnswersAt(model.Info().Kind, probabilities, model.Threshold), 0, err
 	}
-	p, err := detector.ReadPredictions(predictions, functions, e.loader)
+	p, err := detection.ReadPredictions(predictions, detector.Examples(functions), loader)
 	if err != nil {
 		return a, 0, err
 	}
 	return p.Own("predictions"), p.Missing, nil
-}
-
-func (e *detectorEval) answers() (a detector.Answers, err error) {
-	r := &e.report
-	if a, r.Missing, err = e.score(e.tested, e.predictions); err != nil {
-		return a, err
-	}
-	switch r.Detector, r.Skipped = e.predictions, maps.Clone(e.loader.Skipped); {
-	case e.model != nil:
-		printWarnings(e.cmd, e.model.Warnings())
-		r.Detector, r.Seen, r.ThresholdFrom = e.model.Info().Version(), new(e.model.Seen(e.tested)),
-			"the model's validation data"
-	case a.Threshold == nil:
-		r.ThresholdFrom = "the predictions' own labels"
-	default:
-		r.ThresholdFrom = "the default, for want of --valid"
-	}
-	switch {
-	case e.cmd.Flags().Changed("threshold"):
-		a, r.ThresholdFrom = detector.AnswersAt(a.Name, a.Scores, e.threshold), "--threshold"
-	case e.valid != nil:
-		held, _, err := e.score(e.valid, e.validPredictions)
-		if err != nil {
-			return a, err
-		}
-		a, r.ThresholdFrom = detector.AnswersAt(a.Name, a.Scores, max(detector.Threshold(e.valid, held.Scores), 0)),
-			e.evalFlags.valid
-	}
-	return a, nil
-}
-
-func (e *detectorEval) baselines() []detector.Answers {
-	switch {
-	case e.train != nil:
-		e.report.BaselinesFrom = "--trained-on"
-		if e.valid == nil {
-			e.train, e.valid = detector.HoldOut(e.train)
-		}
-		return detector.FitBaselines(e.train, e.valid, e.seed).Answers(e.tested)
-	case e.model == nil:
-		e.report.BaselinesFrom = "cross-validation on these functions, which favours them"
-		return detector.CrossValidatedBaselines(e.tested, e.seed)
-	}
-	e.report.BaselinesFrom = "the model's training data"
-	if e.valid != nil {
-		e.model.Baselines.Tune(e.valid)
-	}
-	return e.model.Baselines.Answers(e.tested)
 }
 
 func (r *detectorEvalReport) print(out io.Writer) error {
@@ -206,7 +157,7 @@ func (r *detectorEvalReport) print(out io.Writer) error {
 		}
 		fmt.Fprintln(table, name)
 	}
-	all := append([]detector.Figures{r.Figures}, r.Baselines...)
+	all := append([]detection.Figures{r.Figures}, r.Baselines...)
 	fmt.Fprintln(table, "\tprecision\trecall\tF1\tMCC\tPR-AUC\tROC-AUC\tVD-S")
 	for _, f := range all {
 		row(f.Name, f.Precision, f.Recall, f.F1, f.MCC, f.PRAUC, f.AUC, f.VDS)

@@ -1,11 +1,11 @@
-// Package detector holds what the detectors share: their input, their first stage, their model file, and
-// the baselines and figures that they are measured by.
+// Package detector holds what the detectors share: their input, their first stage and their model file.
 package detector
 
 import (
 	"context"
 	"math"
 
+	"github.com/flawgraft/flawgraft/internal/eval/detection"
 	"github.com/flawgraft/flawgraft/internal/neural"
 	"github.com/flawgraft/flawgraft/internal/neural/detector/statement"
 )
@@ -14,6 +14,19 @@ import (
 type Detector interface {
 	// Probabilities has a value for each function, which does not depend on the others.
 	Probabilities(ctx context.Context, functions []Function) ([]float64, error)
+}
+
+// Tokens is the bag-of-tokens baseline as a detector.
+type Tokens struct{ detection.Tokens }
+
+// FitTokens trains the bag-of-tokens baseline.
+func FitTokens(functions []Function, seed uint64) Tokens {
+	return Tokens{detection.FitTokens(Examples(functions), seed)}
+}
+
+// Probabilities never fails.
+func (t Tokens) Probabilities(_ context.Context, functions []Function) ([]float64, error) {
+	return t.Scores(Examples(functions)), nil
 }
 
 // Stages are the weights of the networks that a detector trains one after the other.

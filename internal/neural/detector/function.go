@@ -13,6 +13,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/eval/detection"
 	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
 	"github.com/flawgraft/flawgraft/internal/neural/detector/statement"
 	"github.com/flawgraft/flawgraft/internal/run/parallel"
@@ -50,13 +51,18 @@ func (f Function) Target() float32 {
 	return 0
 }
 
-// Labels says of each function whether it is vulnerable.
-func Labels(functions []Function) []bool {
-	labels := make([]bool, len(functions))
+// Example is what the figures and the baselines need of the function.
+func (f Function) Example() detection.Example {
+	return detection.Example{ID: f.ID, Label: f.Label, Paired: f.Paired, Group: f.Group, Length: f.Length, Bag: f.Bag}
+}
+
+// Examples returns the example of each function.
+func Examples(functions []Function) []detection.Example {
+	examples := make([]detection.Example, len(functions))
 	for i, f := range functions {
-		labels[i] = f.Vulnerable()
+		examples[i] = f.Example()
 	}
-	return labels
+	return examples
 }
 
 // Graphs returns the graph of each function.
@@ -158,17 +164,7 @@ func Load(ctx context.Context, loader *dataset.Loader, paths []string, exclusion
 	return nil, fmt.Errorf("%s: no usable labelled functions", strings.Join(paths, ", "))
 }
 
-// HoldOut sets about a tenth of the groups aside. Too few functions to spare any are their own validation data.
+// HoldOut sets validation functions aside, as [detection.HoldOut] does.
 func HoldOut(functions []Function) (train, valid []Function) {
-	for _, f := range functions {
-		if syntax.Mix(f.Group, 1)%10 == 0 {
-			valid = append(valid, f)
-		} else {
-			train = append(train, f)
-		}
-	}
-	if !Count(valid).HasBoth() || !Count(train).HasBoth() || len(train) < len(valid) {
-		return functions, functions
-	}
-	return train, valid
+	return detection.HoldOut(functions, Function.Example)
 }

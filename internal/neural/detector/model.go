@@ -10,6 +10,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/eval/detection"
 	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
 	"github.com/flawgraft/flawgraft/internal/neural"
 	"github.com/flawgraft/flawgraft/internal/neural/detector/wordvec"
@@ -27,7 +28,7 @@ type parameters struct {
 	Threshold float64
 	// Collapsed is the class that training collapsed to, if it did.
 	Collapsed string
-	Baselines Baselines
+	Baselines detection.Baselines
 }
 
 // Model is a trained detector, with its threshold and with baselines that were trained on the same data.
@@ -109,8 +110,8 @@ type Report struct {
 	Parameters int             `json:"parameters"`
 	Stages     []neural.Result `json:"stages"`
 	// Figures are those of the validation functions, which also chose the threshold.
-	Figures   Figures `json:"validation"`
-	Collapsed bool    `json:"collapsed"`
+	Figures   detection.Figures `json:"validation"`
+	Collapsed bool              `json:"collapsed"`
 }
 
 // NeedBoth fails unless there are readable functions of both classes.
@@ -153,9 +154,10 @@ func (a *Architecture) Train(ctx context.Context, t Training) (*Model, Report, e
 	if err != nil {
 		return nil, report, err
 	}
-	m.Stages, m.Threshold, m.Baselines = m.stages, Threshold(t.Valid, probabilities),
-		FitBaselines(t.Functions, t.Valid, t.Seed)
-	m.Collapsed = Collapse(t.Valid, probabilities, m.Threshold)
+	valid := Examples(t.Valid)
+	m.Stages, m.Threshold = m.stages, detection.Threshold(valid, probabilities)
+	m.Baselines = detection.FitBaselines(Examples(t.Functions), valid, t.Seed)
+	m.Collapsed = detection.Collapse(valid, probabilities, m.Threshold)
 	for _, f := range t.Functions {
 		m.info.Seen = append(m.info.Seen, f.Renamed)
 	}
@@ -163,7 +165,7 @@ func (a *Architecture) Train(ctx context.Context, t Training) (*Model, Report, e
 		report.Parameters += stage.Weights
 	}
 	report.Words, report.Collapsed = len(m.Vectors.Words), m.Collapsed != ""
-	report.Figures = Measure(t.Valid, AnswersAt(a.Kind, probabilities, m.Threshold))
+	report.Figures = detection.Measure(valid, detection.AnswersAt(a.Kind, probabilities, m.Threshold))
 	return m, report, nil
 }
 

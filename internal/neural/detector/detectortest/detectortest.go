@@ -12,6 +12,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/eval/detection"
 	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
 	"github.com/flawgraft/flawgraft/internal/neural"
 	"github.com/flawgraft/flawgraft/internal/neural/detector"
@@ -93,7 +94,8 @@ func Learns(t *testing.T, a *detector.Architecture) detector.Report {
 		return probabilities
 	}
 	unseen := Planted(30, 3)
-	if f := detector.Measure(unseen, detector.AnswersAt("", score(unseen...), model.Threshold)); f.F1 < 1 {
+	answers := detection.AnswersAt("", score(unseen...), model.Threshold)
+	if f := detection.Measure(detector.Examples(unseen), answers); f.F1 < 1 {
 		t.Errorf("on unseen functions: %+v", f)
 	}
 	// Every length takes another place among the convolutions' strides.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/eval/detection"
 	"github.com/flawgraft/flawgraft/internal/neural/detector"
 	"github.com/flawgraft/flawgraft/internal/run/output"
 )
@@ -22,9 +23,9 @@ type facts struct {
 }
 
 type test struct {
-	Name      string             `json:"name"`
-	Census    detector.Census    `json:"census"`
-	Baselines []detector.Figures `json:"baselines"`
+	Name      string              `json:"name"`
+	Census    detector.Census     `json:"census"`
+	Baselines []detection.Figures `json:"baselines"`
 	// Labels has a letter for each function: 0, 1, or p for the vulnerable side of a pair.
 	Labels string `json:"labels"`
 	// Groups numbers what is resampled together: the functions of one fix, and copies.
@@ -43,7 +44,7 @@ func (s *setting) record(names []string, normal []detector.Function, skipped sch
 	}
 	s.facts, err = output.Once(s.path(factsFile), func() (facts, error) {
 		all := facts{Identity: identity, Train: detector.Count(s.base), Skipped: skipped}
-		baselines := detector.FitBaselines(s.base, s.tested[0], s.Seed)
+		baselines := detection.FitBaselines(detector.Examples(s.base), detector.Examples(s.tested[0]), s.Seed)
 		for i, functions := range s.tested {
 			all.Tests = append(all.Tests, newTest(names[i], functions, baselines))
 		}
@@ -56,10 +57,11 @@ func (s *setting) record(names []string, normal []detector.Function, skipped sch
 	return err
 }
 
-func newTest(name string, functions []detector.Function, baselines detector.Baselines) test {
+func newTest(name string, functions []detector.Function, baselines detection.Baselines) test {
 	t := test{Name: name, Census: detector.Count(functions)}
-	for _, answers := range baselines.Answers(functions) {
-		t.Baselines = append(t.Baselines, detector.Measure(functions, answers))
+	examples := detector.Examples(functions)
+	for _, answers := range baselines.Answers(examples) {
+		t.Baselines = append(t.Baselines, detection.Measure(examples, answers))
 	}
 	labels, numbers := make([]byte, len(functions)), map[uint64]int32{}
 	for i, f := range functions {
@@ -77,8 +79,8 @@ func newTest(name string, functions []detector.Function, baselines detector.Base
 }
 
 // functions returns the test's functions, with no more than their labels.
-func (t test) functions() []detector.Function {
-	functions := make([]detector.Function, len(t.Labels))
+func (t test) functions() []detection.Example {
+	functions := make([]detection.Example, len(t.Labels))
 	for i := range functions {
 		functions[i].Label, functions[i].Paired = schema.LabelNormal, t.Labels[i] == 'p'
 		if t.Labels[i] != '0' {

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/data/augment"
+	"github.com/flawgraft/flawgraft/internal/eval/detection"
 	"github.com/flawgraft/flawgraft/internal/ml/stats"
-	"github.com/flawgraft/flawgraft/internal/neural/detector"
 	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
 
@@ -29,8 +29,8 @@ type Arm struct {
 	MCC     float64 `json:"mcc"`
 	VDS     float64 `json:"vd_s"`
 	// Pairs are at 0.5. They and Ordered are nil if the test has none.
-	Pairs   *detector.PairOutcomes `json:"pairs,omitempty"`
-	Ordered *stats.Estimate        `json:"ordered,omitempty"`
+	Pairs   *detection.PairOutcomes `json:"pairs,omitempty"`
+	Ordered *stats.Estimate         `json:"ordered,omitempty"`
 	// Collapsed counts the seeds that collapsed to one class.
 	Collapsed int `json:"collapsed"`
 	// MeetsAim is set if the gain is positive, is at least twice that of each control, and has an interval above
@@ -55,7 +55,7 @@ const (
 type trial struct {
 	*result
 	values       [measures][]float64
-	plain, tuned detector.Figures
+	plain, tuned detection.Figures
 	collapsed    bool
 }
 
@@ -81,16 +81,16 @@ func (f facts) trials(results []*result, at int, seed uint64) []trial {
 	valid, functions, repeats := f.Tests[0].functions(), f.Tests[at].functions(), f.Tests[at].repeats(seed)
 	return slices.Collect(parallel.Map(slices.Values(results), 0, func(r *result) trial {
 		held, scores := r.probabilities(0), r.probabilities(at)
-		threshold := detector.Threshold(valid, held)
-		t := trial{result: r, collapsed: detector.Collapse(valid, held, 0.5) != ""}
-		t.plain, t.tuned = detector.Measure(functions, detector.AnswersAt("", scores, 0.5)),
-			detector.Measure(functions, detector.AnswersAt("", scores, threshold))
-		ranking := stats.Rank(scores, detector.Labels(functions))
+		threshold := detection.Threshold(valid, held)
+		t := trial{result: r, collapsed: detection.Collapse(valid, held, 0.5) != ""}
+		t.plain, t.tuned = detection.Measure(functions, detection.AnswersAt("", scores, 0.5)),
+			detection.Measure(functions, detection.AnswersAt("", scores, threshold))
+		ranking := stats.Rank(scores, detection.Labels(functions))
 		for _, counts := range repeats {
 			var right, pairs float64
 			for i := 0; t.plain.Pairs != nil && i < len(functions); i++ {
 				if functions[i].Paired {
-					right, pairs = right+float64(counts[i])*detector.Order(scores[i], scores[i+1]),
+					right, pairs = right+float64(counts[i])*detection.Order(scores[i], scores[i+1]),
 						pairs+float64(counts[i])
 				}
 			}
@@ -154,7 +154,7 @@ func newArm(trials, base []trial) Arm {
 	}
 	if pairs := trials[0].plain.Pairs; pairs != nil {
 		a.Ordered = new(share(trials, ordered))
-		a.Pairs = &detector.PairOutcomes{
+		a.Pairs = &detection.PairOutcomes{
 			Count: pairs.Count, Ordered: a.Ordered.Value,
 			BothRight:      mean(func(t trial) float64 { return t.plain.Pairs.BothRight }),
 			BothVulnerable: mean(func(t trial) float64 { return t.plain.Pairs.BothVulnerable }),

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/eval/detection"
 	"github.com/flawgraft/flawgraft/internal/ml/stats"
 	"github.com/flawgraft/flawgraft/internal/neural/detector"
 )
@@ -46,7 +47,7 @@ func gain(e stats.Estimate) string {
 	return fmt.Sprintf("%+.1f (%+.1f to %+.1f)", 100*e.Value, 100*e.Low, 100*e.High)
 }
 
-func outcomes(p *detector.PairOutcomes, ordered string) []string {
+func outcomes(p *detection.PairOutcomes, ordered string) []string {
 	return []string{
 		percent(p.BothRight), percent(p.BothVulnerable), percent(p.BothBenign), percent(p.Reversed), ordered,
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/eval/detection"
 	"github.com/flawgraft/flawgraft/internal/neural/detector"
 	"github.com/flawgraft/flawgraft/internal/report"
 	"github.com/flawgraft/flawgraft/internal/run/output"
@@ -29,8 +30,8 @@ type Setting struct {
 	LeftOut int             `json:"left_out"`
 	Tested  detector.Census `json:"tested"`
 	// Baselines are the constant classifier, length alone and the linear model, with nothing added.
-	Baselines []detector.Figures `json:"baselines"`
-	Arms      []Arm              `json:"arms"`
+	Baselines []detection.Figures `json:"baselines"`
+	Arms      []Arm               `json:"arms"`
 }
 
 func stored[T any](path string) (T, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/augment"
+	"github.com/flawgraft/flawgraft/internal/eval/detection"
 	"github.com/flawgraft/flawgraft/internal/neural"
 	"github.com/flawgraft/flawgraft/internal/neural/detector"
 	"github.com/flawgraft/flawgraft/internal/neural/detector/kinds"
@@ -17,7 +18,7 @@ import (
 )
 
 // Detectors lists what can be trained: the neural detectors, and the linear model over tokens, which takes seconds.
-func Detectors() []string { return append(kinds.Names(), detector.NameTokens) }
+func Detectors() []string { return append(kinds.Names(), detection.NameTokens) }
 
 // result is what one training said of every test function.
 type result struct {

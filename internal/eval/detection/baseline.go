@@ -1,7 +1,6 @@
-package detector
+package detection
 
 import (
-	"context"
 	"math"
 
 	"github.com/flawgraft/flawgraft/internal/ml/linear"
@@ -18,7 +17,7 @@ const (
 // Tokens is a linear model over which tokens a function has.
 type Tokens struct{ linear.Model }
 
-func bags(functions []Function) []linear.Example {
+func bags(functions []Example) []linear.Example {
 	examples := make([]linear.Example, len(functions))
 	for i, f := range functions {
 		examples[i] = linear.Example{Features: f.Bag, Positive: f.Vulnerable(), Group: f.Group}
@@ -27,16 +26,12 @@ func bags(functions []Function) []linear.Example {
 }
 
 // FitTokens trains the bag-of-tokens model.
-func FitTokens(functions []Function, seed uint64) Tokens {
+func FitTokens(functions []Example, seed uint64) Tokens {
 	return Tokens{linear.Fit(bags(functions), seed)}
 }
 
-// Probabilities never fails.
-func (t Tokens) Probabilities(_ context.Context, functions []Function) ([]float64, error) {
-	return t.scores(functions), nil
-}
-
-func (t Tokens) scores(functions []Function) []float64 {
+// Scores has each function's probability of being vulnerable.
+func (t Tokens) Scores(functions []Example) []float64 {
 	scores := make([]float64, len(functions))
 	for i, f := range functions {
 		scores[i] = t.Probability(f.Bag)
@@ -45,7 +40,7 @@ func (t Tokens) scores(functions []Function) []float64 {
 }
 
 // lengths scores functions by their tokens, or with shorter by the reverse.
-func lengths(functions []Function, shorter bool) []float64 {
+func lengths(functions []Example, shorter bool) []float64 {
 	scores := make([]float64, len(functions))
 	for i, f := range functions {
 		scores[i] = float64(f.Length)
@@ -65,12 +60,12 @@ type Baselines struct {
 }
 
 // Threshold is the one with the best F1 on validation functions.
-func Threshold(valid []Function, scores []float64) float64 {
+func Threshold(valid []Example, scores []float64) float64 {
 	return stats.Rank(scores, Labels(valid)).BestThreshold()
 }
 
 // FitBaselines trains the baselines, and takes their thresholds from the validation functions.
-func FitBaselines(train, valid []Function, seed uint64) Baselines {
+func FitBaselines(train, valid []Example, seed uint64) Baselines {
 	b := Baselines{
 		Shorter: stats.Rank(lengths(train, false), Labels(train)).AUC() < 0.5, Tokens: FitTokens(train, seed),
 	}
@@ -79,22 +74,22 @@ func FitBaselines(train, valid []Function, seed uint64) Baselines {
 }
 
 // Tune takes the thresholds from validation functions.
-func (b *Baselines) Tune(valid []Function) {
+func (b *Baselines) Tune(valid []Example) {
 	b.LengthThreshold, b.TokensThreshold = Threshold(valid, lengths(valid, b.Shorter)),
-		Threshold(valid, b.Tokens.scores(valid))
+		Threshold(valid, b.Tokens.Scores(valid))
 }
 
 // Answers returns those of the constant classifier, which calls every function vulnerable, of length and of tokens.
-func (b Baselines) Answers(functions []Function) []Answers {
+func (b Baselines) Answers(functions []Example) []Answers {
 	return []Answers{
 		AnswersAt(NameConstant, make([]float64, len(functions)), 0),
 		AnswersAt(NameLength, lengths(functions, b.Shorter), b.LengthThreshold),
-		AnswersAt(NameTokens, b.Tokens.scores(functions), b.TokensThreshold),
+		AnswersAt(NameTokens, b.Tokens.Scores(functions), b.TokensThreshold),
 	}
 }
 
 // CrossValidatedBaselines answers for each part of the functions with baselines that were fitted to the others.
-func CrossValidatedBaselines(functions []Function, seed uint64) []Answers {
+func CrossValidatedBaselines(functions []Example, seed uint64) []Answers {
 	all := Baselines{
 		Shorter: stats.Rank(lengths(functions, false), Labels(functions)).AUC() < 0.5, Tokens: FitTokens(nil, seed),
 	}.Answers(functions)
@@ -102,7 +97,7 @@ func CrossValidatedBaselines(functions []Function, seed uint64) []Answers {
 	for b := 1; b < len(all); b++ {
 		all[b].Threshold = nil
 		for fold := range linear.Folds {
-			var others []Function
+			var others []Example
 			var scores []float64
 			for i, f := range functions {
 				if linear.Fold(f.Group) != fold {

@@ -1,6 +1,10 @@
-package detector
+package detection
 
-import "github.com/flawgraft/flawgraft/internal/ml/stats"
+import (
+	"cmp"
+
+	"github.com/flawgraft/flawgraft/internal/ml/stats"
+)
 
 // Answers are what one detector says of each function.
 type Answers struct {
@@ -48,10 +52,11 @@ type PairOutcomes struct {
 	Ordered float64 `json:"ordered"`
 }
 
+// toleratedFalseAlarms is the rate of false alarms at which PrimeVul defines VD-S.
 const toleratedFalseAlarms = 0.005
 
 // Measure compares answers with the functions' labels.
-func Measure(functions []Function, a Answers) Figures {
+func Measure(functions []Example, a Answers) Figures {
 	var c stats.Confusion
 	for i, f := range functions {
 		c.Add(a.Vulnerable[i], f.Vulnerable())
@@ -76,7 +81,7 @@ func Order(vulnerable, fixed float64) float64 {
 	return 0.5
 }
 
-func pairOutcomes(functions []Function, a Answers) *PairOutcomes {
+func pairOutcomes(functions []Example, a Answers) *PairOutcomes {
 	// Taking the vulnerable side's answer as the answer, and the fixed side's as the truth, sorts the pairs in four.
 	var c stats.Confusion
 	var orders []float64
@@ -96,18 +101,31 @@ func pairOutcomes(functions []Function, a Answers) *PairOutcomes {
 	}
 }
 
-// Collapse names the one class that a detector gives to 99% of each class of the validation functions, at
-// 0.5 or at its threshold. It is empty if there is none.
-func Collapse(valid []Function, probabilities []float64, threshold float64) string {
-	const most = 0.99
-	ranking := stats.Rank(probabilities, Labels(valid))
-	for _, at := range []float64{0.5, threshold} {
-		switch c := ranking.At(at); {
-		case min(c.Recall(), c.FalseAlarms()) >= most:
-			return "vulnerable"
-		case max(c.Recall(), c.FalseAlarms()) <= 1-most:
-			return "normal"
-		}
+// DefaultThreshold is the probability from which a function is called vulnerable, where nothing else decides.
+const DefaultThreshold = 0.5
+
+// collapsedShare of each class must get the same answer for a detector to count as collapsed.
+const collapsedShare = 0.99
+
+// Collapsed names the one class, "vulnerable" or "normal", that nearly all functions of both classes were given.
+// It is empty if there is none, or if the functions themselves are all of one class.
+func (f Figures) Collapsed() string { return collapsedTo(f.Confusion) }
+
+func collapsedTo(c stats.Confusion) string {
+	switch {
+	case c.TruePositives+c.FalseNegatives == 0 || c.FalsePositives+c.TrueNegatives == 0:
+		return ""
+	case min(c.Recall(), c.FalseAlarms()) >= collapsedShare:
+		return "vulnerable"
+	case max(c.Recall(), c.FalseAlarms()) <= 1-collapsedShare:
+		return "normal"
 	}
 	return ""
+}
+
+// Collapse names the one class that a detector gives to nearly all validation functions at its threshold, or else
+// at [DefaultThreshold]. It is empty if there is none.
+func Collapse(valid []Example, probabilities []float64, threshold float64) string {
+	ranking := stats.Rank(probabilities, Labels(valid))
+	return cmp.Or(collapsedTo(ranking.At(threshold)), collapsedTo(ranking.At(DefaultThreshold)))
 }

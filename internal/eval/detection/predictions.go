@@ -1,4 +1,4 @@
-package detector
+package detection
 
 import (
 	"cmp"
@@ -24,7 +24,7 @@ type Predictions struct {
 
 // ReadPredictions matches a file's predictions to functions by their ids, and those that share an id in order.
 // The loader counts what is of no use.
-func ReadPredictions(path string, functions []Function, loader *dataset.Loader) (*Predictions, error) {
+func ReadPredictions(path string, functions []Example, loader *dataset.Loader) (*Predictions, error) {
 	waiting := map[string][]int{}
 	for i, f := range functions {
 		waiting[dataset.PlainID(f.ID)] = append(waiting[dataset.PlainID(f.ID)], i)
@@ -74,9 +74,17 @@ func (p *Predictions) Scores() []float64 {
 	return scores
 }
 
+// Lines returns the lines that were named for the i-th function, the likeliest first.
+func (p *Predictions) Lines(i int) []int {
+	if p.given[i] == nil {
+		return nil
+	}
+	return p.given[i].Lines
+}
+
 // Own returns the detector's own labels, and decides at 0.5 where it gave none.
 func (p *Predictions) Own(name string) Answers {
-	a := AnswersAt(name, p.Scores(), 0.5)
+	a := AnswersAt(name, p.Scores(), DefaultThreshold)
 	for i, d := range p.given {
 		if d != nil && d.Label != schema.LabelUnknown {
 			a.Vulnerable[i], a.Threshold = d.Label == schema.LabelVulnerable, nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/c/clone"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
@@ -16,7 +17,7 @@ import (
 // Its methods are safe for concurrent use, and a nil *Exclusions excludes nothing.
 type Exclusions struct {
 	ids, cves map[string]bool
-	commits   map[string][]string // by CommitKey
+	commits   fixgroup.Commits
 	functions clone.Index
 	passages  passages // nil unless the reader makes fragments
 	// Unread counts the records of the excluded datasets that were too damaged to read.
@@ -32,7 +33,7 @@ func (r Reader) LoadExclusions(paths []string) (*Exclusions, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	e := &Exclusions{ids: map[string]bool{}, cves: map[string]bool{}, commits: map[string][]string{}}
+	e := &Exclusions{ids: map[string]bool{}, cves: map[string]bool{}, commits: fixgroup.Commits{}}
 	if r.Fragments {
 		e.passages = passages{}
 	}
@@ -78,7 +79,7 @@ func (e *Exclusions) loadList(path string) error {
 	for _, words := range lines {
 		for _, word := range words {
 			e.ids[word] = true
-			e.addFix(commitIn(word), word)
+			e.addFix(word, word)
 		}
 		e.ids[strings.Join(words, " ")] = true
 	}
@@ -113,22 +114,10 @@ func (e *Exclusions) addDataset(records Records) error {
 }
 
 func (e *Exclusions) addFix(commit, cves string) {
-	commit = strings.ToLower(commit)
-	if key := CommitKey(commit); key != "" && !slices.Contains(e.commits[key], commit) {
-		e.commits[key] = append(e.commits[key], commit)
-	}
-	for _, cve := range CVEsIn(cves) {
+	e.commits.Add(fixgroup.CommitIn(commit))
+	for _, cve := range fixgroup.CVEsIn(cves) {
 		e.cves[cve] = true
 	}
-}
-
-// CommitKey is the part that all abbreviations of a commit id share, or "" if it is no commit id.
-func CommitKey(commit string) string {
-	const shortest = 7
-	if commit = strings.ToLower(commit); len(commit) < shortest || strings.Trim(commit, "0123456789abcdef") != "" {
-		return ""
-	}
-	return commit[:shortest]
 }
 
 func profilesOf(texts ...string) []*clone.Profile {
@@ -144,12 +133,9 @@ func (e *Exclusions) ExcludesID(pair *schema.Pair) bool {
 	if e == nil {
 		return false
 	}
-	commit := strings.ToLower(pair.Commit)
 	return e.ids[pair.ID] ||
-		slices.ContainsFunc(CVEsIn(pair.CVE), func(cve string) bool { return e.cves[cve] }) ||
-		slices.ContainsFunc(e.commits[CommitKey(commit)], func(other string) bool {
-			return strings.HasPrefix(commit, other) || strings.HasPrefix(other, commit)
-		})
+		slices.ContainsFunc(fixgroup.CVEsIn(pair.CVE), func(cve string) bool { return e.cves[cve] }) ||
+		e.commits.Has(fixgroup.CommitIn(pair.Commit))
 }
 
 // excludesFragment reports whether a pair is a hunk that was cut from an excluded function.

@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"slices"
 	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 )
 
 // readList returns the words of each line that has any. Spaces, commas and semicolons separate them,
@@ -34,14 +36,6 @@ func readList(path string) ([][]string, error) {
 	return lines, nil
 }
 
-// commitIn returns the commit id that a word is, or that ends its address; else "".
-func commitIn(word string) string {
-	if word = word[strings.LastIndexAny(word, "/=")+1:]; CommitKey(word) == "" {
-		return ""
-	}
-	return strings.ToLower(word)
-}
-
 // Fix is an entry in a list of fix commits.
 type Fix struct {
 	Commit     string
@@ -68,8 +62,8 @@ func ReadFixes(path string) (fixes []Fix, unread int, err error) {
 	for _, words := range lines {
 		line, before := strings.Join(words, " "), len(fixes)
 		for _, word := range words {
-			if commit := commitIn(word); commit != "" {
-				fixes = append(fixes, Fix{commit, CVEsIn(line), CWEsIn(line)})
+			if commit := fixgroup.CommitIn(word); commit != "" {
+				fixes = append(fixes, Fix{commit, fixgroup.CVEsIn(line), CWEsIn(line)})
 			} else if len(fixes) > before { // the rest is a subject, as in "git log --oneline"
 				break
 			}
@@ -86,12 +80,12 @@ func readFixTable(path string) (fixes []Fix, unread int, err error) {
 		if err != nil && !IsRecordError(err) {
 			return nil, 0, err
 		}
-		if err != nil || commitIn(r.provenance().Commit) == "" {
+		if err != nil || fixgroup.CommitIn(r.provenance().Commit) == "" {
 			unread++
 			continue
 		}
 		fix := r.provenance()
-		fixes = append(fixes, Fix{commitIn(fix.Commit), CVEsIn(fix.CVE + " " + r.text(fieldID)), fix.CWE})
+		fixes = append(fixes, Fix{fixgroup.CommitIn(fix.Commit), fixgroup.CVEsIn(fix.CVE + " " + r.text(fieldID)), fix.CWE})
 	}
 	return fixes, unread, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/data/git"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
@@ -52,7 +53,7 @@ func (r Reader) readPatches(t *textFile) Records {
 			if text := string(patch.text); !patch.tooLarge && strings.TrimSpace(text) == "" {
 				return true
 			} else if !patch.tooLarge {
-				records = r.readPatch(text, schema.Pair{CVE: strings.Join(CVEsIn(filepath.Base(t.path)), ",")}, start)
+				records = r.readPatch(text, schema.Pair{CVE: strings.Join(fixgroup.CVEsIn(filepath.Base(t.path)), ",")}, start)
 			}
 			for record, err := range records {
 				if !yield(record, err) {
@@ -123,13 +124,13 @@ func (r Reader) readPatch(text string, fix schema.Pair, at Place) Records {
 }
 
 func describeFix(fix *schema.Pair, preamble string) error {
-	fix.Source, fix.Commit = cmp.Or(fix.Source, "patch"), commitIn(fix.Commit)
-	fix.CVE = cmp.Or(fix.CVE, strings.Join(CVEsIn(preamble), ","))
+	fix.Source, fix.Commit = cmp.Or(fix.Source, "patch"), fixgroup.CommitIn(fix.Commit)
+	fix.CVE = cmp.Or(fix.CVE, strings.Join(fixgroup.CVEsIn(preamble), ","))
 	if header, err := gitdiff.ParsePatchHeader(preamble); err == nil {
 		if git.IsRevert(header.Message()) {
 			return errRevert
 		}
-		fix.Commit = cmp.Or(fix.Commit, commitIn(header.SHA))
+		fix.Commit = cmp.Or(fix.Commit, fixgroup.CommitIn(header.SHA))
 		if date := cmp.Or(header.CommitterDate, header.AuthorDate); fix.Date == "" && !date.IsZero() {
 			fix.Date = date.UTC().Format(time.DateOnly)
 		}

@@ -2,9 +2,11 @@
 package dataset
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/data/git"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
@@ -41,6 +43,13 @@ func (r *Record) Texts() []string {
 		return []string{r.Vulnerable, r.Fixed}
 	}
 	return []string{r.Func}
+}
+
+// FixKeys names the fix that the record is from.
+func (r *Record) FixKeys() fixgroup.Keys {
+	pair := r.Pair
+	pair.Fixed = cmp.Or(r.Func, r.Fixed)
+	return fixgroup.KeysOf(&pair)
 }
 
 // Side is one function of a record.

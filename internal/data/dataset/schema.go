@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/data/git"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
@@ -84,7 +85,7 @@ func (r *row) provenance() Record {
 		FunctionsInFix: firstNumber(r.text(fieldFunctionsInFix)), Signal: schema.Signal(r.text(fieldSignal)),
 		Family: r.text(fieldFamily),
 	}
-	if cves := CVEsIn(pair.CVE); len(cves) > 0 {
+	if cves := fixgroup.CVEsIn(pair.CVE); len(cves) > 0 {
 		pair.CVE = strings.Join(cves, ",")
 	}
 	pair.Commit, _, _ = strings.Cut(r.text(fieldCommit), " ")

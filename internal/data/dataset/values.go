@@ -37,7 +37,6 @@ func lazyPattern(pattern string) func() *regexp.Regexp {
 var (
 	numberPattern = lazyPattern(`\d+(\.0+)?`)
 	timeOfDay     = lazyPattern(`[T ]\d+:\d\d.*`)
-	cvePattern    = lazyPattern(`(?i)\bCVE[-_ ]?(\d{4})[-_](\d{4,})`)
 )
 
 // numbersIn returns the whole numbers of a list in any notation.
@@ -68,17 +67,6 @@ func parseCWEs(text string) []string {
 		}
 	}
 	return cwes
-}
-
-// CVEsIn returns the distinct CVE ids that a text names, in their standard spelling.
-func CVEsIn(text string) []string {
-	var cves []string
-	for _, match := range cvePattern().FindAllStringSubmatch(text, -1) {
-		if cve := "CVE-" + match[1] + "-" + match[2]; !slices.Contains(cves, cve) {
-			cves = append(cves, cve)
-		}
-	}
-	return cves
 }
 
 // parseDate gives YYYY-MM-DD. A date that could mean two days, as 01/02/2024 does, stays as it is.

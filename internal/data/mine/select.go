@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/data/git"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
@@ -125,7 +126,7 @@ func (m *miner) consider(commits iter.Seq2[git.Commit, error], listed map[string
 		}
 		if f.wanted {
 			m.report.Selected++
-			f.cves, f.cwes = union(entry.CVEs, dataset.CVEsIn(commit.Message)),
+			f.cves, f.cwes = union(entry.CVEs, fixgroup.CVEsIn(commit.Message)),
 				union(entry.CWEs, dataset.CWEsIn(commit.Message))
 			if named && f.signal != schema.SignalCVE {
 				f.signal = schema.SignalListed

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
@@ -91,7 +91,7 @@ func SignalOf(message string) schema.Signal {
 	subjectLine, _, _ := strings.Cut(message, "\n")
 	subject, whole := wordsOf(subjectLine),
 		wordsOf(strings.ReplaceAll(strings.ToLower(message), "stackoverflow.com", ""))
-	if strings.Contains(string(whole), " cve") && len(dataset.CVEsIn(message)) > 0 || whole.mention(advisories) {
+	if strings.Contains(string(whole), " cve") && len(fixgroup.CVEsIn(message)) > 0 || whole.mention(advisories) {
 		return schema.SignalCVE
 	}
 	weakness, symptom := whole.mention(weaknesses), whole.mention(symptoms)

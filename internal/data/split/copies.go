@@ -9,6 +9,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/c/clone"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
@@ -89,7 +90,7 @@ func (s *splitter) dropCopies(ctx context.Context) [][]*item {
 	}
 	exact, renamed := map[identity]*item{}, map[identity]*item{}
 	var kept network
-	var sets forest
+	var sets fixgroup.UnionFind
 	for _, it := range order {
 		if ctx.Err() != nil {
 			return nil
@@ -111,21 +112,19 @@ func (s *splitter) dropCopies(ctx context.Context) [][]*item {
 			continue
 		}
 		exact[it.identity()], renamed[shape] = it, it
-		self := sets.add()
-		for _, tie := range it.ties {
-			if other, ok := kept.ties[tie]; ok {
-				sets.join(self, other)
-			}
+		self := sets.Add()
+		if other, ok := kept.byFix[it.fix]; ok {
+			sets.Join(self, other)
 		}
 		for _, other := range candidates {
-			if sets.root(other) != sets.root(self) && kept.index.Holds(other, it.profiles...) {
-				sets.join(self, other)
+			if sets.Root(other) != sets.Root(self) && kept.index.Holds(other, it.profiles...) {
+				sets.Join(self, other)
 			}
 		}
 		kept.add(it)
 	}
 	s.sweep()
-	return sets.groups(kept.items)
+	return groupBy(kept.items, func(i int) int32 { return sets.Root(int32(i)) })
 }
 
 // repeats reports whether the record teaches nothing that the other does not. A function's fixed version
@@ -146,26 +145,22 @@ func (it *item) repeats(other *item) bool {
 type network struct {
 	items []*item
 	index clone.Index
-	ties  map[string]int32
+	byFix map[fixgroup.ID]int32
 }
 
 func (n *network) add(it *item) {
-	if n.ties == nil {
-		n.ties = map[string]int32{}
+	if n.byFix == nil {
+		n.byFix = map[fixgroup.ID]int32{}
 	}
-	for _, tie := range it.ties {
-		n.ties[tie] = int32(len(n.items))
-	}
+	n.byFix[it.fix] = int32(len(n.items))
 	n.items = append(n.items, it)
 	n.index.Add(it.profiles...)
 }
 
 // tiedTo returns a record that shares a commit, CVE, family or near copy with it, or nil.
 func (n *network) tiedTo(it *item) *item {
-	for _, tie := range it.ties {
-		if other, ok := n.ties[tie]; ok {
-			return n.items[other]
-		}
+	if other, ok := n.byFix[it.fix]; ok {
+		return n.items[other]
 	}
 	for _, other := range n.index.Candidates(it.profiles...) {
 		if n.index.Holds(other, it.profiles...) {
@@ -173,27 +168,6 @@ func (n *network) tiedTo(it *item) *item {
 		}
 	}
 	return nil
-}
-
-// forest is a union-find structure: each entry is its parent, and a root is its own.
-type forest []int32
-
-func (f *forest) add() int32 {
-	*f = append(*f, int32(len(*f)))
-	return int32(len(*f) - 1)
-}
-
-func (f *forest) root(i int32) int32 {
-	for parent := *f; parent[i] != i; i = parent[i] {
-		parent[i] = parent[parent[i]]
-	}
-	return i
-}
-
-func (f *forest) join(a, b int32) { (*f)[f.root(a)] = f.root(b) }
-
-func (f *forest) groups(items []*item) [][]*item {
-	return groupBy(items, func(i int) int32 { return f.root(int32(i)) })
 }
 
 // groupBy collects the items that share a key, in the order of each key's first use.

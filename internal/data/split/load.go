@@ -2,7 +2,6 @@ package split
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/c/clone"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
@@ -32,8 +32,9 @@ type item struct {
 	at            dataset.Place
 	date, project string
 	label         schema.Label // of a single function
-	// ties are its commit, CVEs and family.
-	ties []string
+	// keys are its commit, CVEs and family, and fix is the group that they put it in.
+	keys fixgroup.Keys
+	fix  fixgroup.ID
 	// templated marks a pair of a family, as its suite has it.
 	templated bool
 	// profiles and fingerprints have one entry, or for a pair the vulnerable and the fixed version's.
@@ -80,6 +81,13 @@ func (s *splitter) load(ctx context.Context, inputs []string) error {
 	if err := s.loader.Err(ctx); err != nil {
 		return err
 	}
+	keys := make([]fixgroup.Keys, len(s.items))
+	for i, it := range s.items {
+		keys[i] = it.keys
+	}
+	for i, fix := range fixgroup.Join(keys) {
+		s.items[i].fix = fix
+	}
 	return s.spool.flush()
 }
 
@@ -106,7 +114,7 @@ func (s *splitter) summarise(r *dataset.Record) summary {
 		return summary{record: r, err: err}
 	}
 	it := &item{
-		id: r.ID, at: r.At, date: r.Date, project: projectKey(r.Project), label: r.Label, ties: tiesOf(r),
+		id: r.ID, at: r.At, date: r.Date, project: projectKey(r.Project), label: r.Label, keys: r.FixKeys(),
 		renamed: clone.RenamedHash(tokens...),
 	}
 	it.templated = r.IsPair() && r.Family != "" && r.Rank == 0
@@ -137,18 +145,4 @@ func (s *splitter) summarise(r *dataset.Record) summary {
 // projectKey drops the owner, because forks and other datasets spell it differently or not at all.
 func projectKey(project string) string {
 	return strings.TrimSuffix(path.Base(strings.ToLower(project)), ".git")
-}
-
-func tiesOf(r *dataset.Record) []string {
-	ties := dataset.CVEsIn(r.CVE)
-	if len(ties) == 0 && r.CVE != "" {
-		ties = append(ties, "advisory "+strings.ToLower(r.CVE))
-	}
-	if r.Commit != "" {
-		ties = append(ties, "commit "+cmp.Or(dataset.CommitKey(r.Commit), r.Commit))
-	}
-	if r.Family != "" {
-		ties = append(ties, "family "+r.Family)
-	}
-	return ties
 }

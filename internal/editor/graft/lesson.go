@@ -1,7 +1,6 @@
 package graft
 
 import (
-	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -32,9 +31,6 @@ type part struct {
 	edit  int
 	right bool
 }
-
-// fixOf names the fix that a pair belongs to.
-func fixOf(pair *schema.Pair) string { return cmp.Or(pair.Commit, pair.CVE, pair.Family, pair.ID) }
 
 // weightOf says how much a pair counts: less when its commit is less surely about security, or changes many functions.
 func weightOf(pair *schema.Pair) float32 {
@@ -117,7 +113,7 @@ func (m *Model) lessonOf(pair *reading, wrong float64, hidden func(*pattern) boo
 	}
 	l.explain(sure)
 
-	taught := &lesson{exact: exact, weight: weightOf(pair.Pair), fold: int(syntax.HashText(fixOf(pair.Pair)) % folds)}
+	taught := &lesson{exact: exact, weight: weightOf(pair.Pair), fold: int(pair.fix % folds)}
 	if !exact {
 		taught.weight *= partWeight
 	}

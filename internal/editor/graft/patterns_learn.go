@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/data/perturb"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
@@ -32,7 +33,7 @@ func fixesNeeded(rules []edit.Rule, synthetic bool) int {
 func learnPatterns(pairs []reading) (stored []storedPattern) {
 	type support struct {
 		storedPattern
-		fixes, families map[string]bool
+		fixes, families map[fixgroup.ID]bool
 		real            bool
 	}
 	shown := map[uint64]int{}
@@ -49,11 +50,15 @@ func learnPatterns(pairs []reading) (stored []storedPattern) {
 			}
 			s := supports[p.id]
 			if s == nil {
-				s = &support{storedPattern{Rules: p.rules}, map[string]bool{}, map[string]bool{}, false}
+				s = &support{storedPattern{Rules: p.rules}, map[fixgroup.ID]bool{}, map[fixgroup.ID]bool{}, false}
 				supports[p.id] = s
 			}
-			if fix := cmp.Or(pair.Commit, pair.CVE, pair.ID); !s.fixes[fix] {
-				s.fixes[fix], s.families[fixOf(pair.Pair)] = true, true
+			fix := pair.fix
+			if pair.Family != "" { // each case of a template counts as support
+				fix = fixgroup.ID(syntax.HashText(pair.ID))
+			}
+			if !s.fixes[fix] {
+				s.fixes[fix], s.families[pair.fix] = true, true
 				s.Fixes, s.Whole, s.real = s.Fixes+1, s.Whole+int(flag(p.whole)), s.real || pair.Family == ""
 			}
 		}

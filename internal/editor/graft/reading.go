@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
@@ -12,6 +13,7 @@ import (
 // reading is what comparing the two sides of a pair tells.
 type reading struct {
 	*schema.Pair
+	fix fixgroup.ID
 	// truth hashes the vulnerable function, and parts the variants that undo some of the fix.
 	truth uint64
 	parts map[uint64]bool

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
@@ -83,13 +84,13 @@ const (
 
 // learnTemplates returns the standard templates, and the commonest of those that the pairs show.
 func learnTemplates(pairs []reading) []storedTemplate {
-	c := map[rewrite]map[string]bool{} // the fixes that show each rewrite
+	c := map[rewrite]map[fixgroup.ID]bool{} // the fixes that show each rewrite
 	for _, pair := range pairs {
 		for _, r := range pair.rewrites {
 			if c[r] == nil {
-				c[r] = map[string]bool{}
+				c[r] = map[fixgroup.ID]bool{}
 			}
-			c[r][fixOf(pair.Pair)] = true
+			c[r][pair.fix] = true
 		}
 	}
 	var standard, learnt []storedTemplate

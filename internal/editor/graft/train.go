@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
 	"github.com/flawgraft/flawgraft/internal/run/parallel"
@@ -54,14 +54,15 @@ func Train(ctx context.Context, t Training) (*Model, Report, error) {
 		t.Log = func(string) {}
 	}
 	t.Log(fmt.Sprintf("learning templates from %d pairs", len(t.Pairs)))
-	pairs, held := gather(ctx, t.Pairs, read), gather(ctx, t.Valid, read)
+	pairs, held := readAll(ctx, t.Pairs), readAll(ctx, t.Valid)
 	report := Report{Pairs: len(t.Pairs), Unparsed: len(t.Pairs) - len(pairs)}
 	info := modelfile.Info{Kind: Kind, Pairs: len(pairs)}
 	for _, pair := range pairs {
 		info.Seen = append(info.Seen, pair.seen[:]...)
 	}
 	if len(held) == 0 {
-		pairs, held = holdOut(pairs)
+		pairs, held = fixgroup.HoldOut(pairs, func(i int) fixgroup.ID { return pairs[i].fix },
+			func(part []reading) bool { return len(part) >= fewestHeldOut })
 	}
 	m, lessons, err := teach(ctx, t, info, pairs)
 	if err != nil {
@@ -127,19 +128,20 @@ func (m *Model) fit(ctx context.Context, t Training, lessons, valid []lesson) {
 	m.forest = m.Forest.Flat()
 }
 
-// holdOut sets a tenth of the fixes aside. Too few pairs to spare any are their own validation data.
-func holdOut(pairs []reading) (train, valid []reading) {
-	for _, pair := range pairs {
-		if syntax.HashText(fixOf(pair.Pair))/folds%10 == 0 {
-			valid = append(valid, pair)
-		} else {
-			train = append(train, pair)
-		}
+// fewestHeldOut is the fewest pairs that are worth setting aside for validation.
+const fewestHeldOut = 20
+
+// readAll reads the pairs that parse, and notes the fix that each is from.
+func readAll(ctx context.Context, pairs []schema.Pair) []reading {
+	readings := gather(ctx, pairs, read)
+	keys := make([]fixgroup.Keys, len(readings))
+	for i := range readings {
+		keys[i] = fixgroup.KeysOf(readings[i].Pair)
 	}
-	if len(valid) < 20 || len(train) < len(valid) {
-		return pairs, pairs
+	for i, fix := range fixgroup.Join(keys) {
+		readings[i].fix = fix
 	}
-	return train, valid
+	return readings
 }
 
 // gather runs work on every input, on all cores, and returns the results that are not nil, in order.

@@ -6,7 +6,7 @@ package detection
 import (
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
@@ -35,24 +35,11 @@ func Labels(functions []Example) []bool {
 	return labels
 }
 
-// heldOutOneIn is how many groups there are for each that is held out.
-const heldOutOneIn = 10
-
 // HoldOut sets about a tenth of the groups aside. Too few functions to spare any are their own validation data.
 func HoldOut[F any](functions []F, example func(F) Example) (train, valid []F) {
-	for _, f := range functions {
-		if syntax.Mix(example(f).Group, 1)%heldOutOneIn == 0 {
-			valid = append(valid, f)
-		} else {
-			train = append(train, f)
-		}
-	}
 	hasBoth := func(part []F) bool {
 		return slices.ContainsFunc(part, func(f F) bool { return example(f).Vulnerable() }) &&
 			slices.ContainsFunc(part, func(f F) bool { return !example(f).Vulnerable() })
 	}
-	if !hasBoth(valid) || !hasBoth(train) || len(train) < len(valid) {
-		return functions, functions
-	}
-	return train, valid
+	return fixgroup.HoldOut(functions, func(i int) fixgroup.ID { return example(functions[i]).Group }, hasBoth)
 }

@@ -1,17 +1,15 @@
 package detector
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/eval/detection"
 	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
@@ -127,9 +125,6 @@ func FunctionsOf(r *dataset.Record, exclusions *dataset.Exclusions) ([]Function,
 	for i, side := range slices.Backward(sides) {
 		functions[i] = NewFunction(side.ID, tokens[i], side.Label)
 		functions[i].Paired, functions[i].Group = i+1 < len(sides), functions[len(sides)-1].Group
-		if fix := cmp.Or(r.Family, dataset.CommitKey(r.Commit)); fix != "" {
-			functions[i].Group = xxhash.Sum64String(fix)
-		}
 	}
 	return functions, nil
 }
@@ -141,22 +136,30 @@ func Load(ctx context.Context, loader *dataset.Loader, paths []string, exclusion
 		record    *dataset.Record
 		functions []Function
 		err       error
+		fix       fixgroup.Keys
 	}
 	loader.AnyCode = true
 	var all []Function
+	var fixes []fixgroup.Keys
 	for r := range parallel.Map(loader.Records(ctx, paths), 0, func(record *dataset.Record) result {
 		if !record.IsPair() && record.Label == schema.LabelUnknown {
 			return result{record: record, err: errUnlabelled}
 		}
 		functions, err := FunctionsOf(record, exclusions)
-		return result{record, functions, err}
+		return result{record, functions, err, record.FixKeys()}
 	}) {
-		switch all = append(all, r.functions...); {
+		for _, f := range r.functions {
+			all, fixes = append(all, f), append(fixes, r.fix)
+		}
+		switch {
 		case errors.Is(r.err, errExcluded):
 			loader.Skipped[errExcluded.Error()]++
 		case r.err != nil:
 			loader.Skip(r.record, r.err)
 		}
+	}
+	for i, group := range fixgroup.Join(fixes) {
+		all[i].Group = group
 	}
 	if err := loader.Err(ctx); err != nil || len(all) > 0 {
 		return all, err

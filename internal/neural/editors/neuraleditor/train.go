@@ -1,7 +1,6 @@
 package neuraleditor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
-	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
 	"github.com/flawgraft/flawgraft/internal/neural"
@@ -101,28 +100,16 @@ func Read(ctx context.Context, pairs []schema.Pair) []Pair {
 	return slices.DeleteFunc(read, func(pair Pair) bool { return pair.Fixed == nil })
 }
 
-// holdOut sets a tenth of the pairs aside, keeping each fix and family together. Too few pairs to spare any
-// are their own validation data.
-func holdOut(pairs []schema.Pair) (train, valid []schema.Pair) {
-	for _, pair := range pairs {
-		group := cmp.Or(pair.Family, dataset.CommitKey(pair.Commit), pair.Commit, pair.Fixed)
-		if xxhash.Sum64String(group)%10 == 0 {
-			valid = append(valid, pair)
-		} else {
-			train = append(train, pair)
-		}
-	}
-	if len(valid) < 5 || len(train) < len(valid) {
-		return pairs, pairs
-	}
-	return train, valid
-}
+// fewestHeldOut is the fewest pairs that are worth setting aside for validation.
+const fewestHeldOut = 5
 
 // Train learns a model.
 func (a *Architecture) Train(ctx context.Context, t Training) (*Model, Report, error) {
 	report := Report{Unusable: schema.Tally{}}
 	if len(t.Valid) == 0 {
-		t.Pairs, t.Valid = holdOut(t.Pairs)
+		fixes := fixgroup.Of(t.Pairs)
+		t.Pairs, t.Valid = fixgroup.HoldOut(t.Pairs, func(i int) fixgroup.ID { return fixes[i] },
+			func(part []schema.Pair) bool { return len(part) >= fewestHeldOut })
 	}
 	t.Log(fmt.Sprintf("reading %d pairs, and %d for validation", len(t.Pairs), len(t.Valid)))
 	pairs, held := Read(ctx, t.Pairs), Read(ctx, t.Valid)

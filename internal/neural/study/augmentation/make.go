@@ -9,9 +9,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/augment"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/editor"
 	"github.com/flawgraft/flawgraft/internal/editor/graft"
@@ -65,16 +65,13 @@ func (s *setting) realPairs(ctx context.Context) (train, valid []schema.Pair, er
 		return nil, nil, err
 	}
 	s.logSkipped("pairs", loader.Skipped)
-	var held []schema.Pair
 	ids := dataset.IDs{}
-	for _, pair := range all {
-		pair.ID = ids.Unique(pair.ID)
-		if syntax.HashText(cmp.Or(pair.Commit, pair.CVE, pair.Fixed))>>8%3 == 0 {
-			held = append(held, pair)
-		} else {
-			train = append(train, pair)
-		}
+	for i := range all {
+		all[i].ID = ids.Unique(all[i].ID)
 	}
+	const oneIn = 3
+	fixes := fixgroup.Of(all)
+	train, held := fixgroup.Divide(all, func(i int) fixgroup.ID { return fixes[i] }, oneIn)
 	return train, valid, writeLines(s.path(heldFile), held)
 }
 

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"os"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
@@ -133,12 +132,12 @@ func (b *scoreBin) join(other scoreBin) {
 
 func (c *census) read(path string) error {
 	c.start()
-	file, err := os.Open(path)
+	file, err := dataset.OpenSampleFile(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	for stretch := range dataset.Skim(file, (*census).add) {
+	for stretch := range dataset.Skim(file.Content(), (*census).add) {
 		if stretch.Err != nil {
 			return fmt.Errorf("%s: %w", path, stretch.Err)
 		}

@@ -3,16 +3,12 @@ package verify
 import (
 	"bytes"
 	"cmp"
-	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
@@ -23,8 +19,12 @@ import (
 // sampleFile is the samples of a folder, line by line. What verify has no verdict on is written back as it was.
 type sampleFile struct {
 	folder string
-	read   []byte
-	lines  [][]byte
+	// read is the text as it was read.
+	read []byte
+	file *dataset.SampleFile
+	// records are those of the lines, or the reason why a line has none.
+	records []lineRecord
+	lines   [][]byte
 	// refused are the lines of the variants that do not compile.
 	refused [][]byte
 	// sites are the samples that were found in the project, and lineOf has the index of each one's line.
@@ -34,16 +34,27 @@ type sampleFile struct {
 
 func (f *sampleFile) path() string { return filepath.Join(f.folder, schema.SamplesFile) }
 
+type lineRecord struct {
+	*dataset.Record
+	err error
+}
+
 func readLines(folder string) (f *sampleFile, err error) {
 	f = &sampleFile{folder: folder, lineOf: map[*schema.Sample]int{}}
-	if f.read, err = os.ReadFile(f.path()); err != nil {
+	if f.file, err = dataset.OpenSamples(folder); err != nil {
 		return nil, fmt.Errorf("%s is not a folder that generate wrote: %w", folder, err)
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), f.read)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.path(), err)
+	defer f.file.Close()
+	for line, err := range f.file.Lines() {
+		if err != nil && !dataset.IsRecordError(err) {
+			return nil, err
+		}
+		f.lines = append(f.lines, line.Text)
+		if line.Record != nil || err != nil {
+			f.records = append(f.records, lineRecord{cmp.Or(line.Record, new(dataset.Record)), err})
+		}
 	}
-	f.lines = slices.Collect(bytes.Lines(text))
+	f.read = slices.Concat(f.lines...)
 	return f, nil
 }
 
@@ -54,26 +65,18 @@ func readSamples(folder string, project *srctree.Snapshot, loader *dataset.Loade
 	}
 	locator := srctree.NewLocator(project)
 	var firstFault error
-	for record, err := range dataset.Read(f.path()) {
-		if err != nil && !dataset.IsRecordError(err) {
-			return nil, err
-		}
+	for _, line := range f.records {
+		record, err := line.Record, line.err
 		var site srctree.Site
 		if err == nil {
-			site, err = locator.Locate(&record)
+			site, err = locator.Locate(record)
 		}
 		if err != nil {
-			loader.Skip(&record, err)
+			loader.Skip(record, err)
 			firstFault = cmp.Or(firstFault, err)
 			continue
 		}
-		at := record.At.Line - 1
-		if at >= len(f.lines) || jsontext.Value(f.lines[at]).Kind() != '{' ||
-			!jsontext.Value(f.lines[at]).IsValid(lenientJSON...) {
-			return nil, fmt.Errorf("%s: not JSON Lines, with one sample a line; convert --to pairs makes it so",
-				record.At)
-		}
-		f.sites, f.lineOf[site.Sample] = append(f.sites, site), at
+		f.sites, f.lineOf[site.Sample] = append(f.sites, site), record.At.Line-1
 	}
 	if len(f.sites) == 0 && firstFault != nil {
 		return nil, fmt.Errorf("no sample of %s belongs to the project at %s: %w", folder, project.Root, firstFault)
@@ -110,7 +113,7 @@ func (f *sampleFile) commit() error {
 			known[string(line)], rejected = true, append(rejected, line...)
 		}
 	}
-	if now, err := os.ReadFile(f.path()); err != nil || !bytes.Equal(now, f.read) {
+	if !f.file.IsCurrent() {
 		return fmt.Errorf("%s changed while verify ran; the verdicts are kept, so run it again", f.path())
 	}
 	if len(rejected) > 0 {

@@ -18,8 +18,7 @@ func jsonRows(t *textFile) rows {
 		framer := jsonFramer{in: t.Reader}
 		next := framer.nextLine
 		head, _ := t.head()
-		first, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
-		if first = bytes.TrimSpace(first); bytes.HasPrefix(first, []byte("[")) || string(first) == "{" {
+		if !isLineFramed(head) {
 			next = framer.nextObject
 		}
 		var parser jsonParser
@@ -45,6 +44,13 @@ func jsonRows(t *textFile) rows {
 			}
 		}
 	}
+}
+
+// isLineFramed tells JSON Lines from an array and from indented objects, by the start of the text.
+func isLineFramed(head []byte) bool {
+	first, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
+	first = bytes.TrimSpace(first)
+	return !bytes.HasPrefix(first, []byte("[")) && string(first) != "{"
 }
 
 // boundedText collects a record's bytes up to MaxRecordBytes.

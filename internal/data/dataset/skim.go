@@ -93,12 +93,6 @@ type Skimmed[T any] struct {
 var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true),
 	json.MatchCaseInsensitiveNames(true))
 
-// DecodeSample reads a whole line that Skim has taken for a sample.
-func DecodeSample(line []byte) (*schema.Sample, error) {
-	sample := new(schema.Sample)
-	return sample, json.Unmarshal(line, sample, lenient)
-}
-
 const stretchSize = 512 << 10
 
 type stretch struct {
@@ -119,7 +113,7 @@ func Skim[T any](samples io.Reader, add func(*T, *Heading)) iter.Seq[Skimmed[T]]
 		var rest []byte
 		for line := range bytes.Lines(s.text.Bytes()) {
 			result.End += int64(len(line))
-			line = bytes.TrimPrefix(line, []byte("\ufeff"))
+			line = bytes.TrimPrefix(line, byteOrderMark)
 			h = Heading{Text: line, Offset: result.End - int64(len(line))}
 			if h.read(&rest) {
 				add(&result.Made, &h)

@@ -3,10 +3,7 @@ package review
 import (
 	"cmp"
 	"encoding/json/jsontext"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -19,7 +16,7 @@ import (
 // index has what is needed to find a sample. The code stays in the file, which is held open, so that nothing
 // shifts if verify replaces it.
 type index struct {
-	file *os.File
+	file *dataset.SampleFile
 	size int64
 
 	mutex    sync.Mutex
@@ -58,15 +55,11 @@ type entry struct {
 
 // openIndex returns at once, and reads the file in the background.
 func openIndex(path string) (*index, error) {
-	file, err := os.Open(path)
+	file, err := dataset.OpenSampleFile(path)
 	if err != nil {
 		return nil, err
 	}
-	info, err := file.Stat()
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	x := &index{file: file, size: info.Size(), begun: make(chan struct{}), done: make(chan struct{})}
+	x := &index{file: file, size: file.Size(), begun: make(chan struct{}), done: make(chan struct{})}
 	go x.read()
 	return x, nil
 }
@@ -99,7 +92,7 @@ func (x *index) read() {
 	defer begin()
 	defer close(x.done)
 	var p indexed
-	for stretch := range dataset.Skim(io.NewSectionReader(x.file, 0, x.size), (*entryMaker).add) {
+	for stretch := range dataset.Skim(x.file.Content(), (*entryMaker).add) {
 		if stretch.Err != nil {
 			x.err = fmt.Errorf("%s: %w", x.file.Name(), stretch.Err)
 			return

@@ -6,8 +6,10 @@ type Trial struct {
 	// Detail has the compiler's words, or the test and how it ended.
 	Detail string `json:"detail,omitempty"`
 	// Exercised is set if a test not only reached the edit, but in a state where it could matter.
-	Exercised bool     `json:"exercised,omitempty"`
-	Finding   *Finding `json:"finding,omitempty"`
+	Exercised bool `json:"exercised,omitempty"`
+	// Harmless is set if the lost guard fired in a test, and the variant still did just what the original does.
+	Harmless bool     `json:"harmless,omitempty"`
+	Finding  *Finding `json:"finding,omitempty"`
 }
 
 // Outcome is how a sample fared under a project's tests.
@@ -17,6 +19,7 @@ type Outcome string
 const (
 	OutcomeConfirmed      Outcome = "confirmed"
 	OutcomeDoesNotCompile Outcome = "does-not-compile"
+	OutcomeNotBuilt       Outcome = "not-built" // the build leaves out the file, or the preprocessor the edit
 	OutcomeNotReached     Outcome = "not-reached"
 	OutcomePasses         Outcome = "passes"
 	OutcomeFails          Outcome = "fails-without-report"
@@ -25,7 +28,7 @@ const (
 
 // Finding is a sanitizer's report on a variant.
 type Finding struct {
-	// Sanitizer is "address", "leak" or "undefined".
+	// Sanitizer is "address", "leak", "undefined", "memory" or "thread", or "watchdog" for an endless loop.
 	Sanitizer string `json:"sanitizer"`
 	Kind      string `json:"kind"`
 	// Access is "read" or "write", where the report tells.
@@ -34,12 +37,59 @@ type Finding struct {
 	Frames []Frame `json:"frames"`
 	// Line is where the stack passes through the variant, as a line of Vulnerable. It is 0 if it does not.
 	Line int `json:"line,omitempty"`
+	// Fault is the report's innermost frame in the project, if that lies in another function than the variant.
+	Fault *Frame `json:"fault,omitempty"`
 	// Test is the command that showed it, as run from the project's root.
 	Test string `json:"test"`
 	// Latent is set if the project's own tests, unaided, are clean on the variant.
 	Latent bool `json:"latent"`
-	// PredictedCWE is the sample's CWE from before the report corrected it.
+	// PredictedCWE is the sample's CWE from before the report, and ReportedCWE what the report alone shows.
 	PredictedCWE []string `json:"predicted_cwe,omitempty"`
+	ReportedCWE  string   `json:"reported_cwe,omitempty"`
+	// Proof is nil in samples of release 0.1.
+	Proof *Proof `json:"proof,omitempty"`
+}
+
+// Proof is all that it takes to draw a report again from the project's source. In its texts, $PROJECT stands for
+// the project's root and $TMPDIR for the temporary folder.
+type Proof struct {
+	Compiler        string `json:"compiler"`
+	CompilerVersion string `json:"compiler_version"`
+	// Flags went last in every call of the compiler.
+	Flags []string `json:"flags"`
+	// Build is a shell command. Prepare has those that then ran on the original, and may make the program or its files.
+	Build   string   `json:"build"`
+	Prepare []string `json:"prepare,omitempty"`
+	// Command is the program and its arguments. It runs in Dir, with Env added to the environment.
+	Command []string `json:"command"`
+	Dir     string   `json:"dir"`
+	Env     []string `json:"env,omitempty"`
+	// Stdin is the file that is its standard input, if any.
+	Stdin string `json:"stdin,omitempty"`
+	// Input is a file that the project does not hold, and FailedCall a call that is made to fail. Either may be nil.
+	Input      *Input      `json:"input,omitempty"`
+	FailedCall *FailedCall `json:"failed_call,omitempty"`
+	// Ignores lists the kinds of report, such as leaks, that count on neither side since the original draws them.
+	Ignores []string `json:"ignores,omitempty"`
+	// Report is the sanitizer's text, without the process ids and addresses that differ from run to run.
+	Report string `json:"report"`
+}
+
+// Input is a file to write before a proof's command runs.
+type Input struct {
+	// Path is relative to the project's root.
+	Path string `json:"path"`
+	Data []byte `json:"data"`
+	// Crafted is set if a fuzzer made it. Otherwise it came from the user's corpus, or from a test's pipe.
+	Crafted bool `json:"crafted,omitempty"`
+}
+
+// FailedCall is an injected fault: the Nth call, from 1, that the project's code makes of a library function.
+type FailedCall struct {
+	Function string `json:"function"`
+	Nth      int    `json:"nth"`
+	// Stack is where the call is made, innermost first.
+	Stack []Frame `json:"stack,omitempty"`
 }
 
 // Frame is one call on a stack. File and Line are those of the project with the one variant in it, or empty outside it.

@@ -1,0 +1,2 @@
+// Package compdb is a project's compilation database: each call of the compiler in its build, links included.
+package compdb

@@ -1,0 +1,65 @@
+package compdb
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// File holds, in a folder of samples, the build that verify saw.
+const File = "build.json"
+
+// Root stands for the project's root in a stored build.
+const Root = "$PROJECT"
+
+// Entry is one translation unit, with the keys of Clang's compile_commands.json.
+type Entry struct {
+	Directory string   `json:"directory"`
+	File      string   `json:"file"`
+	Arguments []string `json:"arguments"`
+}
+
+// Build is what it takes to compile a project's files without running its build. It has no sanitizer's flags.
+type Build struct {
+	Entries []Entry `json:"compile_commands"`
+	// Generated has the text of each header and source that the build made, by its name from the project's root.
+	Generated map[string]string `json:"generated"`
+}
+
+// Load reads the build that verify stored beside samples. It is nil if there is none.
+func Load(samples string) (*Build, error) {
+	path := filepath.Join(samples, File)
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var b Build
+	if err := json.Unmarshal(text, &b); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	for name := range b.Generated {
+		if !filepath.IsLocal(name) {
+			return nil, fmt.Errorf("%s: the generated file %q lies outside the project", path, name)
+		}
+	}
+	return &b, nil
+}
+
+// At returns the entries for a copy of the project at root. Their directories may have to be made there.
+func (b *Build) At(root string) []Entry {
+	move := strings.NewReplacer(Root, root).Replace
+	entries := make([]Entry, len(b.Entries))
+	for i, entry := range b.Entries {
+		entries[i] = Entry{Directory: move(entry.Directory), File: move(entry.File)}
+		for _, argument := range entry.Arguments {
+			entries[i].Arguments = append(entries[i].Arguments, move(argument))
+		}
+	}
+	return entries
+}

@@ -2,12 +2,11 @@ package git
 
 import (
 	"cmp"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/c/clone"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/c/testcode"
 )
 
 // Change is one function in two versions of a file.
@@ -133,29 +132,6 @@ func matchBySimilarity(removed, added []*version, least float64) {
 
 // IsTest reports whether a path belongs to a project's tests or fuzzing harnesses.
 func IsTest(file string) bool {
-	folder, name := path.Split(strings.ToLower(file))
-	for part := range strings.SplitSeq(folder, "/") {
-		switch part {
-		case "t", "testing", "testsuite", "testcases", "testdir", "selftests", "regress", "regression", "fuzzing",
-			"fuzzers", "oss-fuzz":
-			return true
-		}
-		if marksTest(part) {
-			return true
-		}
-	}
-	return marksTest(strings.TrimSuffix(name, path.Ext(name)))
-}
-
-// marksTest looks at a name's first and last word only: "bit_test_ops" is ordinary code.
-func marksTest(name string) bool {
-	words := strings.FieldsFunc(name, func(c rune) bool { return c == '_' || c == '-' || c == '.' })
-	if len(words) == 0 {
-		return false
-	}
-	return slices.ContainsFunc([]string{words[0], words[len(words)-1]}, func(word string) bool {
-		return slices.Contains([]string{
-			"test", "tests", "tst", "unittest", "unittests", "selftest", "fuzz", "fuzzer",
-		}, strings.TrimRight(word, "0123456789"))
-	})
+	kind := testcode.Of(file)
+	return kind == testcode.Test || kind == testcode.Fuzz
 }

@@ -110,6 +110,7 @@ linters:
             - github.com/flawgraft/flawgraft/internal/data
             - github.com/flawgraft/flawgraft/internal/editor
             - github.com/flawgraft/flawgraft/internal/report
+            - github.com/flawgraft/flawgraft/internal/verify
         verify:
           list-mode: lax
           files: ["**/internal/verify/**", "!$test"]

@@ -4,7 +4,7 @@ export GOEXPERIMENT := simd
 
 GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 
-VERSION := $(shell sed -n 's/^const version = "\(.*\)"$$/\1/p' cmd/flawgraft/version.go)
+VERSION := $(shell sed -n 's/^const Version = "\(.*\)"$$/\1/p' internal/run/release/release.go)
 RELEASE := flawgraft-$(VERSION)-$(shell uname -sm | tr "A-Z " "a-z-")
 
 .PHONY: build install dist test vet lint demo

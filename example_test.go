@@ -3,7 +3,10 @@ package flawgraft_test
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"log"
+	"os"
+	"path/filepath"
 
 	"github.com/flawgraft/flawgraft"
 )
@@ -50,4 +53,27 @@ func ExampleGenerator_Generate() {
 	// Output:
 	// stack_push: no edit with flow evidence of the chosen weaknesses
 	// stack.c:8 stack_new [CWE-401]
+}
+
+func ExampleGenerator_WriteFolder() {
+	parent, err := os.MkdirTemp("", "example")
+	if err != nil {
+		log.Fatal(err)
+	}
+	generator, err := flawgraft.New(flawgraft.Options{Skip: []string{"vendor"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	folder := flawgraft.Folder{Path: filepath.Join(parent, "samples"), Decoys: true}
+	manifest, err := generator.WriteFolder(context.Background(), folder, "testdata")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(parent)
+	files, _ := fs.Glob(os.DirFS(folder.Path), "[a-z]*")
+	fmt.Println(manifest.Functions, "functions in", manifest.Files, "file")
+	fmt.Println(files)
+	// Output:
+	// 2 functions in 1 file
+	// [decoys.jsonl manifest.json report.html samples.jsonl skipped.jsonl]
 }

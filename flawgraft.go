@@ -3,6 +3,9 @@
 // A [Generator] undoes, in ordinary functions, the kind of change that security fixes make. Each
 // [Sample] pairs the untouched function with one vulnerable variant, and gives the weakness, the flawed
 // line and the reason. The input is never changed.
+//
+// This package does not link GoMLX. To load a neural model, also import
+// [github.com/flawgraft/flawgraft/neural].
 package flawgraft
 
 import (
@@ -10,10 +13,7 @@ import (
 	"context"
 	"iter"
 
-	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
-	"github.com/flawgraft/flawgraft/internal/editor"
-	"github.com/flawgraft/flawgraft/internal/editor/registry"
 	"github.com/flawgraft/flawgraft/internal/generate"
 )
 
@@ -31,6 +31,14 @@ type (
 	Edit = schema.Edit
 	// Range is one replaced stretch of bytes of an Edit.
 	Range = schema.Range
+	// Trigger is what it takes to reach a fault.
+	Trigger = schema.Trigger
+	// Step is one place on the path to a fault.
+	Step = schema.Step
+	// Manifest describes a folder of samples: the options and the model that made it, and its [Summary].
+	Manifest = generate.Manifest
+	// Summary counts what a run has read and made.
+	Summary = generate.Summary
 	// Skip is a file or a function that gave no sample, with the reason.
 	Skip = generate.Skip
 )
@@ -51,6 +59,10 @@ type Options struct {
 	CWE []string
 	// Exclude names datasets and lists of ids whose functions, and near copies of them, give no sample.
 	Exclude []string
+	// Tests admits the tests, examples, benchmarks and fuzz harnesses of folders and datasets.
+	Tests bool
+	// Skip holds globs, as in .gitignore, of the files and folders that give no sample.
+	Skip []string
 	// Model is the path of a model file; empty for the embedded one.
 	Model string
 	// Jobs is the number of workers; 0 for one a core. It does not change the result.
@@ -61,28 +73,52 @@ type Options struct {
 
 // Generator makes samples. It is safe for concurrent use if its OnSkip is.
 type Generator struct {
-	options generate.Options
-	onSkip  func(Skip)
+	settings generate.Settings
+	options  generate.Options
+	onSkip   func(Skip)
 }
 
 // New checks the options and loads the model.
 func New(o Options) (*Generator, error) {
-	request, err := editor.NewRequest(cmp.Or(o.PerFunction, 1), string(cmp.Or(o.MinEvidence, LevelFlow)), o.CWE)
+	settings := generate.Settings{
+		PerFunction: cmp.Or(o.PerFunction, 1),
+		MinEvidence: string(cmp.Or(o.MinEvidence, LevelFlow)),
+		CWE:         o.CWE,
+		Exclude:     o.Exclude,
+		Tests:       o.Tests,
+		Skip:        o.Skip,
+	}
+	options, err := settings.Load(o.Model, o.Jobs)
 	if err != nil {
 		return nil, err
 	}
-	g := &Generator{options: generate.Options{Request: request, Jobs: o.Jobs}, onSkip: o.OnSkip}
-	if g.options.Editor, err = registry.Open(o.Model); err != nil {
-		return nil, err
+	return &Generator{settings, options, o.OnSkip}, nil
+}
+
+// Folder says where to write a dataset.
+type Folder struct {
+	// Path must be new or empty, unless Force is set.
+	Path string
+	// Force replaces an earlier output, but never an input or a folder that holds anything else.
+	Force bool
+	// Decoys adds decoys.jsonl, which has a harmless edit of the same function beside each sample.
+	Decoys bool
+}
+
+// WriteFolder writes what "flawgraft generate INPUT... -o DIR" does: the samples, the skips, the manifest and the
+// report. The folder appears whole or not at all.
+func (g *Generator) WriteFolder(ctx context.Context, folder Folder, inputs ...string) (*Manifest, error) {
+	job := generate.Job{
+		Settings: g.settings, Options: g.options,
+		OnBatch: func(batch *generate.Batch, _ *generate.Summary) { g.report(batch) },
 	}
-	if g.options.Exclude, err = dataset.LoadExclusions(o.Exclude); err != nil {
-		return nil, err
-	}
-	return g, nil
+	job.Settings.Inputs = inputs
+	job.Settings.Decoys, job.Options.Decoys = folder.Decoys, folder.Decoys
+	return job.WriteFolder(ctx, folder.Path, folder.Force)
 }
 
 // Generate streams the samples of C files, the .c files under folders, and datasets of functions, in input order.
-// A folder is summarised as a whole before its first sample. An input that cannot be read is skipped.
+// A folder is indexed as a whole before its first sample. An input that cannot be read is skipped.
 // An error comes last, and only if ctx ends or no input could be read.
 func (g *Generator) Generate(ctx context.Context, inputs ...string) iter.Seq2[Sample, error] {
 	return func(yield func(Sample, error) bool) {

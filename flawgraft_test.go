@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -62,5 +63,25 @@ func TestGenerateEndsWithAnError(t *testing.T) {
 	}
 	if _, err := flawgraft.New(flawgraft.Options{MinEvidence: "proof"}); err == nil {
 		t.Error("an unknown level of evidence was accepted")
+	}
+}
+
+// The imports of this test's own binary would not show what a user's program links.
+func TestDoesNotLinkGoMLX(t *testing.T) {
+	for name, want := range map[string]bool{".": false, "./neural": true} {
+		packages, err := exec.CommandContext(t.Context(), "go", "list", "-deps", name).Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Contains(string(packages), "github.com/gomlx/"); got != want {
+			t.Errorf("that %s links GoMLX is %v", name, got)
+		}
+	}
+}
+
+func TestNeuralModelNamesItsImport(t *testing.T) {
+	_, err := flawgraft.New(flawgraft.Options{Model: "cmd/flawgraft/testdata/stored/0.1.0/models/hoppity.model"})
+	if err == nil || !strings.Contains(err.Error(), "github.com/flawgraft/flawgraft/neural") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/perturb"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/data/split"
+	"github.com/flawgraft/flawgraft/internal/generate"
 	"github.com/flawgraft/flawgraft/internal/neural/detector/kinds"
 	"github.com/flawgraft/flawgraft/internal/neural/editors"
 	"github.com/flawgraft/flawgraft/internal/neural/study"
@@ -33,7 +34,7 @@ func choicesOf(cmd *cobra.Command, flag string) (choices []string) {
 		}
 	case "min-evidence":
 		choices = namesOf(schema.Levels)
-		if cmd.Name() == generateCommand {
+		if cmd.Name() == generate.Command {
 			choices = namesOf([]schema.Level{schema.LevelNone, schema.LevelFlow})
 		}
 	default:

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,29 +8,21 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
-	"github.com/flawgraft/flawgraft/internal/editor"
-	"github.com/flawgraft/flawgraft/internal/editor/registry"
 	"github.com/flawgraft/flawgraft/internal/generate"
 	"github.com/flawgraft/flawgraft/internal/report"
-	"github.com/flawgraft/flawgraft/internal/run/output"
-	"github.com/flawgraft/flawgraft/internal/run/shard"
 )
 
 func init() { commands = append(commands, newGenerateCommand) }
 
 type generateFlags struct {
-	generateOptions
+	generate.Settings
 	output, model string
 	jobs          int
 	force, json   bool
-	shard         shard.Shard
-	inputDigest   string
 }
 
 func newGenerateCommand() *cobra.Command {
@@ -41,8 +31,9 @@ func newGenerateCommand() *cobra.Command {
 		Use:   "generate INPUT... [-o DIR]",
 		Short: "Make labelled vulnerable variants of the functions in C files, folders or datasets",
 		Long: `Make labelled vulnerable variants of the functions in C files, the .c files under folders, or
-datasets of functions. The input is never changed, and needs no build. Give a project's whole
-folder where you can: what its other functions and its headers say makes the labels truer.
+datasets of functions; - is standard input. The input is never changed, and needs no build. Give a
+project's whole folder where you can: what its other functions and its headers say makes the labels
+truer. Its tests, examples, benchmarks and fuzz harnesses give no samples unless you pass --tests.
 
 A variant is written only if its edit takes away a safety fact that some operation relied on and
 nothing else still ensures. With -o, DIR gets samples.jsonl, skipped.jsonl, manifest.json and report.html.
@@ -63,6 +54,9 @@ Without it, each sample is printed as a diff with its reason.`,
 	flags.StringSliceVar(&f.CWE, "cwe", nil, "make only these `WEAKNESSES`, such as 476,CWE-787")
 	flags.StringArrayVar(&f.Exclude, "exclude", nil,
 		"skip the functions of this `DATASET` and near copies of them, or the ids in this list; may be repeated")
+	flags.BoolVar(&f.Tests, "tests", false, "also make samples in tests, examples, benchmarks and fuzz harnesses")
+	flags.StringArrayVar(&f.Skip, "skip", nil,
+		"make no samples in the files or folders that this `GLOB` names, as in .gitignore; may be repeated")
 	flags.BoolVar(&f.Decoys, "decoys", false,
 		"also write decoys.jsonl: for each sample a harmless edit of the same function, as near as can be in kind "+
 			"and size")
@@ -74,160 +68,108 @@ Without it, each sample is printed as a diff with its reason.`,
 	return cmd
 }
 
-func (f *generateFlags) options(cmd *cobra.Command) (o generate.Options, err error) {
-	if o.Request, err = editor.NewRequest(f.PerFunction, f.MinEvidence, f.CWE); err != nil {
-		return o, usageError{err}
+func (f *generateFlags) check() error {
+	switch {
+	case f.jobs < 0:
+		return errors.New("--jobs cannot be negative")
+	case f.Decoys && f.output == "":
+		return errors.New("--decoys needs -o: decoys go to a file of their own")
 	}
-	o.Jobs = f.jobs
-	if f.jobs < 0 {
-		return o, usageError{errors.New("--jobs cannot be negative")}
-	}
-	o.Decoys = f.Decoys
-	if f.Decoys && f.output == "" {
-		return o, usageError{errors.New("--decoys needs -o: decoys go to a file of their own")}
-	}
-	if o.Editor, err = registry.Open(f.model); err != nil {
-		return o, err
-	}
-	if o.Exclude, err = dataset.LoadExclusions(f.Exclude); err != nil {
-		return o, err
-	}
-	printWarnings(cmd, o.Exclude.Warnings())
-	return o, nil
+	return f.Check()
 }
 
+func (f *generateFlags) job(cmd *cobra.Command) (job *generate.Job, err error) {
+	if err := f.check(); err != nil {
+		return nil, usageError{err}
+	}
+	job = &generate.Job{Settings: f.Settings, Build: programVersion()}
+	// A Slurm array is heeded only for a folder, since what is printed cannot be merged.
+	if f.output != "" || cmd.Flags().Changed(shardFlagName) {
+		if job.Shard, err = shardOf(cmd); err != nil {
+			return nil, err
+		}
+	}
+	if job.Options, err = f.Load(f.model, f.jobs); err != nil {
+		return nil, err
+	}
+	printWarnings(cmd, job.Options.Exclude.Warnings())
+	return job, nil
+}
+
+// With a small project little memory is live, so by default the collector would run all the time. With a large one it
+// would let the heap grow to twice the index. The ballast is never touched, and so takes no memory.
+const (
+	heapGrowthPercent = 50
+	ballastBytes      = 128 << 20
+)
+
 func (f *generateFlags) run(cmd *cobra.Command) error {
-	// With a small tree little memory is live, so by default the collector would run all the time. With a large one it
-	// would let the summaries' room double. The array is never touched, and so takes none.
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		defer debug.SetGCPercent(debug.SetGCPercent(50))
-		defer runtime.KeepAlive(make([]byte, 128<<20))
+		defer debug.SetGCPercent(debug.SetGCPercent(heapGrowthPercent))
+		defer runtime.KeepAlive(make([]byte, ballastBytes))
 	}
-	if err := f.chooseShard(cmd); err != nil {
-		return err
-	}
-	options, err := f.options(cmd)
+	job, err := f.job(cmd)
 	if err != nil {
 		return err
+	}
+	progress := &batchProgress{stderr: cmd.ErrOrStderr(), isPrinting: f.output == ""}
+	job.OnStart = progress.start
+	job.OnBatch = func(b *generate.Batch, s *generate.Summary) {
+		progress.add(b, fmt.Sprintf("%d samples from %d functions", s.Samples, s.Functions))
 	}
 	if f.output == "" {
-		summary, err := f.stream(cmd, options, cmd.OutOrStdout(), io.Discard, io.Discard)
+		summary, err := job.Print(cmd.Context(), cmd.OutOrStdout(), sampleFormat(f.json, printDiff))
+		progress.stop()
 		if err == nil {
 			printSummary(cmd.ErrOrStderr(), summary)
+			printMatches(cmd, job, summary)
 		}
 		return err
 	}
-	folder, err := output.CreateFolder(f.output, output.Options{
-		Force: f.force, Inputs: slices.Concat(f.Inputs, dataset.WithTables(f.Exclude)),
-	})
+	manifest, err := job.WriteFolder(cmd.Context(), f.output, f.force)
+	progress.stop()
 	if err != nil {
 		return err
 	}
-	defer folder.Abort()
-	samples, err := folder.Create(schema.SamplesFile)
-	if err != nil {
-		return err
-	}
-	skipped, err := folder.Create(schema.SkippedFile)
-	if err != nil {
-		return err
-	}
-	decoys := io.Discard
-	if f.Decoys {
-		if decoys, err = folder.Create(schema.DecoysFile); err != nil {
-			return err
-		}
-	}
-	m := manifest{
-		Format: samplesFormat, Program: "flawgraft " + version, Model: options.Editor.Info().Version(),
-		Options: f.generateOptions,
-	}
-	if f.shard.IsPart() {
-		m.Shard = f.shard.String()
-	}
-	if m.Summary, err = f.stream(cmd, options, samples, skipped, decoys); err != nil {
-		return err
-	}
-	if err := cmp.Or(m.write(folder), f.storeReceipt(folder, m)); err != nil {
-		return err
-	}
-	if err := folder.Commit(); err != nil {
-		return err
-	}
+	printMatches(cmd, job, manifest.Summary)
 	if f.json {
-		return printJSON(cmd.OutOrStdout(), m)
+		return printJSON(cmd.OutOrStdout(), manifest)
 	}
-	printShard(cmd, f.shard)
-	printSummary(cmd.OutOrStdout(), m.Summary)
-	if !f.shard.IsPart() {
-		fmt.Fprintf(cmd.OutOrStdout(), "Written to %s; open %s for plots and examples\n", f.output,
-			filepath.Join(f.output, report.File))
+	printShard(cmd, job.Shard)
+	printSummary(cmd.OutOrStdout(), manifest.Summary)
+	if !job.Shard.IsPart() {
+		printWritten(cmd.OutOrStdout(), f.output)
 	}
 	return nil
 }
 
-// rendered is a batch with its text, which the workers make so that writing is all that is left.
-type rendered struct {
-	*generate.Batch
-	samples, skipped, decoys bytes.Buffer
-	err                      error
+// sampleFormat is how samples go to standard output.
+func sampleFormat(isJSON bool, printText func(io.Writer, *schema.Sample)) generate.Format {
+	if isJSON {
+		return generate.JSONLines
+	}
+	return func(out io.Writer, s *schema.Sample) error {
+		printText(out, s)
+		return nil
+	}
 }
 
-func (f *generateFlags) render(b *generate.Batch) *rendered {
-	r := &rendered{Batch: b}
-	samples, skipped := schema.NewEncoder(&r.samples), schema.NewEncoder(&r.skipped)
-	for i := range b.Samples {
-		if f.output == "" && !f.json {
-			printDiff(&r.samples, &b.Samples[i])
-		} else {
-			r.err = cmp.Or(r.err, samples.Encode(&b.Samples[i]))
-		}
+// printMatches lets the user see whether --exclude and --skip did anything.
+func printMatches(cmd *cobra.Command, job *generate.Job, s *generate.Summary) {
+	if len(job.Settings.Exclude) > 0 {
+		fmt.Fprintf(cmd.ErrOrStderr(), "--exclude matched %s\n", counted(s.Excluded(), "function"))
 	}
-	for i := range b.Decoys {
-		r.err = cmp.Or(r.err, schema.NewEncoder(&r.decoys).Encode(&b.Decoys[i]))
+	if job.Shard.IsPart() {
+		return
 	}
-	for i := range b.Skipped {
-		r.err = cmp.Or(r.err, skipped.Encode(&b.Skipped[i]))
+	for _, glob := range s.Idle(job.Settings.Skip) {
+		printWarnings(cmd,
+			[]string{fmt.Sprintf("--skip %q left out nothing; it names paths within an input folder", glob)})
 	}
-	return r
 }
 
-// maxWarnings keeps a damaged input from flooding the terminal; the summary counts the rest.
-const maxWarnings = 10
-
-func (f *generateFlags) stream(cmd *cobra.Command, options generate.Options, samples, skipped,
-	decoys io.Writer) (*generate.Summary, error) {
-	plan, err := f.plan(cmd)
-	if err != nil {
-		return nil, err
-	}
-	summary := generate.NewSummary()
-	// Samples that scroll past are their own sign of progress.
-	bar := newProgressBar(plan.Bytes(), isTerminal(os.Stderr) && (f.output != "" || !isTerminal(os.Stdout)))
-	defer func() { _, _ = bar.Clear(), bar.Exit() }()
-	warnings := 0
-	for r := range generate.Run(cmd.Context(), plan, options, f.render) {
-		summary.Add(r.Batch)
-		for _, skip := range r.Skipped {
-			if skip.IsFault && warnings < maxWarnings {
-				warnings++
-				_ = bar.Clear()
-				fmt.Fprintln(cmd.ErrOrStderr(), "skipped", printable(skip.String()))
-			}
-		}
-		_, samplesErr := r.samples.WriteTo(samples)
-		_, skippedErr := r.skipped.WriteTo(skipped)
-		_, decoysErr := r.decoys.WriteTo(decoys)
-		if err := cmp.Or(r.err, samplesErr, skippedErr, decoysErr); err != nil {
-			return nil, err
-		}
-		bar.Describe(fmt.Sprintf("%d samples from %d functions", summary.Samples, summary.Functions))
-		_ = bar.Add64(r.Bytes)
-	}
-	if f.shard.IsPart() { // it may be empty, and the plan has checked the whole input
-		return summary, cmd.Context().Err()
-	}
-	return summary, cmp.Or(cmd.Context().Err(), summary.Err())
+func printWritten(out io.Writer, folder string) {
+	fmt.Fprintf(out, "Written to %s; open %s for plots and examples\n", folder, filepath.Join(folder, report.File))
 }
 
 func printSummary(out io.Writer, s *generate.Summary) {

@@ -1,20 +1,14 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/flawgraft/flawgraft/internal/data/schema"
-	"github.com/flawgraft/flawgraft/internal/eval/review"
 	"github.com/flawgraft/flawgraft/internal/generate"
-	"github.com/flawgraft/flawgraft/internal/report"
+	"github.com/flawgraft/flawgraft/internal/generate/merge"
 	"github.com/flawgraft/flawgraft/internal/run/output"
 	"github.com/flawgraft/flawgraft/internal/run/shard"
 	"github.com/flawgraft/flawgraft/internal/verify"
@@ -56,7 +50,7 @@ type merger func(f *mergeFlags, ctx context.Context, shards []shard.Receipt,
 	folder *output.Folder) (func(io.Writer) error, error)
 
 var mergers = map[string]merger{
-	generateCommand: (*mergeFlags).mergeGenerated, verify.Command: (*mergeFlags).mergeVerified,
+	generate.Command: (*mergeFlags).mergeGenerated, verify.Command: (*mergeFlags).mergeVerified,
 	studyCommand: (*mergeFlags).mergeEditorStudy, detectorsCommand: (*mergeFlags).mergeDetectorStudy,
 }
 
@@ -65,8 +59,8 @@ func (f *mergeFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	merge := mergers[shards[0].Command]
-	if merge == nil {
+	join := mergers[shards[0].Command]
+	if join == nil {
 		return fmt.Errorf("%s: this flawgraft cannot merge shards of %q", args[0], shards[0].Command)
 	}
 	folder, err := output.CreateFolder(f.output, output.Options{Force: f.force, Inputs: args})
@@ -74,7 +68,7 @@ func (f *mergeFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer folder.Abort()
-	printMerged, err := merge(f, cmd.Context(), shards, folder)
+	printMerged, err := join(f, cmd.Context(), shards, folder)
 	if err != nil {
 		return err
 	}
@@ -84,93 +78,28 @@ func (f *mergeFlags) run(cmd *cobra.Command, args []string) error {
 	return printMerged(cmd.OutOrStdout())
 }
 
-// joinRecords joins each JSON Lines file that any of the sources has, and returns each source's lines in it.
-func joinRecords(ctx context.Context, sources []string, folder *output.Folder) (lines map[string][]int, err error) {
-	lines = map[string][]int{}
-	for _, source := range sources {
-		names, err := output.Names(source)
-		for _, name := range names {
-			if filepath.Ext(name) == ".jsonl" && lines[name] == nil && err == nil {
-				lines[name], err = folder.Join(ctx, name, sources...)
-			}
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return lines, nil
-}
-
-func (f *mergeFlags) mergeGenerated(ctx context.Context, shards []shard.Receipt,
-	folder *output.Folder) (func(io.Writer) error, error) {
-	var sources []string
-	for _, r := range shards {
-		sources = append(sources, r.In)
-	}
-	lines, err := joinRecords(ctx, sources, folder)
-	if err != nil {
-		return nil, err
-	}
-	whole, summary := manifest{}, generate.NewSummary()
-	// Backwards, so that the paths in the manifest are the first shard's.
-	for i, r := range slices.Backward(shards) {
-		if whole, err = shard.Load[manifest](filepath.Join(r.In, schema.ManifestFile)); err != nil {
-			return nil, err
-		}
-		count := func(name string) int {
-			if lines[name] == nil {
-				return 0
-			}
-			return lines[name][i]
-		}
-		if s := whole.Summary; s == nil || s.Samples != count(schema.SamplesFile)+count(schema.RejectedFile) ||
-			s.Skipped.Total() != count(schema.SkippedFile) ||
-			s.Decoys != count(schema.DecoysFile) {
-			return nil, fmt.Errorf("shard %s in %s does not hold the records that its manifest counts; copy it or "+
-				"run it again", r.Shard, r.In)
-		}
-		summary.Join(whole.Summary)
-	}
-	if lines[verify.JournalFile] != nil {
-		folder.Adopt(schema.RejectedFile)
-		err = verify.SortJournal(folder.Path(""))
-	}
-	whole.Shard, whole.Summary = "", summary
+func (f *mergeFlags) mergeGenerated(
+	ctx context.Context, shards []shard.Receipt, folder *output.Folder,
+) (func(io.Writer) error, error) {
+	manifest, err := merge.Generated(ctx, shards, folder)
 	return func(out io.Writer) error {
 		if f.json {
-			return printJSON(out, whole)
+			return printJSON(out, manifest)
 		}
-		printSummary(out, summary)
+		printSummary(out, manifest.Summary)
 		return nil
-	}, cmp.Or(err, whole.write(folder))
+	}, err
 }
 
-func (f *mergeFlags) mergeVerified(ctx context.Context, shards []shard.Receipt,
-	folder *output.Folder) (func(io.Writer) error, error) {
-	source := shards[0].In
-	if _, err := os.Stat(filepath.Join(source, schema.SamplesFile)); err != nil {
-		return nil, err
-	}
-	_, err := joinRecords(ctx, []string{source}, folder)
-	// The labels mean nothing without the files that say what was asked.
-	for _, name := range []string{schema.ManifestFile, review.ComparisonFile, review.RealismFile} {
-		if _, statErr := os.Stat(filepath.Join(source, name)); statErr == nil && err == nil {
-			_, err = folder.Join(ctx, name, source)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	folder.Adopt(schema.RejectedFile)
-	summary, err := verify.Merge(ctx, folder.Path(""), shards)
-	if err != nil {
-		return nil, err
-	}
+func (f *mergeFlags) mergeVerified(
+	ctx context.Context, shards []shard.Receipt, folder *output.Folder,
+) (func(io.Writer) error, error) {
+	summary, err := merge.Verified(ctx, shards, folder)
 	return func(out io.Writer) error {
 		if f.json {
 			return printJSON(out, summary)
 		}
 		printVerified(out, summary)
 		return nil
-	}, report.WriteSamples(folder.Path(""))
+	}, err
 }

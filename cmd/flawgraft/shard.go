@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/flawgraft/flawgraft/internal/generate"
 	"github.com/flawgraft/flawgraft/internal/run/shard"
 	"github.com/flawgraft/flawgraft/internal/verify"
 )
@@ -42,7 +43,7 @@ func shardOf(cmd *cobra.Command) (shard.Shard, error) {
 // shardOfSamples does not divide again what generate has divided.
 func shardOfSamples(cmd *cobra.Command, folder string) (shard.Shard, error) {
 	receipts, err := shard.ReceiptsIn(folder)
-	at := slices.IndexFunc(receipts, func(r shard.Receipt) bool { return r.Command == generateCommand })
+	at := slices.IndexFunc(receipts, func(r shard.Receipt) bool { return r.Command == generate.Command })
 	if at < 0 {
 		// A damaged receipt of verify's is written anew.
 		return shardOf(cmd)

@@ -8,21 +8,20 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flawgraft/flawgraft/internal/editor/registry"
+	"github.com/flawgraft/flawgraft/internal/generate"
+	"github.com/flawgraft/flawgraft/internal/run/release"
 )
-
-// version is the program's release. The Makefile reads it from this line.
-const version = "0.1.0"
 
 // programVersion adds the commit, if the build knows it.
 func programVersion() string {
 	if build, ok := debug.ReadBuildInfo(); ok {
 		for _, setting := range build.Settings {
 			if setting.Key == "vcs.revision" {
-				return fmt.Sprintf("%s (commit %.12s)", version, setting.Value)
+				return fmt.Sprintf("%s (commit %.12s)", release.Version, setting.Value)
 			}
 		}
 	}
-	return version
+	return release.Version
 }
 
 // registerVersion stands in for cobra's own flag, for which every command would have to open the model.
@@ -37,7 +36,8 @@ func registerVersion(root *cobra.Command) {
 			return err
 		}
 		_, err = fmt.Fprintf(cmd.OutOrStdout(), "flawgraft %s\nmodel %s\nsamples format %d\n%s %s/%s\n",
-			programVersion(), model.Info().Version(), samplesFormat, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			programVersion(), model.Info().Version(), generate.FolderFormat,
+			runtime.Version(), runtime.GOOS, runtime.GOARCH)
 		return err
 	}
 }

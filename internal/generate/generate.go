@@ -1,7 +1,7 @@
-// Package generate turns C files and datasets of functions into labelled samples.
+// Package generate turns C files and datasets of functions into labelled samples, and writes them as a folder.
 //
-// What is made of a function depends on that function and its tree alone. So the work can be spread over
-// any number of cores and streamed, and the output stays the same.
+// A run is an ordered parallel map over the input. What is made of a function depends on that function and its project
+// alone, so the output is the same for any number of workers or shards. Only a project's index is held in memory.
 package generate
 
 import (
@@ -25,6 +25,10 @@ type Options struct {
 	Exclude *dataset.Exclusions
 	// Decoys asks for a harmless variant beside each sample.
 	Decoys bool
+	// Tests admits the code of tests, examples, benchmarks and fuzz harnesses.
+	Tests bool
+	// Skip holds globs of the files and folders, within an input folder, that must give no sample.
+	Skip []string
 	// Jobs is the number of workers; 0 for one a core.
 	Jobs int
 }
@@ -46,8 +50,11 @@ func Run[T any](ctx context.Context, plan *Plan, options Options, finish func(*B
 			if ctx.Err() != nil {
 				return
 			}
+			s = s.sniffed()
 			var ok bool
 			switch {
+			case s.isInBenchmark && s.err == nil:
+				ok = more(s.refuse)
 			case s.isDataset && s.err == nil:
 				ok = options.datasetTasks(s, more)
 			case s.size > splitAbove:
@@ -71,7 +78,7 @@ func Run[T any](ctx context.Context, plan *Plan, options Options, finish func(*B
 func Source(name, text string, options Options) *Batch {
 	b := &Batch{Files: 1, Bytes: int64(len(text))}
 	s := source{name: name}
-	options.addAll(b, s, s.split(b, text))
+	options.addAll(b, s, s.markFlawed(s.split(b, text), text))
 	return b
 }
 
@@ -89,7 +96,7 @@ func (s source) hosts(b *Batch) []host {
 	if !s.share.goesOn {
 		b.Files++
 	}
-	return s.share.of(s.split(b, text))
+	return s.share.of(s.markFlawed(s.split(b, text), text))
 }
 
 func (s source) split(b *Batch, text string) []host {
@@ -128,7 +135,7 @@ func (o *Options) datasetTasks(s source, yield func(func(*Batch)) bool) bool {
 		return yield(func(b *Batch) { o.addAll(b, s, batch) })
 	}
 	read, found := 0, 0
-	for record, err := range dataset.Read(s.path) {
+	for record, err := range s.records() {
 		found++
 		if err == nil {
 			read = 1
@@ -138,7 +145,8 @@ func (o *Options) datasetTasks(s source, yield func(func(*Batch)) bool) bool {
 		} else if s.share.goesOn && found > s.share.to {
 			return flush()
 		}
-		if hosts = append(hosts, host{record: &record, unread: err}); len(hosts) == batchSize && !flush() {
+		hosts = append(hosts, host{record: &record, unread: err})
+		if len(hosts) == batchSize && !flush() {
 			return false
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -37,6 +38,11 @@ type source struct {
 	input     int
 	size      int64
 	isDataset bool
+	// isUnnamed is set for a pipe whose name does not tell what it holds, and opened once that has been looked at.
+	isUnnamed bool
+	opened    io.ReadCloser
+	// These are what the file's place says of flaws in it. The last two are only set for a NAME_1.c.
+	isInBenchmark, isExported, isAmongLabelled bool
 	// tree is the input folder that holds the file, if there is one.
 	tree  *tree
 	share share
@@ -48,12 +54,18 @@ type source struct {
 type Plan struct {
 	sources []source
 	seen    map[string]bool
+	around  surroundings
 }
 
 // NewPlan finds the .c files under the folders among inputs. A fault with one becomes a skip in the run.
+// "-" is standard input.
 func NewPlan(inputs []string) *Plan {
-	p := &Plan{seen: map[string]bool{}}
+	p := &Plan{seen: map[string]bool{}, around: surroundings{map[string]bool{}, map[string]bool{}}}
 	for i, input := range inputs {
+		if isStdin(input) {
+			p.add(source{path: input, name: stdinName, input: i, isUnnamed: true}, stdinName)
+			continue
+		}
 		info, err := os.Stat(input)
 		s := source{path: input, name: filepath.ToSlash(filepath.Clean(input)), input: i, err: err}
 		switch {
@@ -62,26 +74,31 @@ func NewPlan(inputs []string) *Plan {
 		case info.IsDir():
 			p.addFolder(s)
 		default:
-			if s.isDataset = dataset.IsDataset(input); !s.isDataset && !filepath.IsLocal(input) {
+			s.size, s.isDataset = info.Size(), dataset.IsDataset(input)
+			s.isUnnamed = !info.Mode().IsRegular() && !s.isDataset && !isCFile(input)
+			if !s.isDataset && !filepath.IsLocal(input) {
 				s.name = filepath.Base(input)
 			}
-			s.size = info.Size()
-			p.add(s, resolved(input))
+			target := resolved(input)
+			p.around.mark(&s, target)
+			p.add(s, target)
 		}
 	}
 	return p
 }
 
-// Bytes is the size of the C files to read, or -1 if there are datasets, whose share cannot be told.
+// Bytes is the size of the C files to read, or -1 if there are datasets or pipes, whose share cannot be told.
 func (p *Plan) Bytes() (total int64) {
 	for _, s := range p.sources {
-		if s.isDataset {
+		if s.isDataset || s.isUnnamed {
 			return -1
 		}
 		total += s.size
 	}
 	return total
 }
+
+func isCFile(path string) bool { return strings.EqualFold(filepath.Ext(path), ".c") }
 
 func resolved(path string) string {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
@@ -106,49 +123,63 @@ func (p *Plan) addFolder(folder source) {
 		s := source{
 			path: path, name: filepath.ToSlash(name), project: filepath.Base(root), input: folder.input, err: err,
 		}
-		isC, isLink := strings.EqualFold(filepath.Ext(path), ".c"), err == nil && entry.Type()&fs.ModeSymlink != 0
-		isHidden := strings.Contains("/"+filepath.ToSlash(filepath.Dir(name)), "/.") && filepath.Dir(name) != "."
-		if err == nil && program.Tells(s.name) && entry.Type().IsRegular() && !isHidden {
-			if info, err := entry.Info(); err == nil && info.Size() <= maxHeaderBytes {
+		switch {
+		case err != nil:
+			p.add(s, path)
+		case entry.IsDir():
+		case isCFile(path) || entry.Type()&fs.ModeSymlink != 0:
+			p.addEntry(s, entry, root, whole)
+		case program.Tells(s.name) && entry.Type().IsRegular() && !s.isHidden():
+			info, err := entry.Info()
+			if err == nil && info.Size() <= maxHeaderBytes && !p.around.inBenchmark(filepath.Dir(path)) {
 				s.size = info.Size()
 				whole.files = append(whole.files, s)
 			}
 		}
-		if err == nil && !isLink && (!isC || entry.IsDir()) {
-			return nil
-		}
-		info, statErr := os.Stat(path)
-		switch {
-		case err != nil:
-		case statErr != nil && !isC: // a dangling link
-			return nil
-		case statErr != nil:
-			s.err = statErr
-		case info.IsDir():
-			s.err = errLinkedDir
-		case !isC:
-			return nil
-		case !info.Mode().IsRegular():
-			s.err = errNotRegular
-		case isHidden:
-			s.err = errHidden // .git, or the copies that quilt keeps in .pc
-		case isLink && strings.HasPrefix(resolved(path), root+string(filepath.Separator)) &&
-			strings.HasSuffix(resolved(path), ".c"):
-			s.err = errRepeated
-		default:
-			s.size, s.tree = info.Size(), whole
-			whole.files = append(whole.files, s)
-		}
-		if isLink {
-			path = resolved(path)
-		}
-		p.add(s, path)
 		return nil
 	})
 	if len(p.sources) == before {
 		folder.err = errNoC
 		p.sources = append(p.sources, folder)
 	}
+}
+
+// addEntry adds a C file or a link that was found under root.
+func (p *Plan) addEntry(s source, entry fs.DirEntry, root string, whole *tree) {
+	target, isLink := s.path, entry.Type()&fs.ModeSymlink != 0
+	if isLink {
+		target = resolved(s.path)
+	}
+	info, err := os.Stat(s.path)
+	switch {
+	case err == nil && info.IsDir():
+		s.err = errLinkedDir
+	case !isCFile(s.path): // a link to another kind of file, or to nothing
+		return
+	case err != nil:
+		s.err = err
+	case !info.Mode().IsRegular():
+		s.err = errNotRegular
+	case s.isHidden():
+		s.err = errHidden
+	case isLink && strings.HasPrefix(target, root+string(filepath.Separator)) && strings.HasSuffix(target, ".c"):
+		s.err = errRepeated
+	default:
+		s.size = info.Size()
+		p.around.mark(&s, target)
+		// A benchmark's flawed copies must not pass for the project's own functions either.
+		if !s.isInBenchmark {
+			s.tree = whole
+			whole.files = append(whole.files, s)
+		}
+	}
+	p.add(s, target)
+}
+
+// isHidden reports whether a file lies in a folder such as .git, or .pc, where quilt keeps copies.
+func (s source) isHidden() bool {
+	folder := path.Dir(s.name)
+	return folder != "." && strings.Contains("/"+folder, "/.")
 }
 
 func (s source) read() (string, error) {
@@ -158,7 +189,7 @@ func (s source) read() (string, error) {
 	if s.size > MaxFileBytes {
 		return "", errTooLarge
 	}
-	file, err := os.Open(s.path)
+	file, err := s.open()
 	if err != nil {
 		return "", err
 	}
@@ -166,7 +197,8 @@ func (s source) read() (string, error) {
 	var text strings.Builder
 	text.Grow(int(s.size))
 	var buffer [16 << 10]byte
-	switch _, err := io.CopyBuffer(&text, io.LimitReader(file, MaxFileBytes+1), buffer[:]); {
+	_, err = io.CopyBuffer(&text, io.LimitReader(file, MaxFileBytes+1), buffer[:])
+	switch {
 	case err != nil:
 		return "", err
 	case text.Len() > MaxFileBytes:

@@ -39,6 +39,8 @@ type host struct {
 	record     *dataset.Record
 	// unread is why the record could not be read.
 	unread error
+	// flaw is how a definition is known to be flawed already.
+	flaw error
 }
 
 // blank returns what all the samples of a host share.
@@ -66,7 +68,11 @@ func (o *Options) addAll(b *Batch, s source, hosts []host) {
 		}
 		b.Functions++
 		sample := h.blank(s)
-		if err := o.add(b, h, &sample, s.input); err != nil {
+		err := o.leftOut(s, h, &sample)
+		if err == nil {
+			err = o.add(b, h, &sample, s.input)
+		}
+		if err != nil {
 			b.skip(Skip{File: sample.File, Function: sample.Function, Origin: sample.Origin}, err)
 		} else {
 			b.Hosts++

@@ -30,7 +30,7 @@ func (s share) of(hosts []host) []host {
 }
 
 // Divide narrows the plan to one shard, and returns a digest of the whole input. The shards are stretches that
-// follow one another, so their outputs need only be joined. Each folder's tree stays whole.
+// follow one another, so their outputs need only be joined. Each project's index stays whole.
 func (p *Plan) Divide(ctx context.Context, part shard.Shard, jobs int) (digest string, err error) {
 	whole, hash := NewSummary(), xxhash.New()
 	var sizes [][]int32
@@ -52,7 +52,8 @@ func (p *Plan) Divide(ctx context.Context, part shard.Shard, jobs int) (digest s
 	for i, owners := range ownersOf(sizes, part.Count) {
 		from, isHere := slices.BinarySearch(owners, int32(part.Index))
 		to, _ := slices.BinarySearch(owners, int32(part.Index+1))
-		if s := p.sources[i]; isHere {
+		if isHere {
+			s := p.sources[i]
 			s.share = share{from, to, to < len(owners)}
 			kept = append(kept, s)
 		}
@@ -71,6 +72,7 @@ func ownersOf(sizes [][]int32, shards int) [][]int32 {
 		}
 	}
 	mean := float64(int64(bytes/max(functions, 1)) + 1)
+	// The conversion forbids a fused multiply-add, with which machines could disagree on where a shard ends.
 	total, owner := bytes+float64(mean*functions), int32(0)
 	for i, file := range sizes {
 		for at, size := range file {
@@ -96,8 +98,13 @@ func (s source) measure(ctx context.Context) (m measure) {
 	if ctx.Err() != nil {
 		return m
 	}
-	if info, err := os.Stat(s.path); s.err == nil && err == nil && !info.Mode().IsRegular() {
-		return measure{err: fmt.Errorf("%s: a shard reads its input twice, so it needs a file and not a pipe", s.path)}
+	if s.err == nil && isPipe(s.path) {
+		return measure{err: readTwiceError(s.path)}
+	}
+	if s.isInBenchmark && s.err == nil {
+		s.refuse(&m.Batch)
+		m.digest = s.digest("")
+		return m
 	}
 	if s.isDataset && s.err == nil {
 		return s.measureDataset(ctx)
@@ -113,6 +120,15 @@ func (s source) measure(ctx context.Context) (m measure) {
 	}
 	m.Files, m.digest = 1, s.digest(text)
 	return m
+}
+
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return isStdin(path) || err == nil && !info.Mode().IsRegular() && !info.IsDir()
+}
+
+func readTwiceError(path string) error {
+	return fmt.Errorf("%s: a shard reads its input twice, so it needs a file and not a pipe", path)
 }
 
 func (s source) measureDataset(ctx context.Context) (m measure) {
@@ -137,7 +153,7 @@ func (s source) digest(content string) string {
 	return fmt.Sprintf("%d %q %q %x", s.input, s.project, s.name, xxhash.Sum64String(content))
 }
 
-// headers lists the files that the trees know and the plan does not.
+// headers lists the files that the projects' indexes read and the plan does not.
 func (p *Plan) headers() (headers []source) {
 	var last *tree
 	for _, s := range p.sources {

@@ -32,8 +32,10 @@ func NewSummary() *Summary {
 
 // Add counts a batch.
 func (s *Summary) Add(b *Batch) {
-	s.Files, s.Functions, s.Hosts, s.Samples = s.Files+b.Files, s.Functions+b.Functions, s.Hosts+b.Hosts,
-		s.Samples+len(b.Samples)
+	s.Files += b.Files
+	s.Functions += b.Functions
+	s.Hosts += b.Hosts
+	s.Samples += len(b.Samples)
 	s.Decoys += len(b.Decoys)
 	for i := range b.Samples {
 		sample := &b.Samples[i]
@@ -65,8 +67,10 @@ func (s *Summary) Err() error {
 
 // Join adds the counts of the next shard.
 func (s *Summary) Join(next *Summary) {
-	s.Files, s.Functions, s.Hosts, s.Samples = s.Files+next.Files, s.Functions+next.Functions, s.Hosts+next.Hosts,
-		s.Samples+next.Samples
+	s.Files += next.Files
+	s.Functions += next.Functions
+	s.Hosts += next.Hosts
+	s.Samples += next.Samples
 	s.Decoys += next.Decoys
 	s.ByCWE.Add(next.ByCWE)
 	s.ByEdit.Add(next.ByEdit)

@@ -1,0 +1,54 @@
+package generate
+
+import (
+	"fmt"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/editor"
+	"github.com/flawgraft/flawgraft/internal/editor/registry"
+)
+
+// Settings are the user's choices that decide what is made. The manifest records them.
+type Settings struct {
+	Inputs      []string `json:"inputs"`
+	PerFunction int      `json:"per_function"`
+	MinEvidence string   `json:"min_evidence"`
+	CWE         []string `json:"cwe,omitempty"`
+	Exclude     []string `json:"exclude,omitempty"`
+	Decoys      bool     `json:"decoys,omitempty"`
+	Tests       bool     `json:"tests,omitempty"`
+	Skip        []string `json:"skip,omitempty"`
+}
+
+func (s *Settings) request() (editor.Request, error) {
+	return editor.NewRequest(s.PerFunction, s.MinEvidence, s.CWE)
+}
+
+// Check finds the mistakes that need no file to be read.
+func (s *Settings) Check() error {
+	for _, glob := range s.Skip {
+		if pattern := patternOf(glob); pattern == "" || !doublestar.ValidatePattern(pattern) {
+			return fmt.Errorf("--skip %q is not a pattern for paths within an input folder", glob)
+		}
+	}
+	_, err := s.request()
+	return err
+}
+
+// Load reads the excluded datasets and the model, which is the embedded one if its path is empty.
+func (s *Settings) Load(model string, jobs int) (o Options, err error) {
+	o = Options{Decoys: s.Decoys, Tests: s.Tests, Skip: s.Skip, Jobs: jobs}
+	if err := s.Check(); err != nil {
+		return o, err
+	}
+	if o.Request, err = s.request(); err != nil {
+		return o, err
+	}
+	if o.Editor, err = registry.Open(model); err != nil {
+		return o, err
+	}
+	o.Exclude, err = dataset.LoadExclusions(s.Exclude)
+	return o, err
+}

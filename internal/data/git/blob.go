@@ -31,7 +31,10 @@ type objectReader struct {
 }
 
 // Blob returns a file's content, by blob id or as "commit:path".
-func (r *Repository) Blob(name string) (string, error) {
+func (r *Repository) Blob(name string) (string, error) { return r.object("blob", name) }
+
+// object returns the content of an object, which is missing if it is of another kind.
+func (r *Repository) object(kind, name string) (string, error) {
 	if name == "" || strings.Contains(name, "\n") {
 		return "", ErrMissing
 	}
@@ -39,7 +42,7 @@ func (r *Repository) Blob(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, err := reader.read(name)
+	text, err := reader.read(kind, name)
 	if err != nil && !IsFileFault(err) {
 		reader.close()
 		return "", r.failure(reader.cmd, err)
@@ -67,7 +70,7 @@ func (r *Repository) takeReader() (*objectReader, error) {
 	return &objectReader{cmd, in, bufio.NewReaderSize(out, 64<<10)}, nil
 }
 
-func (o *objectReader) read(name string) (string, error) {
+func (o *objectReader) read(wanted, name string) (string, error) {
 	if _, err := io.WriteString(o.in, name+"\n"); err != nil {
 		return "", err
 	}
@@ -80,11 +83,11 @@ func (o *objectReader) read(name string) (string, error) {
 	if err != nil {
 		return "", ErrMissing
 	}
-	if kind != "blob" || size > maxFileBytes {
+	if kind != wanted || size > maxFileBytes {
 		if _, err := o.out.Discard(size + 1); err != nil {
 			return "", err
 		}
-		if kind != "blob" {
+		if kind != wanted {
 			return "", ErrMissing
 		}
 		return "", ErrFileTooLarge

@@ -2,7 +2,7 @@
 //
 // A [Generator] undoes, in ordinary functions, the kind of change that security fixes make. Each
 // [Sample] pairs the untouched function with one vulnerable variant, and gives the weakness, the flawed
-// line and the reason. The input is never changed.
+// line and the reason. The input is never changed. A [Checker] gives the same verdict on anyone's pairs.
 //
 // This package does not link GoMLX. To load a neural model, also import
 // [github.com/flawgraft/flawgraft/neural].
@@ -75,7 +75,7 @@ type Options struct {
 type Generator struct {
 	settings generate.Settings
 	options  generate.Options
-	onSkip   func(Skip)
+	onSkip   skipHandler
 }
 
 // New checks the options and loads the model.
@@ -110,7 +110,7 @@ type Folder struct {
 func (g *Generator) WriteFolder(ctx context.Context, folder Folder, inputs ...string) (*Manifest, error) {
 	job := generate.Job{
 		Settings: g.settings, Options: g.options,
-		OnBatch: func(batch *generate.Batch, _ *generate.Summary) { g.report(batch) },
+		OnBatch: func(batch *generate.Batch, _ *generate.Summary) { g.onSkip.report(batch) },
 	}
 	job.Settings.Inputs = inputs
 	job.Settings.Decoys, job.Options.Decoys = folder.Decoys, folder.Decoys
@@ -126,7 +126,7 @@ func (g *Generator) Generate(ctx context.Context, inputs ...string) iter.Seq2[Sa
 		for batch := range generate.Run(ctx, generate.NewPlan(inputs), g.options,
 			func(b *generate.Batch) *generate.Batch { return b }) {
 			summary.Add(batch)
-			g.report(batch)
+			g.onSkip.report(batch)
 			for _, sample := range batch.Samples {
 				if !yield(sample, nil) {
 					return
@@ -142,14 +142,17 @@ func (g *Generator) Generate(ctx context.Context, inputs ...string) iter.Seq2[Sa
 // FromSource returns the samples of C text, which may be a whole file or one function. name becomes their File.
 func (g *Generator) FromSource(name, text string) []Sample {
 	batch := generate.Source(name, text, g.options)
-	g.report(batch)
+	g.onSkip.report(batch)
 	return batch.Samples
 }
 
-func (g *Generator) report(batch *generate.Batch) {
-	if g.onSkip != nil {
+// skipHandler is a user's OnSkip, which may be nil.
+type skipHandler func(Skip)
+
+func (handle skipHandler) report(batch *generate.Batch) {
+	if handle != nil {
 		for _, skip := range batch.Skipped {
-			g.onSkip(skip)
+			handle(skip)
 		}
 	}
 }

@@ -22,7 +22,6 @@ var (
 
 // printDiff shows a sample: its label, its reason, and the lines around the edit and the flaw.
 func printDiff(out io.Writer, s *schema.Sample) {
-	const context = 2
 	label := strings.Join(s.CWE, " ")
 	if label == "" {
 		label = "no evidence"
@@ -30,6 +29,12 @@ func printDiff(out io.Writer, s *schema.Sample) {
 	fmt.Fprintf(out, "%s  %s  %s\n%s\n", headingColour.Sprint(printable(s.Origin+" "+s.Function)),
 		flawColour.Sprint(label),
 		faintColour.Sprintf("score %.3f", s.Score), printable(s.Evidence.Why))
+	printChange(out, s)
+}
+
+// printChange shows the lines around a sample's edit and its flaw.
+func printChange(out io.Writer, s *schema.Sample) {
+	const context = 2
 	lines, shown := codeview.Diff{
 		Before: s.Fixed, After: s.Vulnerable, FirstLine: s.Line, FlawLines: s.FlawLines,
 	}.Lines(), -1

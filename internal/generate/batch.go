@@ -41,7 +41,10 @@ func (s Skip) String() string {
 	return s.File + ": " + s.Reason
 }
 
-func (b *Batch) skip(s Skip, reason error) {
+// Because returns the skip with its reason.
+func (s Skip) Because(reason error) Skip {
 	s.Reason, s.Cause = reason.Error(), dataset.ReasonOf(reason)
-	b.Skipped = append(b.Skipped, s)
+	return s
 }
+
+func (b *Batch) skip(s Skip, reason error) { b.Skipped = append(b.Skipped, s.Because(reason)) }

@@ -26,6 +26,8 @@ type Evidence struct {
 	Assumes []string `json:"assumes,omitempty"`
 	// Trace is the path to the fault, which is its last step.
 	Trace []Step `json:"trace,omitempty"`
+	// PublishedCWE holds the weaknesses that a pair came with, when check made the sample of it.
+	PublishedCWE []string `json:"published_cwe,omitempty"`
 	// Trial is empty until the sample has been through the project's tests.
 	Trial
 }

@@ -33,6 +33,9 @@ type Edit struct {
 	Ranges []Range `json:"ranges"`
 }
 
+// EditGiven is the kind of an edit that flawgraft did not make: check found it between the two sides of a pair.
+const EditGiven = "given"
+
 // Range replaces the bytes [Start, End) of the fixed function with Text.
 type Range struct {
 	Start int    `json:"start"`

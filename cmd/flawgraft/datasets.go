@@ -11,21 +11,28 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
-const datasetsHelp = `An INPUT is any of these, plain or as .gz or .zst; its keys tell which:
+const datasetsHelp = `An INPUT is a file, a pipe or - (standard input), compressed or not. Its keys tell the format:
   our pairs, or a folder that generate wrote    BigVul or LineVul CSV
   PrimeVul, paired or not                       Devign, CodeXGLUE, ReVeal, DiverseVul
-  MegaVul, SVEN, Parquet                        the CVEfixes database
+  MegaVul, SVEN, SecVulEval, Vul-RAG, CASTLE    the CVEfixes database
   Juliet, as a folder or an archive             a folder of NAME_LABEL.c
-  PatchDB and plain patches, with --repo`
+  PatchDB and plain patches, with --repo        any other JSON, CSV or Parquet, with --map`
 
 // datasetFlags are those of a command that reads datasets.
 type datasetFlags struct {
 	repositories []string
 	minEvidence  string
 	labels       string
+	columns      dataset.ColumnMap
+}
+
+// registerMap adds --map to a command that reads tables.
+func registerMap(cmd *cobra.Command, columns *dataset.ColumnMap) {
+	cmd.Flags().Var(columns, "map", "read the column THEIRS as our key OURS, as in func=source_code; may be repeated")
 }
 
 func (f *datasetFlags) register(cmd *cobra.Command) {
+	registerMap(cmd, &f.columns)
 	cmd.Flags().StringArrayVar(&f.repositories, "repo", nil,
 		"git repository that the patches among the inputs belong to; may be repeated")
 	cmd.Flags().StringVar(&f.minEvidence, "min-evidence", string(schema.LevelFlow),
@@ -46,7 +53,7 @@ func (f *datasetFlags) loader(cmd *cobra.Command) (*dataset.Loader, func(), erro
 	}
 	progress := &spinner{activity: "reading", stderr: cmd.ErrOrStderr()}
 	loader := &dataset.Loader{MinEvidence: least, Warnings: progress, Progress: progress}
-	loader.Screen = label.Screen(keep, progress)
+	loader.Screen, loader.Map = label.Screen(keep, progress), &f.columns
 	if keep == label.KeepVulnerable && !cmd.Flags().Changed("min-evidence") {
 		loader.MinEvidence = schema.LevelNone
 	}

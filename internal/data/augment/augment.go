@@ -108,7 +108,7 @@ func Run(ctx context.Context, loader *dataset.Loader, out io.Writer, o Options) 
 		additions = append(additions, r.Addition)
 	}
 	a.Leak, a.AddedLeak = a.probe.Figures(), added.Figures()
-	return a.Report, dataset.Extend(out, o.Base, additions)
+	return a.Report, loader.Extend(out, o.Base, additions)
 }
 
 // maxRepeatable bounds the base's normal functions that are held in case nothing else keeps the ratio.

@@ -3,15 +3,25 @@ package dataset
 import (
 	"archive/tar"
 	"archive/zip"
+	"bytes"
 	"errors"
 	"io"
-	"os"
 	"path/filepath"
 )
 
 func zipFiles(path string) treeFiles {
 	return func(yield func(treeFile, error) bool) {
-		archive, err := zip.OpenReader(path)
+		in, err := diskFile(path).openText()
+		if err != nil {
+			yield(treeFile{}, err)
+			return
+		}
+		defer in.Close()
+		var archive *zip.ReadCloser
+		plain, err := in.seekable()
+		if err == nil {
+			archive, err = zip.OpenReader(plain)
+		}
 		if err != nil {
 			yield(treeFile{}, err)
 			return
@@ -47,10 +57,35 @@ func tarFiles(path string) treeFiles {
 	}
 }
 
-func isArchive(path string) bool { return extension(path) == ".zip" || extension(path) == ".tar" }
+func isArchive(path string) bool { return archiveExtension(path) != "" }
+
+// archiveExtension returns ".zip", ".tar" or "". Of a stream, which has no name, the content tells.
+func archiveExtension(path string) string {
+	if named := extension(path); named == ".zip" || named == ".tar" {
+		return named
+	}
+	if !IsStream(path) {
+		return ""
+	}
+	in, err := diskFile(path).openText()
+	if err != nil {
+		return ""
+	}
+	defer in.Close()
+	const tarMagicAt = 257
+	switch head, _ := in.head(); {
+	case bytes.HasPrefix(head, []byte(zipMagic)):
+		return ".zip"
+	case len(head) > tarMagicAt && bytes.HasPrefix(head[tarMagicAt:], []byte("ustar")):
+		return ".tar"
+	}
+	return ""
+}
+
+const zipMagic = "PK\x03\x04"
 
 func archiveFiles(path string) treeFiles {
-	if extension(path) == ".zip" {
+	if archiveExtension(path) == ".zip" {
 		return zipFiles(path)
 	}
 	return tarFiles(path)
@@ -59,7 +94,7 @@ func archiveFiles(path string) treeFiles {
 // ArchiveOf returns the archive that holds the file of a record's Place, or "".
 func ArchiveOf(path string) string {
 	for at := filepath.Dir(path); at != filepath.Dir(at); at = filepath.Dir(at) {
-		if info, err := os.Stat(at); err == nil && info.Mode().IsRegular() && isArchive(at) {
+		if info, err := Stat(at); err == nil && !info.IsDir() && isArchive(at) {
 			return at
 		}
 	}

@@ -10,8 +10,22 @@ import (
 // ErrNoChange marks a pair whose two versions have the same tokens.
 var ErrNoChange = errors.New("both versions are the same but for layout")
 
-// Check returns the tokens of each of the record's Texts, or a *RecordError that says why its code is unusable.
+// Check returns the tokens of each of the record's Texts, or a *RecordError that says why its code is no usable C.
 func (r *Record) Check() ([][]syntax.Token, error) {
+	all, err := r.Tokens()
+	if err == nil && r.IsCPlusPlus(all) {
+		return nil, &RecordError{r.At, ErrCPlusPlus}
+	}
+	return all, err
+}
+
+// IsCPlusPlus reports whether the record is marked as C++, or the tokens of its Texts show it to be.
+func (r *Record) IsCPlusPlus(tokens [][]syntax.Token) bool {
+	return r.IsMarkedCPlusPlus || slices.ContainsFunc(tokens, IsCPlusPlus)
+}
+
+// Tokens is Check for a use that needs no syntax tree, and so can take C++.
+func (r *Record) Tokens() ([][]syntax.Token, error) {
 	var all [][]syntax.Token
 	for _, text := range r.Texts() {
 		tokens, err := checkFunction(text)
@@ -32,11 +46,8 @@ func checkFunction(text string) ([]syntax.Token, error) {
 		return nil, syntax.ErrTooLarge
 	}
 	tokens := syntax.Tokenize(text)
-	switch {
-	case len(tokens) == 0:
+	if len(tokens) == 0 {
 		return nil, ErrEmpty
-	case IsCPlusPlus(tokens):
-		return nil, ErrCPlusPlus
 	}
 	opened, open, conditional := 0, 0, false
 	for i := range tokens {

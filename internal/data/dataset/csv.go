@@ -12,8 +12,7 @@ import (
 // ErrCSV marks a row that does not fit its table.
 var ErrCSV = errors.New("damaged CSV row")
 
-var errNoHeader = errors.New("not a dataset: no JSON, and no CSV header that names a column of code, such as func, " +
-	"func_before, processed_func or vulnerable")
+var errNoHeader = errors.New("not a dataset: no JSON, and no CSV header that names a column of code")
 
 // maxTitleLines is how far down a header is looked for.
 const maxTitleLines = 30
@@ -23,7 +22,8 @@ const maxTitleLines = 30
 type csvReader struct {
 	in        *bufio.Reader
 	separator byte
-	columns   []field
+	rules     columnRules
+	header    Columns
 	// lineEnd is the header's. If it is not LF, the whole file was converted, and its cells are converted back.
 	lineEnd string
 	cell    boundedText
@@ -33,7 +33,7 @@ type csvReader struct {
 
 func csvRows(t *textFile) rows {
 	return func(yield func(*row, error) bool) {
-		c := csvReader{in: t.Reader}
+		c := csvReader{in: t.Reader, rules: t.rules}
 		head, err := t.head()
 		if err == nil {
 			err = c.readHeader(head)
@@ -61,20 +61,23 @@ func csvRows(t *textFile) rows {
 // Failing that, it takes a line that names any two known columns, whose rows then say what is wrong.
 func (c *csvReader) readHeader(head []byte) error {
 	best, bestEnd := 1, 0
-	for at, line := 0, 1; at < len(head) && line <= maxTitleLines &&
-		!slices.ContainsFunc(c.columns, field.isCode); line++ {
+	var widest Columns
+	for at, line := 0, 1; at < len(head) && line <= maxTitleLines && best < codeColumnScore; line++ {
 		text, lineEnd := cutLine(head[at:])
 		at += len(text) + len(lineEnd)
 		for _, separator := range []byte(",;\t|") {
-			columns, score := columnsOf(text, separator)
+			columns, score := c.columnsOf(text, separator)
+			if line == 1 && len(columns) > len(widest) {
+				widest = columns
+			}
 			if score > best {
 				best, bestEnd = score, at
-				c.separator, c.columns, c.lineEnd, c.row = separator, columns, lineEnd, line
+				c.separator, c.header, c.lineEnd, c.row = separator, columns, lineEnd, line
 			}
 		}
 	}
-	if c.columns == nil {
-		return errNoHeader
+	if c.header == nil {
+		return because(errNoHeader, "its first line has %s; %s", widest.describe(), mapAdvice)
 	}
 	_, err := c.in.Discard(bestEnd)
 	return err
@@ -91,21 +94,26 @@ func cutLine(text []byte) (line, lineEnd string) {
 	}
 }
 
-func columnsOf(line string, separator byte) (columns []field, score int) {
+// codeColumnScore makes a line that names a column of code the header, whatever the others name.
+const codeColumnScore = 100
+
+// columnsOf reads a line as a header, and scores it by the names that are known.
+func (c *csvReader) columnsOf(line string, separator byte) (columns Columns, score int) {
 	names := csvReader{in: bufio.NewReader(strings.NewReader(line)), separator: separator}
 	for more := true; more; {
 		more, _ = names.readCell(true)
-		f := fieldNamed(string(names.cell.text))
-		if len(columns) == 0 && len(names.cell.text) == 0 { // pandas gives its index no name
-			f = fieldIdx
+		column := c.rules.column(strings.TrimSpace(names.cellText()))
+		if len(columns) == 0 && column.Name == "" { // pandas gives its index no name
+			column.field = fieldIdx
 		}
-		columns = append(columns, f)
-		if f.isCode() {
-			score += 100
-		} else if f != ignored {
+		columns = append(columns, column)
+		if column.field.isCode() {
+			score += codeColumnScore
+		} else if column.field != ignored {
 			score++
 		}
 	}
+	columns.settle()
 	return columns, score
 }
 
@@ -116,9 +124,10 @@ func (c *csvReader) readRow(into *row) (blank bool, err error) {
 	var fault error
 	blank = true
 	cells := 0
+	into.columns = make(Columns, 0, len(c.header))
 	for more := true; more; cells++ {
-		extra := cells >= len(c.columns)
-		wanted := extra || c.columns[cells] != ignored
+		extra := cells >= len(c.header)
+		wanted := extra || c.rules.wants(c.header[cells])
 		if more, err = c.readCell(wanted); errors.Is(err, ErrCSV) {
 			return false, &RecordError{into.at, err}
 		} else if err != nil {
@@ -129,13 +138,17 @@ func (c *csvReader) readRow(into *row) (blank bool, err error) {
 		case c.cell.tooLarge:
 			fault = ErrTooLarge
 		case extra && filled:
-			fault = because(ErrCSV, "more cells than the header's %d", len(c.columns))
-		case wanted && !extra:
-			into.set(c.columns[cells], c.cellText())
+			fault = because(ErrCSV, "more cells than the header's %d", len(c.header))
+		case !extra && (c.header[cells].Name != "" || cells == 0 || filled):
+			column := c.header[cells]
+			column.Text, column.Kind = c.cellText(), '"'
+			into.columns = append(into.columns, column)
 		}
 	}
-	if !blank && cells < len(c.columns) && slices.ContainsFunc(c.columns[cells:], field.isEssential) {
-		fault = because(ErrCSV, "%d cells where the header has %d", cells, len(c.columns))
+	into.fill()
+	isEssential := func(column Column) bool { return column.field.isEssential() }
+	if !blank && cells < len(c.header) && slices.ContainsFunc(c.header[cells:], isEssential) {
+		fault = because(ErrCSV, "%d cells where the header has %d", cells, len(c.header))
 	}
 	if fault != nil {
 		return false, &RecordError{into.at, fault}

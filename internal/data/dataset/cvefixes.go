@@ -2,10 +2,12 @@ package dataset
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"iter"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	_ "github.com/mattn/go-sqlite3" // the "sqlite3" driver
@@ -17,10 +19,12 @@ import (
 
 // The database has no indexes, so each table is read once and joined here.
 const (
-	methodsQuery = `SELECT m.file_change_id, f.hash, f.new_path, f.filename, f.programming_language, m.name, m.before_change, m.code
+	methodsQuery = `SELECT m.file_change_id, f.hash, f.new_path, f.filename, f.programming_language,
+			m.name, m.before_change, m.code, f.rowid
 		FROM method_change m JOIN file_change f ON f.file_change_id = m.file_change_id
 		ORDER BY f.rowid, CAST(m.start_line AS INTEGER), m.rowid`
-	sizesQuery = `SELECT f.hash, count(DISTINCT m.file_change_id || ' ' || m.name)
+	sourcesQuery = `SELECT code_before, code_after FROM file_change WHERE rowid = ?`
+	sizesQuery   = `SELECT f.hash, count(DISTINCT m.file_change_id || ' ' || m.name)
 		FROM method_change m JOIN file_change f ON f.file_change_id = m.file_change_id GROUP BY f.hash`
 	fixesQuery = `SELECT hash, group_concat(cve_id), min(repo_url) FROM fixes GROUP BY hash`
 	datesQuery = `SELECT hash, committer_date FROM commits`
@@ -94,11 +98,11 @@ func readCommits(db *sql.DB) (map[string]*row, error) {
 
 // changedFile is the methods of one file_change, before and after its fix.
 type changedFile struct {
-	id, commit, path, language string
-	before, after              []syntax.Definition
+	id, rowID, commit, path, language string
+	before, after                     []syntax.Definition
 }
 
-func readCVEfixes(t *textFile) Records {
+func (r Reader) readCVEfixes(t *textFile) Records {
 	return func(yield func(Record, error) bool) {
 		fail := func(err error) { yield(Record{}, fmt.Errorf("not a readable CVEfixes database: %w", err)) }
 		db, err := openDatabase(t)
@@ -113,18 +117,25 @@ func readCVEfixes(t *textFile) Records {
 			return
 		}
 		var file changedFile
+		flush := func() bool {
+			fix := Record{Sample: schema.Sample{Pair: schema.Pair{File: file.path}}, At: file.place(t.path)}
+			fault := r.admitFile(&fix, file.language)
+			if fault == nil {
+				file.complete(db)
+			}
+			return file.yieldPairs(fix, commits[file.commit], fault, yield)
+		}
 		for cells, err := range query(db, methodsQuery) {
 			if err != nil {
 				fail(err)
 				return
 			}
 			if cells[0] != file.id {
-				if !file.yieldPairs(t.path, commits[file.commit], yield) {
+				if !flush() {
 					return
 				}
-				if file = (changedFile{
-					id: cells[0], commit: cells[1], path: cells[2], language: cells[4],
-				}); isMissing(file.path) {
+				file = changedFile{id: cells[0], rowID: cells[8], commit: cells[1], path: cells[2], language: cells[4]}
+				if isMissing(file.path) {
 					file.path = cells[3]
 				}
 			}
@@ -142,7 +153,7 @@ func readCVEfixes(t *textFile) Records {
 				}
 			}
 		}
-		file.yieldPairs(t.path, commits[file.commit], yield)
+		flush()
 	}
 }
 
@@ -150,26 +161,63 @@ func (f *changedFile) place(database string) Place {
 	return Place{Path: database + ": file_change " + f.id}
 }
 
-// yieldPairs yields the file's pairs, and an error for each method that is in none.
-func (f *changedFile) yieldPairs(database string, commit *row, yield func(Record, error) bool) bool {
+// admitFile goes by the file's name where that tells, because CVEfixes only guessed the language from the text.
+func (r Reader) admitFile(fix *Record, guessed string) error {
+	switch {
+	case strings.HasSuffix(fix.File, ".c"):
+		return nil
+	case strings.EqualFold(guessed, "C"), strings.EqualFold(guessed, "C++"),
+		errors.Is(checkLanguage("", fix.File), ErrCPlusPlus):
+		return r.admitLanguage(fix, guessed)
+	}
+	return because(ErrNotC, "%s", guessed)
+}
+
+// complete finds, in the whole files, the other version of each method that has only one. CVEfixes stores a method as
+// it was only if the fix deleted a line of it, so this brings back the fixes that only add a check.
+func (f *changedFile) complete(db *sql.DB) {
+	lacking := func(these, those []syntax.Definition) (names []string) {
+		for _, method := range those {
+			if !slices.ContainsFunc(these, func(d syntax.Definition) bool { return d.Name == method.Name }) {
+				names = append(names, method.Name)
+			}
+		}
+		return names
+	}
+	wanted := [2][]string{lacking(f.before, f.after), lacking(f.after, f.before)}
+	var sources [2]sql.NullString
+	// Extracts of the database often leave the whole files out.
+	if len(wanted[0])+len(wanted[1]) == 0 || db.QueryRow(sourcesQuery, f.rowID).Scan(&sources[0], &sources[1]) != nil {
+		return
+	}
+	for side, methods := range []*[]syntax.Definition{&f.before, &f.after} {
+		functions := syntax.Split(sources[side].String).Functions
+		for _, name := range wanted[side] {
+			namesakes := slices.DeleteFunc(slices.Clone(functions), func(d syntax.Definition) bool { return d.Name != name })
+			if len(namesakes) == 1 {
+				*methods = append(*methods, namesakes[0])
+			}
+		}
+	}
+}
+
+// yieldPairs yields the file's pairs, unless it has a fault, and an error for each method that is in none.
+func (f *changedFile) yieldPairs(file Record, commit *row, fault error, yield func(Record, error) bool) bool {
 	var changes []git.Change
-	fault := checkLanguage(f.language, "")
-	if fault == nil && !strings.EqualFold(f.language, "C") {
-		fault = because(ErrNotC, "%s", f.language)
-	} else if fault == nil {
+	if fault == nil {
 		changes, fault = git.Changes(f.before, f.after), ErrUnpaired
 	}
 	for _, change := range changes {
 		fix := commit.provenance().Pair
 		fix.Source, fix.Project, fix.Commit = "cvefixes", git.ProjectOf(fix.Project), f.commit
 		record := FromChange(change, f.path, fix)
-		record.At = f.place(database)
+		record.At, record.IsMarkedCPlusPlus = file.At, file.IsMarkedCPlusPlus
 		if !yield(record, nil) {
 			return false
 		}
 	}
 	for range len(f.before) + len(f.after) - 2*len(changes) {
-		if !yield(Record{}, &RecordError{f.place(database), fault}) {
+		if !yield(Record{}, &RecordError{file.At, fault}) {
 			return false
 		}
 	}

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bytes"
 	"io"
 	"unicode/utf8"
 
@@ -9,6 +10,20 @@ import (
 
 // Encode writes the record as one line of our own format: a sample, a pair or a function.
 func (r *Record) Encode(w io.Writer) error {
+	line := r.ownJSON()
+	if r.columns[0] != nil || r.IsDecoy() || !r.IsPair() && r.HasEvidence() {
+		own, err := ParseColumns(line)
+		if err != nil {
+			return err
+		}
+		line = r.Row(own...).AppendJSON(nil)
+	}
+	_, err := w.Write(append(line, '\n'))
+	return err
+}
+
+// ownJSON has the keys of our own format, and none of the input's others.
+func (r *Record) ownJSON() []byte {
 	sample := r.Sample
 	if sample.CWE == nil {
 		sample.CWE = []string{}
@@ -16,18 +31,25 @@ func (r *Record) Encode(w io.Writer) error {
 	switch {
 	case r.IsSample():
 		sample.KeepBytes()
-		return schema.NewEncoder(w).Encode(&sample)
+		return marshal(&sample)
 	case r.IsPair():
-		return schema.NewEncoder(w).Encode(&struct {
+		return marshal(&struct {
 			schema.Pair
 			FlawLines []int `json:"flaw_lines,omitempty"`
 		}{sample.Pair, r.FlawLines})
 	}
-	return schema.NewEncoder(w).Encode(&schema.Function{
+	return marshal(&schema.Function{
 		ID: r.ID, Source: r.Source, Project: r.Project, Commit: r.Commit, CVE: r.CVE, CWE: r.CWE, Date: r.Date,
-		File:     r.File,
-		Function: r.Function, Family: r.Family, Func: r.Func, Target: r.Label.Target(), FlawLines: r.FlawLines,
+		File: r.File, Function: r.Function, Family: r.Family, Func: r.Func, Target: r.Label.Target(),
+		FlawLines: r.FlawLines,
 	})
+}
+
+// marshal is for values of our own types, which always encode.
+func marshal[T any](value T) []byte {
+	var line bytes.Buffer
+	_ = schema.NewEncoder(&line).Encode(value)
+	return bytes.TrimSuffix(line.Bytes(), []byte("\n"))
 }
 
 // ValidText replaces each byte that is not UTF-8, as JSON does. pandas and Arrow refuse a file that has one.

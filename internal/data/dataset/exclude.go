@@ -3,13 +3,14 @@ package dataset
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/flawgraft/flawgraft/internal/c/clone"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
+	"github.com/flawgraft/flawgraft/internal/data/git"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
@@ -18,99 +19,121 @@ import (
 type Exclusions struct {
 	ids, cves map[string]bool
 	commits   fixgroup.Commits
-	functions clone.Index
-	passages  passages // nil unless the reader makes fragments
-	// Unread counts the records of the excluded datasets that were too damaged to read.
-	Unread int
+	functions *clone.ExactIndex
+	shingles  shingles // nil unless the reader makes fragments
+
+	// profiles gathers the functions until they are indexed.
+	profiles []*clone.Profile
+	// records and entries count what the datasets and the lists held, and unusable the records without a function.
+	records, entries int
+	unusable         schema.Tally
+	matched          atomic.Int64
 }
 
-// LoadExclusions reads datasets and lists of ids: commits or their prefixes, CVEs and record ids.
-// It returns nil for no paths.
+var errExcludesNothing = errors.New("is empty, so it would exclude nothing")
+
+// LoadExclusions reads datasets, C files, and lists of commits or their prefixes, CVEs, ids and origins.
+// It fails rather than let a function through that one of them may hold. It returns nil for no paths.
 func LoadExclusions(paths []string) (*Exclusions, error) { return Reader{}.LoadExclusions(paths) }
 
-// LoadExclusions also reads patches of the reader's repositories.
+// LoadExclusions also reads patches of the reader's repositories, and follows its ColumnMap.
 func (r Reader) LoadExclusions(paths []string) (*Exclusions, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	e := &Exclusions{ids: map[string]bool{}, cves: map[string]bool{}, commits: fixgroup.Commits{}}
-	if r.Fragments {
-		e.passages = passages{}
+	e := &Exclusions{
+		ids: map[string]bool{}, cves: map[string]bool{}, commits: fixgroup.Commits{}, unusable: schema.Tally{},
 	}
+	if r.Fragments {
+		e.shingles = shingles{}
+	}
+	r.AnyCode, r.onlyCode, r.KeepColumns = true, true, false
 	for _, path := range paths {
-		var err error
-		if holdsCode(path) {
-			err = e.addDataset(r.Read(path))
-		} else {
-			err = e.loadList(path)
-		}
-		if err != nil {
+		if err := e.load(r, path); err != nil {
 			return nil, fmt.Errorf("--exclude: %w", err)
 		}
 	}
+	e.functions, e.profiles = clone.NewExactIndex(e.profiles), nil
 	return e, nil
 }
 
-// holdsCode tells a dataset from a list of ids, which may be saved as CSV too.
-func holdsCode(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return err == nil && info.IsDir()
+func (e *Exclusions) load(r Reader, path string) error {
+	before := e.records + e.entries
+	err := e.addDataset(r.Read(path))
+	// A list of ids may be saved as CSV or JSON too, but it has no braces in its text.
+	if e.records+e.entries == before && (errors.Is(err, ErrNoCode) || errors.Is(err, errCommitList) ||
+		errors.Is(err, errNoHeader)) {
+		err = e.addList(path, err)
 	}
-	for _, err := range Read(path) {
-		if kind := containerNamed(path); kind == csvText || !IsDataset(path) {
-			return !errors.Is(err, errNoHeader) && !errors.Is(err, ErrNoCode) && !errors.Is(err, errCommitList)
-		}
-		break
-	}
-	return true
-}
-
-// Warnings says what of the excluded datasets could not be read.
-func (e *Exclusions) Warnings() []string {
-	if e == nil || e.Unread == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("--exclude: %d damaged records could not be read, so their copies are not excluded",
-		e.Unread)}
-}
-
-func (e *Exclusions) loadList(path string) error {
-	lines, err := readList(path)
-	for _, words := range lines {
-		for _, word := range words {
-			e.ids[word] = true
-			e.addFix(word, word)
-		}
-		e.ids[strings.Join(words, " ")] = true
+	if err == nil && e.records+e.entries == before {
+		return inFile(path, errExcludesNothing)
 	}
 	return err
 }
 
+// addList returns notDataset if the file is no list either.
+func (e *Exclusions) addList(path string, notDataset error) error {
+	lines, err := readList(path)
+	if err != nil {
+		return notDataset
+	}
+	for _, words := range lines {
+		line := strings.Join(words, " ")
+		if strings.ContainsAny(line, "{}\x00") {
+			return notDataset
+		}
+		for _, word := range words {
+			word = strings.Trim(word, "[]'")
+			e.ids[word], e.ids[PlainID(word)] = true, true
+			e.addFix(word, word)
+		}
+		e.ids[line] = true
+		e.entries++
+	}
+	delete(e.ids, "")
+	return nil
+}
+
+// hidesCode lists the faults of a record that may hold a function which could not be read.
+var hidesCode = []error{ErrJSON, ErrCSV, ErrTooLarge, ErrNoCode, ErrValue, errPatch, errNoHeader, git.ErrDoesNotApply}
+
 // addDataset leaves out the records' ids: row numbers of one dataset say nothing about another.
 func (e *Exclusions) addDataset(records Records) error {
-	read := 0
-	var firstFault error
 	for record, err := range records {
-		if IsRecordError(err) {
-			e.Unread++
-			if firstFault == nil {
-				firstFault = err
-			}
-			continue
-		} else if err != nil {
+		switch {
+		case err == nil:
+			e.addRecord(&record)
+		case !IsRecordError(err), isUnreadFile(err),
+			slices.ContainsFunc(hidesCode, func(fault error) bool { return errors.Is(err, fault) }):
 			return err
+		case !errors.Is(err, ErrEmpty):
+			e.unusable[ReasonOf(err)]++
 		}
-		read++
-		e.addFix(record.Commit, record.CVE)
-		e.functions.Add(profilesOf(record.Texts()...)...)
-		if e.passages != nil {
-			e.passages.add(record.Texts()...)
-		}
-	}
-	if read == 0 {
-		return firstFault
 	}
 	return nil
+}
+
+func (e *Exclusions) addRecord(record *Record) {
+	e.records++
+	e.addFix(record.Commit, record.CVE)
+	for _, text := range record.Texts() {
+		e.addFunction(text)
+		// A record may be a whole file, as CASTLE's are.
+		if strings.Count(text, "\n}") > 1 {
+			for _, function := range syntax.Split(text).Functions {
+				e.addFunction(function.Text)
+			}
+		}
+	}
+}
+
+func (e *Exclusions) addFunction(text string) {
+	if tokens := syntax.Tokenize(text); len(tokens) > 0 {
+		e.profiles = append(e.profiles, clone.NewProfile(tokens))
+	}
+	if e.shingles != nil {
+		e.shingles.add(text)
+	}
 }
 
 func (e *Exclusions) addFix(commit, cves string) {
@@ -120,27 +143,57 @@ func (e *Exclusions) addFix(commit, cves string) {
 	}
 }
 
-func profilesOf(texts ...string) []*clone.Profile {
-	profiles := make([]*clone.Profile, len(texts))
-	for i, text := range texts {
-		profiles[i] = clone.ProfileOf(text)
+// Warnings names the records of the excluded datasets that gave no function.
+func (e *Exclusions) Warnings() (warnings []string) {
+	if e == nil {
+		return nil
 	}
-	return profiles
+	for _, reason := range e.unusable.CommonestFirst() {
+		warnings = append(warnings, fmt.Sprintf("--exclude: %d records give no function to exclude: %s",
+			e.unusable[reason], reason))
+	}
+	return warnings
 }
 
-// ExcludesID reports whether the id, commit or CVE is excluded. It also serves a single function's Record.Pair.
-func (e *Exclusions) ExcludesID(pair *schema.Pair) bool {
+// Matched counts the times that a method has answered true: one for each function or record that was kept out.
+func (e *Exclusions) Matched() int {
 	if e == nil {
-		return false
+		return 0
 	}
-	return e.ids[pair.ID] ||
-		slices.ContainsFunc(fixgroup.CVEsIn(pair.CVE), func(cve string) bool { return e.cves[cve] }) ||
-		e.commits.Has(fixgroup.CommitIn(pair.Commit))
+	return int(e.matched.Load())
+}
+
+// Summary is the line that a command prints when it is done, or "" for nil.
+func (e *Exclusions) Summary() string {
+	if e == nil {
+		return ""
+	}
+	return fmt.Sprintf("--exclude: %d matched, from %d records and %d listed ids", e.Matched(), e.records, e.entries)
+}
+
+func (e *Exclusions) count(matches bool) bool {
+	if matches {
+		e.matched.Add(1)
+	}
+	return matches
+}
+
+// ExcludesID reports whether the id, commit or CVE is excluded, or one of the record's other ids, such as a sample's
+// origin. It also serves a single function's Record.Pair.
+func (e *Exclusions) ExcludesID(pair *schema.Pair, otherIDs ...string) bool {
+	return e != nil && e.count(e.ids[pair.ID] || e.commits.Has(fixgroup.CommitIn(pair.Commit)) ||
+		slices.ContainsFunc(otherIDs, func(id string) bool { return e.ids[id] }) ||
+		slices.ContainsFunc(fixgroup.CVEsIn(pair.CVE), func(cve string) bool { return e.cves[cve] }))
+}
+
+// ExcludesRecord is ExcludesID with every id that a record has.
+func (e *Exclusions) ExcludesRecord(r *Record) bool {
+	return e.ExcludesID(&r.Pair, r.Origin, r.SampleID, r.Index, r.sideIDs[0], r.sideIDs[1])
 }
 
 // excludesFragment reports whether a pair is a hunk that was cut from an excluded function.
 func (e *Exclusions) excludesFragment(pair *schema.Pair) bool {
-	return e != nil && pair.Fragment && e.passages.holdHalfOf(pair.Vulnerable, pair.Fixed)
+	return e != nil && e.count(pair.Fragment && e.shingles.holdHalfOf(pair.Vulnerable, pair.Fixed))
 }
 
 // ExcludesTokens reports whether a function is a near copy, renamed or not, of an excluded one.
@@ -150,5 +203,5 @@ func (e *Exclusions) ExcludesTokens(tokens []syntax.Token) bool {
 
 // ExcludesProfiles is ExcludesTokens for functions that are already summarised.
 func (e *Exclusions) ExcludesProfiles(functions ...*clone.Profile) bool {
-	return e != nil && e.functions.Contains(functions...)
+	return e != nil && e.count(slices.ContainsFunc(functions, e.functions.Contains))
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
-	"os"
 	"strconv"
 	"strings"
 
@@ -100,7 +99,7 @@ func joined(f field, items []string) string {
 }
 
 // InTwoRows reports whether a pair was read from two neighbouring functions.
-func (r *Record) InTwoRows() bool { return r.sideIDs[0] != "" }
+func (r *Record) InTwoRows() bool { return r.inTwoRows }
 
 var (
 	errNotOneTable = errors.New("only one file of JSON, CSV or Parquet can be added to; convert makes one of any " +
@@ -117,8 +116,8 @@ func canTell(has *[fieldCount]bool) error {
 }
 
 // Extend writes the table at path as it is, and then more rows with the same keys or columns.
-func Extend(out io.Writer, path string, additions []Addition) error {
-	if err := extend(out, path, additions); err != nil {
+func (r Reader) Extend(out io.Writer, path string, additions []Addition) error {
+	if err := r.extend(out, path, additions); err != nil {
 		return inFile(path, err)
 	}
 	return nil
@@ -129,22 +128,23 @@ func NamedAlike(a, b string) bool {
 	return containerNamed(a) == containerNamed(b) || containerNamed(a) == unknown || containerNamed(b) == unknown
 }
 
-// CheckExtensible fails if the dataset at path is no single table on disk.
+// CheckExtensible fails if the dataset at path is no single table.
 func CheckExtensible(path string) error {
-	if info, err := os.Stat(path); err != nil {
+	if info, err := Stat(path); err != nil {
 		return inFile(path, err)
-	} else if !info.Mode().IsRegular() || isArchive(path) {
+	} else if info.IsDir() || isArchive(path) {
 		return inFile(path, errNotOneTable)
 	}
 	return nil
 }
 
-func extend(out io.Writer, path string, additions []Addition) error {
+func (r Reader) extend(out io.Writer, path string, additions []Addition) error {
 	in, err := diskFile(path).openText()
 	if err != nil {
 		return err
 	}
 	defer in.Close()
+	in.rules = r.rules()
 	switch kind, err := in.container(); {
 	case err != nil:
 		return err
@@ -184,13 +184,13 @@ func extendCSV(out io.Writer, in *textFile, additions []Addition) error {
 	if err != nil {
 		return err
 	}
-	c := csvReader{in: bufio.NewReader(bytes.NewReader(head))}
+	c := csvReader{in: bufio.NewReader(bytes.NewReader(head)), rules: in.rules}
 	if err := c.readHeader(head); err != nil {
 		return err
 	}
 	var has [fieldCount]bool
-	for _, f := range c.columns {
-		has[f] = true
+	for _, column := range c.header {
+		has[column.field] = true
 	}
 	if err := errors.Join(canTell(&has), copyBody(out, in, false)); err != nil {
 		return err
@@ -198,10 +198,10 @@ func extendCSV(out io.Writer, in *textFile, additions []Addition) error {
 	var rows strings.Builder
 	writer := csv.NewWriter(&rows)
 	writer.Comma = rune(c.separator)
-	cells := make([]string, len(c.columns))
+	cells := make([]string, len(c.header))
 	for i := range additions {
-		for at, f := range c.columns {
-			cells[at] = GuardCell(joined(f, additions[i].cell(f, &has)))
+		for at, column := range c.header {
+			cells[at] = GuardCell(joined(column.field, additions[i].cell(column.field, &has)))
 		}
 		_ = writer.Write(cells) // a builder takes everything
 	}

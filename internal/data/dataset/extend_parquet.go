@@ -16,8 +16,10 @@ func extendParquet(out io.Writer, in *textFile, additions []Addition) error {
 		}
 		layout := table.Schema()
 		var has [fieldCount]bool
-		for _, path := range layout.Columns() {
-			has[fieldNamed(path[0])] = true
+		header := newParquetLayout(layout, in.rules).header
+		header.settle()
+		for _, column := range header {
+			has[column.field] = true
 		}
 		writer := parquet.NewWriter(out, layout, parquet.Compression(&parquet.Zstd))
 		err = canTell(&has)
@@ -27,18 +29,22 @@ func extendParquet(out io.Writer, in *textFile, additions []Addition) error {
 			}
 		}
 		for i := 0; i < len(additions) && err == nil; i++ {
-			_, err = writer.WriteRows([]parquet.Row{additions[i].parquetRow(layout, &has)})
+			_, err = writer.WriteRows([]parquet.Row{additions[i].parquetRow(layout, header, &has)})
 		}
 		return none, cmp.Or(err, writer.Close())
 	})
 	return err
 }
 
-func (a *Addition) parquetRow(layout *parquet.Schema, has *[fieldCount]bool) (row parquet.Row) {
+func (a *Addition) parquetRow(layout *parquet.Schema, header Columns, has *[fieldCount]bool) (row parquet.Row) {
 	for column, path := range layout.Columns() {
 		leaf, _ := layout.Lookup(path...)
-		f := fieldNamed(path[0])
+		f := header[header.named(path[0])].field
 		items := a.cell(f, has)
+		// pandas gives a column that is all None a type that can hold nothing else.
+		if meaning := leaf.Node.Type().LogicalType(); meaning != nil && meaning.Unknown != nil {
+			items = nil
+		}
 		switch {
 		case len(items) == 0 && leaf.MaxDefinitionLevel > 0:
 			row = append(row, parquet.NullValue().Level(0, 0, column))

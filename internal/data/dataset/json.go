@@ -18,10 +18,14 @@ func jsonRows(t *textFile) rows {
 		framer := jsonFramer{in: t.Reader}
 		next := framer.nextLine
 		head, _ := t.head()
+		if records := nestingOf(head, t.rules); t.findsNested && !records.isFlat() {
+			nestedRows(t, records)(yield)
+			return
+		}
 		if !isLineFramed(head) {
 			next = framer.nextObject
 		}
-		var parser jsonParser
+		parser := jsonParser{rules: t.rules}
 		for {
 			line, err := next()
 			if errors.Is(err, io.EOF) {
@@ -154,6 +158,7 @@ func (f *jsonFramer) skipToValue() error {
 }
 
 type jsonParser struct {
+	rules   columnRules
 	decoder jsontext.Decoder
 	scratch []byte
 }
@@ -178,13 +183,16 @@ func (p *jsonParser) parse(text []byte, into *row) error {
 	if err != nil && bytes.Contains(text, []byte("NaN")) {
 		err = p.parseStrict(withoutNaN(text), into)
 	}
-	if err != nil && !errors.Is(err, ErrValue) {
+	if err != nil {
 		return because(ErrJSON, "%v", err)
 	}
-	return err
+	into.fill()
+	return nil
 }
 
 func (p *jsonParser) parseStrict(text []byte, into *row) error {
+	const usualColumns = 16
+	into.columns = make(Columns, 0, usualColumns)
 	d := &p.decoder
 	d.Reset(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	if open, err := d.ReadToken(); err != nil || open.Kind() != '{' {
@@ -195,24 +203,15 @@ func (p *jsonParser) parseStrict(text []byte, into *row) error {
 		if err != nil {
 			return err
 		}
-		key := name.String()
+		c := p.rules.column(name.String())
 		value, err := d.ReadValue()
 		if err != nil {
 			return err
 		}
-		switch f := fieldNamed(key); {
-		case f == ignored:
-		case value.Kind() == 'n':
-			into.set(f, "")
-		case value.Kind() == '"':
-			// The value is well formed, so the only complaint left is a byte that became U+FFFD.
-			p.scratch, _ = jsontext.AppendUnquote(p.scratch[:0], value)
-			into.set(f, string(p.scratch))
-		case f.isCode():
-			return because(ErrValue, "%s is not a string", key)
-		default:
-			into.set(f, string(value))
+		if p.rules.wants(c) {
+			c.Text, c.Kind = p.textOf(value), value.Kind()
 		}
+		into.columns = append(into.columns, c)
 	}
 	if _, err := d.ReadToken(); err != nil {
 		return err
@@ -221,4 +220,18 @@ func (p *jsonParser) parseStrict(text []byte, into *row) error {
 		return errors.New("more text follows the object")
 	}
 	return nil
+}
+
+// textOf returns a string's content, and any other value on one line.
+func (p *jsonParser) textOf(value jsontext.Value) string {
+	switch {
+	case value.Kind() == '"':
+		// The value is well formed, so the only complaint left is a byte that became U+FFFD.
+		p.scratch, _ = jsontext.AppendUnquote(p.scratch[:0], value)
+		return string(p.scratch)
+	case bytes.ContainsAny(value, " \r\n"):
+		value = value.Clone()
+		_ = value.Compact()
+	}
+	return string(value)
 }

@@ -52,8 +52,9 @@ func CWEsIn(text string) []string {
 // ReadFixes reads a list of commits, with any CVE and CWE ids beside them: plain text, or a table with a
 // commit column. It also returns the number of entries that name no commit.
 func ReadFixes(path string) (fixes []Fix, unread int, err error) {
-	if IsDataset(path) {
-		if fixes, unread, err = readFixTable(path); len(fixes) > 0 || extension(path) != ".csv" {
+	if IsDataset(path) || IsStream(path) {
+		fixes, unread, err = readFixTable(path)
+		if len(fixes) > 0 || extension(path) != ".csv" && !IsStream(path) {
 			return fixes, unread, err
 		}
 	}

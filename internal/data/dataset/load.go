@@ -40,6 +40,8 @@ type Loader struct {
 	// Failed holds the error of each input that could not be read to its end.
 	Failed []string `json:"failed_inputs"`
 	inputs int
+	// refusal is why no input was read at all.
+	refusal error
 }
 
 // warningsPerReason keeps a large damaged file from flooding the terminal.
@@ -48,7 +50,11 @@ const warningsPerReason = 3
 // Records yields the usable records of each input in turn, until ctx ends. Call Err afterwards.
 func (l *Loader) Records(ctx context.Context, paths []string) iter.Seq[*Record] {
 	l.Skipped, l.Failed, l.inputs = schema.Tally{}, []string{}, len(paths)
+	l.refusal = checkWhole(paths)
 	return func(yield func(*Record) bool) {
+		if l.refusal != nil {
+			return
+		}
 		if l.Progress != nil {
 			defer l.Progress.Stop()
 		}
@@ -125,6 +131,8 @@ func (l *Loader) Err(ctx context.Context) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
+	case l.refusal != nil:
+		return l.refusal
 	case len(l.Failed) < l.inputs:
 		return nil
 	case l.inputs == 1:

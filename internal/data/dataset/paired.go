@@ -59,8 +59,9 @@ func belongTogether(a, b *Record) bool {
 
 // sameFunction reports whether two texts can be versions of one function: alike, or namesakes a little alike.
 func sameFunction(a, b string) bool {
+	const alike = 0.5
 	overlap := clone.Overlap(clone.ProfileOf(a), clone.ProfileOf(b))
-	return overlap >= 0.5 || overlap > 0 && FunctionName(a) == FunctionName(b) && FunctionName(a) != ""
+	return overlap >= alike || overlap > 0 && FunctionName(a) == FunctionName(b) && FunctionName(a) != ""
 }
 
 // FunctionName is the name of the first function that a text defines, or "".
@@ -75,7 +76,12 @@ func pairOf(vulnerable, fixed Record) Record {
 	if vulnerable.Label != schema.LabelVulnerable {
 		vulnerable, fixed = fixed, vulnerable
 	}
-	pair := Record{Sample: vulnerable.Sample, At: vulnerable.At, sideIDs: [2]string{vulnerable.ID, fixed.ID}}
+	pair := Record{
+		Sample: vulnerable.Sample, At: vulnerable.At, Revision: vulnerable.Revision, License: vulnerable.License,
+		IsMarkedCPlusPlus: vulnerable.IsMarkedCPlusPlus, inTwoRows: true,
+		sideIDs: [2]string{vulnerable.ID, fixed.ID}, sideIndexes: [2]string{vulnerable.Index, fixed.Index},
+		columns: [2]Columns{vulnerable.columns[0], fixed.columns[0]},
+	}
 	pair.ID, pair.Vulnerable, pair.Fixed = cmp.Or(vulnerable.pairID, vulnerable.ID), vulnerable.Func, fixed.Func
 	return pair
 }
@@ -107,8 +113,8 @@ func joinPairs(records Records, paired bool) Records {
 				return
 			}
 			if !decided {
-				if head = append(head, result{record, err}); (len(head) == lookAhead ||
-					err == nil && !record.guessed) && !decide() {
+				head = append(head, result{record, err})
+				if (len(head) == lookAhead || err == nil && !record.guessed) && !decide() {
 					return
 				}
 			}
@@ -119,6 +125,7 @@ func joinPairs(records Records, paired bool) Records {
 	}
 }
 
+// looksPaired reports whether three quarters of the records are in pairs.
 func looksPaired(head []result) bool {
 	matched := 0
 	for i := 1; i < len(head); i++ {

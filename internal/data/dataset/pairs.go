@@ -18,8 +18,10 @@ var (
 	errRepeatedPair = errors.New("repeats an earlier pair")
 )
 
-// Pairs returns every pair of the inputs, whatever its code is like. Having none is an error.
+// Pairs returns every pair of the inputs, whatever its code is like, C++ too. Having none is an error.
 func (l *Loader) Pairs(ctx context.Context, paths []string) ([]schema.Pair, error) {
+	defer func(was bool) { l.KeepCPlusPlus = was }(l.KeepCPlusPlus)
+	l.KeepCPlusPlus = true
 	var pairs []schema.Pair
 	for record := range l.Records(ctx, paths) {
 		if record.IsPair() {
@@ -48,7 +50,7 @@ func (l *Loader) TrainingPairs(ctx context.Context, paths []string, exclusions *
 		switch {
 		case err != nil:
 			return checked{Record: r, err: err}
-		case exclusions.ExcludesID(&r.Pair) || exclusions.excludesFragment(&r.Pair) ||
+		case exclusions.ExcludesRecord(r) || exclusions.excludesFragment(&r.Pair) ||
 			exclusions.ExcludesTokens(tokens[0]) || exclusions.ExcludesTokens(tokens[1]):
 			return checked{Record: r, err: errHeldOut}
 		}

@@ -1,14 +1,11 @@
 package dataset
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strconv"
-	"strings"
-	"time"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
 )
@@ -21,7 +18,7 @@ func parquetRows(t *textFile) rows {
 			yield(nil, fmt.Errorf("not a readable Parquet file: %w", err))
 			return
 		}
-		columns := parquetColumns(table.Schema())
+		layout := newParquetLayout(table.Schema(), t.rules)
 		number := 0
 		batch := make([]parquet.Row, 64)
 		for _, group := range table.RowGroups() {
@@ -32,7 +29,13 @@ func parquetRows(t *textFile) rows {
 				n, err = unpanicked(func() (int, error) { return reader.ReadRows(batch) })
 				for _, values := range batch[:n] {
 					number++
-					if !yield(parquetRow(values, columns, Place{t.path, number}), nil) {
+					r, damage := unpanicked(func() (*row, error) { return layout.row(values), nil })
+					if damage != nil {
+						err = damage
+						break
+					}
+					r.at = Place{t.path, number}
+					if !yield(r, nil) {
 						return
 					}
 				}
@@ -73,62 +76,35 @@ func openParquet(t *textFile) (*parquet.File, error) {
 	return parquet.OpenFile(file, info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 }
 
-type parquetColumn struct {
-	field field
-	// member is the column's name inside a struct, as pandas saves a sample's evidence.
-	member string
-	isDate bool
+// parquetLayout turns a table's values into rows. Lists and structs become JSON.
+type parquetLayout struct {
+	rules  columnRules
+	fields []*parquetNode
+	header Columns
+	cells  parquetCells
 }
 
-func parquetColumns(layout *parquet.Schema) []parquetColumn {
-	var columns []parquetColumn
-	for _, path := range layout.Columns() {
-		leaf, _ := layout.Lookup(path...)
-		column := parquetColumn{field: fieldNamed(path[0]), isDate: leaf.Node.Type().String() == "DATE"}
-		if len(path) > 1 && (column.field == fieldEvidence || column.field == fieldEdit || column.field == fieldRaw) {
-			column.member = path[1]
-			if len(path) > 2 || leaf.Node.Type().Kind() != parquet.ByteArray {
-				column.field = ignored
-			}
-		}
-		columns = append(columns, column)
+func newParquetLayout(table *parquet.Schema, rules columnRules) *parquetLayout {
+	root := new(parquetNode)
+	l := &parquetLayout{rules: rules, fields: parquetFields(table, root)}
+	l.cells = make(parquetCells, root.end)
+	for _, f := range l.fields {
+		l.header = append(l.header, rules.column(f.Name()))
 	}
-	return columns
+	return l
 }
 
-func parquetRow(values parquet.Row, columns []parquetColumn, at Place) *row {
-	r := &row{at: at}
-	objects := map[field]map[string]string{}
-	values.Range(func(index int, cell []parquet.Value) bool {
-		column := columns[index]
-		if column.field == ignored {
-			return true
-		}
-		var items []string
-		for _, value := range cell {
-			switch {
-			case value.IsNull():
-			case column.isDate:
-				items = append(items, time.Unix(int64(value.Int32())*24*60*60, 0).UTC().Format(time.DateOnly))
-			case value.Kind() == parquet.Double:
-				items = append(items, strconv.FormatFloat(value.Double(), 'f', -1, 64))
-			default:
-				items = append(items, value.String())
-			}
-		}
-		if column.member == "" {
-			r.set(column.field, strings.Join(items, ","))
-		} else if len(items) > 0 {
-			if objects[column.field] == nil {
-				objects[column.field] = map[string]string{}
-			}
-			objects[column.field][column.member] = items[0]
-		}
+func (l *parquetLayout) row(values parquet.Row) *row {
+	values.Range(func(leaf int, cell []parquet.Value) bool {
+		l.cells[leaf] = cell
 		return true
 	})
-	for f, members := range objects {
-		text, _ := json.Marshal(members)
-		r.set(f, string(text))
+	r := &row{columns: slices.Clone(l.header)}
+	for i, f := range l.fields {
+		if l.rules.wants(r.columns[i]) {
+			l.cells.assemble(&r.columns[i], f)
+		}
 	}
+	r.fill()
 	return r
 }

@@ -1,10 +1,9 @@
 package dataset
 
 import (
-	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,45 +40,25 @@ func (r Reader) readPatchRow(row *row) Records {
 	return r.readPatch(row.cells[fieldDiff], row.provenance().Pair, row.at)
 }
 
-var commitStart = lazyPattern(`^(From|commit) [0-9a-f]{40,64}\b`)
-
 // readPatches reads a file of one patch, or of several as git format-patch and git log -p write them.
 func (r Reader) readPatches(t *textFile) Records {
+	fix := schema.Pair{CVE: strings.Join(fixgroup.CVEsIn(filepath.Base(t.path)), ",")}
 	return func(yield func(Record, error) bool) {
-		var patch boundedText
-		start := Place{t.path, 1}
-		flush := func() bool {
-			records := failed[Record](&RecordError{start, ErrTooLarge})
-			if text := string(patch.text); !patch.tooLarge && strings.TrimSpace(text) == "" {
-				return true
-			} else if !patch.tooLarge {
-				records = r.readPatch(text, schema.Pair{CVE: strings.Join(fixgroup.CVEsIn(filepath.Base(t.path)), ",")}, start)
+		for patch, err := range patchesIn(t) {
+			records := failed[Record](err)
+			switch {
+			case err != nil:
+			case patch.tooLarge:
+				records = failed[Record](&RecordError{patch.at, ErrTooLarge})
+			case len(bytes.TrimSpace(patch.text)) == 0:
+				continue
+			default:
+				records = r.readPatch(string(patch.text), fix, patch.at)
 			}
 			for record, err := range records {
 				if !yield(record, err) {
-					return false
-				}
-			}
-			return true
-		}
-		for line, atStart := 1, true; ; {
-			part, err := t.ReadSlice('\n')
-			if atStart && commitStart().Match(part) {
-				if !flush() {
 					return
 				}
-				patch.reset()
-				start.Line = line
-			}
-			patch.add(part)
-			if atStart = err == nil; atStart {
-				line++
-			} else if errors.Is(err, io.EOF) {
-				flush()
-				return
-			} else if !errors.Is(err, bufio.ErrBufferFull) {
-				yield(Record{}, err)
-				return
 			}
 		}
 	}
@@ -90,7 +69,8 @@ func (r Reader) readPatch(text string, fix schema.Pair, at Place) Records {
 	if own, ok := strings.CutPrefix(text, PatchHeader); ok {
 		line, _, _ := strings.Cut(own, "\n")
 		header := &row{at: at}
-		if err := new(jsonParser).parse([]byte(line), header); err != nil {
+		parser := jsonParser{rules: r.rules()}
+		if err := parser.parse([]byte(line), header); err != nil {
 			return failed[Record](&RecordError{at, err})
 		}
 		return r.interpret(func(yield func(*row, error) bool) { yield(header, nil) })
@@ -99,7 +79,11 @@ func (r Reader) readPatch(text string, fix schema.Pair, at Place) Records {
 		return failed[Record](errNeedsRepository)
 	}
 	// Mail and editors drop the last line break and change the others.
-	files, preamble, err := gitdiff.Parse(strings.NewReader(strings.ReplaceAll(text, "\r\n", "\n") + "\n"))
+	text = withPrefixes(strings.ReplaceAll(text, "\r\n", "\n")) + "\n"
+	files, preamble, err := gitdiff.Parse(strings.NewReader(text))
+	if err == nil && len(files) == 0 && commitStart().MatchString(text) { // a merge, or an empty commit
+		return failed[Record](&RecordError{at, errNoFunctions})
+	}
 	if err != nil || len(files) == 0 {
 		return failed[Record](&RecordError{at, because(errPatch, "%v", cmp.Or(err, errors.New("it holds no diff")))})
 	}
@@ -126,17 +110,42 @@ func (r Reader) readPatch(text string, fix schema.Pair, at Place) Records {
 func describeFix(fix *schema.Pair, preamble string) error {
 	fix.Source, fix.Commit = cmp.Or(fix.Source, "patch"), fixgroup.CommitIn(fix.Commit)
 	fix.CVE = cmp.Or(fix.CVE, strings.Join(fixgroup.CVEsIn(preamble), ","))
-	if header, err := gitdiff.ParsePatchHeader(preamble); err == nil {
-		if git.IsRevert(header.Message()) {
-			return errRevert
-		}
-		fix.Commit = cmp.Or(fix.Commit, fixgroup.CommitIn(header.SHA))
-		if date := cmp.Or(header.CommitterDate, header.AuthorDate); fix.Date == "" && !date.IsZero() {
-			fix.Date = date.UTC().Format(time.DateOnly)
-		}
+	header, err := gitdiff.ParsePatchHeader(preamble)
+	if err != nil || header.Author == nil {
+		return describeByLines(fix, preamble)
+	}
+	if git.IsRevert(header.Message()) {
+		return errRevert
+	}
+	if match := commitLine().FindStringSubmatch(preamble); match != nil && commitStart().MatchString(match[0]) {
+		fix.Commit = cmp.Or(fix.Commit, match[1])
+	}
+	if date := cmp.Or(header.CommitterDate, header.AuthorDate); fix.Date == "" && !date.IsZero() {
+		fix.Date = date.UTC().Format(time.DateOnly)
 	}
 	return nil
 }
+
+// describeByLines reads a header that is in none of git's usual formats, so that any line may be the subject.
+func describeByLines(fix *schema.Pair, preamble string) error {
+	commit, isRevert := "", false
+	for line := range strings.SplitSeq(preamble, "\n") {
+		// In a log of one line a commit, those without a diff come first.
+		match := commitLine().FindStringSubmatch(line)
+		if match != nil && (commitStart().MatchString(line) || fixgroup.CommitIn(match[1]) != "") {
+			commit, line, isRevert = match[1], match[2], false
+		}
+		isRevert = isRevert || git.IsRevert(subjectMarks().ReplaceAllString(line, ""))
+	}
+	if isRevert {
+		return errRevert
+	}
+	fix.Commit = cmp.Or(fix.Commit, commit)
+	return nil
+}
+
+// subjectMarks matches what stands before a subject in a log or a mail.
+var subjectMarks = lazyPattern(`^\s*(Subject: *)?(\[[^]]*\] *)*`)
 
 // changedFunctions returns a pair for each function, and an error for each file that could not be rebuilt.
 func (r Reader) changedFunctions(files []*gitdiff.File, fix schema.Pair, at Place) []result {

@@ -24,14 +24,24 @@ type Reader struct {
 	Repositories []*git.Repository
 	// Fragments makes patches readable without a repository: each hunk then gives a pair of a few statements.
 	Fragments bool
-	// AnyCode also lets through a function that is empty or is marked as C++, as a detector's test set needs.
+	// Map, if set, gives columns our meanings.
+	Map *ColumnMap
+	// KeepColumns keeps every column of a row, for Record.Encode, Row and SideRow to write again.
+	KeepColumns bool
+	// KeepCPlusPlus lets through what is marked as C++, for a use that needs only tokens.
+	KeepCPlusPlus bool
+	// AnyCode lets through C++ and a labelled function that is empty, as a detector's test set needs.
 	AnyCode bool
+	// onlyCode reads the code of a record whatever else is wrong with it, and the functions of any C file.
+	onlyCode bool
 }
 
 // Read streams the dataset at path, whatever its format. It does not judge the code: Record.Check does.
 func Read(path string) Records { return Reader{}.Read(path) }
 
-// Read streams the dataset at path: a file, a folder or an archive.
+func (r Reader) rules() columnRules { return columnRules{mapping: r.Map, keepAll: r.KeepColumns} }
+
+// Read streams the dataset at path: a file, a folder, an archive, a pipe or Stdin.
 func (r Reader) Read(path string) Records {
 	return func(yield func(Record, error) bool) {
 		for record, err := range r.open(path) {
@@ -62,7 +72,7 @@ func failed[T any](err error) iter.Seq2[T, error] {
 }
 
 func (r Reader) open(path string) Records {
-	info, err := os.Stat(path)
+	info, err := Stat(path)
 	switch {
 	case err != nil:
 		return failed[Record](err)
@@ -130,6 +140,9 @@ func containerNamed(path string) container {
 	return unknown
 }
 
+// oneLineLog matches the start of what git log -p --oneline writes.
+var oneLineLog = lazyPattern(`^([0-9a-f]{4,64} .*\n\s*)+` + gitDiffStart)
+
 // container trusts the content where it is sure, because pipes have no name and downloads have wrong ones.
 func (t *textFile) container() (container, error) {
 	head, err := t.head()
@@ -146,9 +159,8 @@ func (t *textFile) container() (container, error) {
 		return jsonText, nil
 	case startsWith("version https://git-lfs"):
 		return unknown, errors.New("this is a Git LFS pointer, not the data; fetch the file with git lfs pull")
-	case startsWith("\x1f\x8b", "\x28\xb5\x2f\xfd", "PK\x03\x04"):
-		return unknown, errors.New("this file is compressed; end its name with .gz, .zst or .zip, or save a " +
-			"spreadsheet as CSV")
+	case startsWith(zipMagic):
+		return unknown, errors.New("this file is compressed; end its name with .zip, or save a spreadsheet as CSV")
 	case startsWith("SQLite format 3"):
 		return database, nil
 	case startsWith("PAR1"):
@@ -161,7 +173,7 @@ func (t *textFile) container() (container, error) {
 		return named, nil
 	case startsWith("{", "["):
 		return jsonText, nil
-	case startsWith("From ", "commit ", "diff ", "--- ", "Index: "):
+	case startsWith("From ", "commit ", "diff ", "--- ", "Index: ", "\x1b[", PatchHeader), oneLineLog().Match(head):
 		return patchText, nil
 	}
 	return csvText, nil
@@ -190,11 +202,12 @@ func (r Reader) readFile(file treeFile) Records {
 			return
 		}
 		defer in.Close()
+		in.rules, in.findsNested = r.rules(), true
 		switch kind, err := in.container(); {
 		case err != nil:
 			yield(Record{}, err)
 		case kind == database:
-			readCVEfixes(in)(yield)
+			r.readCVEfixes(in)(yield)
 		case kind == patchText:
 			r.readPatches(in)(yield)
 		default:
@@ -217,7 +230,7 @@ func (r Reader) interpret(rows rows) Records {
 				continue
 			}
 			if err == nil {
-				if record, err = row.record(r.AnyCode); err != nil && !isWrongFile(err) {
+				if record, err = row.record(r); err != nil && !isWrongFile(err) {
 					err = &RecordError{row.at, err}
 				}
 			}
@@ -232,7 +245,7 @@ func (r Reader) interpret(rows rows) Records {
 func extension(path string) string {
 	path = strings.ToLower(path)
 	switch last := filepath.Ext(path); last {
-	case ".gz", ".zst", ".xz":
+	case ".gz", ".zst", ".xz", ".bz2":
 		return filepath.Ext(strings.TrimSuffix(path, last))
 	default:
 		return last
@@ -240,7 +253,10 @@ func extension(path string) string {
 }
 
 // tableRows yields the rows of a file in any of the table formats.
-func tableRows(path string) rows {
+func tableRows(path string) rows { return Reader{}.tableRows(path) }
+
+// tableRows follows the reader's ColumnMap.
+func (r Reader) tableRows(path string) rows {
 	return func(yield func(*row, error) bool) {
 		in, err := diskFile(path).openText()
 		if err != nil {
@@ -248,17 +264,18 @@ func tableRows(path string) rows {
 			return
 		}
 		defer in.Close()
+		in.rules = r.rules()
 		kind, err := in.container()
 		if err != nil {
 			yield(nil, inFile(path, err))
 			return
 		}
-		for r, err := range in.rows(kind) {
+		for row, err := range in.rows(kind) {
 			if err != nil && !IsRecordError(err) {
 				yield(nil, inFile(path, err))
 				return
 			}
-			if !yield(r, err) {
+			if !yield(row, err) {
 				return
 			}
 		}

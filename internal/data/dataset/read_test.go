@@ -187,7 +187,7 @@ func TestExclusionLists(t *testing.T) {
 		{schema.Pair{}, false},
 	} {
 		excludes := func(e *Exclusions) bool {
-			return e.ExcludesID(&c.pair) || e.ExcludesProfiles(profilesOf(c.pair.Vulnerable, c.pair.Fixed)...)
+			return e.ExcludesID(&c.pair)
 		}
 		if got := excludes(e); got != c.want || excludes(nil) {
 			t.Errorf("%+v: excluded is %v", c.pair, got)

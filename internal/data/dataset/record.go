@@ -1,4 +1,8 @@
 // Package dataset reads the field's formats of functions and fix pairs as one kind of record.
+//
+// A file's container (JSON, CSV, Parquet, SQLite or patches) is told by its first bytes, and its format by the names
+// of its columns. Nothing is guessed from a column's values: an unknown name needs a ColumnMap. Files are streamed,
+// and a damaged record costs only itself. Code is tokenised but not parsed.
 package dataset
 
 import (
@@ -23,9 +27,19 @@ type Record struct {
 	Index string
 	// At is where the record was read.
 	At Place
+	// SampleID and Harmless are set for a decoy, whose Origin and Edit are set too.
+	SampleID string
+	Harmless schema.Harmless
+	// Revision is the version of the project that the code is from, and License its SPDX expression.
+	Revision, License string
+	// IsMarkedCPlusPlus is set if the input says that the code is C++.
+	IsMarkedCPlusPlus bool
 
-	// sideIDs are those of a pair that was read as two functions, the vulnerable first.
-	sideIDs [2]string
+	// sideIDs and sideIndexes are those of a pair that has been two functions, the vulnerable first.
+	sideIDs, sideIndexes [2]string
+	inTwoRows            bool
+	// columns are those of the row that each side was read from, if the Reader keeps them.
+	columns [2]Columns
 	// pairID is shared with a neighbour that is the function's other version. With guessed, the code must show it.
 	pairID  string
 	guessed bool
@@ -35,7 +49,13 @@ type Record struct {
 func (r *Record) IsPair() bool { return r.Func == "" }
 
 // IsSample reports whether flawgraft made the pair.
-func (r *Record) IsSample() bool { return r.IsPair() && r.Evidence.Level != "" }
+func (r *Record) IsSample() bool { return r.IsPair() && r.HasEvidence() }
+
+// HasEvidence reports whether the record is a sample, or the vulnerable side of one.
+func (r *Record) HasEvidence() bool { return r.Evidence.Level != "" }
+
+// IsDecoy reports whether the record is a harmless variant that flawgraft made.
+func (r *Record) IsDecoy() bool { return !r.IsPair() && r.Harmless.Rule != "" }
 
 // Texts returns the record's code: one function, or the vulnerable and then the fixed version.
 func (r *Record) Texts() []string {

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -27,6 +28,7 @@ const (
 	fieldFlawLines
 	fieldFlawText
 	fieldFlawIndex
+	fieldNumberedLines
 	// Provenance.
 	fieldID
 	fieldIdx
@@ -47,8 +49,14 @@ const (
 	fieldSignal
 	fieldFamily
 	fieldLanguage
-	// Samples.
+	fieldRevision
+	fieldLicense
+	fieldFixedColumns
+	// Samples and decoys.
 	fieldOrigin
+	fieldSampleOrigin
+	fieldSample
+	fieldHarmless
 	fieldLine
 	fieldOffset
 	fieldRank
@@ -68,21 +76,39 @@ const (
 
 func (f field) isCode() bool { return fieldVulnerable <= f && f <= fieldDiff }
 
+func (f field) isLabel() bool { return fieldTarget <= f && f <= fieldIsVul }
+
+func (f field) isOfSample() bool { return fieldOrigin <= f && f <= fieldRaw }
+
+func (f field) isID() bool {
+	return f == fieldID || f == fieldIdx || f == fieldPairID || f == fieldOrigin
+}
+
+// isProvenance reports whether every Record has a place for the field.
+func (f field) isProvenance() bool {
+	return fieldSource <= f && f <= fieldLicense && f != fieldLink && f != fieldPublished && f != fieldLanguage
+}
+
 // isEssential reports whether the field is code or says which class the code is in.
 func (f field) isEssential() bool { return fieldVulnerable <= f && f <= fieldCategory }
 
+// plainName is a column's name in small letters, with "_" between its words.
+func plainName(name string) string {
+	return strings.ReplaceAll(strings.ToLower(strings.Join(strings.Fields(name), "_")), "-", "_")
+}
+
 // fieldNamed maps the names that publishers use, in any letter case, to their meaning.
 func fieldNamed(name string) field {
-	switch strings.ReplaceAll(strings.ToLower(strings.Join(strings.Fields(name), "_")), "-", "_") {
+	switch plainName(name) {
 	case "vulnerable":
 		return fieldVulnerable
 	case "fixed":
 		return fieldFixed
-	case "func_before", "func_src_before":
+	case "func_before", "func_src_before", "code_before_change":
 		return fieldBefore
-	case "func_after", "func_src_after":
+	case "func_after", "func_src_after", "code_after_change":
 		return fieldAfter
-	case "func":
+	case "func", "func_body":
 		return fieldFunc
 	case "processed_func":
 		return fieldProcessed
@@ -90,7 +116,7 @@ func fieldNamed(name string) field {
 		return fieldCode
 	case "diff_code", "diff":
 		return fieldDiff
-	case "target", "label":
+	case "target", "label", "is_vulnerable":
 		return fieldTarget
 	case "vul":
 		return fieldVul
@@ -104,6 +130,8 @@ func fieldNamed(name string) field {
 		return fieldFlawText
 	case "flaw_line_index":
 		return fieldFlawIndex
+	case "line_statements", "changed_lines":
+		return fieldNumberedLines
 	case "id":
 		return fieldID
 	case "idx", "index", "unnamed:_0":
@@ -120,9 +148,9 @@ func fieldNamed(name string) field {
 		return fieldCommit
 	case "commit_link":
 		return fieldLink
-	case "cve", "cve_id":
+	case "cve", "cve_id", "cve_list":
 		return fieldCVE
-	case "cwe", "cwe_id", "cwe_ids", "vul_type":
+	case "cwe", "cwe_id", "cwe_ids", "vul_type", "cwe_list":
 		return fieldCWE
 	case "crash_type":
 		return fieldCrashType
@@ -130,7 +158,7 @@ func fieldNamed(name string) field {
 		return fieldDate
 	case "publish_date":
 		return fieldPublished
-	case "file", "file_name", "file_path":
+	case "file", "file_name", "file_path", "filepath":
 		return fieldFile
 	case "function", "func_name":
 		return fieldFunction
@@ -144,6 +172,18 @@ func fieldNamed(name string) field {
 		return fieldLanguage
 	case "origin":
 		return fieldOrigin
+	case "sample_origin":
+		return fieldSampleOrigin
+	case "sample":
+		return fieldSample
+	case "harmless":
+		return fieldHarmless
+	case "revision":
+		return fieldRevision
+	case "license":
+		return fieldLicense
+	case fixedColumnsKey:
+		return fieldFixedColumns
 	case "line":
 		return fieldLine
 	case "offset":
@@ -177,7 +217,21 @@ type row struct {
 	at      Place
 	present [fieldCount]bool
 	cells   [fieldCount]string
+	// columns are all that the row has, by their own names. Those that mean nothing to us may lack their values.
+	columns Columns
 }
+
+// fill sets the fields from the columns.
+func (r *row) fill() {
+	r.columns.settle()
+	for _, c := range r.columns {
+		if c.field != ignored {
+			r.set(c.field, c.cell())
+		}
+	}
+}
+
+func (r *row) hasCode() bool { return slices.Contains(r.present[fieldVulnerable:fieldDiff+1], true) }
 
 // set fills a field. Of two names for one field, the first with a value wins.
 func (r *row) set(f field, text string) {
@@ -207,7 +261,7 @@ func (r *row) score() (float64, error) {
 
 func isMissing(text string) bool {
 	switch strings.TrimSpace(text) {
-	case "", "NA", "N/A", "None", "nan", "NaN", "null", "NULL":
+	case "", "NA", "N/A", "None", "nan", "NaN", "null", "NULL", "[]":
 		return true
 	}
 	return false

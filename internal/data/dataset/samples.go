@@ -126,7 +126,7 @@ func decodeLine(text []byte, at Place) (*Record, error) {
 	if err := new(jsonParser).parse(text, r); err != nil {
 		return nil, &RecordError{at, err}
 	}
-	record, err := r.record(false)
+	record, err := r.record(Reader{})
 	if err != nil {
 		return nil, &RecordError{at, err}
 	}

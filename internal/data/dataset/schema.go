@@ -35,7 +35,7 @@ func isWrongFile(err error) bool { return errors.As(err, new(wrongFile)) }
 // recognise says why a row with these keys holds no code, or returns nil.
 func (r *row) recognise() error {
 	switch {
-	case slices.Contains(r.present[fieldVulnerable:fieldDiff+1], true):
+	case r.hasCode():
 		return nil
 	case r.present[fieldFilesChanged]:
 		return errCommitList
@@ -44,22 +44,28 @@ func (r *row) recognise() error {
 	case r.present[fieldSource] && r.present[fieldTarget] && r.present[fieldCWE]:
 		return errVulRepair
 	}
-	return because(ErrNoCode, "expected vulnerable and fixed, func, func_before, processed_func or code")
+	return because(ErrNoCode, "found %s; %s", r.columns.describe(), mapAdvice)
 }
 
+const mapAdvice = "name the code with --map func=THEIRS, or with --map vulnerable=THEIRS,fixed=THEIRS"
+
 // record interprets a row. Its keys tell the formats apart.
-func (r *row) record(anyCode bool) (Record, error) {
+func (r *row) record(reader Reader) (Record, error) {
 	if err := r.recognise(); err != nil {
 		return Record{}, err
 	}
+	r.findLabel()
 	record := r.provenance()
-	if err := r.readCode(&record); anyCode && errors.Is(err, ErrEmpty) && record.Label != schema.LabelUnknown {
+	err := r.readCode(&record)
+	switch {
+	case reader.onlyCode:
+		return record, r.takeAnyCode(&record)
+	case reader.AnyCode && errors.Is(err, ErrEmpty) && record.Label != schema.LabelUnknown:
 		record.Func = "\n" // an empty Func would make it a pair
-	} else if err != nil {
+	case err != nil:
 		return Record{}, err
 	}
-	if err := checkLanguage(r.text(fieldLanguage), record.File); err != nil &&
-		(!anyCode || !errors.Is(err, ErrCPlusPlus)) {
+	if err := reader.admitLanguage(&record, r.text(fieldLanguage)); err != nil {
 		return Record{}, err
 	}
 	if record.IsPair() || record.Label == schema.LabelVulnerable {
@@ -70,10 +76,41 @@ func (r *row) record(anyCode bool) (Record, error) {
 		record.pairID = r.text(fieldPairID)
 		record.guessed = r.present[fieldIdx] && r.present[fieldCommit] && r.present[fieldCWE] && !r.present[fieldOrigin]
 	}
-	if record.IsPair() && r.text(fieldEvidence) != "" {
-		return record, r.readSample(&record.Sample)
+	if err := r.readGenerated(&record); err != nil {
+		return record, err
+	}
+	if reader.KeepColumns {
+		r.keepColumns(&record)
+	}
+	if record.IsPair() && r.text(fieldFixedColumns) != "" {
+		r.readFixedColumns(&record)
 	}
 	return record, nil
+}
+
+// findLabel takes "vulnerable" for the label where it is true or false beside other code, as in CASTLE.
+func (r *row) findLabel() {
+	const longestLabel = len("false")
+	text := r.text(fieldVulnerable)
+	if text == "" || len(text) > longestLabel || r.present[fieldFixed] ||
+		!slices.Contains(r.present[fieldBefore:fieldDiff], true) {
+		return
+	}
+	r.set(fieldTarget, text)
+	r.present[fieldVulnerable], r.cells[fieldVulnerable] = false, ""
+	if lines := r.text(fieldLines); strings.HasPrefix(lines, "[") {
+		r.set(fieldFlawLines, lines)
+	}
+}
+
+// admitLanguage refuses what the input marks as another language than the reader takes.
+func (r Reader) admitLanguage(record *Record, language string) error {
+	err := checkLanguage(language, record.File)
+	record.IsMarkedCPlusPlus = errors.Is(err, ErrCPlusPlus)
+	if record.IsMarkedCPlusPlus && (r.KeepCPlusPlus || r.AnyCode) {
+		return nil
+	}
+	return err
 }
 
 func (r *row) provenance() Record {
@@ -95,7 +132,10 @@ func (r *row) provenance() Record {
 	if repository, commit, ok := strings.Cut(r.text(fieldLink), "/commit/"); ok {
 		pair.Project, pair.Commit = cmp.Or(pair.Project, git.ProjectOf(repository)), cmp.Or(pair.Commit, commit)
 	}
-	return Record{Sample: schema.Sample{Pair: pair}, Index: r.text(fieldIdx), At: r.at}
+	return Record{
+		Sample: schema.Sample{Pair: pair}, Index: r.text(fieldIdx), At: r.at,
+		Revision: r.text(fieldRevision), License: r.text(fieldLicense),
+	}
 }
 
 func (r *row) readCode(record *Record) (err error) {
@@ -136,12 +176,58 @@ func (r *row) takePair(record *Record, vulnerable, fixed field) error {
 	case isMissing(record.Fixed):
 		return because(ErrEmpty, "no fixed version")
 	}
-	return nil
+	return cmp.Or(r.checkIsText(vulnerable), r.checkIsText(fixed))
 }
 
 func (r *row) takeFunction(record *Record, code field) error {
-	if record.Func = r.cells[code]; isMissing(record.Func) {
+	record.Func = r.cells[code]
+	if isMissing(record.Func) {
 		return ErrEmpty
+	}
+	return r.checkIsText(code)
+}
+
+// takeAnyCode makes a record of whatever code the row has, where readCode gave up on it.
+func (r *row) takeAnyCode(record *Record) error {
+	var texts []string
+	for f := fieldVulnerable; f < fieldDiff; f++ {
+		if isMissing(r.cells[f]) {
+			continue
+		}
+		if err := r.checkIsText(f); err != nil {
+			return err
+		}
+		texts = append(texts, r.cells[f])
+	}
+	switch {
+	case len(texts) == 0:
+		return ErrEmpty
+	case len(texts) == 1:
+		record.Func = texts[0]
+	case isMissing(record.Func) && (isMissing(record.Vulnerable) || isMissing(record.Fixed)):
+		record.Func, record.Vulnerable, record.Fixed = "", texts[0], texts[1]
+	}
+	return nil
+}
+
+// structured matches the start of a list or an object, in JSON or as Python prints it. No C starts so.
+var structured = lazyPattern(`^\s*(\[\s*)*(\{\s*["']|\[\s*["'])`)
+
+// checkIsText refuses a cell that holds data in place of code. Its braces would balance, so nothing later would.
+func (r *row) checkIsText(f field) error {
+	text, c := r.cells[f], Column{Name: "the code", Kind: '"'}
+	for _, column := range r.columns {
+		if column.field == f && column.Text == text {
+			c = column
+		}
+	}
+	const longestOpening = 64
+	switch start := strings.TrimSpace(text[:min(len(text), longestOpening)]); {
+	case c.Kind != '"':
+		return because(ErrValue, "%s is not a string", c.Name)
+	case strings.IndexAny(start, "[{") == 0 && structured().MatchString(start),
+		strings.HasPrefix(start, `"`) && json.Valid([]byte(text)):
+		return because(ErrValue, "%s holds JSON, not code; give each function a row of its own", c.Name)
 	}
 	return nil
 }
@@ -171,59 +257,36 @@ func checkLanguage(language, file string) error {
 	return nil
 }
 
-// flawLines returns 1-based lines of code. LineVul's positions start at 0, at 1 in some copies, and may
-// index a text without comments, so its flawed lines are found by their text, nearest to their position.
-func (r *row) flawLines(code string) []int {
-	if r.present[fieldFlawLines] || r.text(fieldFlawText, fieldFlawIndex) == "" {
-		return numbersIn(r.text(fieldFlawLines))
+// readGenerated reads what generate wrote of a sample or a decoy, in whatever format it has been put since.
+func (r *row) readGenerated(record *Record) error {
+	evidence := r.text(fieldEvidence)
+	switch {
+	case record.IsPair() && evidence != "",
+		record.Label == schema.LabelVulnerable && strings.HasPrefix(evidence, "{") && strings.Contains(evidence, `"level"`):
+		return r.readSample(&record.Sample)
+	case record.Label == schema.LabelNormal && json.Unmarshal([]byte(r.text(fieldHarmless)), &record.Harmless) == nil:
+		record.Origin, record.SampleID = r.text(fieldSampleOrigin, fieldOrigin), r.text(fieldSample)
+		return r.readEdit(&record.Edit)
 	}
-	lines, positions := strings.Split(code, "\n"), numbersIn(r.text(fieldFlawIndex))
-	var found []int
-	if r.text(fieldFlawText) == "" {
-		for _, position := range positions {
-			if position < len(lines) {
-				found = append(found, position+1)
-			}
-		}
-		return found
-	}
-	for i, text := range strings.Split(r.cells[fieldFlawText], FlawLineSeparator) {
-		position := 0
-		if i < len(positions) {
-			position = positions[i]
-		}
-		if line := nearestLine(lines, strings.TrimSpace(text), position); line > 0 && !slices.Contains(found, line) {
-			found = append(found, line)
-		}
-	}
-	return found
+	return nil
 }
 
-// FlawLineSeparator joins the flawed lines in a LineVul cell.
-const FlawLineSeparator = "/~/"
-
-// nearestLine returns the 1-based line with this text that is nearest to a 0-based position, or 0.
-func nearestLine(lines []string, text string, position int) int {
-	position = min(position, len(lines))
-	for distance := 0; distance <= len(lines) && text != ""; distance++ {
-		for _, at := range [...]int{position - distance, position + distance} {
-			if 0 <= at && at < len(lines) && strings.TrimSpace(lines[at]) == text {
-				return at + 1
-			}
-		}
+func (r *row) readEdit(edit *schema.Edit) error {
+	if err := json.Unmarshal([]byte(cmp.Or(r.text(fieldEdit), "{}")), edit); err != nil {
+		return because(ErrValue, "edit: %v", err)
 	}
-	return 0
+	return nil
 }
 
 func (r *row) readSample(sample *schema.Sample) error {
-	sample.Origin, sample.Rank = r.text(fieldOrigin), firstNumber(r.text(fieldRank))
+	sample.Origin, sample.Rank = r.text(fieldSampleOrigin, fieldOrigin), firstNumber(r.text(fieldRank))
 	sample.Line, sample.Offset = firstNumber(r.text(fieldLine)), firstNumber(r.text(fieldOffset))
 	var err error
 	if sample.Score, err = r.score(); err != nil {
 		return err
 	}
-	if err := json.Unmarshal([]byte(cmp.Or(r.text(fieldEdit), "{}")), &sample.Edit); err != nil {
-		return because(ErrValue, "edit: %v", err)
+	if err := r.readEdit(&sample.Edit); err != nil {
+		return err
 	}
 	if err := json.Unmarshal([]byte(r.text(fieldEvidence)), &sample.Evidence); err != nil {
 		return because(ErrValue, "evidence: %v", err)

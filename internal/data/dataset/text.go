@@ -2,10 +2,10 @@ package dataset
 
 import (
 	"bufio"
+	"compress/bzip2"
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -24,8 +24,11 @@ type textFile struct {
 	*bufio.Reader
 	path string
 	// onDisk is set when the file at path is the content itself.
-	onDisk  bool
-	cleanUp []func() error
+	onDisk bool
+	rules  columnRules
+	// findsNested looks for records within the objects and arrays of JSON.
+	findsNested bool
+	cleanUp     []func() error
 }
 
 func (f treeFile) openText() (*textFile, error) {
@@ -34,29 +37,39 @@ func (f treeFile) openText() (*textFile, error) {
 		return nil, err
 	}
 	t := &textFile{path: f.path, cleanUp: []func() error{file.Close}}
-	var content io.Reader = bufio.NewReaderSize(file, peekSize)
-	switch strings.ToLower(filepath.Ext(f.path)) {
-	case ".gz":
-		content, err = gzip.NewReader(content)
-	case ".xz":
-		content, err = xz.NewReader(content)
-	case ".zst":
-		var decoder *zstd.Decoder
-		if decoder, err = zstd.NewReader(content, zstd.WithDecoderMaxWindow(1<<31)); err == nil {
-			content, t.cleanUp = decoder, append(t.cleanUp, decoder.IOReadCloser().Close)
-		}
-	default:
-		if disk, ok := file.(*os.File); ok {
-			info, err := disk.Stat()
-			t.onDisk = err == nil && info.Mode().IsRegular()
-		}
-	}
+	_, t.onDisk = file.(*os.File)
+	content, err := t.decompress(bufio.NewReaderSize(file, peekSize))
 	if err != nil {
 		t.Close()
 		return nil, err
 	}
 	t.Reader = bufio.NewReaderSize(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), peekSize)
 	return t, nil
+}
+
+// decompress goes by the first bytes, because a pipe has no name.
+func (t *textFile) decompress(in *bufio.Reader) (io.Reader, error) {
+	const longestMagic = 10
+	magic, _ := in.Peek(longestMagic) // a fault shows again when the content is read
+	wasOnDisk := t.onDisk
+	t.onDisk = false
+	switch start := string(magic); {
+	case strings.HasPrefix(start, "\x1f\x8b"):
+		return gzip.NewReader(in)
+	case strings.HasPrefix(start, "\xfd7zXZ\x00"):
+		return xz.NewReader(in)
+	case strings.HasPrefix(start, "BZh") && strings.HasSuffix(start, "1AY&SY"):
+		return bzip2.NewReader(in), nil
+	case strings.HasPrefix(start, "\x28\xb5\x2f\xfd"), strings.HasPrefix(start, "\x50\x2a\x4d\x18"):
+		const largestWindow = 1 << 31 // that of zstd --long=31
+		decoder, err := zstd.NewReader(in, zstd.WithDecoderMaxWindow(largestWindow))
+		if err == nil {
+			t.cleanUp = append(t.cleanUp, decoder.IOReadCloser().Close)
+		}
+		return decoder, err
+	}
+	t.onDisk = wasOnDisk
+	return in, nil
 }
 
 // head returns the start of what is still unread.

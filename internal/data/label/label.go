@@ -15,10 +15,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
 )
 
 // File is the name of the labels in a folder of samples.
-const File = "labels.jsonl"
+const File = dataset.LabelsFile
 
 // format is the version of a line of File.
 const format = 1

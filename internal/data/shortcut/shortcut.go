@@ -1,5 +1,6 @@
-// Package shortcut measures how well a dataset's labels can be told from what is no flaw: the length of its
-// functions, their layout, and where they came from.
+// Package shortcut is a probe for shortcut learning: it measures how well a dataset's labels can be told from what
+// is no flaw, namely the length of its functions, their layout, and where they came from. It uses cross-validated
+// logistic regression over a few features, so a figure near chance does not rule out other shortcuts.
 package shortcut
 
 import (
@@ -25,11 +26,62 @@ type Figures struct {
 	Layout    float64 `json:"layout_auc"`
 	Both      float64 `json:"length_and_layout_auc"`
 	Origin    float64 `json:"origin_auc"`
+	// Pairs counts all the pairs, and PairsByLength is the share of them that length alone puts in the right order.
+	// An AUC does not show that: the two sides of a pair differ in length far less than two functions do.
+	Pairs         int     `json:"pairs,omitempty"`
+	PairsByLength float64 `json:"pairs_ordered_by_length,omitempty"`
 }
 
 func (f *Figures) String() string {
-	return fmt.Sprintf("AUC of the labels by length alone %.2f, by layout %.2f, by both %.2f, by origin %.2f (0.5 "+
-		"is chance)", f.Length, f.Layout, f.Both, f.Origin)
+	text := fmt.Sprintf("AUC of the labels by length alone %.2f, by layout %.2f, by both %.2f, by origin %.2f "+
+		"(0.5 is chance)", f.Length, f.Layout, f.Both, f.Origin)
+	if f.Pairs == 0 {
+		return text
+	}
+	return text + fmt.Sprintf("\nLength alone orders %.0f%% of %d pairs (50%% is chance)", 100*f.PairsByLength, f.Pairs)
+}
+
+// Ordering counts how a measure, such as length, compares on the two sides of pairs.
+type Ordering struct{ lower, equal, higher int }
+
+// Add takes the measure of a pair's vulnerable and normal side.
+func (o *Ordering) Add(vulnerable, normal int) {
+	switch {
+	case vulnerable < normal:
+		o.lower++
+	case vulnerable > normal:
+		o.higher++
+	default:
+		o.equal++
+	}
+}
+
+// Pairs is how many were added.
+func (o *Ordering) Pairs() int { return o.lower + o.equal + o.higher }
+
+// Share is that of the pairs which the measure orders rightly, in whichever direction is better. A tie counts half.
+func (o *Ordering) Share() float64 {
+	return (float64(max(o.lower, o.higher)) + float64(o.equal)/2) / float64(max(o.Pairs(), 1))
+}
+
+// OfPairs probes pairs. Fixed is whatever stands as the normal side, such as a decoy. It returns nil for none.
+func OfPairs(pairs []schema.Pair) *Figures {
+	var p Probe
+	for _, pair := range pairs {
+		r := &dataset.Record{Sample: schema.Sample{Pair: pair}}
+		p.AddRecord(TraitsOfRecord(r, [][]syntax.Token{syntax.Tokenize(pair.Vulnerable), syntax.Tokenize(pair.Fixed)}))
+	}
+	return p.Figures()
+}
+
+// TraitsOfRecord describes the labelled Sides of a record, given their tokens.
+func TraitsOfRecord(r *dataset.Record, tokens [][]syntax.Token) (traits []Traits) {
+	for i, side := range r.Sides() {
+		if side.Label != schema.LabelUnknown {
+			traits = append(traits, TraitsOf(r, side.Code, tokens[i], side.Label))
+		}
+	}
+	return traits
 }
 
 // Traits are what the probe sees of one function.
@@ -61,7 +113,8 @@ func TraitsOf(r *dataset.Record, code string, tokens []syntax.Token, label schem
 	}
 	lines := strings.Count(code, "\n") + 1
 	for i, size := range []int{len(tokens), len(code), lines} {
-		t.size[i] = feature(layoutFeatures+i, int(3*math.Log2(float64(size+1))))
+		const classesPerDoubling = 3
+		t.size[i] = feature(layoutFeatures+i, int(classesPerDoubling*math.Log2(float64(size+1))))
 	}
 	for i, value := range layoutOf(code, tokens, lines) {
 		t.layout[i] = feature(i, value)
@@ -106,11 +159,20 @@ func layoutOf(code string, tokens []syntax.Token, lines int) [layoutFeatures]int
 		}
 		return int(b)
 	}
+	// Shares are rounded to tenths or twentieths, and the rare large values share one class.
+	const tenths, twentieths, mostComments, mostTokensPerLine = 10, 20, 5, 20
 	padded := "x" + code + "x"
 	return [layoutFeatures]int{
-		min(strings.Count(code, "\r"), 1), edge(padded[1]), edge(padded[len(padded)-2]), max(min(open, 1), -1),
-		10 * blank / lines, min(trailing, 1),
-		min(tabs, 1), 10 * touching / (len(tokens) + 1), min(20*comments/lines, 5), min(len(tokens)/lines, 20),
+		min(strings.Count(code, "\r"), 1),
+		edge(padded[1]),
+		edge(padded[len(padded)-2]),
+		max(min(open, 1), -1),
+		tenths * blank / lines,
+		min(trailing, 1),
+		min(tabs, 1),
+		tenths * touching / (len(tokens) + 1),
+		min(twentieths*comments/lines, mostComments),
+		min(len(tokens)/lines, mostTokensPerLine),
 		min(strings.Count(code, "\n    "), 1),
 	}
 }
@@ -122,8 +184,20 @@ const most = 40_000
 type Probe struct {
 	kept []Traits
 	// dropped has the bits that a group must lack to be kept.
-	dropped uint64
+	dropped  uint64
+	byLength Ordering
 }
+
+// AddRecord offers a function, or the vulnerable and then the normal side of a pair.
+func (p *Probe) AddRecord(sides []Traits) {
+	p.Add(sides...)
+	if len(sides) == 2 {
+		p.AddOrder(sides[0], sides[1])
+	}
+}
+
+// AddOrder counts two functions that have been offered as a pair.
+func (p *Probe) AddOrder(vulnerable, normal Traits) { p.byLength.Add(vulnerable.tokens, normal.tokens) }
 
 // Add offers functions to the probe.
 func (p *Probe) Add(functions ...Traits) {
@@ -158,9 +232,9 @@ func (p *Probe) Figures() *Figures {
 	}
 	length := stats.Rank(lengths, labels).AUC()
 	return &Figures{
-		Functions: len(p.kept), Length: max(length, 1-length), Layout: by(func(t *Traits) []uint32 {
-			return t.layout[:]
-		}),
+		Functions: len(p.kept), Length: max(length, 1-length),
+		Pairs: p.byLength.Pairs(), PairsByLength: p.byLength.Share(),
+		Layout: by(func(t *Traits) []uint32 { return t.layout[:] }),
 		Both:   by(func(t *Traits) []uint32 { return slices.Concat(t.size[:], t.layout[:]) }),
 		Origin: by(func(t *Traits) []uint32 { return t.origin[:] }),
 	}

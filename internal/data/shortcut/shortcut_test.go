@@ -50,3 +50,21 @@ func TestALargeSetIsSampled(t *testing.T) {
 		t.Errorf("%d are kept", len(p.kept))
 	}
 }
+
+func TestPairsThatLengthOrdersAreCountedThoughTheAUCIsChance(t *testing.T) {
+	var pairs []schema.Pair
+	for i := range 100 {
+		body := "void f(void) {" + strings.Repeat("g();", 5*i)
+		pair := schema.Pair{ID: fmt.Sprint(i), Vulnerable: body + "}", Fixed: body + "check(); }"}
+		switch {
+		case i%10 == 0:
+			pair.Vulnerable, pair.Fixed = pair.Fixed, pair.Vulnerable
+		case i%10 == 1:
+			pair.Vulnerable = body + "other(); }"
+		}
+		pairs = append(pairs, pair)
+	}
+	if f := OfPairs(pairs); f.Length > 0.52 || f.Pairs != 100 || f.PairsByLength != 0.85 {
+		t.Errorf("80 pairs are shorter, 10 longer and 10 equal, but: %s", f)
+	}
+}

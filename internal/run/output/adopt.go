@@ -32,6 +32,12 @@ func Adopt(folder string, names ...string) error {
 // Adopt names files that the folder lacks as yet, and that will belong to the output when they come.
 func (f *Folder) Adopt(names ...string) { f.adopted = append(f.adopted, names...) }
 
+// Owned lists the files that flawgraft wrote into a folder.
+func Owned(folder string) []string {
+	listed, _ := listedIn(folder) // anyone else's folder has none
+	return slices.DeleteFunc(listed, func(name string) bool { return name == "" })
+}
+
 func listedIn(folder string) ([]string, error) {
 	list, err := os.ReadFile(filepath.Join(folder, marker))
 	return strings.Split(strings.TrimSuffix(string(list), "\n"), "\n"), err

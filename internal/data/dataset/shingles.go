@@ -6,13 +6,13 @@ import (
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
-// passages is a sample of the runs of tokens in some functions. A hunk is too short to be a near copy of the
+// shingles is a hash sample of the runs of tokens (shingles) in some functions. A hunk is too short to be a near copy of the
 // function that it was cut from, but its runs are among these.
-type passages map[uint64]struct{}
+type shingles map[uint64]struct{}
 
-// passagesIn yields a quarter of the runs of a text, chosen by their hashes. Braces do not count, as some datasets add
+// shinglesIn yields a quarter of the runs of a text, chosen by their hashes. Braces do not count, as some datasets add
 // them.
-func passagesIn(text string) iter.Seq[uint64] {
+func shinglesIn(text string) iter.Seq[uint64] {
 	const length, oneIn = 16, 4
 	return func(yield func(uint64) bool) {
 		var window uint64
@@ -30,19 +30,19 @@ func passagesIn(text string) iter.Seq[uint64] {
 	}
 }
 
-func (p passages) add(texts ...string) {
+func (p shingles) add(texts ...string) {
 	for _, text := range texts {
-		for hash := range passagesIn(text) {
+		for hash := range shinglesIn(text) {
 			p[hash] = struct{}{}
 		}
 	}
 }
 
-// holdHalfOf reports whether at least half of one of the texts is among the passages.
-func (p passages) holdHalfOf(texts ...string) bool {
+// holdHalfOf reports whether at least half of one of the texts is among the shingles.
+func (p shingles) holdHalfOf(texts ...string) bool {
 	for _, text := range texts {
 		held, all := 0, 0
-		for hash := range passagesIn(text) {
+		for hash := range shinglesIn(text) {
 			if _, ok := p[hash]; ok {
 				held++
 			}

@@ -33,6 +33,9 @@ type Request struct {
 	Harmful bool
 	// CWE, if not empty, admits only edits that cause one of these weaknesses.
 	CWE []int
+	// Filter, if set, admits only the edits that it accepts. It is asked once about each edit at a single place, before
+	// the edit is tidied, and the edit is valid only during the call. Editors that write whole functions ignore it.
+	Filter func(*edit.Edit) bool
 }
 
 // NewRequest makes a request from what a user writes: a level of evidence, and weaknesses such as "CWE-476" or "476".
@@ -105,6 +108,8 @@ func (r Request) Choose(proposals []Proposal) []Proposal {
 type Proposal struct {
 	Kind   string
 	Script edit.Script
+	// Edit is what Script means, before tidying. It is nil for an editor that writes whole functions.
+	Edit *edit.Edit
 	// Score is the probability that the edit undoes a real fix. It depends on the function alone.
 	Score float64
 	// Finding is the harm that the flow shows, or nil.

@@ -7,6 +7,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/editor"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
+	"github.com/flawgraft/flawgraft/internal/mutate/operator"
 )
 
 // candidate is an edit that may be proposed.
@@ -27,7 +28,6 @@ type candidate struct {
 // listing collects the distinct clean edits of one function.
 type listing struct {
 	f      *syntax.Function
-	judge  *weakness.Judge
 	hasher *edit.Hasher
 	tidier *edit.Tidier
 	kept   []candidate
@@ -35,8 +35,8 @@ type listing struct {
 	places map[uint64]int
 }
 
-func newListing(f *syntax.Function, judge *weakness.Judge) *listing {
-	l := &listing{f: f, judge: judge, hasher: edit.NewHasher(f.Tokens), tidier: edit.NewTidier(f)}
+func newListing(f *syntax.Function) *listing {
+	l := &listing{f: f, hasher: edit.NewHasher(f.Tokens), tidier: edit.NewTidier(f)}
 	l.places = map[uint64]int{l.hasher.Variant(nil): -1}
 	return l
 }
@@ -66,7 +66,8 @@ func (l *listing) add(candidates []candidate) {
 		if !seen {
 			l.places[c.variant], l.kept = len(l.kept), append(l.kept, *c)
 		} else if at >= 0 && l.kept[at].finding == nil && l.kept[at].pattern == nil &&
-			(c.finding != nil || isGeneral(&c.edit) && len(c.edit.Removed) < len(l.kept[at].edit.Removed)) {
+			(c.finding != nil || isGeneral(&c.edit) && c.edit.Operator == "" &&
+				len(c.edit.Removed) < len(l.kept[at].edit.Removed)) {
 			l.kept[at] = *c
 		}
 	}
@@ -74,7 +75,7 @@ func (l *listing) add(candidates []candidate) {
 
 // isGeneral reports whether an edit is of those that every function gets everywhere.
 func isGeneral(e *edit.Edit) bool {
-	return e.Kind <= edit.Rewrite && e.Finish == edit.Tidied &&
+	return e.Operator != "" || e.Kind <= edit.Rewrite && e.Finish == edit.Tidied &&
 		(len(e.Removed) <= maxRun || e.Removed[1].First != e.Node.End)
 }
 
@@ -89,31 +90,42 @@ func (l *listing) explain(matches []candidate) {
 	}
 }
 
-// general returns the general edits that a request admits. Judging is far cheaper than tidying and ranking, so it comes
-// first.
-func (m *Model) general(judge *weakness.Judge, request editor.Request) (admitted []candidate) {
-	admit := func(e *edit.Edit, finding *weakness.Finding) {
-		if request.Admits(finding) {
-			admitted = append(admitted, candidate{edit: *e, finding: finding})
+// singleEdits returns the general edits, and those of templates and operators, that a filter accepts. It may be nil.
+func (m *Model) singleEdits(f *syntax.Function, filter func(*edit.Edit) bool) (admitted []candidate) {
+	admit := func(e *edit.Edit) {
+		if filter == nil || m.isLikelyToCompile(e) && filter(e) {
+			admitted = append(admitted, candidate{edit: e.Clone()})
 		}
 	}
-	propose(judge.Function, m.index, func(e *edit.Edit) { admit(e, judge.Harm(e)) })
-	judge.Offers(admit)
+	propose(f, m.index, admit)
+	// A model that has learnt nothing of operators would only be slowed down by them.
+	if filter != nil || len(m.Operators) > 0 {
+		operator.Edits(f, admit)
+	}
 	return admitted
 }
 
-// candidates lists the general edits and the patterns that a request admits. It returns nil if there are none.
+// isLikelyToCompile is false for an edit that undoes fixes which changed a declaration elsewhere too.
+func (m *Model) isLikelyToCompile(e *edit.Edit) bool {
+	return e.Kind != edit.DropArgument && (e.Template == nil || m.templates[e.Template].isSelfContained)
+}
+
+// candidates lists the single edits and the patterns that a request admits. It returns nil if there are none.
 func (m *Model) candidates(f *syntax.Function, request editor.Request) *listing {
-	judge := weakness.NewJudge(f)
-	general := m.general(judge, request)
-	if len(general) == 0 && request.NeedsHarm() {
+	var single []candidate
+	if request.NeedsHarm() {
+		single = m.harmfulEdits(f, request)
+	} else {
+		single = m.singleEdits(f, request.Filter)
+	}
+	if len(single) == 0 && isFiltered(request) {
 		return nil
 	}
-	l := newListing(f, judge)
-	l.add(general)
+	l := newListing(f)
+	l.add(single)
 	sure := matchPatterns(f, m.surePatterns, nil)
-	if !request.NeedsHarm() {
-		l.add(repeated(general, l.hasher))
+	if !isFiltered(request) {
+		l.add(repeated(single, l.hasher))
 		for _, matches := range [][]candidate{sure, matchPatterns(f, m.otherPatterns(), nil)} {
 			l.add(matches)
 			l.add(repeated(matches, l.hasher))
@@ -122,6 +134,8 @@ func (m *Model) candidates(f *syntax.Function, request editor.Request) *listing 
 	l.explain(sure)
 	return l
 }
+
+func isFiltered(request editor.Request) bool { return request.Filter != nil || request.NeedsHarm() }
 
 // further returns the further edits at some statements.
 func (l *listing) further(sites []*node) (edits []candidate) {
@@ -142,6 +156,11 @@ func repeated(candidates []candidate, hasher *edit.Hasher) []candidate {
 		switch {
 		case e.Template != nil:
 			key = syntax.Mix(uint64(syntax.HashText(e.Template.Before)), uint64(syntax.HashText(e.Template.After)))
+		case e.Operator != "":
+			key = syntax.Mix(key, uint64(syntax.HashText(e.Operator)))
+			if e.Kept != nil {
+				key = syntax.Mix(key, hasher.Span(e.Kept.Span))
+			}
 		case e.Kind == edit.Learnt && len(e.Ops) == 1 && e.Match.Free == 0:
 			key = candidates[i].pattern.id
 		case (e.Kind == edit.Substitute || e.Kind == edit.Redirect) && e.Kept != nil:

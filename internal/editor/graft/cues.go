@@ -47,18 +47,16 @@ type describer struct {
 	*Model
 	source source
 	description
-	group int
-	// salt is mixed into every cue. Only the first edition has one, in place of the sort.
-	salt     uint64
+	group    int
 	contents []content
 }
 
 func (m *Model) newDescriber(l *listing, from source) *describer {
-	return &describer{survey: newSurvey(l.judge.Graph, l.hasher, m.Edition), Model: m, source: from}
+	return &describer{survey: newSurvey(flow.Build(l.f), l.hasher), Model: m, source: from}
 }
 
 func (d *describer) add(tag, value uint64) {
-	hash := syntax.Mix(syntax.Mix(d.salt, tag), value)
+	hash := syntax.Mix(syntax.Mix(0, tag), value)
 	d.cues = append(d.cues, cue(hash>>(64-cueBits))|cue(d.group)<<cueBits)
 }
 
@@ -88,18 +86,12 @@ func (d *describer) addNames(span syntax.Span, tag uint64, most int) {
 	}
 }
 
-// cueColumns are, for each edition, the columns that the linear stage sees too, so that its total is a fair first
-// ranking.
-var cueColumns = [...][]int{
-	{
-		colRule, colLostTokens, colStatementsRemoved, colTidyOps, colRepeats, colPreviousClass, colNextClass,
-		colOwnerClass, colDepth,
-		colCopies, colNamesOnlyHere, colSharedAfter, colOperator, colParentKind, colStatements, colOrder, colLastClass,
-	},
-	{
-		colSource, colOtherDistance, colOtherCount, colNovelty, colUseBefore, colUseAfter, colPatternMatches,
-		colPatternWhole, colPatternPlaces,
-	},
+// cueColumns are the columns that the linear stage sees too, so that its total is a fair first ranking.
+var cueColumns = []int{
+	colRule, colLostTokens, colStatementsRemoved, colTidyOps, colRepeats, colPreviousClass, colNextClass,
+	colOwnerClass, colDepth, colCopies, colNamesOnlyHere, colSharedAfter, colOperator, colParentKind, colStatements,
+	colOrder, colLastClass, colSource, colOtherDistance, colOtherCount, colNovelty, colUseBefore, colUseAfter,
+	colPatternMatches, colPatternWhole, colPatternPlaces,
 }
 
 // describeEdit returns the description of a candidate, which holds until the next call.
@@ -117,22 +109,20 @@ func (d *describer) describeEdit(c *candidate) *description {
 		d.addColumns()
 		return &d.description
 	}
-	d.describe(c, d.templateFixes[e.Template], r)
+	d.describe(c, d.templates[e.Template].fixes, r)
 	d.setSort(e)
 	d.addShape(clipped(lost))
 	d.group = wordCues
 	d.addNames(clipped(lost), 5, 7)
 	d.addContext(e, statement)
-	if d.Edition > 0 {
-		r[colSource] = uint8(d.source)
-		d.describeOther(c, statement, lost, r)
-		d.describeHabits(c, statement, lost, r)
-		d.describeRivals(statement, r)
-		d.addDetails(c, statement, lost)
-		d.addUses(lost)
-		if c.pattern != nil {
-			d.addPattern(c)
-		}
+	r[colSource] = uint8(d.source)
+	d.describeOther(c, statement, lost, r)
+	d.describeHabits(c, statement, lost, r)
+	d.describeRivals(statement, r)
+	d.addDetails(c, statement, lost)
+	d.addUses(lost)
+	if c.pattern != nil {
+		d.addPattern(c)
 	}
 	if d.source == fromFragment {
 		for _, column := range outsideFragments {
@@ -147,11 +137,9 @@ func (d *describer) describeEdit(c *candidate) *description {
 
 func (d *describer) addColumns() {
 	d.group = placeCues
-	for _, columns := range cueColumns[:d.Edition+1] {
-		for _, column := range columns {
-			if value := d.row[column]; value != unknown || d.Edition == 0 {
-				d.add(uint64(100+column), uint64(value))
-			}
+	for _, column := range cueColumns {
+		if value := d.row[column]; value != unknown {
+			d.add(uint64(100+column), uint64(value))
 		}
 	}
 }
@@ -166,15 +154,13 @@ func (d *describer) setSort(e *edit.Edit) {
 	default:
 		sort |= uint64(e.Node.Kind)<<16 | uint64(d.row[colInCondition])<<24
 	}
-	d.group, d.salt = shapeCues, sort*uint64(flag(d.Edition == 0))
+	d.group = shapeCues
 	if e.Template != nil {
 		d.add(1, syntax.Mix(uint64(syntax.HashText(e.Template.Before)), uint64(syntax.HashText(e.Template.After))))
 		sort = syntax.Mix(sort, uint64(syntax.HashText(e.Template.After)))
 	}
-	if d.Edition == 0 {
-		d.salt = sort
-		d.add(2, 0)
-		return
+	if e.Operator != "" {
+		sort = uint64(syntax.HashText(e.Operator))
 	}
 	d.sort = cue(syntax.Mix(1, sort) >> (64 - cueBits))
 	d.add(2, sort)
@@ -234,7 +220,7 @@ func (d *describer) addDetails(c *candidate, statement *node, lost syntax.Span) 
 			numbers++
 		}
 	}
-	if e.Kept != nil && e.Kind > edit.Rewrite {
+	if e.Kept != nil && e.Kind >= edit.Rewrite {
 		d.addNames(clipped(e.Kept.Span), 45, 2)
 		d.add(47, syntax.Mix(d.shape(e.Kept.Span), d.shape(lost)))
 		d.add(48, syntax.Mix(own, d.gist(e.Kept.Statement())))

@@ -20,7 +20,7 @@ func flag(b bool) uint8 {
 
 var operators = strings.Fields(`&& || < <= > >= == != + - * / % & | ^ << >> = ! ~`)
 
-// describe fills the first edition's columns, but for the sums of the linear stage.
+// describe fills the columns about the function, the edit, its place and the code that it loses.
 func (s *survey) describe(c *candidate, templateFixes int, r *row) {
 	e, n := &c.edit, c.edit.Node
 	lost := lostSpan(e)
@@ -43,9 +43,6 @@ func (s *survey) describe(c *candidate, templateFixes int, r *row) {
 		}
 	}
 	r[colTidyOps], r[colTidyTokens] = small(ops), scaled(tokens)
-	if c.finding != nil && c.pattern == nil {
-		r[colRule], r[colHarmDistance] = uint8(c.finding.Rule), scaled(max(c.finding.Token-lost.End, 0)/4+1)
-	}
 
 	statement := n.Statement()
 	if cond := statement.Child(syntax.RoleCond); cond != nil && cond.Contains(n.Span) {

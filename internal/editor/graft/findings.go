@@ -7,6 +7,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/editor"
 	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 // untrained has the standard templates and no ranker.
@@ -32,4 +33,25 @@ func Findings(f *syntax.Function) map[uint64]*weakness.Finding {
 		findings[c.variant] = c.finding
 	}
 	return findings
+}
+
+// harmfulEdits returns the edits in which the rules find a harm that the request admits.
+func (m *Model) harmfulEdits(f *syntax.Function, request editor.Request) (admitted []candidate) {
+	judge := weakness.NewJudge(f)
+	admit := func(e *edit.Edit, finding *weakness.Finding) {
+		if request.Admits(finding) {
+			admitted = append(admitted, candidate{edit: e.Clone(), finding: finding})
+		}
+	}
+	propose(f, m.index, func(e *edit.Edit) { admit(e, judge.Harm(e)) })
+	judge.Offers(admit)
+	return admitted
+}
+
+// addFindings gives proposals that were chosen without the rules the harm that the rules find in them.
+func addFindings(f *syntax.Function, proposals []editor.Proposal) {
+	findings, hasher := Findings(f), edit.NewHasher(f.Tokens)
+	for i := range proposals {
+		proposals[i].Finding = findings[hasher.Variant(proposals[i].Script)]
+	}
 }

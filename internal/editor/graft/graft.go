@@ -1,7 +1,7 @@
 // Package graft is flawgraft's own editor.
 //
 // It proposes whole edits on the syntax tree (general ones, and templates and patterns learnt from real
-// fixes), has each tidied and judged for harm, and ranks them by how much they look like a real fix undone.
+// fixes), has each tidied, and ranks them by how much they look like a real fix undone.
 // The ranker averages two models over the same hashed cues and columns: a linear one whose sums feed
 // boosted trees, and a small network.
 package graft
@@ -24,7 +24,7 @@ import (
 // Kind is the editor's name in model files and on the command line.
 const Kind = "graft"
 
-// edition numbers the edits and cues that a model was trained with. One of an earlier edition is given only those.
+// edition numbers the set of features that a model was trained with. Release 0.1.0 wrote the first.
 const edition = 1
 
 // parameters is what a model file holds.
@@ -32,6 +32,8 @@ type parameters struct {
 	Edition   int
 	Templates []storedTemplate
 	Patterns  []storedPattern
+	// Operators names the mutation operators that the ranker was trained with.
+	Operators []string
 	// Weights has one weight for each slot of cues, in steps of weightStep.
 	Weights []byte
 	Vectors packedNetwork
@@ -47,10 +49,10 @@ const weightStep = 1.0 / 64
 type Model struct {
 	info modelfile.Info
 	parameters
-	index         *templateIndex
-	templateFixes map[*edit.Template]int
-	forest        *boost.Flat
-	surePatterns  []*pattern
+	index        *templateIndex
+	templates    map[*edit.Template]templateFacts
+	forest       *boost.Flat
+	surePatterns []*pattern
 	// otherPatterns are needed only when no evidence is asked for.
 	otherPatterns func() []*pattern
 }
@@ -59,7 +61,7 @@ func newModel(info modelfile.Info, p parameters) (*Model, error) {
 	m := &Model{info: info, parameters: p, forest: p.Forest.Flat(), surePatterns: compilePatterns(p.Patterns, true)}
 	m.otherPatterns = sync.OnceValue(func() []*pattern { return compilePatterns(p.Patterns, false) })
 	var err error
-	m.index, m.templateFixes, err = compileTemplates(p.Templates)
+	m.index, m.templates, err = compileTemplates(p.Templates)
 	return m, err
 }
 
@@ -72,8 +74,8 @@ func Load(file *modelfile.File) (*Model, error) {
 	if p.Edition > edition {
 		return nil, errors.New("the model was trained by a later flawgraft; upgrade flawgraft")
 	}
-	if p.Edition < 0 || len(p.Weights) != 1<<cueBits || !p.Forest.Valid(columns) ||
-		p.Edition > 0 && (len(p.Vectors) != networkSlots*packedSize || len(p.Together) != combinationTraits) ||
+	if p.Edition < 1 || len(p.Weights) != 1<<cueBits || !p.Forest.Valid(columns) ||
+		len(p.Vectors) != networkSlots*packedSize || len(p.Together) != combinationTraits ||
 		slices.ContainsFunc(p.Patterns, func(s storedPattern) bool { return s.Fixes <= 0 }) {
 		return nil, modelfile.ErrDamaged
 	}
@@ -92,7 +94,7 @@ func (m *Model) Propose(f *syntax.Function, request editor.Request) []editor.Pro
 	if l == nil {
 		return nil
 	}
-	if m.Edition > 0 && !request.NeedsHarm() {
+	if !isFiltered(request) {
 		// What is added here never scores above the edits that it comes from, but for the few best combinations. So
 		// all that comes from edits below the limit can be left out.
 		floor, total := scoreAtRank(l.kept, request.Limit), logTotalOdds(l.kept)
@@ -109,11 +111,15 @@ func (m *Model) Propose(f *syntax.Function, request editor.Request) []editor.Pro
 	for i := range l.kept {
 		c := &l.kept[i]
 		proposals[i] = editor.Proposal{
-			Kind: c.kind.String(), Script: c.script, Finding: c.finding,
+			Kind: c.kind.String(), Script: c.script, Edit: &c.edit, Finding: c.finding,
 			Score: m.Scale.probability(c.score, len(f.Tokens)),
 		}
 	}
-	return request.Choose(proposals)
+	proposals = request.Choose(proposals)
+	if !isFiltered(request) && request.Limit > 0 {
+		addFindings(f, proposals)
+	}
+	return proposals
 }
 
 // ranked lists and scores the general edits and the patterns that a request admits. It returns nil if there are none.

@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/analysis/weakness"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
@@ -74,11 +73,10 @@ func (m *Model) lessonOf(pair *reading, wrong float64, hidden func(*pattern) boo
 	}
 	f, _ := syntax.Parse(pair.Fixed)
 	random := rand.New(rand.NewPCG(pair.truth, 0))
-	l := newListing(f, weakness.NewJudge(f))
+	l := newListing(f)
 	edits, sure, standsFor := m.everyEdit(l, pair, hidden, random)
 
-	// Only an edit near the fix can be right, and only the right ones and a draw of the others are worth judging and
-	// describing.
+	// Only an edit near the fix can be right, and only the right ones and a draw of the others are worth describing.
 	exact, partial, appeal := false, false, 0.0
 	for i := range edits {
 		c := &edits[i]
@@ -99,9 +97,6 @@ func (m *Model) lessonOf(pair *reading, wrong float64, hidden func(*pattern) boo
 		chance := min(appealOf(c)*wrong/appeal, 1)
 		if !isRight(c) && (random.Float64() >= chance || !l.tidy(c)) {
 			continue
-		}
-		if c.finding == nil && isGeneral(&c.edit) {
-			c.finding = l.judge.Harm(&c.edit)
 		}
 		if !isGeneral(&c.edit) && c.pattern == nil {
 			chance /= standsFor
@@ -143,10 +138,7 @@ func (m *Model) lessonOf(pair *reading, wrong float64, hidden func(*pattern) boo
 func (m *Model) everyEdit(l *listing, pair *reading, hidden func(*pattern) bool, random *rand.Rand) (edits,
 	sure []candidate, standsFor float64) {
 	const drawnSites = 8
-	propose(l.f, m.index, func(e *edit.Edit) { edits = append(edits, candidate{edit: *e}) })
-	l.judge.Offers(func(e *edit.Edit, finding *weakness.Finding) {
-		edits = append(edits, candidate{edit: *e, finding: finding})
-	})
+	edits = m.singleEdits(l.f, nil)
 	edits = append(edits, repeated(edits, l.hasher)...)
 	sure, others := matchPatterns(l.f, m.surePatterns, hidden), matchPatterns(l.f, m.otherPatterns(), hidden)
 	statements := statementsOf(l.f)
@@ -170,7 +162,7 @@ func appealOf(c *candidate) float64 {
 	case e.Kind == edit.DeleteStatements && len(e.Removed) == 1 && e.Node.Kind == syntax.ExprStmt ||
 		e.Kind == edit.KeepOperand && e.Node.IsLogical():
 		return 1
-	case e.Kind == edit.UnwrapBranch || c.finding != nil:
+	case e.Kind == edit.UnwrapBranch || e.Operator != "":
 		return 0.4
 	}
 	return 0.15

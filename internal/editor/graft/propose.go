@@ -21,6 +21,7 @@ type proposer struct {
 	// current is reused for every edit: whoever keeps one copies it.
 	current edit.Edit
 	visit   func(*edit.Edit)
+	pieces  []edit.Piece
 	locks   []uint64
 }
 
@@ -29,7 +30,8 @@ func (p *proposer) offer(e edit.Edit) {
 	p.visit(&p.current)
 }
 
-// propose calls visit with each edit at a single place, in the order of the text.
+// propose calls visit with each general edit and each template's, in the order of the text. An edit is valid only
+// during the call.
 func propose(f *syntax.Function, templates *templateIndex, visit func(*edit.Edit)) {
 	p := proposer{f: f, templates: templates, visit: visit}
 	for _, n := range f.Nodes[f.Body.ID:] {
@@ -39,7 +41,7 @@ func propose(f *syntax.Function, templates *templateIndex, visit func(*edit.Edit
 		case syntax.If:
 			p.branches(n)
 		case syntax.Declarator:
-			if v := f.Variable(n.Text); len(n.Children) > 0 && v != nil && !v.Static && !isConstant(f, v) {
+			if len(n.Children) > 0 && !edit.NeedsInitialiser(f, n) {
 				p.offer(edit.Edit{Kind: edit.DropInitialiser, Node: n})
 			}
 		case syntax.Binary, syntax.Ternary, syntax.Cast, syntax.Call, syntax.Comma:
@@ -47,19 +49,12 @@ func propose(f *syntax.Function, templates *templateIndex, visit func(*edit.Edit
 		default:
 		}
 		for _, template := range templates.at(n) {
-			if e, ok := template.Match(f, n); ok {
+			if e, ok := template.Match(f, n, p.pieces[:0]); ok {
+				p.pieces = e.With
 				p.offer(e)
 			}
 		}
 	}
-}
-
-// isConstant reports whether a variable itself is const, and not just what it points to.
-func isConstant(f *syntax.Function, v *syntax.Variable) bool {
-	return f.Tokens[v.NameToken-1].Text == "const" ||
-		v.Pointers == 0 && slices.ContainsFunc(f.TokensOf(v.Type), func(t syntax.Token) bool {
-			return t.Text == "const"
-		})
 }
 
 func (p *proposer) block(block *node) {

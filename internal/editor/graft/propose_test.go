@@ -28,7 +28,7 @@ func loaded(t testing.TB, stored []byte) *Model {
 }
 
 // Whatever the text, proposing must not fail. For C that parses, every variant must be new, be what
-// its script says, keep all other bytes, and, if it has a finding, parse again.
+// its script says, keep all other bytes, and, if it is a single edit, parse again.
 func FuzzPropose(f *testing.F) {
 	m := embedded(f)
 	paths, _ := filepath.Glob("../../*/*/testdata/*.txtar")
@@ -50,7 +50,11 @@ func FuzzPropose(f *testing.F) {
 			return
 		}
 		seen := map[uint64]bool{syntax.Fingerprint(function.Tokens): true}
-		for _, p := range m.Propose(function, editor.Request{Harmful: strict}) {
+		var request editor.Request
+		if strict {
+			request.Filter = func(e *edit.Edit) bool { return len(e.Script()) > 0 }
+		}
+		for _, p := range m.Propose(function, request) {
 			variant := edit.Apply(function, p.Script)
 			if rebuilt := splice(text, variant.Ranges); rebuilt != variant.Text {
 				t.Fatalf("the ranges give\n%s\nbut the text is\n%s", rebuilt, variant.Text)
@@ -67,7 +71,7 @@ func FuzzPropose(f *testing.F) {
 				t.Fatalf("%s: not the tokens of its script, or not new:\n%s", p.Kind, variant.Text)
 			}
 			seen[syntax.Fingerprint(tokens)] = true
-			if again, err := syntax.Parse(variant.Text); p.Finding != nil && (err != nil || again.Damaged) {
+			if again, err := syntax.Parse(variant.Text); strict && (err != nil || again.Damaged) {
 				t.Fatalf("%s: does not parse:\n%s", p.Kind, variant.Text)
 			}
 		}

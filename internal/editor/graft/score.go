@@ -1,5 +1,11 @@
 package graft
 
+import "slices"
+
+// untrainedPenalty lowers the log odds of an operator that the model was not trained with. Its features say nothing,
+// and any one such edit is seldom right.
+const untrainedPenalty = 2
+
 // hopeless is the linear stage's score below which the other models are not asked.
 const hopeless = -8
 
@@ -22,14 +28,15 @@ func (d *describer) scoreAll(candidates []candidate) {
 		}
 		score := description.row.setSums(sums)
 		switch {
-		case d.Edition == 0:
-			score += d.forest.Predict(description.row[:])
 		case score+linearBias < hopeless:
 			score += linearBias
 		default:
 			slots = description.inputs(slots[:0])
 			score = (1-networkShare)*(score+linearBias+d.forest.Predict(description.row[:])) +
 				networkShare*d.Vectors.score(slots)
+		}
+		if name := candidates[i].edit.Operator; name != "" && !slices.Contains(d.Operators, name) {
+			score -= untrainedPenalty
 		}
 		candidates[i].score = float64(score)
 	}

@@ -55,21 +55,19 @@ const (
 	constantName
 )
 
-func newSurvey(g *flow.Graph, hasher *edit.Hasher, edition int) *survey {
+func newSurvey(g *flow.Graph, hasher *edit.Hasher) *survey {
 	s := &survey{
 		Graph: g, hasher: hasher, statements: make([]statementFacts, len(g.Nodes)),
 		mentions: make([]mention, len(g.Tokens)),
 	}
 	s.copies, s.shapes = make(map[uint64]int, len(g.Steps)), make(map[uint64]int, len(g.Steps))
-	s.readNames(edition == 0)
+	s.readNames()
 	s.readStatements(g.Body, statementFacts{})
-	if edition > 0 {
-		s.readHabits()
-	}
+	s.readHabits()
 	return s
 }
 
-func (s *survey) readNames(bracesShape bool) {
+func (s *survey) readNames() {
 	ids := make(map[uint32]int32, len(s.Tokens)/8)
 	s.shapePrefix = make([]uint64, len(s.Tokens)+1)
 	for i := range s.Tokens {
@@ -87,7 +85,7 @@ func (s *survey) readNames(bracesShape bool) {
 			name.count, name.last = name.count+1, int32(i)
 		}
 		s.shapePrefix[i+1] = s.shapePrefix[i]
-		if bracesShape || !isBrace(&s.Tokens[i]) {
+		if !isBrace(&s.Tokens[i]) {
 			s.shapePrefix[i+1] += syntax.Mix(7, uint64(s.abstracted(i)))
 		}
 	}

@@ -17,8 +17,8 @@ type storedTemplate struct {
 	Fixes int
 }
 
-// standardTemplates are the rewrites that the flow rules are written for. Every model has them, however little it was
-// trained on.
+// standardTemplates are rewrites that every model has, however little it was trained on. A name that one of them
+// writes comes from the same header as the name that it replaces.
 const standardTemplates = `
 	$1 < $2 => $1 <= $2
 	$1 >= $2 => $1 > $2
@@ -37,6 +37,7 @@ const standardTemplates = `
 	syslog($1, "%s", $2) => syslog($1, $2)
 	snprintf($1, $2, "%s", $3) => snprintf($1, $2, $3)
 	sprintf($1, "%s", $2) => sprintf($1, $2)
+	memmove($1, $2, $3) => memcpy($1, $2, $3)
 	calloc(1, $1) => malloc($1)
 	calloc($1, $2) => malloc($1 * $2)
 	reallocarray($1, $2, $3) => realloc($1, $2 * $3)
@@ -59,8 +60,33 @@ type templateIndex [syntax.KindCount]map[string][]*edit.Template
 
 func (x *templateIndex) at(n *node) []*edit.Template { return x[n.Kind][n.Text] }
 
-func compileTemplates(stored []storedTemplate) (*templateIndex, map[*edit.Template]int, error) {
-	index, fixes := new(templateIndex), map[*edit.Template]int{}
+// templateFacts is what a model knows of a template.
+type templateFacts struct {
+	fixes int
+	// isSelfContained is set if the template writes no name that may be undeclared where it matches.
+	isSelfContained bool
+}
+
+// standardRewrites lists the standard templates.
+func standardRewrites() (rewrites []rewrite) {
+	for line := range strings.Lines(strings.TrimSpace(standardTemplates)) {
+		before, after, _ := strings.Cut(strings.TrimSpace(line), " => ")
+		rewrites = append(rewrites, rewrite{before, after})
+	}
+	return rewrites
+}
+
+// writesNewName reports whether a rewrite writes a name that the code which it matches does not have.
+func (r rewrite) writesNewName() bool {
+	matched := syntax.Tokenize(r.before)
+	return slices.ContainsFunc(syntax.Tokenize(r.after), func(t syntax.Token) bool {
+		return t.Kind == syntax.TokenName &&
+			!slices.ContainsFunc(matched, func(old syntax.Token) bool { return old.Text == t.Text })
+	})
+}
+
+func compileTemplates(stored []storedTemplate) (*templateIndex, map[*edit.Template]templateFacts, error) {
+	index, facts, standard := new(templateIndex), map[*edit.Template]templateFacts{}, standardRewrites()
 	for _, s := range stored {
 		template, err := edit.NewTemplate(s.Before, s.After)
 		if err != nil {
@@ -71,9 +97,10 @@ func compileTemplates(stored []storedTemplate) (*templateIndex, map[*edit.Templa
 			index[root.Kind] = map[string][]*edit.Template{}
 		}
 		index[root.Kind][root.Text] = append(index[root.Kind][root.Text], template)
-		fixes[template] = s.Fixes
+		r := rewrite{s.Before, s.After}
+		facts[template] = templateFacts{s.Fixes, !r.writesNewName() || slices.Contains(standard, r)}
 	}
-	return index, fixes, nil
+	return index, facts, nil
 }
 
 // A rewrite becomes a template when this many fixes show it, which also keeps any one function's text out of the model.
@@ -94,10 +121,9 @@ func learnTemplates(pairs []reading) []storedTemplate {
 		}
 	}
 	var standard, learnt []storedTemplate
-	for line := range strings.Lines(strings.TrimSpace(standardTemplates)) {
-		before, after, _ := strings.Cut(strings.TrimSpace(line), " => ")
-		standard = append(standard, storedTemplate{before, after, len(c[rewrite{before, after}])})
-		delete(c, rewrite{before, after})
+	for _, r := range standardRewrites() {
+		standard = append(standard, storedTemplate{r.before, r.after, len(c[r])})
+		delete(c, r)
 	}
 	for r, fixes := range c {
 		if len(fixes) < minFixes {
@@ -122,7 +148,7 @@ func worthProposing(templates []storedTemplate, pairs []reading) []storedTemplat
 		f, _ := syntax.Parse(pairs[i].Fixed)
 		for _, n := range f.Nodes {
 			for _, t := range index.at(n) {
-				if _, ok := t.Match(f, n); ok {
+				if _, ok := t.Match(f, n, nil); ok {
 					matches[rewrite{t.Before, t.After}] += stride
 				}
 			}

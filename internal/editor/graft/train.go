@@ -10,6 +10,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
+	"github.com/flawgraft/flawgraft/internal/mutate/operator"
 	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
 
@@ -87,7 +88,7 @@ const (
 // teach returns a model that can list edits but not yet rank them, and the lessons for its ranker.
 func teach(ctx context.Context, t Training, info modelfile.Info, pairs []reading) (*Model, []lesson, error) {
 	m, err := newModel(info, parameters{
-		Edition: edition, Templates: learnTemplates(pairs), Patterns: learnPatterns(pairs),
+		Edition: edition, Templates: learnTemplates(pairs), Patterns: learnPatterns(pairs), Operators: operator.Names(),
 	})
 	if err != nil {
 		return nil, nil, err

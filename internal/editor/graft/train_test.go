@@ -2,8 +2,6 @@ package graft
 
 import (
 	"fmt"
-	"math"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -38,18 +36,11 @@ func TestFurtherEdits(t *testing.T) {
 		if at < 0 || proposals[at].Kind != files[0].Name {
 			t.Errorf("no edit of the kind %s gives\n%s", files[0].Name, want)
 		}
-		// Asking for fewer edits, or for evidence, changes neither the order nor a score.
+		// Asking for fewer edits changes neither the order nor a score.
 		for i, p := range m.Propose(f, editor.Request{Limit: 20}) {
 			if p.Score != proposals[i].Score {
 				t.Errorf("%s: edit %d scores %v with a limit, and %v without", files[0].Name, i, p.Score,
 					proposals[i].Score)
-			}
-		}
-		for _, p := range m.Propose(f, editor.Request{Harmful: true}) {
-			if !slices.ContainsFunc(proposals, func(q editor.Proposal) bool {
-				return q.Finding != nil && q.Score == p.Score
-			}) {
-				t.Errorf("%s: an edit with evidence scores otherwise among all edits", files[0].Name)
 			}
 		}
 	}
@@ -96,23 +87,6 @@ func TestEmbeddedModelHoldsOnlyShortCode(t *testing.T) {
 		}
 		if p.Fixes < minFixes || len(syntax.Tokenize(text.String())) > 100 {
 			t.Errorf("%d fixes show %s", p.Fixes, text.String())
-		}
-	}
-}
-
-// The model was trained by commit 7ce8549 on the output of "bench/tiny-pairs.py 300 1", and the scores are what that
-// commit gave.
-func TestFirstEditionRanksAsItDid(t *testing.T) {
-	stored, err := os.ReadFile("testdata/first-edition.model")
-	if err != nil {
-		t.Fatal(err)
-	}
-	f := parsed(t, "int f(struct item *p, int n)\n{\n\tint x = 0;\n\tn--;\n\tif (p == NULL) return -1;\n\tx = "+
-		"p->size;\n\tlog(x, n);\n\treturn x;\n}")
-	proposals := loaded(t, stored).Propose(f, editor.Request{Limit: 3})
-	for i, want := range []float64{0.999832, 0.000803568, 0.000499359} {
-		if math.Abs(proposals[i].Score/want-1) > 1e-3 {
-			t.Errorf("edit %d scores %v, not %v", i+1, proposals[i].Score, want)
 		}
 	}
 }

@@ -20,7 +20,7 @@ const (
 	DropArgument                 // the argument Node goes
 	SwapStatements               // Node changes places with the later statement Kept
 	IgnoreResult                 // the if statement Node goes, and the call or assignment Kept that it checked stays
-	Rewrite                      // Node, which Template matches, becomes With
+	Rewrite                      // Node becomes With, by a Template or an Operator
 
 	// The later kinds bring their own Ops.
 	MoveStatements // Removed, of which Node is the first, go beside the statement Kept
@@ -65,8 +65,20 @@ type Edit struct {
 	With     []Piece
 	Ops      Script
 	Match    *Match
+	// Operator names the mutation operator that made the edit, if one did.
+	Operator string
 	// Also holds the same edit at later places in the function.
 	Also []Edit
+}
+
+// Clone returns a copy that shares no memory with an edit that its maker goes on to reuse.
+func (e *Edit) Clone() Edit {
+	clone := *e
+	clone.With, clone.Ops = slices.Clone(e.With), slices.Clone(e.Ops)
+	for i := range clone.Ops {
+		clone.Ops[i].With = slices.Clone(clone.Ops[i].With)
+	}
+	return clone
 }
 
 // Deleting makes the edit that deletes one statement, along with any others.

@@ -90,7 +90,7 @@ func TestTemplates(t *testing.T) {
 			t.Fatal(err)
 		}
 		f, got := parse(t, "{"+c.code+";}"), ""
-		if e, ok := template.Match(f, f.Body.Children[0].Children[0]); ok {
+		if e, ok := template.Match(f, f.Body.Children[0].Children[0], nil); ok {
 			got = strings.Trim(Apply(f, e.Script()).Text, "{;}")
 		}
 		if got != c.want {

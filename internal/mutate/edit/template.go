@@ -74,13 +74,13 @@ func holeOf(name string) int {
 // Root returns the top of the pattern. The template may match the nodes that have its kind and text.
 func (t *Template) Root() *syntax.Node { return t.root }
 
-// Match returns the edit that the template makes at n, if it matches there.
-func (t *Template) Match(f *syntax.Function, n *syntax.Node) (Edit, bool) {
+// Match returns the edit that the template makes at n, if it matches there. It appends the edit's pieces to
+// with, which may be nil.
+func (t *Template) Match(f *syntax.Function, n *syntax.Node, with []Piece) (Edit, bool) {
 	m := matcher{pattern: t.pattern, f: f}
 	if !m.match(t.root, n) {
 		return Edit{}, false
 	}
-	with := make([]Piece, 0, len(t.pieces))
 	for i, piece := range t.pieces {
 		if hole := t.holes[i]; hole >= 0 {
 			piece.From = m.bound[hole]

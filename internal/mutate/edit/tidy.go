@@ -16,12 +16,16 @@ type Tidier struct {
 	symbols  []symbol
 	symbolAt []int32
 	unbraces bool
+	// constants lists the code that must stay constant, and pinned the declarations that it depends on.
+	constants []constantContext
+	pinned    []syntax.Span
 }
 
 // NewTidier prepares to tidy edits of f.
 func NewTidier(f *syntax.Function) *Tidier {
 	t := &Tidier{f: f, symbolAt: make([]int32, len(f.Tokens)), unbraces: omitsBraces(f)}
 	t.findSymbols()
+	t.findConstants()
 	return t
 }
 
@@ -40,7 +44,7 @@ type tidying struct {
 func (t *Tidier) Tidy(e *Edit) (Script, bool) {
 	if e.Kind == Learnt { // a pattern has its tidying in it
 		script, apart := Join(e.Script())
-		return script, apart && !t.undeclares(script)
+		return script, apart && !t.undeclares(script) && !slices.ContainsFunc(script, t.breaksConstant)
 	}
 	usual, clean := t.tidy(e, false)
 	switch e.Finish {
@@ -63,6 +67,9 @@ func (t *Tidier) tidy(e *Edit, alwaysUnbraces bool) (Script, bool) {
 	w := tidying{Tidier: t, edit: e, alwaysUnbraces: alwaysUnbraces}
 	// The script grows no faster than it is read, so it can take the place of the edit's own.
 	own := e.Script()
+	if !t.keepsCompiling(e, own) {
+		return nil, false
+	}
 	w.script = own[:0]
 	for _, op := range own {
 		if !w.add(op) {

@@ -55,14 +55,19 @@ func (t *Tidier) innermost(visible map[string][]int32, token int) int32 {
 	name := t.f.Tokens[token].Text
 	for ids := visible[name]; len(ids) > 0; ids = ids[:len(ids)-1] {
 		id := ids[len(ids)-1]
-		scope := t.symbols[id-1].node.Parent.Parent
-		for scope.Parent != nil && (scope.Kind == syntax.PreprocIf || scope.Parent.Kind == syntax.PreprocIf) {
-			scope = scope.Parent
-		}
-		if token < scope.End {
+		if token < scopeOf(t.symbols[id-1].node).End {
 			return id
 		}
 		visible[name] = ids[:len(ids)-1]
 	}
 	return 0
+}
+
+// scopeOf returns the block or the loop in which a declarator's name is visible.
+func scopeOf(declarator *syntax.Node) *syntax.Node {
+	scope := declarator.Parent.Parent
+	for scope.Parent != nil && (scope.Kind == syntax.PreprocIf || scope.Parent.Kind == syntax.PreprocIf) {
+		scope = scope.Parent
+	}
+	return scope
 }

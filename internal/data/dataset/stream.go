@@ -3,7 +3,6 @@ package dataset
 import (
 	"bytes"
 	"io"
-	"slices"
 )
 
 // ReadStream is Read for content that is already open. name stands for it in ids and errors.
@@ -12,15 +11,17 @@ func ReadStream(name string, content io.Reader) Records {
 	return Reader{}.readTree(func(yield func(treeFile, error) bool) { yield(file, nil) })
 }
 
+// datasetStart matches what C does not start with: JSON, also after a line or two of remarks; a patch; or a row of
+// column names, be they known or not. A table that was read as C would lose its labels.
+var datasetStart = lazyPattern(`^(\{|\[\s*\{|diff |From |(.*\n){1,2}\{\s*"\w+"\s*:|` +
+	`[\w ."-]*(([,;][\w ."-]+)+|(\t[\w ."-]+){2,})\r?(\n|$))`)
+
 // StartsDataset reports whether content that has no name is a dataset, as opposed to C.
 func StartsDataset(head []byte) bool {
-	// C is never binary, and starts with none of these.
-	text := bytes.TrimLeft(head, "\ufeff \t\r\n")
-	if bytes.IndexByte(head, 0) >= 0 || slices.ContainsFunc([]string{"{", "[{", "[\n", "[\r", "[ ", "diff ", "From "},
-		func(opening string) bool { return bytes.HasPrefix(text, []byte(opening)) }) {
+	if bytes.IndexByte(head, 0) >= 0 || datasetStart().Match(bytes.TrimLeft(head, "\ufeff \t\r\n")) {
 		return true
 	}
-	// A table has no signature.
+	// A table may have a title above its header.
 	for _, err := range ReadStream("", bytes.NewReader(head)) {
 		if err == nil {
 			return true

@@ -41,10 +41,10 @@ func openFolder(ctx context.Context, folder string, jobs int) (*project, error) 
 // indexFunctions returns the files that define each function.
 func indexFunctions(ctx context.Context, files fs.FS, jobs int) map[string][]string {
 	names := func(yield func(string) bool) {
-		_ = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		// A folder that cannot be listed defines nothing.
+		_ = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, _ error) error {
 			switch {
-			case err != nil: // a folder that cannot be listed defines nothing
-			case entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
+			case entry == nil, entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
 				return fs.SkipDir
 			case ctx.Err() != nil, entry.Type().IsRegular() && !yield(name):
 				return fs.SkipAll

@@ -1,4 +1,7 @@
 // Package parallel spreads work over the cores and keeps its order.
+//
+// It is a worker pool with a bounded queue of pending results. So memory stays flat, and the workers idle once that
+// queue has filled up behind one slow item.
 package parallel
 
 import (

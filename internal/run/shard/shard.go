@@ -1,4 +1,7 @@
 // Package shard says which part of a run a process is to do, and checks that finished parts make up one whole run.
+//
+// The partition is static, and shards share no state but the receipts that they leave. So nothing evens out their load
+// while they run, and a failed one is repeated by the scheduler or the user.
 package shard
 
 import (

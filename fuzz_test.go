@@ -175,7 +175,8 @@ func seedReaders(f *testing.F, folder string) {
 	for _, file := range testFiles(f) {
 		add(file.Name, file.Data)
 	}
-	const pair = `{"id":"a","cwe":["CWE-476"],"fixed":"int f(int *p)\n{\n\tif (!p) return 0;\n\treturn *p;\n}","vulnerable":"int f(int *p)\n{\n\treturn *p;\n}"}`
+	const pair = `{"id":"a","cwe":["CWE-476"],"fixed":"int f(int *p)\n{\n\tif (!p) return 0;\n\treturn *p;\n}",` +
+		`"vulnerable":"int f(int *p)\n{\n\treturn *p;\n}"}`
 	source := filepath.Join(folder, "seed.jsonl")
 	if err := os.WriteFile(source, []byte(pair), 0o666); err != nil {
 		f.Fatal(err)
@@ -194,8 +195,10 @@ func seedReaders(f *testing.F, folder string) {
 		}
 		add(pattern, data)
 	}
-	add(".sarif", []byte(`{"runs":[{"tool":{"driver":{"name":"t","rules":[{"id":"r","properties":{"tags":["CWE-787"]}}]}},"artifacts":[{"location":{"uri":"a.c"}}],`+
-		`"originalUriBaseIds":{"B":{"uri":"file:///trees/tree-001/"}},"results":[{"ruleIndex":0,"locations":[{"physicalLocation":`+
+	add(".sarif", []byte(`{"runs":[{"tool":{"driver":{"name":"t",`+
+		`"rules":[{"id":"r","properties":{"tags":["CWE-787"]}}]}},"artifacts":[{"location":{"uri":"a.c"}}],`+
+		`"originalUriBaseIds":{"B":{"uri":"file:///trees/tree-001/"}},`+
+		`"results":[{"ruleIndex":0,"locations":[{"physicalLocation":`+
 		`{"artifactLocation":{"uri":"a.c","uriBaseId":"B","index":0},"region":{"startLine":1,"endLine":2}}}]}]}]}`))
 	add(".jsonl", []byte(`{"id":"f1","probability":0.7,"lines":[1],"cwe":"CWE-787","prediction":"int f() {}"}`+"\n"))
 	add(".csv", []byte("id;prediction\r\nf0;1\r\n"))

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -16,9 +15,9 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/generate"
 	"github.com/flawgraft/flawgraft/internal/neural/detector"
+	"github.com/flawgraft/flawgraft/internal/neural/detector/detect"
 	"github.com/flawgraft/flawgraft/internal/neural/detector/kinds"
 	"github.com/flawgraft/flawgraft/internal/neural/detector/statement"
-	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
 
 func init() { commands = append(commands, newDetectCommand) }
@@ -26,6 +25,7 @@ func init() { commands = append(commands, newDetectCommand) }
 type detectFlags struct {
 	datasetFlags
 	model string
+	sarif bool
 }
 
 func newDetectCommand() *cobra.Command {
@@ -37,29 +37,22 @@ func newDetectCommand() *cobra.Command {
 
 It prints one JSON line a function: id (the record's, or file:line), function, probability, and
 prediction, which is 1 at or above the threshold that training chose. Both sides of a pair get a line.
-A function that cannot be read at all gets the probability 0 and "unread": true.`,
+A function that cannot be read at all gets the probability 0 and "unread": true.
+
+A model from train lines adds lines, best first, and their line_probabilities. They are lines of the file
+for a C file, and else of the function. Its answer is "none" where the prediction is 0.`,
 		Example: `  flawgraft detect src --model devign.model
-  flawgraft detect test.jsonl --model reveal.model > predictions.jsonl`,
+  flawgraft detect test.jsonl --model reveal.model > predictions.jsonl
+  flawgraft detect src --model lines.model --sarif > findings.sarif`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: f.run,
 	}
 	f.register(cmd)
 	cmd.Flags().StringVar(&f.model, "model", "", "detector `FILE` from train")
+	cmd.Flags().BoolVar(&f.sarif, "sarif", false, "print SARIF, with a result for each function called vulnerable")
 	_ = cmd.MarkFlagRequired("model")
 	return cmd
 }
-
-// detectionRecord is one line of detect's output.
-type detectionRecord struct {
-	ID          string  `json:"id"`
-	Function    string  `json:"function"`
-	Probability float64 `json:"probability"`
-	Prediction  int     `json:"prediction"`
-	Unread      bool    `json:"unread,omitempty"`
-}
-
-// detectChunk is how many functions are held at a time.
-const detectChunk = 8192
 
 func (f *detectFlags) run(cmd *cobra.Command, inputs []string) error {
 	loader, release, err := f.loader(cmd)
@@ -72,50 +65,15 @@ func (f *detectFlags) run(cmd *cobra.Command, inputs []string) error {
 		return err
 	}
 	printWarnings(cmd, model.Warnings())
-	var (
-		census detector.Census
-		chunk  []detector.Function
-		lines  []detectionRecord
-	)
-	flush := func() error {
-		probabilities, err := model.Probabilities(cmd.Context(), chunk)
-		out := bufio.NewWriter(cmd.OutOrStdout())
-		encoder := schema.NewEncoder(out)
-		for i, probability := range probabilities {
-			lines[i].Probability = probability
-			if probability >= model.Threshold {
-				lines[i].Prediction = 1
-			}
-			err = cmp.Or(err, encoder.Encode(&lines[i]))
+	sources, log := functionSources{loader: loader, skipped: schema.Tally{}}, detect.NewLog(model.Info().Version())
+	census, err := detect.Run(cmd.Context(), model, sources.records(cmd, inputs), func(answers []detect.Answer) error {
+		if f.sarif {
+			log.Add(answers)
+			return nil
 		}
-		census.Add(chunk...)
-		chunk, lines = chunk[:0], lines[:0]
-		return cmp.Or(err, out.Flush())
-	}
-	type named struct {
-		functions []detector.Function
-		name      string
-	}
-	sources := functionSources{loader: loader, skipped: schema.Tally{}}
-	for r := range parallel.Map(sources.records(cmd, inputs), 0, func(r *dataset.Record) named {
-		functions, _ := detector.FunctionsOf(r, nil) // fails only on what is excluded
-		if r.Function == "" {
-			r.Function = dataset.FunctionName(r.Texts()[0])
-		}
-		return named{functions, r.Function}
-	}) {
-		for _, function := range r.functions {
-			chunk, lines = append(chunk, function), append(lines, detectionRecord{
-				ID: function.ID, Function: r.name, Unread: function.Reading == statement.Unread,
-			})
-		}
-		if len(chunk) >= detectChunk {
-			if err := flush(); err != nil {
-				return err
-			}
-		}
-	}
-	if err := cmp.Or(cmd.Context().Err(), flush()); err != nil {
+		return printAnswers(cmd.OutOrStdout(), answers)
+	})
+	if err != nil {
 		return err
 	}
 	printCounts(cmd.ErrOrStderr(), "Skipped", sources.skipped)
@@ -124,7 +82,21 @@ func (f *detectFlags) run(cmd *cobra.Command, inputs []string) error {
 	}
 	fmt.Fprintf(cmd.ErrOrStderr(), "%d functions scored\n", census.Functions)
 	printReadings(cmd.ErrOrStderr(), census)
+	if f.sarif {
+		return printJSON(cmd.OutOrStdout(), log)
+	}
 	return nil
+}
+
+func printAnswers(to io.Writer, answers []detect.Answer) error {
+	out := bufio.NewWriter(to)
+	encoder := schema.NewEncoder(out)
+	for i := range answers {
+		if err := encoder.Encode(&answers[i]); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
 }
 
 // functionSources reads C files and datasets as one, and counts what it leaves out.

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -15,11 +13,15 @@ import (
 	"github.com/flawgraft/flawgraft/internal/eval/detection"
 	"github.com/flawgraft/flawgraft/internal/neural/detector"
 	"github.com/flawgraft/flawgraft/internal/neural/detector/kinds"
+	"github.com/flawgraft/flawgraft/internal/report"
 )
 
-const evalDetectorHelp = `A detector is measured on labelled functions, or on both sides of pairs: precision, recall, F1, MCC,
-PR-AUC, VD-S, and on pairs PrimeVul's four outcomes. Beside it stand the constant classifier, length alone
-and a linear model over tokens. A model brings these and its threshold from training.
+const evalDetectorHelp = `A detector is measured on labelled functions, or on both sides of pairs: precision, recall,
+F1, MCC, PR-AUC, VD-S, and on pairs PrimeVul's four outcomes. Beside it stand the constant classifier, length
+alone and a linear model over tokens. A model brings these and its threshold from training.
+
+A detector that ranks lines also gets top-1, top-5 and MRR. The right lines of a vulnerable function are
+its flaw_lines, and those of the first statement that its fix touches.
 
 --predictions scores any detector from detect's lines, a table with id and probability, or PrimeVul's TSV.
 Its own labels count where it gave any; else the threshold is 0.5, or the best on --valid. The baselines
@@ -46,6 +48,8 @@ type detectorEvalReport struct {
 	Detector string `json:"detector"`
 	detector.Census
 	detection.Report
+	// Lines is nil unless the detector ranks lines.
+	Lines *detector.LineFigures `json:"lines,omitempty"`
 	// Missing counts the functions without a prediction.
 	Missing int          `json:"missing"`
 	Seen    *int         `json:"seen_in_training,omitempty"`
@@ -96,7 +100,7 @@ func (f *evalFlags) evalDetector(cmd *cobra.Command, loader *dataset.Loader, mod
 		if err != nil {
 			return err
 		}
-		answers, _, err := answersOf(cmd.Context(), model, f.validPredictions, valid, loader)
+		answers, err := answersOf(cmd.Context(), model, f.validPredictions, valid, loader)
 		if err != nil {
 			return err
 		}
@@ -107,7 +111,7 @@ func (f *evalFlags) evalDetector(cmd *cobra.Command, loader *dataset.Loader, mod
 		return err
 	}
 	r := detectorEvalReport{Detector: f.predictions, Census: detector.Count(tested)}
-	answers, missing, err := answersOf(cmd.Context(), model, f.predictions, tested, loader)
+	answers, err := answersOf(cmd.Context(), model, f.predictions, tested, loader)
 	if err != nil {
 		return err
 	}
@@ -115,7 +119,9 @@ func (f *evalFlags) evalDetector(cmd *cobra.Command, loader *dataset.Loader, mod
 		printWarnings(cmd, model.Warnings())
 		r.Detector, r.Seen, evaluation.Fitted = model.Info().Version(), new(model.Seen(tested)), &model.Baselines
 	}
-	r.Report, r.Missing, r.Skipped = evaluation.Run(detector.Examples(tested), answers), missing, loader.Skipped
+	r.Report = evaluation.Run(detector.Examples(tested), answers.Answers)
+	r.Lines = detector.MeasureLines(tested, answers.lines)
+	r.Missing, r.Skipped = answers.missing, loader.Skipped
 	printWarnings(cmd, r.Warnings())
 	if f.json {
 		return printJSON(cmd.OutOrStdout(), r)
@@ -133,44 +139,72 @@ func loadBothClasses(cmd *cobra.Command, loader *dataset.Loader, name string,
 	return functions, err
 }
 
+// rankedAnswers are a detector's answers, with the lines that it named for each function.
+type rankedAnswers struct {
+	detection.Answers
+	lines   [][]int
+	missing int
+}
+
 // answersOf returns the model's answers, or without a model those in the file of predictions.
 func answersOf(ctx context.Context, model *detector.Model, predictions string, functions []detector.Function,
-	loader *dataset.Loader) (a detection.Answers, missing int, err error) {
+	loader *dataset.Loader) (a rankedAnswers, err error) {
 	if model != nil {
-		probabilities, err := model.Probabilities(ctx, functions)
-		return detection.AnswersAt(model.Info().Kind, probabilities, model.Threshold), 0, err
+		detections, err := model.Detect(ctx, functions)
+		var probabilities []float64
+		for _, d := range detections {
+			probabilities, a.lines = append(probabilities, d.Probability), append(a.lines, d.Lines)
+		}
+		a.Answers = detection.AnswersAt(model.Info().Kind, probabilities, model.Threshold)
+		return a, err
 	}
 	p, err := detection.ReadPredictions(predictions, detector.Examples(functions), loader)
 	if err != nil {
-		return a, 0, err
+		return a, err
 	}
-	return p.Own("predictions"), p.Missing, nil
+	for i := range functions {
+		a.lines = append(a.lines, p.Lines(i))
+	}
+	a.Answers, a.missing = p.Own("predictions"), p.Missing
+	return a, nil
+}
+
+func (r *detectorEvalReport) tables() []*report.Table {
+	add := func(t *report.Table, name string, shares ...float64) {
+		var cells []report.Cell
+		for _, share := range shares {
+			cells = append(cells, report.Cellf("%.1f", 100*share))
+		}
+		t.Add(name, cells...)
+	}
+	all := append([]detection.Figures{r.Figures}, r.Baselines...)
+	classes := report.NewTable("", "precision", "recall", "F1", "MCC", "PR-AUC", "ROC-AUC", "VD-S")
+	for _, f := range all {
+		add(classes, f.Name, f.Precision, f.Recall, f.F1, f.MCC, f.PRAUC, f.AUC, f.VDS)
+	}
+	tables := []*report.Table{classes}
+	if r.Pairs != nil {
+		pairs := report.NewTable(fmt.Sprintf("%d pairs", r.Pairs.Count), "P-C", "P-V", "P-B", "P-R", "ordered")
+		for _, f := range all {
+			p := f.Pairs
+			add(pairs, f.Name, p.BothRight, p.BothVulnerable, p.BothBenign, p.Reversed, p.Ordered)
+		}
+		tables = append(tables, pairs)
+	}
+	if l := r.Lines; l != nil {
+		lines := report.NewTable(fmt.Sprintf("lines of %d flaws", l.Functions), "top-1", "top-5", "MRR")
+		add(lines, r.Name, l.Top1, l.Top5, l.MRR)
+		add(lines, "chance", l.Chance.Top1, l.Chance.Top5, l.Chance.MRR)
+		tables = append(tables, lines)
+	}
+	return tables
 }
 
 func (r *detectorEvalReport) print(out io.Writer) error {
-	fmt.Fprintf(out, "%s on %d functions, of which %d are vulnerable; figures in percent\n\n", r.Detector, r.Functions,
+	fmt.Fprintf(out, "%s on %d functions, of which %d are vulnerable; figures in percent\n", r.Detector, r.Functions,
 		r.Vulnerable)
-	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	row := func(name string, shares ...float64) {
-		for _, share := range shares {
-			name += "\t" + strconv.FormatFloat(100*share, 'f', 1, 64)
-		}
-		fmt.Fprintln(table, name)
-	}
-	all := append([]detection.Figures{r.Figures}, r.Baselines...)
-	fmt.Fprintln(table, "\tprecision\trecall\tF1\tMCC\tPR-AUC\tROC-AUC\tVD-S")
-	for _, f := range all {
-		row(f.Name, f.Precision, f.Recall, f.F1, f.MCC, f.PRAUC, f.AUC, f.VDS)
-	}
-	if r.Pairs != nil {
-		fmt.Fprintf(table, "\n%d pairs\tP-C\tP-V\tP-B\tP-R\tordered\n", r.Pairs.Count)
-		for _, f := range all {
-			row(f.Name, f.Pairs.BothRight, f.Pairs.BothVulnerable, f.Pairs.BothBenign, f.Pairs.Reversed,
-				f.Pairs.Ordered)
-		}
-	}
-	if err := table.Flush(); err != nil {
-		return err
+	for _, table := range r.tables() {
+		fmt.Fprint(out, "\n", table.Text())
 	}
 	fmt.Fprint(out, "\nThreshold: ")
 	if r.Threshold != nil {

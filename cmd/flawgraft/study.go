@@ -2,11 +2,14 @@ package main
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/label"
 	"github.com/flawgraft/flawgraft/internal/neural/study"
+	"github.com/flawgraft/flawgraft/internal/neural/study/runner"
 )
 
 func init() { commands = append(commands, newStudyCommand) }
@@ -27,7 +30,9 @@ as JSON and Markdown with their figure beside ours.
 
 --juliet gives Tables 1 to 4 and a split by family; --pairs gives Tables 5 to 7. At full size this
 takes days on a few cores: --max-train, --max-test and --max-time make it smaller. After an
-interruption the same command goes on from where it was, and editors or a dataset may be added.`,
+interruption the same command goes on from where it was, and editors or a dataset may be added.
+
+The subcommands measure what samples do for detectors.`,
 		Example: `  flawgraft study --juliet juliet-c-1.3.tar.xz --pairs pairs -o study
   flawgraft study --pairs pairs --editors graft,hoppity --max-train 2000 --max-time 20m -o small`,
 		Args: cobra.NoArgs,
@@ -53,8 +58,18 @@ interruption the same command goes on from where it was, and editors or a datase
 	registerShard(cmd)
 	_ = cmd.MarkFlagRequired("output")
 	cmd.MarkFlagsOneRequired("juliet", "pairs")
-	cmd.AddCommand(newDetectorStudyCommand())
+	cmd.AddCommand(newDetectorStudyCommand(), newTransferCommand())
 	return cmd
+}
+
+// connect gives a study its log and its loaders. Several datasets are read at once, each by a loader of its own.
+func (f *datasetFlags) connect(cmd *cobra.Command, loader *dataset.Loader, r *runner.Runner) {
+	loader.Progress = nil
+	r.Log, r.NewLoader = newLog(cmd), func() *dataset.Loader {
+		own := *loader
+		own.Screen = label.Screen(label.Keep(strings.ToLower(f.labels)), own.Warnings)
+		return &own
+	}
 }
 
 func (f *studyFlags) check() error {
@@ -73,7 +88,7 @@ func (f *studyFlags) check() error {
 }
 
 func (f *studyFlags) run(cmd *cobra.Command, loader *dataset.Loader, _ []string) (err error) {
-	f.options.Loader, f.options.Log = loader, newLog(cmd)
+	f.connect(cmd, loader, &f.options.Runner)
 	if f.options.Shard, err = shardOf(cmd); err != nil {
 		return err
 	}
@@ -81,8 +96,8 @@ func (f *studyFlags) run(cmd *cobra.Command, loader *dataset.Loader, _ []string)
 	if err != nil {
 		return err
 	}
-	if err := finishStudy(cmd, f.options.Shard, f.options.Folder, f.options.Juliet, f.options.Pairs); err != nil ||
-		f.options.Shard.IsPart() {
+	err = finishStudy(cmd, f.options.Shard, f.options.Runner, f.options.Juliet, f.options.Pairs)
+	if err != nil || f.options.Shard.IsPart() {
 		return err
 	}
 	return printStudy(report, f.json)(cmd.OutOrStdout())

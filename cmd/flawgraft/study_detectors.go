@@ -7,12 +7,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
-	"github.com/flawgraft/flawgraft/internal/data/label"
 	"github.com/flawgraft/flawgraft/internal/editor/graft"
 	"github.com/flawgraft/flawgraft/internal/neural/detector"
 	"github.com/flawgraft/flawgraft/internal/neural/detector/kinds"
 	"github.com/flawgraft/flawgraft/internal/neural/editors"
 	"github.com/flawgraft/flawgraft/internal/neural/study/augmentation"
+	"github.com/flawgraft/flawgraft/internal/neural/study/runner"
 )
 
 type detectorStudyFlags struct {
@@ -47,7 +47,7 @@ normal ones as keep the ratio: first their twins and decoys if asked, then those
 After an interruption the same command goes on from where it was, and arms, detectors and seeds may be
 added. With -o alone it writes the report of what DIR holds.`,
 		Example: `  flawgraft study detectors --train train.jsonl --test test.jsonl --samples mine -o gains
-  flawgraft study detectors --train train.jsonl --test test.jsonl --arms graft-5000+twins,oversampling-5000 --detectors tokens -o quick
+  flawgraft study detectors --train train.jsonl --test test.jsonl --arms graft-5000+twins --detectors tokens -o quick
   flawgraft study detectors --paper detect --pairs pairs --juliet juliet-c-1.3.tar.xz -o rq3`,
 		Args: cobra.NoArgs,
 		RunE: f.run,
@@ -82,7 +82,7 @@ added. With -o alone it writes the report of what DIR holds.`,
 	flags.IntVar(&o.Batch, "batch", detector.PublishedBatch, "functions in a batch")
 	flags.Float64Var(&o.Rate, "rate", detector.PublishedRate, "Adam's learning rate")
 	flags.IntVar(&o.Jobs, "jobs", 0, "trainings side by side (default: 1, on a GPU 12)")
-	flags.DurationVar(&o.MaxTime, "max-time", 0, "start no training after this `TIME`, such as 8h")
+	flags.DurationVar(&o.StartWithin, "max-time", 0, "start no training after this `TIME`, such as 8h")
 	flags.Uint64Var(&o.Seed, "seed", 1, "seed for all that is left to chance")
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
 	f.register(cmd)
@@ -103,7 +103,7 @@ func (f *detectorStudyFlags) findData() (err error) {
 		return path
 	}
 	if f.pairs != "" {
-		o.Pairs = [3]string{find(f.pairs, "train"), find(f.pairs, "valid"), find(f.pairs, "test")}
+		o.Pairs, err = runner.PartsIn(f.pairs)
 	}
 	if f.paper != "" {
 		devign, reveal := find(f.paper, "devign"), find(f.paper, "reveal")
@@ -124,12 +124,13 @@ func (f *detectorStudyFlags) check() (err error) {
 	if err := chooseEach("detectors", o.Detectors, augmentation.Detectors()); err != nil {
 		return err
 	}
-	switch o.Editor, err = choose("editor", o.Editor, editors.Kinds()); {
+	o.Editor, err = choose("editor", o.Editor, editors.Kinds())
+	switch {
 	case err != nil:
 		return err
 	case min(o.Updates, o.Batch) < 1 || !(o.Rate > 0):
 		return errors.New("--updates, --batch and --rate must be positive")
-	case min(o.Seeds, o.Jobs) < 0 || o.MaxTime < 0:
+	case min(o.Seeds, o.Jobs) < 0 || o.StartWithin < 0:
 		return errors.New("--seeds, --jobs and --max-time cannot be negative")
 	}
 	return o.ChooseArms(f.arms)
@@ -147,13 +148,7 @@ func (f *detectorStudyFlags) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	defer release()
-	// Several datasets are read at once, each by a loader of its own.
-	loader.Progress = nil
-	f.options.Log, f.options.NewLoader = newLog(cmd), func() *dataset.Loader {
-		own := *loader
-		own.Screen = label.Screen(label.Keep(strings.ToLower(f.labels)), own.Warnings)
-		return &own
-	}
+	f.connect(cmd, loader, &f.options.Runner)
 	if len(f.options.Experiments) > 0 {
 		if isPart, err := f.runShard(cmd); err != nil || isPart {
 			return err

@@ -1,14 +1,9 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -18,31 +13,16 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/neural/study"
 	"github.com/flawgraft/flawgraft/internal/neural/study/augmentation"
+	"github.com/flawgraft/flawgraft/internal/neural/study/runner"
 	"github.com/flawgraft/flawgraft/internal/run/output"
 	"github.com/flawgraft/flawgraft/internal/run/shard"
 )
 
 const studyCommand, detectorsCommand = "study", "detectors"
 
-// finishStudy stores a shard's receipt. Those that it supersedes go: after a whole run, all.
-func finishStudy(cmd *cobra.Command, part shard.Shard, folder string, inputs ...string) error {
-	earlier, _ := shard.ReceiptsIn(folder)
-	for _, r := range earlier {
-		if !part.IsPart() || r.Index == part.Index {
-			if err := os.Remove(r.Path()); err != nil {
-				return err
-			}
-		}
-	}
-	if !part.IsPart() {
-		_ = os.Remove(filepath.Join(folder, shard.Folder)) // if there is one
-		return nil
-	}
-	digest, err := shard.Digest(slices.DeleteFunc(inputs, func(path string) bool { return path == "" })...)
-	if err != nil {
-		return err
-	}
-	facts := shard.Facts{"program": programVersion(), "digest of the datasets": digest}
+// finishStudy stores a shard's receipt, and says so.
+func finishStudy(cmd *cobra.Command, part shard.Shard, r runner.Runner, inputs ...string) error {
+	facts := shard.Facts{"program": programVersion()}
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		// For detectors, the time only says when to stop for now.
 		if !slices.Contains([]string{"help", "jobs", "json", "output", shardFlagName}, flag.Name) &&
@@ -53,7 +33,7 @@ func finishStudy(cmd *cobra.Command, part shard.Shard, folder string, inputs ...
 			}
 		}
 	})
-	if err := shard.Store(folder, part.Receipt(cmd.Name(), facts)); err != nil {
+	if err := r.Finish(part, cmd.Name(), facts, inputs); err != nil || !part.IsPart() {
 		return err
 	}
 	if cmd.Flag("json").Value.String() == "true" {
@@ -75,49 +55,15 @@ func (f *detectorStudyFlags) runShard(cmd *cobra.Command) (isPart bool, err erro
 	if err := augmentation.Run(cmd.Context(), *o); err != nil {
 		return false, err
 	}
-	if part.IsPart() && o.MaxTime > 0 && time.Since(began) >= o.MaxTime {
+	if part.IsPart() && o.StartWithin > 0 && time.Since(began) >= o.StartWithin {
 		return true, fmt.Errorf("shard %s ran out of --max-time; the same command goes on with it", part)
 	}
-	inputs := slices.Concat(o.Pairs[:], []string{o.Juliet}, o.Normal, o.Hosts, o.Samples)
+	inputs := slices.Concat([]string{o.Pairs.Train, o.Pairs.Valid, o.Pairs.Test, o.Juliet}, o.Normal, o.Hosts,
+		o.Samples)
 	for _, e := range o.Experiments {
 		inputs = slices.Concat(inputs, []string{e.Train, e.Valid}, e.Tests)
 	}
-	return part.IsPart(), finishStudy(cmd, part, o.Folder, inputs...)
-}
-
-// uniteStudies copies every file of the shards. What several have, such as a split, must be the same in each.
-func uniteStudies(ctx context.Context, shards []shard.Receipt, folder *output.Folder) error {
-	from, done := map[string]string{}, map[string]bool{}
-	for _, r := range shards {
-		if done[r.In] {
-			continue
-		}
-		done[r.In] = true
-		if err := fs.WalkDir(os.DirFS(r.In), ".", func(name string, entry fs.DirEntry, err error) error {
-			if err = errors.Join(err, ctx.Err()); err == nil &&
-				(name == shard.Folder || output.IsTemporary(entry.Name())) {
-				return fs.SkipDir
-			} else if err != nil || entry.IsDir() {
-				return err
-			}
-			data, err := os.ReadFile(filepath.Join(r.In, name))
-			if err != nil {
-				return err
-			}
-			if from[name] == "" {
-				from[name] = r.In
-				return errors.Join(os.MkdirAll(filepath.Dir(folder.Path(name)), 0o777), folder.WriteFile(name, data))
-			}
-			if earlier, err := os.ReadFile(folder.Path(name)); err != nil || bytes.Equal(earlier, data) {
-				return err
-			}
-			return fmt.Errorf("mismatched: %s of shard %s in %s differs from that in %s", name, r.Shard, r.In,
-				from[name])
-		}); err != nil {
-			return err
-		}
-	}
-	return nil
+	return part.IsPart(), finishStudy(cmd, part, o.Runner, inputs...)
 }
 
 func printStudy[Report interface{ Markdown() string }](report Report, asJSON bool) func(io.Writer) error {
@@ -132,7 +78,7 @@ func printStudy[Report interface{ Markdown() string }](report Report, asJSON boo
 
 func (f *mergeFlags) mergeEditorStudy(ctx context.Context, shards []shard.Receipt,
 	folder *output.Folder) (func(io.Writer) error, error) {
-	if err := uniteStudies(ctx, shards, folder); err != nil {
+	if err := runner.Unite(ctx, shards, folder); err != nil {
 		return nil, err
 	}
 	facts := shards[0].Facts
@@ -140,7 +86,8 @@ func (f *mergeFlags) mergeEditorStudy(ctx context.Context, shards []shard.Receip
 		return strings.FieldsFunc(facts[flag], func(r rune) bool { return r == ',' })
 	}
 	report, err := study.Merge(ctx, study.Options{
-		Folder: folder.Path(""), Juliet: facts["--juliet"], Pairs: facts["--pairs"], Editors: list("--editors"),
+		Runner: runner.Runner{Folder: folder.Path("")}, Juliet: facts["--juliet"], Pairs: facts["--pairs"],
+		Editors: list("--editors"),
 		Reviews: list("--review"),
 	})
 	return printStudy(report, f.json), err
@@ -148,7 +95,7 @@ func (f *mergeFlags) mergeEditorStudy(ctx context.Context, shards []shard.Receip
 
 func (f *mergeFlags) mergeDetectorStudy(ctx context.Context, shards []shard.Receipt,
 	folder *output.Folder) (func(io.Writer) error, error) {
-	if err := uniteStudies(ctx, shards, folder); err != nil {
+	if err := runner.Unite(ctx, shards, folder); err != nil {
 		return nil, err
 	}
 	report, err := augmentation.WriteReport(folder.Path(""))

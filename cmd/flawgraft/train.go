@@ -1,9 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -12,51 +16,60 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/perturb"
-	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/editor/graft"
+	"github.com/flawgraft/flawgraft/internal/neural"
 	"github.com/flawgraft/flawgraft/internal/neural/detector"
 	"github.com/flawgraft/flawgraft/internal/neural/detector/kinds"
+	"github.com/flawgraft/flawgraft/internal/neural/detector/lines"
 	"github.com/flawgraft/flawgraft/internal/neural/editors"
+	"github.com/flawgraft/flawgraft/internal/neural/editors/graph2edit"
+	"github.com/flawgraft/flawgraft/internal/neural/editors/hoppity"
 	"github.com/flawgraft/flawgraft/internal/neural/editors/neuraleditor"
+	"github.com/flawgraft/flawgraft/internal/neural/editors/sequencer"
 	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
 func init() { commands = append(commands, newTrainCommand) }
 
+// trainFlags hold 0 where the default depends on the kind.
 type trainFlags struct {
 	datasetFlags
-	output, valid string
-	exclude       []string
-	epochs        int
-	updates       int
-	seed          uint64
-	force, json   bool
-	treatment     perturb.Treatment
+	output, valid, init string
+	exclude             []string
+	schedule            neural.Schedule
+	settings            neuraleditor.Settings
+	layers              int
+	force, json         bool
+	treatment           perturb.Treatment
 }
+
+const trainHelp = `Train an editor or a detector. KIND is one of:
+  graft                            the default editor; learns from pairs of real fixes
+  graph2edit, hoppity, sequencer   neural editors; learn from pairs
+  devign, reveal                   detectors that classify functions; learn from labelled functions or pairs
+  lines                            a detector that also ranks a function's lines; learns from samples or
+                                   pairs, with their fixed sides and decoys as safe functions
+
+Whatever shares a commit, a CVE or a near copy of a function with --exclude is dropped, and so are exact
+copies of --valid. Graft drops near copies of --valid too, unless its pairs are synthetic (they have a
+family). Without --repo, graft learns from each hunk of a patch as a fragment.
+
+A network trains on a CUDA GPU if there is one. After an interruption the same command goes on from
+where it was. The same inputs and seed give the same graft model; a network repeats to the last bit only
+with GOMAXPROCS=1, and without --max-time.`
 
 func newTrainCommand() *cobra.Command {
 	var f trainFlags
 	cmd := &cobra.Command{
 		Use:   "train KIND INPUT... -o FILE",
 		Short: "Train an editor on pairs from real fixes, or a detector on labelled functions",
-		Long: `Train an editor on pairs from real fixes. KIND is graft, or one of the neural editors
-graph2edit, hoppity and sequencer. Or train a detector: devign or reveal.
-
-Repeated pairs are dropped, and so is any pair that shares a commit, a CVE or a near copy of a
-function with --exclude. Graft treats --valid likewise, unless its pairs are synthetic (they have a
-family); then, like a neural editor, it drops only their exact copies.
-Without --repo, graft learns from each hunk of a patch as a fragment. The same inputs and seed give
-the same graft model. A network's sums are added in varying order on a GPU or on several cores, so
-it repeats to the last bit only with GOMAXPROCS=1, and without --max-time.
-
-A neural editor trains on a CUDA GPU if there is one, and stops by itself when the validation loss
-no longer falls. After an interruption the same command goes on from where it was.
-
-` + trainDetectorHelp + "\n\n" + treatmentsHelp + "\n\n" + datasetsHelp,
+		Long:  trainHelp + "\n\n" + treatmentsHelp + "\n\n" + datasetsHelp,
 		Example: `  flawgraft train graft train.jsonl --valid valid.jsonl -o my.model
   flawgraft train graft train.jsonl mined/*.jsonl.zst --valid valid.jsonl --exclude test.jsonl -o my.model
   flawgraft train graph2edit train.jsonl --valid valid.jsonl --max-time 1h -o graph2edit.model
-  flawgraft train devign functions.jsonl --exclude test.jsonl -o devign.model`,
+  flawgraft train devign functions.jsonl --exclude test.jsonl -o devign.model
+  flawgraft train lines samples --exclude test.jsonl -o samples.model
+  flawgraft train lines train.jsonl --init samples.model --exclude test.jsonl -o lines.model`,
 		Args: cobra.MinimumNArgs(2),
 		RunE: f.run,
 	}
@@ -67,152 +80,151 @@ no longer falls. After an interruption the same command goes on from where it wa
 		"`DATASET` that decides when to stop and calibrates the score (default: a tenth of the input)")
 	flags.StringArrayVar(&f.exclude, "exclude", nil,
 		"keep out this `DATASET` and near copies of it, or the ids in this list; may be repeated")
-	flags.IntVar(&f.epochs, "epochs", 0,
-		fmt.Sprintf("most passes over the data (default %d, for a detector %d; graft grows one tree in each of %d)",
-			neuraleditor.DefaultEpochs, detector.DefaultEpochs, graft.DefaultTrees))
-	flags.IntVar(&f.updates, "updates", 0, "detector: train for exactly `N` batches, whatever the validation loss")
 	registerTreatment(cmd, &f.treatment)
-	flags.AddFlagSet(neuralFlags(&neuraleditor.Training{}))
-	flags.Uint64Var(&f.seed, "seed", 1, "seed for all that is left to chance")
+	f.registerSchedule(cmd)
+	f.registerSettings(cmd)
 	flags.BoolVar(&f.force, "force", false, "replace an existing file")
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
 	_ = cmd.MarkFlagRequired("output")
+	cmd.MarkFlagsMutuallyExclusive("init", "width")
+	cmd.MarkFlagsMutuallyExclusive("init", "layers")
 	return cmd
 }
 
-// trainReport is what train prints.
-type trainReport struct {
-	graft.Report
-	Skipped schema.Tally `json:"skipped"`
+func (f *trainFlags) registerSchedule(cmd *cobra.Command) {
+	flags, s := cmd.Flags(), &f.schedule
+	flags.IntVar(&s.Epochs, "epochs", 0, fmt.Sprintf(
+		"most passes over the data (default %d; devign and reveal %d; lines %d; graft grows one tree in each of %d)",
+		neuraleditor.DefaultEpochs, detector.DefaultEpochs, lines.DefaultEpochs, graft.DefaultTrees))
+	flags.IntVar(&s.MaxUpdates, "updates", 0, "detectors: train for exactly `N` batches")
+	flags.IntVar(&s.Batch, "batch", 0, "networks: most examples in a batch (default: by the kind, data and device)")
+	flags.Float64Var(&s.Rate, "rate", 0, "networks: Adam's learning rate (default: the kind's own)")
+	flags.DurationVar(&s.MaxTime, "max-time", 0,
+		"networks: stop after this `TIME`, such as 45m, and keep the best model so far")
+	flags.StringVar(&s.Checkpoint, "checkpoint", "",
+		"networks: `FILE` that lets a stopped run go on (default: the output with .checkpoint added)")
+	flags.Uint64Var(&s.Seed, "seed", 1, "seed for all that is left to chance")
 }
 
-// trainingData is what every kind learns from, and where its model goes.
-type trainingData struct {
-	pairs, valid []schema.Pair
-	skipped      schema.Tally
-	file         *output.File
+func (f *trainFlags) registerSettings(cmd *cobra.Command) {
+	flags, s := cmd.Flags(), &f.settings
+	flags.StringVar(&f.init, "init", "", "lines: go on training this `MODEL`")
+	flags.IntVar(&f.layers, "layers", 0, fmt.Sprintf("lines: rounds of messages (default %d, on a GPU %d)",
+		lines.Small.Layers, lines.Large.Layers))
+	flags.IntVar(&s.Width, "width", 0, fmt.Sprintf(
+		"neural editors, lines: width of embeddings and states (default 128; lines on the CPU %d)", lines.Small.Width))
+	flags.Float64Var(&s.Dropout, "dropout", 0,
+		"neural editors, lines: share of units to drop in training (default: the kind's own)")
+	flags.IntVar(&s.Beam, "beam", 0, "neural editors: width of the beam search, and so the most variants (default 3)")
+	flags.IntVar(&s.MaxEdits, "max-edits", 0, "graph2edit, hoppity: most actions in an edit (default 70, 40)")
+	flags.BoolVar(&s.NaiveDiffer, "naive-differ", false, "hoppity: take gold scripts from pairing children by position")
+	flags.BoolVar(&s.PlainAttention, "plain-attention", false, "sequencer: attend by content alone, as published")
 }
 
-func (d trainingData) store(write func(io.Writer) error) error {
-	if err := write(d.file); err != nil {
-		return err
+// kindsOfFlags lists the kinds for each flag that not every kind has.
+func kindsOfFlags() map[string][]string {
+	treeEditors := []string{graph2edit.Architecture.Kind, hoppity.Architecture.Kind}
+	neuralEditors := append(slices.Clip(treeEditors), sequencer.Architecture.Kind)
+	networks, sized := slices.Concat(neuralEditors, kinds.All()), append(slices.Clip(neuralEditors), lines.Kind)
+	return map[string][]string{
+		"treat": editors.Kinds(), "updates": kinds.All(), "init": {lines.Kind}, "layers": {lines.Kind},
+		"batch": networks, "rate": networks, "max-time": networks, "checkpoint": networks,
+		"width": sized, "dropout": sized, "beam": neuralEditors, "max-edits": treeEditors,
+		"naive-differ": {hoppity.Architecture.Kind}, "plain-attention": {sequencer.Architecture.Kind},
 	}
-	return d.file.Commit()
+}
+
+func (f *trainFlags) check(cmd *cobra.Command, kind string) error {
+	known, applies, changed := slices.Concat(editors.Kinds(), kinds.All()), kindsOfFlags(), cmd.Flags().Changed
+	if !slices.Contains(known, kind) {
+		return fmt.Errorf("KIND is one of %s, not %q", strings.Join(known, ", "), kind)
+	}
+	for _, flag := range slices.Sorted(maps.Keys(applies)) {
+		if changed(flag) && !slices.Contains(applies[flag], kind) {
+			return fmt.Errorf("--%s does not apply to %s", flag, kind)
+		}
+	}
+	s := f.schedule
+	counts := map[string]int{
+		"epochs": s.Epochs, "updates": s.MaxUpdates, "batch": s.Batch, "layers": f.layers, "width": f.settings.Width,
+		"beam": f.settings.Beam, "max-edits": f.settings.MaxEdits,
+	}
+	for _, flag := range slices.Sorted(maps.Keys(counts)) {
+		if changed(flag) && counts[flag] < 1 {
+			return fmt.Errorf("--%s must be at least 1", flag)
+		}
+	}
+	switch {
+	case changed("rate") && !(s.Rate > 0) || s.MaxTime < 0:
+		return errors.New("--rate and --max-time must be positive")
+	case s.Checkpoint == f.output:
+		return errors.New("the checkpoint and the model must be two files")
+	case kind == lines.Kind:
+		sized := lines.Sized(cmp.Or(f.settings.Width, lines.Small.Width), cmp.Or(f.layers, lines.Small.Layers))
+		return cmp.Or(sized.Check(), neural.CheckDropout(f.settings.Dropout))
+	case editors.Neural(kind) != nil:
+		return f.editorTraining(cmd, kind).Check()
+	}
+	return nil
 }
 
 // newLog returns a function that puts lines of progress on stderr, each with the time since the start.
 func newLog(cmd *cobra.Command) func(string) {
 	start := time.Now()
 	return func(line string) {
-		fmt.Fprintf(cmd.ErrOrStderr(), "%5s  %s\n", time.Since(start).Round(time.Second), line)
+		fmt.Fprintf(cmd.ErrOrStderr(), "%5s  %s\n", time.Since(start).Round(time.Second), printable(line))
 	}
+}
+
+// trained is a model to store, and how to tell of its training.
+type trained struct {
+	model      editors.Model
+	exclusions *dataset.Exclusions
+	print      func(out io.Writer) error
 }
 
 func (f *trainFlags) run(cmd *cobra.Command, args []string) error {
 	kind, inputs := args[0], args[1:]
-	if known := slices.Concat(editors.Kinds(), kinds.Names()); !slices.Contains(known, kind) {
-		return usageError{fmt.Errorf("KIND is one of %s, not %q", strings.Join(known, ", "), kind)}
-	}
-	if cmd.Flags().Changed("epochs") && f.epochs < 1 {
-		return usageError{errors.New("--epochs must be at least 1")}
-	}
-	if a := kinds.Named(kind); a != nil {
-		return f.trainDetector(cmd, a, inputs)
-	} else if cmd.Flags().Changed("updates") {
-		return usageError{fmt.Errorf("--updates does not apply to %s", kind)}
-	}
-	architecture := editors.Neural(kind)
-	training, err := f.configure(cmd, kind, architecture)
-	if err != nil {
+	if err := f.check(cmd, kind); err != nil {
 		return usageError{err}
+	}
+	f.schedule.Log = newLog(cmd)
+	if f.schedule.Checkpoint == "" && kind != graft.Kind && !output.IsStdout(f.output) {
+		f.schedule.Checkpoint = f.output + ".checkpoint"
 	}
 	loader, release, err := f.loader(cmd)
 	if err != nil {
 		return err
 	}
 	defer release()
-	var data trainingData
-	read := slices.Concat(inputs, f.heldOut(true))
-	if data.file, err = output.CreateFile(f.output, output.Options{
-		Force: f.force, Inputs: dataset.WithTables(read),
-	}); err != nil {
-		return err
-	}
-	defer data.file.Abort()
-	if err := f.load(cmd, loader, inputs, architecture == nil, &data); err != nil {
-		return err
-	}
-	if architecture != nil {
-		return f.trainNeural(cmd, architecture, training, data)
-	}
-	return f.trainGraft(cmd, data)
-}
-
-func (f *trainFlags) heldOut(withValid bool) []string {
-	if withValid && f.valid != "" {
-		return append(slices.Clip(f.exclude), f.valid)
-	}
-	return f.exclude
-}
-
-// load reads the pairs. Graft calibrates its score on the validation pairs, so it must not see their near
-// copies. To a neural editor they only say when to stop. Synthetic pairs are near copies by design, and their
-// split has decided whether a family may be on both sides.
-func (f *trainFlags) load(cmd *cobra.Command, loader *dataset.Loader, inputs []string, forGraft bool,
-	data *trainingData) error {
-	if f.valid != "" {
-		var err error
-		if data.valid, err = loader.Pairs(cmd.Context(), []string{f.valid}); err != nil {
-			return err
-		}
-		printCounts(cmd.ErrOrStderr(), "Skipped in "+f.valid, loader.Skipped)
-	}
-	isSynthetic := len(data.valid) > 0 && !slices.ContainsFunc(data.valid, func(p schema.Pair) bool {
-		return p.Family == ""
+	read := slices.DeleteFunc(slices.Concat(inputs, f.exclude, []string{f.valid, f.init}), func(path string) bool {
+		return path == ""
 	})
-	reader := loader.Reader
-	reader.Fragments = forGraft
-	exclusions, err := reader.LoadExclusions(f.heldOut(forGraft && !isSynthetic))
+	file, err := output.CreateFile(f.output, output.Options{Force: f.force, Inputs: dataset.WithTables(read)})
 	if err != nil {
 		return err
 	}
-	printWarnings(cmd, exclusions.Warnings())
-	loader.Fragments = forGraft
-	if data.pairs, err = loader.TrainingPairs(cmd.Context(), inputs, exclusions); err != nil {
+	defer file.Abort()
+	train := f.trainEditor
+	if slices.Contains(kinds.All(), kind) {
+		train = f.trainDetector
+	}
+	result, err := train(cmd, kind, loader, inputs)
+	if len(f.exclude) > 0 && result.exclusions != nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), result.exclusions.Summary())
+	}
+	if err != nil {
 		printCounts(cmd.ErrOrStderr(), "Skipped", loader.Skipped)
 		return err
 	}
-	data.skipped = loader.Skipped
-	data.pairs = withoutCopies(data.pairs, data.valid, data.skipped)
-	for _, pairs := range []*[]schema.Pair{&data.pairs, &data.valid} {
-		var untreated int
-		if *pairs, untreated = f.treatment.Pairs(*pairs, f.seed); untreated > 0 {
-			printWarnings(cmd,
-				[]string{fmt.Sprintf("%d of %d pairs could not be treated, and are used as they are", untreated,
-					len(*pairs))})
-		}
-	}
-	return nil
-}
-
-func (f *trainFlags) trainGraft(cmd *cobra.Command, data trainingData) error {
-	model, report, err := graft.Train(cmd.Context(), graft.Training{
-		Pairs: data.pairs, Valid: data.valid, Trees: f.epochs, Seed: f.seed, Log: newLog(cmd),
-	})
-	if err != nil {
+	if err := result.model.Write(file); err != nil {
 		return err
 	}
-	if err := data.store(model.Write); err != nil {
+	if err := file.Commit(); err != nil {
 		return err
 	}
-	out := reportStream(cmd, output.IsStdout(f.output))
-	if f.json {
-		return printJSON(out, trainReport{report, data.skipped})
+	if err := os.Remove(f.schedule.Checkpoint); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
-	fmt.Fprintf(out, "Trained on %d pairs: one edit undoes %d of the fixes and a part of %d more; %d do not parse\n",
-		report.Pairs, report.Exact, report.Partial, report.Unparsed)
-	fmt.Fprintf(out, "%d templates, %d patterns, %d trees; first choice right for %.1f%% of %d validation pairs\n",
-		report.Templates, report.Patterns, report.Trees, 100*report.ValidFirst, report.ValidPairs)
-	printCounts(out, "Skipped", data.skipped)
-	return nil
+	return result.print(reportStream(cmd, output.IsStdout(f.output)))
 }

@@ -17,6 +17,7 @@ func (p *Plan) Definitions() iter.Seq2[*dataset.Record, *Skip] {
 				blank := h.blank(s)
 				record := &dataset.Record{Func: blank.Fixed}
 				record.ID, record.Function = blank.Origin, blank.Function
+				record.File, record.Line = blank.File, blank.Line
 				if !yield(record, nil) {
 					return
 				}

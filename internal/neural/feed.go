@@ -53,6 +53,8 @@ type Feed struct {
 	inputs []Input
 	// bounds are the sizes in a graph that no array has.
 	bounds []int
+	// Err, if set, says why the arrays could not be filled. Running the program then fails.
+	Err error
 }
 
 // Indices adds n indices, all 0.

@@ -1,6 +1,8 @@
 package neural
 
 import (
+	"encoding/binary"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -52,6 +54,24 @@ func joinWeights(device *Device, seed uint64, p Program) (layout, []float32) {
 		values = append(values, make([]float32, l[name].next()-len(values))...)
 	}
 	return l, values
+}
+
+// join is the reverse of weights.
+func (l layout) join(weights []Weight) []float32 {
+	length := 0
+	for _, s := range l {
+		length = max(length, s.next())
+	}
+	values := make([]float32, length)
+	for _, w := range weights {
+		s, known := l[w.Name]
+		if !known || len(weights) != len(l) || !slices.Equal(s.dims, w.Dims) {
+			panic(fmt.Errorf("%w: %s", ErrWeights, w.Name))
+		}
+		_, err := binary.Decode(w.Values, binary.LittleEndian, values[s.start:s.end()])
+		must(err)
+	}
+	return values
 }
 
 // weights takes joined values apart.

@@ -1,6 +1,7 @@
 package neural
 
 import (
+	"errors"
 	"math"
 
 	"github.com/gomlx/compute"
@@ -20,6 +21,11 @@ func (g *Graph) Table(name string, entries, width int) *Node {
 // Embed looks indices up in a table of embeddings.
 func (g *Graph) Embed(name string, indices *Indices, entries, width int) *Node {
 	return graph.Gather(g.Table(name, entries, width), g.In(indices))
+}
+
+// EmbedSparse is Embed for a table of which many entries are seldom trained. They start near 0, to add little noise.
+func (g *Graph) EmbedSparse(name string, indices *Indices, entries, width int) *Node {
+	return graph.Gather(g.weight(name, start{spread: 0.05}, entries, width), g.In(indices))
 }
 
 // Lookup returns rows of a table that is not learnt. The table is part of the graph, so it stays on the device.
@@ -66,6 +72,14 @@ func (g *Graph) Project(name string, x *Node, width int) *Node {
 func (g *Graph) Normalise(name string, x *Node) *Node {
 	return nn.LayerNorm(x, []int{1}, 1e-5, g.weight(name+"/gain", start{centre: 1}, Width(x)),
 		g.weight(name+"/bias", start{}, Width(x)), nil)
+}
+
+// CheckDropout says if a share cannot be dropped.
+func CheckDropout(share float64) error {
+	if share >= 0 && share < 1 {
+		return nil
+	}
+	return errors.New("the dropout must be at least 0 and below 1")
 }
 
 // Dropout returns a function that drops the same share, and the same places, of every matrix that it is

@@ -135,6 +135,7 @@ func addTime(total *atomic.Int64, since time.Time) { total.Add(int64(time.Since(
 
 // execute leaves the results on the device. Like all of GoMLX it panics with an error. Dropout is drawn from noise.
 func (m *Machine) execute(p Program, noise uint64) []*tensors.Tensor {
+	must(p.Feed.Err)
 	c := m.compile(p)
 	defer runtime.KeepAlive(c)
 	values := make([]any, len(c.arguments))

@@ -28,16 +28,16 @@ func device(t *testing.T) *Device {
 }
 
 // labelling teaches each example's class from its number.
-func labelling(classes []int) Course {
-	return Course{Sizes: make([]Size, len(classes)), Loss: func(examples []int, room Room) Program {
+func labelling(classes []int) TrainingSet {
+	return TrainingSet{Sizes: make([]Size, len(classes)), Loss: func(examples []int, shape BatchShape) Program {
 		feed := &Feed{}
-		numbers, gold := feed.Indices(room.Count), feed.Floats(room.Count, 2)
+		numbers, gold := feed.Indices(shape.Count), feed.Floats(shape.Count, 2)
 		for i, example := range examples {
 			numbers.Data[i], gold.Row(i)[classes[example]] = int32(example%4), 1
 		}
 		return Program{"loss", feed, func(g *Graph) []*Node {
 			scores := g.Dense("scores", g.Drop(0.2, g.Embed("numbers", numbers, 4, 8)), 2, Linear)
-			return []*Node{SurpriseAt(graph.Softmax(scores), g.In(gold))}
+			return []*Node{NegLogLikelihoodAt(graph.Softmax(scores), g.In(gold))}
 		}}
 	}}
 }
@@ -65,14 +65,14 @@ func (p *patience) Err() error {
 }
 
 func TestWithoutValidationTheLastWeightsAreKept(t *testing.T) {
-	course, s := labelling(alternating), schedule(t)
+	set, s := labelling(alternating), schedule(t)
 	s.Epochs, s.MaxUpdates = 100, 9
-	plain, r, err := Train(t.Context(), device(t), course, Course{}, s)
+	plain, r, err := Train(t.Context(), device(t), set, TrainingSet{}, s)
 	if err != nil || r.Epochs != 1.5 {
 		t.Fatalf("9 updates gave %+v, %v", r, err)
 	}
 	s.Decay = 10
-	decayed, _, err := Train(t.Context(), device(t), course, Course{}, s)
+	decayed, _, err := Train(t.Context(), device(t), set, TrainingSet{}, s)
 	size := func(weights []Weight) (total float64) {
 		for value := range slices.Chunk(weights[0].Values, 4) {
 			total += math.Abs(float64(math.Float32frombits(binary.LittleEndian.Uint32(value))))
@@ -85,59 +85,59 @@ func TestWithoutValidationTheLastWeightsAreKept(t *testing.T) {
 }
 
 func TestResumingChangesNothing(t *testing.T) {
-	course, s := labelling(alternating), schedule(t)
-	whole, _, err := Train(t.Context(), device(t), course, course, s)
+	set, s := labelling(alternating), schedule(t)
+	whole, _, err := Train(t.Context(), device(t), set, set, s)
 	if err != nil {
 		t.Fatal(err)
 	}
 	// The first stop falls in an epoch, and the second in its validation.
 	for _, batches := range []int{3, 5} {
-		if _, _, err := Train(&patience{t.Context(), batches}, device(t), course, course, s); !errors.Is(err,
+		if _, _, err := Train(&patience{t.Context(), batches}, device(t), set, set, s); !errors.Is(err,
 			context.Canceled) {
 			t.Fatalf("an interrupted run gave %v", err)
 		}
 	}
 	var log []string
 	s.Log = func(line string) { log = append(log, line) }
-	resumed, _, err := Train(t.Context(), device(t), course, course, s)
+	resumed, _, err := Train(t.Context(), device(t), set, set, s)
 	if err != nil || !strings.Contains(log[0], "after batch 6 of epoch 1") || !reflect.DeepEqual(resumed, whole) {
 		t.Errorf("resuming began elsewhere, or gave other weights, or failed: %v, %q", err, log)
 	}
 
 	s.Seed++
-	if _, _, err := Train(t.Context(), device(t), course, course, s); err == nil ||
+	if _, _, err := Train(t.Context(), device(t), set, set, s); err == nil ||
 		!strings.Contains(err.Error(), "other data or settings") {
 		t.Errorf("another run's checkpoint gave %v", err)
 	}
 	if err := os.Truncate(s.Checkpoint, 100); err != nil {
 		t.Fatal(err)
 	}
-	if _, _, err := Train(t.Context(), device(t), course, course, s); err == nil ||
+	if _, _, err := Train(t.Context(), device(t), set, set, s); err == nil ||
 		!strings.Contains(err.Error(), "damaged") {
 		t.Errorf("a truncated checkpoint gave %v", err)
 	}
 	s.Checkpoint = ""
-	if other, _, err := Train(t.Context(), device(t), course, course, s); err != nil ||
+	if other, _, err := Train(t.Context(), device(t), set, set, s); err != nil ||
 		reflect.DeepEqual(other, whole) {
 		t.Errorf("another seed gave the same weights, or failed: %v", err)
 	}
 }
 
 func TestStopsEarlyWithTheBestWeights(t *testing.T) {
-	course, s := labelling(alternating), schedule(t)
+	set, s := labelling(alternating), schedule(t)
 	s.Epochs = 1000
-	if _, r, err := Train(t.Context(), device(t), course, course, s); err != nil ||
+	if _, r, err := Train(t.Context(), device(t), set, set, s); err != nil ||
 		!strings.Contains(r.Stopped, "solved") {
 		t.Errorf("an easy task gave %+v, %v", r, err)
 	}
 	// Every epoch makes the loss on the opposite labels worse, so the first is the best.
 	opposite := labelling(slices.Repeat([]int{1, 0}, 6))
-	best, r, err := Train(t.Context(), device(t), course, opposite, s)
+	best, r, err := Train(t.Context(), device(t), set, opposite, s)
 	if err != nil || !strings.Contains(r.Stopped, "stopped falling") {
 		t.Fatalf("a hopeless task gave %+v, %v", r, err)
 	}
 	s.Epochs = 1
-	if first, _, err := Train(t.Context(), device(t), course, opposite, s); err != nil ||
+	if first, _, err := Train(t.Context(), device(t), set, opposite, s); err != nil ||
 		!reflect.DeepEqual(best, first) {
 		t.Errorf("the weights are not those of the first epoch: %v", err)
 	}
@@ -148,7 +148,7 @@ func TestStoredWeightsMustFit(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := m.Run(labelling(alternating).Loss([]int{0}, Room{Count: 1})); !errors.Is(err, ErrWeights) {
+	if _, err := m.Run(labelling(alternating).Loss([]int{0}, BatchShape{Count: 1})); !errors.Is(err, ErrWeights) {
 		t.Errorf("a weight of another shape gave %v", err)
 	}
 	if _, err := LoadMachine(device(t), []Weight{{"numbers", []int{4, 8}, make([]byte, 64)}}); !errors.Is(err,
@@ -159,7 +159,7 @@ func TestStoredWeightsMustFit(t *testing.T) {
 
 func TestBatchesCountEachExampleOnce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		var c Course
+		var c TrainingSet
 		for _, length := range rapid.SliceOfN(rapid.IntRange(1, 100), 1, 80).Draw(t, "lengths") {
 			if Bucket(length) < length || CoarseBucket(length) < length {
 				t.Fatalf("%d is rounded down", length)
@@ -171,17 +171,17 @@ func TestBatchesCountEachExampleOnce(t *testing.T) {
 		const places = 5
 		uses := make([]int, len(c.Sizes))
 		for _, b := range shuffledBatches(c.Sizes, places, rand.New(rand.NewPCG(1, 1))) {
-			free := slices.Clone(b.Room.Load)
+			free := slices.Clone(b.Shape.Load)
 			for _, example := range b.Examples {
 				size := c.Sizes[example]
 				free[0], free[1] = free[0]-size.Load[0], free[1]-size.Load[1]
 				uses[example]++
-				if size.Length != b.Room.Length || (b.Room.Count-1)*max(size.Places, 1) >= places {
+				if size.Length != b.Shape.Length || (b.Shape.Count-1)*max(size.Places, 1) >= places {
 					t.Fatalf("the batch %v is too large or mixed", b)
 				}
 			}
-			if len(b.Examples) > b.Room.Count || slices.Min(free) < 0 {
-				t.Fatalf("the batch %v does not fit its room", b)
+			if len(b.Examples) > b.Shape.Count || slices.Min(free) < 0 {
+				t.Fatalf("the batch %v does not fit its shape", b)
 			}
 		}
 		if slices.Min(uses) != 1 || slices.Max(uses) != 1 {
@@ -239,8 +239,8 @@ func TestABeamFindsWhatGreedMisses(t *testing.T) {
 
 // Several workers may be the first to use a weight. Run this with -race.
 func TestLoadedMachineRunsConcurrently(t *testing.T) {
-	course := labelling(alternating)
-	weights, _, err := Train(t.Context(), device(t), course, course, schedule(t))
+	set := labelling(alternating)
+	weights, _, err := Train(t.Context(), device(t), set, set, schedule(t))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -252,7 +252,7 @@ func TestLoadedMachineRunsConcurrently(t *testing.T) {
 		var workers sync.WaitGroup
 		for range 8 {
 			workers.Go(func() {
-				if _, err := machine.Run(course.Loss([]int{0, 1}, Room{Count: 2})); err != nil {
+				if _, err := machine.Run(set.Loss([]int{0, 1}, BatchShape{Count: 2})); err != nil {
 					t.Error(err)
 				}
 			})

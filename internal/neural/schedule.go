@@ -12,6 +12,11 @@ type Schedule struct {
 	// Decay is L2 weight decay: that share of each weight is added to its gradient, which is a mean over Batch.
 	Rate, Decay float64
 	Seed        uint64
+	// Anneal raises the rate from 0 over the first updates, and lowers it linearly to the end of the last epoch.
+	// Otherwise it is halved whenever the validation loss stalls.
+	Anneal bool
+	// Init, unless nil, has the weights to start from.
+	Init []Weight
 	// MaxUpdates, unless 0, ends training after so many batches.
 	MaxUpdates int
 	// MaxTime, unless 0, ends training after so long, counting the runs that this one resumes.
@@ -32,14 +37,24 @@ const (
 	patientEpochs  = 2
 	patientUpdates = 100
 	maxHalvings    = 2
+	// warmUp is the share of an annealed run in which the rate rises, and leastRate the share of it that always stays.
+	warmUp, leastRate = 0.05, 0.02
 )
 
 // rate falls over the last third of the time allowed, so that a run that is cut short ends settled.
 func (t *trainer) rate() float64 {
-	if t.MaxTime == 0 {
-		return t.CurrentRate
+	share := 1.0
+	if t.Anneal {
+		done := float64(t.Examples) / float64(t.Epochs*len(t.train.Sizes))
+		if t.MaxUpdates > 0 {
+			done = max(done, float64(t.Updates)/float64(t.MaxUpdates))
+		}
+		share = min(done/warmUp, (1-done)/(1-warmUp))
 	}
-	return t.CurrentRate * min(1, max(0.02, 3*(1-float64(t.Elapsed)/float64(t.MaxTime))))
+	if t.MaxTime > 0 {
+		share = min(share, 3*(1-float64(t.Elapsed)/float64(t.MaxTime)))
+	}
+	return t.CurrentRate * max(share, leastRate)
 }
 
 // limit names the limit of the schedule that is reached, if any is.
@@ -64,7 +79,7 @@ func (t *trainer) judge(loss float64) string {
 	if loss < t.BestLoss {
 		t.BestLoss, t.best = loss, t.values(joinedWeights)
 	}
-	stalled := t.Epoch-t.GainEpoch >= patientEpochs && t.Updates-t.GainUpdate >= patientUpdates
+	stalled := !t.Anneal && t.Epoch-t.GainEpoch >= patientEpochs && t.Updates-t.GainUpdate >= patientUpdates
 	switch {
 	case t.best == nil:
 		panic(errDiverged)

@@ -22,7 +22,7 @@ const (
 type trainer struct {
 	Schedule
 	progress
-	train, valid Course
+	train, valid TrainingSet
 	machine      *Machine
 	best         []float32
 	// ticked is when Elapsed was last brought up to date; logged and saved are values of Elapsed.
@@ -33,7 +33,7 @@ type trainer struct {
 // Train returns the weights that did best on the validation examples, or without any the last. Without a
 // limit on time, the same examples and schedule give the same weights on one core, however often the
 // run is resumed. Several trainings may run at once.
-func Train(ctx context.Context, device *Device, train, valid Course, s Schedule) ([]Weight, Result, error) {
+func Train(ctx context.Context, device *Device, train, valid TrainingSet, s Schedule) ([]Weight, Result, error) {
 	device, giveBack, err := device.lease()
 	if err != nil {
 		return nil, Result{}, err
@@ -74,9 +74,12 @@ func Train(ctx context.Context, device *Device, train, valid Course, s Schedule)
 // start makes the weights, by way of the graph that is quickest to build.
 func (t *trainer) start(device *Device) {
 	shortest := slices.MinFunc(Batches(t.train.Sizes, 1), func(a, b Batch) int {
-		return a.Room.Length + a.Room.Steps - b.Room.Length - b.Room.Steps
+		return a.Shape.Length + a.Shape.Steps - b.Shape.Length - b.Shape.Steps
 	})
 	l, values := joinWeights(device, t.Seed, t.train.objective(shortest, 1).Program)
+	if t.Init != nil {
+		values = l.join(t.Init)
+	}
 	t.machine = newJoinedMachine(device, l)
 	for _, name := range adamState {
 		t.machine.replace(name, vector(values))
@@ -84,13 +87,14 @@ func (t *trainer) start(device *Device) {
 	}
 }
 
-// compile builds the graphs of all rooms side by side. A GPU's take long, and it would idle through each in turn.
+// compile builds the graphs of all batch shapes side by side. A GPU's take long, and it would idle through each in
+// turn.
 func (t *trainer) compile(ctx context.Context) {
 	var programs []Program
-	for _, b := range oneForEachRoom(t.train.Sizes, t.Batch) {
+	for _, b := range oneForEachShape(t.train.Sizes, t.Batch) {
 		programs = append(programs, step{number: 1, decay: t.Decay}.program(t.train.objective(b, 1)))
 	}
-	for _, b := range oneForEachRoom(t.valid.Sizes, t.Batch) {
+	for _, b := range oneForEachShape(t.valid.Sizes, t.Batch) {
 		programs = append(programs, t.valid.objective(b, 1).Program)
 	}
 	for err := range parallel.Map(slices.Values(programs), 0, func(p Program) error {
@@ -111,7 +115,7 @@ func (t *trainer) values(name string) []float32 {
 }
 
 // prepared makes the arrays of batches while the device works on earlier ones.
-func prepared(c Course, batches []Batch, share float32) iter.Seq[objective] {
+func prepared(c TrainingSet, batches []Batch, share float32) iter.Seq[objective] {
 	return parallel.Map(slices.Values(batches), 1, func(b Batch) objective { return c.objective(b, share) })
 }
 

@@ -18,6 +18,12 @@ type Weight struct {
 	Values []byte
 }
 
+// NewerVersion is the error for stored weights that a later release wrote.
+func NewerVersion(stored, known int) error {
+	return fmt.Errorf("the network has version %d, and this flawgraft knows version %d; upgrade flawgraft",
+		stored, known)
+}
+
 // LoadMachine returns a machine with stored weights.
 func LoadMachine(device *Device, weights []Weight) (*Machine, error) {
 	m := NewMachine(device, 0)

@@ -16,6 +16,19 @@ type Detector interface {
 	Probabilities(ctx context.Context, functions []Function) ([]float64, error)
 }
 
+// Locator is a detector that also ranks the lines of functions that have their Code.
+type Locator interface {
+	Detect(ctx context.Context, functions []Function) ([]Detection, error)
+}
+
+// Detection is what a detector says of one function.
+type Detection struct {
+	Probability float64
+	// Lines count from 1 and come best first. LineProbabilities are theirs, given that the function is flawed.
+	Lines             []int
+	LineProbabilities []float64
+}
+
 // Tokens is the bag-of-tokens baseline as a detector.
 type Tokens struct{ detection.Tokens }
 
@@ -37,12 +50,12 @@ type Architecture struct {
 	Kind string
 	// Stages is how many networks it has.
 	Stages int
-	Fit    func(ctx context.Context, lesson Lesson) (Stages, []neural.Result, error)
+	Fit    func(ctx context.Context, task Task) (Stages, []neural.Result, error)
 	Logits func(ctx context.Context, encoder *Encoder, stages Stages, functions []Function) ([]float32, error)
 }
 
-// Lesson is what an architecture learns from, and how.
-type Lesson struct {
+// Task is what an architecture learns from, and how.
+type Task struct {
 	*Encoder
 	Train, Valid []Function
 	// Schedule is that of the graph network. With MaxUpdates it is followed to its end, whatever the validation loss.
@@ -57,10 +70,10 @@ type Network struct {
 }
 
 // Learn trains the architecture on the functions that have a graph.
-func (a *Architecture) Learn(ctx context.Context, lesson Lesson) (*Network, []neural.Result, error) {
-	lesson.Train, lesson.Valid = readable(lesson.Train), readable(lesson.Valid)
-	stages, results, err := a.Fit(ctx, lesson)
-	return &Network{a, lesson.Encoder, stages}, results, err
+func (a *Architecture) Learn(ctx context.Context, task Task) (*Network, []neural.Result, error) {
+	task.Train, task.Valid = readable(task.Train), readable(task.Valid)
+	stages, results, err := a.Fit(ctx, task)
+	return &Network{a, task.Encoder, stages}, results, err
 }
 
 func readable(functions []Function) (kept []Function) {

@@ -1,16 +1,13 @@
 package detector
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"github.com/gomlx/gomlx/core/graph"
 
 	"github.com/flawgraft/flawgraft/internal/neural"
 	"github.com/flawgraft/flawgraft/internal/neural/detector/statement"
 	"github.com/flawgraft/flawgraft/internal/neural/detector/wordvec"
-	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
 
 // The published sizes of the first stage.
@@ -69,13 +66,14 @@ func (r Readout) sizes(functions []Function) []neural.Size {
 // spareNodes take the edges and words that fill a batch up. A GPU would queue at a single one.
 const spareNodes = 8
 
-func (e *Encoder) program(r Readout, functions []Function, chosen []int, room neural.Room) neural.Program {
+func (e *Encoder) program(r Readout, functions []Function, chosen []int, shape neural.BatchShape) neural.Program {
 	b := &Batch{
-		Feed: &neural.Feed{}, Starts: []int{0}, Count: room.Count, Nodes: room.Load[0] + spareNodes, Own: room.Load[3],
+		Feed: &neural.Feed{}, Starts: []int{0}, Count: shape.Count, Nodes: shape.Load[0] + spareNodes,
+		Own: shape.Load[3],
 	}
 	kinds, shares := b.Feed.Indices(b.Nodes), b.Feed.Floats(b.Nodes, 1)
-	edges, words, owners := b.Feed.TypedEdges(room.Load[1], int(statement.Relations)), b.Feed.Indices(room.Load[2]+1),
-		b.Feed.Indices(room.Load[2]+1)
+	edges, words, owners := b.Feed.TypedEdges(shape.Load[1], int(statement.Relations)), b.Feed.Indices(shape.Load[2]+1),
+		b.Feed.Indices(shape.Load[2]+1)
 	node, edge, word := 0, 0, 0
 	for _, i := range chosen {
 		f := functions[i]
@@ -95,7 +93,7 @@ func (e *Encoder) program(r Readout, functions []Function, chosen []int, room ne
 		}
 		b.Starts = append(b.Starts, node)
 	}
-	for spare := b.Nodes - node; edge < room.Load[1]; edge++ {
+	for spare := b.Nodes - node; edge < shape.Load[1]; edge++ {
 		edges.Set(edge, node+edge%spare, node+edge%spare, 0)
 	}
 	for spare := b.Nodes - node; word < len(owners.Data); word++ {
@@ -111,57 +109,40 @@ func (e *Encoder) program(r Readout, functions []Function, chosen []int, room ne
 	}}
 }
 
-// Course has the cross-entropy of each function, for a readout that gives logits.
-func (e *Encoder) Course(r Readout, functions []Function) neural.Course {
-	return neural.Course{Sizes: r.sizes(functions), Loss: func(chosen []int, room neural.Room) neural.Program {
-		p := e.program(r, functions, chosen, room)
-		logits, truth := p.Build, p.Feed.Floats(room.Count)
-		for at, i := range chosen {
-			truth.Data[at] = functions[i].Target()
-		}
-		p.Build = func(g *neural.Graph) []*neural.Node { return []*neural.Node{g.CrossEntropy(logits(g)[0], truth)} }
-		return p
-	}}
+// TrainingSet has the cross-entropy of each function, for a readout that gives logits.
+func (e *Encoder) TrainingSet(r Readout, functions []Function) neural.TrainingSet {
+	return neural.TrainingSet{Sizes: r.sizes(functions),
+		Loss: func(chosen []int, shape neural.BatchShape) neural.Program {
+			p := e.program(r, functions, chosen, shape)
+			logits, truth := p.Build, p.Feed.Floats(shape.Count)
+			for at, i := range chosen {
+				truth.Data[at] = functions[i].Target()
+			}
+			p.Build = func(g *neural.Graph) []*neural.Node {
+				return []*neural.Node{g.CrossEntropy(logits(g)[0], truth)}
+			}
+			return p
+		}}
 }
 
 // Fit trains the encoder together with a readout that gives logits.
-func (l Lesson) Fit(ctx context.Context, r Readout) ([]neural.Weight, neural.Result, error) {
+func (l Task) Fit(ctx context.Context, r Readout) ([]neural.Weight, neural.Result, error) {
 	if l.Schedule.MaxUpdates > 0 {
 		l.Valid = nil
 	}
-	return neural.Train(ctx, l.device, l.Course(r, l.Train), l.Course(r, l.Valid), l.Schedule)
+	return neural.Train(ctx, l.device, l.TrainingSet(r, l.Train), l.TrainingSet(r, l.Valid), l.Schedule)
 }
 
-// A batch to score has so many functions: on the CPU, few enough for its states to stay in the cache.
-const cpuBatch, gpuBatch = 16, 512
-
 // Run returns the readout's row for each function.
-func (e *Encoder) Run(ctx context.Context, r Readout, weights []neural.Weight, functions []Function) ([][]float32,
-	error) {
-	if len(functions) == 0 {
-		return nil, nil
-	}
-	machine, err := neural.LoadMachine(e.device, weights)
-	if err != nil {
-		return nil, err
-	}
-	defer machine.Close()
-	places, jobs := cpuBatch, 0
-	if e.device.GPU() {
-		places, jobs = gpuBatch, 1
-	}
+func (e *Encoder) Run(ctx context.Context, r Readout, weights []neural.Weight,
+	functions []Function) ([][]float32, error) {
 	rows := make([][]float32, len(functions))
-	for err := range parallel.Map(slices.Values(neural.Batches(r.sizes(functions), places)), jobs,
-		func(b neural.Batch) error {
-			results, err := machine.Run(e.program(r, functions, b.Examples, b.Room))
-			for at := 0; at < len(b.Examples) && err == nil; at++ {
-				rows[b.Examples[at]] = results[0].Row(at)
+	prepare := func(b neural.Batch) (neural.Program, neural.Receiver) {
+		return e.program(r, functions, b.Examples, b.Shape), func(results []*neural.Floats) {
+			for at, i := range b.Examples {
+				rows[i] = results[0].Row(at)
 			}
-			return cmp.Or(err, ctx.Err())
-		}) {
-		if err != nil {
-			return nil, err
 		}
 	}
-	return rows, nil
+	return rows, neural.Infer(ctx, e.device, weights, r.sizes(functions), prepare)
 }

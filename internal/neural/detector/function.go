@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
@@ -28,13 +27,20 @@ type Function struct {
 	Hash, Renamed uint64
 	// Group is shared by the functions of one fix, which no split may part.
 	Group uint64
+	// Code and FlawLines are set if it was read from a record.
+	Code      string
+	FlawLines []int
 }
 
 // NewFunction reads a function's tokens.
 func NewFunction(id string, tokens []syntax.Token, label schema.Label) Function {
+	return newFunction(id, tokens, statement.Read(tokens), label)
+}
+
+func newFunction(id string, tokens []syntax.Token, g *statement.Graph, label schema.Label) Function {
 	hash := syntax.Fingerprint(tokens)
 	return Function{
-		Graph: statement.Read(tokens), ID: id, Label: label, Hash: hash, Renamed: modelfile.HashOf(tokens), Group: hash,
+		Graph: g, ID: id, Label: label, Hash: hash, Renamed: modelfile.HashOf(tokens), Group: hash,
 	}
 }
 
@@ -106,27 +112,62 @@ func Count(functions []Function) (c Census) {
 // HasBoth reports whether there are vulnerable and normal functions.
 func (c Census) HasBoth() bool { return 0 < c.Vulnerable && c.Vulnerable < c.Functions }
 
+// The reasons for which a record is left out.
 var (
-	errUnlabelled = errors.New("no label")
-	errExcluded   = errors.New("excluded, or a near copy of what is")
+	ErrUnlabelled = errors.New("no label")
+	ErrExcluded   = errors.New("excluded, or a near copy of what is")
 )
+
+// Sides are the tokens of a record's function, or of both sides of its pair.
+type Sides struct {
+	*dataset.Record
+	Tokens [][]syntax.Token
+}
+
+// SidesOf tokenises a record, unless it is excluded.
+func SidesOf(r *dataset.Record, exclusions *dataset.Exclusions) (Sides, error) {
+	s := Sides{Record: r}
+	for _, code := range r.Texts() {
+		tokens := statement.Tokenize(code)
+		if exclusions.ExcludesID(&r.Pair) || len(tokens) > 0 && exclusions.ExcludesTokens(tokens) {
+			return s, ErrExcluded
+		}
+		s.Tokens = append(s.Tokens, tokens)
+	}
+	return s, nil
+}
+
+// Functions returns the first sides, given their graphs.
+func (s Sides) Functions(graphs ...*statement.Graph) []Function {
+	functions := make([]Function, len(graphs))
+	for i, side := range s.Sides()[:len(graphs)] {
+		functions[i] = newFunction(side.ID, s.Tokens[i], graphs[i], side.Label)
+		functions[i].Code, functions[i].Paired = side.Code, i+1 < len(graphs)
+	}
+	functions[0].FlawLines, functions[0].Group = s.FlawLines, functions[len(graphs)-1].Group
+	return functions
+}
 
 // FunctionsOf reads a record's function, or both sides of its pair, unless it is excluded.
 func FunctionsOf(r *dataset.Record, exclusions *dataset.Exclusions) ([]Function, error) {
-	sides := r.Sides()
-	tokens := make([][]syntax.Token, len(sides))
-	for i, side := range sides {
-		if tokens[i] = statement.Tokenize(side.Code); exclusions.ExcludesID(&r.Pair) ||
-			len(tokens[i]) > 0 && exclusions.ExcludesTokens(tokens[i]) {
-			return nil, errExcluded
-		}
+	sides, err := SidesOf(r, exclusions)
+	if err != nil {
+		return nil, err
 	}
-	functions := make([]Function, len(sides))
-	for i, side := range slices.Backward(sides) {
-		functions[i] = NewFunction(side.ID, tokens[i], side.Label)
-		functions[i].Paired, functions[i].Group = i+1 < len(sides), functions[len(sides)-1].Group
+	var graphs []*statement.Graph
+	for _, tokens := range sides.Tokens {
+		graphs = append(graphs, statement.Read(tokens))
 	}
-	return functions, nil
+	return sides.Functions(graphs...), nil
+}
+
+// Skip counts a record that was left out. Those that the user excluded get no warning.
+func Skip(loader *dataset.Loader, r *dataset.Record, reason error) {
+	if errors.Is(reason, ErrExcluded) {
+		loader.Skipped[reason.Error()]++
+	} else {
+		loader.Skip(r, reason)
+	}
 }
 
 // Load returns the labelled functions of datasets, however damaged their code is. Having none is an error.
@@ -143,7 +184,7 @@ func Load(ctx context.Context, loader *dataset.Loader, paths []string, exclusion
 	var fixes []fixgroup.Keys
 	for r := range parallel.Map(loader.Records(ctx, paths), 0, func(record *dataset.Record) result {
 		if !record.IsPair() && record.Label == schema.LabelUnknown {
-			return result{record: record, err: errUnlabelled}
+			return result{record: record, err: ErrUnlabelled}
 		}
 		functions, err := FunctionsOf(record, exclusions)
 		return result{record, functions, err, record.FixKeys()}
@@ -151,11 +192,8 @@ func Load(ctx context.Context, loader *dataset.Loader, paths []string, exclusion
 		for _, f := range r.functions {
 			all, fixes = append(all, f), append(fixes, r.fix)
 		}
-		switch {
-		case errors.Is(r.err, errExcluded):
-			loader.Skipped[errExcluded.Error()]++
-		case r.err != nil:
-			loader.Skip(r.record, r.err)
+		if r.err != nil {
+			Skip(loader, r.record, r.err)
 		}
 	}
 	for i, group := range fixgroup.Join(fixes) {

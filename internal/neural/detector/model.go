@@ -24,25 +24,60 @@ type parameters struct {
 	Version int
 	Vectors wordvec.Vectors
 	Stages  Stages
-	// Threshold has the best F1 on the validation functions.
+	// These are a Calibration's.
 	Threshold float64
-	// Collapsed is the class that training collapsed to, if it did.
 	Collapsed string
 	Baselines detection.Baselines
 }
 
-// Model is a trained detector, with its threshold and with baselines that were trained on the same data.
+// Calibration is what a detector's training leaves beside its weights.
+type Calibration struct {
+	// Threshold has the best F1 on the validation functions.
+	Threshold float64
+	// Collapsed is the class that training collapsed to, if it did.
+	Collapsed string
+	// Baselines were trained on the same data.
+	Baselines detection.Baselines
+}
+
+// Calibrate chooses the threshold from a detector's probabilities for the validation functions.
+func Calibrate(valid []detection.Example, probabilities []float64, baselines detection.Baselines) Calibration {
+	threshold := detection.Threshold(valid, probabilities)
+	return Calibration{threshold, detection.Collapse(valid, probabilities, threshold), baselines}
+}
+
+// Model is a trained detector of any kind.
 type Model struct {
-	*Network
-	parameters
-	info modelfile.Info
+	Detector
+	Calibration
+	info  modelfile.Info
+	write func(io.Writer) error
+}
+
+// NewModel returns a model whose file holds some parameters.
+func NewModel[Parameters any](d Detector, c Calibration, info modelfile.Info, stored *Parameters) *Model {
+	slices.Sort(info.Seen)
+	return &Model{d, c, info, func(w io.Writer) error { return modelfile.Write(w, info, stored) }}
 }
 
 // Info describes the model.
 func (m *Model) Info() *modelfile.Info { return &m.info }
 
 // Write stores the model.
-func (m *Model) Write(w io.Writer) error { return modelfile.Write(w, m.info, &m.parameters) }
+func (m *Model) Write(w io.Writer) error { return m.write(w) }
+
+// Detect gives each function its probability, and its lines if the detector ranks them.
+func (m *Model) Detect(ctx context.Context, functions []Function) ([]Detection, error) {
+	if locator, ok := m.Detector.(Locator); ok {
+		return locator.Detect(ctx, functions)
+	}
+	probabilities, err := m.Probabilities(ctx, functions)
+	detections := make([]Detection, len(probabilities))
+	for i, probability := range probabilities {
+		detections[i].Probability = probability
+	}
+	return detections, err
+}
 
 // Warnings says if training collapsed.
 func (m *Model) Warnings() []string {
@@ -60,13 +95,13 @@ func (a *Architecture) Load(file *modelfile.File) (*Model, error) {
 	case err != nil:
 		return nil, err
 	case p.Version > networkVersion:
-		return nil, fmt.Errorf("the network has version %d, and this flawgraft knows version %d; upgrade flawgraft",
-			p.Version, networkVersion)
+		return nil, neural.NewerVersion(p.Version, networkVersion)
 	case len(p.Stages) != a.Stages || !p.Vectors.Valid() || !p.Baselines.Tokens.Valid():
 		return nil, modelfile.ErrDamaged
 	}
 	device, err := neural.Fastest()
-	return &Model{&Network{a, NewEncoder(device, p.Vectors), p.Stages}, *p, file.Info}, err
+	network := &Network{a, NewEncoder(device, p.Vectors), p.Stages}
+	return NewModel(network, Calibration{p.Threshold, p.Collapsed, p.Baselines}, file.Info, p), err
 }
 
 // The published schedule. Its decay is for a loss that is summed over the batch.
@@ -105,7 +140,7 @@ type Report struct {
 	Kind  string `json:"kind"`
 	Train Census `json:"train"`
 	Valid Census `json:"valid"`
-	Words int    `json:"words"`
+	Words int    `json:"words,omitempty"`
 	// Parameters counts the weights of all stages. The token vectors are not among them.
 	Parameters int             `json:"parameters"`
 	Stages     []neural.Result `json:"stages"`
@@ -116,7 +151,12 @@ type Report struct {
 
 // NeedBoth fails unless there are readable functions of both classes.
 func NeedBoth(which string, functions []Function) error {
-	if c := Count(readable(functions)); !c.HasBoth() {
+	return Count(readable(functions)).NeedBoth(which)
+}
+
+// NeedBoth fails unless there are functions of both classes.
+func (c Census) NeedBoth(which string) error {
+	if !c.HasBoth() {
 		return fmt.Errorf("%d of the %d %s functions are vulnerable: with only one class a detector would "+
 			"collapse to it", c.Vulnerable, c.Functions, which)
 	}
@@ -130,43 +170,48 @@ func (a *Architecture) Train(ctx context.Context, t Training) (*Model, Report, e
 	}
 	report := Report{Kind: a.Kind, Train: Count(t.Functions), Valid: Count(t.Valid)}
 	device, err := neural.Fastest()
-	if err = cmp.Or(err, NeedBoth("training", t.Functions), NeedBoth("validation", t.Valid)); err != nil {
+	err = cmp.Or(err, NeedBoth("training", t.Functions), NeedBoth("validation", t.Valid))
+	if err != nil {
 		return nil, report, err
 	}
 	t.Log(fmt.Sprintf("learning token vectors from %d functions; %d more are for validation", len(t.Functions),
 		len(t.Valid)))
-	m := &Model{
-		parameters: parameters{Version: networkVersion}, info: modelfile.Info{Kind: a.Kind, Pairs: len(t.Functions)},
-	}
-	if m.Vectors, err = wordvec.Train(ctx, Graphs(t.Functions), t.Seed); err != nil {
+	vectors, err := wordvec.Train(ctx, Graphs(t.Functions), t.Seed)
+	if err != nil {
 		return nil, report, err
 	}
 	t.Identity = xxhash.Sum64String(a.Kind)
 	for _, f := range slices.Concat(t.Functions, t.Valid) {
 		t.Identity = syntax.Mix(t.Identity, f.Hash+uint64(f.Label))
 	}
-	if m.Network, report.Stages, err = a.Learn(ctx, Lesson{
-		NewEncoder(device, m.Vectors), t.Functions, t.Valid, Complete(t.Schedule, len(t.Functions)),
-	}); err != nil {
+	task := Task{NewEncoder(device, vectors), t.Functions, t.Valid, Complete(t.Schedule, len(t.Functions))}
+	network, stages, err := a.Learn(ctx, task)
+	if err != nil {
 		return nil, report, err
 	}
-	probabilities, err := m.Probabilities(ctx, t.Valid)
+	probabilities, err := network.Probabilities(ctx, t.Valid)
 	if err != nil {
 		return nil, report, err
 	}
 	valid := Examples(t.Valid)
-	m.Stages, m.Threshold = m.stages, detection.Threshold(valid, probabilities)
-	m.Baselines = detection.FitBaselines(Examples(t.Functions), valid, t.Seed)
-	m.Collapsed = detection.Collapse(valid, probabilities, m.Threshold)
+	c := Calibrate(valid, probabilities, detection.FitBaselines(Examples(t.Functions), valid, t.Seed))
+	info := modelfile.Info{Kind: a.Kind, Pairs: len(t.Functions)}
 	for _, f := range t.Functions {
-		m.info.Seen = append(m.info.Seen, f.Renamed)
+		info.Seen = append(info.Seen, f.Renamed)
 	}
-	for _, stage := range report.Stages {
-		report.Parameters += stage.Weights
+	report.Words = len(vectors.Words)
+	report.Finish(stages, valid, probabilities, c)
+	stored := &parameters{networkVersion, vectors, network.stages, c.Threshold, c.Collapsed, c.Baselines}
+	return NewModel(network, c, info, stored), report, nil
+}
+
+// Finish records how the stages went, and the figures of the validation functions.
+func (r *Report) Finish(stages []neural.Result, valid []detection.Example, probabilities []float64, c Calibration) {
+	r.Stages, r.Collapsed = stages, c.Collapsed != ""
+	for _, stage := range stages {
+		r.Parameters += stage.Weights
 	}
-	report.Words, report.Collapsed = len(m.Vectors.Words), m.Collapsed != ""
-	report.Figures = detection.Measure(valid, detection.AnswersAt(a.Kind, probabilities, m.Threshold))
-	return m, report, nil
+	r.Figures = detection.Measure(valid, detection.AnswersAt(r.Kind, probabilities, c.Threshold))
 }
 
 // Seen counts the functions that the model was trained on, also under other names.

@@ -3,7 +3,6 @@ package study
 import (
 	"context"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/data/split"
 	"github.com/flawgraft/flawgraft/internal/eval/evaluate"
+	"github.com/flawgraft/flawgraft/internal/neural/study/runner"
 	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
@@ -41,7 +41,7 @@ func (o *Options) findSources() (err error) {
 		_, err = os.Stat(o.Juliet)
 	}
 	if o.Pairs != "" && err == nil {
-		_, err = partsIn(o.Pairs)
+		_, err = runner.PartsIn(o.Pairs)
 	}
 	return err
 }
@@ -60,33 +60,17 @@ func (o *Options) sets() (sets []*set) {
 	return sets
 }
 
-// partsIn finds the files of train, valid and test.
-func partsIn(folder string) (paths [3]string, err error) {
-	for i, part := range []string{"train", "valid", "test"} {
-		if paths[i], err = dataset.FileNamed(folder, part); err != nil {
-			return paths, fmt.Errorf("%w; the split command writes such a folder", err)
-		}
-	}
-	return paths, nil
-}
-
 // checkSource keeps the results for one dataset from being taken for another's.
 func (o *Options) checkSource(s *set) error {
 	source, err := filepath.Abs(s.source)
 	if err != nil {
 		return err
 	}
-	begun, err := output.Once(o.path("results", s.name, "source.json"), func() (string, error) { return source, nil })
+	begun, err := output.Once(o.Path("results", s.name, "source.json"), func() (string, error) { return source, nil })
 	if err == nil && begun != source {
 		return fmt.Errorf("%s holds results for %s; choose another folder", o.Folder, begun)
 	}
 	return err
-}
-
-// newLoader returns a loader that has counted nothing yet.
-func (o *Options) newLoader() *dataset.Loader {
-	loader := *o.Loader
-	return &loader
 }
 
 // divide splits a source as the paper does: 80 to 10 to 10, with all near copies kept.
@@ -100,7 +84,7 @@ func (o *Options) divide(ctx context.Context, s *set, path string) error {
 	options := split.Options{
 		Method: s.method, Ratio: split.Ratio{0.8, 0.1, 0.1}, Seed: o.Seed, KeepNearCopies: true, EditSample: 500,
 	}
-	if _, err := split.Run(ctx, o.newLoader(), []string{s.source}, folder, options); err != nil {
+	if _, err := split.Run(ctx, o.NewLoader(), []string{s.source}, folder, options); err != nil {
 		return err
 	}
 	return folder.Commit()
@@ -114,17 +98,19 @@ func (o *Options) load(ctx context.Context, s *set) error {
 func (o *Options) read(ctx context.Context, s *set) (err error) {
 	folder := s.source
 	if s.method != "" {
-		if folder = o.path("data", s.name); !exists(folder) {
+		folder = o.Path("data", s.name)
+		if !runner.Exists(folder) {
 			if err := o.divide(ctx, s, folder); err != nil {
 				return err
 			}
 		}
 	}
-	paths, err := partsIn(folder)
+	parts, err := runner.PartsIn(folder)
 	if err != nil {
 		return err
 	}
-	loader := o.newLoader()
+	paths := []string{parts.Train, parts.Valid, parts.Test}
+	loader := o.NewLoader()
 	// Someone else's split is checked for leaks. The random one leaks by design.
 	var exclusions *dataset.Exclusions
 	if s.method == "" {
@@ -149,9 +135,7 @@ func (o *Options) read(ctx context.Context, s *set) (err error) {
 		}
 		*part = sample(pairs, [...]int{o.MaxTrain, maxValid, o.MaxTest}[i], o.Seed)
 		o.Log(fmt.Sprintf("%s: using %d of the %d pairs in %s", s.name, len(*part), len(pairs), paths[i]))
-		for _, reason := range slices.Sorted(maps.Keys(loader.Skipped)) {
-			o.Log(fmt.Sprintf("%s: skipped %d more: %s", s.name, loader.Skipped[reason], reason))
-		}
+		o.LogSkipped(s.name, loader.Skipped)
 	}
 	s.patterns = sync.OnceValue(func() evaluate.Patterns { return evaluate.PatternsOf(s.train) })
 	s.vocabulary = sync.OnceValue(func() int { return vocabularyOf(slices.Concat(s.train, s.test)) })

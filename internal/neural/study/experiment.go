@@ -1,12 +1,10 @@
 package study
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -16,11 +14,9 @@ import (
 	"github.com/flawgraft/flawgraft/internal/editor/graft"
 	"github.com/flawgraft/flawgraft/internal/editor/registry"
 	"github.com/flawgraft/flawgraft/internal/eval/evaluate"
-	"github.com/flawgraft/flawgraft/internal/neural"
 	"github.com/flawgraft/flawgraft/internal/neural/editors"
-	"github.com/flawgraft/flawgraft/internal/neural/editors/neuraleditor"
+	"github.com/flawgraft/flawgraft/internal/neural/study/runner"
 	"github.com/flawgraft/flawgraft/internal/run/output"
-	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
 
 // contender is a row of the tables.
@@ -47,14 +43,6 @@ var contenders = []contender{
 	{name: "hoppity-cut", kind: hoppity, variation: true, treatment: perturb.CutContext},
 }
 
-// realTuning holds the settings that did best on the validation part of real pairs. The defaults suit Juliet:
-// real fixes are fewer and less alike, so a network overfits sooner, and it never gets a long edit right.
-var realTuning = map[string]func(*neuraleditor.Training){
-	graph2edit: func(t *neuraleditor.Training) { t.Rate, t.Dropout, t.MaxEdits, t.Batch = 0.001, 0.3, 8, 32 },
-	hoppity:    func(t *neuraleditor.Training) { t.Rate, t.Dropout, t.MaxEdits, t.Width = 0.002, 0.2, 8, 64 },
-	sequencer:  func(t *neuraleditor.Training) { t.Dropout, t.Batch = 0.3, 128 },
-}
-
 // Editors lists the editors and their variations.
 func Editors() []string {
 	var names []string
@@ -67,9 +55,8 @@ func Editors() []string {
 // training is what is known of a model.
 type training struct {
 	// Given counts the pairs, some of which the editor may not have been able to use.
-	Given  int                  `json:"pairs_given"`
-	Graft  *graft.Report        `json:"graft,omitempty"`
-	Neural *neuraleditor.Report `json:"neural,omitempty"`
+	Given int `json:"pairs_given"`
+	editors.Report
 }
 
 // measurement is a model's figures on the test pairs under one treatment.
@@ -101,42 +88,22 @@ type trial struct {
 // gpuJobs keeps a GPU busy, at about 5 GB of its memory and as much of the host's for each.
 const gpuJobs = 4
 
-// jobs looks for a GPU only if the number is left to the device, since that starts its driver.
-func (o *Options) jobs() int {
-	if o.Jobs > 0 {
-		return o.Jobs
+func (o *Options) carryOut(ctx context.Context, trials []trial) ([]result, error) {
+	results, tasks := make([]result, len(trials)), make([]runner.Task, len(trials))
+	for i, t := range trials {
+		tasks[i] = runner.Task{Name: t.name + " on " + t.set.name, Do: func() (err error) {
+			results[i], err = o.experiment(ctx, t.set, t.contender)
+			return err
+		}}
 	}
-	if device, err := neural.Fastest(); err == nil && device.GPU() {
-		return gpuJobs
-	}
-	return 1
-}
-
-// carryOut runs trials side by side. One that fails does not stop the others, whose results are kept.
-func (o *Options) carryOut(ctx context.Context, trials []trial) (results []result, err error) {
-	type outcome struct {
-		result
-		err error
-	}
-	for done := range parallel.Map(slices.Values(trials), o.jobs(), func(t trial) (done outcome) {
-		done.result, done.err = o.experiment(ctx, t.set, t.contender)
-		return done
-	}) {
-		results = append(results, done.result)
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		} else if done.err != nil {
-			err = errors.Join(err, fmt.Errorf("%s on %s: %w", done.name, done.set, done.err))
-		}
-	}
-	return results, err
+	return results, o.Run(ctx, gpuJobs, slices.Values(tasks))
 }
 
 func (o *Options) experiment(ctx context.Context, s *set, c contender) (r result, err error) {
 	r = result{contender: c, set: s.name}
 	log := func(line string) { o.Log(fmt.Sprintf("%s, %s: %s", s.name, c.name, line)) }
-	model := o.path("models", s.name+"-"+c.name+".model")
-	if r.training, err = output.Once(o.path("results", s.name, c.name+"-training.json"), func() (training, error) {
+	model := o.Path("models", s.name+"-"+c.name+".model")
+	if r.training, err = output.Once(o.Path("results", s.name, c.name+"-training.json"), func() (training, error) {
 		return o.train(ctx, s, c, model, log)
 	}); err != nil {
 		return r, err
@@ -150,7 +117,7 @@ func (o *Options) experiment(ctx context.Context, s *set, c contender) (r result
 	}
 	for _, treatment := range treatments {
 		name := cmp.Or(string(treatment), "original")
-		m, err := output.Once(o.path("results", s.name, c.name+"-"+name+".json"), func() (measurement, error) {
+		m, err := output.Once(o.Path("results", s.name, c.name+"-"+name+".json"), func() (measurement, error) {
 			log("testing on the pairs: " + name)
 			return o.measure(ctx, s, model, treatment)
 		})
@@ -168,35 +135,19 @@ func (o *Options) train(ctx context.Context, s *set, c contender, path string, l
 	if err := o.load(ctx, s); err != nil {
 		return training{}, err
 	}
-	pairs, _ := c.treatment.Pairs(s.train, o.Seed)
-	valid, _ := c.treatment.Pairs(s.valid, o.Seed)
-	known := training{Given: len(pairs)}
-	var write func(io.Writer) error
-	if a := editors.Neural(c.kind); a != nil {
-		t := a.Training()
-		if s.name == realPairs {
-			realTuning[c.kind](&t)
-		}
-		t.Pairs, t.Valid, t.NaiveDiffer, t.Log = pairs, valid, c.naive, log
-		t.Seed, t.MaxTime, t.Checkpoint = o.Seed, o.MaxTime, checkpointOf(path)
+	t := editors.Defaults(c.kind)
+	if s.name == realPairs {
+		t = editors.ForRealFixes(c.kind)
+	}
+	t.Pairs, _ = c.treatment.Pairs(s.train, o.Seed)
+	t.Valid, _ = c.treatment.Pairs(s.valid, o.Seed)
+	t.Seed, t.Log = o.Seed, log
+	if c.kind != graft.Kind {
+		t.NaiveDiffer, t.MaxTime, t.Checkpoint = c.naive, o.MaxTime, checkpointOf(path)
 		t.Epochs, t.Width, t.Batch = cmp.Or(o.Epochs, t.Epochs), cmp.Or(o.Width, t.Width), cmp.Or(o.Batch, t.Batch)
-		model, report, err := a.Train(ctx, t)
-		if err != nil {
-			return known, err
-		}
-		write, known.Neural = model.Write, &report
-	} else {
-		model, report, err := graft.Train(ctx, graft.Training{Pairs: pairs, Valid: valid, Seed: o.Seed, Log: log})
-		if err != nil {
-			return known, err
-		}
-		write, known.Graft = model.Write, &report
 	}
-	var stored bytes.Buffer
-	if err := write(&stored); err != nil {
-		return known, err
-	}
-	return known, output.Replace(path, stored.Bytes())
+	report, err := editors.TrainInto(ctx, path, c.kind, t)
+	return training{len(t.Pairs), report}, err
 }
 
 func (o *Options) measure(ctx context.Context, s *set, model string, treatment perturb.Treatment) (m measurement,

@@ -30,7 +30,7 @@ func shareOf(trials []trial, part shard.Shard) (share []trial) {
 // Merge writes the tables of a folder that holds the results of all shards. It reads no dataset.
 func Merge(ctx context.Context, o Options) (_ *Report, err error) {
 	missing := errors.New("no shard has this result")
-	if o.Design, err = output.Once(o.path(designFile), func() (Design, error) {
+	if o.Design, err = output.Once(o.Path(designFile), func() (Design, error) {
 		return Design{}, missing
 	}); err != nil {
 		return nil, err

@@ -7,14 +7,10 @@ package study
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/neural/study/runner"
 	"github.com/flawgraft/flawgraft/internal/run/output"
 	"github.com/flawgraft/flawgraft/internal/run/shard"
 )
@@ -34,20 +30,15 @@ type Design struct {
 
 // Options say what to study.
 type Options struct {
+	runner.Runner
 	Design
-	Folder string
 	// Juliet is the synthetic dataset, and Pairs a folder with train, valid and test. Either may be empty.
 	Juliet, Pairs string
 	// Editors are some of [Editors].
 	Editors []string
 	// Reviews are folders whose labels give the figures that need raters.
 	Reviews []string
-	// Jobs is how many experiments run at once. 0 leaves that to the device.
-	Jobs  int
-	Shard shard.Shard
-	// Loader reads the datasets.
-	Loader *dataset.Loader
-	Log    func(line string)
+	Shard   shard.Shard
 }
 
 // Report is the outcome of a study.
@@ -65,7 +56,7 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := o.claimFolder(); err != nil {
+	if err := runner.Claim(o.Runner, designFile, o.Design); err != nil {
 		return nil, err
 	}
 	sets := o.sets()
@@ -94,43 +85,17 @@ func (o *Options) trials(sets []*set) (trials []trial) {
 
 func (o *Options) writeReport(results []result, reviews ...reviewed) (*Report, error) {
 	report := &Report{o.Design, append(tablesOf(results), reviewTables(reviews)...)}
-	if err := output.Replace(o.path(pageFile), report.page(results, reviews).HTML()); err != nil {
+	if err := output.Replace(o.Path(pageFile), report.page(results, reviews).HTML()); err != nil {
 		return nil, err
 	}
 	for _, table := range report.Tables {
-		name := o.path("tables", table.Name)
+		name := o.Path("tables", table.Name)
 		if err := errors.Join(output.ReplaceJSON(name+".json", table),
 			output.Replace(name+".md", []byte(table.Markdown()))); err != nil {
 			return nil, err
 		}
 	}
-	return report, output.Replace(o.path("report.md"), []byte(report.Markdown()))
-}
-
-func (o *Options) path(names ...string) string {
-	return filepath.Join(o.Folder, filepath.Join(names...))
+	return report, output.Replace(o.Path("report.md"), []byte(report.Markdown()))
 }
 
 const designFile = "study.json"
-
-// claimFolder makes sure that the folder is new, empty, or that of the same study.
-func (o *Options) claimFolder() error {
-	entries, err := output.Names(o.Folder)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if len(entries) > 0 && !exists(o.path(designFile)) {
-		return fmt.Errorf("%s already exists and holds no study; choose a new or empty folder", o.Folder)
-	}
-	begun, err := output.Once(o.path(designFile), func() (Design, error) { return o.Design, nil })
-	if err == nil && begun != o.Design {
-		return fmt.Errorf("%s holds a study with other options (see %s); repeat them or choose another folder",
-			o.Folder, designFile)
-	}
-	return err
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}

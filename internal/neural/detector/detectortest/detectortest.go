@@ -53,9 +53,9 @@ func Encoder(t *testing.T) *detector.Encoder {
 }
 
 // HasGradients compares the gradient of every weight with central differences.
-func HasGradients(t *testing.T, device *neural.Device, course neural.Course) {
+func HasGradients(t *testing.T, device *neural.Device, set neural.TrainingSet) {
 	t.Helper()
-	slopes, err := neural.Slopes(device, course)
+	slopes, err := neural.CheckGradients(device, set)
 	if err != nil || len(slopes) == 0 {
 		t.Fatalf("%d slopes: %+v", len(slopes), err)
 	}

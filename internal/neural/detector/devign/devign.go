@@ -15,8 +15,8 @@ import (
 // Architecture is Devign.
 var Architecture = &detector.Architecture{
 	Kind: "devign", Stages: 1,
-	Fit: func(ctx context.Context, lesson detector.Lesson) (detector.Stages, []neural.Result, error) {
-		weights, result, err := lesson.Fit(ctx, readout)
+	Fit: func(ctx context.Context, task detector.Task) (detector.Stages, []neural.Result, error) {
+		weights, result, err := task.Fit(ctx, readout)
 		return detector.Stages{weights}, []neural.Result{result}, err
 	},
 	Logits: func(ctx context.Context, encoder *detector.Encoder, stages detector.Stages,

@@ -14,7 +14,7 @@ func TestGradients(t *testing.T) {
 	functions := slices.DeleteFunc(detectortest.Planted(9, 1), func(f detector.Function) bool {
 		return len(f.Nodes) == 8
 	})
-	detectortest.HasGradients(t, encoder.Device(), encoder.Course(readout, functions[:2]))
+	detectortest.HasGradients(t, encoder.Device(), encoder.TrainingSet(readout, functions[:2]))
 }
 
 func TestLearns(t *testing.T) {

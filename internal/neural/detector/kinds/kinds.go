@@ -9,12 +9,16 @@ import (
 	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
 	"github.com/flawgraft/flawgraft/internal/neural/detector"
 	"github.com/flawgraft/flawgraft/internal/neural/detector/devign"
+	"github.com/flawgraft/flawgraft/internal/neural/detector/lines"
 	"github.com/flawgraft/flawgraft/internal/neural/detector/reveal"
 )
 
 var architectures = []*detector.Architecture{devign.Architecture, reveal.Architecture}
 
-// Names lists the kinds of detector.
+// All lists the kinds of detector.
+func All() []string { return append(Names(), lines.Kind) }
+
+// Names lists the kinds that only classify whole functions.
 func Names() (names []string) {
 	for _, a := range architectures {
 		names = append(names, a.Kind)
@@ -22,7 +26,7 @@ func Names() (names []string) {
 	return names
 }
 
-// Named returns the detector of a kind, or nil.
+// Named returns the classifier of a kind, or nil.
 func Named(kind string) *detector.Architecture {
 	for _, a := range architectures {
 		if a.Kind == kind {
@@ -53,9 +57,12 @@ func decode(data []byte) (*detector.Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	if file.Info.Kind == lines.Kind {
+		return lines.Load(file)
+	}
 	a := Named(file.Info.Kind)
 	if a == nil {
-		return nil, fmt.Errorf("%w but %s; train one of %v", ErrNoDetector, file.Info.Kind, Names())
+		return nil, fmt.Errorf("%w but %s; train one of %v", ErrNoDetector, file.Info.Kind, All())
 	}
 	return a.Load(file)
 }

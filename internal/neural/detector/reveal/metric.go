@@ -42,23 +42,23 @@ func (c *classes) at(example int) (vector []float32, class int) {
 
 // triplets has for each vector its cross-entropy, how far it is from being a margin nearer to one of its
 // own class than to one of the other, and the lengths of the three.
-func (c *classes) triplets(seed uint64) neural.Course {
-	return neural.Course{Sizes: make([]neural.Size, len(c[0])+len(c[1])),
-		Loss: func(examples []int, room neural.Room) neural.Program {
+func (c *classes) triplets(seed uint64) neural.TrainingSet {
+	return neural.TrainingSet{Sizes: make([]neural.Size, len(c[0])+len(c[1])),
+		Loss: func(examples []int, shape neural.BatchShape) neural.Program {
 			// Each batch draws its own companions, in whatever order batches are made.
 			batch := seed
 			for _, example := range examples {
 				batch = syntax.Mix(batch, uint64(example))
 			}
 			random, feed := rand.New(rand.NewPCG(batch, 6)), &neural.Feed{}
-			vectors, truth := feed.Floats(3*room.Count, detector.Width), feed.Floats(room.Count)
+			vectors, truth := feed.Floats(3*shape.Count, detector.Width), feed.Floats(shape.Count)
 			for i, example := range examples {
 				anchor, class := c.at(example)
 				same, other := c[class], c[1-class]
 				for part, vector := range [][]float32{
 					anchor, same[random.IntN(len(same))], other[random.IntN(len(other))],
 				} {
-					copy(vectors.Row(part*room.Count+i), vector)
+					copy(vectors.Row(part*shape.Count+i), vector)
 				}
 				truth.Data[i] = float32(class)
 			}
@@ -80,13 +80,13 @@ func (c *classes) triplets(seed uint64) neural.Course {
 }
 
 // evened has each vector's cross-entropy, weighted so that the classes count alike, as they do in training.
-func (c *classes) evened() neural.Course {
+func (c *classes) evened() neural.TrainingSet {
 	total := len(c[0]) + len(c[1])
-	return neural.Course{Sizes: make([]neural.Size, total),
-		Loss: func(examples []int, room neural.Room) neural.Program {
+	return neural.TrainingSet{Sizes: make([]neural.Size, total),
+		Loss: func(examples []int, shape neural.BatchShape) neural.Program {
 			feed := &neural.Feed{}
-			vectors, truth, weights := feed.Floats(room.Count, detector.Width), feed.Floats(room.Count),
-				feed.Floats(room.Count)
+			vectors, truth, weights := feed.Floats(shape.Count, detector.Width), feed.Floats(shape.Count),
+				feed.Floats(shape.Count)
 			for i, example := range examples {
 				vector, class := c.at(example)
 				copy(vectors.Row(i), vector)

@@ -64,19 +64,19 @@ func sample(functions []detector.Function, random *rand.Rand) (kept []detector.F
 	return kept
 }
 
-func fit(ctx context.Context, lesson detector.Lesson) (detector.Stages, []neural.Result, error) {
-	first, result, err := lesson.Fit(ctx, sumLogits)
+func fit(ctx context.Context, task detector.Task) (detector.Stages, []neural.Result, error) {
+	first, result, err := task.Fit(ctx, sumLogits)
 	if err != nil {
 		return nil, nil, err
 	}
-	s := lesson.Schedule
+	s := task.Schedule
 	s.Log("balancing the functions' vectors")
 	random := rand.New(rand.NewPCG(s.Seed, 5))
-	train, err := embed(ctx, lesson.Encoder, first, sample(lesson.Train, random))
+	train, err := embed(ctx, task.Encoder, first, sample(task.Train, random))
 	if err != nil {
 		return nil, nil, err
 	}
-	valid, err := embed(ctx, lesson.Encoder, first, lesson.Valid)
+	valid, err := embed(ctx, task.Encoder, first, task.Valid)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -84,7 +84,7 @@ func fit(ctx context.Context, lesson detector.Lesson) (detector.Stages, []neural
 	schedule := neural.Schedule{
 		Epochs: maxEpochs, Batch: min(s.Batch, batch), Rate: rate, Seed: s.Seed, MaxUpdates: s.MaxUpdates, Log: s.Log,
 	}
-	second, last, err := neural.Train(ctx, lesson.Device(), train.triplets(s.Seed), valid.evened(), schedule)
+	second, last, err := neural.Train(ctx, task.Device(), train.triplets(s.Seed), valid.evened(), schedule)
 	return detector.Stages{first, second}, []neural.Result{result, last}, err
 }
 

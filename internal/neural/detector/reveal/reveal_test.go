@@ -10,7 +10,7 @@ import (
 
 func TestGradients(t *testing.T) {
 	encoder, random := detectortest.Encoder(t), rand.New(rand.NewPCG(1, 1))
-	detectortest.HasGradients(t, encoder.Device(), encoder.Course(sumLogits, detectortest.Planted(2, 1)))
+	detectortest.HasGradients(t, encoder.Device(), encoder.TrainingSet(sumLogits, detectortest.Planted(2, 1)))
 	var c classes
 	for i := range 6 {
 		vector := make([]float32, detector.Width)

@@ -7,23 +7,47 @@ import (
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
-// parse returns the best tree that it can get of a text, or nil if none holds half of its tokens.
-func parse(text string, tokens []syntax.Token) (*syntax.Function, Reading) {
+// parsed is a tree of some tokens in the standard layout.
+type parsed struct {
+	*syntax.Function
+	// given are those tokens with their offsets in the original text, and placed with those in the standard layout.
+	given, placed []syntax.Token
+}
+
+func parseTokens(tokens []syntax.Token) (parsed, error) {
+	text, placed := syntax.Reformat(tokens)
 	f, err := syntax.Parse(text)
+	return parsed{f, tokens[len(tokens)-len(placed):], placed}, err
+}
+
+// located returns the tree's tokens with their offsets in the original text.
+func (p parsed) located() []syntax.Token {
+	tokens, at := slices.Clone(p.Tokens), 0
+	for i := range tokens {
+		for at+1 < len(p.placed) && p.placed[at+1].Start <= tokens[i].Start {
+			at++
+		}
+		tokens[i].Start = p.given[at].Start
+	}
+	return tokens
+}
+
+// parse returns the best tree that it can get of some tokens. They are read Flat if none holds half of them.
+func parse(tokens []syntax.Token) (parsed, Reading) {
+	f, err := parseTokens(tokens)
 	if err == nil && !f.Damaged && 2*understood(f) >= bodyLength(tokens) {
 		return f, Whole
 	}
 	reading := Whole
 	if mended := mend(tokens); !syntax.SameTokens(mended, tokens) {
-		text, _ = syntax.Reformat(mended)
-		if other, otherErr := syntax.Parse(text); otherErr == nil &&
-			(err != nil || !other.Damaged || understood(other) > understood(f)) {
+		other, otherErr := parseTokens(mended)
+		if otherErr == nil && (err != nil || !other.Damaged || understood(other) > understood(f)) {
 			f, err, reading = other, nil, Repaired
 		}
 	}
 	switch {
 	case err != nil || 2*understood(f) < bodyLength(f.Tokens):
-		return nil, Flat
+		return parsed{}, Flat
 	case f.Damaged:
 		return f, InPart
 	}
@@ -36,7 +60,7 @@ func bodyLength(tokens []syntax.Token) int {
 }
 
 // understood counts the tokens of the body that parsed.
-func understood(f *syntax.Function) int {
+func understood(f parsed) int {
 	count := f.Body.Len()
 	for _, n := range f.Nodes {
 		if n.Kind == syntax.Invalid {
@@ -51,7 +75,9 @@ func mend(tokens []syntax.Token) []syntax.Token {
 	const openers, closers = "({[", ")}]"
 	var mended []syntax.Token
 	var wanted []byte
-	put := func(text string) { mended = append(mended, syntax.Token{Text: text, Kind: syntax.TokenPunct}) }
+	put := func(text string) {
+		mended = append(mended, syntax.Token{Text: text, Kind: syntax.TokenPunct, Start: mended[len(mended)-1].Start})
+	}
 	closeDownTo := func(depth int) {
 		for ; len(wanted) > depth; wanted = wanted[:len(wanted)-1] {
 			closer := string(wanted[len(wanted)-1])

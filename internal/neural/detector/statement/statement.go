@@ -71,23 +71,41 @@ type Graph struct {
 	Cut bool
 }
 
+// Outline is a graph together with the code of its nodes.
+type Outline struct {
+	*Graph
+	// Tokens are those that were parsed, with their offsets in the original text.
+	Tokens []syntax.Token
+	// Statements has an entry for each node. Those of the entry and the exit are empty.
+	Statements []Statement
+	// Function is the AST, or nil if the reading is Flat.
+	Function *syntax.Function
+}
+
+// Statement is the code of a node. Type is the specifiers of a declarator, which several may share.
+type Statement struct{ Type, Code syntax.Span }
+
 // Read returns the graph of a function's tokens.
-func Read(tokens []syntax.Token) *Graph {
+func Read(tokens []syntax.Token) *Graph { return ReadOutline(tokens).Graph }
+
+// ReadOutline is Read, and also says where each node is.
+func ReadOutline(tokens []syntax.Token) *Outline {
 	if len(tokens) == 0 {
-		return &Graph{Reading: Unread}
+		return &Outline{Graph: &Graph{Reading: Unread}}
 	}
-	text, tokens := syntax.Reformat(tokens)
-	g := &Graph{Length: len(tokens), Bag: make([]uint32, len(tokens))}
+	tokens = syntax.WithoutEarlierEnd(tokens)
+	g := &Outline{Graph: &Graph{Length: len(tokens), Bag: make([]uint32, len(tokens))}, Tokens: tokens}
 	for i := range tokens {
 		g.Bag[i] = tokens[i].Hash
 	}
 	g.Bag = clone.Distinct(g.Bag)
-	f, reading := parse(text, tokens)
+	f, reading := parse(tokens)
 	g.Reading = reading
-	if f == nil {
-		g.chain(tokens)
+	if reading == Flat {
+		g.chain()
 	} else {
-		g.trace(f)
+		g.Tokens, g.Function = f.located(), f.Function
+		g.trace()
 	}
 	return g
 }
@@ -100,23 +118,24 @@ func Tokenize(text string) []syntax.Token {
 	return syntax.Tokenize(text)
 }
 
-// add appends a node with the tokens of some spans.
-func (g *Graph) add(kind syntax.Kind, parts ...[]syntax.Token) {
+// add appends a node.
+func (g *Outline) add(kind syntax.Kind, s Statement) {
 	node := Node{Kind: kind}
-	for _, tokens := range parts {
+	for _, span := range []syntax.Span{s.Type, s.Code} {
+		tokens := g.Tokens[span.First:span.End]
 		for i := 0; i < len(tokens) && node.Words < MaxWords; i++ {
 			if !tokens[i].InDirective {
 				g.Words, node.Words = append(g.Words, tokens[i].Hash), node.Words+1
 			}
 		}
 	}
-	g.Nodes = append(g.Nodes, node)
+	g.Nodes, g.Statements = append(g.Nodes, node), append(g.Statements, s)
 }
 
 // chain makes a node of each run of tokens up to a semicolon or a brace, as if control ran straight through.
-func (g *Graph) chain(tokens []syntax.Token) {
-	g.add(syntax.Root)
-	start := 0
+func (g *Outline) chain() {
+	g.add(syntax.Root, Statement{})
+	tokens, start := g.Tokens, 0
 	for i := range tokens {
 		if !tokens[i].IsOneOf(";", "{", "}") && i+1 < len(tokens) {
 			continue
@@ -125,11 +144,11 @@ func (g *Graph) chain(tokens []syntax.Token) {
 			if g.Cut = len(g.Nodes) == MaxNodes-1; g.Cut {
 				break
 			}
-			g.add(syntax.Invalid, tokens[start:i+1])
+			g.add(syntax.Invalid, Statement{Code: syntax.Span{First: start, End: i + 1}})
 		}
 		start = i + 1
 	}
-	g.add(syntax.Block)
+	g.add(syntax.Block, Statement{})
 	for to := uint16(1); int(to) < len(g.Nodes); to++ {
 		g.Edges = append(g.Edges, Edge{to - 1, to, FlowsTo}, Edge{to - 1, to, Dominates},
 			Edge{to, to - 1, PostDominates})

@@ -13,7 +13,7 @@ const maxSources = 8
 
 // tracer merges the steps of a function's flow into statements.
 type tracer struct {
-	*Graph
+	*Outline
 	flow *flow.Graph
 	// placeOf gives the node of each tree node that is one, and placeOfStep that of each step. 0 is none,
 	// since nothing leads to the entry.
@@ -21,8 +21,8 @@ type tracer struct {
 	exit                 uint16
 }
 
-func (g *Graph) trace(f *syntax.Function) {
-	t := tracer{Graph: g, flow: flow.BuildWithJumps(f), placeOf: make([]uint16, len(f.Nodes))}
+func (g *Outline) trace() {
+	t := tracer{Outline: g, flow: flow.BuildWithJumps(g.Function), placeOf: make([]uint16, len(g.Function.Nodes))}
 	t.addNodes()
 	t.addFlow()
 	t.addControl()
@@ -58,7 +58,7 @@ func (t *tracer) addNodes() {
 			isUnit[units[s.ID].ID] = true
 		}
 	}
-	t.add(syntax.Root)
+	t.add(syntax.Root, Statement{})
 	for _, n := range f.Nodes {
 		switch n.Kind {
 		case syntax.Param:
@@ -75,18 +75,19 @@ func (t *tracer) addNodes() {
 		if t.Cut = len(t.Nodes) == MaxNodes-1; t.Cut {
 			break
 		}
-		switch t.placeOf[n.ID] = uint16(len(t.Nodes)); {
+		t.placeOf[n.ID] = uint16(len(t.Nodes))
+		switch {
 		case n.Parent.Kind == syntax.Declaration:
-			t.add(syntax.Declaration, f.TokensOf(n.Parent.Children[0].Span), f.TokensOf(n.Span))
+			t.add(syntax.Declaration, Statement{Type: n.Parent.Children[0].Span, Code: n.Span})
 		case n.Kind.IsStatement() || n.Kind == syntax.Invalid || n.Kind == syntax.Param ||
 			n.Parent.Kind == syntax.ExprStmt:
-			t.add(n.Kind, f.TokensOf(n.Span))
+			t.add(n.Kind, Statement{Code: n.Span})
 		default:
-			t.add(n.Parent.Kind, f.TokensOf(n.Span))
+			t.add(n.Parent.Kind, Statement{Code: n.Span})
 		}
 	}
 	t.exit = uint16(len(t.Nodes))
-	t.add(syntax.Block)
+	t.add(syntax.Block, Statement{})
 	t.placeOfStep = make([]uint16, len(t.flow.Steps))
 	for id, unit := range units {
 		if unit != nil {

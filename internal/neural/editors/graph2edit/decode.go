@@ -40,7 +40,7 @@ func (n *network) Decode(m *neural.Machine, function *tree.Node) ([]neuraleditor
 	d := &decoder{network: n, machine: m, original: newOriginal(function)}
 	d.length = neural.Bucket(max(len(d.flat), lengthFor(d.leaves)))
 	feed := &neural.Feed{}
-	tokens := feed.Sequences(1, wordRoom(d.length))
+	tokens := feed.Sequences(1, wordCapacity(d.length))
 	tokens.Set(0, n.words.Indices(d.leaves))
 	read, err := m.Run(neural.Program{Name: "read", Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
 		return []*neural.Node{n.read(g, tokens)}
@@ -63,7 +63,7 @@ func (d *decoder) look(s *state) error {
 	feed.Add(d.read, s.output, s.cell)
 	length := d.lengthFor(s)
 	trees, whole := newForest(feed, pattern.LoadOfOne(length)), feed.Choice(1, length, length, 1)
-	s.rows = d.plant(trees, pattern.Weave(d.webOf(s.flat)), d.from.leaves)[0]
+	s.rows = d.plant(trees, pattern.MessagePlan(d.adjacencyOf(s.flat)), d.from.leaves)[0]
 	whole.Offer(0, s.rows)
 	results, err := d.machine.Run(neural.Program{Name: "look", Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
 		nodes := d.encode(g, trees, g.In(d.read))
@@ -92,7 +92,7 @@ func (d *decoder) weigh(s *state) ([]float32, error) {
 	}
 	feed := &neural.Feed{}
 	feed.Add(d.read, d.firstNodes, s.nodes, s.output)
-	load := neuraleditor.Loads{Steps: 1, Nodes: d.lengthFor(s), Pointers: [2]int{wordRoom(d.length), d.length}}
+	load := neuraleditor.Loads{Steps: 1, Nodes: d.lengthFor(s), Pointers: [2]int{wordCapacity(d.length), d.length}}
 	chosen := newChoices(feed, load, load.Nodes, d.length)
 	d.setChoices(chosen, 0, s.flat, s.rows, s.step, s.operator, s.position)
 	chosen.leaves.Offer(0, d.from.leaves)

@@ -21,14 +21,19 @@ var Architecture = &neuraleditor.Architecture{
 	Kind:     "graph2edit",
 	Defaults: neuraleditor.Settings{Width: 128, Dropout: 0.1, Beam: 3, MaxEdits: 70},
 	Rate:     3e-3,
+	ForRealFixes: func(t *neuraleditor.Training) {
+		t.Rate, t.Dropout, t.MaxEdits, t.Batch = 0.001, 0.3, 8, 32
+	},
 	Vocabularies: func(pairs []neuraleditor.Pair) (types, words []string) {
 		return neuraleditor.CommonTypes(pairs, tree.Production),
 			neuraleditor.CommonWords(pairs, maxWords, func(p neuraleditor.Pair) []string {
 				return slices.Concat(p.Fixed.Flatten().Leaves(), p.Vulnerable.Flatten().Leaves())
 			})
 	},
-	New: func(c neuraleditor.Config) neuraleditor.Pupil {
-		return neuraleditor.Teach(&network{c.Settings, neural.NewVocabulary(c.Types), neural.NewVocabulary(c.Words)})
+	New: func(c neuraleditor.Config) neuraleditor.Trainable {
+		return neuraleditor.NewTrainable(&network{
+			c.Settings, neural.NewVocabulary(c.Types), neural.NewVocabulary(c.Words),
+		})
 	},
 }
 
@@ -49,12 +54,12 @@ const (
 // A position is a node and one of these slots. The second stands for the placeholder at the end of a list.
 const (
 	atNode = iota
-	afterKids
+	afterChildren
 	slots
 )
 
-// wordRoom is the number of tokens that fit beside so many nodes. Tying the two keeps the shapes few.
-func wordRoom(length int) int { return length * 5 / 8 }
+// wordCapacity is the number of tokens that fit beside so many nodes. Tying the two keeps the shapes few.
+func wordCapacity(length int) int { return length * 5 / 8 }
 
 // lengthFor is the least length with room for a function's tokens.
 func lengthFor(leaves []string) int { return (len(leaves)*8 + 4) / 5 }
@@ -73,7 +78,7 @@ func newOriginal(function *tree.Node) original {
 // The contents that can be inserted are numbered: productions, known words, the original's tokens, its subtrees.
 func (n *network) firstWord() int              { return n.types.Len() }
 func (n *network) firstLeaf() int              { return n.firstWord() + n.words.Len() }
-func (n *network) firstSubtree(length int) int { return n.firstLeaf() + wordRoom(length) }
+func (n *network) firstSubtree(length int) int { return n.firstLeaf() + wordCapacity(length) }
 
 // choiceOf returns the operator and the position of an action.
 func choiceOf(flat tree.Flat, a tree.Action) (operator, position int) {
@@ -88,7 +93,7 @@ func choiceOf(flat tree.Flat, a tree.Action) (operator, position int) {
 		operator = copySubtree
 	}
 	if a.Place == len(flat[a.At].Children) {
-		return operator, a.At*slots + afterKids
+		return operator, a.At*slots + afterChildren
 	}
 	return operator, flat.Child(a.At, a.Place) * slots
 }
@@ -96,22 +101,22 @@ func choiceOf(flat tree.Flat, a tree.Action) (operator, position int) {
 // placeOf returns the parent and the place among its children that a position stands for.
 func placeOf(flat tree.Flat, position int) (parent, place int) {
 	spot := flat[position/slots]
-	if position%slots == afterKids {
+	if position%slots == afterChildren {
 		return position / slots, len(spot.Children)
 	}
 	return spot.Parent, spot.Place
 }
 
-func (n *network) Lesson(pair neuraleditor.Pair) (neuraleditor.Script, neural.Size, error) {
+func (n *network) Example(pair neuraleditor.Pair) (neuraleditor.Script, neural.Size, error) {
 	o, leaves, subtrees := newOriginal(pair.Fixed), 0, 0
 	script, size, err := neuraleditor.ScriptOf(pair, tree.Differ{Copies: true}, n.MaxEdits, pattern,
-		func(flat tree.Flat, a tree.Action) neural.Web {
+		func(flat tree.Flat, a tree.Action) neural.Adjacency {
 			if insertsSubtree(a) {
 				subtrees += len(o.flat)
 			} else if insertsToken(a) {
 				leaves += len(o.leaves)
 			}
-			return n.webOf(flat)
+			return n.adjacencyOf(flat)
 		})
 	size.Length, size.Load = neural.Power(max(size.Length, lengthFor(o.leaves)), 64, 2),
 		append(size.Load, leaves, subtrees)
@@ -152,17 +157,17 @@ func (n *network) markContent(c choices, row int, o original, from sources, a tr
 }
 
 // Loss has a row for each step of each script.
-func (n *network) Loss(scripts []neuraleditor.Script, room neural.Room) neural.Program {
-	feed, load := &neural.Feed{}, neuraleditor.LoadsOf(room)
-	tokens, steps := feed.Sequences(room.Count, wordRoom(room.Length)),
-		feed.Timeline(room.Count, room.Steps, load.Steps)
-	trees, chosen := newForest(feed, load.Weave), newChoices(feed, load, room.Length, room.Length)
+func (n *network) Loss(scripts []neuraleditor.Script, shape neural.BatchShape) neural.Program {
+	feed, load := &neural.Feed{}, neuraleditor.LoadsOf(shape)
+	tokens, steps := feed.Sequences(shape.Count, wordCapacity(shape.Length)),
+		feed.Timeline(shape.Count, shape.Steps, load.Steps)
+	trees, chosen := newForest(feed, load.MessagePlan), newChoices(feed, load, shape.Length, shape.Length)
 	goldOperator, goldKnown := feed.Indices(load.Steps).Fill(-1), feed.Indices(load.Steps).Fill(-1)
 	for i, script := range scripts {
 		o, first := newOriginal(script.Tree), steps.Add(len(script.Actions))
 		tokens.Set(i, n.words.Indices(o.leaves))
 		leaves := tokens.Rows(i, len(o.leaves))
-		nodes := n.plant(trees, script.Weave, leaves)
+		nodes := n.plant(trees, script.MessagePlan, leaves)
 		script.Tree.Replay(script.Actions, func(step int, flat tree.Flat, a tree.Action) {
 			row := first + step
 			operator, position := choiceOf(flat, a)
@@ -178,11 +183,11 @@ func (n *network) Loss(scripts []neuraleditor.Script, room neural.Room) neural.P
 		read := n.read(g, tokens)
 		nodes := n.encode(g, trees, read)
 		control, _ := n.control(g, g.ByStep(steps, g.Mean(chosen.positions, nodes)),
-			g.Blank(room.Count, n.controlWidth()))
+			g.Blank(shape.Count, n.controlWidth()))
 		p := n.choose(g, chosen, g.ByRow(steps, control), nodes, read, nodes)
 		goldContent := neural.Join(g.Marks(goldKnown, n.firstLeaf()), g.Gold(chosen.leaves), g.Gold(chosen.subtrees))
-		surprise := neural.SurpriseAt(p[0], g.Marks(goldOperator, operators))
-		surprise = graph.Add(surprise, neural.SurpriseAt(p[1], g.Gold(chosen.positions)))
-		return []*neural.Node{g.ByScript(steps, graph.Add(surprise, neural.SurpriseAt(p[2], goldContent)))}
+		surprise := neural.NegLogLikelihoodAt(p[0], g.Marks(goldOperator, operators))
+		surprise = graph.Add(surprise, neural.NegLogLikelihoodAt(p[1], g.Gold(chosen.positions)))
+		return []*neural.Node{g.ByScript(steps, graph.Add(surprise, neural.NegLogLikelihoodAt(p[2], goldContent)))}
 	}}
 }

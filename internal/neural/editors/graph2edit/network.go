@@ -14,39 +14,39 @@ const stepsPerBlock = 5
 // A node hears from its parent, the sibling on each side, and its children.
 var pattern = neural.Pattern{Rounds: 2 * stepsPerBlock, Kinds: 3, Summed: 1}
 
-// webOf takes a node's first state from its production, from its word, or for an original token from the BiLSTM.
-func (n *network) webOf(flat tree.Flat) neural.Web {
-	web := pattern.Web(len(flat))
+// adjacencyOf takes a node's first state from its production, from its word, or for an original token from the BiLSTM.
+func (n *network) adjacencyOf(flat tree.Flat) neural.Adjacency {
+	adjacency := pattern.Adjacency(len(flat))
 	for i, spot := range flat {
 		switch {
 		case spot.Origin > 0:
-			web.Sources[i] = int32(n.firstLeaf()) + spot.Origin - 1
+			adjacency.Sources[i] = int32(n.firstLeaf()) + spot.Origin - 1
 		case spot.Class() == tree.Production:
-			web.Sources[i] = n.types.Index(spot.Type)
+			adjacency.Sources[i] = n.types.Index(spot.Type)
 		default:
-			web.Sources[i] = int32(n.firstWord()) + n.words.Index(spot.Word())
+			adjacency.Sources[i] = int32(n.firstWord()) + n.words.Index(spot.Word())
 		}
-		web.Link(i, spot.Parent, spot.Previous, spot.Next)
+		adjacency.Link(i, spot.Parent, spot.Previous, spot.Next)
 	}
-	return web
+	return adjacency
 }
 
 // forest holds trees.
 type forest struct {
-	*neural.Loom
+	*neural.MessageBatch
 	// sources says where each first state is, among types, words and the BiLSTM's outputs.
 	sources *neural.Indices
 }
 
 func newForest(feed *neural.Feed, load []int) forest {
-	return forest{feed.Loom(pattern, load), feed.Indices(load[0])}
+	return forest{feed.MessageBatch(pattern, load), feed.Indices(load[0])}
 }
 
 // plant puts in the trees of a function whose tokens have some rows of the BiLSTM's outputs. It returns their nodes'
 // rows.
-func (n *network) plant(f forest, weave neural.Weave, leaves []int32) [][]int32 {
+func (n *network) plant(f forest, plan neural.MessagePlan, leaves []int32) [][]int32 {
 	first, firstLeaf := len(f.Sources), int32(n.firstLeaf())
-	nodes := f.Add(weave)
+	nodes := f.Add(plan)
 	for i, source := range f.Sources[first:] {
 		if source >= firstLeaf {
 			source = firstLeaf + leaves[source-firstLeaf]
@@ -69,13 +69,13 @@ func (n *network) encode(g *neural.Graph, f forest, read *neural.Node) *neural.N
 	for round := range pattern.Rounds {
 		name := [...]string{"block1", "block2"}[round/stepsPerBlock]
 		// One map over the four kinds of neighbour is the sum of a map for each.
-		messages := drop(g.Dense(name+"/edges", neural.Join(g.Messages(f.Loom, round, nodes)...), n.Width,
+		messages := drop(g.Dense(name+"/edges", neural.Join(g.Messages(f.MessageBatch, round, nodes)...), n.Width,
 			neural.Linear))
-		sources = g.Carry(f.Loom, round, sources)
+		sources = g.Carry(f.MessageBatch, round, sources)
 		if round >= stepsPerBlock {
 			messages = neural.Join(graph.Gather(table, sources), messages)
 		}
-		nodes = g.GRU(name, messages, g.Carry(f.Loom, round, nodes))
+		nodes = g.GRU(name, messages, g.Carry(f.MessageBatch, round, nodes))
 	}
 	return nodes
 }
@@ -101,7 +101,7 @@ func newChoices(feed *neural.Feed, load neuraleditor.Loads, length, originalLeng
 	return choices{
 		feed.Indices(rows), feed.Indices(rows), feed.Indices(rows), feed.Floats(rows, operators),
 		feed.Choice(rows, length, load.Nodes, slots),
-		feed.Choice(rows, wordRoom(originalLength), load.Pointers[0], 1),
+		feed.Choice(rows, wordCapacity(originalLength), load.Pointers[0], 1),
 		feed.Choice(rows, originalLength, load.Pointers[1], 1),
 	}
 }
@@ -124,7 +124,7 @@ func (n *network) setChoices(c choices, row int, flat tree.Flat, nodes []int32, 
 	mask[atNode] = neural.Forbidden
 	for i, spot := range flat {
 		if operator == remove || spot.Class() != tree.Production {
-			mask[i*slots+afterKids] = neural.Forbidden
+			mask[i*slots+afterChildren] = neural.Forbidden
 		}
 	}
 	return first

@@ -45,7 +45,7 @@ func (d decoder) look(s *state) (err error) {
 	feed := &neural.Feed{}
 	length := neural.Bucket(s.size())
 	programs, all := newGraphs(feed, pattern.LoadOfOne(length)), feed.Choice(1, length, length, 1)
-	s.rows = d.addGraphs(programs, pattern.Weave(d.webOf(s.program)))[0]
+	s.rows = d.addGraphs(programs, pattern.MessagePlan(d.adjacencyOf(s.program)))[0]
 	all.Offer(0, s.rows)
 	results, err := d.machine.Run(neural.Program{Name: "look", Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
 		nodes, whole := d.encode(g, programs, all)
@@ -64,7 +64,7 @@ func (d decoder) ask(s *state, stage int) (*neural.Floats, error) {
 	length := neural.Bucket(s.size())
 	// Most functions have few values and short lists of children, and each costs as much to score as a location.
 	few := neural.Power(max(len(s.values), len(s.Flat[s.step[atLocation]].Children)+1), length/4, 4)
-	chosen := d.newChoices(feed, neural.Room{Count: 1, Steps: 1, Length: length}, neuraleditor.Loads{
+	chosen := d.newChoices(feed, neural.BatchShape{Count: 1, Steps: 1, Length: length}, neuraleditor.Loads{
 		Steps: 1, Nodes: length, Pointers: [2]int{few, few},
 	})
 	d.setChoices(chosen, chosen.steps.Add(1), s.program, s.rows, s.step, s.number)

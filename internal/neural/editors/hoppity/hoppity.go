@@ -22,12 +22,17 @@ var Architecture = &neuraleditor.Architecture{
 	Kind:     "hoppity",
 	Defaults: neuraleditor.Settings{Width: 128, Beam: 3, MaxEdits: 40},
 	Rate:     1e-3,
+	ForRealFixes: func(t *neuraleditor.Training) {
+		t.Rate, t.Dropout, t.MaxEdits, t.Width = 0.002, 0.2, 8, 64
+	},
 	Vocabularies: func(pairs []neuraleditor.Pair) (types, words []string) {
 		return neuraleditor.CommonTypes(pairs, tree.Production, tree.Symbol, tree.Valued),
 			neuraleditor.CommonWords(pairs, maxGlobalValues, newValues)
 	},
-	New: func(c neuraleditor.Config) neuraleditor.Pupil {
-		return neuraleditor.Teach(&network{c.Settings, neural.NewVocabulary(c.Types), neural.NewVocabulary(c.Words)})
+	New: func(c neuraleditor.Config) neuraleditor.Trainable {
+		return neuraleditor.NewTrainable(&network{
+			c.Settings, neural.NewVocabulary(c.Types), neural.NewVocabulary(c.Words),
+		})
 	},
 }
 
@@ -123,10 +128,10 @@ func (n *network) actionOf(p program, s step) tree.Action {
 	return tree.Action{Op: s.operator(), At: s[atLocation], Place: s[atSibling], Node: tree.New(nodeType, value)}
 }
 
-func (n *network) Lesson(pair neuraleditor.Pair) (neuraleditor.Script, neural.Size, error) {
+func (n *network) Example(pair neuraleditor.Pair) (neuraleditor.Script, neural.Size, error) {
 	differ, values, siblings := tree.Differ{Replaces: true, Naive: n.NaiveDiffer}, 0, 0
 	script, size, err := neuraleditor.ScriptOf(pair, differ, n.MaxEdits, pattern,
-		func(flat tree.Flat, a tree.Action) neural.Web {
+		func(flat tree.Flat, a tree.Action) neural.Adjacency {
 			p := newProgram(flat)
 			s := n.stepOf(p, a)
 			if n.needs(s, atValue) {
@@ -135,22 +140,22 @@ func (n *network) Lesson(pair neuraleditor.Pair) (neuraleditor.Script, neural.Si
 			if n.needs(s, atSibling) {
 				siblings += 1 + len(flat[a.At].Children)
 			}
-			return n.webOf(p)
+			return n.adjacencyOf(p)
 		})
 	size.Length, size.Load = neural.Power(size.Length, 256, 4), append(size.Load, values, siblings)
 	return script, size, err
 }
 
 // Loss has a row for each step of each script.
-func (n *network) Loss(scripts []neuraleditor.Script, room neural.Room) neural.Program {
-	feed, load := &neural.Feed{}, neuraleditor.LoadsOf(room)
-	programs, chosen := newGraphs(feed, load.Weave), n.newChoices(feed, room, load)
+func (n *network) Loss(scripts []neuraleditor.Script, shape neural.BatchShape) neural.Program {
+	feed, load := &neural.Feed{}, neuraleditor.LoadsOf(shape)
+	programs, chosen := newGraphs(feed, load.MessagePlan), n.newChoices(feed, shape, load)
 	var gold [stages]*neural.Indices
 	for stage := range gold {
 		gold[stage] = feed.Indices(load.Steps).Fill(-1)
 	}
 	for _, script := range scripts {
-		first, nodes := chosen.steps.Add(len(script.Actions)), n.addGraphs(programs, script.Weave)
+		first, nodes := chosen.steps.Add(len(script.Actions)), n.addGraphs(programs, script.MessagePlan)
 		script.Tree.Replay(script.Actions, func(number int, flat tree.Flat, a tree.Action) {
 			p := newProgram(flat)
 			s := n.stepOf(p, a)
@@ -164,11 +169,11 @@ func (n *network) Loss(scripts []neuraleditor.Script, room neural.Room) neural.P
 	}
 	return neural.Program{Name: "loss", Feed: feed, Build: func(g *neural.Graph) []*neural.Node {
 		nodes, wholes := n.encode(g, programs, chosen.locations)
-		states, surprise := n.follow(g, chosen, nodes, wholes, g.Zeros(room.Count, n.Width)),
+		states, surprise := n.follow(g, chosen, nodes, wholes, g.Zeros(shape.Count, n.Width)),
 			graph.Reshape(g.Zeros(load.Steps, 1), -1)
 		for stage := range stages {
 			p := n.choose(g, chosen, stage, states[stage], nodes)
-			surprise = graph.Add(surprise, neural.SurpriseAt(p, g.Marks(gold[stage], neural.Width(p))))
+			surprise = graph.Add(surprise, neural.NegLogLikelihoodAt(p, g.Marks(gold[stage], neural.Width(p))))
 		}
 		return []*neural.Node{g.ByScript(chosen.steps, surprise)}
 	}}

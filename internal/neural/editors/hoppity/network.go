@@ -25,47 +25,47 @@ var (
 	stageNames = [stages]string{"location", "operator", "type", "value", "sibling"}
 )
 
-// webOf numbers a node's first state by its field and its type. A value node has a type after all the others.
-func (n *network) webOf(p program) neural.Web {
-	web, lastLeaf, types := pattern.Web(p.size()), -1, int32(n.types.Len()+1)
+// adjacencyOf numbers a node's first state by its field and its type. A value node has a type after all the others.
+func (n *network) adjacencyOf(p program) neural.Adjacency {
+	adjacency, lastLeaf, types := pattern.Adjacency(p.size()), -1, int32(n.types.Len()+1)
 	for i := len(p.Flat); i < p.size(); i++ {
-		web.Sources[i] = types - 1
+		adjacency.Sources[i] = types - 1
 	}
 	for i, spot := range p.Flat {
-		web.Sources[i] = n.types.Index(spot.Type)
+		adjacency.Sources[i] = n.types.Index(spot.Type)
 		if i > 0 {
-			web.Sources[i] += tree.Field(web.Sources[spot.Parent]%types, spot.Place) * types
+			adjacency.Sources[i] += tree.Field(adjacency.Sources[spot.Parent]%types, spot.Place) * types
 		}
-		web.Link(i, spot.Parent)
+		adjacency.Link(i, spot.Parent)
 		if spot.Class() == tree.Valued {
-			web.Neighbours[toValue][i] = int32(p.valueNodes[spot.Value])
+			adjacency.Neighbours[toValue][i] = int32(p.valueNodes[spot.Value])
 		}
 		if len(spot.Children) > 0 {
 			continue
 		}
-		web.Neighbours[toPreviousLeaf][i] = int32(lastLeaf)
+		adjacency.Neighbours[toPreviousLeaf][i] = int32(lastLeaf)
 		if lastLeaf >= 0 {
-			web.Neighbours[toNextLeaf][lastLeaf] = int32(i)
+			adjacency.Neighbours[toNextLeaf][lastLeaf] = int32(i)
 		}
 		lastLeaf = i
 	}
-	return web
+	return adjacency
 }
 
 // graphs holds programs.
 type graphs struct {
-	*neural.Loom
+	*neural.MessageBatch
 	types, fields *neural.Indices
 }
 
 func newGraphs(feed *neural.Feed, load []int) graphs {
-	return graphs{feed.Loom(pattern, load), feed.Indices(load[0]), feed.Indices(load[0])}
+	return graphs{feed.MessageBatch(pattern, load), feed.Indices(load[0]), feed.Indices(load[0])}
 }
 
 // addGraphs returns the rows of the nodes of each program.
-func (n *network) addGraphs(all graphs, weave neural.Weave) [][]int32 {
+func (n *network) addGraphs(all graphs, plan neural.MessagePlan) [][]int32 {
 	first, types := len(all.Sources), int32(n.types.Len()+1)
-	nodes := all.Add(weave)
+	nodes := all.Add(plan)
 	for i, source := range all.Sources[first:] {
 		all.types.Data[first+i], all.fields.Data[first+i] = source%types, source/types
 	}
@@ -78,13 +78,14 @@ func (n *network) encode(g *neural.Graph, all graphs, members *neural.Choice) (n
 		g.Embed("types", all.types, n.types.Len()+1, n.Width),
 		g.Embed("fields", all.fields, n.types.Len()*tree.Fields, n.Width)))
 	for layer := range pattern.Rounds {
-		name, messages := "layer"+strconv.Itoa(layer+1), g.Messages(all.Loom, layer, nodes)
+		name, messages := "layer"+strconv.Itoa(layer+1), g.Messages(all.MessageBatch, layer, nodes)
 		for edge, sum := range messages {
 			messages[edge] = g.Dense(name+"/edge"+strconv.Itoa(edge+1), sum, n.Width, neural.Tanh)
 		}
 		merged := g.Drop(n.Dropout,
 			g.Normalise(name+"/merged", g.Dense(name+"/merge", neural.Join(messages...), n.Width, neural.Linear)))
-		updated := graph.Add(g.Dense(name+"/update", merged, n.Width, neural.Linear), g.Carry(all.Loom, layer, nodes))
+		updated := graph.Add(g.Dense(name+"/update", merged, n.Width, neural.Linear),
+			g.Carry(all.MessageBatch, layer, nodes))
 		nodes = g.Normalise(name+"/state", activation.Apply(neural.Tanh, updated))
 	}
 	nodes = g.Dense("output", nodes, n.Width, neural.Tanh)
@@ -102,13 +103,13 @@ type choices struct {
 	shadowed neural.Links
 }
 
-func (n *network) newChoices(feed *neural.Feed, room neural.Room, load neuraleditor.Loads) choices {
+func (n *network) newChoices(feed *neural.Feed, shape neural.BatchShape, load neuraleditor.Loads) choices {
 	rows, values := load.Steps, max(load.Pointers[0], 1)
 	c := choices{
-		steps: feed.Timeline(room.Count, room.Steps, rows), operators: feed.Mask(rows, operators),
+		steps: feed.Timeline(shape.Count, shape.Steps, rows), operators: feed.Mask(rows, operators),
 		types:     feed.Mask(rows, n.types.Len()),
-		locations: feed.Choice(rows, room.Length, load.Nodes, 1), values: feed.Choice(rows, room.Length, values, 1),
-		siblings: feed.Choice(rows, room.Length, load.Pointers[1], 1),
+		locations: feed.Choice(rows, shape.Length, load.Nodes, 1), values: feed.Choice(rows, shape.Length, values, 1),
+		siblings: feed.Choice(rows, shape.Length, load.Pointers[1], 1),
 		shadowed: feed.LinksTo(values, rows*n.globals.Len()),
 	}
 	for stage := range stages {

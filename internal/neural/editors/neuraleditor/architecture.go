@@ -32,10 +32,8 @@ func (s Settings) Check() error {
 		return errors.New("the width must be a multiple of 8")
 	case s.Beam < 1:
 		return errors.New("the beam must be at least 1")
-	case s.Dropout >= 0 && s.Dropout < 1:
-		return nil
 	}
-	return errors.New("the dropout must be at least 0 and below 1")
+	return neural.CheckDropout(s.Dropout)
 }
 
 // Config is all that a network is built from, beside its weights.
@@ -60,13 +58,13 @@ type Decoder interface {
 	Decode(m *neural.Machine, function *tree.Node) ([]Output, error)
 }
 
-// Network is a decoder that can be taught. A Lesson is a pair in the form that it learns from.
-type Network[Lesson any] interface {
+// Network is a decoder that can be trained. An Example is a pair in the form that it learns from.
+type Network[Example any] interface {
 	Decoder
-	// Lesson fails if the pair is out of the network's reach.
-	Lesson(pair Pair) (Lesson, neural.Size, error)
-	// Loss is as in [neural.Course].
-	Loss(lessons []Lesson, room neural.Room) neural.Program
+	// Example fails if the pair is out of the network's reach.
+	Example(pair Pair) (Example, neural.Size, error)
+	// Loss is as in [neural.TrainingSet].
+	Loss(encoded []Example, shape neural.BatchShape) neural.Program
 }
 
 // Architecture is a kind of neural editor.
@@ -74,17 +72,19 @@ type Architecture struct {
 	Kind     string
 	Defaults Settings
 	Rate     float64
+	// ForRealFixes changes the defaults, which suit Juliet, to what did best on real fixes.
+	ForRealFixes func(*Training)
 	// Vocabularies chooses the types and words that a model will know.
 	Vocabularies func(pairs []Pair) (types, words []string)
-	// New builds the network; see [Teach].
-	New func(Config) Pupil
+	// New builds the network; see [NewTrainable].
+	New func(Config) Trainable
 }
 
-// Pupil is a Network, whatever its lessons are.
-type Pupil interface {
+// Trainable is a Network, whatever the type of its examples.
+type Trainable interface {
 	Decoder
-	// Course returns the lessons, and tells skip why each other pair has none.
-	Course(pairs []Pair, skip func(error)) neural.Course
+	// TrainingSet returns the examples, and tells skip why each other pair has none.
+	TrainingSet(pairs []Pair, skip func(error)) neural.TrainingSet
 }
 
 // The reasons for which a pair teaches nothing.
@@ -97,23 +97,23 @@ var (
 const (
 	// MaxNodes is the size of the largest tree that is read.
 	MaxNodes = 2048
-	// maxLessonNodes bounds the memory for one script, all of whose trees are encoded at once.
-	maxLessonNodes = 48 << 10
+	// maxScriptNodes bounds the memory for one script, all of whose trees are encoded at once.
+	maxScriptNodes = 48 << 10
 	nodesPerPlace  = 2048
 )
 
-// Script is the lesson of a tree editor.
+// Script is the example of a tree editor.
 type Script struct {
 	Tree    *tree.Node
 	Actions []tree.Action
-	// Weave plans the encoding of the tree before each action.
-	Weave neural.Weave
+	// MessagePlan plans the encoding of the tree before each action.
+	MessagePlan neural.MessagePlan
 }
 
 // ScriptOf finds the gold script of a pair. read makes the graph of a tree, and is told what is then done to it.
 // The size has the nodes of the largest graph as its Length, which the caller rounds. Its Load is what [Loads] names.
 func ScriptOf(pair Pair, differ tree.Differ, maxEdits int, pattern neural.Pattern,
-	read func(tree.Flat, tree.Action) neural.Web) (Script, neural.Size, error) {
+	read func(tree.Flat, tree.Action) neural.Adjacency) (Script, neural.Size, error) {
 	if max(pair.Fixed.Size(), pair.Vulnerable.Size()) > MaxNodes {
 		return Script{}, neural.Size{}, ErrTooLarge
 	}
@@ -121,34 +121,47 @@ func ScriptOf(pair Pair, differ tree.Differ, maxEdits int, pattern neural.Patter
 	if len(s.Actions)-1 > maxEdits {
 		return s, neural.Size{}, ErrTooLong
 	}
-	var webs []neural.Web
+	var graphs []neural.Adjacency
 	nodes, largest := 0, 0
 	s.Tree.Replay(s.Actions, func(step int, before tree.Flat, a tree.Action) {
-		webs = append(webs, read(before, a))
-		nodes, largest = nodes+len(webs[step].Sources), max(largest, len(webs[step].Sources))
+		graphs = append(graphs, read(before, a))
+		nodes, largest = nodes+len(graphs[step].Sources), max(largest, len(graphs[step].Sources))
 	})
-	if nodes > maxLessonNodes {
+	if nodes > maxScriptNodes {
 		return s, neural.Size{}, fmt.Errorf("%w, given the function's size", ErrTooLong)
 	}
-	s.Weave = pattern.Weave(webs...)
+	s.MessagePlan = pattern.MessagePlan(graphs...)
 	return s, neural.Size{
 		Length: largest, Steps: min(neural.Power(len(s.Actions), 4, 3), maxEdits+1), Places: 1 + nodes/nodesPerPlace,
-		Load: append([]int{len(s.Actions), nodes}, s.Weave.Load()...),
+		Load: append([]int{len(s.Actions), nodes}, s.MessagePlan.Load()...),
 	}, nil
+}
+
+// batchBudget is the most values in all the states and padded rows of one batch. With what the gradient keeps
+// of each, that is a few gigabytes.
+const batchBudget = 96 << 20
+
+// costOf is the share of a batch's memory that an example takes, padding included.
+func costOf(size neural.Size, width int) float64 {
+	rows := size.Length + size.Steps + size.Length*size.Steps/width
+	for _, load := range size.Load {
+		rows += load
+	}
+	return float64(rows*width) / batchBudget
 }
 
 // Loads are the rows that some scripts take.
 type Loads struct {
 	Steps, Nodes int
-	Weave        []int
+	MessagePlan  []int
 	// Pointers counts the options of an editor's two other choices, which it adds at the end of a Load.
 	Pointers [2]int
 }
 
-// LoadsOf names the loads of a room.
-func LoadsOf(room neural.Room) Loads {
-	end := len(room.Load) - 2
-	return Loads{room.Load[0], room.Load[1], room.Load[2:end], [2]int(room.Load[end:])}
+// LoadsOf names the loads of a batch.
+func LoadsOf(shape neural.BatchShape) Loads {
+	end := len(shape.Load) - 2
+	return Loads{shape.Load[0], shape.Load[1], shape.Load[2:end], [2]int(shape.Load[end:])}
 }
 
 // CommonTypes returns the types of the nodes of these classes.

@@ -1,7 +1,6 @@
 package neuraleditor
 
 import (
-	"fmt"
 	"io"
 	"math"
 	"strings"
@@ -49,8 +48,7 @@ func (a *Architecture) Load(file *modelfile.File) (*Model, error) {
 	case err != nil:
 		return nil, err
 	case stored.Version > networkVersion:
-		return nil, fmt.Errorf("the network has version %d, and this flawgraft knows version %d; upgrade flawgraft",
-			stored.Version, networkVersion)
+		return nil, neural.NewerVersion(stored.Version, networkVersion)
 	case stored.Check() != nil || len(stored.Weights) == 0:
 		return nil, modelfile.ErrDamaged
 	}

@@ -17,35 +17,37 @@ import (
 	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
 
-// Teach makes a Pupil of a network.
-func Teach[Lesson any](network Network[Lesson]) Pupil { return pupil[Lesson]{network} }
+// NewTrainable makes a Trainable of a network.
+func NewTrainable[Example any](network Network[Example]) Trainable {
+	return trainable[Example]{network}
+}
 
-type pupil[Lesson any] struct{ Network[Lesson] }
+type trainable[Example any] struct{ Network[Example] }
 
-func (p pupil[Lesson]) Course(pairs []Pair, skip func(error)) neural.Course {
+func (p trainable[Example]) TrainingSet(pairs []Pair, skip func(error)) neural.TrainingSet {
 	type prepared struct {
-		lesson Lesson
-		size   neural.Size
-		err    error
+		example Example
+		size    neural.Size
+		err     error
 	}
-	var lessons []Lesson
+	var encoded []Example
 	var sizes []neural.Size
 	for ready := range parallel.Map(slices.Values(pairs), 0, func(pair Pair) (ready prepared) {
-		ready.lesson, ready.size, ready.err = p.Lesson(pair)
+		ready.example, ready.size, ready.err = p.Example(pair)
 		return ready
 	}) {
 		if ready.err != nil {
 			skip(ready.err)
 			continue
 		}
-		lessons, sizes = append(lessons, ready.lesson), append(sizes, ready.size)
+		encoded, sizes = append(encoded, ready.example), append(sizes, ready.size)
 	}
-	return neural.Course{Sizes: sizes, Loss: func(examples []int, room neural.Room) neural.Program {
-		chosen := make([]Lesson, len(examples))
+	return neural.TrainingSet{Sizes: sizes, Loss: func(examples []int, shape neural.BatchShape) neural.Program {
+		chosen := make([]Example, len(examples))
 		for i, example := range examples {
-			chosen[i] = lessons[example]
+			chosen[i] = encoded[example]
 		}
-		return p.Loss(chosen, room)
+		return p.Loss(chosen, shape)
 	}}
 }
 
@@ -116,14 +118,18 @@ func (a *Architecture) Train(ctx context.Context, t Training) (*Model, Report, e
 	stored := parameters{Version: networkVersion, Config: Config{Settings: t.Settings}}
 	stored.Types, stored.Words = a.Vocabularies(pairs)
 	network := a.New(stored.Config)
-	course := func(pairs []Pair, given int, prefix string) neural.Course {
+	set := func(pairs []Pair, given int, prefix string) neural.TrainingSet {
 		skip := func(reason error) { report.Unusable[prefix+reason.Error()]++ }
 		for range given - len(pairs) {
 			skip(errUnparsed)
 		}
-		return network.Course(pairs, skip)
+		examples := network.TrainingSet(pairs, skip)
+		for i, size := range examples.Sizes {
+			examples.Sizes[i].Cost = costOf(size, t.Width)
+		}
+		return examples
 	}
-	train, valid := course(pairs, len(t.Pairs), ""), course(held, len(t.Valid), "validation: ")
+	train, valid := set(pairs, len(t.Pairs), ""), set(held, len(t.Valid), "validation: ")
 	report.Pairs, report.ValidPairs = len(train.Sizes), len(valid.Sizes)
 	switch {
 	case ctx.Err() != nil:

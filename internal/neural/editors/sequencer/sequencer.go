@@ -29,14 +29,17 @@ var Architecture = &neuraleditor.Architecture{
 	Kind:     "sequencer",
 	Defaults: neuraleditor.Settings{Width: 128, Dropout: 0.1, Beam: 3},
 	Rate:     5e-3,
+	ForRealFixes: func(t *neuraleditor.Training) {
+		t.Dropout, t.Batch = 0.3, 128
+	},
 	Vocabularies: func(pairs []neuraleditor.Pair) (types, words []string) {
 		return nil, append([]string{startMark, endMark},
 			neuraleditor.CommonWords(pairs, maxWords, func(p neuraleditor.Pair) []string {
 				return slices.Concat(p.Fixed.Words(), p.Vulnerable.Words())
 			})...)
 	},
-	New: func(c neuraleditor.Config) neuraleditor.Pupil {
-		return neuraleditor.Teach(&network{c.Settings, neural.NewVocabulary(c.Words)})
+	New: func(c neuraleditor.Config) neuraleditor.Trainable {
+		return neuraleditor.NewTrainable(&network{c.Settings, neural.NewVocabulary(c.Words)})
 	},
 }
 
@@ -49,14 +52,14 @@ func marked(function *tree.Node) []string {
 	return slices.Concat([]string{startMark}, function.Words(), []string{endMark})
 }
 
-type lesson struct {
+type example struct {
 	source, target []string
 	// kept is the place in the source of each word of the target that the edit leaves alone, or -1.
 	kept []int
 }
 
-func (n *network) Lesson(pair neuraleditor.Pair) (lesson, neural.Size, error) {
-	l := lesson{source: marked(pair.Fixed), target: marked(pair.Vulnerable)}
+func (n *network) Example(pair neuraleditor.Pair) (example, neural.Size, error) {
+	l := example{source: marked(pair.Fixed), target: marked(pair.Vulnerable)}
 	if max(len(l.source), len(l.target)) > maxLessonTokens {
 		return l, neural.Size{}, neuraleditor.ErrTooLarge
 	}
@@ -75,16 +78,16 @@ func (n *network) Lesson(pair neuraleditor.Pair) (lesson, neural.Size, error) {
 	return l, neural.Size{Length: length, Steps: length, Places: length / tokensPerPlace}, nil
 }
 
-// Loss has a row for each step of each lesson, ordered by step. Beside the likelihood it has a guide, which
+// Loss has a row for each step of each example, ordered by step. Beside the likelihood it has a guide, which
 // draws attention to the place that an unchanged word comes from.
-func (n *network) Loss(lessons []lesson, size neural.Room) neural.Program {
+func (n *network) Loss(encoded []example, size neural.BatchShape) neural.Program {
 	feed, count, rows := &neural.Feed{}, size.Count, size.Count*size.Steps
 	sources, previous := newSources(feed, count, size.Length), feed.Indices(rows)
 	// A word outside the vocabulary is credited only by copying, if it can be copied.
 	word, writable, present := feed.Indices(rows), feed.Floats(rows, 1), feed.Floats(rows, 1)
 	// A word of a source is known by the first place that has it, from 1.
 	offered, copied, kept := feed.Indices(count*size.Length).Fill(-1), feed.Indices(rows), feed.Indices(rows).Fill(-1)
-	for i, l := range lessons {
+	for i, l := range encoded {
 		n.setSource(sources, i, l.source)
 		places := map[string]int32{}
 		for place, word := range l.source {
@@ -115,8 +118,8 @@ func (n *network) Loss(lessons []lesson, size neural.Room) neural.Program {
 			return graph.ReduceSum(graph.Reshape(loss, size.Steps, count), 0)
 		}
 		return []*neural.Node{
-			perLesson(graph.Mul(neural.Surprise(likelihood), g.In(present))),
-			perLesson(neural.SurpriseAt(attention, guide)),
+			perLesson(graph.Mul(neural.NegLog(likelihood), g.In(present))),
+			perLesson(neural.NegLogLikelihoodAt(attention, guide)),
 		}
 	}}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/data/augment"
 	"github.com/flawgraft/flawgraft/internal/neural/detector"
+	"github.com/flawgraft/flawgraft/internal/neural/study/runner"
 	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
 
@@ -82,7 +83,7 @@ func ParseRecipe(name string) (r Recipe, err error) {
 func (o *Options) ChooseArms(names []string) error {
 	o.Arms = []Recipe{{Source: baseline, Size: PaperSize}}
 	for i, path := range o.Samples {
-		if name := NameOf(path); slices.Contains(sources, name) || strings.Contains(name, "+") ||
+		if name := runner.NameOf(path); slices.Contains(sources, name) || strings.Contains(name, "+") ||
 			o.samplesNamed(name) != i {
 			return fmt.Errorf("--samples %s cannot give an arm the name %q; rename it", path, name)
 		}
@@ -107,13 +108,13 @@ func (o *Options) ChooseArms(names []string) error {
 }
 
 func (o *Options) samplesNamed(name string) int {
-	return slices.IndexFunc(o.Samples, func(path string) bool { return NameOf(path) == name })
+	return slices.IndexFunc(o.Samples, func(path string) bool { return runner.NameOf(path) == name })
 }
 
 func (o *Options) defaultArms() []string {
 	names := []string{generated, synthetic, groundTruth, allGenerated, oversampling, normalOnly}
 	for _, path := range o.Samples {
-		names = append(names, fmt.Sprintf("%s-%d+twins+decoys", NameOf(path), PaperSize))
+		names = append(names, fmt.Sprintf("%s-%d+twins+decoys", runner.NameOf(path), PaperSize))
 	}
 	if len(o.Samples) == 0 {
 		names = append(names, deletion, "graft", "graft+twins", "graft-5000", "graft-5000+twins", "graft-15000",
@@ -129,7 +130,7 @@ func (o *Options) lacks(r Recipe) string {
 		return "--samples with that name, as it is none of " + strings.Join(sources, ", ")
 	case r.Source == synthetic && o.Juliet == "":
 		return "--juliet"
-	case slices.Contains([]string{generated, groundTruth, allGenerated}, r.Source) && o.Pairs[0] == "":
+	case slices.Contains([]string{generated, groundTruth, allGenerated}, r.Source) && o.Pairs.Train == "":
 		return "--pairs"
 	case r.Source == normalOnly && len(o.Normal) == 0:
 		return "--normal"

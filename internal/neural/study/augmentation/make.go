@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"slices"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/editor/registry"
 	"github.com/flawgraft/flawgraft/internal/generate"
 	"github.com/flawgraft/flawgraft/internal/neural/editors"
+	"github.com/flawgraft/flawgraft/internal/neural/study/runner"
 	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
@@ -42,7 +42,7 @@ func writeLines[T any](path string, values []T) error {
 func spare(size int) int { return max(size+size/8, 5000) }
 
 func (s *setting) makeSynthetic(ctx context.Context) error {
-	if exists(s.path(syntheticFile)) {
+	if runner.Exists(s.path(syntheticFile)) {
 		return nil
 	}
 	s.log("reading %s", s.Juliet)
@@ -57,10 +57,10 @@ func (s *setting) makeSynthetic(ctx context.Context) error {
 // realPairs returns those that the editors learn from and are validated on, and stores a third of the fixes as held.
 func (s *setting) realPairs(ctx context.Context) (train, valid []schema.Pair, err error) {
 	loader := s.NewLoader()
-	if valid, err = loader.TrainingPairs(ctx, s.Pairs[1:2], s.exclusions); err != nil {
+	if valid, err = loader.TrainingPairs(ctx, []string{s.Pairs.Valid}, s.exclusions); err != nil {
 		return nil, nil, err
 	}
-	all, err := loader.TrainingPairs(ctx, s.Pairs[:1], s.exclusions)
+	all, err := loader.TrainingPairs(ctx, []string{s.Pairs.Train}, s.exclusions)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -79,35 +79,22 @@ func (s *setting) realPairs(ctx context.Context) (train, valid []schema.Pair, er
 // one.
 func (s *setting) editor(ctx context.Context, kind string) (editor.Editor, error) {
 	path := s.path(kind + ".model")
-	if s.Pairs[0] == "" {
+	if s.Pairs.Train == "" {
 		s.log("without --pairs the embedded editor makes the samples, and it may have learnt from fixes of test " +
 			"functions")
 		path = ""
 	}
-	if path == "" || exists(path) && exists(s.path(heldFile)) {
+	if path == "" || runner.Exists(path) && runner.Exists(s.path(heldFile)) {
 		return registry.Open(path)
 	}
 	train, valid, err := s.realPairs(ctx)
 	if err != nil {
 		return nil, err
 	}
-	log := func(line string) { s.log("%s: %s", kind, line) }
-	var model interface{ Write(io.Writer) error }
-	if a := editors.Neural(kind); a != nil {
-		t := a.Training()
-		t.Pairs, t.Valid, t.Seed, t.Log = train, valid, s.Seed, log
-		model, _, err = a.Train(ctx, t)
-	} else {
-		model, _, err = graft.Train(ctx, graft.Training{Pairs: train, Valid: valid, Seed: s.Seed, Log: log})
-	}
-	if err != nil {
-		return nil, err
-	}
-	var stored bytes.Buffer
-	if err := model.Write(&stored); err != nil {
-		return nil, err
-	}
-	if err := output.Replace(path, stored.Bytes()); err != nil {
+	t := editors.ForRealFixes(kind)
+	t.Pairs, t.Valid, t.Seed = train, valid, s.Seed
+	t.Log = func(line string) { s.log("%s: %s", kind, line) }
+	if _, err := editors.TrainInto(ctx, path, kind, t); err != nil {
 		return nil, err
 	}
 	return registry.Open(path)
@@ -115,7 +102,7 @@ func (s *setting) editor(ctx context.Context, kind string) (editor.Editor, error
 
 // makeGenerated follows the paper: the editor's first choice for each fixed function that it has not seen.
 func (s *setting) makeGenerated(ctx context.Context) error {
-	if exists(s.path(generated, schema.SamplesFile)) {
+	if runner.Exists(s.path(generated, schema.SamplesFile)) {
 		return nil
 	}
 	e, err := s.editor(ctx, s.Editor)
@@ -131,7 +118,7 @@ func (s *setting) makeGenerated(ctx context.Context) error {
 const perHost = 3
 
 func (s *setting) makeGrafted(ctx context.Context) error {
-	if exists(s.path(grafted, schema.SamplesFile)) {
+	if runner.Exists(s.path(grafted, schema.SamplesFile)) {
 		return nil
 	}
 	e, err := s.editor(ctx, graft.Kind)
@@ -140,7 +127,7 @@ func (s *setting) makeGrafted(ctx context.Context) error {
 	}
 	hosts := s.Hosts
 	if len(hosts) == 0 {
-		hosts = []string{cmp.Or(s.Pairs[0], s.Train)}
+		hosts = []string{cmp.Or(s.Pairs.Train, s.Train)}
 	}
 	options := generate.Options{
 		Editor: e, Request: editor.Request{Limit: perHost, Harmful: true}, Decoys: true, Exclude: s.exclusions,

@@ -10,6 +10,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/eval/detection"
 	"github.com/flawgraft/flawgraft/internal/neural/detector"
+	"github.com/flawgraft/flawgraft/internal/neural/study/runner"
 	"github.com/flawgraft/flawgraft/internal/report"
 	"github.com/flawgraft/flawgraft/internal/run/output"
 )
@@ -47,7 +48,7 @@ func WriteReport(folder string) (*Report, error) {
 	}
 	names, err := output.Names(folder)
 	for _, name := range names {
-		if err == nil && exists(filepath.Join(folder, name, resultsFolder)) {
+		if err == nil && runner.Exists(filepath.Join(folder, name, resultsFolder)) {
 			err = r.add(filepath.Join(folder, name))
 		}
 	}

@@ -3,7 +3,6 @@ package augmentation
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"sync"
 
@@ -12,9 +11,9 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/label"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
-	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 	"github.com/flawgraft/flawgraft/internal/neural/detector"
 	"github.com/flawgraft/flawgraft/internal/neural/detector/statement"
+	"github.com/flawgraft/flawgraft/internal/neural/study/controls"
 	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
 
@@ -102,7 +101,10 @@ func (s *setting) open(ctx context.Context, loader *dataset.Loader, name string)
 		}
 		// The folder is in random order, and twice the largest arm is enough to draw from.
 		hosts := source.Records[:min(len(source.Records), 2*s.largest(deletion))]
-		return source.With(slices.Collect(parallel.Map(slices.Values(hosts), 0, s.deleteAtRandom))), nil
+		mutants := parallel.Map(slices.Values(hosts), 0, func(r *dataset.Record) *dataset.Record {
+			return controls.DeleteAtRandom(r, s.Seed)
+		})
+		return source.With(slices.Collect(mutants)), nil
 	}
 	return augment.ReadSource(ctx, loader, s.Samples[s.samplesNamed(name)])
 }
@@ -144,28 +146,4 @@ func (s *setting) openGenerated(ctx context.Context, loader *dataset.Loader, nam
 		}
 	}
 	return source.With(kept), nil
-}
-
-// deleteAtRandom turns a sample into its function without one statement, whatever that does. A function
-// that has none to lose stays as it is, and is then not used.
-func (s *setting) deleteAtRandom(r *dataset.Record) *dataset.Record {
-	mutant := &dataset.Record{Sample: schema.Sample{Pair: r.Pair, Rank: r.Rank}}
-	mutant.Vulnerable = r.Fixed
-	f, err := syntax.Parse(r.Fixed)
-	if err != nil {
-		return mutant
-	}
-	tidier := edit.NewTidier(f)
-	for _, i := range rand.New(rand.NewPCG(s.Seed, uint64(syntax.HashText(r.ID)))).Perm(len(f.Nodes)) {
-		n := f.Nodes[i]
-		if n.Kind != syntax.ExprStmt && n.Kind != syntax.If || n.Parent.Kind != syntax.Block {
-			continue
-		}
-		deletion := edit.Deleting(n)
-		if script, clean := tidier.Tidy(&deletion); clean {
-			mutant.Vulnerable = edit.Apply(f, script).Text
-			break
-		}
-	}
-	return mutant
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/neural"
 	"github.com/flawgraft/flawgraft/internal/neural/detector"
 	"github.com/flawgraft/flawgraft/internal/neural/detector/wordvec"
+	"github.com/flawgraft/flawgraft/internal/neural/study/runner"
 	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
@@ -38,17 +39,15 @@ type setting struct {
 }
 
 func (s *setting) path(names ...string) string {
-	return filepath.Join(s.Folder, NameOf(s.Train), filepath.Join(names...))
+	return filepath.Join(s.Folder, runner.NameOf(s.Train), filepath.Join(names...))
 }
 
 func (s *setting) log(format string, values ...any) {
-	s.Log(NameOf(s.Train) + ": " + fmt.Sprintf(format, values...))
+	s.Log(runner.NameOf(s.Train) + ": " + fmt.Sprintf(format, values...))
 }
 
 func (s *setting) logSkipped(what string, skipped schema.Tally) {
-	for _, reason := range slices.Sorted(maps.Keys(skipped)) {
-		s.log("%s: skipped %d: %s", what, skipped[reason], reason)
-	}
+	s.LogSkipped(runner.NameOf(s.Train)+": "+what, skipped)
 }
 
 func (o *Options) prepare(ctx context.Context, e Experiment, device *neural.Device) (*setting, error) {
@@ -72,10 +71,10 @@ func (o *Options) prepare(ctx context.Context, e Experiment, device *neural.Devi
 func (s *setting) load(ctx context.Context) (err error) {
 	paths, names := slices.Concat([]string{s.Valid}, s.Tests), []string{validation}
 	for _, path := range s.Tests {
-		names = append(names, NameOf(path))
+		names = append(names, runner.NameOf(path))
 	}
-	if s.Pairs[2] != "" {
-		paths, names = append(paths, s.Pairs[2]), append(names, pairsTest)
+	if s.Pairs.Test != "" {
+		paths, names = append(paths, s.Pairs.Test), append(names, pairsTest)
 	}
 	s.tested = make([][]detector.Function, len(paths))
 	var normal []detector.Function
@@ -84,7 +83,7 @@ func (s *setting) load(ctx context.Context) (err error) {
 		loader := s.NewLoader()
 		group.Go(func() (err error) {
 			*into, err = detector.Load(ctx, loader, paths, exclusions)
-			s.logSkipped(NameOf(paths[0]), loader.Skipped)
+			s.logSkipped(runner.NameOf(paths[0]), loader.Skipped)
 			return err
 		})
 		return loader

@@ -72,12 +72,12 @@ func (s *setting) train(ctx context.Context, t training) error {
 		schedule := neural.Schedule{
 			MaxUpdates: s.Updates, Batch: s.Batch, Rate: s.Rate, Seed: seed, Log: func(string) {},
 		}
-		lesson := detector.Lesson{
+		task := detector.Task{
 			Encoder: s.encoder, Train: functions, Valid: s.tested[0],
 			Schedule: detector.Complete(schedule, len(functions)),
 		}
-		if d, r.Stages, err = a.Learn(ctx, lesson); err != nil {
-			return fmt.Errorf("%s on %s: %w", t.detector, t.arm, err)
+		if d, r.Stages, err = a.Learn(ctx, task); err != nil {
+			return err
 		}
 	}
 	probabilities, err := d.Probabilities(ctx, slices.Concat(s.tested...))

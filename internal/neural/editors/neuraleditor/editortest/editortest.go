@@ -62,7 +62,7 @@ func Gradients(t *testing.T, a *neuraleditor.Architecture) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	slopes, err := neural.Slopes(device, a.New(config).Course(pairs, func(err error) { t.Error(err) }))
+	slopes, err := neural.CheckGradients(device, a.New(config).TrainingSet(pairs, func(err error) { t.Error(err) }))
 	if err != nil || len(slopes) == 0 {
 		t.Fatalf("%d slopes: %+v", len(slopes), err)
 	}

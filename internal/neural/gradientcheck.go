@@ -10,22 +10,23 @@ import (
 	"github.com/gomlx/gomlx/core/tensors"
 )
 
-// Slope is how fast the loss changes along a random direction of one weight, found in two ways.
-type Slope struct {
+// GradientCheck is how fast the loss changes along a random direction of one weight, found in two ways.
+type GradientCheck struct {
 	Weight                 string
 	ByGradient, Difference float64
 	// Norm is the length of the weight's gradient, and so the size of a typical slope.
 	Norm float64
 }
 
-// Slopes compares the gradients that training uses, dropout and all, with central differences in double precision.
-func Slopes(device *Device, course Course) (slopes []Slope, err error) {
-	if len(course.Sizes) == 0 {
+// CheckGradients compares the gradients that training uses, dropout and all, with central differences in double
+// precision.
+func CheckGradients(device *Device, set TrainingSet) (slopes []GradientCheck, err error) {
+	if len(set.Sizes) == 0 {
 		return nil, errors.New("no examples")
 	}
 	err = guard(func() {
 		const noise, step = 7, 1e-6
-		o := course.objective(Batches(course.Sizes, len(course.Sizes))[0], 1)
+		o := set.objective(Batches(set.Sizes, len(set.Sizes))[0], 1)
 		l, values := joinWeights(device, 1, o.Program)
 		single, double := newJoinedMachine(device, l), newJoinedMachine(device, l)
 		single.replace(joinedWeights, vector(values))
@@ -51,7 +52,7 @@ func Slopes(device *Device, course Course) (slopes []Slope, err error) {
 		}
 		random := rand.New(rand.NewPCG(1, 2))
 		for _, name := range l.names() {
-			slope, s := Slope{Weight: name}, l[name]
+			slope, s := GradientCheck{Weight: name}, l[name]
 			var direction []float64
 			for _, part := range gradient[s.start:s.end()] {
 				along := random.NormFloat64()

@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-// Sharing states between webs, and packing weaves together, must change no node's state.
+// Sharing states between graphs, and packing plans together, must change no node's state.
 func TestAWeaveEncodesEachWebAsIfAlone(t *testing.T) {
 	const nodes, width, room = 7, 8, 96
 	pattern, m := Pattern{Rounds: 3, Kinds: 2, Summed: 1}, NewMachine(device(t), 1)
@@ -20,23 +20,25 @@ func TestAWeaveEncodesEachWebAsIfAlone(t *testing.T) {
 		list := func(least, most int32) []int32 {
 			return rapid.SliceOfN(rapid.Int32Range(least, most), nodes, nodes).Draw(t, "list")
 		}
-		webs := []Web{{list(0, 2), [][]int32{list(-1, nodes-1), list(-1, nodes-1)}}}
+		graphs := []Adjacency{{list(0, 2), [][]int32{list(-1, nodes-1), list(-1, nodes-1)}}}
 		for range 3 {
-			last := webs[len(webs)-1]
-			next := Web{last.Sources, [][]int32{slices.Clone(last.Neighbours[0]), slices.Clone(last.Neighbours[1])}}
+			last := graphs[len(graphs)-1]
+			next := Adjacency{
+				last.Sources, [][]int32{slices.Clone(last.Neighbours[0]), slices.Clone(last.Neighbours[1])},
+			}
 			next.Neighbours[rapid.IntRange(0, 1).Draw(t, "kind")][rapid.IntRange(0, nodes-1).Draw(t,
 				"node")] = rapid.Int32Range(-1, nodes-1).Draw(t, "to")
-			webs = append(webs, next)
+			graphs = append(graphs, next)
 		}
 		feed := &Feed{}
-		loom, sources := feed.Loom(pattern, pattern.LoadOfOne(room)), feed.Indices(room)
-		rows := append(loom.Add(pattern.Weave(webs[0])), loom.Add(pattern.Weave(webs[1:]...))...)
-		copy(sources.Data, loom.Sources)
-		all := len(webs) * nodes
+		batch, sources := feed.MessageBatch(pattern, pattern.LoadOfOne(room)), feed.Indices(room)
+		rows := append(batch.Add(pattern.MessagePlan(graphs[0])), batch.Add(pattern.MessagePlan(graphs[1:]...))...)
+		copy(sources.Data, batch.Sources)
+		all := len(graphs) * nodes
 		plain, links := feed.Indices(all), []Links{feed.LinksTo(all, all), feed.LinksTo(all, all)}
-		for i, web := range webs {
-			copy(plain.Data[i*nodes:], web.Sources)
-			for kind, neighbours := range web.Neighbours {
+		for i, adjacency := range graphs {
+			copy(plain.Data[i*nodes:], adjacency.Sources)
+			for kind, neighbours := range adjacency.Neighbours {
 				for node, to := range neighbours {
 					links[kind].Set(i*nodes, node, int(to))
 				}
@@ -45,7 +47,7 @@ func TestAWeaveEncodesEachWebAsIfAlone(t *testing.T) {
 		results, err := m.Run(Program{"both", feed, func(g *Graph) []*Node {
 			woven, alone := g.Embed("sources", sources, 3, width), g.Embed("sources", plain, 3, width)
 			for round := range pattern.Rounds {
-				woven = mix(g, g.Carry(loom, round, woven), g.Messages(loom, round, woven))
+				woven = mix(g, g.Carry(batch, round, woven), g.Messages(batch, round, woven))
 				alone = mix(g, alone, append(g.Along(alone, links...), g.Against(alone, links[0])))
 			}
 			return []*Node{woven, alone}
@@ -58,8 +60,9 @@ func TestAWeaveEncodesEachWebAsIfAlone(t *testing.T) {
 				t.Fatalf("node %d has %v, not %v", node, got, want)
 			}
 		}
-		if twice := pattern.Weave(webs[0], webs[0]); !slices.Equal(twice.Load(), pattern.Weave(webs[0]).Load()) {
-			t.Fatal("a repeated web takes room")
+		if twice := pattern.MessagePlan(graphs[0], graphs[0]); !slices.Equal(twice.Load(),
+			pattern.MessagePlan(graphs[0]).Load()) {
+			t.Fatal("a repeated graph takes room")
 		}
 	})
 }

@@ -156,8 +156,8 @@ func sampleFormat(isJSON bool, printText func(io.Writer, *schema.Sample)) genera
 
 // printMatches lets the user see whether --exclude and --skip did anything.
 func printMatches(cmd *cobra.Command, job *generate.Job, s *generate.Summary) {
-	if len(job.Settings.Exclude) > 0 {
-		fmt.Fprintf(cmd.ErrOrStderr(), "--exclude matched %s\n", counted(s.Excluded(), "function"))
+	if job.Options.Exclude != nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), job.Options.Exclude.Summary())
 	}
 	if job.Shard.IsPart() {
 		return

@@ -23,7 +23,7 @@ func (o *Options) leftOut(s source, h *host, blank *schema.Sample) error {
 	if err := h.knownFlaw(); err != nil {
 		return err
 	}
-	if o.Exclude.ExcludesID(&schema.Pair{ID: blank.Origin}) {
+	if o.isExcludedByID(h, blank) {
 		return errExcluded
 	}
 	file := s.name
@@ -31,7 +31,7 @@ func (o *Options) leftOut(s source, h *host, blank *schema.Sample) error {
 		file = h.record.File
 	}
 	// A sample of a record that had no file bears the name of its dataset, such as test.jsonl.
-	if h.record == nil && s.tree == nil || file == "" || dataset.IsDataset(file) {
+	if h.record == nil && s.tree == nil || file == "" || dataset.HasDatasetName(file) {
 		return nil
 	}
 	for _, glob := range o.Skip {
@@ -43,6 +43,13 @@ func (o *Options) leftOut(s source, h *host, blank *schema.Sample) error {
 		return errTestCode
 	}
 	return nil
+}
+
+func (o *Options) isExcludedByID(h *host, blank *schema.Sample) bool {
+	if h.record != nil {
+		return o.Exclude.ExcludesRecord(h.record)
+	}
+	return o.Exclude.ExcludesID(&schema.Pair{ID: blank.Origin})
 }
 
 // patternOf reads a glob as .gitignore does: one with no slash but a last one matches at any depth.
@@ -63,9 +70,6 @@ func matches(glob, file string) bool {
 	pattern, file := patternOf(glob), path.Clean(file)
 	return doublestar.MatchUnvalidated(pattern, file) || doublestar.MatchUnvalidated(pattern+"/**", file)
 }
-
-// Excluded counts the functions that were left out because they matched the exclusions.
-func (s *Summary) Excluded() int { return s.Skipped[errExcluded.Error()] }
 
 // Idle returns the globs that left out no function, as a misspelt one would.
 func (s *Summary) Idle(globs []string) []string {

@@ -103,8 +103,8 @@ func (j *Job) checkShard(folder string) error {
 	if !j.Shard.IsPart() {
 		return nil
 	}
-	if at := slices.IndexFunc(j.Settings.Exclude, isPipe); at >= 0 {
-		return readTwiceError(j.Settings.Exclude[at])
+	if at := slices.IndexFunc(j.Settings.Exclude, dataset.IsStream); at >= 0 {
+		return pipeError(j.Settings.Exclude[at])
 	}
 	earlier, _ := shard.ReceiptsIn(folder) // a damaged receipt is replaced with its folder
 	for _, r := range earlier {

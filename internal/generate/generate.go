@@ -135,7 +135,7 @@ func (o *Options) datasetTasks(s source, yield func(func(*Batch)) bool) bool {
 		return yield(func(b *Batch) { o.addAll(b, s, batch) })
 	}
 	read, found := 0, 0
-	for record, err := range s.records() {
+	for record, err := range dataset.Read(s.path) {
 		found++
 		if err == nil {
 			read = 1

@@ -166,7 +166,7 @@ func TestJulietGivesOnlyGoodHosts(t *testing.T) {
 func TestExcludedOriginsAreCounted(t *testing.T) {
 	enter(t, map[string]string{"p/a.c": function("a") + function("b"), "ids.txt": "a.c:2\n"})
 	settings := generate.Settings{Inputs: []string{"p"}, Exclude: []string{"ids.txt"}}
-	if got := checkHosts(t, settings, "a").Excluded(); got != 1 {
+	if got := checkHosts(t, settings, "a").Skipped["excluded"]; got != 1 {
 		t.Errorf("%d functions were excluded", got)
 	}
 }

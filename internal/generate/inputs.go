@@ -38,9 +38,8 @@ type source struct {
 	input     int
 	size      int64
 	isDataset bool
-	// isUnnamed is set for a pipe whose name does not tell what it holds, and opened once that has been looked at.
-	isUnnamed bool
-	opened    io.ReadCloser
+	// mayBeEither is set for a pipe, which may hold C or a dataset.
+	mayBeEither bool
 	// These are what the file's place says of flaws in it. The last two are only set for a NAME_1.c.
 	isInBenchmark, isExported, isAmongLabelled bool
 	// tree is the input folder that holds the file, if there is one.
@@ -63,7 +62,7 @@ func NewPlan(inputs []string) *Plan {
 	p := &Plan{seen: map[string]bool{}, around: surroundings{map[string]bool{}, map[string]bool{}}}
 	for i, input := range inputs {
 		if isStdin(input) {
-			p.add(source{path: input, name: stdinName, input: i, isUnnamed: true}, stdinName)
+			p.add(source{path: dataset.Stdin, name: stdinName, input: i, mayBeEither: true}, stdinName)
 			continue
 		}
 		info, err := os.Stat(input)
@@ -74,8 +73,8 @@ func NewPlan(inputs []string) *Plan {
 		case info.IsDir():
 			p.addFolder(s)
 		default:
-			s.size, s.isDataset = info.Size(), dataset.IsDataset(input)
-			s.isUnnamed = !info.Mode().IsRegular() && !s.isDataset && !isCFile(input)
+			s.size, s.isDataset = info.Size(), dataset.HasDatasetName(input)
+			s.mayBeEither = !info.Mode().IsRegular() && !s.isDataset && !isCFile(input)
 			if !s.isDataset && !filepath.IsLocal(input) {
 				s.name = filepath.Base(input)
 			}
@@ -90,7 +89,7 @@ func NewPlan(inputs []string) *Plan {
 // Bytes is the size of the C files to read, or -1 if there are datasets or pipes, whose share cannot be told.
 func (p *Plan) Bytes() (total int64) {
 	for _, s := range p.sources {
-		if s.isDataset || s.isUnnamed {
+		if s.isDataset || s.mayBeEither {
 			return -1
 		}
 		total += s.size
@@ -189,7 +188,7 @@ func (s source) read() (string, error) {
 	if s.size > MaxFileBytes {
 		return "", errTooLarge
 	}
-	file, err := s.open()
+	file, err := dataset.Open(s.path)
 	if err != nil {
 		return "", err
 	}

@@ -142,9 +142,6 @@ func (o *Options) parse(h *host, blank *schema.Sample) (*syntax.Function, error)
 		if !r.IsPair() && r.Label == schema.LabelVulnerable {
 			return nil, errVulnerable
 		}
-		if o.Exclude.ExcludesID(&r.Pair) {
-			return nil, errExcluded
-		}
 		if dataset.IsCPlusPlus(f.Tokens) {
 			return nil, dataset.ErrCPlusPlus
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
@@ -98,8 +97,8 @@ func (s source) measure(ctx context.Context) (m measure) {
 	if ctx.Err() != nil {
 		return m
 	}
-	if s.err == nil && isPipe(s.path) {
-		return measure{err: readTwiceError(s.path)}
+	if s.err == nil && dataset.IsStream(s.path) {
+		return measure{err: pipeError(s.path)}
 	}
 	if s.isInBenchmark && s.err == nil {
 		s.refuse(&m.Batch)
@@ -122,13 +121,8 @@ func (s source) measure(ctx context.Context) (m measure) {
 	return m
 }
 
-func isPipe(path string) bool {
-	info, err := os.Stat(path)
-	return isStdin(path) || err == nil && !info.Mode().IsRegular() && !info.IsDir()
-}
-
-func readTwiceError(path string) error {
-	return fmt.Errorf("%s: a shard reads its input twice, so it needs a file and not a pipe", path)
+func pipeError(path string) error {
+	return fmt.Errorf("%s: shards must agree on their input, so each needs a file and not a pipe", path)
 }
 
 func (s source) measureDataset(ctx context.Context) (m measure) {

@@ -5,10 +5,9 @@ import (
 	"io"
 )
 
-// ReadStream is Read for content that is already open. name stands for it in ids and errors.
-func ReadStream(name string, content io.Reader) Records {
-	file := treeFile{path: name, named: true, open: func() (io.ReadCloser, error) { return io.NopCloser(content), nil }}
-	return Reader{}.readTree(func(yield func(treeFile, error) bool) { yield(file, nil) })
+// HasDatasetName is IsDataset by the name alone. It opens nothing.
+func HasDatasetName(name string) bool {
+	return containerNamed(name) != unknown || extension(name) == ".zip" || extension(name) == ".tar"
 }
 
 // datasetStart matches what C does not start with: JSON, also after a line or two of remarks; a patch; or a row of
@@ -22,7 +21,10 @@ func StartsDataset(head []byte) bool {
 		return true
 	}
 	// A table may have a title above its header.
-	for _, err := range ReadStream("", bytes.NewReader(head)) {
+	file := treeFile{
+		named: true, open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(head)), nil },
+	}
+	for _, err := range (Reader{}).readFile(file) {
 		if err == nil {
 			return true
 		}

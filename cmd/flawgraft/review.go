@@ -21,12 +21,13 @@ type reviewFlags struct {
 	sample         int
 	blind, realism bool
 	realPairs      string
+	project        string
 }
 
 func (f *reviewFlags) registerDraw(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&f.sample, "sample", 0,
-		"size `N` of the random sample (default: as for the last label, else 100; for realism, 20 of each kind)")
-	cmd.Flags().Uint64Var(&f.seed, "seed", 0, "seed of the random sample (default: as for the last label, else 1)")
+		"size `N` of the random sample (default: as for the last verdict, else 100; for realism, 20 of each kind)")
+	cmd.Flags().Uint64Var(&f.seed, "seed", 0, "seed of the random sample (default: as for the last verdict, else 1)")
 }
 
 func (f *reviewFlags) register(cmd *cobra.Command) {
@@ -51,6 +52,7 @@ func (f *reviewFlags) open(cmd *cobra.Command, folder string) (*review.Review, e
 		Seed: ifGiven(cmd, "seed", f.seed), Size: ifGiven(cmd, "sample", f.sample),
 		Blind:   ifGiven(cmd, "blind", f.blind),
 		Realism: f.realism || f.realPairs != "",
+		Project: f.project,
 	}
 	if o.Size != nil && f.sample < 1 {
 		return nil, usageError{errors.New("--sample must be at least 1")}
@@ -99,6 +101,8 @@ is. The subcommands print the figures, compare editors, and serve raters without
 		},
 	}
 	f.register(cmd)
+	cmd.Flags().StringVar(&f.project, "project", "",
+		"the source `SRC` of the samples, to show the other functions on a trace (default: generate's inputs)")
 	cmd.Flags().StringVar(&address, "addr", "127.0.0.1:"+reviewPort,
 		"`HOST:PORT` to listen on; port 0 is any that is free")
 	cmd.AddCommand(newFiguresCommand(), newCompareCommand(), newItemsCommand(), newSubmitCommand())
@@ -113,14 +117,18 @@ func serveReview(cmd *cobra.Command, r *review.Review, address string) error {
 	if err != nil {
 		return err
 	}
+	defer listener.Close()
+	if err := r.Begin(); err != nil {
+		return err
+	}
 	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
 		printWarnings(cmd,
 			[]string{"there are no passwords: whoever can reach this address can read the code and label under " +
 				"any name"})
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "http://%s/\n", listener.Addr())
-	fmt.Fprintln(cmd.ErrOrStderr(),
-		"Open that address in a browser. Ctrl-C ends the review; every label is already saved.")
+	fmt.Fprintln(cmd.ErrOrStderr(), "Open that address in a browser. Ctrl-C ends the review; every label is already "+
+		"saved, and \"flawgraft review figures\" on this folder shows the result.")
 	go func() { printWarnings(cmd, r.Warnings()) }()
 	server := &http.Server{Handler: r.Handler(address), ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(cmd.Context(), func() { server.Close() })()

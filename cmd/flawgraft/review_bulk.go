@@ -38,6 +38,9 @@ func newItemsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if err := r.Begin(); err != nil {
+				return err
+			}
 			out, printed := bufio.NewWriter(cmd.OutOrStdout()), 0
 			if !asJSON {
 				fmt.Fprint(out, r.Instructions())

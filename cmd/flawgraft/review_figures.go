@@ -19,8 +19,10 @@ func newFiguresCommand() *cobra.Command {
 	var page string
 	var asJSON, force bool
 	cmd := &cobra.Command{
-		Use:     "figures DIR",
-		Short:   "Print the success rate, the raters' agreement and the tests of realism",
+		Use:   "figures DIR",
+		Short: "Print the success rate, the raters' agreement and the tests of realism",
+		Long: `Print the success rate, the raters' agreement and the tests of realism, and bring what DIR/report.html
+says of the review up to date.`,
 		Example: `  flawgraft review figures samples --html figures.html`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -33,6 +35,9 @@ func newFiguresCommand() *cobra.Command {
 			figures, err := r.Figures()
 			if err != nil {
 				return err
+			}
+			if err := r.UpdateReport(); err != nil {
+				printWarnings(cmd, []string{"the folder's report was not brought up to date: " + err.Error()})
 			}
 			if page != "" {
 				file, err := output.CreateFile(page, output.Options{Force: force, Inputs: r.Files()})

@@ -3,30 +3,54 @@ package report
 import (
 	"bytes"
 	"cmp"
+	"encoding/json/jsontext"
 	"fmt"
 	"math"
+	"slices"
 
+	"github.com/flawgraft/flawgraft/internal/cwe"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/label"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
-// census is what a report needs to know of any number of samples. Its size does not grow with them.
+// census is what a report needs to know of a file of samples. Only keys grows with them.
 type census struct {
 	samples                    int
 	byCWE, confirmedByCWE      schema.Tally
 	byEdit, byLevel, byOutcome schema.Tally
-	byScore                    [scoreBins]scoreBin
+	byTrigger, bySize          schema.Tally
+	byProject                  schema.Tally
+	// latent counts the proofs that the project's own tests would miss.
+	latent  int
+	byScore [scoreBins]scoreBin
+	// confidence is of the samples that rest on flow evidence alone, and have an estimate.
+	confidence mean
 	// examples has the best sample to show for each weakness.
 	examples map[string]candidate
+	// keys has each sample's, in order.
+	keys []label.Key
+
+	fixed, vulnerable []byte // buffers
 }
 
-// scoreBin counts the samples whose scores are within a step of 5%.
-type scoreBin struct {
-	samples, reached, confirmed int
-	// millionths is the sum of the scores. Whole numbers add up the same in any order.
+// mean is that of values from 0 to 1. It sums whole millionths, which add up the same in any order.
+type mean struct {
+	count      int
 	millionths int64
 }
 
+func (m *mean) add(value float64) { m.join(mean{1, int64(min(max(value, 0), 1) * 1e6)}) }
+func (m *mean) join(other mean)   { *m = mean{m.count + other.count, m.millionths + other.millionths} }
+func (m mean) value() float64     { return float64(m.millionths) / 1e6 / float64(max(m.count, 1)) }
+
+// scoreBin counts the samples whose scores are within one scoreStep.
+type scoreBin struct {
+	score              mean
+	reached, confirmed int
+}
+
+// Each bin's scores are 5% below those of the one before, so the last holds all below about 2e-7.
 const (
 	scoreBins = 300
 	scoreStep = 0.95
@@ -34,7 +58,13 @@ const (
 
 // binOf is 0 for the highest scores.
 func binOf(score float64) int {
-	return int(min(max(math.Log(max(score, 1e-30))/math.Log(scoreStep), 0), scoreBins-1))
+	return int(min(max(math.Log(max(score, 0))/math.Log(scoreStep), 0), scoreBins-1))
+}
+
+func (b *scoreBin) join(other scoreBin) {
+	b.score.join(other.score)
+	b.reached += other.reached
+	b.confirmed += other.confirmed
 }
 
 type candidate struct {
@@ -61,10 +91,13 @@ func (c candidate) beats(other candidate) bool {
 	return c.score > other.score
 }
 
-const noWeakness = "no harm shown"
+// noFlawShown stands for the weakness of a sample that has none. It must not suggest that the sample is harmless.
+const noFlawShown = "no flaw shown"
 
 func (c *census) tallies() []*schema.Tally {
-	return []*schema.Tally{&c.byCWE, &c.confirmedByCWE, &c.byEdit, &c.byLevel, &c.byOutcome}
+	return []*schema.Tally{
+		&c.byCWE, &c.confirmedByCWE, &c.byEdit, &c.byLevel, &c.byOutcome, &c.byTrigger, &c.bySize, &c.byProject,
+	}
 }
 
 func (c *census) start() {
@@ -78,55 +111,81 @@ func (c *census) start() {
 
 func (c *census) add(s *dataset.Heading) {
 	c.start()
-	cwe, bin := noWeakness, &c.byScore[binOf(s.Score)]
+	weakness, e := noFlawShown, &s.Evidence
 	if len(s.CWE) > 0 {
-		cwe = s.CWE[0]
+		weakness = s.CWE[0]
 	}
 	c.samples++
-	c.byCWE[cwe]++
+	c.byCWE[weakness]++
 	c.byEdit[cmp.Or(s.Edit.Kind, "unknown")]++
-	c.byLevel[string(s.Evidence.Level)]++
-	bin.samples++
-	bin.millionths += int64(min(max(s.Score, 0), 1) * 1e6)
-	if outcome := s.Evidence.Outcome; outcome != "" {
-		c.byOutcome[string(outcome)]++
-		if outcome != schema.OutcomeNotReached && outcome != schema.OutcomeDoesNotCompile {
-			bin.reached++
+	c.byLevel[string(cmp.Or(e.Level, schema.LevelNone))]++
+	if s.Project != "" {
+		c.byProject[s.Project]++
+	}
+	if e.Trigger != "" {
+		c.byTrigger[string(e.Trigger)]++
+	}
+	if e.Level == schema.LevelFlow && e.Confidence > 0 {
+		c.confidence.add(e.Confidence)
+	}
+	c.addCode(s)
+	c.addOutcome(s, weakness)
+	next := candidate{e.Level == schema.LevelSanitizer, len(s.Text) <= shortExample, s.Score, s.Text}
+	if len(s.Text) <= longestExample && next.beats(c.examples[weakness]) {
+		next.line = bytes.Clone(s.Text)
+		c.examples[weakness] = next
+	}
+}
+
+func (c *census) addCode(s *dataset.Heading) {
+	// A byte that is not UTF-8 becomes U+FFFD, as it does in a key.
+	c.fixed, _ = jsontext.AppendUnquote(c.fixed[:0], s.Fixed)
+	c.vulnerable, _ = jsontext.AppendUnquote(c.vulnerable[:0], s.Vulnerable)
+	c.keys = append(c.keys, label.KeyOf(c.fixed, c.vulnerable))
+	// Some datasets hold each function as one line, which says nothing of an edit's size.
+	if bytes.ContainsRune(bytes.TrimSpace(c.fixed), '\n') {
+		c.bySize[string(cwe.SizeOf(cwe.LinesChanged(string(c.fixed), string(c.vulnerable))))]++
+	}
+}
+
+// neverRan lists the outcomes of a sample whose edit no test ran.
+var neverRan = []schema.Outcome{schema.OutcomeDoesNotCompile, schema.OutcomeNotBuilt, schema.OutcomeNotReached}
+
+func (c *census) addOutcome(s *dataset.Heading, weakness string) {
+	bin, outcome := &c.byScore[binOf(s.Score)], s.Evidence.Outcome
+	bin.score.add(s.Score)
+	if s.Evidence.Level == schema.LevelSanitizer {
+		outcome = schema.OutcomeConfirmed
+		c.confirmedByCWE[weakness]++
+		bin.confirmed++
+		if s.Evidence.Finding.Latent {
+			c.latent++
 		}
 	}
-	next := candidate{s.Evidence.Level == schema.LevelSanitizer, len(s.Text) <= shortExample, s.Score, s.Text}
-	if next.confirmed {
-		c.confirmedByCWE[cwe]++
+	if outcome == "" {
+		return
 	}
-	if s.Evidence.Outcome == schema.OutcomeConfirmed {
-		bin.confirmed++
-	}
-	if len(s.Text) <= longestExample && s.Evidence.Outcome != schema.OutcomeDoesNotCompile &&
-		next.beats(c.examples[cwe]) {
-		next.line = bytes.Clone(s.Text)
-		c.examples[cwe] = next
+	c.byOutcome[string(outcome)]++
+	if !slices.Contains(neverRan, outcome) {
+		bin.reached++
 	}
 }
 
 func (c *census) join(later *census) {
 	c.samples += later.samples
+	c.latent += later.latent
+	c.confidence.join(later.confidence)
+	c.keys = append(c.keys, later.keys...)
 	for i, tally := range later.tallies() {
 		c.tallies()[i].Add(*tally)
 	}
 	for i := range later.byScore {
 		c.byScore[i].join(later.byScore[i])
 	}
-	for cwe, next := range later.examples {
-		if next.beats(c.examples[cwe]) {
-			c.examples[cwe] = next
+	for weakness, next := range later.examples {
+		if next.beats(c.examples[weakness]) {
+			c.examples[weakness] = next
 		}
-	}
-}
-
-func (b *scoreBin) join(other scoreBin) {
-	*b = scoreBin{
-		b.samples + other.samples, b.reached + other.reached, b.confirmed + other.confirmed,
-		b.millionths + other.millionths,
 	}
 }
 
@@ -145,3 +204,10 @@ func (c *census) read(path string) error {
 	}
 	return nil
 }
+
+func (c *census) outcomes(outcome schema.Outcome) int { return c.byOutcome[string(outcome)] }
+
+func (c *census) atLevel(level schema.Level) int { return c.byLevel[string(level)] }
+
+// isGiven reports whether the samples are someone's own pairs, which check judged.
+func (c *census) isGiven() bool { return c.samples > 0 && c.byEdit[givenEdit] == c.samples }

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/label"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/ml/stats"
 	"github.com/flawgraft/flawgraft/internal/run/output"
@@ -19,11 +20,24 @@ import (
 
 // run is what a report takes from a manifest.
 type run struct {
-	Program   string       `json:"program"`
-	Model     string       `json:"model"`
-	Functions int          `json:"functions"`
-	Hosts     int          `json:"functions_with_sample"`
-	Skipped   schema.Tally `json:"skipped"`
+	Program string `json:"program"`
+	Model   string `json:"model"`
+	// Options has the flags of whichever command made the folder.
+	Options   map[string]json.RawMessage `json:"options"`
+	Shard     string                     `json:"shard"`
+	Functions int                        `json:"functions"`
+	Hosts     int                        `json:"functions_with_sample"`
+	Decoys    int                        `json:"decoys"`
+	Skipped   schema.Tally               `json:"skipped"`
+}
+
+// sampleFolder is all that the report of a folder of samples is made from.
+type sampleFolder struct {
+	census
+	run run
+	// rejected counts the samples that verify took out because they do not compile.
+	rejected int
+	labels   *label.Set
 }
 
 // WriteSamples gives a folder of samples its report, which depends on the folder's other files alone.
@@ -32,144 +46,215 @@ func WriteSamples(folder string) error {
 	if earlier, err := os.ReadFile(path); err == nil && !bytes.Contains(earlier, Render(signature)) {
 		return fmt.Errorf("%s already exists and flawgraft did not write it", path)
 	}
-	var c census
-	if err := c.read(filepath.Join(folder, schema.SamplesFile)); err != nil {
+	f, err := readFolder(folder)
+	if err != nil {
 		return err
 	}
-	if err := c.read(filepath.Join(folder, schema.RejectedFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	// verify also takes samples that have no manifest. The report then goes without its figures.
-	var r run
-	if manifest, err := os.ReadFile(filepath.Join(folder, schema.ManifestFile)); err != nil ||
-		json.Unmarshal(manifest, &r) != nil {
-		r = run{}
-	}
-	return cmp.Or(output.Adopt(folder, File), output.Replace(path, c.page(r).HTML()))
+	return cmp.Or(output.Adopt(folder, File), output.Replace(path, f.page().HTML()))
 }
 
-func (c *census) page(r run) Page {
-	kept := c.samples - c.byOutcome[string(schema.OutcomeDoesNotCompile)]
-	p := Page{Title: "Generated samples", Tiles: []Tile{{Thousands(kept), "samples, flawed on purpose"}}}
-	if r.Program != "" {
-		p.Subtitle = "Made by " + r.Program + " with the model " + r.Model + "."
+func readFolder(folder string) (f *sampleFolder, err error) {
+	f = new(sampleFolder)
+	if err := f.read(filepath.Join(folder, schema.SamplesFile)); err != nil {
+		return nil, err
 	}
-	if r.Functions > 0 {
-		p.Tiles = append(p.Tiles, Tile{percent(float64(r.Hosts) / float64(r.Functions)),
-			"of " + Thousands(r.Functions) + " functions gave one"})
+	var rejected census
+	err = rejected.read(filepath.Join(folder, schema.RejectedFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
 	}
-	p.Tiles = append(p.Tiles, Tile{Thousands(len(c.byCWE) - min(c.byCWE[noWeakness], 1)), "weaknesses"})
-	add := func(title, note string, rows int, plots ...Plot) {
-		if rows > 0 {
-			p.Sections = append(p.Sections, Section{Title: title, Note: note, Half: true, Plots: plots})
-		}
+	f.rejected = rejected.samples
+	f.byOutcome.Add(rejected.byOutcome)
+	// verify also takes samples that have no manifest. The report then goes without its figures.
+	manifest, err := os.ReadFile(filepath.Join(folder, schema.ManifestFile))
+	if err != nil || json.Unmarshal(manifest, &f.run) != nil {
+		f.run = run{}
 	}
-	funnel := []Plot{c.funnel(r)}
-	if skipped := mix(r.Skipped, nil, 5); len(skipped.Rows) > 0 {
-		skipped.Title = "Files and functions that gave no sample"
+	f.labels, err = label.Read(folder)
+	return f, err
+}
+
+// The series that have a meaning in the report of a folder.
+const (
+	seriesSamples   = 0
+	seriesUndecided = 1
+	seriesProven    = 2
+	seriesBroken    = 4
+	seriesNeutral   = 5
+)
+
+func (f *sampleFolder) page() Page {
+	p := Page{Title: "Generated samples", Summary: f.summary(), Tiles: f.tiles()}
+	if f.isGiven() {
+		p.Title = "Checked pairs"
+	}
+	if f.run.Program != "" && f.run.Model != "" {
+		p.Subtitle = "Made by " + f.run.Program + " with the model " + f.run.Model + "."
+	}
+	half := func(title, note string, plots ...Plot) {
+		p.Sections = append(p.Sections, Section{Title: title, Note: note, Half: true, Plots: plots})
+	}
+	funnel := []Plot{f.funnel()}
+	if len(f.run.Skipped) > 0 {
+		skipped := tallyBars(f.run.Skipped, nil, seriesNeutral)
+		skipped.Title = "What gave no sample"
 		funnel = append(funnel, skipped)
 	}
-	add("Evidence funnel",
-		"Flow evidence shows that a function is weakened. A sanitizer's report shows that the program can be driven "+
-			"there.", 1, funnel...)
-	add("Precision against coverage", c.precisionNote(), c.samples, c.precision())
-	if len(c.byOutcome) > 0 {
-		p.Tiles = append(p.Tiles, Tile{Thousands(c.confirmedByCWE.Total()), "confirmed by a sanitizer"})
-		add("Under the project's tests", "An outcome other than \"confirmed\" does not show that a label is false.", 1,
-			mix(c.byOutcome, nil, 2))
-		add("Confirmed, by weakness", "", len(c.confirmedByCWE), mix(c.confirmedByCWE, Weakness, 2))
+	half("Evidence funnel", "Flow evidence is a static analysis's finding. A sanitizer's report shows the fault "+
+		"in a real run.", funnel...)
+	if f.samples == 0 {
+		return p
 	}
-	add("Weaknesses", "Each sample counts once, under its first CWE.", c.samples, mix(c.byCWE, Weakness, 0))
-	add("Kinds of edit", "", c.samples, mix(c.byEdit, nil, 0))
-	if examples := c.bestExamples(); len(examples) > 0 {
+	if f.byScore[scoreBins-1].score.count < f.samples {
+		half("Score against coverage", f.scoreNote(), f.scoreCurves())
+	}
+	if len(f.byOutcome) > 0 {
+		half("When built and run", `An outcome other than "confirmed" does not show that a label is false.`,
+			f.outcomeBars())
+	}
+	if len(f.confirmedByCWE) > 0 {
+		half("Confirmed, by weakness", "", tallyBars(f.confirmedByCWE, Weakness, seriesProven))
+	}
+	half("Weaknesses", "Each sample counts once, under its first CWE.", tallyBars(f.byCWE, Weakness, seriesSamples))
+	if !f.isGiven() {
+		half("Kinds of edit", "", tallyBars(f.byEdit, EditName, seriesSamples))
+	}
+	if mix := f.mixSection(); len(mix.Plots) > 0 {
+		p.Sections = append(p.Sections, mix)
+	}
+	if examples := f.bestExamples(); len(examples) > 0 {
 		note := "One for each of the commonest weaknesses, chosen for evidence, shortness and score, so they are " +
-			"not typical. To see a random sample, run flawgraft review on this folder."
+			"not typical. A line marked ! is where the flaw does its harm. To see a random sample, run flawgraft " +
+			"review on this folder."
 		p.Sections = append(p.Sections, Section{Title: "Examples", Note: note, Plots: examples})
 	}
 	return p
 }
 
-// mix shows a tally's shares. title, which may be nil, gives a name its full form.
-func mix(t schema.Tally, title func(string) string, series int) (bars Bars) {
+func (f *sampleFolder) tiles() []Tile {
+	tiles := []Tile{{Thousands(f.samples), "samples, flawed on purpose"}}
+	switch {
+	case f.isGiven():
+		shown := f.samples - f.atLevel(schema.LevelNone)
+		tiles = []Tile{{Thousands(f.samples), "pairs checked"}, {Thousands(shown), "with a flaw shown"}}
+	case f.run.Functions > 0:
+		share := percent(float64(f.run.Hosts) / float64(f.run.Functions))
+		tiles = append(tiles, Tile{share, "of " + Thousands(f.run.Functions) + " functions gave one"})
+	}
+	tiles = append(tiles, Tile{Thousands(len(f.byCWE) - min(f.byCWE[noFlawShown], 1)), "weaknesses"})
+	if len(f.byOutcome) > 0 {
+		tiles = append(tiles, Tile{Thousands(f.confirmedByCWE.Total()), "confirmed by a sanitizer"})
+	}
+	return tiles
+}
+
+// tallyBars shows a tally's shares. title, which may be nil, gives a name its full form.
+func tallyBars(t schema.Tally, title func(string) string, series int) (bars Bars) {
 	const mostRows = 30
 	total := t.Total()
+	add := func(name string, count int) {
+		share := percent(float64(count) / float64(max(total, 1)))
+		bars.Rows = append(bars.Rows, Bar{name, Thousands(count) + " · " + share, float64(count), series})
+	}
 	rest := total
 	for i, name := range t.CommonestFirst() {
-		count := t[name]
 		if i == mostRows {
-			name, count = "others", rest
-		} else if title != nil {
-			name = title(name)
-		}
-		bars.Rows = append(bars.Rows, Bar{
-			name, Thousands(count) + " · " + percent(float64(count)/float64(max(total, 1))), float64(count), series,
-		})
-		rest -= count
-		if i == mostRows {
+			add("others", rest)
 			break
 		}
+		count := t[name]
+		if title != nil {
+			name = title(name)
+		}
+		add(name, count)
+		rest -= count
 	}
 	return bars
 }
 
-func (c *census) funnel(r run) (bars Bars) {
+func (c *census) outcomeBars() Bars {
+	series := map[schema.Outcome]int{
+		schema.OutcomeConfirmed: seriesProven, schema.OutcomeNotReached: seriesNeutral,
+		schema.OutcomeNotBuilt: seriesNeutral, schema.OutcomeDoesNotCompile: seriesBroken,
+	}
+	bars := tallyBars(c.byOutcome, nil, seriesUndecided)
+	for i := range bars.Rows {
+		row := &bars.Rows[i]
+		outcome := schema.Outcome(row.Name)
+		row.Name, row.Series = OutcomeName(outcome), cmp.Or(series[outcome], seriesUndecided)
+	}
+	return bars
+}
+
+func (f *sampleFolder) funnel() (bars Bars) {
 	add := func(name string, count, series int) {
 		bars.Rows = append(bars.Rows, Bar{name, Thousands(count), float64(count), series})
 	}
-	if r.Functions > 0 {
-		add("functions found", r.Functions, 5)
-		add("functions with a sample", r.Hosts, 5)
+	if f.run.Functions > 0 && !f.isGiven() {
+		add("functions found", f.run.Functions, seriesNeutral)
+		add("functions with a sample", f.run.Hosts, seriesNeutral)
 	}
-	add("samples made", c.samples, 0)
-	add("with flow evidence or better", c.byLevel[string(schema.LevelFlow)]+c.byLevel[string(schema.LevelSanitizer)], 0)
-	if tried := c.byOutcome.Total(); tried > 0 {
-		compiled := tried - c.byOutcome[string(schema.OutcomeDoesNotCompile)]
-		add("put to the project's tests", tried, 2)
-		add("compile", compiled, 2)
-		add("reached by a test", compiled-c.byOutcome[string(schema.OutcomeNotReached)], 2)
+	add("samples", f.samples+f.rejected, seriesSamples)
+	if f.rejected > 0 {
+		add("left after compiling", f.samples, seriesSamples)
 	}
-	add("confirmed by a sanitizer", c.confirmedByCWE.Total(), 2)
+	add("with flow evidence or better", f.samples-f.atLevel(schema.LevelNone), seriesSamples)
+	if len(f.byOutcome) > 0 {
+		add("reached by a test", f.reached(), seriesUndecided)
+		add("confirmed by a sanitizer", f.confirmedByCWE.Total(), seriesProven)
+	}
 	return bars
 }
 
-func (c *census) precisionNote() string {
-	note := "The mean score is the model's own estimate of how many of the best-scoring samples undo a real fix " +
-		"exactly. It is not how many are vulnerable."
-	if len(c.byOutcome) > 0 {
+func (c *census) reached() (samples int) {
+	for _, bin := range c.byScore {
+		samples += bin.reached
+	}
+	return samples
+}
+
+func (c *census) scoreNote() string {
+	note := "A score is the model's own estimate that an edit undoes a real fix exactly. It is not the chance that " +
+		"the sample is vulnerable."
+	if c.reached() > 0 {
 		note += " The confirmed share, with its 95% interval, is of those that a test reached."
 	}
 	return note
 }
 
-// precision lowers a threshold through the scores, with a point for each twentieth of the samples.
-func (c *census) precision() Curves {
-	expected, confirmed := Curve{Name: "mean score"}, Curve{Name: "confirmed by a sanitizer", Series: 2}
+// scoreCurves lowers a threshold through the scores.
+func (c *census) scoreCurves() Curves {
+	const points = 20
+	expected := Curve{Name: "mean score", Series: seriesSamples}
+	confirmed := Curve{Name: "confirmed by a sanitizer", Series: seriesProven}
 	var above scoreBin
 	for i, bin := range c.byScore {
-		before := above.samples
+		before := above.score.count
 		above.join(bin)
-		if bin.samples == 0 || 20*above.samples/c.samples == 20*before/c.samples {
+		kept := above.score.count
+		if points*kept/c.samples == points*before/c.samples {
 			continue
 		}
-		coverage, mean := float64(above.samples)/float64(c.samples),
-			float64(above.millionths)/1e6/float64(above.samples)
-		tip := fmt.Sprintf("%s samples score about %.2g or more: ", Thousands(above.samples),
-			math.Pow(scoreStep, float64(i+1)))
-		expected.Points = append(expected.Points, Point{coverage, stats.Estimate{Value: mean}, tip + percent(mean)})
-		if share := stats.Wilson(above.confirmed, above.reached); above.reached > 0 {
+		coverage, score := float64(kept)/float64(c.samples), above.score.value()
+		tip := fmt.Sprintf("%s samples score about %.2g or more: ", Thousands(kept), math.Pow(scoreStep, float64(i+1)))
+		expected.Points = append(expected.Points, Point{coverage, stats.Estimate{Value: score}, tip + percent(score)})
+		if above.reached > 0 {
+			share := stats.Wilson(above.confirmed, above.reached)
 			confirmed.Points = append(confirmed.Points, Point{coverage, share, tip + share.String()})
 		}
 	}
-	if len(confirmed.Points) == 0 {
-		return Curves{X: "samples kept, best score first", Y: "mean score", Series: []Curve{expected}}
+	plot := Curves{X: "samples kept, best score first", Y: "mean score", Series: []Curve{expected}}
+	if len(confirmed.Points) > 0 {
+		plot.Y, plot.Series = "mean score; confirmed share", append(plot.Series, confirmed)
 	}
-	return Curves{X: "samples kept, best score first", Y: "precision", Series: []Curve{expected, confirmed}}
+	return plot
 }
 
 func (c *census) bestExamples() (examples []Plot) {
 	const most = 6
-	for _, cwe := range c.byCWE.CommonestFirst() {
-		if sample, err := dataset.DecodeSample(c.examples[cwe].line); err == nil && len(examples) < most {
+	for _, weakness := range c.byCWE.CommonestFirst() {
+		sample, err := dataset.DecodeSample(c.examples[weakness].line)
+		if err == nil && len(examples) < most && (weakness != noFlawShown || len(c.byCWE) == 1) {
 			examples = append(examples, example{sample})
 		}
 	}

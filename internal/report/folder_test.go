@@ -39,7 +39,8 @@ func reportOf(t *testing.T, files map[string]string) []byte {
 func samples(count int, level schema.Level, outcome schema.Outcome) (lines string) {
 	for i := range count {
 		lines += fmt.Sprintf(
-			`{"function": "%s%d", "cwe": ["CWE-476"], "score": 0.%d, "fixed": "a", "vulnerable": "b", "evidence": {"level": %q, "outcome": %q}}`+"\n",
+			`{"function": "%s%d", "cwe": ["CWE-476"], "score": 0.%d, "fixed": "a", "vulnerable": "b", `+
+				`"evidence": {"level": %q, "outcome": %q}}`+"\n",
 			outcome, i, i, level, outcome)
 	}
 	return lines
@@ -56,7 +57,10 @@ func TestTheReportCountsWhatTheFolderHolds(t *testing.T) {
 	page := reportOf(t, files)
 	for _, want := range []string{
 		"<strong>17</strong>", "<strong>1.0%</strong>", ">2,000<", "9 · 45.0%", "25.0% (7.1-59.1)",
-		"<code>confirmed1</code>",
+		"<code>confirmed1</code>", "a sanitizer has proven 2; static analysis alone, which can be wrong, finds the flaw in 15",
+		"tried to build and run 20: 3 did not compile (left out), 2 drew a sanitizer&#39;s report, 6 ran without a " +
+			"report and 9 compiled but never ran",
+		`not reached by a test</span><svg><rect class="s5"`, `<span>confirmed</span><svg><rect class="s2"`,
 	} {
 		if !bytes.Contains(page, []byte(want)) {
 			t.Errorf("no %s", want)
@@ -67,6 +71,41 @@ func TestTheReportCountsWhatTheFolderHolds(t *testing.T) {
 	if !bytes.Equal(page, reportOf(t, files)) {
 		t.Error("the same samples gave another report")
 	}
+}
+
+func says(t *testing.T, page []byte, phrases map[string]bool) {
+	t.Helper()
+	_, body, _ := strings.Cut(string(page), "<body>")
+	for phrase, want := range phrases {
+		if strings.Contains(body, phrase) != want {
+			t.Errorf("has %q: %t, want %t, in\n%s", phrase, !want, want, body)
+		}
+	}
+}
+
+func TestTheReportOfAFolderThatWasNeverRun(t *testing.T) {
+	const line = `{"project": %q, "cwe": [%q], "score": 0.1, "fixed": "a\nb\nc\n", "vulnerable": %q, ` +
+		`"edit": {"kind": "drop-else"}, "evidence": {"level": "flow", "trigger": %q, "confidence": %g}}` + "\n"
+	says(t, reportOf(t, map[string]string{
+		schema.ManifestFile: `{"program": "p", "decoys": 3, "options": {"inputs": ["/home/x"], "per_function": 2,
+			"exclude": ["/home/my test.jsonl"], "decoys": true, "tests": false}}`,
+		schema.SamplesFile: strings.Repeat(fmt.Sprintf(line, "one", "CWE-787", "a\nc\n", "input", 0.9), 3) +
+			fmt.Sprintf(line, "two", "CWE-401", "a\n", "failure", 0.5),
+	}), map[string]bool{
+		"has 4 samples, from one and two.": true, "also has 3 decoys": true, "mean confidence is 80%": true,
+		"--decoys --exclude &#39;my test.jsonl&#39; --per-function 2<": true, "/home": false,
+		"None has been compiled": true, "No random sample has been reviewed": true, "confirmed by": false,
+		"an else branch removed": true, "drop-else": false, "Precision": false,
+		"75% · real 33%": true, "75% · real 66%": true, "25% · real 18%": true,
+	})
+}
+
+func TestTheReportOfCheckedPairs(t *testing.T) {
+	const line = `{"fixed": "a", "vulnerable": "b", "edit": {"kind": "given"}, "evidence": {"level": "none"}}` + "\n"
+	says(t, reportOf(t, map[string]string{schema.SamplesFile: line + line}), map[string]bool{
+		"Checked pairs": true, "no flaw was shown in 2 samples, which is not to say that none is there": true,
+		"on purpose": false, "harmless": false, "Score": false, "decoy": false,
+	})
 }
 
 func TestAFolderWithNoSamplesHasAReport(t *testing.T) {

@@ -53,13 +53,14 @@ type Bar struct {
 }
 
 func (b Bars) node() g.Node {
+	const thinnest = 0.003 // of the width, so that a small count still shows
 	most := math.SmallestNonzeroFloat64
 	for _, row := range b.Rows {
 		most = max(most, row.Value)
 	}
 	return figure(b.Title, nil, h.Div(h.Class("rows"), g.Map(b.Rows, func(row Bar) g.Node {
 		bar := shape("rect", "class", seriesClass(row.Series), "y", "3", "height", "14", "rx", "2", "width",
-			percent(max(row.Value/most, 0.003)))
+			percent(max(row.Value/most, thinnest)))
 		return plotRow(row.Name, row.Text, g.If(row.Value > 0, bar()))
 	})))
 }
@@ -120,16 +121,17 @@ func (p Intervals) node() g.Node {
 type axis []float64
 
 func axisOver(low, high float64) axis {
-	high = max(high, low+0.01)
-	power := math.Pow(10, math.Floor(math.Log10((high-low)/5)))
+	const leastSpan, mostSteps, rounding = 0.01, 5, 1e-9
+	high = max(high, low+leastSpan)
+	power := math.Pow(10, math.Floor(math.Log10((high-low)/mostSteps)))
 	step := 10 * power
 	for _, factor := range []float64{5, 2, 1} {
-		if (high-low)/(factor*power) <= 5.001 {
+		if (high-low)/(factor*power) <= mostSteps+rounding {
 			step = factor * power
 		}
 	}
 	var ticks axis
-	for i := math.Floor(low/step + 1e-9); i <= math.Ceil(high/step-1e-9); i++ {
+	for i := math.Floor(low/step + rounding); i <= math.Ceil(high/step-rounding); i++ {
 		ticks = append(ticks, i*step)
 	}
 	return ticks
@@ -251,20 +253,22 @@ func (p Columns) node() g.Node {
 		}
 	}
 	scale, group := axisOver(0, high), 1/float64(len(p.Groups))
+	// The columns of a group fill most of its width, and each column most of its own.
+	const mostNames, groupFill, columnFill = 20, 0.76, 0.92
 	var keys, marks g.Group
 	for i, name := range p.Groups {
-		if i%(1+(len(p.Groups)-1)/20) == 0 {
+		if i%(1+(len(p.Groups)-1)/mostNames) == 0 {
 			marks = append(marks, underFrame((float64(i)+0.5)*group, name))
 		}
 	}
-	width := 0.76 * group / float64(len(p.Series))
+	width := groupFill * group / float64(len(p.Series))
 	for s, series := range p.Series {
 		keys = append(keys, key(series.Name, series.Series))
 		for i, value := range series.Values {
-			left, top := (float64(i)+0.12)*group+float64(s)*width, scale.up(value)
+			left, top := (float64(i)+(1-groupFill)/2)*group+float64(s)*width, scale.up(value)
 			marks = append(marks, shape("rect", "class", seriesClass(series.Series), "x", number(across(left)), "y",
 				number(top),
-				"width", number(0.92*(across(width)-frameLeft)), "height",
+				"width", number(columnFill*(across(width)-frameLeft)), "height",
 				number(frameBottom-top))(g.El("title", text(series.Name+": "+format(value)))))
 		}
 	}

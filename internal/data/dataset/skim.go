@@ -29,6 +29,13 @@ type Heading struct {
 		Level   schema.Level   `json:"level"`
 		Why     string         `json:"why"`
 		Outcome schema.Outcome `json:"outcome"`
+
+		Trigger    schema.Trigger `json:"trigger"`
+		Confidence float64        `json:"confidence"`
+		Assumes    []string       `json:"assumes"`
+		Finding    struct {
+			Latent bool `json:"latent"`
+		} `json:"finding"`
 	} `json:"evidence"`
 	// Fixed and Vulnerable are JSON strings. They and Text hold only until the next line is read.
 	Fixed      jsontext.Value `json:"fixed"`

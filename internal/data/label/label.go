@@ -1,10 +1,12 @@
 // Package label keeps what raters said of samples.
 //
-// A folder's labels are one file that only grows. A label names its sample by the code alone, so it holds
-// whatever else happens to the sample: a verdict from verify, another id, a merge.
+// A folder's labels are an append-only log, shared under advisory file locks.
+// A label names its sample by the code alone, so it holds whatever else
+// happens to the sample: a verdict from verify, another id, a merge.
 package label
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -103,6 +105,22 @@ type Answer struct {
 // IsGiven reports whether there is more than a note.
 func (a Answer) IsGiven() bool { return a.Verdict != "" || a.Realism != 0 }
 
+// Change is a part of an answer. What is nil stays as it was. Domain goes with Verdict.
+type Change struct {
+	Verdict *Verdict `json:"verdict"`
+	Domain  Domain   `json:"domain"`
+	Realism *int     `json:"realism"`
+	Note    *string  `json:"note"`
+}
+
+func (c Change) applyTo(a Answer) Answer {
+	if c.Verdict != nil {
+		a.Verdict, a.Domain = *c.Verdict, c.Domain
+	}
+	a.Realism, a.Note = *cmp.Or(c.Realism, &a.Realism), *cmp.Or(c.Note, &a.Note)
+	return a
+}
+
 // Check says what is wrong with an answer to a task.
 func (a Answer) Check(task Task) error {
 	switch {
@@ -138,12 +156,6 @@ func (r Rater) String() string {
 	return r.Name
 }
 
-// Draw is a random sample of a folder's samples.
-type Draw struct {
-	Seed uint64 `json:"seed"`
-	Size int    `json:"size"`
-}
-
 // Label is one line of File.
 type Label struct {
 	Format int       `json:"format"`
@@ -155,9 +167,16 @@ type Label struct {
 	ID string `json:"id,omitzero"`
 	// Blind is set if the rater saw nothing but the code.
 	Blind bool `json:"blind"`
+	// SawOthers is set if the rater had been shown another rater's label of the item.
+	SawOthers bool `json:"saw_others,omitzero"`
 	// Draw is the random sample that the rater was working through, if any.
 	Draw Draw `json:"draw,omitzero"`
 	Answer
+
+	// Order is the place in the file, from 1, at which the rater answered; a later change of mind does not move it.
+	Order int `json:"-"`
+	// Independent is the rater's last verdict from before seeing another's, if any.
+	Independent Verdict `json:"-"`
 }
 
 func checkName(name string) error {

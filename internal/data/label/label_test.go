@@ -3,8 +3,10 @@ package label
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -52,7 +54,7 @@ func TestFormatOneStillReads(t *testing.T) {
 			t.Errorf("%s: %+v", key, got)
 		}
 	}
-	if set.Draw != (Draw{7, 30}) || set.Damaged != 0 {
+	if !slices.Equal(set.Draws(), []Draw{{7, 30}}) || set.Damaged != 0 {
 		t.Errorf("%+v", set)
 	}
 }
@@ -148,5 +150,43 @@ func TestRefusals(t *testing.T) {
 		if err := store.Add(l); !errors.As(err, new(Refusal)) {
 			t.Errorf("%+v: %v", l, err)
 		}
+	}
+}
+
+func TestDrawsAreEven(t *testing.T) {
+	const n, size, draws = 50, 5, 4000
+	var times [n]int
+	for seed := range uint64(draws) {
+		for _, at := range (Draw{seed, size}).Pick(n, func(i int) Key { return Key(i) }) {
+			times[at]++
+		}
+	}
+	for at, got := range times {
+		if want := float64(draws * size / n); math.Abs(float64(got)-want) > 4*math.Sqrt(want) {
+			t.Errorf("%d was drawn %d times, not about %v", at, got, want)
+		}
+	}
+}
+
+func TestWhatWasSeenStaysSeen(t *testing.T) {
+	folder := t.TempDir()
+	s := In(folder)
+	amend := func(blind, sawOthers bool, c Change) Label {
+		t.Helper()
+		l := verdict("a", 1, "")
+		l.Blind, l.SawOthers = blind, sawOthers
+		if _, _, err := s.Amend(l, c); err != nil {
+			t.Fatal(err)
+		}
+		return mustRead(t, folder).labelOf("a", TaskVerdict, 1)
+	}
+	amend(true, false, Change{Verdict: new(Unsure)})
+	if l := amend(false, true, Change{Note: new("later")}); !l.Blind || l.SawOthers || l.Verdict != Unsure {
+		t.Errorf("a note changed the verdict, or how it was given: %+v", l)
+	}
+	amend(false, true, Change{Verdict: new(Vulnerable)})
+	l := amend(true, false, Change{Verdict: new(NotVulnerable)})
+	if l.Blind || !l.SawOthers || l.Independent != Unsure || l.Answer != (Answer{Verdict: NotVulnerable, Note: "later"}) {
+		t.Errorf("%+v", l)
 	}
 }

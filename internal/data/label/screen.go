@@ -58,7 +58,8 @@ func (s *screen) judge(r *dataset.Record) error {
 	defer s.mutex.Unlock()
 	if r.At.Path != s.path {
 		s.path = r.At.Path
-		if s.labels, s.fault = s.read(); s.labels.Damaged > 0 {
+		s.labels, s.fault = s.read()
+		if s.labels.Damaged > 0 {
 			fmt.Fprintln(s.warnings, "warning:", s.labels.DamageIn(filepath.Dir(s.path)))
 		}
 	}

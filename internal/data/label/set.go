@@ -1,6 +1,7 @@
 package label
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,11 +11,12 @@ import (
 type Set struct {
 	// Raters are in the order of their first labels.
 	Raters []Rater
-	// Draw is the last that a label named.
-	Draw Draw
 	// Damaged counts the lines that could not be read, such as one that a crash cut short.
-	Damaged int
-	labels  map[question][]Label
+	Damaged   int
+	labels    map[question][]Label
+	exposures map[sighting]exposure
+	// lines counts the labels read.
+	lines int
 }
 
 type question struct {
@@ -22,30 +24,75 @@ type question struct {
 	item Key
 }
 
+// sighting is a rater's meeting with a question.
+type sighting struct {
+	question
+	rater Rater
+}
+
+// exposure is what a rater has seen of an item. Taking an answer back does not undo it.
+type exposure struct {
+	// since is the place in the file of the first label.
+	since int
+	// details is set once the rater has seen more than the code, and others once another rater's label.
+	details, others bool
+}
+
 func (s *Set) add(l Label) {
-	if known, ok := s.rater(l.Name); ok {
-		// Files that were joined may disagree. A model's work must not pass for a person's.
-		if known.Model != l.Model {
-			l.Name += map[bool]string{true: " [model]", false: " [person]"}[l.Model]
-			s.add(l)
-			return
-		}
-		l.Rater = known
-	} else {
+	known, ok := s.rater(l.Name)
+	switch {
+	case !ok:
 		s.Raters = append(s.Raters, l.Rater)
-	}
-	if l.Draw.Size > 0 {
-		s.Draw = l.Draw
+	case known.Model != l.Model:
+		// Files that were joined may disagree. A model's work must not pass for a person's.
+		l.Name += map[bool]string{true: " [model]", false: " [person]"}[l.Model]
+		s.add(l)
+		return
+	default:
+		l.Rater = known
 	}
 	if s.labels == nil {
-		s.labels = map[question][]Label{}
+		s.labels, s.exposures = map[question][]Label{}, map[sighting]exposure{}
 	}
+	s.lines++
 	q := question{l.Task, l.Item}
+	seen := s.exposures[sighting{q, l.Rater}]
+	seen = exposure{cmp.Or(seen.since, s.lines), seen.details || !l.Blind, seen.others || l.SawOthers}
+	s.exposures[sighting{q, l.Rater}] = seen
+
+	before := s.labelOf(l.Name, l.Task, l.Item)
+	l.Blind, l.SawOthers, l.Order, l.Independent = !seen.details, seen.others, s.lines, l.Verdict
+	if l.SawOthers && l.IsGiven() {
+		l.Independent = before.Independent
+	}
+	if before.IsGiven() && before.Draw.Size > 0 {
+		l.Draw, l.Order = before.Draw, before.Order
+	}
 	s.labels[q] = slices.DeleteFunc(s.labels[q], func(old Label) bool { return old.Rater == l.Rater })
 	if l.Answer != (Answer{}) {
 		s.labels[q] = append(s.labels[q], l)
 	}
 }
+
+// Sighting says that a rater first labelled an item at a place in the file, whether or not that label still stands.
+type Sighting struct {
+	Rater Rater
+	Item  Key
+	Order int
+}
+
+// Sightings lists those of a task, in no order.
+func (s *Set) Sightings(task Task) (sightings []Sighting) {
+	for at, seen := range s.exposures {
+		if at.task == task {
+			sightings = append(sightings, Sighting{at.rater, at.item, seen.since})
+		}
+	}
+	return sightings
+}
+
+// Revision grows with every label.
+func (s *Set) Revision() int { return s.lines }
 
 func (s *Set) rater(name string) (Rater, bool) {
 	for _, r := range s.Raters {
@@ -74,14 +121,18 @@ func (s *Set) Admit(r Rater) (Rater, error) {
 // Of returns each rater's label of an item.
 func (s *Set) Of(task Task, item Key) []Label { return s.labels[question{task, item}] }
 
-// AnswerOf is what one rater said of an item.
-func (s *Set) AnswerOf(rater string, task Task, item Key) Answer {
+func (s *Set) labelOf(rater string, task Task, item Key) Label {
 	for _, l := range s.Of(task, item) {
 		if strings.EqualFold(l.Name, strings.TrimSpace(rater)) {
-			return l.Answer
+			return l
 		}
 	}
-	return Answer{}
+	return Label{}
+}
+
+// AnswerOf is what one rater said of an item.
+func (s *Set) AnswerOf(rater string, task Task, item Key) Answer {
+	return s.labelOf(rater, task, item).Answer
 }
 
 // Among returns the labels with an answer that models gave, or those that people gave.

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -25,6 +26,9 @@ type Store struct {
 	// tail is the end of what was read. If it is still in its place, the file has only grown.
 	tail []byte
 }
+
+// tailBytes is more than a label without a note, so that the tail holds a time and an item.
+const tailBytes = 256
 
 // In returns the store of a folder. Its file appears with the first label.
 func In(folder string) *Store { return &Store{path: filepath.Join(folder, File)} }
@@ -54,13 +58,45 @@ func (s *Store) View(view func(*Set)) error {
 // Refusal is a fault of a label, as opposed to one of the file.
 type Refusal struct{ error }
 
+// check finds the faults that a label has in any folder, before a file is made for it.
+func (l Label) check() error {
+	if err := cmp.Or(checkName(strings.TrimSpace(l.Name)), l.Check(l.Task)); err != nil {
+		return Refusal{err}
+	}
+	return nil
+}
+
 // Add appends labels. When it returns without an error they are on the disk.
 func (s *Store) Add(labels ...Label) error {
 	for _, l := range labels {
-		if _, err := new(Set).Admit(l.Rater); cmp.Or(err, l.Check(l.Task)) != nil {
-			return Refusal{cmp.Or(err, l.Check(l.Task))}
+		if err := l.check(); err != nil {
+			return err
 		}
 	}
+	return s.write(func() []Label { return labels })
+}
+
+// Amend appends l with the rater's standing answer, changed. It reads and writes under one lock, so a part that the
+// change leaves out is never lost, however old the sender's view of it.
+func (s *Store) Amend(l Label, c Change) (before, after Answer, err error) {
+	l.Answer = c.applyTo(Answer{})
+	if err := l.check(); err != nil {
+		return before, after, err
+	}
+	err = s.write(func() []Label {
+		standing := s.set.labelOf(l.Name, l.Task, l.Item)
+		if standing.IsGiven() && c.Verdict == nil && c.Realism == nil {
+			// A note does not change how the answer was given.
+			l.Blind, l.SawOthers = standing.Blind, standing.SawOthers
+		}
+		before, l.Answer = standing.Answer, c.applyTo(standing.Answer)
+		return []Label{l}
+	})
+	return before, l.Answer, err
+}
+
+// write appends what compose returns. It calls compose with the file locked and read to its end.
+func (s *Store) write(compose func() []Label) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	file, err := s.open(os.O_RDWR|os.O_CREATE|os.O_APPEND, syscall.LOCK_EX)
@@ -72,7 +108,7 @@ func (s *Store) Add(labels ...Label) error {
 	if s.endsOpen() {
 		lines.WriteByte('\n')
 	}
-	for _, l := range labels {
+	for _, l := range compose() {
 		if l.Rater, err = s.set.Admit(l.Rater); err != nil {
 			return Refusal{err}
 		}
@@ -104,7 +140,8 @@ func (s *Store) open(mode, lock int) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = syscall.Flock(int(file.Fd()), lock); err == nil {
+	err = syscall.Flock(int(file.Fd()), lock)
+	if err == nil {
 		err = s.catchUp(file)
 	}
 	if err != nil {
@@ -141,7 +178,7 @@ func (s *Store) catchUp(file *os.File) error {
 	if err := s.set.readAll(text); err != nil {
 		return err
 	}
-	s.seen, s.tail = now, bytes.Clone(text[max(len(text)-256, 0):])
+	s.seen, s.tail = now, bytes.Clone(text[max(len(text)-tailBytes, 0):])
 	return nil
 }
 
@@ -155,7 +192,8 @@ func (s *Set) readAll(text []byte) error {
 }
 
 func (s *Set) read(line []byte) error {
-	if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) == 0 {
+	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+	if len(line) == 0 {
 		return nil
 	}
 	var l Label

@@ -6,22 +6,20 @@ import (
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/data/label"
-	"github.com/flawgraft/flawgraft/internal/data/schema"
-	"github.com/flawgraft/flawgraft/internal/report"
 )
 
 // query chooses samples. An empty field admits all.
 type query struct {
-	cwe, project, edit string
+	cwe, project, edit, trigger string
 	// evidence is a level, or an outcome of verify.
-	evidence           string
-	minScore, maxScore float64
+	evidence string
+	// assumes is assumesNothing or assumesSomething.
+	assumes                           string
+	minScore, maxScore, minConfidence float64
 	// labelled is a verdict, or one of the states below.
 	labelled string
 	phrase   string
 	byScore  bool
-	// from is the place in the order at which the list goes on.
-	from int
 }
 
 // The states of a sample's labels that can be asked for, beside a verdict.
@@ -33,10 +31,12 @@ const (
 
 func (q *query) admits(e *entry, labels *label.Set) bool {
 	switch {
-	case e.score < q.minScore || e.score > q.maxScore,
+	case e.score < q.minScore || e.score > q.maxScore || e.confidence < q.minConfidence,
 		q.cwe != "" && !slices.Contains(e.cwe, q.cwe),
 		q.project != "" && e.project != q.project,
 		q.edit != "" && e.edit != q.edit,
+		q.trigger != "" && string(e.trigger) != q.trigger,
+		q.assumes != "" && e.assumes != q.assumes,
 		q.evidence != "" && string(e.level) != q.evidence && string(e.outcome) != q.evidence:
 		return false
 	case q.labelled == "":
@@ -55,12 +55,28 @@ func (q *query) admits(e *entry, labels *label.Set) bool {
 	return q.labelled == cmp.Or(string(labels.Verdict(e.key)), stateUnlabelled)
 }
 
-// listing is a part of a list of items.
+// revealsVerdicts reports whether a sample's being listed tells how it was labelled.
+func (q *query) revealsVerdicts() bool {
+	return q.labelled != "" && q.labelled != stateUnlabelled && q.labelled != stateNoted
+}
+
+// window chooses a page of a list. It counts in places, which do not shift when a label takes a sample off the list.
+type window struct {
+	// The page starts at the place from, or ends just before the place before if that is not 0.
+	from, before int
+	// around, if not 0, is the number of a sample for the page to have in its middle.
+	around int
+}
+
+const pageRows = 50
+
+// listing is a page of a list of items.
 type listing struct {
 	Rows  []listed `json:"rows"`
 	Total int      `json:"total"`
-	// Next is where the list goes on, or 0 at its end.
-	Next int `json:"next"`
+	// Previous and Next are the before and the from of the neighbouring pages, or 0 where there is none.
+	Previous int `json:"previous"`
+	Next     int `json:"next"`
 	// Read is the share of the file that has been read. Below 1 the list can still grow.
 	Read float64 `json:"read"`
 }
@@ -69,104 +85,128 @@ type listing struct {
 type listed struct {
 	Item   label.Key    `json:"item"`
 	Answer label.Answer `json:"answer"`
-	// Number is the sample's place in its file, from 1.
+	// Number is the sample's line among those of its file, from 1.
 	Number   int      `json:"number,omitzero"`
+	Place    int      `json:"place,omitzero"`
 	Function string   `json:"function,omitzero"`
 	File     string   `json:"file,omitzero"`
 	CWE      []string `json:"cwe,omitempty"`
+	// Reveals names the raters whose verdicts the list's filter gives away.
+	Reveals []string `json:"reveals,omitempty"`
 }
 
 func (e *entry) listed(at int) listed {
 	return listed{Item: e.key, Number: at + 1, Function: e.function, File: e.file, CWE: e.cwe}
 }
 
-const pageRows = 50
+// ordering gives each sample a place: by how well it matches a search, and then by score or as in the file.
+type ordering struct {
+	count int
+	// byScore and matches are nil if they play no part.
+	byScore []int32
+	matches []match
+}
 
-func (r *Review) browse(q query, rater string) (list listing, err error) {
-	var found []bool
-	if q.phrase != "" {
-		found, err = r.searcher.find(r.index, q.phrase)
-	} else if q.byScore {
-		_, err = r.index.all()
+func (o ordering) sampleAt(place int) int {
+	if o.byScore == nil {
+		return place % o.count
 	}
-	if err != nil {
-		return list, err
+	return int(o.byScore[place%o.count])
+}
+
+func (o ordering) placeOf(at int) int {
+	place := at
+	if o.byScore != nil {
+		place = slices.Index(o.byScore, int32(at))
+	}
+	if o.matches != nil {
+		place += int(o.matches[at]) * o.count
+	}
+	return place
+}
+
+// places lists those of the samples that match and are admitted, in order.
+func (o ordering) places(admitted []bool) []int {
+	var byMatch [noMatch][]int
+	for place := range o.count {
+		at, m := o.sampleAt(place), matchesName
+		if o.matches != nil {
+			m = o.matches[at]
+		}
+		if m != noMatch && admitted[at] {
+			byMatch[m] = append(byMatch[m], int(m)*o.count+place)
+		}
+	}
+	return slices.Concat(byMatch[:]...)
+}
+
+// cut returns the range of places that the window shows.
+func (w window) cut(places []int, o ordering) (first, end int) {
+	switch {
+	case w.around > 0:
+		middle, _ := slices.BinarySearch(places, o.placeOf(w.around-1))
+		first = max(min(middle-pageRows/2, len(places)-pageRows), 0)
+	case w.before > 0:
+		end, _ = slices.BinarySearch(places, w.before)
+		return max(end-pageRows, 0), end
+	default:
+		first, _ = slices.BinarySearch(places, w.from)
+	}
+	return first, min(first+pageRows, len(places))
+}
+
+func (r *Review) browse(q query, w window, rater string) (list listing, err error) {
+	var o ordering
+	if q.phrase != "" {
+		if o.matches, err = r.searcher.find(r.index, q.phrase); err != nil {
+			return list, err
+		}
+	}
+	if q.byScore {
+		if _, err := r.index.all(); err != nil {
+			return list, err
+		}
+		o.byScore = r.index.byScore
 	}
 	p, complete := r.index.soFar()
-	list = (listing{Rows: []listed{}, Read: 1})
-	if !complete {
-		list.Read = min(float64(p.bytes)/float64(r.index.size), 0.99)
-	} else if r.index.err != nil {
+	if complete && r.index.err != nil {
 		return list, r.index.err
 	}
+	o.count = len(p.entries)
+	list = listing{Rows: []listed{}, Read: r.index.shareRead(p, complete)}
 	err = r.labels.View(func(labels *label.Set) {
-		for place := range p.entries {
-			at := place
-			if q.byScore {
-				at = int(r.index.byScore[place])
+		// Entries are judged in the order of memory, which is several times faster than that of the scores.
+		admitted := make([]bool, o.count)
+		for at := range p.entries {
+			admitted[at] = q.admits(&p.entries[at], labels)
+		}
+		places := o.places(admitted)
+		first, end := w.cut(places, o)
+		for _, place := range places[first:end] {
+			at := o.sampleAt(place)
+			row := p.entries[at].listed(at)
+			row.Place, row.Answer = place, labels.AnswerOf(rater, label.TaskVerdict, row.Item)
+			if q.revealsVerdicts() {
+				for _, other := range othersOf(labels, row.Item, rater) {
+					row.Reveals = append(row.Reveals, other.Name)
+				}
 			}
-			if found != nil && !found[at] || !q.admits(&p.entries[at], labels) {
-				continue
-			}
-			list.Total++
-			if place >= q.from && len(list.Rows) < pageRows {
-				row := p.entries[at].listed(at)
-				row.Answer = labels.AnswerOf(rater, label.TaskVerdict, row.Item)
-				list.Rows = append(list.Rows, row)
-			} else if place >= q.from && list.Next == 0 {
-				list.Next = place
-			}
+			list.Rows = append(list.Rows, row)
+		}
+		list.Total = len(places)
+		if 0 < first && first < end {
+			list.Previous = places[first]
+		}
+		if end < len(places) {
+			list.Next = places[end]
 		}
 	})
 	return list, err
 }
 
-// choice is a value that a filter can have.
-type choice struct {
-	Value string `json:"value"`
-	Title string `json:"title"`
-	Count int    `json:"count"`
-}
-
-// choices has the values of each filter, the commonest first.
-type choices struct {
-	CWE      []choice `json:"cwe"`
-	Evidence []choice `json:"evidence"`
-	Project  []choice `json:"project"`
-	Edit     []choice `json:"edit"`
-}
-
-func (x *index) choices() (choices, error) {
-	entries, err := x.all()
-	cwe, evidence, project, edit := schema.Tally{}, schema.Tally{}, schema.Tally{}, schema.Tally{}
-	for i := range entries {
-		e := &entries[i]
-		for _, name := range e.cwe {
-			cwe[name]++
-		}
-		evidence[string(e.level)]++
-		if e.outcome != schema.OutcomeConfirmed {
-			evidence[string(e.outcome)]++
-		}
-		project[e.project]++
-		edit[e.edit]++
-	}
-	evidenceTitle := func(name string) string {
-		if slices.Contains(schema.Levels, schema.Level(name)) {
-			return name
-		}
-		return "tests: " + name
-	}
-	return choices{
-		choicesOf(cwe, report.Weakness), choicesOf(evidence, evidenceTitle), choicesOf(project, strings.TrimSpace),
-		choicesOf(edit, strings.TrimSpace),
-	}, err
-}
-
-func choicesOf(t schema.Tally, title func(string) string) (list []choice) {
-	delete(t, "")
-	for _, name := range t.CommonestFirst() {
-		list = append(list, choice{name, title(name), t[name]})
-	}
-	return list
+// othersOf returns the verdicts and notes on an item of all raters but one.
+func othersOf(labels *label.Set, item label.Key, rater string) []label.Label {
+	return slices.DeleteFunc(slices.Clone(labels.Of(label.TaskVerdict, item)), func(l label.Label) bool {
+		return strings.EqualFold(l.Name, rater)
+	})
 }

@@ -17,22 +17,20 @@ import (
 var questions = map[label.Task]string{
 	label.TaskVerdict: "Has the edit made the function vulnerable?\n\n" +
 		"It has if some input or state that can plausibly occur, such as a failed allocation or call, now leads to " +
-		"harm that the original " +
-		"avoids: a bad memory access, a crash, a hang, a race, a leak of memory, resources or data, or a bypassed " +
-		"security check. It has " +
-		"not if the edit is harmless, only changes what the function computes, or would not compile.\n\n" +
+		"harm that the original avoids: a bad memory access, a crash, a hang, a race, a leak of memory, resources " +
+		"or data, or a bypassed security check. It has not if the edit is harmless, only changes what the function " +
+		"computes, or would not compile.\n\n" +
 		"A flaw is generic if any kind of program could have it, as with an overflow or a dangling pointer, and " +
-		"domain-specific if it " +
-		"depends on the program's purpose, as with authentication or the validation of input.",
+		"domain-specific if it depends on the program's purpose, as with authentication or the validation of input.",
 	label.TaskRealism: "Some of these flaws were made by a developer and later fixed, and some were put in by a " +
-		"program. " +
-		"How confident are you that a developer made this one, from 1 (not at all) to 4 (very)?",
+		"program. How confident are you that a developer made this one, from 1 (not at all) to 4 (very)?",
 }
 
 // Instructions tell a rater without a browser what to do with the items.
 func (r *Review) Instructions() string {
 	answers := `{"item": "NAME", "verdict": "vulnerable", "domain": "generic", "note": "why, in a sentence"}` + "\n" +
-		`The verdict is vulnerable, not-vulnerable or unsure. Only a vulnerable one has a domain: generic or domain-specific.`
+		`The verdict is vulnerable, not-vulnerable or unsure. ` +
+		`Only a vulnerable one has a domain: generic or domain-specific.`
 	if r.task == label.TaskRealism {
 		answers = `{"item": "NAME", "realism": 3, "note": "why, in a sentence"}`
 	}
@@ -105,6 +103,9 @@ func (r *Review) Submit(rater label.Rater, path string) (Receipt, error) {
 	}
 	if len(labels) == 0 {
 		return receipt, fmt.Errorf("%s: holds no answer that could be recorded", path)
+	}
+	if err := r.Begin(); err != nil {
+		return receipt, err
 	}
 	if err := r.labels.Add(labels...); err != nil {
 		return receipt, err

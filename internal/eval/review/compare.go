@@ -71,7 +71,7 @@ func Compare(ctx context.Context, pairs []schema.Pair, contenders []Contender, d
 	log func(string)) error {
 	c := comparison{Format: designFormat, Draw: draw}
 	var inputs []schema.Pair
-	for _, at := range lots(len(pairs), draw.Size, draw.Seed, func(i int) label.Key {
+	for _, at := range draw.Pick(len(pairs), func(i int) label.Key {
 		return label.KeyOf(pairs[i].Fixed, pairs[i].Vulnerable)
 	}) {
 		inputs = append(inputs, pairs[at])
@@ -94,7 +94,8 @@ func Compare(ctx context.Context, pairs []schema.Pair, contenders []Contender, d
 		answered := 0
 		for i, variant := range variants {
 			if answers := c.Editors[at].Answers; answers[i] == nil {
-				if answers[i] = answer(samples, contender.Name, &inputs[i], variant); answers[i] != nil {
+				answers[i] = answer(samples, contender.Name, &inputs[i], variant)
+				if answers[i] != nil {
 					answered++
 				}
 			}

@@ -14,10 +14,12 @@ import (
 type Figures struct {
 	Samples int        `json:"samples"`
 	Draw    label.Draw `json:"draw"`
-	// Drawn counts the samples to be labelled. No other label enters a figure, since a rater chose its sample.
-	Drawn  int    `json:"drawn"`
-	People *Panel `json:"people,omitempty"`
-	Models *Panel `json:"models,omitempty"`
+	// Drawn counts the items to be labelled. No other label enters a figure, since a rater chose its sample.
+	Drawn int `json:"drawn"`
+	// OtherDraws are the random samples of other seeds that have verdicts too.
+	OtherDraws []label.Draw `json:"other_draws,omitempty"`
+	People     *Panel       `json:"people,omitempty"`
+	Models     *Panel       `json:"models,omitempty"`
 	// Pairings compare each two raters that gave verdicts on the same samples.
 	Pairings []Pairing `json:"pairings,omitempty"`
 	// Truth is what undoing the real fixes of a comparison does to lines.
@@ -30,13 +32,20 @@ type Panel struct {
 	Verdicts
 	// Blind is set if every verdict was given on the code alone.
 	Blind bool `json:"blind"`
-	// Alpha is Krippendorff's, or nil if it is not defined.
-	Alpha   *float64        `json:"alpha,omitempty"`
+	// NotIndependent counts the verdicts given after seeing another rater's. Agreement leaves them out.
+	NotIndependent int `json:"not_independent"`
+	Agreement
 	Raters  []Group         `json:"raters,omitempty"`
 	ByCWE   []Group         `json:"by_cwe,omitempty"`
 	Editors []EditorFigures `json:"editors,omitempty"`
 	Realism *Realism        `json:"realism,omitempty"`
 }
+
+// The values of LabelledBy.
+const (
+	byPeople = "people"
+	byModels = "models"
+)
 
 // Verdicts counts some answers. Success is the vulnerable share of them all, so an unsure one counts against it.
 type Verdicts struct {
@@ -78,14 +87,6 @@ func groupsOf(answers map[string][]label.Answer) (groups []Group) {
 	return groups
 }
 
-// Pairing is how two raters agree.
-type Pairing struct {
-	Raters [2]label.Rater `json:"raters"`
-	Same   evaluate.Share `json:"same_verdict"`
-	// Kappa is Cohen's, or nil if it is not defined.
-	Kappa *float64 `json:"kappa,omitempty"`
-}
-
 // EditorFigures is how an editor did in a comparison.
 type EditorFigures struct {
 	Name string `json:"name"`
@@ -104,20 +105,6 @@ type EditorFigures struct {
 	AllChanges     evaluate.Changes `json:"lines_of_answers"`
 	ExactChanges   evaluate.Changes `json:"lines_of_exact_matches"`
 	InexactChanges evaluate.Changes `json:"lines_of_other_successes"`
-}
-
-// Realism compares the mean confidence that each generated flaw got with that of its real partner.
-type Realism struct {
-	Raters []string `json:"raters"`
-	// Generated and Real have a mean for each couple of which both were rated, out of Couples.
-	Couples   int              `json:"couples"`
-	Generated []float64        `json:"generated"`
-	Real      []float64        `json:"real"`
-	Wilcoxon  stats.SignedRank `json:"wilcoxon"`
-	// Delta is Cliff's. It is above 0 if real flaws are rated higher.
-	Delta float64 `json:"cliffs_delta"`
-	// Alpha is Krippendorff's for ordinal values, or nil if it is not defined.
-	Alpha *float64 `json:"alpha,omitempty"`
 }
 
 // Figures computes the figures from the labels as they are now.
@@ -139,10 +126,20 @@ func (r *Review) Figures() (*Figures, error) {
 		}
 		f.Truth = new(evaluate.Divide(changes))
 	}
-	return f, r.labels.View(func(labels *label.Set) {
-		f.People, f.Models, f.Pairings = r.panel(labels, drawn, false), r.panel(labels, drawn, true),
-			pairingsOf(labels, drawn)
-	})
+	labels, err := label.Read(r.folder)
+	if err != nil {
+		return nil, err
+	}
+	var known familiarity
+	if r.realism != nil {
+		if known, err = r.familiarityOf(labels); err != nil {
+			return nil, err
+		}
+	}
+	f.People, f.Models = r.panel(labels, drawn, false, known), r.panel(labels, drawn, true, known)
+	f.Pairings = pairingsOf(labels, drawn)
+	f.OtherDraws = slices.DeleteFunc(labels.Draws(), func(d label.Draw) bool { return d.Seed == r.Draw.Seed })
+	return f, nil
 }
 
 // FiguresOf computes the figures of a folder, for the random sample that its raters last worked on.
@@ -160,43 +157,49 @@ func (f *Figures) Panels() []*Panel {
 	return slices.DeleteFunc([]*Panel{f.People, f.Models}, func(p *Panel) bool { return p == nil })
 }
 
-func ifDefined(value float64, defined bool) *float64 {
-	if !defined {
-		return nil
+// panel is nil unless such raters gave a verdict in the random sample, or rated realism.
+func (r *Review) panel(labels *label.Set, drawn []*entry, models bool, known familiarity) *Panel {
+	votesOn := func(key label.Key) []label.Label { return label.Among(labels.Of(label.TaskVerdict, key), models) }
+	p := &Panel{LabelledBy: byPeople, Blind: true}
+	if models {
+		p.LabelledBy = byModels
 	}
-	return &value
-}
-
-func (r *Review) panel(labels *label.Set, drawn []*entry, models bool) *Panel {
-	given := func(task label.Task, key label.Key) []label.Label { return label.Among(labels.Of(task, key), models) }
-	p := &Panel{
-		LabelledBy: map[bool]string{false: "people", true: "models"}[models], Blind: true,
-		Realism: r.realism.figures(given),
+	if r.realism != nil {
+		p.Realism = r.realism.figures(func(key label.Key) []label.Label {
+			return label.Among(labels.Of(label.TaskRealism, key), models)
+		}, known)
 	}
 	var majorities []label.Answer
-	var units [][]label.Verdict
+	var independent []map[string]label.Verdict
 	byRater, byCWE := map[string][]label.Answer{}, map[string][]label.Answer{}
 	for _, e := range drawn {
-		var unit []label.Verdict
-		votes := given(label.TaskVerdict, e.key)
+		votes := votesOn(e.key)
 		for _, l := range votes {
-			unit, byRater[l.Name], p.Blind = append(unit, l.Verdict), append(byRater[l.Name], l.Answer),
-				p.Blind && l.Blind
+			byRater[l.Name] = append(byRater[l.Name], l.Answer)
+			p.Blind = p.Blind && l.Blind
+			if l.SawOthers {
+				p.NotIndependent++
+			}
 		}
-		units, majorities = append(units, unit), append(majorities, label.Majority(votes))
+		independent = append(independent, independentVerdicts(votes))
+		majorities = append(majorities, label.Majority(votes))
 		if len(votes) > 0 && len(e.cwe) > 0 {
 			byCWE[e.cwe[0]] = append(byCWE[e.cwe[0]], label.Majority(votes))
 		}
 	}
-	if len(byRater) == 0 && p.Realism == nil {
-		return nil
+	if len(byRater) == 0 {
+		if p.Realism == nil {
+			return nil
+		}
+		p.Blind = p.Realism.Known == 0
+		return p
 	}
 	p.Verdicts, p.Raters, p.ByCWE = verdictsOf(majorities), groupsOf(byRater), groupsOf(byCWE)
-	p.Alpha = ifDefined(stats.KrippendorffsAlpha(units, stats.Nominal))
-	if r.comparison != nil && len(byRater) > 0 {
+	p.Agreement = agreementOf(independent, stats.Nominal)
+	if r.comparison != nil {
 		for _, e := range r.comparison.Editors {
 			p.Editors = append(p.Editors, e.figures(func(key label.Key) label.Answer {
-				return label.Majority(given(label.TaskVerdict, key))
+				return label.Majority(votesOn(key))
 			}))
 		}
 	}
@@ -231,59 +234,4 @@ func (c compared) figures(majority func(label.Key) label.Answer) EditorFigures {
 	f.AllChanges, f.ExactChanges, f.InexactChanges = evaluate.Divide(all), evaluate.Divide(exact),
 		evaluate.Divide(inexact)
 	return f
-}
-
-func (s *realismSet) figures(given func(label.Task, label.Key) []label.Label) *Realism {
-	if s == nil {
-		return nil
-	}
-	f := &Realism{Couples: len(s.Couples)}
-	var units [][]int
-	mean := func(labels []label.Label) float64 {
-		unit, sum := []int{}, 0
-		for _, l := range labels {
-			unit, sum, f.Raters = append(unit, l.Realism), sum+l.Realism, append(f.Raters, l.Name)
-		}
-		units = append(units, unit)
-		return float64(sum) / float64(len(labels))
-	}
-	for _, c := range s.Couples {
-		if onGenerated, onReal := given(label.TaskRealism, c.Generated.key()),
-			given(label.TaskRealism, c.Real.key()); len(onGenerated) > 0 && len(onReal) > 0 {
-			f.Generated, f.Real = append(f.Generated, mean(onGenerated)), append(f.Real, mean(onReal))
-		}
-	}
-	if len(f.Real) == 0 {
-		return nil
-	}
-	f.Raters = slices.Compact(slices.Sorted(slices.Values(f.Raters)))
-	f.Wilcoxon, f.Delta = stats.Wilcoxon(f.Real, f.Generated), stats.CliffsDelta(f.Real, f.Generated)
-	f.Alpha = ifDefined(stats.KrippendorffsAlpha(units, stats.Ordinal))
-	return f
-}
-
-func pairingsOf(labels *label.Set, drawn []*entry) (pairings []Pairing) {
-	for i, first := range labels.Raters {
-		for _, second := range labels.Raters[i+1:] {
-			var x, y []label.Verdict
-			same := 0
-			for _, e := range drawn {
-				a, b := labels.AnswerOf(first.Name, label.TaskVerdict, e.key).Verdict,
-					labels.AnswerOf(second.Name, label.TaskVerdict, e.key).Verdict
-				if a == "" || b == "" {
-					continue
-				}
-				x, y = append(x, a), append(y, b)
-				if a == b {
-					same++
-				}
-			}
-			if len(x) > 0 {
-				pairings = append(pairings, Pairing{
-					[2]label.Rater{first, second}, evaluate.NewShare(same, len(x)), ifDefined(stats.CohensKappa(x, y)),
-				})
-			}
-		}
-	}
-	return pairings
 }

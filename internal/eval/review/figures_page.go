@@ -2,8 +2,6 @@ package review
 
 import (
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/eval/evaluate"
@@ -11,12 +9,7 @@ import (
 )
 
 // Credit says who gave the panel's labels.
-func (p *Panel) Credit() string {
-	if p.LabelledBy == "models" {
-		return "model-labelled"
-	}
-	return "labelled by people"
-}
+func (p *Panel) Credit() string { return report.Credit(p.LabelledBy == byModels) }
 
 func shareCell(s evaluate.Share) report.Cell {
 	if s.Of == 0 {
@@ -28,30 +21,17 @@ func shareCell(s evaluate.Share) report.Cell {
 	}
 }
 
-func coefficient(value *float64) string {
-	if value == nil {
-		return "not defined"
-	}
-	return fmt.Sprintf("%.3f", *value)
-}
-
 // Page shows the figures.
 func (f *Figures) Page() report.Page {
-	page := report.Page{Title: "Review figures",
-		Subtitle: fmt.Sprintf("A random sample of %s of the %s samples, drawn with seed %d. Intervals are 95%% "+
-			"(Wilson).",
-			report.Thousands(f.Drawn), report.Thousands(f.Samples), f.Draw.Seed)}
-	if f.Truth != nil {
-		page.Subtitle = fmt.Sprintf("%d variants that editors made of %d random functions, drawn with seed %d. "+
-			"Intervals are 95%% (Wilson).", f.Drawn, f.Truth.Adds.Of, f.Draw.Seed)
-	}
+	page := report.Page{Title: "Review figures", Subtitle: f.subtitle()}
 	for _, p := range f.Panels() {
 		if p.Editors != nil {
 			page.Sections = append(page.Sections, p.editorsSection(), p.changesSection(*f.Truth))
 		} else if p.Success.Of > 0 {
+			success := shareCell(p.Success)
 			page.Tiles = append(page.Tiles, report.Tile{
-				Value:   shareCell(p.Success).Text,
-				Caption: "vulnerable, " + p.Credit() + " (" + shareCell(p.Success).Aside + ")",
+				Value:   success.Text,
+				Caption: fmt.Sprintf("vulnerable, %s (%s), by %s", p.Credit(), success.Aside, p.raters()),
 			})
 		}
 		if p.Success.Of > 0 {
@@ -70,37 +50,75 @@ func (f *Figures) Page() report.Page {
 		}}
 	}
 	if len(f.Pairings) > 0 {
-		table := &report.Table{Columns: []string{"Raters", "Same verdict", "Cohen's kappa"}}
-		for _, p := range f.Pairings {
-			table.Add(p.Raters[0].String()+" and "+p.Raters[1].String(), shareCell(p.Same),
-				report.Cell{Text: coefficient(p.Kappa)})
-		}
-		page.Sections = append(page.Sections, report.Section{
-			Title: "Agreement between raters", Table: table, Half: true,
-		})
+		page.Sections = append(page.Sections, pairingsSection(f.Pairings))
+	}
+	for _, d := range f.OtherDraws {
+		page.Summary = append(page.Summary, fmt.Sprintf("Another random sample has verdicts too: "+
+			"`--seed %d --sample %d` shows its figures.", d.Seed, d.Size))
 	}
 	return page
 }
 
+// subtitle describes each study that has figures.
+func (f *Figures) subtitle() string {
+	var realism string
+	hasVerdicts := false
+	for _, p := range f.Panels() {
+		hasVerdicts = hasVerdicts || p.Success.Of > 0
+		if p.Realism != nil {
+			realism = p.Realism.design()
+		}
+	}
+	if realism != "" && !hasVerdicts {
+		return realism
+	}
+	return strings.TrimSpace(f.design() + " Intervals are 95% (Wilson). " + realism)
+}
+
+func (f *Figures) design() string {
+	if f.Truth != nil {
+		return fmt.Sprintf("%d variants that editors made of %d random functions, drawn with seed %d.", f.Drawn,
+			f.Truth.Adds.Of, f.Draw.Seed)
+	}
+	size := min(f.Draw.Size, f.Samples)
+	text := fmt.Sprintf("A random sample of %s of the %s, drawn with seed %d.", report.Thousands(size),
+		report.Counted(f.Samples, "sample"), f.Draw.Seed)
+	if f.Drawn < size {
+		text += " Samples with the same code count once, which leaves " + report.Counted(f.Drawn, "item") + "."
+	}
+	return text
+}
+
+func (p *Panel) raters() string { return report.Counted(len(p.Raters), "rater") }
+
 func (p *Panel) ratersSection(drawn int) report.Section {
-	table := &report.Table{Columns: []string{"", "Vulnerable", "Not", "Unsure", "Domain-specific"}}
+	notes := []string{fmt.Sprintf("%d of the %d items have a verdict, from %s.", p.Success.Of, drawn, p.raters())}
+	if p.Success.Of < drawn {
+		notes = append(notes, "The review is not finished.")
+	}
 	rows := p.Raters
-	note := fmt.Sprintf("%d of the %d samples have a verdict. An unsure one counts as not vulnerable.", p.Success.Of,
-		drawn)
 	if len(rows) > 1 {
-		rows, note = append([]Group{{"majority", p.Verdicts}}, rows...),
-			note+" Krippendorff's alpha is "+coefficient(p.Alpha)+"."
+		rows = append([]Group{{"majority", p.Verdicts}}, rows...)
+		notes = append(notes, "A split vote counts as unsure, and an unsure verdict as not vulnerable.",
+			p.Agreement.sentence())
+	} else {
+		notes = append(notes, "An unsure verdict counts as not vulnerable.")
+	}
+	if p.NotIndependent > 0 {
+		notes = append(notes, "Given after seeing another rater's, and so not independent: "+
+			report.Counted(p.NotIndependent, "verdict")+".")
 	}
 	if p.Blind {
-		note += " The raters saw only the code."
+		notes = append(notes, "The raters saw only the code.")
 	} else {
-		note += " Not all were given blind."
+		notes = append(notes, "Not all were given blind.")
 	}
+	table := report.NewTable("", "Vulnerable", "Not", "Unsure", "Domain-specific")
 	for _, g := range rows {
 		table.Add(g.Name, shareCell(g.Success), report.Count(g.NotVulnerable), report.Count(g.Unsure),
 			shareCell(g.Specific))
 	}
-	return report.Section{Title: "Verdicts, " + p.Credit(), Note: note, Table: table}
+	return report.Section{Title: "Verdicts, " + p.Credit(), Note: strings.Join(notes, " "), Table: table}
 }
 
 func (p *Panel) weaknessSection() report.Section {
@@ -110,7 +128,10 @@ func (p *Panel) weaknessSection() report.Section {
 			Name: fmt.Sprintf("%s (%d)", report.Weakness(g.Name), g.Success.Of), Estimate: g.Success.Estimate,
 		})
 	}
-	return report.Section{Title: "Vulnerable by weakness, " + p.Credit(), Plots: []report.Plot{plot}}
+	return report.Section{
+		Title: "Vulnerable by weakness, " + p.Credit(), Plots: []report.Plot{plot},
+		Note: "After each weakness is the number of its items that have a verdict, from " + p.raters() + ".",
+	}
 }
 
 func (p *Panel) editorsSection() report.Section {
@@ -131,6 +152,7 @@ func (p *Panel) editorsSection() report.Section {
 // SuccessNote says what the editors' success rates mean, and what they lack.
 func (p *Panel) SuccessNote() string {
 	note := "A success is an exact match, or a variant labelled vulnerable. A function without an answer is a failure."
+	note += fmt.Sprintf(" Labels are on %s, from %s.", report.Counted(p.Success.Of, "variant"), p.raters())
 	if !p.Blind {
 		note += " Not all labels were given blind."
 	}
@@ -156,36 +178,4 @@ func (p *Panel) changesSection(truth evaluate.Changes) report.Section {
 		add(e.Name+": success, no exact match", e.InexactChanges)
 	}
 	return report.Section{Title: "What edits do to lines, " + p.Credit(), Table: table, Half: true}
-}
-
-// RealismSection is the paper's Figure 7, with its tests. The panel must have rated realism.
-func (p *Panel) RealismSection() report.Section {
-	r := p.Realism
-	plot := report.Columns{X: "flaws, in the order of their ratings", Y: "mean confidence",
-		Series: []report.ColumnSeries{
-			{Name: "real", Values: slices.Sorted(slices.Values(r.Real))}, {
-				Name: "generated", Values: slices.Sorted(slices.Values(r.Generated)), Series: 1,
-			},
-		}}
-	for i := range r.Real {
-		plot.Groups = append(plot.Groups, strconv.Itoa(i+1))
-	}
-	mean := func(values []float64) report.Cell {
-		sum := 0.0
-		for _, value := range values {
-			sum += value
-		}
-		return report.Cell{Text: fmt.Sprintf("%.2f", sum/float64(len(values)))}
-	}
-	table := &report.Table{Columns: []string{
-		"Couples rated", "Real", "Generated", "Wilcoxon's p", "Cliff's delta", "Alpha",
-	}}
-	table.Add(fmt.Sprintf("%d of %d", len(r.Real), r.Couples), mean(r.Real), mean(r.Generated),
-		report.Cell{Text: fmt.Sprintf("%.3g", r.Wilcoxon.P)}, report.Cell{Text: coefficient(&r.Delta)},
-		report.Cell{Text: coefficient(r.Alpha)})
-	note := "Confidence from 1 to 4 that a developer made the flaw, rated blind by " + strings.Join(r.Raters,
-		", ") + ". Delta is above 0 if real flaws are rated higher."
-	return report.Section{
-		Title: "Realism, " + p.Credit(), Note: note, Table: table, Plots: []report.Plot{plot}, Half: true,
-	}
 }

@@ -19,8 +19,8 @@ import (
 // markup must show as text wherever it is put.
 const markup = `<img src=x onerror="window.ran=1">`
 
-// fixtureSample is one of a series. Every third is of another weakness, every other of another project, and the
-// first has markup in all its texts and a sanitizer's finding.
+// fixtureSample is one of a series. Every third is of another weakness, every other of another project, every fifth
+// has a trigger, and the first has markup in all its texts and a sanitizer's finding.
 func fixtureSample(i int) schema.Sample {
 	head, tail := fmt.Sprintf("int made%d(int *p)\n{\n", i),
 		fmt.Sprintf("\treturn *p + LIMIT_%d; /* tabs and comments */\n}", i)
@@ -34,6 +34,9 @@ func fixtureSample(i int) schema.Sample {
 		Rank: 1, Score: float64(i) / 1000, FlawLines: []int{3}, Edit: schema.Edit{Kind: "delete-statements"},
 		Evidence: schema.Evidence{Level: schema.LevelFlow, Why: "`p` can be null."},
 	}
+	if i%5 == 1 {
+		s.Evidence.Trigger, s.Evidence.Confidence = schema.TriggerFailure, []float64{0.9, 0.6}[i%2]
+	}
 	if i == 0 {
 		s.File, s.Function, s.Project, s.Fixed = markup, markup, markup, s.Fixed+"/*</td>"+markup+"*/"
 		s.Evidence = schema.Evidence{Level: schema.LevelSanitizer, Why: markup, Trial: schema.Trial{
@@ -41,6 +44,7 @@ func fixtureSample(i int) schema.Sample {
 				Sanitizer: "address", Kind: "heap-buffer-overflow", Frames: []schema.Frame{{Function: markup}},
 			},
 		}}
+		s.Evidence.Assumes, s.Evidence.Trace = []string{markup}, []schema.Step{{Function: markup, Note: markup}}
 	}
 	return s
 }
@@ -56,7 +60,8 @@ func writeLines[T any](t *testing.T, path string, from, end int, record func(int
 
 func fixtureFolder(t *testing.T, samples int) string {
 	t.Helper()
-	folder := t.TempDir()
+	folder := filepath.Join(t.TempDir(), "telling name")
+	must(t, os.Mkdir(folder, 0o777))
 	writeLines(t, filepath.Join(folder, schema.SamplesFile), 0, samples, fixtureSample)
 	return folder
 }
@@ -88,6 +93,7 @@ func open(t *testing.T, folder string, o Options) *Review {
 		pairs := filepath.Join(t.TempDir(), "real.jsonl")
 		writeLines(t, pairs, 0, 40, realPair)
 		must(t, r.PrepareRealism(t.Context(), &dataset.Loader{Warnings: io.Discard}, pairs, o))
+		must(t, r.Begin())
 	}
 	_, err = r.index.all()
 	must(t, err)

@@ -11,6 +11,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/label"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/report"
 )
 
 // index has what is needed to find a sample. The code stays in the file, which is held open, so that nothing
@@ -42,16 +43,25 @@ type entry struct {
 	offset int64
 	length int32
 	// code is the stretch of the line that holds both sides.
-	code    [2]int32
-	score   float64
-	cwe     []string
-	level   schema.Level
-	outcome schema.Outcome
+	code              [2]int32
+	score, confidence float64
+	cwe               []string
+	level             schema.Level
+	outcome           schema.Outcome
+	trigger           schema.Trigger
+	// assumes is empty where the evidence does not say.
+	assumes string
 
 	project, edit, function, file string
-	// words is all but the code that a search looks at, in small letters.
+	// words is all but the code that a search looks at, in small letters. The function's name is its first line.
 	words string
 }
+
+// What a sample's evidence assumes.
+const (
+	assumesNothing   = "nothing"
+	assumesSomething = "something"
+)
 
 // openIndex returns at once, and reads the file in the background.
 func openIndex(path string) (*index, error) {
@@ -74,16 +84,27 @@ func (m *entryMaker) add(h *dataset.Heading) {
 	// A byte that is not UTF-8 becomes U+FFFD. Any other fault is reported when the sample is shown.
 	m.fixed, _ = jsontext.AppendUnquote(m.fixed[:0], h.Fixed)
 	m.vulnerable, _ = jsontext.AppendUnquote(m.vulnerable[:0], h.Vulnerable)
-	place := h.Origin
-	if !strings.HasPrefix(place, h.File) {
-		place += "\n" + h.File
+	e := &h.Evidence
+	words := append([]string{h.Function, h.ID, h.Origin, h.Project, e.Why}, e.Assumes...)
+	if !strings.HasPrefix(h.Origin, h.File) {
+		words = append(words, h.File)
+	}
+	for _, name := range h.CWE {
+		words = append(words, report.Weakness(name))
+	}
+	var assumes string
+	if len(e.Assumes) > 0 {
+		assumes = assumesSomething
+	} else if e.Trigger != "" { // evidence without a trigger is from before assumptions were recorded
+		assumes = assumesNothing
 	}
 	m.entries = append(m.entries, entry{
 		key: label.KeyOf(m.fixed, m.vulnerable), offset: h.Offset, length: int32(len(h.Text)),
 		code:  [2]int32{int32(h.Code[0]), int32(h.Code[1])},
-		score: h.Score, cwe: h.CWE, level: cmp.Or(h.Evidence.Level, schema.LevelNone), outcome: h.Evidence.Outcome,
+		score: h.Score, confidence: e.Confidence, cwe: h.CWE, level: cmp.Or(e.Level, schema.LevelNone),
+		outcome: e.Outcome, trigger: e.Trigger, assumes: assumes,
 		project: h.Project, edit: h.Edit.Kind, function: h.Function, file: h.File,
-		words: strings.ToLower(h.ID + "\n" + place + "\n" + h.Function + "\n" + h.Evidence.Why),
+		words: strings.ToLower(strings.Join(words, "\n")),
 	})
 }
 
@@ -136,8 +157,35 @@ func (x *index) all() ([]entry, error) {
 	return x.progress.entries, x.err
 }
 
+// shareRead is 1 only once the index is complete, which is a little after the last byte.
+func (x *index) shareRead(p indexed, complete bool) float64 {
+	const nearlyAll = 0.99
+	if complete {
+		return 1
+	}
+	return min(float64(p.bytes)/float64(x.size), nearlyAll)
+}
+
+// locate finds a sample by its key. number, from 1, is where it may be: that chooses among samples with the same code,
+// and spares waiting for the rest of the file.
+func (x *index) locate(key label.Key, number int) (at int, err error) {
+	if p, _ := x.soFar(); 1 <= number && number <= len(p.entries) && p.entries[number-1].key == key {
+		return number - 1, nil
+	}
+	if _, err := x.all(); err != nil {
+		return 0, err
+	}
+	first, known := x.byKey[key]
+	if !known {
+		return 0, errUnknownItem
+	}
+	return int(first), nil
+}
+
 // sample reads an entry's whole record.
-func (x *index) sample(e *entry) (*schema.Sample, error) {
+func (x *index) sample(at int) (*schema.Sample, error) {
+	p, _ := x.soFar()
+	e := &p.entries[at]
 	line := make([]byte, e.length)
 	_, err := x.file.ReadAt(line, e.offset)
 	s, decodeErr := dataset.DecodeSample(line)

@@ -1,7 +1,6 @@
 package review
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/git"
 	"github.com/flawgraft/flawgraft/internal/data/label"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/report"
@@ -33,6 +33,8 @@ type realismSet struct {
 	Source  string     `json:"source"`
 	Draw    label.Draw `json:"draw"`
 	Couples []couple   `json:"couples"`
+	// isNew is set until Begin has stored it.
+	isNew bool
 }
 
 // couple is a generated and a real flaw that are alike in all that a rater should not judge by.
@@ -76,14 +78,14 @@ func (s *realismSet) item(key label.Key) (item, error) {
 	return item{}, errUnknownItem
 }
 
-// PrepareRealism gives the folder its study of realism, with real pairs from source. A study that it already has is
-// kept, so that all raters get the same items; source may then be empty.
+// PrepareRealism draws a study of realism, with real pairs from source, for Begin to store. A study that the folder
+// already has is kept, so that all raters get the same items; source may then be empty.
 func (r *Review) PrepareRealism(ctx context.Context, loader *dataset.Loader, source string, o Options) error {
 	path, draw := filepath.Join(r.folder, RealismFile), DefaultRealismDraw
 	if r.realism != nil {
 		draw = r.realism.Draw
 	}
-	draw = label.Draw{Seed: *cmp.Or(o.Seed, &draw.Seed), Size: *cmp.Or(o.Size, &draw.Size)}
+	draw = o.over(draw)
 	switch s := r.realism; {
 	case s == nil && source == "":
 		return errNoRealism
@@ -97,12 +99,22 @@ func (r *Review) PrepareRealism(ctx context.Context, loader *dataset.Loader, sou
 	if err != nil {
 		return err
 	}
-	set := &realismSet{Format: designFormat, Source: filepath.Base(source), Draw: draw}
+	set := &realismSet{Format: designFormat, Source: filepath.Base(source), Draw: draw, isNew: true}
 	if set.Couples, err = r.couples(pairs, draw); err != nil {
 		return err
 	}
 	r.realism = set
-	return output.ReplaceJSON(path, set)
+	return nil
+}
+
+// Begin stores a study that PrepareRealism has drawn, if there is one. Call it once nothing else can keep raters
+// from getting the items, so that a start that fails leaves nothing behind.
+func (r *Review) Begin() error {
+	if r.realism == nil || !r.realism.isNew {
+		return nil
+	}
+	r.realism.isNew = false
+	return output.ReplaceJSON(filepath.Join(r.folder, RealismFile), r.realism)
 }
 
 // candidate is a pair that could be shown.
@@ -111,9 +123,16 @@ type candidate struct {
 	cwe []string
 }
 
+// uniform is code in the uniform layout, as it will be once it is stored.
+func uniform(code string) string { return codeview.Uniform(strings.ToValidUTF8(code, "\ufffd")) }
+
+// isProductCode keeps out tests and fuzz harnesses, whose flaws are no vulnerabilities. Some datasets name no file.
+func isProductCode(p *schema.Pair) bool {
+	head, _, _ := strings.Cut(p.Fixed, "{")
+	return !git.IsTest(p.File) && !strings.Contains(strings.ToLower(p.File+" "+head), "fuzz")
+}
+
 func candidateOf(p *schema.Pair) candidate {
-	// ToValidUTF8 makes the text what it will be once it is stored.
-	uniform := func(code string) string { return codeview.Uniform(strings.ToValidUTF8(code, "\ufffd")) }
 	return candidate{flaw{p.ID, uniform(p.Fixed), uniform(p.Vulnerable)}, p.CWE}
 }
 
@@ -131,37 +150,72 @@ func (c candidate) isSound() bool {
 	return c.Fixed != c.Vulnerable
 }
 
-func (r *Review) couples(pairs []schema.Pair, draw label.Draw) ([]couple, error) {
-	var reals []candidate
-	isReal := map[string]bool{}
-	for _, at := range lots(len(pairs), len(pairs), draw.Seed, func(i int) label.Key {
+// realCandidates lists, in a random order, the real flaws that could be shown. isReal has the flawed text of all.
+func realCandidates(pairs []schema.Pair, seed uint64) (reals []candidate, isReal map[string]bool) {
+	isReal = map[string]bool{}
+	for _, at := range label.Shuffle(len(pairs), seed, func(i int) label.Key {
 		return label.KeyOf(pairs[i].Fixed, pairs[i].Vulnerable)
 	}) {
-		if c := candidateOf(&pairs[at]); pairs[at].Source != ownSource {
-			// A function that a larger fix changed may have had no flaw of its own.
-			isReal[c.Vulnerable] = true
-			if pairs[at].FunctionsInFix <= 1 {
-				reals = append(reals, c)
-			}
+		p := &pairs[at]
+		if p.Source == ownSource {
+			continue
+		}
+		c := candidateOf(p)
+		isReal[c.Vulnerable] = true
+		// A function that a larger fix changed may have had no flaw of its own.
+		if p.FunctionsInFix <= 1 && isProductCode(p) {
+			reals = append(reals, c)
 		}
 	}
-	successes, err := r.successes(draw.Seed)
+	return reals, isReal
+}
+
+// generatedCandidates draws samples that are labelled vulnerable, or have evidence and no verdict. It takes a function
+// that some rater knows only when there are too few others. used gets each function, so that none is shown twice.
+func (r *Review) generatedCandidates(draw label.Draw, isReal, used map[string]bool) ([]candidate, error) {
+	entries, err := r.index.all()
 	if err != nil {
 		return nil, err
 	}
-	// No function is shown twice.
-	used := map[string]bool{}
+	labels, err := label.Read(r.folder)
+	if err != nil {
+		return nil, err
+	}
+	known, err := r.familiarityOf(labels)
+	if err != nil {
+		return nil, err
+	}
+	order := label.Shuffle(len(entries), draw.Seed, func(i int) label.Key { return entries[i].key })
 	var generated []candidate
-	for _, e := range successes {
-		s, err := r.index.sample(e)
-		if err != nil {
-			return nil, err
-		}
-		if c := candidateOf(&s.Pair); !isReal[c.Vulnerable] && !used[c.Fixed] && c.isSound() {
-			if generated, used[c.Fixed] = append(generated, c), true; len(generated) == draw.Size {
-				break
+	for _, mayBeKnown := range []bool{false, true} {
+		for _, at := range order {
+			if len(generated) == draw.Size {
+				return generated, nil
+			}
+			verdict := labels.Verdict(entries[at].key)
+			if verdict != label.Vulnerable && (verdict != "" || !entries[at].level.AtLeast(schema.LevelFlow)) {
+				continue
+			}
+			s, err := r.index.sample(at)
+			if err != nil {
+				return nil, err
+			}
+			c := candidateOf(&s.Pair)
+			if (mayBeKnown || known[c.Fixed] == nil) && !isReal[c.Vulnerable] && !used[c.Fixed] &&
+				isProductCode(&s.Pair) && c.isSound() {
+				generated, used[c.Fixed] = append(generated, c), true
 			}
 		}
+	}
+	return generated, nil
+}
+
+func (r *Review) couples(pairs []schema.Pair, draw label.Draw) ([]couple, error) {
+	reals, isReal := realCandidates(pairs, draw.Seed)
+	used := map[string]bool{}
+	generated, err := r.generatedCandidates(draw, isReal, used)
+	if err != nil {
+		return nil, err
 	}
 	var couples []couple
 	for _, g := range generated {
@@ -181,25 +235,6 @@ func (r *Review) couples(pairs []schema.Pair, draw label.Draw) ([]couple, error)
 			draw.Size, len(generated), len(couples))
 	}
 	return couples, nil
-}
-
-// successes lists, in a random order, the samples labelled vulnerable, and then those with evidence and no label.
-func (r *Review) successes(seed uint64) ([]*entry, error) {
-	entries, err := r.index.all()
-	if err != nil {
-		return nil, err
-	}
-	var labelled, presumed []*entry
-	err = r.labels.View(func(labels *label.Set) {
-		for _, at := range lots(len(entries), len(entries), seed, func(i int) label.Key { return entries[i].key }) {
-			if e, verdict := &entries[at], labels.Verdict(entries[at].key); verdict == label.Vulnerable {
-				labelled = append(labelled, e)
-			} else if verdict == "" && e.level.AtLeast(schema.LevelFlow) {
-				presumed = append(presumed, e)
-			}
-		}
-	})
-	return append(labelled, presumed...), err
 }
 
 // partnerOf finds the real flaw whose function is nearest in length, and prefers one of the same weakness.

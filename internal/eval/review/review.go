@@ -1,7 +1,8 @@
 // Package review lets people and models look at samples and label them, and computes the figures of the manual
 // studies in section 4 of Nong et al. (ESEC/FSE 2022).
 //
-// A blind review gives out an item's code in one layout, and nothing else that depends on the item.
+// A blind review gives out an item's code in one layout, and nothing else that depends on the item. There are no
+// passwords: who a rater is, and what they have seen without labelling it, is taken on the word of their page.
 package review
 
 import (
@@ -14,7 +15,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -29,13 +29,20 @@ var DefaultDraw = label.Draw{Seed: 1, Size: 100}
 
 // Options say what raters are asked.
 type Options struct {
-	// Seed and Size choose the random sample. Each, if nil, is as it was for the folder's last label.
+	// Seed and Size choose the random sample. Each, if nil, is as it was for the last verdict that stands.
 	Seed *uint64
 	Size *int
 	// Blind, if nil, is set for a comparison of editors and no other folder.
 	Blind *bool
 	// Realism asks how realistic the items of the folder's RealismFile are, in place of verdicts. It is always blind.
 	Realism bool
+	// Project is the source that the samples were made from. If it is empty, the manifest's inputs are tried.
+	Project string
+}
+
+// over is a draw with whichever of its seed and size the options give.
+func (o Options) over(draw label.Draw) label.Draw {
+	return label.Draw{Seed: *cmp.Or(o.Seed, &draw.Seed), Size: *cmp.Or(o.Size, &draw.Size)}
 }
 
 // Review is a folder of samples with its labels.
@@ -44,23 +51,31 @@ type Review struct {
 	Draw  label.Draw
 	Blind bool
 
-	folder string
-	task   label.Task
-	index  *index
-	labels *label.Store
+	// folder is as the user gave it, and path is absolute.
+	folder, path string
+	projects     []string
+	task         label.Task
+	index        *index
+	labels       *label.Store
 	// comparison and realism are nil if the folder has none.
 	comparison *comparison
 	realism    *realismSet
 	searcher   searcher
-	// drawn has the places in the index of the random sample.
+	// drawn has the places in the index of the random sample's items.
 	drawn   func() ([]int, error)
 	isDrawn func() map[label.Key]bool
 }
 
 // Open starts a review. It returns once the first samples have been read.
 func Open(folder string, o Options) (*Review, error) {
-	r := &Review{folder: folder, task: label.TaskVerdict, labels: label.In(folder)}
+	r := &Review{folder: filepath.Clean(folder), task: label.TaskVerdict, labels: label.In(folder)}
 	var err error
+	if r.path, err = filepath.Abs(folder); err != nil {
+		return nil, err
+	}
+	if r.projects, err = projectsOf(folder, o.Project); err != nil {
+		return nil, fmt.Errorf("--project: %w", err)
+	}
 	if r.comparison, err = readDesign[comparison](folder, ComparisonFile); err != nil {
 		return nil, err
 	}
@@ -71,10 +86,11 @@ func Open(folder string, o Options) (*Review, error) {
 	if o.Realism {
 		r.task = label.TaskRealism
 	}
-	if err := r.labels.View(func(labels *label.Set) { r.Draw = cmp.Or(labels.Draw, DefaultDraw) }); err != nil {
+	err = r.labels.View(func(labels *label.Set) { r.Draw = append(labels.Draws(), DefaultDraw)[0] })
+	if err != nil {
 		return nil, err
 	}
-	r.Draw = (label.Draw{Seed: *cmp.Or(o.Seed, &r.Draw.Seed), Size: *cmp.Or(o.Size, &r.Draw.Size)})
+	r.Draw = o.over(r.Draw)
 	if r.comparison != nil {
 		if !o.Realism && (o.Seed != nil || o.Size != nil) {
 			return nil, fmt.Errorf("%s is a comparison, all of which is labelled; its size and seed were chosen "+
@@ -90,11 +106,11 @@ func Open(folder string, o Options) (*Review, error) {
 	}
 	r.drawn = sync.OnceValues(func() ([]int, error) {
 		entries, err := r.index.all()
-		size := r.Draw.Size
+		draw := r.Draw
 		if r.comparison != nil {
-			size = len(entries)
+			draw.Size = len(entries)
 		}
-		return lots(len(entries), size, r.Draw.Seed, func(i int) label.Key { return entries[i].key }), err
+		return draw.Items(len(entries), func(i int) label.Key { return entries[i].key }), err
 	})
 	r.isDrawn = sync.OnceValue(func() map[label.Key]bool {
 		keys := map[label.Key]bool{}
@@ -109,6 +125,14 @@ func Open(folder string, o Options) (*Review, error) {
 
 // Close ends the review.
 func (r *Review) Close() error { return r.index.file.Close() }
+
+// UpdateReport brings what the folder's report says of its labels up to date. A comparison has no report.
+func (r *Review) UpdateReport() error {
+	if r.comparison != nil {
+		return nil
+	}
+	return report.WriteSamples(r.folder)
+}
 
 // Files lists those of the folder that a review reads, whether or not it has them yet.
 func (r *Review) Files() (paths []string) {
@@ -167,7 +191,7 @@ func (r *Review) queue(rater string) ([]listed, error) {
 	if r.Blind {
 		name := sha256.Sum256([]byte(strings.ToLower(strings.TrimSpace(rater))))
 		shuffled := make([]listed, len(rows))
-		for i, at := range lots(len(rows), len(rows), binary.BigEndian.Uint64(name[:]), func(i int) label.Key {
+		for i, at := range label.Shuffle(len(rows), binary.BigEndian.Uint64(name[:]), func(i int) label.Key {
 			return rows[i].Item
 		}) {
 			shuffled[i] = listed{Item: rows[at].Item}
@@ -196,8 +220,7 @@ func (r *Review) asked() (rows []listed, err error) {
 	for _, at := range drawn {
 		rows = append(rows, entries[at].listed(at))
 	}
-	// Samples with the same code have the same lot, so they are neighbours.
-	return slices.CompactFunc(rows, func(a, b listed) bool { return a.Item == b.Item }), err
+	return rows, err
 }
 
 // item is what a rater is shown.
@@ -211,21 +234,16 @@ type item struct {
 
 var errUnknownItem = errors.New("no such item in this review")
 
-// item finds an item by its key, or by its number in the file if that is not 0.
+// item finds an item as locate does.
 func (r *Review) item(key label.Key, number int) (item, error) {
 	if r.task == label.TaskRealism {
 		return r.realism.item(key)
 	}
-	p, _ := r.index.soFar()
-	if r.Blind || number < 1 || number > len(p.entries) || p.entries[number-1].key != key {
-		entries, err := r.index.all()
-		at, known := r.index.byKey[key]
-		if err != nil || !known {
-			return item{}, cmp.Or(err, errUnknownItem)
-		}
-		p.entries, number = entries, int(at)+1
+	at, err := r.index.locate(key, number)
+	if err != nil {
+		return item{}, err
 	}
-	s, err := r.index.sample(&p.entries[number-1])
+	s, err := r.index.sample(at)
 	switch {
 	case err != nil:
 		return item{}, err
@@ -245,12 +263,11 @@ func (r *Review) labelOf(rater label.Rater, key label.Key, answer label.Answer) 
 		_, err := r.realism.item(key)
 		return l, err
 	}
-	entries, err := r.index.all()
-	at, known := r.index.byKey[key]
-	if err != nil || !known {
-		return l, cmp.Or(err, errUnknownItem)
+	at, err := r.index.locate(key, 0)
+	if err != nil {
+		return l, err
 	}
-	s, err := r.index.sample(&entries[at])
+	s, err := r.index.sample(at)
 	if err != nil {
 		return l, err
 	}

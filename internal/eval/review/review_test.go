@@ -45,8 +45,9 @@ func TestFilters(t *testing.T) {
 	say(t, r, "a", items[3], `"note": "later"`)
 	for query, want := range map[string]int{
 		"": 300, "cwe=CWE-787": 100, "cwe=CWE-787&project=odd": 50, "evidence=sanitizer": 1, "edit=other": 0,
-		"min=0.1&max=0.109": 10,
-		"search=MADE29":     11, "search=sample-7&project=odd": 6, "search=LIMIT_15%3B": 1,
+		"min=0.1&max=0.109": 10, "trigger=failure": 60, "confidence=0.7": 30, "assumes=nothing": 60,
+		"search=ODD": 150, "search=cwe-787": 100, "search=null+dereference": 200,
+		"search=MADE29": 11, "search=sample-7&project=odd": 6, "search=LIMIT_15%3B": 1,
 		"search=onerror%3D%22window": 1,
 		"search=tif":                 0, "search=flaw_lines": 0, "search=%09if+(!p)": 300,
 		"labelled=vulnerable": 2, "labelled=unlabelled": 298, "labelled=disputed": 1, "labelled=noted": 1,
@@ -65,21 +66,6 @@ func TestFilters(t *testing.T) {
 	}
 	if !slices.IsSorted(numbers) || len(slices.Compact(numbers)) != 200 {
 		t.Errorf("by score: %v", numbers)
-	}
-}
-
-func TestLotsAreEven(t *testing.T) {
-	const n, size, draws = 50, 5, 4000
-	var times [n]int
-	for seed := range uint64(draws) {
-		for _, at := range lots(n, size, seed, func(i int) label.Key { return label.Key(i) }) {
-			times[at]++
-		}
-	}
-	for at, got := range times {
-		if want := float64(draws * size / n); math.Abs(float64(got)-want) > 4*math.Sqrt(want) {
-			t.Errorf("%d was drawn %d times, not about %v", at, got, want)
-		}
 	}
 }
 

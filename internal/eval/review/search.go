@@ -15,7 +15,34 @@ import (
 type searcher struct {
 	mutex  sync.Mutex
 	phrase string
-	found  []bool
+	found  []match
+}
+
+// match is where a sample has a phrase. The best comes first.
+type match uint8
+
+const (
+	matchesName match = iota
+	matchesPartOfName
+	matchesWords
+	matchesCode
+	noMatch
+)
+
+// matchOf looks for a phrase, in small letters and as a needle, in an entry with its line of the file.
+func (e *entry) matchOf(small string, escaped needle, line []byte) match {
+	name, _, _ := strings.Cut(e.words, "\n")
+	switch {
+	case name == small:
+		return matchesName
+	case strings.Contains(name, small):
+		return matchesPartOfName
+	case strings.Contains(e.words, small):
+		return matchesWords
+	case escaped.isIn(line[e.code[0]:e.code[1]]):
+		return matchesCode
+	}
+	return noMatch
 }
 
 // searchChunk is the number of samples that are read from the file at once.
@@ -23,8 +50,8 @@ const searchChunk = 64
 
 var searchBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// find marks the samples that have the phrase in their names or reason, in any letter case, or as it is in their code.
-func (s *searcher) find(x *index, phrase string) ([]bool, error) {
+// find looks for the phrase in each sample's words, in any letter case, and as it is in its code.
+func (s *searcher) find(x *index, phrase string) ([]match, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	entries, err := x.all()
@@ -34,7 +61,7 @@ func (s *searcher) find(x *index, phrase string) ([]bool, error) {
 	// The code is searched as the file has it, which spares decoding it.
 	quoted, _ := jsontext.AppendQuote(nil, phrase)
 	small, escaped := strings.ToLower(phrase), needleOf(quoted[1:len(quoted)-1])
-	found := make([]bool, len(entries))
+	found := make([]match, len(entries))
 	chunks := func(yield func(int) bool) {
 		for first := 0; first < len(entries) && yield(first); {
 			first += searchChunk
@@ -49,8 +76,7 @@ func (s *searcher) find(x *index, phrase string) ([]bool, error) {
 		_, err := x.file.ReadAt(*buffer, start)
 		for i := range chunk {
 			e := &chunk[i]
-			found[first+i] = strings.Contains(e.words, small) ||
-				escaped.isIn((*buffer)[e.offset-start:][e.code[0]:e.code[1]])
+			found[first+i] = e.matchOf(small, escaped, (*buffer)[e.offset-start:])
 		}
 		return err
 	}) {

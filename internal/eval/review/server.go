@@ -1,20 +1,18 @@
 package review
 
 import (
+	"crypto/sha256"
 	"embed"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"mime"
+	"io/fs"
 	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
-	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/data/label"
@@ -24,47 +22,70 @@ import (
 //go:embed page
 var pageFiles embed.FS
 
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+
+// studyHeader has, in each request of a page, the study that the page was loaded for.
+const studyHeader = "Flawgraft-Study"
+
+// study changes with all that decides what a rater is shown. A page that was loaded for another must start afresh.
+func (r *Review) study() string {
+	var realism label.Draw
+	if r.task == label.TaskRealism && r.realism != nil {
+		realism = r.realism.Draw
+	}
+	return digest(fmt.Sprint(r.path, r.task, r.Blind, r.Draw, realism, r.index.size))
+}
+
+func digest(text string) string {
+	const bytes = 8
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:bytes])
+}
+
 // Handler serves the review. It answers to localhost and the loopback addresses, and to the host of the address
 // that it listens on; to any address if that is all interfaces.
 func (r *Review) Handler(listening string) http.Handler {
+	routes, study := http.NewCrossOriginProtection().Handler(r.routes()), r.study()
+	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		header := w.Header()
+		header.Set("Content-Security-Policy", contentPolicy)
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Cross-Origin-Resource-Policy", "same-origin")
+		header.Set("Cache-Control", "no-store")
+		switch asked := request.Header.Get(studyHeader); {
+		case !isOurs(request.Host, listening):
+			http.Error(w, "review does not answer to this host name; use the address that it printed",
+				http.StatusForbidden)
+		case asked != "" && asked != study:
+			http.Error(w, "review was started again with other samples or options", http.StatusConflict)
+		default:
+			routes.ServeHTTP(w, request)
+		}
+	})
+}
+
+func (r *Review) routes() *http.ServeMux {
 	mux := http.NewServeMux()
-	for pattern, name := range map[string]string{
-		"/{$}": "index.html", "/review.js": "review.js", "/review.css": "review.css",
-	} {
-		mux.HandleFunc("GET "+pattern, func(w http.ResponseWriter, request *http.Request) {
-			http.ServeFileFS(w, request, pageFiles, "page/"+name)
-		})
-	}
+	page, _ := fs.Sub(pageFiles, "page") // it is embedded above
+	mux.Handle("GET /", http.FileServerFS(page))
 	mux.HandleFunc("GET /report.css", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/css; charset=utf-8")
 		_, _ = io.WriteString(w, report.Style)
 	})
-	mux.Handle("GET /api/session", answering(r.serveSession))
-	mux.Handle("GET /api/queue", answering(r.serveQueue))
-	mux.Handle("GET /api/items/{item}", answering(r.serveItem))
-	mux.Handle("POST /api/labels", answering(r.serveLabel))
+	mux.Handle("GET /api/session", answering(r, r.serveSession))
+	mux.Handle("GET /api/pulse", answering(r, r.servePulse))
+	mux.Handle("GET /api/queue", answering(r, r.serveQueue))
+	mux.Handle("GET /api/items/{item}", answering(r, r.serveItem))
+	mux.Handle("POST /api/labels", answering(r, r.serveLabel))
 	// Searching would find which items are the folder's own, and so would watching the figures move.
 	if !r.Blind {
-		mux.Handle("GET /api/samples", answering(r.serveSamples))
-		mux.Handle("GET /api/choices", answering(func(*http.Request) (choices, error) { return r.index.choices() }))
-		mux.Handle("GET /api/figures", answering(r.serveFigures))
+		mux.Handle("GET /api/samples", answering(r, r.serveSamples))
+		mux.Handle("GET /api/choices", answering(r, func(*http.Request) (choices, error) { return r.index.choices() }))
+		mux.Handle("GET /api/items/{item}/steps/{step}", answering(r, r.serveStep))
+		mux.Handle("GET /api/figures", answering(r, r.serveFigures))
 	}
-	sameOrigin := http.NewCrossOriginProtection().Handler(mux)
-	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		header := w.Header()
-		header.Set("Content-Security-Policy",
-			"default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri "+
-				"'none'; form-action 'none'; frame-ancestors 'none'")
-		header.Set("X-Content-Type-Options", "nosniff")
-		header.Set("Cross-Origin-Resource-Policy", "same-origin")
-		header.Set("Cache-Control", "no-store")
-		if isOurs(request.Host, listening) {
-			sameOrigin.ServeHTTP(w, request)
-		} else {
-			http.Error(w, "review does not answer to this host name; use the address that it printed",
-				http.StatusForbidden)
-		}
-	})
+	return mux
 }
 
 // isOurs keeps out a page of another site whose name has been pointed at this machine. The port is free, for tunnels.
@@ -80,7 +101,7 @@ func isOurs(asked, listening string) bool {
 type badRequest struct{ error }
 
 // answering serves a function's result as JSON, and its error as text.
-func answering[T any](answer func(*http.Request) (T, error)) http.HandlerFunc {
+func answering[T any](r *Review, answer func(*http.Request) (T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, request *http.Request) {
 		switch result, err := answer(request); {
 		case errors.Is(err, errUnknownItem):
@@ -88,7 +109,7 @@ func answering[T any](answer func(*http.Request) (T, error)) http.HandlerFunc {
 		case errors.As(err, new(badRequest)), errors.As(err, new(label.Refusal)):
 			http.Error(w, err.Error(), http.StatusBadRequest)
 		case err != nil:
-			http.Error(w, err.Error(), http.StatusInternalServerError)
+			http.Error(w, r.forRaters(err), http.StatusInternalServerError)
 		default:
 			w.Header().Set("Content-Type", "application/json")
 			_ = json.NewEncoder(w).Encode(result) // it fails only if the asker has gone
@@ -96,134 +117,10 @@ func answering[T any](answer func(*http.Request) (T, error)) http.HandlerFunc {
 	}
 }
 
-type session struct {
-	Folder   string        `json:"folder"`
-	Task     label.Task    `json:"task"`
-	Question string        `json:"question"`
-	Blind    bool          `json:"blind"`
-	Seed     uint64        `json:"seed,string"`
-	Raters   []label.Rater `json:"raters"`
-	// Rater is who asked, as the labels spell the name.
-	Rater *label.Rater `json:"rater"`
-}
-
-func (r *Review) serveSession(request *http.Request) (s session, err error) {
-	folder, _ := filepath.Abs(r.folder)
-	s = session{
-		Folder: filepath.Base(folder), Task: r.task, Question: questions[r.task], Blind: r.Blind, Seed: r.Draw.Seed,
+// forRaters keeps the folder's name out of what a blind rater is told of a fault.
+func (r *Review) forRaters(err error) string {
+	if r.Blind {
+		return strings.ReplaceAll(err.Error(), r.folder+"/", "")
 	}
-	var refusal error
-	err = r.labels.View(func(labels *label.Set) {
-		s.Raters = slices.Clone(labels.Raters)
-		if request.URL.Query().Has("rater") {
-			s.Rater = new(label.Rater)
-			*s.Rater, refusal = labels.Admit(label.Rater{
-				Name: request.FormValue("rater"), Model: request.FormValue("model") == "true",
-			})
-		}
-	})
-	if refusal != nil {
-		return s, badRequest{refusal}
-	}
-	return s, err
-}
-
-func (r *Review) serveQueue(request *http.Request) (listing, error) {
-	rows, err := r.queue(request.FormValue("rater"))
-	return listing{Rows: rows, Total: len(rows), Read: 1}, err
-}
-
-func (r *Review) serveSamples(request *http.Request) (listing, error) {
-	var fault error
-	number := func(name string, otherwise float64) float64 {
-		if request.FormValue(name) == "" {
-			return otherwise
-		}
-		value, err := strconv.ParseFloat(request.FormValue(name), 64)
-		if err != nil {
-			fault = badRequest{fmt.Errorf("%s is not a number", name)}
-		}
-		return value
-	}
-	value := request.FormValue
-	q := query{
-		cwe: value("cwe"), project: value("project"), edit: value("edit"), evidence: value("evidence"),
-		labelled: value("labelled"),
-		minScore: number("min", math.Inf(-1)), maxScore: number("max", math.Inf(1)),
-		phrase: strings.TrimSpace(value("search")), byScore: value("order") == "score", from: int(number("from", 0)),
-	}
-	if fault != nil {
-		return listing{}, fault
-	}
-	return r.browse(q, value("rater"))
-}
-
-// shown is an item for the page. Evidence and Diff are HTML in which all of the item's text is escaped.
-type shown struct {
-	Evidence string       `json:"evidence"`
-	Weakness string       `json:"weakness"`
-	Diff     string       `json:"diff"`
-	Answer   label.Answer `json:"answer"`
-	// Others has the other raters' labels, when browsing.
-	Others []label.Label `json:"others,omitempty"`
-}
-
-func (r *Review) serveItem(request *http.Request) (s shown, err error) {
-	var key label.Key
-	if err := key.UnmarshalText([]byte(request.PathValue("item"))); err != nil {
-		return s, badRequest{err}
-	}
-	number, _ := strconv.Atoi(request.FormValue("number"))
-	it, err := r.item(key, number)
-	if err != nil {
-		return s, err
-	}
-	s.Weakness, s.Diff = it.weakness, string(report.Render(it.diff.Whole()))
-	if it.sample != nil {
-		s.Evidence = string(report.Render(report.Evidence(it.sample)))
-	}
-	rater := request.FormValue("rater")
-	err = r.labels.View(func(labels *label.Set) {
-		s.Answer = labels.AnswerOf(rater, r.task, key)
-		if !r.Blind && request.FormValue("others") == "true" {
-			s.Others = slices.DeleteFunc(slices.Clone(labels.Of(r.task, key)), func(l label.Label) bool {
-				return strings.EqualFold(l.Name, rater)
-			})
-		}
-	})
-	return s, err
-}
-
-const maxLabelBytes = 64 << 10
-
-func (r *Review) serveLabel(request *http.Request) (label.Answer, error) {
-	var given struct {
-		label.Rater
-		Item label.Key `json:"item"`
-		label.Answer
-	}
-	// No form can send this type, whatever the browser's age.
-	if kind, _, _ := mime.ParseMediaType(request.Header.Get("Content-Type")); kind != "application/json" {
-		return given.Answer, badRequest{errors.New("a label is sent as application/json")}
-	}
-	if err := json.NewDecoder(io.LimitReader(request.Body, maxLabelBytes)).Decode(&given); err != nil {
-		return given.Answer, badRequest{err}
-	}
-	l, err := r.labelOf(given.Rater, given.Item, given.Answer)
-	if err == nil {
-		err = r.labels.Add(l)
-	}
-	return given.Answer, err
-}
-
-type figuresBody struct {
-	HTML string `json:"html"`
-}
-
-func (r *Review) serveFigures(*http.Request) (figuresBody, error) {
-	figures, err := r.Figures()
-	if err != nil {
-		return figuresBody{}, err
-	}
-	return figuresBody{string(report.Render(figures.Page().Body()))}, nil
+	return err.Error()
 }

@@ -1,4 +1,5 @@
-// Package codeview shows C to people: in one uniform layout, and as a highlighted diff.
+// Package codeview shows C to people: in one uniform layout, and as a highlighted diff of its lines. Both work on
+// tokens and parse nothing, so they take any text, and can misjudge a macro or a cast.
 package codeview
 
 import (
@@ -92,11 +93,18 @@ func (d Diff) Text() string {
 }
 
 // Whole is a table of both sides. The lines of a long function that are far from the edit and the flaw are folded.
-func (d Diff) Whole() g.Node { return d.table(16, true) }
+func (d Diff) Whole() g.Node {
+	const context = 16
+	return d.table(context, true)
+}
 
 // Excerpt is a table of the lines around the edit and the flaw.
-func (d Diff) Excerpt() g.Node { return d.table(3, false) }
+func (d Diff) Excerpt() g.Node {
+	const context = 3
+	return d.table(context, false)
+}
 
+// table gives each run of changed rows a body of its own, within which a narrow page puts the old lines first.
 func (d Diff) table(context int, keepFolded bool) g.Node {
 	before, after := highlight(unix(d.Before)), highlight(unix(d.After))
 	rows := rowsOf(textsOf(before), textsOf(after))
@@ -113,14 +121,14 @@ func (d Diff) table(context int, keepFolded bool) g.Node {
 		h.THead(h.Tr(h.Th(h.ColSpan("2"), g.Text(d.Titles[0])), h.Th(h.ColSpan("2"), g.Text(d.Titles[1])))),
 	}
 	for first, end := 0, 0; first < len(rows); first = end {
-		for end < len(rows) && shown[end] == shown[first] {
+		for end < len(rows) && shown[end] == shown[first] && rows[end].changed == rows[first].changed {
 			end++
 		}
 		lines := func() g.Node { return g.Map(rows[first:end], func(r row) g.Node { return d.row(r, before, after) }) }
 		count := g.Textf("%d unchanged lines", end-first)
 		switch {
 		case shown[first] || end-first <= context:
-			parts = append(parts, h.TBody(lines()))
+			parts = append(parts, h.TBody(g.If(rows[first].changed, h.Class("change")), lines()))
 		case keepFolded:
 			parts = append(parts,
 				h.TBody(h.Class("fold"), h.Tr(h.Td(h.ColSpan("4"), h.Button(h.Type("button"), count)))),
@@ -129,7 +137,7 @@ func (d Diff) table(context int, keepFolded bool) g.Node {
 			parts = append(parts, h.TBody(h.Class("fold"), h.Tr(h.Td(h.ColSpan("4"), count))))
 		}
 	}
-	return h.Table(h.Class("diff"), parts)
+	return h.Div(h.Class("sides"), h.Table(h.Class("diff"), parts))
 }
 
 func (d Diff) row(r row, before, after []line) g.Node {
@@ -153,5 +161,6 @@ func (d Diff) row(r row, before, after []line) g.Node {
 	if slices.Contains(d.FlawLines, r.after+1) {
 		right = strings.TrimSpace(right + " flaw")
 	}
-	return h.Tr(side(before, r.before, after, r.after, left), side(after, r.after, before, r.before, right))
+	return h.Tr(g.If(r.after >= 0, h.Data("line", strconv.Itoa(max(d.FirstLine, 1)+r.after))),
+		side(before, r.before, after, r.after, left), side(after, r.after, before, r.before, right))
 }

@@ -87,7 +87,8 @@ func (l line) differenceFrom(other line) [2]int {
 	for head+tail < shorter && same(l[len(l)-1-tail], other[len(other)-1-tail]) {
 		tail++
 	}
-	if head+tail < 3 {
+	const leastInCommon = 3 // spans
+	if head+tail < leastInCommon {
 		return [2]int{}
 	}
 	return [2]int{head, len(l) - tail}

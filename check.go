@@ -18,6 +18,8 @@ type CheckOptions struct {
 	Project string
 	// Repositories, in place of Project, are git repositories that hold the pairs' commits.
 	Repositories []string
+	// Map reads a dataset's columns as our keys, each written as in "vulnerable=before".
+	Map []string
 	// Jobs is the number of workers; 0 for one a core. It does not change the result.
 	Jobs int
 	// OnSkip, if set, is told of each input or record that is no readable pair.
@@ -35,7 +37,8 @@ type Checker struct {
 // NewChecker opens the project or the repositories, and never writes to them. The checker serves until Close, or
 // until ctx ends.
 func NewChecker(ctx context.Context, o CheckOptions) (*Checker, error) {
-	checker, err := check.Open(ctx, check.Settings{Project: o.Project, Repositories: o.Repositories}, o.Jobs)
+	settings := check.Settings{Project: o.Project, Repositories: o.Repositories, Map: o.Map}
+	checker, err := check.Open(ctx, settings, o.Jobs)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +55,7 @@ func (c *Checker) CheckPair(pair Pair) (Sample, error) { return c.checker.Pair(p
 var errLoopEnded = errors.New("the caller has left the loop")
 
 // Check streams a sample for each pair of some datasets, in input order. An error comes last, and only if ctx ends,
-// a repository fails or no pair could be read.
+// a repository fails, no pair could be read, or no input has a column that was mapped.
 func (c *Checker) Check(ctx context.Context, inputs ...string) iter.Seq2[Sample, error] {
 	return func(yield func(Sample, error) bool) {
 		err := c.checker.Each(ctx, inputs, func(batch *generate.Batch, _ *check.Summary) error {

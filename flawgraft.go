@@ -63,6 +63,8 @@ type Options struct {
 	Tests bool
 	// Skip holds globs, as in .gitignore, of the files and folders that give no sample.
 	Skip []string
+	// Map reads a dataset's columns as our keys, each written as in "func=source_code".
+	Map []string
 	// Model is the path of a model file; empty for the embedded one.
 	Model string
 	// Jobs is the number of workers; 0 for one a core. It does not change the result.
@@ -87,6 +89,7 @@ func New(o Options) (*Generator, error) {
 		Exclude:     o.Exclude,
 		Tests:       o.Tests,
 		Skip:        o.Skip,
+		Map:         o.Map,
 	}
 	options, err := settings.Load(o.Model, o.Jobs)
 	if err != nil {
@@ -119,7 +122,7 @@ func (g *Generator) WriteFolder(ctx context.Context, folder Folder, inputs ...st
 
 // Generate streams the samples of C files, the .c files under folders, and datasets of functions, in input order.
 // A folder is indexed as a whole before its first sample. An input that cannot be read is skipped.
-// An error comes last, and only if ctx ends or no input could be read.
+// An error comes last, and only if ctx ends, no input could be read, or no input has a column that was mapped.
 func (g *Generator) Generate(ctx context.Context, inputs ...string) iter.Seq2[Sample, error] {
 	return func(yield func(Sample, error) bool) {
 		summary := generate.NewSummary()
@@ -133,7 +136,7 @@ func (g *Generator) Generate(ctx context.Context, inputs ...string) iter.Seq2[Sa
 				}
 			}
 		}
-		if err := cmp.Or(ctx.Err(), summary.Err()); err != nil {
+		if err := cmp.Or(ctx.Err(), g.options.Reader.Map.CheckUsed(), summary.Err()); err != nil {
 			yield(Sample{}, err)
 		}
 	}

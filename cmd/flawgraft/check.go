@@ -49,6 +49,7 @@ benchmark and convert take that folder. Without it, each pair is printed as a di
 	flags.StringVar(&f.Project, "project", "", "the `SRC` folder that holds the pairs' functions")
 	flags.StringArrayVar(&f.Repositories, "repo", nil,
 		"`GIT` repository that holds the pairs' commits; may be repeated")
+	flags.StringArrayVar(&f.Map, "map", nil, mapHelp)
 	flags.IntVar(&f.jobs, "jobs", 0, "number of workers, which does not change the output (default: one a core)")
 	flags.BoolVar(&f.force, "force", false, "replace an earlier output")
 	flags.BoolVar(&f.json, "json", false, "print the summary as JSON; without -o, print the samples as JSON Lines")

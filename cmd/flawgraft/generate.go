@@ -25,6 +25,8 @@ type generateFlags struct {
 	force, json   bool
 }
 
+const mapHelp = "read a dataset's column as one of our keys: `OURS=THEIRS`, as in func=source_code; may be repeated"
+
 func newGenerateCommand() *cobra.Command {
 	var f generateFlags
 	cmd := &cobra.Command{
@@ -57,6 +59,7 @@ Without it, each sample is printed as a diff with its reason.`,
 	flags.BoolVar(&f.Tests, "tests", false, "also make samples in tests, examples, benchmarks and fuzz harnesses")
 	flags.StringArrayVar(&f.Skip, "skip", nil,
 		"make no samples in the files or folders that this `GLOB` names, as in .gitignore; may be repeated")
+	flags.StringArrayVar(&f.Map, "map", nil, mapHelp)
 	flags.BoolVar(&f.Decoys, "decoys", false,
 		"also write decoys.jsonl: for each sample a harmless edit of the same function, as near as can be in kind "+
 			"and size")

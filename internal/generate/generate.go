@@ -21,6 +21,8 @@ import (
 type Options struct {
 	Editor  editor.Editor
 	Request editor.Request
+	// Reader reads the datasets among the inputs.
+	Reader dataset.Reader
 	// Exclude, which may be nil, holds functions that must give no sample.
 	Exclude *dataset.Exclusions
 	// Decoys asks for a harmless variant beside each sample.
@@ -135,7 +137,7 @@ func (o *Options) datasetTasks(s source, yield func(func(*Batch)) bool) bool {
 		return yield(func(b *Batch) { o.addAll(b, s, batch) })
 	}
 	read, found := 0, 0
-	for record, err := range dataset.Read(s.path) {
+	for record, err := range o.Reader.Read(s.path) {
 		found++
 		if err == nil {
 			read = 1

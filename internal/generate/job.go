@@ -87,7 +87,7 @@ func (j *Job) Print(ctx context.Context, out io.Writer, format Format) (*Summary
 func (j *Job) plan(ctx context.Context) (plan *Plan, digest string, err error) {
 	plan = NewPlan(j.Settings.Inputs)
 	if j.Shard.IsPart() {
-		digest, err = plan.Divide(ctx, j.Shard, j.Options.Jobs)
+		digest, err = plan.Divide(ctx, j.Shard, j.Options)
 	}
 	return plan, digest, err
 }
@@ -106,8 +106,12 @@ func (j *Job) run(ctx context.Context, plan *Plan, sinks Sinks) (*Summary, error
 			return nil, err
 		}
 	}
-	if j.Shard.IsPart() { // it may be empty, and the plan has checked the whole input
-		return summary, ctx.Err()
+	// Had a misspelt column held the labels, vulnerable functions would have been taken for hosts.
+	if err := cmp.Or(ctx.Err(), j.Options.Reader.Map.CheckUsed()); err != nil {
+		return nil, err
 	}
-	return summary, cmp.Or(ctx.Err(), summary.Err())
+	if j.Shard.IsPart() { // it may be empty, and the plan has checked the whole input
+		return summary, nil
+	}
+	return summary, summary.Err()
 }

@@ -20,6 +20,18 @@ type Settings struct {
 	Decoys      bool     `json:"decoys,omitempty"`
 	Tests       bool     `json:"tests,omitempty"`
 	Skip        []string `json:"skip,omitempty"`
+	Map         []string `json:"map,omitempty"`
+}
+
+// ColumnsOf reads the values of --map, each OURS=THEIRS.
+func ColumnsOf(mappings []string) (*dataset.ColumnMap, error) {
+	columns := new(dataset.ColumnMap)
+	for _, mapping := range mappings {
+		if err := columns.Set(mapping); err != nil {
+			return nil, fmt.Errorf("--map: %w", err)
+		}
+	}
+	return columns, nil
 }
 
 func (s *Settings) request() (editor.Request, error) {
@@ -32,6 +44,9 @@ func (s *Settings) Check() error {
 		if pattern := patternOf(glob); pattern == "" || !doublestar.ValidatePattern(pattern) {
 			return fmt.Errorf("--skip %q is not a pattern for paths within an input folder", glob)
 		}
+	}
+	if _, err := ColumnsOf(s.Map); err != nil {
+		return err
 	}
 	_, err := s.request()
 	return err
@@ -49,6 +64,9 @@ func (s *Settings) Load(model string, jobs int) (o Options, err error) {
 	if o.Editor, err = registry.Open(model); err != nil {
 		return o, err
 	}
-	o.Exclude, err = dataset.LoadExclusions(s.Exclude)
+	if o.Reader.Map, err = ColumnsOf(s.Map); err != nil {
+		return o, err
+	}
+	o.Exclude, err = o.Reader.LoadExclusions(s.Exclude)
 	return o, err
 }

@@ -30,10 +30,11 @@ func (s share) of(hosts []host) []host {
 
 // Divide narrows the plan to one shard, and returns a digest of the whole input. The shards are stretches that
 // follow one another, so their outputs need only be joined. Each project's index stays whole.
-func (p *Plan) Divide(ctx context.Context, part shard.Shard, jobs int) (digest string, err error) {
+func (p *Plan) Divide(ctx context.Context, part shard.Shard, o Options) (digest string, err error) {
 	whole, hash := NewSummary(), xxhash.New()
 	var sizes [][]int32
-	for m := range parallel.Map(slices.Values(p.sources), jobs, func(s source) measure { return s.measure(ctx) }) {
+	read := func(s source) measure { return s.measure(ctx, o.Reader) }
+	for m := range parallel.Map(slices.Values(p.sources), o.Jobs, read) {
 		if err := cmp.Or(ctx.Err(), m.err); err != nil {
 			return "", err
 		}
@@ -41,7 +42,7 @@ func (p *Plan) Divide(ctx context.Context, part shard.Shard, jobs int) (digest s
 		fmt.Fprintln(hash, m.digest)
 		sizes = append(sizes, m.sizes)
 	}
-	for sum := range parallel.Map(slices.Values(p.headers()), jobs, func(s source) string {
+	for sum := range parallel.Map(slices.Values(p.headers()), o.Jobs, func(s source) string {
 		text, _ := s.read()
 		return s.digest(text)
 	}) {
@@ -93,7 +94,7 @@ type measure struct {
 	err    error
 }
 
-func (s source) measure(ctx context.Context) (m measure) {
+func (s source) measure(ctx context.Context, reader dataset.Reader) (m measure) {
 	if ctx.Err() != nil {
 		return m
 	}
@@ -106,7 +107,7 @@ func (s source) measure(ctx context.Context) (m measure) {
 		return m
 	}
 	if s.isDataset && s.err == nil {
-		return s.measureDataset(ctx)
+		return s.measureDataset(ctx, reader)
 	}
 	text, err := s.read()
 	if err != nil {
@@ -125,8 +126,8 @@ func pipeError(path string) error {
 	return fmt.Errorf("%s: shards must agree on their input, so each needs a file and not a pipe", path)
 }
 
-func (s source) measureDataset(ctx context.Context) (m measure) {
-	for record, err := range dataset.Read(s.path) {
+func (s source) measureDataset(ctx context.Context, reader dataset.Reader) (m measure) {
+	for record, err := range reader.Read(s.path) {
 		if ctx.Err() != nil {
 			return m
 		}

@@ -22,12 +22,14 @@ import (
 // Command names check in its manifests.
 const Command = "check"
 
-// Settings say where the pairs' functions are from. The manifest records them.
+// Settings say how to read the pairs, and where their functions are from. The manifest records them.
 type Settings struct {
 	// Project is a folder of sources.
 	Project string `json:"project,omitempty"`
 	// Repositories are searched, in order, for each pair's commit. They also make patches readable.
 	Repositories []string `json:"repo,omitempty"`
+	// Map gives the inputs' columns our meanings, each as OURS=THEIRS.
+	Map []string `json:"map,omitempty"`
 }
 
 // Check finds the mistakes that need no file to be read.
@@ -35,7 +37,8 @@ func (s Settings) Check() error {
 	if s.Project != "" && len(s.Repositories) > 0 {
 		return errors.New("the pairs' context is a project's folder or its repository, not both")
 	}
-	return nil
+	_, err := generate.ColumnsOf(s.Map)
+	return err
 }
 
 // Checker turns pairs into samples. It is safe for concurrent use.
@@ -55,7 +58,10 @@ func Open(ctx context.Context, settings Settings, jobs int) (c *Checker, err err
 	if err := settings.Check(); err != nil {
 		return nil, err
 	}
-	c = &Checker{Judge: newJudge(), settings: settings, jobs: jobs}
+	c = &Checker{Judge: newJudge(), settings: settings, jobs: jobs, reader: dataset.Reader{KeepCPlusPlus: true}}
+	if c.reader.Map, err = generate.ColumnsOf(settings.Map); err != nil {
+		return nil, err
+	}
 	if settings.Project != "" {
 		if c.locator.folder, err = openFolder(ctx, settings.Project, jobs); err != nil {
 			return nil, err
@@ -162,7 +168,7 @@ func run[T any](
 			return nil, err
 		}
 	}
-	return summary, cmp.Or(ctx.Err(), summary.err())
+	return summary, cmp.Or(ctx.Err(), c.reader.Map.CheckUsed(), summary.err())
 }
 
 // Each passes the batches to use, in order, until that fails.

@@ -3,62 +3,120 @@ package neural
 import (
 	"errors"
 	"math"
+	"time"
 
+	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/core/tensors"
+	"github.com/gomlx/gomlx/ml/model"
+	"github.com/gomlx/gomlx/ml/train"
+	"github.com/gomlx/gomlx/ml/train/optimizer"
 )
 
+// Adam's constants, and the norm that gradients are clipped to.
 const (
 	meanDecay   = 0.9
 	squareDecay = 0.99
+	epsilon     = 1e-8
 	maxNorm     = 5
 )
 
 var errDiverged = errors.New("the gradient is not finite; lower the learning rate")
 
-// adamState names the joined weights, and the running means of their gradient and of its square.
-var adamState = [...]string{joinedWeights, "gradient mean", "gradient square"}
-
-// step is one update by Adam.
-type step struct {
-	// number counts from 1.
-	number      int
-	rate, decay float64
-	noise       uint64
+// adam moves a machine's joined weights with GoMLX's optimiser, which holds them as its one trainable variable.
+type adam struct {
+	machine *Machine
+	store   *model.Store
+	weights *model.Variable
+	// apply takes the gradient and the rate, and returns the gradient's norm.
+	apply *model.Exec
 }
 
-// program moves the joined weights against the gradient, which is first clipped to maxNorm. It gives the new
-// state, and then the gradient's norm followed by the first loss of each example.
-func (s step) program(o objective) Program {
-	rate := o.Feed.Floats(1)
-	rate.Data[0] = float32(s.rate * math.Sqrt(1-math.Pow(squareDecay, float64(s.number))) / (1 - math.Pow(meanDecay,
-		float64(s.number))))
-	return Program{"update by " + o.Name, o.Feed, func(g *Graph) []*Node {
-		gradient, losses := o.gradient(g)
-		g.spent = adamState[:]
-		weights, mean, square := g.array(adamState[0]), g.array(adamState[1]), g.array(adamState[2])
-		norm := graph.Sqrt(graph.ReduceAllSum(graph.Square(gradient)))
+// newAdam gives a machine its first weights. Decay is as in [Schedule].
+func newAdam(m *Machine, values []float32, decay float64) *adam {
+	a := &adam{machine: m, store: model.NewStore()}
+	a.weights = a.store.VariableWithValue("/weights", vector(values))
+	method := optimizer.Adam().Betas(meanDecay, squareDecay).Epsilon(epsilon).Done().(train.OptimizeWithGradients)
+	a.apply = model.MustNewExec(m.device.backend, a.store, func(scope *model.Scope, gradient, rate *Node) *Node {
+		norm, weights := graph.L2Norm(gradient), a.weights.NodeValue(gradient)
 		gradient = graph.Div(gradient, graph.MaxScalar(graph.DivScalar(norm, maxNorm), 1))
-		if s.decay > 0 {
-			gradient = graph.Add(gradient, graph.MulScalar(weights, s.decay))
+		if decay > 0 {
+			gradient = graph.Add(gradient, graph.MulScalar(weights, decay))
 		}
-		mean = graph.Add(graph.MulScalar(mean, meanDecay), graph.MulScalar(gradient, 1-meanDecay))
-		square = graph.Add(graph.MulScalar(square, squareDecay), graph.MulScalar(graph.Square(gradient), 1-squareDecay))
-		move := graph.Div(graph.Mul(mean, graph.Reshape(g.In(rate))), graph.AddScalar(graph.Sqrt(square), 1e-8))
-		return []*Node{graph.Sub(weights, move), mean, square, Stack(graph.Reshape(norm, 1), graph.Reshape(losses, -1))}
+		optimizer.LearningRateVar(scope, dtypes.Float32, 0).SetNodeValue(rate)
+		method.UpdateGraphWithGradients(scope, []*Node{gradient}, dtypes.Float32)
+		return norm
+	})
+	a.lend()
+	return a
+}
+
+// lend shows the machine the weights as they now are.
+func (a *adam) lend() { a.machine.weights[joinedWeights] = a.weights.MustValue() }
+
+// values returns a copy of the weights.
+func (a *adam) values() []float32 { return tensors.MustCopyFlatData[float32](a.weights.MustValue()) }
+
+func (a *adam) setValues(values []float32) {
+	must(a.weights.SetValue(vector(values)))
+	a.lend()
+}
+
+func (a *adam) close() {
+	delete(a.machine.weights, joinedWeights)
+	a.apply.Finalize()
+	a.store.Finalize()
+	a.machine.Close()
+}
+
+// gradientProgram gives the gradient of the joined weights, and the first loss of each example.
+func (o objective) gradientProgram() Program {
+	return Program{"gradient of " + o.Name, o.Feed, func(g *Graph) []*Node {
+		gradient, losses := o.gradient(g)
+		return []*Node{gradient, losses}
 	}}
 }
 
-// update takes a step, and returns the first loss of each example.
-func (m *Machine) update(o objective, s step) []float32 {
-	outputs := m.execute(s.program(o), s.noise)
-	for i, name := range adamState {
-		m.replace(name, outputs[i])
-	}
-	defer release(outputs[len(adamState):])
-	figures := tensors.MustCopyFlatData[float32](outputs[len(adamState)])
-	if norm := float64(figures[0]); math.IsNaN(norm) || math.IsInf(norm, 0) {
+// update takes a step, and returns the first loss of each example. Dropout is drawn from noise.
+func (a *adam) update(o objective, rate float64, noise uint64) []float32 {
+	outputs := a.machine.execute(o.gradientProgram(), noise)
+	defer release(outputs)
+	defer addTime(&a.machine.running, time.Now())
+	norm := a.apply.MustCall1(outputs[0], float32(rate))
+	defer norm.MustFinalizeAll()
+	a.lend()
+	if length := float64(tensors.ToScalar[float32](norm)); math.IsNaN(length) || math.IsInf(length, 0) {
 		panic(errDiverged)
 	}
-	return figures[1 : 1+o.examples]
+	return tensors.MustCopyFlatData[float32](outputs[1])[:o.examples]
+}
+
+// state returns the weights, the running means and the count of steps, by their paths in the store.
+func (a *adam) state() []Weight {
+	var all []Weight
+	for v := range a.store.IterVariables() {
+		if v.DType() == dtypes.Float32 {
+			all = append(all, newWeight(v.Path(), v.Shape().Dimensions, tensors.MustCopyFlatData[float32](v.MustValue())))
+		}
+	}
+	return all
+}
+
+// restore takes what state returned.
+func (a *adam) restore(state []Weight) error {
+	for _, w := range state {
+		values, err := w.tensor()
+		if err != nil {
+			return err
+		}
+		if w.Name != a.weights.Path() {
+			a.store.VariableWithValue(w.Name, values).SetTrainable(false)
+			continue
+		}
+		if !values.Shape().Equal(a.weights.Shape()) {
+			return ErrWeights
+		}
+		a.setValues(tensors.MustCopyFlatData[float32](values))
+	}
+	return nil
 }

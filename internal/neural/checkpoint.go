@@ -15,13 +15,14 @@ import (
 	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
-// A checkpoint file is this line, a checksum, and a gob. Unlike a model it need not outlive a release.
-const checkpointMagic = "flawgraft checkpoint 2\n"
+// A checkpoint file is this line, a checksum, and a gob. Unlike a model it need not outlive a release. GoMLX's own
+// checkpoints are a folder of files, which could not be replaced at once or be found damaged.
+const checkpointMagic = "flawgraft checkpoint 3\n"
 
 type checkpoint struct {
 	Identity uint64
 	Progress progress
-	State    [len(adamState)][]float32
+	State    []Weight
 	Best     []float32
 }
 
@@ -36,10 +37,7 @@ func (t *trainer) save() error {
 		return nil
 	}
 	var body bytes.Buffer
-	c := checkpoint{Identity: t.identity(), Progress: t.progress, Best: t.best}
-	for i, name := range adamState {
-		c.State[i] = t.values(name)
-	}
+	c := checkpoint{Identity: t.identity(), Progress: t.progress, State: t.adam.state(), Best: t.best}
 	if err := gob.NewEncoder(&body).Encode(c); err != nil {
 		return err
 	}
@@ -69,14 +67,12 @@ func (t *trainer) resume() error {
 	rest, ours := bytes.CutPrefix(data, []byte(checkpointMagic))
 	if !ours || len(rest) < 8 || binary.LittleEndian.Uint64(rest) != xxhash.Sum64(rest[8:]) ||
 		gob.NewDecoder(bytes.NewReader(rest[8:])).Decode(&c) != nil {
-		return fmt.Errorf("%s: not a checkpoint, or a damaged one; remove it to start again", t.Checkpoint)
-	}
-	if c.Identity != t.identity() || len(c.State[0]) != t.machine.weights[joinedWeights].Size() {
-		return fmt.Errorf("%s: the checkpoint is of a run with other data or settings; remove it to start again",
+		return fmt.Errorf("%s: not a checkpoint of this release, or a damaged one; remove it to start again",
 			t.Checkpoint)
 	}
-	for i, name := range adamState {
-		t.machine.replace(name, vector(c.State[i]))
+	if c.Identity != t.identity() || t.adam.restore(c.State) != nil {
+		return fmt.Errorf("%s: the checkpoint is of a run with other data or settings; remove it to start again",
+			t.Checkpoint)
 	}
 	t.progress, t.best, t.logged, t.saved = c.Progress, c.Best, c.Progress.Elapsed, c.Progress.Elapsed
 	t.Log(fmt.Sprintf("resuming from %s, after batch %d of epoch %d", t.Checkpoint, t.Batches, t.Epoch+1))

@@ -30,10 +30,7 @@ func CheckGradients(device *Device, set TrainingSet) (slopes []GradientCheck, er
 		l, values := joinWeights(device, 1, o.Program)
 		single, double := newJoinedMachine(device, l), newJoinedMachine(device, l)
 		single.replace(joinedWeights, vector(values))
-		gradient := tensors.MustCopyFlatData[float32](single.execute(Program{o.Name, o.Feed, func(g *Graph) []*Node {
-			gradient, _ := o.gradient(g)
-			return []*Node{gradient}
-		}}, noise)[0])
+		gradient := tensors.MustCopyFlatData[float32](single.execute(o.gradientProgram(), noise)[0])
 		double.float = dtypes.Float64
 		precise := make([]float64, len(values))
 		for i, value := range values {

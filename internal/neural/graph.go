@@ -22,8 +22,6 @@ type Graph struct {
 	nodes     map[argument]*Node
 	// parts holds the joined weights that are in use, by name.
 	parts map[string]*Node
-	// spent names the machine's arrays that a run may overwrite.
-	spent []string
 	// looped holds the dense layers of the loop that is being unrolled for training.
 	looped   map[string]*shared
 	training bool

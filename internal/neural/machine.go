@@ -84,7 +84,6 @@ type argument struct {
 type compiled struct {
 	graph     *graph.Graph
 	arguments []argument
-	spent     []string
 }
 
 // entry is a graph that is compiled by the first who needs it, while others are compiled beside it.
@@ -114,7 +113,7 @@ func (m *Machine) build(p Program, e *entry) *compiled {
 	defer addTime(&m.compiling, time.Now())
 	g := newGraph(m, p)
 	outputs := p.Build(g)
-	c, operations := &compiled{g.graph, g.arguments, g.spent}, len(g.graph.Nodes())
+	c, operations := &compiled{g.graph, g.arguments}, len(g.graph.Nodes())
 	must(g.graph.Compile(outputs...))
 	// The backend keeps memory outside the heap for each graph, until it is told that the graph is gone.
 	runtime.AddCleanup(c, (*graph.Graph).Finalize, g.graph)
@@ -143,11 +142,6 @@ func (m *Machine) execute(p Program, noise uint64) []*tensors.Tensor {
 	defer func() { release(own) }()
 	for i, a := range c.arguments {
 		switch {
-		case slices.Contains(c.spent, a.array):
-			var err error
-			values[i], err = graph.DonateTensorBuffer(m.weights[a.array], m.device.backend, 0)
-			must(err)
-			continue
 		case a.array != "":
 			values[i] = m.weights[a.array]
 			continue

@@ -166,19 +166,24 @@ func TestBatchesCountEachExampleOnce(t *testing.T) {
 			}
 			c.Sizes = append(c.Sizes, Size{
 				Length: CoarseBucket(length), Places: CoarseBucket(length) / 16, Load: []int{length, length % 7 * 20},
+				Cost: float64(length%13) / 10,
 			})
 		}
 		const places = 5
 		uses := make([]int, len(c.Sizes))
 		for _, b := range shuffledBatches(c.Sizes, places, rand.New(rand.NewPCG(1, 1))) {
-			free := slices.Clone(b.Shape.Load)
+			free, cost := slices.Clone(b.Shape.Load), 0.0
 			for _, example := range b.Examples {
 				size := c.Sizes[example]
 				free[0], free[1] = free[0]-size.Load[0], free[1]-size.Load[1]
 				uses[example]++
+				cost += size.Cost
 				if size.Length != b.Shape.Length || (b.Shape.Count-1)*max(size.Places, 1) >= places {
 					t.Fatalf("the batch %v is too large or mixed", b)
 				}
+			}
+			if cost > 1 && len(b.Examples) > 1 {
+				t.Fatalf("the batch %v costs %g", b, cost)
 			}
 			if len(b.Examples) > b.Shape.Count || slices.Min(free) < 0 {
 				t.Fatalf("the batch %v does not fit its shape", b)
@@ -258,5 +263,12 @@ func TestLoadedMachineRunsConcurrently(t *testing.T) {
 			})
 		}
 		workers.Wait()
+	}
+}
+
+func TestCostBoundsTheArraysOfABatch(t *testing.T) {
+	sizes := slices.Repeat([]Size{{Cost: 0.25, Load: []int{1000}}}, 100)
+	if shape := Batches(sizes, 64)[0].Shape; shape.Count != 4 || shape.Load[0] != 4000 {
+		t.Errorf("the shape %v is not that of four examples", shape)
 	}
 }

@@ -77,7 +77,7 @@ func (t *trainer) judge(loss float64) string {
 		t.GainEpoch, t.GainUpdate = t.Epoch, t.Updates
 	}
 	if loss < t.BestLoss {
-		t.BestLoss, t.best = loss, t.values(joinedWeights)
+		t.BestLoss, t.best = loss, t.adam.values()
 	}
 	stalled := !t.Anneal && t.Epoch-t.GainEpoch >= patientEpochs && t.Updates-t.GainUpdate >= patientUpdates
 	switch {
@@ -92,7 +92,7 @@ func (t *trainer) judge(loss float64) string {
 	case stalled:
 		t.CurrentRate /= 2
 		t.GainEpoch, t.GainUpdate, t.Halvings = t.Epoch, t.Updates, t.Halvings+1
-		t.machine.replace(joinedWeights, vector(t.best))
+		t.adam.setValues(t.best)
 		t.Log(fmt.Sprintf("back to the best weights, at the rate %.2g", t.CurrentRate))
 	}
 	return ""

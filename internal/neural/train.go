@@ -9,8 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gomlx/gomlx/core/tensors"
-
 	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
 
@@ -24,6 +22,7 @@ type trainer struct {
 	progress
 	train, valid TrainingSet
 	machine      *Machine
+	adam         *adam
 	best         []float32
 	// ticked is when Elapsed was last brought up to date; logged and saved are values of Elapsed.
 	ticked        time.Time
@@ -46,7 +45,7 @@ func Train(ctx context.Context, device *Device, train, valid TrainingSet, s Sche
 	if err := guard(func() { t.start(device) }); err != nil {
 		return nil, Result{}, err
 	}
-	defer t.machine.Close()
+	defer t.adam.close()
 	if err := t.resume(); err != nil {
 		return nil, Result{}, err
 	}
@@ -81,10 +80,7 @@ func (t *trainer) start(device *Device) {
 		values = l.join(t.Init)
 	}
 	t.machine = newJoinedMachine(device, l)
-	for _, name := range adamState {
-		t.machine.replace(name, vector(values))
-		clear(values)
-	}
+	t.adam = newAdam(t.machine, values, t.Decay)
 }
 
 // compile builds the graphs of all batch shapes side by side. A GPU's take long, and it would idle through each in
@@ -92,7 +88,7 @@ func (t *trainer) start(device *Device) {
 func (t *trainer) compile(ctx context.Context) {
 	var programs []Program
 	for _, b := range oneForEachShape(t.train.Sizes, t.Batch) {
-		programs = append(programs, step{number: 1, decay: t.Decay}.program(t.train.objective(b, 1)))
+		programs = append(programs, t.train.objective(b, 1).gradientProgram())
 	}
 	for _, b := range oneForEachShape(t.valid.Sizes, t.Batch) {
 		programs = append(programs, t.valid.objective(b, 1).Program)
@@ -107,11 +103,6 @@ func (t *trainer) compile(ctx context.Context) {
 	}
 	t.machine.compiling.Store(0)
 	t.Compiling += t.tick()
-}
-
-// values returns a copy of one of the optimiser's arrays.
-func (t *trainer) values(name string) []float32 {
-	return tensors.MustCopyFlatData[float32](t.machine.weights[name])
 }
 
 // prepared makes the arrays of batches while the device works on earlier ones.
@@ -136,7 +127,7 @@ func (t *trainer) run(ctx context.Context) string {
 		if len(t.valid.Sizes) == 0 {
 			t.report(line)
 			if stopped := t.limit(); stopped != "" {
-				t.best, t.BestLoss = t.values(joinedWeights), 0
+				t.best, t.BestLoss = t.adam.values(), 0
 				return stopped
 			}
 			continue
@@ -156,7 +147,7 @@ func (t *trainer) learn(ctx context.Context) {
 			return
 		}
 		t.Updates++
-		t.EpochLoss += sum(t.machine.update(o, step{t.Updates, t.rate(), t.Decay, t.Seed<<32 + uint64(t.Updates)}))
+		t.EpochLoss += sum(t.adam.update(o, t.rate(), t.Seed<<32+uint64(t.Updates)))
 		t.Batches, t.Examples, t.Learning = t.Batches+1, t.Examples+o.examples, t.Learning+t.tick()
 		if t.Elapsed >= t.logged+logEvery {
 			t.report(fmt.Sprintf("epoch %d: batch %d of %d", t.Epoch+1, t.Batches, len(batches)))

@@ -32,13 +32,18 @@ func LoadMachine(device *Device, weights []Weight) (*Machine, error) {
 		if len(w.Dims) == 0 || slices.Min(w.Dims) < 1 || len(w.Values) != 4*product(w.Dims) {
 			return nil, fmt.Errorf("%w: %s", ErrWeights, w.Name)
 		}
-		values := make([]float32, product(w.Dims))
-		if _, err := binary.Decode(w.Values, binary.LittleEndian, values); err != nil {
+		var err error
+		if m.weights[w.Name], err = w.tensor(); err != nil {
 			return nil, err
 		}
-		m.weights[w.Name] = tensors.FromFlatDataAndDimensions(values, w.Dims...)
 	}
 	return m, nil
+}
+
+func (w Weight) tensor() (*tensors.Tensor, error) {
+	values := make([]float32, product(w.Dims))
+	_, err := binary.Decode(w.Values, binary.LittleEndian, values)
+	return tensors.FromFlatDataAndDimensions(values, w.Dims...), err
 }
 
 func newWeight(name string, dims []int, values []float32) Weight {

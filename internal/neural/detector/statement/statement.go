@@ -141,7 +141,8 @@ func (g *Outline) chain() {
 			continue
 		}
 		if i > start || len(g.Nodes) == 1 {
-			if g.Cut = len(g.Nodes) == MaxNodes-1; g.Cut {
+			g.Cut = len(g.Nodes) == MaxNodes-1
+			if g.Cut {
 				break
 			}
 			g.add(syntax.Invalid, Statement{Code: syntax.Span{First: start, End: i + 1}})

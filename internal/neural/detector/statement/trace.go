@@ -72,7 +72,8 @@ func (t *tracer) addNodes() {
 		if !isUnit[n.ID] {
 			continue
 		}
-		if t.Cut = len(t.Nodes) == MaxNodes-1; t.Cut {
+		t.Cut = len(t.Nodes) == MaxNodes-1
+		if t.Cut {
 			break
 		}
 		t.placeOf[n.ID] = uint16(len(t.Nodes))

@@ -160,7 +160,8 @@ func (l *learner) read(text []int32, rate float32) {
 		for draw := range 1 + negatives {
 			target, truth := word, float32(1)
 			if draw > 0 {
-				if target, truth = l.noise[l.random.IntN(len(l.noise))], 0; target == word {
+				target, truth = l.noise[l.random.IntN(len(l.noise))], 0
+				if target == word {
 					continue
 				}
 			}

@@ -153,7 +153,8 @@ func (f form) strip(items []*Node) (children []*Node, fits bool) {
 		if len(children) > 1 && !take(f.between) || len(items) == 0 {
 			return nil, false
 		}
-		if children, items = append(children, items[0]), items[1:]; len(children) == 1 && !take(f.afterFirst) {
+		children, items = append(children, items[0]), items[1:]
+		if len(children) == 1 && !take(f.afterFirst) {
 			return nil, false
 		}
 	}

@@ -122,7 +122,8 @@ func (s *setting) load(ctx context.Context) (err error) {
 // holdOut takes the validation functions from the training set. One too small to spare any is its own validation data.
 func (s *setting) holdOut() {
 	all := len(s.base)
-	if s.base, s.tested[0] = detector.HoldOut(s.base); len(s.base) == all {
+	s.base, s.tested[0] = detector.HoldOut(s.base)
+	if len(s.base) == all {
 		return
 	}
 	// What is known as vulnerable is never added, nor is a variant of it.

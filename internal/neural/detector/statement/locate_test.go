@@ -1,0 +1,66 @@
+package statement
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+)
+
+const located = `int copy(char *to,
+         int n)
+{
+	int i, last = 0; /* 4 */
+	if (n > 0)
+		start(to);
+	for (i = 0; i < n; i++) {
+		put(to,
+		    i);
+	}
+	return last;
+}`
+
+func TestTouched(t *testing.T) {
+	for name, c := range map[string]struct {
+		old, new string
+		lines    []int
+	}{
+		"a guard is added":                {"	for (", "	if (!to) return 0;\n	for (", []int{7}},
+		"a guard starts as the next does": {"	if (n > 0)", "	if (n > 9) return 0;\n	if (n > 0)", []int{5}},
+		"a condition grows":               {"n > 0", "n > 0 && to", []int{5}},
+		"a later line of a statement":     {"    i)", "    i + 1)", []int{8}},
+		"braces come with a statement":    {"start(to);", "{ start(to); log(); }", []int{7}},
+		"the end of a block":              {"    i);", "    i); last = i;", []int{11}},
+		"the end of the function":         {"return last;", "return last; out: return 0;", []int{12}},
+		"a parameter's type":              {"int n)", "size_t n)", []int{2}},
+		"the return type":                 {"int copy", "static int copy", []int{1}},
+		"an initialiser is added":         {"int i,", "int i = 0,", []int{4}},
+		"two statements go":               {"if (n > 0)\n		start(to);", "", []int{5, 6}},
+		"only layout and comments":        {"/* 4 */", "\n\n", nil},
+	} {
+		tokens := syntax.Tokenize(located)
+		o := ReadOutline(tokens)
+		var lines []int
+		for _, node := range o.Touched(tokens, syntax.Tokenize(strings.Replace(located, c.old, c.new, 1))) {
+			lines = append(lines, o.Lines(located)[node].First)
+		}
+		if !slices.Equal(lines, c.lines) {
+			t.Errorf("%s: touches the lines %v, not %v", name, lines, c.lines)
+		}
+	}
+}
+
+func TestLinesAreThoseOfTheTextHoweverItIsRead(t *testing.T) {
+	for reading, text := range map[Reading]string{
+		Whole:    "}\r\n\r\nvoid f(void) {\r\n/* a\r\nb */ here();\r\n}",
+		Repaired: "void A::f(void) {\n#if X\nB::g();\n#endif\nhere();",
+		Flat:     "a b c;\n\n? ? ?;\n\nhere ? ?;",
+	} {
+		o := ReadOutline(syntax.Tokenize(text))
+		on := NodesOn(o.Lines(text), 5)
+		if o.Reading != reading || len(on) == 0 || o.Tokens[o.Statements[on[0]].Code.First].Text != "here" {
+			t.Errorf("%q is %s, with the nodes %v on line 5", text, o.Reading, on)
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package transfer
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
+)
+
+func ownFixes(pairs int) (fixes []fixgroup.ID) {
+	for i := range pairs {
+		fixes = append(fixes, fixgroup.ID(i))
+	}
+	return fixes
+}
+
+func TestIntervalsCoverTheTruthAcrossSeedsAndFixes(t *testing.T) {
+	const runs, fixCount, pairsOfFix, truth = 400, 60, 4, 0.03
+	random, covered := rand.New(rand.NewPCG(1, 1)), 0
+	for range runs {
+		var fixes []fixgroup.ID
+		var difficulty, benefit []float64
+		for fix := range fixCount {
+			fixes = append(fixes, slices.Repeat([]fixgroup.ID{fixgroup.ID(fix)}, pairsOfFix)...)
+			difficulty = append(difficulty, slices.Repeat([]float64{random.Float64()}, pairsOfFix)...)
+			benefit = append(benefit, slices.Repeat([]float64{truth + 0.1*random.NormFloat64()}, pairsOfFix)...)
+		}
+		arm := func(share float64) (s scores) {
+			for range 4 {
+				luck, seed := 0.02*random.NormFloat64(), make([]float64, len(fixes))
+				for i := range seed {
+					seed[i] = difficulty[i] + share*benefit[i] + luck
+				}
+				s = append(s, seed)
+			}
+			return s
+		}
+		if e := gain(fixes, arm(1), arm(0)); e.Low <= truth && truth <= e.High {
+			covered++
+		}
+	}
+	if share := float64(covered) / runs; share < 0.92 || share > 0.98 {
+		t.Errorf("a 95%% interval covers the truth in %.0f%% of runs", 100*share)
+	}
+}
+
+func TestShareOfTheWay(t *testing.T) {
+	chance, real := scores{{0.1, 0.3, 0.2}}, scores{{0.5, 0.5, 1}}
+	// Every pair is a quarter of the way, so there is no doubt.
+	e := shareOfTheWay(ownFixes(3), scores{{0.2, 0.35, 0.4}}, chance, real)
+	if math.Abs(e.Value-0.25) > 1e-9 || e.High-e.Low > 1e-6 {
+		t.Errorf("the share is %+v", e)
+	}
+	if shareOfTheWay(ownFixes(3), real, real, chance) != nil || shareOfTheWay(ownFixes(3), real, chance, nil) != nil {
+		t.Error("there is a share without real fixes that beat chance")
+	}
+}

@@ -96,7 +96,8 @@ func (a *adam) state() []Weight {
 	var all []Weight
 	for v := range a.store.IterVariables() {
 		if v.DType() == dtypes.Float32 {
-			all = append(all, newWeight(v.Path(), v.Shape().Dimensions, tensors.MustCopyFlatData[float32](v.MustValue())))
+			all = append(all,
+				newWeight(v.Path(), v.Shape().Dimensions, tensors.MustCopyFlatData[float32](v.MustValue())))
 		}
 	}
 	return all

@@ -59,7 +59,8 @@ func (t Table) section() report.Section {
 		s.Table.Rows = append(s.Table.Rows, cells)
 	}
 	// Table 6 reads better without a plot.
-	if intervals := t.intervals(); t.binnedBy != "" {
+	intervals := t.intervals()
+	if t.binnedBy != "" {
 		s.Plots = []report.Plot{t.bins()}
 	} else if len(intervals.Rows) > 0 && len(t.Columns) <= 4 {
 		s.Plots = []report.Plot{intervals}
@@ -108,7 +109,7 @@ func seriesOf(name string) int {
 func (c Cell) cell() report.Cell {
 	cell := report.Cell{Text: Cell{Number: c.Number}.String()}
 	if s := c.Share; s != nil {
-		cell = (report.Cell{Text: "-", Aside: "of " + report.Thousands(s.Of)})
+		cell = report.Cell{Text: "-", Aside: "of " + report.Thousands(s.Of)}
 		if s.Of > 0 {
 			cell.Text = fmt.Sprintf("%.1f%%", 100*s.Value)
 		}

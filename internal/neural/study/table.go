@@ -2,9 +2,9 @@ package study
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/eval/evaluate"
+	"github.com/flawgraft/flawgraft/internal/report"
 )
 
 // Table is one table of the study.
@@ -63,20 +63,15 @@ func (r Row) size() string {
 
 // Markdown returns the table under its title.
 func (t Table) Markdown() string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "## %s\n\n| | Trained on | %s |\n| --- | --- |%s\n", t.Title, strings.Join(t.Columns, " | "),
-		strings.Repeat(" --- |", len(t.Columns)))
+	table := report.NewTable(append([]string{"", "Trained on"}, t.Columns...)...)
 	for _, row := range t.Rows {
-		fmt.Fprintf(&text, "| %s | %s |", row.Name, row.size())
+		cells := []report.Cell{{Text: row.size()}}
 		for _, cell := range row.Cells {
-			fmt.Fprintf(&text, " %s |", cell)
+			cells = append(cells, report.Cell{Text: cell.String()})
 		}
-		text.WriteByte('\n')
+		table.Add(row.Name, cells...)
 	}
-	if t.Note != "" {
-		text.WriteString("\n" + t.Note + "\n")
-	}
-	return text.String()
+	return report.Section{Title: t.Title, Note: t.Note, Table: table}.Markdown()
 }
 
 func (r *Report) isFullSize() bool {

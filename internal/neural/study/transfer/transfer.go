@@ -84,7 +84,7 @@ const (
 )
 
 // Run does the trainings that remain, seed by seed, and writes the report of all that are done.
-func Run(ctx context.Context, o Options) (report *Report, err error) {
+func Run(ctx context.Context, o Options) (_ *Report, err error) {
 	o.Data, err = shard.Digest(append([]string{o.Pairs.Train, o.Pairs.Valid, o.Pairs.Test}, o.Exclude...)...)
 	if err != nil {
 		return nil, err

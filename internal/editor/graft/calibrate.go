@@ -11,6 +11,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/editor"
+	"github.com/flawgraft/flawgraft/internal/editor/graft/pattern"
 )
 
 // calibration turns a ranking score into a probability: the logistic of Score*score + Size*ln(tokens) + Bias.
@@ -29,12 +30,12 @@ type choice struct {
 }
 
 type option struct {
-	logOdds float64
-	traits  []float64
-	right   bool
+	logOdds  float64
+	features []float64
+	right    bool
 }
 
-// fitChoices finds the weights of traits that, added to the options' log odds, explain the choices best. It keeps
+// fitChoices finds the weights of features that, added to the options' log odds, explain the choices best. It keeps
 // near the prior where they say little.
 func fitChoices(choices []choice, prior []float64, ridge float64) []float64 {
 	var odds []float64
@@ -45,14 +46,14 @@ func fitChoices(choices []choice, prior []float64, ridge float64) []float64 {
 		for _, c := range choices {
 			odds = odds[:0]
 			for _, o := range c.options {
-				odds = append(odds, math.Exp(min(o.logOdds+floats.Dot(o.traits, weights), 200)))
+				odds = append(odds, math.Exp(min(o.logOdds+floats.Dot(o.features, weights), 200)))
 			}
 			total := c.rest + floats.Sum(odds)
 			loss += math.Log(total)
 			for i, o := range c.options {
-				floats.AddScaled(gradient, odds[i]/total-float64(flag(o.right)), o.traits)
+				floats.AddScaled(gradient, odds[i]/total-indicator(o.right), o.features)
 				if o.right {
-					loss -= floats.Dot(o.traits, weights)
+					loss -= floats.Dot(o.features, weights)
 				}
 			}
 		}
@@ -68,70 +69,70 @@ func fitChoices(choices []choice, prior []float64, ridge float64) []float64 {
 	return result.X
 }
 
-// trial is how the ranker did on a validation pair.
-type trial struct {
+// validation is how the ranker did on a validation pair.
+type validation struct {
 	// best has the first few single edits, each as a choice of its own.
 	best []choice
 	// together is the choice between the single edits and the combinations. It has no options if neither was right.
 	together choice
 }
 
-// maxTrials bounds the validation pairs that are ranked in full.
-const maxTrials = 1200
+// maxValidations bounds the validation pairs that are ranked in full.
+const maxValidations = 1200
 
 // calibrate fits the scale to each function's best few edits, which are the ones that get used, and then the
 // weights of combinations. It returns the share of the pairs whose best single edit is right.
-func (m *Model) calibrate(ctx context.Context, valid []reading) (first float64) {
-	var chosen []reading
-	for i := 0; i < len(valid); i += (len(valid)-1)/maxTrials + 1 {
+func (m *Model) calibrate(ctx context.Context, valid []pattern.Fix) (first float64) {
+	var chosen []pattern.Fix
+	for i := 0; i < len(valid); i += (len(valid)-1)/maxValidations + 1 {
 		chosen = append(chosen, valid[i])
 	}
-	trials := gather(ctx, chosen, m.try)
+	validations := gather(ctx, chosen, m.validate)
 	var best, together []choice
-	for _, t := range trials {
-		best, first = append(best, t.best...), first+float64(flag(t.best[0].options[0].right))
+	for _, t := range validations {
+		best, first = append(best, t.best...), first+indicator(t.best[0].options[0].right)
 	}
 	weights := fitChoices(best, []float64{1, 0, -1}, 0.1)
 	// The order of a function's edits must survive even a meaningless fit.
 	m.Scale = calibration{Score: max(weights[0], 0.01), Size: weights[1], Bias: weights[2]}
-	for _, t := range trials {
+	for _, t := range validations {
 		if len(t.together.options) > 0 {
 			together = append(together, t.together)
 		}
 	}
-	prior := make([]float64, combinationTraits)
-	prior[traitAlways], prior[traitOthersShare], prior[traitOthersPart] = -2, 1, 1
+	prior := make([]float64, combinationFeatures)
+	prior[comboAlways], prior[comboOthersShare], prior[comboOthersPart] = -2, 1, 1
 	m.Together = fitChoices(together, prior, 1)
 	return first / float64(max(len(chosen), 1))
 }
 
-func (m *Model) try(pair *reading) *trial {
+func (m *Model) validate(pair *pattern.Fix) *validation {
 	const best = 3
 	f, _ := syntax.Parse(pair.Fixed)
-	l, d := m.ranked(f, editor.Request{})
+	l, s, _ := m.ranked(f, editor.Request{})
 	if l == nil {
 		return nil
 	}
-	t := new(trial)
+	t := new(validation)
 	slices.SortStableFunc(l.kept, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
 	for i := range l.kept {
 		c := &l.kept[i]
 		t.together.rest += math.Exp(c.score)
 		if i < best {
 			t.best = append(t.best, choice{
-				1, []option{{0, []float64{c.score, math.Log(float64(len(f.Tokens))), 1}, c.variant == pair.truth}},
+				1, []option{{0, []float64{c.score, math.Log(float64(len(f.Tokens))), 1}, c.variant == pair.Truth}},
 			})
 		}
 	}
-	_, answered := l.places[pair.truth]
-	combinations := d.combinations(l.kept, 10*fewRanks, math.Inf(-1), logTotalOdds(l.kept))
+	_, answered := l.places[pair.Truth]
+	combinations := s.combinations(l.kept, 10*fewRanks, math.Inf(-1), logTotalOdds(l.kept))
 	options := make([]option, len(combinations))
 	for i := range combinations {
 		c := &combinations[i]
-		options[i] = (option{c.logOdds, c.traits[:], false})
+		options[i] = (option{c.logOdds, c.features[:], false})
 		if !answered {
 			whole, isNew := l.joined(c)
-			answered = isNew && whole.variant == pair.truth
+			answered = isNew && whole.variant == pair.Truth
 			options[i].right = answered
 		}
 	}

@@ -6,24 +6,29 @@ import (
 	"github.com/flawgraft/flawgraft/internal/analysis/weakness"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/editor"
+	"github.com/flawgraft/flawgraft/internal/editor/graft/enumerate"
+	"github.com/flawgraft/flawgraft/internal/editor/graft/feature"
+	"github.com/flawgraft/flawgraft/internal/editor/graft/pattern"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 	"github.com/flawgraft/flawgraft/internal/mutate/operator"
 )
 
+type node = syntax.Node
+
 // candidate is an edit that may be proposed.
 type candidate struct {
-	edit    edit.Edit
-	pattern *pattern
+	feature.Input
 	finding *weakness.Finding
-	// The rest is set once the edit is known to be clean. variant hashes the tokens that it leaves.
-	script  edit.Script
+	// Script and the rest are set once the edit is known to be clean. variant hashes the tokens that it leaves.
 	variant uint64
 	// kind is the edit's own, even where a pattern that does the same has taken its place.
 	kind  edit.Kind
 	score float64
-	// part is, for a sure pattern, the log odds that the fix is this edit and more.
+	// part is, for a stock pattern, the log odds that the fix is this edit and more.
 	part float64
 }
+
+func newCandidate(e edit.Edit) candidate { return candidate{Input: feature.Input{Edit: e}} }
 
 // listing collects the distinct clean edits of one function.
 type listing struct {
@@ -43,12 +48,12 @@ func newListing(f *syntax.Function) *listing {
 
 // tidy gives a candidate its script, and reports whether it is clean.
 func (l *listing) tidy(c *candidate) (clean bool) {
-	if c.script == nil {
-		if c.script, clean = l.tidier.Tidy(&c.edit); !clean {
-			c.script = nil
+	if c.Script == nil {
+		if c.Script, clean = l.tidier.Tidy(&c.Edit); !clean {
+			c.Script = nil
 			return false
 		}
-		c.variant, c.kind = l.hasher.Variant(c.script), c.edit.Kind
+		c.variant, c.kind = l.hasher.Variant(c.Script), c.Edit.Kind
 	}
 	return true
 }
@@ -65,9 +70,9 @@ func (l *listing) add(candidates []candidate) {
 		at, seen := l.places[c.variant]
 		if !seen {
 			l.places[c.variant], l.kept = len(l.kept), append(l.kept, *c)
-		} else if at >= 0 && l.kept[at].finding == nil && l.kept[at].pattern == nil &&
-			(c.finding != nil || isGeneral(&c.edit) && c.edit.Operator == "" &&
-				len(c.edit.Removed) < len(l.kept[at].edit.Removed)) {
+		} else if at >= 0 && l.kept[at].finding == nil && l.kept[at].Pattern == nil &&
+			(c.finding != nil || isGeneral(&c.Edit) && c.Edit.Operator == "" &&
+				len(c.Edit.Removed) < len(l.kept[at].Edit.Removed)) {
 			l.kept[at] = *c
 		}
 	}
@@ -76,15 +81,15 @@ func (l *listing) add(candidates []candidate) {
 // isGeneral reports whether an edit is of those that every function gets everywhere.
 func isGeneral(e *edit.Edit) bool {
 	return e.Operator != "" || e.Kind <= edit.Rewrite && e.Finish == edit.Tidied &&
-		(len(e.Removed) <= maxRun || e.Removed[1].First != e.Node.End)
+		(len(e.Removed) <= enumerate.MaxRun || e.Removed[1].First != e.Node.End)
 }
 
-// explain lets sure patterns speak for the kept edits that do the same as they do.
+// explain lets stock patterns speak for the kept edits that do the same as they do.
 func (l *listing) explain(matches []candidate) {
 	for i := range matches {
 		if match := &matches[i]; l.tidy(match) {
-			if at, seen := l.places[match.variant]; seen && at >= 0 && l.kept[at].pattern == nil {
-				l.kept[at].edit, l.kept[at].pattern = match.edit, match.pattern
+			if at, seen := l.places[match.variant]; seen && at >= 0 && l.kept[at].Pattern == nil {
+				l.kept[at].Edit, l.kept[at].Pattern = match.Edit, match.Pattern
 			}
 		}
 	}
@@ -92,12 +97,15 @@ func (l *listing) explain(matches []candidate) {
 
 // singleEdits returns the general edits, and those of templates and operators, that a filter accepts. It may be nil.
 func (m *Model) singleEdits(f *syntax.Function, filter func(*edit.Edit) bool) (admitted []candidate) {
+	if filter == nil {
+		admitted = make([]candidate, 0, len(f.Nodes)*3/2) // which is seldom too few
+	}
 	admit := func(e *edit.Edit) {
 		if filter == nil || m.isLikelyToCompile(e) && filter(e) {
-			admitted = append(admitted, candidate{edit: e.Clone()})
+			admitted = append(admitted, newCandidate(e.Clone()))
 		}
 	}
-	propose(f, m.index, admit)
+	enumerate.General(f, m.templates, admit)
 	// A model that has learnt nothing of operators would only be slowed down by them.
 	if filter != nil || len(m.Operators) > 0 {
 		operator.Edits(f, admit)
@@ -107,41 +115,19 @@ func (m *Model) singleEdits(f *syntax.Function, filter func(*edit.Edit) bool) (a
 
 // isLikelyToCompile is false for an edit that undoes fixes which changed a declaration elsewhere too.
 func (m *Model) isLikelyToCompile(e *edit.Edit) bool {
-	return e.Kind != edit.DropArgument && (e.Template == nil || m.templates[e.Template].isSelfContained)
+	return e.Kind != edit.DropArgument && (e.Template == nil || m.templates.IsSelfContained(e.Template))
 }
 
-// candidates lists the single edits and the patterns that a request admits. It returns nil if there are none.
-func (m *Model) candidates(f *syntax.Function, request editor.Request) *listing {
-	var single []candidate
-	if request.NeedsHarm() {
-		single = m.harmfulEdits(f, request)
-	} else {
-		single = m.singleEdits(f, request.Filter)
+// withRepeats appends matches of patterns to some edits, and after each list the edits that repeat one of its own.
+func (l *listing) withRepeats(edits []candidate, matches ...[]candidate) []candidate {
+	edits = append(edits, repeated(edits, l.hasher)...)
+	for _, list := range matches {
+		edits = append(append(edits, list...), repeated(list, l.hasher)...)
 	}
-	if len(single) == 0 && isFiltered(request) {
-		return nil
-	}
-	l := newListing(f)
-	l.add(single)
-	sure := matchPatterns(f, m.surePatterns, nil)
-	if !isFiltered(request) {
-		l.add(repeated(single, l.hasher))
-		for _, matches := range [][]candidate{sure, matchPatterns(f, m.otherPatterns(), nil)} {
-			l.add(matches)
-			l.add(repeated(matches, l.hasher))
-		}
-	}
-	l.explain(sure)
-	return l
+	return edits
 }
 
 func isFiltered(request editor.Request) bool { return request.Filter != nil || request.NeedsHarm() }
-
-// further returns the further edits at some statements.
-func (l *listing) further(sites []*node) (edits []candidate) {
-	proposeFurther(l.f, sites, func(e *edit.Edit) { edits = append(edits, candidate{edit: *e}) })
-	return append(edits, repeated(edits, l.hasher)...)
-}
 
 // maxRepeats is the most places at which one edit is made.
 const maxRepeats = 6
@@ -151,8 +137,8 @@ func repeated(candidates []candidate, hasher *edit.Hasher) []candidate {
 	firsts, groups := make(map[uint64]int, len(candidates)), map[int]int{}
 	var all []candidate
 	for i := range candidates {
-		e := &candidates[i].edit
-		key := syntax.Mix(uint64(e.Kind), hasher.Span(lostSpan(e)))
+		e := &candidates[i].Edit
+		key := syntax.Mix(uint64(e.Kind), hasher.Span(e.Lost()))
 		switch {
 		case e.Template != nil:
 			key = syntax.Mix(uint64(syntax.HashText(e.Template.Before)), uint64(syntax.HashText(e.Template.After)))
@@ -162,7 +148,7 @@ func repeated(candidates []candidate, hasher *edit.Hasher) []candidate {
 				key = syntax.Mix(key, hasher.Span(e.Kept.Span))
 			}
 		case e.Kind == edit.Learnt && len(e.Ops) == 1 && e.Match.Free == 0:
-			key = candidates[i].pattern.id
+			key = candidates[i].Pattern.ID
 		case (e.Kind == edit.Substitute || e.Kind == edit.Redirect) && e.Kept != nil:
 			key = syntax.Mix(key, hasher.Span(e.Kept.Span))
 		case e.Kind >= edit.Rewrite || e.Kind == edit.SwapStatements || len(e.Removed) > 2 || e.Finish != edit.Tidied:
@@ -176,11 +162,22 @@ func repeated(candidates []candidate, hasher *edit.Hasher) []candidate {
 		at, seen := groups[first]
 		if !seen {
 			at, groups[first] = len(all), len(all)
-			all = append(all, candidate{edit: candidates[first].edit, pattern: candidates[first].pattern})
+			all = append(all, candidate{Input: candidates[first].Input})
 		}
-		if also := &all[at].edit.Also; len(*also) < maxRepeats {
+		if also := &all[at].Edit.Also; len(*also) < maxRepeats {
 			*also = append(*also, *e)
 		}
 	}
-	return slices.DeleteFunc(all, func(c candidate) bool { return len(c.edit.Also) == maxRepeats })
+	return slices.DeleteFunc(all, func(c candidate) bool { return len(c.Edit.Also) == maxRepeats })
+}
+
+// matchPatterns returns the edits that patterns make. It leaves out the patterns that hidden, if set, names.
+func matchPatterns(f *syntax.Function, patterns []*pattern.Pattern,
+	hidden func(*pattern.Pattern) bool) (found []candidate) {
+	pattern.Match(f, patterns, func(p *pattern.Pattern, e *edit.Edit) {
+		if hidden == nil || !hidden(p) {
+			found = append(found, candidate{Input: feature.Input{Edit: *e, Pattern: p}})
+		}
+	})
+	return found
 }

@@ -11,37 +11,37 @@ import (
 )
 
 // A combination is two or three of the best edits, made at once. Its odds are those of its best part, times a
-// factor that depends on its traits.
+// factor that depends on its features.
 type combination struct {
-	parts   []*candidate
-	logOdds float64
-	traits  [combinationTraits]float64
+	parts    []*candidate
+	logOdds  float64
+	features [combinationFeatures]float64
 }
 
-// The traits of a combination.
+// The features of a combination.
 const (
-	traitAlways       = iota
-	traitOthersOdds   // the log odds of the parts after the best
-	traitOthersShare  // their log shares of all the odds in the function
-	traitBestShare    // that of the best part
-	traitThird        // there are three parts
-	traitSameSort     // the parts are of one kind, at statements of one class
-	traitSameShape    // they lose code of one shape
-	traitSharedName   // they lose the same name
-	traitSameSite     // they are in one statement
-	traitDistance     // the log of the number of statements between them
-	traitSurePatterns // how many of them are sure patterns
-	traitOthersPart   // the log odds that those after the best are parts of the fix
-	traitBestPart     // the same for the best
-	traitOthersSure   // how many after the best are sure patterns
-	combinationTraits
+	comboAlways        = iota
+	comboOthersOdds    // the log odds of the parts after the best
+	comboOthersShare   // their log shares of all the odds in the function
+	comboBestShare     // that of the best part
+	comboThird         // there are three parts
+	comboSameType      // the parts are of one kind, at statements of one class
+	comboSameShape     // they lose code of one shape
+	comboSharedName    // they lose the same name
+	comboSameSite      // they are in one statement
+	comboDistance      // the log of the number of statements between them
+	comboStockPatterns // how many of them are stock patterns
+	comboOthersPart    // the log odds that those after the best are parts of the fix
+	comboBestPart      // the same for the best
+	comboOthersStock   // how many after the best are stock patterns
+	combinationFeatures
 )
 
 // Edits are combined as long as the product of their ranks is no more than one of these. Beyond the few, a
 // combination scores less than each of its parts.
 const (
 	fewRanks  = 60
-	manyRanks = 2500
+	manyRanks = 300
 )
 
 func logTotalOdds(scored []candidate) float64 {
@@ -53,16 +53,18 @@ func logTotalOdds(scored []candidate) float64 {
 }
 
 // combinations lists the sets of edits that are worth trying, of those that score at least floor.
-func (s *survey) combinations(candidates []candidate, maxRanks int, floor, logTotal float64) (all []combination) {
+func (s *scorer) combinations(candidates []candidate, maxRanks int, floor, logTotal float64) (all []combination) {
 	var best []*candidate
 	for i := range candidates {
 		if candidates[i].score >= floor {
 			best = append(best, &candidates[i])
 		}
 	}
+	// A stock pattern is worth combining if it is likely to be a part of the fix.
+	const partDiscount = 3
 	worth := func(c *candidate) float64 {
-		if c.pattern.isSure() {
-			return max(c.score, min(c.part, 0)-3)
+		if c.Pattern.IsStock() {
+			return max(c.score, min(c.part, 0)-partDiscount)
 		}
 		return c.score
 	}
@@ -86,8 +88,8 @@ func (s *survey) combinations(candidates []candidate, maxRanks int, floor, logTo
 
 // areApart reports whether two edits leave each other's code alone.
 func areApart(a, b *candidate) bool {
-	for _, x := range a.script {
-		for _, y := range b.script {
+	for _, x := range a.Script {
+		for _, y := range b.Script {
 			if x.At == y.At || x.At.First < y.At.End && y.At.First < x.At.End {
 				return false
 			}
@@ -96,32 +98,31 @@ func areApart(a, b *candidate) bool {
 	return true
 }
 
-func (s *survey) combine(logTotal float64, parts ...*candidate) combination {
+func (s *scorer) combine(logTotal float64, parts ...*candidate) combination {
 	slices.SortStableFunc(parts, func(a, b *candidate) int { return cmp.Compare(b.score, a.score) })
-	c, first := combination{parts: parts, logOdds: parts[0].score}, &parts[0].edit
-	is := func(holds bool) float64 { return float64(flag(holds)) }
-	t, others := &c.traits, float64(len(parts)-1)
-	t[traitAlways], t[traitBestShare], t[traitThird] = 1, c.logOdds-logTotal, others-1
+	c, first := combination{parts: parts, logOdds: parts[0].score}, &parts[0].Edit
+	is := indicator
+	t, others := &c.features, float64(len(parts)-1)
+	t[comboAlways], t[comboBestShare], t[comboThird] = 1, c.logOdds-logTotal, others-1
 	for i, part := range parts {
-		t[traitSurePatterns] += is(part.pattern.isSure())
+		t[comboStockPatterns] += is(part.Pattern.IsStock())
 		if i == 0 {
-			t[traitBestPart] = part.part
+			t[comboBestPart] = part.part
 			continue
 		}
-		e := &part.edit
-		here, there := s.statements[first.Node.Statement().ID], s.statements[e.Node.Statement().ID]
-		if part.pattern.isSure() {
-			t[traitOthersPart] += part.part
-			t[traitOthersSure]++
+		if part.Pattern.IsStock() {
+			t[comboOthersPart] += part.part
+			t[comboOthersStock]++
 		} else {
-			t[traitOthersOdds] += part.score
-			t[traitOthersShare] += part.score - logTotal
+			t[comboOthersOdds] += part.score
+			t[comboOthersShare] += part.score - logTotal
 		}
-		t[traitSameSort] += is(first.Kind == e.Kind && here.class == there.class)
-		t[traitSameShape] += is(s.shape(lostSpan(first)) == s.shape(lostSpan(e)))
-		t[traitSharedName] += is(s.shared(lostSpan(first), e.Node) > 0)
-		t[traitSameSite] += is(here.order == there.order)
-		t[traitDistance] += math.Log1p(math.Abs(float64(here.order - there.order)))
+		likeness := s.features.Compare(first, &part.Edit)
+		t[comboSameType] += is(likeness.SameType)
+		t[comboSameShape] += is(likeness.SameShape)
+		t[comboSharedName] += is(likeness.SharesName)
+		t[comboSameSite] += is(likeness.Distance == 0)
+		t[comboDistance] += math.Log1p(float64(likeness.Distance))
 	}
 	return c
 }
@@ -132,28 +133,39 @@ func (l *listing) joined(c *combination) (candidate, bool) {
 	scripts := make([]edit.Script, 0, 3)
 	tidied := true
 	for _, part := range c.parts {
-		scripts, tidied = append(scripts, part.script), tidied && part.pattern == nil && part.edit.Finish == edit.Tidied
+		scripts, tidied = append(scripts, part.Script), tidied && part.Pattern == nil && part.Edit.Finish == edit.Tidied
 	}
 	script, clean := edit.Join(scripts...)
-	whole := candidate{
-		edit: edit.Edit{Kind: edit.Combined, Node: c.parts[0].edit.Node, Ops: script}, kind: edit.Combined,
-	}
+	whole := newCandidate(edit.Edit{Kind: edit.Combined, Node: c.parts[0].Edit.Node, Ops: script})
+	whole.kind = edit.Combined
 	if clean && tidied {
-		script, clean = l.tidier.Tidy(&whole.edit)
+		script, clean = l.tidier.Tidy(&whole.Edit)
 	}
 	if !clean {
 		return whole, false
 	}
-	whole.script, whole.variant = script, l.hasher.Variant(script)
+	whole.Script, whole.variant = script, l.hasher.Variant(script)
 	_, known := l.places[whole.variant]
 	return whole, !known
 }
 
+// weighedCombinations returns the combinations of some scored edits, each with its score.
+func (s *scorer) weighedCombinations(scored []candidate, floor float64) []combination {
+	total := logTotalOdds(scored)
+	all := s.combinations(scored, fewRanks, math.Inf(-1), total)
+	few := len(all)
+	all = append(all, s.combinations(scored, manyRanks, floor, total)...)
+	for i := range all {
+		all[i].weigh(s.Together, i >= few)
+	}
+	return all
+}
+
 // weigh gives a combination its score.
 func (c *combination) weigh(weights []float64, bounded bool) {
-	c.logOdds += floats.Dot(c.traits[:], weights)
+	c.logOdds += floats.Dot(c.features[:], weights)
 	if bounded {
-		c.logOdds = min(c.logOdds, c.parts[len(c.parts)-1].score-step)
+		c.logOdds = min(c.logOdds, c.parts[len(c.parts)-1].score-margin)
 	}
 }
 
@@ -173,4 +185,12 @@ func (l *listing) addCombinations(all []combination, floor float64) {
 			l.kept = append(l.kept, whole)
 		}
 	}
+}
+
+// indicator is 1 for true and 0 for false.
+func indicator(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
 }

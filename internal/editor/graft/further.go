@@ -1,264 +1,71 @@
 package graft
 
 import (
+	"cmp"
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/editor/graft/enumerate"
+	"github.com/flawgraft/flawgraft/internal/editor/graft/rank"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
-// The further edits are many, and each is seldom right, so they are listed only at a function's likeliest statements.
-// No rule judges them.
-const (
-	maxSites = 80
-	// maxLongRun is the most statements in a longer deletion, and maxMove the most that a moved one passes.
-	maxLongRun = 10
-	maxMove    = 6
-	// maxChoices is the most things that are tried in the place of one, and reach how many nodes away they may be.
-	maxChoices = 4
-	reach      = 400
-)
+// maxSites is the most statements that get further edits, which are many, and each seldom right.
+const maxSites = 10
 
-// proposeFurther calls visit with each further edit at the given statements.
-func proposeFurther(f *syntax.Function, sites []*node, visit func(*edit.Edit)) {
-	p := proposer{f: f, visit: visit}
-	for _, n := range sites {
-		if n.Parent.Kind == syntax.Block {
-			at := slices.Index(n.Parent.Children, n)
-			p.otherDeletions(n, n.Parent.Children[at:])
-			p.moves(n, at)
-			p.folds(n)
-			p.inlines(n)
+// addFurther adds the further edits at the statements whose own edits scored best, and at least floor.
+func (s *scorer) addFurther(l *listing, shortlisted []candidate, floor float64) {
+	best := map[*node]float64{}
+	var sites []*node
+	for i := range shortlisted {
+		c := &shortlisted[i]
+		site := siteOf(&c.Edit)
+		if score, seen := best[site]; !seen || c.score > score {
+			best[site] = c.score
 		}
-		p.hoists(n)
-		p.exits(n)
-		for _, child := range n.Children {
-			if !child.Kind.IsStatement() {
-				p.expressions(child)
-			}
+		if !slices.Contains(sites, site) {
+			sites = append(sites, site)
 		}
 	}
-}
-
-func spanOf(run []*node) syntax.Span {
-	return syntax.Span{First: run[0].First, End: run[len(run)-1].End}
-}
-
-// otherDeletions offers the longer runs that start at n, and the short ones with another finish.
-func (p *proposer) otherDeletions(n *node, rest []*node) {
-	for count := 1; count <= min(len(rest), maxLongRun) && n.Kind != syntax.Label; count++ {
-		e, left := edit.Edit{Kind: edit.DeleteStatements, Node: n, Removed: rest[:count]}, len(n.Parent.Children)-count
-		if count > maxRun && left > 0 {
-			p.offer(e)
-		}
-		e.Finish = edit.Rough
-		if count <= 2 {
-			p.offer(e)
-		}
-		e.Finish = edit.Unbraced
-		if left == 1 {
-			p.offer(e)
-		}
-	}
-}
-
-// moves offers to put n, alone or with the next statement, elsewhere in its block, outside it, or in a neighbour's.
-func (p *proposer) moves(n *node, at int) {
-	children := n.Parent.Children
-	for end := at + 1; end <= min(at+2, len(children)) && isMovable(children[end-1]); end++ {
-		run := children[at:end]
-		moveTo := func(token int, beside *node) {
-			ops := edit.Script{edit.Insertion(token, edit.Piece{From: spanOf(run)})}
-			for _, moved := range run {
-				ops = append(ops, edit.Deletion(moved.Span))
-			}
-			if p.f.Plain(spanOf(run)) {
-				p.offer(edit.Edit{Kind: edit.MoveStatements, Node: n, Removed: run, Kept: beside, Ops: ops})
-			}
-		}
-		for i := max(at-maxMove, 0); i < min(end+maxMove, len(children)); i++ {
-			other, distance := children[i], max(at-i, i+1-end)
-			switch isSwap := distance == 1 && len(run) == 1 && isMovable(other); {
-			case distance <= 0 || isSwap || other.Kind == syntax.Declaration || other.Kind == syntax.Case:
-			case i < at:
-				moveTo(other.First, other)
-			case !idiom.Leaves(p.f, other):
-				moveTo(other.End, other)
-			}
-			if body := other.Child(syntax.RoleBody); 0 < distance && distance <= 2 && len(run) == 1 && body != nil &&
-				body.Kind == syntax.Block && len(body.Children) > 0 {
-				if last := body.Children[len(body.Children)-1]; idiom.Leaves(p.f, last) {
-					moveTo(last.First, last)
-				} else {
-					moveTo(last.End, last)
-				}
-				moveTo(body.Children[0].First, body.Children[0])
-			}
-		}
-		if outer := owner(n); outer != nil && outer.Parent.Kind == syntax.Block {
-			moveTo(outer.First, outer)
-			moveTo(outer.End, outer)
-		}
-	}
-}
-
-// definition returns the variable that a statement does nothing but set, and its value.
-func (p *proposer) definition(n *node) (*syntax.Variable, *node) {
-	switch {
-	case n == nil:
-	case n.Kind == syntax.ExprStmt && len(n.Children) == 1 && n.Children[0].Is(syntax.Assign, "=") &&
-		n.Children[0].Children[0].Kind == syntax.Name:
-		return p.f.Variable(n.Children[0].Children[0].Text), n.Children[0].Children[1]
-	case n.Kind == syntax.Declaration && len(n.Children) == 2 && len(n.Children[1].Children) == 1:
-		return p.f.Variable(n.Children[1].Text), n.Children[1].Children[0]
-	}
-	return nil, nil
-}
-
-func isPlainIf(n *node) bool { return n.Kind == syntax.If && len(n.Children) == 2 }
-
-// withGuard offers an edit about a definition at n. Where n is a guard instead, that goes too.
-func (p *proposer) withGuard(e edit.Edit, definition *node) {
-	e.Ops = append(e.Ops, edit.Deletion(definition.Span))
-	if e.Node != definition {
-		e.Ops = append(e.Ops, edit.Deletion(e.Node.Span))
-	}
-	p.offer(e)
-}
-
-var equals, openParen, closeParen = edit.Literal(" = "), edit.Literal("("), edit.Literal(")")
-
-// folds offers "int x = p->x;" for "int x; if (!p) return; x = p->x;", with or without the guard.
-func (p *proposer) folds(n *node) {
-	for by := 0; by == 0 || by <= 2 && isPlainIf(n); by++ {
-		statement := n.Sibling(by)
-		if v, value := p.definition(statement); v != nil && len(v.Node.Children) == 0 &&
-			v.Node.Parent.Parent == n.Parent && v.Node.End <= n.First {
-			ops := edit.Script{edit.Replacement(v.Node.Span, edit.From(v.Node), equals, edit.From(value))}
-			p.withGuard(edit.Edit{Kind: edit.Fold, Node: n, Kept: statement, Ops: ops}, statement)
-		}
-	}
-}
-
-// inlines offers "use(f());" for "x = f(); if (x > max) return; use(x);", with or without the guard.
-func (p *proposer) inlines(n *node) {
-	definition := n
-	if isPlainIf(n) {
-		definition = n.Sibling(-1)
-	}
-	v, value := p.definition(definition)
-	if v == nil || v.IsParam() || value.Kind == syntax.InitList {
+	slices.SortStableFunc(sites, func(a, b *node) int { return cmp.Compare(best[b], best[a]) })
+	if best[sites[0]]-margin < floor {
 		return
 	}
-	e := edit.Edit{Kind: edit.Inline, Node: n, Kept: value}
-	for _, use := range p.f.Nodes[n.ID:min(int(n.ID)+reach, len(p.f.Nodes))] {
-		switch {
-		case !use.Is(syntax.Name, v.Name) || use.First < n.End:
-		case len(e.Ops) == maxChoices || (use.Parent.Kind == syntax.Assign || use.Parent.Kind == syntax.Update) &&
-			use == use.Parent.Children[0]:
-			return
-		case edit.IsPrimary(value) || edit.IsDelimited(use):
-			e.Ops = append(e.Ops, edit.Replacement(use.Span, edit.From(value)))
-		default:
-			e.Ops = append(e.Ops, edit.Replacement(use.Span, openParen, edit.From(value), closeParen))
+	for _, n := range l.f.Nodes[l.f.Body.ID:] {
+		if len(sites) < maxSites && n.Kind.IsStatement() && n.Kind != syntax.Block && !slices.Contains(sites, n) {
+			best[n], sites = min(rank.Hopeless, best[sites[0]]), append(sites, n)
 		}
 	}
-	if len(e.Ops) > 0 {
-		p.withGuard(e, definition)
+	scored := len(l.kept)
+	others := s.shortlist(l, l.further(sites[:min(len(sites), maxSites)]))
+	added := l.kept[scored:]
+	s.scoreAll(added)
+	for i := range added {
+		added[i].score = min(added[i].score, cmp.Or(best[siteOf(&added[i].Edit)], best[sites[0]])-margin)
 	}
+	l.addBehind(others, added, floor)
 }
 
-// hoists offers to replace an if or a loop by the start or the end of its body, or by one statement deep inside.
-func (p *proposer) hoists(n *node) {
-	body := n.Child(syntax.RoleBody)
-	if body == nil || n.Kind == syntax.Switch {
-		return
+// siteOf returns the statement that an edit is at; for a branch or a body, the statement that owns it.
+func siteOf(e *edit.Edit) *node {
+	site := e.Node.Statement()
+	if site.Kind == syntax.Block && site.Parent.Kind != syntax.Root {
+		return site.Parent
 	}
-	hoist := func(at *node, run ...*node) {
-		if !slices.ContainsFunc(run, func(n *node) bool {
-			return n.Kind == syntax.Declaration || n.Kind == syntax.Label || n.Kind == syntax.Case
-		}) {
-			p.offer(edit.Edit{
-				Kind: edit.Hoist, Node: at, Kept: run[0],
-				Ops: edit.Script{edit.Replacement(at.Span, edit.Piece{From: spanOf(run)})},
-			})
-		}
-	}
-	statements := body.Statements()
-	if n.Parent.Kind == syntax.Block && len(statements) <= maxLongRun {
-		for cut := 1; cut < len(statements); cut++ {
-			hoist(n, statements[:cut]...)
-			hoist(n, statements[cut:]...)
-		}
-		if n.Kind.IsLoop() && len(statements) > 0 {
-			hoist(n, statements...)
-		}
-	}
-	if inside := p.f.Subtree(n); len(inside) <= reach/4 {
-		for _, kept := range inside[1:] {
-			if kept.Kind == syntax.ExprStmt && owner(kept) != n {
-				hoist(n, kept)
-				if body.Kind == syntax.Block && body.Contains(kept.Span) {
-					hoist(body, kept)
-				}
-			}
-		}
-	}
+	return site
 }
 
-func isExit(n *node) bool {
-	return n.Kind == syntax.Return || n.Kind == syntax.Goto || n.Kind == syntax.Break || n.Kind == syntax.Continue
+// margin keeps an edit just behind the one that bounds its score.
+const margin = 0.01
+
+func statementsOf(f *syntax.Function) []*node {
+	return slices.DeleteFunc(slices.Clone(f.Nodes), func(n *node) bool {
+		return !n.Kind.IsStatement() || n.Kind == syntax.Block
+	})
 }
 
-func isRelease(n *node) bool { return isCallThat(idiom.Frees|idiom.Releases|idiom.Unlocks, n) }
-
-var returnWord, semicolon = edit.Literal("return "), edit.Literal(";")
-
-// exits offers to leave by another of the function's ways out, or to release something once more before leaving.
-func (p *proposer) exits(n *node) {
-	if !isExit(n) {
-		return
-	}
-	others := p.nearest(n, func(other *node) bool { return other.Kind == syntax.Return || other.Kind == syntax.Goto })
-	if last := p.f.Body.Children[len(p.f.Body.Children)-1]; last.Kind == syntax.Return {
-		others = append(others, last)
-	}
-	for _, other := range others {
-		p.offer(edit.Edit{
-			Kind: edit.Redirect, Node: n, Kept: other, Ops: edit.Script{edit.Replacement(n.Span, edit.From(other))},
-		})
-	}
-	if n.Parent.Kind != syntax.Block {
-		return
-	}
-	if v, value := p.definition(n.Sibling(-1)); v != nil && n.Kind != syntax.Return {
-		ops := edit.Script{
-			edit.Deletion(n.Sibling(-1).Span), edit.Replacement(n.Span, returnWord, edit.From(value), semicolon),
-		}
-		p.offer(edit.Edit{Kind: edit.Redirect, Node: n, Kept: value, Ops: ops})
-	}
-	for _, release := range p.nearest(n, isRelease) {
-		p.offer(edit.Edit{
-			Kind: edit.CopyStatement, Node: n, Kept: release,
-			Ops: edit.Script{edit.Insertion(n.First, edit.From(release))},
-		})
-	}
-}
-
-// nearest returns the few wanted nodes that are closest to n, each spelt unlike n and the others.
-func (p *proposer) nearest(n *node, wanted func(*node) bool) []*node {
-	found := make([]*node, 1, maxChoices+1)
-	found[0] = n
-	for step := 2; step < 2*reach && len(found) <= maxChoices; step++ {
-		at := int(n.ID) + step/2*(step%2*2-1)
-		if at <= int(p.f.Body.ID) || at >= len(p.f.Nodes) {
-			continue
-		}
-		if other := p.f.Nodes[at]; wanted(other) && !n.Contains(other.Span) && p.f.Plain(other.Span) &&
-			!slices.ContainsFunc(found, func(known *node) bool { return p.f.Same(known.Span, other.Span) }) {
-			found = append(found, other)
-		}
-	}
-	return found[1:]
+// further returns the further edits at some statements.
+func (l *listing) further(sites []*node) (edits []candidate) {
+	enumerate.Further(l.f, sites, func(e *edit.Edit) { edits = append(edits, newCandidate(*e)) })
+	return append(edits, repeated(edits, l.hasher)...)
 }

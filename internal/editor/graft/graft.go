@@ -1,13 +1,13 @@
-// Package graft is flawgraft's own editor.
+// Package graft is flawgraft's own editor: generate and rank.
 //
-// It proposes whole edits on the syntax tree (general ones, and templates and patterns learnt from real
-// fixes), has each tidied, and ranks them by how much they look like a real fix undone.
-// The ranker averages two models over the same hashed cues and columns: a linear one whose sums feed
-// boosted trees, and a small network.
+// It lists whole edits on the syntax tree (general ones, mutation operators, and templates and patterns mined from
+// fixes), tidies them, and ranks them by how much they look like a real fix undone. It sees one function at a time,
+// writes almost no new code, and does not know whether an edit is harmful.
+//
+// The stages have a package each: enumerate and pattern list edits, feature describes them, and rank scores them.
 package graft
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"math"
@@ -16,53 +16,62 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/editor"
+	"github.com/flawgraft/flawgraft/internal/editor/graft/feature"
+	"github.com/flawgraft/flawgraft/internal/editor/graft/pattern"
+	"github.com/flawgraft/flawgraft/internal/editor/graft/rank"
 	"github.com/flawgraft/flawgraft/internal/ml/boost"
 	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
-	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 // Kind is the editor's name in model files and on the command line.
 const Kind = "graft"
 
-// edition numbers the set of features that a model was trained with. Release 0.1.0 wrote the first.
-const edition = 1
+// An edition numbers the set of features that a model was trained with.
+const (
+	firstEdition    = 1 // as release 0.1.0 wrote it
+	dataFlowEdition = 2
+	edition         = dataFlowEdition
+)
 
 // parameters is what a model file holds.
 type parameters struct {
 	Edition   int
-	Templates []storedTemplate
-	Patterns  []storedPattern
+	Templates []pattern.StoredTemplate
+	Patterns  []pattern.Stored
 	// Operators names the mutation operators that the ranker was trained with.
 	Operators []string
-	// Weights has one weight for each slot of cues, in steps of weightStep.
-	Weights []byte
-	Vectors packedNetwork
-	Forest  boost.Forest
-	Scale   calibration
-	// Together has a weight for each trait of a combination of edits.
+	// Screen, Weights, Vectors and Forest are the ranker's parameters. The first edition has no Screen.
+	Screen, Weights []byte
+	Vectors         rank.PackedNetwork
+	Forest          boost.Forest
+	Scale           calibration
+	// Together has a weight for each feature of a combination of edits.
 	Together []float64
 }
-
-const weightStep = 1.0 / 64
 
 // Model is a trained graft editor.
 type Model struct {
 	info modelfile.Info
 	parameters
-	index        *templateIndex
-	templates    map[*edit.Template]templateFacts
-	forest       *boost.Flat
-	surePatterns []*pattern
-	// otherPatterns are needed only when no evidence is asked for.
-	otherPatterns func() []*pattern
+	templates     *pattern.Templates
+	ranker        *rank.Ranker
+	stockPatterns []*pattern.Pattern
+	// otherPatterns are needed only without a filter.
+	otherPatterns func() []*pattern.Pattern
 }
 
+// newModel returns a model that can list edits, but not yet rank them.
 func newModel(info modelfile.Info, p parameters) (*Model, error) {
-	m := &Model{info: info, parameters: p, forest: p.Forest.Flat(), surePatterns: compilePatterns(p.Patterns, true)}
-	m.otherPatterns = sync.OnceValue(func() []*pattern { return compilePatterns(p.Patterns, false) })
+	m := &Model{info: info, parameters: p, stockPatterns: pattern.Compile(p.Patterns, true)}
+	m.otherPatterns = sync.OnceValue(func() []*pattern.Pattern { return pattern.Compile(p.Patterns, false) })
 	var err error
-	m.index, m.templates, err = compileTemplates(p.Templates)
+	m.templates, err = pattern.CompileTemplates(p.Templates)
 	return m, err
+}
+
+func (m *Model) setRanker(p rank.Parameters) {
+	m.Screen, m.Weights, m.Vectors, m.Forest = p.Screen, p.Linear, p.Network, p.Forest
+	m.ranker = rank.New(p, len(m.stockPatterns) > 0)
 }
 
 // Load reads the model in an opened file.
@@ -74,12 +83,20 @@ func Load(file *modelfile.File) (*Model, error) {
 	if p.Edition > edition {
 		return nil, errors.New("the model was trained by a later flawgraft; upgrade flawgraft")
 	}
-	if p.Edition < 1 || len(p.Weights) != 1<<cueBits || !p.Forest.Valid(columns) ||
-		len(p.Vectors) != networkSlots*packedSize || len(p.Together) != combinationTraits ||
-		slices.ContainsFunc(p.Patterns, func(s storedPattern) bool { return s.Fixes <= 0 }) {
+	ranker := rank.Parameters{Screen: p.Screen, Linear: p.Weights, Network: p.Vectors, Forest: p.Forest}
+	if p.Edition == firstEdition {
+		ranker.Network = ranker.Network.Widened()
+	}
+	if p.Edition < firstEdition || !ranker.Valid() || len(p.Together) != combinationFeatures ||
+		slices.ContainsFunc(p.Patterns, func(s pattern.Stored) bool { return s.Fixes <= 0 }) {
 		return nil, modelfile.ErrDamaged
 	}
-	return newModel(file.Info, *p)
+	m, err := newModel(file.Info, *p)
+	if err != nil {
+		return nil, err
+	}
+	m.ranker = rank.New(ranker, len(m.stockPatterns) > 0)
+	return m, nil
 }
 
 // Write stores the model.
@@ -90,28 +107,23 @@ func (m *Model) Info() *modelfile.Info { return &m.info }
 
 // Propose returns the edits that a request admits, best first.
 func (m *Model) Propose(f *syntax.Function, request editor.Request) []editor.Proposal {
-	l, d := m.ranked(f, request)
+	l, s, others := m.ranked(f, request)
 	if l == nil {
 		return nil
 	}
+	// What is added here never scores above the edits that it comes from, but for the few best combinations. So all
+	// that comes from edits below the limit can be left out.
+	shortlisted, floor := l.kept, scoreAtRank(l.kept, request.Limit)
+	l.addBehind(others, shortlisted, floor)
 	if !isFiltered(request) {
-		// What is added here never scores above the edits that it comes from, but for the few best combinations. So
-		// all that comes from edits below the limit can be left out.
-		floor, total := scoreAtRank(l.kept, request.Limit), logTotalOdds(l.kept)
-		combinations := d.combinations(l.kept, fewRanks, math.Inf(-1), total)
-		d.addFurther(l, floor)
-		few := len(combinations)
-		combinations = append(combinations, d.combinations(l.kept, manyRanks, floor, total)...)
-		for i := range combinations {
-			combinations[i].weigh(m.Together, i >= few)
-		}
-		l.addCombinations(combinations, floor)
+		s.addFurther(l, shortlisted, floor)
+		l.addCombinations(s.weighedCombinations(shortlisted, floor), floor)
 	}
 	proposals := make([]editor.Proposal, len(l.kept))
 	for i := range l.kept {
 		c := &l.kept[i]
 		proposals[i] = editor.Proposal{
-			Kind: c.kind.String(), Script: c.script, Edit: &c.edit, Finding: c.finding,
+			Kind: c.kind.String(), Script: c.Script, Edit: &c.Edit, Finding: c.finding,
 			Score: m.Scale.probability(c.score, len(f.Tokens)),
 		}
 	}
@@ -122,20 +134,36 @@ func (m *Model) Propose(f *syntax.Function, request editor.Request) []editor.Pro
 	return proposals
 }
 
-// ranked lists and scores the general edits and the patterns that a request admits. It returns nil if there are none.
-func (m *Model) ranked(f *syntax.Function, request editor.Request) (*listing, *describer) {
-	l := m.candidates(f, request)
-	if l == nil || len(l.kept) == 0 {
-		return nil, nil
+// ranked lists the single edits and the patterns that a request admits, and scores the shortlist. It also returns the
+// other edits. The listing is nil if there are none.
+func (m *Model) ranked(f *syntax.Function, request editor.Request) (l *listing, s *scorer, others []candidate) {
+	var edits []candidate
+	if request.NeedsHarm() {
+		edits = m.harmfulEdits(f, request)
+	} else {
+		edits = m.singleEdits(f, request.Filter)
 	}
-	d := m.newDescriber(l, fromDataset)
-	d.scoreAll(l.kept)
-	return l, d
+	if len(edits) == 0 && isFiltered(request) {
+		return nil, nil, nil
+	}
+	l = newListing(f)
+	stock := matchPatterns(f, m.stockPatterns, nil)
+	if !isFiltered(request) {
+		edits = l.withRepeats(edits, stock, matchPatterns(f, m.otherPatterns(), nil))
+	}
+	s = m.newScorer(l, feature.FromDataset)
+	others = s.shortlist(l, edits)
+	if len(l.kept) == 0 {
+		return nil, nil, nil
+	}
+	l.explain(stock)
+	s.scoreAll(l.kept)
+	return l, s, others
 }
 
 // scoreAtRank returns the score of the edit at a rank, from 1, or the lowest possible if there is no such rank.
-func scoreAtRank(scored []candidate, rank int) float64 {
-	if rank < 1 || rank > len(scored) {
+func scoreAtRank(scored []candidate, place int) float64 {
+	if place < 1 || place > len(scored) {
 		return math.Inf(-1)
 	}
 	scores := make([]float64, len(scored))
@@ -143,36 +171,5 @@ func scoreAtRank(scored []candidate, rank int) float64 {
 		scores[i] = scored[i].score
 	}
 	slices.Sort(scores)
-	return scores[len(scores)-rank]
-}
-
-// addFurther adds the further edits at the statements whose own edits scored best, and at least floor.
-func (d *describer) addFurther(l *listing, floor float64) {
-	best := slices.Repeat([]float64{4 * hopeless}, len(d.Nodes))
-	for i := range l.kept {
-		at := &best[l.kept[i].edit.Node.Statement().ID]
-		*at = max(*at, l.kept[i].score)
-	}
-	sites := slices.DeleteFunc(statementsOf(l.f), func(n *node) bool { return best[n.ID] < floor })
-	slices.SortStableFunc(sites, func(a, b *node) int { return cmp.Compare(best[b.ID], best[a.ID]) })
-	scored := len(l.kept)
-	l.add(l.further(sites[:min(len(sites), maxSites)]))
-	d.scoreAll(l.kept[scored:])
-	for i := range l.kept[scored:] {
-		c := &l.kept[scored+i]
-		site := c.edit.Node.Statement()
-		if site.Kind == syntax.Block {
-			site = site.Parent
-		}
-		c.score = min(c.score, best[site.ID]-step)
-	}
-}
-
-// step keeps an edit just behind the one that bounds its score.
-const step = 0.01
-
-func statementsOf(f *syntax.Function) []*node {
-	return slices.DeleteFunc(slices.Clone(f.Nodes), func(n *node) bool {
-		return !n.Kind.IsStatement() || n.Kind == syntax.Block
-	})
+	return scores[len(scores)-place]
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/editor/graft/pattern"
+	"github.com/flawgraft/flawgraft/internal/editor/graft/rank"
 	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
 	"github.com/flawgraft/flawgraft/internal/mutate/operator"
 	"github.com/flawgraft/flawgraft/internal/run/parallel"
@@ -59,90 +61,81 @@ func Train(ctx context.Context, t Training) (*Model, Report, error) {
 	report := Report{Pairs: len(t.Pairs), Unparsed: len(t.Pairs) - len(pairs)}
 	info := modelfile.Info{Kind: Kind, Pairs: len(pairs)}
 	for _, pair := range pairs {
-		info.Seen = append(info.Seen, pair.seen[:]...)
+		info.Seen = append(info.Seen, pair.Seen[:]...)
 	}
 	if len(held) == 0 {
-		pairs, held = fixgroup.HoldOut(pairs, func(i int) fixgroup.ID { return pairs[i].fix },
-			func(part []reading) bool { return len(part) >= fewestHeldOut })
+		pairs, held = fixgroup.HoldOut(pairs, func(i int) fixgroup.ID { return pairs[i].Group },
+			func(part []pattern.Fix) bool { return len(part) >= fewestHeldOut })
 	}
-	m, lessons, err := teach(ctx, t, info, pairs)
+	m, groups, err := prepare(ctx, t, info, pairs)
 	if err != nil {
 		return nil, report, err
 	}
-	for _, l := range lessons {
-		report.Exact += int(flag(l.exact))
+	for _, g := range groups {
+		if g.Exact {
+			report.Exact++
+		}
 	}
-	report.Partial, report.Templates, report.Patterns = len(lessons)-report.Exact, len(m.Templates), len(m.Patterns)
-	m.fit(ctx, t, lessons, m.checks(ctx, held))
+	report.Partial, report.Templates, report.Patterns = len(groups)-report.Exact, len(m.Templates), len(m.Patterns)
+	m.setRanker(rank.Fit(ctx, groups, m.validationGroups(ctx, held), rank.Options{
+		Trees: cmp.Or(t.Trees, DefaultTrees), Seed: t.Seed, Log: t.Log,
+	}))
 	t.Log("calibrating the score")
 	report.Trees, report.ValidPairs, report.ValidFirst = len(m.Forest), len(held), m.calibrate(ctx, held)
 	return m, report, ctx.Err()
 }
 
-// How many wrong edits are drawn for a lesson, and for one that only measures.
+// How many wrong edits are drawn for a group, and for one that only measures.
 const (
-	wrongInLesson = 80
-	wrongInCheck  = 400
+	trainingNegatives   = 80
+	validationNegatives = 400
 )
 
-// teach returns a model that can list edits but not yet rank them, and the lessons for its ranker.
-func teach(ctx context.Context, t Training, info modelfile.Info, pairs []reading) (*Model, []lesson, error) {
+// prepare returns a model that can list edits but not yet rank them, and the groups for its ranker.
+func prepare(ctx context.Context, t Training, info modelfile.Info, pairs []pattern.Fix) (*Model, []rank.Group, error) {
 	m, err := newModel(info, parameters{
-		Edition: edition, Templates: learnTemplates(pairs), Patterns: learnPatterns(pairs), Operators: operator.Names(),
+		Edition: edition, Templates: pattern.LearnTemplates(pairs), Patterns: pattern.Learn(pairs),
+		Operators: operator.Names(),
 	})
 	if err != nil {
 		return nil, nil, err
 	}
 	t.Log(fmt.Sprintf("listing edits with %d templates and %d patterns", len(m.Templates), len(m.Patterns)))
-	lessons := gather(ctx, pairs, func(pair *reading) *lesson {
-		// A function to come will not have added to any pattern, and may be the first of its family.
-		return m.lessonOf(pair, wrongInLesson, func(p *pattern) bool {
-			return pair.shows(p.id) && (p.spare == 0 || p.isNarrow && pair.truth>>40%3 == 0)
-		})
+	groups := gather(ctx, pairs, func(pair *pattern.Fix) *rank.Group {
+		return m.groupOf(pair, trainingNegatives, pair.IsLearntFrom)
 	})
-	if len(lessons) == 0 {
+	if len(groups) == 0 {
 		return nil, nil, cmp.Or(ctx.Err(), ErrNothingToLearn)
 	}
-	return m, lessons, nil
+	return m, groups, nil
 }
 
-// checks returns the lessons of validation pairs that one edit undoes.
-func (m *Model) checks(ctx context.Context, pairs []reading) []lesson {
-	lessons := gather(ctx, pairs, func(pair *reading) *lesson { return m.lessonOf(pair, wrongInCheck, nil) })
-	lessons = slices.DeleteFunc(lessons, func(l lesson) bool { return !l.exact })
-	for _, l := range lessons {
-		l.offsets[l.correct[0]] = 0 // which gives its true share of the odds
+// validationGroups returns the groups of validation pairs that one edit undoes.
+func (m *Model) validationGroups(ctx context.Context, pairs []pattern.Fix) []rank.Group {
+	groups := gather(ctx, pairs, func(pair *pattern.Fix) *rank.Group {
+		return m.groupOf(pair, validationNegatives, nil)
+	})
+	groups = slices.DeleteFunc(groups, func(g rank.Group) bool { return !g.Exact })
+	for _, g := range groups {
+		g.Offsets[g.Correct[0]] = 0 // which gives its true share of the odds
 	}
-	return lessons
-}
-
-func (m *Model) fit(ctx context.Context, t Training, lessons, valid []lesson) {
-	if len(valid) == 0 {
-		valid = lessons
-	}
-	t.Log(fmt.Sprintf("weighing words and shapes in %d functions", len(lessons)))
-	weights := fitLinear(ctx, lessons, t.Seed)
-	m.Weights = weights.quantised()
-	m.Forest = grow(ctx, t, lessons, valid, weights)
-	t.Log("training the network")
-	m.Vectors = fitNetwork(ctx, lessons, valid, t.Seed).packed()
-	m.forest = m.Forest.Flat()
+	return groups
 }
 
 // fewestHeldOut is the fewest pairs that are worth setting aside for validation.
 const fewestHeldOut = 20
 
 // readAll reads the pairs that parse, and notes the fix that each is from.
-func readAll(ctx context.Context, pairs []schema.Pair) []reading {
-	readings := gather(ctx, pairs, read)
-	keys := make([]fixgroup.Keys, len(readings))
-	for i := range readings {
-		keys[i] = fixgroup.KeysOf(readings[i].Pair)
+func readAll(ctx context.Context, pairs []schema.Pair) []pattern.Fix {
+	fixes := gather(ctx, pairs, pattern.Read)
+	keys := make([]fixgroup.Keys, len(fixes))
+	for i := range fixes {
+		keys[i] = fixgroup.KeysOf(fixes[i].Pair)
 	}
 	for i, fix := range fixgroup.Join(keys) {
-		readings[i].fix = fix
+		fixes[i].Group = fix
 	}
-	return readings
+	return fixes
 }
 
 // gather runs work on every input, on all cores, and returns the results that are not nil, in order.

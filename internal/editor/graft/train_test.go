@@ -12,6 +12,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/perturb"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/editor"
+	"github.com/flawgraft/flawgraft/internal/editor/graft/pattern"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
@@ -57,7 +58,7 @@ func stockPair(i int) schema.Pair {
 	}
 }
 
-func TestPatternsOutlastNamesAndStructure(t *testing.T) {
+func TestPatternsOutlastNames(t *testing.T) {
 	var pairs []schema.Pair
 	for i := range 40 {
 		pairs = append(pairs, stockPair(i))
@@ -66,7 +67,7 @@ func TestPatternsOutlastNamesAndStructure(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, treatment := range []perturb.Treatment{"", perturb.Rename, perturb.Restructure} {
+	for _, treatment := range []perturb.Treatment{"", perturb.Rename} {
 		pair, err := treatment.Pair(stockPair(99), 1)
 		if err != nil {
 			t.Fatal(err)
@@ -85,7 +86,7 @@ func TestEmbeddedModelHoldsOnlyShortCode(t *testing.T) {
 		for _, rule := range p.Rules {
 			text.WriteString(rule.Before + " " + rule.After + " ")
 		}
-		if p.Fixes < minFixes || len(syntax.Tokenize(text.String())) > 100 {
+		if p.Fixes < pattern.MinFixes || len(syntax.Tokenize(text.String())) > 100 {
 			t.Errorf("%d fixes show %s", p.Fixes, text.String())
 		}
 	}

@@ -35,14 +35,14 @@ const (
 	KindCount
 )
 
-// Finish is how an edit is tidied. People do not always tidy as a function's habits would have it.
+// Finish is how an edit is tidied. People do not always tidy as a function's style would have it.
 type Finish uint8
 
 // The finishes.
 const (
 	Tidied   Finish = iota
 	Rough           // not at all
-	Unbraced        // a statement that is left alone loses its braces, against the habit
+	Unbraced        // a statement that is left alone loses its braces, against the style
 )
 
 func (k Kind) String() string {

@@ -151,7 +151,7 @@ var wrongPointerTested = &Operator{
 		}
 		source := m.callBefore(n, pointer)
 		for by := 2; source != nil && by <= maxMove; by++ {
-			earlier := sibling(n, -by)
+			earlier := edit.Beside(n, -by)
 			if !m.isGuard(earlier) {
 				continue
 			}
@@ -166,7 +166,7 @@ var wrongPointerTested = &Operator{
 
 // callBefore returns the call whose result the statement before a guard assigns to a pointer, or nil.
 func (m *mutator) callBefore(guard, pointer *node) *node {
-	store := assignmentIn(sibling(guard, -1))
+	store := assignmentIn(edit.Beside(guard, -1))
 	if store == nil || !m.same(store.Children[0], pointer) || store.Children[1].Bare().Kind != syntax.Call {
 		return nil
 	}

@@ -37,7 +37,7 @@ var directReturn = &Operator{
 			}
 			return
 		}
-		last, before := ending[label+at], sibling(n, -1)
+		last, before := ending[label+at], edit.Beside(n, -1)
 		store := assignmentIn(before)
 		if store == nil || len(last.Children) != 1 || m.local(store.Children[0]) == nil ||
 			!m.same(store.Children[0], last.Children[0]) {

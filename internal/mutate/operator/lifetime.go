@@ -16,7 +16,7 @@ var earlyFree = &Operator{
 	apply: func(m *mutator, n *node) {
 		object := objectOf(n, idiom.Frees|idiom.Releases)
 		for by := 1; object != nil && by <= maxMove; by++ {
-			use := sibling(n, -by)
+			use := edit.Beside(n, -by)
 			if use == nil || use.Kind != syntax.ExprStmt && use.Kind != syntax.If && use.Kind != syntax.Declaration {
 				return
 			}
@@ -40,7 +40,7 @@ var reallocInPlace = &Operator{
 		if temporary == nil || m.local(temporary) == nil || !m.isGuard(n) {
 			return
 		}
-		before, after := sibling(n, -1), sibling(n, 1)
+		before, after := edit.Beside(n, -1), edit.Beside(n, 1)
 		call, keep := m.reallocationIn(before, temporary.Text), assignmentIn(after)
 		if call == nil || keep == nil || !m.same(keep.Children[1].Bare(), temporary) ||
 			!m.mentions(call, keep.Children[0]) {

@@ -44,7 +44,7 @@ var lateGuard = &Operator{
 		}
 		value := m.checkedIn(n.Children[0])
 		for by := 1; value != nil && by <= maxMove; by++ {
-			use := sibling(n, by)
+			use := edit.Beside(n, by)
 			if use == nil || use.Kind != syntax.ExprStmt && use.Kind != syntax.If && use.Kind != syntax.Declaration {
 				return
 			}
@@ -69,7 +69,7 @@ var earlyInitialiser = &Operator{
 		if !m.isGuard(n) {
 			return
 		}
-		statement := sibling(n, 1)
+		statement := edit.Beside(n, 1)
 		store := assignmentIn(statement)
 		if store == nil {
 			return

@@ -139,14 +139,6 @@ func objectOf(statement *node, traits idiom.Traits) *node {
 	return object
 }
 
-// sibling returns the statement that stands by places after n in its block, or nil.
-func sibling(n *node, by int) *node {
-	if n.Parent.Kind != syntax.Block {
-		return nil
-	}
-	return n.Sibling(by)
-}
-
 // local returns the automatic variable that n names, if it is the only one of that name; or nil.
 func (m *mutator) local(n *node) *syntax.Variable {
 	v := m.Variable(n.Text)

@@ -1,4 +1,4 @@
-package graft
+package feature
 
 import (
 	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
@@ -45,16 +45,16 @@ type use struct {
 }
 
 // useAt says what is done with the name at a token; nothing for a negative one.
-func (s *survey) useAt(token int32) use {
+func (c *context) useAt(token int32) use {
 	if token < 0 {
 		return use{}
 	}
-	n, through := s.NodeAt(int(token)), noUse
+	n, through := c.NodeAt(int(token)), noUse
 	switch {
 	case n.Kind == syntax.Param:
 		return use{class: asParameter}
 	case n.Kind == syntax.Declarator && len(n.Children) > 0:
-		return s.setTo(n.Children[0])
+		return c.setTo(n.Children[0])
 	case n.Kind == syntax.Declarator:
 		return use{class: declared}
 	case n.Kind < syntax.Name:
@@ -64,13 +64,13 @@ func (s *survey) useAt(token int32) use {
 		n.Parent.Is(syntax.Unary, "*"); n = n.Parent.Outer() {
 		through = dereferenced
 	}
-	u := s.useOf(n)
+	u := c.useOf(n)
 	return use{u.class + through, u.detail}
 }
 
-func (s *survey) setTo(value *node) use {
+func (c *context) setTo(value *node) use {
 	switch value = value.Bare(); {
-	case value.Kind == syntax.Call && s.Callee(value).Traits.Has(idiom.Allocates):
+	case value.Kind == syntax.Call && c.Callee(value).Traits.Has(idiom.Allocates):
 		return use{setByAllocation, textHash(value)}
 	case value.Kind == syntax.Call:
 		return use{setByCall, textHash(value)}
@@ -82,13 +82,13 @@ func (s *survey) setTo(value *node) use {
 
 func textHash(n *node) uint64 { return uint64(syntax.HashText(n.Text)) }
 
-func (s *survey) useOf(n *node) use {
+func (c *context) useOf(n *node) use {
 	parent := n.Parent
 	isFirst := n == parent.Children[0]
 	u := use{usedOtherwise, textHash(parent) + uint64(flag(isFirst))}
 	switch {
 	case parent.Is(syntax.Assign, "=") && isFirst:
-		return s.setTo(parent.Children[1])
+		return c.setTo(parent.Children[1])
 	case parent.Kind == syntax.Update || parent.Kind == syntax.Assign && isFirst:
 		u.class = stepped
 	case parent.Kind == syntax.Assign || parent.Kind == syntax.Declarator:
@@ -96,7 +96,7 @@ func (s *survey) useOf(n *node) use {
 	case parent.Is(syntax.Unary, "&"):
 		return use{addressPassed, textHash(parent.Outer().Parent)}
 	case parent.Kind == syntax.Call:
-		u.class = classOfArgument(s.Callee(parent))
+		u.class = classOfArgument(c.Callee(parent))
 		for i, arg := range parent.Children[:min(len(parent.Children), 8)] {
 			u.detail += uint64(i) * uint64(flag(arg == n))
 		}
@@ -146,59 +146,61 @@ type subject struct {
 	token         int
 	before, after use
 	then          use
+	// previous and next are the tokens of the uses before and after, or -1.
+	previous, next int32
 }
 
 const maxSubjects = 3
 
 // subjects returns the first few values of a span: its variables, and the last field of each path.
-func (s *survey) subjects(lost syntax.Span, r *row) (found [maxSubjects]subject, count int) {
+func (c *context) subjects(lost syntax.Span, r *Dense) (found [maxSubjects]subject, count int) {
 	for i := lost.First; i < clipped(lost).End && count < maxSubjects; i++ {
-		m := s.mentions[i]
-		if s.Tokens[i].Kind != syntax.TokenName || i+1 < len(s.Tokens) && s.Tokens[i+1].IsOneOf("->", ".", "(") ||
-			s.names[m.name].role == constantName || count > 0 && s.mentions[found[count-1].token].name == m.name {
+		m := c.mentions[i]
+		if c.Tokens[i].Kind != syntax.TokenName || i+1 < len(c.Tokens) && c.Tokens[i+1].IsOneOf("->", ".", "(") ||
+			c.names[m.name].role == constantName || count > 0 && c.mentions[found[count-1].token].name == m.name {
 			continue
 		}
 		// The bound keeps a long span with many mentions from costing its length.
 		before, after := m.previous, m.next
 		tries := 0
 		for ; tries < maxSpanTokens && int(before) >= lost.First; tries++ {
-			before = s.mentions[before].previous
+			before = c.mentions[before].previous
 		}
 		for ; tries < maxSpanTokens && after >= 0 && int(after) < lost.End; tries++ {
-			after = s.mentions[after].next
+			after = c.mentions[after].next
 		}
-		found[count] = subject{token: i, before: s.useAt(before), after: s.useAt(after)}
+		found[count] = subject{token: i, before: c.useAt(before), after: c.useAt(after), previous: before, next: after}
 		if after >= 0 {
-			found[count].then = s.useAt(s.mentions[after].next)
+			found[count].then = c.useAt(c.mentions[after].next)
 		}
 		if count == 0 {
-			s.describeSubject(lost, i, before, after, r)
+			c.describeSubject(lost, i, before, after, r)
 		}
 		count++
 	}
-	r[colUseBefore], r[colUseAfter] = uint8(found[0].before.class), uint8(found[0].after.class)
-	r[colSecondUseBefore], r[colSecondUseAfter] = uint8(found[1].before.class), uint8(found[1].after.class)
+	r[denseUseBefore], r[denseUseAfter] = uint8(found[0].before.class), uint8(found[0].after.class)
+	r[denseSecondUseBefore], r[denseSecondUseAfter] = uint8(found[1].before.class), uint8(found[1].after.class)
 	return found, count
 }
 
-func (s *survey) describeSubject(lost syntax.Span, token int, before, after int32, r *row) {
+func (c *context) describeSubject(lost syntax.Span, token int, before, after int32, r *Dense) {
 	if before >= 0 {
-		r[colUseBeforeDistance] = scaled(1 + (lost.First-int(before))/4)
+		r[denseUseBeforeDistance] = scaled(1 + (lost.First-int(before))/4)
 	}
 	if after >= 0 {
-		r[colUseAfterDistance] = scaled(1 + (int(after)-lost.End)/4)
+		r[denseUseAfterDistance] = scaled(1 + (int(after)-lost.End)/4)
 	}
-	for tries := 0; before >= 0 && tries < 8; before, tries = s.mentions[before].previous, tries+1 {
-		r[colDereferencedBefore] += flag(s.Tokens[before+1].IsOneOf("->", "["))
+	for tries := 0; before >= 0 && tries < 8; before, tries = c.mentions[before].previous, tries+1 {
+		r[denseDereferencedBefore] += flag(c.Tokens[before+1].IsOneOf("->", "["))
 	}
-	if v := s.Variable(s.Tokens[token].Text); v != nil {
-		switch scalar := idiom.ScalarOfVariable(s.Function, v); {
+	if v := c.Variable(c.Tokens[token].Text); v != nil {
+		switch scalar := idiom.ScalarOfVariable(c.Function, v); {
 		case v.Array:
-			r[colSubjectType] = 1
+			r[denseSubjectType] = 1
 		case v.Pointers > 0:
-			r[colSubjectType] = 2
+			r[denseSubjectType] = 2
 		default:
-			r[colSubjectType] = small(3 + scalar.Bits/8*2 + int(flag(scalar.Unsigned)))
+			r[denseSubjectType] = small(3 + scalar.Bits/8*2 + int(flag(scalar.Unsigned)))
 		}
 	}
 }

@@ -1,21 +1,24 @@
-package graft
+package rank
 
 import (
 	"math"
 	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/editor/graft/feature"
+	"github.com/flawgraft/flawgraft/internal/ml/boost"
 )
 
-// packedNetwork is a network as a model holds and uses it, so that opening one costs next to nothing. Each vector
+// PackedNetwork is a network as a model holds and uses it, so that opening one costs next to nothing. Each vector
 // is a byte for its scale, in steps of scaleStep, and four bits for each weight.
-type packedNetwork []byte
+type PackedNetwork []byte
 
 const (
 	packedSize = 1 + hidden/2
 	scaleStep  = 1.0 / 1024
 )
 
-func (n network) packed() packedNetwork {
-	stored := make(packedNetwork, 0, len(n)*packedSize)
+func (n network) packed() PackedNetwork {
+	stored := make(PackedNetwork, 0, len(n)*packedSize)
 	for slot := range n {
 		v := n[slot][:]
 		steps := min(math.Ceil(float64(max(slices.Max(v), -slices.Min(v)))/7/scaleStep), 255)
@@ -30,7 +33,7 @@ func (n network) packed() packedNetwork {
 	return stored
 }
 
-func (n packedNetwork) score(slots []int32) float32 {
+func (n PackedNetwork) score(slots []int32) float32 {
 	// The two weights of a byte are summed side by side, in the halves of one word.
 	var pairs [hidden / 2]uint64
 	var zero int32
@@ -46,4 +49,9 @@ func (n packedNetwork) score(slots []int32) float32 {
 		total += max(int32(pair)-zero, 0) - max(int32(pair>>32)-zero, 0)
 	}
 	return float32(total)*scaleStep*unitWeight + networkBias
+}
+
+// Widened returns a network of the first edition with room for the later dense features, which add nothing to it.
+func (n PackedNetwork) Widened() PackedNetwork {
+	return append(n, make([]byte, (feature.DenseCount-feature.FirstEditionCount)*boost.Bins*packedSize)...)
 }

@@ -1,4 +1,4 @@
-package graft
+package feature
 
 import (
 	"github.com/flawgraft/flawgraft/internal/analysis/flow"

@@ -1,4 +1,4 @@
-package graft
+package feature
 
 import (
 	"slices"
@@ -8,8 +8,8 @@ import (
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
-// survey holds what the features of all of a function's edits share. It sees tokens, never layout or comments.
-type survey struct {
+// context holds what the features of all of a function's edits share. It sees tokens, never layout or comments.
+type context struct {
 	*flow.Graph
 	hasher *edit.Hasher
 	// statements is indexed by node.
@@ -23,17 +23,17 @@ type survey struct {
 	// copies counts the statements by their tokens, and shapes by their tokens with names abstracted.
 	copies, shapes map[uint64]int
 	shapePrefix    []uint64
-	habits         habits
+	style          style
 }
 
 type statementFacts struct {
 	class class
 	depth uint8
-	// index is the place in the parent; order the place in the function; the others count earlier statements of a sort.
+	// index is the place in the parent; order the place in the function; the others count earlier statements of a kind.
 	index, order, ofClass, guardsBefore int32
 	loops                               uint8
 	afterLabel                          bool
-	gist                                uint64
+	signature                           uint64
 }
 
 // mention says which name a token is, how many mentions of it came before, and which tokens are the nearest, or -1.
@@ -55,54 +55,54 @@ const (
 	constantName
 )
 
-func newSurvey(g *flow.Graph, hasher *edit.Hasher) *survey {
-	s := &survey{
+func newContext(g *flow.Graph, hasher *edit.Hasher) *context {
+	c := &context{
 		Graph: g, hasher: hasher, statements: make([]statementFacts, len(g.Nodes)),
 		mentions: make([]mention, len(g.Tokens)),
 	}
-	s.copies, s.shapes = make(map[uint64]int, len(g.Steps)), make(map[uint64]int, len(g.Steps))
-	s.readNames()
-	s.readStatements(g.Body, statementFacts{})
-	s.readHabits()
-	return s
+	c.copies, c.shapes = make(map[uint64]int, len(g.Steps)), make(map[uint64]int, len(g.Steps))
+	c.readNames()
+	c.readStatements(g.Body, statementFacts{})
+	c.readStyle()
+	return c
 }
 
-func (s *survey) readNames() {
-	ids := make(map[uint32]int32, len(s.Tokens)/8)
-	s.shapePrefix = make([]uint64, len(s.Tokens)+1)
-	for i := range s.Tokens {
-		if t := &s.Tokens[i]; t.Kind == syntax.TokenName {
+func (c *context) readNames() {
+	ids := make(map[uint32]int32, len(c.Tokens)/8)
+	c.shapePrefix = make([]uint64, len(c.Tokens)+1)
+	for i := range c.Tokens {
+		if t := &c.Tokens[i]; t.Kind == syntax.TokenName {
 			id, seen := ids[t.Hash]
 			if !seen {
-				id = int32(len(s.names))
-				ids[t.Hash], s.names = id, append(s.names, nameFacts{last: -1, role: s.roleOf(i)})
+				id = int32(len(c.names))
+				ids[t.Hash], c.names = id, append(c.names, nameFacts{last: -1, role: c.roleOf(i)})
 			}
-			name := &s.names[id]
-			s.mentions[i] = (mention{id, name.count, name.last, -1})
+			name := &c.names[id]
+			c.mentions[i] = (mention{id, name.count, name.last, -1})
 			if seen {
-				s.mentions[name.last].next = int32(i)
+				c.mentions[name.last].next = int32(i)
 			}
 			name.count, name.last = name.count+1, int32(i)
 		}
-		s.shapePrefix[i+1] = s.shapePrefix[i]
-		if !isBrace(&s.Tokens[i]) {
-			s.shapePrefix[i+1] += syntax.Mix(7, uint64(s.abstracted(i)))
+		c.shapePrefix[i+1] = c.shapePrefix[i]
+		if !isBrace(&c.Tokens[i]) {
+			c.shapePrefix[i+1] += syntax.Mix(7, uint64(c.abstracted(i)))
 		}
 	}
 }
 
 func isBrace(t *syntax.Token) bool { return t.Text == "{" || t.Text == "}" }
 
-func (s *survey) roleOf(token int) nameRole {
-	text := s.Tokens[token].Text
-	switch v := s.Variable(text); {
+func (c *context) roleOf(token int) nameRole {
+	text := c.Tokens[token].Text
+	switch v := c.Variable(text); {
 	case v != nil && v.IsParam():
 		return paramName
 	case v != nil:
 		return localName
-	case token > 0 && (s.Tokens[token-1].Text == "->" || s.Tokens[token-1].Text == "."):
+	case token > 0 && (c.Tokens[token-1].Text == "->" || c.Tokens[token-1].Text == "."):
 		return fieldName
-	case token+1 < len(s.Tokens) && s.Tokens[token+1].Text == "(":
+	case token+1 < len(c.Tokens) && c.Tokens[token+1].Text == "(":
 		return calleeName
 	case syntax.IsUpper(text):
 		return constantName
@@ -111,10 +111,10 @@ func (s *survey) roleOf(token int) nameRole {
 }
 
 // abstracted hashes a token with only the role of a name and the rough size of a number.
-func (s *survey) abstracted(token int) uint32 {
-	switch t := &s.Tokens[token]; {
+func (c *context) abstracted(token int) uint32 {
+	switch t := &c.Tokens[token]; {
 	case t.Kind == syntax.TokenName && t.Text != "NULL":
-		return uint32(s.names[s.mentions[token].name].role)
+		return uint32(c.names[c.mentions[token].name].role)
 	case t.Kind == syntax.TokenString || t.Kind == syntax.TokenChar && t.Text != `'\0'` ||
 		t.Kind == syntax.TokenNumber && t.Text != "0" && t.Text != "1":
 		return 16 + uint32(t.Kind)
@@ -126,66 +126,47 @@ func (s *survey) abstracted(token int) uint32 {
 }
 
 // shape hashes the abstracted tokens of a span, in any order.
-func (s *survey) shape(span syntax.Span) uint64 {
-	return s.shapePrefix[span.End] - s.shapePrefix[span.First]
+func (c *context) shape(span syntax.Span) uint64 {
+	return c.shapePrefix[span.End] - c.shapePrefix[span.First]
 }
 
-func (s *survey) readStatements(parent *node, outer statementFacts) {
+func (c *context) readStatements(parent *node, outer statementFacts) {
 	afterLabel := outer.afterLabel
 	for i, n := range parent.Children {
 		if !n.Kind.IsStatement() {
 			continue
 		}
 		facts := statementFacts{
-			class: classOf(s.Graph, n), depth: outer.depth, loops: outer.loops, index: int32(i), order: int32(s.total),
-			guardsBefore: int32(s.guards), afterLabel: afterLabel,
+			class: classOf(c.Graph, n), depth: outer.depth, loops: outer.loops, index: int32(i), order: int32(c.total),
+			guardsBefore: int32(c.guards), afterLabel: afterLabel,
 		}
-		facts.ofClass = int32(s.classCount[facts.class])
-		s.statements[n.ID] = facts
+		facts.ofClass = int32(c.classCount[facts.class])
+		c.statements[n.ID] = facts
 		if n.Kind != syntax.Block {
-			s.classCount[facts.class]++
-			s.copies[s.hasher.Span(n.Span)]++
-			s.shapes[s.shape(n.Span)]++
+			c.classCount[facts.class]++
+			c.copies[c.hasher.Span(n.Span)]++
+			c.shapes[c.shape(n.Span)]++
 			facts.depth = min(facts.depth+1, 20)
 			if n.Kind != syntax.Declaration {
-				s.total++
+				c.total++
 			}
 		}
 		if facts.class.isGuard() {
-			s.guards++
+			c.guards++
 		}
 		if n.Kind.IsLoop() {
 			facts.loops = min(facts.loops+1, 20)
 		}
 		afterLabel = afterLabel || n.Kind == syntax.Label
-		s.readStatements(n, facts)
+		c.readStatements(n, facts)
 	}
 }
 
-// sibling returns the statement that stands by places after n in its block, or nil.
-func sibling(n *node, by int) *node {
-	if n.Parent.Kind != syntax.Block {
-		return nil
-	}
-	return n.Sibling(by)
-}
-
-func (s *survey) class(n *node) class {
+func (c *context) class(n *node) class {
 	if n == nil {
 		return noStatement
 	}
-	return s.statements[n.ID].class
-}
-
-// owner returns the statement whose body or branch holds n, or nil.
-func owner(n *node) *node {
-	for n = n.Parent; n != nil && n.Kind == syntax.Block; {
-		n = n.Parent
-	}
-	if n == nil || n.Kind == syntax.Root {
-		return nil
-	}
-	return n
+	return c.statements[n.ID].class
 }
 
 // maxSpanTokens bounds how much of a span the features read.
@@ -197,12 +178,12 @@ func clipped(span syntax.Span) syntax.Span {
 }
 
 // shared counts the names of a span that a statement mentions too.
-func (s *survey) shared(span syntax.Span, statement *node) int {
+func (c *context) shared(span syntax.Span, statement *node) int {
 	if statement == nil {
 		return 0
 	}
-	count, others := 0, s.TokensOf(clipped(statement.Span))
-	for _, t := range s.TokensOf(clipped(span)) {
+	count, others := 0, c.TokensOf(clipped(statement.Span))
+	for _, t := range c.TokensOf(clipped(span)) {
 		if t.Kind == syntax.TokenName && t.Text != "NULL" && slices.ContainsFunc(others, func(o syntax.Token) bool {
 			return o.Hash == t.Hash
 		}) {

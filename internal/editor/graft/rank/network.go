@@ -1,4 +1,4 @@
-package graft
+package rank
 
 import (
 	"context"
@@ -6,16 +6,18 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/flawgraft/flawgraft/internal/editor/graft/feature"
 	"github.com/flawgraft/flawgraft/internal/ml/boost"
 )
 
-// The network has one hidden layer. Each cue and each value of each column adds a vector to it, so it can learn
-// what a word means for one sort of edit in one sort of place, which neither the linear stage nor the trees can.
+// The network has one hidden layer. Each sparse feature and each value of each dense feature adds a vector to it, so it
+// can learn what a word means for one sort of edit in one sort of place, which neither the linear model nor the trees
+// can.
 const (
 	hidden       = 32
-	networkCues  = 1 << 16
-	networkSlots = networkCues + columns*boost.Bins
-	// dropout is the share of cues that a lesson is taught without.
+	sparseSlots  = 1 << 16
+	networkSlots = sparseSlots + feature.DenseCount*boost.Bins
+	// dropout is the share of sparse features that a group is trained without.
 	dropout = 0.4
 )
 
@@ -23,17 +25,17 @@ type vector [hidden]float32
 
 type network []vector
 
-// inputs appends the slots that a description adds. Slot 0 of the columns serves as the bias.
-func (d *description) inputs(slots []int32) []int32 {
-	for _, c := range d.cues {
-		if c.group() != placeCues {
-			slots = append(slots, int32(c%networkCues))
+// inputsOf appends the slots that an edit adds. The first slot of the dense features serves as the bias.
+func inputsOf(v *feature.Vector, slots []int32) []int32 {
+	for _, s := range v.Sparse {
+		if s.Group() != feature.PlaceGroup {
+			slots = append(slots, int32(s%sparseSlots))
 		}
 	}
-	slots = append(slots, networkCues)
-	for column := colCueTotal + 1; column < columns; column++ {
-		if value := d.row[column]; value != 0 && value != unknown && (column < colUseSum || column > colPatternSum) {
-			slots = append(slots, int32(networkCues+column*boost.Bins+int(value%boost.Bins)))
+	slots = append(slots, sparseSlots)
+	for index, value := range &v.Dense {
+		if value != 0 && value != feature.Unknown && !feature.IsSum(index) {
+			slots = append(slots, int32(sparseSlots+index*boost.Bins+int(value%boost.Bins)))
 		}
 	}
 	return slots
@@ -60,11 +62,11 @@ const (
 )
 
 // fitNetwork runs AdaGrad with dropout, for as long as the validation loss falls.
-func fitNetwork(ctx context.Context, lessons, valid []lesson, seed uint64) network {
+func fitNetwork(ctx context.Context, groups, valid []Group, seed uint64) network {
 	random := rand.New(rand.NewPCG(seed, 4))
 	t := networkTraining{network: make(network, networkSlots), squares: make([]float32, networkSlots), random: random}
-	// A cue that training never saw must say nothing, so only the columns break the symmetry.
-	for slot := networkCues; slot < networkSlots; slot++ {
+	// A sparse feature that training never saw must say nothing, so only the dense features break the symmetry.
+	for slot := sparseSlots; slot < networkSlots; slot++ {
 		for i := range t.network[slot] {
 			t.network[slot][i] = 0.03 * float32(random.NormFloat64())
 		}
@@ -72,8 +74,8 @@ func fitNetwork(ctx context.Context, lessons, valid []lesson, seed uint64) netwo
 	const maxEpochs, tolerance = 6, 0.005
 	best, bestLoss := t.network, math.Inf(1)
 	for epoch := 0; epoch < maxEpochs && ctx.Err() == nil; epoch++ {
-		for _, at := range random.Perm(len(lessons)) {
-			t.learn(&lessons[at])
+		for _, at := range random.Perm(len(groups)) {
+			t.learn(&groups[at])
 		}
 		whole := t.network.withoutDropout()
 		if loss := lossOf(valid, whole.scores(valid)); loss < bestLoss {
@@ -85,10 +87,10 @@ func fitNetwork(ctx context.Context, lessons, valid []lesson, seed uint64) netwo
 	return best
 }
 
-// withoutDropout returns the network for edits that keep all their cues.
+// withoutDropout returns the network for edits that keep all their sparse features.
 func (n network) withoutDropout() network {
 	whole := slices.Clone(n)
-	for slot := range whole[:networkCues] {
+	for slot := range whole[:sparseSlots] {
 		for i := range whole[slot] {
 			whole[slot][i] *= 1 - dropout
 		}
@@ -96,13 +98,13 @@ func (n network) withoutDropout() network {
 	return whole
 }
 
-func (n network) scores(lessons []lesson) (scores []float32) {
+func (n network) scores(groups []Group) (scores []float32) {
 	var slots []int32
 	var sum vector
-	for _, l := range lessons {
-		for i := range l.edits {
-			slots = l.edits[i].inputs(slots[:0])
-			scores = append(scores, n.activate(slots, &sum)+l.offsets[i])
+	for _, g := range groups {
+		for i := range g.Edits {
+			slots = inputsOf(&g.Edits[i], slots[:0])
+			scores = append(scores, n.activate(slots, &sum)+g.Offsets[i])
 		}
 	}
 	return scores
@@ -113,35 +115,35 @@ type networkTraining struct {
 	squares []float32
 	random  *rand.Rand
 
-	// Room for one lesson. The slots of row i end at ends[i+1].
+	// Room for one group. The slots of row i end at ends[i+1].
 	slots                 []int32
 	ends                  []int
 	sums                  []vector
 	scores, probabilities []float32
 }
 
-func (t *networkTraining) learn(l *lesson) {
+func (t *networkTraining) learn(g *Group) {
 	const rate, damping = 0.04, 0.3
-	count := len(l.edits)
+	count := len(g.Edits)
 	t.slots, t.ends, t.scores = t.slots[:0], append(t.ends[:0], 0), t.scores[:0]
 	t.sums, t.probabilities = slices.Grow(t.sums[:0], count)[:count], slices.Grow(t.probabilities[:0], count)[:count]
-	// All the rows of a lesson lose the same cues.
+	// All the rows of a group lose the same sparse features.
 	draw := t.random.Uint32() | 1
-	for i := range l.edits {
+	for i := range g.Edits {
 		kept := len(t.slots)
-		t.slots = l.edits[i].inputs(t.slots)
+		t.slots = inputsOf(&g.Edits[i], t.slots)
 		for _, slot := range t.slots[kept:] {
 			t.slots[kept] = slot
-			if slot >= networkCues || float32(uint32(slot)*draw>>24) >= dropout*256 {
+			if slot >= sparseSlots || float32(uint32(slot)*draw>>24) >= dropout*256 {
 				kept++
 			}
 		}
 		t.slots, t.ends = t.slots[:kept], append(t.ends, kept)
-		t.scores = append(t.scores, t.network.activate(t.slots[t.ends[i]:], &t.sums[i])+l.offsets[i])
+		t.scores = append(t.scores, t.network.activate(t.slots[t.ends[i]:], &t.sums[i])+g.Offsets[i])
 	}
-	softmaxGradient(t.scores, t.probabilities, l.correct)
+	softmaxGradient(t.scores, t.probabilities, g.Correct)
 	for i, gradient := range t.scores {
-		gradient *= drawn(gradient, 0.03, t.random)
+		gradient *= importance(gradient, 0.03, t.random)
 		if gradient == 0 {
 			continue
 		}
@@ -149,7 +151,7 @@ func (t *networkTraining) learn(l *lesson) {
 		var square float32
 		for unit, sum := range t.sums[i] {
 			if sum > 0 {
-				step[unit] = gradient * l.weight * float32(1-unit%2*2)
+				step[unit] = gradient * g.Weight * float32(1-unit%2*2)
 				square += step[unit] * step[unit] / hidden
 			}
 		}

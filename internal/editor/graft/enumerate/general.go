@@ -1,4 +1,8 @@
-package graft
+// Package enumerate lists the edits that graft tries in every function, whatever it was trained on.
+//
+// They delete, unwrap, move or repeat code that is there, and write next to nothing new. No edit is checked here: many
+// cannot be made cleanly, and tidying refuses those.
+package enumerate
 
 import (
 	"slices"
@@ -6,18 +10,19 @@ import (
 	"github.com/flawgraft/flawgraft/internal/analysis/flow"
 	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/editor/graft/pattern"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 type node = syntax.Node
 
-// maxRun is the most neighbouring statements that one edit deletes.
-const maxRun = 4
+// MaxRun is the most neighbouring statements that one edit deletes.
+const MaxRun = 4
 
-// proposer lists the edits of one function.
-type proposer struct {
+// lister lists the edits of one function.
+type lister struct {
 	f         *syntax.Function
-	templates *templateIndex
+	templates *pattern.Templates
 	// current is reused for every edit: whoever keeps one copies it.
 	current edit.Edit
 	visit   func(*edit.Edit)
@@ -25,56 +30,56 @@ type proposer struct {
 	locks   []uint64
 }
 
-func (p *proposer) offer(e edit.Edit) {
-	p.current = e
-	p.visit(&p.current)
+func (l *lister) offer(e edit.Edit) {
+	l.current = e
+	l.visit(&l.current)
 }
 
-// propose calls visit with each general edit and each template's, in the order of the text. An edit is valid only
+// General calls visit with each general edit and each template's, in the order of the text. An edit is valid only
 // during the call.
-func propose(f *syntax.Function, templates *templateIndex, visit func(*edit.Edit)) {
-	p := proposer{f: f, templates: templates, visit: visit}
+func General(f *syntax.Function, templates *pattern.Templates, visit func(*edit.Edit)) {
+	l := lister{f: f, templates: templates, visit: visit}
 	for _, n := range f.Nodes[f.Body.ID:] {
 		switch n.Kind {
 		case syntax.Block:
-			p.block(n)
+			l.block(n)
 		case syntax.If:
-			p.branches(n)
+			l.branches(n)
 		case syntax.Declarator:
 			if len(n.Children) > 0 && !edit.NeedsInitialiser(f, n) {
-				p.offer(edit.Edit{Kind: edit.DropInitialiser, Node: n})
+				l.offer(edit.Edit{Kind: edit.DropInitialiser, Node: n})
 			}
 		case syntax.Binary, syntax.Ternary, syntax.Cast, syntax.Call, syntax.Comma:
-			p.operands(n)
+			l.operands(n)
 		default:
 		}
-		for _, template := range templates.at(n) {
-			if e, ok := template.Match(f, n, p.pieces[:0]); ok {
-				p.pieces = e.With
-				p.offer(e)
+		for _, template := range templates.At(n) {
+			if e, ok := template.Match(f, n, l.pieces[:0]); ok {
+				l.pieces = e.With
+				l.offer(e)
 			}
 		}
 	}
 }
 
-func (p *proposer) block(block *node) {
+func (l *lister) block(block *node) {
 	children := block.Children
 	for i, n := range children {
-		for end := i + 1; end <= min(i+maxRun, len(children)) &&
+		for end := i + 1; end <= min(i+MaxRun, len(children)) &&
 			(end == i+1 || children[end-1].Kind != syntax.Label); end++ {
 			if end-i < len(children) && (n.Kind != syntax.Label || end > i+1) {
-				p.offer(edit.Edit{Kind: edit.DeleteStatements, Node: n, Removed: children[i:end]})
+				l.offer(edit.Edit{Kind: edit.DeleteStatements, Node: n, Removed: children[i:end]})
 			}
 		}
 		if i+1 < len(children) {
 			if isMovable(n) && isMovable(children[i+1]) || n.Kind == syntax.Declaration &&
 				isCallThat(idiom.Frees, children[i+1]) {
-				p.offer(edit.Edit{Kind: edit.SwapStatements, Node: n, Kept: children[i+1]})
+				l.offer(edit.Edit{Kind: edit.SwapStatements, Node: n, Kept: children[i+1]})
 			}
-			p.assignedAndChecked(n, children[i+1])
+			l.assignedAndChecked(n, children[i+1])
 		}
 		if isCallThat(idiom.Locks, n) {
-			p.criticalSections(n.Children[0])
+			l.criticalSections(n.Children[0])
 		}
 	}
 }
@@ -88,7 +93,7 @@ func isCallThat(traits idiom.Traits, n *node) bool {
 }
 
 // assignedAndChecked offers "f();" for "ret = f(); if (ret) ...", also where ret is declared.
-func (p *proposer) assignedAndChecked(statement, guard *node) {
+func (l *lister) assignedAndChecked(statement, guard *node) {
 	if guard.Kind != syntax.If || len(guard.Children) != 2 || len(statement.Children) == 0 {
 		return
 	}
@@ -101,45 +106,45 @@ func (p *proposer) assignedAndChecked(statement, guard *node) {
 		return
 	}
 	call := store.Children[len(store.Children)-1]
-	if call.Kind == syntax.Call && slices.ContainsFunc(p.f.Subtree(guard.Children[0]), func(n *node) bool {
+	if call.Kind == syntax.Call && slices.ContainsFunc(l.f.Subtree(guard.Children[0]), func(n *node) bool {
 		return n.Is(syntax.Name, name)
 	}) {
-		p.offer(edit.Edit{Kind: edit.IgnoreResult, Node: guard, Kept: call})
+		l.offer(edit.Edit{Kind: edit.IgnoreResult, Node: guard, Kept: call})
 	}
 }
 
 // criticalSections offers to delete every locking and unlocking of the lock that a call takes.
-func (p *proposer) criticalSections(call *node) {
-	lock := idiom.LockOf(p.f, call)
-	if slices.Contains(p.locks, lock) || len(p.locks) == maxRun {
+func (l *lister) criticalSections(call *node) {
+	lock := idiom.LockOf(l.f, call)
+	if slices.Contains(l.locks, lock) || len(l.locks) == MaxRun {
 		return
 	}
-	p.locks = append(p.locks, lock)
+	l.locks = append(l.locks, lock)
 	var statements []*node
-	for _, n := range p.f.Nodes {
+	for _, n := range l.f.Nodes {
 		if n.Kind == syntax.Call && n.Parent.Kind == syntax.ExprStmt &&
 			idiom.Of(n.Text).Traits.Has(idiom.Locks|idiom.Unlocks) &&
-			idiom.LockOf(p.f, n) == lock {
+			idiom.LockOf(l.f, n) == lock {
 			statements = append(statements, n.Parent)
 		}
 	}
-	if len(statements) > 1 && len(statements) <= 4*maxRun {
-		p.offer(edit.Edit{Kind: edit.DeleteStatements, Node: statements[0], Removed: statements})
+	if len(statements) > 1 && len(statements) <= 4*MaxRun {
+		l.offer(edit.Edit{Kind: edit.DeleteStatements, Node: statements[0], Removed: statements})
 	}
 }
 
-func (p *proposer) branches(n *node) {
+func (l *lister) branches(n *node) {
 	for _, branch := range n.Children[1:] {
 		if len(branch.Statements()) > 0 {
-			p.offer(edit.Edit{Kind: edit.UnwrapBranch, Node: n, Kept: branch})
+			l.offer(edit.Edit{Kind: edit.UnwrapBranch, Node: n, Kept: branch})
 		}
 	}
 	if len(n.Children) == 3 {
-		p.offer(edit.Edit{Kind: edit.DropElse, Node: n.Children[2]})
+		l.offer(edit.Edit{Kind: edit.DropElse, Node: n.Children[2]})
 	} else if call := checkedCall(n.Children[0]); call != nil {
-		p.offer(edit.Edit{Kind: edit.IgnoreResult, Node: n, Kept: call})
+		l.offer(edit.Edit{Kind: edit.IgnoreResult, Node: n, Kept: call})
 		if store := call.Outer().Parent; store.Kind == syntax.Assign {
-			p.offer(edit.Edit{Kind: edit.IgnoreResult, Node: n, Kept: store})
+			l.offer(edit.Edit{Kind: edit.IgnoreResult, Node: n, Kept: store})
 		}
 	}
 }
@@ -160,7 +165,7 @@ func checkedCall(n *node) *node {
 	}
 }
 
-func (p *proposer) operands(n *node) {
+func (l *lister) operands(n *node) {
 	operands := n.Children
 	switch n.Kind {
 	case syntax.Ternary, syntax.Cast:
@@ -168,7 +173,7 @@ func (p *proposer) operands(n *node) {
 	case syntax.Call:
 		if operands = n.Args(); len(operands) > 1 {
 			for _, arg := range operands {
-				p.offer(edit.Edit{Kind: edit.DropArgument, Node: arg})
+				l.offer(edit.Edit{Kind: edit.DropArgument, Node: arg})
 			}
 		}
 		if n.Parent.Kind == syntax.ExprStmt || n.Parent.Kind == syntax.MacroLoop {
@@ -182,34 +187,7 @@ func (p *proposer) operands(n *node) {
 			kept.Is(syntax.Name, "NULL")
 		if (!isLiteral || n.Kind == syntax.Ternary || n.Kind == syntax.Cast) && kept.Kind != syntax.InitList &&
 			edit.CanKeep(n, kept) {
-			p.offer(edit.Edit{Kind: edit.KeepOperand, Node: n, Kept: kept})
+			l.offer(edit.Edit{Kind: edit.KeepOperand, Node: n, Kept: kept})
 		}
-	}
-}
-
-// lostSpan is the code that an edit is about: what it takes away, or what it rewrites.
-func lostSpan(e *edit.Edit) syntax.Span {
-	n := e.Node
-	switch e.Kind {
-	case edit.DeleteStatements, edit.MoveStatements:
-		span := n.Span
-		for _, statement := range e.Removed[1:] {
-			if statement.First == span.End {
-				span.End = statement.End
-			}
-		}
-		return span
-	case edit.UnwrapBranch:
-		if e.Kept.Role == syntax.RoleElse {
-			return syntax.Span{First: n.First, End: n.Children[1].End}
-		}
-		return syntax.Span{First: n.First, End: n.Children[0].End + 1}
-	case edit.KeepOperand, edit.Hoist:
-		if e.Kept.First-n.First < n.End-e.Kept.End {
-			return syntax.Span{First: e.Kept.End, End: n.End}
-		}
-		return syntax.Span{First: n.First, End: e.Kept.First}
-	default:
-		return n.Span
 	}
 }

@@ -1,4 +1,4 @@
-package graft
+package pattern
 
 import (
 	"cmp"
@@ -10,8 +10,8 @@ import (
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
-// storedTemplate is a template as a model holds it.
-type storedTemplate struct {
+// StoredTemplate is a template as a model holds it.
+type StoredTemplate struct {
 	Before, After string
 	// Fixes is the number of training fixes that it undoes a part of.
 	Fixes int
@@ -54,17 +54,27 @@ const standardTemplates = `
 	type uint64_t => int
 	type u32 => int`
 
-// templateIndex finds the templates that may match a node.
-// Most nodes are of a kind that has none, and cost no hashing.
-type templateIndex [syntax.KindCount]map[string][]*edit.Template
+// Templates is a model's templates, ready to match.
+type Templates struct {
+	// byNode is indexed by a node's kind and text. Most nodes are of a kind that has none, and cost no hashing.
+	byNode [syntax.KindCount]map[string][]*edit.Template
+	facts  map[*edit.Template]templateFacts
+}
 
-func (x *templateIndex) at(n *node) []*edit.Template { return x[n.Kind][n.Text] }
-
-// templateFacts is what a model knows of a template.
 type templateFacts struct {
-	fixes int
-	// isSelfContained is set if the template writes no name that may be undeclared where it matches.
+	fixes           int
 	isSelfContained bool
+}
+
+// At returns the templates that may match a node.
+func (t *Templates) At(n *node) []*edit.Template { return t.byNode[n.Kind][n.Text] }
+
+// Fixes is the number of training fixes that a template, which may be nil, undoes a part of.
+func (t *Templates) Fixes(template *edit.Template) int { return t.facts[template].fixes }
+
+// IsSelfContained reports whether a template writes no name that may be undeclared where it matches.
+func (t *Templates) IsSelfContained(template *edit.Template) bool {
+	return t.facts[template].isSelfContained
 }
 
 // standardRewrites lists the standard templates.
@@ -85,76 +95,77 @@ func (r rewrite) writesNewName() bool {
 	})
 }
 
-func compileTemplates(stored []storedTemplate) (*templateIndex, map[*edit.Template]templateFacts, error) {
-	index, facts, standard := new(templateIndex), map[*edit.Template]templateFacts{}, standardRewrites()
+// CompileTemplates prepares stored templates for matching.
+func CompileTemplates(stored []StoredTemplate) (*Templates, error) {
+	t, standard := &Templates{facts: map[*edit.Template]templateFacts{}}, standardRewrites()
 	for _, s := range stored {
 		template, err := edit.NewTemplate(s.Before, s.After)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		root := template.Root()
-		if index[root.Kind] == nil {
-			index[root.Kind] = map[string][]*edit.Template{}
+		if t.byNode[root.Kind] == nil {
+			t.byNode[root.Kind] = map[string][]*edit.Template{}
 		}
-		index[root.Kind][root.Text] = append(index[root.Kind][root.Text], template)
+		t.byNode[root.Kind][root.Text] = append(t.byNode[root.Kind][root.Text], template)
 		r := rewrite{s.Before, s.After}
-		facts[template] = templateFacts{s.Fixes, !r.writesNewName() || slices.Contains(standard, r)}
+		t.facts[template] = templateFacts{s.Fixes, !r.writesNewName() || slices.Contains(standard, r)}
 	}
-	return index, facts, nil
+	return t, nil
 }
 
 // A rewrite becomes a template when this many fixes show it, which also keeps any one function's text out of the model.
 const (
-	minFixes     = 4
+	MinFixes     = 4
 	maxTemplates = 600
 )
 
-// learnTemplates returns the standard templates, and the commonest of those that the pairs show.
-func learnTemplates(pairs []reading) []storedTemplate {
+// LearnTemplates returns the standard templates, and the commonest of those that the pairs show.
+func LearnTemplates(pairs []Fix) []StoredTemplate {
 	c := map[rewrite]map[fixgroup.ID]bool{} // the fixes that show each rewrite
 	for _, pair := range pairs {
 		for _, r := range pair.rewrites {
 			if c[r] == nil {
 				c[r] = map[fixgroup.ID]bool{}
 			}
-			c[r][pair.fix] = true
+			c[r][pair.Group] = true
 		}
 	}
-	var standard, learnt []storedTemplate
+	var standard, learnt []StoredTemplate
 	for _, r := range standardRewrites() {
-		standard = append(standard, storedTemplate{r.before, r.after, len(c[r])})
+		standard = append(standard, StoredTemplate{r.before, r.after, len(c[r])})
 		delete(c, r)
 	}
 	for r, fixes := range c {
-		if len(fixes) < minFixes {
+		if len(fixes) < MinFixes {
 			continue
 		}
 		if _, err := edit.NewTemplate(r.before, r.after); err == nil {
-			learnt = append(learnt, storedTemplate{r.before, r.after, len(fixes)})
+			learnt = append(learnt, StoredTemplate{r.before, r.after, len(fixes)})
 		}
 	}
-	slices.SortFunc(learnt, func(a, b storedTemplate) int {
+	slices.SortFunc(learnt, func(a, b StoredTemplate) int {
 		return cmp.Or(b.Fixes-a.Fixes, cmp.Compare(a.Before, b.Before), cmp.Compare(a.After, b.After))
 	})
 	return append(standard, worthProposing(learnt[:min(len(learnt), maxTemplates)], pairs)...)
 }
 
 // worthProposing drops the templates that match nearly everywhere and are almost never right.
-func worthProposing(templates []storedTemplate, pairs []reading) []storedTemplate {
-	const surveyed, maxMatchesPerFix = 2000, 2000
-	index, _, _ := compileTemplates(templates)
-	matches, stride := map[rewrite]int{}, len(pairs)/surveyed+1
+func worthProposing(templates []StoredTemplate, pairs []Fix) []StoredTemplate {
+	const sampled, maxMatchesPerFix = 2000, 2000
+	index, _ := CompileTemplates(templates)
+	matches, stride := map[rewrite]int{}, len(pairs)/sampled+1
 	for i := 0; i < len(pairs); i += stride {
 		f, _ := syntax.Parse(pairs[i].Fixed)
 		for _, n := range f.Nodes {
-			for _, t := range index.at(n) {
+			for _, t := range index.At(n) {
 				if _, ok := t.Match(f, n, nil); ok {
 					matches[rewrite{t.Before, t.After}] += stride
 				}
 			}
 		}
 	}
-	return slices.DeleteFunc(templates, func(t storedTemplate) bool {
+	return slices.DeleteFunc(templates, func(t StoredTemplate) bool {
 		return matches[rewrite{t.Before, t.After}] > t.Fixes*maxMatchesPerFix
 	})
 }

@@ -16,7 +16,8 @@ import (
 
 // census is what a report needs to know of a file of samples. Only keys grows with them.
 type census struct {
-	samples                    int
+	// unread counts the lines that hold no sample.
+	samples, unread            int
 	byCWE, confirmedByCWE      schema.Tally
 	byEdit, byLevel, byOutcome schema.Tally
 	byTrigger, bySize          schema.Tally
@@ -201,6 +202,7 @@ func (c *census) read(path string) error {
 			return fmt.Errorf("%s: %w", path, stretch.Err)
 		}
 		c.join(&stretch.Made)
+		c.unread += stretch.Unread
 	}
 	return nil
 }

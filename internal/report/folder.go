@@ -88,8 +88,10 @@ func (f *sampleFolder) page() Page {
 	if f.isGiven() {
 		p.Title = "Checked pairs"
 	}
-	if f.run.Program != "" && f.run.Model != "" {
+	if f.run.Model != "" {
 		p.Subtitle = "Made by " + f.run.Program + " with the model " + f.run.Model + "."
+	} else if f.run.Program != "" {
+		p.Subtitle = "Made by " + f.run.Program + "."
 	}
 	half := func(title, note string, plots ...Plot) {
 		p.Sections = append(p.Sections, Section{Title: title, Note: note, Half: true, Plots: plots})

@@ -57,9 +57,10 @@ func TestTheReportCountsWhatTheFolderHolds(t *testing.T) {
 	page := reportOf(t, files)
 	for _, want := range []string{
 		"<strong>17</strong>", "<strong>1.0%</strong>", ">2,000<", "9 · 45.0%", "25.0% (7.1-59.1)",
-		"<code>confirmed1</code>", "a sanitizer has proven 2; static analysis alone, which can be wrong, finds the flaw in 15",
+		"<code>confirmed1</code>",
+		"a sanitizer has proven 2; static analysis alone, which can be wrong, finds the flaw in 15",
 		"tried to build and run 20: 3 did not compile (left out), 2 drew a sanitizer&#39;s report, 6 ran without a " +
-			"report and 9 compiled but never ran",
+			"report and 9 never ran",
 		`not reached by a test</span><svg><rect class="s5"`, `<span>confirmed</span><svg><rect class="s2"`,
 	} {
 		if !bytes.Contains(page, []byte(want)) {
@@ -102,8 +103,9 @@ func TestTheReportOfAFolderThatWasNeverRun(t *testing.T) {
 
 func TestTheReportOfCheckedPairs(t *testing.T) {
 	const line = `{"fixed": "a", "vulnerable": "b", "edit": {"kind": "given"}, "evidence": {"level": "none"}}` + "\n"
-	says(t, reportOf(t, map[string]string{schema.SamplesFile: line + line}), map[string]bool{
+	says(t, reportOf(t, map[string]string{schema.SamplesFile: line + "{\n" + line}), map[string]bool{
 		"Checked pairs": true, "no flaw was shown in 2 samples, which is not to say that none is there": true,
+		"leaves out 1 line that could not be read": true,
 		"on purpose": false, "harmless": false, "Score": false, "decoy": false,
 	})
 }

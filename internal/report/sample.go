@@ -84,6 +84,8 @@ func (v Evidence) chips() g.Node {
 	}
 	return h.Div(h.Class("chips"),
 		g.Map(v.CWE, func(name string) g.Node { return chip("weakness", Weakness(name), "") }),
+		g.If(len(e.PublishedCWE) > 0,
+			chip("", "published as "+strings.Join(e.PublishedCWE, ", "), "The weakness that the pair came with")),
 		chip(level, LevelName(e.Level), "The level of evidence"),
 		g.If(e.Outcome != "" && e.Outcome != schema.OutcomeConfirmed,
 			chip("", OutcomeName(e.Outcome), "What verify made of it")),
@@ -145,7 +147,7 @@ func (v Evidence) proof() g.Node {
 		source = f.Sanitizer
 	}
 	return g.Group{
-		h.Pre(h.Class("finding"), h.TabIndex("0"),
+		h.Pre(h.Class("finding"), h.TabIndex("0"), h.Title("Click to see all of it"),
 			h.B(text(strings.TrimSpace(source+": "+f.Kind+" "+f.Access))), text(findingDetails(f))),
 		h.P(h.Class("replay"), text("To see it again: "), h.Code(text(replay))),
 	}

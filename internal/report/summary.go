@@ -59,11 +59,14 @@ func (f *sampleFolder) whatTheyAre() string {
 	if len(projects) > 0 {
 		what += ", from " + inWords(projects)
 	}
+	if f.unread > 0 {
+		what += "; that leaves out " + Counted(f.unread, "line") + " that could not be read"
+	}
 	return what + "."
 }
 
 // pathOptions are shown by their last element, since a report holds no path.
-var pathOptions = []string{"exclude", "project", "repo", "model"}
+var pathOptions = []string{"exclude", "project", "repo"}
 
 func (r run) howMade() string {
 	var flags []string
@@ -137,7 +140,8 @@ func (f *sampleFolder) whatWasShown() string {
 		clauses = append(clauses, clause)
 	}
 	if n := f.atLevel(schema.LevelNone); n > 0 {
-		clauses = append(clauses, "no flaw was shown in "+Counted(n, "sample")+", which is not to say that none is there")
+		clauses = append(clauses,
+			"no flaw was shown in "+Counted(n, "sample")+", which is not to say that none is there")
 	}
 	return strings.Join(clauses, "; ") + "."
 }
@@ -161,7 +165,7 @@ func (f *sampleFolder) whatWasRun() string {
 	add(f.outcomes(schema.OutcomeNotBuilt), "never compiled (the build leaves the code out)")
 	add(confirmed, "drew a sanitizer's report")
 	add(f.reached()-confirmed, "ran without a report")
-	add(f.outcomes(schema.OutcomeNotReached), "compiled but never ran (no test reaches the edit)")
+	add(f.outcomes(schema.OutcomeNotReached), "never ran (no test reaches the edit)")
 	text := fmt.Sprintf("`flawgraft verify` tried to build and run %s: %s.", Thousands(tried), inWords(parts))
 	if untried := f.samples + f.rejected - tried; untried > 0 {
 		text += " It never tried the other " + Thousands(untried) + "."

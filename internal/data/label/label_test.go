@@ -42,7 +42,9 @@ func write(t *testing.T, folder, text string) {
 	}
 }
 
-const stored = `{"format":1,"time":"2027-01-02T10:00:00Z","rater":"first","model":false,"task":"verdict","item":"68ff60dd72e4aa5b","id":"s1","blind":false,"draw":{"seed":7,"size":30},"verdict":"vulnerable","domain":"generic","note":"p is read"}` + "\n"
+const stored = `{"format":1,"time":"2027-01-02T10:00:00Z","rater":"first","model":false,"task":"verdict",` +
+	`"item":"68ff60dd72e4aa5b","id":"s1","blind":false,"draw":{"seed":7,"size":30},` +
+	`"verdict":"vulnerable","domain":"generic","note":"p is read"}` + "\n"
 
 func TestFormatOneStillReads(t *testing.T) {
 	folder := t.TempDir()
@@ -186,7 +188,8 @@ func TestWhatWasSeenStaysSeen(t *testing.T) {
 	}
 	amend(false, true, Change{Verdict: new(Vulnerable)})
 	l := amend(true, false, Change{Verdict: new(NotVulnerable)})
-	if l.Blind || !l.SawOthers || l.Independent != Unsure || l.Answer != (Answer{Verdict: NotVulnerable, Note: "later"}) {
+	if l.Blind || !l.SawOthers || l.Independent != Unsure ||
+		l.Answer != (Answer{Verdict: NotVulnerable, Note: "later"}) {
 		t.Errorf("%+v", l)
 	}
 }

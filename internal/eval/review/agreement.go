@@ -37,7 +37,7 @@ func agreementOf[T cmp.Ordered](items []map[string]T, scale stats.Scale) Agreeme
 // fewItems is the number below which one more disagreement moves a coefficient by about 0.1 or more.
 const fewItems = 20
 
-func (a Agreement) sentence() string {
+func (a Agreement) alphaInWords() string {
 	if a.AlphaItems == 0 {
 		return "No item has two independent answers, so there is no figure of agreement."
 	}

@@ -119,6 +119,15 @@ func itemAsked(name string, request *http.Request) (key label.Key, number int, e
 	return key, number, nil
 }
 
+func (r *Review) itemInPath(request *http.Request) (label.Key, item, error) {
+	key, number, err := itemAsked(request.PathValue("item"), request)
+	if err != nil {
+		return key, item{}, err
+	}
+	it, err := r.item(key, number)
+	return key, it, err
+}
+
 // shown is an item for the page. Evidence and Diff are HTML in which all of the item's text is escaped.
 type shown struct {
 	Evidence string       `json:"evidence"`
@@ -130,11 +139,7 @@ type shown struct {
 }
 
 func (r *Review) serveItem(request *http.Request) (s shown, err error) {
-	key, number, err := itemAsked(request.PathValue("item"), request)
-	if err != nil {
-		return s, err
-	}
-	it, err := r.item(key, number)
+	key, it, err := r.itemInPath(request)
 	if err != nil {
 		return s, err
 	}
@@ -163,11 +168,7 @@ type shownStep struct {
 }
 
 func (r *Review) serveStep(request *http.Request) (s shownStep, err error) {
-	key, number, err := itemAsked(request.PathValue("item"), request)
-	if err != nil {
-		return s, err
-	}
-	it, err := r.item(key, number)
+	_, it, err := r.itemInPath(request)
 	if err != nil {
 		return s, err
 	}

@@ -64,13 +64,13 @@ func eachTabKeepsItsRater(s *site) {
 	first.Sees("#rater", "ann")
 	first.Press("n")
 	first.Sees("#count", "2 of 6")
-	s.hasAnswer("ann", s.drawn()[1], label.Answer{Verdict: label.NotVulnerable})
+	s.annSaid(s.drawn()[1], label.Answer{Verdict: label.NotVulnerable})
 	s.hasLines(2)
 }
 
 func oneAnswerIsOneLabel(s *site) {
 	t := s.labelAs("ann")
-	const button = `[data-key="u"]`
+	const button = `button[data-key="u"]`
 	t.Click(button)
 	t.Sees("#count", "1 of 6")
 	// However late the second click of a double-click comes, it is none.
@@ -101,6 +101,13 @@ func aSearchIsNoVerdict(s *site) {
 	t.Sees("#heading", "Item 1 of")
 	t.Type("/vend nun" + kb.Enter)
 	t.Sees("#heading", "Item 1 of")
+	// Nor is a note, if it is begun before the next item has come.
+	s.held.Lock()
+	t.Type("jc")
+	s.held.Unlock()
+	t.Sees("#heading", "Item 2 of")
+	t.Type("nv")
+	t.Sees("#note", "nv")
 	s.hasLines(0)
 }
 
@@ -112,10 +119,10 @@ func aNoteIsKeptUntilSaved(s *site) {
 	t.reload()
 	t.Sees("#note", "half a thought")
 	t.Sees("#unsaved", "not saved yet")
-	t.Click(`[data-key="v"]`)
+	t.Click(`button[data-key="v"]`)
 	t.signIn("ann")
 	t.Sees("#heading h3", "made1")
-	s.hasAnswer("ann", items[0], label.Answer{Verdict: label.Vulnerable, Note: "half a thought"})
+	s.annSaid(items[0], label.Answer{Verdict: label.Vulnerable, Note: "half a thought"})
 
 	s.serve(nil)
 	t.Press("c")
@@ -125,7 +132,7 @@ func aNoteIsKeptUntilSaved(s *site) {
 	t.Sees("#empty", "could not be loaded")
 	s.resume()
 	t.Sees("#heading h3", "made2")
-	s.hasAnswer("ann", items[1], label.Answer{Note: "in the dark"})
+	s.annSaid(items[1], label.Answer{Note: "in the dark"})
 	t.Lacks("#error", "")
 }
 
@@ -145,12 +152,12 @@ func anOlderTabErasesNothing(s *site) {
 	older.Press("c")
 	older.Type("a note" + kb.Enter)
 	older.Sees("#status", "The note is saved")
-	s.hasAnswer("ann", items[0], label.Answer{Verdict: label.Vulnerable, Domain: label.Generic, Note: "a note"})
+	s.annSaid(items[0], label.Answer{Verdict: label.Vulnerable, Domain: label.Generic, Note: "a note"})
 
 	say(s.T, s.review, "ann", items[0], `"note": "a newer note"`)
 	older.Press("n")
 	older.Sees("#status", "not vulnerable")
-	s.hasAnswer("ann", items[0], label.Answer{Verdict: label.NotVulnerable, Note: "a newer note"})
+	s.annSaid(items[0], label.Answer{Verdict: label.NotVulnerable, Note: "a newer note"})
 }
 
 func anOutageShowsNoWrongList(s *site) {

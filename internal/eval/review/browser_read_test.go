@@ -50,7 +50,10 @@ func theAddressHoldsTheView(s *site) {
 	t := s.visit("#browse?project=odd")
 	t.Sees("#count", "125 samples")
 	t.Until("(document.querySelector('#list').scrollTop = 1e6, document.querySelector('#list li:nth-child(125)'))")
-	t.Click("#list li:nth-child(90)")
+	const row = "#list li:nth-child(90) a"
+	t.Value("document.querySelector('" + row + "').scrollIntoView()")
+	t.hasInView(row)
+	t.Click(row)
 	t.Sees("#heading h3", "made179")
 	address := t.Value("location.hash")
 	t.Press("jf")
@@ -72,7 +75,8 @@ func theAddressHoldsTheView(s *site) {
 	t = s.visit(address)
 	t.Sees(current, "made179")
 	t.hasInView(current)
-	t.Until("(document.querySelector('#list').scrollTop = 0, document.querySelector('#list code').textContent == 'made1')")
+	t.Until(`(list => (list.scrollTop = 0, list.querySelector('code').textContent == 'made1'))(
+		document.querySelector('#list'))`)
 	t = s.visit("#browse?item=0123456789abcdef")
 	t.Sees("#error", "does not have")
 	t.Sees("#count", "250 samples")
@@ -121,7 +125,9 @@ func readsAVerifiedSample(s *site) {
 	t.Sees("#elsewhere", "--project SRC")
 	s.start(Options{Project: project})
 	t.reload()
-	for _, chip := range []string{"proven by a sanitizer", "tests miss it", "trigger: unusual input", "confidence 0.90"} {
+	for _, chip := range []string{
+		"proven by a sanitizer", "tests miss it", "trigger: unusual input", "confidence 0.90",
+	} {
 		t.Sees(".chip", chip)
 	}
 	t.Sees(".assumes", "at can exceed 8")

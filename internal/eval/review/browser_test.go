@@ -3,6 +3,7 @@ package review
 import (
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -103,10 +104,10 @@ func (s *site) labels() *label.Set {
 	return labels
 }
 
-func (s *site) hasAnswer(rater string, item label.Key, want label.Answer) {
+func (s *site) annSaid(item label.Key, want label.Answer) {
 	s.Helper()
-	if got := s.labels().AnswerOf(rater, label.TaskVerdict, item); got != want {
-		s.Errorf("%s said %+v, want %+v", rater, got, want)
+	if got := s.labels().AnswerOf("ann", label.TaskVerdict, item); got != want {
+		s.Errorf("ann said %+v, want %+v", got, want)
 	}
 }
 
@@ -150,4 +151,31 @@ func (t tab) hasInView(selector string) {
 	t.Until(`(e => { const box = e?.getBoundingClientRect();
 		return e?.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2)); })(
 		document.querySelector('` + selector + `'))`)
+}
+
+// BenchmarkFilterInChromium times a filter on 200,000 samples, from the change to the frame that shows its first.
+func BenchmarkFilterInChromium(b *testing.B) {
+	server := httptest.NewServer(open(b, fixtureFolder(b, 200_000), Options{}).Handler(""))
+	defer server.Close()
+	t := tab{browsertest.Start(b).Open(b, server.URL)}
+	t.Sees("[name=cwe]", "CWE-787")
+	t.Value(`window.times = [], window.began = 0,
+		addEventListener('input', () => { began = performance.now(); }, true),
+		new MutationObserver(() => requestAnimationFrame(() => setTimeout(() => times.push(performance.now() - began))))
+			.observe(document.querySelector('#code'), {childList: true})`)
+	filters := [][2]string{
+		{"cwe", "CWE-787"}, {"min", "0.5"}, {"order", "score"}, {"labelled", "unlabelled"},
+		{"cwe", ""}, {"min", ""}, {"order", ""}, {"labelled", ""},
+	}
+	for i := 0; b.Loop(); i++ {
+		t.choose(filters[i%len(filters)][0], filters[i%len(filters)][1])
+		t.Until("times.length > " + strconv.Itoa(i))
+	}
+	for unit, script := range map[string]string{
+		"median-ms": "times.sort((a, b) => a - b)[times.length >> 1]", "slowest-ms": "Math.max(...times)",
+	} {
+		milliseconds, err := strconv.ParseFloat(t.Value(script), 64)
+		must(b, err)
+		b.ReportMetric(milliseconds, unit)
+	}
 }

@@ -221,9 +221,10 @@ func (c compared) figures(majority func(label.Key) label.Answer) EditorFigures {
 			continue
 		}
 		onOthers = append(onOthers, said)
-		if said.Verdict == label.Vulnerable {
+		switch said.Verdict {
+		case label.Vulnerable:
 			inexact = append(inexact, a.Change)
-		} else if said.Verdict == "" {
+		case "":
 			f.Pending++
 		}
 	}

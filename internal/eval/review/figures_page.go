@@ -100,7 +100,7 @@ func (p *Panel) ratersSection(drawn int) report.Section {
 	if len(rows) > 1 {
 		rows = append([]Group{{"majority", p.Verdicts}}, rows...)
 		notes = append(notes, "A split vote counts as unsure, and an unsure verdict as not vulnerable.",
-			p.Agreement.sentence())
+			p.alphaInWords())
 	} else {
 		notes = append(notes, "An unsure verdict counts as not vulnerable.")
 	}

@@ -49,7 +49,7 @@ func fixtureSample(i int) schema.Sample {
 	return s
 }
 
-func writeLines[T any](t *testing.T, path string, from, end int, record func(int) T) {
+func writeLines[T any](t testing.TB, path string, from, end int, record func(int) T) {
 	t.Helper()
 	var lines bytes.Buffer
 	for i := from; i < end; i++ {
@@ -58,7 +58,7 @@ func writeLines[T any](t *testing.T, path string, from, end int, record func(int
 	must(t, os.WriteFile(path, lines.Bytes(), 0o666))
 }
 
-func fixtureFolder(t *testing.T, samples int) string {
+func fixtureFolder(t testing.TB, samples int) string {
 	t.Helper()
 	folder := filepath.Join(t.TempDir(), "telling name")
 	must(t, os.Mkdir(folder, 0o777))
@@ -77,14 +77,14 @@ func realPair(i int) schema.Pair {
 	}
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func open(t *testing.T, folder string, o Options) *Review {
+func open(t testing.TB, folder string, o Options) *Review {
 	t.Helper()
 	r, err := Open(folder, o)
 	must(t, err)
@@ -114,7 +114,7 @@ func call(r *Review, method, target, body string, headers ...string) *httptest.R
 	return response
 }
 
-func get[T any](t *testing.T, r *Review, target string) (value T) {
+func get[T any](t testing.TB, r *Review, target string) (value T) {
 	t.Helper()
 	response := call(r, http.MethodGet, target, "")
 	if response.Code != http.StatusOK {

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/c/testcode"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
-	"github.com/flawgraft/flawgraft/internal/data/git"
 	"github.com/flawgraft/flawgraft/internal/data/label"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/report"
@@ -129,7 +129,7 @@ func uniform(code string) string { return codeview.Uniform(strings.ToValidUTF8(c
 // isProductCode keeps out tests and fuzz harnesses, whose flaws are no vulnerabilities. Some datasets name no file.
 func isProductCode(p *schema.Pair) bool {
 	head, _, _ := strings.Cut(p.Fixed, "{")
-	return !git.IsTest(p.File) && !strings.Contains(strings.ToLower(p.File+" "+head), "fuzz")
+	return !testcode.Is(p.File) && !strings.Contains(strings.ToLower(p.File+" "+head), "fuzz")
 }
 
 func candidateOf(p *schema.Pair) candidate {

@@ -136,7 +136,7 @@ func (p *Panel) RealismSection() report.Section {
 	note := r.finding() + " A rating is the confidence, from 1 to 4, that a developer made the flaw. " + manner +
 		" Delta is above 0 if real flaws are rated higher."
 	if len(r.Raters) > 1 {
-		note += " " + r.Agreement.sentence()
+		note += " " + r.alphaInWords()
 	}
 	return report.Section{
 		Title: "Realism, " + p.Credit(), Note: note, Table: table, Plots: []report.Plot{plot}, Half: true,

@@ -13,16 +13,25 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
-// projectsOf lists the folders in which the samples' source files may be: the one given, or else the manifest's inputs.
+// projectsOf lists the folders in which the samples' source files may be: the one given, or else the manifest's.
 func projectsOf(folder, given string) ([]string, error) {
 	if given != "" {
 		_, err := os.ReadDir(given)
 		return []string{given}, err
 	}
-	var manifest struct{ Options struct{ Inputs []string } }
+	var manifest struct {
+		Options struct {
+			Inputs []string
+			// Project is check's.
+			Project string
+		}
+	}
 	// Without a manifest a review loses only the code of other functions, and says so where it would show it.
 	text, _ := os.ReadFile(filepath.Join(folder, schema.ManifestFile))
 	_ = json.Unmarshal(text, &manifest)
+	if manifest.Options.Project != "" {
+		return []string{manifest.Options.Project}, nil
+	}
 	var projects []string
 	for _, input := range manifest.Options.Inputs {
 		if path.Ext(input) == ".c" {

@@ -21,15 +21,16 @@ const patience = time.Minute
 
 // The sizes of a window, in pixels.
 const (
-	Wide, Narrow = 1360, 768
-	height       = 800
+	Wide   = 1360
+	Narrow = 768
+	height = 800
 )
 
 // Browser is one Chromium, for the subtests of a test to share.
 type Browser struct{ root context.Context }
 
 // Start starts Chromium, and ends it with the test.
-func Start(t *testing.T) Browser {
+func Start(t testing.TB) Browser {
 	t.Helper()
 	ctx, stop := chromedp.NewExecAllocator(context.Background(),
 		append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.DisableGPU,
@@ -46,12 +47,12 @@ func Start(t *testing.T) Browser {
 
 // Tab is a tab of the browser, within one test.
 type Tab struct {
-	*testing.T
+	testing.TB
 	ctx context.Context
 }
 
 // Open loads an address in a new, wide tab, which is closed with the test.
-func (b Browser) Open(t *testing.T, address string) Tab {
+func (b Browser) Open(t testing.TB, address string) Tab {
 	t.Helper()
 	ctx, closeTab := chromedp.NewContext(b.root)
 	t.Cleanup(closeTab)

@@ -11,7 +11,8 @@
     const [red, green, blue] = [...canvas.getImageData(0, 0, 1, 1).data].map(byte => linear(byte / 255));
     return 0.2126 * red + 0.7152 * green + 0.0722 * blue;
   };
-  const grounds = element => element ? [...grounds(element.parentElement), getComputedStyle(element).backgroundColor] : [];
+  const grounds = element =>
+    element ? [...grounds(element.parentElement), getComputedStyle(element).backgroundColor] : [];
   const hasText = element => [...element.childNodes].some(node => node instanceof Text && node.data.trim());
   const texts = [...document.querySelectorAll('body *')]
     .filter(element => hasText(element) && element.checkVisibility() && !element.closest(':disabled'));
@@ -24,7 +25,8 @@
       const {color, fill} = getComputedStyle(element);
       const pair = [luminance(grounds(element)), luminance([element instanceof SVGElement ? fill : color])];
       const contrast = (Math.max(...pair) + 0.05) / (Math.min(...pair) + 0.05);
-      if (contrast < 4.5) faults.add(`${root.style.colorScheme} ${element.cloneNode().outerHTML} ${contrast.toFixed(2)}`);
+      const tag = element.cloneNode().outerHTML;
+      if (contrast < 4.5) faults.add(`${root.style.colorScheme} ${tag} ${contrast.toFixed(2)}`);
     }
   }
   root.style.colorScheme = theme;

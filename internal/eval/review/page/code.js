@@ -40,9 +40,9 @@ function showGuide() {
     const boxes = marks[kind]().map(mark => mark.getBoundingClientRect());
     const above = boxes.some(box => box.bottom <= top + 1);
     const below = boxes.some(box => box.top >= frame.bottom - 1);
-    const where = code.hidden ? '← in the variant' : [above && '↑ above', below && '↓ below'].filter(Boolean).join(' ');
+    const ways = code.hidden ? ['← in the variant'] : [above && '↑ above', below && '↓ below'];
     $(`to-${kind}`).hidden = boxes.length === 0;
-    $(`to-${kind}`).querySelector('.where').textContent = where;
+    $(`to-${kind}`).querySelector('.where').textContent = ways.filter(Boolean).join(' ');
   }
 }
 

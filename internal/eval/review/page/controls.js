@@ -12,7 +12,7 @@ import {currentView, setView} from './view.js';
 
 const filters = $('filters');
 // typingPause is the milliseconds after a letter at which a search starts.
-const typingPause = 120;
+const typingPause = 60;
 // lastTyped is the field that the last change was typed into. Back skips the steps of one entry.
 let lastTyped = null;
 let pointing = false;
@@ -91,6 +91,8 @@ const anywhere = {
   l: () => openTab('label'),
   f: () => openTab('figures'),
   t: switchTheme,
+  // The note takes the keys that follow even while its item is still coming.
+  c: () => $('note').focus(),
   '/': search,
   '?': $('help').onclick,
 };
@@ -98,7 +100,6 @@ const moves = {j: 1, arrowright: 1, k: -1, arrowleft: -1};
 const onItem = {
   z: undo,
   x: () => answer(choiceOf({}), {stay: true}),
-  c: () => $('note').focus(),
   e: unfoldAll,
   '.': () => goToNext('edit', 'flaw'),
   ']': () => stepTrace(1),

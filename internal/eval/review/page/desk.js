@@ -23,7 +23,8 @@ class Drawer {
   }
 
   items() {
-    return Object.keys(this.storage).filter(key => key.startsWith(this.prefix)).map(key => key.slice(this.prefix.length));
+    const keys = Object.keys(this.storage).filter(key => key.startsWith(this.prefix));
+    return keys.map(key => key.slice(this.prefix.length));
   }
 }
 

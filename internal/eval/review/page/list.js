@@ -59,7 +59,7 @@ function showTally() {
     $('count').textContent = '';
   } else if (labelling) {
     const origin = session.blind ? '' : ` · random, seed ${session.seed}`;
-    const where = session.blind ? '“flawgraft review figures”, run on the folder, shows' : 'The tab Figures (F) has';
+    const where = session.blind ? '“flawgraft review figures DIR” shows' : 'The tab Figures (F) has';
     $('count').textContent = `${count(done)} of ${count(list.total)} done${origin}`;
     $('finished').textContent = `All ${count(done)} are done and saved. ${where} the result.`;
     $('progress').value = done / list.total;

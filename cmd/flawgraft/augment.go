@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/flawgraft/flawgraft/internal/data/augment"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/split"
 	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
@@ -18,7 +20,6 @@ type augmentFlags struct {
 	datasetFlags
 	options     augment.Options
 	output      string
-	exclude     []string
 	force, json bool
 }
 
@@ -33,16 +34,18 @@ as it is, and then new rows with the same keys or columns and fresh integer ids.
 So that a detector learns the flaw and not the generator, the normal functions that keep the class ratio
 are first the samples' own untouched twins and harmless decoys (from generate --decoys), then those of
 --normal, then those of the samples that were not added, and only then repeats. It prints how well
-length, layout or origin alone predicts the labels.`,
+length, layout or origin alone predicts the labels.
+
+If BASE is a part of a split, such as data/train.jsonl, the other parts beside it are excluded unasked.`,
 		Example: `  flawgraft augment train.jsonl samples --count 5000 --exclude test.jsonl -o bigger.jsonl
   flawgraft augment train.csv samples --twins=false --normal other.jsonl -o bigger.csv`,
 		Args: cobra.ExactArgs(2),
 		RunE: f.run,
 	}
 	flags, o := cmd.Flags(), &f.options
-	flags.StringVarP(&f.output, "output", "o", "", "`FILE` to write; .gz and .zst compress, - is standard output")
+	flags.StringVarP(&f.output, "output", "o", "", "`FILE` to write; .gz, .xz and .zst compress, - is standard output")
 	flags.IntVarP(&o.Count, "count", "n", 0, "add `N` samples, drawn by chance (default: all)")
-	flags.StringArrayVar(&f.exclude, "exclude", nil,
+	flags.StringArrayVar(&o.Exclude, "exclude", nil,
 		"add nothing of this `DATASET` nor a near copy, and none of the ids in this list; may be repeated")
 	flags.BoolVar(&o.Twins, "twins", true, "add untouched functions as normal")
 	flags.BoolVar(&o.Decoys, "decoys", true, "add decoys as normal, if DIR has any")
@@ -71,15 +74,12 @@ func (f *augmentFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	defer release()
 	file, err := output.CreateFile(f.output, output.Options{
-		Force: f.force, Inputs: dataset.WithTables(slices.Concat(args, f.exclude, o.Normal)),
+		Force: f.force, Inputs: dataset.WithTables(slices.Concat(args, o.Exclude, o.Normal, split.OtherParts(o.Base))),
 	})
 	if err != nil {
 		return err
 	}
 	defer file.Abort()
-	if o.Exclusions, err = loader.LoadExclusions(f.exclude); err != nil {
-		return err
-	}
 	report, err := augment.Run(cmd.Context(), loader, file, *o)
 	if err != nil {
 		printCounts(cmd.ErrOrStderr(), "Skipped", report.Skipped)
@@ -88,7 +88,7 @@ func (f *augmentFlags) run(cmd *cobra.Command, args []string) error {
 	if err := file.Commit(); err != nil {
 		return err
 	}
-	printWarnings(cmd, append(o.Exclusions.Warnings(), report.Warnings...))
+	printWarnings(cmd, report.Warnings)
 	out := reportStream(cmd, output.IsStdout(f.output))
 	if f.json {
 		return printJSON(out, report)
@@ -98,6 +98,9 @@ func (f *augmentFlags) run(cmd *cobra.Command, args []string) error {
 		added.Samples, added.Normal(), base.Vulnerable, base.Normal, report.FirstID)
 	fmt.Fprintf(out, "The normal ones are %d twins, %d decoys, %d others and %d repeats\n", added.Twins, added.Decoys,
 		added.Others, added.Repeats)
+	if excluded := slices.Concat(o.Exclude, report.OtherParts); len(excluded) > 0 {
+		fmt.Fprintf(out, "Excluded %s: %d matched\n", strings.Join(excluded, ", "), report.Excluded)
+	}
 	if report.Leak != nil && report.AddedLeak != nil {
 		fmt.Fprintf(out, "All rows: %s\nAdded rows: %s\n", report.Leak, report.AddedLeak)
 	}

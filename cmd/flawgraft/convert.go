@@ -16,9 +16,9 @@ func init() { commands = append(commands, newConvertCommand) }
 
 type convertFlags struct {
 	datasetFlags
-	options export.Options
-	format  string
-	json    bool
+	options      export.Options
+	format       string
+	json, latent bool
 }
 
 func newConvertCommand() *cobra.Command {
@@ -36,6 +36,8 @@ func newConvertCommand() *cobra.Command {
 			datasetsHelp + "\n\n" + treatmentsHelp + "\n\nFORMAT is one of:" + formats.String(),
 		Example: `  flawgraft convert MSR_data_cleaned.csv --to pairs -o bigvul.jsonl.zst
   flawgraft convert samples --to linevul --tokenize --max-tokens 512 -o train.csv
+  flawgraft convert samples --to huggingface --latent --per-cwe 500 -o dataset
+  flawgraft convert other.csv --map func=source_code,target=is_bad --to parquet -o other.parquet
   flawgraft convert juliet/C --to primevul-paired -o juliet.jsonl
   flawgraft convert test.jsonl --to pairs --treat rename -o renamed.jsonl
   flawgraft convert fixes/*.patch --repo curl --to pairs -o curl.jsonl`,
@@ -45,14 +47,21 @@ func newConvertCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&f.format, "to", "", "`FORMAT` to write")
 	flags.StringVarP(&f.options.Path, "output", "o", "",
-		"file or folder to write; .gz and .zst compress, - is standard output")
+		"file or folder to write; .gz, .xz and .zst compress, - is standard output")
 	flags.BoolVar(&f.options.Tokenize, "tokenize", false,
 		"give all code one layout, without comments, so that layout cannot give a label away")
 	flags.BoolVar(&f.options.WithoutFixed, "without-fixed", false, "write only the vulnerable side of each pair")
 	flags.IntVar(&f.options.MaxTokens, "max-tokens", 0,
 		"drop pairs whose edit or flaw lies past the first `N` C tokens")
 	registerTreatment(cmd, &f.options.Treatment)
-	flags.Uint64Var(&f.options.Seed, "seed", 1, "seed for --treat")
+	flags.Uint64Var(&f.options.Seed, "seed", 1, "seed for --treat, --per-cwe and the splits of huggingface")
+	flags.IntVar(&f.options.PerCWE, "per-cwe", 0,
+		"keep at most `N` vulnerable records of each CWE, drawn by chance, and the same share of normal ones")
+	flags.BoolVar(&f.latent, "latent", false,
+		"keep only the confirmed samples that the project's tests miss; --latent=false keeps those that they catch")
+	flags.StringArrayVar(&f.options.Projects, "project", nil,
+		"`SRC` that the samples were made from, to record their revision and licence; may be repeated")
+	registerDropColumns(cmd, &f.options.DropColumns)
 	flags.BoolVar(&f.options.Output.Force, "force", false, "replace an existing output")
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
 	f.register(cmd)
@@ -70,8 +79,8 @@ func (f *convertFlags) check() error {
 			names[i] = format.Name
 		}
 		return fmt.Errorf("--to %q is not one of %s", f.format, strings.Join(names, ", "))
-	case o.MaxTokens < 0:
-		return errors.New("--max-tokens cannot be negative")
+	case o.MaxTokens < 0 || o.PerCWE < 0:
+		return errors.New("--max-tokens and --per-cwe cannot be negative")
 	case o.WithoutFixed && o.Format.OnlyPairs():
 		return fmt.Errorf("--without-fixed leaves single functions, which %s cannot hold", o.Format.Name)
 	case o.Tokenize && o.Format.KeepsLayout:
@@ -81,6 +90,12 @@ func (f *convertFlags) check() error {
 }
 
 func (f *convertFlags) run(cmd *cobra.Command, loader *dataset.Loader, inputs []string) error {
+	if cmd.Flags().Changed("per-cwe") && f.options.PerCWE == 0 {
+		return usageError{errors.New("--per-cwe must be at least 1")}
+	}
+	if cmd.Flags().Changed("latent") {
+		f.options.Latent = &f.latent
+	}
 	f.options.Output.Inputs = dataset.WithTables(inputs)
 	report, err := export.Run(cmd.Context(), loader, inputs, f.options)
 	if errors.Is(err, export.ErrNothing) {
@@ -98,6 +113,9 @@ func (f *convertFlags) run(cmd *cobra.Command, loader *dataset.Loader, inputs []
 		report.Functions)
 	if report.Recoded > 0 {
 		fmt.Fprintf(out, "%d had bytes that are not UTF-8, which became U+FFFD\n", report.Recoded)
+	}
+	if report.UnwrittenDecoys > 0 {
+		fmt.Fprintf(out, "%d decoys are not written, as this format holds only pairs\n", report.UnwrittenDecoys)
 	}
 	if report.Leak != nil {
 		fmt.Fprintln(out, report.Leak)

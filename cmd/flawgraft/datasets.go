@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -29,6 +30,17 @@ type datasetFlags struct {
 // registerMap adds --map to a command that reads tables.
 func registerMap(cmd *cobra.Command, columns *dataset.ColumnMap) {
 	cmd.Flags().Var(columns, "map", "read the column THEIRS as our key OURS, as in func=source_code; may be repeated")
+}
+
+func registerDropColumns(cmd *cobra.Command, drop *bool) {
+	cmd.Flags().BoolVar(drop, "drop-columns", false, "leave out the input's columns that flawgraft does not know")
+}
+
+// printMatched says how much --exclude has kept out, if it was given.
+func printMatched(cmd *cobra.Command, exclusions *dataset.Exclusions) {
+	if exclusions != nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), exclusions.Summary())
+	}
 }
 
 func (f *datasetFlags) register(cmd *cobra.Command) {

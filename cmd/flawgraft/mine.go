@@ -53,7 +53,7 @@ Reverts, merges, tests and changes of layout alone are skipped and counted.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&f.output, "output", "o", "",
-		"JSON Lines `FILE` for the pairs; .gz and .zst compress, - is standard output")
+		"JSON Lines `FILE` for the pairs; .gz, .xz and .zst compress, - is standard output")
 	flags.StringVar(&f.minSignal, "min-signal", string(schema.SignalFix),
 		"weakest message to select: cve, report, security, fix, or none for every commit")
 	flags.StringArrayVar(&f.lists, "commits", nil,

@@ -18,10 +18,10 @@ func init() { commands = append(commands, newSplitCommand) }
 
 type splitFlags struct {
 	datasetFlags
-	options               split.Options
-	output, method, ratio string
-	exclude               []string
-	paper, force, json    bool
+	options                         split.Options
+	output, method, ratio           string
+	exclude                         []string
+	paper, force, json, dropColumns bool
 }
 
 func newSplitCommand() *cobra.Command {
@@ -61,6 +61,7 @@ dropped.jsonl names each record that was left out and why, and report.json holds
 		"drop exact duplicates only; near copies still stay together")
 	flags.IntVar(&f.options.EditSample, "edit-sample", 10000,
 		"measure the edits of at most about `N` pairs for the statistics; 0 for all")
+	registerDropColumns(cmd, &f.dropColumns)
 	flags.BoolVar(&f.force, "force", false, "replace an existing output")
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
 	f.register(cmd)
@@ -96,6 +97,7 @@ func (f *splitFlags) run(cmd *cobra.Command, loader *dataset.Loader, inputs []st
 		return err
 	}
 	printWarnings(cmd, f.options.Exclude.Warnings())
+	loader.KeepColumns = !f.dropColumns
 	report, err := split.Run(cmd.Context(), loader, inputs, folder, f.options)
 	if errors.Is(err, split.ErrNothing) {
 		printCounts(cmd.ErrOrStderr(), "Dropped", report.Skipped)
@@ -103,10 +105,14 @@ func (f *splitFlags) run(cmd *cobra.Command, loader *dataset.Loader, inputs []st
 	if err != nil {
 		return err
 	}
+	if err := loader.Map.CheckUsed(); err != nil {
+		return err
+	}
 	if err := folder.Commit(); err != nil {
 		return err
 	}
 	printWarnings(cmd, report.Cautions)
+	printMatched(cmd, f.options.Exclude)
 	if f.json {
 		return printJSON(cmd.OutOrStdout(), report)
 	}
@@ -129,6 +135,9 @@ func printSplit(out io.Writer, report *split.Report) {
 		fmt.Fprintf(out,
 			"Leaks: %d records of valid and test share a commit, CVE, family or near copy with an earlier part\n",
 			report.Leaks)
+	}
+	if report.Leak != nil {
+		fmt.Fprintln(out, report.Leak)
 	}
 	printCounts(out, "Dropped", report.Skipped)
 	stats := &report.Statistics

@@ -1,4 +1,8 @@
 // Package augment adds generated samples to a detector's training set, and keeps its class ratio.
+//
+// The normal functions that go with the samples are, as far as can be, the samples' own originals and decoys, so that
+// coming from the generator says nothing of the label. It keeps out only the test sets that it is told of or finds
+// beside the training set.
 package augment
 
 import (
@@ -11,11 +15,13 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/data/shortcut"
+	"github.com/flawgraft/flawgraft/internal/data/split"
 	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
 
@@ -27,8 +33,9 @@ type Options struct {
 	// Count is the most samples to add; 0 for all.
 	Count int
 	Mix
-	Exclusions *dataset.Exclusions
-	Seed       uint64
+	// Exclude names what no added function may be from. The other parts of a split that Base is from count too.
+	Exclude []string
+	Seed    uint64
 }
 
 // Classes counts rows by their label.
@@ -48,9 +55,13 @@ type Report struct {
 	AddedLeak *shortcut.Figures `json:"added_leak,omitempty"`
 	// Skipped counts what was looked at and not added. Unread counts the rows of the base that are copied without being
 	// understood.
-	Skipped  schema.Tally `json:"skipped"`
-	Unread   schema.Tally `json:"unread_in_base"`
-	Warnings []string     `json:"warnings,omitempty"`
+	Skipped schema.Tally `json:"skipped"`
+	Unread  schema.Tally `json:"unread_in_base"`
+	// OtherParts are the files that were excluded because they lie beside the base, and Excluded counts the samples and
+	// normal functions that were passed over for matching any exclusion.
+	OtherParts []string `json:"excluded_parts,omitempty"`
+	Excluded   int      `json:"excluded"`
+	Warnings   []string `json:"warnings,omitempty"`
 }
 
 // row is a function that may be added.
@@ -73,9 +84,10 @@ func newRow(v Version) row {
 type run struct {
 	Options
 	Report
-	loader *dataset.Loader
-	supply Supply[row]
-	probe  shortcut.Probe
+	loader     *dataset.Loader
+	exclusions *dataset.Exclusions
+	supply     Supply[row]
+	probe      shortcut.Probe
 	// singles counts the base's records that are no pairs, and twoRows its pairs that take two rows.
 	singles, twoRows int
 }
@@ -86,7 +98,12 @@ func Run(ctx context.Context, loader *dataset.Loader, out io.Writer, o Options) 
 	if err := dataset.CheckExtensible(o.Base); err != nil {
 		return a.Report, err
 	}
-	random := rand.New(rand.NewPCG(o.Seed, 12))
+	loader.KeepCPlusPlus = true
+	if err := a.loadExclusions(); err != nil {
+		return a.Report, err
+	}
+	const stream = 12 // any number, but another would change what each seed draws
+	random := rand.New(rand.NewPCG(o.Seed, stream))
 	if err := a.readBase(ctx); err != nil {
 		return a.Report, err
 	}
@@ -96,6 +113,10 @@ func Run(ctx context.Context, loader *dataset.Loader, out io.Writer, o Options) 
 	if err := a.choose(ctx, random); err != nil {
 		return a.Report, err
 	}
+	if err := loader.Map.CheckUsed(); err != nil {
+		return a.Report, err
+	}
+	a.Excluded = a.Skipped[errExcluded.Error()] + a.Skipped["--normal: "+errExcluded.Error()]
 	var added shortcut.Probe
 	var additions []dataset.Addition
 	for i, r := range a.rows(random) {
@@ -107,8 +128,25 @@ func Run(ctx context.Context, loader *dataset.Loader, out io.Writer, o Options) 
 		added.Add(r.traits)
 		additions = append(additions, r.Addition)
 	}
+	for _, sample := range a.supply.Chosen {
+		if a.singles == 0 && a.twoRows > 0 {
+			a.probe.AddOrder(sample.Vulnerable.Value.traits, sample.Twin.Value.traits)
+			added.AddOrder(sample.Vulnerable.Value.traits, sample.Twin.Value.traits)
+		}
+	}
 	a.Leak, a.AddedLeak = a.probe.Figures(), added.Figures()
 	return a.Report, loader.Extend(out, o.Base, additions)
+}
+
+func (a *run) loadExclusions() (err error) {
+	a.OtherParts = split.OtherParts(a.Options.Base)
+	a.exclusions, err = a.loader.LoadExclusions(slices.Concat(a.Exclude, a.OtherParts))
+	if err != nil && len(a.OtherParts) > 0 {
+		return fmt.Errorf("%w (%s must be kept out too, as the other parts of %s)", err,
+			strings.Join(a.OtherParts, " and "), a.Options.Base)
+	}
+	a.Warnings = a.exclusions.Warnings()
+	return err
 }
 
 // maxRepeatable bounds the base's normal functions that are held in case nothing else keeps the ratio.
@@ -122,13 +160,13 @@ type scanned struct {
 }
 
 func (a *run) scan(r *dataset.Record) scanned {
-	s := scanned{Record: r, excluded: a.Exclusions.ExcludesID(&schema.Pair{Commit: r.Commit, CVE: r.CVE})}
+	s := scanned{Record: r, excluded: a.exclusions.ExcludesID(&schema.Pair{Commit: r.Commit, CVE: r.CVE})}
 	for _, side := range r.Sides() {
 		tokens := syntax.Tokenize(side.Code)
 		s.items = append(s.items, Item[row]{
 			newRow(Version{r, side.Code, tokens, side.Label}), syntax.Fingerprint(tokens),
 		})
-		s.excluded = s.excluded || len(tokens) > 0 && a.Exclusions.ExcludesTokens(tokens)
+		s.excluded = s.excluded || len(tokens) > 0 && a.exclusions.ExcludesTokens(tokens)
 	}
 	return s
 }
@@ -163,6 +201,7 @@ func (a *run) readBase(ctx context.Context) error {
 			a.probe.Add(item.Value.traits)
 		}
 		if s.InTwoRows() {
+			a.probe.AddOrder(s.items[0].Value.traits, s.items[1].Value.traits)
 			a.twoRows++
 		} else if !s.IsPair() {
 			a.singles++
@@ -183,7 +222,7 @@ func (a *run) readBase(ctx context.Context) error {
 }
 
 func (a *run) readNormal(ctx context.Context) error {
-	a.Skipped = (schema.Tally{})
+	a.Skipped = schema.Tally{}
 	if len(a.Normal) == 0 {
 		return nil
 	}
@@ -210,7 +249,7 @@ func (a *run) choose(ctx context.Context, random *rand.Rand) error {
 	}
 	Shuffle(source.Records, func(r *dataset.Record) int { return r.Rank }, random)
 	count, base := cmp.Or(a.Count, len(source.Records)), a.Report.Base
-	for _, variants := range Usable(source, a.Exclusions, a.supply.Known, newRow) {
+	for _, variants := range Usable(source, a.exclusions, a.supply.Known, newRow) {
 		switch {
 		case variants.Twin == nil && a.singles == 0:
 			a.loader.Skipped["a single function, and the base holds only pairs"]++

@@ -53,7 +53,8 @@ func offer[T any](samples []Variants[T], mix Mix, take func(*Item[T], *int) bool
 	decoys *int) (alone []Variants[T]) {
 	for i, sample := range samples {
 		decoy := func() bool { return mix.Decoys && take(sample.Decoy, decoys) }
-		if taken := i%2 == 0 && decoy() || mix.Twins && take(sample.Twin, twins) || decoy(); !taken {
+		taken := i%2 == 0 && decoy() || mix.Twins && take(sample.Twin, twins) || decoy()
+		if !taken {
 			alone = append(alone, sample)
 		}
 	}

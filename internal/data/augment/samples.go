@@ -41,9 +41,12 @@ func ReadSource(ctx context.Context, loader *dataset.Loader, path string) (*Sour
 		}
 	}
 	for record := range loader.Records(ctx, []string{path}) {
-		if record.IsPair() || record.Label == schema.LabelVulnerable {
+		switch {
+		case record.IsPair() || record.Label == schema.LabelVulnerable:
 			s.Records = append(s.Records, record)
-		} else {
+		case record.IsDecoy(): // as in a part that split wrote
+			s.decoys[schema.DecoyID(record.SampleID)] = record.Func
+		default:
 			loader.Skip(record, errNotVulnerable)
 		}
 	}
@@ -83,7 +86,7 @@ func Usable[T any](s *Source, exclusions *dataset.Exclusions, known map[uint64]b
 		err error
 	}
 	read := func(r *dataset.Record) result {
-		tokens, err := r.Check()
+		tokens, err := r.Tokens()
 		if err != nil {
 			return result{record: r, err: err}
 		}
@@ -91,8 +94,7 @@ func Usable[T any](s *Source, exclusions *dataset.Exclusions, known map[uint64]b
 		if decoy := s.decoys[schema.DecoyID(r.ID)]; decoy != "" && r.IsPair() {
 			texts, tokens = append(texts, decoy), append(tokens, syntax.Tokenize(decoy))
 		}
-		if exclusions.ExcludesID(&r.Pair) || exclusions.ExcludesID(&schema.Pair{ID: r.Origin}) ||
-			slices.ContainsFunc(tokens, exclusions.ExcludesTokens) {
+		if exclusions.ExcludesRecord(r) || slices.ContainsFunc(tokens, exclusions.ExcludesTokens) {
 			return result{record: r, err: errExcluded}
 		}
 		var items [3]*Item[T]
@@ -115,7 +117,10 @@ func Usable[T any](s *Source, exclusions *dataset.Exclusions, known map[uint64]b
 			}
 			if r.err != nil {
 				s.loader.Skipped[dataset.ReasonOf(r.err)]++
-			} else if seen[r.Vulnerable.Hash] = true; !yield(r.record, r.Variants) {
+				continue
+			}
+			seen[r.Vulnerable.Hash] = true
+			if !yield(r.record, r.Variants) {
 				return
 			}
 		}

@@ -11,7 +11,7 @@ import (
 // Encode writes the record as one line of our own format: a sample, a pair or a function.
 func (r *Record) Encode(w io.Writer) error {
 	line := r.ownJSON()
-	if r.columns[0] != nil || r.IsDecoy() || !r.IsPair() && r.HasEvidence() {
+	if r.columns[0] != nil || r.Revision+r.License != "" || r.IsDecoy() || !r.IsPair() && r.HasEvidence() {
 		own, err := ParseColumns(line)
 		if err != nil {
 			return err

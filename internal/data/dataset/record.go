@@ -69,7 +69,18 @@ func (r *Record) Texts() []string {
 func (r *Record) FixKeys() fixgroup.Keys {
 	pair := r.Pair
 	pair.Fixed = cmp.Or(r.Func, r.Fixed)
-	return fixgroup.KeysOf(&pair)
+	keys := fixgroup.KeysOf(&pair)
+	if r.Origin != "" { // the samples and decoys of one function
+		keys = append(keys, "origin "+r.Project+":"+r.Origin)
+	}
+	return keys
+}
+
+// DropFixed makes a pair the single function that its vulnerable version is.
+func (r *Record) DropFixed() {
+	r.Func, r.Label, r.Vulnerable, r.Fixed = r.Vulnerable, schema.LabelVulnerable, "", ""
+	r.Index = cmp.Or(r.sideIndexes[0], r.Index)
+	r.columns[1], r.sideIDs, r.sideIndexes = r.columns[0], [2]string{}, [2]string{}
 }
 
 // Side is one function of a record.

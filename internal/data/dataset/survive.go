@@ -106,15 +106,15 @@ func (r *Record) Row(own ...Column) Columns {
 // withKnown adds the record's fields that have a value and no column as yet.
 func (r *Record) withKnown(row Columns, side int) Columns {
 	hasLines := row.withField(fieldFlawIndex) >= 0
-	for _, c := range r.known(side) {
-		if c.field == fieldOrigin && row.withField(fieldOrigin) >= 0 {
+	for _, c := range r.KnownColumns(side) {
+		if at := row.withField(fieldOrigin); c.field == fieldOrigin && at >= 0 && row[at].Text != c.Text {
 			c = TextColumn("sample_origin", c.Text)
 		}
 		if row.withField(c.field) >= 0 || c.field == fieldFlawLines && hasLines {
 			continue
 		}
 		source := r.columns[side]
-		if at := source.withField(c.field); at >= 0 && !source[at].mapped {
+		if at := source.withField(c.field); at >= 0 && !source[at].mapped && !c.field.isOfSample() {
 			c.Name = source[at].Name
 		}
 		row = append(row, c)
@@ -122,8 +122,9 @@ func (r *Record) withKnown(row Columns, side int) Columns {
 	return row
 }
 
-// known returns the fields that have a value, apart from the id, the code and the label.
-func (r *Record) known(side int) (known Columns) {
+// KnownColumns returns, under our own keys, the fields that have a value for one of the Sides,
+// apart from the id, the code and the label.
+func (r *Record) KnownColumns(side int) (known Columns) {
 	text := func(name, value string) {
 		if value != "" {
 			known = append(known, TextColumn(name, value))
@@ -193,15 +194,17 @@ func (r *Record) withSource(row, source Columns) Columns {
 	return row
 }
 
-// isRedundant reports whether a column is an id that the row already has, or the mark of a pair in two rows.
+// isRedundant reports whether a column says what the row already does, or is the mark of a pair in two rows.
 func (r *Record) isRedundant(c Column, row Columns) bool {
 	switch c.field {
+	case fieldLanguage:
+		return row.withField(fieldLanguage) >= 0
 	case fieldPairID:
 		return r.IsPair() || isMissing(c.cell())
 	case fieldID, fieldIdx, fieldOrigin:
-		// Each side keeps its number when the two share a row.
-		if c.field == fieldIdx && r.sideIndexes[1] != "" && row.withField(fieldIdx) < 0 {
-			return false
+		// A number that is a record's only id is written as the id, but that of one side of a pair is not.
+		if at := row.withField(fieldIdx); c.field == fieldIdx && (at >= 0 || r.sideIndexes[1] != "") {
+			return isMissing(c.cell()) || at >= 0 && row[at].Text == PlainID(c.Text)
 		}
 		return isMissing(c.cell()) || slices.ContainsFunc(row, func(own Column) bool {
 			return own.field.isID() && (own.Text == PlainID(c.Text) || own.Text == c.Text)
@@ -223,6 +226,7 @@ func (r *Record) withFixedColumns(row Columns) Columns {
 	if len(differing) == 0 {
 		return row
 	}
+	slices.SortStableFunc(differing, func(a, b Column) int { return strings.Compare(a.Name, b.Name) })
 	return append(row, rawColumn(fixedColumnsKey, string(differing.AppendJSON(nil))))
 }
 

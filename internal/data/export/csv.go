@@ -1,6 +1,7 @@
 package export
 
 import (
+	"context"
 	"encoding/csv"
 	"slices"
 	"strconv"
@@ -11,94 +12,146 @@ import (
 	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
-// table writes CSV in which no cell runs as a formula. Each row ends with its record's provenance.
-type table struct {
-	writer *csv.Writer
-	rows   int
+// csvTable writes CSV in which no cell runs as a formula.
+type csvTable struct {
+	file    *output.File
+	spool   *spool
+	header  header
+	numbers numbering
 }
 
-func newTable(file *output.File, columns ...string) table {
-	t := table{writer: csv.NewWriter(file)}
-	// A failed write fails every later one too.
-	_ = t.writer.Write(append(columns, "CWE ID", "CVE ID", "project", "commit_id", "date", "file_name", "func_name",
-		"family"))
-	return t
+// lineVulIndex is the one column of CSV that numbers its rows.
+const lineVulIndex = "index"
+
+func newCSVTable(file *output.File) (csvTable, error) {
+	rows, err := newSpool(file.Scratch())
+	return csvTable{file: file, spool: rows}, err
 }
 
-func (t *table) add(r *dataset.Record, cells ...string) error {
-	cells = append(cells, strings.Join(r.CWE, ","), r.CVE, r.Project, r.Commit, r.Date, r.File, r.Function, r.Family)
-	for i, cell := range cells {
-		cells[i] = dataset.GuardCell(dataset.ValidText(cell))
+func provenanceColumns(r *dataset.Record) dataset.Columns {
+	return dataset.Columns{
+		dataset.TextColumn("CWE ID", strings.Join(r.CWE, ",")), dataset.TextColumn("CVE ID", r.CVE),
+		dataset.TextColumn("project", r.Project), dataset.TextColumn("commit_id", r.Commit),
+		dataset.TextColumn("date", r.Date), dataset.TextColumn("file_name", r.File),
+		dataset.TextColumn("func_name", r.Function), dataset.TextColumn("family", r.Family),
 	}
-	t.rows++
-	return t.writer.Write(cells)
 }
 
-func (t *table) finish() (string, error) {
-	t.writer.Flush()
-	return "", t.writer.Error()
+func (t *csvTable) add(row dataset.Columns) error {
+	t.header.note(row)
+	return t.spool.add(row)
 }
 
-func target(label schema.Label) string { return strconv.Itoa(*label.Target()) }
-
-type bigVulSink struct{ table }
-
-func newBigVulSink(file *output.File) sink {
-	return &bigVulSink{newTable(file, "func_before", "func_after", "vul", "lang", "id")}
+func (t *csvTable) finish(_ context.Context, report *Report) error {
+	writer := csv.NewWriter(t.file)
+	write := func(cells []string) error {
+		for i, cell := range cells {
+			cells[i] = dataset.GuardCell(cell)
+		}
+		return writer.Write(cells)
+	}
+	if err := write(slices.Clone(t.header.names)); err != nil {
+		return err
+	}
+	err := t.spool.each(func(row dataset.Columns) error {
+		cells := make([]string, len(t.header.names))
+		for i, c := range t.header.arrange(row) {
+			switch {
+			case c.Name == lineVulIndex && c.Kind == '0' && c.Text == strconv.Itoa(unnumbered):
+				cells[i] = t.numbers.fresh()
+			case c.Kind != 'n':
+				cells[i] = c.Text
+			}
+		}
+		return write(cells)
+	})
+	if err != nil {
+		return err
+	}
+	t.numbers.warn(report)
+	writer.Flush()
+	return writer.Error()
 }
 
-func (s *bigVulSink) write(r *dataset.Record) error {
+type bigVulSink struct{ csvTable }
+
+func newBigVulSink(file *output.File) (sink, error) {
+	table, err := newCSVTable(file)
+	return &bigVulSink{table}, err
+}
+
+func (s *bigVulSink) write(j *job) error {
+	r := j.record
+	before, after, label := r.Func, "", r.Label
 	switch {
 	case r.IsPair():
-		return s.add(r, r.Vulnerable, r.Fixed, "1", "C", r.ID)
-	case r.Label == schema.LabelVulnerable:
-		return s.add(r, r.Func, "", "1", "C", r.ID)
+		before, after, label = r.Vulnerable, r.Fixed, schema.LabelVulnerable
+	case r.Label == schema.LabelNormal:
+		after = r.Func
 	}
-	return s.add(r, r.Func, r.Func, "0", "C", r.ID)
+	language := "C"
+	if j.isCPlusPlus {
+		language = "CPP"
+	}
+	return s.add(r.Row(append(dataset.Columns{
+		dataset.TextColumn("func_before", before), dataset.TextColumn("func_after", after),
+		dataset.LabelColumn("vul", label), dataset.TextColumn("lang", language), dataset.TextColumn("id", r.ID),
+	}, provenanceColumns(r)...)...))
 }
 
 type lineVulSink struct {
-	table
+	csvTable
 	mostFlawLines int
 }
 
-func newLineVulSink(file *output.File) sink {
-	return &lineVulSink{table: newTable(file, "processed_func", "target", "flaw_line", "flaw_line_index", "index",
-		"origin", "pair_id")}
+func newLineVulSink(file *output.File) (sink, error) {
+	table, err := newCSVTable(file)
+	return &lineVulSink{csvTable: table}, err
 }
 
-func (s *lineVulSink) write(r *dataset.Record) error {
-	pairID := ""
+func (s *lineVulSink) write(j *job) error {
+	r, pairID := j.record, ""
 	if r.IsPair() {
 		pairID = r.ID
 	}
-	for _, function := range r.Sides() {
+	for i, side := range r.Sides() {
 		var texts, positions []string
-		if function.Label == schema.LabelVulnerable {
-			lines := strings.Split(function.Code, "\n")
-			for _, line := range slices.Compact(slices.Sorted(slices.Values(r.FlawLines))) {
-				if 1 <= line && line <= len(lines) {
-					texts, positions = append(texts, strings.TrimSuffix(lines[line-1], "\r")),
-						append(positions, strconv.Itoa(line-1))
-				}
-			}
+		if side.Label == schema.LabelVulnerable {
+			texts, positions = flawedLines(side.Code, r.FlawLines)
 			s.mostFlawLines = max(s.mostFlawLines, len(texts))
 		}
 		// A tab that starts a cell would need a guard, which LineVul would take for code.
 		flawed := strings.TrimLeft(strings.Join(texts, dataset.FlawLineSeparator), " \t")
-		if err := s.add(r, function.Code, target(function.Label), flawed, strings.Join(positions, ","),
-			strconv.Itoa(s.rows), r.ID, pairID); err != nil {
+		own := dataset.Columns{
+			dataset.TextColumn("processed_func", side.Code), dataset.LabelColumn("target", side.Label),
+			dataset.TextColumn("flaw_line", flawed),
+			dataset.TextColumn("flaw_line_index", strings.Join(positions, ",")),
+			dataset.IntColumn(lineVulIndex, s.numbers.keep(r, i)), r.OriginColumn(),
+			dataset.TextColumn("pair_id", pairID),
+		}
+		if err := s.add(r.SideRow(i, append(own, provenanceColumns(r)...)...)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *lineVulSink) finish() (warning string, err error) {
-	_, err = s.table.finish()
-	if s.mostFlawLines == 1 {
-		warning = "no row has two flawed lines, so pandas takes flaw_line_index for numbers and LineVul's " +
-			"line-level scoring skips every row; read that column with dtype=str"
+// flawedLines returns the text of some lines, and their positions from 0.
+func flawedLines(code string, numbers []int) (texts, positions []string) {
+	lines := strings.Split(code, "\n")
+	for _, line := range slices.Compact(slices.Sorted(slices.Values(numbers))) {
+		if 1 <= line && line <= len(lines) {
+			texts = append(texts, strings.TrimSuffix(lines[line-1], "\r"))
+			positions = append(positions, strconv.Itoa(line-1))
+		}
 	}
-	return warning, err
+	return texts, positions
+}
+
+func (s *lineVulSink) finish(ctx context.Context, report *Report) error {
+	if s.mostFlawLines == 1 {
+		report.Cautions = append(report.Cautions, "no row has two flawed lines, so pandas takes flaw_line_index for "+
+			"numbers and LineVul's line-level scoring skips every row; read that column with dtype=str")
+	}
+	return s.csvTable.finish(ctx, report)
 }

@@ -1,18 +1,15 @@
-// Package export writes records in the formats that the field's trainers read.
+// Package export selects and rewrites records, and writes them in the formats that the field's trainers read.
+//
+// A format writes its own columns first, and then whatever else the record or its input had. Rewriting keeps flawed
+// lines, traces and edits true, but not a column that flawgraft does not know, such as a hash of the code.
 package export
 
 import (
 	"context"
-	"errors"
-	"path/filepath"
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/perturb"
-	"github.com/flawgraft/flawgraft/internal/data/schema"
-	"github.com/flawgraft/flawgraft/internal/data/shortcut"
 	"github.com/flawgraft/flawgraft/internal/run/output"
-	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
 
 // Format is one way to write a dataset.
@@ -21,17 +18,20 @@ type Format struct {
 	// KeepsLayout is set when the code must stay as it is in its file.
 	KeepsLayout bool
 
-	onlyPairs, onlyLabelled, marksLines, keepsBytes bool
+	onlyPairs, onlyLabelled, keepsBytes bool
+	// marksLines is set if a pair without flawed lines gets those of its fix, explains if each label gets a reason, and
+	// namesSources if revisions and licences are looked for unasked.
+	marksLines, explains, namesSources bool
 	// A format is a file or a folder.
-	file   func(*output.File) sink
-	folder func(*output.Folder) sink
+	file   func(*output.File) (sink, error)
+	folder func(*output.Folder, *Options) (sink, error)
 }
 
 // sink takes records one by one.
 type sink interface {
-	write(*dataset.Record) error
-	// finish may return a warning about the whole output.
-	finish() (warning string, err error)
+	write(*job) error
+	// finish may add warnings about the whole output.
+	finish(context.Context, *Report) error
 }
 
 // Formats lists what can be written.
@@ -52,6 +52,14 @@ var Formats = []Format{
 	},
 	{Name: "bigvul", Summary: "CSV with func_before, func_after and vul", file: newBigVulSink, onlyLabelled: true},
 	{Name: "parquet", Summary: "a table with our own keys: a record a row", file: newParquetSink},
+	{
+		Name: "huggingface", Summary: "a folder for datasets.load_dataset, with splits, a card and licences",
+		folder: newHubSink, onlyLabelled: true, namesSources: true,
+	},
+	{
+		Name: "chat", Summary: "JSON Lines for fine-tuning: a question, and an answer that explains the verdict",
+		file: newChatSink, onlyLabelled: true, marksLines: true, explains: true,
+	},
 	{
 		Name: "files", Summary: "a folder of NAME_1.c (vulnerable) and NAME_0.c, as ReVeal reads", folder: newFilesSink,
 		onlyLabelled: true, keepsBytes: true,
@@ -82,25 +90,20 @@ type Options struct {
 	MaxTokens int
 	// WithoutFixed writes only the vulnerable side of each pair, as a single function.
 	WithoutFixed bool
-	// Treatment changes each pair, by chance that Seed decides.
+	// Treatment changes the code, and PerCWE, unless it is 0, keeps at most so many vulnerable records of each first
+	// CWE. Seed decides the chance in both.
 	Treatment perturb.Treatment
+	PerCWE    int
 	Seed      uint64
-}
+	// Latent, if set, keeps the confirmed samples that the project's own tests miss (true) or catch (false).
+	Latent *bool
+	// Projects are the sources that samples were made from, in which their revisions and licences are looked up.
+	Projects []string
+	// DropColumns leaves out the input's columns that flawgraft does not know.
+	DropColumns bool
 
-// Report says what was read, written and left out.
-type Report struct {
-	*dataset.Loader
-	Pairs     int `json:"pairs"`
-	Functions int `json:"functions"`
-	// Recoded counts the records in which a byte that is not UTF-8 became U+FFFD.
-	Recoded  int      `json:"recoded"`
-	Cautions []string `json:"warnings,omitempty"`
-	// Leak is nil unless functions of both classes were written.
-	Leak *shortcut.Figures `json:"leak,omitempty"`
+	locator *locator
 }
-
-// ErrNothing is returned, with a report that says why, when no record could be written.
-var ErrNothing = errors.New("no record could be written")
 
 // destination is a file or a folder.
 type destination interface {
@@ -108,81 +111,24 @@ type destination interface {
 	Abort()
 }
 
-func (o *Options) create() (destination, sink, error) {
+func (o *Options) create() (target destination, out sink, err error) {
 	if o.Format.folder != nil {
-		folder, err := output.CreateFolder(o.Path, o.Output)
-		if err != nil {
+		var folder *output.Folder
+		if folder, err = output.CreateFolder(o.Path, o.Output); err != nil {
 			return nil, nil, err
 		}
-		return folder, o.Format.folder(folder), nil
-	}
-	file, err := output.CreateFile(o.Path, o.Output)
-	if err != nil {
-		return nil, nil, err
-	}
-	return file, o.Format.file(file), nil
-}
-
-// Run converts the inputs, in order, in constant memory.
-func Run(ctx context.Context, loader *dataset.Loader, inputs []string, options Options) (Report, error) {
-	report := Report{Loader: loader}
-	target, out, err := options.create()
-	if err != nil {
-		return report, err
-	}
-	defer target.Abort()
-	ids := dataset.IDs{}
-	var probe shortcut.Probe
-	for ready := range parallel.Map(loader.Records(ctx, options.withDecoys(inputs)), 0, options.prepare) {
-		if ready.err != nil {
-			loader.Skip(ready.record, ready.err)
-			continue
-		}
-		ready.record.ID = ids.Unique(ready.record.ID)
-		if err := out.write(ready.record); err != nil {
-			return report, err
-		}
-		report.count(ready)
-		probe.Add(ready.traits...)
-	}
-	if err := loader.Err(ctx); err != nil {
-		return report, err
-	}
-	if report.Pairs+report.Functions == 0 {
-		return report, ErrNothing
-	}
-	warning, err := out.finish()
-	if err != nil {
-		return report, err
-	}
-	report.Leak = probe.Figures()
-	if warning != "" {
-		report.Cautions = append(report.Cautions, warning)
-	}
-	return report, target.Commit()
-}
-
-// withDecoys adds those of each folder of samples, if the format can hold them and they are not named too.
-func (o *Options) withDecoys(inputs []string) (all []string) {
-	for _, input := range inputs {
-		all = append(all, input)
-		decoys, found := schema.DecoysIn(input)
-		if found && !o.Format.onlyPairs && o.Treatment == "" && !slices.ContainsFunc(inputs, func(other string) bool {
-			return filepath.Clean(other) == decoys
-		}) {
-			all = append(all, decoys)
-		}
-	}
-	return all
-}
-
-func (r *Report) count(written prepared) {
-	if written.record.IsPair() {
-		r.Pairs++
+		target = folder
+		out, err = o.Format.folder(folder, o)
 	} else {
-		r.Functions++
+		var file *output.File
+		if file, err = output.CreateFile(o.Path, o.Output); err != nil {
+			return nil, nil, err
+		}
+		target = file
+		out, err = o.Format.file(file)
 	}
-	if written.recoded {
-		r.Recoded++
+	if err != nil {
+		target.Abort()
 	}
+	return target, out, err
 }

@@ -82,6 +82,9 @@ func TestEveryFormatComesBack(t *testing.T) {
 	pairs := rapid.SliceOfN(rapid.Custom(pair), 60, 60).Example(1)
 	single := dataset.Record{Func: "void g(void) {}", Label: schema.LabelVulnerable}
 	for _, format := range Formats {
+		if format.explains || format.namesSources { // one is not read back, and the other is divided
+			continue
+		}
 		t.Run(format.Name, func(t *testing.T) {
 			want := pairs
 			if !format.onlyPairs {
@@ -151,8 +154,8 @@ func TestTokenizeKeepsTokensFlawAndEdit(t *testing.T) {
 		r := pair(t)
 		r.Evidence.Level, r.FlawLines = schema.LevelFlow, []int{strings.Count(r.Vulnerable, "\n")}
 		before := syntax.Tokenize(r.Vulnerable)
-		if done := (&Options{Tokenize: true}).prepare(&r); done.err != nil {
-			t.Fatal(done.err)
+		if err := (&Options{Tokenize: true}).prepare(&job{record: &r}); err != nil {
+			t.Fatal(err)
 		}
 		again, _ := syntax.Reformat(syntax.Tokenize(r.Vulnerable))
 		edit := r.Edit.Ranges[0]

@@ -29,22 +29,25 @@ func (n *namer) next(r *dataset.Record) string {
 	return fmt.Sprintf("%07d-%s", n.count, safe[max(len(safe)-longest, 0):])
 }
 
-func newFilesSink(folder *output.Folder) sink {
+func newFilesSink(folder *output.Folder, _ *Options) (sink, error) {
 	var names namer
-	return sinkFunc(func(r *dataset.Record) error {
+	return sinkFunc(func(j *job) error {
+		r := j.record
 		name := names.next(r)
 		for _, function := range r.Sides() {
-			if err := folder.WriteFile(name+"_"+target(function.Label)+".c", []byte(function.Code)); err != nil {
+			file := fmt.Sprintf("%s_%d.c", name, *function.Label.Target())
+			if err := folder.WriteFile(file, []byte(function.Code)); err != nil {
 				return err
 			}
 		}
 		return nil
-	})
+	}), nil
 }
 
-func newPatchSink(folder *output.Folder) sink {
+func newPatchSink(folder *output.Folder, _ *Options) (sink, error) {
 	var names namer
-	return sinkFunc(func(r *dataset.Record) error {
+	return sinkFunc(func(j *job) error {
+		r := j.record
 		patch := bytes.NewBufferString(dataset.PatchHeader)
 		if err := r.Encode(patch); err != nil {
 			return err
@@ -56,7 +59,7 @@ func newPatchSink(folder *output.Folder) sink {
 		fmt.Fprintf(patch, "\n--- %s\n+++ %s\n", quotePath("a/"+file), quotePath("b/"+file))
 		writeHunks(patch, r.Fixed, r.Vulnerable, cmp.Or(r.Line, 1))
 		return folder.WriteFile(names.next(r)+".patch", patch.Bytes())
-	})
+	}), nil
 }
 
 // quotePath writes a name as git and patch read it.

@@ -1,7 +1,9 @@
 package export
 
 import (
-	"encoding/json"
+	"bytes"
+	"context"
+	"strconv"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
@@ -9,58 +11,66 @@ import (
 )
 
 // sinkFunc is a sink with nothing to finish.
-type sinkFunc func(*dataset.Record) error
+type sinkFunc func(*job) error
 
-func (f sinkFunc) write(r *dataset.Record) error { return f(r) }
-func (sinkFunc) finish() (string, error)         { return "", nil }
+func (f sinkFunc) write(j *job) error                  { return f(j) }
+func (sinkFunc) finish(context.Context, *Report) error { return nil }
 
-func newPairSink(file *output.File) sink {
-	return sinkFunc(func(r *dataset.Record) error { return r.Encode(file) })
+func newPairSink(file *output.File) (sink, error) {
+	return sinkFunc(func(j *job) error { return j.record.Encode(file) }), nil
 }
 
-// functionLine has what CodeXGLUE and PrimeVul read. Both sides of a pair get the same provenance.
-type functionLine struct {
-	Idx     int      `json:"idx"`
-	Func    string   `json:"func"`
-	Target  *int     `json:"target,omitempty"`
-	Project string   `json:"project"`
-	Commit  string   `json:"commit_id"`
-	CWE     []string `json:"cwe"`
-	CVE     string   `json:"cve"`
-	Date    string   `json:"date"`
-	File    string   `json:"file_name"`
-	Family  string   `json:"family,omitempty"`
-	Origin  string   `json:"origin,omitempty"`
-	PairID  string   `json:"pair_id,omitempty"`
+// functionSink writes what CodeXGLUE and PrimeVul read: a function a line.
+type functionSink struct {
+	file    *output.File
+	paired  bool
+	spool   *spool
+	numbers numbering
 }
 
-func newFunctionSink(paired bool) func(*output.File) sink {
-	return func(file *output.File) sink {
-		encoder, idx := schema.NewEncoder(file), 0
-		return sinkFunc(func(r *dataset.Record) error {
-			line := functionLine{
-				Project: r.Project, Commit: r.Commit, CWE: append([]string{}, r.CWE...), CVE: r.CVE, Date: r.Date,
-				File: r.File, Family: r.Family,
-			}
-			if paired {
-				line.PairID = r.ID
-			} else {
-				line.Origin = r.ID
-			}
-			for _, s := range r.Sides() {
-				line.Idx, line.Func, line.Target = idx, s.Code, s.Label.Target()
-				if err := encoder.Encode(&line); err != nil {
-					return err
-				}
-				idx++
-			}
-			return nil
-		})
+func newFunctionSink(paired bool) func(*output.File) (sink, error) {
+	return func(file *output.File) (sink, error) {
+		rows, err := newSpool(file.Scratch())
+		return &functionSink{file: file, paired: paired, spool: rows}, err
 	}
 }
 
-// asJSON is for values of our own types, which always encode.
-func asJSON[T schema.Edit | schema.Evidence](value T) string {
-	text, _ := json.Marshal(value)
-	return string(text)
+func (s *functionSink) write(j *job) error {
+	r := j.record
+	for i, side := range r.Sides() {
+		own := dataset.Columns{dataset.IntColumn("idx", s.numbers.keep(r, i)), dataset.TextColumn("func", side.Code)}
+		if side.Label != schema.LabelUnknown {
+			own = append(own, dataset.LabelColumn("target", side.Label))
+		}
+		own = append(own, dataset.TextColumn("project", r.Project), dataset.TextColumn("commit_id", r.Commit),
+			dataset.JSONColumn("cwe", append([]string{}, r.CWE...)), dataset.TextColumn("cve", r.CVE),
+			dataset.TextColumn("date", r.Date), dataset.TextColumn("file_name", r.File))
+		if s.paired {
+			own = append(own, dataset.TextColumn("pair_id", r.ID))
+		} else {
+			own = append(own, r.OriginColumn())
+		}
+		if err := s.spool.add(r.SideRow(i, own...)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *functionSink) finish(_ context.Context, report *Report) error {
+	const opening = `{"idx":`
+	lacksNumber := []byte(opening + strconv.Itoa(unnumbered))
+	for line, err := range s.spool.lines() {
+		if rest, lacks := bytes.CutPrefix(line, lacksNumber); lacks {
+			line = append([]byte(opening+s.numbers.fresh()), rest...)
+		}
+		if err == nil {
+			_, err = s.file.Write(line)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	s.numbers.warn(report)
+	return nil
 }

@@ -1,81 +1,188 @@
 package export
 
 import (
+	"context"
+	"encoding/json"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
-// parquetRow has the keys of a pair, a single function and a sample. What a record lacks is null.
-type parquetRow struct {
-	ID             string   `parquet:"id"`
-	Vulnerable     string   `parquet:"vulnerable,optional"`
-	Fixed          string   `parquet:"fixed,optional"`
-	Func           string   `parquet:"func,optional"`
-	Target         *int     `parquet:"target,optional"`
-	FlawLines      []int    `parquet:"flaw_lines,list"`
-	Source         string   `parquet:"source,optional"`
-	Project        string   `parquet:"project,optional"`
-	Commit         string   `parquet:"commit,optional"`
-	CVE            string   `parquet:"cve,optional"`
-	CWE            []string `parquet:"cwe,list"`
-	CrashType      string   `parquet:"crash_type,optional"`
-	Date           string   `parquet:"date,optional"`
-	File           string   `parquet:"file,optional"`
-	Function       string   `parquet:"function,optional"`
-	FunctionsInFix int      `parquet:"functions_in_fix"`
-	Signal         string   `parquet:"signal,optional"`
-	Family         string   `parquet:"family,optional"`
-	Origin         string   `parquet:"origin,optional"`
-	Line           int      `parquet:"line,optional"`
-	Offset         int      `parquet:"offset,optional"`
-	Rank           int      `parquet:"rank,optional"`
-	Score          *float64 `parquet:"score,optional"`
-	Edit           string   `parquet:"edit,optional"`
-	Evidence       string   `parquet:"evidence,optional"`
+// parquetSink writes a row for each record, with our own keys. What a record lacks is null.
+type parquetSink struct {
+	file   *output.File
+	spool  *spool
+	header header
 }
 
-// rowGroupBytes bounds the code that waits in memory.
+func newParquetSink(file *output.File) (sink, error) {
+	rows, err := newSpool(file.Scratch())
+	s := &parquetSink{file: file, spool: rows}
+	s.header.declare(typeText, "id", "vulnerable", "fixed", "func")
+	s.header.declare(typeInt, "target")
+	s.header.declare(typeIntList, "flaw_lines")
+	s.header.declare(typeText, "source", "project", "commit", "cve")
+	s.header.declare(typeTextList, "cwe")
+	s.header.declare(typeText, "crash_type", "date", "file", "function")
+	s.header.declare(typeInt, "functions_in_fix")
+	s.header.declare(typeText, "signal", "family", "origin")
+	s.header.declare(typeInt, "line", "offset", "rank")
+	s.header.declare(typeFloat, "score")
+	s.header.declare(typeText, "edit", "evidence")
+	return s, err
+}
+
+func (s *parquetSink) write(j *job) error {
+	r := j.record
+	own := dataset.Columns{dataset.TextColumn("id", r.ID)}
+	if r.IsPair() {
+		own = append(own, dataset.TextColumn("vulnerable", r.Vulnerable), dataset.TextColumn("fixed", r.Fixed))
+	} else {
+		own = append(own, dataset.TextColumn("func", r.Func))
+	}
+	if r.Label != schema.LabelUnknown {
+		own = append(own, dataset.LabelColumn("target", r.Label))
+	}
+	row := r.Row(append(own, r.KnownColumns(0)...)...)
+	s.header.note(row)
+	return s.spool.add(row)
+}
+
+func (s *parquetSink) finish(context.Context, *Report) error {
+	return writeParquet(s.file, &s.header, s.spool)
+}
+
+// typeOf returns the narrowest type that holds a value exactly.
+func typeOf(c dataset.Column) valueType {
+	switch c.Kind {
+	case 'n':
+		return typeNull
+	case 't', 'f':
+		return typeBool
+	case '0':
+		if _, err := strconv.ParseInt(c.Text, 10, 64); err == nil {
+			return typeInt
+		}
+		if strings.ContainsAny(c.Text, ".eE") { // else too long for any type of number, as a hash is
+			return typeFloat
+		}
+	case '[':
+		switch {
+		case c.Text == "[]":
+			return typeEmptyList
+		case strings.Contains(c.Text, "null"):
+		case json.Unmarshal([]byte(c.Text), new([]int64)) == nil:
+			return typeIntList
+		case json.Unmarshal([]byte(c.Text), new([]string)) == nil:
+			return typeTextList
+		}
+	}
+	return typeText
+}
+
+// orderedGroup is a Parquet schema whose fields are not sorted by name.
+type orderedGroup struct {
+	parquet.Group
+	fields []parquet.Field
+}
+
+func (g orderedGroup) Fields() []parquet.Field { return g.fields }
+
+func (h *header) parquetSchema() *parquet.Schema {
+	group := parquet.Group{}
+	for i, name := range h.names {
+		switch h.types[i] {
+		case typeBool:
+			group[name] = parquet.Optional(parquet.Leaf(parquet.BooleanType))
+		case typeInt:
+			group[name] = parquet.Optional(parquet.Int(64))
+		case typeFloat:
+			group[name] = parquet.Optional(parquet.Leaf(parquet.DoubleType))
+		case typeIntList:
+			group[name] = parquet.List(parquet.Int(64))
+		case typeTextList, typeEmptyList:
+			group[name] = parquet.List(parquet.String())
+		case typeNull, typeText:
+			group[name] = parquet.Optional(parquet.String())
+		}
+	}
+	fields := slices.SortedFunc(slices.Values(group.Fields()), func(a, b parquet.Field) int {
+		return h.place[a.Name()] - h.place[b.Name()]
+	})
+	return parquet.NewSchema("records", orderedGroup{group, fields})
+}
+
+// rowGroupBytes bounds the text that waits in memory.
 const rowGroupBytes = 32 << 20
 
-type parquetSink struct {
-	writer  *parquet.GenericWriter[parquetRow]
-	waiting int
-}
-
-func newParquetSink(file *output.File) sink {
-	// The least and greatest function of each page would only swell the footer.
-	return &parquetSink{writer: parquet.NewGenericWriter[parquetRow](file, parquet.Compression(&parquet.Zstd),
-		parquet.SkipPageBounds("vulnerable"), parquet.SkipPageBounds("fixed"), parquet.SkipPageBounds("func"))}
-}
-
-func (s *parquetSink) write(r *dataset.Record) error {
-	row := parquetRow{
-		ID: r.ID, Vulnerable: r.Vulnerable, Fixed: r.Fixed, Func: r.Func, Target: r.Label.Target(),
-		FlawLines: r.FlawLines,
-		Source:    r.Source, Project: r.Project, Commit: r.Commit, CVE: r.CVE, CWE: r.CWE, CrashType: r.CrashType,
-		Date: r.Date,
-		File: r.File, Function: r.Function, FunctionsInFix: r.FunctionsInFix, Signal: string(r.Signal),
-		Family: r.Family,
+func writeParquet(out io.Writer, h *header, rows *spool) error {
+	options := []parquet.WriterOption{h.parquetSchema(), parquet.Compression(&parquet.Zstd)}
+	for i, name := range h.names {
+		if h.types[i] == typeText { // the least and the greatest text of each page would only swell the footer
+			options = append(options, parquet.SkipPageBounds(name))
+		}
 	}
-	if r.IsSample() {
-		row.Origin, row.Line, row.Offset, row.Rank, row.Score = r.Origin, r.Line, r.Offset, r.Rank, &r.Score
-		row.Edit, row.Evidence = asJSON(r.Edit), asJSON(r.Evidence)
-	}
-	for _, text := range []*string{
-		&row.ID, &row.Vulnerable, &row.Fixed, &row.Func, &row.Source, &row.Project, &row.Commit, &row.CVE,
-		&row.CrashType,
-		&row.Date, &row.File, &row.Function, &row.Signal, &row.Family, &row.Origin,
-	} {
-		*text = dataset.ValidText(*text)
-		s.waiting += len(*text)
-	}
-	if _, err := s.writer.Write([]parquetRow{row}); err != nil || s.waiting < rowGroupBytes {
+	writer, waiting := parquet.NewWriter(out, options...), 0
+	err := rows.each(func(row dataset.Columns) error {
+		var values parquet.Row
+		for i, c := range h.arrange(row) {
+			items := parquetValues(c, h.types[i])
+			if len(items) == 0 {
+				values = append(values, parquet.NullValue().Level(0, 0, i))
+			}
+			for at, item := range items {
+				values = append(values, item.Level(min(at, 1), 1, i))
+			}
+			waiting += len(c.Text)
+		}
+		if _, err := writer.WriteRows([]parquet.Row{values}); err != nil || waiting < rowGroupBytes {
+			return err
+		}
+		waiting = 0
+		return writer.Flush()
+	})
+	if err != nil {
 		return err
 	}
-	s.waiting = 0
-	return s.writer.Flush()
+	return writer.Close()
 }
 
-func (s *parquetSink) finish() (string, error) { return "", s.writer.Close() }
+// parquetValues returns a value, or the items of a list. typeOf has seen that they parse.
+func parquetValues(c dataset.Column, as valueType) (values []parquet.Value) {
+	if c.Kind == 'n' {
+		return nil
+	}
+	switch as {
+	case typeBool:
+		return append(values, parquet.BooleanValue(c.Kind == 't'))
+	case typeInt:
+		number, _ := strconv.ParseInt(c.Text, 10, 64)
+		return append(values, parquet.Int64Value(number))
+	case typeFloat:
+		number, _ := strconv.ParseFloat(c.Text, 64)
+		return append(values, parquet.DoubleValue(number))
+	case typeIntList:
+		var numbers []int64
+		_ = json.Unmarshal([]byte(c.Text), &numbers)
+		for _, number := range numbers {
+			values = append(values, parquet.Int64Value(number))
+		}
+		return values
+	case typeTextList, typeEmptyList:
+		var texts []string
+		_ = json.Unmarshal([]byte(c.Text), &texts)
+		for _, text := range texts {
+			values = append(values, parquet.ByteArrayValue([]byte(text)))
+		}
+		return values
+	default:
+		return append(values, parquet.ByteArrayValue([]byte(c.Text)))
+	}
+}

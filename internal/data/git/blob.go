@@ -50,6 +50,11 @@ func (r *Repository) object(kind, name string) (string, error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.idle = append(r.idle, reader)
+	// A whole id is one that git itself has named, so the object should be there.
+	const wholeID = 40
+	if r.Partial && errors.Is(err, ErrMissing) && len(name) >= wholeID && !strings.Contains(name, ":") {
+		return "", r.lacksObjects()
+	}
 	return text, err
 }
 

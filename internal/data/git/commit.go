@@ -74,6 +74,9 @@ func (r *Repository) Diffs(commits []Commit) iter.Seq2[Diff, error] { return r.d
 // Renames is Diffs for renamed files alone.
 func (r *Repository) Renames(commits []Commit) iter.Seq2[Diff, error] { return r.diffs(commits, "R") }
 
+// renameLimit bounds the files of one commit that are compared with each other, as that takes quadratic time.
+const renameLimit = "-l3000"
+
 func (r *Repository) diffs(commits []Commit, kinds string) iter.Seq2[Diff, error] {
 	return func(yield func(Diff, error) bool) {
 		var query strings.Builder
@@ -86,7 +89,8 @@ func (r *Repository) diffs(commits []Commit, kinds string) iter.Seq2[Diff, error
 		var file FileChange
 		pathsDue := 0
 		args := []string{
-			"diff-tree", "--stdin", "-r", "-z", "--raw", "--no-abbrev", "-M", "-l3000", "--diff-filter=" + kinds, "--",
+			"diff-tree", "--stdin", "-r", "-z", "--raw", "--no-abbrev", "-M", renameLimit, "--diff-filter=" + kinds,
+			"--",
 			"*.c", "*.h",
 		}
 		for field, err := range r.fields(strings.NewReader(query.String()), args...) {

@@ -24,6 +24,8 @@ type Repository struct {
 	Dir string
 	// Shallow is set when older history is missing.
 	Shallow bool
+	// Partial is set for a clone that was made with --filter, and so may lack files.
+	Partial bool
 
 	ctx   context.Context
 	mutex sync.Mutex
@@ -49,6 +51,9 @@ func Open(ctx context.Context, dir string) (*Repository, error) {
 			dir)
 	}
 	r.Shallow = shallow == "true"
+	// git config fails if nothing matches.
+	promisors, _ := r.output(nil, "config", "--get-regexp", `^(remote\..*\.promisor|extensions\.partialclone)$`)
+	r.Partial = promisors != ""
 	return r, nil
 }
 
@@ -66,10 +71,14 @@ func (r *Repository) command(args ...string) *exec.Cmd {
 		"-C", r.Dir, "-c", "log.showSignature=false", "-c", "log.follow=false", "-c", "i18n.logOutputEncoding=UTF-8",
 	}
 	cmd := exec.CommandContext(r.ctx, "git", append(fixed, args...)...)
-	// Inside a git hook, these would point at another repository.
+	// git's variables point at another repository, as inside a hook, or change what a path matches. Those that say
+	// where git and its configuration are must stay.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool {
-		return strings.HasPrefix(setting, "GIT_DIR=") || strings.HasPrefix(setting, "GIT_WORK_TREE=")
+		return strings.HasPrefix(setting, "GIT_") && !strings.HasPrefix(setting, "GIT_CONFIG_") &&
+			!strings.HasPrefix(setting, "GIT_EXEC_PATH=")
 	})
+	// A partial clone would fetch what it lacks. Older releases of git know only the second way to stop that.
+	cmd.Env = append(cmd.Env, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
 	cmd.Stderr = new(bytes.Buffer)
 	return cmd
 }
@@ -79,10 +88,17 @@ func (r *Repository) failure(cmd *exec.Cmd, err error) error {
 	switch complaint := strings.TrimSpace(cmd.Stderr.(*bytes.Buffer).String()); {
 	case r.ctx.Err() != nil:
 		return r.ctx.Err()
+	case r.Partial && strings.Contains(complaint, "promisor"):
+		return r.lacksObjects()
 	case complaint != "":
 		return fmt.Errorf("%s: git: %s", r.Dir, strings.TrimPrefix(complaint, "fatal: "))
 	}
 	return fmt.Errorf("%s: %w", r.Dir, err)
+}
+
+func (r *Repository) lacksObjects() error {
+	return fmt.Errorf("%s is a partial clone that lacks files of its history, and flawgraft fetches nothing; clone it "+
+		"without --filter", r.Dir)
 }
 
 func (r *Repository) output(input io.Reader, args ...string) (string, error) {

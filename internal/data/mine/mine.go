@@ -1,4 +1,7 @@
 // Package mine turns a git history into pairs of functions before and after security fixes.
+//
+// Commits are chosen by keywords in their messages, and every function that one changes is presumed vulnerable. So
+// silent fixes are missed, and refactorings that came with a fix are mislabelled.
 package mine
 
 import (

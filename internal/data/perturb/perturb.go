@@ -1,4 +1,7 @@
-// Package perturb changes both sides of a pair alike, to measure what an editor depends on.
+// Package perturb changes both sides of a pair alike, to measure what a model depends on.
+//
+// Renaming and restructuring are semantics-preserving rewrites of the syntax tree, spliced into the source. They see
+// one function and no macro's definition, so they leave alone what a macro or a directive may be part of.
 package perturb
 
 import (
@@ -65,6 +68,7 @@ func (t Treatment) Pair(pair schema.Pair, seed uint64) (schema.Pair, error) {
 	if err != nil {
 		return pair, err
 	}
+	differed := !syntax.SameTokens(s[0].Tokens, s[1].Tokens)
 	names := &namer{rand.New(rand.NewPCG(seed, syntax.Fingerprint(s[0].Tokens))), pair.Fixed + pair.Vulnerable}
 	var texts [2]string
 	switch t {
@@ -81,7 +85,7 @@ func (t Treatment) Pair(pair schema.Pair, seed uint64) (schema.Pair, error) {
 	if s, err = parse(texts); err != nil {
 		return pair, err
 	}
-	if syntax.SameTokens(s[0].Tokens, s[1].Tokens) {
+	if differed && syntax.SameTokens(s[0].Tokens, s[1].Tokens) {
 		return pair, errNoChange
 	}
 	pair.Fixed, pair.Vulnerable = texts[0], texts[1]

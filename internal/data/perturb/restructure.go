@@ -108,7 +108,7 @@ func (r reshaper) continues(loop *syntax.Node) bool {
 func (r reshaper) text(n *syntax.Node) string {
 	switch {
 	case n.Kind == syntax.If && !r.kept[r.head(n)]:
-		return fmt.Sprintf("if (!(%s)) %s else %s", r.f.Text(n.Child(syntax.RoleCond).Span),
+		return fmt.Sprintf("if%s (!(%s)) %s else %s", markAfter(r.f, n.First), r.f.Text(n.Child(syntax.RoleCond).Span),
 			r.block(n.Child(syntax.RoleElse)), r.block(n.Child(syntax.RoleBody)))
 	case n.Kind == syntax.For && !r.kept[r.head(n)]:
 		return r.while(n)
@@ -153,7 +153,7 @@ func (r reshaper) while(n *syntax.Node) string {
 		}
 		text = text[:len(text)-1] + r.f.Text(step.Span) + "; }"
 	}
-	text = "while (" + condition + ") " + text
+	text = "while" + markAfter(r.f, n.First) + " (" + condition + ") " + text
 	first := n.Child(syntax.RoleInit)
 	switch {
 	case first == nil:

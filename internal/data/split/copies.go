@@ -89,7 +89,7 @@ func (s *splitter) dropCopies(ctx context.Context) [][]*item {
 		slices.SortStableFunc(order, func(a, b *item) int { return cmp.Compare(a.date, b.date) })
 	}
 	exact, renamed := map[identity]*item{}, map[identity]*item{}
-	var kept network
+	var kept keptRecords
 	var sets fixgroup.UnionFind
 	for _, it := range order {
 		if ctx.Err() != nil {
@@ -141,33 +141,20 @@ func (it *item) repeats(other *item) bool {
 	return clone.Near(it.profiles[0], other.profiles[0])
 }
 
-// network finds the records that another is tied to.
-type network struct {
+// keptRecords finds the records that another may be tied to.
+type keptRecords struct {
 	items []*item
 	index clone.Index
 	byFix map[fixgroup.ID]int32
 }
 
-func (n *network) add(it *item) {
+func (n *keptRecords) add(it *item) {
 	if n.byFix == nil {
 		n.byFix = map[fixgroup.ID]int32{}
 	}
 	n.byFix[it.fix] = int32(len(n.items))
 	n.items = append(n.items, it)
 	n.index.Add(it.profiles...)
-}
-
-// tiedTo returns a record that shares a commit, CVE, family or near copy with it, or nil.
-func (n *network) tiedTo(it *item) *item {
-	if other, ok := n.byFix[it.fix]; ok {
-		return n.items[other]
-	}
-	for _, other := range n.index.Candidates(it.profiles...) {
-		if n.index.Holds(other, it.profiles...) {
-			return n.items[other]
-		}
-	}
-	return nil
 }
 
 // groupBy collects the items that share a key, in the order of each key's first use.

@@ -14,6 +14,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/data/shortcut"
 	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
 
@@ -42,12 +43,14 @@ type item struct {
 	fingerprints [2]uint64
 	renamed      uint64
 	// length is the first version's, in tokens, and vocabulary holds the hashes of all its tokens.
-	length     int
-	vocabulary []uint32
-	edit       *measuredEdit
-	stored     extent
-	part       int
-	dropped    bool
+	length      int
+	vocabulary  []uint32
+	edit        *measuredEdit
+	traits      []shortcut.Traits
+	isCPlusPlus bool
+	stored      extent
+	part        int
+	dropped     bool
 }
 
 func (it *item) isPair() bool { return len(it.profiles) == 2 }
@@ -60,12 +63,16 @@ type summary struct {
 }
 
 func (s *splitter) load(ctx context.Context, inputs []string) error {
+	s.loader.KeepCPlusPlus = true
 	ids := dataset.IDs{}
 	wanted := func(yield func(*dataset.Record) bool) {
 		for record := range s.loader.Records(ctx, inputs) {
 			if err := s.screen(record); err != nil {
 				s.loader.Skip(record, err)
-			} else if record.ID = ids.Unique(record.ID); !yield(record) {
+				continue
+			}
+			record.ID = ids.Unique(record.ID)
+			if !yield(record) {
 				return
 			}
 		}
@@ -94,7 +101,7 @@ func (s *splitter) load(ctx context.Context, inputs []string) error {
 // screen applies the filters that need not look at the code.
 func (s *splitter) screen(r *dataset.Record) error {
 	switch {
-	case s.Exclude.ExcludesID(&r.Pair):
+	case s.Exclude.ExcludesRecord(r):
 		return errExcludedID
 	case s.MaxFunctions > 0 && r.FunctionsInFix > s.MaxFunctions:
 		return errLargeFix
@@ -109,7 +116,7 @@ func (s *splitter) screen(r *dataset.Record) error {
 }
 
 func (s *splitter) summarise(r *dataset.Record) summary {
-	tokens, err := r.Check()
+	tokens, err := r.Tokens()
 	if err != nil {
 		return summary{record: r, err: err}
 	}
@@ -117,6 +124,7 @@ func (s *splitter) summarise(r *dataset.Record) summary {
 		id: r.ID, at: r.At, date: r.Date, project: projectKey(r.Project), label: r.Label, keys: r.FixKeys(),
 		renamed: clone.RenamedHash(tokens...),
 	}
+	it.traits, it.isCPlusPlus = shortcut.TraitsOfRecord(r, tokens), r.IsCPlusPlus(tokens)
 	it.templated = r.IsPair() && r.Family != "" && r.Rank == 0
 	hashes := make([]uint32, 0, 2*len(tokens[0]))
 	for i := range tokens {
@@ -131,6 +139,9 @@ func (s *splitter) summarise(r *dataset.Record) summary {
 		return summary{record: r, err: errExcludedCopy}
 	}
 	if s.MaxEdits > 0 && r.IsPair() {
+		if it.isCPlusPlus {
+			return summary{record: r, err: dataset.ErrCPlusPlus}
+		}
 		if it.edit, err = measureEdit(r.Fixed, r.Vulnerable); err != nil {
 			return summary{record: r, err: err}
 		} else if it.edit.length > s.MaxEdits {

@@ -1,15 +1,21 @@
 // Package split cleans datasets, drops their copies, and divides them so that nothing leaks between the parts.
+//
+// MinHash finds most near copies, and union-find groups them with the records of the same fix. An exact similarity
+// join then checks the parts against each other. So a near copy may be missed within a part, but never across two.
+// Functions that are alike below the threshold of package clone count as unrelated.
 package split
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/data/shortcut"
 	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
@@ -35,10 +41,14 @@ const (
 	parts
 )
 
-var partNames = [parts]string{"train", "valid", "test"}
+// PartNames are the names of the parts' files, without ".jsonl".
+var PartNames = [parts]string{"train", "valid", "test"}
 
 // Ratio is the share of train, valid and test. The shares add up to 1.
 type Ratio [parts]float64
+
+// DefaultRatio is the usual division.
+var DefaultRatio = Ratio{0.8, 0.1, 0.1}
 
 // ParseRatio reads "80:10:10" or "0.8,0.1,0.1". Two numbers are train and test.
 func ParseRatio(text string) (Ratio, error) {
@@ -54,7 +64,7 @@ func ParseRatio(text string) (Ratio, error) {
 	total := 0.0
 	for i, word := range words {
 		share, err := strconv.ParseFloat(word, 64)
-		if inRange := 0 <= share && share < 1e15; err != nil || !inRange {
+		if err != nil || share < 0 || math.IsNaN(share) || math.IsInf(total+share, 0) {
 			return ratio, bad
 		}
 		ratio[i], total = share, total+share
@@ -95,7 +105,9 @@ type Report struct {
 	Leaks      int         `json:"leaks"`
 	Parts      [parts]Part `json:"parts"`
 	Statistics Statistics  `json:"statistics"`
-	Cautions   []string    `json:"warnings,omitempty"`
+	// Leak is the shortcut probe's result on all the parts together. It is nil unless there are both classes.
+	Leak     *shortcut.Figures `json:"leak,omitempty"`
+	Cautions []string          `json:"warnings,omitempty"`
 }
 
 // Part is one of the three files.
@@ -119,7 +131,9 @@ type splitter struct {
 	items []*item
 }
 
-// droppedLine is a line of dropped.jsonl.
+const droppedFile = "dropped.jsonl"
+
+// droppedLine is a line of droppedFile.
 type droppedLine struct {
 	ID     string `json:"id,omitempty"`
 	At     string `json:"at"`
@@ -133,7 +147,7 @@ func Run(ctx context.Context, loader *dataset.Loader, inputs []string, folder *o
 	s := &splitter{
 		Options: options, loader: loader, report: Report{Loader: loader, Method: options.Method, Seed: options.Seed},
 	}
-	dropped, err := folder.Create("dropped.jsonl")
+	dropped, err := folder.Create(droppedFile)
 	if err != nil {
 		return s.report, err
 	}
@@ -147,7 +161,7 @@ func Run(ctx context.Context, loader *dataset.Loader, inputs []string, folder *o
 		return s.report, err
 	}
 	defer s.spool.remove()
-	if err := s.load(ctx, inputs); err != nil {
+	if err := s.load(ctx, dataset.WithDecoys(inputs)); err != nil {
 		return s.report, err
 	}
 	s.dropConflicts()
@@ -159,7 +173,7 @@ func Run(ctx context.Context, loader *dataset.Loader, inputs []string, folder *o
 	if len(s.items) == 0 {
 		return s.report, ErrNothing
 	}
-	s.assign(groups)
+	s.assign(ctx, groups)
 	if err := s.write(ctx, folder); err != nil {
 		return s.report, err
 	}

@@ -2,18 +2,22 @@ package split
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/flawgraft/flawgraft/internal/c/clone"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/run/output"
@@ -44,7 +48,13 @@ func record(t *rapid.T) dataset.Record {
 	return r
 }
 
-func run(t *rapid.T, dir string, records []dataset.Record, options Options) (Report, [parts][]dataset.Record) {
+// tester is a *testing.T or a *rapid.T.
+type tester interface {
+	rapid.TB
+	Context() context.Context
+}
+
+func run(t tester, dir string, records []dataset.Record, options Options) (Report, [parts][]dataset.Record) {
 	var lines bytes.Buffer
 	for _, r := range records {
 		_ = r.Encode(&lines)
@@ -63,7 +73,7 @@ func run(t *rapid.T, dir string, records []dataset.Record, options Options) (Rep
 		t.Fatal(err)
 	}
 	var written [parts][]dataset.Record
-	for part, name := range partNames {
+	for part, name := range PartNames {
 		for r, err := range dataset.Read(filepath.Join(out, name+".jsonl")) {
 			if err != nil {
 				t.Fatal(err)
@@ -132,6 +142,35 @@ func TestParseRatio(t *testing.T) {
 	} {
 		if got, err := ParseRatio(text); (err != nil) != (want == Ratio{}) || err == nil && got != want {
 			t.Errorf("%s: %v, %v", text, got, err)
+		}
+	}
+}
+
+func TestNoNearCopyCrossesAmidBoilerplate(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	records := make([]dataset.Record, 1500)
+	for i := range records {
+		lines := make([]string, 30)
+		for at := range lines {
+			lines[at] = fmt.Sprintf("slot%d = load%d(base, %d);", at, at, at)
+		}
+		for range 6 {
+			lines[random.IntN(len(lines))] = fmt.Sprintf("z = mix(%d) ^ %d;", random.Int32(), random.Int32())
+		}
+		records[i].Func, records[i].Label = "void f(int base) {"+strings.Join(lines, " ")+"}", schema.Label(1+i%2)
+	}
+	_, written := run(t, t.TempDir(), records, Options{Method: ByGroup, Ratio: Ratio{0.5, 0, 0.5}})
+	var trained []*clone.Profile
+	for _, r := range written[train] {
+		trained = append(trained, clone.ProfileOf(r.Func))
+	}
+	if len(written[test]) < 100 {
+		t.Fatalf("only %d functions are left to test on", len(written[test]))
+	}
+	for _, r := range written[test] {
+		tested := clone.ProfileOf(r.Func)
+		if slices.ContainsFunc(trained, func(p *clone.Profile) bool { return clone.Near(p, tested) }) {
+			t.Fatalf("%s has a near copy in train", r.ID)
 		}
 	}
 }

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"math"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/data/shortcut"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 	"github.com/flawgraft/flawgraft/internal/run/output"
 	"github.com/flawgraft/flawgraft/internal/run/parallel"
@@ -83,11 +85,15 @@ type measured struct {
 func (s *splitter) measure(it *item, chance float64) measured {
 	m := measured{item: it}
 	m.line, m.err = s.spool.read(it.stored)
-	draw := float64(syntax.Mix(syntax.Mix(it.fingerprints[0], s.Seed), it.fingerprints[1])>>11) / (1 << 53)
-	if m.err != nil || !it.isPair() || it.edit != nil || draw >= chance {
+	draw := float64(syntax.Mix(syntax.Mix(it.fingerprints[0], s.Seed), it.fingerprints[1])) / math.MaxUint64
+	if m.err != nil || !it.isPair() || it.edit != nil || draw > chance {
 		return m
 	}
-	var pair schema.Pair
+	if it.isCPlusPlus {
+		m.unparsed = true
+		return m
+	}
+	var pair struct{ Vulnerable, Fixed string }
 	if m.err = json.Unmarshal(m.line, &pair); m.err == nil {
 		var err error
 		it.edit, err = measureEdit(pair.Fixed, pair.Vulnerable)
@@ -99,17 +105,20 @@ func (s *splitter) measure(it *item, chance float64) measured {
 // write fills the three files, and measures the records on their way.
 func (s *splitter) write(ctx context.Context, folder *output.Folder) (err error) {
 	var files [parts]*output.File
-	for part, name := range partNames {
+	for part, name := range PartNames {
 		s.report.Parts[part].Name = name
 		if files[part], err = folder.Create(name + ".jsonl"); err != nil {
 			return err
 		}
 	}
 	pairs := 0
+	var probe shortcut.Probe
 	for _, it := range s.items {
+		probe.AddRecord(it.traits)
 		s.report.Parts[it.part].count(it)
 		pairs += len(it.profiles) - 1
 	}
+	s.report.Leak = probe.Figures()
 	chance := 1.0
 	if s.EditSample > 0 && s.MaxEdits == 0 && pairs > s.EditSample {
 		chance = float64(s.EditSample) / float64(pairs)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 )
 
 // marker lists what flawgraft put in a folder, so that --force deletes nothing else.
@@ -19,6 +20,7 @@ type Folder struct {
 	stage        *stage
 	options      Options
 	files        []*File
+	scratch      scratchFiles
 	// The marker lists the adopted names too, and leaves out the foreign ones.
 	adopted, foreign []string
 }
@@ -131,12 +133,20 @@ func (f *Folder) Commit() error {
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(f.foreign, name) })
 	fmt.Fprint(list, listOf(append(names, f.adopted...)))
-	// The target may have changed while the output was being built.
-	if err := cmp.Or(f.Finish(), f.mayReplace()); err != nil {
+	if err := f.Finish(); err != nil {
 		return err
 	}
 	syncFolder(f.Path(""))
-	if err = f.stage.setAside(); err == nil {
+	// The target may have changed while the output was being built.
+	if err := f.mayReplace(); err != nil {
+		return err
+	}
+	if f.options.Force {
+		err = f.stage.setAside()
+	} else {
+		_ = syscall.Rmdir(f.target) // only if it is empty; publish fails on whatever is left
+	}
+	if err == nil {
 		err = f.stage.publish()
 	}
 	return cannotWrite(f.name, err)
@@ -144,6 +154,7 @@ func (f *Folder) Commit() error {
 
 // Abort discards the folder unless it was committed.
 func (f *Folder) Abort() {
+	f.scratch.close()
 	for _, file := range f.files {
 		file.Abort()
 	}

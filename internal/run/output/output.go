@@ -39,11 +39,28 @@ func resolve(path string) (string, error) {
 // spareInputs fails if the existing output at path is one of the inputs or holds one.
 func (o Options) spareInputs(path string, existing fs.FileInfo) error {
 	for _, input := range o.Inputs {
+		if input == "-" {
+			input = "/dev/stdin"
+		}
 		at, err := resolve(input)
 		for ; err == nil && at != filepath.Dir(at); at = filepath.Dir(at) {
 			if info, err := os.Stat(at); err == nil && os.SameFile(info, existing) {
 				return fmt.Errorf("%s: would replace the input %s; choose another output", path, input)
 			}
+		}
+	}
+	return nil
+}
+
+// spareNames fails if a new output would be read with the inputs, as a file of a certain name beside them is.
+func (o Options) spareNames(path string) error {
+	folder, err := os.Stat(filepath.Dir(path))
+	for _, input := range o.Inputs {
+		if err != nil || filepath.Base(input) != filepath.Base(path) {
+			continue
+		}
+		if other, err := os.Stat(filepath.Dir(input)); err == nil && os.SameFile(folder, other) {
+			return fmt.Errorf("%s: would be taken for a part of the input; choose another output", path)
 		}
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -127,4 +128,20 @@ func TestWritersSideBySide(t *testing.T) {
 	}
 	writers.Wait()
 	expectNames(t, ".", "file")
+}
+
+func TestOnlyTheFirstOfTwoWritersTakesAName(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "out.jsonl")
+	var files [2]*File
+	for i, text := range []string{"first", "second"} {
+		var err error
+		if files[i], err = CreateFile(path, Options{}); err != nil {
+			t.Fatal(err)
+		}
+		_, _ = files[i].WriteString(text)
+	}
+	first, second := files[0].Commit(), files[1].Commit()
+	if text, _ := os.ReadFile(path); first != nil || second == nil || string(text) != "first" {
+		t.Errorf("the commits gave %v and %v, and the file holds %q", first, second, text)
+	}
 }

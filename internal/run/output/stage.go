@@ -174,6 +174,22 @@ func (s *stage) publish() error {
 	return nil
 }
 
+// publishNew is publish for a file whose name must still be free, or be that of an empty file. A hard link makes that
+// one step; where there are none, two writers that finish in the same instant may both succeed.
+func (s *stage) publishNew() error {
+	if err := s.check(); err != nil {
+		return err
+	}
+	if os.Link(s.draft(), s.target) == nil {
+		syncFolder(filepath.Dir(s.target))
+		return nil
+	}
+	if info, err := os.Stat(s.target); err == nil && info.Size() > 0 {
+		return fs.ErrExist
+	}
+	return s.publish()
+}
+
 // syncFolder makes a folder's names last through a power cut, on the file systems that offer it.
 func syncFolder(path string) {
 	if folder, err := os.Open(path); err == nil {

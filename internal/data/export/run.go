@@ -1,0 +1,160 @@
+package export
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"iter"
+
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/data/shortcut"
+	"github.com/flawgraft/flawgraft/internal/run/parallel"
+)
+
+// Report says what was read, written and left out.
+type Report struct {
+	*dataset.Loader
+	Pairs     int `json:"pairs"`
+	Functions int `json:"functions"`
+	// Recoded counts the records in which a byte that is not UTF-8 became U+FFFD.
+	Recoded int `json:"recoded"`
+	// UnwrittenDecoys counts the decoys beside the samples that a format of pairs has no place for.
+	UnwrittenDecoys int      `json:"unwritten_decoys,omitempty"`
+	Cautions        []string `json:"warnings,omitempty"`
+	// Leak is the shortcut probe's result. It is nil unless functions of both classes were written.
+	Leak *shortcut.Figures `json:"leak,omitempty"`
+}
+
+// ErrNothing is returned, with a report that says why, when no record could be written.
+var ErrNothing = errors.New("no record could be written")
+
+// job is a record on its way to the output.
+type job struct {
+	record *dataset.Record
+	// number counts the records that were read.
+	number int
+	// sample is a decoy's, as it was read, if that is needed and came first.
+	sample *schema.Sample
+
+	isCPlusPlus, recoded bool
+	traits               []shortcut.Traits
+	// answers explain the verdict on each of the record's Sides, for a format that needs that.
+	answers []string
+	err     error
+}
+
+// Run converts the inputs, in order. The code stays on disk, but for that of samples whose decoys need it.
+func Run(ctx context.Context, loader *dataset.Loader, inputs []string, o Options) (Report, error) {
+	report := Report{Loader: loader}
+	loader.KeepCPlusPlus, loader.KeepColumns = true, !o.DropColumns
+	target, out, err := o.create()
+	if err != nil {
+		return report, err
+	}
+	defer target.Abort()
+	if o.locator, err = o.newLocator(ctx, inputs); err != nil {
+		return report, err
+	}
+	defer o.locator.close()
+	if o.Format.onlyPairs {
+		report.UnwrittenDecoys = countDecoys(inputs)
+	} else {
+		inputs = dataset.WithDecoys(inputs)
+	}
+	if err := o.writeAll(ctx, inputs, out, &report); err != nil {
+		return report, err
+	}
+	if err := cmp.Or(loader.Err(ctx), loader.Map.CheckUsed()); err != nil {
+		return report, err
+	}
+	if report.Pairs+report.Functions == 0 {
+		return report, ErrNothing
+	}
+	if err := cmp.Or(out.finish(ctx, &report), ctx.Err()); err != nil {
+		return report, err
+	}
+	return report, target.Commit()
+}
+
+func (o *Options) writeAll(ctx context.Context, inputs []string, out sink, report *Report) error {
+	var drawn map[int]bool
+	if o.PerCWE > 0 {
+		silent := *report.Loader
+		silent.Warnings, silent.OnSkip = io.Discard, nil
+		drawn = drawPerCWE(o.jobs(ctx, &silent, inputs), o.PerCWE, o.Seed)
+	}
+	selects := o.PerCWE > 0 || o.Latent != nil
+	ids := dataset.IDs{}
+	var probe shortcut.Probe
+	for j := range o.jobs(ctx, report.Loader, inputs) {
+		r := j.record
+		switch {
+		case j.err != nil:
+		case r.IsDecoy() && selects && ids[r.SampleID] == 0:
+			j.err = errSampleGone
+		case !r.IsDecoy() && drawn != nil && !drawn[j.number]:
+			j.err = errOverQuota
+		}
+		switch {
+		case j.err == nil:
+			r.ID = ids.Unique(r.ID)
+			if err := out.write(j); err != nil {
+				return err
+			}
+			report.count(j)
+			probe.AddRecord(j.traits)
+		case isByChoice(j.err):
+			report.Skipped[j.err.Error()]++
+		default:
+			report.Skip(r, j.err)
+		}
+	}
+	report.Leak = probe.Figures()
+	return nil
+}
+
+// jobs yields each record of the inputs, prepared or with the reason why not.
+func (o *Options) jobs(ctx context.Context, loader *dataset.Loader, inputs []string) iter.Seq[*job] {
+	needsSamples := !o.Format.onlyPairs && (o.Treatment != "" || o.Format.explains)
+	read := func(yield func(*job) bool) {
+		samples, number := map[string]*schema.Sample{}, 0
+		for r := range loader.Records(ctx, inputs) {
+			number++
+			o.locator.locate(r)
+			if needsSamples && r.IsSample() {
+				samples[r.ID] = &schema.Sample{Pair: r.Pair, FlawLines: r.FlawLines}
+			}
+			if !yield(&job{record: r, number: number, sample: samples[r.SampleID]}) {
+				return
+			}
+		}
+	}
+	return parallel.Map(read, 0, func(j *job) *job {
+		j.err = o.prepare(j)
+		return j
+	})
+}
+
+func countDecoys(inputs []string) (count int) {
+	for _, input := range inputs {
+		if decoys, found := schema.DecoysIn(input); found {
+			for range dataset.Read(decoys) {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+func (r *Report) count(written *job) {
+	if written.record.IsPair() {
+		r.Pairs++
+	} else {
+		r.Functions++
+	}
+	if written.recoded {
+		r.Recoded++
+	}
+}

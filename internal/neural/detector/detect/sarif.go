@@ -68,7 +68,7 @@ func NewLog(model string) *Log {
 }
 
 // Add gives each function that is called vulnerable a result at its best line, or without lines at its first. A
-// function of a dataset is an artifact of its own, named by its id.
+// function of a dataset stands for a file of its own, named by its id.
 func (l *Log) Add(answers []Answer) {
 	for _, a := range answers {
 		if a.Prediction == 0 {

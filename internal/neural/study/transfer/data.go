@@ -3,7 +3,9 @@ package transfer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"slices"
 	"strings"
@@ -153,7 +155,7 @@ func (s *study) needPairs(ctx context.Context, loader *dataset.Loader, paths []s
 		return err
 	}
 	if len(loader.Failed) > 0 {
-		return fmt.Errorf("%s", loader.Failed[0])
+		return errors.New(loader.Failed[0])
 	}
 	if count == 0 {
 		s.LogSkipped(paths[0], loader.Skipped)
@@ -182,6 +184,7 @@ func (s *study) readSource(ctx context.Context, source *source, count int,
 		}
 	}
 	if source.control == Deletions {
+		loader.Warnings = io.Discard // a host without a statement to lose is no fault of its record
 		drawn = parallel.Map(drawn, 0, func(r *dataset.Record) *dataset.Record {
 			return controls.DeleteAtRandom(r, s.Seed)
 		})

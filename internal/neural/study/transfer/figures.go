@@ -86,13 +86,13 @@ func gain(fixes []fixgroup.ID, arm, other scores) *stats.Estimate {
 
 // shareOfTheWay places an arm between chance, at 0, and real fixes, at 1. Its interval is by the delta method. It is
 // nil unless real fixes beat chance.
-func shareOfTheWay(fixes []fixgroup.ID, arm, chance, real scores) *stats.Estimate {
-	way := gain(fixes, chance, real)
+func shareOfTheWay(fixes []fixgroup.ID, arm, chance, onReal scores) *stats.Estimate {
+	way := gain(fixes, chance, onReal)
 	if way == nil || way.Value >= 0 {
 		return nil
 	}
 	length := -way.Value
 	share := gain(fixes, arm, chance).Value / length
-	e := estimate(fixes, term{1 / length, arm}, term{(share - 1) / length, chance}, term{-share / length, real})
+	e := estimate(fixes, term{1 / length, arm}, term{(share - 1) / length, chance}, term{-share / length, onReal})
 	return &stats.Estimate{Value: share, Low: share + e.Low - e.Value, High: share + e.High - e.Value}
 }

@@ -47,13 +47,13 @@ func TestIntervalsCoverTheTruthAcrossSeedsAndFixes(t *testing.T) {
 }
 
 func TestShareOfTheWay(t *testing.T) {
-	chance, real := scores{{0.1, 0.3, 0.2}}, scores{{0.5, 0.5, 1}}
+	chance, onReal := scores{{0.1, 0.3, 0.2}}, scores{{0.5, 0.5, 1}}
 	// Every pair is a quarter of the way, so there is no doubt.
-	e := shareOfTheWay(ownFixes(3), scores{{0.2, 0.35, 0.4}}, chance, real)
+	e := shareOfTheWay(ownFixes(3), scores{{0.2, 0.35, 0.4}}, chance, onReal)
 	if math.Abs(e.Value-0.25) > 1e-9 || e.High-e.Low > 1e-6 {
 		t.Errorf("the share is %+v", e)
 	}
-	if shareOfTheWay(ownFixes(3), real, real, chance) != nil || shareOfTheWay(ownFixes(3), real, chance, nil) != nil {
+	if shareOfTheWay(ownFixes(3), onReal, onReal, chance) != nil || shareOfTheWay(ownFixes(3), onReal, chance, nil) != nil {
 		t.Error("there is a share without real fixes that beat chance")
 	}
 }

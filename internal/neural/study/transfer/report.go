@@ -94,7 +94,7 @@ func measure(a arm, results map[arm][]result, fixes []fixgroup.ID, chance scores
 	for _, r := range results[a] {
 		ranks = append(ranks, r.Ranks...)
 	}
-	own, real, figures := scoresOf(results[a]), scoresOf(results[arm{}]), figuresOf(ranks...)
+	own, onReal, figures := scoresOf(results[a]), scoresOf(results[arm{}]), figuresOf(ranks...)
 	row := Arm{
 		Name: a.name(), FineTuned: a.fineTuned, Seeds: len(own), MRR: estimate(fixes, term{1, own}),
 		Top1: figures.Top1, Top5: figures.Top5,
@@ -103,9 +103,9 @@ func measure(a arm, results map[arm][]result, fixes []fixgroup.ID, chance scores
 		return row
 	}
 	if a.fineTuned {
-		row.OverReal = gain(fixes, own, real)
+		row.OverReal = gain(fixes, own, onReal)
 	} else {
-		row.Share = shareOfTheWay(fixes, own, chance, real)
+		row.Share = shareOfTheWay(fixes, own, chance, onReal)
 	}
 	if a.source.deletions != nil {
 		row.OverDeletions = gain(fixes, own, scoresOf(results[arm{a.source.deletions, a.size, a.fineTuned}]))

@@ -11,18 +11,7 @@ import (
 // must stay, and so must a name that anywhere means something other than a variable. So does a name that
 // only the vulnerable side has, as no editor could guess its new one.
 func rename(s sides, names *namer) (texts [2]string) {
-	unsafe := map[string]bool{"main": true}
-	for _, f := range s {
-		if f.Returns.Len() == 0 || syntax.IsUpper(f.Name) {
-			unsafe[f.Name] = true // a macro may make the heading
-		}
-		for i, t := range f.Tokens {
-			if isOrdinaryName(f, i) && (t.InDirective || t.Text != f.Name && !isVariable(f, i)) {
-				unsafe[t.Text] = true
-			}
-		}
-	}
-	renamed := map[string]string{}
+	unsafe, renamed := unsafeNames(s), map[string]string{}
 	for side, f := range s {
 		var splices []splice
 		for i, t := range f.Tokens {
@@ -39,6 +28,22 @@ func rename(s sides, names *namer) (texts [2]string) {
 		texts[side] = spliced(f, 0, len(f.Source), splices)
 	}
 	return texts
+}
+
+// unsafeNames are those that somewhere mean something other than one of the function's variables.
+func unsafeNames(s sides) map[string]bool {
+	unsafe := map[string]bool{"main": true}
+	for _, f := range s {
+		if f.Returns.Len() == 0 || syntax.IsUpper(f.Name) {
+			unsafe[f.Name] = true // a macro may make the heading
+		}
+		for i, t := range f.Tokens {
+			if isOrdinaryName(f, i) && (t.InDirective || t.Text != f.Name && !isVariable(f, i)) {
+				unsafe[t.Text] = true
+			}
+		}
+	}
+	return unsafe
 }
 
 // isOrdinaryName reports whether a token is a name, and neither a field nor a tag.

@@ -19,6 +19,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/perturb"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/eval/benchmark"
+	"github.com/flawgraft/flawgraft/internal/eval/score"
 	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 	"github.com/flawgraft/flawgraft/internal/neural/detector"
@@ -140,7 +141,9 @@ func FuzzReaders(f *testing.F) {
 		for range dataset.Skim(bytes.NewReader(data), func(*int, *dataset.Heading) {}) {
 			continue
 		}
-		benchmark.NewScorer(key, benchmark.Rules{}, io.Discard).Add(path)
+		scorer := score.NewScorer(key, score.Options{Warnings: io.Discard})
+		_ = scorer.Add(t.Context(), path)
+		_, _ = scorer.Report()
 		_, _ = dataset.LoadExclusions([]string{path})
 		_, _, _ = dataset.ReadFixes(path)
 		_, _ = label.Read(folder)

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -17,36 +18,50 @@ func init() { commands = append(commands, newBenchmarkCommand) }
 type benchmarkFlags struct {
 	benchmark.Options
 	datasetFlags
-	output      string
-	force, json bool
+	form, prompt        string
+	latent, force, json bool
 }
+
+// The forms of the flawed copies.
+const formTrees, formPatches = "trees", "patches"
 
 func newBenchmarkCommand() *cobra.Command {
 	var f benchmarkFlags
 	cmd := &cobra.Command{
 		Use:   "benchmark DIR --project SRC -o OUT",
-		Short: "Write samples as buildable trees and as function records, with a separate answer key",
-		Long: `Write the samples in DIR as a benchmark, in two forms:
+		Short: "Write samples as buildable trees, function records and prompts, with a separate answer key",
+		Long: `Write the samples in DIR as a benchmark, in three forms:
 
   OUT/trees/            for analysers: the original, and copies of SRC with several flaws each
-  OUT/functions.jsonl   for learned detectors: each variant and its original, shuffled, with opaque ids
+  OUT/functions.jsonl   for learned detectors: a flawed and a safe version for each sample, shuffled
+  OUT/prompts.jsonl     for language models: the same with context, in the OpenAI batch format
 
-The answers are in OUT/answers.json alone; keep that from the tool under test, and pass its findings
-to score. Run verify first: it proves labels, and removes variants that do not compile.`,
+Both versions get new names, one layout and harmless edits, so that neither memory of SRC nor length
+tells them apart. The answers are in OUT/answers.json alone; keep that from the tool under test, and pass
+its findings to score. Run verify first: it proves labels, removes variants that do not compile, and
+gives each tree a compile_commands.json.`,
 		Example: `  flawgraft benchmark samples --project zlib -o zlib-benchmark
-  flawgraft benchmark samples --project zlib --min-evidence sanitizer --per-function 1 --context -o proven`,
+  flawgraft benchmark samples --project zlib --latent --as patches -o proven
+  flawgraft benchmark samples --project zlib --model Qwen/Qwen3-8B --prompt mine.txt -o asked`,
 		Args: cobra.ExactArgs(1),
 		RunE: f.withLoader(f.check, f.run),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.Project, "project", "", "the `SRC` folder that the samples were made from")
-	flags.StringVarP(&f.output, "output", "o", "", "new folder `OUT` for the benchmark")
+	flags.StringVarP(&f.Output, "output", "o", "", "new folder `OUT` for the benchmark")
 	flags.StringVar(&f.minEvidence, "min-evidence", string(schema.LevelFlow),
 		"least evidence for a sample to be used: none, flow or sanitizer")
-	flags.IntVar(&f.PerTree, "per-tree", 50, "most samples in one tree")
+	flags.BoolVar(&f.latent, "latent", false,
+		"use only proven flaws that the project's own tests miss; with =false, only those that they catch")
+	flags.StringVar(&f.form, "as", formTrees, "write the flawed copies as trees, or as patches to the original")
+	flags.IntVar(&f.PerTree, "per-tree", 0, "most samples in one tree (default: all that cannot interact)")
 	flags.IntVar(&f.PerFunction, "per-function", 0, "most samples of one function (default: all)")
+	flags.BoolVar(&f.Verbatim, "verbatim", false, "leave each variant and its original in the records as they are")
 	flags.BoolVar(&f.Context, "context", false, "give each function record the rest of its file")
-	flags.Uint64Var(&f.Seed, "seed", 0, "decides the ids, their order, and which samples share a tree")
+	flags.StringVar(&f.Prompts.Model, "model", benchmark.DefaultModel, "the language model's `NAME` in the prompts")
+	flags.StringVar(&f.prompt, "prompt", "", "`FILE` with a prompt, in which {function} and {context} are filled in")
+	flags.IntVar(&f.Prompts.Budget, "prompt-budget", benchmark.DefaultBudget, "most `BYTES` of context in a prompt")
+	flags.Uint64Var(&f.Seed, "seed", 0, "decides the ids, the harmless edits, and which samples share a tree")
 	flags.BoolVar(&f.force, "force", false, "replace an earlier output")
 	flags.BoolVar(&f.json, "json", false, "print the summary as JSON")
 	_, _ = cmd.MarkFlagRequired("project"), cmd.MarkFlagRequired("output")
@@ -54,16 +69,28 @@ to score. Run verify first: it proves labels, and removes variants that do not c
 }
 
 func (f *benchmarkFlags) check() error {
-	if f.PerTree < 1 || f.PerFunction < 0 || f.Project == "" {
-		return errors.New("--per-tree must be at least 1, --per-function cannot be negative, and --project cannot " +
-			"be empty")
+	if f.PerTree < 0 || f.PerFunction < 0 || f.Prompts.Budget < 0 {
+		return errors.New("--per-tree, --per-function and --prompt-budget cannot be negative")
 	}
-	return nil
+	if f.Project == "" {
+		return errors.New("--project cannot be empty")
+	}
+	form, err := choose("as", f.form, []string{formTrees, formPatches})
+	f.Patches = form == formPatches
+	return err
 }
 
 func (f *benchmarkFlags) run(cmd *cobra.Command, loader *dataset.Loader, args []string) error {
 	f.Samples = args[0]
-	folder, err := output.CreateFolder(f.output, output.Options{Force: f.force, Inputs: []string{f.Samples, f.Project}})
+	if cmd.Flags().Changed("latent") {
+		f.Latent = &f.latent
+	}
+	if f.prompt != "" {
+		if err := f.Prompts.ReadTemplate(f.prompt); err != nil {
+			return err
+		}
+	}
+	folder, err := output.CreateFolder(f.Output, output.Options{Force: f.force, Inputs: []string{f.Samples, f.Project}})
 	if err != nil {
 		return err
 	}
@@ -77,18 +104,35 @@ func (f *benchmarkFlags) run(cmd *cobra.Command, loader *dataset.Loader, args []
 		return err
 	}
 	if summary.Untried > 0 {
-		printWarnings(cmd,
-			[]string{fmt.Sprintf("%d samples have not been through verify, so nothing has checked that they compile",
-				summary.Untried)})
+		printWarnings(cmd, []string{fmt.Sprintf(
+			"%d samples have not been through verify, so nothing has checked that they compile", summary.Untried)})
 	}
-	out := cmd.OutOrStdout()
 	if f.json {
-		return printJSON(out, summary)
+		return printJSON(cmd.OutOrStdout(), summary)
 	}
-	fmt.Fprintf(out, "%s in %s and %d function records\n", counted(summary.Items, "sample"),
-		counted(summary.Trees, "tree"), summary.Functions)
-	printCounts(out, "By weakness", titled(summary.ByCWE))
-	printCounts(out, "By evidence", summary.ByLevel)
-	printCounts(out, "Skipped", summary.Skipped)
+	f.print(cmd.OutOrStdout(), summary)
 	return nil
+}
+
+func (f *benchmarkFlags) print(out io.Writer, s *benchmark.Summary) {
+	fmt.Fprintf(out, "%s in %s and %d function records\n", counted(s.Items, "sample"), counted(s.Trees, "tree"),
+		s.Functions)
+	if !f.Verbatim {
+		fmt.Fprintf(out, "Pairs whose safe side is a decoy: %d\n", s.Decoys)
+	}
+	if s.Unedited > 0 {
+		fmt.Fprintf(out, "Pairs that parse only in part, and get only a new layout: %d\n", s.Unedited)
+	}
+	if !s.HasBuild {
+		fmt.Fprintln(out, "The trees have no compile_commands.json, as verify has not seen the build")
+	}
+	for _, name := range s.Withheld {
+		fmt.Fprintf(out, "Left out of the trees, as it holds samples: %s\n", printable(name))
+	}
+	printCounts(out, "By weakness", titled(s.ByCWE))
+	printCounts(out, "By evidence", s.ByLevel)
+	printCounts(out, "Skipped", s.Skipped)
+	fmt.Fprintln(out, s.Shortcuts)
+	fmt.Fprintf(out, "Equality with the source orders %.0f%% of them, and the distance from it %.0f%%\n",
+		100*s.Memory.Changed, 100*s.Memory.Further)
 }

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"text/tabwriter"
+	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/perturb"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/editor"
@@ -88,6 +87,7 @@ func (f *evalFlags) run(cmd *cobra.Command, inputs []string) error {
 		return err
 	}
 	defer release()
+	loader.Map = f.columns.WithoutAnswers()
 	if model, is, err := f.forDetector(cmd, inputs[0]); err != nil {
 		return err
 	} else if is {
@@ -110,7 +110,7 @@ func (f *evalFlags) run(cmd *cobra.Command, inputs []string) error {
 	pairs, report.Untreated = f.treatment.Pairs(pairs, f.seed)
 	var outcomes []evaluate.Outcome
 	if f.predictions != "" {
-		outcomes, err = f.scorePredictions(loader, pairs)
+		outcomes, err = evaluate.PredictionsIn(f.predictions, &f.columns, pairs, loader)
 	} else {
 		var e editor.Editor
 		if e, err = registry.Open(f.model); err == nil {
@@ -118,7 +118,7 @@ func (f *evalFlags) run(cmd *cobra.Command, inputs []string) error {
 			outcomes, err = evaluate.Editor(cmd.Context(), e, pairs)
 		}
 	}
-	if err != nil {
+	if err := cmp.Or(err, f.columns.CheckUsed()); err != nil {
 		return err
 	}
 	report.Breakdown = evaluate.BreakDown(outcomes, patterns)
@@ -129,54 +129,10 @@ func (f *evalFlags) run(cmd *cobra.Command, inputs []string) error {
 	return report.print(cmd.OutOrStdout())
 }
 
-func (f *evalFlags) scorePredictions(loader *dataset.Loader, pairs []schema.Pair) ([]evaluate.Outcome, error) {
-	var failure, firstBad error
-	read := 0
-	outcomes, unmatched := evaluate.Predictions(func(yield func(dataset.Prediction) bool) {
-		for prediction, err := range dataset.ReadPredictions(f.predictions) {
-			switch {
-			case dataset.IsRecordError(err):
-				firstBad = cmp.Or(firstBad, err)
-				loader.Skip(&dataset.Record{}, err)
-			case err != nil:
-				failure = err
-			default:
-				read++
-				yield(prediction)
-			}
-		}
-	}, pairs)
-	if unmatched > 0 {
-		loader.Skipped["prediction whose origin is no pair's id"] = unmatched
-	}
-	switch {
-	case failure != nil || read == 0 && firstBad != nil:
-		return nil, cmp.Or(failure, firstBad)
-	case read > 0 && unmatched == read:
-		return nil, fmt.Errorf("%s: no origin is the id of a pair; the first pair's id is %q", f.predictions,
-			pairs[0].ID)
-	}
-	return outcomes, nil
-}
-
 func (r evalReport) print(out io.Writer) error {
-	fmt.Fprintf(out, "Exact matches of %s, with 95%% intervals\n\n", r.Editor)
-	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "\tpairs\tfirst choice\tfirst 5\tfirst 10\tproposed at all")
-	for i, m := range []evaluate.Matches{r.Matches, r.OneFunction, r.Control} {
-		if m.Pairs > 0 {
-			name := [...]string{"all", "one-function fixes", "control: remove the first if"}[i]
-			fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\t%s\n", name, m.Pairs, m.Top1, m.Top5, m.Top10, m.Proposed)
-		}
-	}
-	fmt.Fprintln(table, "\nthreshold\tanswered\tmean score\tprecision\trecall\tF1")
-	for _, t := range r.Thresholds {
-		fmt.Fprintf(table, "%.4g\t%d\t%.3f\t%s\t%s\t%s\n", t.Score, t.Answered, t.MeanScore, t.Precision, t.Recall,
-			t.F1)
-	}
-	r.printBreakdown(table)
-	if err := table.Flush(); err != nil {
-		return err
+	fmt.Fprintf(out, "Exact matches of %s, with 95%% intervals\n", r.Editor)
+	for _, table := range slices.Concat(r.Report.Tables(), r.Breakdown.Tables()) {
+		fmt.Fprint(out, "\n", table.Text())
 	}
 	fmt.Fprintf(out, "\nBest F1: %s at threshold %.4g, chosen on these pairs\n", r.Best.F1, r.Best.Score)
 	fmt.Fprintf(out, "No answer for %d pairs; %d fixed functions do not parse\n", r.Unanswered, r.Unparsed)
@@ -193,25 +149,4 @@ func (r evalReport) print(out io.Writer) error {
 	}
 	printCounts(out, "Skipped", r.Skipped)
 	return nil
-}
-
-func (r evalReport) printBreakdown(table io.Writer) {
-	for i, bins := range [][]evaluate.Bin{r.ByEditLength, r.ByPatternFrequency, r.ByProgramLength} {
-		if len(bins) > 0 {
-			fmt.Fprintf(table, "\n%s\tpairs\tfirst choice\n", [...]string{
-				"edit length", "pattern frequency", "tokens",
-			}[i])
-		}
-		for _, bin := range bins {
-			if bin.Of > 0 {
-				fmt.Fprintf(table, "%s\t%d\t%s\n", bin.Range, bin.Of, bin.Estimate)
-			}
-		}
-	}
-	fmt.Fprintln(table, "\nlines\tedits\tadded only\tdeleted only\treplaced")
-	for i, c := range []evaluate.Changes{r.TrueChanges, r.AnswerChanges, r.MatchChanges} {
-		name := [...]string{"ground truth", "first choices", "exact matches"}[i]
-		fmt.Fprintf(table, "%s\t%d\t%.1f%%\t%.1f%%\t%.1f%%\n", name, c.Adds.Of, 100*c.Adds.Value, 100*c.Deletes.Value,
-			100*c.Replaces.Value)
-	}
 }

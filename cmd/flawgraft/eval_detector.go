@@ -64,7 +64,7 @@ func (f *evalFlags) forDetector(cmd *cobra.Command, input string) (model *detect
 			err = nil
 		}
 	} else if f.predictions != "" {
-		is = dataset.HoldsDetections(f.predictions, input)
+		is = dataset.Reader{Map: &f.columns}.HoldsDetections(f.predictions, input)
 	}
 	switch changed := cmd.Flags().Changed; {
 	case err != nil:
@@ -100,7 +100,7 @@ func (f *evalFlags) evalDetector(cmd *cobra.Command, loader *dataset.Loader, mod
 		if err != nil {
 			return err
 		}
-		answers, err := answersOf(cmd.Context(), model, f.validPredictions, valid, loader)
+		answers, err := f.answersOf(cmd.Context(), model, f.validPredictions, valid, loader)
 		if err != nil {
 			return err
 		}
@@ -111,13 +111,16 @@ func (f *evalFlags) evalDetector(cmd *cobra.Command, loader *dataset.Loader, mod
 		return err
 	}
 	r := detectorEvalReport{Detector: f.predictions, Census: detector.Count(tested)}
-	answers, err := answersOf(cmd.Context(), model, f.predictions, tested, loader)
+	answers, err := f.answersOf(cmd.Context(), model, f.predictions, tested, loader)
 	if err != nil {
 		return err
 	}
 	if model != nil {
 		printWarnings(cmd, model.Warnings())
 		r.Detector, r.Seen, evaluation.Fitted = model.Info().Version(), new(model.Seen(tested)), &model.Baselines
+	}
+	if err := f.columns.CheckUsed(); err != nil {
+		return err
 	}
 	r.Report = evaluation.Run(detector.Examples(tested), answers.Answers)
 	r.Lines = detector.MeasureLines(tested, answers.lines)
@@ -147,8 +150,8 @@ type rankedAnswers struct {
 }
 
 // answersOf returns the model's answers, or without a model those in the file of predictions.
-func answersOf(ctx context.Context, model *detector.Model, predictions string, functions []detector.Function,
-	loader *dataset.Loader) (a rankedAnswers, err error) {
+func (f *evalFlags) answersOf(ctx context.Context, model *detector.Model, predictions string,
+	functions []detector.Function, loader *dataset.Loader) (a rankedAnswers, err error) {
 	if model != nil {
 		detections, err := model.Detect(ctx, functions)
 		var probabilities []float64
@@ -158,7 +161,7 @@ func answersOf(ctx context.Context, model *detector.Model, predictions string, f
 		a.Answers = detection.AnswersAt(model.Info().Kind, probabilities, model.Threshold)
 		return a, err
 	}
-	p, err := detection.ReadPredictions(predictions, detector.Examples(functions), loader)
+	p, err := detection.ReadPredictions(predictions, &f.columns, detector.Examples(functions), loader)
 	if err != nil {
 		return a, err
 	}

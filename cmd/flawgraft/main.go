@@ -17,6 +17,7 @@ const (
 	exitDone = iota
 	exitFailed
 	exitUsage
+	exitRegression
 )
 
 // commands holds the constructor of each subcommand. Each file adds its own.
@@ -65,6 +66,9 @@ func run() int {
 	case !started || errors.As(err, new(usageError)):
 		fmt.Fprintf(os.Stderr, "flawgraft: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
 		return exitUsage
+	case errors.As(err, new(regressionError)):
+		fmt.Fprintln(os.Stderr, "flawgraft:", err)
+		return exitRegression
 	case errors.Is(err, context.Canceled):
 		fmt.Fprintln(os.Stderr, "flawgraft: interrupted")
 	default:
@@ -75,3 +79,6 @@ func run() int {
 
 // usageError is a mistake in the command line that the flag parser cannot see.
 type usageError struct{ error }
+
+// regressionError is a result that is worse than the one that it was compared with.
+type regressionError struct{ error }

@@ -4,121 +4,131 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/flawgraft/flawgraft/internal/cwe"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/eval/benchmark"
+	"github.com/flawgraft/flawgraft/internal/eval/detection"
+	"github.com/flawgraft/flawgraft/internal/eval/score"
+	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
 func init() { commands = append(commands, newScoreCommand) }
 
 type scoreFlags struct {
-	benchmark.Rules
-	ruleCWE []string
-	json    bool
-}
-
-// scoreReport is what score prints.
-type scoreReport struct {
-	benchmark.Rules
-	Tools  []benchmark.Result `json:"tools"`
-	Failed []string           `json:"failed_inputs"`
+	score.Rules
+	columns           dataset.ColumnMap
+	ruleCWE, baseline []string
+	flaws, page       string
+	force, json       bool
 }
 
 func newScoreCommand() *cobra.Command {
 	var f scoreFlags
 	cmd := &cobra.Command{
 		Use:   "score OUT FINDINGS...",
-		Short: "Score an analyser's SARIF or a model's predictions on a benchmark",
-		Long: `Score analysers and models on the benchmark in OUT, by function and by line.
+		Short: "Score an analyser's findings or a model's answers on a benchmark",
+		Long: `Score analysers and models on the benchmark in OUT, beside chance, always-yes and length.
 
-FINDINGS are SARIF files, folders of them, or predictions. Run an analyser on every tree, the original
-included; if its paths do not show the tree, name each file after it, as in tree-001.sarif. Predictions
-are JSON Lines or CSV with "id", and "prediction" (0 or 1) or "probability"; "lines" and "cwe" are optional.
+FINDINGS are any of these:
+  an analyser's SARIF, cppcheck's XML or gcc's JSON, or folders of them
+  the output of a batch that ran OUT/prompts.jsonl, and its file of errors
+  predictions: a table with "id", and "prediction" (0 or 1) or "probability"; "lines" and "cwe" are optional
 
-A flaw is found if a finding is at it, is of its CWE family, and is absent from the original. A false
-alarm is such a finding at the same place in the original.`,
+Run an analyser on every tree, the original included. If its paths do not show the tree, name each file
+or its folder after it, as in tree-001.sarif.
+
+A flaw is found if a finding is in its function or on its path, matches its weakness, and is absent from
+the original. A tool that flags both sides finds nothing. With --baseline, a lost flaw gives exit code 3.`,
 		Example: `  for tree in out/trees/*; do flawfinder --sarif $tree > findings/${tree##*/}.sarif; done
-  flawgraft score out findings
-  flawgraft score out predictions.jsonl --threshold 0.7 --json`,
+  flawgraft score out findings --flaws flaws.jsonl --report missed.html
+  flawgraft score out findings --baseline last-release
+  flawgraft score out batch-output.jsonl predictions.csv --json`,
 		Args: cobra.MinimumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0], args[1:]) },
 	}
 	flags := cmd.Flags()
 	flags.IntVar(&f.Tolerance, "tolerance", 2, "how many `LINES` from the flaw a finding may be, when scored by line")
-	flags.Float64Var(&f.Threshold, "threshold", 0.5, "least probability that counts as a finding")
+	flags.Float64Var(&f.Threshold, "threshold", detection.DefaultThreshold,
+		"least probability that counts as a finding")
 	flags.BoolVar(&f.AnyCWE, "any-cwe", false, "count findings of any weakness, or of none")
 	flags.StringArrayVar(&f.ruleCWE, "rule-cwe", nil, "give a tool's rule a weakness, as `RULE=CWE`; may be repeated")
+	registerMap(cmd, &f.columns)
+	flags.StringArrayVar(&f.baseline, "baseline", nil,
+		"list the flaws gained and lost since these earlier `FINDINGS`; may be repeated")
+	flags.StringVar(&f.flaws, "flaws", "",
+		"write a line of JSON for each flaw to `FILE`: found or not, by what, why not")
+	flags.StringVar(&f.page, "report", "", "write the scores, and the missed flaws with their diffs, to an HTML `FILE`")
+	flags.BoolVar(&f.force, "force", false, "replace an earlier --flaws or --report")
 	flags.BoolVar(&f.json, "json", false, "print the scores as JSON")
 	return cmd
 }
 
-func (f *scoreFlags) run(cmd *cobra.Command, folder string, inputs []string) error {
+func (f *scoreFlags) check() error {
 	if valid := f.Tolerance >= 0 && f.Threshold >= 0 && f.Threshold <= 1; !valid {
-		return usageError{errors.New("--tolerance cannot be negative, and --threshold must be between 0 and 1")}
+		return errors.New("--tolerance cannot be negative, and --threshold must be between 0 and 1")
 	}
 	f.RuleCWE = map[string][]int{}
 	for _, setting := range f.ruleCWE {
 		at := strings.LastIndex(setting, "=")
 		id := cwe.Number(setting[at+1:])
 		if at < 1 || id < 1 {
-			return usageError{fmt.Errorf("--rule-cwe %q is not like nullPointer=476", setting)}
+			return fmt.Errorf("--rule-cwe %q is not like nullPointer=476", setting)
 		}
 		f.RuleCWE[setting[:at]] = append(f.RuleCWE[setting[:at]], id)
 	}
-	key, err := benchmark.ReadKey(folder)
+	return nil
+}
+
+func (f *scoreFlags) run(cmd *cobra.Command, folder string, inputs []string) error {
+	if err := f.check(); err != nil {
+		return usageError{err}
+	}
+	options := score.Options{Rules: f.Rules, Folder: folder, Columns: &f.columns, Warnings: cmd.ErrOrStderr()}
+	report, err := score.Run(cmd.Context(), options, inputs, f.baseline)
 	if err != nil {
 		return err
 	}
-	scorer := benchmark.NewScorer(key, f.Rules, cmd.ErrOrStderr())
-	for _, input := range inputs {
-		scorer.Add(input)
-		if cmd.Context().Err() != nil {
-			return cmd.Context().Err()
-		}
+	read := slices.Concat(inputs, f.baseline,
+		[]string{filepath.Join(folder, benchmark.KeyFile), filepath.Join(folder, benchmark.FunctionsFile)})
+	if err := f.write(f.flaws, read, report.WriteFlaws); err != nil {
+		return err
 	}
-	report := scoreReport{Rules: f.Rules, Tools: scorer.Results(), Failed: scorer.Failed}
-	if len(report.Tools) == 0 {
-		return errors.New("no findings could be read")
-	} else if f.json {
-		return printJSON(cmd.OutOrStdout(), report)
+	if err := f.write(f.page, read, func(out io.Writer) error {
+		_, err := out.Write(report.Page().HTML())
+		return err
+	}); err != nil {
+		return err
 	}
-	return report.print(cmd.OutOrStdout())
+	out := reportStream(cmd, output.IsStdout(f.flaws) || output.IsStdout(f.page))
+	if f.json {
+		err = printJSON(out, report)
+	} else {
+		err = report.Page().WriteText(out)
+	}
+	if err == nil && report.Lost() > 0 {
+		return regressionError{fmt.Errorf("%s lost since --baseline", counted(report.Lost(), "flaw"))}
+	}
+	return err
 }
 
-func (r *scoreReport) print(out io.Writer) error {
-	for _, tool := range r.Tools {
-		all := tool.All
-		fmt.Fprintf(out, "%s: %d findings; by function it found %d of %d flaws, with %d false alarms\n",
-			printable(tool.Tool), tool.Findings, all.ByFunction.Found, all.Items, all.ByFunction.FalseAlarms)
-		table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "\titems\tfound by function\tfalse alarms\tfound by line\tfalse alarms")
-		for _, group := range slices.Concat([]benchmark.Group{all}, tool.ByCWE, tool.ByLevel) {
-			fmt.Fprintf(table, "  %s\t%d", group.Name, group.Items)
-			for _, score := range []benchmark.Score{group.ByFunction, group.ByLine} {
-				fmt.Fprintf(table, "\t%d  %v\t%d  %v", score.Found, score.Recall, score.FalseAlarms,
-					score.FalseAlarmRate)
-			}
-			fmt.Fprintln(table)
-		}
-		if err := table.Flush(); err != nil {
-			return err
-		}
-		if both := all.ByFunction.Flagged - all.ByFunction.Found; both > 0 {
-			fmt.Fprintf(out, "Flagged, but not found, because the original is flagged too: %d\n", both)
-		}
-		printCounts(out, "Findings not used", tool.Unused)
-		fmt.Fprintln(out)
+// write does nothing without a path.
+func (f *scoreFlags) write(path string, inputs []string, content func(io.Writer) error) error {
+	if path == "" {
+		return nil
 	}
-	if len(r.Failed) > 0 {
-		fmt.Fprintf(out, "%d inputs could not be read.\n", len(r.Failed))
+	file, err := output.CreateFile(path, output.Options{Force: f.force, Inputs: inputs})
+	if err != nil {
+		return err
 	}
-	_, err := fmt.Fprintf(out,
-		"Line tolerance: %d. A leak counts where it is lost, at the edit, or at its allocation if a sanitizer "+
-			"showed that.\nIntervals are 95%%, by Wilson's method.\n", r.Tolerance)
-	return err
+	defer file.Abort()
+	if err := content(file); err != nil {
+		return err
+	}
+	return file.Commit()
 }

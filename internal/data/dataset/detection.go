@@ -3,6 +3,7 @@ package dataset
 import (
 	"errors"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/data/schema"
@@ -23,89 +24,168 @@ type Detection struct {
 	At    Place
 }
 
-var errNoDetection = errors.New(`a prediction needs "id", and "prediction" (0 or 1) or "probability"`)
+var (
+	errNoDetection = errors.New(`a prediction needs "id", and "prediction" (0 or 1) or "probability"`)
+	errTwoLabels   = errors.New("this file has no header and two columns of labels, so the prediction could be " +
+		"either; add a header such as id,target,prediction")
+)
 
-// ReadDetections streams a table of a detector's predictions. One without a header is PrimeVul's or CodeXGLUE's.
-// A *RecordError is one bad record; any other error ends the file.
-func ReadDetections(path string) iter.Seq2[Detection, error] {
-	return parsed(detectionRows(path), (*row).detection)
+// lackOfColumns says what a table of predictions has in place of what it needs.
+func lackOfColumns(need error, found Columns, example string) error {
+	return because(need, "found %s; name yours with --map OURS=THEIRS, as in --map %s", found.describe(), example)
 }
 
-func detectionRows(path string) rows {
+// WithoutAnswers is the map for the dataset that predictions are scored on, whose label may be named as the
+// prediction is in the other file.
+func (m *ColumnMap) WithoutAnswers() *ColumnMap {
+	return &ColumnMap{slices.DeleteFunc(slices.Clone(m.all()), func(each *mapping) bool {
+		return each.field == fieldPrediction || each.field == fieldProbability || each.field == fieldLines
+	})}
+}
+
+// ReadDetections streams a table of a detector's predictions. A column counts by its name, and by its place only
+// in a file with no header, as PrimeVul and CodeXGLUE write. A *RecordError is one bad record; any other error ends
+// the file.
+func (r Reader) ReadDetections(path string) iter.Seq2[Detection, error] {
+	return parsed(r.detectionRows(path), (*row).detection)
+}
+
+func (r Reader) detectionRows(path string) rows {
 	return func(yield func(*row, error) bool) {
-		for r, err := range tableRows(path) {
+		for row, err := range r.tableRows(path) {
 			if errors.Is(err, errNoHeader) {
-				bareRows(path)(yield)
+				r.plainRows(path)(yield)
 				return
 			}
-			if !yield(r, err) {
+			if !yield(row, err) {
 				return
 			}
 		}
 	}
 }
 
-// bareRows reads lines of an id, a label and a probability, or of an id and either. Lines above the first are a title.
-func bareRows(path string) rows {
+// plainLine is a line of a file that the CSV reader found no header in.
+type plainLine struct {
+	cells []string
+	// separator is empty for white space.
+	separator string
+}
+
+// isData reports whether the line ends in a label or a number, which a header does not.
+func (l plainLine) isData() bool {
+	if len(l.cells) < 2 {
+		return false
+	}
+	_, err := parseLabel(l.cells[len(l.cells)-1])
+	return err == nil || isNumber(l.cells[len(l.cells)-1])
+}
+
+// heads tells a header from a title, by whether it is divided as the first line of data is.
+func (l plainLine) heads(data plainLine) bool {
+	return l.separator == data.separator && len(l.cells) > 1 && (l.separator != "" || len(l.cells) == len(data.cells))
+}
+
+// splitPlainly splits a line at the least ambiguous separator that it has, and drops the empty cells at its end.
+func splitPlainly(text string) plainLine {
+	l := plainLine{cells: strings.Fields(text)}
+	for _, separator := range []string{"\t", ";", "|", ","} {
+		if strings.Contains(text, separator) {
+			l = plainLine{strings.Split(text, separator), separator}
+			break
+		}
+	}
+	for i := range l.cells {
+		l.cells[i] = strings.Trim(l.cells[i], " \t\n\"")
+	}
+	for len(l.cells) > 0 && l.cells[len(l.cells)-1] == "" {
+		l.cells = l.cells[:len(l.cells)-1]
+	}
+	return l
+}
+
+// plainRows reads lines of an id, a label and a probability, or of an id and either, below any title.
+func (r Reader) plainRows(path string) rows {
 	return func(yield func(*row, error) bool) {
 		text, err := ReadText(path)
 		if err != nil {
 			yield(nil, err)
 			return
 		}
-		var lines [][]string
-		labels := true
+		var lines []plainLine
 		for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))) {
-			cells := bareCells(line)
-			lines = append(lines, cells)
-			if len(cells) == 2 && isNumber(cells[1]) {
-				_, err := parseLabel(cells[1])
-				labels = labels && err == nil
-			}
+			lines = append(lines, splitPlainly(line))
 		}
-		begun := false
-		for i, cells := range lines {
-			r := &row{at: Place{path, i + 1}}
-			columns := []field{fieldIdx, fieldPrediction, fieldProbability}
-			if len(cells) == 2 && !labels {
-				columns = []field{fieldIdx, fieldProbability}
+		first, header, err := r.plainHeader(lines)
+		if err != nil {
+			yield(nil, inFile(path, err))
+			return
+		}
+		for i := first; i < len(lines); i++ {
+			row, cells := &row{at: Place{path, i + 1}, columns: header}, lines[i].cells
+			for at := 0; at < len(cells) && len(cells) <= len(header); at++ {
+				row.set(header[at].field, cells[at])
 			}
-			for at := 0; at < len(cells) && len(cells) <= len(columns); at++ {
-				r.set(columns[at], cells[at])
-			}
-			if _, err := r.detection(); !begun && err != nil {
-				continue
-			}
-			begun = true
-			if len(cells) > 0 && !yield(r, nil) {
+			if len(cells) > 0 && !yield(row, nil) {
 				return
 			}
-		}
-		if !begun {
-			yield(nil, inFile(path,
-				because(errNoDetection,
-					"this is no JSON, has no CSV header that names them, and no line of an id, a label and a "+
-						"probability")))
 		}
 	}
 }
 
-// bareCells splits a line at the least ambiguous separator that it has, and drops the empty cells at its end.
-func bareCells(line string) []string {
-	cells := strings.Fields(line)
-	for _, separator := range []string{"\t", ";", "|", ","} {
-		if strings.Contains(line, separator) {
-			cells = strings.Split(line, separator)
-			break
+// plainHeader finds the first line of data, and the columns. It refuses a header that lacks the names that are needed.
+func (r Reader) plainHeader(lines []plainLine) (first int, header Columns, err error) {
+	named := func(names ...string) (columns Columns) {
+		for _, name := range names {
+			columns = append(columns, r.rules().column(name))
+		}
+		columns.settle()
+		return columns
+	}
+	first = slices.IndexFunc(lines, plainLine.isData)
+	if first < 0 {
+		return 0, nil, lackOfColumns(errNoDetection, named(append(lines, plainLine{})[0].cells...), predictionExample)
+	}
+	// A title may end in a number, as in "Run 1".
+	for first+1 < len(lines) && len(lines[first+1].cells) > 1 && lines[first].separator != lines[first+1].separator {
+		first++
+	}
+	for _, above := range slices.Backward(lines[:first]) {
+		if above.heads(lines[first]) {
+			header = named(above.cells...)
+			if header.withField(fieldPrediction) < 0 && header.withField(fieldProbability) < 0 &&
+				header.withField(fieldTarget) < 0 {
+				return 0, nil, lackOfColumns(errNoDetection, header, predictionExample)
+			}
+			return first, header, nil
 		}
 	}
-	for i := range cells {
-		cells[i] = strings.Trim(cells[i], " \t\n\"")
+	header, err = columnsByPlace(lines[first:])
+	return first, header, err
+}
+
+const predictionExample = "prediction=y_pred"
+
+// columnsByPlace takes the last column for probabilities if it has any number but 0 and 1.
+func columnsByPlace(lines []plainLine) (Columns, error) {
+	const id, label, probability = 0, 1, 2
+	hasThree, onlyLabels, contradicts := false, true, false
+	for _, line := range lines {
+		if !line.isData() {
+			continue
+		}
+		last, err := parseLabel(line.cells[len(line.cells)-1])
+		given, _ := parseLabel(line.cells[label])
+		hasThree, onlyLabels = hasThree || len(line.cells) > probability, onlyLabels && err == nil
+		contradicts = contradicts || last != given
 	}
-	for len(cells) > 0 && cells[len(cells)-1] == "" {
-		cells = cells[:len(cells)-1]
+	columns := Columns{id: TextColumn("id", ""), label: TextColumn("prediction", ""), TextColumn("probability", "")}
+	switch {
+	case hasThree && onlyLabels && contradicts:
+		return nil, errTwoLabels
+	case !hasThree && !onlyLabels:
+		return slices.Delete(columns, label, probability), nil
 	}
-	return cells
+	return columns, nil
 }
 
 func (r *row) detection() (d Detection, err error) {
@@ -114,12 +194,14 @@ func (r *row) detection() (d Detection, err error) {
 		CWE: parseCWEs(r.text(fieldCWE)), At: r.at,
 	}
 	label, probability := r.text(fieldPrediction), r.text(fieldProbability, fieldScore)
-	// Beside a probability, "target" or "label" is more likely the truth than the answer.
-	if label == "" && probability == "" {
+	// Beside a probability or a column of unknown meaning, "target" or "label" may be the truth and not the answer.
+	isUnknown := func(c Column) bool { return c.field == ignored }
+	if !r.present[fieldPrediction] && !r.present[fieldProbability] && !r.present[fieldScore] &&
+		!slices.ContainsFunc(r.columns, isUnknown) {
 		label = r.text(fieldTarget, fieldVulnerable)
 	}
 	if d.ID == "" || label == "" && probability == "" {
-		return d, errNoDetection
+		return d, lackOfColumns(errNoDetection, r.columns, predictionExample)
 	}
 	d.Probability, err = parseNumber(probability)
 	d.Scored = err == nil
@@ -134,20 +216,20 @@ func (r *row) detection() (d Detection, err error) {
 
 // HoldsDetections tells a detector's predictions for a dataset from an editor's, which have an origin and a
 // variant. Those that look like neither are a detector's if the dataset begins with a single function.
-func HoldsDetections(path, dataset string) bool {
-	for r, err := range detectionRows(path) {
+func (r Reader) HoldsDetections(path, dataset string) bool {
+	for row, err := range r.detectionRows(path) {
 		if err == nil &&
-			(r.present[fieldOrigin] || r.present[fieldRank] || len(r.cells[fieldVulnerable]) > len("false")) {
+			(row.present[fieldOrigin] || row.present[fieldRank] || len(row.cells[fieldVulnerable]) > len("false")) {
 			return false
 		}
-		if err == nil && (r.present[fieldID] || r.present[fieldIdx]) {
+		if err == nil && (row.present[fieldID] || row.present[fieldIdx]) {
 			return true
 		}
 		if !IsRecordError(err) {
 			break
 		}
 	}
-	for record, err := range Read(dataset) {
+	for record, err := range (Reader{Map: r.Map.WithoutAnswers()}).Read(dataset) {
 		return err == nil && !record.IsPair()
 	}
 	return false

@@ -23,11 +23,14 @@ var errNoPrediction = errors.New(`a prediction needs "origin" and "vulnerable"`)
 
 // ReadPredictions streams a table of predictions, or the samples in a folder that generate wrote.
 // A *RecordError is one bad record; any other error ends the file.
-func ReadPredictions(path string) iter.Seq2[Prediction, error] {
+func ReadPredictions(path string) iter.Seq2[Prediction, error] { return Reader{}.ReadPredictions(path) }
+
+// ReadPredictions follows the reader's ColumnMap.
+func (r Reader) ReadPredictions(path string) iter.Seq2[Prediction, error] {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		path = filepath.Join(path, schema.SamplesFile)
 	}
-	return parsed(tableRows(path), (*row).prediction)
+	return parsed(r.tableRows(path), (*row).prediction)
 }
 
 func (r *row) prediction() (p Prediction, err error) {
@@ -35,7 +38,7 @@ func (r *row) prediction() (p Prediction, err error) {
 		Origin: r.text(fieldOrigin), Rank: firstNumber(r.text(fieldRank)), Vulnerable: r.cells[fieldVulnerable],
 	}
 	if p.Origin == "" || !r.present[fieldVulnerable] {
-		return p, errNoPrediction
+		return p, lackOfColumns(errNoPrediction, r.columns, "vulnerable=output")
 	}
 	p.Score, err = r.score()
 	return p, err

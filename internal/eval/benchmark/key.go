@@ -1,12 +1,18 @@
-// Package benchmark turns samples into a test for analysers and learned detectors, and scores their answers.
+// Package benchmark turns samples into a test for analysers, learned detectors and language models: copies of the
+// project with several flaws each, function records, prompts, and a separate answer key. It knows the project by
+// names alone, with no preprocessor and no types.
 package benchmark
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
@@ -15,12 +21,15 @@ import (
 const (
 	TreesFolder   = "trees"
 	OriginalTree  = "original"
+	PatchesFolder = "patches"
 	FunctionsFile = "functions.jsonl"
+	PromptsFile   = "prompts.jsonl"
 	KeyFile       = "answers.json"
 	NoticeFile    = "FLAWED-BENCHMARK.txt"
 )
 
-const keyFormat = 1
+// In format 1 the records were the functions of the trees, verbatim.
+const firstFormat, keyFormat = 1, 2
 
 // Key is a benchmark's answers.
 type Key struct {
@@ -28,34 +37,62 @@ type Key struct {
 	// Trees names the flawed copies, and Files the project's C files and headers.
 	Trees []string `json:"trees"`
 	Files []string `json:"files"`
-	Items []Item   `json:"items"`
+	// Patches is set if the flawed copies were written as patches.
+	Patches bool   `json:"patches,omitempty"`
+	Items   []Item `json:"items"`
 }
 
-// Item is one sample of a benchmark.
+// Item is one flaw of a benchmark.
 type Item struct {
-	Sample   string       `json:"sample"`
-	CWE      []string     `json:"cwe"`
-	Level    schema.Level `json:"level"`
-	Tree     string       `json:"tree"`
-	File     string       `json:"file"`
-	Function string       `json:"function"`
+	Sample string   `json:"sample"`
+	CWE    []string `json:"cwe"`
+	// OtherCWE is the flaw's cause or its symptom, where the analysis and the sanitizer named different weaknesses.
+	OtherCWE []string       `json:"other_cwe,omitempty"`
+	Level    schema.Level   `json:"level"`
+	Trigger  schema.Trigger `json:"trigger,omitempty"`
+	// Latent is set for a proven flaw that the project's own tests miss.
+	Latent bool `json:"latent"`
+	// CrossesFunctions is nil if the sample has neither a trace nor a stack.
+	CrossesFunctions *bool  `json:"crosses_functions,omitempty"`
+	Why              string `json:"why,omitempty"`
+	Tree             string `json:"tree"`
+	File             string `json:"file"`
+	Function         string `json:"function"`
 	// Flawed is the variant, in Tree; Original is the function in the original tree.
 	Flawed   Version `json:"flawed"`
 	Original Version `json:"original"`
-	// FlawLines are where a finding counts, as lines of the variant from 1.
-	FlawLines []int `json:"flaw_lines"`
+	// FlawLines are the edited and the faulting lines of the variant, from 1. RecordFlawLines are those of its record.
+	FlawLines       []int `json:"flaw_lines"`
+	RecordFlawLines []int `json:"record_flaw_lines"`
+	// Path has the places in Tree that the trace and the sanitizer's stack pass through.
+	Path []Place `json:"path,omitempty"`
 	// Counterparts has, for each line of the variant, its line in the original function.
 	Counterparts []int `json:"counterparts"`
 }
 
-// Version is one function as a record and as lines of a file.
+// Place is a line of one of the project's files.
+type Place struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+}
+
+// Version is one function as lines of a file and as a record.
 type Version struct {
+	// ID is the record's.
 	ID        string `json:"id"`
 	FirstLine int    `json:"first_line"`
 	LastLine  int    `json:"last_line"`
+	// Code is the function as its tree has it.
+	Code         string `json:"code"`
+	RecordLines  int    `json:"record_lines"`
+	RecordTokens int    `json:"record_tokens"`
 }
 
-func (v Version) length() int { return v.LastLine - v.FirstLine + 1 }
+// Lines is the function's length in its tree.
+func (v Version) Lines() int { return v.LastLine - v.FirstLine + 1 }
+
+// Holds reports whether a line of the file is in the function.
+func (v Version) Holds(line int) bool { return v.FirstLine <= line && line <= v.LastLine }
 
 // ReadKey reads the answers of the benchmark in a folder.
 func ReadKey(folder string) (*Key, error) {
@@ -68,15 +105,62 @@ func ReadKey(folder string) (*Key, error) {
 	if err := json.Unmarshal(text, key); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	if key.Format != keyFormat {
-		return nil, fmt.Errorf("%s has format %d, and this program reads %d", path, key.Format, keyFormat)
+	if key.Format < firstFormat || key.Format > keyFormat {
+		return nil, fmt.Errorf("%s has format %d, and this program reads up to %d", path, key.Format, keyFormat)
+	}
+	if len(key.Items) == 0 {
+		return nil, fmt.Errorf("%s is damaged: it has no flaws", path)
 	}
 	for _, item := range key.Items {
-		if len(item.Counterparts) != item.Flawed.length() || slices.ContainsFunc(item.FlawLines, func(line int) bool {
-			return line < 1 || line > len(item.Counterparts)
-		}) {
+		if !slices.Contains(key.Trees, item.Tree) {
+			return nil, fmt.Errorf("%s is damaged: sample %s is in no tree", path, item.Sample)
+		}
+		isOutside := func(line int) bool { return line < 1 || line > len(item.Counterparts) }
+		if len(item.Counterparts) != item.Flawed.Lines() || slices.ContainsFunc(item.FlawLines, isOutside) {
 			return nil, fmt.Errorf("%s is damaged: the lines of sample %s do not fit its function", path, item.Sample)
 		}
 	}
+	if key.Format == firstFormat {
+		return key, key.migrate(folder)
+	}
 	return key, nil
+}
+
+// migrate completes a key of the first format from the records beside it, if they are still there.
+func (k *Key) migrate(folder string) error {
+	records, err := ReadRecords(folder)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for i := range k.Items {
+		item := &k.Items[i]
+		item.RecordFlawLines = item.FlawLines
+		for _, v := range []*Version{&item.Flawed, &item.Original} {
+			v.Code, v.RecordLines, v.RecordTokens = records[v.ID], v.Lines(), len(syntax.Tokenize(records[v.ID]))
+		}
+	}
+	k.Format = keyFormat
+	return nil
+}
+
+// ReadRecords returns the code of a benchmark's function records, by their ids.
+func ReadRecords(folder string) (map[string]string, error) {
+	records := map[string]string{}
+	err := decodeLines(filepath.Join(folder, FunctionsFile), func(r functionRecord) { records[r.ID] = r.Func })
+	return records, err
+}
+
+func decodeLines[T any](path string, use func(T)) error {
+	text, err := dataset.ReadText(path)
+	if err != nil {
+		return err
+	}
+	for decoder := json.NewDecoder(bytes.NewReader(text)); decoder.More(); {
+		var value T
+		if err := decoder.Decode(&value); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		use(value)
+	}
+	return nil
 }

@@ -1,6 +1,8 @@
 package benchmark
 
 import (
+	"slices"
+	"sort"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
@@ -37,4 +39,57 @@ func alignLines(original, variant string) (counterparts, edited []int) {
 	}
 	keepThrough(len(before))
 	return counterparts, edited
+}
+
+// TreeLines translates between the lines of one flawed tree and those of the original.
+type TreeLines struct {
+	// byFile has the tree's items in the order of their lines.
+	byFile map[string][]*Item
+}
+
+// NewTreeLines takes all the items of a tree.
+func NewTreeLines(items []*Item) *TreeLines {
+	t := &TreeLines{byFile: map[string][]*Item{}}
+	for _, item := range items {
+		t.byFile[item.File] = append(t.byFile[item.File], item)
+	}
+	for _, items := range t.byFile {
+		slices.SortFunc(items, func(a, b *Item) int { return a.Flawed.FirstLine - b.Flawed.FirstLine })
+	}
+	return t
+}
+
+// last returns the last item whose function starts at or before a place, or nil.
+func (t *TreeLines) last(p Place, version func(*Item) *Version) *Item {
+	items := t.byFile[p.File]
+	after := sort.Search(len(items), func(i int) bool { return version(items[i]).FirstLine > p.Line })
+	if after == 0 {
+		return nil
+	}
+	return items[after-1]
+}
+
+// ToOriginal gives the line of the original that corresponds to a place in the tree.
+func (t *TreeLines) ToOriginal(p Place) int {
+	item := t.last(p, func(item *Item) *Version { return &item.Flawed })
+	switch {
+	case item == nil:
+		return p.Line
+	case item.Flawed.Holds(p.Line):
+		return item.Original.FirstLine - 1 + item.Counterparts[p.Line-item.Flawed.FirstLine]
+	}
+	return p.Line + item.Original.LastLine - item.Flawed.LastLine
+}
+
+// FromOriginal gives the line of the tree that corresponds to a place in the original.
+func (t *TreeLines) FromOriginal(p Place) int {
+	item := t.last(p, func(item *Item) *Version { return &item.Original })
+	switch {
+	case item == nil:
+		return p.Line
+	case item.Original.Holds(p.Line):
+		kept, _ := slices.BinarySearch(item.Counterparts, p.Line-item.Original.FirstLine+1)
+		return min(item.Flawed.FirstLine+kept, item.Flawed.LastLine)
+	}
+	return p.Line + item.Flawed.LastLine - item.Original.LastLine
 }

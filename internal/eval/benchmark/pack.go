@@ -1,8 +1,12 @@
 package benchmark
 
 import (
+	"cmp"
 	"math/big"
+	"slices"
 
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
@@ -11,7 +15,7 @@ import (
 type symbol struct {
 	uses, usedBy []*symbol
 	// The trees with a sample whose function leads to this name; whose function or globals this name leads to;
-	// whose function it is; and whose sanitizer stack has it.
+	// whose function it is; and whose trace or sanitizer's stack has it.
 	below, above, hosts, stacked big.Int
 }
 
@@ -24,16 +28,39 @@ func (all symbols) named(name string) *symbol {
 	return all[name]
 }
 
-func (m *mentions) symbols() symbols {
+func (x *index) symbols() symbols {
 	all := symbols{}
-	for name, used := range m.uses {
+	for name, definitions := range x.defined {
 		user := all.named(name)
-		for _, name := range used {
-			s := all.named(name)
-			user.uses, s.usedBy = append(user.uses, s), append(s.usedBy, user)
+		for _, d := range definitions {
+			if d.kind == kindType || d.kind == kindPrototype {
+				continue // these run nothing
+			}
+			for _, name := range d.uses {
+				s := all.named(name)
+				user.uses, s.usedBy = append(user.uses, s), append(s.usedBy, user)
+			}
 		}
 	}
 	return all
+}
+
+// globalsOf returns the variables that a sample's edit names, other than the function's own.
+func (x *index) globalsOf(sample *schema.Sample) (globals []string) {
+	for _, r := range sample.Edit.Ranges {
+		edited := r.Text
+		if 0 <= r.Start && r.Start <= r.End && r.End <= len(sample.Fixed) {
+			edited += "\n" + sample.Fixed[r.Start:r.End]
+		}
+		for _, name := range namesIn(syntax.Tokenize(edited)) {
+			if x.has(name, kindVariable) &&
+				(slices.Contains(freeNames(sample.Fixed), name) ||
+					slices.Contains(freeNames(sample.Vulnerable), name)) {
+				globals = append(globals, name)
+			}
+		}
+	}
+	return globals
 }
 
 func add(set *big.Int, tree int) { set.SetBit(set, tree, 1) }
@@ -54,24 +81,21 @@ func downwards(s *symbol) (*big.Int, []*symbol) { return &s.below, s.uses }
 func upwards(s *symbol) (*big.Int, []*symbol)   { return &s.above, s.usedBy }
 
 // pack puts each sample in the first tree that has room and nothing that interacts with it. Two samples interact if
-// one's function can call the other's, has it on its stack, or uses a global that the other's edit names.
-func pack(sites []srctree.Site, m *mentions, perTree int) (trees [][]srctree.Site) {
-	type placed struct {
-		srctree.Site
-		tree int
-	}
-	all, byFile := m.symbols(), map[*srctree.File][]placed{}
+// one's function can call the other's, has it on its trace or stack, or uses a global that the other's edit names.
+func pack(sites []srctree.Site, x *index, perTree int) (trees [][]srctree.Site) {
+	// Two headings in the branches of a conditional may share one body, under different names.
+	all, bodies := x.symbols(), map[spot]*big.Int{}
 	for _, site := range sites {
 		function := all.named(site.Function)
 		exposed, stack := []*symbol{function}, []*symbol(nil)
-		for _, name := range m.globalsOf(site.Sample) {
+		for _, name := range x.globalsOf(site.Sample) {
 			exposed = append(exposed, all.named(name))
 		}
-		if finding := site.Evidence.Finding; finding != nil {
-			for _, frame := range finding.Frames {
-				stack = append(stack, all.named(frame.Function))
-			}
+		for _, frame := range pathOf(site.Sample) {
+			stack = append(stack, all.named(frame.Function))
 		}
+		end := spot{site.In, site.End()}
+		bodies[end] = cmp.Or(bodies[end], new(big.Int))
 
 		barred := new(big.Int).Or(&function.above, &function.stacked)
 		for _, s := range exposed {
@@ -80,11 +104,7 @@ func pack(sites []srctree.Site, m *mentions, perTree int) (trees [][]srctree.Sit
 		for _, s := range stack {
 			barred.Or(barred, &s.hosts)
 		}
-		for _, other := range byFile[site.In] {
-			if other.Overlaps(site) {
-				add(barred, other.tree)
-			}
-		}
+		barred.Or(barred, bodies[end])
 		tree := 0
 		for tree < len(trees) && (barred.Bit(tree) == 1 || len(trees[tree]) == perTree) {
 			tree++
@@ -93,7 +113,8 @@ func pack(sites []srctree.Site, m *mentions, perTree int) (trees [][]srctree.Sit
 			trees = append(trees, nil)
 		}
 
-		trees[tree], byFile[site.In] = append(trees[tree], site), append(byFile[site.In], placed{site, tree})
+		trees[tree] = append(trees[tree], site)
+		add(bodies[end], tree)
 		add(&function.hosts, tree)
 		spread(function, tree, downwards)
 		for _, s := range exposed {

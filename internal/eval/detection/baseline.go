@@ -2,6 +2,7 @@ package detection
 
 import (
 	"math"
+	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/ml/linear"
 	"github.com/flawgraft/flawgraft/internal/ml/stats"
@@ -49,6 +50,16 @@ func lengths(functions []Example, shorter bool) []float64 {
 		}
 	}
 	return scores
+}
+
+// ByMedianLength calls the longer half of the functions vulnerable, or the shorter half if that orders more pairs.
+// It takes the direction from the functions themselves, which favours it.
+func ByMedianLength(functions []Example) Answers {
+	scores := lengths(functions, false)
+	if outcomes := pairOutcomes(functions, AnswersAt("", scores, 0)); outcomes != nil && outcomes.Ordered < 0.5 {
+		scores = lengths(functions, true)
+	}
+	return AnswersAt(NameLength, scores, slices.Sorted(slices.Values(scores))[len(scores)/2])
 }
 
 // Baselines are what a detector has to beat, each with its threshold.

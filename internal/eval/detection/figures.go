@@ -52,8 +52,8 @@ type PairOutcomes struct {
 	Ordered float64 `json:"ordered"`
 }
 
-// toleratedFalseAlarms is the rate of false alarms at which PrimeVul defines VD-S.
-const toleratedFalseAlarms = 0.005
+// ToleratedFalseAlarms is the rate of false alarms at which PrimeVul defines VD-S.
+const ToleratedFalseAlarms = 0.005
 
 // Measure compares answers with the functions' labels.
 func Measure(functions []Example, a Answers) Figures {
@@ -65,7 +65,7 @@ func Measure(functions []Example, a Answers) Figures {
 	return Figures{
 		Name: a.Name, Threshold: a.Threshold, Confusion: c, Precision: c.Precision(), Recall: c.Recall(), F1: c.F1(),
 		MCC:   c.MCC(),
-		PRAUC: ranking.PRAUC(), AUC: ranking.AUC(), VDS: ranking.Missed(toleratedFalseAlarms),
+		PRAUC: ranking.PRAUC(), AUC: ranking.AUC(), VDS: ranking.Missed(ToleratedFalseAlarms),
 		Pairs: pairOutcomes(functions, a),
 	}
 }

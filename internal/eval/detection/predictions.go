@@ -24,14 +24,15 @@ type Predictions struct {
 
 // ReadPredictions matches a file's predictions to functions by their ids, and those that share an id in order.
 // The loader counts what is of no use.
-func ReadPredictions(path string, functions []Example, loader *dataset.Loader) (*Predictions, error) {
+func ReadPredictions(path string, columns *dataset.ColumnMap, functions []Example,
+	loader *dataset.Loader) (*Predictions, error) {
 	waiting := map[string][]int{}
 	for i, f := range functions {
 		waiting[dataset.PlainID(f.ID)] = append(waiting[dataset.PlainID(f.ID)], i)
 	}
 	p := &Predictions{given: make([]*dataset.Detection, len(functions)), Missing: len(functions)}
 	var firstFault error
-	for d, err := range dataset.ReadDetections(path) {
+	for d, err := range (dataset.Reader{Map: columns}).ReadDetections(path) {
 		d.ID = dataset.PlainID(d.ID)
 		places, known := waiting[d.ID]
 		switch {

@@ -128,8 +128,40 @@ type guess struct {
 	text    string
 }
 
-// Predictions scores variants that were made elsewhere. It also returns how many of them name no pair.
-func Predictions(predictions iter.Seq[dataset.Prediction], pairs []schema.Pair) (outcomes []Outcome, unmatched int) {
+// PredictionsIn scores the variants in a file that another editor wrote. The loader counts what is of no use.
+func PredictionsIn(path string, columns *dataset.ColumnMap, pairs []schema.Pair,
+	loader *dataset.Loader) ([]Outcome, error) {
+	var failure, firstBad error
+	read := 0
+	outcomes, unmatched := scorePredictions(func(yield func(dataset.Prediction) bool) {
+		for prediction, err := range (dataset.Reader{Map: columns}).ReadPredictions(path) {
+			switch {
+			case dataset.IsRecordError(err):
+				firstBad = cmp.Or(firstBad, err)
+				loader.Skip(&dataset.Record{}, err)
+			case err != nil:
+				failure = err
+			default:
+				read++
+				yield(prediction)
+			}
+		}
+	}, pairs)
+	if unmatched > 0 {
+		loader.Skipped["prediction whose origin is no pair's id"] = unmatched
+	}
+	switch {
+	case failure != nil || read == 0 && firstBad != nil:
+		return nil, cmp.Or(failure, firstBad)
+	case read > 0 && unmatched == read:
+		return nil, fmt.Errorf("%s: no origin is the id of a pair; the first pair's id is %q", path, pairs[0].ID)
+	}
+	return outcomes, nil
+}
+
+// scorePredictions also returns how many of the predictions name no pair.
+func scorePredictions(predictions iter.Seq[dataset.Prediction], pairs []schema.Pair) (outcomes []Outcome,
+	unmatched int) {
 	guesses := make(map[string][]guess, len(pairs))
 	for _, pair := range pairs {
 		guesses[pair.ID] = nil
@@ -153,7 +185,8 @@ func Predictions(predictions iter.Seq[dataset.Prediction], pairs []schema.Pair) 
 		// Several variants of one rank take a place each, and a rank that is left out stays empty.
 		place := 0
 		for _, g := range ordered {
-			if place = max(place+1, g.rank); place == 1 {
+			place = max(place+1, g.rank)
+			if place == 1 {
 				o.answer(&pair, f, editor.Draft{Text: g.text, Score: g.score})
 			}
 			if g.variant == syntax.Fingerprint(truth) {

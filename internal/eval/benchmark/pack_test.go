@@ -24,8 +24,8 @@ int writer(void) { count++; return name == NULL; }
 int reader(void) { return count; }
 int shadow(int count) { return count != NULL; }
 `}
-	uses := newMentions()
-	uses.addFile(file.Text)
+	uses := newIndex()
+	uses.add(definitionsIn("a.c", file.Text))
 	sites := map[string]srctree.Site{}
 	for _, d := range syntax.Split(file.Text).Functions {
 		body := schema.Range{Start: strings.Index(d.Text, "{"), End: len(d.Text)}

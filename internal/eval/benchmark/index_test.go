@@ -1,0 +1,93 @@
+package benchmark
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
+)
+
+const host = `int get(table_t *t, int i)
+{
+	if (!valid(i))
+		return FAILED;
+	note();
+	return t->slot[i];
+}`
+
+func testIndex() *index {
+	x := newIndex()
+	x.add(definitionsIn("lib/a.h", `#define SLOTS 16
+#define UNUSED 1
+enum status { DONE, FAILED };
+typedef struct table table_t;
+struct table { int slot[SLOTS]; };
+int valid(int i);
+int get(table_t *t, int i);
+`))
+	x.add(definitionsIn("lib/a.c", host+"\nint first(table_t *t) { return get(t, 0); }\nint apart(void) { return 1; }"))
+	x.add(definitionsIn("lib/b.c", "int valid(int i) { return i < SLOTS; }\nvoid note(void) { /* a long comment */ }"))
+	x.add(definitionsIn("other/c.c", "static int valid(int i) { return 7; }\nint get(table_t *t, int i) { return 8; }"))
+	return x
+}
+
+func TestContext(t *testing.T) {
+	sample := &schema.Sample{FlawLines: []int{4}, Pair: schema.Pair{
+		Function: "get", Fixed: host,
+		Vulnerable: strings.Replace(host, "\tif (!valid(i))\n\t\treturn FAILED;\n", "", 1),
+	}}
+	site := srctree.Site{Sample: sample, In: &srctree.File{Name: "lib/a.c", Text: host}}
+	item := newItem(site, "tree-001", 1, 0)
+	want := strings.Join([]string{
+		"#define SLOTS 16", "enum status { DONE, FAILED };", "typedef struct table table_t;",
+		"struct table { int slot[SLOTS]; };", "int first(table_t *t) { return get(t, 0); }",
+		"int valid(int i) { return i < SLOTS; }", "void note(void) { /* a long comment */ }",
+	}, definitionGap)
+	if got := testIndex().contextOf(site, &item, DefaultBudget); got != want {
+		t.Errorf("got:\n%s", got)
+	}
+	const small = 200
+	if got := testIndex().contextOf(site, &item, small); len(got) > small || !strings.Contains(got, "i < SLOTS") {
+		t.Errorf("within a small budget:\n%s", got)
+	}
+}
+
+func TestVariablesThatMacrosSpellAreCaptured(t *testing.T) {
+	x := newIndex()
+	x.add(definitionsIn("a.h", `#define NEXT() STEP(1)
+#define STEP(by) (cursor += by + ctx->field)
+#define END(x) x##_end
+#define OTHER plain
+`))
+	macros := x.macrosOf("void f(void) { NEXT(); g(END(row), plain, by, field); }")
+	for name, want := range map[string]bool{
+		"cursor": true, "ctx": true, "row": true, "row_end": true, "plain": false, "by": false, "field": false,
+	} {
+		if macros.Captures(name) != want {
+			t.Errorf("%s: want %v", name, want)
+		}
+	}
+}
+
+func TestAPathFollowsTheOtherFlawsOfItsTree(t *testing.T) {
+	const above, own = "int above(int *p)\n{\nif (p)\nreturn *p;\n}", "int own(int *p)\n{\nif (p)\nreturn use(p);\n}"
+	file := &srctree.File{Name: "a.c", Text: above + "\n" + own + "\nint use(int *p) { return *p; }\n"}
+	site := func(name, code string) srctree.Site {
+		pair := schema.Pair{
+			File: "src/a.c", Function: name, Fixed: code, Vulnerable: strings.Replace(code, "if (p)\n", "", 1),
+		}
+		return srctree.Site{Sample: &schema.Sample{Pair: pair}, In: file, Start: strings.Index(file.Text, code)}
+	}
+	second := site("own", own)
+	second.Evidence.Trace = []schema.Step{
+		{File: "src/a.c", Function: "own", Line: 8}, {File: "src/a.c", Function: "use", Line: 10},
+	}
+	w := writer{files: IndexFiles([]string{"a.c"})}
+	lines := strings.Split(w.addItems("tree-001", []srctree.Site{second, site("above", above)})["a.c"].after, "\n")
+	item := w.key.Items[1]
+	if len(item.Path) != 2 || lines[item.Path[0].Line-1] != "return use(p);" ||
+		!strings.HasPrefix(lines[item.Path[1].Line-1], "int use") || !*item.CrossesFunctions {
+		t.Errorf("%+v", item)
+	}
+}

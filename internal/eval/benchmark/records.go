@@ -1,0 +1,156 @@
+package benchmark
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/data/shortcut"
+	"github.com/flawgraft/flawgraft/internal/eval/benchmark/disguise"
+	"github.com/flawgraft/flawgraft/internal/eval/detection"
+	"github.com/flawgraft/flawgraft/internal/run/parallel"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
+)
+
+// functionRecord has nothing that differs between the sides of a pair but the code and the id.
+type functionRecord struct {
+	ID     string `json:"id"`
+	Source string `json:"source"`
+	Func   string `json:"func"`
+	File   string `json:"file,omitempty"`
+	Before string `json:"context_before,omitempty"`
+	After  string `json:"context_after,omitempty"`
+	// promptContext goes into the record's prompt.
+	promptContext string
+}
+
+// MemoryFigures are the shares of the pairs in which a rule that knows the project's source picks the flawed side.
+// Ties count half, so 0.5 is chance.
+type MemoryFigures struct {
+	// Changed picks the side whose tokens are not the source's, and Further the one that differs from it in more
+	// tokens, whatever its variables are called.
+	Changed float64 `json:"changed"`
+	Further float64 `json:"further"`
+}
+
+func (m *MemoryFigures) add(flawed, safe disguise.Side, weight float64) {
+	m.Changed += weight * detection.Order(float64(min(flawed.Distance, 1)), float64(min(safe.Distance, 1)))
+	m.Further += weight * detection.Order(float64(flawed.Distance), float64(safe.Distance))
+}
+
+// recordID depends on a function's text and place, and so cannot tell its label. Its letter keeps a
+// spreadsheet from taking it for a number.
+func (o *Options) recordID(site srctree.Site, text string) string {
+	digest := sha256.Sum256(fmt.Appendf(nil, "%d\x00%s\x00%d\x00%s", o.Seed, site.In.Name, site.Start, text))
+	return fmt.Sprintf("f%x", digest[:8])
+}
+
+// preparedPair is the part of making a pair's records that can run beside other pairs.
+type preparedPair struct {
+	*disguise.Pair
+	context string
+}
+
+func (w *writer) prepare(at int, decoys map[string]string) preparedPair {
+	site := w.sites[at]
+	if w.Verbatim {
+		// All the variants of a function share the record of their original, and so they must share its context.
+		return preparedPair{context: w.index.contextOf(site, nil, w.Prompts.Budget)}
+	}
+	p := preparedPair{context: w.index.contextOf(site, &w.key.Items[at], w.Prompts.Budget)}
+	safe := cmp.Or(decoys[site.ID], site.Fixed)
+	random := rand.New(rand.NewPCG(w.Seed, xxhash.Sum64String(site.Vulnerable)))
+	p.Pair = disguise.Prepare(site.Fixed, site.Vulnerable, safe, w.index.macrosOf(site.Vulnerable, safe), random)
+	return p
+}
+
+// writeRecords makes both records of each item, notes them in the key, and writes them and their prompts.
+func (w *writer) writeRecords(ctx context.Context, decoys map[string]string) error {
+	var (
+		records  = map[string]functionRecord{}
+		balancer disguise.Balancer
+		probe    shortcut.Probe
+		at       int
+	)
+	places := make([]int, len(w.sites))
+	for i := range places {
+		places[i] = i
+	}
+	for p := range parallel.Map(slices.Values(places), 0, func(at int) preparedPair { return w.prepare(at, decoys) }) {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		site, item := w.sites[at], &w.key.Items[at]
+		at++
+		flawed, safe := w.sidesOf(p, site, item, &balancer)
+		if !w.Verbatim && decoys[site.ID] != "" {
+			w.summary.Decoys++
+		}
+		w.summary.Memory.add(flawed, safe, 1/float64(len(w.sites)))
+		item.RecordFlawLines = flawed.FlawLines
+		add := func(side disguise.Side, version *Version, label schema.Label) shortcut.Traits {
+			record := w.newRecord(site, side.Code, p.context)
+			records[record.ID] = record
+			version.ID, version.RecordLines, version.RecordTokens = record.ID, lineCount(side.Code), side.Tokens
+			return shortcut.TraitsOf(&dataset.Record{Sample: *site.Sample}, side.Code, syntax.Tokenize(side.Code),
+				label)
+		}
+		probe.AddRecord([]shortcut.Traits{
+			add(flawed, &item.Flawed, schema.LabelVulnerable), add(safe, &item.Original, schema.LabelNormal),
+		})
+	}
+	w.summary.Functions, w.summary.Shortcuts = len(records), probe.Figures()
+	return w.encode(records)
+}
+
+func (w *writer) sidesOf(p preparedPair, site srctree.Site, item *Item,
+	balancer *disguise.Balancer) (flawed, safe disguise.Side) {
+	if w.Verbatim {
+		return disguise.Verbatim(site.Fixed, site.Vulnerable, item.FlawLines),
+			disguise.Verbatim(site.Fixed, site.Fixed, nil)
+	}
+	if !p.IsEditable() {
+		w.summary.Unedited++
+	}
+	return balancer.Write(p.Pair, item.FlawLines)
+}
+
+func (w *writer) newRecord(site srctree.Site, code, promptContext string) functionRecord {
+	record := functionRecord{
+		ID: w.recordID(site, code), Source: "flawgraft benchmark", Func: code, promptContext: promptContext,
+	}
+	if w.Context {
+		record.File, record.Before, record.After = site.In.Name, site.In.Text[:site.Start], site.In.Text[site.End():]
+	}
+	return record
+}
+
+// encode writes the records and their prompts in the order of their ids, which is a shuffle.
+func (w *writer) encode(records map[string]functionRecord) error {
+	functionsFile, err := w.folder.Create(FunctionsFile)
+	if err != nil {
+		return err
+	}
+	promptsFile, err := w.folder.Create(PromptsFile)
+	if err != nil {
+		return err
+	}
+	functions, prompts := schema.NewEncoder(functionsFile), schema.NewEncoder(promptsFile)
+	for _, id := range slices.Sorted(maps.Keys(records)) {
+		r := records[id]
+		if err := cmp.Or(functions.Encode(r),
+			prompts.Encode(w.Prompts.request(id, r.Func, r.promptContext))); err != nil {
+			return err
+		}
+	}
+	return nil
+}

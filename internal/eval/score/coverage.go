@@ -1,0 +1,116 @@
+package score
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/eval/benchmark"
+	"github.com/flawgraft/flawgraft/internal/eval/findings"
+)
+
+// coverage is what an analyser's logs show of where it has been. Few logs list the files that were clean.
+type coverage struct {
+	// ran has the trees with a log, and listed those with a log that says which files it is of.
+	ran, listed map[string]bool
+	// seen has each file that a log of its tree names, and under no tree each that any log names.
+	seen map[treeFile]bool
+	// failures has the first error for a file, and under no file for a tree.
+	failures map[treeFile]string
+}
+
+func newCoverage() coverage {
+	return coverage{
+		ran: map[string]bool{}, listed: map[string]bool{}, seen: map[treeFile]bool{}, failures: map[treeFile]string{},
+	}
+}
+
+func (c coverage) cover(l layout, run *findings.Run, h home, log string) {
+	see := func(at treeFile) {
+		c.ran[at.tree], c.seen[at], c.seen[treeFile{file: at.file}] = true, true, true
+	}
+	c.ran[h.tree] = true
+	own := treeFile{h.tree, l.fileNamedBy(log)}
+	if own.file != "" {
+		see(own)
+		c.listed[own.tree] = true
+	}
+	for _, name := range run.Targets {
+		at := l.locate(name, h)
+		see(at)
+		c.listed[at.tree] = true
+		if len(run.Targets) == 1 {
+			own = at
+		}
+	}
+	for _, name := range run.Mentioned {
+		see(l.locate(name, h))
+	}
+	for _, f := range run.Findings {
+		see(l.locate(f.File, h))
+		for _, step := range f.Path {
+			see(l.locate(step.File, h))
+		}
+	}
+	for _, failure := range run.Failures {
+		at := own
+		if failure.File != "" {
+			at = l.locate(failure.File, h)
+		}
+		c.ran[at.tree] = true
+		message := strings.TrimPrefix(at.file+": ", ": ") + failure.Message
+		c.failures[at] = cmp.Or(c.failures[at], fmt.Sprintf("%s: %s", log, message))
+	}
+}
+
+// gap says why a file of a tree is known not to have been analysed, or is empty.
+func (c coverage) gap(at treeFile) string {
+	failure := c.failures[at]
+	if failure == "" && !c.seen[at] {
+		failure = c.failures[treeFile{tree: at.tree}]
+	}
+	switch {
+	case !c.ran[at.tree]:
+		return "there is no log for its tree"
+	case failure != "":
+		return "the run failed: " + failure
+	// A header is analysed with the sources that include it.
+	case c.listed[at.tree] && !c.seen[at] && !strings.HasSuffix(at.file, ".h"):
+		return "its file was not analysed"
+	}
+	return ""
+}
+
+// explainGaps gives the better reason for a miss in a file that was not analysed, and names such files and runs.
+func (c coverage) explainGaps(items []benchmark.Item, verdicts []verdict, r *Result) {
+	skipped, unseen := map[string]bool{}, map[string]bool{}
+	check := func(at treeFile) string {
+		gap := c.gap(at)
+		switch {
+		case !c.ran[at.tree]:
+			skipped[at.tree] = true
+		case gap != "":
+			skipped[at.tree+"/"+at.file] = true
+		}
+		return gap
+	}
+	for i, item := range items {
+		if check(treeFile{benchmark.OriginalTree, item.File}) != "" {
+			r.WithoutOriginal++
+		}
+		if verdicts[i].by != nil {
+			continue
+		}
+		if gap := check(treeFile{item.Tree, item.File}); gap != "" {
+			verdicts[i].whyNot = gap
+			r.Unanswered++
+		} else if !c.seen[treeFile{file: item.File}] {
+			verdicts[i].whyNot += ", and no log names its file"
+			unseen[item.File] = true
+		}
+	}
+	r.NotAnalysed, r.NeverNamed = slices.Sorted(maps.Keys(skipped)), slices.Sorted(maps.Keys(unseen))
+	r.FailedRuns = slices.Sorted(maps.Values(c.failures))
+}

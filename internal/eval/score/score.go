@@ -1,0 +1,272 @@
+package score
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/cwe"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/eval/benchmark"
+	"github.com/flawgraft/flawgraft/internal/eval/detection"
+	"github.com/flawgraft/flawgraft/internal/ml/stats"
+)
+
+// Result is how one tool did.
+type Result struct {
+	Tool string `json:"tool"`
+	// Version is the analyser's, or the name under which a language model was served.
+	Version string `json:"version,omitempty"`
+	// Findings counts all that it reported, and Unused those that play no part, by reason.
+	Findings int          `json:"findings"`
+	Unused   schema.Tally `json:"unused"`
+	// Replies is nil but for a batch.
+	Replies *Replies `json:"replies,omitempty"`
+	// Unanswered counts the items that it did not see. They count as missed.
+	Unanswered int `json:"unanswered"`
+	// WithoutOriginal counts the items whose original it did not see.
+	WithoutOriginal int `json:"without_original"`
+	// NotAnalysed names the trees and files with flaws that it did not analyse. NeverNamed has the files with missed
+	// flaws that no log mentions, which may have been skipped or found clean.
+	NotAnalysed []string `json:"not_analysed,omitempty"`
+	NeverNamed  []string `json:"never_named,omitempty"`
+	FailedRuns  []string `json:"failed_runs,omitempty"`
+	// CollapsedTo is the class that a model gave to nearly every record, if it did.
+	CollapsedTo string `json:"collapsed,omitempty"`
+
+	// Pairs and VDS are PrimeVul's figures, as eval gives them.
+	Pairs detection.PairOutcomes `json:"pairs"`
+	VDS   float64                `json:"vd_s"`
+	Lines LineScore              `json:"lines"`
+	// ChanceLines is what a random order of all lines scores. Trees and records differ in their lines.
+	ChanceLines LineScore `json:"lines_by_chance"`
+
+	All       Group   `json:"all"`
+	ByCWE     []Group `json:"by_cwe"`
+	ByLevel   []Group `json:"by_level"`
+	ByTrigger []Group `json:"by_trigger"`
+	ByLatent  []Group `json:"by_latent"`
+	ByReach   []Group `json:"by_reach"`
+
+	isModel  bool
+	folder   string
+	title    string
+	verdicts []verdict
+}
+
+// LineScore says how well the lines that a tool names point at the flaws.
+type LineScore struct {
+	detection.LineFigures
+	// Precision is the share of the named lines that are flawed, as a mean over the flaws for which any was named.
+	Precision float64 `json:"precision"`
+}
+
+// Group is the score on some of the items.
+type Group struct {
+	Name       string `json:"name"`
+	Items      int    `json:"items"`
+	ByFunction Score  `json:"by_function"`
+	ByLine     Score  `json:"by_line"`
+}
+
+// Score counts items. The shares come with 95% Wilson intervals.
+type Score struct {
+	// Flagged counts the variants with a matching finding, and Found those where the original lacks it.
+	Flagged        int            `json:"flagged"`
+	Found          int            `json:"found"`
+	FalseAlarms    int            `json:"false_alarms"`
+	Recall         stats.Estimate `json:"recall"`
+	FalseAlarmRate stats.Estimate `json:"false_alarm_rate"`
+	Precision      stats.Estimate `json:"precision"`
+	F1             stats.Estimate `json:"f1"`
+}
+
+// Citation is the finding that found a flaw. A model's has only weaknesses and lines of the record.
+type Citation struct {
+	benchmark.Place `json:"place,omitzero"`
+	Rule            string   `json:"rule,omitempty"`
+	Message         string   `json:"message,omitempty"`
+	CWE             []string `json:"cwe,omitempty"`
+	Lines           []int    `json:"lines,omitempty"`
+}
+
+func (c *Citation) String() string {
+	return fmt.Sprintf("%s (%s) at %s:%d", c.Rule, cmp.Or(strings.Join(c.CWE, ", "), "no CWE"), c.File, c.Line)
+}
+
+func weaknessNames(ids []int) (names []string) {
+	for _, id := range ids {
+		names = append(names, cwe.Name(id))
+	}
+	return names
+}
+
+// The reasons for a miss that analysers and models share.
+const (
+	whyBothFlagged   = "the original is flagged too"
+	whyOtherWeakness = "flagged as another weakness"
+)
+
+// verdict is how one tool did on one flaw.
+type verdict struct {
+	byFunction, byLine credit
+	// by is nil for a miss, and then whyNot says why.
+	by     *Citation
+	whyNot string
+	// answers are those for the flawed and the safe side.
+	answers [2]answer
+	// Of so many candidate lines, so many are flawed, so many were named, and so many are both.
+	candidates, flawed, named, hits int
+	// rank is that of the first hit, unless the named lines have no order.
+	rank       int
+	isUnranked bool
+}
+
+type answer struct {
+	vulnerable bool
+	score      float64
+}
+
+func yesOrNo(vulnerable bool) answer {
+	if vulnerable {
+		return answer{true, 1}
+	}
+	return answer{}
+}
+
+// credit is 0 or 1 in each part for one flaw, except that chance gets its expectation.
+type credit struct{ flagged, found, falseAlarm float64 }
+
+func (c *credit) note(isFlagged, isFresh bool) {
+	if isFlagged {
+		c.flagged = 1
+	}
+	if isFlagged && isFresh {
+		c.found = 1
+	}
+}
+
+func (c credit) plus(more credit) credit {
+	return credit{c.flagged + more.flagged, c.found + more.found, c.falseAlarm + more.falseAlarm}
+}
+
+func (c credit) score(items int) Score {
+	whole := func(count float64) int { return int(math.Round(count)) }
+	s := Score{Flagged: whole(c.flagged), Found: whole(c.found), FalseAlarms: whole(c.falseAlarm)}
+	s.Recall, s.FalseAlarmRate = stats.Wilson(s.Found, items), stats.Wilson(s.FalseAlarms, items)
+	s.Recall.Value, s.FalseAlarmRate.Value = c.found/float64(max(items, 1)), c.falseAlarm/float64(max(items, 1))
+	s.Precision, s.F1 = stats.Wilson(s.Found, s.Found+s.FalseAlarms), stats.F1(s.Found, s.FalseAlarms, items-s.Found)
+	return s
+}
+
+// groupBy sums up the verdicts under a name for each item.
+func groupBy(items []benchmark.Item, verdicts []verdict, nameOf func(*benchmark.Item) string) (groups []Group) {
+	type sum struct {
+		items              int
+		byFunction, byLine credit
+	}
+	sums := map[string]sum{}
+	for i, v := range verdicts {
+		name := nameOf(&items[i])
+		sums[name] = sum{
+			sums[name].items + 1, sums[name].byFunction.plus(v.byFunction), sums[name].byLine.plus(v.byLine),
+		}
+	}
+	for _, name := range slices.SortedFunc(maps.Keys(sums), func(a, b string) int {
+		return cmp.Or(cwe.Number(a)-cwe.Number(b), cmp.Compare(a, b))
+	}) {
+		s := sums[name]
+		groups = append(groups, Group{name, s.items, s.byFunction.score(s.items), s.byLine.score(s.items)})
+	}
+	return groups
+}
+
+const unknown = "unknown"
+
+func triggerOf(item *benchmark.Item) string { return cmp.Or(string(item.Trigger), unknown) }
+
+func latencyOf(item *benchmark.Item) string {
+	switch {
+	case item.Latent:
+		return "latent"
+	case item.Level == schema.LevelSanitizer:
+		return "caught by tests"
+	}
+	return "unproven"
+}
+
+func reachOf(item *benchmark.Item) string {
+	switch {
+	case item.CrossesFunctions == nil:
+		return unknown
+	case *item.CrossesFunctions:
+		return "crosses functions"
+	}
+	return "one function"
+}
+
+// examplesOf has the flawed and then the safe record of each item.
+func examplesOf(items []benchmark.Item) (examples []detection.Example) {
+	for _, item := range items {
+		examples = append(examples,
+			detection.Example{Label: schema.LabelVulnerable, Paired: true, Length: item.Flawed.RecordTokens},
+			detection.Example{Label: schema.LabelNormal, Length: item.Original.RecordTokens})
+	}
+	return examples
+}
+
+// measure completes a result from its verdicts.
+func (r *Result) measure(items []benchmark.Item, verdicts []verdict) {
+	r.verdicts = verdicts
+	var answers detection.Answers
+	for _, v := range verdicts {
+		for _, a := range v.answers {
+			answers.Scores, answers.Vulnerable = append(answers.Scores, a.score),
+				append(answers.Vulnerable, a.vulnerable)
+		}
+	}
+	figures := detection.Measure(examplesOf(items), answers)
+	r.Pairs, r.VDS = *figures.Pairs, figures.VDS
+	if r.isModel {
+		r.CollapsedTo = figures.Collapsed()
+	}
+	r.Lines = scoreLines(verdicts)
+	r.ChanceLines = scoreLines(namingEveryLine(verdicts))
+	by := func(nameOf func(*benchmark.Item) string) []Group { return groupBy(items, verdicts, nameOf) }
+	r.All = by(func(*benchmark.Item) string { return "all" })[0]
+	r.ByCWE, r.ByLevel = by((*benchmark.Item).FirstCWE), by(func(item *benchmark.Item) string {
+		return string(item.Level)
+	})
+	r.ByTrigger, r.ByLatent, r.ByReach = by(triggerOf), by(latencyOf), by(reachOf)
+}
+
+func namingEveryLine(verdicts []verdict) []verdict {
+	all := slices.Clone(verdicts)
+	for i, v := range all {
+		all[i].named, all[i].hits, all[i].isUnranked = v.candidates, v.flawed, true
+	}
+	return all
+}
+
+func scoreLines(verdicts []verdict) LineScore {
+	var ranks detection.LineRanks
+	var precisions []float64
+	for _, v := range verdicts {
+		if v.isUnranked {
+			ranks.AddChance(v.named, v.hits)
+		} else {
+			ranks.Add(v.rank)
+		}
+		if v.named > 0 {
+			precisions = append(precisions, float64(v.hits)/float64(v.named))
+		}
+	}
+	score := LineScore{LineFigures: ranks.Figures()}
+	if precisions != nil {
+		score.Precision = stats.Mean(precisions)
+	}
+	return score
+}

@@ -2,26 +2,36 @@ package rank
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/blas/gonum"
 
 	"github.com/flawgraft/flawgraft/internal/editor/graft/feature"
 	"github.com/flawgraft/flawgraft/internal/ml/boost"
 )
 
-// The network has one hidden layer. Each sparse feature and each value of each dense feature adds a vector to it, so it
-// can learn what a word means for one sort of edit in one sort of place, which neither the linear model nor the trees
-// can.
+// The network has one hidden layer of rectified units. Each sparse feature, and each value of each dense one, adds a
+// vector to it. So it can learn what a word means for one type of edit in one kind of place, which neither the linear
+// model nor the trees can. Half of the units speak for the edit, and half against.
 const (
-	hidden       = 32
+	hidden       = 64
 	sparseSlots  = 1 << 16
 	networkSlots = sparseSlots + feature.DenseCount*boost.Bins
-	// dropout is the share of sparse features that a group is trained without.
-	dropout = 0.4
+	networkBias  = -5
+	// outputScale, over the root of the number of units, is the weight of each in the score.
+	outputScale = 2 * math.Sqrt2
 )
 
+func unitWeight(units int) float32 { return float32(outputScale / math.Sqrt(float64(units))) }
+
 type vector [hidden]float32
+
+func (v *vector) addScaled(scale float32, other *vector) {
+	gonum.Implementation{}.Saxpy(hidden, scale, other[:], 1, v[:], 1)
+}
 
 type network []vector
 
@@ -44,58 +54,46 @@ func inputsOf(v *feature.Vector, slots []int32) []int32 {
 func (n network) activate(slots []int32, sum *vector) (score float32) {
 	*sum = vector{}
 	for _, slot := range slots {
-		v := &n[slot]
-		for i := 0; i < hidden; i += 4 {
-			sum[i], sum[i+1], sum[i+2], sum[i+3] = sum[i]+v[i], sum[i+1]+v[i+1], sum[i+2]+v[i+2], sum[i+3]+v[i+3]
-		}
+		sum.addScaled(1, &n[slot])
 	}
-	// Half of the units speak for the edit, and half against.
 	for i := 0; i < hidden; i += 2 {
 		score += max(sum[i], 0) - max(sum[i+1], 0)
 	}
-	return score*unitWeight + networkBias
+	return score*unitWeight(hidden) + networkBias
 }
 
-const (
-	unitWeight  = 0.5
-	networkBias = -5
-)
+// dropout is the share of sparse features that a group is trained without. Words are soon overfitted.
+const dropout = 0.5
 
-// fitNetwork runs AdaGrad with dropout, for as long as the validation loss falls.
-func fitNetwork(ctx context.Context, groups, valid []Group, seed uint64) network {
-	random := rand.New(rand.NewPCG(seed, 4))
+// fitNetwork runs AdaGrad with dropout. It returns the mean of the weights after each of the later epochs.
+func fitNetwork(ctx context.Context, groups, valid []Group, o Options) network {
+	const epochs, averaged, initialSpread = 4, 2, 0.03
+	random := rand.New(rand.NewPCG(o.Seed, 4))
 	t := networkTraining{network: make(network, networkSlots), squares: make([]float32, networkSlots), random: random}
 	// A sparse feature that training never saw must say nothing, so only the dense features break the symmetry.
 	for slot := sparseSlots; slot < networkSlots; slot++ {
 		for i := range t.network[slot] {
-			t.network[slot][i] = 0.03 * float32(random.NormFloat64())
+			t.network[slot][i] = initialSpread * float32(random.NormFloat64())
 		}
 	}
-	const maxEpochs, tolerance = 6, 0.005
-	best, bestLoss := t.network, math.Inf(1)
-	for epoch := 0; epoch < maxEpochs && ctx.Err() == nil; epoch++ {
+	mean := make(network, networkSlots)
+	for epoch := range epochs {
 		for _, at := range random.Perm(len(groups)) {
+			if ctx.Err() != nil {
+				return mean
+			}
 			t.learn(&groups[at])
 		}
-		whole := t.network.withoutDropout()
-		if loss := lossOf(valid, whole.scores(valid)); loss < bestLoss {
-			best, bestLoss = whole, loss
-		} else if loss > bestLoss+tolerance {
-			break
+		for slot := 0; slot < networkSlots && epoch >= epochs-averaged; slot++ {
+			share := float32(1) / averaged
+			if slot < sparseSlots { // in use, an edit keeps all its features
+				share *= 1 - dropout
+			}
+			mean[slot].addScaled(share, &t.network[slot])
 		}
 	}
-	return best
-}
-
-// withoutDropout returns the network for edits that keep all their sparse features.
-func (n network) withoutDropout() network {
-	whole := slices.Clone(n)
-	for slot := range whole[:sparseSlots] {
-		for i := range whole[slot] {
-			whole[slot][i] *= 1 - dropout
-		}
-	}
-	return whole
+	o.Log(fmt.Sprintf("network: validation loss %.4f", lossOf(valid, mean.scores(valid))))
+	return mean
 }
 
 func (n network) scores(groups []Group) (scores []float32) {
@@ -115,7 +113,7 @@ type networkTraining struct {
 	squares []float32
 	random  *rand.Rand
 
-	// Room for one group. The slots of row i end at ends[i+1].
+	// Room for one group. The slots of edit i end at ends[i+1].
 	slots                 []int32
 	ends                  []int
 	sums                  []vector
@@ -123,45 +121,50 @@ type networkTraining struct {
 }
 
 func (t *networkTraining) learn(g *Group) {
-	const rate, damping = 0.04, 0.3
+	const floor = 0.03
 	count := len(g.Edits)
 	t.slots, t.ends, t.scores = t.slots[:0], append(t.ends[:0], 0), t.scores[:0]
 	t.sums, t.probabilities = slices.Grow(t.sums[:0], count)[:count], slices.Grow(t.probabilities[:0], count)[:count]
-	// All the rows of a group lose the same sparse features.
 	draw := t.random.Uint32() | 1
 	for i := range g.Edits {
-		kept := len(t.slots)
-		t.slots = inputsOf(&g.Edits[i], t.slots)
-		for _, slot := range t.slots[kept:] {
-			t.slots[kept] = slot
-			if slot >= sparseSlots || float32(uint32(slot)*draw>>24) >= dropout*256 {
-				kept++
-			}
-		}
-		t.slots, t.ends = t.slots[:kept], append(t.ends, kept)
+		t.addInputs(&g.Edits[i], draw)
 		t.scores = append(t.scores, t.network.activate(t.slots[t.ends[i]:], &t.sums[i])+g.Offsets[i])
 	}
 	softmaxGradient(t.scores, t.probabilities, g.Correct)
 	for i, gradient := range t.scores {
-		gradient *= importance(gradient, 0.03, t.random)
-		if gradient == 0 {
-			continue
+		gradient *= g.Weight * importance(gradient, floor, t.random)
+		if gradient != 0 {
+			t.descend(t.slots[t.ends[i]:t.ends[i+1]], &t.sums[i], gradient)
 		}
-		var step vector
-		var square float32
-		for unit, sum := range t.sums[i] {
-			if sum > 0 {
-				step[unit] = gradient * g.Weight * float32(1-unit%2*2)
-				square += step[unit] * step[unit] / hidden
-			}
+	}
+}
+
+// addInputs appends the slots of an edit that dropout leaves. With one draw, all edits lose the same features.
+func (t *networkTraining) addInputs(v *feature.Vector, draw uint32) {
+	kept := len(t.slots)
+	t.slots = inputsOf(v, t.slots)
+	for _, slot := range t.slots[kept:] {
+		t.slots[kept] = slot
+		if slot >= sparseSlots || float32(uint32(slot)*draw)/math.MaxUint32 >= dropout {
+			kept++
 		}
-		for _, slot := range t.slots[t.ends[i]:t.ends[i+1]] {
-			t.squares[slot] += square
-			v, scale := &t.network[slot], rate/float32(math.Sqrt(float64(t.squares[slot]+damping)))
-			for i := 0; i < hidden; i += 4 {
-				v[i], v[i+1], v[i+2], v[i+3] = v[i]-scale*step[i], v[i+1]-scale*step[i+1], v[i+2]-scale*step[i+2],
-					v[i+3]-scale*step[i+3]
-			}
+	}
+	t.slots, t.ends = t.slots[:kept], append(t.ends, kept)
+}
+
+// descend takes one step for the slots of an edit, whose hidden units had these sums.
+func (t *networkTraining) descend(slots []int32, sums *vector, gradient float32) {
+	const rate, damping = 0.04, 0.3
+	var step vector
+	var square float32
+	for unit, sum := range sums {
+		if sum > 0 {
+			step[unit] = gradient * float32(1-unit%2*2)
+			square += gradient * gradient / hidden
 		}
+	}
+	for _, slot := range slots {
+		t.squares[slot] += square
+		t.network[slot].addScaled(-rate/float32(math.Sqrt(float64(t.squares[slot]+damping))), &step)
 	}
 }

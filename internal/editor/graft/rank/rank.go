@@ -47,7 +47,7 @@ const weightStep = 1.0 / 64
 // Valid reports whether stored parameters can be used.
 func (p *Parameters) Valid() bool {
 	return (len(p.Screen) == 0 || len(p.Screen) == screenSlots) && len(p.Linear) == 1<<feature.SparseBits &&
-		len(p.Network) == networkSlots*packedSize && p.Forest.Valid(feature.DenseCount)
+		p.Network.valid() && p.Forest.Valid(feature.DenseCount)
 }
 
 // Options steers training.
@@ -70,7 +70,7 @@ func Fit(ctx context.Context, groups, valid []Group, o Options) (p Parameters) {
 	p.Linear = weights.quantised()
 	p.Forest = grow(ctx, o, groups, valid, weights)
 	o.Log("training the network")
-	p.Network = fitNetwork(ctx, groups, valid, o.Seed).packed()
+	p.Network = fitNetwork(ctx, groups, valid, o).packed()
 	return p
 }
 

@@ -92,14 +92,16 @@ func (m *Model) calibrate(ctx context.Context, valid []pattern.Fix) (first float
 	for _, t := range validations {
 		best, first = append(best, t.best...), first+indicator(t.best[0].options[0].right)
 	}
-	weights := fitChoices(best, []float64{1, 0, -1}, 0.1)
+	const ridge, leastSlope = 0.1, 0.01
+	weights := fitChoices(best, []float64{1, 0, -1}, ridge)
 	// The order of a function's edits must survive even a meaningless fit.
-	m.Scale = calibration{Score: max(weights[0], 0.01), Size: weights[1], Bias: weights[2]}
+	m.Scale = calibration{Score: max(weights[0], leastSlope), Size: weights[1], Bias: weights[2]}
 	for _, t := range validations {
 		if len(t.together.options) > 0 {
 			together = append(together, t.together)
 		}
 	}
+	// Without evidence, a combination is as likely as its parts would be together by chance, and then somewhat less.
 	prior := make([]float64, combinationFeatures)
 	prior[comboAlways], prior[comboOthersShare], prior[comboOthersPart] = -2, 1, 1
 	m.Together = fitChoices(together, prior, 1)
@@ -129,7 +131,7 @@ func (m *Model) validate(pair *pattern.Fix) *validation {
 	options := make([]option, len(combinations))
 	for i := range combinations {
 		c := &combinations[i]
-		options[i] = (option{c.logOdds, c.features[:], false})
+		options[i] = option{c.logOdds, c.features[:], false}
 		if !answered {
 			whole, isNew := l.joined(c)
 			answered = isNew && whole.variant == pair.Truth

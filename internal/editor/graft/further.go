@@ -13,7 +13,8 @@ import (
 // maxSites is the most statements that get further edits, which are many, and each seldom right.
 const maxSites = 10
 
-// addFurther adds the further edits at the statements whose own edits scored best, and at least floor.
+// addFurther adds the further edits at the statements whose own edits scored best. None scores above its statement's
+// best, so it adds nothing if that cannot reach floor.
 func (s *scorer) addFurther(l *listing, shortlisted []candidate, floor float64) {
 	best := map[*node]float64{}
 	var sites []*node

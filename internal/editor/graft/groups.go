@@ -13,21 +13,29 @@ import (
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
-// weightOf says how much a pair counts: less when its commit is less surely about security, or changes many functions.
+// What a pair counts for, beside a function of a published fix.
+const (
+	fragmentWeight = 0.5
+	// The weights of mined pairs fall with how surely their commit is about security.
+	reportedWeight, securityWeight, weakSignalWeight = 0.6, 0.4, 0.2
+	// largeFixFactor applies when a fix changes more functions than smallFix.
+	largeFixFactor, smallFix = 0.6, 2
+)
+
 func weightOf(pair *schema.Pair) float32 {
 	weight := float32(1)
 	switch {
 	case pair.Fragment:
-		weight = 0.5
+		weight = fragmentWeight
 	case sourceOf(pair) == feature.FromWeakSignal:
-		weight = 0.2
+		weight = weakSignalWeight
 	case pair.Signal == schema.SignalSecurity:
-		weight = 0.4
+		weight = securityWeight
 	case pair.Signal == schema.SignalReport || pair.Signal == schema.SignalListed:
-		weight = 0.6
+		weight = reportedWeight
 	}
-	if pair.FunctionsInFix > 2 {
-		weight *= 0.6
+	if pair.FunctionsInFix > smallFix {
+		weight *= largeFixFactor
 	}
 	return weight
 }
@@ -132,6 +140,7 @@ func (m *Model) everyEdit(l *listing, pair *pattern.Fix, hidden func(*pattern.Pa
 }
 
 // samplingWeight guesses how likely an edit is to be mistaken for the right one, which is how often it should be drawn.
+// The values are rough, and 1 is a deleted call. They change only the variance: a group's offsets undo their bias.
 func samplingWeight(c *candidate) float64 {
 	switch e := &c.Edit; {
 	case c.Pattern != nil:

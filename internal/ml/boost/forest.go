@@ -1,4 +1,7 @@
 // Package boost fits gradient-boosted decision trees to rows of small integers.
+//
+// Trees grow best split first, from histograms of first and second derivatives, on rows sampled by their gradient. The
+// caller supplies the loss, and bins each feature to fewer than [Bins] values; there are at most 256 features.
 package boost
 
 // Bins is the number of values that a feature can take.

@@ -1,4 +1,6 @@
 // Package linear is logistic regression on hashed features, for baselines and probes.
+//
+// It is fitted by AdaGrad. Features are present or absent, and two that hash to one slot share a weight.
 package linear
 
 import (

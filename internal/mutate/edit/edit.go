@@ -109,7 +109,8 @@ func (e *Edit) ops() Script {
 		return script
 	case UnwrapBranch:
 		kept := e.Kept.Span
-		if statements := e.Kept.Statements(); n.Parent.Kind == syntax.Block {
+		if n.Parent.Kind == syntax.Block {
+			statements := e.Kept.Statements()
 			kept = syntax.Span{First: statements[0].First, End: statements[len(statements)-1].End}
 		}
 		return Script{Replacement(n.Span, Piece{From: kept})}

@@ -134,7 +134,8 @@ func groupsOf(f *syntax.Function, regions []region) [][]region {
 			v := variableAt(f, token)
 			if user, used := firstUser[v]; !used {
 				firstUser[v] = i
-			} else if from, to := max(set[i], set[user]), min(set[i], set[user]); v != nil {
+			} else if v != nil {
+				from, to := max(set[i], set[user]), min(set[i], set[user])
 				for j := range set[:i+1] {
 					if set[j] == from {
 						set[j] = to

@@ -2,8 +2,10 @@
 //
 // A [Script] is a list of replaced token ranges. [Diff] finds the script between two functions,
 // [Apply] carries one out on the text, and [Tidier] extends one so that it leaves no traces. An [Edit]
-// is a script that also says what it means, such as "keep one operand", which is what rankers and
-// flow rules look at.
+// is a script that also says what it means, such as "keep one operand", which is what rankers look at.
+//
+// Diffing matches subtrees from the top down, and need not find the shortest script. Tidying sees one function with
+// its macros unexpanded, so it cannot promise that a variant compiles.
 package edit
 
 import (

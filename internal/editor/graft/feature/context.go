@@ -10,8 +10,10 @@ import (
 
 // context holds what the features of all of a function's edits share. It sees tokens, never layout or comments.
 type context struct {
-	*flow.Graph
-	hasher *edit.Hasher
+	*syntax.Function
+	// constants is a graph without nodes, which is all that evaluating a constant needs.
+	constants flow.Graph
+	hasher    *edit.Hasher
 	// statements is indexed by node.
 	statements []statementFacts
 	// mentions is indexed by token, and names by what mentions holds.
@@ -55,14 +57,17 @@ const (
 	constantName
 )
 
-func newContext(g *flow.Graph, hasher *edit.Hasher) *context {
+func newContext(f *syntax.Function, hasher *edit.Hasher) *context {
 	c := &context{
-		Graph: g, hasher: hasher, statements: make([]statementFacts, len(g.Nodes)),
-		mentions: make([]mention, len(g.Tokens)),
+		Function: f, constants: flow.Graph{Function: f}, hasher: hasher,
+		statements: make([]statementFacts, len(f.Nodes)),
+		mentions:   make([]mention, len(f.Tokens)),
 	}
-	c.copies, c.shapes = make(map[uint64]int, len(g.Steps)), make(map[uint64]int, len(g.Steps))
+	const nodesPerStatement = 5
+	statements := len(f.Nodes) / nodesPerStatement
+	c.copies, c.shapes = make(map[uint64]int, statements), make(map[uint64]int, statements)
 	c.readNames()
-	c.readStatements(g.Body, statementFacts{})
+	c.readStatements(f.Body, statementFacts{})
 	c.readStyle()
 	return c
 }
@@ -137,7 +142,7 @@ func (c *context) readStatements(parent *node, outer statementFacts) {
 			continue
 		}
 		facts := statementFacts{
-			class: classOf(c.Graph, n), depth: outer.depth, loops: outer.loops, index: int32(i), order: int32(c.total),
+			class: c.classOf(n), depth: outer.depth, loops: outer.loops, index: int32(i), order: int32(c.total),
 			guardsBefore: int32(c.guards), afterLabel: afterLabel,
 		}
 		facts.ofClass = int32(c.classCount[facts.class])

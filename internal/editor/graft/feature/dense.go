@@ -180,20 +180,9 @@ func (c *context) describeTest(e *edit.Edit, statement *node, r *Dense) {
 	if e.Kind == edit.KeepOperand && e.Node.IsLogical() {
 		test = e.Node.Children[flag(e.Kept == e.Node.Children[0])].Bare()
 	}
-	for test.IsLogical() {
-		test = test.Children[0].Bare()
-	}
-	relation := c.RelationOf(test)
-	r[denseOrderTested], r[denseTestedKind] = uint8(relation.Order), uint8(relation.Left.Bare().Kind)
-	switch {
-	case relation.Right == nil:
-	case relation.IsConstant:
-		r[denseLimitKind] = 1 + min(small(int(relation.Value)+1), 3)
-	case c.IsFixed(relation.Right):
-		r[denseLimitKind] = 5
-	default:
-		r[denseLimitKind] = 6 + uint8(relation.Right.Bare().Kind)
-	}
+	compared := c.firstComparison(test)
+	r[denseOrderTested], r[denseTestedKind] = uint8(compared.order), uint8(compared.left.Bare().Kind)
+	r[denseLimitKind] = c.limitKind(compared.right)
 	body := statement.Children[1].Statements()
 	r[denseBodyStatements] = scaled(len(body))
 	if len(body) == 0 {
@@ -208,4 +197,19 @@ func (c *context) describeTest(e *edit.Edit, statement *node, r *Dense) {
 		r[denseBodyLogs] += flag(c.class(n) == logCall)
 		r[denseBodyFrees] += flag(c.class(n) == freeCall || c.class(n) == releaseCall || c.class(n) == unlockCall)
 	}
+}
+
+// limitKind classes what a test compares with: 0 for nothing, a small number, a named constant, or else by its kind.
+func (c *context) limitKind(limit *node) uint8 {
+	const firstNumber, lastNumber, named, other = 1, 4, 5, 6
+	if limit == nil {
+		return 0
+	}
+	if value, known := c.constants.Constant(limit); known {
+		return min(firstNumber+small(int(value)+1), lastNumber)
+	}
+	if c.constants.IsFixed(limit) {
+		return named
+	}
+	return other + uint8(limit.Bare().Kind)
 }

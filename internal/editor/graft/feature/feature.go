@@ -1,8 +1,8 @@
 // Package feature turns an edit of a function into the numbers that graft ranks it by.
 //
 // Dense features are small counts and classes, for trees. Sparse features are hashed facts, such as "it loses the word
-// 'len'", for a linear model and a network. All come from one function's tokens, its syntax tree and the def-use chains
-// of its names. None comes from layout, comments, types in headers, or any analysis of harm.
+// 'len'", for a linear model and a network. All come from one function's tokens, its syntax tree and the order in which
+// it mentions each name. None comes from layout, comments, types in headers, or any analysis of harm.
 //
 // Models store the numbers of dense features and classes, and the hashes of sparse ones. So new ones go at the end,
 // and an old one never changes its meaning. The small numbers that are passed to add only keep hashes apart.
@@ -11,7 +11,6 @@ package feature
 import (
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/analysis/flow"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/editor/graft/pattern"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
@@ -83,7 +82,7 @@ type Extractor struct {
 
 // NewExtractor prepares to describe edits of f, whose tokens the hasher has.
 func NewExtractor(f *syntax.Function, hasher *edit.Hasher, options Options) *Extractor {
-	return &Extractor{context: newContext(flow.Build(f), hasher), options: options}
+	return &Extractor{context: newContext(f, hasher), options: options}
 }
 
 // Extract returns the features of an edit, which hold until the next call.

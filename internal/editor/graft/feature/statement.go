@@ -50,10 +50,10 @@ const (
 
 func (c class) isGuard() bool { return nullGuard <= c && c <= otherGuard }
 
-func classOf(g *flow.Graph, n *node) class {
+func (c *context) classOf(n *node) class {
 	switch n.Kind {
 	case syntax.If:
-		return classOfIf(g, n)
+		return c.classOfIf(n)
 	case syntax.While, syntax.Do, syntax.For, syntax.MacroLoop:
 		return loopStatement
 	case syntax.Switch:
@@ -75,57 +75,54 @@ func classOf(g *flow.Graph, n *node) class {
 		return caseStatement
 	case syntax.ExprStmt:
 		if len(n.Children) > 0 {
-			return classOfExpression(g, n.Children[0].Bare())
+			return c.classOfExpression(n.Children[0].Bare())
 		}
 	default:
 	}
 	return otherStatement
 }
 
-func classOfIf(g *flow.Graph, n *node) class {
+func (c *context) classOfIf(n *node) class {
 	if len(n.Children) == 3 {
 		return ifElse
 	}
-	test := n.Children[0].Bare()
-	for test.IsLogical() {
-		test = test.Children[0].Bare()
-	}
-	r := g.RelationOf(test)
-	if !idiom.Leaves(g.Function, n.Children[1]) {
+	test := c.firstComparison(n.Children[0])
+	if !idiom.Leaves(c.Function, n.Children[1]) {
 		if body := n.Children[1].Statements(); len(body) == 1 && body[0].Kind == syntax.ExprStmt &&
 			len(body[0].Children) == 1 &&
-			body[0].Children[0].Kind == syntax.Assign && g.Equal(body[0].Children[0], r.Left) {
+			body[0].Children[0].Kind == syntax.Assign &&
+			c.Same(targetOf(body[0].Children[0]).Span, targetOf(test.left).Span) {
 			return clamp
 		}
 		return plainIf
 	}
 	switch {
-	case r.Left.Bare().Kind == syntax.Call:
+	case test.left.Bare().Kind == syntax.Call:
 		return callGuard
-	case r.IsZero():
+	case test.order == flow.Equal && c.isZero(test.right):
 		return nullGuard
-	case r.Order != flow.Equal && r.Order != flow.Less|flow.Greater:
+	case test.order != flow.Equal && test.order != flow.Unequal:
 		return rangeGuard
 	}
 	return otherGuard
 }
 
-func classOfExpression(g *flow.Graph, n *node) class {
+func (c *context) classOfExpression(n *node) class {
 	switch {
 	case n.Kind == syntax.Call:
-		return classOfCall(g.Callee(n))
+		return classOfCall(idiom.Of(n.Text))
 	case n.Kind == syntax.Update || n.Kind == syntax.Assign && n.Text != "=":
 		return stepStatement
 	case n.Kind != syntax.Assign:
 		return otherStatement
 	}
 	value := n.Children[1].Bare()
-	switch constant, known := g.Constant(value); {
-	case known && constant == 0:
+	switch {
+	case c.isZero(value):
 		return zeroStore
-	case g.IsFixed(value):
+	case c.constants.IsFixed(value):
 		return constantStore
-	case g.Callee(value).Traits.Has(idiom.Allocates):
+	case traitsOf(value).Has(idiom.Allocates):
 		return allocationStore
 	case value.Kind == syntax.Call:
 		return callStore

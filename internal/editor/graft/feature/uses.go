@@ -70,7 +70,7 @@ func (c *context) useAt(token int32) use {
 
 func (c *context) setTo(value *node) use {
 	switch value = value.Bare(); {
-	case value.Kind == syntax.Call && c.Callee(value).Traits.Has(idiom.Allocates):
+	case traitsOf(value).Has(idiom.Allocates):
 		return use{setByAllocation, textHash(value)}
 	case value.Kind == syntax.Call:
 		return use{setByCall, textHash(value)}
@@ -96,7 +96,7 @@ func (c *context) useOf(n *node) use {
 	case parent.Is(syntax.Unary, "&"):
 		return use{addressPassed, textHash(parent.Outer().Parent)}
 	case parent.Kind == syntax.Call:
-		u.class = classOfArgument(c.Callee(parent))
+		u.class = classOfArgument(idiom.Of(parent.Text))
 		for i, arg := range parent.Children[:min(len(parent.Children), 8)] {
 			u.detail += uint64(i) * uint64(flag(arg == n))
 		}

@@ -11,7 +11,7 @@ import (
 
 const (
 	maxPatterns = 10_000
-	// maxPatternOps is the most operations in a fix that teaches patterns.
+	// maxPatternOps is the most operations in a fix that patterns are mined from.
 	maxPatternOps = 24
 )
 

@@ -11,7 +11,7 @@ import (
 
 type rewrite struct{ before, after string }
 
-// maxRewriteTokens bounds the code on either side of a template, and maxHunks the fixes that teach one.
+// maxRewriteTokens bounds the code on either side of a template, and maxHunks the fixes that give one.
 const (
 	maxRewriteTokens = 60
 	maxHunks         = 6

@@ -94,7 +94,7 @@ func partOdds(v *feature.Vector, weight func(slot int) float32) float32 {
 	return sum
 }
 
-// fitParts teaches the last model whether a stock pattern undoes a part of a fix, whatever else the fix does.
+// fitParts trains the last model to tell whether a stock pattern undoes a part of a fix, whatever else the fix does.
 func (w linear) fitParts(groups []Group, seed uint64) {
 	const epochs, rate, damping = 4, 0.1, 0.5
 	random, squares := rand.New(rand.NewPCG(seed, 5)), make([]float32, len(w))

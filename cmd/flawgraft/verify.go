@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -17,85 +18,110 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/report"
 	"github.com/flawgraft/flawgraft/internal/verify"
+	"github.com/flawgraft/flawgraft/internal/verify/prove"
+	"github.com/flawgraft/flawgraft/internal/verify/toolchain"
 )
 
 func init() { commands = append(commands, newVerifyCommand) }
 
-type verifyFlags struct {
-	verify.Options
-	extraFlags       string
+// runFlags are what verify and replay share.
+type runFlags struct {
 	memory, fileSize int64
 	json             bool
+}
+
+func (f *runFlags) register(cmd *cobra.Command, o *prove.Options) {
+	flags := cmd.Flags()
+	flags.StringVar(&o.Project, "project", "",
+		"the `SRC` folder that the samples were made from; it is never written to")
+	flags.BoolVar(&o.NoSandbox, "no-sandbox", false, "run builds and flawed code with all your rights")
+	flags.DurationVar(&o.Timeout, "timeout", 10*time.Minute,
+		"most time for one test; a variant gets less, by what the original took")
+	flags.DurationVar(&o.BuildTimeout, "build-timeout", time.Hour, "most time for one build")
+	flags.Int64Var(&f.memory, "memory", 2048, "most memory for one test with all its processes, in `MiB`")
+	flags.Int64Var(&f.fileSize, "file-size", 256, "largest file that a variant may write, in `MiB`")
+	flags.IntVar(&o.Jobs, "jobs", 0, "number of compilers or tests to run at once (default: one a core)")
+	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
+	_ = cmd.MarkFlagRequired("project")
+}
+
+func (f *runFlags) apply(o *prove.Options) error {
+	const mostMiB = 1 << 30
+	switch {
+	case o.Jobs < 0:
+		return usageError{errors.New("--jobs cannot be negative")}
+	case min(o.Timeout, o.BuildTimeout) <= 0 || min(f.memory, f.fileSize) <= 0 || max(f.memory, f.fileSize) > mostMiB:
+		return usageError{errors.New("--timeout, --build-timeout, --memory and --file-size must be above 0, and " +
+			"sizes are in MiB")}
+	case isBlank(o.Project):
+		return usageError{errors.New("--project cannot be empty")}
+	}
+	o.Jobs, o.Memory, o.FileSize = cmp.Or(o.Jobs, runtime.GOMAXPROCS(0)), f.memory<<20, f.fileSize<<20
+	return nil
+}
+
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
+
+type verifyFlags struct {
+	verify.Options
+	runFlags
+	extraFlags string
 }
 
 func newVerifyCommand() *cobra.Command {
 	var f verifyFlags
 	cmd := &cobra.Command{
-		Use:   "verify DIR --project SRC --build CMD --test CMD",
-		Short: "Prove labels with a project's own tests under sanitizers",
-		Long: `Raise the samples in DIR to sanitizer evidence. A sample is confirmed when one of the project's own
-tests is clean on the original under Address-, Leak- and UndefinedBehaviorSanitizer, and repeatably
-draws a report on the variant. Every other sample keeps its level and gets an outcome; one that does
-not compile moves to rejected.jsonl.
+		Use:   "verify DIR --project SRC",
+		Short: "Prove labels with sanitizers, through tests, failed calls and fuzzing",
+		Long: `Raise the samples in DIR to sanitizer evidence. A sample is confirmed when a run is clean on the
+original and repeatably draws a sanitizer's report on the variant. The runs are the project's own
+tests, the same with one allocation or I/O call made to fail, and with --fuzz, crafted inputs. Every
+other sample keeps its level and gets an outcome; one that does not compile moves to rejected.jsonl.
 
-Both commands run through the shell in a copy of SRC, with CC, CFLAGS and LDFLAGS set. They run with
-your rights, on code that is flawed on purpose. After an interruption, the same command resumes.`,
-		Example: `  flawgraft verify samples --project zlib --build './configure && make' --test 'make test'
-  flawgraft verify samples --project cjson --build 'cmake -B build && make -C build' --test 'ctest --test-dir build'
-  flawgraft verify samples --project lib --build '$CC $CFLAGS *.c $LIB_FUZZING_ENGINE -o fuzz' --test ./fuzz --corpus inputs`,
+The commands of CMake, Meson, autotools and Make projects are found and printed. They run through
+the shell in a sandboxed copy of SRC. After an interruption, the same command resumes.`,
+		Example: `  flawgraft verify samples --project cjson
+  flawgraft verify samples --project libexif --fuzz 90s
+  flawgraft verify samples --project zlib --build './configure && make' --test 'make test'
+  flawgraft verify samples --project lib --build '$CC *.c $LIB_FUZZING_ENGINE -o fuzz' --test ./fuzz --corpus inputs`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
+	f.register(cmd, &f.Options.Options)
 	flags := cmd.Flags()
-	flags.StringVar(&f.Project, "project", "",
-		"the `SRC` folder that the samples were made from; it is never written to")
-	flags.StringVar(&f.Build, "build", "", "shell `CMD` that builds the project from its sources")
-	flags.StringArrayVar(&f.Tests, "test", nil, "shell `CMD` that runs its tests; may be repeated")
+	flags.StringVar(&f.Build, "build", "", "shell `CMD` that builds the project from its sources (default: detected)")
+	flags.StringArrayVar(&f.Tests, "test", nil, "shell `CMD` that runs its tests; may be repeated (default: detected)")
 	flags.StringVar(&f.Corpus, "corpus", "",
 		"run the test command once for each file in this `FOLDER`, with the file as its last argument")
+	flags.DurationVar(&f.Fuzz, "fuzz", 0, "fuzz the original for this long, to fire the guards that no test does")
+	flags.BoolVar(&f.NoFailedCalls, "no-failed-calls", false, "make no allocation or I/O call fail")
 	flags.StringVar(&f.Compiler, "cc", "", "the `COMPILER` (default: $CC, else clang, else cc)")
-	flags.StringVar(&f.extraFlags, "cflags", "",
-		"`FLAGS` to put last in every call of the compiler, such as -fno-sanitize=alignment")
-	flags.DurationVar(&f.Timeout, "timeout", 10*time.Minute,
-		"most time for one test; a variant gets less, by what the original took")
-	flags.DurationVar(&f.BuildTimeout, "build-timeout", time.Hour, "most time for one build")
-	flags.Int64Var(&f.memory, "memory", 2048, "most memory for one test with all its processes, in `MiB`")
-	flags.Int64Var(&f.fileSize, "file-size", 256, "largest file that a test may write, in `MiB`")
-	flags.IntVar(&f.Jobs, "jobs", 0,
-		"number of tests to run at once; use 1 if they share a port or a path (default: one a core)")
-	flags.BoolVar(&f.json, "json", false, "print the summary as JSON")
+	flags.StringVar(&f.extraFlags, "cflags", "", "`FLAGS` to put last in every call of the compiler, such as -O1")
 	registerShard(cmd)
-	for _, name := range []string{"project", "build", "test"} {
-		_ = cmd.MarkFlagRequired(name)
-	}
 	return cmd
 }
 
 func (f *verifyFlags) run(cmd *cobra.Command, folder string) (err error) {
-	const mostMiB = 1 << 30
 	switch {
-	case f.Jobs < 0:
-		return usageError{errors.New("--jobs cannot be negative")}
-	case f.Timeout <= 0 || f.BuildTimeout <= 0 || min(f.memory, f.fileSize) <= 0 || max(f.memory, f.fileSize) > mostMiB:
-		return usageError{errors.New("--timeout, --build-timeout, --memory and --file-size must be above 0, and " +
-			"sizes are in MiB")}
-	case slices.ContainsFunc(append([]string{f.Project, f.Build}, f.Tests...), func(text string) bool {
-		return strings.TrimSpace(text) == ""
-	}):
-		return usageError{errors.New("--project, --build and --test cannot be empty")}
+	case f.Fuzz < 0:
+		return usageError{errors.New("--fuzz cannot be negative")}
+	case cmd.Flags().Changed("build") && isBlank(f.Build), slices.ContainsFunc(f.Tests, isBlank):
+		return usageError{errors.New("--build and --test cannot be empty")}
+	case f.Corpus != "" && f.Tests == nil:
+		return usageError{errors.New("--corpus needs --test, the command to run on each file")}
 	}
-	if f.Jobs == 0 {
-		f.Jobs = runtime.GOMAXPROCS(0)
+	if err := f.apply(&f.Options.Options); err != nil {
+		return err
 	}
 	if f.Compiler == "" {
-		f.Compiler = verify.DefaultCompiler()
+		f.Compiler = toolchain.DefaultCompiler()
 	}
 	if f.Shard, err = shardOfSamples(cmd, folder); err != nil {
 		return err
 	}
 	f.Program = programVersion()
 	progress := &verifyProgress{out: cmd.ErrOrStderr(), bar: newProgressBar(-1, false)}
-	f.ExtraFlags, f.Memory, f.FileSize = strings.Fields(f.extraFlags), f.memory<<20, f.fileSize<<20
+	f.ExtraFlags = strings.Fields(f.extraFlags)
 	f.Progress, f.Warnings = progress, cmd.ErrOrStderr()
 	summary, err := verify.Run(cmd.Context(), folder, &f.Options)
 	_, _ = progress.bar.Clear(), progress.bar.Exit()
@@ -118,14 +144,27 @@ func (f *verifyFlags) run(cmd *cobra.Command, folder string) (err error) {
 func printVerified(out io.Writer, s *verify.Summary) {
 	fmt.Fprintf(out, "%d of %d samples confirmed by a sanitizer\n", s.Outcomes[string(schema.OutcomeConfirmed)],
 		s.Samples)
+	if s.Latent > 0 {
+		fmt.Fprintf(out, "%d of them latent: the project's own tests pass on the variant\n", s.Latent)
+	}
 	if s.Earlier > 0 {
 		fmt.Fprintf(out, "%d verdicts are from an earlier run\n", s.Earlier)
 	}
 	if s.Earlier < s.Samples {
-		fmt.Fprintf(out, "%s used; %d left out as not clean on the original\n", counted(s.Tests, "test"),
-			s.UncleanTests)
+		fmt.Fprintf(out, "%s used; %d left out\n", counted(s.Tests, "test"), len(s.LeftOut))
+	}
+	for _, test := range s.LeftOut {
+		fmt.Fprintf(out, "  `%s` %s\n", printable(test.Test), printable(test.Reason))
+	}
+	if s.CraftedInputs+len(s.SetAside) > 0 {
+		fmt.Fprintf(out, "%s used; %d set aside, as the original itself is not clean on them\n",
+			counted(s.CraftedInputs, "crafted input"), len(s.SetAside))
+	}
+	for _, input := range s.SetAside {
+		fmt.Fprintf(out, "  %s: `%s` %s\n", input.File, printable(input.Test), printable(input.Reason))
 	}
 	printCounts(out, "Outcomes", s.Outcomes)
+	printCounts(out, "Confirmed, by means", s.ByMeans)
 	printCounts(out, "Confirmed, by weakness", titled(s.ByCWE))
 	printCounts(out, "Skipped", s.Skipped)
 }

@@ -50,7 +50,7 @@ func plant(ts *testscript.TestScript, _ bool, args []string) {
 			},
 			Line: d.Line, Offset: d.Start, Rank: 1, FlawLines: []int{1 + strings.Count(d.Text[:at], "\n")},
 			Edit:     schema.Edit{Ranges: []schema.Range{{Start: at, End: at + len(old), Text: text}}},
-			Evidence: schema.Evidence{Level: schema.LevelFlow, Why: "Planted."},
+			Evidence: schema.Evidence{Level: schema.LevelFlow, Why: "Planted.", Confidence: 0.8},
 		}}
 		ts.Check(record.Encode(out))
 	}

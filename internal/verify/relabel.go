@@ -53,9 +53,10 @@ func relabel(line []byte, sample *schema.Sample) ([]byte, error) {
 			members = append(members, m)
 		}
 	}
-	parts := mapped(members, func(m member) []byte {
+	parts := make([][]byte, len(members))
+	for i, m := range members {
 		name, _ := jsontext.AppendQuote(nil, m.name)
-		return slices.Concat(name, []byte(":"), m.value)
-	})
+		parts[i] = slices.Concat(name, []byte(":"), m.value)
+	}
 	return slices.Concat([]byte("{"), bytes.Join(parts, []byte(",")), []byte("}\n")), nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/run/output"
 	"github.com/flawgraft/flawgraft/internal/run/shard"
+	"github.com/flawgraft/flawgraft/internal/verify/compdb"
 	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
@@ -52,20 +53,23 @@ func shareOf(sites []srctree.Site, part shard.Shard) (share []srctree.Site) {
 // shardFiles lists what verify's shards have left in a folder, by its extension.
 func shardFiles(folder, extension string) []string {
 	names, _ := fs.Glob(os.DirFS(folder), shard.Folder+"/"+Command+"-*-of-*"+extension)
-	return mapped(names, func(name string) string { return filepath.Join(folder, name) })
+	for i, name := range names {
+		names[i] = filepath.Join(folder, name)
+	}
+	return names
 }
 
 // openJournal gives each shard a file of its own. All know each other's verdicts, so none is reached twice
 // when the number of shards changes.
-func (s *session) openJournal(folder, setting string) (err error) {
+func (s *run) openJournal(folder, setting string) (err error) {
 	path := filepath.Join(folder, JournalFile)
 	others := append([]string{path}, shardFiles(folder, ".jsonl")...)
 	if s.Shard.IsPart() {
 		path = filepath.Join(folder, s.Shard.Receipt(Command, nil).Name()+"l")
-		err = cmp.Or(output.Adopt(folder, JournalFile, schema.RejectedFile, shard.Folder),
+		err = cmp.Or(output.Adopt(folder, JournalFile, compdb.File, schema.RejectedFile, shard.Folder),
 			os.MkdirAll(filepath.Dir(path), 0o777))
 	} else {
-		err = output.Adopt(folder, JournalFile, schema.RejectedFile)
+		err = output.Adopt(folder, JournalFile, compdb.File, schema.RejectedFile)
 	}
 	if err == nil {
 		s.journal, err = openJournal(path, others, setting)
@@ -73,7 +77,7 @@ func (s *session) openJournal(folder, setting string) (err error) {
 	return err
 }
 
-func (s *session) storeReceipt(samples *sampleFile, reached map[int]verdict) error {
+func (s *run) storeReceipt(samples *sampleFile, reached map[int]verdict) error {
 	facts := shard.Facts{
 		"program": s.Program, samplesFact: digestOf(samples.read),
 		"digest of the project, the commands and the limits": s.journal.setting,
@@ -89,7 +93,7 @@ func (s *session) storeReceipt(samples *sampleFile, reached map[int]verdict) err
 }
 
 // settle ends a whole run. The journal takes in those of any shards, which are then of no more use.
-func (s *session) settle(folder string) error {
+func (s *run) settle(folder string) error {
 	if err := s.journal.known.store(filepath.Join(folder, JournalFile)); err != nil {
 		return err
 	}

@@ -1,9 +1,7 @@
-// Package verify proves labels: a sample is confirmed when a test of its own project is clean on the
-// original under the sanitizers, and repeatably draws a report on the variant.
+// Package verify gives the samples of a folder their verdicts, durably and in shards, and replays their proofs.
 //
-// The project is built twice, in copies: as it is, and with every variant behind a switch. One run of the
-// tests on the latter records which of their programs could tell which variant from the original. Only
-// those are run, and each report is then repeated on a build that holds that variant and no switch.
+// A sample is confirmed when a run of its own project is clean on the original under the sanitizers, and repeatably
+// draws a report on the variant. Package prove looks for that run.
 package verify
 
 import (
@@ -15,45 +13,40 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/run/output"
 	"github.com/flawgraft/flawgraft/internal/run/shard"
+	"github.com/flawgraft/flawgraft/internal/verify/compdb"
+	"github.com/flawgraft/flawgraft/internal/verify/prove"
 	"github.com/flawgraft/flawgraft/internal/verify/srctree"
+	"github.com/flawgraft/flawgraft/internal/verify/toolchain"
 )
 
-// Options say how to build and test a project.
+// SetAsideFolder holds, beside the samples, the crafted inputs on which the original draws a report.
+const SetAsideFolder = "set-aside"
+
+// Options say what to verify, and how.
 type Options struct {
-	Project string
-	// Build and Tests are shell commands.
-	Build string
-	Tests []string
-	// Corpus, if set, is a folder. Each test command is run on each of its files.
-	Corpus   string
-	Compiler string
-	// ExtraFlags go after all others, in every call of the compiler.
-	ExtraFlags []string
-	// Timeout, Memory and FileSize, both in bytes, bound one run of a test.
-	Timeout, BuildTimeout time.Duration
-	Memory, FileSize      int64
-	Jobs                  int
+	prove.Options
 	// Shard is the part of the samples to judge, and Program what its receipt calls this build of flawgraft.
-	Shard    shard.Shard
-	Program  string
-	Progress Progress
+	Shard   shard.Shard
+	Program string
 	// Warnings is told of the first samples that are skipped for each reason.
 	Warnings io.Writer
 }
 
-// Progress follows a run. Its methods may be called from several goroutines.
-type Progress interface {
-	Begin(variants int)
-	Stage(name string)
-	Decided(schema.Outcome)
-	Warn(message string)
+// run is one call of Run.
+type run struct {
+	*Options
+	// folder holds the samples. It is absolute and free of links.
+	folder  string
+	project *srctree.Snapshot
+	journal *journal
+	summary *Summary
 }
 
 // Run gives every sample in folder, or in a shard of it, its verdict. After an error the samples are as they were, and
@@ -64,20 +57,16 @@ func Run(ctx context.Context, folder string, o *Options) (*Summary, error) {
 		return nil, err
 	}
 	defer unlock()
-	project, err := srctree.Take(o.Project, func(path string, entry fs.DirEntry) bool {
-		return path == resolved || srctree.NotSource(path, entry)
-	})
+	project, err := takeProject(o.Project, resolved)
 	if err != nil {
-		return nil, fmt.Errorf("--project: %w", err)
-	} else if project.Root == resolved {
-		return nil, errors.New("the samples need a folder other than the project's root, which is never written to")
+		return nil, err
 	}
 	loader := &dataset.Loader{Warnings: o.Warnings, Skipped: schema.Tally{}}
 	samples, err := readSamples(folder, project, loader)
 	if err != nil {
 		return nil, err
 	}
-	s := &session{Options: o, project: project, summary: newSummary()}
+	s := &run{Options: o, folder: resolved, project: project, summary: newSummary()}
 	s.summary.Skipped = loader.Skipped
 	setting, err := s.setting()
 	if err != nil {
@@ -88,28 +77,93 @@ func Run(ctx context.Context, folder string, o *Options) (*Summary, error) {
 	}
 	defer s.journal.file.Close()
 	share := shareOf(samples.sites, o.Shard)
-	s.choose(share)
-	if err := s.runInWorkFolder(ctx, resolved); err != nil {
+	if err := s.prove(ctx, s.choose(share), samples.sites); err != nil {
 		return nil, err
 	}
 	return s.summary, s.finish(samples, share)
 }
 
-// choose makes a variant of each sample that still needs a verdict, once for those that are the same.
-func (s *session) choose(share []srctree.Site) {
+func takeProject(root, samples string) (*srctree.Snapshot, error) {
+	project, err := srctree.Take(root, func(path string, entry fs.DirEntry) bool {
+		return path == samples || srctree.NotSource(path, entry)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("--project: %w", err)
+	} else if project.Root == samples {
+		return nil, errors.New("the samples need a folder other than the project's root, which is never written to")
+	}
+	return project, nil
+}
+
+// choose returns the samples that still need a verdict, one of those that are the same.
+func (s *run) choose(share []srctree.Site) (sites []srctree.Site) {
 	chosen := map[string]bool{}
 	for _, site := range share {
 		if site.Evidence.Level == schema.LevelSanitizer || s.journal.has(site) {
 			s.summary.Earlier++
 		} else if key := variantKey(site); !chosen[key] {
-			chosen[key] = true
-			s.variants = append(s.variants, &variant{Site: site, number: len(s.variants)})
+			chosen[key], sites = true, append(sites, site)
 		}
 	}
+	return sites
+}
+
+// prove names its working folder after the samples' and the shard, so that it also clears what a killed run left.
+func (s *run) prove(ctx context.Context, sites, all []srctree.Site) error {
+	temporary, err := temporaryOutside(s.project)
+	if err != nil {
+		return err
+	}
+	job := &prove.Job{
+		Options: &s.Options.Options, Source: s.project, Sites: sites, Sampled: map[string]bool{},
+		Work: filepath.Join(temporary, fmt.Sprintf("flawgraft-verify-%016x", xxhash.Sum64String(s.folder+s.Shard.String()))),
+		Decide: func(site srctree.Site, trial schema.Trial) error {
+			defer s.Progress.Decided(trial.Outcome)
+			return s.journal.add(site, trial)
+		},
+		SaveBuild: func(b *compdb.Build) error { return output.ReplaceJSON(filepath.Join(s.folder, compdb.File), b) },
+	}
+	for _, site := range all {
+		job.Sampled[site.In.Name] = true
+	}
+	if err := srctree.Remove(job.Work); err != nil || len(sites) == 0 {
+		return err
+	}
+	if err := os.Mkdir(job.Work, 0o700); err != nil {
+		return err
+	}
+	s.Progress.Begin(len(sites))
+	result, err := prove.Run(ctx, job)
+	if err := cmp.Or(err, srctree.Remove(job.Work)); err != nil {
+		return err
+	}
+	s.summary.Result, s.summary.UncleanTests = *result, len(result.LeftOut)
+	return s.keepSetAside()
+}
+
+func temporaryOutside(project *srctree.Snapshot) (string, error) {
+	temporary, err := srctree.Resolve(os.TempDir())
+	if _, inside := srctree.Within(project.Root, temporary); inside && err == nil {
+		err = fmt.Errorf("the temporary folder %s is inside the project; set TMPDIR to another", temporary)
+	}
+	return temporary, err
+}
+
+func (s *run) keepSetAside() error {
+	for i := range s.summary.SetAside {
+		input := &s.summary.SetAside[i]
+		input.File = filepath.Join(SetAsideFolder, digestOf(input.Data))
+		if err := cmp.Or(output.Adopt(s.folder, SetAsideFolder),
+			os.MkdirAll(filepath.Join(s.folder, SetAsideFolder), 0o700),
+			output.Replace(filepath.Join(s.folder, input.File), input.Data)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // finish writes the verdicts into the samples, or a shard's into its receipt.
-func (s *session) finish(samples *sampleFile, share []srctree.Site) error {
+func (s *run) finish(samples *sampleFile, share []srctree.Site) error {
 	reached := map[int]verdict{}
 	for _, site := range share {
 		if v, ok := s.journal.get(site); ok && site.Evidence.Level != schema.LevelSanitizer {
@@ -131,16 +185,19 @@ func (s *session) finish(samples *sampleFile, share []srctree.Site) error {
 }
 
 // setting is a digest of all that a verdict depends on.
-func (s *session) setting() (string, error) {
-	tests, err := s.testCommands()
+func (s *run) setting() (string, error) {
+	digest := xxhash.New()
+	fmt.Fprintf(digest, "%q %q %q %q %v %d %d %v %t %t", s.Build, s.Tests, s.Compiler, s.ExtraFlags, s.Timeout, s.Memory,
+		s.FileSize, s.Fuzz, s.NoFailedCalls, s.NoSandbox)
+	for _, name := range append([]string{"CFLAGS", "LDFLAGS"}, toolchain.OptionVariables...) {
+		fmt.Fprintf(digest, " %q", os.Getenv(name))
+	}
+	corpus, err := prove.ReadCorpus(s.Corpus)
 	if err != nil {
 		return "", err
 	}
-	digest := xxhash.New()
-	fmt.Fprintf(digest, "%q %q %q %q %v %d %d", s.Build, tests, s.Compiler, s.ExtraFlags, s.Timeout, s.Memory,
-		s.FileSize)
-	for _, name := range []string{"CFLAGS", "LDFLAGS", "ASAN_OPTIONS", "LSAN_OPTIONS", "UBSAN_OPTIONS"} {
-		fmt.Fprintf(digest, " %q", os.Getenv(name))
+	for _, input := range corpus {
+		fmt.Fprintf(digest, " %q %x", input.Path, xxhash.Sum64(input.Data))
 	}
 	for _, entry := range s.project.Entries {
 		if entry.Mode.IsRegular() {
@@ -152,25 +209,4 @@ func (s *session) setting() (string, error) {
 		}
 	}
 	return fmt.Sprintf("%016x", digest.Sum64()), nil
-}
-
-// runInWorkFolder names the folder after the samples' and the shard, so that it also clears what a killed run left.
-func (s *session) runInWorkFolder(ctx context.Context, samples string) error {
-	temporary, err := srctree.Resolve(os.TempDir())
-	if err != nil {
-		return err
-	}
-	if _, inside := srctree.Within(s.project.Root, temporary); inside {
-		return fmt.Errorf("the temporary folder %s is inside the project; set TMPDIR to another", temporary)
-	}
-	s.work = filepath.Join(temporary,
-		fmt.Sprintf("flawgraft-verify-%016x", xxhash.Sum64String(samples+s.Shard.String())))
-	if len(s.variants) == 0 {
-		return srctree.Remove(s.work)
-	}
-	if err := cmp.Or(srctree.Remove(s.work), os.Mkdir(s.work, 0o700)); err != nil {
-		return err
-	}
-	s.Progress.Begin(len(s.variants))
-	return cmp.Or(s.run(ctx), srctree.Remove(s.work))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -63,21 +64,34 @@ func (f *File) With(sites ...Site) string {
 
 // Locator finds samples in a project.
 type Locator struct {
-	root   string
+	root string
+	// byBase has the project's files by their base names, as a record would spell them.
 	byBase map[string][]string
-	files  map[string]*File
+	// targets has the file that each link leads to.
+	targets map[string]string
+	files   map[string]*File
 }
 
-// NewLocator knows only the snapshot's regular files, so no sample can lead out of the tree.
+// NewLocator knows only the snapshot's files and its links to them, so no sample can lead out of the tree.
 func NewLocator(s *Snapshot) *Locator {
-	l := &Locator{root: s.Root, byBase: map[string][]string{}, files: map[string]*File{}}
+	l := &Locator{root: s.Root, byBase: map[string][]string{}, targets: map[string]string{}, files: map[string]*File{}}
+	entries := s.ByName()
 	for _, entry := range s.Entries {
-		if base := path.Base(entry.Name); entry.Mode.IsRegular() {
-			l.byBase[base] = append(l.byBase[base], entry.Name)
+		target := entry.Name
+		if entry.Mode&fs.ModeSymlink != 0 {
+			resolved, _ := linkTarget(filepath.Join(s.Root, entry.Name))
+			target, _ = Within(s.Root, resolved)
+		}
+		if file, ok := entries[target]; ok && file.Mode.IsRegular() {
+			base := asRecorded(path.Base(entry.Name))
+			l.byBase[base], l.targets[entry.Name] = append(l.byBase[base], entry.Name), target
 		}
 	}
 	return l
 }
+
+// asRecorded is a name after JSON, which has U+FFFD for each byte that is not UTF-8.
+func asRecorded(name string) string { return string([]rune(name)) }
 
 // Locate finds a sample's function. The sample may have been made from a folder above or below the project's
 // root, and the function may have moved within its file.
@@ -85,29 +99,31 @@ func (l *Locator) Locate(record *dataset.Record) (Site, error) {
 	if !record.IsSample() {
 		return Site{}, ErrNotSample
 	}
-	wanted := path.Clean(record.File)
+	wanted := asRecorded(path.Clean(record.File))
 	names := l.byBase[path.Base(wanted)]
-	if slices.Contains(names, wanted) {
-		names = []string{wanted}
+	isOther := func(name string) bool { return asRecorded(name) != wanted }
+	if exact := slices.DeleteFunc(slices.Clone(names), isOther); len(exact) > 0 {
+		names = exact
 	}
 	var found []Site
 	reason := ErrNoFile
 	for _, name := range names {
-		if !strings.HasSuffix("/"+name, "/"+wanted) && !strings.HasSuffix(wanted, "/"+name) {
+		if spelt := "/" + asRecorded(name); !strings.HasSuffix(spelt, "/"+wanted) && !strings.HasSuffix(wanted, spelt) {
 			continue
 		}
-		file, err := l.read(name)
+		file, err := l.read(l.targets[name])
 		if err != nil {
 			return Site{}, err
 		}
 		start := record.Offset
 		reason = ErrChanged
 		if start > len(file.Text) || !strings.HasPrefix(file.Text[start:], record.Fixed) {
-			if start = strings.Index(file.Text, record.Fixed); start != strings.LastIndex(file.Text, record.Fixed) {
+			start = strings.Index(file.Text, record.Fixed)
+			if start != strings.LastIndex(file.Text, record.Fixed) {
 				return Site{}, fmt.Errorf("%s: %w", record.File, ErrAmbiguous)
 			}
 		}
-		if start >= 0 {
+		if start >= 0 && !slices.ContainsFunc(found, func(s Site) bool { return s.In == file }) {
 			found = append(found, Site{&record.Sample, file, start})
 		}
 	}

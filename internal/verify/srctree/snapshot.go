@@ -34,30 +34,90 @@ type Snapshot struct {
 // Filter says whether to leave out what is at path, with all that is below it.
 type Filter func(path string, entry fs.DirEntry) bool
 
-// Take lists the files, folders and links under root. leaveOut may be nil.
-func Take(root string, leaveOut Filter) (*Snapshot, error) {
+// Take lists the files, folders and links of a user's tree. A link that leads out of it is listed as what it leads to,
+// so that no copy can write there. One that leads nowhere, or to a folder above itself, is left out. leaveOut may be nil.
+func Take(root string, leaveOut Filter) (*Snapshot, error) { return list(root, leaveOut, true) }
+
+// TakeAsIs lists a tree with all its links as links.
+func TakeAsIs(root string) (*Snapshot, error) { return list(root, nil, false) }
+
+func list(root string, leaveOut Filter, followsOut bool) (*Snapshot, error) {
 	resolved, err := Resolve(root)
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{Root: resolved}
-	return s, filepath.WalkDir(resolved, func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case path == resolved && !entry.IsDir():
-			return fmt.Errorf("%s is not a folder", root)
-		case path == resolved, entry.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
-			return nil
-		case leaveOut != nil && leaveOut(path, entry):
-			return skip(entry)
-		}
-		info, err := entry.Info()
+	if info, err := os.Stat(resolved); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a folder", root)
+	}
+	w := walk{&Snapshot{Root: resolved}, leaveOut, followsOut}
+	return w.Snapshot, w.folder("", []string{resolved})
+}
+
+type walk struct {
+	*Snapshot
+	leaveOut   Filter
+	followsOut bool
+}
+
+// folder lists what is under name. entered has the root and the target of each link on the way there.
+func (w walk) folder(name string, entered []string) error {
+	entries, err := os.ReadDir(filepath.Join(w.Root, name))
+	for _, entry := range entries {
 		if err == nil {
-			s.Entries = append(s.Entries, entryOf(path[len(resolved)+1:], info))
+			err = w.entry(filepath.Join(name, entry.Name()), entry, entered)
 		}
+	}
+	return err
+}
+
+func (w walk) entry(name string, entry fs.DirEntry, entered []string) error {
+	path := filepath.Join(w.Root, name)
+	info, err := entry.Info()
+	if err == nil && w.followsOut && entry.Type() == fs.ModeSymlink {
+		target, exists := linkTarget(path)
+		if _, inside := Within(w.Root, target); !inside {
+			if !exists || slices.ContainsFunc(entered, func(folder string) bool {
+				_, isBelow := Within(target, folder)
+				return isBelow
+			}) {
+				return nil
+			}
+			info, err = os.Stat(target)
+			entered = append(slices.Clip(entered), target)
+		}
+	}
+	if err != nil {
 		return err
-	})
+	}
+	if info.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 ||
+		w.leaveOut != nil && w.leaveOut(path, namedEntry{fs.FileInfoToDirEntry(info), entry.Name()}) {
+		return nil
+	}
+	w.Entries = append(w.Entries, entryOf(name, info))
+	if info.IsDir() {
+		return w.folder(name, entered)
+	}
+	return nil
+}
+
+// namedEntry is what a link leads to, under the link's name.
+type namedEntry struct {
+	fs.DirEntry
+	name string
+}
+
+func (e namedEntry) Name() string { return e.name }
+
+// linkTarget returns where a link finally leads, or if that does not exist, what it names.
+func linkTarget(link string) (target string, exists bool) {
+	if target, err := filepath.EvalSymlinks(link); err == nil {
+		return target, true
+	}
+	target, _ = os.Readlink(link)
+	if folder, err := filepath.EvalSymlinks(filepath.Dir(link)); err == nil && !filepath.IsAbs(target) {
+		target = filepath.Join(folder, target)
+	}
+	return target, false
 }
 
 // Resolve makes an existing path absolute and free of links.
@@ -86,7 +146,7 @@ func entryOf(name string, info fs.FileInfo) Entry {
 	return Entry{Name: name, Mode: info.Mode(), Size: info.Size(), Modified: info.ModTime()}
 }
 
-// NotSource is the filter for a user's project. It leaves out version control, flawgraft's own outputs, and
+// NotSource is the filter for a user's project. It leaves out version control, quilt's copies, flawgraft's own outputs, and
 // what CMake has configured, which would build in the original's place. A build folder stays, empty.
 func NotSource(path string, entry fs.DirEntry) bool {
 	has := func(name string) bool {
@@ -94,14 +154,14 @@ func NotSource(path string, entry fs.DirEntry) bool {
 		return err == nil
 	}
 	name := entry.Name()
-	return slices.Contains([]string{".git", ".hg", ".svn", ".bzr", "CMakeFiles", "CMakeCache.txt"}, name) ||
+	return slices.Contains([]string{".git", ".hg", ".svn", ".bzr", ".pc", "CMakeFiles", "CMakeCache.txt"}, name) ||
 		output.IsTemporary(name) || entry.IsDir() && output.IsOurs(path) ||
 		has("CMakeCache.txt") && !has("CMakeLists.txt")
 }
 
 // Since names the entries that an earlier snapshot lacks.
 func (s *Snapshot) Since(earlier *Snapshot) (names []string) {
-	known := earlier.byName()
+	known := earlier.ByName()
 	for _, entry := range s.Entries {
 		if _, ok := known[entry.Name]; !ok {
 			names = append(names, entry.Name)
@@ -110,7 +170,8 @@ func (s *Snapshot) Since(earlier *Snapshot) (names []string) {
 	return names
 }
 
-func (s *Snapshot) byName() map[string]Entry {
+// ByName indexes the entries.
+func (s *Snapshot) ByName() map[string]Entry {
 	entries := make(map[string]Entry, len(s.Entries))
 	for _, entry := range s.Entries {
 		entries[entry.Name] = entry
@@ -137,7 +198,7 @@ func (s *Snapshot) Mirror(target string, rewrite Rewrite) error {
 	if err := os.MkdirAll(target, 0o777); err != nil {
 		return err
 	}
-	missing := s.byName()
+	missing := s.ByName()
 	err := filepath.WalkDir(target, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || path == target {
 			return err
@@ -207,10 +268,8 @@ func (s *Snapshot) copyLink(source, target string) error {
 	if !filepath.IsAbs(to) {
 		to = filepath.Join(filepath.Dir(source), to)
 	}
-	if _, inside := Within(s.Root, to); !inside {
-		if resolved, err := Resolve(to); err == nil {
-			to = resolved
-		}
+	if _, inside := Within(s.Root, to); !inside || !sameFile(to, source) {
+		to, _ = linkTarget(source)
 	}
 	if _, inside := Within(s.Root, to); inside {
 		if to, err = filepath.Rel(filepath.Dir(source), to); err != nil {
@@ -218,6 +277,12 @@ func (s *Snapshot) copyLink(source, target string) error {
 		}
 	}
 	return os.Symlink(to, target)
+}
+
+func sameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 // Remove deletes a tree, even one in which a test has left read-only folders.

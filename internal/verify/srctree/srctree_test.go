@@ -34,19 +34,20 @@ func take(t *testing.T, script string) (dir string, s *Snapshot) {
 
 func TestMirrorMendsACopyAndNeverLeadsBack(t *testing.T) {
 	dir, s := take(t, `mkdir sub .git; echo a >sub/a; echo b >b; echo c >c; chmod 444 b; mkfifo pipe
-		ln -s "$PWD/sub" absolute; ln -s ../src/b around; echo out >../outside; ln -s ../outside out`)
+		ln -s "$PWD/sub" absolute; ln -s ../src/b around; echo out >../outside; ln -s ../outside out
+		mkdir ../far; echo far >../far/file; ln -s ../far far; ln -s . ../far/loop; ln -s .. up; ln -s ../gone nowhere`)
 	target := filepath.Join(dir, "deep", "copy")
 	for range 2 {
 		if err := s.Mirror(target, nil); err != nil {
 			t.Fatal(err)
 		}
-		if got, want := shell(t, target, "echo $(LC_ALL=C ls -A); cat absolute/a around c out"),
-			"absolute around b c out sub\na\nb\nc\nout\n"; got != want {
+		if got, want := shell(t, target, "echo $(LC_ALL=C ls -A); cat absolute/a around c out far/file"),
+			"absolute around b c far out sub\na\nb\nc\nout\nfar\n"; got != want {
 			t.Errorf("the copy has %q, not %q", got, want)
 		}
-		shell(t, target, "echo x >absolute/a; echo longer >around; rm c; mkdir c new; touch new/file; chmod 500 new")
+		shell(t, target, "echo x >out; echo x >far/file; echo x >nowhere; echo x >absolute/a; echo longer >around; rm c; mkdir c new; touch new/file; chmod 500 new")
 	}
-	if got := shell(t, s.Root, "cat sub/a b"); got != "a\nb\n" {
+	if got := shell(t, s.Root, "cat sub/a b out far/file; ls .."); got != "a\nb\nout\nfar\ndeep\nfar\noutside\nsrc\n" {
 		t.Errorf("the source now has %q", got)
 	}
 	if err := Remove(target); err != nil {
@@ -57,7 +58,9 @@ func TestMirrorMendsACopyAndNeverLeadsBack(t *testing.T) {
 }
 
 func TestLocate(t *testing.T) {
-	_, s := take(t, `mkdir lib a b; printf '  f(){}' >lib/x.c; printf 'g(){} g(){}' >y.c; printf 'h(){}' | tee a/z.c b/z.c >../outside.c; ln -s ../outside.c link.c`)
+	_, s := take(t, `mkdir -p lib a b .pc/fix/lib; printf '  f(){}' | tee .pc/fix/lib/x.c >lib/x.c
+		printf 'g(){} g(){}' >y.c; printf 'h(){}' | tee a/z.c b/z.c body.inc "$(printf 'caf\351.c')" >../outside.c
+		ln -s ../outside.c link.c; ln -s body.inc alias.c`)
 	for _, c := range []struct {
 		file, fixed   string
 		offset, start int
@@ -68,7 +71,7 @@ func TestLocate(t *testing.T) {
 		{"y.c", "g(){}", 1, 0, ErrAmbiguous}, {"z.c", "h(){}", 0, 0, ErrAmbiguous},
 		{"lib/x.c", "f(){ }", 2, 0, ErrChanged},
 		{"other/x.c", "f(){}", 2, 0, ErrNoFile}, {"../outside.c", "h(){}", 0, 0, ErrNoFile},
-		{"link.c", "h(){}", 0, 0, ErrNoFile},
+		{"link.c", "h(){}", 0, 0, nil}, {"alias.c", "h(){}", 0, 0, nil}, {"caf\ufffd.c", "h(){}", 0, 0, nil},
 	} {
 		sample := schema.Sample{
 			Pair: schema.Pair{File: c.file, Fixed: c.fixed}, Offset: c.offset,

@@ -1,0 +1,223 @@
+package prove
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math/bits"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
+	"github.com/flawgraft/flawgraft/internal/verify/toolchain"
+	"github.com/flawgraft/flawgraft/internal/verify/workspace"
+)
+
+// inputFile is where a copy of the project has an input that no file of it stands for.
+const inputFile = "flawgraft-input"
+
+// candidate is a program that a suite ran, or would on a file of the corpus.
+type candidate struct {
+	*test
+	// inSuite is nil for a file of the corpus.
+	inSuite *toolchain.Process
+	// reason is why it cannot serve alone. With isOwnFault, the suite cannot stand in for it either.
+	reason     string
+	isOwnFault bool
+}
+
+// findTests splits the suites into the programs that are clean and behave alone as they did in the suite.
+// A clean suite stays for what only its other programs reach.
+func (s *session) findTests(ctx context.Context) error {
+	var candidates []*candidate
+	for _, suite := range s.suites {
+		s.assess(suite)
+		candidates = append(candidates, s.candidatesOf(suite)...)
+	}
+	if err := each(ctx, s, candidates, func(w *worker, c *candidate) error { return s.try(ctx, w, c) }); err != nil {
+		return err
+	}
+	for _, c := range candidates {
+		switch {
+		case c.reason == "":
+			s.tests = append(s.tests, c.test)
+		case c.isOwnFault || c.suite == nil || !c.suite.isClean:
+			s.leaveOut(c.test, c.reason)
+		}
+		if c.suite == nil {
+			continue
+		}
+		for number, seen := range c.inSuite.Marks {
+			if c.reason != "" || seen&^c.marks[number] != 0 {
+				c.suite.marks[number] |= seen
+			}
+		}
+	}
+	s.result.Tests = len(s.tests)
+	// Quick tests go first, and suites last.
+	slices.SortStableFunc(s.tests, func(a, b *test) int { return bits.Len(uint(a.slowness())) - bits.Len(uint(b.slowness())) })
+	for _, suite := range s.suites {
+		if suite.isClean {
+			s.tests = append(s.tests, suite)
+			s.result.Tests += int(min(1, slices.Max(suite.marks)))
+		}
+	}
+	if len(s.tests) == 0 && (s.Fuzz == 0 || len(s.harnesses()) == 0) {
+		return s.noCleanTest(s.suites[0])
+	}
+	s.warnOfIgnored()
+	return nil
+}
+
+// assess finds out whether a suite can be used whole.
+func (s *session) assess(suite *test) {
+	suite.marks = make([]uint8, len(s.variants))
+	r, reason := suite.onOriginal, ""
+	suite.baseline = baseline{
+		cpu: max(r.CPU, suite.onSchemata.CPU), wall: max(r.Wall, suite.onSchemata.Wall),
+		processes: suite.onSchemata.Processes,
+	}
+	for _, r := range []*workspace.Result{r, suite.onSchemata} {
+		suite.tolerate(r)
+		reason = cmp.Or(reason, s.uncleanness(r, r.Log))
+		if !r.Succeeded() {
+			reason = cmp.Or(reason, s.failure(r))
+		}
+	}
+	suite.isClean = reason == "" && !suite.isTemplate
+	if reason != "" && !suite.isTemplate {
+		s.leaveOut(suite, reason+"; its clean programs are used")
+	}
+}
+
+func (s *session) warnOfIgnored() {
+	counts := schema.Tally{}
+	for _, t := range s.tests {
+		for _, kind := range t.ignores {
+			if !t.isSuite() || slices.Max(t.marks) > 0 {
+				counts[kind]++
+			}
+		}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(counts)) {
+		s.Progress.Warn(fmt.Sprintf("the original reports %s in %d of the tests; there that kind is ignored, and any "+
+			"other still counts", kind, counts[kind]))
+	}
+}
+
+func (s *session) candidatesOf(suite *test) (candidates []*candidate) {
+	if suite.isTemplate {
+		template := s.programTest(suite.onOriginal.Processes[0])
+		for _, input := range s.corpus {
+			t := &test{stimulus: template.stimulus, baseline: baseline{cpu: s.Timeout, wall: s.Timeout}}
+			t.Args = append(slices.Clone(t.Args[:len(t.Args)-1]), input.Path)
+			t.input, t.hasInput = input, true
+			t.name = s.describe(t.Command)
+			candidates = append(candidates, &candidate{test: t})
+		}
+		return candidates
+	}
+	for _, p := range suite.onSchemata.Processes {
+		t := s.programTest(p)
+		t.suite, t.baseline = suite, suite.baseline
+		if t.input == nil {
+			t.input, t.hasInput = suite.input, true
+		}
+		candidates = append(candidates, &candidate{test: t, inSuite: p})
+	}
+	return candidates
+}
+
+// programTest runs a program as it was recorded, but with only those variables that a proof can name.
+func (s *session) programTest(p *toolchain.Process) *test {
+	t := &test{stimulus: stimulus{Command: p.Command}}
+	t.Env = slices.Concat(s.env, s.addedVariables(p.Env))
+	if p.Piped != nil {
+		t.input = &schema.Input{Path: inputFile, Data: p.Piped}
+		t.Stdin = filepath.Join(s.space.Root(), inputFile)
+	}
+	t.name = s.describe(t.Command)
+	return t
+}
+
+// passingVariable matches those that shells, make and Meson set for their own ends, and ours.
+var passingVariable = regexp.MustCompile(`^(FLAWGRAFT_\w+|MAKE\w*|MFLAGS|(OLD)?PWD|SHLVL|_|MALLOC_PERTURB_)$`)
+
+// addedVariables returns what a test runner has added to the session's environment.
+func (s *session) addedVariables(env []string) (added []string) {
+	for _, variable := range env {
+		name, value, _ := strings.Cut(variable, "=")
+		if slices.Contains(toolchain.OptionVariables, name) {
+			value = toolchain.OwnOptions(value)
+		}
+		if !passingVariable.MatchString(name) && value != toolchain.Lookup(s.env, name) {
+			added = append(added, name+"="+value)
+		}
+	}
+	slices.Sort(added)
+	return added
+}
+
+// describe spells a program's run as a command from the project's root.
+func (s *session) describe(c sandbox.Command) string {
+	relative := func(word string) string {
+		if _, inside := srctree.Within(s.space.Root(), word); inside {
+			word, _ = filepath.Rel(c.Dir, word)
+			word = "./" + word
+		}
+		return sandbox.Quote(word)
+	}
+	var words []string
+	if dir, _ := srctree.Within(s.space.Root(), c.Dir); dir != "." {
+		words = append(words, "cd", sandbox.Quote(dir), "&&")
+	}
+	for _, word := range c.Args {
+		words = append(words, relative(word))
+	}
+	if c.Stdin != os.DevNull {
+		words = append(words, "<", relative(c.Stdin))
+	}
+	return s.relative(strings.Join(words, " "))
+}
+
+func (s *session) try(ctx context.Context, w *worker, c *candidate) error {
+	p, status := c.inSuite, 0
+	if p != nil {
+		status = p.Status
+		switch {
+		case s.original.Path(c.Dir) == "" || !s.schemata.Has(p.Program):
+			c.reason = "cannot run alone, as it is gone or runs outside the project"
+		case c.Stdin != os.DevNull && p.Piped == nil && !s.schemata.Has(c.Stdin):
+			c.reason = "cannot run alone, as its standard input cannot be repeated"
+		}
+		if c.reason != "" {
+			return nil
+		}
+	}
+	o := s.options(c.test)
+	o.Sites = true
+	r, reason, err := s.calibrate(ctx, w, c.test, o)
+	if err == nil && p != nil {
+		err = w.schemata.Reset() // it may have written through a library that is not the project's
+	}
+	switch {
+	case err != nil:
+		return err
+	case reason != "":
+		c.reason, c.isOwnFault = reason, true
+	// Unless the suite passed, a status other than 0 cannot be taken for the expected one.
+	case r.Status != 0 && (p == nil || !c.suite.onOriginal.Succeeded()):
+		c.reason = s.failure(r)
+	case r.Status != status || p != nil && !p.Exited || len(r.Processes) == 0:
+		c.reason = "does not end alone as it does in its suite"
+	case len(r.Processes) == 1 && r.Processes[0].IsHarness && p == nil:
+		c.bulkFile = c.input.Path
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+package prove
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/verify/compdb"
+	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
+	"github.com/flawgraft/flawgraft/internal/verify/workspace"
+)
+
+var (
+	definesHarness = regexp.MustCompile(`\bLLVMFuzzerTestOneInput\s*\([^;{]*\{`)
+	definesMain    = regexp.MustCompile(`\bmain\s*\([^;{]*\)\s*\{`)
+	fuzzerFlag     = regexp.MustCompile(`^-fsanitize=(.*,)?fuzzer(,|$)`)
+	notLibrary     = regexp.MustCompile(`(?i)(^|/)(test|example|fuzz|bench)`)
+)
+
+// harnesses lists the programs that the build links to a fuzzing engine.
+func (s *session) harnesses() (programs []string) {
+	for _, step := range s.database.Steps {
+		if slices.ContainsFunc(step.Args, fuzzerFlag.MatchString) && !slices.Contains(step.Args, "-c") &&
+			!step.IsSharedLibrary() {
+			programs = append(programs, step.Outputs...)
+		}
+	}
+	return programs
+}
+
+// linkHarnesses builds the harnesses that a project has but its build leaves out, and adds those that link to the
+// build command.
+func (s *session) linkHarnesses(ctx context.Context, t *workspace.Tree) error {
+	const most = 8
+	if len(s.harnesses()) > 0 {
+		return nil
+	}
+	var sources []string
+	if err := eachSource(s.source.Snapshot, func(_ srctree.Entry, name, text string) {
+		if !strings.HasPrefix(filepath.Ext(name), ".h") && definesHarness.MatchString(text) {
+			sources = append(sources, name)
+		}
+	}); err != nil {
+		return err
+	}
+	flags, library := s.libraryWords(t)
+	for _, source := range sources[:min(most, len(sources))] {
+		compiler := "$CC"
+		if filepath.Ext(source) != ".c" {
+			compiler = "$CXX"
+		}
+		line := fmt.Sprintf("%s -w %s $LIB_FUZZING_ENGINE -o %s", compiler,
+			sandbox.Quote(slices.Concat(flags, []string{source}, library)...), sandbox.Quote(source+".flawgraft"))
+		r, err := t.Build(ctx, s.shell(line))
+		if err != nil {
+			return err
+		} else if !r.Succeeded() {
+			s.Progress.Warn(fmt.Sprintf("the harness %s does not build: %s", source, s.firstError(r.Stderr)))
+			continue
+		}
+		s.Progress.Stage("found the harness " + source)
+		s.build = fmt.Sprintf("(%s\n); built=$?; %s && (exit $built)", s.build, line)
+	}
+	return s.readDatabase(t, t.Shared("steps"))
+}
+
+// libraryWords returns the preprocessor flags of the project's library, and what to link for it.
+func (s *session) libraryWords(t *workspace.Tree) (flags, library []string) {
+	seen := map[string]bool{}
+	add := func(list *[]string, word string) {
+		if !seen[word] {
+			seen[word], *list = true, append(*list, strings.ReplaceAll(word, s.space.Root()+"/", ""))
+		}
+	}
+	add(&flags, "-I.")
+	for _, u := range s.database.Units() {
+		name, inside := srctree.Within(s.space.Root(), u.Absolute(u.Source))
+		text, _ := os.ReadFile(t.Path(name))
+		if !inside || seen[name] || notLibrary.MatchString(name) || definesMain.Match(text) || definesHarness.Match(text) {
+			continue
+		}
+		add(&flags, "-I"+filepath.Dir(name))
+		for _, flag := range preprocessorFlags(u) {
+			add(&flags, flag)
+		}
+		if slices.Contains(u.Args, "-c") {
+			seen[name] = true
+			add(&library, u.Outputs[min(slices.Index(u.Sources, u.Source), len(u.Outputs)-1)])
+		} else {
+			add(&library, name)
+		}
+	}
+	for _, step := range s.database.Steps {
+		for _, name := range step.Libraries {
+			if !slices.ContainsFunc(step.Inputs, func(path string) bool { return strings.HasSuffix(path, "/lib"+name+".a") }) {
+				add(&library, "-l"+name)
+			}
+		}
+	}
+	add(&library, "-lm")
+	return flags, library
+}
+
+func preprocessorFlags(u compdb.Unit) (flags []string) {
+	for i, flag := range u.Flags {
+		if (flag == "-I" || flag == "-D") && i+1 < len(u.Flags) {
+			flag += u.Flags[i+1]
+		}
+		if folder, ok := strings.CutPrefix(flag, "-I"); ok {
+			flags = append(flags, "-I"+u.Absolute(folder)+"/.")
+		} else if strings.HasPrefix(flag, "-D") {
+			flags = append(flags, flag)
+		}
+	}
+	return flags
+}

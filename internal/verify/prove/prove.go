@@ -1,0 +1,213 @@
+// Package prove looks for a run in which a project is clean under the sanitizers and a variant of it is not.
+//
+// It is mutation testing with sanitizers as the oracle. The project is built as it is, and as mutant schemata. Runs of
+// the latter with no variant on (its own tests, the same with a failed call, and a fuzzer's finds) tell which variants
+// each could infect. Only those pairs are run, and each report is repeated on a build without switches.
+//
+// The search is bounded, so a variant without a proof may still be flawed.
+package prove
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/flawgraft/flawgraft/internal/cwe"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/verify/compdb"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
+	"github.com/flawgraft/flawgraft/internal/verify/toolchain"
+)
+
+// Options say how to build and test a project.
+type Options struct {
+	Project string
+	// Build and Tests are shell commands. Either is detected if it is empty.
+	Build string
+	Tests []string
+	// Corpus, if set, is a folder. Each test command is run on each of its files.
+	Corpus   string
+	Compiler string
+	// ExtraFlags go after all others, in every call of the compiler.
+	ExtraFlags []string
+	// Fuzz is the length of the fuzzing campaign, or 0 for none.
+	Fuzz                     time.Duration
+	NoFailedCalls, NoSandbox bool
+	// Timeout, Memory and FileSize, both in bytes, bound one run of a test.
+	Timeout, BuildTimeout time.Duration
+	Memory, FileSize      int64
+	Jobs                  int
+	Progress              Progress
+}
+
+// Progress follows a run. Its methods may be called from several goroutines.
+type Progress interface {
+	Begin(variants int)
+	Stage(name string)
+	Decided(schema.Outcome)
+	Warn(message string)
+}
+
+// Job is the variants to judge.
+type Job struct {
+	*Options
+	Source *srctree.Snapshot
+	// Work is an empty folder outside the project.
+	Work  string
+	Sites []srctree.Site
+	// Sampled names the files that have samples, in any shard.
+	Sampled map[string]bool
+	// Decide is given each verdict as it is reached, and SaveBuild the original's build. Decide may be called from
+	// several goroutines.
+	Decide    func(srctree.Site, schema.Trial) error
+	SaveBuild func(*compdb.Build) error
+}
+
+// Result is what a job found out, besides the verdicts.
+type Result struct {
+	Build string   `json:"build,omitempty"`
+	Suite []string `json:"test_commands,omitempty"`
+	// Tests counts those that were used.
+	Tests   int       `json:"tests"`
+	LeftOut []LeftOut `json:"left_out,omitempty"`
+	// CraftedInputs counts the fuzzer's finds that are clean on the original. SetAside has one for each place where
+	// the original draws a report.
+	CraftedInputs int        `json:"crafted_inputs"`
+	SetAside      []SetAside `json:"set_aside,omitempty"`
+	Cost          Cost       `json:"cost"`
+}
+
+// LeftOut is a test that cannot serve.
+type LeftOut struct {
+	Test   string `json:"test"`
+	Reason string `json:"reason"`
+}
+
+// SetAside is an input on which the original draws a report.
+type SetAside struct {
+	LeftOut
+	// File is for the caller to set, where it keeps Data.
+	File string `json:"file"`
+	Data []byte `json:"-"`
+}
+
+// Cost is the work that the variants took after the builds. Seconds are of processor time.
+type Cost struct {
+	// Runs counts tests run on the schemata, and Unconfirmed those whose report a real build did not repeat.
+	Runs             int     `json:"screening_runs"`
+	ScreeningSeconds float64 `json:"screening_seconds"`
+	Unconfirmed      int     `json:"hits_not_repeated"`
+	// FailedCalls counts the call sites that were failed on the original.
+	FailedCalls       int     `json:"failed_calls"`
+	FailedCallSeconds float64 `json:"failed_call_seconds"`
+	// A rebuild repeats a few calls of the compiler; a whole build runs the build command afresh.
+	Rebuilds          int     `json:"rebuilds"`
+	WholeBuilds       int     `json:"whole_builds"`
+	ConfirmingSeconds float64 `json:"confirming_seconds"`
+}
+
+// Add takes in more work.
+func (c *Cost) Add(more Cost) {
+	c.Runs += more.Runs
+	c.ScreeningSeconds += more.ScreeningSeconds
+	c.Unconfirmed += more.Unconfirmed
+	c.FailedCalls += more.FailedCalls
+	c.FailedCallSeconds += more.FailedCallSeconds
+	c.Rebuilds += more.Rebuilds
+	c.WholeBuilds += more.WholeBuilds
+	c.ConfirmingSeconds += more.ConfirmingSeconds
+}
+
+// secondPass is a sanitizer that needs a build of its own, which is made only if a variant could gain by it.
+type secondPass struct {
+	name    string
+	profile toolchain.Profile
+	suits   func(weaknesses []string) bool
+}
+
+var secondPasses = []secondPass{
+	{"MemorySanitizer", toolchain.Memory, cwe.NeedsMemorySanitizer},
+	{"ThreadSanitizer", toolchain.Thread, cwe.NeedsThreadSanitizer},
+}
+
+// Run gives each of a job's variants its verdict.
+func Run(ctx context.Context, job *Job) (*Result, error) {
+	first, err := open(ctx, job, "address", toolchain.Address)
+	if err != nil {
+		return nil, err
+	}
+	defer first.space.Close()
+	waiting := make([][]*variant, len(secondPasses))
+	first.decided = func(v *variant) error {
+		at := slices.IndexFunc(secondPasses, func(p secondPass) bool { return p.suits(v.CWE) })
+		if at < 0 || !v.trial.Exercised || v.trial.Finding != nil || v.trial.Outcome == schema.OutcomeDoesNotCompile {
+			return job.Decide(v.Site, *v.trial)
+		}
+		first.locked(func() { waiting[at] = append(waiting[at], v) })
+		return nil
+	}
+	if err := first.run(ctx); err != nil {
+		return nil, err
+	}
+	first.space.Close()
+	for i, pass := range secondPasses {
+		if err := pass.run(ctx, first, waiting[i]); err != nil {
+			return nil, err
+		}
+	}
+	return &first.result, nil
+}
+
+// run gives variants the verdicts of the first pass, unless it finds a proof.
+func (p secondPass) run(ctx context.Context, first *session, variants []*variant) error {
+	if len(variants) == 0 {
+		return nil
+	}
+	first.Progress.Stage("trying " + p.name + " on what is left")
+	slices.SortFunc(variants, func(a, b *variant) int { return a.Number - b.Number })
+	job := first.derived()
+	for _, v := range variants {
+		job.Sites = append(job.Sites, v.Site)
+	}
+	s, err := open(ctx, job, p.name, p.profile)
+	if err == nil {
+		defer s.space.Close()
+		s.finds, s.failingBuild = first.finds, first.failingBuild
+		s.decided = func(v *variant) error {
+			if earlier := variants[v.Number].trial; v.trial.Finding != nil {
+				v.trial.Finding.Latent = v.trial.Finding.Latent && earlier.Outcome == schema.OutcomePasses
+				*earlier = *v.trial
+			}
+			return nil
+		}
+		err = s.run(ctx)
+		first.result.Cost.Add(s.result.Cost)
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	} else if err != nil {
+		first.Progress.Warn(fmt.Sprintf("%s is not used: %v", p.name, err))
+	}
+	for _, v := range variants {
+		if err := first.Decide(v.Site, *v.trial); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// derived is a silent job with no variants, on the commands that the session has settled on.
+func (s *session) derived() *Job {
+	o := *s.Options
+	o.Build, o.Tests, o.Fuzz, o.Progress = s.portableBuild(), s.result.Suite, 0, silent{}
+	return &Job{Options: &o, Source: s.Source, Work: filepath.Dir(s.space.Folder), Sampled: s.Sampled}
+}
+
+type silent struct{}
+
+func (silent) Begin(int)              {}
+func (silent) Stage(string)           {}
+func (silent) Decided(schema.Outcome) {}
+func (silent) Warn(string)            {}

@@ -1,0 +1,276 @@
+package prove
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/flawgraft/flawgraft/internal/cwe"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
+	"github.com/flawgraft/flawgraft/internal/verify/sanitizer"
+	"github.com/flawgraft/flawgraft/internal/verify/schemata"
+	"github.com/flawgraft/flawgraft/internal/verify/workspace"
+)
+
+const (
+	// A variant is given up after this many tests that time out, or whose report a real build does not repeat.
+	mostSetbacks = 2
+	// mostFailedRuns and mostCraftedRuns bound a variant's runs with a failed call, and on finds one by one.
+	mostFailedRuns, mostCraftedRuns = 16, 64
+	// chunkSize is how many variants are screened before their hits are confirmed, and so what a kill can cost.
+	chunkSize = 512
+)
+
+// search is the hunt for one variant's proof: through the project's tests, then crafted inputs, then failed calls.
+type search struct {
+	*variant
+	// tests and sites are what is left to try.
+	tests                             []*test
+	sites                             []*site
+	setbacks, failedRuns, craftedRuns int
+	// verdict is the best so far. Only the project's own tests make it worse than passing.
+	verdict schema.Trial
+	// differs has the suites of programs that passed alone but printed something else, and wrote those of programs
+	// that wrote files. Only the suite knows whether it looks at either.
+	differs, wrote []*test
+	// disturbed is set if any run went otherwise than on the original.
+	disturbed bool
+	hit       *hit
+}
+
+// hit is a run on the schemata that drew a report, and awaits its repeat on a real build.
+type hit struct {
+	*test
+	// report is symbolised, and marks are those of the run with the variant on.
+	report sanitizer.Report
+	marks  []uint8
+	// isEndless is set in place of a report if the variant used up its processor time.
+	isEndless bool
+}
+
+func (s *session) judgeAll(ctx context.Context) error {
+	err := s.calibrateFinds(ctx)
+	if err == nil {
+		err = each(ctx, s, groupByFile(s.undecided()), func(w *worker, variants []*variant) error {
+			return s.dropPreprocessed(ctx, w, variants)
+		})
+	}
+	if err != nil {
+		return err
+	}
+	if !s.NoFailedCalls {
+		s.planFaults()
+	}
+	for chunk := range slices.Chunk(s.undecided(), chunkSize) {
+		searches := make([]*search, len(chunk))
+		for i, v := range chunk {
+			searches[i] = s.newSearch(v)
+		}
+		err := each(ctx, s, searches, func(w *worker, q *search) error {
+			if err := s.advance(ctx, w, q); err != nil || q.hit != nil && q.Wiring == schemata.Switched {
+				return err
+			}
+			return s.finishAlone(ctx, w, q)
+		})
+		if err == nil {
+			hits := slices.DeleteFunc(searches, func(q *search) bool { return q.trial != nil })
+			err = each(ctx, s, batches(hits), func(w *worker, batch []*search) error {
+				return s.confirmBatch(ctx, w, batch)
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) newSearch(v *variant) *search {
+	q := &search{variant: v, verdict: schema.Trial{Outcome: schema.OutcomeNotReached}}
+	for _, t := range slices.Concat(s.tests, s.crafted) {
+		// Without a probe, any test may reach it, and a suite covers its programs.
+		if q.note(t) || v.Wiring == schemata.Unwired && (t.suite == nil || !t.suite.isClean) {
+			q.tests = append(q.tests, t)
+		}
+	}
+	q.sites = slices.Concat(s.faults.sitesFor(v), s.faults.sweep)
+	return q
+}
+
+// note takes in what a test has seen of the variant, and reports whether it could tell it from the original.
+func (q *search) note(t *test) bool {
+	if t.marks[q.Number] != 0 && q.verdict.Outcome == schema.OutcomeNotReached {
+		q.verdict = schema.Trial{
+			Outcome: schema.OutcomePasses, Detail: "reached, but never in a state where the edit matters",
+		}
+	}
+	return t.marks[q.Number]&schemata.Exercised != 0
+}
+
+// next returns the next test to run the variant on, or nil.
+func (s *session) next(ctx context.Context, w *worker, q *search) (*test, error) {
+	for q.setbacks < mostSetbacks && q.craftedRuns < mostCraftedRuns {
+		if err := s.skipInBulk(ctx, w, q); err != nil {
+			return nil, err
+		} else if len(q.tests) == 0 {
+			break
+		}
+		t := q.tests[0]
+		q.tests = q.tests[1:]
+		if t.isAided() {
+			q.craftedRuns++
+		}
+		if !t.isSuite() {
+			return t, nil
+		}
+		if steady, err := s.isSteady(ctx, w, t); err != nil || steady {
+			return t, err
+		}
+	}
+	return s.nextFailure(ctx, w, q)
+}
+
+func (s *session) nextFailure(ctx context.Context, w *worker, q *search) (*test, error) {
+	for len(q.sites) > 0 && q.setbacks < mostSetbacks && q.failedRuns < mostFailedRuns {
+		c := q.sites[0]
+		q.sites = slices.DeleteFunc(q.sites, func(other *site) bool { return other == c })
+		// An edit that acts without the failure has been tried so, and gains only by one beneath its own function.
+		isBeneath := slices.ContainsFunc(c.stack, func(f schema.Frame) bool { return f.Function == q.Function })
+		if !isBeneath && c.base.marks[q.Number]&schemata.Exercised != 0 {
+			continue
+		}
+		t, err := s.failedAt(ctx, w, c)
+		if err != nil {
+			return nil, err
+		} else if t != nil && q.note(t) && q.canShow(t) {
+			q.failedRuns++
+			return t, nil
+		}
+	}
+	return nil, nil
+}
+
+// canShow reports whether a test looks for the flaw that is predicted.
+func (q *search) canShow(t *test) bool {
+	return !cwe.IsLeak(q.CWE) || !slices.Contains(t.ignores, sanitizer.KindLeak)
+}
+
+// skipInBulk drops the inputs of a harness that come next and are clean on the variant. One process takes them all,
+// and a binary search finds the first that is not.
+func (s *session) skipInBulk(ctx context.Context, w *worker, q *search) error {
+	const fewest = 4
+	// Most variants that fail do so on the first input, which is run alone.
+	if q.Wiring != schemata.Switched || !q.verdict.Exercised || len(q.tests) == 0 {
+		return nil
+	}
+	first, count := q.tests[0], 0
+	for count < len(q.tests) && q.tests[count].bulkFile != "" && q.tests[count].Args[0] == first.Args[0] &&
+		slices.Equal(q.tests[count].ignores, first.ignores) {
+		count++
+	}
+	for size := count; size >= fewest; size = min(count, (size+1)/2) {
+		bulk := &test{stimulus: stimulus{Command: first.Command, ignores: first.ignores}}
+		bulk.Args = slices.Clone(first.Args[:len(first.Args)-1])
+		for _, t := range q.tests[:size] {
+			bulk.Args = append(bulk.Args, t.bulkFile)
+			bulk.baseline.cpu, bulk.baseline.wall = bulk.baseline.cpu+t.baseline.cpu/2, bulk.baseline.wall+t.baseline.wall
+		}
+		o := s.options(bulk)
+		o.Forked = false
+		r, err := s.screen(ctx, w, q.variant, bulk, o)
+		if err != nil {
+			return err
+		} else if r.Succeeded() && len(r.Reports) == 0 {
+			q.tests, count = q.tests[size:], count-size
+		}
+	}
+	return nil
+}
+
+// screen runs a test on the schemata with a variant on.
+func (s *session) screen(ctx context.Context, w *worker, v *variant, t *test, o workspace.RunOptions) (*workspace.Result,
+	error) {
+	began := w.schemata.Spent
+	o.Variant = &v.Number
+	r, err := t.runTidily(ctx, w.schemata, o)
+	w.cost.Runs++
+	w.cost.ScreeningSeconds += (w.schemata.Spent - began).Seconds()
+	return r, err
+}
+
+// advance runs the variant on the schemata until it has a hit, or there is nothing left to try. A variant with no
+// switch has each test for a hit.
+func (s *session) advance(ctx context.Context, w *worker, q *search) error {
+	for q.hit = nil; ; {
+		t, err := s.next(ctx, w, q)
+		if t == nil || err != nil {
+			return err
+		}
+		if !q.verdict.Exercised {
+			q.verdict = schema.Trial{Outcome: schema.OutcomePasses, Exercised: true}
+		}
+		if q.Wiring != schemata.Switched {
+			q.hit = &hit{test: t}
+			return nil
+		}
+		o := s.options(t)
+		r, err := s.screen(ctx, w, q.variant, t, o)
+		if err != nil {
+			return err
+		}
+		if h := s.hitIn(r, q.variant, t); h != nil {
+			q.hit = h
+			return s.minimise(ctx, w, q)
+		}
+		q.weigh(t, r)
+		if errors.Is(r.Exceeded, sandbox.ErrTime) && r.CPU > o.CPU && cwe.MayLoopForever(q.CWE) {
+			q.hit = &hit{test: t, isEndless: true}
+			return nil
+		}
+	}
+}
+
+// hitIn returns the hit in a variant's run on the schemata, if there is one.
+func (s *session) hitIn(r *workspace.Result, v *variant, t *test) *hit {
+	if !counts(r, t.baseline.status) {
+		return nil
+	}
+	found, _ := principal(s.symbols.Symbolise(r.Log), t.ignores, v.Function)
+	return &hit{test: t, report: found, marks: s.marksOf(r.Processes)}
+}
+
+// counts reports whether a run has a report that shows a flaw. A test that gives up where it did not on the original
+// leaks by its own fault.
+func counts(r *workspace.Result, status int) bool {
+	found, ok := sanitizer.Principal(r.Reports, "")
+	return ok && (found.Sanitizer != sanitizer.Leak || r.Exceeded == nil && r.Status == status)
+}
+
+// weigh takes in a run that proves nothing.
+func (q *search) weigh(t *test, r *workspace.Result) {
+	passes := r.Exceeded == nil && r.Status == t.baseline.status
+	differs := !t.isSuite() && xxhash.Sum64String(r.Stdout) != t.baseline.stdout
+	q.disturbed = q.disturbed || !passes || differs
+	switch {
+	case errors.Is(r.Exceeded, sandbox.ErrTime):
+		q.setbacks++
+		q.catch(t, schema.OutcomeTimedOut, r.String())
+	case !passes:
+		q.catch(t, schema.OutcomeFails, r.String())
+	case t.suite != nil && differs:
+		q.differs = append(q.differs, t)
+	case t.suite != nil && t.writes():
+		q.wrote = append(q.wrote, t)
+	}
+}
+
+// catch notes that a test does not pass on the variant, if it is one of the project's own.
+func (q *search) catch(t *test, outcome schema.Outcome, how string) {
+	if !t.isAided() && q.verdict.Outcome == schema.OutcomePasses {
+		q.verdict.Outcome, q.verdict.Detail = outcome, fmt.Sprintf("`%s` %s", t.name, how)
+	}
+}

@@ -1,0 +1,265 @@
+package prove
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/verify/compdb"
+	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
+	"github.com/flawgraft/flawgraft/internal/verify/sanitizer"
+	"github.com/flawgraft/flawgraft/internal/verify/schemata"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
+	"github.com/flawgraft/flawgraft/internal/verify/toolchain"
+	"github.com/flawgraft/flawgraft/internal/verify/workspace"
+)
+
+// session is the builds and runs of a job under one profile.
+type session struct {
+	*Job
+	space *workspace.Workspace
+	tools *toolchain.Toolchain
+	env   []string
+	// move turns the project's own path in a command into the canonical one.
+	move   func(string) string
+	corpus []*schema.Input
+
+	// source is the project unbuilt, original is it built and tested, and schemata the same with the switches.
+	source, original, schemata *workspace.Image
+	symbols                    *sanitizer.Symboliser
+	build                      string
+	// failingBuild is set if a detected build command fails on the original, but makes enough to test.
+	failingBuild bool
+	database     *compdb.Database
+	// generated has the C that the build wrote, and litter names all that running the suites added.
+	generated map[string]string
+	litter    []string
+
+	// tests are the project's own, quickest first, and crafted are those with the fuzzer's finds, smallest first.
+	suites, tests, crafted []*test
+	finds                  []*schema.Proof
+	faults                 faultPlan
+	workers                []*worker
+
+	// variants are indexed by their number.
+	variants []*variant
+	decided  func(*variant) error
+	mutex    sync.Mutex
+	result   Result
+}
+
+// variant is a sample on its way through a session.
+type variant struct {
+	schemata.Variant
+	// trial is nil until the verdict.
+	trial *schema.Trial
+}
+
+// worker has a tree of each kind to itself, since tests write files.
+type worker struct {
+	original, schemata *workspace.Tree
+	// mutated is where variants are compiled without switches, and built says which it holds.
+	mutated *workspace.Tree
+	built   realBuild
+	cost    Cost
+}
+
+// each shares items out among the workers, until one fails.
+func each[T any](ctx context.Context, s *session, items []T, do func(*worker, T) error) error {
+	group, stopped := errgroup.WithContext(ctx)
+	var next atomic.Int64
+	for _, w := range s.workers {
+		group.Go(func() error {
+			for at := next.Add(1) - 1; int(at) < len(items) && stopped.Err() == nil; at = next.Add(1) - 1 {
+				if err := do(w, items[at]); err != nil {
+					return err
+				}
+			}
+			return ctx.Err()
+		})
+	}
+	return group.Wait()
+}
+
+func (s *session) locked(do func()) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	do()
+}
+
+// open sets up the sandbox, the toolchain and the first copy of the project, in a subfolder of the job's.
+func open(ctx context.Context, job *Job, folder string, profile toolchain.Profile) (s *session, err error) {
+	// Builds have room for several compilers at once.
+	const compilers, leastMemory, leastFileSize = 4, 4 << 30, 2 << 30
+	s = &session{Job: job, space: &workspace.Workspace{Folder: filepath.Join(job.Work, folder)}}
+	s.space.BuildLimits = sandbox.Limits{
+		Wall: s.BuildTimeout, Memory: compilers * max(s.Memory, leastMemory), FileSize: max(s.FileSize, leastFileSize),
+	}
+	given, err := filepath.Abs(s.Project)
+	if err != nil {
+		return nil, err
+	}
+	compiler := s.Compiler
+	if profile != toolchain.Address && profile != toolchain.Thread && !strings.Contains(compiler, "clang") {
+		compiler = "clang" // gcc has neither MemorySanitizer nor libFuzzer
+	}
+	if !s.NoSandbox {
+		program, _ := exec.LookPath(compiler)
+		if s.space.Policy, err = sandbox.New(ctx, slices.Concat(
+			[]string{job.Work, program, compiler, s.Build}, s.Tests, s.ExtraFlags, os.Environ())); err != nil {
+			return nil, err
+		}
+	}
+	if s.tools, err = toolchain.Install(ctx, filepath.Join(s.space.Folder, "tools"), compiler, profile,
+		s.ExtraFlags); err != nil {
+		return nil, err
+	}
+	s.env = append(slices.Clip(s.tools.Env), "TMPDIR="+s.space.Temporary(), "JOBS="+strconv.Itoa(s.Jobs))
+	own := s.space.Mover(s.Source.Root, given)
+	s.move = func(line string) string { return strings.ReplaceAll(own(line), compdb.Root+"/", s.space.Root()+"/") }
+	if s.corpus, err = ReadCorpus(s.Corpus); err != nil {
+		return nil, err
+	}
+	added := map[string][]byte{}
+	for _, input := range s.corpus {
+		added[input.Path] = input.Data
+	}
+	for i, site := range s.Sites {
+		s.variants = append(s.variants, &variant{Variant: schemata.Variant{Site: site, Number: i}})
+	}
+	s.source, err = s.space.Import(s.Source, own, added)
+	return s, err
+}
+
+// ReadCorpus reads the files of a folder, and names them as the copies of a project do. It gives nil for no folder.
+func ReadCorpus(folder string) (inputs []*schema.Input, err error) {
+	if folder == "" {
+		return nil, nil
+	}
+	corpus, err := srctree.Take(folder, func(_ string, entry fs.DirEntry) bool {
+		return strings.HasPrefix(entry.Name(), ".")
+	})
+	if err != nil {
+		return nil, fmt.Errorf("--corpus: %w", err)
+	}
+	for _, entry := range corpus.Entries {
+		if entry.Mode.IsDir() {
+			continue
+		}
+		data, err := os.ReadFile(filepath.Join(corpus.Root, entry.Name))
+		if err != nil {
+			return nil, fmt.Errorf("--corpus: %w", err)
+		}
+		inputs = append(inputs, &schema.Input{Path: path.Join("flawgraft-corpus", entry.Name), Data: data})
+	}
+	if inputs == nil {
+		return nil, fmt.Errorf("--corpus: %s holds no files", folder)
+	}
+	return inputs, nil
+}
+
+func (s *session) run(ctx context.Context) error {
+	if s.space.Policy != nil && s.space.Policy.SharesNetwork {
+		s.Progress.Warn("this system gives the sandbox no network of its own, so tests can reach yours")
+	}
+	for _, stage := range []struct {
+		name     string
+		isWanted bool
+		do       func(context.Context) error
+	}{
+		{"checking the sanitizers", s.tools.Profile == toolchain.Address, s.checkSanitizers},
+		{"building and testing the original", true, s.buildOriginal},
+		{"compiling the variants", true, s.dropUncompilable},
+		{"building the mutant schemata", true, s.buildSchemata},
+		{"recording what each test reaches", true, s.findTests},
+		{"fuzzing the original", s.Fuzz > 0, s.fuzz},
+		{"running the variants", true, s.judgeAll},
+	} {
+		if !stage.isWanted {
+			continue
+		}
+		s.Progress.Stage(stage.name)
+		if err := stage.do(ctx); err != nil {
+			return err
+		}
+	}
+	for _, w := range s.workers {
+		s.result.Cost.Add(w.cost)
+	}
+	slices.SortFunc(s.result.LeftOut, func(a, b LeftOut) int { return cmp.Compare(a.Test, b.Test) })
+	s.result.LeftOut = slices.Compact(s.result.LeftOut)
+	return nil
+}
+
+// checkSanitizers makes sure that a leak would be seen. Otherwise every sample would quietly pass.
+func (s *session) checkSanitizers(ctx context.Context) error {
+	const program = `#include <stdlib.h>
+int main(void) { for (int i = 0; i < 9; i++) { char *volatile lost = malloc(9); (void)lost; } return 0; }`
+	const line = `cd "$TMPDIR" && printf %%s %s >leak.c && "$CC" leak.c -o leak && ` +
+		`ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=1 LSAN_OPTIONS=$LSAN_OPTIONS:detect_leaks=1 ./leak`
+	t, err := s.space.NewTree(s.source)
+	if err != nil {
+		return err
+	}
+	defer t.Remove()
+	r, err := t.Run(ctx, s.shell(fmt.Sprintf(line, sandbox.Quote(program))),
+		workspace.RunOptions{Limits: s.space.BuildLimits})
+	if err == nil && len(r.Reports) == 0 {
+		return fmt.Errorf("the sanitizers of %s do not work here; install their runtime (for clang, "+
+			"libclang-rt-dev) or choose another compiler with --cc:\n%s", s.Compiler, strings.TrimSpace(r.Log))
+	}
+	return err
+}
+
+// shell is a command line, run at the project's root.
+func (s *session) shell(line string) sandbox.Command {
+	return sandbox.Command{Dir: s.space.Root(), Args: []string{"/bin/sh", "-c", line}, Env: s.env}
+}
+
+// compiler is a unit's call of the compiler, with other flags at its end.
+func (s *session) compiler(u compdb.Unit, flags ...string) sandbox.Command {
+	return sandbox.Command{Dir: u.Dir, Args: u.With(flags...), Env: s.env}
+}
+
+// relative takes the working folder out of a text that a user will read.
+func (s *session) relative(text string) string {
+	return s.space.Relative(strings.ReplaceAll(text, s.tools.Bin()+"/", ""))
+}
+
+// projectFile names a canonical path from the project's root, or is empty.
+func (s *session) projectFile(path string) string {
+	if resolved, err := filepath.EvalSymlinks(s.original.Path(path)); err == nil {
+		path = s.original.Canonical(resolved)
+	}
+	if name, inside := srctree.Within(s.space.Root(), path); inside {
+		return name
+	}
+	return ""
+}
+
+// undecided returns the variants that have no verdict yet.
+func (s *session) undecided() []*variant {
+	return slices.DeleteFunc(slices.Clone(s.variants), func(v *variant) bool { return v.trial != nil })
+}
+
+func (s *session) decide(v *variant, trial schema.Trial) error {
+	v.trial = &trial
+	return s.decided(v)
+}
+
+func (s *session) leaveOut(t *test, reason string) {
+	s.locked(func() { s.result.LeftOut = append(s.result.LeftOut, LeftOut{t.name, reason}) })
+}

@@ -1,0 +1,61 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/verify/prove"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
+)
+
+// Replay repeats the proof of the sample with an id. It needs only the folder and the project, and changes neither.
+func Replay(ctx context.Context, folder, id string, o *prove.Options) (*prove.Replayed, error) {
+	record, err := findProven(filepath.Join(folder, schema.SamplesFile), id)
+	if err != nil {
+		return nil, err
+	}
+	resolved, err := srctree.Resolve(folder)
+	if err != nil {
+		return nil, err
+	}
+	project, err := takeProject(o.Project, resolved)
+	if err != nil {
+		return nil, err
+	}
+	site, err := srctree.NewLocator(project).Locate(record)
+	if err != nil {
+		return nil, err
+	}
+	temporary, err := temporaryOutside(project)
+	if err != nil {
+		return nil, err
+	}
+	work, err := os.MkdirTemp(temporary, "flawgraft-replay-")
+	if err != nil {
+		return nil, err
+	}
+	replayed, err := prove.Replay(ctx, &prove.Job{Options: o, Source: project, Work: work, Sites: []srctree.Site{site}})
+	return replayed, cmp.Or(err, srctree.Remove(work))
+}
+
+func findProven(path, id string) (*dataset.Record, error) {
+	for record, err := range dataset.Read(path) {
+		switch finding := record.Evidence.Finding; {
+		case err != nil && !dataset.IsRecordError(err):
+			return nil, err
+		case err != nil || record.ID != id:
+		case finding == nil:
+			return nil, fmt.Errorf("%s has no proof: it is %s", id, cmp.Or(record.Evidence.Outcome, "not yet verified"))
+		case finding.Proof == nil:
+			return nil, fmt.Errorf("%s was confirmed by a release that kept no proof; generate and verify it again", id)
+		default:
+			return &record, nil
+		}
+	}
+	return nil, fmt.Errorf("%s has no sample with the id %q", path, id)
+}

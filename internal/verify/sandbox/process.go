@@ -1,0 +1,233 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Command is a program to run.
+type Command struct {
+	Dir  string
+	Args []string
+	Env  []string
+	// Stdin is the path of its input, or empty for none.
+	Stdin string
+}
+
+// Limits bound one run, with all the processes that it starts.
+type Limits struct {
+	// CPU ends an endless loop early, however busy the machine is. It and FileSize are 0 for no limit.
+	Wall, CPU        time.Duration
+	Memory, FileSize int64
+}
+
+// The limits that a run can exceed.
+var (
+	ErrTime     = errors.New("exceeded the time limit")
+	ErrMemory   = errors.New("exceeded the memory limit")
+	ErrFileSize = errors.New("exceeded the file size limit")
+)
+
+// Ending is how a run went.
+type Ending struct {
+	// Status is as a shell gives it: above 128 for a signal.
+	Status         int
+	Exceeded       error
+	Stdout, Stderr string
+	Wall, CPU      time.Duration
+}
+
+// Succeeded reports whether the run ended by itself with status 0.
+func (e *Ending) Succeeded() bool { return e.Status == 0 && e.Exceeded == nil }
+
+func (e *Ending) String() string {
+	if e.Exceeded != nil {
+		return e.Exceeded.Error()
+	}
+	return fmt.Sprintf("ended with status %d", e.Status)
+}
+
+// Words returns the last of what the run printed.
+func (e *Ending) Words() string {
+	const keptLines, keptBytes = 25, 4000
+	var parts []string
+	for _, text := range []string{e.Stdout, e.Stderr} {
+		lines := strings.Split(strings.TrimSpace(text[max(0, len(text)-keptBytes):]), "\n")
+		parts = append(parts, lines[max(0, len(lines)-keptLines):]...)
+	}
+	return strings.TrimSpace(strings.Join(parts, "\n"))
+}
+
+// The scripts that start a command. The confined one stays, since process 1 ignores signals such as abort's. The other
+// leaves a watcher that ends the process group when descriptor 3 closes, even if flawgraft is killed.
+const (
+	confinedLauncher   = `"$@" 3<&-; exit`
+	unconfinedLauncher = `( (read -r _ <&3; kill -9 0) 4<&- 5>&- & ); exec "$@" 3<&-`
+)
+
+// Process is a command that has started, in a session of its own.
+type Process struct {
+	box   *Box
+	cmd   *exec.Cmd
+	alive *os.File
+	ended chan struct{}
+}
+
+// Run runs a command to its end. The error is for a run that could not be made or was interrupted, never for one
+// that failed.
+func (b *Box) Run(ctx context.Context, c Command, l Limits) (Ending, error) {
+	if err := errors.Join(ctx.Err(), b.ClearOutput()); err != nil {
+		return Ending{}, err
+	}
+	p, err := b.Start(c, l)
+	if err != nil {
+		return Ending{}, err
+	}
+	e := p.Watch(ctx, l, 0, nil)
+	status, cpu := p.Stop()
+	b.Complete(&e, status, cpu)
+	return e, ctx.Err()
+}
+
+// ClearOutput forgets what the last run printed.
+func (b *Box) ClearOutput() (err error) {
+	for _, file := range []*os.File{b.Stdout, b.Stderr} {
+		_, seekErr := file.Seek(0, io.SeekStart)
+		err = errors.Join(err, seekErr, file.Truncate(0))
+	}
+	return err
+}
+
+// Complete adds to an ending how its process ended, and what it printed.
+func (b *Box) Complete(e *Ending, status syscall.WaitStatus, cpu time.Duration) {
+	const signalled = 128
+	e.Status, e.CPU = status.ExitStatus(), max(e.CPU, cpu)
+	if status.Signaled() {
+		e.Status = signalled + int(status.Signal())
+	}
+	if e.Status == signalled+int(syscall.SIGXFSZ) {
+		e.Exceeded = ErrFileSize
+	}
+	e.Stdout, e.Stderr = ReadEnds(b.Stdout), ReadEnds(b.Stderr)
+}
+
+// Start starts a command, with files as its descriptors from 4 on. The caller must Stop it.
+func (b *Box) Start(c Command, l Limits, files ...*os.File) (*Process, error) {
+	const blockSize = 512
+	launcher, ulimit := confinedLauncher, "ulimit -c 0; "
+	if b.Policy == nil {
+		launcher = unconfinedLauncher
+	}
+	if l.FileSize > 0 {
+		ulimit += fmt.Sprintf("ulimit -f %d; ", l.FileSize/blockSize)
+	}
+	words := slices.Concat(b.confine(c.Dir), []string{"/bin/sh", "-c", ulimit + launcher, "sh"}, c.Args)
+	cmd := exec.Command(words[0], words[1:]...)
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = c.Dir, c.Env, &syscall.SysProcAttr{Setsid: true}
+	watched, alive, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer watched.Close()
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = b.Stdout, b.Stderr, append([]*os.File{watched}, files...)
+	// An input that an earlier run has deleted is the test's failure, not ours.
+	if stdin, err := os.Open(c.Stdin); err == nil {
+		defer stdin.Close()
+		cmd.Stdin = stdin
+	}
+	if err := startAtFixedAddresses(cmd); err != nil {
+		return nil, errors.Join(err, alive.Close())
+	}
+	p := &Process{box: b, cmd: cmd, alive: alive, ended: make(chan struct{})}
+	go func() {
+		defer close(p.ended)
+		_ = cmd.Wait() // ProcessState tells
+	}()
+	return p, nil
+}
+
+// Watch waits until the process ends, done is closed, or a limit is exceeded. spent is processor time that the
+// process took earlier, and that does not count.
+func (p *Process) Watch(ctx context.Context, l Limits, spent time.Duration, done <-chan struct{}) (e Ending) {
+	const watchEvery = 200 * time.Millisecond
+	began, deadline, ticker := time.Now(), time.After(l.Wall), time.NewTicker(watchEvery)
+	defer ticker.Stop()
+	for running := true; running && e.Exceeded == nil; {
+		select {
+		case <-p.ended:
+			running = false
+		case <-done:
+			running = false
+		case <-ctx.Done():
+			running = false
+		case <-deadline:
+			e.Exceeded = ErrTime
+		case <-ticker.C:
+			used := usageOf(p.cmd.Process.Pid)
+			e.CPU = used.cpu - spent
+			if used.memory > l.Memory {
+				e.Exceeded = ErrMemory
+			} else if l.CPU > 0 && e.CPU > l.CPU {
+				e.Exceeded = ErrTime
+			}
+		}
+	}
+	e.Wall = time.Since(began)
+	return e
+}
+
+// Await gives the process a moment to end by itself.
+func (p *Process) Await() {
+	select {
+	case <-p.ended:
+	case <-time.After(time.Second):
+	}
+}
+
+// Stop ends the process and all that it started.
+func (p *Process) Stop() (status syscall.WaitStatus, cpu time.Duration) {
+	session := p.cmd.Process.Pid
+	_ = syscall.Kill(-session, syscall.SIGKILL)
+	if p.box.Policy == nil {
+		for _, pid := range usageOf(session).processes { // those that made groups of their own
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+	}
+	<-p.ended
+	p.alive.Close()
+	state := p.cmd.ProcessState
+	return state.Sys().(syscall.WaitStatus), state.UserTime() + state.SystemTime()
+}
+
+// ReadEnds returns a file's text, without the middle if it is long.
+func ReadEnds(file *os.File) string {
+	const kept = 256 << 10
+	size, _ := file.Seek(0, io.SeekEnd)
+	if size == 0 {
+		return ""
+	}
+	head, _ := io.ReadAll(io.NewSectionReader(file, 0, kept))
+	tail, _ := io.ReadAll(io.NewSectionReader(file, max(kept, size-kept), kept))
+	return string(head) + string(tail)
+}
+
+// Quote makes words safe for a shell.
+func Quote(words ...string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%"
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = word
+		if word == "" || strings.Trim(word, plain) != "" {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}

@@ -1,0 +1,105 @@
+package sandbox
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+)
+
+var testLimits = Limits{Wall: time.Hour, CPU: 200 * time.Millisecond, Memory: 1 << 30, FileSize: 1 << 20}
+
+// newBox may write to the folder that it returns. mentions are as for New.
+func newBox(t *testing.T, confined bool, mentions ...string) (*Box, string) {
+	t.Helper()
+	folder := t.TempDir()
+	output, err := os.Create(filepath.Join(t.TempDir(), "output"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { output.Close() })
+	b := &Box{Writable: []string{folder}, Private: t.TempDir(), Stdout: output, Stderr: output}
+	if confined {
+		if b.Policy, err = New(t.Context(), mentions); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return b, folder
+}
+
+func TestNothingOutlivesARun(t *testing.T) {
+	for _, c := range []struct {
+		script   string
+		confined bool
+		exceeded error
+	}{
+		{"sleep 3600 & timeout 3600 sleep 3600 & exit 0", false, nil},
+		{"sleep 3600 & while :; do :; done", false, ErrTime},
+		{"setsid -f sleep 3600; exit 0", true, nil},
+		{"setsid -f sleep 3600; while :; do :; done", true, ErrTime},
+	} {
+		b, folder := newBox(t, c.confined)
+		if err := syscall.Mkfifo(filepath.Join(folder, "pipe"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		// Every process inherits the pipe, so it closes only when the last has gone.
+		closed := make(chan error)
+		go func() {
+			pipe, err := os.Open(filepath.Join(folder, "pipe"))
+			if err == nil {
+				_, err = io.Copy(io.Discard, pipe)
+				pipe.Close()
+			}
+			closed <- err
+		}()
+		e, err := b.Run(t.Context(), Command{Dir: folder, Args: []string{"sh", "-c", "exec 9>pipe; " + c.script}}, testLimits)
+		if err := errors.Join(err, <-closed); err != nil || !errors.Is(e.Exceeded, c.exceeded) {
+			t.Errorf("%s: %v, %v", c.script, e.Exceeded, err)
+		}
+	}
+}
+
+func TestWritesStayInside(t *testing.T) {
+	outside := t.TempDir()
+	notes := filepath.Join(outside, "notes")
+	if err := os.WriteFile(notes, []byte("kept\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	b, folder := newBox(t, true, outside)
+	script := `ln -s "$0" link; exec 2>/dev/null; rm "$0"; chmod 0 "$0"; (echo lost >link); cat link >/tmp/own; cat /tmp/own`
+	e, err := b.Run(t.Context(), Command{Dir: folder, Args: []string{"sh", "-c", script, notes}}, testLimits)
+	if err != nil || e.Stdout != "kept\n" {
+		t.Errorf("it printed %q, %v", e.Stdout, err)
+	}
+	if _, err := os.Stat(filepath.Join(b.Private, "own")); err != nil {
+		t.Errorf("its /tmp is not its own: %v", err)
+	}
+}
+
+func TestOnlyLoopbackIsThere(t *testing.T) {
+	b, folder := newBox(t, true)
+	if b.Policy.SharesNetwork {
+		t.Skip("this kernel gives a sandbox no network of its own")
+	}
+	e, err := b.Run(t.Context(), Command{Dir: folder, Args: []string{"cat", "/proc/net/route"}}, testLimits)
+	if routes := strings.Count(e.Stdout, "\n") - 1; err != nil || routes != 0 {
+		t.Errorf("it has the routes %q, %v", e.Stdout, err)
+	}
+}
+
+func TestQuotedWordsStayText(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		words := rapid.SliceOfN(rapid.StringOf(rapid.RuneFrom([]rune("a/'\"$`\\ \n*;(é~#"))), 1, 4).Draw(t, "words")
+		out, err := exec.Command("sh", "-c", `printf '%s\0' `+Quote(words...)).Output()
+		if want := strings.Join(words, "\x00") + "\x00"; err != nil || string(out) != want {
+			t.Fatalf("got %q, %v", out, err)
+		}
+	})
+}

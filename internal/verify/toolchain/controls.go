@@ -1,0 +1,88 @@
+package toolchain
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Controls tell the runtime what to do in one run.
+type Controls struct {
+	// Variant, if set, is the number of the one to switch on.
+	Variant *int
+	// Fail, if set, is the call that fails.
+	Fail *Call
+	// Watchdog, if set, is the processor time after which the program reports an endless loop.
+	Watchdog time.Duration
+	// Sites asks for the calls that could fail and the files that are read.
+	Sites bool
+}
+
+// Env spells the controls as variables. Each process leaves a record in the folder records, unless that is empty.
+func (c Controls) Env(records string, variants int) []string {
+	var variant, fail, watchdog, sites string
+	if c.Variant != nil {
+		variant = strconv.Itoa(*c.Variant)
+	}
+	if c.Fail != nil {
+		fail = fmt.Sprintf("%s %d", c.Fail.Function, c.Fail.Nth)
+	}
+	if c.Watchdog > 0 {
+		watchdog = strconv.FormatInt(c.Watchdog.Milliseconds(), 10)
+	}
+	if c.Sites {
+		sites = "1"
+	}
+	return []string{
+		"FLAWGRAFT_VARIANT=" + variant, "FLAWGRAFT_FAIL=" + fail, "FLAWGRAFT_WATCHDOG=" + watchdog,
+		"FLAWGRAFT_SITES=" + sites, "FLAWGRAFT_RECORDS=" + records, "FLAWGRAFT_COUNT=" + strconv.Itoa(variants),
+	}
+}
+
+// OptionVariables are where the sanitizers read their options.
+var OptionVariables = []string{"ASAN_OPTIONS", "LSAN_OPTIONS", "UBSAN_OPTIONS", "MSAN_OPTIONS", "TSAN_OPTIONS"}
+
+// These enclose the user's or the test's own options. With exit code 0, a test's status says whether it passed apart
+// from its leaks, and one report does not stop a whole suite.
+const (
+	defaultOptions = "allocator_may_return_null=1:detect_stack_use_after_return=1:atexit_sleep_ms=0::"
+	neededOptions  = "::exitcode=0:abort_on_error=0:color=never:print_summary=0:print_stacktrace=1:" +
+		"stack_trace_format='    #%n %p (%m+%o)'"
+)
+
+// Lookup returns the last value that an environment gives a variable.
+func Lookup(env []string, name string) (value string) {
+	for _, variable := range env {
+		if text, ok := strings.CutPrefix(variable, name+"="); ok {
+			value = text
+		}
+	}
+	return value
+}
+
+// SanitizerEnv returns the options for a command with the environment env. Reports go to the folder logs.
+func SanitizerEnv(env []string, logs string, findsLeaks bool) []string {
+	settings := []string{"FLAWGRAFT_UBSAN_LOG=" + logs + "/gcc"}
+	for _, name := range OptionVariables {
+		own := OwnOptions(Lookup(env, name))
+		options := defaultOptions + own + neededOptions +
+			fmt.Sprintf(":symbolize=%t:log_path='%s/log'", strings.Contains(own, "suppressions"), logs)
+		if !findsLeaks {
+			options += ":detect_leaks=0"
+		}
+		settings = append(settings, name+"="+options)
+	}
+	return settings
+}
+
+// OwnOptions takes out of a recorded variable what SanitizerEnv put there.
+func OwnOptions(options string) string {
+	before, rest, found := strings.Cut(options, defaultOptions)
+	if !found {
+		return options
+	}
+	own, rest, _ := strings.Cut(rest, neededOptions)
+	_, after, _ := strings.Cut(rest, "/log'")
+	return before + own + after
+}

@@ -1,0 +1,235 @@
+// Package toolchain puts sanitizers into any build, through compiler wrappers, and links in a runtime that switches
+// variants, injects faults, records processes and serves forks.
+//
+// It sees only compilers that a build finds through CC, CXX or PATH, and needs glibc and a linker with --wrap.
+package toolchain
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
+)
+
+//go:embed tools
+var tools embed.FS
+
+// Profile is what a build is instrumented for. Its text is the flag that says so.
+type Profile string
+
+// The profiles. The sanitizers of the first three cannot be combined. The last two serve libFuzzer, in process and
+// through the fork server.
+const (
+	Address     Profile = "-fsanitize=address,undefined"
+	Memory      Profile = "-fsanitize=memory"
+	Thread      Profile = "-fsanitize=thread"
+	FuzzHarness Profile = "-fsanitize=address,fuzzer-no-link"
+	FuzzProgram Profile = "-fsanitize-coverage=bb,no-prune,trace-pc"
+)
+
+// Sanitizes reports whether a proof can have this profile.
+func (p Profile) Sanitizes() bool { return p == Address || p == Memory || p == Thread }
+
+// Without optimisation no faulty access is optimised away, and a variant builds soonest.
+var commonFlags = []string{"-g1", "-O0", "-fno-omit-frame-pointer", "-U_FORTIFY_SOURCE"}
+
+// patternFlag gives uninitialised variables a value that is no valid pointer, the same in every build.
+const patternFlag = "-ftrivial-auto-var-init=pattern"
+
+// anyFunctionFlag allows a call through a cast function pointer. That is common in C, where clang checks it from 17 on.
+const anyFunctionFlag = "-fno-sanitize=function"
+
+// Toolchain is a folder of compiler wrappers.
+type Toolchain struct {
+	Profile           Profile
+	Compiler, Version string
+	// Flags go last in each call of the compiler.
+	Flags []string
+	// Env is the environment for builds and tests.
+	Env    []string
+	folder string
+	// isClang is by the name of a wrapper.
+	isClang map[string]bool
+}
+
+// DefaultCompiler is $CC, or else clang if it is installed, or else cc.
+func DefaultCompiler() string {
+	if _, err := exec.LookPath("clang"); err == nil {
+		return cmp.Or(os.Getenv("CC"), "clang")
+	}
+	return cmp.Or(os.Getenv("CC"), "cc")
+}
+
+// Install writes the wrappers and the runtime into a new folder. extraFlags go after all others.
+func Install(ctx context.Context, folder, compiler string, p Profile, extraFlags []string) (*Toolchain, error) {
+	t := &Toolchain{Profile: p, Compiler: compiler, folder: folder, isClang: map[string]bool{}}
+	sources, _ := fs.Sub(tools, "tools")
+	if err := errors.Join(os.CopyFS(folder, sources), os.Mkdir(t.Bin(), 0o777)); err != nil {
+		return nil, err
+	}
+	chosen, err := probe(ctx, compiler, p)
+	if err != nil {
+		return nil, err
+	}
+	t.Version, t.Flags = chosen.version, slices.Concat(chosen.flags, extraFlags)
+	// Makefiles often name a compiler outright.
+	for name, cxx := range map[string]string{"cc": "c++", "gcc": "g++", "clang": "clang++"} {
+		c := chosen
+		if name != "cc" && name != compiler && p == Address {
+			if c, err = probe(ctx, name, p); err != nil {
+				continue
+			}
+		}
+		if err := errors.Join(t.wrap(name, c, extraFlags), t.wrap(cxx, c.forCXX(), extraFlags)); err != nil {
+			return nil, err
+		}
+	}
+	added := func(name string, flags ...string) string {
+		return name + "=" + strings.TrimSpace(os.Getenv(name)+" "+strings.Join(flags, " "))
+	}
+	// The wrappers add the rest. Some builds look in the flags to learn that there is a sanitizer.
+	flags := commonFlags
+	if p == Address {
+		flags = append([]string{string(p)}, flags...)
+	}
+	t.Env = append(os.Environ(),
+		"CC="+filepath.Join(t.Bin(), "cc"), "CXX="+filepath.Join(t.Bin(), "c++"), "PATH="+t.Bin()+":"+os.Getenv("PATH"),
+		added("CFLAGS", flags...), added("CXXFLAGS", flags...), added("LDFLAGS", flags[:len(flags)-len(commonFlags)]...),
+		"LIB_FUZZING_ENGINE=-fsanitize=fuzzer", "CCACHE_DISABLE=1")
+	return t, t.buildRuntime(ctx, chosen)
+}
+
+// Bin is the folder of the wrappers.
+func (t *Toolchain) Bin() string { return filepath.Join(t.folder, "bin") }
+
+// Driver is the libFuzzer harness that runs whole programs. Only FuzzProgram has it.
+func (t *Toolchain) Driver() string { return filepath.Join(t.folder, "driver") }
+
+// IsClang reports whether the wrapper at a path calls clang.
+func (t *Toolchain) IsClang(wrapper string) bool { return t.isClang[filepath.Base(wrapper)] }
+
+// IsOwnFlag reports whether a flag in a call of the compiler came from the toolchain's environment.
+func IsOwnFlag(flag string) bool {
+	return slices.Contains(commonFlags, flag) || strings.HasPrefix(flag, "-fsanitize=")
+}
+
+// IsAddedFlag reports whether Install adds a flag by itself, where the compiler knows it.
+func IsAddedFlag(flag string) bool {
+	return slices.Contains(commonFlags, flag) || flag == patternFlag || flag == anyFunctionFlag
+}
+
+// compiler is a real compiler, with what it needs for a profile.
+type compiler struct {
+	words            []string
+	version          string
+	isClang          bool
+	flags, linkFlags []string
+}
+
+func (c compiler) command(ctx context.Context, args ...string) *exec.Cmd {
+	return exec.CommandContext(ctx, c.words[0], slices.Concat(c.words[1:], args)...)
+}
+
+func probe(ctx context.Context, line string, p Profile) (c compiler, err error) {
+	c = compiler{words: strings.Fields(line), flags: append([]string{string(p)}, commonFlags...)}
+	if len(c.words) == 0 {
+		return c, errors.New("no compiler is named")
+	}
+	if c.words[0], err = exec.LookPath(c.words[0]); err == nil {
+		c.words[0], err = filepath.Abs(c.words[0])
+	}
+	if err != nil {
+		return c, fmt.Errorf("cannot find the compiler: %w", err)
+	}
+	version, _ := c.command(ctx, "--version").Output()
+	c.version, _, _ = strings.Cut(string(version), "\n")
+	c.isClang = strings.Contains(c.version, "clang")
+	if p != Address {
+		return c, nil
+	}
+	if c.command(ctx, patternFlag, "-fsyntax-only", "-x", "c", os.DevNull).Run() == nil {
+		c.flags = append(c.flags, patternFlag)
+	}
+	if c.isClang {
+		c.flags = append(c.flags, anyFunctionFlag)
+		c.linkFlags = c.sharedSanitizer(ctx)
+	}
+	return c, nil
+}
+
+// sharedSanitizer returns the flags for clang's shared runtime, if it has one. Links are several times quicker so.
+func (c compiler) sharedSanitizer(ctx context.Context) []string {
+	architecture := map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH]
+	for _, name := range []string{"libclang_rt.asan-" + architecture + ".so", "libclang_rt.asan.so"} {
+		if path, _ := c.command(ctx, "-print-file-name="+name).Output(); filepath.IsAbs(string(path)) {
+			return []string{"-shared-libsan", "-Wl,-rpath," + filepath.Dir(string(path))}
+		}
+	}
+	return nil
+}
+
+func (c compiler) forCXX() compiler {
+	c.words = slices.Clone(c.words)
+	c.words[0] = strings.NewReplacer("clang", "clang++", "gcc", "g++", "cc", "c++").Replace(filepath.Base(c.words[0]))
+	return c
+}
+
+var wrappedName = regexp.MustCompile(`(?m)^(?:WRAP(?:_PATH)?\(|\w+ __wrap_)(\w+)`)
+
+// wrap writes the wrapper for a compiler.
+func (t *Toolchain) wrap(name string, c compiler, extraFlags []string) error {
+	body, _ := tools.ReadFile("tools/compiler.sh")
+	faults, _ := tools.ReadFile("tools/faults.c")
+	wrapped := "-Wl,--wrap=__sanitizer_cov_trace_pc"
+	for _, match := range wrappedName.FindAllSubmatch(faults, -1) {
+		wrapped += ",--wrap=" + string(match[1])
+	}
+	engine := "-Wl," + filepath.Join(t.folder, "replay.o")
+	link := append(slices.Clip(c.linkFlags),
+		"-Wl,--push-state,--no-as-needed,"+filepath.Join(t.folder, "libflawgraft.so")+",--pop-state")
+	if t.Profile == FuzzHarness {
+		engine = "-fsanitize=fuzzer"
+	} else {
+		link = append(link, wrapped)
+	}
+	t.isClang[name] = c.isClang
+	// With the earlier PATH, a compiler that is itself a wrapper does not find this one again.
+	script := fmt.Sprintf(`#!/bin/sh
+engine=%s
+plain() { PATH=%s exec %s "$@"; }
+compile() { plain "$@" %s; }
+link() { compile "$@" %s; }
+%s`, sandbox.Quote(engine), sandbox.Quote(os.Getenv("PATH")), sandbox.Quote(c.words...),
+		sandbox.Quote(slices.Concat(c.flags, extraFlags)...), sandbox.Quote(link...), body)
+	return os.WriteFile(filepath.Join(t.Bin(), name), []byte(script), 0o777)
+}
+
+func (t *Toolchain) buildRuntime(ctx context.Context, c compiler) error {
+	flags := []string{"-std=gnu11", "-w", "-fPIC", "-fno-omit-frame-pointer", "-U_FORTIFY_SOURCE"}
+	if t.Profile == Memory { // it takes all that uninstrumented code writes for uninitialised
+		flags = append(flags, string(Memory))
+	}
+	calls := [][]string{{"-shared", "runtime.c", "faults.c", "-ldl", "-o", "libflawgraft.so"}, {"-c", "replay.c"}}
+	if t.Profile == FuzzProgram {
+		calls = append(calls, []string{"-c", "driver.c"}, []string{"-fsanitize=fuzzer", "driver.o", "-o", t.Driver()})
+	}
+	for _, args := range calls {
+		cmd := c.command(ctx, slices.Concat(flags, args)...)
+		cmd.Dir = t.folder
+		if words, err := cmd.CombinedOutput(); err != nil {
+			return cmp.Or(ctx.Err(), fmt.Errorf("%s cannot compile C: %w\n%s", t.Compiler, err, words))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,42 @@
+# Stands in for a compiler. It adds the sanitizers after the project's own flags, so that a Makefile which
+# ignores CFLAGS still gets them, and notes each call. $engine, plain(), compile() and link() are defined above.
+quiet= has_input= stops_early= is_harness= undefined=
+classify() {
+	case $1 in
+	-c | -S | -E | -M | -MM | -fsyntax-only | -r | -nostartfiles) stops_early=1 ;;
+	-shared) undefined=-Wl,-z,undefs ;; # clang may leave the sanitizers to the program
+	-*) ;;
+	@*) for word in $(tr -d "\"'" <"${1#@}"); do classify "$word"; done ;;
+	*)
+		has_input=1
+		# Switches draw warnings, which the project may treat as errors.
+		case $FLAWGRAFT_QUIET in *"/${1##*/}/"*) quiet=-w ;; esac
+		;;
+	esac
+}
+# A response file may be gone after the build, so its words are noted.
+note() {
+	for word; do
+		case $word in
+		@*) xargs printf '%s\0' <"${word#@}" ;;
+		*) printf '%s\0' "$word" ;;
+		esac
+	done
+}
+set -f
+for argument; do classify "$argument"; done
+[ "$has_input" ] || plain "$@"
+if [ "$FLAWGRAFT_STEPS" ]; then
+	cd -P . && note "$PWD" "$0" "$@" >"$(mktemp "$FLAWGRAFT_STEPS/XXXXXXXX")"
+fi
+# A harness gets the engine of this build in place of libFuzzer.
+for argument; do
+	shift
+	case $argument in
+	-fsanitize=*fuzzer*) is_harness=1 ;;
+	*) set -- "$@" "$argument" ;;
+	esac
+done
+[ "$stops_early" ] && compile "$@" $quiet
+[ "$is_harness" ] && [ -z "$undefined" ] && link "$@" $quiet "$engine"
+link "$@" $quiet $undefined

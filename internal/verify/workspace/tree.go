@@ -1,0 +1,249 @@
+package workspace
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
+	"github.com/flawgraft/flawgraft/internal/verify/sanitizer"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
+	"github.com/flawgraft/flawgraft/internal/verify/toolchain"
+)
+
+// Tree is one copy of the project, used by one goroutine at a time.
+type Tree struct {
+	// Env is added to every run.
+	Env []string
+	// Spent is the processor time of all its runs.
+	Spent time.Duration
+
+	space *Workspace
+	// home holds the project and its temporary folder, and shared what a run leaves for us.
+	home, shared string
+	from         *Image
+	box          sandbox.Box
+	// servers are the fork servers, the one last used first.
+	servers []*server
+}
+
+// Reset undoes whatever builds and tests have done to the tree.
+func (t *Tree) Reset() error {
+	return t.from.Mirror(t.home, func(_ string, content []byte) []byte {
+		return bytes.ReplaceAll(content, []byte(t.from.Root), []byte(t.home))
+	})
+}
+
+// Freeze makes an image of the tree, which must not be run in afterwards.
+func (t *Tree) Freeze() (*Image, error) {
+	snapshot, err := srctree.TakeAsIs(t.home)
+	return &Image{snapshot, t.Env, t.space}, err
+}
+
+func (t *Tree) close() {
+	for _, s := range t.servers {
+		s.stop()
+	}
+	t.servers = nil
+	t.box.Stdout.Close()
+	t.box.Stderr.Close()
+}
+
+// Remove deletes the tree.
+func (t *Tree) Remove() {
+	t.close()
+	_, _ = srctree.Remove(t.home), srctree.Remove(t.home+".run")
+}
+
+// Path is where the tree has a file of the project.
+func (t *Tree) Path(name string) string { return filepath.Join(t.home, projectFolder, name) }
+
+// Shared is a folder outside the project that commands may write to.
+func (t *Tree) Shared(name string) string { return filepath.Join(t.shared, name) }
+
+// Write replaces a file of the project. It follows no link out of the tree, which a test may have made.
+func (t *Tree) Write(name, text string) error {
+	root, err := os.OpenRoot(t.home)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	name = filepath.Join(projectFolder, name)
+	return cmp.Or(root.MkdirAll(filepath.Dir(name), 0o777), root.WriteFile(name, []byte(text), 0o666))
+}
+
+// Restore puts back one file of the project as the image has it.
+func (t *Tree) Restore(name string) error {
+	source := filepath.Join(t.from.Root, projectFolder, name)
+	info, err := os.Stat(source)
+	if err != nil {
+		return t.Delete(filepath.Join(projectFolder, name))
+	}
+	content, err := os.ReadFile(source)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(t.Write(name, strings.ReplaceAll(string(content), t.from.Root, t.home)),
+		os.Chtimes(t.Path(name), info.ModTime(), info.ModTime()))
+}
+
+// Delete removes what an image calls name.
+func (t *Tree) Delete(name string) error {
+	root, err := os.OpenRoot(t.home)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return root.RemoveAll(name)
+}
+
+// Local moves the paths in a canonical text to this tree.
+func (t *Tree) Local(text string) string { return strings.ReplaceAll(text, t.space.Home(), t.home) }
+
+// Canonical is the reverse of Local.
+func (t *Tree) Canonical(text string) string { return strings.ReplaceAll(text, t.home, t.space.Home()) }
+
+func (t *Tree) localAll(texts []string) []string {
+	moved := make([]string, len(texts))
+	for i, text := range texts {
+		moved[i] = t.Local(text)
+	}
+	return moved
+}
+
+// Symboliser names addresses in the tree's programs as they are now.
+func (t *Tree) Symboliser() *sanitizer.Symboliser {
+	return (&Image{Snapshot: &srctree.Snapshot{Root: t.home}, space: t.space}).Symboliser()
+}
+
+// Symboliser names addresses in the image's programs.
+func (i *Image) Symboliser() *sanitizer.Symboliser {
+	return &sanitizer.Symboliser{Local: i.Path, Move: i.Canonical}
+}
+
+// RunOptions say how to run a command.
+type RunOptions struct {
+	sandbox.Limits
+	toolchain.Controls
+	// Record asks for the processes, with the marks of so many Variants.
+	Record   bool
+	Variants int
+	// Ignores lists the kinds of report that do not count.
+	Ignores []string
+	// Forked has the program's fork server run it. The program must have been linked by the toolchain, and must not
+	// change afterwards.
+	Forked bool
+}
+
+// Result is a run with what the sanitizers and the runtime saw. Its paths are canonical.
+type Result struct {
+	sandbox.Ending
+	// Log has the text of the reports, whose frames are not yet named.
+	Log       string
+	Reports   []sanitizer.Report
+	Processes []*toolchain.Process
+}
+
+// Build runs a command of the build. The sanitizers' reports on its helper programs are of no account.
+func (t *Tree) Build(ctx context.Context, c sandbox.Command) (*Result, error) {
+	return t.Run(ctx, c, RunOptions{Limits: t.space.BuildLimits, Ignores: []string{sanitizer.KindLeak}})
+}
+
+// Run runs a command that has canonical paths.
+func (t *Tree) Run(ctx context.Context, c sandbox.Command, o RunOptions) (*Result, error) {
+	logs, records := t.Shared("logs"), ""
+	if o.Record {
+		records = t.Shared("records")
+	}
+	findsLeaks := !slices.Contains(o.Ignores, sanitizer.KindLeak)
+	env := slices.Concat(c.Env, t.Env, toolchain.SanitizerEnv(c.Env, logs, findsLeaks))
+	c = sandbox.Command{Dir: t.Local(c.Dir), Args: t.localAll(c.Args), Env: t.localAll(env), Stdin: t.Local(c.Stdin)}
+	// An earlier test may have removed its folder.
+	if err := errors.Join(empty(logs), empty(t.Shared("records")), os.MkdirAll(c.Dir, 0o777)); err != nil {
+		return nil, err
+	}
+	e, err := t.execute(ctx, c, o, o.Env(records, o.Variants))
+	t.Spent += e.CPU
+	if err := cmp.Or(err, t.checkRoom(&e, o.Limits)); err != nil {
+		return nil, err
+	}
+	e.Stdout, e.Stderr = t.Canonical(e.Stdout), t.Canonical(e.Stderr)
+	// A test that sets its own options may send reports to its output.
+	r := &Result{Ending: e, Log: t.Canonical(readLogs(logs)) + e.Stderr + "\n" + e.Stdout}
+	r.Reports = sanitizer.Without(sanitizer.Parse(r.Log), o.Ignores)
+	if o.Record {
+		r.Processes, err = toolchain.ReadRecords(records, o.Variants, t.Canonical)
+	}
+	return r, err
+}
+
+func (t *Tree) execute(ctx context.Context, c sandbox.Command, o RunOptions, controls []string) (sandbox.Ending, error) {
+	if o.Forked {
+		if e, err := t.fork(ctx, c, o.Limits, controls); !errors.Is(err, errNoServer) {
+			return e, err
+		}
+	}
+	c.Env = append(c.Env, controls...)
+	return t.box.Run(ctx, c, o.Limits)
+}
+
+// empty makes a folder exist and hold nothing.
+func empty(folder string) error {
+	if info, err := os.Lstat(folder); err != nil || !info.IsDir() {
+		return errors.Join(os.RemoveAll(folder), os.Mkdir(folder, 0o777))
+	}
+	entries, err := os.ReadDir(folder)
+	for _, entry := range entries {
+		err = cmp.Or(err, os.RemoveAll(filepath.Join(folder, entry.Name())))
+	}
+	return err
+}
+
+// checkRoom keeps a full disk from becoming a verdict: there a build fails, and a report is lost. A program
+// may delete what it could not finish, and so make room again, or write to /dev/full on purpose.
+func (t *Tree) checkRoom(e *sandbox.Ending, l sandbox.Limits) error {
+	var disk syscall.Statfs_t
+	if syscall.Statfs(t.shared, &disk) == nil && disk.Blocks > 0 &&
+		disk.Bavail*uint64(disk.Bsize) < uint64(leastRoom(e.Succeeded(), e.Stdout+e.Stderr, l)) {
+		return fmt.Errorf("%s: %w; make room, or set TMPDIR to another folder", filepath.Dir(t.space.Folder),
+			syscall.ENOSPC)
+	}
+	return nil
+}
+
+// leastRoom is the free space below which a command may have run out of it. A linker that has can fail without saying
+// so.
+func leastRoom(succeeded bool, words string, l sandbox.Limits) int64 {
+	const afterSuccess, afterFailure = 1 << 20, 64 << 20
+	switch {
+	case succeeded:
+		return afterSuccess
+	case strings.Contains(words, "No space left on device") || strings.Contains(words, "quota exceeded"):
+		return max(l.FileSize, afterFailure)
+	}
+	return afterFailure
+}
+
+func readLogs(folder string) string {
+	const most = 4 << 20
+	entries, _ := os.ReadDir(folder)
+	var text strings.Builder
+	for _, entry := range entries {
+		if file, err := os.Open(filepath.Join(folder, entry.Name())); err == nil {
+			text.WriteString(sandbox.ReadEnds(file) + "\n")
+			file.Close()
+		}
+		if text.Len() > most {
+			break
+		}
+	}
+	return text.String()
+}

@@ -9,7 +9,7 @@ import (
 )
 
 // ExactIndex finds every near copy of a function in a fixed collection, by prefix and position filtering (Xiao et al.'s
-// PPJoin). Unlike Index it misses none, however much boilerplate the functions share; the price is time that grows with
+// PPJoin) and a bitmap filter. Unlike Index it misses none, however much boilerplate the functions share; the price is time that grows with
 // the number of functions that are almost near copies. It is safe for concurrent use.
 type ExactIndex struct {
 	functions []*Profile
@@ -22,12 +22,33 @@ type prefixIndex struct {
 	// counts says how often the n-grams that end in some bits occur. It gives the order.
 	counts   []uint16
 	postings []posting
+	parities []parity
+}
+
+// parity has a bit for each class of n-grams, which is set if a set has an odd number of them. Two sets differ in at
+// least as many n-grams as their parities do in bits, which rules most candidates out at little cost.
+type parity [16]uint64
+
+func parityOf(grams set) (p parity) {
+	for _, gram := range grams {
+		p[gram/64%uint32(len(p))] ^= 1 << (gram % 64)
+	}
+	return p
+}
+
+// allowsNear takes the sum of the two sets' sizes.
+func (p *parity) allowsNear(other *parity, sizes int) bool {
+	differing := 0
+	for i := range p {
+		differing += bits.OnesCount64(p[i] ^ other[i])
+	}
+	return differing <= 1+int((1-Threshold)/(1+Threshold)*float64(sizes))
 }
 
 // posting is an n-gram of a function. If it is the first that a copy shares, the copy has at most largest n-grams.
 type posting struct {
-	gram              uint32
-	function, largest int32
+	gram                    uint32
+	function, size, largest int32
 }
 
 // NewExactIndex numbers the functions from 0.
@@ -55,8 +76,9 @@ func (x *prefixIndex) build(functions []*Profile, view int) {
 	}
 	for i, f := range functions {
 		for gram, largest := range x.prefix(f.grams[view]) {
-			x.postings = append(x.postings, posting{gram, int32(i), int32(largest)})
+			x.postings = append(x.postings, posting{gram, int32(i), int32(len(f.grams[view])), int32(largest)})
 		}
+		x.parities = append(x.parities, parityOf(f.grams[view]))
 	}
 	slices.SortFunc(x.postings, func(a, b posting) int {
 		if a.gram != b.gram {
@@ -101,6 +123,7 @@ func (x *ExactIndex) Copies(function *Profile, skip func(number int) bool) iter.
 	return func(yield func(int) bool) {
 		for view := range views {
 			index, grams, tried := &x.views[view], function.grams[view], map[int32]bool{}
+			own := parityOf(grams)
 			for gram, largest := range index.prefix(grams) {
 				first, _ := slices.BinarySearchFunc(index.postings, gram, func(p posting, gram uint32) int {
 					return cmp.Compare(p.gram, gram)
@@ -109,12 +132,12 @@ func (x *ExactIndex) Copies(function *Profile, skip func(number int) bool) iter.
 					if p.gram != gram || int(p.largest) < len(grams) {
 						break
 					}
-					other := x.functions[p.function].grams[view]
-					if len(other) > largest || skip != nil && skip(int(p.function)) || tried[p.function] {
+					if int(p.size) > largest || !own.allowsNear(&index.parities[p.function], len(grams)+int(p.size)) ||
+						skip != nil && skip(int(p.function)) || tried[p.function] {
 						continue
 					}
 					tried[p.function] = true
-					if grams.overlaps(other) && !yield(int(p.function)) {
+					if grams.overlaps(x.functions[p.function].grams[view]) && !yield(int(p.function)) {
 						return
 					}
 				}

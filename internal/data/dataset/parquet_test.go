@@ -56,3 +56,9 @@ func TestParquetColumnOfTheNullType(t *testing.T) {
 	must(t, err, writer.Close())
 	expect(t, saved(t, "table.parquet", file.String()), "unlabelled f() {}\n")
 }
+
+func TestParquetInLZ4IsRefusedRatherThanMisread(t *testing.T) {
+	var file bytes.Buffer
+	must(t, parquet.Write(&file, []struct{ Func string }{{"f() {}"}}, parquet.Compression(&parquet.Lz4Raw)))
+	expect(t, saved(t, "table.parquet", file.String()), "fatal: not a readable Parquet file: "+errLZ4.Error()+"\n")
+}

@@ -68,29 +68,31 @@ func (s *splitter) dropLeaks(ctx context.Context) {
 	s.sweep()
 }
 
-// dealGroups joins the groups that a leak shows to be one, and deals again. What still leaks after a few rounds is
-// dropped.
+// dealGroups deals whole groups. The few records that then leak are dropped. If they are many, as where functions share
+// boilerplate, it first joins the groups that they show to be one, and deals again.
 func (s *splitter) dealGroups(ctx context.Context, groups [][]*item) [][]*item {
-	const rounds = 3
-	for range rounds {
-		s.deal(groups)
-		leaks := slices.Concat(s.leaksInto(ctx, valid), s.leaksInto(ctx, test))
-		if len(leaks) == 0 {
-			return groups
-		}
-		var sets fixgroup.UnionFind
-		groupOf := make(map[*item]int32, len(s.items))
-		for _, group := range groups {
-			number := sets.Add()
-			for _, it := range group {
-				groupOf[it] = number
-			}
-		}
+	const fewOneIn = 1000
+	s.deal(groups)
+	leaks := slices.Concat(s.leaksInto(ctx, valid), s.leaksInto(ctx, test))
+	if len(leaks)*fewOneIn <= len(s.items) {
 		for _, l := range leaks {
-			sets.Join(groupOf[l.later], groupOf[l.earlier])
+			s.drop(l.later, errLeak, l.earlier)
 		}
-		groups = groupBy(s.items, func(i int) int32 { return sets.Root(groupOf[s.items[i]]) })
+		s.sweep()
+		return groups
 	}
+	var sets fixgroup.UnionFind
+	groupOf := make(map[*item]int32, len(s.items))
+	for _, group := range groups {
+		number := sets.Add()
+		for _, it := range group {
+			groupOf[it] = number
+		}
+	}
+	for _, l := range leaks {
+		sets.Join(groupOf[l.later], groupOf[l.earlier])
+	}
+	groups = groupBy(s.items, func(i int) int32 { return sets.Root(groupOf[s.items[i]]) })
 	s.deal(groups)
 	s.dropLeaks(ctx)
 	return groups

@@ -9,8 +9,8 @@ import (
 )
 
 // ExactIndex finds every near copy of a function in a fixed collection, by prefix and position filtering (Xiao et al.'s
-// PPJoin) and a bitmap filter. Unlike Index it misses none, however much boilerplate the functions share; the price is time that grows with
-// the number of functions that are almost near copies. It is safe for concurrent use.
+// PPJoin) and a bitmap filter. Unlike Index it misses none, however much boilerplate the functions share; the price is
+// time that grows with the number of functions that are almost near copies. It is safe for concurrent use.
 type ExactIndex struct {
 	functions []*Profile
 	views     [views]prefixIndex

@@ -193,7 +193,9 @@ func (f *changedFile) complete(db *sql.DB) {
 	for side, methods := range []*[]syntax.Definition{&f.before, &f.after} {
 		functions := syntax.Split(sources[side].String).Functions
 		for _, name := range wanted[side] {
-			namesakes := slices.DeleteFunc(slices.Clone(functions), func(d syntax.Definition) bool { return d.Name != name })
+			namesakes := slices.DeleteFunc(slices.Clone(functions), func(d syntax.Definition) bool {
+				return d.Name != name
+			})
 			if len(namesakes) == 1 {
 				*methods = append(*methods, namesakes[0])
 			}

@@ -66,7 +66,8 @@ type boundedText struct {
 func (b *boundedText) reset() { b.text, b.tooLarge = b.text[:0], false }
 
 func (b *boundedText) add(part []byte) {
-	if b.tooLarge = b.tooLarge || len(b.text)+len(part) > MaxRecordBytes; !b.tooLarge {
+	b.tooLarge = b.tooLarge || len(b.text)+len(part) > MaxRecordBytes
+	if !b.tooLarge {
 		b.text = append(b.text, part...)
 	}
 }

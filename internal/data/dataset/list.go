@@ -77,7 +77,7 @@ func ReadFixes(path string) (fixes []Fix, unread int, err error) {
 }
 
 func readFixTable(path string) (fixes []Fix, unread int, err error) {
-	for r, err := range tableRows(path) {
+	for r, err := range (Reader{}).tableRows(path) {
 		if err != nil && !IsRecordError(err) {
 			return nil, 0, err
 		}
@@ -86,7 +86,8 @@ func readFixTable(path string) (fixes []Fix, unread int, err error) {
 			continue
 		}
 		fix := r.provenance()
-		fixes = append(fixes, Fix{fixgroup.CommitIn(fix.Commit), fixgroup.CVEsIn(fix.CVE + " " + r.text(fieldID)), fix.CWE})
+		cves := fixgroup.CVEsIn(fix.CVE + " " + r.text(fieldID))
+		fixes = append(fixes, Fix{fixgroup.CommitIn(fix.Commit), cves, fix.CWE})
 	}
 	return fixes, unread, nil
 }

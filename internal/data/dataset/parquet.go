@@ -78,7 +78,7 @@ func openParquet(t *textFile) (*parquet.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	// parquet-go before 0.32.1 can give stale bytes for a page in LZ4, and 0.32.1 does not build with Go's simd package.
+	// parquet-go before 0.32.1 can give stale bytes for a page in LZ4, and 0.32.1 does not build with package simd.
 	for _, group := range table.Metadata().RowGroups {
 		for _, column := range group.Columns {
 			if column.MetaData.Codec == format.Lz4Raw {

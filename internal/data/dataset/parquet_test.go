@@ -38,7 +38,8 @@ func TestParquetStructsListsAndTimesAreReadAsTheyMean(t *testing.T) {
 		must(t, err, record.Encode(&got))
 	}
 	for _, want := range []string{
-		`"date":"1970-02-01"`, `"trace":[{"file":"","function":"","line":3,"note":""},{"file":"","function":"","line":4`,
+		`"date":"1970-02-01"`,
+		`"trace":[{"file":"","function":"","line":3,"note":""},{"file":"","function":"","line":4`,
 		`"steps":[{"line":3,"tags":["a","b"]},{"line":4,"tags":[]}]`, `"steps":[]`,
 	} {
 		if !strings.Contains(got.String(), want) {

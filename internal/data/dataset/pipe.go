@@ -110,7 +110,8 @@ func (r *replay) Read(buffer []byte) (n int, err error) {
 
 func (s *stream) take(buffer []byte) (n int, err error) {
 	n, s.end = s.source.Read(buffer)
-	if s.taken += int64(n); s.taken <= maxReplayBytes {
+	s.taken += int64(n)
+	if s.taken <= maxReplayBytes {
 		_, err = s.copy.Write(buffer[:n])
 		s.kept = s.taken
 	}

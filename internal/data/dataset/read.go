@@ -253,9 +253,6 @@ func extension(path string) string {
 }
 
 // tableRows yields the rows of a file in any of the table formats.
-func tableRows(path string) rows { return Reader{}.tableRows(path) }
-
-// tableRows follows the reader's ColumnMap.
 func (r Reader) tableRows(path string) rows {
 	return func(yield func(*row, error) bool) {
 		in, err := diskFile(path).openText()

@@ -130,17 +130,24 @@ func TestCVEfixes(t *testing.T) {
 		CREATE TABLE fixes (cve_id, hash, repo_url);
 		CREATE TABLE commits (hash, committer_date);
 		CREATE TABLE cwe_classification (cve_id, cwe_id);
-		CREATE TABLE file_change (file_change_id, hash, filename, new_path, programming_language);
+		CREATE TABLE file_change (file_change_id, hash, filename, new_path, programming_language,
+			code_before, code_after);
 		CREATE TABLE method_change (file_change_id, name, start_line, code, before_change);
-		INSERT INTO fixes VALUES ('CVE-2020-0001', 'abc', 'https://example.org/a/b'), ('CVE-2020-0002', 'abc', 'https://example.org/a/b');
+		INSERT INTO fixes VALUES ('CVE-2020-0001', 'abc', 'https://example.org/a/b'),
+			('CVE-2020-0002', 'abc', 'https://example.org/a/b');
 		INSERT INTO commits VALUES ('abc', '2020-02-03 10:00:00-05:00');
 		INSERT INTO cwe_classification VALUES ('CVE-2020-0001', 'CWE-787'), ('CVE-2020-0002', 'NVD-CWE-noinfo');
-		INSERT INTO file_change VALUES ('1', 'abc', 'a.c', 'None', 'C'), ('2', 'abc', 'a.py', 'a.py', 'Python');
-		INSERT INTO method_change VALUES ('1', 'f', '1', 'f(n) { ok(); }', 'False'), ('2', 'p', '1', 'def p(): 0', 'True'),
-			('1', 'f', '1', 'f() { no(); }', 'True'), ('1', 'added', '9', 'added() {}', 'False');`)
+		INSERT INTO file_change VALUES ('1', 'abc', 'a.c', 'None', 'Objective-C', 'g() { no(); }', NULL),
+			('2', 'abc', 'a.py', 'a.py', 'Python', NULL, NULL);
+		INSERT INTO method_change VALUES ('1', 'f', '1', 'f(n) { ok(); }', 'False'),
+			('2', 'p', '1', 'def p(): 0', 'True'),
+			('1', 'f', '1', 'f() { no(); }', 'True'), ('1', 'added', '9', 'added() {}', 'False'),
+			('1', 'g', '5', 'g() { check(); no(); }', 'False');`)
 	must(t, err, db.Close(), os.Rename(filepath.Join(filepath.Dir(path), "new.db"), path))
 	for _, path := range variantsOf(t, path)[:2] {
 		expect(t, path, "pair f() { no(); } => f(n) { ok(); } | id=a/b:abc:a.c:f project=a/b commit=abc cwe=CWE-787 "+
+			"date=2020-02-03 cve=CVE-2020-0001,CVE-2020-0002\n"+
+			"pair g() { no(); } => g() { check(); no(); } | id=a/b:abc:a.c:g project=a/b commit=abc cwe=CWE-787 "+
 			"date=2020-02-03 cve=CVE-2020-0001,CVE-2020-0002\n"+
 			"0: no matching second version\n0: not C\n")
 	}

@@ -260,9 +260,9 @@ func checkLanguage(language, file string) error {
 // readGenerated reads what generate wrote of a sample or a decoy, in whatever format it has been put since.
 func (r *row) readGenerated(record *Record) error {
 	evidence := r.text(fieldEvidence)
+	isOurs := strings.HasPrefix(evidence, "{") && strings.Contains(evidence, `"level"`)
 	switch {
-	case record.IsPair() && evidence != "",
-		record.Label == schema.LabelVulnerable && strings.HasPrefix(evidence, "{") && strings.Contains(evidence, `"level"`):
+	case record.IsPair() && evidence != "", record.Label == schema.LabelVulnerable && isOurs:
 		return r.readSample(&record.Sample)
 	case record.Label == schema.LabelNormal && json.Unmarshal([]byte(r.text(fieldHarmless)), &record.Harmless) == nil:
 		record.Origin, record.SampleID = r.text(fieldSampleOrigin, fieldOrigin), r.text(fieldSample)

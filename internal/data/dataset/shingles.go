@@ -6,7 +6,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
-// shingles is a hash sample of the runs of tokens (shingles) in some functions. A hunk is too short to be a near copy of the
+// shingles is a hash sample of the runs of tokens in some functions. A hunk is too short to be a near copy of the
 // function that it was cut from, but its runs are among these.
 type shingles map[uint64]struct{}
 
@@ -23,7 +23,8 @@ func shinglesIn(text string) iter.Seq[uint64] {
 			}
 			// The shift pushes out whatever came more than length tokens ago.
 			window, count = window<<(64/length)+syntax.Mix(1, uint64(t.Hash)), count+1
-			if hash := syntax.Mix(2, window); count >= length && hash>>32%oneIn == 0 && !yield(hash) {
+			hash := syntax.Mix(2, window)
+			if count >= length && hash>>32%oneIn == 0 && !yield(hash) {
 				return
 			}
 		}

@@ -24,7 +24,8 @@ func (r *row) keepColumns(record *Record) {
 		case f == fieldDiff:
 		case f.isCode():
 			// Another form of the code, such as LineVul's without comments, must not be taken for the code again.
-			if c.absorbed = !strings.Contains(c.Text, "{") || slices.Contains(record.Texts(), c.Text); !c.absorbed {
+			c.absorbed = !strings.Contains(c.Text, "{") || slices.Contains(record.Texts(), c.Text)
+			if !c.absorbed {
 				c.field = ignored
 			}
 		case f.isLabel(), f == fieldFlawLines, f == fieldFlawText, f == fieldFlawIndex, f == fieldFixedColumns:

@@ -146,7 +146,7 @@ func sampleFolderOf(path string) (string, bool) {
 	return path, ok
 }
 
-// WithDecoys returns the inputs, with each folder that generate wrote followed by its decoys, unless they are named too.
+// WithDecoys returns the inputs, with each folder that generate wrote followed by its decoys, unless they are named.
 func WithDecoys(inputs []string) (all []string) {
 	for _, input := range inputs {
 		all = append(all, input)

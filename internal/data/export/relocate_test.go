@@ -74,14 +74,16 @@ func TestLinesFollowTheCode(t *testing.T) {
 		}
 		edit := r.Edit.Ranges[0]
 		switch {
-		case !slices.ContainsFunc(r.FlawLines, func(line int) bool { return holds(line, "> 7") }), !holds(e.Finding.Line, "> 7"):
+		case !slices.ContainsFunc(r.FlawLines, func(line int) bool { return holds(line, "> 7") }),
+			!holds(e.Finding.Line, "> 7"):
 			t.Errorf("%+v: the flaw is at %v and %d of\n%s", o, r.FlawLines, e.Finding.Line, r.Vulnerable)
 		case len(e.Trace) != 3 || e.Trace[0] != tracedSample().Evidence.Trace[0] || e.Trace[1].Function != r.Function ||
 			!holds(e.Trace[1].Line, "for", "while") || !holds(e.Trace[2].Line, "2000"):
 			t.Errorf("%+v: the trace is %v of\n%s", o, e.Trace, r.Vulnerable)
 		case r.Fixed[:edit.Start]+edit.Text+r.Fixed[edit.End:] != r.Vulnerable:
 			t.Errorf("%+v: the edit is no longer true", o)
-		case !strings.Contains(r.Vulnerable, strings.Split(e.Why, "`")[1]) || !strings.HasSuffix(e.Why, "items are read."):
+		case !strings.Contains(r.Vulnerable, strings.Split(e.Why, "`")[1]),
+			!strings.HasSuffix(e.Why, "items are read."):
 			t.Errorf("%+v: the reason is %q of\n%s", o, e.Why, r.Vulnerable)
 		}
 	}
@@ -92,8 +94,8 @@ func TestLicensesAreNamedOnlyWhenClear(t *testing.T) {
 	for notice, want := range map[string]string{
 		"// SPDX-License-Identifier: (GPL-2.0+ OR MIT)\n": "(GPL-2.0+ OR MIT)",
 		"/* SPDX-License-Identifier: ISC */":              "ISC",
-		" * the GNU Lesser General Public\n * License as published by the Free Software Foundation; either\n * version " +
-			"2.1 of the License, or (at your option) any later version.": "LGPL-2.1-or-later",
+		" * the GNU Lesser General Public\n * License as published by the Free Software Foundation; " +
+			"either\n * version 2.1 of the License, or (at your option) any later version.": "LGPL-2.1-or-later",
 		bsd:                                 "BSD-2-Clause",
 		bsd + "endorse or promote":          "BSD-3-Clause",
 		bsd + "All advertising materials":   "",

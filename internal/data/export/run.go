@@ -140,8 +140,10 @@ func (o *Options) jobs(ctx context.Context, loader *dataset.Loader, inputs []str
 func countDecoys(inputs []string) (count int) {
 	for _, input := range inputs {
 		if decoys, found := schema.DecoysIn(input); found {
-			for range dataset.Read(decoys) {
-				count++
+			for _, err := range dataset.Read(decoys) {
+				if err == nil {
+					count++
+				}
 			}
 		}
 	}

@@ -147,9 +147,10 @@ func layoutOf(code string, tokens []syntax.Token, lines int) [layoutFeatures]int
 			comments++
 		}
 		end = t.End()
-		if t.Text == "{" {
+		switch t.Text {
+		case "{":
 			open++
-		} else if t.Text == "}" {
+		case "}":
 			open--
 		}
 	}

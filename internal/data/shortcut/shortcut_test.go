@@ -56,10 +56,10 @@ func TestPairsThatLengthOrdersAreCountedThoughTheAUCIsChance(t *testing.T) {
 	for i := range 100 {
 		body := "void f(void) {" + strings.Repeat("g();", 5*i)
 		pair := schema.Pair{ID: fmt.Sprint(i), Vulnerable: body + "}", Fixed: body + "check(); }"}
-		switch {
-		case i%10 == 0:
+		switch i % 10 {
+		case 0:
 			pair.Vulnerable, pair.Fixed = pair.Fixed, pair.Vulnerable
-		case i%10 == 1:
+		case 1:
 			pair.Vulnerable = body + "other(); }"
 		}
 		pairs = append(pairs, pair)

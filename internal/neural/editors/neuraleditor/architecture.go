@@ -139,7 +139,7 @@ func ScriptOf(pair Pair, differ tree.Differ, maxEdits int, pattern neural.Patter
 
 // batchBudget is the most values in all the states and padded rows of one batch. With what the gradient keeps
 // of each, that is a few gigabytes.
-const batchBudget = 96 << 20
+const batchBudget = 64 << 20
 
 // costOf is the share of a batch's memory that an example takes, padding included.
 func costOf(size neural.Size, width int) float64 {

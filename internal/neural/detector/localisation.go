@@ -24,8 +24,9 @@ func FlawOf(vulnerable, fixed string, flawLines []int) (f Flaw) {
 	lines := o.Lines(vulnerable)
 	flawed := statement.NodesOn(lines, flawLines...)
 	if fixed != "" && len(tokens) > 0 {
-		touched := o.Touched(tokens, statement.Tokenize(fixed))
-		flawed = append(flawed, touched[:min(len(touched), 1)]...)
+		if node, changed := o.FirstTouched(tokens, statement.Tokenize(fixed)); changed {
+			flawed = append(flawed, node)
+		}
 	}
 	f.Lines = slices.Clone(flawLines)
 	for _, node := range flawed {

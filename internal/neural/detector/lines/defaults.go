@@ -16,9 +16,9 @@ const (
 	// bucketsPerUnit ties the number of embeddings to the width, up to the number of distinct hashes.
 	bucketsPerUnit, mostBuckets = 256, 1 << 16
 	// DefaultEpochs is for a set that is large enough. A smaller one gets as many more as give leastUpdates.
-	DefaultEpochs, leastUpdates, mostEpochs = 4, 400, 60
-	// The best rate falls with the width. Fine-tuning takes a share of it.
-	rateTimesWidth, fineTuningShare = 0.16, 0.4
+	DefaultEpochs, leastUpdates, mostEpochs = 3, 400, 60
+	// DefaultRate is for the Small width, from random weights, and FineTuningRate from trained ones.
+	DefaultRate, FineTuningRate = 5e-3, 1e-3
 	// A small set gets smaller batches, so that an epoch has about so many updates.
 	leastBatch, mostBatch, updatesInEpoch = 16, 256, 300
 )
@@ -31,8 +31,13 @@ func Sized(width, layers int) Settings {
 	return Settings{Width: width, Layers: layers, Buckets: min(bucketsPerUnit*width, mostBuckets)}
 }
 
-// BatchFor is the batch for so many examples, up to a limit.
-func BatchFor(examples, most int) int { return min(max(examples/updatesInEpoch, leastBatch), most) }
+// BatchFor is the batch for so many examples.
+func BatchFor(examples int) int { return min(max(examples/updatesInEpoch, leastBatch), mostBatch) }
+
+// ScaledRate turns a rate for the Small width into one for this width. Adam's best rate falls as layers widen.
+func (s Settings) ScaledRate(rate float64) float64 {
+	return rate * float64(Small.Width) / float64(s.Width)
+}
 
 // complete fills in what a recipe for so many examples leaves open.
 func (r *Recipe) complete(examples int) error {
@@ -44,12 +49,12 @@ func (r *Recipe) complete(examples int) error {
 	if device.GPU() {
 		usual = Large
 	}
-	rateShare := fineTuningShare
+	rate := FineTuningRate
 	if r.Init == nil {
-		r.Settings, rateShare = Sized(cmp.Or(r.Width, usual.Width), cmp.Or(r.Layers, usual.Layers)), 1
+		r.Settings, rate = Sized(cmp.Or(r.Width, usual.Width), cmp.Or(r.Layers, usual.Layers)), DefaultRate
 	}
-	r.Batch = cmp.Or(r.Batch, BatchFor(examples, mostBatch))
-	r.Rate = cmp.Or(r.Rate, rateShare*rateTimesWidth/float64(r.Width))
+	r.Batch = cmp.Or(r.Batch, BatchFor(examples))
+	r.Rate = cmp.Or(r.Rate, r.ScaledRate(rate))
 	r.Epochs = cmp.Or(r.Epochs, r.MaxUpdates, min(max(DefaultEpochs, leastUpdates*r.Batch/examples), mostEpochs))
 	return r.Check()
 }

@@ -13,7 +13,7 @@ import (
 // example is a flawed function, a safe one, or the two sides of a pair. What is missing has no nodes.
 type example struct {
 	flawed, safe encoded
-	// touched are the nodes of flawed that its fix changes, in order, and unsafe those on its flaw lines.
+	// touched has the first node of flawed that its fix changes, and unsafe those on its flaw lines.
 	touched, unsafe []uint16
 }
 
@@ -39,10 +39,11 @@ func exampleOf(r detector.Sides, withTwin bool) (e example, graphs []*statement.
 	if !r.IsPair() {
 		return e, graphs, nil
 	}
-	e.touched = narrow(o.Touched(r.Tokens[0], r.Tokens[1]))
-	if len(e.touched) == 0 {
+	touched, changed := o.FirstTouched(r.Tokens[0], r.Tokens[1])
+	if !changed {
 		return e, nil, errUnchanged
 	}
+	e.touched = narrow([]int{touched})
 	if withTwin {
 		twin := statement.ReadOutline(r.Tokens[1])
 		e.safe, graphs = encode(twin), append(graphs, twin.Graph)

@@ -8,9 +8,8 @@ import (
 
 // Objective weighs what is learnt. The first statement that a fix touches has the weight 1.
 type Objective struct {
-	// Touched is shared among the other statements that the fix touches, and Unsafe among those on the flaw lines.
-	Touched float32 `json:"touched"`
-	Unsafe  float32 `json:"unsafe"`
+	// Unsafe is shared among the statements on the flaw lines.
+	Unsafe float32 `json:"unsafe"`
 	// Detection weighs telling flawed functions from safe ones, and Pair scoring a function above its own twin.
 	Detection float32 `json:"detection"`
 	Pair      float32 `json:"pair"`
@@ -28,8 +27,7 @@ func (o Objective) setTargets(targets []float32, e *example) bool {
 		}
 	}
 	if len(e.touched) > 0 {
-		share(e.touched[:1], 1)
-		share(e.touched[1:], o.Touched)
+		share(e.touched, 1)
 		share(e.unsafe, o.Unsafe)
 	} else {
 		share(e.unsafe, 1)

@@ -1,11 +1,10 @@
 package statement
 
 import (
+	"math"
 	"slices"
 	"sort"
 	"strings"
-
-	"github.com/aymanbagabas/go-udiff/lcs"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
@@ -76,50 +75,28 @@ func NodesOn(nodes []LineRange, lines ...int) (on []int) {
 	return on
 }
 
-// Touched returns, in order, the nodes that an edit of the outlined tokens changes. An insertion touches the node
-// that follows it. Braces count only if nothing else changes.
-func (g *Outline) Touched(before, after []syntax.Token) []int {
+// FirstTouched returns the first node that an edit of the outlined tokens changes, if it changes any. An insertion
+// touches the node that follows it. Braces count only if nothing else changes.
+func (g *Outline) FirstTouched(before, after []syntax.Token) (node int, changed bool) {
 	before, after = syntax.WithoutEarlierEnd(before), syntax.WithoutEarlierEnd(after)
-	offsets := changedOffsets(withoutBraces(before), withoutBraces(after))
-	if len(offsets) == 0 {
-		offsets = changedOffsets(before, after)
+	offset, changed := firstDifference(withoutBraces(before), withoutBraces(after))
+	if !changed {
+		offset, changed = firstDifference(before, after)
 	}
-	var nodes []int
-	for _, changed := range offsets {
-		for node, last := g.nodeAt(changed[0]), g.nodeAt(changed[1]); node <= last; node++ {
-			nodes = append(nodes, node)
-		}
-	}
-	return slices.Compact(nodes)
+	return g.nodeAt(offset), changed
 }
 
 func withoutBraces(tokens []syntax.Token) []syntax.Token {
 	return slices.DeleteFunc(slices.Clone(tokens), func(t syntax.Token) bool { return t.IsOneOf("{", "}") })
 }
 
-// changedOffsets returns the offsets of the first and the last token of each change. The first change starts at
-// the first token that differs, wherever a shortest diff might place it.
-func changedOffsets(before, after []syntax.Token) (offsets [][2]int) {
-	same := 0
-	for same < min(len(before), len(after)) && before[same].Text == after[same].Text {
-		same++
-	}
-	offsetOf := func(token int) int {
-		if same+token >= len(before) {
-			return syntax.MaxFunctionBytes
+// firstDifference returns the offset of the first token of before that after lacks in its place, or else one
+// past any text.
+func firstDifference(before, after []syntax.Token) (offset int, differ bool) {
+	for i, t := range before {
+		if i == len(after) || t.Text != after[i].Text {
+			return int(t.Start), true
 		}
-		return int(before[same+token].Start)
 	}
-	for _, d := range lcs.DiffRunes(hashesOf(before[same:]), hashesOf(after[same:])) {
-		offsets = append(offsets, [2]int{offsetOf(d.Start), offsetOf(max(d.End-1, d.Start))})
-	}
-	return offsets
-}
-
-func hashesOf(tokens []syntax.Token) []rune {
-	hashes := make([]rune, len(tokens))
-	for i, t := range tokens {
-		hashes[i] = rune(t.Hash)
-	}
-	return hashes
+	return math.MaxInt, len(after) > len(before)
 }

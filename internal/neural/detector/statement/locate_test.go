@@ -1,7 +1,6 @@
 package statement
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -21,32 +20,30 @@ const located = `int copy(char *to,
 	return last;
 }`
 
-func TestTouched(t *testing.T) {
+func TestFirstTouched(t *testing.T) {
 	for name, c := range map[string]struct {
 		old, new string
-		lines    []int
+		line     int
 	}{
-		"a guard is added":                {"	for (", "	if (!to) return 0;\n	for (", []int{7}},
-		"a guard starts as the next does": {"	if (n > 0)", "	if (n > 9) return 0;\n	if (n > 0)", []int{5}},
-		"a condition grows":               {"n > 0", "n > 0 && to", []int{5}},
-		"a later line of a statement":     {"    i)", "    i + 1)", []int{8}},
-		"braces come with a statement":    {"start(to);", "{ start(to); log(); }", []int{7}},
-		"the end of a block":              {"    i);", "    i); last = i;", []int{11}},
-		"the end of the function":         {"return last;", "return last; out: return 0;", []int{12}},
-		"a parameter's type":              {"int n)", "size_t n)", []int{2}},
-		"the return type":                 {"int copy", "static int copy", []int{1}},
-		"an initialiser is added":         {"int i,", "int i = 0,", []int{4}},
-		"two statements go":               {"if (n > 0)\n		start(to);", "", []int{5, 6}},
-		"only layout and comments":        {"/* 4 */", "\n\n", nil},
+		"a guard is added":                {"	for (", "	if (!to) return 0;\n	for (", 7},
+		"a guard starts as the next does": {"	if (n > 0)", "	if (n > 9) return 0;\n	if (n > 0)", 5},
+		"a condition grows":               {"n > 0", "n > 0 && to", 5},
+		"a later line of a statement":     {"    i)", "    i + 1)", 8},
+		"braces come with a statement":    {"start(to);", "{ start(to); log(); }", 7},
+		"the end of a block":              {"    i);", "    i); last = i;", 11},
+		"the end of the function":         {"return last;", "return last; out: return 0;", 12},
+		"a parameter's type":              {"int n)", "size_t n)", 2},
+		"the return type":                 {"int copy", "static int copy", 1},
+		"an initialiser is added":         {"int i,", "int i = 0,", 4},
+		"two statements go":               {"if (n > 0)\n		start(to);", "", 5},
+		"only layout and comments":        {"/* 4 */", "\n\n", 0},
 	} {
 		tokens := syntax.Tokenize(located)
 		o := ReadOutline(tokens)
-		var lines []int
-		for _, node := range o.Touched(tokens, syntax.Tokenize(strings.Replace(located, c.old, c.new, 1))) {
-			lines = append(lines, o.Lines(located)[node].First)
-		}
-		if !slices.Equal(lines, c.lines) {
-			t.Errorf("%s: touches the lines %v, not %v", name, lines, c.lines)
+		node, changed := o.FirstTouched(tokens, syntax.Tokenize(strings.Replace(located, c.old, c.new, 1)))
+		line := o.Lines(located)[node].First
+		if changed != (c.line > 0) || changed && line != c.line {
+			t.Errorf("%s: touches the line %d (%v), not %d", name, line, changed, c.line)
 		}
 	}
 }

@@ -21,17 +21,27 @@ type Design struct {
 	Data string `json:"data"`
 }
 
-// Stage is one training's schedule.
+// Stage is one training's schedule. Only the statement is learnt: twins and flaw lines gave no gain in MRR.
 type Stage struct {
-	lines.Objective
-	Epochs int     `json:"epochs"`
-	Batch  int     `json:"batch"`
-	Rate   float64 `json:"rate"`
+	Epochs int `json:"epochs"`
+	// Rate is for the width of lines.Small, and is scaled to the network's.
+	Rate    float64 `json:"rate"`
+	Dropout float64 `json:"dropout"`
 }
 
-func (s Stage) schedule(examples int) neural.Schedule {
-	return neural.Schedule{
-		Epochs: s.Epochs, Batch: lines.BatchFor(examples, s.Batch), Rate: s.Rate, Log: func(string) {},
+func (s Stage) recipe(network lines.Settings, examples int) lines.Recipe {
+	return lines.Recipe{Settings: network, Objective: lines.Objective{Dropout: s.Dropout}, Schedule: neural.Schedule{
+		Epochs: s.Epochs, Batch: lines.BatchFor(examples), Rate: network.ScaledRate(s.Rate), Log: func(string) {},
+	}}
+}
+
+// designOf has the stages that did best on validation pairs with the small network.
+func designOf(network lines.Settings, testOn string) Design {
+	return Design{
+		Network: network, TestOn: testOn,
+		PreTraining: Stage{Epochs: 2, Rate: lines.DefaultRate},
+		FineTuning:  Stage{Epochs: 2, Rate: lines.FineTuningRate, Dropout: 0.1},
+		RealAlone:   Stage{Epochs: 3, Rate: 8e-3, Dropout: 0.2},
 	}
 }
 
@@ -40,28 +50,10 @@ const All = math.MaxInt32
 
 // Quick returns the options of a study that takes minutes on a CPU, and is for use on the validation pairs.
 func Quick() Options {
-	return Options{
-		Design: Design{
-			Network:     lines.Small,
-			PreTraining: Stage{Objective: lines.Objective{}, Epochs: 2, Batch: 32, Rate: 5e-3},
-			FineTuning:  Stage{Objective: lines.Objective{}, Epochs: 2, Batch: 32, Rate: 2e-3},
-			RealAlone:   Stage{Objective: lines.Objective{}, Epochs: 3, Batch: 32, Rate: 5e-3},
-			TestOn:      OnValid,
-		},
-		Sizes: []int{5_000, 20_000}, Seeds: 1,
-	}
+	return Options{Design: designOf(lines.Small, OnValid), Sizes: []int{5_000, 20_000}, Seeds: 1}
 }
 
-// Full returns the options of the whole study, which wants a GPU. Its stages did best on validation pairs.
+// Full returns the options of the whole study, which wants a GPU.
 func Full() Options {
-	return Options{
-		Design: Design{
-			Network:     lines.Large,
-			PreTraining: Stage{Objective: lines.Objective{Dropout: 0.1}, Epochs: 2, Batch: 256, Rate: 2e-3},
-			FineTuning:  Stage{Objective: lines.Objective{Dropout: 0.3}, Epochs: 4, Batch: 32, Rate: 5e-4},
-			RealAlone:   Stage{Objective: lines.Objective{Dropout: 0.4}, Epochs: 6, Batch: 32, Rate: 1e-3},
-			TestOn:      OnTest,
-		},
-		Sizes: []int{10_000, 100_000, All}, Seeds: 3,
-	}
+	return Options{Design: designOf(lines.Large, OnTest), Sizes: []int{10_000, 100_000, All}, Seeds: 3}
 }

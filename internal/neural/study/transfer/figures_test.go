@@ -53,7 +53,8 @@ func TestShareOfTheWay(t *testing.T) {
 	if math.Abs(e.Value-0.25) > 1e-9 || e.High-e.Low > 1e-6 {
 		t.Errorf("the share is %+v", e)
 	}
-	if shareOfTheWay(ownFixes(3), onReal, onReal, chance) != nil || shareOfTheWay(ownFixes(3), onReal, chance, nil) != nil {
+	if shareOfTheWay(ownFixes(3), onReal, onReal, chance) != nil ||
+		shareOfTheWay(ownFixes(3), onReal, chance, nil) != nil {
 		t.Error("there is a share without real fixes that beat chance")
 	}
 }

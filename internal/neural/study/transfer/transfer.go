@@ -178,7 +178,7 @@ func (s *study) train(ctx context.Context, first arm, seed int) error {
 		if err != nil {
 			return err
 		}
-		recipe := lines.Recipe{Settings: s.Network, Objective: stage.Objective, Schedule: stage.schedule(len(entries))}
+		recipe := stage.recipe(s.Network, len(entries))
 		recipe.Seed, recipe.Init = syntax.Mix(s.Seed, uint64(seed)<<32), network.Weights
 		r := result{Examples: len(entries)}
 		pairs = cmp.Or(pairs, len(entries))

@@ -22,7 +22,9 @@ type prefixIndex struct {
 	// counts says how often the n-grams that end in some bits occur. It gives the order.
 	counts   []uint16
 	postings []posting
+	// parities and sizes are those of each function's set.
 	parities []parity
+	sizes    []int32
 }
 
 // parity has a bit for each class of n-grams, which is set if a set has an odd number of them. Two sets differ in at
@@ -47,8 +49,8 @@ func (p *parity) allowsNear(other *parity, sizes int) bool {
 
 // posting is an n-gram of a function. If it is the first that a copy shares, the copy has at most largest n-grams.
 type posting struct {
-	gram                    uint32
-	function, size, largest int32
+	gram              uint32
+	function, largest int32
 }
 
 // NewExactIndex numbers the functions from 0.
@@ -76,9 +78,10 @@ func (x *prefixIndex) build(functions []*Profile, view int) {
 	}
 	for i, f := range functions {
 		for gram, largest := range x.prefix(f.grams[view]) {
-			x.postings = append(x.postings, posting{gram, int32(i), int32(len(f.grams[view])), int32(largest)})
+			x.postings = append(x.postings, posting{gram, int32(i), int32(largest)})
 		}
 		x.parities = append(x.parities, parityOf(f.grams[view]))
+		x.sizes = append(x.sizes, int32(len(f.grams[view])))
 	}
 	slices.SortFunc(x.postings, func(a, b posting) int {
 		if a.gram != b.gram {
@@ -124,24 +127,51 @@ func (x *ExactIndex) Copies(function *Profile, skip func(number int) bool) iter.
 		for view := range views {
 			index, grams, tried := &x.views[view], function.grams[view], map[int32]bool{}
 			own := parityOf(grams)
-			for gram, largest := range index.prefix(grams) {
-				first, _ := slices.BinarySearchFunc(index.postings, gram, func(p posting, gram uint32) int {
-					return cmp.Compare(p.gram, gram)
-				})
-				for _, p := range index.postings[first:] {
-					if p.gram != gram || int(p.largest) < len(grams) {
-						break
-					}
-					if int(p.size) > largest || !own.allowsNear(&index.parities[p.function], len(grams)+int(p.size)) ||
-						skip != nil && skip(int(p.function)) || tried[p.function] {
-						continue
-					}
-					tried[p.function] = true
-					if grams.overlaps(x.functions[p.function].grams[view]) && !yield(int(p.function)) {
-						return
-					}
+			for number, size := range index.candidates(grams) {
+				if !own.allowsNear(&index.parities[number], len(grams)+int(size)) || tried[number] ||
+					skip != nil && skip(int(number)) {
+					continue
+				}
+				tried[number] = true
+				if grams.overlaps(x.functions[number].grams[view]) && !yield(int(number)) {
+					return
 				}
 			}
+		}
+	}
+}
+
+// candidates yields the number and the size of each set that may be near one, some of them often.
+func (x *prefixIndex) candidates(grams set) iter.Seq2[int32, int32] {
+	return func(yield func(int32, int32) bool) {
+		// Amid boilerplate the same sets come up for each n-gram, and it is cheaper to try every set once.
+		const scanFromOneIn = 4
+		budget := len(x.sizes) / scanFromOneIn
+		for gram, largest := range x.prefix(grams) {
+			first, _ := slices.BinarySearchFunc(x.postings, gram, func(p posting, gram uint32) int {
+				return cmp.Compare(p.gram, gram)
+			})
+			for _, p := range x.postings[first:] {
+				if p.gram != gram || int(p.largest) < len(grams) {
+					break
+				}
+				budget--
+				if budget < 0 {
+					x.all(yield)
+					return
+				}
+				if size := x.sizes[p.function]; int(size) <= largest && !yield(p.function, size) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (x *prefixIndex) all(yield func(number, size int32) bool) {
+	for number, size := range x.sizes {
+		if !yield(int32(number), size) {
+			return
 		}
 	}
 }

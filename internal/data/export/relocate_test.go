@@ -50,7 +50,9 @@ func tracedSample() schema.Sample {
 }
 
 func TestEvidenceSurvivesEveryFormatThatKeepsPairs(t *testing.T) {
-	for _, name := range []string{"pairs", "primevul-paired", "linevul", "bigvul", "parquet", "patches", "huggingface"} {
+	for _, name := range []string{
+		"pairs", "primevul-paired", "linevul", "bigvul", "parquet", "patches", "huggingface",
+	} {
 		format, _ := FormatNamed(name)
 		_, got := convert(t, save(t, dataset.Record{Sample: tracedSample()}), Options{Format: format})
 		if want := tracedSample(); len(got) != 1 || !reflect.DeepEqual(got[0].Sample, want) {
@@ -61,8 +63,8 @@ func TestEvidenceSurvivesEveryFormatThatKeepsPairs(t *testing.T) {
 
 func TestLinesFollowTheCode(t *testing.T) {
 	for _, o := range []Options{
-		{Treatment: perturb.Rename}, {Treatment: perturb.Restructure}, {Treatment: perturb.CutContext}, {Tokenize: true},
-		{Treatment: perturb.Rename, Tokenize: true},
+		{Treatment: perturb.Rename}, {Treatment: perturb.Restructure}, {Treatment: perturb.CutContext},
+		{Tokenize: true}, {Treatment: perturb.Rename, Tokenize: true},
 	} {
 		r := &dataset.Record{Sample: tracedSample()}
 		if err := o.prepare(&job{record: r}); err != nil {

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from libraries import fetch, flawgraft, once, read_lines, table, timed
 
 SIMPLE_EDITS = {"delete-statements", "unwrap-branch", "keep-operand", "drop-initialiser"}
-OUTCOMES = ["confirmed", "passes", "fails-without-report", "timed-out", "not-reached", "does-not-compile"]
+OUTCOMES = ["confirmed", "passes", "fails-without-report", "timed-out", "not-reached", "not-built", "does-not-compile"]
 
 
 def make_samples(library, source, folder, per_function):
@@ -61,7 +61,7 @@ def print_outcomes(results):
 
 def rate(samples, with_leaks):
     """Counts the confirmed and the reached. Without leaks, a sample that leaks or was meant to is in neither."""
-    reached = [s for s in samples if s["evidence"]["outcome"] not in ("not-reached", "does-not-compile")]
+    reached = [s for s in samples if s["evidence"]["outcome"] not in ("not-reached", "not-built", "does-not-compile")]
     if not with_leaks:
         reached = [s for s in reached if s["evidence"].get("rule") != "leak" and s["evidence"].get("finding", {}).get("sanitizer") != "leak"]
     return sum(map(is_confirmed, reached)), len(reached)

@@ -54,7 +54,8 @@ func labelProven(sample *schema.Sample, finding schema.Finding) {
 				finding.Line))))
 		}
 	} else {
-		sample.CWE, evidence.Why, evidence.Assumes, evidence.Trace = []string{cwe.Name(shown)}, "", nil, traceOf(finding)
+		sample.CWE, evidence.Why, evidence.Assumes, evidence.Trace = []string{cwe.Name(shown)}, "", nil,
+			traceOf(finding)
 		if hasLine {
 			sample.FlawLines = []int{finding.Line}
 		}

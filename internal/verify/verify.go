@@ -116,7 +116,8 @@ func (s *run) prove(ctx context.Context, sites, all []srctree.Site) error {
 	}
 	job := &prove.Job{
 		Options: &s.Options.Options, Source: s.project, Sites: sites, Sampled: map[string]bool{},
-		Work: filepath.Join(temporary, fmt.Sprintf("flawgraft-verify-%016x", xxhash.Sum64String(s.folder+s.Shard.String()))),
+		Work: filepath.Join(temporary,
+			fmt.Sprintf("flawgraft-verify-%016x", xxhash.Sum64String(s.folder+s.Shard.String()))),
 		Decide: func(site srctree.Site, trial schema.Trial) error {
 			defer s.Progress.Decided(trial.Outcome)
 			return s.journal.add(site, trial)
@@ -187,7 +188,8 @@ func (s *run) finish(samples *sampleFile, share []srctree.Site) error {
 // setting is a digest of all that a verdict depends on.
 func (s *run) setting() (string, error) {
 	digest := xxhash.New()
-	fmt.Fprintf(digest, "%q %q %q %q %v %d %d %v %t %t", s.Build, s.Tests, s.Compiler, s.ExtraFlags, s.Timeout, s.Memory,
+	fmt.Fprintf(digest, "%q %q %q %q %v %d %d %v %t %t", s.Build, s.Tests, s.Compiler, s.ExtraFlags, s.Timeout,
+		s.Memory,
 		s.FileSize, s.Fuzz, s.NoFailedCalls, s.NoSandbox)
 	for _, name := range append([]string{"CFLAGS", "LDFLAGS"}, toolchain.OptionVariables...) {
 		fmt.Fprintf(digest, " %q", os.Getenv(name))

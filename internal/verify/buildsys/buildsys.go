@@ -122,7 +122,8 @@ func cmake(files fs.FS) []Plan {
 	})
 	return withAndWithout(options, func(options string) Plan {
 		return Plan{
-			"CMake", fmt.Sprintf("cmake -G 'Unix Makefiles' -B %s%s && make -k -j$JOBS -C %[1]s", buildFolder, options), test,
+			"CMake", fmt.Sprintf("cmake -G 'Unix Makefiles' -B %s%s && make -k -j$JOBS -C %[1]s", buildFolder, options),
+			test,
 		}
 	})
 }
@@ -165,9 +166,13 @@ func autotools(files fs.FS) (plans []Plan) {
 	const makeFlags = " -k ACLOCAL=: AUTOCONF=: AUTOMAKE=: AUTOHEADER=: MAKEINFO=:"
 	target := cmp.Or(testTarget(text(files, "Makefile.in")), "check")
 	if text(files, "configure") != "" {
-		plans = append(plans, Plan{"autotools", configure + " && make -j$JOBS" + makeFlags, "make" + makeFlags + " " + target})
+		plans = append(plans, Plan{
+			"autotools", configure + " && make -j$JOBS" + makeFlags, "make" + makeFlags + " " + target,
+		})
 	}
-	return append(plans, Plan{"autotools", "autoreconf -fi && " + configure + " && make -k -j$JOBS", "make -k " + target})
+	return append(plans, Plan{
+		"autotools", "autoreconf -fi && " + configure + " && make -k -j$JOBS", "make -k " + target,
+	})
 }
 
 // testTarget returns a Makefile's target for its tests, or nothing.
@@ -201,9 +206,9 @@ func plainMake(files fs.FS) []Plan {
 	return []Plan{{"Make", build, "make -k check"}}
 }
 
-var lacks = regexp.MustCompile(`(?im)^.*(: not found$|command not found|Could NOT find|No package '|` +
-	`ERROR: .* not found|configure: error|fatal error: .*(not found|No such file)|cannot find -l|No rule to make target|` +
-	`No tests were found|No tests defined|No module named|Can't exec).*$`)
+var lacks = regexp.MustCompile(`(?im)^.*(: not found$|make: .*: No such file|command not found|Could NOT find|` +
+	`No package '|ERROR: .* not found|configure: error|fatal error: .*(not found|No such file)|cannot find -l|` +
+	`No rule to make target|No tests were found|No tests defined|No module named|Can't exec).*$`)
 
 // Missing picks the lines of a build's or a test's output that say what is not installed or not there.
 func Missing(output string) []string {
@@ -219,7 +224,9 @@ func Missing(output string) []string {
 // TestAfterBuild guesses the test command of a project that some other command has built. It is empty for none.
 func TestAfterBuild(built fs.FS) string {
 	for _, depth := range []string{"", "*/", "*/*/"} {
-		for _, runner := range [][2]string{{"CTestTestfile.cmake", "ctest --test-dir "}, {"meson-info", "meson test -C "}} {
+		for _, runner := range [][2]string{
+			{"CTestTestfile.cmake", "ctest --test-dir "}, {"meson-info", "meson test -C "},
+		} {
 			if names, _ := fs.Glob(built, depth+runner[0]); names != nil {
 				return runner[1] + sandbox.Quote(path.Dir(names[0]))
 			}

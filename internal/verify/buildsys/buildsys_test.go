@@ -13,7 +13,7 @@ func TestDetect(t *testing.T) {
 		system, inBuild, test string
 	}{
 		{
-			map[string]string{"CMakeLists.txt": "option(X_BUILD_TESTS a OFF)\noption(NO_DOCS b)\noption(VALGRIND_TESTS c)"},
+			map[string]string{"CMakeLists.txt": "option(X_BUILD_TESTS a) option(NO_DOCS b) option(VALGRIND_TESTS c)"},
 			"CMake", "flawgraft-build -DNO_DOCS=ON -DX_BUILD_TESTS=ON &&", "ctest --test-dir flawgraft-build",
 		},
 		{
@@ -47,7 +47,7 @@ func TestDetect(t *testing.T) {
 }
 
 func TestMissing(t *testing.T) {
-	output := "checking for foo... not found\n-- Could NOT find CMocka\n/bin/sh: 1: bison: not found\nmake: *** Error 127"
+	output := "checking for foo... not found\n-- Could NOT find CMocka\n/bin/sh: 1: bison: not found\nError 127"
 	want := []string{"-- Could NOT find CMocka", "/bin/sh: 1: bison: not found"}
 	if got := Missing(output); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)

@@ -90,7 +90,8 @@ func Parse(dir string, line []string) *Step {
 	}
 	if s.Outputs == nil && slices.Contains(line, "-c") {
 		for _, source := range s.Sources {
-			s.Outputs = append(s.Outputs, s.Absolute(strings.TrimSuffix(filepath.Base(source), filepath.Ext(source))+".o"))
+			s.Outputs = append(s.Outputs,
+				s.Absolute(strings.TrimSuffix(filepath.Base(source), filepath.Ext(source))+".o"))
 		}
 	} else if s.Outputs == nil {
 		s.Outputs = []string{s.Absolute("a.out")}

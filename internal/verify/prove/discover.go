@@ -61,7 +61,9 @@ func (s *session) findTests(ctx context.Context) error {
 	}
 	s.result.Tests = len(s.tests)
 	// Quick tests go first, and suites last.
-	slices.SortStableFunc(s.tests, func(a, b *test) int { return bits.Len(uint(a.slowness())) - bits.Len(uint(b.slowness())) })
+	slices.SortStableFunc(s.tests, func(a, b *test) int {
+		return bits.Len(uint(a.slowness())) - bits.Len(uint(b.slowness()))
+	})
 	for _, suite := range s.suites {
 		if suite.isClean {
 			s.tests = append(s.tests, suite)

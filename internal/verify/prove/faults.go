@@ -68,7 +68,9 @@ func (s *session) planFaults() {
 	var sites []*site
 	repeats, files := map[string]int{}, map[string]string{}
 	for _, t := range slices.Concat(s.tests, s.crafted) {
-		at := slices.IndexFunc(t.baseline.processes, func(p *toolchain.Process) bool { return slices.Equal(p.Args, t.Args) })
+		at := slices.IndexFunc(t.baseline.processes, func(p *toolchain.Process) bool {
+			return slices.Equal(p.Args, t.Args)
+		})
 		if t.isSuite() || at < 0 {
 			continue
 		}
@@ -149,7 +151,9 @@ func (p *faultPlan) sitesFor(v *variant) []*site {
 	}
 	var turns []turn
 	for nearness, line := range lines {
-		passages := slices.SortedStableFunc(slices.Values(byLine[line]), func(a, b passage) int { return a.depth - b.depth })
+		passages := slices.SortedStableFunc(slices.Values(byLine[line]), func(a, b passage) int {
+			return a.depth - b.depth
+		})
 		for i, through := range passages[:min(variantSites, len(passages))] {
 			turns = append(turns, turn{through.site, (i + 1) * (nearness + 1)})
 		}

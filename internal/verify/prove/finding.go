@@ -74,14 +74,17 @@ func (m lineMap) renumber(log string) string {
 
 // isScaffolding reports whether a frame belongs to the start of a program or to the toolchain's runtime.
 func isScaffolding(f schema.Frame) bool {
-	return f.File == "" && (slices.Contains([]string{"", "_start", "bark", "__sanitizer_print_stack_trace"}, f.Function) ||
+	return f.File == "" && (slices.Contains([]string{
+		"", "_start", "bark", "__sanitizer_print_stack_trace",
+	}, f.Function) ||
 		strings.HasPrefix(f.Function, "__libc_start") || strings.HasPrefix(f.Function, "__wrap_"))
 }
 
 func (s *session) finding(r sanitizer.Report, v *variant, t *test) *schema.Finding {
 	const keptFrames = 8
 	f := &schema.Finding{
-		Sanitizer: r.Sanitizer, Kind: r.Kind, Access: r.Access, Test: t.name, Frames: []schema.Frame{}, Proof: s.proof(t),
+		Sanitizer: r.Sanitizer, Kind: r.Kind, Access: r.Access, Test: t.name, Frames: []schema.Frame{},
+		Proof: s.proof(t),
 	}
 	f.Proof.Report = s.relative(r.Reproducible())
 	innermost := true

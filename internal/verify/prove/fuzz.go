@@ -80,7 +80,8 @@ func (s *session) harnessTargets() (targets []*target) {
 	}
 	for _, program := range s.harnesses() {
 		targets = append(targets, &target{seeds: seeded.seeds, template: &schema.Proof{
-			Command: []string{s.space.Portable(program), inputFile}, Dir: compdb.Root, Input: &schema.Input{Path: inputFile},
+			Command: []string{s.space.Portable(program), inputFile}, Dir: compdb.Root,
+			Input: &schema.Input{Path: inputFile},
 		}})
 	}
 	return targets
@@ -176,7 +177,8 @@ func (s *session) campaign(ctx context.Context, in *workspace.Tree, t *target, l
 			fmt.Sprintf("-max_total_time=%d", max(1, left.Round(time.Second)/time.Second)),
 		}
 		if s.tools.Profile == toolchain.FuzzProgram {
-			c.Args = slices.Concat([]string{s.tools.Driver()}, c.Args[1:], []string{"-ignore_remaining_args=1"}, program.Args)
+			c.Args = slices.Concat([]string{s.tools.Driver()}, c.Args[1:], []string{"-ignore_remaining_args=1"},
+				program.Args)
 			c.Env = append(slices.Clip(c.Env), "FLAWGRAFT_STDIN="+program.Stdin,
 				"FLAWGRAFT_INPUT="+filepath.Join(s.space.Root(), t.template.Input.Path))
 		}
@@ -250,7 +252,9 @@ func (s *session) calibrateFinds(ctx context.Context) error {
 		if c.reason == "" {
 			s.crafted = append(s.crafted, c.test)
 		} else if c.isOwnFault && !isKnown {
-			s.result.SetAside = append(s.result.SetAside, SetAside{LeftOut: LeftOut{c.name, c.reason}, Data: c.input.Data})
+			s.result.SetAside = append(s.result.SetAside, SetAside{
+				LeftOut: LeftOut{c.name, c.reason}, Data: c.input.Data,
+			})
 		}
 	}
 	s.result.CraftedInputs = len(s.crafted)

@@ -81,7 +81,8 @@ func (s *session) libraryWords(t *workspace.Tree) (flags, library []string) {
 	for _, u := range s.database.Units() {
 		name, inside := srctree.Within(s.space.Root(), u.Absolute(u.Source))
 		text, _ := os.ReadFile(t.Path(name))
-		if !inside || seen[name] || notLibrary.MatchString(name) || definesMain.Match(text) || definesHarness.Match(text) {
+		if !inside || seen[name] || notLibrary.MatchString(name) || definesMain.Match(text) ||
+			definesHarness.Match(text) {
 			continue
 		}
 		add(&flags, "-I"+filepath.Dir(name))
@@ -97,7 +98,9 @@ func (s *session) libraryWords(t *workspace.Tree) (flags, library []string) {
 	}
 	for _, step := range s.database.Steps {
 		for _, name := range step.Libraries {
-			if !slices.ContainsFunc(step.Inputs, func(path string) bool { return strings.HasSuffix(path, "/lib"+name+".a") }) {
+			if !slices.ContainsFunc(step.Inputs, func(path string) bool {
+				return strings.HasSuffix(path, "/lib"+name+".a")
+			}) {
 				add(&library, "-l"+name)
 			}
 		}

@@ -59,6 +59,17 @@ func (s *session) diagnose(e *sandbox.Ending) (advice string) {
 	return advice
 }
 
+// headline is an error's first line, and its last, which says what was missing if that is known.
+func headline(err error) string {
+	lines := strings.Split(err.Error(), "\n")
+	return strings.Join(slices.Compact([]string{lines[0], strings.TrimSpace(lines[len(lines)-1])}), " ")
+}
+
+// errStrict is for a detected build that its authors' compiler passed, and ours does not.
+var errStrict = errors.New("the original draws a warning that its -Werror refuses")
+
+const lenientFlag = "-Wno-error"
+
 // buildOriginal tries each plan until one gives a test that passes, and sets up the workers.
 func (s *session) buildOriginal(ctx context.Context) error {
 	plans := []buildsys.Plan{{Build: s.Build}}
@@ -72,6 +83,13 @@ func (s *session) buildOriginal(ctx context.Context) error {
 	var firstFault error
 	for i, plan := range plans {
 		err := s.tryPlan(ctx, plan)
+		if errors.Is(err, errStrict) {
+			s.Progress.Warn(err.Error() + "; adding " + lenientFlag)
+			err = s.tools.Extend(ctx, lenientFlag)
+			if err == nil {
+				err = s.tryPlan(ctx, plan)
+			}
+		}
 		if err == nil {
 			return s.startWorkers(ctx)
 		} else if ctx.Err() != nil {
@@ -79,8 +97,7 @@ func (s *session) buildOriginal(ctx context.Context) error {
 		}
 		firstFault = cmp.Or(firstFault, err)
 		if i < len(plans)-1 {
-			headline, _, _ := strings.Cut(err.Error(), "\n")
-			s.Progress.Warn(strings.TrimSuffix(headline, ":") + "; trying another way")
+			s.Progress.Warn(headline(err) + "; trying another way")
 		}
 	}
 	return firstFault
@@ -106,7 +123,11 @@ func (s *session) tryPlan(ctx context.Context, plan buildsys.Plan) (err error) {
 	}
 	t.Env, s.build = []string{"FLAWGRAFT_STEPS=" + steps}, s.move(plan.Build)
 	buildErr := s.runBuild(ctx, t)
-	if _, failed := errors.AsType[*buildError](buildErr); failed {
+	if failure, failed := errors.AsType[*buildError](buildErr); failed {
+		if plan.System != "" && strings.Contains(failure.words, "[-Werror") &&
+			!slices.Contains(s.tools.ExtraFlags, lenientFlag) {
+			return errStrict
+		}
 		buildErr = fmt.Errorf("%s does not build: %w", s.Project, buildErr)
 	} else if buildErr != nil {
 		return buildErr

@@ -188,7 +188,7 @@ func (p secondPass) run(ctx context.Context, first *session, variants []*variant
 	if ctx.Err() != nil {
 		return ctx.Err()
 	} else if err != nil {
-		first.Progress.Warn(fmt.Sprintf("%s is not used: %v", p.name, err))
+		first.Progress.Warn(fmt.Sprintf("%s is not used: %s", p.name, headline(err)))
 	}
 	for _, v := range variants {
 		if err := first.Decide(v.Site, *v.trial); err != nil {
@@ -201,6 +201,7 @@ func (p secondPass) run(ctx context.Context, first *session, variants []*variant
 // derived is a silent job with no variants, on the commands that the session has settled on.
 func (s *session) derived() *Job {
 	o := *s.Options
+	o.ExtraFlags = s.tools.ExtraFlags
 	o.Build, o.Tests, o.Fuzz, o.Progress = s.portableBuild(), s.result.Suite, 0, silent{}
 	return &Job{Options: &o, Source: s.Source, Work: filepath.Dir(s.space.Folder), Sampled: s.Sampled}
 }

@@ -47,7 +47,8 @@ func Replay(ctx context.Context, job *Job) (*Replayed, error) {
 	t := &test{stimulus: s.stimulusOf(proof)}
 
 	s.Progress.Stage("building and running the original")
-	original, prepared, err := s.replayOn(ctx, t, nil, s.trustedLimits(), workspace.RunOptions{Limits: s.trustedLimits()})
+	original, prepared,
+		err := s.replayOn(ctx, t, nil, s.trustedLimits(), workspace.RunOptions{Limits: s.trustedLimits()})
 	if err != nil {
 		return nil, err
 	}

@@ -177,7 +177,8 @@ func (s *session) skipInBulk(ctx context.Context, w *worker, q *search) error {
 		bulk.Args = slices.Clone(first.Args[:len(first.Args)-1])
 		for _, t := range q.tests[:size] {
 			bulk.Args = append(bulk.Args, t.bulkFile)
-			bulk.baseline.cpu, bulk.baseline.wall = bulk.baseline.cpu+t.baseline.cpu/2, bulk.baseline.wall+t.baseline.wall
+			bulk.baseline.cpu, bulk.baseline.wall = bulk.baseline.cpu+t.baseline.cpu/2,
+				bulk.baseline.wall+t.baseline.wall
 		}
 		o := s.options(bulk)
 		o.Forked = false
@@ -192,7 +193,8 @@ func (s *session) skipInBulk(ctx context.Context, w *worker, q *search) error {
 }
 
 // screen runs a test on the schemata with a variant on.
-func (s *session) screen(ctx context.Context, w *worker, v *variant, t *test, o workspace.RunOptions) (*workspace.Result,
+func (s *session) screen(ctx context.Context, w *worker, v *variant, t *test,
+	o workspace.RunOptions) (*workspace.Result,
 	error) {
 	began := w.schemata.Spent
 	o.Variant = &v.Number

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -100,6 +101,8 @@ func (s *session) locked(do func()) {
 	do()
 }
 
+var rootVariable = regexp.MustCompile(regexp.QuoteMeta(compdb.Root) + `\b`)
+
 // open sets up the sandbox, the toolchain and the first copy of the project, in a subfolder of the job's.
 func open(ctx context.Context, job *Job, folder string, profile toolchain.Profile) (s *session, err error) {
 	// Builds have room for several compilers at once.
@@ -129,7 +132,7 @@ func open(ctx context.Context, job *Job, folder string, profile toolchain.Profil
 	}
 	s.env = append(slices.Clip(s.tools.Env), "TMPDIR="+s.space.Temporary(), "JOBS="+strconv.Itoa(s.Jobs))
 	own := s.space.Mover(s.Source.Root, given)
-	s.move = func(line string) string { return strings.ReplaceAll(own(line), compdb.Root+"/", s.space.Root()+"/") }
+	s.move = func(line string) string { return rootVariable.ReplaceAllLiteralString(own(line), s.space.Root()) }
 	if s.corpus, err = ReadCorpus(s.Corpus); err != nil {
 		return nil, err
 	}

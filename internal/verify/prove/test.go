@@ -158,7 +158,9 @@ func (t *test) run(ctx context.Context, in *workspace.Tree, o workspace.RunOptio
 // runTidily leaves the tree as it found it.
 func (t *test) runTidily(ctx context.Context, in *workspace.Tree, o workspace.RunOptions) (*workspace.Result, error) {
 	r, err := t.run(ctx, in, o)
-	if err == nil && (t.isSuite() || slices.ContainsFunc(r.Processes, func(p *toolchain.Process) bool { return p.Wrote })) {
+	if err == nil && (t.isSuite() || slices.ContainsFunc(r.Processes, func(p *toolchain.Process) bool {
+		return p.Wrote
+	})) {
 		err = in.Reset()
 	}
 	return r, err

@@ -59,7 +59,9 @@ func TestNothingOutlivesARun(t *testing.T) {
 			}
 			closed <- err
 		}()
-		e, err := b.Run(t.Context(), Command{Dir: folder, Args: []string{"sh", "-c", "exec 9>pipe; " + c.script}}, testLimits)
+		e, err := b.Run(t.Context(), Command{
+			Dir: folder, Args: []string{"sh", "-c", "exec 9>pipe; " + c.script},
+		}, testLimits)
 		if err := errors.Join(err, <-closed); err != nil || !errors.Is(e.Exceeded, c.exceeded) {
 			t.Errorf("%s: %v, %v", c.script, e.Exceeded, err)
 		}
@@ -73,7 +75,8 @@ func TestWritesStayInside(t *testing.T) {
 		t.Fatal(err)
 	}
 	b, folder := newBox(t, true, outside)
-	script := `ln -s "$0" link; exec 2>/dev/null; rm "$0"; chmod 0 "$0"; (echo lost >link); cat link >/tmp/own; cat /tmp/own`
+	script := `ln -s "$0" link; exec 2>/dev/null; rm "$0"; chmod 0 "$0"; (echo lost >link)
+		cat link >/tmp/own; cat /tmp/own`
 	e, err := b.Run(t.Context(), Command{Dir: folder, Args: []string{"sh", "-c", script, notes}}, testLimits)
 	if err != nil || e.Stdout != "kept\n" {
 		t.Errorf("it printed %q, %v", e.Stdout, err)

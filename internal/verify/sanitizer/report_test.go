@@ -48,9 +48,15 @@ func TestReportsGiveWeaknesses(t *testing.T) {
 		},
 		{ubsan + "applying zero offset to null pointer" + stack, "CWE-476", "null-pointer-arithmetic 758 []"},
 		{leak, "CWE-772", "memory-leak 401 [772]"},
-		{"==7==WARNING: MemorySanitizer: use-of-uninitialized-value" + stack, "CWE-908", "uninitialised-value 457 [908]"},
+		{
+			"==7==WARNING: MemorySanitizer: use-of-uninitialized-value" + stack, "CWE-908",
+			"uninitialised-value 457 [908]",
+		},
 		{"WARNING: ThreadSanitizer: data race (pid=7)\n  Write of size 4" + stack, "CWE-667", "data-race 362 [667]"},
-		{asan + "heap-buffer-overflow on 0x6\nWRITE of size 1" + stack, "CWE-787 CWE-131", "heap-buffer-overflow 787 [787 131]"},
+		{
+			asan + "heap-buffer-overflow on 0x6\nWRITE of size 1" + stack, "CWE-787 CWE-131",
+			"heap-buffer-overflow 787 [787 131]",
+		},
 		// These show no flaw.
 		{asan + "ABRT on unknown address 0x3" + stack, "", ""},
 		{asan + "out-of-memory (malloc(99))" + stack, "", ""},

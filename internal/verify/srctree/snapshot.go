@@ -35,7 +35,8 @@ type Snapshot struct {
 type Filter func(path string, entry fs.DirEntry) bool
 
 // Take lists the files, folders and links of a user's tree. A link that leads out of it is listed as what it leads to,
-// so that no copy can write there. One that leads nowhere, or to a folder above itself, is left out. leaveOut may be nil.
+// so that no copy can write there. One that leads nowhere, or to a folder above itself, is left out. leaveOut may be
+// nil.
 func Take(root string, leaveOut Filter) (*Snapshot, error) { return list(root, leaveOut, true) }
 
 // TakeAsIs lists a tree with all its links as links.
@@ -146,8 +147,8 @@ func entryOf(name string, info fs.FileInfo) Entry {
 	return Entry{Name: name, Mode: info.Mode(), Size: info.Size(), Modified: info.ModTime()}
 }
 
-// NotSource is the filter for a user's project. It leaves out version control, quilt's copies, flawgraft's own outputs, and
-// what CMake has configured, which would build in the original's place. A build folder stays, empty.
+// NotSource is the filter for a user's project. It leaves out version control, quilt's copies, flawgraft's own outputs,
+// and what CMake has configured, which would build in the original's place. A build folder stays, empty.
 func NotSource(path string, entry fs.DirEntry) bool {
 	has := func(name string) bool {
 		_, err := os.Lstat(filepath.Join(filepath.Dir(path), name))

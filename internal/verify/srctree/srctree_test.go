@@ -45,7 +45,9 @@ func TestMirrorMendsACopyAndNeverLeadsBack(t *testing.T) {
 			"absolute around b c far out sub\na\nb\nc\nout\nfar\n"; got != want {
 			t.Errorf("the copy has %q, not %q", got, want)
 		}
-		shell(t, target, "echo x >out; echo x >far/file; echo x >nowhere; echo x >absolute/a; echo longer >around; rm c; mkdir c new; touch new/file; chmod 500 new")
+		shell(t, target,
+			"echo x >out; echo x >far/file; echo x >nowhere; echo x >absolute/a; echo longer >around; rm c; mkdir c "+
+				"new; touch new/file; chmod 500 new")
 	}
 	if got := shell(t, s.Root, "cat sub/a b out far/file; ls .."); got != "a\nb\nout\nfar\ndeep\nfar\noutside\nsrc\n" {
 		t.Errorf("the source now has %q", got)

@@ -54,8 +54,8 @@ const anyFunctionFlag = "-fno-sanitize=function"
 type Toolchain struct {
 	Profile           Profile
 	Compiler, Version string
-	// Flags go last in each call of the compiler.
-	Flags []string
+	// Flags go last in each call of the compiler. They end with ExtraFlags, which the caller chose.
+	Flags, ExtraFlags []string
 	// Env is the environment for builds and tests.
 	Env    []string
 	folder string
@@ -73,7 +73,7 @@ func DefaultCompiler() string {
 
 // Install writes the wrappers and the runtime into a new folder. extraFlags go after all others.
 func Install(ctx context.Context, folder, compiler string, p Profile, extraFlags []string) (*Toolchain, error) {
-	t := &Toolchain{Profile: p, Compiler: compiler, folder: folder, isClang: map[string]bool{}}
+	t := &Toolchain{Profile: p, Compiler: compiler, ExtraFlags: extraFlags, folder: folder, isClang: map[string]bool{}}
 	sources, _ := fs.Sub(tools, "tools")
 	if err := errors.Join(os.CopyFS(folder, sources), os.Mkdir(t.Bin(), 0o777)); err != nil {
 		return nil, err
@@ -105,9 +105,22 @@ func Install(ctx context.Context, folder, compiler string, p Profile, extraFlags
 	}
 	t.Env = append(os.Environ(),
 		"CC="+filepath.Join(t.Bin(), "cc"), "CXX="+filepath.Join(t.Bin(), "c++"), "PATH="+t.Bin()+":"+os.Getenv("PATH"),
-		added("CFLAGS", flags...), added("CXXFLAGS", flags...), added("LDFLAGS", flags[:len(flags)-len(commonFlags)]...),
+		added("CFLAGS", flags...), added("CXXFLAGS", flags...),
+		added("LDFLAGS", flags[:len(flags)-len(commonFlags)]...),
 		"LIB_FUZZING_ENGINE=-fsanitize=fuzzer", "CCACHE_DISABLE=1")
 	return t, t.buildRuntime(ctx, chosen)
+}
+
+// Extend installs the toolchain again, with one more flag.
+func (t *Toolchain) Extend(ctx context.Context, flag string) error {
+	if err := os.RemoveAll(t.folder); err != nil {
+		return err
+	}
+	extended, err := Install(ctx, t.folder, t.Compiler, t.Profile, append(slices.Clip(t.ExtraFlags), flag))
+	if err == nil {
+		*t = *extended
+	}
+	return err
 }
 
 // Bin is the folder of the wrappers.

@@ -71,7 +71,8 @@ func (t *Tree) serverFor(c sandbox.Command, l sandbox.Limits) (*server, error) {
 	return t.servers[0], nil
 }
 
-func (t *Tree) fork(ctx context.Context, c sandbox.Command, l sandbox.Limits, controls []string) (sandbox.Ending, error) {
+func (t *Tree) fork(ctx context.Context, c sandbox.Command, l sandbox.Limits, controls []string) (sandbox.Ending,
+	error) {
 	s, err := t.serverFor(c, l)
 	if err := cmp.Or(err, t.box.ClearOutput()); err != nil {
 		return sandbox.Ending{}, err
@@ -81,7 +82,8 @@ func (t *Tree) fork(ctx context.Context, c sandbox.Command, l sandbox.Limits, co
 	answered := make(chan struct{})
 	go func() {
 		defer close(answered)
-		if _, err = s.requests.Write(append(binary.NativeEndian.AppendUint32(nil, uint32(len(words))), words...)); err == nil {
+		if _, err = s.requests.Write(append(binary.NativeEndian.AppendUint32(nil, uint32(len(words))),
+			words...)); err == nil {
 			err = binary.Read(s.replies, binary.NativeEndian, &reply)
 		}
 	}()

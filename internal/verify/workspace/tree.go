@@ -185,7 +185,8 @@ func (t *Tree) Run(ctx context.Context, c sandbox.Command, o RunOptions) (*Resul
 	return r, err
 }
 
-func (t *Tree) execute(ctx context.Context, c sandbox.Command, o RunOptions, controls []string) (sandbox.Ending, error) {
+func (t *Tree) execute(ctx context.Context, c sandbox.Command, o RunOptions, controls []string) (sandbox.Ending,
+	error) {
 	if o.Forked {
 		if e, err := t.fork(ctx, c, o.Limits, controls); !errors.Is(err, errNoServer) {
 			return e, err

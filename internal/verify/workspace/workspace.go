@@ -108,7 +108,8 @@ func (w *Workspace) Mover(paths ...string) func(string) string {
 
 // Import makes the first copy, with some files added. move is applied to text files, so that an earlier configure
 // cannot lead a build back into the project.
-func (w *Workspace) Import(project *srctree.Snapshot, move func(string) string, added map[string][]byte) (*Image, error) {
+func (w *Workspace) Import(project *srctree.Snapshot, move func(string) string, added map[string][]byte) (*Image,
+	error) {
 	project.TouchSources()
 	err := project.Mirror(w.Root(), func(name string, content []byte) []byte {
 		if filepath.Ext(name) == ".c" || bytes.IndexByte(content, 0) >= 0 {

@@ -43,6 +43,12 @@ func (s *session) findTests(ctx context.Context) error {
 	if err := each(ctx, s, candidates, func(w *worker, c *candidate) error { return s.try(ctx, w, c) }); err != nil {
 		return err
 	}
+	for _, w := range s.workers {
+		// The runtime does not see a write through a library that is not the project's.
+		if err := w.schemata.Reset(); err != nil {
+			return err
+		}
+	}
 	for _, c := range candidates {
 		switch {
 		case c.reason == "":
@@ -205,9 +211,6 @@ func (s *session) try(ctx context.Context, w *worker, c *candidate) error {
 	o := s.options(c.test)
 	o.Sites = true
 	r, reason, err := s.calibrate(ctx, w, c.test, o)
-	if err == nil && p != nil {
-		err = w.schemata.Reset() // it may have written through a library that is not the project's
-	}
 	switch {
 	case err != nil:
 		return err

@@ -48,10 +48,12 @@ func (s *session) runBuild(ctx context.Context, t *workspace.Tree) error {
 	return &buildError{r.String(), words + s.diagnose(&r.Ending)}
 }
 
+const missingHeading = "\nwhat is missing:\n  "
+
 // diagnose says what a failed command lacked, where its output tells.
 func (s *session) diagnose(e *sandbox.Ending) (advice string) {
 	if missing := buildsys.Missing(e.Stdout + "\n" + e.Stderr); missing != nil {
-		advice = "\nwhat is missing:\n  " + s.relative(strings.Join(missing, "\n  "))
+		advice = missingHeading + s.relative(strings.Join(missing, "\n  "))
 	}
 	if denial := sandbox.Denial(e.Stdout + e.Stderr); denial != "" && !s.NoSandbox {
 		advice += "\nthe sandbox may have stopped it (" + denial + "); see --no-sandbox"
@@ -59,10 +61,11 @@ func (s *session) diagnose(e *sandbox.Ending) (advice string) {
 	return advice
 }
 
-// headline is an error's first line, and its last, which says what was missing if that is known.
+// headline is an error's first line, with what was missing if that is known.
 func headline(err error) string {
-	lines := strings.Split(err.Error(), "\n")
-	return strings.Join(slices.Compact([]string{lines[0], strings.TrimSpace(lines[len(lines)-1])}), " ")
+	first, _, _ := strings.Cut(err.Error(), "\n")
+	_, missing, _ := strings.Cut(err.Error(), missingHeading)
+	return strings.TrimSuffix(strings.Join(strings.Fields(first+" "+missing), " "), ":")
 }
 
 // errStrict is for a detected build that its authors' compiler passed, and ours does not.

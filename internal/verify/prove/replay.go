@@ -32,7 +32,7 @@ func Replay(ctx context.Context, job *Job) (*Replayed, error) {
 	site := job.Sites[0]
 	finding, o := site.Evidence.Finding, *job.Options
 	proof := finding.Proof
-	if len(proof.Flags) == 0 || len(proof.Command) == 0 || !toolchain.Profile(proof.Flags[0]).Sanitizes() {
+	if len(proof.Flags) == 0 || len(proof.Command) == 0 || !toolchain.Profile(proof.Flags[0]).CanProve() {
 		return nil, errors.New("its proof is damaged: it names no sanitizer or no command")
 	}
 	o.Compiler, o.Build, o.Tests = cmp.Or(o.Compiler, proof.Compiler), proof.Build, proof.Prepare

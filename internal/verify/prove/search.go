@@ -249,12 +249,12 @@ func (s *session) hitIn(r *workspace.Result, v *variant, t *test) *hit {
 // leaks by its own fault.
 func counts(r *workspace.Result, status int) bool {
 	found, ok := sanitizer.Principal(r.Reports, "")
-	return ok && (found.Sanitizer != sanitizer.Leak || r.Exceeded == nil && r.Status == status)
+	return ok && (found.Sanitizer != sanitizer.Leak || r.EndedWith(status))
 }
 
 // weigh takes in a run that proves nothing.
 func (q *search) weigh(t *test, r *workspace.Result) {
-	passes := r.Exceeded == nil && r.Status == t.baseline.status
+	passes := r.EndedWith(t.baseline.status)
 	differs := !t.isSuite() && xxhash.Sum64String(r.Stdout) != t.baseline.stdout
 	q.disturbed = q.disturbed || !passes || differs
 	switch {

@@ -272,9 +272,7 @@ func (s *session) unsteadiness(ctx context.Context, w *worker, t *test) (string,
 			return "", err
 		case len(r.Reports) > 0:
 			return "sometimes draws a report on the original", nil
-		case r.Exceeded != nil:
-			return s.uncleanness(r, ""), nil
-		case r.Status != t.baseline.status:
+		case !r.EndedWith(t.baseline.status):
 			return fmt.Sprintf("%s when run again, within the limits of --file-size and --memory", r), nil
 		}
 	}

@@ -46,7 +46,10 @@ type Ending struct {
 }
 
 // Succeeded reports whether the run ended by itself with status 0.
-func (e *Ending) Succeeded() bool { return e.Status == 0 && e.Exceeded == nil }
+func (e *Ending) Succeeded() bool { return e.EndedWith(0) }
+
+// EndedWith reports whether the run ended by itself with a status.
+func (e *Ending) EndedWith(status int) bool { return e.Status == status && e.Exceeded == nil }
 
 func (e *Ending) String() string {
 	if e.Exceeded != nil {

@@ -38,8 +38,8 @@ const (
 	FuzzProgram Profile = "-fsanitize-coverage=bb,no-prune,trace-pc"
 )
 
-// Sanitizes reports whether a proof can have this profile.
-func (p Profile) Sanitizes() bool { return p == Address || p == Memory || p == Thread }
+// CanProve reports whether a proof can have this profile.
+func (p Profile) CanProve() bool { return p == Address || p == Memory || p == Thread }
 
 // Without optimisation no faulty access is optimised away, and a variant builds soonest.
 var commonFlags = []string{"-g1", "-O0", "-fno-omit-frame-pointer", "-U_FORTIFY_SOURCE"}

@@ -1,6 +1,7 @@
 /* A main for a fuzz harness: it feeds the harness each file that is named, and each in a folder that is. */
 #define _GNU_SOURCE
-#include <ftw.h>
+#include <dirent.h>
+#include <limits.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,17 +13,17 @@ __attribute__((weak)) int LLVMFuzzerInitialize(int *argc, char ***argv);
 void *__real_malloc(size_t);
 FILE *__real_fopen(const char *, const char *);
 size_t __real_fread(void *, size_t, size_t, FILE *);
+DIR *__real_opendir(const char *);
 void flawgraft_note_harness(void);
 
-static int feed(const char *path, const struct stat *status, int type)
+static int feed(const char *path)
 {
-	if (type == FTW_D)
-		return 0;
 	FILE *in = __real_fopen(path, "rb");
-	if (!in)
+	if (!in || fseeko(in, 0, SEEK_END) != 0)
 		return -1;
 	/* Exactly its size, so that reading one byte too many is seen. */
-	size_t size = status->st_size;
+	size_t size = ftello(in);
+	rewind(in);
 	uint8_t *data = __real_malloc(size);
 	int complete = data && __real_fread(data, 1, size, in) == size;
 	fclose(in);
@@ -32,14 +33,28 @@ static int feed(const char *path, const struct stat *status, int type)
 	return complete ? 0 : -1;
 }
 
+static int feed_all(const char *path)
+{
+	DIR *folder = __real_opendir(path);
+	if (!folder)
+		return feed(path);
+	int failed = 0;
+	for (struct dirent *entry; !failed && (entry = readdir(folder));) {
+		char inner[PATH_MAX];
+		snprintf(inner, sizeof inner, "%s/%s", path, entry->d_name);
+		failed = entry->d_name[0] != '.' && feed_all(inner);
+	}
+	closedir(folder);
+	return failed;
+}
+
 int main(int argc, char **argv)
 {
-	enum { OPEN_FOLDERS = 16 };
 	flawgraft_note_harness();
 	if (LLVMFuzzerInitialize)
 		LLVMFuzzerInitialize(&argc, &argv);
 	for (int i = 1; i < argc; i++)
-		if (argv[i][0] != '-' && ftw(argv[i], feed, OPEN_FOLDERS) != 0) { /* libFuzzer's options are passed over */
+		if (argv[i][0] != '-' && feed_all(argv[i]) != 0) { /* libFuzzer's options are passed over */
 			perror(argv[i]);
 			return 1;
 		}

@@ -11,12 +11,11 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 
-import analysers
 import confirm
 import rebuild
 from libraries import STUDIED, UNSEEN
 
-PARTS = ["confirm", "throughput", "unseen", "analysers"]
+PARTS = ["confirm", "throughput", "unseen"]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("work", metavar="WORK", type=Path)
@@ -24,8 +23,6 @@ parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
 parser.add_argument("--only", nargs="+", metavar="PACKAGE", help="use only these libraries")
 parser.add_argument("--per-function", type=int, default=50, help="samples with flow evidence to make of a function")
 parser.add_argument("--rebuilds", type=int, default=8, help="variants of each library to time the plain way")
-parser.add_argument("--analysed-per-function", type=int, default=0, help="confirmed samples of a function to give the analysers; 0 for all")
-parser.add_argument("--clang-flags", default="", help="more flags for the Clang Static Analyzer")
 options = parser.parse_args()
 work = options.work.resolve()
 studied, unseen = ([library for library in group if not options.only or library.package in options.only] for group in (STUDIED, UNSEEN))
@@ -39,5 +36,3 @@ if "throughput" in options.parts:
     rebuild.print_throughput(studied, work, results, options.rebuilds)
 if "unseen" in options.parts:
     confirm.print_rates("Confirmed, of those reached, in unseen libraries", {library.package: confirm.verify(library, work, 1) for library in unseen})
-if "analysers" in options.parts:
-    analysers.print_scores(studied, work, options.analysed_per_function, options.clang_flags)

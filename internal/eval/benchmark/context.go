@@ -123,11 +123,13 @@ func isStatic(d *definition) bool {
 }
 
 // closeness is the length of the start that a definition's file shares with the function's.
-func (p *contextPicker) closeness(d *definition) (shared int) {
-	for shared < min(len(d.file), len(p.site.In.Name)) && d.file[shared] == p.site.In.Name[shared] {
-		shared++
+func (p *contextPicker) closeness(d *definition) int { return sharedStart(d.file, p.site.In.Name) }
+
+func sharedStart(a, b string) (length int) {
+	for length < min(len(a), len(b)) && a[length] == b[length] {
+		length++
 	}
-	return shared
+	return length
 }
 
 // nearest returns what the nearest file that the function can see has under a name. That may be a tag and a typedef,

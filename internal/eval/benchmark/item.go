@@ -24,7 +24,7 @@ func newItem(site srctree.Site, tree string, firstLine, shift int) Item {
 		Sample: site.ID, CWE: site.CWE, Level: site.Evidence.Level, Trigger: site.Evidence.Trigger,
 		Why: site.Evidence.Why, Tree: tree, File: site.In.Name, Function: site.Function,
 		Flawed: version(site.Vulnerable, firstLine+shift), Original: version(site.Fixed, firstLine),
-		CrossesFunctions: crossesFunctions(site.Sample),
+		CrossesFunctions: crossesFunctions(site.Sample), NotBuilt: site.Evidence.Outcome == schema.OutcomeNotBuilt,
 	}
 	var edited []int
 	item.Counterparts, edited = alignLines(site.Fixed, site.Vulnerable)

@@ -52,6 +52,8 @@ type Item struct {
 	Trigger  schema.Trigger `json:"trigger,omitempty"`
 	// Latent is set for a proven flaw that the project's own tests miss.
 	Latent bool `json:"latent"`
+	// NotBuilt is set if verify saw that the build leaves the flaw's code out.
+	NotBuilt bool `json:"not_built,omitempty"`
 	// CrossesFunctions is nil if the sample has neither a trace nor a stack.
 	CrossesFunctions *bool  `json:"crosses_functions,omitempty"`
 	Why              string `json:"why,omitempty"`

@@ -3,14 +3,16 @@ package benchmark
 import (
 	"cmp"
 	"math/big"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
-// symbol is a name of the project, with the sets of trees that it has to do with. A name is marked once for each
+// symbol is a definition of the project, with the sets of trees that it has to do with. A name is marked once for each
 // tree, so packing costs no more than copying the trees does.
 type symbol struct {
 	uses, usedBy []*symbol
@@ -19,30 +21,83 @@ type symbol struct {
 	below, above, hosts, stacked big.Int
 }
 
-type symbols map[string]*symbol
-
-func (all symbols) named(name string) *symbol {
-	if all[name] == nil {
-		all[name] = new(symbol)
-	}
-	return all[name]
+// callGraph has a symbol for each name in each file that defines it, so that namesakes stay apart.
+type callGraph struct {
+	*index
+	symbols map[scopedName]*symbol
+	// resolved has the answers of resolve for names that the file itself does not define, by its folder.
+	resolved map[scopedName][]*symbol
 }
 
-func (x *index) symbols() symbols {
-	all := symbols{}
+type scopedName struct{ name, scope string }
+
+func (x *index) callGraph() *callGraph {
+	g := &callGraph{index: x, symbols: map[scopedName]*symbol{}, resolved: map[scopedName][]*symbol{}}
 	for name, definitions := range x.defined {
-		user := all.named(name)
 		for _, d := range definitions {
-			if d.kind == kindType || d.kind == kindPrototype {
-				continue // these run nothing
-			}
-			for _, name := range d.uses {
-				s := all.named(name)
-				user.uses, s.usedBy = append(user.uses, s), append(s.usedBy, user)
+			if !d.isInert() {
+				g.symbol(name, d.file)
 			}
 		}
 	}
-	return all
+	for name, definitions := range x.defined {
+		for _, d := range definitions {
+			if d.isInert() {
+				continue
+			}
+			user := g.symbol(name, d.file)
+			for _, used := range d.uses {
+				for _, s := range g.resolve(used, d.file) {
+					user.uses, s.usedBy = append(user.uses, s), append(s.usedBy, user)
+				}
+			}
+		}
+	}
+	return g
+}
+
+// isInert reports whether a definition neither runs nor holds anything.
+func (d *definition) isInert() bool {
+	return d.kind == kindType || d.kind == kindPrototype || strings.HasPrefix(d.text, "extern") &&
+		d.kind != kindFunction
+}
+
+func (g *callGraph) symbol(name, file string) *symbol {
+	key := scopedName{name, file}
+	if g.symbols[key] == nil {
+		g.symbols[key] = new(symbol)
+	}
+	return g.symbols[key]
+}
+
+// resolve returns what a name may mean in a file: the file's own definition, or else all those in the nearest folders.
+// What another source keeps to itself is among them, as one may include another, but does not hide what is further off.
+func (g *callGraph) resolve(name, file string) []*symbol {
+	if own := g.symbols[scopedName{name, file}]; own != nil {
+		return []*symbol{own}
+	}
+	key := scopedName{name, path.Dir(file) + "/"}
+	if found, known := g.resolved[key]; known {
+		return found
+	}
+	nearness := func(d *definition) int { return strings.Count(d.file[:sharedStart(d.file, key.scope)], "/") }
+	definitions, nearest := slices.DeleteFunc(slices.Clone(g.defined[name]), (*definition).isInert), 0
+	for _, d := range definitions {
+		if isHeader(d.file) || d.kind != kindMacro && !isStatic(d) {
+			nearest = max(nearest, nearness(d))
+		}
+	}
+	var found []*symbol
+	for _, d := range definitions {
+		if nearness(d) >= nearest {
+			found = append(found, g.symbol(name, d.file))
+		}
+	}
+	if found == nil && len(g.defined[name]) > 0 {
+		found = []*symbol{g.symbol(name, "")} // a variable of some library
+	}
+	g.resolved[key] = found
+	return found
 }
 
 // globalsOf returns the variables that a sample's edit names, other than the function's own.
@@ -82,17 +137,17 @@ func upwards(s *symbol) (*big.Int, []*symbol)   { return &s.above, s.usedBy }
 
 // pack puts each sample in the first tree that has room and nothing that interacts with it. Two samples interact if
 // one's function can call the other's, has it on its trace or stack, or uses a global that the other's edit names.
-func pack(sites []srctree.Site, x *index, perTree int) (trees [][]srctree.Site) {
+func pack(sites []srctree.Site, x *index, files FileIndex, perTree int) (trees [][]srctree.Site) {
 	// Two headings in the branches of a conditional may share one body, under different names.
-	all, bodies := x.symbols(), map[spot]*big.Int{}
+	graph, bodies := x.callGraph(), map[spot]*big.Int{}
 	for _, site := range sites {
-		function := all.named(site.Function)
+		function := graph.symbol(site.Function, site.In.Name)
 		exposed, stack := []*symbol{function}, []*symbol(nil)
 		for _, name := range x.globalsOf(site.Sample) {
-			exposed = append(exposed, all.named(name))
+			exposed = append(exposed, graph.resolve(name, site.In.Name)...)
 		}
 		for _, frame := range pathOf(site.Sample) {
-			stack = append(stack, all.named(frame.Function))
+			stack = append(stack, graph.resolve(frame.Function, cmp.Or(files.Resolve(frame.File), site.In.Name))...)
 		}
 		end := spot{site.In, site.End()}
 		bodies[end] = cmp.Or(bodies[end], new(big.Int))

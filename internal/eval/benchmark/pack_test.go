@@ -10,7 +10,7 @@ import (
 )
 
 func TestOnlySamplesThatInteractAreKeptApart(t *testing.T) {
-	file := &srctree.File{Text: `
+	file := &srctree.File{Name: "a.c", Text: `
 static char *name = NULL, *other;
 static int count;
 static const int limit = 4;
@@ -39,7 +39,28 @@ int shadow(int count) { return count != NULL; }
 		"middle indirect": 1, "field leaf": 1, "writer shadow": 1,
 	} {
 		a, b, _ := strings.Cut(pair, " ")
-		if got := len(pack([]srctree.Site{sites[a], sites[b]}, uses, 9)); got != trees {
+		if got := len(pack([]srctree.Site{sites[a], sites[b]}, uses, nil, 9)); got != trees {
+			t.Errorf("%s take %d trees, not %d", pair, got, trees)
+		}
+	}
+}
+
+func TestNamesakesInOtherFoldersShareATree(t *testing.T) {
+	x, sites := newIndex(), map[string]srctree.Site{}
+	for name, text := range map[string]string{
+		"one/leaf.c": "int leaf(void) { return 1; }", "one/top.c": "int top(void) { return leaf(); }",
+		"two/leaf.c": "int leaf(void) { return 2; }", "three/top.c": "int top(void) { return leaf(); }",
+		"three/own.c": "static int leaf(void) { return 3; }",
+	} {
+		x.add(definitionsIn(name, text))
+		pair := schema.Pair{Function: syntax.Split(text).Functions[0].Name, Fixed: text}
+		sites[name] = srctree.Site{Sample: &schema.Sample{Pair: pair}, In: &srctree.File{Name: name, Text: text}}
+	}
+	for pair, trees := range map[string]int{
+		"one/leaf.c two/leaf.c": 1, "one/top.c two/leaf.c": 1, "one/top.c one/leaf.c": 2, "three/top.c two/leaf.c": 2,
+	} {
+		a, b, _ := strings.Cut(pair, " ")
+		if got := len(pack([]srctree.Site{sites[a], sites[b]}, x, nil, 0)); got != trees {
 			t.Errorf("%s take %d trees, not %d", pair, got, trees)
 		}
 	}

@@ -15,6 +15,8 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/verify/compdb"
+	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
 	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
@@ -117,6 +119,13 @@ func (w *writer) copyTree(name string, changed map[string]change, notice string)
 	return w.mark(folder, notice)
 }
 
+// compileCommand has its arguments in both of the format's forms, as Clang 14's driver for the analyser needs
+// the line.
+type compileCommand struct {
+	compdb.Entry
+	Command string `json:"command"`
+}
+
 // addBuild gives a tree its compilation database, and the files and folders that its commands need.
 func (w *writer) addBuild(folder string) error {
 	final, err := filepath.Abs(filepath.Join(w.Output, folder))
@@ -129,8 +138,9 @@ func (w *writer) addBuild(folder string) error {
 		return err
 	}
 	defer root.Close()
-	entries := w.build.At(final)
-	for _, entry := range entries {
+	entries := []compileCommand{}
+	for _, entry := range w.build.At(final) {
+		entries = append(entries, compileCommand{entry, sandbox.Quote(entry.Arguments...)})
 		if name, inside := srctree.Within(final, entry.Directory); inside {
 			if err := root.MkdirAll(name, 0o777); err != nil {
 				return err

@@ -101,7 +101,7 @@ func Write(ctx context.Context, folder *output.Folder, loader *dataset.Loader, o
 	if w.index, err = indexProject(ctx, w.project.Root, w.key.Files, w.build); err != nil {
 		return nil, err
 	}
-	if err := w.writeTrees(ctx, pack(sites, w.index, o.PerTree)); err != nil {
+	if err := w.writeTrees(ctx, pack(sites, w.index, w.files, o.PerTree)); err != nil {
 		return nil, err
 	}
 	if err := w.writeRecords(ctx, decoys); err != nil {

@@ -30,7 +30,8 @@ func TestBinsMeetAtTheirLimits(t *testing.T) {
 	for _, bin := range b.ByEditLength {
 		got += bin.Range + ": " + bin.String() + "; "
 	}
-	if want := "1-3: 0.0% of 1; 4-10: 100.0% of 2; 11-40: 0.0% of 1; 41-100: 100.0% of 1; >100: 0.0% of 1; "; got != want || b.ShortEdits.String() != "60.0% of 5" {
+	const want = "1-3: 0.0% of 1; 4-10: 100.0% of 2; 11-40: 0.0% of 1; 41-100: 100.0% of 1; >100: 0.0% of 1; "
+	if got != want || b.ShortEdits.String() != "60.0% of 5" {
 		t.Errorf("%s short edits: %s", got, b.ShortEdits)
 	}
 }

@@ -6,8 +6,11 @@ package findings
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"net/url"
+	"os"
 	"path"
+	"path/filepath"
 	"strings"
 )
 
@@ -79,4 +82,18 @@ func uriPath(uri string) string {
 		uri = decoded
 	}
 	return cleanPath(strings.TrimPrefix(uri, "file:"))
+}
+
+// FailureIn returns the failure that a file stands for, if it is the note that Clang's driver for the analyser
+// leaves in place of a log. Its first line names the source.
+func FailureIn(name string) error {
+	if filepath.Base(filepath.Dir(name)) != "failures" || !strings.HasSuffix(name, ".info.txt") {
+		return nil
+	}
+	text, err := os.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	source, _, _ := strings.Cut(string(text), "\n")
+	return fmt.Errorf("%s: Clang failed on %s, which was not analysed", name, source)
 }

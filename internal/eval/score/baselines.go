@@ -41,7 +41,7 @@ func (s *Scorer) baselines() []Result {
 		Count: len(items), BothRight: coin * coin, BothVulnerable: coin * coin, BothBenign: coin * coin,
 		Reversed: coin * coin, Ordered: coin,
 	}
-	chance.VDS = 1 - detection.ToleratedFalseAlarms
+	chance.VDS, chance.isExpectation = 1-detection.ToleratedFalseAlarms, true
 	return []Result{chance, result("always-yes", alwaysYes), result(detection.NameLength, byLength)}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -33,6 +34,9 @@ func (c coverage) cover(l layout, run *findings.Run, h home, log string) {
 	}
 	c.ran[h.tree] = true
 	own := treeFile{h.tree, l.fileNamedBy(log)}
+	if strings.EqualFold(path.Base(own.file), run.Tool+".c") {
+		own.file = "" // the log is named after the tool
+	}
 	if own.file != "" {
 		see(own)
 		c.listed[own.tree] = true
@@ -109,6 +113,9 @@ func (c coverage) explainGaps(items []benchmark.Item, verdicts []verdict, r *Res
 		} else if !c.seen[treeFile{file: item.File}] {
 			verdicts[i].whyNot += ", and no log names its file"
 			unseen[item.File] = true
+		}
+		if item.NotBuilt {
+			verdicts[i].whyNot += "; the project's build leaves its code out"
 		}
 	}
 	r.NotAnalysed, r.NeverNamed = slices.Sorted(maps.Keys(skipped)), slices.Sorted(maps.Keys(unseen))

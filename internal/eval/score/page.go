@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/ml/stats"
 	"github.com/flawgraft/flawgraft/internal/report"
 	"github.com/flawgraft/flawgraft/internal/report/codeview"
 )
 
 // Page shows the report. Its text leaves out the missed flaws, which its HTML has with their diffs.
 func (r *Report) Page() report.Page {
-	page := report.Page{Title: fmt.Sprintf("Scores on %d flaws", len(r.items))}
+	page := report.Page{Title: "Scores on the benchmark"}
 	for _, t := range r.Tools {
 		page.Summary = append(page.Summary, t.summary()...)
 	}
@@ -83,6 +84,14 @@ func (r *Report) table(columns []string, cells func(Result) []report.Cell) *repo
 	return table
 }
 
+// cell shows a share with its interval, which an expectation does not have.
+func (r *Result) cell(share stats.Estimate) report.Cell {
+	if r.isExpectation {
+		return report.Percent(share.Value)
+	}
+	return report.Estimate(share)
+}
+
 func percents(shares ...float64) (cells []report.Cell) {
 	for _, share := range shares {
 		cells = append(cells, report.Percent(share))
@@ -96,8 +105,8 @@ func (r *Report) foundSection() report.Section {
 		Note:  fmt.Sprintf("Line tolerance: %d. Intervals are 95%%, by Wilson's method.", r.Tolerance),
 		Table: r.table([]string{"by function", "false alarms", "by line"}, func(t Result) []report.Cell {
 			return []report.Cell{
-				report.Estimate(t.All.ByFunction.Recall), report.Estimate(t.All.ByFunction.FalseAlarmRate),
-				report.Estimate(t.All.ByLine.Recall),
+				t.cell(t.All.ByFunction.Recall), t.cell(t.All.ByFunction.FalseAlarmRate),
+				t.cell(t.All.ByLine.Recall),
 			}
 		}),
 	}
@@ -146,7 +155,7 @@ func (r *Report) breakdownSections(title string, groupsOf func(Result) []Group) 
 			Title: "Found by function, by " + title,
 			Table: r.table(columns, func(t Result) (cells []report.Cell) {
 				for _, group := range groupsOf(t)[first:end] {
-					cells = append(cells, report.Estimate(group.ByFunction.Recall))
+					cells = append(cells, t.cell(group.ByFunction.Recall))
 				}
 				return cells
 			}),

@@ -51,10 +51,10 @@ type Result struct {
 	ByLatent  []Group `json:"by_latent"`
 	ByReach   []Group `json:"by_reach"`
 
-	isModel  bool
-	folder   string
-	title    string
-	verdicts []verdict
+	isModel, isExpectation bool
+	folder                 string
+	title                  string
+	verdicts               []verdict
 }
 
 // LineScore says how well the lines that a tool names point at the flaws.

@@ -5,6 +5,7 @@ package score
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -116,7 +117,7 @@ func (s *Scorer) addFolder(ctx context.Context, folder string) error {
 			}
 			found = true
 		}
-		s.note(err)
+		s.note(cmp.Or(err, findings.FailureIn(name)))
 		return ctx.Err()
 	})
 	if err == nil && !found {

@@ -20,7 +20,6 @@ class Library:
     make: str
     tests: tuple[str, ...]
     prepare: str = "true"  # run once on the fetched source
-    includes: str = ""  # for the analysers; {configured} is a configured copy of the original
 
     def files(self, root):
         return sorted(name for pattern in self.sources.split() for name in glob.glob(pattern, root_dir=root))
@@ -37,15 +36,13 @@ STUDIED = [
     Library("cjson", "cJSON.c cJSON_Utils.c", "cmake -B build -DENABLE_CJSON_UTILS=ON", "make -j2 -C build", CTEST),
     Library(
         "jansson", "src/*.c", "cmake -B build -DJANSSON_BUILD_DOCS=OFF -DJANSSON_EXAMPLES=OFF", "make -j2 -C build", CTEST,
-        includes="-DHAVE_CONFIG_H -I{configured}/build/include -I{configured}/build/private_include",
     ),
-    Library("zlib", "*.c", "./configure --static", "make -j2 static", ("make teststatic",), includes="-DHAVE_UNISTD_H"),
+    Library("zlib", "*.c", "./configure --static", "make -j2 static", ("make teststatic",)),
     Library(
         "expat", "expat/lib/*.c", "cmake -S expat -B build -DEXPAT_BUILD_DOCS=OFF", "make -j2 -C build runtests", ("build/tests/runtests",),
         # Debian's patches need two macros that only its own build sets. No test reads the 80 MB of testdata.
         prepare=r"rm -r testdata && sed -i 's/^#cmakedefine XML_DTD$/& 1\n#define XML_GE 1/' expat/expat_config.h.cmake && "
         rf"sed -Ei 's/^START_TEST\(test_({EXPAT_SKIPPED})\) \{{/& return;/' expat/tests/runtests.c",
-        includes="-DHAVE_EXPAT_CONFIG_H -I{configured}/build",
     ),
 ]
 

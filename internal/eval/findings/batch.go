@@ -1,12 +1,11 @@
 package findings
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
+	"strings"
 )
 
 // Status says what came of a request to a language model.
@@ -33,7 +32,7 @@ type (
 	batchLine struct {
 		CustomID string `json:"custom_id"`
 		Response *struct {
-			StatusCode int `json:"status_code"`
+			StatusCode scalars `json:"status_code"`
 			Body       *completion
 			// Early versions of vLLM have no body around the completion.
 			completion
@@ -50,12 +49,15 @@ type (
 	}
 )
 
+var batchKey = pattern(`[{,]\s*"custom_id"\s*:`)
+
 // IsBatch reports whether text looks like a file of the OpenAI Batch API.
 func IsBatch(text []byte) bool {
-	text = bytes.TrimSpace(text)
-	first, _, _ := bytes.Cut(text, []byte("\n"))
-	return bytes.HasPrefix(first, []byte("{")) && bytes.Contains(first, []byte(`"custom_id"`))
+	return batchKey().Match(text)
 }
+
+// isSuccess reads an HTTP status, which may be missing, or have become 200.0 on its way through a table.
+func isSuccess(status string) bool { return status == "" || strings.HasPrefix(status, "2") }
 
 // ErrRequest marks a line of a batch's input, where its output was meant.
 var ErrRequest = errors.New("this is a request, not a reply; score the output of the batch")
@@ -70,7 +72,7 @@ func ReadReply(text []byte) (Reply, error) {
 		return Reply{}, ErrRequest
 	}
 	reply := Reply{ID: line.CustomID, Status: Failed}
-	if line.Response == nil || cmp.Or(line.Response.StatusCode, http.StatusOK) != http.StatusOK {
+	if line.Response == nil || !isSuccess(line.Response.StatusCode.first()) {
 		return reply, nil
 	}
 	body := cmp.Or(line.Response.Body, &line.Response.completion)

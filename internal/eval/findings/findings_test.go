@@ -118,7 +118,7 @@ func TestVerdicts(t *testing.T) {
 func TestReplies(t *testing.T) {
 	for response, want := range map[string]Status{
 		`{"status_code":200,"body":{"choices":[{"message":{"content":"yes"}}]}}`:            Answered,
-		`{"choices":[{"message":{"content":"yes"}}]}`:                                       Answered,
+		`{"status_code":200.0,"choices":[{"message":{"content":"yes"}}]}`:                   Answered,
 		`{"body":{"choices":[{"message":{"content":null,"refusal":"No."}}]}}`:               Refused,
 		`{"body":{"choices":[{"message":{},"finish_reason":"content_filter"}]}}`:            Refused,
 		`{"body":{"choices":[{"message":{"content":"Yes, if"},"finish_reason":"length"}]}}`: Unreadable,

@@ -1,7 +1,6 @@
 package score
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -108,12 +107,12 @@ func (s *Scorer) addBatch(file string, text []byte) error {
 	m.isBatch = true
 	loader, at := dataset.Loader{Warnings: s.Warnings, Skipped: m.unused}, dataset.Place{Path: file}
 	var firstFault error
-	for line := range bytes.Lines(text) {
+	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))) {
 		at.Line++
-		if len(bytes.TrimSpace(line)) == 0 {
+		if strings.TrimSpace(line) == "" {
 			continue
 		}
-		reply, err := findings.ReadReply(line)
+		reply, err := findings.ReadReply([]byte(line))
 		switch {
 		case errors.Is(err, findings.ErrRequest):
 			return fmt.Errorf("%s: %w", file, err)

@@ -57,6 +57,8 @@ type Options struct {
 	MinEvidence Level
 	// CWE, if not empty, admits only these weaknesses, written as "CWE-476" or "476".
 	CWE []string
+	// Trigger, if not empty, admits only flaws with these triggers, or "all". The default leaves out "always".
+	Trigger []string
 	// Exclude names datasets and lists of ids whose functions, and near copies of them, give no sample.
 	Exclude []string
 	// Tests admits the tests, examples, benchmarks and fuzz harnesses of folders and datasets.
@@ -86,6 +88,7 @@ func New(o Options) (*Generator, error) {
 		PerFunction: cmp.Or(o.PerFunction, 1),
 		MinEvidence: string(cmp.Or(o.MinEvidence, LevelFlow)),
 		CWE:         o.CWE,
+		Trigger:     o.Trigger,
 		Exclude:     o.Exclude,
 		Tests:       o.Tests,
 		Skip:        o.Skip,

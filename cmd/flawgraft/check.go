@@ -15,6 +15,8 @@ import (
 	"github.com/flawgraft/flawgraft/internal/generate/check"
 )
 
+func init() { commands = append(commands, newCheckCommand) }
+
 type checkFlags struct {
 	check.Settings
 	output      string

@@ -37,8 +37,9 @@ datasets of functions; - is standard input. The input is never changed, and need
 project's whole folder where you can: what its other functions and its headers say makes the labels
 truer. Its tests, examples, benchmarks and fuzz harnesses give no samples unless you pass --tests.
 
-A variant is written only if its edit takes away a safety fact that some operation relied on and
-nothing else still ensures. With -o, DIR gets samples.jsonl, skipped.jsonl, manifest.json and report.html.
+A variant is written only if a safety obligation that holds in the original can be violated in it, and
+by default only if that takes unusual input, a failed call or a race.
+With -o, DIR gets samples.jsonl, skipped.jsonl, manifest.json and report.html.
 Without it, each sample is printed as a diff with its reason.`,
 		Example: `  flawgraft generate src/parser.c
   flawgraft generate linux-6.1 -o samples
@@ -54,6 +55,8 @@ Without it, each sample is printed as a diff with its reason.`,
 	flags.IntVar(&f.PerFunction, "per-function", 1, "most samples to make of one function")
 	flags.StringVar(&f.MinEvidence, "min-evidence", "flow", "flow, or none to rank every edit, harmful or not")
 	flags.StringSliceVar(&f.CWE, "cwe", nil, "make only these `WEAKNESSES`, such as 476,CWE-787")
+	flags.StringSliceVar(&f.Trigger, "trigger", nil,
+		"make only flaws with these `TRIGGERS`: input, failure, race, always, or all (default: all but always)")
 	flags.StringArrayVar(&f.Exclude, "exclude", nil,
 		"skip the functions of this `DATASET` and near copies of them, or the ids in this list; may be repeated")
 	flags.BoolVar(&f.Tests, "tests", false, "also make samples in tests, examples, benchmarks and fuzz harnesses")

@@ -4,6 +4,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/analysis"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
@@ -11,8 +12,10 @@ import (
 // Batch is the result for a stretch of the input.
 type Batch struct {
 	Samples []schema.Sample
-	Decoys  []schema.Decoy
-	Skipped []Skip
+	// Findings has the flaw of each sample, or nil.
+	Findings []*analysis.Finding
+	Decoys   []schema.Decoy
+	Skipped  []Skip
 	// Functions counts those that were found, and Hosts those that gave a sample.
 	Functions, Hosts int
 	// Files counts the files that were read, and Bytes their size if they are C.

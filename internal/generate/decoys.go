@@ -1,21 +1,26 @@
 package generate
 
 import (
+	"github.com/flawgraft/flawgraft/internal/analysis"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
-	"github.com/flawgraft/flawgraft/internal/editor"
+	"github.com/flawgraft/flawgraft/internal/generate/choose"
 	"github.com/flawgraft/flawgraft/internal/mutate/decoy"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 // addDecoys gives each of a function's samples, which are the batch's last, a decoy if there is one.
-func (b *Batch) addDecoys(f *syntax.Function, proposals []editor.Proposal) {
-	finder, samples := decoy.NewFinder(f), b.Samples[len(b.Samples)-len(proposals):]
-	for _, p := range proposals {
+func (b *Batch) addDecoys(f *syntax.Function, host *analysis.Host, choices []choose.Choice) {
+	var facts decoy.Facts
+	if host != nil {
+		facts = decoy.Facts{IsMacro: host.IsMacro, MayNotReturn: host.MayNotReturn, Redundant: host.RedundantGuards()}
+	}
+	finder, samples := decoy.NewFinder(f, facts), b.Samples[len(b.Samples)-len(choices):]
+	for _, p := range choices {
 		finder.Avoid(p.Script)
 	}
 	var decoys []schema.Decoy
-	for i, p := range proposals {
+	for i, p := range choices {
 		found, ok := finder.Like(p.Kind, p.Script)
 		if !ok {
 			break

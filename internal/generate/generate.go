@@ -11,16 +11,18 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/flawgraft/flawgraft/internal/analysis"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/editor"
+	"github.com/flawgraft/flawgraft/internal/generate/choose"
 	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
 
 // Options say which samples to make.
 type Options struct {
 	Editor  editor.Editor
-	Request editor.Request
+	Request choose.Request
 	// Reader reads the datasets among the inputs.
 	Reader dataset.Reader
 	// Exclude, which may be nil, holds functions that must give no sample.
@@ -48,7 +50,7 @@ func Run[T any](ctx context.Context, plan *Plan, options Options, finish func(*B
 	tasks := func(yield func(func(*Batch)) bool) {
 		more := func(task func(*Batch)) bool { return ctx.Err() == nil && yield(task) }
 		for _, s := range plan.sources {
-			s.tree.survey(ctx, options.Jobs)
+			s.tree.index(ctx, options.Jobs)
 			if ctx.Err() != nil {
 				return
 			}
@@ -107,13 +109,15 @@ func (s source) split(b *Batch, text string) []host {
 		b.skip(Skip{File: s.name}, errNoFunctions)
 		return nil
 	}
-	file.Scope.Program = s.program(text)
-	file.Scope.FindUnbuilt(text)
+	whole := s.projectOf(text)
+	number, _ := whole.Index.File(s.name)
+	unbuilt := whole.Index.From(number).Unbuilt(text)
 	hosts := make([]host, len(file.Functions))
-	for i, definition := range file.Functions {
+	for i, d := range file.Functions {
+		last := d.Start + len(d.Text) - 1
 		hosts[i] = host{
-			definition: definition, scope: file.Scope,
-			isUnbuilt: file.Scope.IsUnbuilt(definition.Start + len(definition.Text) - 1),
+			definition: d, isUnbuilt: unbuilt.Has(last),
+			place: analysis.Place{Project: whole, File: s.name, Name: d.Name, Offset: last, Line: d.Line, FileText: text},
 		}
 	}
 	return hosts

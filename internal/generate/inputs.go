@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/flawgraft/flawgraft/internal/analysis/program"
+	"github.com/flawgraft/flawgraft/internal/c/project"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 )
 
@@ -128,9 +128,9 @@ func (p *Plan) addFolder(folder source) {
 		case entry.IsDir():
 		case isCFile(path) || entry.Type()&fs.ModeSymlink != 0:
 			p.addEntry(s, entry, root, whole)
-		case program.Tells(s.name) && entry.Type().IsRegular() && !s.isHidden():
+		case project.Tells(s.name) && entry.Type().IsRegular() && !s.isHidden():
 			info, err := entry.Info()
-			if err == nil && info.Size() <= maxHeaderBytes && !p.around.inBenchmark(filepath.Dir(path)) {
+			if err == nil && info.Size() <= project.MaxHeaderBytes && !p.around.inBenchmark(filepath.Dir(path)) {
 				s.size = info.Size()
 				whole.files = append(whole.files, s)
 			}

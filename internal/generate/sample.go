@@ -7,14 +7,15 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/flawgraft/flawgraft/internal/analysis"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
-	"github.com/flawgraft/flawgraft/internal/cwe"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
-	"github.com/flawgraft/flawgraft/internal/editor"
+	"github.com/flawgraft/flawgraft/internal/generate/choose"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
@@ -22,19 +23,15 @@ import (
 var (
 	errVulnerable = errors.New("already labelled vulnerable")
 	errExcluded   = errors.New("excluded")
-	errDamaged    = errors.New("parses only in part, so its flow is unknown")
 	errUnused     = errors.New("nothing that runs calls it, so no flaw in it can be reached")
-	errUnbuilt    = errors.New("compiled only with a macro that the project never sets")
-	errNoHarm     = errors.New("no edit with flow evidence")
-	errOtherCWE   = errors.New("no edit with flow evidence of the chosen weaknesses")
-	errNoEdit     = errors.New("no edit applies")
+	errUnbuilt    = errors.New("compiled only for another platform, or with a macro that the project never sets")
 	errInternal   = errors.New("internal error, please report it")
 )
 
 // host is a function to make samples of: a definition in a C file, or else a dataset's record.
 type host struct {
 	definition syntax.Definition
-	scope      *syntax.Scope
+	place      analysis.Place
 	isUnbuilt  bool
 	record     *dataset.Record
 	// unread is why the record could not be read.
@@ -86,92 +83,94 @@ func (o *Options) add(b *Batch, h *host, blank *schema.Sample, input int) (err e
 	defer func() {
 		// One odd function must not cost a run of millions.
 		if fault := recover(); fault != nil {
-			b.Samples, err = b.Samples[:before], fmt.Errorf("%w: %v", errInternal, fault)
+			b.Samples, b.Findings, err = b.Samples[:before], b.Findings[:before], fmt.Errorf("%w: %v", errInternal, fault)
 		}
 	}()
-	switch own := h.scope.Summary(h.definition.Name); {
-	case !o.Request.NeedsHarm():
-	case h.isUnbuilt:
-		return errUnbuilt
-	case own != nil && own.Does.Has(syntax.IsUnused):
-		return errUnused
-	}
-	f, err := o.parse(h, blank)
+	tokens, err := o.admit(h, blank)
 	if err != nil {
 		return err
 	}
-	proposals := o.Editor.Propose(f, o.Request)
-	switch {
-	case len(proposals) > 0:
-	case !o.Request.NeedsHarm():
-		return errNoEdit
-	case f.Damaged:
-		return errDamaged
-	case len(o.Request.CWE) > 0:
-		return errOtherCWE
-	default:
-		return errNoHarm
+	if h.record != nil {
+		h.place = analysis.Place{File: blank.File, Name: blank.Function}
 	}
+	function := choose.Function{Parse: sync.OnceValues(func() (*syntax.Function, error) {
+		return syntax.ParseTokens(blank.Fixed, tokens)
+	})}
+	if function.Host, err = analysis.Analyse(tokens, h.place); err == nil {
+		defer function.Host.Close()
+	} else if !o.Request.Unproven {
+		// The parser says better what is wrong with a text that is no function.
+		_, syntaxErr := function.Parse()
+		return cmp.Or(syntaxErr, err)
+	}
+	choices, err := o.Request.Choose(o.Editor, function)
+	if err != nil {
+		return err
+	}
+	f, _ := function.Parse()
+	blank.Function = cmp.Or(blank.Function, f.Name)
 	place := fmt.Sprintf("%d\x00%s\x00%d\x00", input, blank.Origin, blank.Offset)
 	if h.record != nil {
 		place += strconv.Itoa(h.record.At.Line) // ids may repeat
 	}
-	for i, proposal := range proposals {
+	for i, choice := range choices {
 		sample := *blank
-		describe(&sample, f, proposal)
+		describe(&sample, f, choice)
 		sample.Rank, sample.ID = i+1, fmt.Sprintf("%016x", xxhash.Sum64String(place+sample.Vulnerable))
-		b.Samples = append(b.Samples, sample)
+		b.Samples, b.Findings = append(b.Samples, sample), append(b.Findings, choice.Finding)
 	}
 	if o.Decoys {
-		b.addDecoys(f, proposals)
+		b.addDecoys(f, function.Host, choices)
 	}
 	return nil
 }
 
-func (o *Options) parse(h *host, blank *schema.Sample) (*syntax.Function, error) {
-	if h.definition.Err != nil {
+// admit returns a function's tokens, or why it must give no sample.
+func (o *Options) admit(h *host, blank *schema.Sample) ([]syntax.Token, error) {
+	switch {
+	case h.definition.Err != nil:
 		return nil, h.definition.Err
+	case len(blank.Fixed) > syntax.MaxFunctionBytes:
+		return nil, syntax.ErrTooLarge
+	case o.Request.Unproven:
+	case h.isUnbuilt:
+		return nil, errUnbuilt
+	case h.place.IsUnused():
+		return nil, errUnused
 	}
-	f, err := syntax.Parse(blank.Fixed)
-	if err != nil {
-		return nil, err
-	}
-	f.Scope, blank.Function = cmp.Or(h.scope, f.Scope), cmp.Or(blank.Function, f.Name)
-	f.Offset = h.definition.Start
+	tokens := syntax.Tokenize(blank.Fixed)
 	if r := h.record; r != nil {
 		if !r.IsPair() && r.Label == schema.LabelVulnerable {
 			return nil, errVulnerable
 		}
-		if dataset.IsCPlusPlus(f.Tokens) {
+		if dataset.IsCPlusPlus(tokens) {
 			return nil, dataset.ErrCPlusPlus
 		}
 	}
-	if o.Exclude.ExcludesTokens(f.Tokens) {
+	if o.Exclude.ExcludesTokens(tokens) {
 		return nil, errExcluded
 	}
-	return f, nil
+	return tokens, nil
 }
 
 // describe fills in the variant and its label.
-func describe(sample *schema.Sample, f *syntax.Function, p editor.Proposal) {
-	variant := edit.Apply(f, p.Script)
-	sample.Source, sample.Vulnerable, sample.CWE = "flawgraft", variant.Text, []string{}
+func describe(sample *schema.Sample, f *syntax.Function, c choose.Choice) {
+	variant := edit.Apply(f, c.Script)
+	sample.Source, sample.Vulnerable = "flawgraft", variant.Text
 	// Rounding hides the last bits, in which processors differ.
-	scale := math.Pow(10, 5-math.Floor(math.Log10(max(p.Score, 1e-30))))
-	sample.Score, sample.Edit = math.Round(p.Score*scale)/scale, editOf(p.Kind, variant)
-	flaw := p.Script[0].At.First
-	sample.Evidence = schema.Evidence{
-		Level: schema.LevelNone, Why: "No harm was shown: the edit only resembles a fix undone.",
-	}
-	if p.Finding != nil {
-		flaw = p.Finding.Token
-		sample.Evidence = schema.Evidence{Level: schema.LevelFlow, Rule: p.Finding.Rule.String(), Why: p.Finding.Why(f)}
-		for _, id := range p.Finding.CWE {
-			sample.CWE = append(sample.CWE, cwe.Name(id))
+	const digits, least = 5, 1e-30
+	scale := math.Pow(10, digits-math.Floor(math.Log10(max(c.Score, least))))
+	sample.Score, sample.Edit = math.Round(c.Score*scale)/scale, editOf(c.Kind, variant)
+	if c.Finding != nil {
+		label := c.Finding.Label(sample.Fixed, variant.Text)
+		sample.CWE, sample.FlawLines, sample.Evidence = label.CWE, label.FlawLines, label.Evidence
+	} else {
+		offset := syntax.TokenOffset(variant.Text, c.Script.Locate(c.Script[0].At.First))
+		sample.CWE, sample.FlawLines = []string{}, []int{1 + strings.Count(variant.Text[:offset], "\n")}
+		sample.Evidence = schema.Evidence{
+			Level: schema.LevelNone, Why: "No flaw was shown: the edit only resembles a fix undone.",
 		}
 	}
-	offset := syntax.TokenOffset(variant.Text, p.Script.Locate(flaw))
-	sample.FlawLines = []int{1 + strings.Count(variant.Text[:offset], "\n")}
 	sample.KeepBytes()
 }
 

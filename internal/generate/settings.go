@@ -6,8 +6,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
-	"github.com/flawgraft/flawgraft/internal/editor"
 	"github.com/flawgraft/flawgraft/internal/editor/registry"
+	"github.com/flawgraft/flawgraft/internal/generate/choose"
 )
 
 // Settings are the user's choices that decide what is made. The manifest records them.
@@ -16,6 +16,7 @@ type Settings struct {
 	PerFunction int      `json:"per_function"`
 	MinEvidence string   `json:"min_evidence"`
 	CWE         []string `json:"cwe,omitempty"`
+	Trigger     []string `json:"trigger,omitempty"`
 	Exclude     []string `json:"exclude,omitempty"`
 	Decoys      bool     `json:"decoys,omitempty"`
 	Tests       bool     `json:"tests,omitempty"`
@@ -34,8 +35,8 @@ func ColumnsOf(mappings []string) (*dataset.ColumnMap, error) {
 	return columns, nil
 }
 
-func (s *Settings) request() (editor.Request, error) {
-	return editor.NewRequest(s.PerFunction, s.MinEvidence, s.CWE)
+func (s *Settings) request() (choose.Request, error) {
+	return choose.NewRequest(s.PerFunction, s.MinEvidence, s.CWE, s.Trigger)
 }
 
 // Check finds the mistakes that need no file to be read.

@@ -98,7 +98,7 @@ func (b *builder) startOf(n *syntax.Node, next *Step) *Step {
 			next = b.evaluate(Eval, declarator, next)
 		}
 	case syntax.ExprStmt:
-		if len(n.Children) > 0 && idiom.NeverReturns(b.Function, n.Children[0]) {
+		if len(n.Children) > 0 && idiom.NeverReturns(n.Children[0]) {
 			return b.evaluate(Eval, n.Children[0])
 		} else if len(n.Children) > 0 {
 			return b.evaluate(Eval, n.Children[0], next)
@@ -264,22 +264,6 @@ func (b *builder) evaluate(kind StepKind, n *syntax.Node, next ...*Step) *Step {
 	return first
 }
 
-// callee joins what the name of a called function says with what the tree knows of it.
-func (b *builder) callee(call *syntax.Node) *idiom.Callee {
-	named := idiom.Of(call.Text)
-	if call.Children[0].Kind != syntax.Name && len(call.Children) == 2 && named.Traits.Has(idiom.Frees) {
-		return idiom.Of(idiom.ThroughField + call.Text)
-	}
-	if call.Children[0].Kind != syntax.Name || b.Variable(call.Text) != nil {
-		return named
-	}
-	summary := b.Scope.Summary(call.Text)
-	if summary == nil || idiom.IsStandard(call.Text) {
-		return named
-	}
-	return new(named.Knowing(summary))
-}
-
 func (b *builder) collect(s *Step, n *syntax.Node) {
 	if n.Kind == syntax.Ternary || n.IsLogical() {
 		b.nested = append(b.nested, n)
@@ -291,7 +275,7 @@ func (b *builder) collect(s *Step, n *syntax.Node) {
 	info := &b.info[n.ID]
 	info.step, info.path = s, b.pathFor(n)
 	if n.Kind == syntax.Call {
-		info.callee = b.callee(n)
+		info.callee = idiom.Of(n.Text)
 	}
 	b.nodes = append(b.nodes, n)
 	b.noteDefs(n)

@@ -84,8 +84,5 @@ func (g *Graph) namedConstant(name string) (int64, bool) {
 	case "true", "TRUE":
 		return 1, true
 	}
-	if name[0] > 'Z' && name[0] != '_' {
-		return 0, false
-	}
-	return g.Scope.Constant(name)
+	return 0, false
 }

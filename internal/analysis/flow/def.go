@@ -3,7 +3,6 @@ package flow
 import (
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
@@ -68,17 +67,12 @@ func (b *builder) noteDefs(n *syntax.Node) {
 
 // noteMacroDefs takes it that a macro whose text is unknown may assign to any variable that it is given.
 func (b *builder) noteMacroDefs(call *syntax.Node) {
-	callee := b.Callee(call)
-	all := call.Parent.Kind == syntax.MacroLoop ||
-		!callee.Defined && callee.Library == nil && !callee.Traits.Has(idiom.Pure|idiom.Logs|idiom.Asserts) &&
-			b.Scope.IsMacro(call.Text)
-	if !all && callee.Assigns == 0 {
+	assigns := b.Callee(call).MayAssign()
+	if !assigns && call.Parent.Kind != syntax.MacroLoop {
 		return
 	}
-	isKnown := callee.Defined || !syntax.IsUpper(call.Text)
-	for place, arg := range call.Args() {
-		assigns := callee.Assigns.Has(min(place, syntax.MaxParams-1))
-		if path := b.PathOf(arg); path != nil && (arg.Kind == syntax.Name && (all || assigns) || assigns && isKnown) {
+	for _, arg := range call.Args() {
+		if path := b.PathOf(arg); path != nil && (arg.Kind == syntax.Name || assigns && !syntax.IsUpper(call.Text)) {
 			b.defs = append(b.defs, Def{Kind: Escaped, Path: path, Node: call})
 		}
 	}

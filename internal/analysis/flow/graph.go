@@ -6,7 +6,7 @@
 //	if (!p || p->len < 4) return;     entry → [p] → [p->len < 4] → [p->data[3] = 0] → exit
 //	p->data[3] = 0;                            ↘ [return] ↙
 //
-// It knows no types, and of a callee only its name and its summary. Variables are told apart by name, and a call is
+// It knows no types, and of a callee only its name. Variables are told apart by name, and a call is
 // taken to write only what it is given the address of. Every search has a fixed budget, so the work for a function
 // grows with its size and no faster.
 package flow

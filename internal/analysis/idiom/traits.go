@@ -40,9 +40,6 @@ type Callee struct {
 	Traits Traits
 	// Library is set for the standard buffer and string functions, and for a project's wrappers of them.
 	Library *Signature
-	// Summary is the tree's if Defined is set, and otherwise what the name suggests.
-	syntax.Summary
-	Defined bool
 }
 
 var callees cache[Callee]
@@ -50,9 +47,7 @@ var callees cache[Callee]
 // Of returns what is known of the function with this name.
 func Of(name string) *Callee {
 	return callees.get(name, func(name string) Callee {
-		c := Callee{Name: name, Traits: classify(name), Library: signatureOf(name)}
-		c.Summary = assume(&c)
-		return c
+		return Callee{Name: name, Traits: classify(name), Library: signatureOf(name)}
 	})
 }
 
@@ -209,18 +204,18 @@ func Leaves(f *syntax.Function, statement *syntax.Node) bool {
 	case syntax.If:
 		return len(statement.Children) == 3 && Leaves(f, statement.Children[1]) && Leaves(f, statement.Children[2])
 	case syntax.ExprStmt:
-		return len(statement.Children) == 1 && NeverReturns(f, statement.Children[0])
+		return len(statement.Children) == 1 && NeverReturns(statement.Children[0])
 	default:
 		return false
 	}
 }
 
 // NeverReturns reports whether an expression is a call, or a bare macro, that does not come back.
-func NeverReturns(f *syntax.Function, n *syntax.Node) bool {
+func NeverReturns(n *syntax.Node) bool {
 	if n.Kind != syntax.Call && n.Kind != syntax.Name {
 		return false
 	}
-	return Of(n.Text).Traits.Has(NoReturn) || f.Scope.NoReturn(n.Text)
+	return Of(n.Text).Traits.Has(NoReturn)
 }
 
 // LockOf identifies the lock that a locking or unlocking call is about: by its first argument, or else its name.

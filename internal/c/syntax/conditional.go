@@ -30,8 +30,8 @@ func isDead(words []Token) bool {
 		(len(words) == 2 || words[2].Text == "&&")
 }
 
-// directiveAt returns the words of the directive whose "#" is tokens[at].
-func directiveAt(tokens []Token, at int) []Token {
+// DirectiveAt returns the words of the directive whose "#" is tokens[at].
+func DirectiveAt(tokens []Token, at int) []Token {
 	end := at + 1
 	for end < len(tokens) && tokens[end].InDirective && !tokens[end].StartsDirective {
 		end++
@@ -57,7 +57,7 @@ func liveTokens(tokens []Token) []int32 {
 		if following == nil {
 			following = linkBranches(tokens)
 		}
-		words := directiveAt(tokens, i)
+		words := DirectiveAt(tokens, i)
 		role := roleOf(words)
 		if role == opensIf && !isDead(words) && startsStatement(tokens, live) && holdsStatements(tokens, following, i) {
 			for at := i; at != 0; at = following[at] {
@@ -86,7 +86,7 @@ func linkBranches(tokens []Token) map[int]int {
 		if !tokens[i].StartsDirective {
 			continue
 		}
-		role := roleOf(directiveAt(tokens, i))
+		role := roleOf(DirectiveAt(tokens, i))
 		if n := len(open) - 1; n >= 0 && (role == nextBranch || role == closesIf) {
 			following[open[n]] = i
 			open = open[:n]
@@ -119,7 +119,7 @@ func holdsStatements(tokens []Token, following map[int]int, at int) bool {
 			if t.InDirective {
 				continue
 			}
-			depth += bracketStep(t.Text)
+			depth += BracketStep(t.Text)
 			if depth < 0 || first && t.Text == "else" {
 				return false
 			}
@@ -129,7 +129,7 @@ func holdsStatements(tokens []Token, following map[int]int, at int) bool {
 			return false
 		}
 	}
-	if roleOf(directiveAt(tokens, at)) != closesIf {
+	if roleOf(DirectiveAt(tokens, at)) != closesIf {
 		return false
 	}
 	for _, t := range tokens[at:] {

@@ -6,11 +6,11 @@ type header struct {
 	open, close int // the parentheses of the parameter list
 }
 
-// closing returns the index of the bracket that closes tokens[open], or len(tokens).
-func closing(tokens []Token, open int) int {
+// Closing returns the index of the bracket that closes tokens[open], or len(tokens).
+func Closing(tokens []Token, open int) int {
 	depth := 0
 	for i := open; i < len(tokens); i++ {
-		depth += bracketStep(tokens[i].Text)
+		depth += BracketStep(tokens[i].Text)
 		if depth == 0 {
 			return i
 		}
@@ -29,11 +29,11 @@ func readHeader(tokens []Token) (header, bool) {
 		if tokens[i].Text != "(" {
 			continue
 		}
-		end := closing(tokens, i)
+		end := Closing(tokens, i)
 		if end == len(tokens) {
 			break
 		}
-		if tokens[i+1].Text == "*" && end+1 < len(tokens) && closing(tokens, end+1) > end+1 {
+		if tokens[i+1].Text == "*" && end+1 < len(tokens) && Closing(tokens, end+1) > end+1 {
 			// int (*name(parameters))(int): the list that follows belongs to the returned pointer.
 			if inner, ok := readHeader(tokens[i+1 : end]); ok {
 				return header{inner.name + i + 1, inner.open + i + 1, inner.close + i + 1}, true
@@ -67,7 +67,7 @@ func headerScore(tokens []Token, h header) int {
 			return 3
 		}
 	}
-	if looksLikeAttribute(tokens[h.name].Text) {
+	if LooksLikeAttribute(tokens[h.name].Text) {
 		return 1
 	}
 	return 2
@@ -120,7 +120,7 @@ func declaredName(tokens []Token, typed bool) int {
 				name, typed = -1, true
 			case groupKeyword:
 				if opensGroup {
-					i = closing(tokens, i+1)
+					i = Closing(tokens, i+1)
 				}
 			default:
 			}
@@ -128,9 +128,9 @@ func declaredName(tokens []Token, typed bool) int {
 		case !typed:
 			typed = true
 			if opensGroup && i+2 < len(tokens) && tokens[i+2].Text != "*" {
-				i = closing(tokens, i+1)
+				i = Closing(tokens, i+1)
 			}
-		case name < 0 || !looksLikeAttribute(t.Text):
+		case name < 0 || !LooksLikeAttribute(t.Text):
 			name = i
 		}
 	}

@@ -224,14 +224,14 @@ func conditionalEnd(line string, from int) int {
 		if depth == 0 && (afterOperand && operand || t.IsOneOf(";", "{", "}", ",", "#")) {
 			break
 		}
-		depth += bracketStep(t.Text)
+		depth += BracketStep(t.Text)
 		end, afterOperand = t.End(), operand && t.Text != "defined" || t.Text == ")"
 	}
 	return end
 }
 
-// bracketStep is 1 for an opening bracket, -1 for a closing one and 0 for any other token.
-func bracketStep(text string) int {
+// BracketStep is 1 for an opening bracket, -1 for a closing one and 0 for any other token.
+func BracketStep(text string) int {
 	if len(text) != 1 {
 		return 0
 	}

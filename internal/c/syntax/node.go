@@ -175,10 +175,6 @@ type Function struct {
 	Variables []Variable
 	// Damaged is set when part of the body did not parse, so that its flow is unknown.
 	Damaged bool
-	// Scope is what the surrounding file tells. It may be nil.
-	Scope *Scope
-	// Offset is where Source starts in that file.
-	Offset int
 
 	directivesBefore []int32 // by token; nil without directives
 	byName           map[string]int32

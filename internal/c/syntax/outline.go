@@ -161,7 +161,7 @@ func (o *outline) bareLabel(p int) (int, bool) {
 
 // marker writes a directive of a conditional as the if statement with the same flow.
 func (o *outline) marker(p int) int {
-	words := directiveAt(o.tokens, int(o.live[p]))
+	words := DirectiveAt(o.tokens, int(o.live[p]))
 	switch role := roleOf(words); {
 	case !o.token(p).StartsDirective:
 	case role == opensIf:

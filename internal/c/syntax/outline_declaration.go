@@ -52,7 +52,7 @@ func (o *outline) declarationType(p int) (int, bool) {
 
 func (o *outline) isTrailingAttribute(p int) bool {
 	t, next := o.token(p), o.token(p+1)
-	return t.Text == "asm" || looksLikeAttribute(t.Text) && !next.IsWord() && next.Text != "*"
+	return t.Text == "asm" || LooksLikeAttribute(t.Text) && !next.IsWord() && next.Text != "*"
 }
 
 func (o *outline) startsDeclarator(p int) bool {
@@ -70,7 +70,7 @@ func (o *outline) startsDeclarator(p int) bool {
 	case ";", "=", ",", "[":
 		return true
 	default:
-		return next.IsWord() && (looksLikeAttribute(next.Text) || looksLikeAttribute(o.token(p).Text))
+		return next.IsWord() && (LooksLikeAttribute(next.Text) || LooksLikeAttribute(o.token(p).Text))
 	}
 }
 

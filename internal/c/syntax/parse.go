@@ -38,7 +38,12 @@ func Parse(src string) (*Function, error) {
 	if len(src) > MaxFunctionBytes {
 		return nil, ErrTooLarge
 	}
-	f := &Function{Source: src, Tokens: Tokenize(src)}
+	return ParseTokens(src, Tokenize(src))
+}
+
+// ParseTokens is [Parse] for a text whose tokens are at hand.
+func ParseTokens(src string, tokens []Token) (*Function, error) {
+	f := &Function{Source: src, Tokens: tokens}
 	if err := f.countDirectives(); err != nil {
 		return nil, err
 	}
@@ -62,7 +67,7 @@ func Parse(src string) (*Function, error) {
 			if start, body, err = o.matchBrackets(); err != nil {
 				return nil, err
 			}
-			params, f.Scope = f.readHeading(o, start, body), file.Scope
+			params = f.readHeading(o, start, body)
 		}
 	}
 	o.statements(body, o.after(body))
@@ -83,7 +88,7 @@ func (f *Function) countDirectives() error {
 			if f.directivesBefore == nil {
 				f.directivesBefore = make([]int32, len(f.Tokens)+1)
 			}
-			switch roleOf(directiveAt(f.Tokens, i)) {
+			switch roleOf(DirectiveAt(f.Tokens, i)) {
 			case opensIf:
 				depth++
 			case closesIf:
@@ -111,7 +116,7 @@ func (o *outline) matchBrackets() (start, body int, err error) {
 	for p := range o.live {
 		o.match = append(o.match, 0)
 		text := o.token(p).Text
-		switch step := bracketStep(text); {
+		switch step := BracketStep(text); {
 		case step > 0:
 			if len(open) == 0 && text == "{" {
 				body = p

@@ -1,6 +1,10 @@
 package syntax
 
-import "slices"
+import (
+	"iter"
+	"slices"
+	"strings"
+)
 
 // Listener hears of a file's contents from [Scan]. The tokens have no hashes, and last only for the call.
 type Listener interface {
@@ -24,6 +28,30 @@ type Listener interface {
 type Heading struct {
 	tokens []Token
 	header
+	// End is the offset after the body, if the heading has one.
+	End int32
+}
+
+// HeadingOf reads the tokens before a function's body.
+func HeadingOf(tokens []Token) (h Heading, found bool) {
+	h.tokens = tokens
+	h.header, found = readHeader(tokens)
+	return h, found
+}
+
+// Tokens returns the whole heading.
+func (h Heading) Tokens() []Token { return h.tokens }
+
+// Params returns the span of the parameters' list, without its parentheses.
+func (h Heading) Params() Span { return Span{h.open + 1, h.close} }
+
+// IsOldStyle reports whether the list has only names, which the rest of the heading declares.
+func (h Heading) IsOldStyle() bool { return oldStyle(h.tokens, h.header) }
+
+// TableListener is a Listener that also hears of variables whose initialiser is in braces.
+type TableListener interface {
+	// Table gets the declaration up to its "=", and the number of elements, or 0 if designators hide that.
+	Table(tokens []Token, elements int)
 }
 
 // Name is the function's name.
@@ -40,8 +68,8 @@ func (h Heading) AppendParams(names []string) []string {
 	start := h.open + 1
 	for at := start; at <= h.close; at++ {
 		if at < h.close && h.tokens[at].Text != "," {
-			if bracketStep(h.tokens[at].Text) > 0 {
-				at = min(closing(h.tokens, at), h.close-1)
+			if BracketStep(h.tokens[at].Text) > 0 {
+				at = min(Closing(h.tokens, at), h.close-1)
 			}
 			continue
 		}
@@ -109,7 +137,7 @@ func (s *splitter) keptBody() []Token {
 func (s *splitter) tellDeclaration() {
 	if h, ok := readHeader(s.heading); ok && h.name > 0 && s.heading[0].Text != "typedef" &&
 		s.heading[h.open+1].Text != "*" {
-		s.listener.Prototype(Heading{s.heading, h})
+		s.listener.Prototype(Heading{tokens: s.heading, header: h})
 	} else {
 		s.listener.Declaration(s.heading)
 	}
@@ -117,7 +145,14 @@ func (s *splitter) tellDeclaration() {
 
 func (s *splitter) tellAggregate(isType bool) {
 	s.body = s.body[:0]
-	for depth := 1; depth > 0 && s.next(); {
+	elements, startsElement, isCounted, conditionals := 0, true, true, len(s.ifs)
+	for depth, inner := 1, 0; depth > 0 && s.next(); {
+		if inner == 0 && startsElement && s.token.Text != "}" {
+			elements++
+			isCounted = isCounted && s.token.Text != "[" && len(s.ifs) == conditionals
+		}
+		inner += BracketStep(s.token.Text)
+		startsElement = inner == 0 && s.token.Text == ","
 		switch t := &s.token; {
 		case t.Text == "{":
 			depth++
@@ -132,5 +167,64 @@ func (s *splitter) tellAggregate(isType bool) {
 	}
 	if isType {
 		s.listener.Type(s.heading, s.keptBody())
+	} else if tables, listens := s.listener.(TableListener); listens {
+		if !isCounted {
+			elements = 0
+		}
+		tables.Table(s.heading, elements)
 	}
+}
+
+// Conditionals yields the offset and the words of each directive of a conditional. It goes by lines, so one that is
+// inside a comment counts too.
+func Conditionals(src string) iter.Seq2[int, []Token] {
+	return func(yield func(int, []Token) bool) {
+		words := make([]Token, 0, maxMacroTokens)
+		for at := 0; ; at++ {
+			found := strings.IndexByte(src[at:], '#')
+			if found < 0 {
+				return
+			}
+			at += found
+			before := strings.TrimRight(src[:at], " \t")
+			rest := strings.TrimLeft(src[at+1:], " \t")
+			if before != "" && before[len(before)-1] != '\n' || !strings.HasPrefix(rest, "if") &&
+				!strings.HasPrefix(rest, "e") {
+				continue
+			}
+			s := splitter{lex: lexer{src: src, at: at, startsLine: true}}
+			s.lex.next(&s.token)
+			if own := s.readDirective(words); roleOf(own) != otherDirective && !yield(at, own) {
+				return
+			}
+		}
+	}
+}
+
+// DeclaredNames yields the names that a declaration, without its semicolon, declares. typed says that its type came
+// before the tokens.
+func DeclaredNames(tokens []Token, typed bool) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for ; len(tokens) > 0; typed = true {
+			end, value := 0, len(tokens)
+			for ; end < len(tokens) && tokens[end].Text != ","; end++ {
+				if tokens[end].Text == "=" {
+					value = min(value, end)
+				} else if BracketStep(tokens[end].Text) > 0 {
+					end = min(Closing(tokens, end), len(tokens)-1)
+				}
+			}
+			at := declaredName(tokens[:min(value, end)], typed)
+			if at < 0 || !yield(tokens[at].Text) {
+				return
+			}
+			tokens = tokens[min(end+1, len(tokens)):]
+		}
+	}
+}
+
+func saysNoReturn(t Token) bool {
+	const shortest = len("noreturn")
+	return len(t.Text) >= shortest && (strings.Contains(t.Text, "oreturn") || strings.Contains(t.Text, "NORETURN") ||
+		strings.Contains(t.Text, "NO_RETURN")) || t.Text == "__dead" || t.Text == "__dead2"
 }

@@ -20,8 +20,10 @@ type Definition struct {
 // File is what one C file defines.
 type File struct {
 	Functions []Definition
-	Scope     *Scope
 }
+
+// directiveWords is enough of a directive to tell "#if 0 &&" from "#if 0 ||".
+const directiveWords = 3
 
 // maxHeading bounds the tokens kept for one top-level declaration.
 const maxHeading = 4096
@@ -30,7 +32,7 @@ const maxHeading = 4096
 // Where a conditional cuts through a declaration or a function, the first branch decides the extent.
 func Split(src string) File {
 	s := splitter{
-		lex: newLexer(src), line: 1, file: File{Scope: newScope()}, words: make([]Token, 0, maxConstantTokens),
+		lex: newLexer(src), line: 1, words: make([]Token, 0, directiveWords),
 	}
 	for s.next() {
 		s.topLevel()
@@ -102,12 +104,9 @@ func (s *splitter) directive() {
 		s.closeIf()
 	case otherDirective:
 		switch {
-		case len(words) == 2 && words[0].Text == "include" && s.listener != nil:
-			s.listener.Include(words[1].Text)
-		case len(words) < 2 || words[0].Text != "define":
-		case s.listener == nil:
-			s.file.Scope.noteMacro(words[1:])
-		default:
+		case len(words) >= 2 && words[0].Text == "include" && s.listener != nil:
+			s.listener.Include(s.lex.src[words[1].Start:words[len(words)-1].End()])
+		case len(words) >= 2 && words[0].Text == "define" && s.listener != nil:
 			s.listener.Macro(words[1:])
 		}
 	}
@@ -116,7 +115,7 @@ func (s *splitter) directive() {
 // endsInCall reports whether the heading is only a macro invocation, which needs no semicolon.
 func (s *splitter) endsInCall() bool {
 	h := s.heading
-	return !s.inBody && len(h) > 2 && h[1].Text == "(" && closing(h, 1) == len(h)-1
+	return !s.inBody && len(h) > 2 && h[1].Text == "(" && Closing(h, 1) == len(h)-1
 }
 
 func (s *splitter) skipOrFollow() {
@@ -177,9 +176,7 @@ func (s *splitter) topLevel() {
 	case t.Text == "{" && s.depth == 0:
 		s.openBrace()
 	case t.Text == ";" && s.depth == 0 && !s.isOldStyle(), t.Text == "}" && s.depth == 0:
-		if s.listener == nil {
-			s.file.Scope.noteDeclaration(s.heading)
-		} else {
+		if s.listener != nil {
 			s.tellDeclaration()
 		}
 		s.endDeclaration()
@@ -187,7 +184,7 @@ func (s *splitter) topLevel() {
 		if len(s.heading) == 0 {
 			s.start = int(t.Start)
 		}
-		s.depth = max(s.depth+bracketStep(t.Text), 0)
+		s.depth = max(s.depth+BracketStep(t.Text), 0)
 		if len(s.heading) < maxHeading {
 			s.heading = append(s.heading, t)
 		}
@@ -245,7 +242,7 @@ func (s *splitter) openBrace() {
 	}
 	defer s.endDeclaration()
 	if s.listener != nil {
-		s.tellFunction(Heading{heading, h}, err)
+		s.tellFunction(Heading{heading, h, int32(s.token.End())}, err)
 		return
 	}
 	s.line += strings.Count(s.lex.src[s.lineAt:max(s.start, s.lineAt)], "\n")
@@ -254,7 +251,6 @@ func (s *splitter) openBrace() {
 		Name: heading[h.name].Text, Text: s.lex.src[s.start:s.token.End()], Start: s.start, Line: s.line, Err: err,
 	}
 	s.file.Functions = append(s.file.Functions, d)
-	s.file.Scope.noteDeclaration(heading)
 }
 
 // opensAggregate reports whether the brace after heading opens a type or an initialiser after all.
@@ -266,7 +262,7 @@ func opensAggregate(heading []Token, h header) bool {
 		if t := heading[i]; t.Text == "=" || classOf(t.Text) == tagKeyword {
 			return true
 		} else if t.Text == "(" {
-			i = closing(heading, i)
+			i = Closing(heading, i)
 		}
 	}
 	return h.name > 0 && classOf(heading[h.name-1].Text) == tagKeyword
@@ -295,7 +291,7 @@ func (s *splitter) skipBody() error {
 	return ErrUnbalanced
 }
 
-// skipAggregate passes over an initialiser or a type's body, and notes the arrays among a type's fields.
+// skipAggregate passes over an initialiser or a type's body.
 func (s *splitter) skipAggregate() {
 	isType := len(s.heading) > 0 && s.heading[len(s.heading)-1].Text != "="
 	s.inBody = true
@@ -307,19 +303,11 @@ func (s *splitter) skipAggregate() {
 		s.tellAggregate(isType)
 		return
 	}
-	s.file.Scope.noteDeclaration(s.heading)
-	var field []Token
 	for depth := 1; depth > 0 && s.next(); {
-		switch text := s.token.Text; {
-		case text == "{":
+		if s.token.Text == "{" {
 			depth++
-		case text == "}":
+		} else if s.token.Text == "}" {
 			depth--
-		case text == ";":
-			s.file.Scope.noteField(field)
-			field = field[:0]
-		case isType && len(field) < maxHeading:
-			field = append(field, s.token)
 		}
 	}
 }

@@ -84,8 +84,8 @@ func IsUpper(name string) bool {
 	return capital
 }
 
-// looksLikeAttribute recognises macros that decorate a declaration, such as __user and G_GNUC_UNUSED.
-func looksLikeAttribute(name string) bool {
+// LooksLikeAttribute recognises macros that decorate a declaration, such as __user and G_GNUC_UNUSED.
+func LooksLikeAttribute(name string) bool {
 	if strings.HasPrefix(name, "__") || name == "_U_" {
 		return true
 	}

@@ -312,7 +312,7 @@ func (b *treeBuilder) finishPreprocIf(n *Node) {
 		case PreprocIf:
 			branches, n.Text = append(branches, child.Children...), child.Text
 		case Block:
-			if words := directiveAt(b.f.Tokens, child.First); len(words) > 0 && words[0].Text == "else" {
+			if words := DirectiveAt(b.f.Tokens, child.First); len(words) > 0 && words[0].Text == "else" {
 				n.Text = "else"
 			}
 			child.Span = Span{child.First, child.First}

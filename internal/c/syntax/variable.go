@@ -75,7 +75,7 @@ func (f *Function) variableOf(n *Node) (Variable, bool) {
 		if n.Kind == Param {
 			v.Pointers++
 		} else {
-			v.Array, v.Length = true, Span{at + 2, min(closing(f.Tokens, at+1), own.End)}
+			v.Array, v.Length = true, Span{at + 2, min(Closing(f.Tokens, at+1), own.End)}
 		}
 	}
 	return v, true

@@ -3,7 +3,6 @@ package graft
 import (
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/analysis/weakness"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/editor"
 	"github.com/flawgraft/flawgraft/internal/editor/graft/enumerate"
@@ -18,7 +17,6 @@ type node = syntax.Node
 // candidate is an edit that may be proposed.
 type candidate struct {
 	feature.Input
-	finding *weakness.Finding
 	// Script and the rest are set once the edit is known to be clean. variant hashes the tokens that it leaves.
 	variant uint64
 	// kind is the edit's own, even where a pattern that does the same has taken its place.
@@ -58,8 +56,8 @@ func (l *listing) tidy(c *candidate) (clean bool) {
 	return true
 }
 
-// add keeps the candidates that are clean and new. Of edits that give the same tokens the first stays, unless only
-// a later one has a finding, or is a shorter deletion.
+// add keeps the candidates that are clean and new. Of edits that give the same tokens the first stays, unless
+// a later one is a shorter deletion.
 func (l *listing) add(candidates []candidate) {
 	l.kept = slices.Grow(l.kept, len(candidates))
 	for i := range candidates {
@@ -70,9 +68,8 @@ func (l *listing) add(candidates []candidate) {
 		at, seen := l.places[c.variant]
 		if !seen {
 			l.places[c.variant], l.kept = len(l.kept), append(l.kept, *c)
-		} else if at >= 0 && l.kept[at].finding == nil && l.kept[at].Pattern == nil &&
-			(c.finding != nil || isGeneral(&c.Edit) && c.Edit.Operator == "" &&
-				len(c.Edit.Removed) < len(l.kept[at].Edit.Removed)) {
+		} else if at >= 0 && l.kept[at].Pattern == nil &&
+			isGeneral(&c.Edit) && c.Edit.Operator == "" && len(c.Edit.Removed) < len(l.kept[at].Edit.Removed) {
 			l.kept[at] = *c
 		}
 	}
@@ -127,7 +124,7 @@ func (l *listing) withRepeats(edits []candidate, matches ...[]candidate) []candi
 	return edits
 }
 
-func isFiltered(request editor.Request) bool { return request.Filter != nil || request.NeedsHarm() }
+func isFiltered(request editor.Request) bool { return request.Filter != nil }
 
 // maxRepeats is the most places at which one edit is made.
 const maxRepeats = 6

@@ -123,26 +123,17 @@ func (m *Model) Propose(f *syntax.Function, request editor.Request) []editor.Pro
 	for i := range l.kept {
 		c := &l.kept[i]
 		proposals[i] = editor.Proposal{
-			Kind: c.kind.String(), Script: c.Script, Edit: &c.Edit, Finding: c.finding,
+			Kind: c.kind.String(), Script: c.Script, Edit: &c.Edit,
 			Score: m.Scale.probability(c.score, len(f.Tokens)),
 		}
 	}
-	proposals = request.Choose(proposals)
-	if !isFiltered(request) && request.Limit > 0 {
-		addFindings(f, proposals)
-	}
-	return proposals
+	return request.Best(proposals)
 }
 
 // ranked lists the single edits and the patterns that a request admits, and scores the shortlist. It also returns the
 // other edits. The listing is nil if there are none.
 func (m *Model) ranked(f *syntax.Function, request editor.Request) (l *listing, s *scorer, others []candidate) {
-	var edits []candidate
-	if request.NeedsHarm() {
-		edits = m.harmfulEdits(f, request)
-	} else {
-		edits = m.singleEdits(f, request.Filter)
-	}
+	edits := m.singleEdits(f, request.Filter)
 	if len(edits) == 0 && isFiltered(request) {
 		return nil, nil, nil
 	}

@@ -2,8 +2,12 @@ package check
 
 import (
 	"io/fs"
+	"strings"
+	"sync"
+	"sync/atomic"
 
-	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/analysis"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
 // Context is the project around a pair. Its zero value says that there is none.
@@ -18,16 +22,52 @@ type Context struct {
 }
 
 // Verdict is what the analysis shows of the vulnerable side of a pair. Its zero value shows no flaw.
-type Verdict struct {
-	CWE []string
-	// FlawLines are lines of the vulnerable side, from 1.
-	FlawLines []int
-	Evidence  schema.Evidence
+type Verdict = analysis.Label
+
+// minConfidence is the least confidence of a flaw that is reported. It is below that of generate, since someone has
+// already called the pair a fix.
+const minConfidence = 0.2
+
+// judge analyses pairs in their projects.
+type judge struct {
+	lock sync.Mutex
+	// projects holds the last few states of projects, and units what each blob of a repository defines.
+	projects  map[string]func() *analysis.Project
+	units     sync.Map
+	unitCount atomic.Int64
+	jobs      int
 }
 
-// newJudge returns the Judge that a checker starts with.
-func newJudge() func(Context, string, string) (Verdict, error) {
-	return func(Context, string, string) (Verdict, error) {
-		return Verdict{Evidence: schema.Evidence{Level: schema.LevelNone}}, nil
+func (j *judge) judge(context Context, fixed, vulnerable string) (Verdict, error) {
+	tokens := syntax.Tokenize(fixed)
+	place := j.placeOf(context)
+	host, err := analysis.Analyse(tokens, place)
+	if err != nil {
+		return Verdict{}, err
 	}
+	defer host.Close()
+	finding, err := host.Judge(syntax.Tokenize(vulnerable))
+	if finding == nil || finding.Confidence < minConfidence {
+		return Verdict{}, err
+	}
+	return finding.Label(fixed, vulnerable), nil
+}
+
+func (j *judge) placeOf(context Context) (place analysis.Place) {
+	if context.Files == nil {
+		return place
+	}
+	p := j.project(context)
+	file, found := p.Index.File(context.File)
+	if !found {
+		return place
+	}
+	place = analysis.Place{Project: p, File: context.File, Line: context.Line}
+	text := p.Index.Text(file)
+	for _, d := range syntax.Split(text).Functions {
+		if d.Line <= context.Line && context.Line <= d.Line+strings.Count(d.Text, "\n") {
+			place.Name, place.Offset = d.Name, d.Start+len(d.Text)-1
+		}
+	}
+	return place
 }

@@ -33,9 +33,17 @@ type candidate struct {
 	growth int
 }
 
+// Facts is what the analysis knows beyond the function's own text. The zero value knows nothing.
+type Facts struct {
+	IsMacro, MayNotReturn func(name string) bool
+	// Redundant lists the conditions of error branches that can never be taken.
+	Redundant []syntax.Span
+}
+
 // Finder holds the harmless edits of one function, and gives each out once.
 type Finder struct {
 	*flow.Graph
+	facts  Facts
 	tidier *edit.Tidier
 	hasher *edit.Hasher
 	// lastResorts only add parentheses. They keep short functions from having no decoy, which would let length tell.
@@ -52,8 +60,8 @@ type Finder struct {
 const maxSearches = 100
 
 // NewFinder lists the harmless edits of a function. One that parses only in part has none.
-func NewFinder(f *syntax.Function) *Finder {
-	d := &Finder{tidier: edit.NewTidier(f), hasher: edit.NewHasher(f.Tokens), searches: maxSearches}
+func NewFinder(f *syntax.Function, facts Facts) *Finder {
+	d := &Finder{facts: facts, tidier: edit.NewTidier(f), hasher: edit.NewHasher(f.Tokens), searches: maxSearches}
 	d.taken = map[uint64]bool{d.hasher.Variant(nil): true}
 	if f.Damaged {
 		return d

@@ -41,7 +41,7 @@ func (d *Finder) readsMemory(n *syntax.Node) bool {
 }
 
 func (d *Finder) isMacro(name string) bool {
-	return (syntax.IsUpper(name) || d.Scope.IsMacro(name)) && !quietCalls[name]
+	return (syntax.IsUpper(name) || d.facts.IsMacro != nil && d.facts.IsMacro(name)) && !quietCalls[name]
 }
 
 // inMacro reports whether an expression is an argument of a macro, which may use its spelling.

@@ -15,6 +15,7 @@ var (
 		"dead-store", "On every route the variable is assigned again, or the function ends, before it is read.",
 	}
 	freeOfNull   = reason{"free-of-null", "Freeing a null pointer does nothing, so the check before it was not needed."}
+	redundant    = reason{"redundant-guard", "What comes before it already rules out the case that the lost test was for."}
 	independence = reason{
 		"independent", "Neither statement has an effect that the other can see, so their order does not matter.",
 	}
@@ -38,6 +39,9 @@ func (d *Finder) offerStatement(n *syntax.Node) {
 	if d.onlyLogs(n) {
 		d.offer(onlyLogs, deletion)
 	}
+	if n.Kind == syntax.If && len(n.Children) == 2 && d.isQuiet(n.Children[0]) && !d.readsMemory(n.Children[0]) {
+		d.offerRedundant(n)
+	}
 	if d.guardsFree(n) {
 		d.offer(freeOfNull, edit.Edit{Kind: edit.UnwrapBranch, Node: n, Kept: n.Children[1]})
 	}
@@ -48,6 +52,30 @@ func (d *Finder) offerStatement(n *syntax.Node) {
 	d.offerWithNext(n, next)
 	if d.areIndependent(n, next) {
 		d.offer(independence, edit.Edit{Kind: edit.SwapStatements, Node: n, Kept: next})
+	}
+}
+
+// offerRedundant offers to delete a guard, or an operand of its "||", that can never be true.
+func (d *Finder) offerRedundant(guard *syntax.Node) {
+	if len(d.facts.Redundant) == 0 || !d.Plain(syntax.Span{End: len(d.Tokens)}) || slices.ContainsFunc(d.Subtree(guard),
+		func(n *syntax.Node) bool { return n.Kind == syntax.Label || n.Kind == syntax.Case }) {
+		return
+	}
+	isDead := func(test *syntax.Node) bool {
+		for test.Kind == syntax.Paren || test.Is(syntax.Unary, "!") {
+			test = test.Children[0]
+		}
+		return !test.IsLogical() && slices.ContainsFunc(d.facts.Redundant, func(s syntax.Span) bool {
+			return s.Contains(test.Span) && s.Len() <= test.Len()+1
+		})
+	}
+	switch test := guard.Children[0]; {
+	case isDead(test):
+		d.offer(redundant, edit.Deleting(guard))
+	case test.Is(syntax.Binary, "||") && isDead(test.Children[1]):
+		d.offer(redundant, edit.Edit{Kind: edit.KeepOperand, Node: test, Kept: test.Children[0]})
+	case test.Is(syntax.Binary, "||") && isDead(test.Children[0]):
+		d.offer(redundant, edit.Edit{Kind: edit.KeepOperand, Node: test, Kept: test.Children[1]})
 	}
 }
 
@@ -74,7 +102,7 @@ var (
 
 func (d *Finder) isLog(call *syntax.Node) bool {
 	if call.Kind != syntax.Call || call.Children[0].Kind != syntax.Name || d.Variable(call.Text) != nil ||
-		idiom.NeverReturns(d.Function, call) {
+		idiom.NeverReturns(call) || d.facts.MayNotReturn != nil && d.facts.MayNotReturn(call.Text) {
 		return false
 	}
 	family, level, _ := strings.Cut(call.Text, "_")

@@ -150,3 +150,17 @@ func (s Script) Locate(token int) int {
 	}
 	return gone
 }
+
+// Tokens appends the tokens that a function has after the script. Their offsets are those in the texts that they come
+// from.
+func (s Script) Tokens(out, original []syntax.Token) []syntax.Token {
+	at := 0
+	for _, op := range s {
+		out = append(out, original[at:op.At.First]...)
+		for _, piece := range op.With {
+			out = append(append(out, piece.Tokens...), original[piece.From.First:piece.From.End]...)
+		}
+		at = op.At.End
+	}
+	return append(out, original[at:]...)
+}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/editor"
-	"github.com/flawgraft/flawgraft/internal/editor/graft"
 	"github.com/flawgraft/flawgraft/internal/ml/modelfile"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 	"github.com/flawgraft/flawgraft/internal/neural"
@@ -89,29 +88,23 @@ func indentOf(f *syntax.Function) string {
 	return before[len(strings.TrimRight(before, " \t")):]
 }
 
-// Propose returns the drafts that parse and that a request admits, as edits of the function's own text.
+// Propose returns the drafts that parse, as edits of the function's own text.
 func (m *Model) Propose(f *syntax.Function, request editor.Request) []editor.Proposal {
-	findings := graft.Findings(f)
-	if len(findings) == 0 && request.NeedsHarm() {
-		return nil
-	}
 	drafts, err := m.Drafts(f)
 	if err != nil {
 		panic(err) // only a fault of the backend gets here, and the caller reports it for this function
 	}
 	var proposals []editor.Proposal
-	hasher := edit.NewHasher(f.Tokens)
 	for _, draft := range drafts {
 		variant := draft.Parse(f)
 		if variant == nil {
 			continue
 		}
-		script := edit.Diff(f, variant)
-		if finding := findings[hasher.Variant(script)]; len(script) > 0 && request.Admits(finding) {
+		if script := edit.Diff(f, variant); len(script) > 0 {
 			proposals = append(proposals, editor.Proposal{
-				Kind: m.info.Kind, Script: script, Score: draft.Score, Finding: finding,
+				Kind: m.info.Kind, Script: script, Score: draft.Score,
 			})
 		}
 	}
-	return request.Choose(proposals)
+	return request.Best(proposals)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/editor/graft"
 	"github.com/flawgraft/flawgraft/internal/editor/registry"
 	"github.com/flawgraft/flawgraft/internal/generate"
+	"github.com/flawgraft/flawgraft/internal/generate/choose"
 	"github.com/flawgraft/flawgraft/internal/neural/editors"
 	"github.com/flawgraft/flawgraft/internal/neural/study/runner"
 	"github.com/flawgraft/flawgraft/internal/run/output"
@@ -109,7 +110,7 @@ func (s *setting) makeGenerated(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	options := generate.Options{Editor: e, Request: editor.Request{Limit: 1}}
+	options := generate.Options{Editor: e, Request: choose.Request{Limit: 1, Unproven: true}}
 	return s.generate(ctx, generated, []string{s.path(heldFile)}, options,
 		spare(s.largest(generated, groundTruth, allGenerated)))
 }
@@ -130,7 +131,7 @@ func (s *setting) makeGrafted(ctx context.Context) error {
 		hosts = []string{cmp.Or(s.Pairs.Train, s.Train)}
 	}
 	options := generate.Options{
-		Editor: e, Request: editor.Request{Limit: perHost, Harmful: true}, Decoys: true, Exclude: s.exclusions,
+		Editor: e, Request: choose.Request{Limit: perHost}, Decoys: true, Exclude: s.exclusions,
 	}
 	return s.generate(ctx, grafted, hosts, options, spare(s.largest(grafted, deletion)))
 }

@@ -144,11 +144,9 @@ func Stored(t *testing.T, a *neuraleditor.Architecture, score float64) {
 	}
 }
 
-// LearnsGuard checks that a model learns to remove a null check, and that the harm of its edit is shown.
+// LearnsGuard checks that a model learns to remove a null check.
 func LearnsGuard(t *testing.T, a *neuraleditor.Architecture, pairs int) {
 	t.Helper()
 	guard := Pattern{"if (!P) return -1;\n\tX = P->size;", "X = P->size;"}
-	if p := Learns(t, a, guard, pairs); p.Finding == nil || !slices.Contains(p.Finding.CWE, 476) {
-		t.Errorf("the finding is %+v, not a null dereference", p.Finding)
-	}
+	Learns(t, a, guard, pairs)
 }

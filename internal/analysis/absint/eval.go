@@ -1,0 +1,298 @@
+package absint
+
+import (
+	"github.com/flawgraft/flawgraft/internal/analysis/ir"
+	"github.com/flawgraft/flawgraft/internal/c/cpp"
+	"github.com/flawgraft/flawgraft/internal/c/ctype"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+)
+
+// site names a place in the current iteration of the loops around it.
+func (r *Run) site(site uint32) uint32 {
+	if r.iteration == 0 {
+		return site
+	}
+	return cpp.Mix(site, r.iteration)
+}
+
+func (r *Run) fresh(t *ctype.Type, site uint32) Value {
+	like := typed(Fresh, t)
+	like.Site = r.site(site)
+	if r.isStrict {
+		r.strictCount++
+		like.Hash = r.strictCount
+	}
+	return r.intern(&like)
+}
+
+func (r *Run) eval(e *ir.Expr) Value {
+	s := r.State
+	switch e.Op {
+	case ir.Const:
+		if r.isStrict && !e.IsExact {
+			return r.fresh(e.Type, e.Site)
+		}
+		return Constant(e.Value)
+	case ir.Var:
+		if v := s.vars[e.Value]; !r.Function.Variables[e.Value].InMemory {
+			return v
+		}
+		return r.load(s.vars[e.Value], e)
+	case ir.Addr:
+		return s.vars[e.Value]
+	case ir.Load:
+		address := r.eval(e.X)
+		r.accessBy(e, address, false)
+		return r.load(address, e)
+	case ir.Member:
+		like := object(Member)
+		like.Name, like.Hash, like.Index = e.Name, e.Hash, e.Index
+		if f := e.Field; f != nil {
+			describeField(&like, e, f)
+		}
+		return s.member(r.eval(e.X), like)
+	case ir.Convert:
+		return r.evalConvert(e)
+	case ir.Advance:
+		pointer := r.eval(e.X)
+		s.notePointer(pointer)
+		moved := s.Combine(pointer, e.Value, r.eval(e.Y))
+		if r.isStrict {
+			return r.fresh(e.Type, e.Site)
+		}
+		return moved
+	case ir.Diff:
+		x := r.eval(e.X)
+		s.notePointer(x)
+		return s.divide(s.Sub(x, r.eval(e.Y)), e.Value, -ctype.MaxLong, ctype.MaxLong)
+	case ir.Undo:
+		if e.X.Op == ir.Load {
+			return r.load(r.eval(e.X.X), e.X).Plus(-e.Value)
+		}
+		return r.undo(r.eval(e.X), e)
+	case ir.Named, ir.Global, ir.String:
+		return r.evalName(e)
+	case ir.Unknown:
+		for _, operand := range [...]*ir.Expr{e.X, e.Y} {
+			if operand != nil {
+				r.eval(operand)
+			}
+		}
+		return r.fresh(e.Type, e.Site)
+	default:
+		return r.evalArithmetic(e)
+	}
+}
+
+// undo gives the value before a postfix step, which a narrow type has wrapped in a conversion.
+func (r *Run) undo(v Value, e *ir.Expr) Value {
+	if own := r.Symbol(v.Form); own.Kind == Operation && own.Op == ir.Convert && v.K == 0 {
+		v = own.A
+	}
+	return v.Plus(-e.Value)
+}
+
+func describeField(like *Symbol, e *ir.Expr, f *ctype.Field) {
+	if e.IsExact {
+		like.B, like.Flags = Constant(e.Value), like.Flags|HasExtent
+	}
+	if f.Exact {
+		like.Offset = int32(f.Offset)
+	}
+	if f.Shared {
+		like.Flags |= Shared
+	}
+	if f.Type.Kind == ctype.Array && f.Type.Elem.IsByte() {
+		like.Flags |= ToBytes
+	}
+}
+
+func (r *Run) evalName(e *ir.Expr) Value {
+	like := object(Global)
+	like.Name, like.Hash = e.Name, e.Hash
+	switch e.Op {
+	case ir.Named:
+		like.Kind, like.Flags, like.Lo, like.Hi = Named, 0, -1<<31, 1<<32-1
+		if e.Type == ctype.Size {
+			like.Lo, like.Hi = 1, maxLength
+		}
+	case ir.String:
+		like.Kind, like.Hash = Literal, syntax.HashText(e.Name)
+	default:
+	}
+	if e.IsExact {
+		like.B, like.Flags = Constant(e.Value), like.Flags|HasExtent
+	}
+	return r.intern(&like)
+}
+
+func (r *Run) load(address Value, e *ir.Expr) Value {
+	if r.isStrict || e.Type.IsAggregate() || e.Type.Kind == ctype.Float && e.Op != ir.Var {
+		return r.fresh(e.Type, e.Site)
+	}
+	return r.State.read(address, typed(Loaded, e.Type))
+}
+
+// accessBy checks the load or the store that an expression stands for.
+func (r *Run) accessBy(e *ir.Expr, address Value, isWrite bool) {
+	size, _ := e.Type.Size()
+	a := Access{Place: e.Place, Address: address, Size: Constant(size), IsWrite: isWrite, Element: size}
+	if e.X.Op == ir.Member && e.X.Field != nil && e.X.Field.IsBitField {
+		a.Size = Constant(1)
+	}
+	root := e.X
+	for root.Op == ir.Member || root.Op == ir.Advance && root.X.Op == ir.Member {
+		root = root.X
+	}
+	if root.Op == ir.Advance {
+		a.rootElement = max(root.Value, -root.Value)
+		a.IsEstimate = !root.IsExact
+	}
+	r.access(a)
+}
+
+// access tells the checkers of an access to an object, and to each object around it. The path goes on only if the
+// pointer is not null.
+func (r *Run) access(a Access) {
+	s := r.State
+	r.use(a.Place, a.Address, UsedAsAddress)
+	s.notePointer(a.Address)
+	for {
+		a.Base = s.Base(a.Address)
+		base := s.Symbol(a.Base)
+		kind, parent, offset := base.Kind, base.A, int64(base.Offset)
+		isPlainField := kind == Member && a.Address == Value{Form: a.Base} && !a.IsCopy
+		if !isPlainField {
+			r.accessed(&a)
+		}
+		if kind != Member {
+			break
+		}
+		if !isPlainField || !s.Symbol(a.Base).Flags.Has(HasExtent) {
+			a.Size = Constant(1)
+		}
+		a.Address, a.Site, a.Element, a.IsCopy, a.IsField = parent.Plus(offset), a.Site+1<<24, a.rootElement, false, true
+	}
+	switch pointer := (Value{Form: a.Base}); {
+	case a.IsTolerant:
+	case a.Base == 0:
+		const firstPage = 1 << 12
+		r.isDead = r.isDead || a.Address.Form == 0 && 0 <= a.Address.K && a.Address.K < firstPage
+	case s.Symbol(a.Base).Lo < 1:
+		// From here on it is the use that shows the pointer to be valid, and no guard.
+		f := s.factFor(pointer.Form)
+		f.lo, f.loWhy, f.notWhy, f.isNonZero = max(f.lo, 1), 0, 0, false
+		r.isDead = r.isDead || f.lo > f.hi
+	}
+}
+
+func (r *Run) execute(b *ir.Block, at int) {
+	s, i := r.State, &r.Function.Instrs(b)[at]
+	switch i.Op {
+	case ir.Edited:
+		s.Edited = true
+	case ir.Eval:
+		r.eval(i.X)
+	case ir.Declare:
+		r.declare(i)
+	case ir.Clear:
+		target := s.vars[i.X.Value]
+		s.clobber(clobber{object: target.Form, site: r.site(i.Site), fields: everyField, isZero: i.Y == nil, isWhole: true})
+		r.stored(&Store{Place: i.Place, Address: target, Instr: i, Block: b, At: at})
+	case ir.Assign:
+		r.assign(b, at, r.eval(i.Y))
+	case ir.Invoke:
+		r.invoke(i)
+	}
+}
+
+func (r *Run) declare(i *ir.Instr) {
+	s, v := r.State, &r.Function.Variables[i.X.Value]
+	if !v.InMemory {
+		like := typed(Undefined, v.Type)
+		like.Name, like.Hash, like.Flags = v.Name, v.Hash, like.Flags|IsUndefined
+		s.vars[i.X.Value] = s.intern(&like)
+		return
+	}
+	s.vars[i.X.Value] = r.storage(int(i.X.Value), i.Y, true)
+}
+
+// storage returns the address of a variable that is in memory. size is nil unless it varies.
+func (r *Run) storage(number int, size *ir.Expr, isUnfilled bool) Value {
+	v, like := &r.Function.Variables[number], object(Local)
+	like.Name, like.Hash, like.Index = v.Name, v.Hash, int16(number)
+	if bytes, exact := v.Type.Size(); size != nil {
+		like.B, like.Flags = r.eval(size), like.Flags|HasExtent
+	} else if exact {
+		like.B, like.Flags = Constant(bytes), like.Flags|HasExtent
+	}
+	if v.Type.Kind == ctype.Array && v.Type.Elem.IsByte() {
+		like.Flags |= ToBytes
+	}
+	if record := v.Type.Record(); record != nil && record.IsPadded() {
+		like.Flags |= Padded
+	}
+	if v.IsStatic {
+		like.Kind = Global
+	} else {
+		// Variables of the same name in different blocks are different objects.
+		for _, other := range r.Function.Variables[:number] {
+			if other.Hash == v.Hash {
+				like.Site++
+			}
+		}
+		like.Site = r.site(like.Site)
+		if isUnfilled {
+			like.Flags |= Unfilled
+		}
+	}
+	return r.intern(&like)
+}
+
+func (r *Run) assign(b *ir.Block, at int, value Value) {
+	s, i := r.State, &r.Function.Instrs(b)[at]
+	store := Store{Place: i.Place, Value: value, Instr: i, Block: b, At: at}
+	switch {
+	case i.X.Op == ir.Load:
+		store.Address = r.eval(i.X.X)
+		r.accessBy(i.X, store.Address, true)
+	case r.Function.Variables[i.X.Value].InMemory:
+		store.Address = s.vars[i.X.Value]
+	default:
+		if own := s.Symbol(value.Form); own.Flags.Has(IsUndefined) && own.Kind == Sum {
+			r.use(i.Y.Place, value, UsedAsValue)
+		}
+		r.stored(&store)
+		s.vars[i.X.Value] = value
+		return
+	}
+	if s.Symbol(s.Root(store.Address)).Kind != Local {
+		r.use(i.Y.Place, value, UsedAsArgument)
+	}
+	r.stored(&store)
+	if i.X.Type.IsAggregate() || i.X.Type.Kind == ctype.Unknown && i.X.Op == ir.Var {
+		s.clobber(clobber{object: s.Base(store.Address), site: r.site(i.Site), fields: everyField, isWhole: true})
+	}
+	if !i.X.Type.IsAggregate() {
+		lo, hi := i.X.Type.Range()
+		r.store(cell{address: store.Address, value: value, lo: lo, hi: hi}, i.Span, r.site(i.Site))
+	}
+}
+
+// store writes a cell, and follows what that does to strings and to ownership.
+func (r *Run) store(c cell, at ir.Span, site uint32) {
+	s := r.State
+	base := Value{Form: s.Base(c.address)}
+	if len(s.Marks) > 0 {
+		if c.value == (Value{}) && s.unmark(Unterminated, base) {
+			s.mark(Mark{Kind: Terminated, Subject: base, Span: at})
+		}
+		if m := s.Mark(Acquired, Value{Form: s.Root(c.value)}); m != nil && s.Symbol(base.Form).Kind != Local {
+			m.Escaped = true
+		}
+	}
+	if _, found := s.Stored(base.Plus(lengthCell)); found {
+		s.clobber(clobber{object: base.Form, site: site, fields: everyField})
+	}
+	s.write(c, site)
+}

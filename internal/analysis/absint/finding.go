@@ -1,0 +1,268 @@
+package absint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/analysis/ir"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+)
+
+// Finding is an obligation that holds in an original and that a variant breaks.
+type Finding struct {
+	Rule string
+	// CWE holds the one or two weaknesses that fit, the closer first.
+	CWE []int
+	// At is the unsafe operation in the variant, or the call that leads to it along Via.
+	At  ir.Span
+	Via *Via
+	// Why explains the flaw from the variant alone.
+	Why string
+	// Subject is the value that goes wrong.
+	Subject Value
+	// Proof is the original's, if the obligation rested on one.
+	Proof *Proof
+	// Trigger is worked out from Proof or from the path, unless the checker sets it.
+	Trigger schema.Trigger
+	// Assumes lists beliefs, and Guesses those that rest on a name, as sentences.
+	Assumes, Guesses []string
+	// Traits are what the confidence is estimated from.
+	Traits []string
+	// Steps are the places that lead up to the flaw, in order.
+	Steps []Note
+	// BadEdge is the edge of a guard that the flaw needs: in the original if Proof is set, and else in the variant.
+	BadEdge Edge
+}
+
+// Note is a remark on some of a variant's tokens.
+type Note struct {
+	At   ir.Span
+	Text string
+}
+
+// stepsAfterFinding is how long a run goes on after its first finding, to see if a worse or more ordinary one follows.
+const stepsAfterFinding = 200
+
+// maxFindings is the most findings that one variant's run keeps.
+const maxFindings = 12
+
+// IsWorthReporting reports whether a finding of a rule at a place could add anything.
+func (r *Run) IsWorthReporting(at ir.Span) bool {
+	same := 0
+	for i := range r.Findings {
+		if r.Findings[i].At == at {
+			same++
+		}
+	}
+	return same < maxFindings/4 && len(r.Findings) < maxFindings
+}
+
+// Report adds a finding on the current path of a variant.
+func (r *Run) Report(f Finding) {
+	s := r.State
+	if !r.IsWorthReporting(f.At) {
+		return
+	}
+	if f.Proof != nil && f.Proof.Support.IsGuarded() {
+		if !r.explainByGuard(&f) {
+			return
+		}
+	} else {
+		f.Proof, f.BadEdge = nil, s.CauseEdge
+		if f.Trigger == "" {
+			f.Trigger = s.Trigger()
+		}
+		if s.Cause != Ordinary {
+			f.Traits = append(f.Traits, "after:"+r.Origin(r.guards[s.CauseEdge.Guard()].tested()))
+		}
+	}
+	if r.isBySite {
+		f.Traits = append(f.Traits, "other-subject")
+	}
+	if f.Subject.Form != 0 {
+		f.Traits = append(f.Traits, "origin:"+r.Origin(f.Subject))
+	}
+	if f.Via != nil {
+		f.Traits = append(f.Traits, "in-callee")
+	}
+	if s.IsDoubtful {
+		f.Traits = append(f.Traits, "doubtful-path")
+	}
+	if r.Flags(f.Subject).Has(Joined) {
+		f.Traits = append(f.Traits, "joined")
+	}
+	f.Steps = r.trace(&f)
+	if len(r.Findings) == 0 {
+		r.lastStep = min(r.lastStep, r.steps+stepsAfterFinding)
+	}
+	r.Findings = append(r.Findings, f)
+}
+
+func (c comparison) tested() Value {
+	if c.x.Form == 0 {
+		return c.y
+	}
+	return c.x
+}
+
+// explainByGuard fills in what follows from the guard that the original's proof rests on. It reports false if that is
+// only an assertion, which says that the bad case never arises.
+func (r *Run) explainByGuard(f *Finding) bool {
+	edge := r.lostEdge(f.Proof.Support)
+	id := r.Original.testOf(edge.Guard())
+	guard, tested := &r.Original.Function.Guards[id], r.Original.guards[id].tested()
+	if guard.Role == ir.Assertion {
+		return false
+	}
+	if r.keeps(guard.Span) && r.keeps(guard.Exit) {
+		f.Traits = append(f.Traits, "guard-kept")
+	}
+	f.BadEdge = -edge
+	f.Traits = append(f.Traits, "guard:"+guard.Role.String(), "tested:"+r.Origin(tested))
+	switch {
+	case f.Trigger != "":
+	case f.Proof.IsRoutine || r.Original.isRoutine(id):
+		f.Trigger = r.State.Trigger()
+	default:
+		f.Trigger = r.CauseOf(tested).Trigger()
+	}
+	return true
+}
+
+// testOf returns the guard that tests a call's result, or else the guard itself.
+func (r *Run) testOf(id ir.GuardID) ir.GuardID { return cmp.Or(r.Function.Guards[id].Test, id) }
+
+// LostGuard returns the guard of an original's proof that the edit has most likely touched.
+func (r *Run) LostGuard(proof *Proof) *ir.Guard {
+	return &r.Original.Function.Guards[r.Original.testOf(r.lostEdge(proof.Support).Guard())]
+}
+
+// lostEdge picks, from the edges of an original's proof, the one whose guard the edit has most likely touched.
+func (r *Run) lostEdge(support Support) (lost Edge) {
+	for _, edge := range support {
+		if edge.Guard() == 0 {
+			continue
+		}
+		g := r.Original.Function.Guards[r.Original.testOf(edge.Guard())]
+		if !r.keeps(g.Span) || !r.keeps(g.Exit) {
+			return edge
+		} else if lost == 0 {
+			lost = edge
+		}
+	}
+	return lost
+}
+
+// keeps reports whether a variant has some of the original's tokens, together and in order.
+func (r *Run) keeps(span ir.Span) bool {
+	origins, length := r.Source.Origins, int(span.End-span.First)
+	at := slices.Index(origins, span.First)
+	return length == 0 || at >= 0 && at+length <= len(origins) && origins[at+length-1] == span.End-1 &&
+		!slices.Contains(origins[at:at+length], -1)
+}
+
+// Origin says in a word where the least trusted part of a value comes from.
+func (t *Table) Origin(v Value) string {
+	words := [...]string{"constant", "global", "loop", "field", "length", "result", "parameter", "fallible", "input"}
+	return words[t.origin(v, maxNesting)]
+}
+
+func (t *Table) origin(v Value, depth int) (rank int) {
+	const global, loop, field, length, result, parameter, fallible, input = 1, 2, 3, 4, 5, 6, 7, 8
+	for _, term := range t.Terms(v.Form) {
+		own, s := 0, t.Symbol(term.Symbol)
+		switch {
+		case s.Flags.Has(Input) && !s.Flags.Has(IsPointer):
+			own = input
+		case s.Flags.Has(Fallible) && !s.Flags.Has(Guessed) || s.Flags.Has(Nullable):
+			own = fallible
+		case s.Kind == Operation && depth > 0:
+			own = max(t.origin(s.A, depth-1), t.origin(s.B, depth-1))
+		case s.Kind == Param:
+			own = parameter
+		case s.Kind == Length:
+			own = length
+		case s.Kind == Loaded && t.Symbol(t.Root(s.A)).Kind == Global:
+			own = global
+		case s.Kind == Loaded && t.Symbol(t.Root(s.A)).Kind != Local:
+			own = field
+		case s.Flags.Has(Varies) && s.Kind != Result && s.Kind != Loaded:
+			own = loop
+		case s.Kind == Result || s.Kind == Loaded || s.Kind == Allocation || s.Kind == Phi:
+			own = result
+		}
+		rank = max(rank, own)
+	}
+	return rank
+}
+
+// maxDecisions is the most branches on a trace.
+const maxDecisions = 4
+
+// trace lists where the subject comes from, the checker's own notes, and the last branches after the edit.
+func (r *Run) trace(f *Finding) []Note {
+	notes := f.Steps
+	if source, found := r.source(f.Subject); found && len(notes) == 0 {
+		notes = append(notes, source)
+	}
+	var branches []Note
+	for d := r.State.trail; d != nil && len(branches) < maxDecisions; d = d.earlier {
+		g := r.Function.Guards[d.edge.Guard()]
+		if !d.isLater && d.edge != r.State.CauseEdge || g.Role == ir.Assertion ||
+			slices.ContainsFunc(branches, func(n Note) bool { return n.At == g.Span }) {
+			continue
+		}
+		if text := r.describe(d.edge); text != "" {
+			branches = append(branches, Note{g.Span, text})
+		}
+	}
+	slices.Reverse(branches)
+	notes = append(notes, branches...)
+	slices.SortStableFunc(notes, func(a, b Note) int { return int(a.At.First - b.At.First) })
+	return notes
+}
+
+// describe says which way a branch went, in terms of its code. It is empty for a branch that a macro wrote.
+func (r *Run) describe(edge Edge) string {
+	span := r.Function.Guards[edge.Guard()].Span
+	holds, isComparison := edge < 0, false
+	depth := 0
+	for _, t := range r.Source.Tokens[span.First:span.End] {
+		depth += syntax.BracketStep(t.Text)
+		if depth == 0 && t.IsOneOf("==", "<", ">") {
+			holds, isComparison = edge > 0, true
+		} else if depth == 0 && t.IsOneOf("!=", "<=", ">=") {
+			isComparison = true
+		}
+	}
+	code := r.Quote(span)
+	switch c := r.guards[edge.Guard()].comparison; {
+	case isComparison:
+		return fmt.Sprintf("%s is %t.", code, holds)
+	case c.relation != ir.Equal || c.y != (Value{}) || syntax.IsUpper(r.Source.Tokens[span.First].Text):
+		return ""
+	case holds:
+		return code + " is not zero."
+	}
+	return code + " is zero."
+}
+
+// source says where a value comes from.
+func (r *Run) source(v Value) (Note, bool) {
+	for _, term := range slices.Backward(r.Terms(v.Form)) {
+		switch s := r.Symbol(term.Symbol); s.Kind {
+		case Param:
+			if int(s.Index) < r.Function.Params && s.Name != "" {
+				return Note{r.Function.Variables[s.Index].Span, "The caller chooses `" + s.Name + "`."}, true
+			}
+		case Result, Allocation:
+			if call := r.Function.CallNamed(s.Name); call != nil {
+				return Note{call.Span, "The value comes from " + r.Quote(call.Span) + "."}, true
+			}
+		default:
+		}
+	}
+	return Note{}, false
+}

@@ -1,0 +1,323 @@
+package absint
+
+import (
+	"math"
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/c/cpp"
+	"github.com/flawgraft/flawgraft/internal/c/ctype"
+)
+
+// maxStates is the most states that are kept apart at a block.
+const maxStates = 4
+
+// What a difference between two states counts for, when the nearest are joined. States that differ by no more than
+// one fact are always joined, since that is how the two sides of a branch without effects meet again.
+const (
+	factDistance  = 1
+	cellDistance  = 2
+	varDistance   = 4
+	markDistance  = 12
+	causeDistance = 24
+)
+
+// gather adds a state to a list that may hold so many, or joins it with the nearest there.
+func (r *Run) gather(list []*State, s *State, live uint64, site uint32, most int) []*State {
+	nearest, least := -1, math.MaxInt
+	if len(list) < most {
+		least = factDistance + 1
+	}
+	for i, other := range list {
+		if d := distance(s, other, live, least); d < least {
+			nearest, least = i, d
+		}
+	}
+	if nearest < 0 {
+		return append(list, s)
+	}
+	r.join(list[nearest], s, live, r.site(site))
+	r.drop(s)
+	return list
+}
+
+func isLive(live uint64, number int) bool { return number >= 64 || live&(1<<number) != 0 }
+
+// distance says how much a join of two states would lose. It stops counting at enough.
+func distance(a, b *State, live uint64, enough int) (d int) {
+	if a.Edited != b.Edited || (a.Cause == Ordinary) != (b.Cause == Ordinary) {
+		d += causeDistance
+	}
+	var held uint64
+	for number, v := range a.vars {
+		if !isLive(live, number) {
+			continue
+		}
+		held |= a.Mask(v)
+		if other := b.vars[number]; v != other {
+			d += varDistance
+			// Whether a variable is null, zero or undefined often decides what follows.
+			if v == (Value{}) || other == (Value{}) || (a.Flags(v) | a.Flags(other)).Has(IsUndefined) {
+				d += varDistance
+			}
+		}
+	}
+	if d >= enough {
+		return d
+	}
+	isKept := func(m Mark) bool { return m.Kind != Vetted }
+	d += markDistance * (missingMarks(a, b, isKept) + missingMarks(b, a, isKept))
+	if d < enough {
+		d += cellDistance * differences(a.cells, b.cells, func(x, y *cell) bool {
+			return x.address == y.address && x.value == y.value
+		})
+	}
+	if d < enough {
+		d += factDistance * differences(a.clobbers, b.clobbers, func(x, y *clobber) bool { return *x == *y })
+	}
+	matters := func(f *fact) bool {
+		symbol := &a.symbols[f.form]
+		return f.isGuarded() && (symbol.Kind != Result || symbol.mask&held != 0)
+	}
+	for i := len(a.facts) - 1; i >= 0 && d < enough; i-- {
+		if f := &a.facts[i]; (i >= len(b.facts) || *f != b.facts[i]) && matters(f) {
+			if other := b.fact(f.form); other == nil || *other != *f {
+				d += factDistance
+			}
+		}
+	}
+	for i := len(b.facts) - 1; i >= 0 && d < enough; i-- {
+		if f := &b.facts[i]; (i >= len(a.facts) || f.form != a.facts[i].form) && matters(f) && a.fact(f.form) == nil {
+			d += factDistance
+		}
+	}
+	return d
+}
+
+// differences estimates how many elements of two lists have no partner.
+func differences[T any](a, b []T, same func(x, y *T) bool) int {
+	// Both lists grew from a common one, so what they share is mostly at the front, and what they do not at the back.
+	common := 0
+	for common < min(len(a), len(b)) && same(&a[common], &b[common]) {
+		common++
+	}
+	return max(len(a), len(b)) - common
+}
+
+func missingMarks(a, b *State, counts func(Mark) bool) (missing int) {
+	for _, m := range a.Marks {
+		if counts(m) && b.Mark(m.Kind, m.Subject) == nil {
+			missing++
+		}
+	}
+	return missing
+}
+
+// phi is a value on which two states differ.
+type phi struct {
+	value   Value
+	facts   fact
+	atMost  Value
+	ceiling Support
+}
+
+// join makes a stand for the paths of b too.
+func (r *Run) join(a, b *State, live uint64, site uint32) {
+	var room [8]phi
+	phis := room[:0]
+	meet := func(x, y Value, name uint32) Value {
+		p := r.meet(a, b, x, y, cpp.Mix(site, name))
+		phis = append(phis, p)
+		return p.value
+	}
+	for number, v := range a.vars {
+		if other := b.vars[number]; v != other && isLive(live, number) && !r.Function.Variables[number].InMemory {
+			a.vars[number] = meet(v, other, r.Function.Variables[number].Hash)
+		}
+	}
+	r.joinCells(a, b, site, meet)
+	r.joinClobbers(a, b)
+	joinMarks(a, b)
+	joinFacts(a, b)
+	for _, p := range phis {
+		a.facts = slices.DeleteFunc(a.facts, func(f fact) bool { return a.Times(Value{Form: f.form}, p.value.Form) != 0 })
+		*a.factFor(p.value.Form) = p.facts
+		if p.atMost.Form != 0 && a.Times(p.atMost, p.value.Form) == 0 {
+			a.record(a.Sub(p.value, p.atMost), 0, p.ceiling[0])
+		}
+	}
+	if b.Edited && !a.Edited {
+		a.trail = b.trail
+	}
+	if b.Cause < a.Cause {
+		a.Cause, a.CauseEdge, a.Rejection = b.Cause, b.CauseEdge, b.Rejection
+	}
+	if a.Permission == 0 || b.Permission == 0 {
+		a.Permission = 0
+	}
+	a.Edited, a.HasLimit, a.IsDoubtful = a.Edited || b.Edited, a.HasLimit && b.HasLimit, a.IsDoubtful || b.IsDoubtful
+	a.Unheeded = min(a.Unheeded, b.Unheeded)
+	a.Effects = max(a.Effects, b.Effects)
+}
+
+func (r *Run) meet(a, b *State, x, y Value, site uint32) phi {
+	flags := a.Flags(x) | a.Flags(y) | a.symbols[a.Base(x)].Flags | a.symbols[a.Base(y)].Flags
+	for _, v := range [...]Value{x, y} {
+		if a.Flags(v).Has(IsUndefined) {
+			r.blur(v.Form)
+		}
+	}
+	like := Symbol{Kind: Phi, Site: site, Lo: -ctype.MaxLong - 1, Hi: ctype.MaxSize}
+	like.Flags = Joined | flags&(Varies|Input|IsPointer|ToBytes|Untyped|Fallible|Nullable)
+	p := phi{value: a.intern(&like)}
+	xLo, xLoWhy := a.Lower(x)
+	yLo, yLoWhy := b.Lower(y)
+	xHi, xHiWhy := a.Upper(x)
+	yHi, yHiWhy := b.Upper(y)
+	p.facts = fact{
+		form: p.value.Form, lo: min(xLo, yLo), hi: max(xHi, yHi),
+		loWhy: xLoWhy.Join(yLoWhy)[0], hiWhy: xHiWhy.Join(yHiWhy)[0],
+	}
+	if xIs, xWhy := a.IsNonZero(x); xIs {
+		yIs, yWhy := b.IsNonZero(y)
+		if p.facts.isNonZero = yIs; yIs {
+			p.facts.notWhy = xWhy.Join(yWhy)[0]
+		}
+	}
+	// After a clamp, the limit bounds both.
+	if x.Form != 0 && y.Form != 0 && !like.Flags.Has(IsPointer) {
+		if over, why := a.Upper(a.Sub(x, y)); over <= 0 && over > -ctype.MaxLong && why.IsGuarded() {
+			p.atMost, p.ceiling = y, why
+		} else if over, why := b.Upper(a.Sub(y, x)); over <= 0 && why.IsGuarded() {
+			p.atMost, p.ceiling = x, why
+		}
+	}
+	return p
+}
+
+func (r *Run) joinCells(a, b *State, site uint32, meet func(x, y Value, name uint32) Value) {
+	nameOf := func(c *cell) uint32 { return cpp.Mix(uint32(c.address.Form), uint32(c.address.K)) }
+	unstored := func(s *State, c *cell, stored Value) Value {
+		return s.read(c.address, Symbol{Lo: c.lo, Hi: c.hi, Flags: s.Flags(stored) & (IsPointer | ToBytes | Untyped)})
+	}
+	var room [maxCells]cell
+	joined := room[:0]
+	for _, c := range a.cells {
+		if other := unstored(b, &c, c.value); other != c.value {
+			c.value = meet(c.value, other, nameOf(&c))
+		}
+		joined = append(joined, c)
+	}
+	var dropped []Value
+	for _, c := range b.cells {
+		if _, found := a.Stored(c.address); found {
+			continue
+		}
+		if len(joined) == maxCells {
+			dropped = append(dropped, c.address)
+			continue
+		}
+		if own := unstored(a, &c, c.value); own != c.value {
+			c.value = meet(own, c.value, nameOf(&c))
+		}
+		joined = append(joined, c)
+	}
+	a.cells = append(a.cells[:0], joined...)
+	for _, address := range dropped {
+		a.forget(address, site)
+	}
+}
+
+func (r *Run) joinClobbers(a, b *State) {
+	weaken := func(c *clobber, other *State) {
+		isWhole := c.isWhole && other.IsCleared(c.object)
+		if other.IsOnlyStoredTo(c.object) {
+			r.blur(a.Root(Value{Form: c.object}))
+		}
+		c.isZero, c.isWhole, c.setter = false, isWhole, 0
+	}
+	var room [maxClobbers]clobber
+	onlyB := room[:0]
+	for _, c := range b.clobbers {
+		if !slices.Contains(a.clobbers, c) {
+			weaken(&c, a)
+			onlyB = append(onlyB, c)
+		}
+	}
+	for i := range a.clobbers {
+		if !slices.Contains(b.clobbers, a.clobbers[i]) {
+			weaken(&a.clobbers[i], b)
+		}
+	}
+	for _, c := range onlyB {
+		a.addClobber(c)
+	}
+}
+
+func joinMarks(a, b *State) {
+	// Nothing happens to a null pointer, so what the other state says of it stands.
+	isDoubtful := func(m *Mark, other *State) bool { return !other.IsZero(m.Subject) }
+	own := len(a.Marks)
+	for _, m := range b.Marks {
+		if a.Mark(m.Kind, m.Subject) == nil && len(a.Marks) < maxMarks {
+			m.Maybe = m.Maybe || isDoubtful(&m, a)
+			a.Marks = append(a.Marks, m)
+		}
+	}
+	for i := range own {
+		m := &a.Marks[i]
+		if other := b.Mark(m.Kind, m.Subject); other == nil {
+			m.Maybe = m.Maybe || isDoubtful(m, b)
+		} else {
+			m.Maybe, m.Escaped, m.Lent = m.Maybe || other.Maybe, m.Escaped || other.Escaped, max(m.Lent, other.Lent)
+		}
+	}
+}
+
+func joinFacts(a, b *State) {
+	var room [maxFacts]fact
+	joined := room[:0]
+	widen := func(f fact, other *State) {
+		v := Value{Form: f.form}
+		lo, loWhy := other.Lower(v)
+		hi, hiWhy := other.Upper(v)
+		if lo < f.lo {
+			f.lo, f.loWhy = lo, loWhy[0]
+		}
+		if hi > f.hi {
+			f.hi, f.hiWhy = hi, hiWhy[0]
+		}
+		f.isNonZero, f.notWhy = false, 0
+		if mine, why := a.IsNonZero(v); mine && f.lo < 0 && f.hi > 0 {
+			if theirs, theirWhy := b.IsNonZero(v); theirs {
+				f.isNonZero, f.notWhy = true, why.Join(theirWhy)[0]
+			}
+		}
+		if f.hasOther {
+			f.hasOther, _ = other.IsNonZero(v.Plus(-f.other))
+		}
+		symbol := &a.symbols[f.form]
+		if f.lo <= symbol.Lo {
+			f.loWhy = 0
+		}
+		if f.hi >= symbol.Hi {
+			f.hiWhy = 0
+		}
+		if f.isRelation && f.loWhy == 0 && f.lo < -maxLength {
+			f.lo = -Infinity
+		}
+		if f.isRelation && f.hiWhy == 0 && f.hi > maxLength {
+			f.hi = Infinity
+		}
+		if (f.lo > symbol.Lo || f.hi < symbol.Hi || f.isNonZero || f.hasOther) && len(joined) < maxFacts {
+			joined = append(joined, f)
+		}
+	}
+	for i, f := range a.facts {
+		if i < len(b.facts) && b.facts[i] == f {
+			joined = append(joined, f)
+		} else if b.factMask&a.symbols[f.form].mask != 0 {
+			widen(f, b)
+		}
+	}
+	a.facts = append(a.facts[:0], joined...)
+}

@@ -1,0 +1,266 @@
+package absint
+
+import (
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/analysis/ir"
+	"github.com/flawgraft/flawgraft/internal/c/cpp"
+	"github.com/flawgraft/flawgraft/internal/c/ctype"
+)
+
+// cell is a store that is still in force.
+type cell struct {
+	address, value Value
+	// lo and hi are the range of its type.
+	lo, hi int64
+	// time is the state's count of effects when it was made.
+	time int32
+}
+
+// clobber is a change to some or all of an object, whose values are not known one by one.
+type clobber struct {
+	// object is 0 for every global variable.
+	object Form
+	site   uint32
+	// fields has the [ir.FieldBit] of what may have changed.
+	fields uint64
+	// setter is the result of the call that was to set an undefined object.
+	setter Form
+	isZero bool
+	// isWhole is set if every byte was written.
+	isWhole bool
+}
+
+const everyField = ^uint64(0)
+
+// The most cells and clobbers in a state.
+const (
+	maxCells    = 24
+	maxClobbers = 24
+)
+
+// typed starts a symbol of a type.
+func typed(kind Kind, t *ctype.Type) Symbol {
+	s := Symbol{Kind: kind}
+	s.Lo, s.Hi = t.Range()
+	switch t.Kind {
+	case ctype.Pointer:
+		s.Flags = IsPointer
+		if t.Elem.IsByte() {
+			s.Flags |= ToBytes
+		}
+	case ctype.Unknown:
+		s.Flags = Untyped
+	default:
+	}
+	return s
+}
+
+// object starts a symbol for an address that is never null.
+func object(kind Kind) Symbol { return Symbol{Kind: kind, Flags: IsPointer, Lo: 1, Hi: ctype.MaxLong} }
+
+func (t *Table) fieldBit(base Form) uint64 {
+	if s := &t.symbols[base]; s.Kind == Member || s.Kind == Local || s.Kind == Global {
+		return ir.FieldBit(s.Hash)
+	}
+	return ir.ElementBit
+}
+
+// covers reports whether a clobber may have changed what lies at a base.
+func (t *Table) covers(c *clobber, base Form) bool {
+	var fields uint64
+	for {
+		s := &t.symbols[base]
+		if base == c.object && fields == 0 || s.Kind != Member && fields == 0 {
+			fields = ir.ElementBit
+		}
+		fields |= t.fieldBit(base) &^ ir.ElementBit
+		if base == c.object || c.object == 0 && s.Kind == Global {
+			return base != 0 && c.fields&fields != 0
+		} else if s.Kind != Member {
+			return false
+		}
+		base = t.Base(s.A)
+	}
+}
+
+func (s *State) clobberOf(base Form) *clobber {
+	for i := len(s.clobbers) - 1; i >= 0; i-- {
+		if s.covers(&s.clobbers[i], base) {
+			return &s.clobbers[i]
+		}
+	}
+	return nil
+}
+
+func (s *State) clobber(c clobber) {
+	s.Effects++
+	s.cells = slices.DeleteFunc(s.cells, func(own cell) bool { return s.covers(&c, s.Base(own.address)) })
+	s.addClobber(c)
+}
+
+func (s *State) addClobber(c clobber) {
+	s.clobbers = slices.DeleteFunc(s.clobbers, func(old clobber) bool {
+		if old.object != c.object || old.fields&^c.fields != 0 {
+			return false
+		}
+		c.isWhole = c.isWhole || old.isWhole
+		return true
+	})
+	if len(s.clobbers) == maxClobbers {
+		// Forgetting that a new object was written would make it undefined again.
+		oldest := max(slices.IndexFunc(s.clobbers, func(old clobber) bool {
+			return !s.symbols[s.Root(Value{Form: old.object})].Flags.Has(Unfilled)
+		}), 0)
+		s.clobbers = slices.Delete(s.clobbers, oldest, oldest+1)
+	}
+	s.clobbers = append(s.clobbers, c)
+}
+
+// Stored returns what the path has stored at an address, if that is still known.
+func (s *State) Stored(address Value) (Value, bool) {
+	for i := len(s.cells) - 1; i >= 0; i-- {
+		if s.cells[i].address == address {
+			return s.cells[i].value, true
+		}
+	}
+	return Value{}, false
+}
+
+// EachStore visits the stores that are still known.
+func (s *State) EachStore(visit func(address, value Value)) {
+	for _, c := range s.cells {
+		visit(c.address, c.value)
+	}
+}
+
+// IsUntouched reports whether no call can have changed what is at an address.
+func (s *State) IsUntouched(address Value) bool { return s.clobberOf(s.Base(address)) == nil }
+
+// IsCleared reports whether every byte of an object has been written at once.
+func (s *State) IsCleared(object Form) bool {
+	return slices.ContainsFunc(s.clobbers, func(c clobber) bool { return c.object == object && c.isWhole })
+}
+
+// IsOnlyStoredTo reports whether all that an object holds came from stores to its fields.
+func (s *State) IsOnlyStoredTo(object Form) bool {
+	return !slices.ContainsFunc(s.clobbers, func(c clobber) bool { return c.object == object })
+}
+
+// read returns what is at an address. like gives the type of a value that is not known.
+func (s *State) read(address Value, like Symbol) Value {
+	if value, found := s.Stored(address); found {
+		return value
+	}
+	base := s.Base(address)
+	like.Kind, like.A, like.B, like.Site, like.Hash = Loaded, address, Value{}, 0, 0
+	if kind := s.symbols[base].Kind; kind != Member && kind != Local && kind != Global {
+		like.Hash = uint32(like.Hi)
+	}
+	root := s.Root(address)
+	if !like.Flags.Has(IsPointer) && (s.symbols[root].Flags.Has(ToBytes) || like.Hi <= 0xff && like.Hi > 1 &&
+		(root == base || address.Form != base)) {
+		like.Flags |= Input
+	}
+	c := s.clobberOf(base)
+	switch {
+	case c == nil && s.symbols[root].Flags.Has(Unfilled) && !s.symbols[base].Flags.Has(Shared):
+		like.Kind, like.Flags = Undefined, like.Flags|IsUndefined
+	case c == nil:
+	case c.isZero && !like.Flags.Has(Untyped):
+		return Value{}
+	default:
+		like.Site = c.site | 1
+		if c.setter != 0 {
+			like.B, like.Flags = Value{Form: c.setter}, like.Flags|MayBeUnset|s.symbols[c.setter].Flags&Input
+		}
+	}
+	return s.intern(&like)
+}
+
+// Peek returns the character at an address.
+func (s *State) Peek(address Value, like Form) Value {
+	own := &s.symbols[like]
+	return s.read(address, Symbol{Lo: own.Lo, Hi: own.Hi, Flags: own.Flags & (Untyped | IsPointer | ToBytes)})
+}
+
+func (s *State) write(c cell, site uint32) {
+	s.Effects++
+	base := s.Base(c.address)
+	if base == 0 {
+		return
+	}
+	symbol := &s.symbols[base]
+	switch {
+	case symbol.Flags.Has(Shared):
+		s.clobber(clobber{object: s.Base(symbol.A), site: site, fields: everyField})
+	case c.address.Form != base || symbol.Kind == Member && symbol.A.Form != s.Base(symbol.A):
+		// The index is not a constant, so any element may be the one.
+		target, fields := base, s.fieldBit(base)|ir.ElementBit
+		if c.address.Form == base {
+			target, fields = s.Base(symbol.A), s.fieldBit(base)
+		}
+		if s.symbols[s.Root(c.address)].Flags.Has(Unfilled) || c.address.Form != base {
+			s.clobber(clobber{object: target, site: site, fields: fields})
+		}
+	}
+	s.cells = slices.DeleteFunc(s.cells, func(old cell) bool { return old.address == c.address })
+	if len(s.cells) == maxCells {
+		old := s.cells[0].address
+		s.cells = slices.Delete(s.cells, 0, 1)
+		s.forget(old, site)
+	}
+	c.time = s.Effects
+	s.cells = append(s.cells, c)
+}
+
+// forget records that what is at an address has changed, for a cell that is dropped.
+func (s *State) forget(address Value, site uint32) {
+	base, root := s.Base(address), s.Root(address)
+	c := clobber{object: root, site: cpp.Mix(site, uint32(address.K)), fields: s.fieldBit(base)}
+	for _, old := range s.clobbers {
+		if old.object == root && !old.isZero && old.fields != everyField {
+			c.fields |= old.fields
+		}
+	}
+	s.addClobber(c)
+}
+
+func (t *Table) member(parent Value, like Symbol) Value {
+	t.notePointer(parent)
+	like.A = parent
+	return t.intern(&like)
+}
+
+// length returns the length of the string at an address.
+func (s *State) length(address Value) Value {
+	base := s.Base(address)
+	like := Symbol{Kind: Length, A: address, Hi: maxLength}
+	if symbol := &s.symbols[base]; symbol.Kind == Literal && address.Form == base && symbol.Flags.Has(HasExtent) {
+		return Constant(symbol.B.K - 1 - address.K)
+	} else if symbol.Flags.Has(HasExtent) && symbol.B.IsConstant() && symbol.B.K > 0 {
+		like.Hi = symbol.B.K - 1
+	}
+	if stored, found := s.Stored(Value{address.Form, address.K + lengthCell}); found {
+		return stored
+	}
+	if c := s.clobberOf(base); c != nil && c.isZero && !s.hasCellIn(base) {
+		return Value{}
+	} else if c != nil {
+		like.Site = c.site | 1
+	}
+	if first, found := s.Stored(address); found && first == (Value{}) {
+		return Value{}
+	}
+	return s.intern(&like)
+}
+
+func (s *State) hasCellIn(base Form) bool {
+	return slices.ContainsFunc(s.cells, func(c cell) bool { return s.Base(c.address) == base })
+}
+
+// lengthCell is the offset, outside any object, at which the length of a string that was copied is kept.
+const lengthCell = -1 << 40
+
+// maxLength bounds strings, so that adding a few lengths does not look like an overflow.
+const maxLength = 1 << 28

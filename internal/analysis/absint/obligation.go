@@ -1,0 +1,270 @@
+package absint
+
+import (
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/analysis/ir"
+)
+
+// Property is a kind of obligation, such as that a pointer is not null.
+type Property uint8
+
+var properties Property
+
+// NewProperty makes a property. Call it when a checker's package starts.
+func NewProperty() Property {
+	properties++
+	return properties
+}
+
+// Obligation is that a property holds of a value at a place.
+type Obligation struct {
+	Property Property
+	Site     uint32
+	Subject  Form
+}
+
+// Proof is why an obligation holds in the original.
+type Proof struct {
+	Support Support
+	// Span is code, other than a guard, that it rests on.
+	Span ir.Span
+	// Limits and Through are for the checker that made the proof.
+	Limits, Through []Value
+	// Basis says, in the checker's words, where its limits come from.
+	Basis string
+	// IsWeak is set if one of its guards compares something that can wrap.
+	IsWeak bool
+	// IsRoutine is set if the case that it keeps away is one of ordinary use.
+	IsRoutine bool
+	// Base is the buffer that it is about, if any.
+	Base Form
+}
+
+// Reliance says what a token of the original is needed for.
+type Reliance uint8
+
+// The reliances.
+const (
+	// OnGuard is for a token that keeps a bad case away.
+	OnGuard Reliance = 1 << iota
+	// OnError and OnSuccess are for one that is needed on an error path, and on an ordinary one.
+	OnError
+	OnSuccess
+)
+
+// ledger is what a run has found out about obligations.
+type ledger struct {
+	entries []entry
+	at      map[Obligation]int32
+	// blurred lists the values whose being undefined a join has hidden.
+	blurred []Form
+	// Relied says, for each token of an original, what depends on it.
+	Relied []Reliance
+	// Findings lists the obligations that a variant breaks.
+	Findings []Finding
+	// isBySite is set if the last proof that was asked for is not of the same subject.
+	isBySite bool
+	// HasLostExits is set if Exits is not complete.
+	HasLostExits bool
+}
+
+type entry struct {
+	Obligation
+	proof  Proof
+	failed bool
+}
+
+func (l *ledger) emptied() ledger {
+	const large = 256 // clearing a map takes as long as it has ever been
+	at := l.at
+	if at == nil || len(at) > large {
+		at = map[Obligation]int32{}
+	}
+	clear(at)
+	return ledger{entries: l.entries[:0], at: at, blurred: l.blurred[:0], Relied: l.Relied[:0]}
+}
+
+func (l *ledger) entryOf(o Obligation) (e *entry, isNew bool) {
+	at, found := l.at[o]
+	if !found {
+		at = int32(len(l.entries))
+		l.at[o], l.entries = at, append(l.entries, entry{Obligation: o})
+	}
+	return &l.entries[at], !found
+}
+
+func (r *Run) blur(form Form) {
+	if r.isChecked && !slices.Contains(r.blurred, form) {
+		r.blurred = append(r.blurred, form)
+	}
+}
+
+// IsBlurred reports whether a join has hidden that a value, or the object with this address, may be undefined.
+func (r *Run) IsBlurred(form Form) bool { return slices.Contains(r.blurred, form) }
+
+// maxLimits is the most limits that the proofs of one obligation add up to.
+const maxLimits = 16
+
+// Holds records that an obligation holds on the current path. It does nothing in a variant.
+func (r *Run) Holds(o Obligation, proof Proof) {
+	if r.Original != nil {
+		return
+	}
+	for _, edge := range proof.Support {
+		if guard := edge.Guard(); guard != 0 && proof.IsRoutine {
+			r.Rely(r.Function.Guards[r.testOf(guard)].Span, OnSuccess)
+		} else if guard != 0 {
+			r.RelyOnGuard(guard)
+		}
+	}
+	e, isNew := r.entryOf(o)
+	if isNew || !e.proof.Support.IsGuarded() && proof.Support.IsGuarded() {
+		proof.Limits, proof.Through = append(e.proof.Limits, proof.Limits...), append(e.proof.Through, proof.Through...)
+		e.proof = proof
+		return
+	}
+	e.proof.IsWeak = e.proof.IsWeak || proof.IsWeak
+	for _, limit := range proof.Limits {
+		if len(e.proof.Limits) < maxLimits && !slices.Contains(e.proof.Limits, limit) {
+			e.proof.Limits = append(e.proof.Limits, limit)
+		}
+	}
+}
+
+// Fails records that an obligation is not proved on the current path. In a variant it returns the original's proof,
+// if the obligation holds on every path there; otherwise it returns nil.
+func (r *Run) Fails(o Obligation) *Proof {
+	if r.Original == nil {
+		e, _ := r.entryOf(o)
+		e.failed = true
+		return nil
+	}
+	_, isExact := r.Original.at[o]
+	r.isBySite = !isExact
+	return r.Original.ProofOf(o)
+}
+
+// ProofOf returns the proof of an obligation that holds on every path of an original, or nil. An edit may change what
+// a site works on, or move an operation, so the proofs at the same site, or else of the same subject, count too.
+func (r *Run) ProofOf(o Obligation) *Proof {
+	if at, found := r.at[o]; found {
+		if e := &r.entries[at]; !e.failed {
+			return &e.proof
+		}
+		return nil
+	}
+	var bySite, bySubject *Proof
+	subjectFailed := false
+	for i := range r.entries {
+		switch e := &r.entries[i]; {
+		case e.Property != o.Property:
+		case e.Site == o.Site && e.failed:
+			return nil
+		case e.Site == o.Site:
+			bySite = &e.proof
+		case e.Subject == o.Subject:
+			bySubject, subjectFailed = &e.proof, subjectFailed || e.failed
+		}
+	}
+	if bySite != nil || subjectFailed || !ir.IsNewSite(o.Site) {
+		return bySite
+	}
+	return bySubject
+}
+
+// HasFailed reports whether a property is unproved anywhere in an original, at a site or of a subject.
+func (r *Run) HasFailed(o Obligation) bool {
+	return slices.ContainsFunc(r.entries, func(e entry) bool {
+		return e.failed && e.Property == o.Property && (e.Site == o.Site || e.Subject == o.Subject)
+	})
+}
+
+// Violated records that an obligation is surely broken on the current path. It reports whether that is new in a variant.
+func (r *Run) Violated(o Obligation) bool {
+	if r.Original == nil {
+		r.Fails(o)
+		return false
+	}
+	r.isBySite = false
+	return !r.Original.HasFailed(o)
+}
+
+// Rely records that safety depends on some of an original's tokens.
+func (r *Run) Rely(span ir.Span, how Reliance) {
+	if r.Original == nil {
+		for at := span.First; at < span.End; at++ {
+			r.Relied[at] |= how
+		}
+	}
+}
+
+// RelyOnPath is Rely for something that is needed because of where the current path has been.
+func (r *Run) RelyOnPath(span ir.Span) {
+	if s := r.State; s.Cause == Ordinary {
+		r.Rely(span, OnSuccess)
+	} else {
+		r.Rely(span, OnError)
+		r.Rely(s.Rejection, OnError)
+	}
+}
+
+// RelyOnGuard records that safety depends on a guard, and on the test of its result if it is a call.
+func (r *Run) RelyOnGuard(id ir.GuardID) {
+	g := &r.Function.Guards[id]
+	how := OnGuard
+	switch {
+	case r.Original != nil || g.Role == ir.Assertion:
+		return
+	case g.Role == ir.Callee && g.Test != 0:
+		r.RelyOnGuard(g.Test)
+		return
+	case r.isRoutine(id):
+		how = OnSuccess
+	}
+	r.Rely(g.Span, how)
+	r.Rely(g.Exit, how)
+	for _, edge := range r.guards[id].wrapSupport {
+		if other := edge.Guard(); other != 0 {
+			r.Rely(r.Function.Guards[other].Span, OnGuard)
+		}
+	}
+}
+
+// isRoutine reports whether ordinary use takes both edges of a guard, as it does for a loop's counter.
+func (r *Run) isRoutine(id ir.GuardID) bool {
+	g := &r.Function.Guards[id]
+	if g.IsSoleExit {
+		return true
+	}
+	flags := r.Flags(r.guards[id].x) | r.Flags(r.guards[id].y)
+	return g.Role == ir.Choice && flags.Has(Varies) && !flags.Has(Input)
+}
+
+// Guard returns the first of the function's own guards in a support, or the test of its result if it is a call.
+func (r *Run) Guard(support Support) *ir.Guard {
+	for _, edge := range support {
+		if edge.Guard() != 0 {
+			return &r.Function.Guards[r.testOf(edge.Guard())]
+		}
+	}
+	return &r.Function.Guards[0]
+}
+
+// IsSignTest reports whether one of a support's guards asks if a value is negative.
+func (r *Run) IsSignTest(support Support) bool {
+	return slices.ContainsFunc(support[:], func(edge Edge) bool {
+		c := r.guards[r.testOf(edge.Guard())].comparison
+		return c.relation == ir.Less && (c.x == Value{} || c.y == Value{})
+	})
+}
+
+// Wraps returns a computation in one of a support's guards that can wrap, or nil.
+func (r *Run) Wraps(support Support) *Arithmetic {
+	for _, edge := range support {
+		if wraps := r.guards[edge.Guard()].wraps; wraps != nil {
+			return wraps
+		}
+	}
+	return nil
+}

@@ -1,0 +1,214 @@
+// Package integer checks divisions, differences, narrowing conversions, shifts and the sizes of allocations.
+//
+// Most arithmetic could overflow for all that is known, so a sum or a product is checked only where it gives the size
+// of an allocation, or where the original has a guard against just that.
+package integer
+
+import (
+	"fmt"
+
+	"github.com/flawgraft/flawgraft/internal/analysis/absint"
+	"github.com/flawgraft/flawgraft/internal/analysis/ir"
+	"github.com/flawgraft/flawgraft/internal/analysis/model"
+	"github.com/flawgraft/flawgraft/internal/c/ctype"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+)
+
+// Checker is the family's checker.
+var Checker = &absint.Checker{
+	Family: "integer", Rules: []string{"zero-divisor", "overflow", "underflow", "conversion"},
+	Arithmetic: arithmetic, Call: allocation,
+}
+
+var (
+	nonZero, noBorrow, noCarry   = absint.NewProperty(), absint.NewProperty(), absint.NewProperty()
+	fits, shortShift, sizeIsTrue = absint.NewProperty(), absint.NewProperty(), absint.NewProperty()
+)
+
+func arithmetic(r *absint.Run, a *absint.Arithmetic) {
+	switch a.Op {
+	case ir.Div, ir.Mod:
+		division(r, a)
+	case ir.Sub:
+		difference(r, a)
+	case ir.Convert:
+		conversion(r, a)
+	case ir.Shl, ir.Shr:
+		shift(r, a)
+	case ir.Add, ir.Mul:
+		growth(r, a)
+	default:
+	}
+}
+
+// broken records whether an obligation holds, and returns the original's proof if a variant has lost it.
+func broken(r *absint.Run, property absint.Property, a *absint.Arithmetic, subject absint.Value, holds bool,
+	why absint.Support) *absint.Proof {
+	o := absint.Obligation{Property: property, Site: a.Site, Subject: subject.Form}
+	if holds {
+		if why.IsGuarded() {
+			r.Holds(o, absint.Proof{Support: why})
+		}
+		return nil
+	}
+	if proof := r.Fails(o); proof != nil && r.State.Vetting(subject) == nil && r.IsWorthReporting(a.Span) {
+		return proof
+	}
+	return nil
+}
+
+func division(r *absint.Run, a *absint.Arithmetic) {
+	if a.Y.IsConstant() && a.Y.K != 0 {
+		return
+	}
+	isSet, why := r.State.IsNonZero(a.Y)
+	proof := broken(r, nonZero, a, a.Y, isSet, why)
+	if proof == nil {
+		return
+	}
+	f := absint.Finding{
+		Rule: "zero-divisor", CWE: []int{369}, At: a.Span, Via: a.Via, Subject: a.Y, Proof: proof,
+		Why: fmt.Sprintf("%s can be zero, and %s divides by it.", r.Name(a.Y), r.Quote(a.Span)),
+	}
+	if a.Type.Kind != ctype.Int {
+		f.Assumes, f.Traits = []string{"The division is one of integers."}, []string{"untyped"}
+	}
+	r.Report(f)
+}
+
+func difference(r *absint.Run, a *absint.Arithmetic) {
+	isUntyped := a.Type.Kind != ctype.Int
+	if a.Result.IsConstant() || !a.Type.Unsigned && !isUntyped || r.Flags(a.Result).Has(absint.IsPointer) {
+		return
+	}
+	least, why := r.State.Lower(a.Result)
+	proof := broken(r, noBorrow, a, a.Result, least >= 0, why)
+	if proof == nil || isUntyped && r.LostGuard(proof).Role != ir.Check {
+		return
+	}
+	f := absint.Finding{
+		Rule: "underflow", CWE: []int{191}, At: a.Span, Subject: a.Result, Proof: proof,
+		Why: fmt.Sprintf("%s can be less than %s, so that %s wraps around to a huge number.", r.Name(a.X), r.Name(a.Y),
+			r.Quote(a.Span)),
+	}
+	if isUntyped {
+		f.Assumes, f.Traits = []string{"The difference is unsigned, or must not be negative."}, []string{"untyped"}
+	}
+	r.Report(f)
+}
+
+func conversion(r *absint.Run, a *absint.Arithmetic) {
+	lo, hi := a.Type.Range()
+	most, why := r.State.Upper(a.X)
+	// Only a guard near the type's limit is about the conversion.
+	if most <= hi/2 {
+		why = absint.Support{}
+	}
+	if proof := broken(r, fits, a, a.X, most <= hi, why); proof != nil {
+		r.Report(absint.Finding{
+			Rule: "conversion", CWE: []int{681}, At: a.Span, Subject: a.X, Proof: proof,
+			Why: fmt.Sprintf("%s can be larger than %d, and is cut to %d bits.", r.Quote(a.Span), hi, a.Type.Bits),
+		})
+	}
+	if operand := a.Expr.X; lo == 0 && operand.Op == ir.Sub && !operand.Type.Unsigned {
+		narrowed := *a
+		narrowed.Result, narrowed.Y = a.X, absint.Value{}
+		least, why := r.State.Lower(a.X)
+		if proof := broken(r, noBorrow, &narrowed, a.X, least >= 0, why); proof != nil {
+			r.Report(absint.Finding{
+				Rule: "underflow", CWE: []int{191}, At: a.Span, Subject: a.X, Proof: proof,
+				Why: fmt.Sprintf("%s can be negative, and wraps around in %d unsigned bits.", r.Quote(a.Span), a.Type.Bits),
+			})
+		}
+	}
+}
+
+func shift(r *absint.Run, a *absint.Arithmetic) {
+	if a.Y.IsConstant() {
+		growth(r, a)
+		return
+	}
+	width := int64(64)
+	if a.Type.Kind == ctype.Int {
+		width = int64(a.Type.Bits)
+	}
+	most, why := r.State.Upper(a.Y)
+	if proof := broken(r, shortShift, a, a.Y, most < width, why); proof != nil {
+		r.Report(absint.Finding{
+			Rule: "overflow", CWE: []int{190}, At: a.Span, Subject: a.Y, Proof: proof, Traits: []string{"shift"},
+			Why: fmt.Sprintf("%s can be %d or more, which makes %s overflow.", r.Name(a.Y), width, r.Quote(a.Span)),
+		})
+	}
+}
+
+// growth checks a sum or a product that the original keeps just inside its type.
+func growth(r *absint.Run, a *absint.Arithmetic) {
+	if a.Result.IsConstant() || a.Op == ir.Shr || r.Original == nil && !r.State.HasLimit {
+		return
+	}
+	wraps, why := r.State.MayWrap(a)
+	const nearLimit = 1 << 30
+	if most, _ := r.State.Upper(a.Result); most < nearLimit {
+		return
+	}
+	if proof := broken(r, noCarry, a, a.Result, !wraps, why); proof != nil {
+		r.Report(absint.Finding{
+			Rule: "overflow", CWE: []int{190}, At: a.Span, Subject: a.Result, Proof: proof,
+			Traits: []string{fmt.Sprint("bits:", a.Type.Bits)},
+			Why:    fmt.Sprintf("%s can be too large for its type.", r.Quote(a.Span)),
+		})
+	}
+}
+
+// allocation requires that nothing wraps on the way to the size of a new block.
+func allocation(r *absint.Run, c *absint.Call) {
+	size, allocates := c.Value(model.Allocated)
+	count, isCounted := c.Value(model.Count)
+	if !allocates || size.IsConstant() && count.IsConstant() {
+		return
+	}
+	var wrapped *absint.Arithmetic
+	var why absint.Support
+	for _, factor := range [...]absint.Value{size, count} {
+		r.EachComputation(factor, func(a *absint.Arithmetic) {
+			wraps, edges := r.State.MayWrap(a)
+			if wraps && (isWorthWrapping(r, a) || r.Original != nil && isGuarded(r, c)) {
+				wrapped = a
+			} else if !wraps {
+				why = why.Join(edges)
+			}
+			r.Rely(a.Span, absint.OnGuard)
+		})
+	}
+	o := absint.Obligation{Property: sizeIsTrue, Site: c.Site}
+	if wrapped == nil {
+		r.Holds(o, absint.Proof{Support: why})
+		if isCounted {
+			r.Rely(c.Span, absint.OnGuard)
+		}
+		return
+	}
+	proof := r.Fails(o)
+	if proof == nil || r.State.Vetting(wrapped.Result) != nil {
+		return
+	}
+	r.Report(absint.Finding{
+		Rule: "overflow", CWE: []int{190}, At: c.Span, Subject: wrapped.Result, Proof: proof, Trigger: schema.TriggerInput,
+		Traits: []string{"allocation", fmt.Sprint("bits:", wrapped.Type.Bits)},
+		Steps:  []absint.Note{{At: wrapped.Span, Text: r.Quote(wrapped.Span) + " wraps around."}},
+		Why: fmt.Sprintf("%s can wrap around, so that %s gives a block that is too small.", r.Quote(wrapped.Span),
+			r.Quote(c.Span)),
+	})
+}
+
+// isGuarded reports whether a guard kept the size of the original's block from wrapping.
+func isGuarded(r *absint.Run, c *absint.Call) bool {
+	proof := r.Original.ProofOf(absint.Obligation{Property: sizeIsTrue, Site: c.Site})
+	return proof != nil && proof.Support.IsGuarded()
+}
+
+// isWorthWrapping leaves out a 64-bit sum with a constant, unless the number comes from input: no object is that large.
+func isWorthWrapping(r *absint.Run, a *absint.Arithmetic) bool {
+	return a.Op != ir.Add || a.Type.Bits < 64 && a.Type.Kind == ctype.Int || !a.X.IsConstant() && !a.Y.IsConstant() ||
+		r.Flags(a.Result).Has(absint.Input)
+}

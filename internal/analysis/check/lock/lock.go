@@ -1,0 +1,98 @@
+// Package lock checks that a function leaves its locks as the original does, and still updates shared data under them.
+//
+// Which lock protects what is a belief taken from the original. Whether another thread ever comes is not shown.
+package lock
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/analysis/absint"
+	"github.com/flawgraft/flawgraft/internal/analysis/ir"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+)
+
+// Checker is the family's checker.
+var Checker = &absint.Checker{Family: "lock", Rules: []string{"unlock", "race"}, Locking: locking, Store: store, Exit: exit}
+
+var takenOnce, protected = absint.NewProperty(), absint.NewProperty()
+
+func locking(r *absint.Run, l *absint.Locking) {
+	lock := l.Mark.Subject
+	if l.Mark.Kind == absint.Unlocked {
+		r.RelyOnPath(l.Span)
+		return
+	}
+	if held := r.State.Mark(absint.Locked, lock); held != nil &&
+		r.Violated(absint.Obligation{Property: takenOnce, Site: l.Site, Subject: lock.Form}) && !held.Maybe {
+		f := holding(r, held, l.Span)
+		f.Why = fmt.Sprintf("%s takes a lock that is already held, and waits for ever.", r.Quote(l.Span))
+		r.Report(f)
+	}
+}
+
+func holding(r *absint.Run, held *absint.Mark, at ir.Span) absint.Finding {
+	f := absint.Finding{
+		Rule: "unlock", CWE: []int{667}, At: at,
+		Steps: []absint.Note{{At: held.Span, Text: r.Quote(held.Span) + " takes the lock."}},
+		Why:   fmt.Sprintf("The function returns here while it still holds the lock that %s took.", r.Quote(held.Span)),
+	}
+	if held.Guessed {
+		f.Guesses = []string{r.Quote(held.Span) + " takes a lock."}
+	}
+	return f
+}
+
+func exit(r *absint.Run, e *absint.Exit) {
+	if r.Original == nil || r.Original.HasLostExits {
+		return
+	}
+	for i := range e.State.Marks {
+		held := &e.State.Marks[i]
+		if held.Kind == absint.Locked && !held.Maybe && !slices.ContainsFunc(r.Original.Exits, func(other absint.Exit) bool {
+			return (other.State.Cause == absint.Ordinary) == (e.State.Cause == absint.Ordinary) &&
+				slices.ContainsFunc(other.State.Marks, func(m absint.Mark) bool { return m.Kind == absint.Locked })
+		}) {
+			r.Report(holding(r, held, e.Span))
+		}
+	}
+}
+
+func store(r *absint.Run, s *absint.Store) {
+	if s.Address.Form == 0 || r.Original == nil && len(r.State.Marks) == 0 {
+		return
+	}
+	root := r.Symbol(r.Root(s.Address))
+	if root.Kind == absint.Local || root.Kind == absint.Allocation {
+		return
+	}
+	o := absint.Obligation{Property: protected, Site: s.Site}
+	held := slices.IndexFunc(r.State.Marks, func(m absint.Mark) bool { return m.Kind == absint.Locked })
+	if held >= 0 {
+		if m := r.State.Marks[held]; isShared(r, s.Address, m.Subject) {
+			r.Holds(o, absint.Proof{Span: m.Span})
+			r.Rely(m.Span, absint.OnGuard)
+		}
+		return
+	}
+	proof := r.Fails(o)
+	if proof == nil {
+		return
+	}
+	f := absint.Finding{
+		Rule: "race", CWE: []int{362}, At: s.Span, Trigger: schema.TriggerRace,
+		Assumes: []string{"Other threads use the same data, as the original's " + r.Original.Quote(proof.Span) + " suggests."},
+		Why:     fmt.Sprintf("%s changes shared data while no lock is held.", r.Quote(s.Span)),
+	}
+	if y := s.Instr.Y; y != nil && y.Op == ir.Convert && y.X.X == s.Instr.X || y != nil && y.X == s.Instr.X {
+		f.Traits = []string{"update"}
+	}
+	r.Report(f)
+}
+
+// isShared reports whether an address is in a global or in a field, as opposed to a caller's variable.
+func isShared(r *absint.Run, address, lock absint.Value) bool {
+	kind := r.Symbol(r.Base(address)).Kind
+	return kind == absint.Global || kind == absint.Member && (r.Root(address) == r.Root(lock) ||
+		r.Symbol(r.Root(address)).Kind != absint.Param)
+}

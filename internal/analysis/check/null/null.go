@@ -1,0 +1,88 @@
+// Package null checks that a pointer which is dereferenced is neither null nor one of Linux's error pointers.
+//
+// A test against null in the original is taken as its belief that the pointer can be null.
+package null
+
+import (
+	"fmt"
+
+	"github.com/flawgraft/flawgraft/internal/analysis/absint"
+	"github.com/flawgraft/flawgraft/internal/analysis/ir"
+)
+
+// Checker is the family's checker.
+var Checker = &absint.Checker{Family: "null", Rules: []string{"null"}, Access: access}
+
+var notNull, notError = absint.NewProperty(), absint.NewProperty()
+
+// firstPage is the bytes from address 0 that an offset from null lands in.
+const firstPage = 1 << 12
+
+func access(r *absint.Run, a *absint.Access) {
+	pointer := absint.Value{Form: a.Base}
+	switch {
+	case a.IsTolerant || a.IsCopy && r.State.IsZero(a.Size):
+	case a.Base == 0:
+		if a.Address.IsConstant() && -firstPage < a.Address.K && a.Address.K < firstPage &&
+			r.Violated(absint.Obligation{Property: notNull, Site: a.Site}) {
+			r.Report(absint.Finding{
+				Rule: "null", CWE: []int{476}, At: a.Span, Via: a.Via, Traits: []string{"certain"},
+				Why: fmt.Sprintf("The pointer is null on this path, and %s dereferences it.", r.Quote(a.Span)),
+			})
+		}
+	case r.Symbol(a.Base).Lo < 1 && !r.Flags(pointer).Has(absint.IsUndefined):
+		if r.State.IsDereferenced(a.Base) {
+			return
+		}
+		isSet, why := r.State.IsNonZero(pointer)
+		oblige(r, a, notNull, isSet, why)
+		if lowest, why := r.State.Lower(pointer); lowest < 0 || r.IsSignTest(why) {
+			oblige(r, a, notError, lowest >= 0, why)
+		}
+	}
+}
+
+func oblige(r *absint.Run, a *absint.Access, property absint.Property, holds bool, why absint.Support) {
+	pointer := absint.Value{Form: a.Base}
+	o := absint.Obligation{Property: property, Site: a.Site, Subject: a.Base}
+	if holds {
+		if why.IsGuarded() {
+			// A pointer that the code merely does without is null in ordinary use.
+			isRoutine := r.Guard(why).Role != ir.Check && !r.Flags(pointer).Has(absint.Fallible)
+			r.Holds(o, absint.Proof{Support: why, IsRoutine: isRoutine})
+		}
+		return
+	}
+	proof := r.Fails(o)
+	if proof == nil || r.State.Vetting(pointer) != nil || !r.IsWorthReporting(a.Span) {
+		return
+	}
+	// A pointer that is tested for errors is never null, unless its source is known to say otherwise.
+	if lowest, why := r.State.Lower(pointer); lowest == 0 && r.IsSignTest(why) && !r.Flags(pointer).Has(absint.Nullable) {
+		return
+	}
+	bad := "null"
+	if property == notError {
+		bad = "an error pointer"
+	}
+	f := absint.Finding{
+		Rule: "null", CWE: []int{476}, At: a.Span, Via: a.Via, Subject: pointer, Proof: proof,
+		Why: fmt.Sprintf("%s can be %s, and %s dereferences it.", r.Name(pointer), bad, r.Quote(a.Span)),
+	}
+	describeSource(r, &f, bad)
+	r.Report(f)
+}
+
+func describeSource(r *absint.Run, f *absint.Finding, bad string) {
+	source := r.Symbol(f.Subject.Form)
+	if !source.Flags.Has(absint.Nullable) {
+		f.Assumes = []string{fmt.Sprintf("%s can be %s, as the original's test of it suggests.", r.Name(f.Subject), bad)}
+	}
+	if field := r.Symbol(source.A.Form); source.Kind == absint.Loaded && field.Kind == absint.Member && r.ID != 0 {
+		if use := r.Scope.View.FieldUse(r.Scope.View.File, field.Hash); use.Cleared > 0 {
+			f.Traits = append(f.Traits, "field-cleared")
+		} else if use.Tested > 2 {
+			f.Traits = append(f.Traits, "field-tested")
+		}
+	}
+}

@@ -1,0 +1,142 @@
+// Package validation has the checks that are heuristic by nature: of permissions, of paths and formats, and of values
+// that only a function which is not understood has vetted.
+package validation
+
+import (
+	"fmt"
+
+	"github.com/flawgraft/flawgraft/internal/analysis/absint"
+	"github.com/flawgraft/flawgraft/internal/analysis/ir"
+	"github.com/flawgraft/flawgraft/internal/analysis/model"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+)
+
+// Checker is the family's checker.
+var Checker = &absint.Checker{
+	Family: "validation", Rules: []string{"validation", "permission", "path-traversal", "format", "error-check"},
+	Access: access, Call: call, Store: store,
+}
+
+var (
+	vetted, permitted, confined = absint.NewProperty(), absint.NewProperty(), absint.NewProperty()
+	literal, dropsRights        = absint.NewProperty(), absint.NewProperty()
+)
+
+// access requires that an index, a size or a buffer which the original has validated still is.
+func access(r *absint.Run, a *absint.Access) {
+	if a.Base == 0 || a.IsCall || a.IsHandle || r.Original == nil && len(r.State.Marks) == 0 {
+		return
+	}
+	end := r.Add(a.Address, a.Size)
+	subject := r.Sub(end, absint.Value{Form: a.Base})
+	m := r.State.Vetting(subject)
+	if m == nil && (a.Element > 0 || r.Symbol(a.Base).Flags.Has(absint.ToBytes)) {
+		subject = absint.Value{Form: a.Base}
+		m = r.State.Vetting(subject)
+	}
+	o := absint.Obligation{Property: vetted, Site: a.Site, Subject: end.Form}
+	if m != nil && !m.Maybe {
+		g := r.Function.Guards[m.Guard]
+		if m.Guessed && (g.Test == 0 || r.Function.Guards[g.Test].Role == ir.Check) {
+			r.Holds(o, absint.Proof{Support: absint.Support{absint.Edge(m.Guard)}, Span: m.Span, Limits: []absint.Value{subject}})
+		}
+		return
+	}
+	if proof := r.Fails(o); proof != nil && r.State.Tested(proof.Limits[0].Form) == (absint.Support{}) {
+		r.Report(absint.Finding{
+			Rule: "validation", CWE: []int{20}, At: a.Span, Via: a.Via, Proof: proof, Subject: proof.Limits[0],
+			Trigger: schema.TriggerInput,
+			Guesses: []string{r.Original.Quote(proof.Span) + " is what makes the access safe in the original."},
+			Why:     fmt.Sprintf("%s relies on %s, which nothing has validated.", r.Quote(a.Span), r.Name(proof.Limits[0])),
+		})
+	}
+}
+
+func call(r *absint.Run, c *absint.Call) {
+	if format, formats := c.Value(model.Format); formats {
+		checkFormat(r, c, format)
+	}
+	if path, opens := c.Value(model.Path); opens {
+		checkPath(r, c, path)
+	}
+	if c.Model.Traits.Has(model.Privileged) {
+		checkRights(r, c)
+	}
+	if c.Model.Role(0) == model.Any || c.Model.Place(model.Path) >= 0 || c.Model.Place(model.Sent) >= 0 {
+		checkPermission(r, c.Place)
+	}
+}
+
+func store(r *absint.Run, s *absint.Store) {
+	if s.Address.Form != 0 && r.Symbol(r.Root(s.Address)).Kind != absint.Local {
+		checkPermission(r, s.Place)
+	}
+}
+
+func checkPermission(r *absint.Run, at ir.Place) {
+	o := absint.Obligation{Property: permitted, Site: at.Site}
+	if edge := r.State.Permission; edge != 0 {
+		r.Holds(o, absint.Proof{Support: absint.Support{edge}})
+		return
+	}
+	if r.Original == nil && r.State.Cause != absint.Ordinary || len(r.Findings) > 0 {
+		return
+	}
+	if proof := r.Fails(o); proof != nil {
+		r.Report(absint.Finding{
+			Rule: "permission", CWE: []int{862}, At: at.Span, Proof: proof, Trigger: schema.TriggerInput,
+			Guesses: []string{r.Original.Quote(r.LostGuard(proof).Span) + " asks whether the caller may do this."},
+			Why:     fmt.Sprintf("%s is done for any caller, with no check of its rights.", r.Quote(at.Span)),
+		})
+	}
+}
+
+func checkFormat(r *absint.Run, c *absint.Call, format absint.Value) {
+	o := absint.Obligation{Property: literal, Site: c.Site}
+	own := r.Symbol(r.Base(format))
+	if own.Kind == absint.Literal {
+		if own.Name == "%s" || own.Name == `%s\n` {
+			r.Holds(o, absint.Proof{})
+			r.Rely(c.Span, absint.OnGuard)
+		}
+		return
+	}
+	if r.Fails(o) != nil && (own.Kind == absint.Param || own.Kind == absint.Local || own.Name == "getenv") {
+		r.Report(absint.Finding{
+			Rule: "format", CWE: []int{134}, At: c.Span, Subject: format, Trigger: schema.TriggerInput,
+			Assumes: []string{r.Name(format) + " can hold a `%`."},
+			Why:     fmt.Sprintf("%s is the format of %s, so any conversions in it are carried out.", r.Name(format), r.Quote(c.Span)),
+		})
+	}
+}
+
+// checkPath requires that a path is opened only after a search for ".." has found nothing, if the original searches.
+func checkPath(r *absint.Run, c *absint.Call, path absint.Value) {
+	o := absint.Obligation{Property: confined, Site: c.Site}
+	for _, m := range r.State.Marks {
+		if test := r.Function.Guards[m.Guard].Test; m.Kind == absint.NoDots && test != 0 {
+			r.Holds(o, absint.Proof{Support: absint.Support{absint.Edge(m.Guard)}})
+			return
+		}
+	}
+	if proof := r.Fails(o); proof != nil {
+		r.Report(absint.Finding{
+			Rule: "path-traversal", CWE: []int{22}, At: c.Span, Proof: proof, Trigger: schema.TriggerInput,
+			Assumes: []string{r.Name(path) + " is made from the text in which the original looks for `..`."},
+			Why:     fmt.Sprintf("%s can hold `..`, so that %s reaches outside its folder.", r.Name(path), r.Quote(c.Span)),
+		})
+	}
+}
+
+// checkRights requires that the result of giving up rights is tested.
+func checkRights(r *absint.Run, c *absint.Call) {
+	o := absint.Obligation{Property: dropsRights, Site: c.Site}
+	if r.Function.Guards[c.Guard].Test != 0 {
+		r.Holds(o, absint.Proof{Support: absint.Support{absint.Edge(c.Guard)}})
+	} else if proof := r.Fails(o); proof != nil {
+		r.Report(absint.Finding{
+			Rule: "error-check", CWE: []int{252}, At: c.Span, Proof: proof, Trigger: schema.TriggerFailure,
+			Why: fmt.Sprintf("%s can fail, and the program then goes on with rights that it meant to give up.", r.Quote(c.Span)),
+		})
+	}
+}

@@ -1,0 +1,177 @@
+package ir
+
+import (
+	"github.com/flawgraft/flawgraft/internal/analysis/model"
+	"github.com/flawgraft/flawgraft/internal/c/cpp"
+	"github.com/flawgraft/flawgraft/internal/c/ctype"
+	"github.com/flawgraft/flawgraft/internal/c/project"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+)
+
+// call lowers the arguments and the call of a name, or else of a pointer. first is where the expression starts.
+func (p *parser) call(name *cpp.Token, target *Expr, first int) *Expr {
+	// The parenthesis names the site, since an edit may swap the function.
+	c := Call{Place: p.placeOf(p.at), Target: target, Type: ctype.UnknownType}
+	e := undefined
+	if name != nil {
+		if result := p.intrinsic(name, first); result != nil {
+			return result
+		}
+		c.Name, e = name.Text, p.scope.lookup(name.Text, name.Hash)
+		if e.kind == project.Variable && e != undefined {
+			c.Target, e = p.name(name, p.placeOf(first)), undefined
+		}
+	}
+	c.Args = p.arguments()
+	c.Span = p.spanFrom(first)
+	p.resolveCallee(&c, name, e)
+	for i := range min(len(c.Args), len(c.Params)) {
+		// Library functions take sizes as they come, so that a negative one can be seen.
+		if c.Params[i].Kind == ctype.Int && c.Params[i] != ctype.Bool {
+			c.Args[i] = p.convert(c.Args[i], c.Params[i])
+		}
+	}
+	c.Guard = p.guard(c.Span, Callee)
+	result := p.temp(c.Type, c.Place)
+	p.f.Variables[result.Value].fromCall = c.Guard
+	isUnknownMacro := e == undefined && c.Target == nil && syntax.IsUpper(c.Name) && !c.Model.Traits.Has(model.Pure)
+	isStatement := p.peek() == ";" && (first == 0 || isBoundary(p.tokens[first-1].Text))
+	c.MayLeave = e.macro != nil && e.macro.Jumps || isUnknownMacro && isStatement && c.Model.Role(0) == model.Any
+	p.emit(Instr{Op: Invoke, Place: c.Place, X: result, Call: p.f.calls.add(c)})
+	for i, argument := range c.Args {
+		if e.macro != nil && e.macro.Assigns&(1<<i) != 0 || isUnknownMacro && c.MayLeave && i > 0 &&
+			argument.Op == Var && argument.Type.Kind != ctype.Pointer && !model.IsCheckName(c.Name) {
+			p.havoc(argument)
+		}
+	}
+	if e.flags.Has(project.NoReturn) || c.Definition == 0 && c.Model.Traits.Has(model.NoReturn) ||
+		c.Model.Traits.Has(model.ExitsUnless0) && len(c.Args) > 0 && !(c.Args[0].Op == Const && c.Args[0].Value == 0) {
+		p.leave(Block{Exit: Stop, Place: c.Place}, departure{Span: c.Span, role: Check})
+	}
+	return result
+}
+
+func isBoundary(text string) bool {
+	return text == ";" || text == "{" || text == "}" || text == ")" || text == ":" || text == "else"
+}
+
+func (p *parser) resolveCallee(c *Call, name *cpp.Token, e *entity) {
+	var signature *ctype.Type
+	hash := uint32(0)
+	switch {
+	case e.model != nil:
+		c.Model, c.Type = e.model, resultType(e.model)
+		return
+	case c.Target != nil:
+		signature = c.Target.Type.Target()
+		if c.Target.Op == Load && c.Target.X.Op == Member {
+			c.Name, hash = c.Target.X.Name, c.Target.X.Hash
+		} else {
+			c.Name = ""
+		}
+	default:
+		hash = name.Hash
+		if b := e.resolve(hash); b != nil {
+			signature = b.typ
+		}
+		if e.kind == project.Function {
+			c.Definition = e.id
+		}
+	}
+	c.Model = p.scope.Session.guess(c.Name, hash, len(c.Args))
+	if signature != nil && signature.Kind == ctype.Func {
+		c.Type, c.Params = signature.Elem, signature.Params
+	} else {
+		c.Type = resultType(c.Model)
+	}
+}
+
+func resultType(m *model.Function) *ctype.Type {
+	switch m.Result {
+	case model.Block, model.Zeroed, model.Filled, model.Valid, model.First, model.Found:
+		return ctype.VoidPointer
+	case model.Length:
+		return ctype.Size
+	case model.Descriptor, model.Status, model.Printed, model.Fitted, model.Character, model.Zero:
+		return ctype.Int32
+	case model.Amount:
+		return ctype.Integer(64, m.Place(model.Count) >= 0)
+	case model.Data16:
+		return ctype.Integer(16, true)
+	case model.Data32:
+		return ctype.Integer(32, true)
+	case model.Data64:
+		return ctype.Size
+	default:
+		return ctype.UnknownType
+	}
+}
+
+func (p *parser) arguments() (arguments []*Expr) {
+	p.expect("(")
+	for more := p.peek() != ")"; more; more = p.accept(",") {
+		if arguments == nil {
+			arguments = make([]*Expr, 0, 4)
+		}
+		t := p.ahead(0)
+		// A macro may be given a type, an operator, a statement or nothing.
+		if p.startsTypeName(p.at) && p.ahead(1).Kind != syntax.TokenString && (t.Kind == syntax.TokenKeyword ||
+			p.ahead(1).Text != ")" || p.isTypedef(t)) || t.Text == "," || t.Text == ")" || t.Text == "{" ||
+			t.Kind == syntax.TokenKeyword && t.Text != "sizeof" && t.Text != "__extension__" ||
+			t.Kind == syntax.TokenPunct && (p.ahead(1).Text == "," || p.ahead(1).Text == ")") {
+			arguments = append(arguments, p.unknown(ctype.UnknownType, p.placeOf(p.at)))
+			p.at = p.skipTo(",")
+			continue
+		}
+		arguments = append(arguments, p.value(p.assignment()))
+		p.at = p.skipTo(",") // an undefined macro may stand for more of the argument, or for more arguments
+	}
+	p.expect(")")
+	return arguments
+}
+
+// intrinsic lowers the calls that are no calls. It returns nil for any other.
+func (p *parser) intrinsic(name *cpp.Token, first int) *Expr {
+	at := p.placeOf(first)
+	switch {
+	case name.Text == "__builtin_offsetof":
+		return p.offsetOf(at)
+	case name.Text == "__warns", name.Text == "__assume",
+		model.IsAssertionName(name.Text) && p.isUnexpanded(name) && p.ahead(1).Text != ")" && !p.startsTypeName(p.at+1):
+	default:
+		return nil
+	}
+	guards := GuardID(len(p.f.Guards))
+	p.expect("(")
+	test := p.assignment()
+	yes, no := p.branches(test)
+	p.at = p.skipTo(")")
+	p.expect(")")
+	p.setRole(guards, GuardID(len(p.f.Guards)), Assertion, Span{})
+	if name.Text == "__warns" {
+		return p.jumping(yes, no, test.Place)
+	}
+	p.enter(yes)
+	return p.constant(0, ctype.Int32, at)
+}
+
+func (p *parser) isUnexpanded(name *cpp.Token) bool {
+	e := p.scope.lookup(name.Text, name.Hash)
+	return e == undefined || e.macro != nil
+}
+
+func (p *parser) offsetOf(at Place) *Expr {
+	first := p.at
+	p.expect("(")
+	t := p.typeName()
+	p.expect(",")
+	field, isOnlyName := p.next(), p.peek() == ")"
+	p.at = first
+	p.skipGroup()
+	if r := t.Record(); r != nil && isOnlyName {
+		if index := r.Field(field.Hash); index >= 0 && r.Fields[index].Exact {
+			return p.constant(r.Fields[index].Offset, ctype.Size, at)
+		}
+	}
+	return p.expr(Expr{Op: Named, Place: at, Type: ctype.Size, Name: "offsetof(" + field.Text + ")", Hash: ^field.Hash})
+}

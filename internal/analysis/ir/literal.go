@@ -1,0 +1,102 @@
+package ir
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/c/ctype"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+)
+
+func (p *parser) number(text string, at Place) *Expr {
+	digits := strings.TrimRight(text, "uUlL")
+	value, err := strconv.ParseUint(digits, 0, 64)
+	if err != nil {
+		return p.unknown(ctype.Double, at)
+	}
+	suffix, isDecimal := text[len(digits):], digits[0] != '0'
+	isUnsigned := strings.ContainsAny(suffix, "uU")
+	t := ctype.Integer(32, isUnsigned || !isDecimal && value > math.MaxInt32)
+	if _, hi := t.Range(); strings.ContainsAny(suffix, "lL") || value > uint64(hi) {
+		t = ctype.Integer(64, isUnsigned || value > math.MaxInt64)
+	}
+	switch {
+	case value == math.MaxInt64:
+		value = ctype.MaxLong
+	case value == math.MaxUint64:
+		value = ctype.MaxSize
+	case value > ctype.MaxLong:
+		return p.expr(Expr{Op: Named, Place: at, Type: t, Name: text, Hash: syntax.HashText(text)})
+	}
+	return p.constant(int64(value), t, at)
+}
+
+func (p *parser) character(text string, at Place) *Expr {
+	text = strings.Trim(strings.TrimLeft(text, "LuU8"), " ")
+	if len(text) < len("'c'") {
+		return p.unknown(ctype.Int32, at)
+	}
+	value, rest := unescape(text[1 : len(text)-1])
+	if rest != "" {
+		return p.unknown(ctype.Int32, at)
+	}
+	return p.constant(ctype.Char.Wrap(value), ctype.Int32, at)
+}
+
+// unescape reads the first character of a literal's contents.
+func unescape(text string) (value int64, rest string) {
+	if text[0] != '\\' || len(text) == 1 {
+		return int64(text[0]), text[1:]
+	}
+	base, digits, most, start := 8, "01234567", len(`\000`), 1
+	if text[1] == 'x' {
+		base, digits, most, start = 16, "0123456789abcdefABCDEF", len(`\xff`), 2
+	}
+	end := start
+	for end < min(len(text), most) && strings.IndexByte(digits, text[end]) >= 0 {
+		end++
+	}
+	if end > start {
+		value, _ = strconv.ParseInt(text[start:end], base, 64)
+		return value, text[end:]
+	}
+	if at := strings.IndexByte("abefnrtv", text[1]); at >= 0 {
+		return int64("\a\b\x1b\f\n\r\t\v"[at]), text[2:]
+	}
+	return int64(text[1]), text[2:]
+}
+
+// stringLiteral reads neighbouring literals, and the undefined macros between them, such as PRIu64.
+func (p *parser) stringLiteral() *Expr {
+	first := p.at
+	e := Expr{Op: String, Type: ctype.CharPointer, Value: 1, IsExact: true}
+	for {
+		t := p.ahead(0)
+		if t.Kind == syntax.TokenName && (syntax.IsUpper(t.Text) || strings.HasPrefix(t.Text, "PRI") ||
+			p.ahead(1).Kind == syntax.TokenString) {
+			e.IsExact = false
+			e.Name += "d" // such a macro is most often a conversion for a number
+			p.at++
+			if p.peek() == "(" {
+				p.skipGroup()
+			}
+			continue
+		}
+		if t.Kind != syntax.TokenString {
+			break
+		}
+		p.at++
+		contents := strings.TrimSuffix(t.Text[strings.IndexByte(t.Text, '"')+1:], `"`)
+		e.Name += contents
+		e.IsExact = e.IsExact && t.Text[0] == '"' && contents != "#"
+		if !strings.Contains(contents, `\`) {
+			e.Value, contents = e.Value+int64(len(contents)), ""
+		}
+		for ; contents != ""; e.Value++ {
+			_, contents = unescape(contents)
+		}
+	}
+	e.Place = Place{p.spanFrom(first), p.tokens[first].Site}
+	return p.expr(e)
+}

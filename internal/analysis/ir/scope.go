@@ -1,0 +1,290 @@
+package ir
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/flawgraft/flawgraft/internal/analysis/model"
+	"github.com/flawgraft/flawgraft/internal/c/cpp"
+	"github.com/flawgraft/flawgraft/internal/c/ctype"
+	"github.com/flawgraft/flawgraft/internal/c/project"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+)
+
+var (
+	standardIndex = sync.OnceValue(func() *project.Index { return project.OfFile("standard.h", model.Standard) })
+	fallbackIndex = sync.OnceValue(func() *project.Index { return project.OfFile("fallback.h", model.Fallback) })
+)
+
+// Session reads a project's definitions as they are needed, and remembers them. It serves one goroutine.
+type Session struct {
+	Index *project.Index
+
+	scopes   map[int32]*Scope
+	entities map[project.ID]*entity
+	// declarations holds what each declaration that was parsed declares, by its file and start.
+	declarations map[[2]int32][]binding
+	texts        map[int32]string
+	textBytes    int
+	sourceScopes int
+	shared       *shared
+}
+
+// shared is what does not depend on the project.
+type shared struct {
+	standard, fallback *Scope
+	guesses            map[uint64]*model.Function
+	parsers            []*parser
+	functions          []*Function
+}
+
+// NewSession starts to read a project. index may be nil, for functions that come without one.
+func NewSession(index *project.Index) *Session {
+	common := &shared{guesses: map[uint64]*model.Function{}}
+	common.standard = newSession(standardIndex(), common).Scope(0)
+	common.fallback = newSession(fallbackIndex(), common).Scope(0)
+	return newSession(index, common)
+}
+
+// For returns a session for another project, which shares what this one knows of the libraries.
+func (s *Session) For(index *project.Index) *Session { return newSession(index, s.shared) }
+
+func newSession(index *project.Index, common *shared) *Session {
+	return &Session{
+		Index: index, shared: common, scopes: map[int32]*Scope{}, entities: map[project.ID]*entity{},
+		declarations: map[[2]int32][]binding{}, texts: map[int32]string{},
+	}
+}
+
+// Size is the number of definitions that the session holds.
+func (s *Session) Size() int { return len(s.entities) }
+
+// The most that a session keeps of files' text, of scopes of source files, and of guesses.
+const (
+	maxTextBytes    = 16 << 20
+	maxSourceScopes = 256
+	maxGuesses      = 1 << 16
+)
+
+// Text returns a file's text.
+func (s *Session) Text(file int32) string {
+	text, known := s.texts[file]
+	if !known {
+		text = s.Index.Text(file)
+		s.Keep(file, text)
+	}
+	return text
+}
+
+// Keep hands the session the text of a file that has been read anyway.
+func (s *Session) Keep(file int32, text string) {
+	if _, known := s.texts[file]; known {
+		return
+	}
+	s.textBytes += len(text)
+	if s.textBytes > maxTextBytes {
+		clear(s.texts)
+		s.textBytes = len(text)
+	}
+	s.texts[file] = text
+}
+
+// TextOf returns a definition's text. It is empty if the file has shrunk since it was indexed.
+func (s *Session) TextOf(d *project.Definition) string {
+	if text := s.Text(d.File); int(d.End) <= len(text) {
+		return text[d.Start:d.End]
+	}
+	return ""
+}
+
+// Scope is the names that one file sees.
+type Scope struct {
+	Session *Session
+	// View is nil without a project.
+	View  *project.View
+	names map[uint32]*entity
+}
+
+// Scope returns the scope of a file. Without a project, every file has the same.
+func (s *Session) Scope(file int32) *Scope {
+	scope := s.scopes[file]
+	if scope != nil {
+		return scope
+	}
+	scope = &Scope{Session: s}
+	if s.Index != nil {
+		scope.View = s.Index.From(file)
+		if strings.HasSuffix(s.Index.Path(file), ".c") {
+			s.forgetSources()
+		}
+	}
+	s.scopes[file] = scope
+	return scope
+}
+
+func (s *Session) forgetSources() {
+	s.sourceScopes++
+	if s.sourceScopes < maxSourceScopes {
+		return
+	}
+	for file, scope := range s.scopes {
+		if strings.HasSuffix(s.Index.Path(file), ".c") {
+			scope.names = nil
+			delete(s.scopes, file)
+		}
+	}
+	s.sourceScopes = 0
+}
+
+// entity is what a name at file scope stands for.
+type entity struct {
+	session *Session
+	id      project.ID
+	kind    project.Kind
+	flags   project.Flags
+	macro   *cpp.Macro
+	model   *model.Function
+	// meaning is filled in when it is first needed.
+	meaning    *binding
+	isResolved bool
+}
+
+// undefined is the entity of a name that nothing defines.
+var undefined = &entity{kind: project.Variable, isResolved: true}
+
+func (s *Scope) lookup(name string, key uint32) *entity {
+	e := s.names[key]
+	if e == nil {
+		e = s.find(name, key)
+		if s.names == nil {
+			s.names = make(map[uint32]*entity, 64)
+		}
+		s.names[key] = e
+	}
+	return e
+}
+
+func (s *Scope) find(name string, key uint32) *entity {
+	own, isInFile := s.match(name, key)
+	if isInFile && !isStandIn(name, s.Session.Index.Definition(own.ID)) {
+		return s.entityOf(own, name)
+	}
+	standard, fallback := s.Session.shared.standard, s.Session.shared.fallback
+	if m, _ := standard.match(name, key); m.ID != 0 {
+		return standard.entityOf(m, name)
+	}
+	library := model.Of(name)
+	if library != nil && key == syntax.HashText(name) && (own.ID == 0 || !library.Traits.Has(model.Common)) {
+		return &entity{kind: project.Prototype, model: library, isResolved: true}
+	}
+	if own.ID != 0 {
+		return s.entityOf(own, name)
+	}
+	if m, _ := fallback.match(name, key); m.ID != 0 {
+		return fallback.entityOf(m, name)
+	}
+	return undefined
+}
+
+// isStandIn reports whether a file's own definition only declares or replaces something standard.
+func isStandIn(name string, d *project.Definition) bool {
+	return model.Of(name) != nil && (d.Kind == project.Prototype || d.Kind == project.Function &&
+		!d.Flags.Has(project.Static))
+}
+
+func (s *Scope) match(name string, key uint32) (m project.Match, isInFile bool) {
+	if s.View == nil {
+		return m, false
+	}
+	m = s.View.Lookup(name, key)
+	return m, m.ID != 0 && s.View.Definition(m.ID).File == s.View.File
+}
+
+func (s *Scope) entityOf(m project.Match, name string) *entity {
+	session := s.Session
+	e := session.entities[m.ID]
+	if e == nil {
+		d := session.Index.Definition(m.ID)
+		e = &entity{session: session, id: m.ID, kind: d.Kind, flags: d.Flags}
+		if d.Kind == project.Macro {
+			text := session.TextOf(d)
+			if !strings.HasPrefix(text, name) {
+				return undefined
+			}
+			e.macro = cpp.ParseMacro(strings.Clone(text))
+		}
+		session.entities[m.ID] = e
+	}
+	if m.Rival != 0 && e.macro != nil && e.macro.IsNumber() {
+		// The build decides the constant's value.
+		if rival := s.entityOf(project.Match{ID: m.Rival}, name); rival.macro != nil && !e.macro.SameAs(rival.macro) {
+			return undefined
+		}
+	}
+	if m.Flags.Has(project.NoReturn) && !e.flags.Has(project.NoReturn) {
+		e = new(*e)
+		e.flags |= project.NoReturn
+	}
+	return e
+}
+
+// Macro returns the macro that a name stands for, or nil.
+func (s *Scope) Macro(name string, hash uint32) *cpp.Macro { return s.lookup(name, hash).macro }
+
+// resolve parses the entity's declaration. It returns nil if that fails, or is under way.
+func (e *entity) resolve(key uint32) *binding {
+	if e.isResolved || e.kind == project.Macro {
+		return e.meaning
+	}
+	d := e.session.Index.Definition(e.id)
+	at := [2]int32{d.File, d.Start}
+	declared, known := e.session.declarations[at]
+	if !known {
+		e.session.declarations[at] = nil
+		text := e.session.TextOf(d)
+		if d.Kind == project.Function {
+			text = text[:min(int(d.Count), len(text))]
+		}
+		declared = e.session.Scope(d.File).declare(strings.Clone(text), int64(d.Count), d.Kind)
+		e.session.declarations[at] = declared
+	}
+	for i := range declared {
+		if declared[i].key == key {
+			e.meaning = &declared[i]
+		}
+	}
+	e.isResolved = declared != nil
+	return e.meaning
+}
+
+// record finds the definition of a tag.
+func (s *Scope) record(name string, hash uint32) *ctype.Record {
+	key := project.TagKey(hash)
+	if b := s.lookup(name, key).resolve(key); b != nil {
+		return b.typ.Definition()
+	}
+	return nil
+}
+
+func (s *Session) guess(name string, hash uint32, arguments int) *model.Function {
+	guesses, key := s.shared.guesses, uint64(hash)<<32|uint64(arguments)
+	f := guesses[key]
+	if f == nil {
+		if len(guesses) == maxGuesses {
+			clear(guesses)
+		}
+		f = model.Guess(strings.Clone(name), arguments)
+		guesses[key] = f
+	}
+	return f
+}
+
+// Callee returns the project's function of a name, if any, and whether the name is declared not to return, or is a
+// macro that jumps.
+func (s *Scope) Callee(name string) (definition project.ID, leaves bool) {
+	e := s.lookup(name, syntax.HashText(name))
+	if e.kind == project.Function {
+		definition = e.id
+	}
+	return definition, e.flags.Has(project.NoReturn) || e.macro != nil && e.macro.Jumps
+}

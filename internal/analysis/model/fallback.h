@@ -1,0 +1,32 @@
+/* These hold where a project does not define them. */
+typedef unsigned char u_char, uchar, guchar, guint8, BYTE;
+typedef unsigned short u_short, ushort, guint16, WORD;
+typedef unsigned u_int, uint, guint, guint32, DWORD, UINT;
+typedef unsigned long u_long, ulong, gulong, gsize, guint64;
+typedef char gchar;
+typedef int gint, gint32, gboolean, BOOL;
+typedef long glong, gssize, gint64, Py_ssize_t;
+typedef void *gpointer;
+
+#define TRUE 1
+#define FALSE 0
+#define EOF (-1)
+#define EXIT_SUCCESS 0
+#define EXIT_FAILURE 1
+#define BUFSIZ 8192
+#define PATH_MAX 4096
+#define MAXPATHLEN 4096
+#define NAME_MAX 255
+#define IFNAMSIZ 16
+#define PAGE_SIZE 4096UL
+#define MAP_FAILED ((void *)-1)
+#define MIN(a, b) min(a, b)
+#define MAX(a, b) max(a, b)
+#define FFMIN(a, b) min(a, b)
+#define FFMAX(a, b) max(a, b)
+#define DIV_ROUND_UP(n, d) (((n) + (d) - 1) / (d))
+#define AVERROR(e) (-(e))
+#define TAILQ_FOREACH(p, head, m) for ((p) = (head)->tqh_first; (p); (p) = (p)->m.tqe_next)
+#define LIST_FOREACH(p, head, m) for ((p) = (head)->lh_first; (p); (p) = (p)->m.le_next)
+#define SLIST_FOREACH(p, head, m) for ((p) = (head)->slh_first; (p); (p) = (p)->m.sle_next)
+#define STAILQ_FOREACH(p, head, m) for ((p) = (head)->stqh_first; (p); (p) = (p)->m.stqe_next)

@@ -1,0 +1,164 @@
+package project
+
+// callGraph has the calls between functions and macros. A name stands for all its definitions, because the nearest
+// may not be the one that is built.
+type callGraph struct {
+	// callers lists the callers of each definition, from callersAt[id] to callersAt[id+1].
+	callers   []ID
+	callersAt []int32
+	// order ranks the definitions so that a callee comes before its callers, except on a cycle.
+	order []int32
+}
+
+// Callers returns the functions and macros that call a function, but for those in tests.
+func (x *Index) Callers(id ID) []ID { return x.callers[x.callersAt[id]:x.callersAt[id+1]] }
+
+// Precedes reports whether a callee comes before a caller in an order that has no cycles, in which summaries are made.
+func (x *Index) Precedes(callee, caller ID) bool { return x.order[callee] < x.order[caller] }
+
+// manyDefinitions is the number of definitions of one name from which it is taken for the entry point of plug-ins.
+const manyDefinitions = 3
+
+// maxTargets is the most definitions that one call is linked to.
+const maxTargets = 8
+
+// targets visits the functions and macros that a name may mean in a file.
+func (x *Index) targets(file int32, key uint32, visit func(ID, *Definition)) {
+	found, seen := 0, 0
+	consider := func(id ID, d *Definition) bool {
+		if (d.Kind == Function || d.Kind == Macro) && x.files[file].sees(&x.files[d.File]) {
+			visit(id, d)
+			found++
+		}
+		seen++
+		return found < maxTargets && seen < maxDefinitions
+	}
+	x.each(key, file+1, consider)
+	if found == 0 {
+		x.each(key, shared, consider)
+	}
+}
+
+func (x *Index) linkCalls(units []*Unit) {
+	calleesAt, total := make([]int32, len(x.definitions)+1), 0
+	for _, u := range units {
+		total += len(u.calls)
+	}
+	callees := make([]ID, 0, total)
+	for i, u := range units {
+		f, start := &x.files[i], int32(0)
+		for at, d := range u.definitions {
+			for _, key := range u.calls[start:d.callsEnd] {
+				x.targets(int32(i), key, func(id ID, callee *Definition) {
+					callees = append(callees, id)
+					callee.Flags |= called
+				})
+			}
+			start, calleesAt[int(f.first)+at+1] = d.callsEnd, int32(len(callees))
+			if d.Kind == Prototype && u.role == header {
+				x.declare(int32(i), &d)
+			} else if d.Kind == Function && d.Flags.Has(Public) {
+				f.part.public++
+			}
+		}
+		for _, key := range u.mentions {
+			x.targets(int32(i), key, func(_ ID, d *Definition) {
+				if !f.isTest || x.files[d.File].isTest {
+					d.Flags |= Indirect
+				}
+			})
+		}
+	}
+	calleesOf := func(id ID) []ID { return callees[calleesAt[id]:calleesAt[id+1]] }
+	x.sortCalls(calleesOf)
+	x.invert(calleesOf)
+}
+
+// declare passes what a header says of a function on to its definitions.
+func (x *Index) declare(file int32, prototype *Definition) {
+	flags := declared | prototype.Flags&(NoReturn|Public)
+	if isPublicHeader(x.files[file].path) {
+		flags |= Public
+	}
+	x.targets(file, prototype.key, func(_ ID, d *Definition) {
+		if flags.Has(Public) && !d.Flags.Has(Public) {
+			x.files[d.File].part.public++
+		}
+		d.Flags |= flags
+	})
+}
+
+// sortCalls numbers the definitions in the postorder of a search from every entry. What is left is unused.
+func (x *Index) sortCalls(calleesOf func(ID) []ID) {
+	x.order = make([]int32, len(x.definitions))
+	next := int32(1)
+	var visit func(ID, Flags)
+	visit = func(id ID, flags Flags) {
+		if x.order[id] != 0 {
+			return
+		}
+		x.order[id] = -1
+		x.definitions[id].Flags |= flags
+		for _, callee := range calleesOf(id) {
+			visit(callee, flags)
+		}
+		x.order[id] = next
+		next++
+	}
+	for id := 1; id < len(x.definitions); id++ {
+		d := &x.definitions[id]
+		if d.Kind == Function && !d.Flags.Has(Static) && x.files[d.File].part.hidesCallers() && d.key != mainKey {
+			d.Flags |= Public
+		}
+		if x.isEntry(d) {
+			visit(ID(id), 0)
+		}
+	}
+	for id := 1; id < len(x.definitions); id++ {
+		visit(ID(id), Unused)
+	}
+}
+
+// isEntry reports whether something that the project does not show may call a function, or use a macro.
+func (x *Index) isEntry(d *Definition) bool {
+	f := &x.files[d.File]
+	switch {
+	case d.Kind != Function:
+		return d.Kind == Macro && (d.Flags.Has(Indirect) || !d.Flags.Has(TakesArguments) || isPublicHeader(f.path))
+	case d.Flags.Has(entry|Public|Indirect) || f.part.bytes < wholeBytes || len(x.files) == 1:
+		return !f.isTest || !d.Flags.Has(entry)
+	case d.Flags.Has(Static): // a compiler would warn of it, unless a macro makes its name
+		return !d.Flags.Has(called | inline)
+	}
+	definitions := 0
+	x.targets(d.File, d.key, func(ID, *Definition) { definitions++ })
+	// What the linker or a loader finds by name needs no header.
+	return !d.Flags.Has(declared|called) || definitions >= manyDefinitions
+}
+
+func (x *Index) invert(calleesOf func(ID) []ID) {
+	x.callersAt = make([]int32, len(x.definitions)+2)
+	eachCall := func(visit func(caller, callee ID)) {
+		for id := 1; id < len(x.definitions); id++ {
+			if d := &x.definitions[id]; !d.Flags.Has(Unused) && !x.files[d.File].isTest {
+				for _, callee := range calleesOf(ID(id)) {
+					if x.definitions[callee].Kind == Function {
+						visit(ID(id), callee)
+					}
+				}
+			}
+		}
+	}
+	eachCall(func(_, callee ID) { x.callersAt[callee+2]++ })
+	for i := 1; i < len(x.callersAt); i++ {
+		x.callersAt[i] += x.callersAt[i-1]
+	}
+	x.callers = make([]ID, x.callersAt[len(x.callersAt)-1])
+	eachCall(func(caller, callee ID) {
+		x.callers[x.callersAt[callee+1]] = caller
+		x.callersAt[callee+1]++
+	})
+}
+
+// IsTest reports whether a file is a test or an example of a project that has other code.
+func (x *Index) IsTest(file int32) bool { return x.files[file].isTest }

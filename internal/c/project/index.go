@@ -1,0 +1,153 @@
+// Package project indexes the definitions, includes and calls of a C project, with no build.
+//
+// [Read] takes one file in a single pass over its tokens, and [Link] joins the files. The index holds places, not text,
+// which is read again when it is needed. With no build to say which of several definitions a name means, a file gets
+// one that it includes, and otherwise the nearest. Names are known by a 32-bit hash, so a rare clash adds a false
+// call or mention.
+package project
+
+import (
+	"math/bits"
+	"path"
+
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/c/testcode"
+)
+
+// ID numbers a definition, from 1.
+type ID int32
+
+// Index is a linked project. It never changes, so any number of goroutines may use it.
+type Index struct {
+	files       []file
+	fileAt      map[string]int32
+	definitions []Definition
+	// chains holds the last definition of each bucket of names.
+	chains []ID
+	// headers counts the files that some file includes.
+	headers int32
+	read    func(file int32) (string, error)
+	fields  map[uint32]FieldUse
+	callGraph
+}
+
+type file struct {
+	path     string
+	folder   uint32
+	part     *part
+	includes []int32
+	// header numbers the files that are included, from 1.
+	header int32
+	isTest bool
+	first  ID
+}
+
+// Link joins the units of a project. The result depends on their order. read returns the text of a unit by its place, and must be safe
+// for concurrent use.
+func Link(units []*Unit, read func(file int32) (string, error)) *Index {
+	x := &Index{
+		files: make([]file, len(units)), fileAt: make(map[string]int32, len(units)), read: read,
+		fields: map[uint32]FieldUse{},
+	}
+	parts, total := findParts(units), 1
+	for i, u := range units {
+		x.files[i] = file{
+			path: u.path, folder: syntax.HashText(path.Dir(u.path)), part: parts[i], first: ID(total),
+			isTest: parts[i].hasProduct && testcode.Is(u.path),
+		}
+		x.fileAt[u.path] = int32(i)
+		total += len(u.definitions)
+	}
+	x.resolveIncludes(units)
+	x.definitions, x.chains = make([]Definition, 1, total), make([]ID, 1<<bits.Len(uint(total)))
+	for i, u := range units {
+		for _, d := range u.definitions {
+			d.File = int32(i)
+			chain := &x.chains[x.bucket(d.key, x.spaceOf(&d))]
+			d.earlier, *chain = *chain, ID(len(x.definitions))
+			x.definitions = append(x.definitions, d)
+		}
+		x.countFields(&x.files[i], u)
+	}
+	x.linkCalls(units)
+	return x
+}
+
+// OfFile indexes a project that is one file.
+func OfFile(name, text string) *Index {
+	u := Read("file.c", text)
+	u.path = name
+	return Link([]*Unit{u}, func(int32) (string, error) { return text, nil })
+}
+
+// shared is the space of the names that other files can see. A file's own names have its number, from 1.
+const shared = 0
+
+func (x *Index) spaceOf(d *Definition) int32 {
+	isLinked := (d.Kind == Function || d.Kind == Variable) && !d.Flags.Has(Static)
+	// A header may leave a structure opaque, and a source file define it.
+	if isLinked || d.Kind == Tag || x.files[d.File].header > 0 {
+		return shared
+	}
+	return d.File + 1
+}
+
+func (x *Index) bucket(key uint32, space int32) uint32 {
+	const spread = 0x9e3779b1 // 2^32 over the golden ratio
+	return (key + uint32(space)*spread) & uint32(len(x.chains)-1)
+}
+
+// each visits the definitions of a name in a space, last first, while visit returns true.
+func (x *Index) each(key uint32, space int32, visit func(ID, *Definition) bool) {
+	for id := x.chains[x.bucket(key, space)]; id != 0; id = x.definitions[id].earlier {
+		if d := &x.definitions[id]; d.key == key && x.spaceOf(d) == space && !visit(id, d) {
+			return
+		}
+	}
+}
+
+// Definition returns a definition by its number.
+func (x *Index) Definition(id ID) *Definition { return &x.definitions[id] }
+
+// Path returns the place of a file in the project.
+func (x *Index) Path(file int32) string { return x.files[file].path }
+
+// File returns the number of a file.
+func (x *Index) File(path string) (file int32, found bool) {
+	file, found = x.fileAt[path]
+	return file, found
+}
+
+// Text reads a file. It is empty if that fails.
+func (x *Index) Text(file int32) string {
+	text, _ := x.read(file)
+	return text
+}
+
+// IsWhole reports whether a file's part of the project is large enough for the absence of a use to mean something.
+func (x *Index) IsWhole(file int32) bool { return x.files[file].part.bytes >= wholeBytes }
+
+// FieldUse is what the code of one folder does with the fields of a name.
+type FieldUse struct {
+	// Cleared counts the places that set it to null, and Tested the functions that compare it with null or zero.
+	Cleared, Tested uint16
+}
+
+func (x *Index) countFields(f *file, u *Unit) {
+	const most = 1 << 15
+	for _, hash := range u.cleared {
+		use := x.fields[hash^f.folder]
+		use.Cleared = min(use.Cleared+1, most)
+		x.fields[hash^f.folder] = use
+	}
+	for _, hash := range u.tested {
+		use := x.fields[hash^f.folder]
+		use.Tested = min(use.Tested+1, most)
+		x.fields[hash^f.folder] = use
+	}
+}
+
+// FieldUse says what the code around a file does with the field whose name has a hash.
+func (x *Index) FieldUse(file int32, hash uint32) FieldUse {
+	return x.fields[hash^x.files[file].folder]
+}

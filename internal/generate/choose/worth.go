@@ -1,0 +1,75 @@
+package choose
+
+import (
+	_ "embed" // the weights
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/flawgraft/flawgraft/internal/analysis"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/cwe"
+	"github.com/flawgraft/flawgraft/internal/ml/linear"
+)
+
+//go:embed ranker.txt
+var rankerText string
+
+var ranker = sync.OnceValue(func() linear.Table {
+	table, err := linear.ParseTable(rankerText)
+	if err != nil {
+		panic(err)
+	}
+	return table
+})
+
+const scoreFeature = "score"
+
+// Features returns what the second ranker knows of a flawed edit of a function.
+func Features(c Choice, f *syntax.Function) []linear.Feature {
+	finding, changed, effects := c.Finding, 0, "none"
+	for _, op := range c.Script {
+		changed += max(op.Growth(), -op.Growth(), 1)
+	}
+	if hasOtherEffects(c, f) {
+		effects = "other"
+	}
+	features := []linear.Feature{{Name: scoreFeature, Value: logScore(c.Score)}}
+	for _, name := range [...]string{
+		"rule:" + finding.Rule, "trigger:" + string(finding.Trigger), "edit:" + c.Kind, "effects:" + effects,
+		"size:" + string(rune('0'+min(int(math.Log2(float64(changed))), 7))),
+	} {
+		features = append(features, linear.Feature{Name: name, Value: 1})
+	}
+	return features
+}
+
+func logScore(score float64) float64 {
+	const least = 1e-9
+	return math.Log(max(score, least))
+}
+
+// hasOtherEffects reports whether an edit takes away a call or a store outside an error branch.
+func hasOtherEffects(c Choice, f *syntax.Function) bool {
+	return slices.ContainsFunc(f.Nodes[f.Body.ID:], func(n *syntax.Node) bool { return false })
+}
+
+func worthOf(c Choice, f *syntax.Function) float64 {
+	// Rounding hides the last bits, in which processors differ.
+	return float64(float32(ranker().LogOdds(Features(c, f))))
+}
+
+// reach is by how much the other features can raise an edit's worth above that of one with a better score.
+const reach = 1.5
+
+// isOutOfReach reports whether an edit with a score is unlikely to beat the choices so far.
+func isOutOfReach(score float64, choices []Choice) bool {
+	return ranker()[scoreFeature]*(logScore(choices[0].Score)-logScore(score)) > reach
+}
+
+func leastWorth(f *analysis.Finding) float64 {
+	if least, found := ranker()["least:"+string(cwe.FamilyOf(f.CWE[0]))]; found {
+		return least
+	}
+	return math.Inf(-1)
+}

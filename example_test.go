@@ -29,7 +29,7 @@ int mean(int sum, int count)
 	}
 	// Output:
 	// mean [CWE-369] line 3
-	// `count` can be zero in `sum / count`: the check `count == 0` is gone.
+	// `count` can be zero, and `sum / count` divides by it.
 	// int mean(int sum, int count)
 	// {
 	// 	return sum / count;
@@ -51,7 +51,7 @@ func ExampleGenerator_Generate() {
 		fmt.Println(sample.Origin, sample.Function, sample.CWE)
 	}
 	// Output:
-	// stack_push: no edit with flow evidence of the chosen weaknesses
+	// stack_push: no edit with flow evidence of the chosen weaknesses and triggers
 	// stack.c:8 stack_new [CWE-401]
 }
 

@@ -69,7 +69,9 @@ func chunksOf(tokens []syntax.Token) []chunk {
 			ends = ends || depth == 0 && tokens[start].IsOneOf("if", "while", "for")
 		}
 		if ends {
-			chunks = append(chunks, chunk{syntax.Span{First: start, End: i + 1}, syntax.Fingerprint(tokens[start : i+1])})
+			chunks = append(chunks, chunk{
+				syntax.Span{First: start, End: i + 1}, syntax.Fingerprint(tokens[start : i+1]),
+			})
 			start, depth = i+1, 0
 		}
 	}

@@ -27,6 +27,8 @@ type Place struct {
 	Offset int
 	// Line is the line of File on which its text starts.
 	Line int
+	// IsConditional is set if it stands under an #if whose value is unknown.
+	IsConditional bool
 	// FileText, if set, saves reading File again.
 	FileText string
 }
@@ -93,6 +95,17 @@ func (h *Host) IsMacro(name string) bool {
 // MayNotReturn reports whether the project shows that a use of a name can end the function or the program.
 func (h *Host) MayNotReturn(name string) bool { return h.run.MayNotReturn(name) }
 
+func spanOf(s syntax.Span) ir.Span { return ir.Span{First: int32(s.First), End: int32(s.End)} }
+
+// Acts reports whether some tokens hold a call or a store that may change what other code sees.
+func (h *Host) Acts(span syntax.Span) bool { return h.run.Acts(spanOf(span)) }
+
+// Leaves reports whether some tokens end a branch with a jump, which a macro may hide.
+func (h *Host) Leaves(span syntax.Span) bool { return h.run.HasExit(spanOf(span), ir.Check, ir.Leave) }
+
+// IsErrorBranch reports whether some tokens end a branch that gives up.
+func (h *Host) IsErrorBranch(span syntax.Span) bool { return h.run.HasExit(spanOf(span), ir.Check) }
+
 // Judge returns the flaw that a variant has and the original has not, or nil if none can be shown.
 func (h *Host) Judge(variant []syntax.Token) (*Finding, error) {
 	origins := align(h.tokens, variant)
@@ -108,7 +121,7 @@ func (h *Host) Judge(variant []syntax.Token) (*Finding, error) {
 		if f == nil {
 			continue
 		}
-		isOrdinary = isOrdinary || f.Trigger == schema.TriggerAlways && f.Confidence >= likely
+		isOrdinary = isOrdinary || f.Trigger == schema.TriggerAlways && len(f.Assumes)+len(f.Guesses) == 0
 		if best == nil || f.outranks(best) {
 			best = f
 		}
@@ -122,9 +135,6 @@ func (h *Host) Judge(variant []syntax.Token) (*Finding, error) {
 	}
 	return best, nil
 }
-
-// likely is the confidence from which a finding is more likely true than false.
-const likely = 0.5
 
 // weigh asks the callers whether a finding's bad case can arise, and estimates its confidence. It returns nil if they
 // rule it out.
@@ -145,8 +155,16 @@ func (h *Host) weigh(run *absint.Run, found *absint.Finding) *Finding {
 	}
 	f := &Finding{Finding: *found, place: h.place}
 	f.Traits = append(f.Traits, "trigger:"+string(f.Trigger))
-	if callers != absint.NotAsked {
+	if h.place.IsConditional {
+		f.Traits = append(f.Traits, "conditional-code")
+	}
+	if index := h.project.Index; index == nil || !index.IsWhole(run.Scope.View.File) || index.IsOneFile() {
+		f.Traits = append(f.Traits, "alone")
+	} else if callers != absint.NotAsked {
 		f.Traits = append(f.Traits, "callers:"+callers.String())
+	}
+	if isUnderDirective(run.Source.Tokens[:f.At.First]) {
+		f.Traits = append(f.Traits, "under-directive")
 	}
 	if len(f.Guesses) > 0 {
 		f.Traits = append(f.Traits, "guessed")
@@ -156,6 +174,19 @@ func (h *Host) weigh(run *absint.Run, found *absint.Finding) *Finding {
 	}
 	f.Confidence = confidenceTable().Probability(Features(f.Rule, f.Traits))
 	return f
+}
+
+// isUnderDirective reports whether some tokens leave a conditional open.
+func isUnderDirective(tokens []syntax.Token) bool {
+	depth := 0
+	for i := 1; i < len(tokens); i++ {
+		if tokens[i-1].StartsDirective && tokens[i].IsOneOf("if", "ifdef", "ifndef") {
+			depth++
+		} else if tokens[i-1].StartsDirective && tokens[i].Text == "endif" {
+			depth--
+		}
+	}
+	return depth > 0
 }
 
 // RedundantGuards returns the conditions of error branches that can never be taken.

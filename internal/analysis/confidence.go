@@ -23,7 +23,8 @@ var confidenceTable = sync.OnceValue(func() linear.Table {
 func Features(rule string, traits []string) []linear.Feature {
 	features := append(make([]linear.Feature, 0, 2*len(traits)+1), linear.Feature{Name: rule + "/", Value: 1})
 	for _, trait := range traits {
-		features = append(features, linear.Feature{Name: trait, Value: 1}, linear.Feature{Name: rule + "/" + trait, Value: 1})
+		features = append(features, linear.Feature{Name: trait, Value: 1},
+			linear.Feature{Name: rule + "/" + trait, Value: 1})
 	}
 	return features
 }

@@ -29,7 +29,8 @@ func (f *Finding) outranks(earlier *Finding) bool {
 	harm := func(f *Finding) int {
 		return slices.IndexFunc([]int{125, 787}, func(id int) bool { return slices.Contains(f.CWE, id) })
 	}
-	return f.Confidence > earlier.Confidence+margin || f.Confidence > earlier.Confidence-margin && harm(f) > harm(earlier)
+	return f.Confidence > earlier.Confidence+margin || f.Confidence > earlier.Confidence-margin &&
+		harm(f) > harm(earlier)
 }
 
 func (h *Host) calleeSteps(via *absint.Via) (steps []schema.Step) {

@@ -10,7 +10,8 @@ import (
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
-// Editor proposes edits that look like a real fix undone. Whether one is a flaw is for the analysis to say. It is safe for concurrent use.
+// Editor proposes edits that look like a real fix undone. Whether one is a flaw is for the analysis to say. It is safe
+// for concurrent use.
 type Editor interface {
 	// Propose returns the edits that a request admits, best first. No two give the same tokens.
 	Propose(f *syntax.Function, request Request) []Proposal

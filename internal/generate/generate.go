@@ -111,13 +111,15 @@ func (s source) split(b *Batch, text string) []host {
 	}
 	whole := s.projectOf(text)
 	number, _ := whole.Index.File(s.name)
-	unbuilt := whole.Index.From(number).Unbuilt(text)
+	unbuilt, conditional := whole.Index.From(number).Unbuilt(text)
 	hosts := make([]host, len(file.Functions))
 	for i, d := range file.Functions {
 		last := d.Start + len(d.Text) - 1
 		hosts[i] = host{
 			definition: d, isUnbuilt: unbuilt.Has(last),
-			place: analysis.Place{Project: whole, File: s.name, Name: d.Name, Offset: last, Line: d.Line, FileText: text},
+			place: analysis.Place{Project: whole, File: s.name, Name: d.Name, Offset: last, Line: d.Line,
+				FileText:      text,
+				IsConditional: conditional.Has(last)},
 		}
 	}
 	return hosts

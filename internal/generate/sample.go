@@ -24,7 +24,7 @@ var (
 	errVulnerable = errors.New("already labelled vulnerable")
 	errExcluded   = errors.New("excluded")
 	errUnused     = errors.New("nothing that runs calls it, so no flaw in it can be reached")
-	errUnbuilt    = errors.New("compiled only for another platform, or with a macro that the project never sets")
+	errUnbuilt    = errors.New("the usual build leaves it out")
 	errInternal   = errors.New("internal error, please report it")
 )
 
@@ -83,7 +83,8 @@ func (o *Options) add(b *Batch, h *host, blank *schema.Sample, input int) (err e
 	defer func() {
 		// One odd function must not cost a run of millions.
 		if fault := recover(); fault != nil {
-			b.Samples, b.Findings, err = b.Samples[:before], b.Findings[:before], fmt.Errorf("%w: %v", errInternal, fault)
+			b.Samples, b.Findings, err = b.Samples[:before], b.Findings[:before],
+				fmt.Errorf("%w: %v", errInternal, fault)
 		}
 	}()
 	tokens, err := o.admit(h, blank)

@@ -36,7 +36,9 @@ func (t *tree) index(ctx context.Context, jobs int) {
 			return
 		}
 	}
-	t.project = analysis.NewProject(project.Link(units, func(file int32) (string, error) { return t.files[file].read() }))
+	t.project = analysis.NewProject(project.Link(units, func(file int32) (string, error) {
+		return t.files[file].read()
+	}))
 }
 
 // projectOf returns the project that a file belongs to. One that was given by itself is its own.

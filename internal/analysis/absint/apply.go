@@ -224,6 +224,9 @@ func (im *importer) applyOutcome(i *ir.Instr, out *outcome, result Symbol, isOne
 		s.Unheeded = max(s.Unheeded, out.cause)
 	}
 	site := im.site(c.Site)
+	if out.acts {
+		s.Effects++
+	}
 	for _, change := range out.clobbers {
 		if change.object != 0 {
 			if change.object = s.Base(im.value(Value{Form: change.object})); change.object == 0 {

@@ -152,7 +152,9 @@ func (r *Run) applyModel(c *Call) Value {
 		case model.Retained:
 			s.mark(Mark{Kind: Retained, Subject: v, Span: c.Span, Guessed: m.Guessed})
 		case model.Divisor:
-			r.arithmetic(Arithmetic{Place: c.Place, Op: ir.Div, Y: v, Type: ctype.Size, Expr: &ir.Expr{Y: c.Args[place]}})
+			r.arithmetic(Arithmetic{
+				Place: c.Place, Op: ir.Div, Y: v, Type: ctype.Size, Expr: &ir.Expr{Y: c.Args[place]},
+			})
 		default:
 		}
 	}
@@ -190,7 +192,7 @@ func (r *Run) readArgument(c *Call, place int, v, size Value) {
 	case model.String, model.Format, model.Path, model.Appended, model.Prefix, model.Pointer:
 		a := r.argumentAccess(c, place, Constant(1))
 		a.IsCopy, a.IsString = false, role != model.Pointer && role != model.Prefix
-		a.IsHandle = role == model.Pointer
+		a.IsHandle, a.IsPrefix = role == model.Pointer, role == model.Prefix
 		a.IsTolerant = c.Model.Guessed || role == model.Path
 		if r.Symbol(v.Form).Kind != Literal {
 			r.access(a)
@@ -245,7 +247,9 @@ func (r *Run) release(c *Call, v Value, operand ir.Span, frees, isHandle bool) {
 	if kind := s.Symbol(v.Form).Kind; kind == Member || kind == Local || kind == Global {
 		frees = false
 	}
-	mark := Mark{Kind: Dropped, Subject: v, Span: c.Span, Guessed: c.Model.Guessed && !c.IsSummarised, IsHandle: isHandle}
+	mark := Mark{
+		Kind: Dropped, Subject: v, Span: c.Span, Guessed: c.Model.Guessed && !c.IsSummarised, IsHandle: isHandle,
+	}
 	if frees {
 		mark.Kind = Freed
 	}
@@ -304,7 +308,9 @@ func (r *Run) lock(c *Call, lock Value, takes, isGuessed bool) {
 		return
 	}
 	// A call in between may have made the way to the lock unknown, and its field is the same all the same.
-	at := slices.IndexFunc(s.Marks, func(m Mark) bool { return m.Kind == undone && s.fieldOf(m.Subject) == s.fieldOf(lock) })
+	at := slices.IndexFunc(s.Marks, func(m Mark) bool {
+		return m.Kind == undone && s.fieldOf(m.Subject) == s.fieldOf(lock)
+	})
 	if at >= 0 && !takes {
 		s.Marks = slices.Delete(s.Marks, at, at+1)
 	} else {

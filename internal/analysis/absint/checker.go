@@ -43,10 +43,13 @@ type Access struct {
 	IsWrite, IsCall bool
 	// IsField marks an access to the structure around a field.
 	IsField bool
-	// IsCopy marks one by a function that is given a size, and IsUnbounded one by a function that copies a whole string.
+	// IsCopy marks one by a function that is given a size, and IsUnbounded one by a function that copies a whole
+	// string.
 	IsCopy, IsUnbounded bool
 	// IsString marks one that goes on to a terminator, and IsSent one whose bytes leave the program.
 	IsString, IsSent bool
+	// IsPrefix marks one that goes on to a terminator or a count.
+	IsPrefix bool
 	// IsHandle marks the use of something opaque, such as a FILE.
 	IsHandle bool
 	// IsTolerant is set if a null pointer gives an error and no fault.

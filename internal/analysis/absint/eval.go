@@ -171,10 +171,11 @@ func (r *Run) access(a Access) {
 		if !isPlainField || !s.Symbol(a.Base).Flags.Has(HasExtent) {
 			a.Size = Constant(1)
 		}
-		a.Address, a.Site, a.Element, a.IsCopy, a.IsField = parent.Plus(offset), a.Site+1<<24, a.rootElement, false, true
+		a.Address, a.Site, a.Element, a.IsCopy, a.IsField = parent.Plus(offset), a.Site+1<<24, a.rootElement, false,
+			true
 	}
 	switch pointer := (Value{Form: a.Base}); {
-	case a.IsTolerant:
+	case a.IsTolerant || r.isStrict:
 	case a.Base == 0:
 		const firstPage = 1 << 12
 		r.isDead = r.isDead || a.Address.Form == 0 && 0 <= a.Address.K && a.Address.K < firstPage
@@ -197,7 +198,9 @@ func (r *Run) execute(b *ir.Block, at int) {
 		r.declare(i)
 	case ir.Clear:
 		target := s.vars[i.X.Value]
-		s.clobber(clobber{object: target.Form, site: r.site(i.Site), fields: everyField, isZero: i.Y == nil, isWhole: true})
+		s.clobber(clobber{
+			object: target.Form, site: r.site(i.Site), fields: everyField, isZero: i.Y == nil, isWhole: true,
+		})
 		r.stored(&Store{Place: i.Place, Address: target, Instr: i, Block: b, At: at})
 	case ir.Assign:
 		r.assign(b, at, r.eval(i.Y))

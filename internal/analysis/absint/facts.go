@@ -310,6 +310,9 @@ func (s *State) assumeAtLeast(v Value, limit int64, why Edge) bool {
 	return s.assumeAtMost(s.Scale(v, -1), -limit, why)
 }
 
+// largeLimit is the size from which a bound must be about overflow.
+const largeLimit = 1 << 26
+
 // record adds that v <= limit without asking the other facts.
 func (s *State) record(v Value, limit int64, why Edge) bool {
 	if v.Form == 0 {
@@ -322,8 +325,7 @@ func (s *State) record(v Value, limit int64, why Edge) bool {
 	} else if factor < 0 && -limit > f.lo {
 		f.lo, f.loWhy = -limit, why
 	}
-	const large = 1 << 26
-	s.HasLimit = s.HasLimit || why != 0 && (limit > large || limit < -large)
+	s.HasLimit = s.HasLimit || why != 0 && (limit > largeLimit || limit < -largeLimit)
 	return f.trim()
 }
 

@@ -108,16 +108,27 @@ func (c comparison) tested() Value {
 }
 
 // explainByGuard fills in what follows from the guard that the original's proof rests on. It reports false if that is
-// only an assertion, which says that the bad case never arises.
+// only an assertion, which says that the bad case never arises, or a call that happens to establish something.
 func (r *Run) explainByGuard(f *Finding) bool {
 	edge := r.lostEdge(f.Proof.Support)
 	id := r.Original.testOf(edge.Guard())
 	guard, tested := &r.Original.Function.Guards[id], r.Original.guards[id].tested()
-	if guard.Role == ir.Assertion {
+	if guard.Role == ir.Assertion || guard.Role == ir.Callee && !r.Original.mayLeave(id) {
 		return false
 	}
 	if r.keeps(guard.Span) && r.keeps(guard.Exit) {
 		f.Traits = append(f.Traits, "guard-kept")
+	}
+	if guard.Aborts {
+		f.Traits = append(f.Traits, "guard-aborts")
+	} else if guard.Complains {
+		f.Traits = append(f.Traits, "guard-complains")
+	}
+	if c := r.Original.guards[id].comparison; c.relation == ir.Equal && f.Rule != "null" {
+		f.Traits = append(f.Traits, "guard-equality")
+	}
+	if r.isTestedOtherwise(tested) {
+		f.Traits = append(f.Traits, "tested-otherwise")
 	}
 	f.BadEdge = -edge
 	f.Traits = append(f.Traits, "guard:"+guard.Role.String(), "tested:"+r.Origin(tested))
@@ -129,6 +140,20 @@ func (r *Run) explainByGuard(f *Finding) bool {
 		f.Trigger = r.CauseOf(tested).Trigger()
 	}
 	return true
+}
+
+// isTestedOtherwise reports whether the variant's path still has a guard on something that a value depends on.
+func (r *Run) isTestedOtherwise(v Value) bool {
+	return slices.ContainsFunc(r.Terms(v.Form), func(term Term) bool {
+		return r.Symbol(term.Symbol).Kind != Step && r.State.Tested(term.Symbol) != Support{}
+	})
+}
+
+// mayLeave reports whether a guard is the use of a macro that may return from the function.
+func (r *Run) mayLeave(id ir.GuardID) bool {
+	return r.Function.HasInstr(r.Function.Guards[id].Span, func(i *ir.Instr) bool {
+		return i.Call != nil && i.Call.MayLeave
+	})
 }
 
 // testOf returns the guard that tests a call's result, or else the guard itself.

@@ -139,7 +139,9 @@ func (r *Run) join(a, b *State, live uint64, site uint32) {
 	joinMarks(a, b)
 	joinFacts(a, b)
 	for _, p := range phis {
-		a.facts = slices.DeleteFunc(a.facts, func(f fact) bool { return a.Times(Value{Form: f.form}, p.value.Form) != 0 })
+		a.facts = slices.DeleteFunc(a.facts, func(f fact) bool {
+			return a.Times(Value{Form: f.form}, p.value.Form) != 0
+		})
 		*a.factFor(p.value.Form) = p.facts
 		if p.atMost.Form != 0 && a.Times(p.atMost, p.value.Form) == 0 {
 			a.record(a.Sub(p.value, p.atMost), 0, p.ceiling[0])

@@ -119,9 +119,13 @@ func (r *Run) distanceMoved(loop *ir.Loop, d *ir.Induction) Value {
 	})
 	// A cursor and what is left of its length often move by the same amounts at different places.
 	if cursor >= 0 && d.Direction < 0 && model.IsLengthName(variables[d.Var].Name) &&
-		!slices.ContainsFunc(loop.Assigned, func(other ir.Induction) bool { return other.Direction > 0 && inStep(other) }) {
+		!slices.ContainsFunc(loop.Assigned, func(other ir.Induction) bool {
+			return other.Direction > 0 && inStep(other)
+		}) {
 		return r.distanceMoved(loop, &loop.Assigned[cursor])
 	}
 	v := &variables[loop.Assigned[slices.IndexFunc(loop.Assigned, inStep)].Var]
-	return r.intern(&Symbol{Kind: Step, Site: r.iteration, Hash: v.Hash, Name: v.Name, Flags: Varies, Hi: ctype.MaxLong})
+	return r.intern(&Symbol{
+		Kind: Step, Site: r.iteration, Hash: v.Hash, Name: v.Name, Flags: Varies, Hi: ctype.MaxLong,
+	})
 }

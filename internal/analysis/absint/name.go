@@ -94,7 +94,8 @@ func (r *Run) symbolText(form Form, depth int) string {
 	}
 	switch s.Kind {
 	case Member:
-		if parent := r.Symbol(s.A.Form); s.A.K == 0 && (parent.Kind == Member || parent.Kind == Local || parent.Kind == Global) {
+		if parent := r.Symbol(s.A.Form); s.A.K == 0 &&
+			(parent.Kind == Member || parent.Kind == Local || parent.Kind == Global) {
 			return r.symbolText(s.A.Form, depth-1) + "." + s.Name
 		} else if base := r.Base(s.A); s.A != (Value{Form: base}) && r.State.Holder(s.A) < 0 {
 			return r.symbolText(base, depth-1) + "[...]." + s.Name
@@ -117,12 +118,14 @@ func (r *Run) symbolText(form Form, depth int) string {
 	default:
 	}
 	for number, own := range r.State.vars {
-		if variable := &r.Function.Variables[number]; own == (Value{Form: form}) && variable.Name != "" && s.Kind != Param {
+		if variable := &r.Function.Variables[number]; own == (Value{Form: form}) && variable.Name != "" &&
+			s.Kind != Param {
 			return variable.Name
 		}
 	}
 	for _, c := range r.State.cells {
-		if c.value == (Value{Form: form}) && r.Symbol(c.address.Form).Kind != Sum && s.Kind != Param && r.Root(c.address) != form {
+		if c.value == (Value{Form: form}) && r.Symbol(c.address.Form).Kind != Sum && s.Kind != Param &&
+			r.Root(c.address) != form {
 			return r.symbolText(c.address.Form, depth-1)
 		}
 	}

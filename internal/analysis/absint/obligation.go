@@ -180,7 +180,8 @@ func (r *Run) HasFailed(o Obligation) bool {
 	})
 }
 
-// Violated records that an obligation is surely broken on the current path. It reports whether that is new in a variant.
+// Violated records that an obligation is surely broken on the current path. It reports whether that is new in a
+// variant.
 func (r *Run) Violated(o Obligation) bool {
 	if r.Original == nil {
 		r.Fails(o)
@@ -218,6 +219,8 @@ func (r *Run) RelyOnGuard(id ir.GuardID) {
 		return
 	case g.Role == ir.Callee && g.Test != 0:
 		r.RelyOnGuard(g.Test)
+		return
+	case g.Role == ir.Callee && !r.mayLeave(id):
 		return
 	case r.isRoutine(id):
 		how = OnSuccess
@@ -267,4 +270,13 @@ func (r *Run) Wraps(support Support) *Arithmetic {
 		}
 	}
 	return nil
+}
+
+// IsAboutLimit reports whether one of a support's guards compares with a number near the end of a type.
+func (r *Run) IsAboutLimit(support Support) bool {
+	isLarge := func(v Value) bool { return max(v.K, -v.K, r.Symbol(v.Form).A.K) > largeLimit }
+	return slices.ContainsFunc(support[:], func(edge Edge) bool {
+		c := r.guards[edge.Guard()].comparison
+		return isLarge(c.x) || isLarge(c.y)
+	})
 }

@@ -99,7 +99,8 @@ func (r *Run) result(c *Call, text Value) Value {
 		if !m.Traits.Has(model.Pure) {
 			like.Flags |= Fallible
 		}
-		if m.Traits.Has(model.Scans) || m.Place(model.Written) >= 0 || m.Place(model.String) >= 0 && m.Result == model.Status {
+		if m.Traits.Has(model.Scans) || m.Place(model.Written) >= 0 || m.Place(model.String) >= 0 &&
+			m.Result == model.Status {
 			like.Flags |= Input
 		}
 		hasSize = false
@@ -149,7 +150,9 @@ func (r *Run) acquire(c *Call, like Symbol) Value {
 		s.write(cell{address: result.Plus(lengthCell), value: s.length(text), hi: maxLength}, like.Site)
 	}
 	if !m.Traits.Has(model.Managed) {
-		s.mark(Mark{Kind: Acquired, Subject: result, Span: c.Span, Guessed: m.Guessed, IsHandle: like.Kind != Allocation})
+		s.mark(Mark{
+			Kind: Acquired, Subject: result, Span: c.Span, Guessed: m.Guessed, IsHandle: like.Kind != Allocation,
+		})
 	}
 	return result
 }

@@ -119,10 +119,12 @@ func (in *Interpreter) newRun(host Host, source ir.Source, original *Run) (*Run,
 	}
 	r := pop(&in.spare.runs)
 	*r = Run{
-		Interpreter: in, Host: host, Function: f, Source: source, Original: original, lastStep: budget, ledger: r.ledger.emptied(),
-		Exits: r.Exits[:0], pending: slices.Grow(r.pending[:0], len(f.Blocks))[:len(f.Blocks)], loops: r.loops[:0],
+		Interpreter: in, Host: host, Function: f, Source: source, Original: original, lastStep: budget,
+		ledger: r.ledger.emptied(),
+		Exits:  r.Exits[:0], pending: slices.Grow(r.pending[:0], len(f.Blocks))[:len(f.Blocks)], loops: r.loops[:0],
 		guards: append(r.guards[:0], make([]guardState, len(f.Guards))...), computed: r.computed[:0],
-		pairs: r.pairs[:0], rejections: r.rejections[:0], decisions: r.decisions[:0], states: r.states[:0], unused: r.unused[:0], forks: r.forks[:0],
+		pairs: r.pairs[:0], rejections: r.rejections[:0], decisions: r.decisions[:0], states: r.states[:0],
+		unused: r.unused[:0], forks: r.forks[:0],
 	}
 	for i := range r.pending {
 		r.pending[i] = r.pending[i][:0]
@@ -137,7 +139,8 @@ func (in *Interpreter) newRun(host Host, source ir.Source, original *Run) (*Run,
 	return r, nil
 }
 
-// Release gives a run's memory back. A variant's run must be released before the next starts, and before its original's.
+// Release gives a run's memory back. A variant's run must be released before the next starts, and before its
+// original's.
 func (r *Run) Release() {
 	if r.Original != nil {
 		r.restore(r.start)

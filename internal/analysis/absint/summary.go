@@ -43,6 +43,8 @@ type outcome struct {
 	clobbers []clobber
 	marks    []Mark
 	cause    Cause
+	// acts is set if it has had effects that the caller cannot name.
+	acts bool
 }
 
 // Summaries holds the summaries of a project's functions. It is safe for concurrent use, and forgets them all when
@@ -101,7 +103,8 @@ func (in *Interpreter) summarise(id project.ID) *summary {
 	made := &summary{}
 	x := exporter{Table: r.Table, to: &made.portable}
 	for _, n := range r.recorder.needs {
-		n.access.Address, n.access.Size, n.divisor = x.value(n.access.Address), x.value(n.access.Size), x.value(n.divisor)
+		n.access.Address, n.access.Size, n.divisor = x.value(n.access.Address), x.value(n.access.Size),
+			x.value(n.divisor)
 		n.when = x.facts(n.when)
 		made.needs = append(made.needs, n)
 	}
@@ -218,7 +221,8 @@ func (s *State) factsAbout(values []Value, onlyGuarded bool) (facts []fact) {
 		for _, f := range s.facts {
 			own := &s.symbols[f.form]
 			isWorthIt := f.isGuarded() || isNear && (f.isRelation || !onlyGuarded) || own.Kind == Param && !onlyGuarded
-			if (own.mask&mask != 0) == isNear && isWorthIt && len(facts) < maxExportedFacts && s.isAbout(f.form, values) {
+			if (own.mask&mask != 0) == isNear && isWorthIt && len(facts) < maxExportedFacts &&
+				s.isAbout(f.form, values) {
 				facts = append(facts, f)
 			}
 		}
@@ -228,7 +232,7 @@ func (s *State) factsAbout(values []Value, onlyGuarded bool) (facts []fact) {
 
 func (x *exporter) outcome(exit Exit) outcome {
 	s := exit.State
-	out, known := outcome{cause: s.Cause}, []Value{exit.Value}
+	out, known := outcome{cause: s.Cause, acts: s.Effects > 0 && s.Cause == Ordinary}, []Value{exit.Value}
 	isVisible := func(address Value) bool {
 		root := s.Root(address)
 		return root != 0 && (!s.Symbol(root).Flags.Has(Inner) ||
@@ -238,8 +242,9 @@ func (x *exporter) outcome(exit Exit) outcome {
 	for _, c := range slices.Clone(s.cells) {
 		switch {
 		case !isVisible(c.address):
-		case len(cells) < maxExportedCells && s.isAbout(c.address.Form, known) || s.Symbol(c.address.Form).Kind == Member &&
-			len(cells) < maxExportedCells && s.Symbol(c.address.Form).A.Form == s.Root(c.address):
+		case len(cells) < maxExportedCells && s.isAbout(c.address.Form, known) ||
+			s.Symbol(c.address.Form).Kind == Member &&
+				len(cells) < maxExportedCells && s.Symbol(c.address.Form).A.Form == s.Root(c.address):
 			cells, known = append(cells, c), append(known, c.value)
 		default:
 			s.forget(c.address, exit.Site)
@@ -279,9 +284,11 @@ func (r *Run) recordAccess(a *Access) {
 	switch {
 	case a.Base == 0 || a.IsGuessed || len(r.recorder.needs) == maxNeeds:
 		return
-	case isFixed && base.Kind != Param && (base.Kind != Loaded || base.Flags.Has(Inner) || len(r.recorder.needs) > maxNeeds/2):
+	case isFixed && base.Kind != Param &&
+		(base.Kind != Loaded || base.Flags.Has(Inner) || len(r.recorder.needs) > maxNeeds/2):
 		return
-	case base.Flags.Has(Inner) && !(base.Flags.Has(HasExtent) && s.isAbout(offset.Form, nil) && s.isAbout(a.Size.Form, nil)):
+	case base.Flags.Has(Inner) &&
+		!(base.Flags.Has(HasExtent) && s.isAbout(offset.Form, nil) && s.isAbout(a.Size.Form, nil)):
 		return
 	}
 	for _, old := range r.recorder.needs {
@@ -296,7 +303,8 @@ func (r *Run) recordAccess(a *Access) {
 }
 
 func (r *Run) recordDivision(a *Arithmetic) {
-	if (a.Op != ir.Div && a.Op != ir.Mod) || a.Y.Form == 0 || r.Flags(a.Y).Has(Inner) || len(r.recorder.needs) == maxNeeds {
+	if (a.Op != ir.Div && a.Op != ir.Mod) || a.Y.Form == 0 || r.Flags(a.Y).Has(Inner) ||
+		len(r.recorder.needs) == maxNeeds {
 		return
 	}
 	if nonZero, _ := r.State.IsNonZero(a.Y); !nonZero {
@@ -318,11 +326,4 @@ type Via struct {
 func (r *Run) locate(at ir.Span, next *Via) *Via {
 	tokens := r.Source.Tokens
 	return &Via{r.ID, strings.Clone(r.Function.Name), tokens[at.First].Start, int32(tokens[at.End-1].End()), next}
-}
-
-// MayNotReturn reports whether a call of a function, or a use of a macro, is known not to come back at times.
-func (r *Run) MayNotReturn(name string) bool {
-	definition, leaves := r.Scope.Callee(name)
-	callee := r.summaryOf(definition)
-	return leaves || callee != nil && len(callee.cases) == 0
 }

@@ -339,7 +339,9 @@ func (t *Table) Combine(x Value, times int64, y Value) Value {
 	}
 	l := linear{k: k}
 	if !l.combine(1, t.Terms(x.Form), times, t.Terms(y.Form)) {
-		return t.intern(&Symbol{Kind: Operation, Op: ir.Unknown, Hash: uint32(times), A: x, B: y, Lo: -Infinity, Hi: Infinity})
+		return t.intern(&Symbol{
+			Kind: Operation, Op: ir.Unknown, Hash: uint32(times), A: x, B: y, Lo: -Infinity, Hi: Infinity,
+		})
 	}
 	return t.value(&l)
 }

@@ -98,7 +98,8 @@ func TestCases(t *testing.T) {
 		}
 		shown[finding.Rule] = true
 		evidence := finding.Label(c.original, c.variant).Evidence
-		if why := evidence.Why; strings.Contains(why, "\n") || !strings.HasSuffix(why, ".") || len(evidence.Trace) == 0 {
+		if why := evidence.Why; strings.Contains(why, "\n") || !strings.HasSuffix(why, ".") ||
+			len(evidence.Trace) == 0 {
 			t.Errorf("the reason is no sentence, or has no trace: %+v", evidence)
 		}
 		if slices.ContainsFunc(finding.CWE, func(id int) bool { return cwe.Titles[id] == "" }) {

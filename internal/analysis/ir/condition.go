@@ -67,7 +67,9 @@ func (p *parser) settle(e *Expr) *Expr {
 
 func (p *parser) compare(operator string, left, right *Expr, at Place) *Expr {
 	t := ctype.Common(left.Type, right.Type)
-	exit := Block{Exit: Branch, Place: at, Relation: Less, X: left, Y: right, IsUnsigned: t.Kind == ctype.Int && t.Unsigned}
+	exit := Block{
+		Exit: Branch, Place: at, Relation: Less, X: left, Y: right, IsUnsigned: t.Kind == ctype.Int && t.Unsigned,
+	}
 	if exit.IsUnsigned && left.Op == Const {
 		exit.X = p.convert(left, t)
 	}

@@ -298,7 +298,9 @@ func (p *parser) postfix(e *Expr, first int) *Expr {
 			if text == "--" {
 				by = -by
 			}
-			e = p.expr(Expr{Op: Undo, Place: Place{p.spanFrom(first), at.Site}, Type: target.Type, X: target, Value: by})
+			e = p.expr(Expr{
+				Op: Undo, Place: Place{p.spanFrom(first), at.Site}, Type: target.Type, X: target, Value: by,
+			})
 		default:
 			return e
 		}

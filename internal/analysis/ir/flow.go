@@ -184,7 +184,9 @@ func (f *Function) noteAssignments(loop *Loop, b *Block) {
 		at := slices.IndexFunc(loop.Assigned, func(d Induction) bool { return int64(d.Var) == i.X.Value })
 		if at < 0 {
 			at = len(loop.Assigned)
-			loop.Assigned = append(loop.Assigned, Induction{Var: int32(i.X.Value), Direction: direction, Stride: stride})
+			loop.Assigned = append(loop.Assigned, Induction{
+				Var: int32(i.X.Value), Direction: direction, Stride: stride,
+			})
 		}
 		d := &loop.Assigned[at]
 		if d.Direction != direction {

@@ -204,6 +204,8 @@ type Guard struct {
 	Test GuardID
 	// IsSoleExit marks the condition of a loop that has no other ordinary way out.
 	IsSoleExit bool
+	// Aborts is set if its branch ends the program, and Complains if the branch has a message.
+	Aborts, Complains bool
 	// Exit is the jump that its branch ends in, if any.
 	Exit Span
 }
@@ -284,4 +286,14 @@ func (op Op) Symbol() string {
 		return ""
 	}
 	return [...]string{"+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^"}[op-Add]
+}
+
+// HasInstr reports whether an instruction that starts in some tokens passes a test.
+func (f *Function) HasInstr(span Span, passes func(*Instr) bool) bool {
+	for i := range f.instrs {
+		if own := &f.instrs[i]; span.First <= own.First && own.First < span.End && passes(own) {
+			return true
+		}
+	}
+	return false
 }

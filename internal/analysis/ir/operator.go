@@ -119,7 +119,8 @@ func (p *parser) advance(pointer, index *Expr, sign int64, at Place) *Expr {
 func (p *parser) arithmetic(op Op, left, right *Expr, at Place) *Expr {
 	leftIsPointer, rightIsPointer := left.Type.Kind == ctype.Pointer, right.Type.Kind == ctype.Pointer
 	switch {
-	case op == Sub && rightIsPointer, op == Sub && leftIsPointer && right.Type.Kind == ctype.Unknown && right.Op == Load:
+	case op == Sub && rightIsPointer, op == Sub && leftIsPointer && right.Type.Kind == ctype.Unknown &&
+		right.Op == Load:
 		// A field of unknown type may be a pointer or a count. With bytes it makes no difference.
 		pointer := right
 		if leftIsPointer {

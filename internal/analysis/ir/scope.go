@@ -212,6 +212,9 @@ func (s *Scope) entityOf(m project.Match, name string) *entity {
 				return undefined
 			}
 			e.macro = cpp.ParseMacro(strings.Clone(text))
+			// An assertion says what always holds, whatever the project does when it fails.
+			e.macro.Opaque = e.macro.Opaque || session.shared.standard.Session != session && e.macro.IsFunction &&
+				!e.macro.Jumps && model.IsAssertionName(name)
 		}
 		session.entities[m.ID] = e
 	}

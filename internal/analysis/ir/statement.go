@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/c/cpp"
@@ -11,7 +12,8 @@ import (
 // departure tells of a jump that ends a branch.
 type departure struct {
 	Span
-	role Role
+	role   Role
+	aborts bool
 	// value is the constant that it returns, or nil.
 	value *Expr
 }
@@ -256,12 +258,19 @@ func (p *parser) ifStatement() {
 // arm lowers one branch of an if, tells its guards what it does, and reports whether it leaves.
 func (p *parser) arm(start, after int32, first, end GuardID) (leaves bool) {
 	p.enter(start)
-	instrs := len(p.f.instrs)
+	instrs, token := len(p.f.instrs), p.at
 	p.statement()
 	leaves = p.isDead
 	switch own := p.f.instrs[instrs:]; {
 	case leaves && p.left.role != Choice:
 		p.setRole(first, end, p.left.role, p.left.Span)
+		complains := slices.ContainsFunc(p.tokens[token:p.at], func(t cpp.Token) bool {
+			return t.Kind == syntax.TokenString
+		})
+		warns := slices.ContainsFunc(p.tokens[token:p.at], func(t cpp.Token) bool { return t.Text == "__warns" })
+		for id := first; id < end; id++ {
+			p.f.Guards[id].Aborts, p.f.Guards[id].Complains = p.left.aborts || warns, complains
+		}
 		if p.left.role == Check {
 			p.f.Blocks[start].Rejection = p.left.Span
 		} else if p.left.value != nil {

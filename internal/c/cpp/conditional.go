@@ -1,6 +1,10 @@
 package cpp
 
-import "github.com/flawgraft/flawgraft/internal/c/syntax"
+import (
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+)
 
 // Truth is the value of a condition that may be unknown. The order makes && a minimum.
 type Truth int8
@@ -24,12 +28,17 @@ type Conditionals struct {
 
 	// taken says, for each open conditional, whether an earlier branch is built.
 	taken []Truth
+	// doubts says, for each, whether it is unknown if the current branch is.
+	doubts []bool
 	// deadAt is the depth, from 1, of the conditional whose branch is not live; else 0.
 	deadAt int
 }
 
 // IsLive reports whether the code after the last directive is live.
 func (c *Conditionals) IsLive() bool { return c.deadAt == 0 }
+
+// IsCertain reports whether every open conditional has a known value.
+func (c *Conditionals) IsCertain() bool { return !slices.Contains(c.doubts, true) }
 
 // Directive takes the words that follow a "#".
 func (c *Conditionals) Directive(words []syntax.Token) {
@@ -38,7 +47,7 @@ func (c *Conditionals) Directive(words []syntax.Token) {
 	}
 	switch words[0].Text {
 	case "if", "ifdef", "ifndef":
-		c.taken = append(c.taken, False)
+		c.taken, c.doubts = append(c.taken, False), append(c.doubts, false)
 	case "else", "elif", "elifdef", "elifndef", "endif":
 	default:
 		return
@@ -51,14 +60,14 @@ func (c *Conditionals) Directive(words []syntax.Token) {
 		c.deadAt = 0
 	}
 	if words[0].Text == "endif" {
-		c.taken = c.taken[:depth-1]
+		c.taken, c.doubts = c.taken[:depth-1], c.doubts[:depth-1]
 		return
 	}
 	value, earlier := c.ofDirective(words), c.taken[depth-1]
 	if c.deadAt == 0 && (value == False || earlier == True || earlier == Unknown && !c.Every) {
 		c.deadAt = depth
 	}
-	c.taken[depth-1] = max(earlier, value)
+	c.taken[depth-1], c.doubts[depth-1] = max(earlier, value), earlier == Unknown || value == Unknown
 }
 
 func (c *Conditionals) ofDirective(words []syntax.Token) Truth {

@@ -123,6 +123,8 @@ func (x *Index) sortCalls(calleesOf func(ID) []ID) {
 func (x *Index) isEntry(d *Definition) bool {
 	f := &x.files[d.File]
 	switch {
+	case f.isUnlisted:
+		return false
 	case d.Kind != Function:
 		return d.Kind == Macro && (d.Flags.Has(Indirect) || !d.Flags.Has(TakesArguments) || isPublicHeader(f.path))
 	case d.Flags.Has(entry|Public|Indirect) || f.part.bytes < wholeBytes || len(x.files) == 1:

@@ -39,11 +39,13 @@ type file struct {
 	// header numbers the files that are included, from 1.
 	header int32
 	isTest bool
-	first  ID
+	// isUnlisted is set for a source file that the build files leave out.
+	isUnlisted bool
+	first      ID
 }
 
-// Link joins the units of a project. The result depends on their order. read returns the text of a unit by its place, and must be safe
-// for concurrent use.
+// Link joins the units of a project. The result depends on their order. read returns the text of a unit by its place,
+// and must be safe for concurrent use.
 func Link(units []*Unit, read func(file int32) (string, error)) *Index {
 	x := &Index{
 		files: make([]file, len(units)), fileAt: make(map[string]int32, len(units)), read: read,
@@ -59,6 +61,7 @@ func Link(units []*Unit, read func(file int32) (string, error)) *Index {
 		total += len(u.definitions)
 	}
 	x.resolveIncludes(units)
+	x.markUnlisted(units)
 	x.definitions, x.chains = make([]Definition, 1, total), make([]ID, 1<<bits.Len(uint(total)))
 	for i, u := range units {
 		for _, d := range u.definitions {
@@ -126,6 +129,9 @@ func (x *Index) Text(file int32) string {
 
 // IsWhole reports whether a file's part of the project is large enough for the absence of a use to mean something.
 func (x *Index) IsWhole(file int32) bool { return x.files[file].part.bytes >= wholeBytes }
+
+// IsOneFile reports whether the project is a file that was given by itself.
+func (x *Index) IsOneFile() bool { return len(x.files) == 1 }
 
 // FieldUse is what the code of one folder does with the fields of a name.
 type FieldUse struct {

@@ -2,6 +2,7 @@ package project
 
 import (
 	"path"
+	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/c/testcode"
@@ -25,7 +26,7 @@ type part struct {
 func findParts(units []*Unit) []*part {
 	roots := map[string]*part{}
 	for _, u := range units {
-		if u.role == build && !isHeaderTemplate(path.Base(u.path)) {
+		if name := path.Base(u.path); slices.Contains(buildNames, name) || path.Ext(name) == ".am" {
 			roots[path.Dir(u.path)] = nil
 		}
 	}

@@ -27,6 +27,7 @@ var (
 	exportExtensions  = []string{".pc", ".map", ".sym", ".syms", ".symbols", ".ver", ".vers", ".def"}
 	buildNames        = []string{
 		"configure.ac", "configure.in", "CMakeLists.txt", "meson.build", "Makefile", "GNUmakefile", "Makefile.in",
+		"Kbuild",
 	}
 )
 
@@ -44,7 +45,8 @@ func roleOf(file string) role {
 		return settings
 	case strings.Contains(name, ".pc.") || slices.Contains(exportExtensions, extension):
 		return exports
-	case slices.Contains(buildNames, name), extension == ".am" || isHeaderTemplate(name):
+	case slices.Contains(buildNames, name), extension == ".am" || extension == ".mk" || extension == ".cmake" ||
+		strings.HasPrefix(name, "Makefile.") || isHeaderTemplate(name):
 		return build
 	}
 	return unread

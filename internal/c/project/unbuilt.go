@@ -18,6 +18,14 @@ func (v *View) Defined(name string) cpp.Truth {
 		"__VMS", "MSDOS", "__MSDOS__", "__DJGPP__", "OS2", "__OS2__", "__EMX__", "AMIGA", "_WIN32_WCE":
 		return cpp.False
 	}
+	if isFeature := strings.HasPrefix(name, "HAVE_") || strings.HasPrefix(name, "CONFIG_"); isFeature &&
+		!v.IsOneFile() {
+		// Linux has nearly all that a build asks for, so what stands in for it is not built.
+		if isForOtherPlatform(name) {
+			return cpp.False
+		}
+		return cpp.True
+	}
 	key, isSet := syntax.HashText(name), false
 	for _, space := range [...]int32{v.File + 1, shared} {
 		v.each(key, space, func(ID, *Definition) bool {
@@ -39,7 +47,7 @@ func (v *View) Defined(name string) cpp.Truth {
 var systemPrefixes = []string{
 	"SIG", "O_", "F_", "S_", "SO_", "SOL_", "AF_", "PF_", "IP", "TCP", "UDP", "MSG_", "SOCK_", "MAP_", "RLIMIT", "TIOC",
 	"SIOC", "SYS_", "CLOCK_", "PATH_", "AT_", "LC_", "LOG_", "PR_", "SSL", "OPENSSL", "TLS", "PTHREAD", "POSIX", "IFF_",
-	"HAVE_", "AI_", "NI_", "EAI_", "SEEK_", "SA_", "DT_", "PNG_", "GLIB", "YY",
+	"AI_", "NI_", "EAI_", "SEEK_", "SA_", "DT_", "PNG_", "GLIB", "YY",
 }
 
 // maySystemSet reports whether a compiler or a header outside the project may define a macro.
@@ -51,8 +59,10 @@ func maySystemSet(name string) bool {
 
 // otherPlatforms name the folders and files of code that Linux does not build.
 var otherPlatforms = []string{
-	"win", "win32", "win64", "w32", "windows", "msvc", "mingw", "wince", "msdos", "dos", "os2", "vms", "amiga", "darwin",
-	"macos", "macosx", "osx", "freebsd", "netbsd", "openbsd", "solaris", "sunos", "aix", "hpux", "haiku", "beos", "qnx",
+	"win", "win32", "win64", "w32", "windows", "msvc", "mingw", "wince", "msdos", "dos", "os2", "vms", "amiga",
+	"darwin",
+	"macos", "macosx", "osx", "freebsd", "netbsd", "openbsd", "solaris", "sunos", "winsock", "aix", "hpux", "haiku",
+	"beos", "qnx",
 }
 
 func isForOtherPlatform(file string) bool {
@@ -63,30 +73,39 @@ func isForOtherPlatform(file string) bool {
 	return isForOther
 }
 
-// Unbuilt lists the stretches of a file that the usual build leaves out, as pairs of offsets in order.
-type Unbuilt []int
+// Stretches is a part of a file, as pairs of offsets in order.
+type Stretches []int
 
-// Has reports whether a byte is left out.
-func (u Unbuilt) Has(offset int) bool {
-	at, _ := slices.BinarySearch(u, offset+1)
+// Has reports whether a byte lies in one of the stretches.
+func (s Stretches) Has(offset int) bool {
+	at, _ := slices.BinarySearch(s, offset+1)
 	return at%2 == 1
 }
 
-// Unbuilt finds the code in the text of the view's file that is for another platform, or under a macro that the
-// project never sets.
-func (v *View) Unbuilt(text string) (stretches Unbuilt) {
-	if !v.IsWhole(v.File) || len(v.files) == 1 {
-		return nil
+func (s *Stretches) set(offset int, isIn bool) {
+	if isIn != (len(*s)%2 == 1) {
+		*s = append(*s, offset)
 	}
-	if isForOtherPlatform(v.Path(v.File)) {
-		return Unbuilt{0}
+}
+
+// Unbuilt finds the code in the text of the view's file that the usual build leaves out, and that which it may.
+func (v *View) Unbuilt(text string) (unbuilt, conditional Stretches) {
+	if !v.IsWhole(v.File) || v.IsOneFile() {
+		return nil, nil
+	}
+	if isForOtherPlatform(v.Path(v.File)) || v.files[v.File].isUnlisted {
+		return Stretches{0}, nil
 	}
 	conditionals := cpp.Conditionals{Defined: v.Defined, Every: true}
 	for offset, words := range syntax.Conditionals(text) {
 		conditionals.Directive(words)
-		if conditionals.IsLive() == (len(stretches)%2 == 1) {
-			stretches = append(stretches, offset)
+		unbuilt.set(offset, !conditionals.IsLive())
+		conditional.set(offset, !conditionals.IsCertain())
+	}
+	for _, header := range [...]string{"<windows.h>", "<winsock2.h>"} {
+		if at := strings.Index(text, header); at >= 0 && !unbuilt.Has(at) && !conditional.Has(at) {
+			return Stretches{0}, nil
 		}
 	}
-	return stretches
+	return unbuilt, conditional
 }

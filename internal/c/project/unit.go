@@ -73,6 +73,8 @@ type Unit struct {
 	// calls holds the names that each definition calls, mentions those that may be of a function whose address is
 	// taken, and words those in a build file.
 	calls, mentions, words []uint32
+	// sources and extras hold the stems of the files that a build file compiles, and that it only ships.
+	sources, extras []uint32
 	// cleared and tested hold the fields that the file sets to null, and that each function tests against it.
 	cleared, tested []uint32
 }
@@ -109,13 +111,15 @@ func Read(path, text string) *Unit {
 	case foreign, exports:
 		words(text, r.Mention)
 	case build, settings:
+		r.noteSources(text)
 		words(text, func(word string) {
 			r.words = append(r.words, syntax.HashText(word), syntax.HashText(strings.TrimPrefix(word, "D")))
 		})
 	}
 	return &Unit{
-		path: path, role: r.role, bytes: len(text), includes: r.includes, definitions: slices.Clone(r.definitions),
-		calls: slices.Clone(r.calls), mentions: slices.Clone(r.mentions), words: slices.Clone(r.words),
+		path: path, role: r.role, bytes: len(text), includes: r.includes, sources: r.sources, extras: r.extras,
+		definitions: slices.Clone(r.definitions),
+		calls:       slices.Clone(r.calls), mentions: slices.Clone(r.mentions), words: slices.Clone(r.words),
 		cleared: slices.Clone(r.cleared), tested: slices.Clone(r.tested),
 	}
 }

@@ -58,7 +58,9 @@ func Open(ctx context.Context, settings Settings, jobs int) (c *Checker, err err
 	if err := settings.Check(); err != nil {
 		return nil, err
 	}
-	c = &Checker{Judge: (&judge{jobs: jobs}).judge, settings: settings, jobs: jobs, reader: dataset.Reader{KeepCPlusPlus: true}}
+	c = &Checker{
+		Judge: (&judge{jobs: jobs}).judge, settings: settings, jobs: jobs, reader: dataset.Reader{KeepCPlusPlus: true},
+	}
 	if c.reader.Map, err = generate.ColumnsOf(settings.Map); err != nil {
 		return nil, err
 	}

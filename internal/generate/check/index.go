@@ -40,7 +40,8 @@ func (j *judge) index(files fs.FS) *analysis.Project {
 		if entry == nil || entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), ".") {
 			return fs.SkipDir
 		}
-		if info, err := entry.Info(); err == nil && entry.Type().IsRegular() && (isSource(name) || cproject.Tells(name)) {
+		if info, err := entry.Info(); err == nil && entry.Type().IsRegular() &&
+			(isSource(name) || cproject.Tells(name)) {
 			blob, _ := info.Sys().(string)
 			list = append(list, listed{name, blob})
 		}

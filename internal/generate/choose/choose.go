@@ -14,7 +14,6 @@ import (
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/editor"
-	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 // Choice is one edit, with its flaw if one was shown.
@@ -88,7 +87,7 @@ func (r Request) Flawed(e editor.Editor, f Function) (choices []Choice, reason e
 		budget += judgedForCWE
 	}
 	reason = ErrNoFlaw
-	filter := func(e *edit.Edit) bool { return isRelevant(host, e, withOrdinary) }
+	filter := screen{tree, host, withOrdinary}.admits
 	var tokens []syntax.Token
 	for i, p := range e.Propose(tree, editor.Request{Limit: budget, Filter: filter}) {
 		if r.isPlain() && len(choices) > 0 && isOutOfReach(p.Score, choices) || i == budget {
@@ -99,7 +98,7 @@ func (r Request) Flawed(e editor.Editor, f Function) (choices []Choice, reason e
 		switch {
 		case r.admits(finding):
 			c := Choice{Proposal: p, Finding: finding}
-			c.worth = worthOf(c, tree)
+			c.worth = worthOf(c)
 			choices = append(choices, c)
 		case err != nil && errors.Is(reason, ErrNoFlaw):
 			reason = err
@@ -111,26 +110,6 @@ func (r Request) Flawed(e editor.Editor, f Function) (choices []Choice, reason e
 		}
 	}
 	return choices, reason
-}
-
-// isRelevant reports whether an edit changes something that a proof rests on, and deletes little else.
-func isRelevant(host *analysis.Host, e *edit.Edit, withOrdinary bool) bool {
-	if e.Kind == edit.DeleteStatements {
-		idle := 0
-		for _, statement := range e.Removed {
-			if !host.Relies(statement.Span, withOrdinary) {
-				idle++
-			}
-		}
-		// One more statement may compute what the guard tests.
-		return idle < len(e.Removed) && idle <= 1 && host.Relies(e.Removed[len(e.Removed)-1].Span, withOrdinary)
-	}
-	if e.Operator != "" && e.Kind > edit.Rewrite {
-		return slices.ContainsFunc(e.Ops, func(op edit.Op) bool {
-			return host.Relies(syntax.Span{First: op.At.First, End: max(op.At.End, op.At.First+1)}, withOrdinary)
-		})
-	}
-	return host.Relies(e.Lost(), withOrdinary)
 }
 
 func (r Request) inEditorsOrder(e editor.Editor, f Function) (choices []Choice, _ error) {

@@ -3,11 +3,9 @@ package choose
 import (
 	_ "embed" // the weights
 	"math"
-	"slices"
 	"sync"
 
 	"github.com/flawgraft/flawgraft/internal/analysis"
-	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/cwe"
 	"github.com/flawgraft/flawgraft/internal/ml/linear"
 )
@@ -25,18 +23,15 @@ var ranker = sync.OnceValue(func() linear.Table {
 
 const scoreFeature = "score"
 
-// Features returns what the second ranker knows of a flawed edit of a function.
-func Features(c Choice, f *syntax.Function) []linear.Feature {
-	finding, changed, effects := c.Finding, 0, "none"
+// Features returns what the second ranker knows of a flawed edit.
+func Features(c Choice) []linear.Feature {
+	finding, changed := c.Finding, 0
 	for _, op := range c.Script {
 		changed += max(op.Growth(), -op.Growth(), 1)
 	}
-	if hasOtherEffects(c, f) {
-		effects = "other"
-	}
 	features := []linear.Feature{{Name: scoreFeature, Value: logScore(c.Score)}}
 	for _, name := range [...]string{
-		"rule:" + finding.Rule, "trigger:" + string(finding.Trigger), "edit:" + c.Kind, "effects:" + effects,
+		"rule:" + finding.Rule, "trigger:" + string(finding.Trigger), "edit:" + c.Kind,
 		"size:" + string(rune('0'+min(int(math.Log2(float64(changed))), 7))),
 	} {
 		features = append(features, linear.Feature{Name: name, Value: 1})
@@ -49,14 +44,9 @@ func logScore(score float64) float64 {
 	return math.Log(max(score, least))
 }
 
-// hasOtherEffects reports whether an edit takes away a call or a store outside an error branch.
-func hasOtherEffects(c Choice, f *syntax.Function) bool {
-	return slices.ContainsFunc(f.Nodes[f.Body.ID:], func(n *syntax.Node) bool { return false })
-}
-
-func worthOf(c Choice, f *syntax.Function) float64 {
+func worthOf(c Choice) float64 {
 	// Rounding hides the last bits, in which processors differ.
-	return float64(float32(ranker().LogOdds(Features(c, f))))
+	return float64(float32(ranker().LogOdds(Features(c))))
 }
 
 // reach is by how much the other features can raise an edit's worth above that of one with a better score.

@@ -11,9 +11,20 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/flawgraft/flawgraft/internal/analysis"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
+
+func factsOf(t *testing.T, f *syntax.Function) Facts {
+	t.Helper()
+	host, err := analysis.Analyse(f.Tokens, analysis.Place{})
+	if err != nil {
+		return Facts{}
+	}
+	defer host.Close()
+	return Facts{Redundant: host.RedundantGuards()}
+}
 
 // all returns the text of every decoy of a function, by rule.
 func all(t *testing.T, text string) map[string][]string {
@@ -23,7 +34,7 @@ func all(t *testing.T, text string) map[string][]string {
 		t.Fatalf("%s does not parse: %v", text, err)
 	}
 	variants := map[string][]string{}
-	for finder := NewFinder(f); ; {
+	for finder := NewFinder(f, factsOf(t, f)); ; {
 		d, found := finder.Like("", nil)
 		if !found {
 			return variants
@@ -57,7 +68,7 @@ func TestNearestInKindAndSize(t *testing.T) {
 	f, _ := syntax.Parse(`int f(int *p, int n) { int r = 0; pr_debug("a"); if (n > 9) pr_debug("n is %d", n); if (!p) return -1; r = *p; return r + 1; }`)
 	guard := f.Body.Children[3]
 	sample := (&edit.Edit{Kind: edit.DeleteStatements, Removed: []*syntax.Node{guard, f.Body.Children[1]}}).Script()
-	finder := NewFinder(f)
+	finder := NewFinder(f, Facts{})
 	for _, want := range [][2]string{{"delete-statements", "n > 9"}, {"drop-initialiser", "r = 0"}} {
 		d, _ := finder.Like(want[0], sample)
 		if text := edit.Apply(f, d.Script).Text; d.Kind != want[0] || strings.Contains(text, want[1]) {

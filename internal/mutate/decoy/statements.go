@@ -14,8 +14,10 @@ var (
 	deadStore = reason{
 		"dead-store", "On every route the variable is assigned again, or the function ends, before it is read.",
 	}
-	freeOfNull   = reason{"free-of-null", "Freeing a null pointer does nothing, so the check before it was not needed."}
-	redundant    = reason{"redundant-guard", "What comes before it already rules out the case that the lost test was for."}
+	freeOfNull = reason{"free-of-null", "Freeing a null pointer does nothing, so the check before it was not needed."}
+	redundant  = reason{
+		"redundant-guard", "What comes before it already rules out the case that the lost test was for.",
+	}
 	independence = reason{
 		"independent", "Neither statement has an effect that the other can see, so their order does not matter.",
 	}

@@ -36,6 +36,9 @@ func access(r *absint.Run, a *absint.Access) {
 	if a.Base == 0 || a.IsCall || a.IsHandle || r.Flags(a.Address).Has(absint.IsUndefined) {
 		return
 	}
+	if a.IsPrefix {
+		return // it stops at a terminator
+	}
 	if a.IsString {
 		useString(r, a.Place, absint.Value{Form: a.Base}, a.Via, a.IsGuessed)
 		return
@@ -94,7 +97,9 @@ func checkExtent(r *absint.Run, a *absint.Access, o absint.Obligation, end, limi
 		if r.Original == nil {
 			relyOnExtent(r, a, over, most)
 			if end.Form != a.Base || limit.Form != a.Base || a.IsCopy {
-				r.Holds(o, absint.Proof{Support: why, Limits: []absint.Value{limit}, Basis: declared, Base: a.Base, IsWeak: wraps != nil})
+				r.Holds(o, absint.Proof{
+					Support: why, Limits: []absint.Value{limit}, Basis: declared, Base: a.Base, IsWeak: wraps != nil,
+				})
 			}
 		} else if wraps != nil {
 			reportWrap(r, a, r.Original.ProofOf(o), wraps)
@@ -165,7 +170,9 @@ func compareLimits(r *absint.Run, a *absint.Access, end absint.Value, proof *abs
 			return isLooser(r, a, mine, limit)
 		})
 	}
-	if slices.ContainsFunc(own.Limits, func(mine absint.Value) bool { return !isWeaker(mine) }) || isInDoubt(r, a, end) ||
+	if slices.ContainsFunc(own.Limits, func(mine absint.Value) bool {
+		return !isWeaker(mine)
+	}) || isInDoubt(r, a, end) ||
 		end.Form == a.Base && s.Vetting(absint.Value{Form: a.Base}) != nil {
 		return
 	}

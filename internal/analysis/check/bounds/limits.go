@@ -55,7 +55,8 @@ func (l *limits) follow(r *absint.Run, a *absint.Access, bound absint.Value, why
 	if depth < maxChain && sure != paired {
 		r.State.EachBound(bound, func(next absint.Value, edge absint.Edge) {
 			// A length that is also kept below some number is still the length.
-			if len(l.Through) == maxBounds || slices.Contains(l.Through, next) || r.Base(next) == 0 || next.K > largestBuffer ||
+			if len(l.Through) == maxBounds || slices.Contains(l.Through, next) || r.Base(next) == 0 ||
+				next.K > largestBuffer ||
 				sure != unrelated && pairingOf(r, a, next) == unrelated {
 				return
 			}
@@ -174,7 +175,8 @@ func pair(r *absint.Run, a *absint.Access, number absint.Form) pairing {
 		buffer.Flags.Has(absint.HasExtent) && r.Times(buffer.B, number) > 0:
 		return paired
 	case buffer.Kind == absint.Param && length.Kind == absint.Param:
-		if length.Index == buffer.Index+1 && (buffer.Flags.Has(absint.ToBytes) || a.IsCopy || model.IsLengthName(length.Name)) {
+		if length.Index == buffer.Index+1 &&
+			(buffer.Flags.Has(absint.ToBytes) || a.IsCopy || model.IsLengthName(length.Name)) {
 			return paired
 		} else if length.Index == buffer.Index-1 || length.Index == buffer.Index+1 {
 			return isByName(length.Name)

@@ -54,20 +54,28 @@ func reportOverrun(r *absint.Run, a *absint.Access, o overrun, proof *absint.Pro
 		f.Why = fmt.Sprintf("%s copies a string of any length into %s, %s.", code, buffer, extent)
 	case o.end.Form == a.Base && o.limit.Form != a.Base && basis != declared:
 		f.Rule = "short-input"
-		f.Why = fmt.Sprintf("%s %s up to byte %d of %s, %s, and that can be too short.", code, verb, o.end.K, buffer, extent)
+		f.Why = fmt.Sprintf("%s %s up to byte %d of %s, %s, and that can be too short.", code, verb, o.end.K, buffer,
+			extent)
 	case o.most <= max(a.Element, 1) && (isGuarded || o.end.Form != a.Base) && (proof == nil || proof.Base == a.Base):
 		f.Rule, f.CWE = "off-by-one", []int{193, weakness}
 		f.Why = fmt.Sprintf("%s %s one past the end of %s, %s.", code, verb, buffer, extent)
 		if !a.IsWrite && a.Element == 1 && basis != declared {
 			f.Traits = append(f.Traits, "may-be-terminator")
 		}
-	case o.isCertain && !isGuarded, !isGuarded && r.Symbol(a.Base).Kind == absint.Allocation:
-		f.Rule, f.CWE = "wrong-size", []int{weakness, 131}
+	case o.isCertain && !isGuarded, r.Symbol(a.Base).Kind == absint.Allocation && (!isGuarded || proof.Base != a.Base):
+		f.Rule, f.CWE, f.Proof = "wrong-size", []int{weakness, 131}, nil
 		f.Why = fmt.Sprintf("%s %s past the end of %s, %s.", code, verb, buffer, extent)
+	}
+	if o.most <= 2*max(a.Element, 1) && f.Rule != "off-by-one" {
+		f.Traits = append(f.Traits, "small-excess")
+	}
+	if a.IsCopy {
+		f.Traits = append(f.Traits, "copy")
 	}
 	if o.isCertain {
 		f.Traits = append(f.Traits, "certain")
-	} else if !isGuarded && !r.Flags(f.Subject).Has(absint.Varies) && (f.Rule == "upper-bound" || f.Rule == "unbounded-call") {
+	} else if !isGuarded && !r.Flags(f.Subject).Has(absint.Varies) &&
+		(f.Rule == "upper-bound" || f.Rule == "unbounded-call") {
 		f.Trigger = schema.TriggerInput
 	}
 	belief := fmt.Sprintf("%s is a buffer %s", buffer, extent)
@@ -150,10 +158,12 @@ func reportUnderrun(r *absint.Run, a *absint.Access, offset absint.Value, proof 
 	f := finding(r, a, "lower-bound", proof)
 	elements, _ := inElements(r, offset, a.Element)
 	f.Subject = offset
-	f.Why = fmt.Sprintf("%s can be negative, so that %s %s before the start of %s.", r.Name(elements), r.Quote(a.Span), verb,
+	f.Why = fmt.Sprintf("%s can be negative, so that %s %s before the start of %s.", r.Name(elements), r.Quote(a.Span),
+		verb,
 		r.Name(absint.Value{Form: a.Base}))
 	if offset.IsConstant() {
-		f.Why = fmt.Sprintf("%s %s before the start of its buffer when the pointer is at that start.", r.Quote(a.Span), verb)
+		f.Why = fmt.Sprintf("%s %s before the start of its buffer when the pointer is at that start.", r.Quote(a.Span),
+			verb)
 	}
 	if r.Symbol(a.Base).Flags.Has(absint.HasExtent) {
 		f.Traits = append(f.Traits, "limit:"+declared)

@@ -100,7 +100,9 @@ func checkBlock(r *absint.Run, at ir.Place, block absint.Value, pointer *ctype.T
 }
 
 func isSmaller(r *absint.Run, bytes absint.Value, element int64) bool {
-	return bytes.K < element && !slices.ContainsFunc(r.Terms(bytes.Form), func(t absint.Term) bool { return t.Times >= element })
+	return bytes.K < element && !slices.ContainsFunc(r.Terms(bytes.Form), func(t absint.Term) bool {
+		return t.Times >= element
+	})
 }
 
 // maxSkipped is the most elements that one iteration is checked not to step over.
@@ -127,7 +129,8 @@ func scan(r *absint.Run, i *absint.Iteration) {
 		}
 		if isSet, why := s.IsNonZero(element); isSet {
 			r.Holds(o, absint.Proof{Support: why, Limits: []absint.Value{{Form: first}}})
-		} else if proof := r.Fails(o); proof != nil && proof.Support.IsGuarded() && proof.Limits[0].Form == first && s.Vetting(element) == nil {
+		} else if proof := r.Fails(o); proof != nil && proof.Support.IsGuarded() && proof.Limits[0].Form == first &&
+			s.Vetting(element) == nil {
 			reportScan(r, d, element, proof, step)
 		}
 	}
@@ -137,7 +140,8 @@ func reportScan(r *absint.Run, d ir.Induction, element absint.Value, proof *absi
 	f := absint.Finding{
 		Rule: "terminator", CWE: []int{125}, At: d.Span, Subject: element, Proof: proof, Traits: []string{"scan"},
 		Assumes: []string{"The buffer ends at its first zero, as the original's test suggests."},
-		Why:     fmt.Sprintf("%s can step over the terminator, after which the loop reads past the end.", r.Quote(d.Span)),
+		Why: fmt.Sprintf("%s can step over the terminator, after which the loop reads past the end.",
+			r.Quote(d.Span)),
 	}
 	if step > 0 {
 		f.Trigger = schema.TriggerInput
@@ -149,7 +153,8 @@ func reportScan(r *absint.Run, d ir.Induction, element absint.Value, proof *absi
 func scanned(r *absint.Run, i *absint.Iteration, cursor absint.Value) (first absint.Form) {
 	r.State.EachTested(func(symbol absint.Form) {
 		own := r.Symbol(symbol)
-		if own.Kind == absint.Loaded && r.Flags(own.A).Has(absint.Varies) && i.Head.Tested(symbol) == (absint.Support{}) &&
+		if own.Kind == absint.Loaded && r.Flags(own.A).Has(absint.Varies) &&
+			i.Head.Tested(symbol) == (absint.Support{}) &&
 			(first == 0 || own.A.Form == r.Symbol(first).A.Form && own.A.K < r.Symbol(first).A.K) {
 			first = symbol
 		}
@@ -177,8 +182,10 @@ func onlyLooksAtElements(r *absint.Run, i *absint.Iteration) bool {
 			return true
 		}
 		isCounter := slices.ContainsFunc(i.Assigned, func(d ir.Induction) bool {
-			return read.Op == ir.Var && int64(d.Var) == read.Value && (d.Direction != 0 || r.Function.Variables[d.Var].Name == "")
+			return read.Op == ir.Var && int64(d.Var) == read.Value &&
+				(d.Direction != 0 || r.Function.Variables[d.Var].Name == "")
 		})
-		return isCounter || read.Op != ir.Var && (read.Op != ir.Load || read.X.Op == ir.Advance && read.X.Y.Op != ir.Var && read.X.Y.Op != ir.Const)
+		return isCounter || read.Op != ir.Var &&
+			(read.Op != ir.Load || read.X.Op == ir.Advance && read.X.Y.Op != ir.Var && read.X.Y.Op != ir.Const)
 	})
 }

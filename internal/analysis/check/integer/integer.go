@@ -91,6 +91,9 @@ func difference(r *absint.Run, a *absint.Arithmetic) {
 		Why: fmt.Sprintf("%s can be less than %s, so that %s wraps around to a huge number.", r.Name(a.X), r.Name(a.Y),
 			r.Quote(a.Span)),
 	}
+	if a.Y.IsConstant() {
+		f.Traits = append(f.Traits, "less-constant")
+	}
 	if isUntyped {
 		f.Assumes, f.Traits = []string{"The difference is unsigned, or must not be negative."}, []string{"untyped"}
 	}
@@ -101,7 +104,7 @@ func conversion(r *absint.Run, a *absint.Arithmetic) {
 	lo, hi := a.Type.Range()
 	most, why := r.State.Upper(a.X)
 	// Only a guard near the type's limit is about the conversion.
-	if most <= hi/2 {
+	if most <= hi/2 || r.Flags(a.X).Has(absint.Varies) && !r.Flags(a.X).Has(absint.Input) {
 		why = absint.Support{}
 	}
 	if proof := broken(r, fits, a, a.X, most <= hi, why); proof != nil {
@@ -117,7 +120,8 @@ func conversion(r *absint.Run, a *absint.Arithmetic) {
 		if proof := broken(r, noBorrow, &narrowed, a.X, least >= 0, why); proof != nil {
 			r.Report(absint.Finding{
 				Rule: "underflow", CWE: []int{191}, At: a.Span, Subject: a.X, Proof: proof,
-				Why: fmt.Sprintf("%s can be negative, and wraps around in %d unsigned bits.", r.Quote(a.Span), a.Type.Bits),
+				Why: fmt.Sprintf("%s can be negative, and wraps around in %d unsigned bits.", r.Quote(a.Span),
+					a.Type.Bits),
 			})
 		}
 	}
@@ -147,8 +151,9 @@ func growth(r *absint.Run, a *absint.Arithmetic) {
 		return
 	}
 	wraps, why := r.State.MayWrap(a)
+	// Only a comparison with a large constant is about overflow. Any other bounds a result by chance.
 	const nearLimit = 1 << 30
-	if most, _ := r.State.Upper(a.Result); most < nearLimit {
+	if most, _ := r.State.Upper(a.Result); most < nearLimit || !wraps && !r.IsAboutLimit(why) {
 		return
 	}
 	if proof := broken(r, noCarry, a, a.Result, !wraps, why); proof != nil {
@@ -193,9 +198,10 @@ func allocation(r *absint.Run, c *absint.Call) {
 		return
 	}
 	r.Report(absint.Finding{
-		Rule: "overflow", CWE: []int{190}, At: c.Span, Subject: wrapped.Result, Proof: proof, Trigger: schema.TriggerInput,
-		Traits: []string{"allocation", fmt.Sprint("bits:", wrapped.Type.Bits)},
-		Steps:  []absint.Note{{At: wrapped.Span, Text: r.Quote(wrapped.Span) + " wraps around."}},
+		Rule: "overflow", CWE: []int{190}, At: c.Span, Subject: wrapped.Result, Proof: proof,
+		Trigger: schema.TriggerInput,
+		Traits:  []string{"allocation", fmt.Sprint("bits:", wrapped.Type.Bits)},
+		Steps:   []absint.Note{{At: wrapped.Span, Text: r.Quote(wrapped.Span) + " wraps around."}},
 		Why: fmt.Sprintf("%s can wrap around, so that %s gives a block that is too small.", r.Quote(wrapped.Span),
 			r.Quote(c.Span)),
 	})

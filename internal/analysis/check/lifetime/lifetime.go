@@ -25,7 +25,8 @@ func gone(s *absint.State, v absint.Value) *absint.Mark {
 		return m
 	}
 	// A reference that was given back was the last only if this function took it.
-	if m := s.Mark(absint.Dropped, v); m != nil && (!m.Guessed || s.Mark(absint.Acquired, v) != nil) && s.Mark(absint.Retained, v) == nil && s.Symbol(v.Form).Kind != absint.Member &&
+	if m := s.Mark(absint.Dropped, v); m != nil && (!m.Guessed || s.Mark(absint.Acquired, v) != nil) &&
+		s.Mark(absint.Retained, v) == nil && s.Symbol(v.Form).Kind != absint.Member &&
 		s.Symbol(v.Form).Kind != absint.Local && s.Symbol(v.Form).Kind != absint.Global {
 		return m
 	}
@@ -88,7 +89,9 @@ func release(r *absint.Run, e *absint.Release) {
 		r.RelyOnPath(e.Span)
 	}
 	m := gone(r.State, pointer)
-	if m == nil || !r.Violated(absint.Obligation{Property: freedOnce, Site: e.Site, Subject: pointer.Form}) || m.Maybe ||
+	if m == nil || !r.Violated(absint.Obligation{
+		Property: freedOnce, Site: e.Site, Subject: pointer.Form,
+	}) || m.Maybe ||
 		m.Guessed && r.Source.Tokens[m.Span.First].Text != r.Source.Tokens[e.Span.First].Text {
 		return
 	}
@@ -132,7 +135,8 @@ func holderIn(s *absint.State, v absint.Value) (address absint.Value) {
 func staleAt(s *absint.State, m *absint.Mark) absint.Value {
 	address := holderIn(s, m.Subject)
 	root := absint.Value{Form: s.Root(address)}
-	if m.Kind != absint.Freed || m.Maybe || root.Form == 0 || s.Symbol(root.Form).Kind == absint.Local ||
+	if m.Kind != absint.Freed || m.Maybe || !s.Flags(m.Subject).Has(absint.IsPointer|absint.Untyped) ||
+		root.Form == 0 || s.Symbol(root.Form).Kind == absint.Local ||
 		gone(s, root) != nil || s.Flags(root).Has(absint.Inner) {
 		return absint.Value{}
 	}
@@ -164,7 +168,8 @@ func checkResult(r *absint.Run, e *absint.Exit) {
 	case root.Kind == absint.Local && r.Violated(absint.Obligation{Property: outlives, Site: e.Site}):
 		r.Report(absint.Finding{
 			Rule: "stack-address", CWE: []int{562}, At: e.Span, Traits: []string{"certain"},
-			Why: fmt.Sprintf("%s hands out the address of `%s`, which ends with the function.", r.Quote(e.Span), root.Name),
+			Why: fmt.Sprintf("%s hands out the address of `%s`, which ends with the function.", r.Quote(e.Span),
+				root.Name),
 		})
 	}
 }
@@ -188,7 +193,8 @@ func checkStale(r *absint.Run, e *absint.Exit, m *absint.Mark) {
 	}
 	f := after(r, m, e.Span, "dangling-pointer", 416)
 	f.Assumes = append(f.Assumes, "Other code uses or frees what the field holds.")
-	f.Why = fmt.Sprintf("%s still points to what %s has freed when the function returns.", r.Name(e.State.Peek(address, m.Subject.Form)),
+	f.Why = fmt.Sprintf("%s still points to what %s has freed when the function returns.",
+		r.Name(e.State.Peek(address, m.Subject.Form)),
 		r.Quote(m.Span))
 	if !isFreed {
 		f.Traits = append(f.Traits, "new-free")
@@ -210,16 +216,20 @@ func checkReferences(r *absint.Run, e *absint.Exit) {
 				continue
 			}
 			seen = append(seen, m.Subject)
-			if !lacks(e, m) || slices.ContainsFunc(r.Original.Exits, func(other absint.Exit) bool { return lacks(&other, m) }) {
+			if !lacks(e, m) || slices.ContainsFunc(r.Original.Exits, func(other absint.Exit) bool {
+				return lacks(&other, m)
+			}) {
 				continue
 			}
 			f := absint.Finding{
 				Rule: "reference", CWE: []int{416}, At: e.Span, Subject: m.Subject,
-				Why: fmt.Sprintf("%s is kept or given back without a reference to it, so it can be freed while in use.", r.Name(m.Subject)),
+				Why: fmt.Sprintf("%s is kept or given back without a reference to it, so it can be freed while in use.",
+					r.Name(m.Subject)),
 			}
 			if m.Kind == absint.Waited {
 				f.Rule, f.Trigger, f.Traits = "dangling-pointer", schema.TriggerRace, []string{"pending-work"}
-				f.Why = fmt.Sprintf("The work %s can still run after the function has torn down what it uses.", r.Name(m.Subject))
+				f.Why = fmt.Sprintf("The work %s can still run after the function has torn down what it uses.",
+					r.Name(m.Subject))
 			} else if m.Guessed {
 				f.Guesses = []string{"`" + r.Original.Source.Tokens[m.Span.First].Text + "` takes a reference."}
 			}

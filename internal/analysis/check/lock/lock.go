@@ -13,7 +13,9 @@ import (
 )
 
 // Checker is the family's checker.
-var Checker = &absint.Checker{Family: "lock", Rules: []string{"unlock", "race"}, Locking: locking, Store: store, Exit: exit}
+var Checker = &absint.Checker{
+	Family: "lock", Rules: []string{"unlock", "race"}, Locking: locking, Store: store, Exit: exit,
+}
 
 var takenOnce, protected = absint.NewProperty(), absint.NewProperty()
 
@@ -49,11 +51,16 @@ func exit(r *absint.Run, e *absint.Exit) {
 	}
 	for i := range e.State.Marks {
 		held := &e.State.Marks[i]
-		if held.Kind == absint.Locked && !held.Maybe && !slices.ContainsFunc(r.Original.Exits, func(other absint.Exit) bool {
-			return (other.State.Cause == absint.Ordinary) == (e.State.Cause == absint.Ordinary) &&
-				slices.ContainsFunc(other.State.Marks, func(m absint.Mark) bool { return m.Kind == absint.Locked })
-		}) {
-			r.Report(holding(r, held, e.Span))
+		if held.Kind <= absint.Unlocked && held.Kind >= absint.Locked && !held.Maybe &&
+			!slices.ContainsFunc(r.Original.Exits, func(other absint.Exit) bool {
+				return (other.State.Cause == absint.Ordinary) == (e.State.Cause == absint.Ordinary) &&
+					slices.ContainsFunc(other.State.Marks, func(m absint.Mark) bool { return m.Kind == held.Kind })
+			}) {
+			f := holding(r, held, e.Span)
+			if held.Kind == absint.Unlocked {
+				f.At, f.Steps, f.Why = held.Span, nil, r.Quote(held.Span)+" gives back a lock that is not held."
+			}
+			r.Report(f)
 		}
 	}
 }
@@ -81,8 +88,9 @@ func store(r *absint.Run, s *absint.Store) {
 	}
 	f := absint.Finding{
 		Rule: "race", CWE: []int{362}, At: s.Span, Trigger: schema.TriggerRace,
-		Assumes: []string{"Other threads use the same data, as the original's " + r.Original.Quote(proof.Span) + " suggests."},
-		Why:     fmt.Sprintf("%s changes shared data while no lock is held.", r.Quote(s.Span)),
+		Assumes: []string{"Other threads use the same data, as the original's " + r.Original.Quote(proof.Span) +
+			" suggests."},
+		Why: fmt.Sprintf("%s changes shared data while no lock is held.", r.Quote(s.Span)),
 	}
 	if y := s.Instr.Y; y != nil && y.Op == ir.Convert && y.X.X == s.Instr.X || y != nil && y.X == s.Instr.X {
 		f.Traits = []string{"update"}

@@ -48,7 +48,8 @@ func oblige(r *absint.Run, a *absint.Access, property absint.Property, holds boo
 	if holds {
 		if why.IsGuarded() {
 			// A pointer that the code merely does without is null in ordinary use.
-			isRoutine := r.Guard(why).Role != ir.Check && !r.Flags(pointer).Has(absint.Fallible)
+			role := r.Guard(why).Role
+			isRoutine := role != ir.Check && role != ir.Leave && !r.Flags(pointer).Has(absint.Fallible)
 			r.Holds(o, absint.Proof{Support: why, IsRoutine: isRoutine})
 		}
 		return
@@ -58,7 +59,8 @@ func oblige(r *absint.Run, a *absint.Access, property absint.Property, holds boo
 		return
 	}
 	// A pointer that is tested for errors is never null, unless its source is known to say otherwise.
-	if lowest, why := r.State.Lower(pointer); lowest == 0 && r.IsSignTest(why) && !r.Flags(pointer).Has(absint.Nullable) {
+	if lowest, why := r.State.Lower(pointer); lowest == 0 && r.IsSignTest(why) &&
+		!r.Flags(pointer).Has(absint.Nullable) {
 		return
 	}
 	bad := "null"
@@ -76,7 +78,8 @@ func oblige(r *absint.Run, a *absint.Access, property absint.Property, holds boo
 func describeSource(r *absint.Run, f *absint.Finding, bad string) {
 	source := r.Symbol(f.Subject.Form)
 	if !source.Flags.Has(absint.Nullable) {
-		f.Assumes = []string{fmt.Sprintf("%s can be %s, as the original's test of it suggests.", r.Name(f.Subject), bad)}
+		f.Assumes = []string{fmt.Sprintf("%s can be %s, as the original's test of it suggests.", r.Name(f.Subject),
+			bad)}
 	}
 	if field := r.Symbol(source.A.Form); source.Kind == absint.Loaded && field.Kind == absint.Member && r.ID != 0 {
 		if use := r.Scope.View.FieldUse(r.Scope.View.File, field.Hash); use.Cleared > 0 {

@@ -11,7 +11,9 @@ import (
 )
 
 // Checker is the family's checker.
-var Checker = &absint.Checker{Family: "termination", Rules: []string{"progress", "depth"}, Iteration: iteration, Call: call}
+var Checker = &absint.Checker{
+	Family: "termination", Rules: []string{"progress", "depth"}, Iteration: iteration, Call: call,
+}
 
 var changes, advances, givesUp, bounded = absint.NewProperty(), absint.NewProperty(), absint.NewProperty(),
 	absint.NewProperty()
@@ -38,8 +40,9 @@ func exitsOf(r *absint.Run, loop *ir.Loop) (e exits) {
 func (e exits) reads(d ir.Induction) bool { return d.Var >= 64 || e.variables&(1<<d.Var) != 0 }
 
 func loads(r *absint.Run, e *ir.Expr) bool {
-	return e != nil && (e.Op == ir.Load || e.Op == ir.Unknown || e.Op == ir.Var && r.Function.Variables[e.Value].InMemory ||
-		loads(r, e.X) || loads(r, e.Y))
+	return e != nil &&
+		(e.Op == ir.Load || e.Op == ir.Unknown || e.Op == ir.Var && r.Function.Variables[e.Value].InMemory ||
+			loads(r, e.X) || loads(r, e.Y))
 }
 
 func iteration(r *absint.Run, i *absint.Iteration) {
@@ -62,7 +65,8 @@ func iteration(r *absint.Run, i *absint.Iteration) {
 		if r.Violated(absint.Obligation{Property: changes}) {
 			r.Report(absint.Finding{
 				Rule: "progress", CWE: []int{835}, At: i.Span, Traits: []string{"certain"},
-				Why: fmt.Sprintf("An iteration can end without changing what %s depends on, so the loop never ends.", r.Quote(i.Span)),
+				Why: fmt.Sprintf("An iteration can end without changing what %s depends on, so the loop never ends.",
+					r.Quote(i.Span)),
 			})
 		}
 	case hasCounter:
@@ -82,7 +86,7 @@ func holds(r *absint.Run, i *absint.Iteration, d ir.Induction, step absint.Value
 	case r.Original != nil:
 	case !step.IsConstant():
 		r.Holds(absint.Obligation{Property: advances, Site: i.Site}, absint.Proof{Support: why})
-	case len(i.Exits) > 1 && isOnlyCounted(r, i.Loop, d):
+	case len(i.Exits) > 1 && isOnlyCounted(r, i.Loop, d) && exitsOf(r, i.Loop).isExternal && step.K == 1:
 		r.Holds(absint.Obligation{Property: givesUp, Site: i.Site}, absint.Proof{})
 		for _, at := range i.Exits {
 			if b := &r.Function.Blocks[at]; (b.X.Reads()|b.Y.Reads())&(1<<d.Var) != 0 {
@@ -95,9 +99,10 @@ func holds(r *absint.Run, i *absint.Iteration, d ir.Induction, step absint.Value
 }
 
 func isUnchanged(r *absint.Run, i *absint.Iteration, e exits) bool {
-	return (!e.readsMemory || r.State.Effects == i.Head.Effects) && !slices.ContainsFunc(i.Assigned, func(d ir.Induction) bool {
-		return e.reads(d) && r.State.Var(d.Var) != i.Head.Var(d.Var)
-	})
+	return (!e.readsMemory || r.State.Effects == i.Head.Effects) &&
+		!slices.ContainsFunc(i.Assigned, func(d ir.Induction) bool {
+			return e.reads(d) && r.State.Var(d.Var) != i.Head.Var(d.Var)
+		})
 }
 
 // checkStep handles a loop whose counters move by amounts that can be zero.
@@ -113,7 +118,8 @@ func checkStep(r *absint.Run, i *absint.Iteration, e exits) {
 		}
 		f := absint.Finding{
 			Rule: "progress", CWE: []int{835}, At: d.Span, Subject: step, Proof: proof,
-			Why: fmt.Sprintf("%s can be zero, so that %s makes no progress and the loop never ends.", r.Name(step), r.Quote(d.Span)),
+			Why: fmt.Sprintf("%s can be zero, so that %s makes no progress and the loop never ends.", r.Name(step),
+				r.Quote(d.Span)),
 		}
 		if r.Flags(step).Has(absint.Input) {
 			f.Trigger = schema.TriggerInput
@@ -157,7 +163,8 @@ func call(r *absint.Run, c *absint.Call) {
 			return
 		}
 	}
-	if proof := r.Fails(o); proof != nil && (isCounted || r.Function.IsEditedAtEntry) && r.LostGuard(proof).Role != ir.Choice {
+	if proof := r.Fails(o); proof != nil && (isCounted || r.Function.IsEditedAtEntry) &&
+		r.LostGuard(proof).Role != ir.Choice {
 		r.Report(absint.Finding{
 			Rule: "depth", CWE: []int{674}, At: c.Span, Proof: proof,
 			Why: fmt.Sprintf("Nothing limits how deep %s recurses, so the stack can run out.", r.Quote(c.Span)),

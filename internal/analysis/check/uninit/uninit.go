@@ -72,7 +72,8 @@ func useOutput(r *absint.Run, u *absint.Use, v, result absint.Value) {
 	source := r.Symbol(result.Form)
 	f := absint.Finding{
 		Rule: "error-check", CWE: []int{252, 457}, At: u.Span, Subject: result, Proof: proof,
-		Why: fmt.Sprintf("`%s` can fail without setting %s, which %s uses all the same.", source.Name, r.Name(v), r.Quote(u.Span)),
+		Why: fmt.Sprintf("`%s` can fail without setting %s, which %s uses all the same.", source.Name, r.Name(v),
+			r.Quote(u.Span)),
 	}
 	if source.Flags.Has(absint.Guessed) {
 		f.Assumes = []string{"`" + source.Name + "` leaves its output unset when it fails."}
@@ -143,7 +144,8 @@ func access(r *absint.Run, a *absint.Access) {
 		return
 	}
 	object := *r.Symbol(a.Base)
-	if object.Kind != absint.Local && object.Kind != absint.Allocation || r.Original != nil && !object.Flags.Has(absint.Unfilled) {
+	if object.Kind != absint.Local && object.Kind != absint.Allocation ||
+		r.Original != nil && !object.Flags.Has(absint.Unfilled) {
 		return
 	}
 	o := absint.Obligation{Property: isCleared, Site: a.Site}
@@ -181,7 +183,8 @@ func isFilled(r *absint.Run, base absint.Form, object *absint.Symbol) bool {
 func exit(r *absint.Run, e *absint.Exit) {
 	for _, m := range e.State.Marks {
 		block := r.Symbol(m.Subject.Form)
-		if m.Kind != absint.Acquired || block.Kind != absint.Allocation || !m.Escaped && e.Value != m.Subject ||
+		if m.Kind != absint.Acquired || block.Kind != absint.Allocation || !block.B.IsConstant() ||
+			!m.Escaped && e.Value != m.Subject ||
 			e.State.Cause != absint.Ordinary {
 			continue
 		}

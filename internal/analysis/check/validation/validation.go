@@ -38,7 +38,9 @@ func access(r *absint.Run, a *absint.Access) {
 	if m != nil && !m.Maybe {
 		g := r.Function.Guards[m.Guard]
 		if m.Guessed && (g.Test == 0 || r.Function.Guards[g.Test].Role == ir.Check) {
-			r.Holds(o, absint.Proof{Support: absint.Support{absint.Edge(m.Guard)}, Span: m.Span, Limits: []absint.Value{subject}})
+			r.Holds(o, absint.Proof{
+				Support: absint.Support{absint.Edge(m.Guard)}, Span: m.Span, Limits: []absint.Value{subject},
+			})
 		}
 		return
 	}
@@ -47,7 +49,8 @@ func access(r *absint.Run, a *absint.Access) {
 			Rule: "validation", CWE: []int{20}, At: a.Span, Via: a.Via, Proof: proof, Subject: proof.Limits[0],
 			Trigger: schema.TriggerInput,
 			Guesses: []string{r.Original.Quote(proof.Span) + " is what makes the access safe in the original."},
-			Why:     fmt.Sprintf("%s relies on %s, which nothing has validated.", r.Quote(a.Span), r.Name(proof.Limits[0])),
+			Why: fmt.Sprintf("%s relies on %s, which nothing has validated.", r.Quote(a.Span),
+				r.Name(proof.Limits[0])),
 		})
 	}
 }
@@ -105,7 +108,8 @@ func checkFormat(r *absint.Run, c *absint.Call, format absint.Value) {
 		r.Report(absint.Finding{
 			Rule: "format", CWE: []int{134}, At: c.Span, Subject: format, Trigger: schema.TriggerInput,
 			Assumes: []string{r.Name(format) + " can hold a `%`."},
-			Why:     fmt.Sprintf("%s is the format of %s, so any conversions in it are carried out.", r.Name(format), r.Quote(c.Span)),
+			Why: fmt.Sprintf("%s is the format of %s, so any conversions in it are carried out.", r.Name(format),
+				r.Quote(c.Span)),
 		})
 	}
 }
@@ -123,7 +127,8 @@ func checkPath(r *absint.Run, c *absint.Call, path absint.Value) {
 		r.Report(absint.Finding{
 			Rule: "path-traversal", CWE: []int{22}, At: c.Span, Proof: proof, Trigger: schema.TriggerInput,
 			Assumes: []string{r.Name(path) + " is made from the text in which the original looks for `..`."},
-			Why:     fmt.Sprintf("%s can hold `..`, so that %s reaches outside its folder.", r.Name(path), r.Quote(c.Span)),
+			Why: fmt.Sprintf("%s can hold `..`, so that %s reaches outside its folder.", r.Name(path),
+				r.Quote(c.Span)),
 		})
 	}
 }
@@ -136,7 +141,8 @@ func checkRights(r *absint.Run, c *absint.Call) {
 	} else if proof := r.Fails(o); proof != nil {
 		r.Report(absint.Finding{
 			Rule: "error-check", CWE: []int{252}, At: c.Span, Proof: proof, Trigger: schema.TriggerFailure,
-			Why: fmt.Sprintf("%s can fail, and the program then goes on with rights that it meant to give up.", r.Quote(c.Span)),
+			Why: fmt.Sprintf("%s can fail, and the program then goes on with rights that it meant to give up.",
+				r.Quote(c.Span)),
 		})
 	}
 }

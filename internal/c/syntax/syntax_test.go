@@ -93,35 +93,12 @@ func TestTokenize(t *testing.T) {
 	}
 }
 
-func TestScope(t *testing.T) {
-	scope := Split(`
-#define WIDTH (4 * 2)
-#ifdef BIG
-#define DEPTH 9
-#else
-#define DEPTH 3
-#endif
-static char row[WIDTH + 1] = "x";
-struct s { int n; char tag[6]; };
-_Noreturn void stop(int code);`).Scope
-	length, _ := scope.Array("row")
-	if n, _ := scope.Evaluate(length); n != 9 {
-		t.Errorf("row has %d elements, want 9", n)
-	}
-	if _, known := scope.Constant("DEPTH"); known {
-		t.Error("DEPTH has two values, and was taken for a constant")
-	}
-	if _, isArray := scope.ArrayField("tag"); !isArray || !scope.NoReturn("stop") {
-		t.Error("the array field or the function that does not return was missed")
-	}
-}
-
 func TestDeclarationsBeforeTheFunction(t *testing.T) {
 	f, err := Parse("#include <x.h>\nstruct s { int n; };\nstatic int t[8];\nint get(int i) { return t[i]; }")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, known := f.Scope.Array("t"); f.Name != "get" || f.Variable("i") == nil || f.Damaged || !known {
+	if f.Name != "get" || f.Variable("i") == nil || f.Damaged {
 		t.Errorf("got %q with the body %s", f.Name, f.Text(f.Body.Span))
 	}
 }

@@ -1,0 +1,145 @@
+package choose
+
+import (
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/analysis"
+	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
+)
+
+type node = syntax.Node
+
+// screen admits the edits that take away something which a proof rests on, and leave the function's work as it was.
+// An edit that also breaks that work may be a flaw, but no project would have shipped it.
+type screen struct {
+	*syntax.Function
+	host         *analysis.Host
+	withOrdinary bool
+}
+
+func (s screen) relies(span syntax.Span) bool { return s.host.Relies(span, s.withOrdinary) }
+
+func (s screen) admits(e *edit.Edit) bool {
+	n := e.Node
+	switch {
+	case e.Operator != "" && e.Kind > edit.Rewrite:
+		return slices.ContainsFunc(e.Ops, func(op edit.Op) bool {
+			return s.relies(syntax.Span{First: op.At.First, End: max(op.At.End, op.At.First+1)})
+		})
+	case e.Kind == edit.DeleteStatements:
+		return s.admitsDeletion(e.Removed)
+	case !s.relies(e.Lost()) && (e.Kind != edit.SwapStatements || !s.relies(e.Kept.Span)):
+		return false
+	case e.Kind == edit.UnwrapBranch:
+		return !s.acts(n.Children[0]) && !slices.ContainsFunc(n.Children[1:], func(branch *node) bool {
+			return branch != e.Kept && !s.isRejection(branch) || branch == e.Kept && s.isRejection(branch)
+		})
+	case e.Kind == edit.DropElse:
+		return s.isRejection(n) || s.isSafeguard(n)
+	case e.Kind == edit.KeepOperand:
+		return s.admitsOperand(n, e.Kept)
+	case e.Kind == edit.IgnoreResult:
+		return s.isRejection(n.Children[1])
+	}
+	return true
+}
+
+func (s screen) admitsDeletion(removed []*node) bool {
+	last := removed[len(removed)-1]
+	if isLocking(removed[0], idiom.Locks) {
+		// A lock goes together with all its unlocks.
+		return len(removed) > 1 && s.relies(removed[0].Span) && !slices.ContainsFunc(removed, func(n *node) bool {
+			return !isLocking(n, idiom.Locks|idiom.Unlocks)
+		})
+	}
+	const mostStatements = 2
+	if len(removed) > mostStatements || !s.relies(last.Span) || !s.isSafeguard(last) {
+		return false
+	}
+	return len(removed) == 1 || s.relies(removed[0].Span) && s.isSafeguard(removed[0]) && removed[0].Kind == last.Kind
+}
+
+func isLocking(n *node, traits idiom.Traits) bool {
+	return n.Kind == syntax.ExprStmt && len(n.Children) == 1 && n.Children[0].Kind == syntax.Call &&
+		idiom.Of(n.Children[0].Text).Traits.Has(traits)
+}
+
+// isSafeguard reports whether a statement does nothing but guard, clamp, clear, release or leave.
+func (s screen) isSafeguard(n *node) bool {
+	switch n.Kind {
+	case syntax.Block:
+		return !slices.ContainsFunc(n.Children, func(child *node) bool { return !s.isSafeguard(child) })
+	case syntax.If:
+		body := n.Children[1]
+		return len(n.Children) == 2 && !s.acts(n.Children[0]) &&
+			(s.isRejection(body) || len(body.Statements()) == 1 && s.relies(body.Span) && s.isSafeguard(body))
+	case syntax.ExprStmt:
+		return s.relies(n.Span) && len(n.Children) == 1 && (n.Children[0].Kind == syntax.Call ||
+			n.Children[0].Kind == syntax.Assign && !s.acts(n.Children[0].Children[1]) ||
+			n.Children[0].Kind == syntax.Update)
+	default:
+		return n.Kind == syntax.Return || n.Kind == syntax.Goto
+	}
+}
+
+// isRejection reports whether a branch gives up: it leaves, and before that only reports, cleans up or sets a code.
+func (s screen) isRejection(branch *node) bool {
+	statements := branch.Statements()
+	if len(statements) == 0 {
+		return false
+	}
+	last := statements[len(statements)-1]
+	if !idiom.Leaves(s.Function, last) && !s.host.Leaves(last.Span) {
+		return false
+	}
+	return s.host.IsErrorBranch(last.Span) || len(statements) <= 2 && !s.acts(last)
+}
+
+// acts reports whether evaluating some code does more than compute a value.
+func (s screen) acts(n *node) bool {
+	return slices.ContainsFunc(s.Subtree(n), func(part *node) bool {
+		return part.Kind == syntax.Assign || part.Kind == syntax.Update || part.Kind == syntax.Call &&
+			s.host.Acts(part.Span)
+	})
+}
+
+func (s screen) admitsOperand(n, kept *node) bool {
+	isLost := func(child *node) bool { return child != kept && s.acts(child) }
+	switch {
+	case slices.ContainsFunc(n.Children, isLost):
+		return false
+	case n.IsLogical() || n.Kind == syntax.Cast:
+		return true
+	case n.Kind == syntax.Ternary: // a clamp keeps the value that it compares, and a test the use that it guards
+		return kept.Bare().Kind != syntax.Number && !syntax.IsUpper(kept.Bare().Text) &&
+			kept.Bare().Kind != syntax.Sizeof
+	case n.Kind == syntax.Call:
+		return s.host.IsMacro(n.Text) && !s.acts(n) && !syntax.IsUpper(kept.Bare().Text) &&
+			kept.Bare().Kind != syntax.Sizeof
+	case n.Kind != syntax.Binary:
+		return false
+	}
+	other := n.Children[1].Bare()
+	if kept != n.Children[0] {
+		other = n.Children[0].Bare()
+	}
+	switch n.Text {
+	case "+", "-": // a margin, or one part of a sum that is compared with a limit
+		return (n.Text == "+" || kept == n.Children[0]) && kept.Bare().Kind != syntax.Number &&
+			(other.Kind == syntax.Number || other.Kind == syntax.Sizeof || isCompared(n))
+	case "&", "%":
+		return kept == n.Children[0] && !isCompared(n)
+	case "*", "/":
+		return other.Kind == syntax.Sizeof
+	}
+	return false
+}
+
+func isCompared(n *node) bool {
+	for n = n.Outer().Parent; n.Kind == syntax.Binary && (n.Text == "+" || n.Text == "-"); {
+		n = n.Outer().Parent
+	}
+	return n.Kind == syntax.Binary && slices.Contains([]string{"<", "<=", ">", ">=", "==", "!="}, n.Text)
+}

@@ -19,6 +19,7 @@ sys.dont_write_bytecode = True
 
 from libraries import FLAWGRAFT, once, read_lines, table, timed
 
+OUT_OF_TIME = "out of time"
 UNBUILT = ("not-built", "does-not-compile")
 
 
@@ -56,7 +57,7 @@ def verify(source, samples, options):
                 return ""
         except subprocess.TimeoutExpired:
             process.send_signal(signal.SIGINT)
-            return "out of time"
+            return OUT_OF_TIME
     errors = [line for line in log.read_text(errors="replace").splitlines() if line.startswith("flawgraft:")]
     return (errors or ["failed"])[0].removeprefix("flawgraft: ").replace(str(source), source.name)[:80]
 
@@ -80,7 +81,13 @@ def run_package(package, options):
     result = once(folder / "result.json", timed_job)
     print(f"{package}: {result['failure'] or 'done'}, {result['cpu']:.0f} CPU s", file=sys.stderr, flush=True)
     samples = read_lines(folder / "samples/samples.jsonl") + read_lines(folder / "samples/rejected.jsonl")
-    return result | {"samples": [] if result["failure"] else samples}
+    if result["failure"] == OUT_OF_TIME:  # a sample without a verdict counts as built and unproven
+        verdicts = {verdict["id"]: verdict for verdict in read_lines(folder / "samples/verdicts.jsonl")}
+        for sample in samples:
+            sample["evidence"] |= verdicts.get(sample["id"], {"outcome": "not-reached"})
+    elif result["failure"]:
+        samples = []
+    return result | {"samples": samples}
 
 
 def finding(sample):
@@ -131,7 +138,7 @@ def print_feedback(results, path):
 
 def print_replays(results, options):
     """Replays random proofs, each from a copy of its folder and its project at another path."""
-    proofs = [(name, s["id"]) for name, r in results.items() for s in r["samples"] if finding(s)]
+    proofs = [(name, s["id"]) for name, r in results.items() for s in r["samples"] if finding(s) and not r["failure"]]
     drawn, failed = random.Random(0).sample(proofs, min(options.replays, len(proofs))), []
     for package, sample in drawn:
         def replay():

@@ -13,7 +13,6 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/verify/sanitizer"
 	"github.com/flawgraft/flawgraft/internal/verify/schemata"
-	"github.com/flawgraft/flawgraft/internal/verify/toolchain"
 	"github.com/flawgraft/flawgraft/internal/verify/workspace"
 )
 
@@ -221,16 +220,19 @@ func (s *session) startBuild(w *worker, batch []*search) error {
 
 // update rebuilds the modules through which a test reaches a variant.
 func (s *session) update(ctx context.Context, b *workspace.Rebuild, v *variant, t *test) error {
-	reaching := slices.DeleteFunc(slices.Clone(t.baseline.processes), func(p *toolchain.Process) bool {
-		return v.Wiring != schemata.Unwired && p.Marks[v.Number] == 0
-	})
 	holdsChange := false
-	for _, module := range s.projectModules(reaching) {
-		fresh, err := b.Update(ctx, module)
-		if err != nil {
-			return err
+	for _, p := range t.baseline.processes {
+		for _, m := range p.Modules {
+			mayReach := v.Wiring == schemata.Unwired || p.Marks[v.Number] != 0 && m.RanSwitch
+			if !mayReach || s.original.Path(m.Path) == "" {
+				continue
+			}
+			fresh, err := b.Update(ctx, m.Path)
+			if err != nil {
+				return err
+			}
+			holdsChange = holdsChange || fresh
 		}
-		holdsChange = holdsChange || fresh
 	}
 	if !holdsChange || s.isCopied(v) {
 		return workspace.ErrUnexplained

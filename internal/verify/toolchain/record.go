@@ -42,6 +42,8 @@ type Process struct {
 type Module struct {
 	Path       string
 	Base, Size uint64
+	// RanSwitch is set if a switch of the schemata ran in it.
+	RanSwitch bool
 }
 
 // Call is the Nth call of a library function by the project's code.
@@ -136,7 +138,12 @@ func (p *Process) take(letter byte, text string) {
 	case 'M':
 		base, _ := strconv.ParseUint(first, 16, 64)
 		size, _ := strconv.ParseUint(second, 16, 64)
-		p.Modules = append(p.Modules, Module{rest, base, size})
+		p.Modules = append(p.Modules, Module{Path: rest, Base: base, Size: size})
+	case 'H':
+		base, _ := strconv.ParseUint(first, 16, 64)
+		if at := slices.IndexFunc(p.Modules, func(m Module) bool { return m.Base == base }); at >= 0 {
+			p.Modules[at].RanSwitch = true
+		}
 	case 'S':
 		nth, _ := strconv.Atoi(second)
 		p.Calls = append(p.Calls, Call{first, nth, rest})

@@ -27,9 +27,28 @@ static const char *setting(const char *name)
 	return value && *value ? value : NULL;
 }
 
+/* The loaded modules in which no switch has run yet. */
+static struct {
+	size_t base, size;
+} idle[64];
+static size_t modules;
+
+/* Notes the first switch that runs in each module. Only those have to be rebuilt for a variant. */
+static void note_switch(size_t address)
+{
+	for (size_t i = 0; i < modules; i++)
+		if (address - idle[i].base < __atomic_load_n(&idle[i].size, __ATOMIC_RELAXED)) {
+			char text[32];
+			__atomic_store_n(&idle[i].size, 0, __ATOMIC_RELAXED);
+			snprintf(text, sizeof text, "%zx", idle[i].base);
+			note('H', text);
+		}
+}
+
 /* Notes what the run has seen of a variant, and tells whether that variant is switched on. */
 int flawgraft_on(int variant, int marks)
 {
+	note_switch((size_t)__builtin_return_address(0));
 	if ((size_t)variant < variants && (record->marks[variant] & marks) != marks)
 		__atomic_fetch_or(&record->marks[variant], marks, __ATOMIC_RELAXED);
 	return variant == active;
@@ -79,6 +98,8 @@ static int note_module(struct dl_phdr_info *module, size_t size, void *unused)
 	if (realpath(*module->dlpi_name ? module->dlpi_name : "/proc/self/exe", path)) {
 		snprintf(text, sizeof text, "%zx %zx %s", (size_t)module->dlpi_addr, end, path);
 		note('M', text);
+		if (modules < sizeof idle / sizeof *idle)
+			idle[modules].base = module->dlpi_addr, idle[modules++].size = end;
 	}
 	return 0;
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 )
 
 func extendParquet(out io.Writer, in *textFile, additions []Addition) error {
@@ -42,7 +43,7 @@ func (a *Addition) parquetRow(layout *parquet.Schema, header Columns, has *[fiel
 		f := header[header.named(path[0])].field
 		items := a.cell(f, has)
 		// pandas gives a column that is all None a type that can hold nothing else.
-		if meaning := leaf.Node.Type().LogicalType(); meaning != nil && meaning.Unknown != nil {
+		if _, isNull := meaningOf(leaf.Node.Type()).(*format.NullType); isNull {
 			items = nil
 		}
 		switch {

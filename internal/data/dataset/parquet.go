@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/format"
 )
 
 // parquetRows reads a table with the columns of any format.
@@ -74,22 +73,8 @@ func openParquet(t *textFile) (*parquet.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	table, err := parquet.OpenFile(file, info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
-	if err != nil {
-		return nil, err
-	}
-	// parquet-go before 0.32.1 can give stale bytes for a page in LZ4, and 0.32.1 does not build with package simd.
-	for _, group := range table.Metadata().RowGroups {
-		for _, column := range group.Columns {
-			if column.MetaData.Codec == format.Lz4Raw {
-				return nil, errLZ4
-			}
-		}
-	}
-	return table, nil
+	return parquet.OpenFile(file, info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 }
-
-var errLZ4 = errors.New("it is compressed with LZ4; save it with snappy, which is the default, or with zstd or gzip")
 
 // parquetLayout turns a table's values into rows. Lists and structs become JSON.
 type parquetLayout struct {

@@ -2,6 +2,8 @@ package dataset
 
 import (
 	"bytes"
+	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -58,8 +60,17 @@ func TestParquetColumnOfTheNullType(t *testing.T) {
 	expect(t, saved(t, "table.parquet", file.String()), "unlabelled f() {}\n")
 }
 
-func TestParquetInLZ4IsRefusedRatherThanMisread(t *testing.T) {
-	var file bytes.Buffer
-	must(t, parquet.Write(&file, []struct{ Func string }{{"f() {}"}}, parquet.Compression(&parquet.Lz4Raw)))
-	expect(t, saved(t, "table.parquet", file.String()), "fatal: not a readable Parquet file: "+errLZ4.Error()+"\n")
+// Some versions of the library give stale bytes for a page that LZ4 shrinks to more than a third.
+func TestParquetInLZ4IsReadHoweverLittleItShrinks(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, count := range []int{1, 100, 1000} {
+		rows, want := make([]struct{ Func string }, count), ""
+		for i := range rows {
+			rows[i].Func = fmt.Sprintf("f%x() { g%x(); }", random.Uint64(), random.Uint64())
+			want += "unlabelled " + rows[i].Func + "\n"
+		}
+		var file bytes.Buffer
+		must(t, parquet.Write(&file, rows, parquet.Compression(&parquet.Lz4Raw)))
+		expect(t, saved(t, "table.parquet", file.String()), want)
+	}
 }

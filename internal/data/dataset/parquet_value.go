@@ -110,16 +110,17 @@ func parquetScalar(of parquet.Type, value parquet.Value) (string, jsontext.Kind)
 	if value.IsNull() {
 		return "null", 'n'
 	}
-	switch meaning := of.LogicalType(); {
-	case meaning == nil:
-	case meaning.Date != nil:
+	switch meaning := meaningOf(of).(type) {
+	case *format.DateType:
 		return time.Unix(int64(value.Int32())*secondsPerDay, 0).UTC().Format(time.DateOnly), '"'
-	case meaning.Timestamp != nil:
-		return timestampOf(value.Int64(), meaning.Timestamp.Unit).UTC().Format(time.RFC3339Nano), '"'
-	case meaning.Decimal != nil:
-		return decimalOf(value, int(meaning.Decimal.Scale)), '0'
-	case meaning.Integer != nil && !meaning.Integer.IsSigned:
-		return strconv.FormatUint(value.Uint64()&(math.MaxUint64>>(64-meaning.Integer.BitWidth)), 10), '0'
+	case *format.TimestampType:
+		return timestampOf(value.Int64(), meaning.Unit).UTC().Format(time.RFC3339Nano), '"'
+	case *format.DecimalType:
+		return decimalOf(value, int(meaning.Scale)), '0'
+	case *format.IntType:
+		if !meaning.IsSigned {
+			return strconv.FormatUint(value.Uint64()&(math.MaxUint64>>(64-meaning.BitWidth)), 10), '0'
+		}
 	}
 	switch value.Kind() {
 	case parquet.Boolean, parquet.Int32, parquet.Int64:
@@ -137,11 +138,19 @@ func parquetScalar(of parquet.Type, value parquet.Value) (string, jsontext.Kind)
 	}
 }
 
+// meaningOf is nil for a type that has no logical type.
+func meaningOf(of parquet.Type) format.LogicalTypeValue {
+	if logical := of.LogicalType(); logical != nil {
+		return logical.Value
+	}
+	return nil
+}
+
 func timestampOf(count int64, unit format.TimeUnit) time.Time {
-	switch {
-	case unit.Millis != nil:
+	switch unit.Value.(type) {
+	case *format.MilliSeconds:
 		return time.UnixMilli(count)
-	case unit.Micros != nil:
+	case *format.MicroSeconds:
 		return time.UnixMicro(count)
 	}
 	return time.Unix(0, count)

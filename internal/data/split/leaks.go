@@ -69,7 +69,7 @@ func (s *splitter) dropLeaks(ctx context.Context) {
 }
 
 // dealGroups deals whole groups. The few records that then leak are dropped. If they are many, as where functions share
-// boilerplate, it first joins the groups that they show to be one, and deals again.
+// boilerplate, it joins the groups by an exact search of all records instead, and deals again.
 func (s *splitter) dealGroups(ctx context.Context, groups [][]*item) [][]*item {
 	const fewOneIn = 1000
 	s.deal(groups)
@@ -81,19 +81,32 @@ func (s *splitter) dealGroups(ctx context.Context, groups [][]*item) [][]*item {
 		s.sweep()
 		return groups
 	}
+	groups = s.joinNearCopies(ctx, groups)
+	s.deal(groups)
+	return groups
+}
+
+// joinNearCopies joins all groups that hold near copies of each other's functions.
+func (s *splitter) joinNearCopies(ctx context.Context, groups [][]*item) [][]*item {
 	var sets fixgroup.UnionFind
+	var profiles []*clone.Profile
+	var owners []int32
 	groupOf := make(map[*item]int32, len(s.items))
 	for _, group := range groups {
 		number := sets.Add()
 		for _, it := range group {
 			groupOf[it] = number
+			for _, profile := range it.profiles {
+				owners, profiles = append(owners, number), append(profiles, profile)
+			}
 		}
 	}
-	for _, l := range leaks {
-		sets.Join(groupOf[l.later], groupOf[l.earlier])
+	index := clone.NewExactIndex(profiles)
+	for i := 0; i < len(profiles) && ctx.Err() == nil; i++ {
+		settled := func(other int) bool { return other > i || sets.Root(owners[other]) == sets.Root(owners[i]) }
+		for other := range index.Copies(profiles[i], settled) {
+			sets.Join(owners[i], owners[other])
+		}
 	}
-	groups = groupBy(s.items, func(i int) int32 { return sets.Root(groupOf[s.items[i]]) })
-	s.deal(groups)
-	s.dropLeaks(ctx)
-	return groups
+	return groupBy(s.items, func(i int) int32 { return sets.Root(groupOf[s.items[i]]) })
 }

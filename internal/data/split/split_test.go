@@ -159,7 +159,12 @@ func TestNoNearCopyCrossesAmidBoilerplate(t *testing.T) {
 		}
 		records[i].Func, records[i].Label = "void f(int base) {"+strings.Join(lines, " ")+"}", schema.Label(1+i%2)
 	}
-	_, written := run(t, t.TempDir(), records, Options{Method: ByGroup, Ratio: Ratio{0.5, 0, 0.5}})
+	_, written := run(t, t.TempDir(), records, Options{
+		Method: ByGroup, Ratio: Ratio{0.5, 0, 0.5}, KeepNearCopies: true,
+	})
+	if kept := len(written[train]) + len(written[test]); kept != len(records) {
+		t.Errorf("%d of %d functions are kept, though near copies could have stayed together", kept, len(records))
+	}
 	var trained []*clone.Profile
 	for _, r := range written[train] {
 		trained = append(trained, clone.ProfileOf(r.Func))

@@ -27,7 +27,8 @@ func TestOneCommitIsNeverDivided(t *testing.T) {
 	if distinct := len(slices.Compact(slices.Clone(groups))); distinct != 1 {
 		t.Fatalf("one commit gave %d runs of groups", distinct)
 	}
-	train, valid := HoldOut(pairs, func(i int) ID { return groups[i] }, func(p []schema.Pair) bool { return len(p) > 0 })
+	train, valid := HoldOut(pairs, func(i int) ID { return groups[i] },
+		func(p []schema.Pair) bool { return len(p) > 0 })
 	if len(train) != 340 || len(valid) != 340 {
 		t.Errorf("one fix was divided into %d and %d pairs", len(train), len(valid))
 	}

@@ -1,10 +1,6 @@
 package cpp
 
-import (
-	"slices"
-
-	"github.com/flawgraft/flawgraft/internal/c/syntax"
-)
+import "github.com/flawgraft/flawgraft/internal/c/syntax"
 
 // Truth is the value of a condition that may be unknown. The order makes && a minimum.
 type Truth int8
@@ -28,7 +24,7 @@ type Conditionals struct {
 
 	// taken says, for each open conditional, whether an earlier branch is built.
 	taken []Truth
-	// doubts says, for each, whether it is unknown if the current branch is.
+	// doubts says, for each, whether it is unknown if the current branch is, or one around it.
 	doubts []bool
 	// deadAt is the depth, from 1, of the conditional whose branch is not live; else 0.
 	deadAt int
@@ -38,7 +34,7 @@ type Conditionals struct {
 func (c *Conditionals) IsLive() bool { return c.deadAt == 0 }
 
 // IsCertain reports whether every open conditional has a known value.
-func (c *Conditionals) IsCertain() bool { return !slices.Contains(c.doubts, true) }
+func (c *Conditionals) IsCertain() bool { return len(c.doubts) == 0 || !c.doubts[len(c.doubts)-1] }
 
 // Directive takes the words that follow a "#".
 func (c *Conditionals) Directive(words []syntax.Token) {
@@ -67,7 +63,8 @@ func (c *Conditionals) Directive(words []syntax.Token) {
 	if c.deadAt == 0 && (value == False || earlier == True || earlier == Unknown && !c.Every) {
 		c.deadAt = depth
 	}
-	c.taken[depth-1], c.doubts[depth-1] = max(earlier, value), earlier == Unknown || value == Unknown
+	c.taken[depth-1] = max(earlier, value)
+	c.doubts[depth-1] = earlier == Unknown || value == Unknown || depth > 1 && c.doubts[depth-2]
 }
 
 func (c *Conditionals) ofDirective(words []syntax.Token) Truth {
@@ -110,9 +107,10 @@ func (c *Conditionals) of(words []syntax.Token) Truth {
 	case first.Text == "(" && syntax.Closing(words, 0) == len(words)-1:
 		return c.of(words[1 : len(words)-1])
 	case len(words) > 1:
-	case first.Text == "0":
-		return False
 	case first.Kind == syntax.TokenNumber:
+		if value, ok := syntax.NumberValue(first.Text); ok && value == 0 {
+			return False
+		}
 		return True
 	case c.Defined != nil:
 		return c.Defined(first.Text)

@@ -32,6 +32,10 @@ const (
 	maxDepth  = 12
 )
 
+// maxRereads is how many times over a text is read for uses that then stay calls. After that, macros with arguments are
+// left alone, since a deep nest of uses would take quadratic time.
+const maxRereads = 16
+
 // Expander expands macros. It keeps its buffers from one use to the next.
 type Expander struct {
 	macros Macros
@@ -39,13 +43,21 @@ type Expander struct {
 	objectsOnly bool
 	active      []*Macro
 	scratch     []Token
-	room        int
+	// room is the tokens that the current use may still write, and patience those that may still be read in vain.
+	room, patience int
 }
 
 // Expand appends the tokens to out, with their macros expanded.
 func (x *Expander) Expand(out, tokens []Token, macros Macros, objectsOnly bool) []Token {
 	x.macros, x.objectsOnly, x.active = macros, objectsOnly, x.active[:0]
+	x.patience = maxRereads * len(tokens)
 	return x.expand(out, tokens)
+}
+
+// waste notes that so many tokens were read for a use that stays a call.
+func (x *Expander) waste(tokens int) {
+	x.patience -= tokens
+	x.objectsOnly = x.objectsOnly || x.patience < 0
 }
 
 func (x *Expander) expand(out, tokens []Token) []Token {
@@ -54,7 +66,7 @@ func (x *Expander) expand(out, tokens []Token) []Token {
 		m := x.macroAt(&t)
 		end := i + 1
 		if m != nil && m.IsFunction {
-			end = argumentsEnd(tokens, i+1)
+			end = x.argumentsEnd(tokens, i+1)
 		}
 		if m == nil || end < 0 {
 			t.expanded = m == nil
@@ -70,6 +82,7 @@ func (x *Expander) expand(out, tokens []Token) []Token {
 		out = x.substitute(out, m, t, tokens[i+1:end])
 		switch {
 		case outermost && x.room < 0:
+			x.waste(end - i)
 			t.expanded = true
 			out = append(out[:before], t)
 			continue
@@ -105,14 +118,20 @@ func (x *Expander) macroAt(t *Token) *Macro {
 	return nil
 }
 
+func (x *Expander) isMacro(t Token) bool {
+	hash := t.Hash
+	return x.macroAt(&t) != nil || t.Hash != hash
+}
+
 // argumentsEnd returns the place after the parenthesised list at open, or -1 if there is none.
-func argumentsEnd(tokens []Token, open int) int {
+func (x *Expander) argumentsEnd(tokens []Token, open int) int {
 	if open >= len(tokens) || tokens[open].Text != "(" {
 		return -1
 	}
 	if end := Closing(tokens, open); end < len(tokens) {
 		return end + 1
 	}
+	x.waste(len(tokens) - open)
 	return -1
 }
 
@@ -138,15 +157,19 @@ func (x *Expander) substitute(out []Token, m *Macro, use Token, list []Token) []
 	// An argument may use the same macro, so it is expanded first. The placeholder keeps the limit running.
 	x.active = append(x.active, nil)
 	for _, argument := range raw {
-		if slices.ContainsFunc(argument, func(t Token) bool { return x.macroAt(&t) != nil }) {
+		if slices.ContainsFunc(argument, x.isMacro) {
 			argument = x.expand(make([]Token, 0, 2*len(argument)), argument)
 		}
 		done = append(done, argument)
 	}
 	x.active[len(x.active)-1] = m
-	start := len(x.scratch)
+	// operand is where the left operand of a "##" starts. It may be empty.
+	start, operand := len(x.scratch), len(x.scratch)
 	for i := 0; i < len(m.body); i++ {
 		p := m.body[i]
+		if p.text != "##" && (i == 0 || m.body[i-1].text != "##") {
+			operand = len(x.scratch)
+		}
 		own := Token{
 			Text: p.text, Hash: p.hash, Kind: p.kind, Site: Mix(use.Site, uint32(i)), First: use.First, End: use.End,
 		}
@@ -155,12 +178,13 @@ func (x *Expander) substitute(out []Token, m *Macro, use Token, list []Token) []
 			own.Text, own.Kind = `"#"`, syntax.TokenString
 			x.scratch = append(x.scratch, own)
 			i++
-		case p.text == "##" && !last && len(x.scratch) > start:
+		case p.text == "##" && len(x.scratch) <= operand:
+		case p.text == "##" && !last:
 			i++
 			x.paste(m.body[i], raw)
 		case p.param < 0:
 			x.scratch = append(x.scratch, own)
-		case !last && m.body[i+1].text == "##":
+		case !last && m.body[i+1].text == "##", i > 0 && m.body[i-1].text == "##":
 			x.scratch = append(x.scratch, raw[p.param]...)
 		default:
 			x.scratch = append(x.scratch, done[p.param]...)
@@ -186,6 +210,9 @@ func (x *Expander) paste(p piece, arguments [][]Token) {
 	case len(right) > 0:
 		left.Text += right[0].Text
 		left.Hash, left.expanded = syntax.HashText(left.Text), false
+		if joined := syntax.Tokenize(left.Text); len(joined) == 1 { // int ## 8_t is no keyword
+			left.Kind = joined[0].Kind
+		}
 		x.scratch = append(x.scratch, right[1:]...)
 	}
 }

@@ -47,6 +47,7 @@ func ParseMacro(text string) *Macro {
 		m.IsFunction = true
 		params, body = m.readParams(body[1:])
 	}
+	body = joinPastes(body)
 	m.params, m.Opaque = len(params), len(body) > maxBody
 	m.body = make([]piece, len(body))
 	for i, t := range body {
@@ -63,6 +64,19 @@ func ParseMacro(text string) *Macro {
 		}
 	}
 	return m
+}
+
+// joinPastes makes one token of each "##", which the lexer gives as two.
+func joinPastes(body []syntax.Token) []syntax.Token {
+	joined := body[:0]
+	for _, t := range body {
+		if last := len(joined) - 1; last >= 0 && t.Text == "#" && joined[last].Text == "#" {
+			joined[last].Text = "##"
+		} else {
+			joined = append(joined, t)
+		}
+	}
+	return joined
 }
 
 func (m *Macro) readParams(words []syntax.Token) (params []string, body []syntax.Token) {

@@ -236,11 +236,16 @@ func (p *parser) cast(at Place) *Expr {
 	return converted
 }
 
+// maxVariableSizes is how often the size of an array of variable length is written out. One may be made of others, and
+// so grow exponentially.
+const maxVariableSizes = 16
+
 func (p *parser) sizeOfOperand(at Place) *Expr {
 	first := p.at
 	operand := p.operandType()
 	at.Span = at.Join(p.spanFrom(first))
-	if operand.Op == Var && p.f.Variables[operand.Value].bytes != nil {
+	if operand.Op == Var && p.f.Variables[operand.Value].bytes != nil && p.variableSizes < maxVariableSizes {
+		p.variableSizes++
 		return p.expr(*p.f.Variables[operand.Value].bytes)
 	}
 	if operand.Op == String {

@@ -192,12 +192,12 @@ func (p *parser) signature(h heading, raw []cpp.Token) {
 	p.try(func() { f.Returns = p.declarator(p.specifiers()).typ })
 	list := h.Params()
 	p.expand(raw[list.First:list.End])
-	for p.peek() != "" {
+	for more := true; more && p.peek() != ""; more = p.accept(",") {
 		end := p.skipTo(",")
 		if p.peek() != "void" || end > p.at+1 {
 			p.parameter(h.IsOldStyle())
 		}
-		p.at = min(end+1, p.skipTo(""))
+		p.at = end
 	}
 	if h.IsOldStyle() {
 		p.expand(raw[list.End+1:])

@@ -36,6 +36,8 @@ type lowering struct {
 	// breakTo and continueTo are -1 outside a loop, and switchAt is 0 outside a switch.
 	breakTo, continueTo, switchAt int32
 	depth, nestedStatements       int
+	// variableSizes counts the uses of sizeof on arrays of variable length.
+	variableSizes int
 	// constantReturns lists the branches that end by returning a constant, to be compared with lastReturn.
 	constantReturns []constantReturn
 	lastReturn      *Expr

@@ -36,6 +36,8 @@ type shared struct {
 	guesses            map[uint64]*model.Function
 	parsers            []*parser
 	functions          []*Function
+	// resolving counts the declarations being parsed, each for the sake of the one before.
+	resolving int
 }
 
 // NewSession starts to read a project. index may be nil, for functions that come without one.
@@ -234,6 +236,9 @@ func (s *Scope) entityOf(m project.Match, name string) *entity {
 // Macro returns the macro that a name stands for, or nil.
 func (s *Scope) Macro(name string, hash uint32) *cpp.Macro { return s.lookup(name, hash).macro }
 
+// maxResolving bounds a chain of declarations that each need the next, which would otherwise exhaust the stack.
+const maxResolving = 1000
+
 // resolve parses the entity's declaration. It returns nil if that fails, or is under way.
 func (e *entity) resolve(key uint32) *binding {
 	if e.isResolved || e.kind == project.Macro {
@@ -242,7 +247,8 @@ func (e *entity) resolve(key uint32) *binding {
 	d := e.session.Index.Definition(e.id)
 	at := [2]int32{d.File, d.Start}
 	declared, known := e.session.declarations[at]
-	if !known {
+	if common := e.session.shared; !known && common.resolving < maxResolving {
+		common.resolving++
 		e.session.declarations[at] = nil
 		text := e.session.TextOf(d)
 		if d.Kind == project.Function {
@@ -250,6 +256,7 @@ func (e *entity) resolve(key uint32) *binding {
 		}
 		declared = e.session.Scope(d.File).declare(strings.Clone(text), int64(d.Count), d.Kind)
 		e.session.declarations[at] = declared
+		common.resolving--
 	}
 	for i := range declared {
 		if declared[i].key == key {

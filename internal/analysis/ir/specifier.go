@@ -91,6 +91,8 @@ func (p *parser) specifiers() (s specifiers) {
 	}
 	if s.typ == nil || number.isSeen && s.typ.Kind != ctype.Float {
 		s.typ = ctype.Integer(cmp.Or(number.bits, 32), number.unsigned)
+	} else if s.typ == ctype.Double && number.bits > 0 {
+		s.typ = ctype.LongDouble
 	}
 	p.depth--
 	return s
@@ -203,7 +205,8 @@ func (p *parser) tag() (name *cpp.Token) {
 }
 
 func (p *parser) structure(isUnion bool) *ctype.Type {
-	start, name := p.at, p.tag()
+	start := p.at
+	name := p.tag()
 	key := project.TagKey(name.Hash)
 	if !p.accept("{") {
 		if b := p.local(key); b != nil {
@@ -212,7 +215,7 @@ func (p *parser) structure(isUnion bool) *ctype.Type {
 		scope, text, hash := p.scope, name.Text, name.Hash
 		return ctype.Declared(text, func() *ctype.Record { return scope.record(text, hash) })
 	}
-	r := &ctype.Record{Union: isUnion, Packed: mentions(p.tokens[start:p.at], "packed")}
+	r := &ctype.Record{Union: isUnion, Packed: slices.ContainsFunc(p.tokens[start:p.at], saysPacked)}
 	t := ctype.Defined(name.Text, r)
 	p.names = append(p.names, binding{key: key, kind: project.Tag, typ: t})
 	for p.peek() != "" && !p.accept("}") {
@@ -226,22 +229,33 @@ func (p *parser) structure(isUnion bool) *ctype.Type {
 			p.fail()
 		}
 	}
-	r.Packed = r.Packed || mentions(p.tokens[p.at:min(p.at+4, len(p.tokens))], "packed")
+	const attributeTokens = 4 // __attribute__ ( ( packed
+	r.Packed = r.Packed || slices.ContainsFunc(p.tokens[p.at:min(p.at+attributeTokens, len(p.tokens))], saysPacked)
 	return t
+}
+
+// saysPacked recognises the attribute and the usual macros for it, but no name such as packed_entry.
+func saysPacked(t cpp.Token) bool {
+	return t.Text == "packed" || strings.HasSuffix(t.Text, "PACKED") && !strings.HasSuffix(t.Text, "UNPACKED") ||
+		strings.HasPrefix(t.Text, "__") && strings.Contains(t.Text, "packed")
 }
 
 func (p *parser) members(r *ctype.Record) {
 	if p.peek() == ";" {
 		return
 	}
+	start := p.at
 	s := p.specifiers()
+	isDefinedHere := s.typ.Kind == ctype.Struct && s.typ.Name == "" && mentions(p.tokens[start:p.at], "{")
 	for more := true; more; more = p.accept(",") {
 		d := p.declarator(s)
 		field := ctype.Field{Type: d.typ}
+		field.IsFlexible = d.typ != s.typ && d.typ.Kind == ctype.Array && d.typ.Len == 0 && d.length == nil
 		if d.name != nil {
 			field.Name, field.Hash = d.name.Text, d.name.Hash
-		} else if d.typ.Kind != ctype.Struct {
-			field.Name = "?"
+		} else if d.typ != s.typ || !isDefinedHere {
+			// Whether "struct other;" is a member depends on the compiler's flags.
+			field.Name, field.Type = "?", ctype.UnknownType
 		}
 		if p.accept(":") {
 			width := p.unevaluated(p.conditional)

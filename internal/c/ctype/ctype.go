@@ -1,7 +1,7 @@
 // Package ctype describes C's types as a 64-bit Unix lays them out (LP64).
 //
 // A type whose definition is missing is still a type, of kind [Unknown], and a size that depends on one is an estimate
-// that says so. Alignment attributes and packing are not followed, except "packed".
+// that says so. Alignment attributes and packing are not followed, except "packed", and __int128 counts as long.
 package ctype
 
 import (
@@ -58,6 +58,7 @@ var (
 	Enum           = &Type{Kind: Int, Bits: 32, IsEnum: true}
 	Float32        = &Type{Kind: Float, Bits: 32}
 	Double         = &Type{Kind: Float, Bits: 64}
+	LongDouble     = &Type{Kind: Float, Bits: 128}
 	VoidPointer    = PointerTo(VoidType)
 	CharPointer    = PointerTo(Char)
 	UnknownPointer = PointerTo(UnknownType)
@@ -132,6 +133,9 @@ func (t *Type) Promoted() *Type {
 // Common applies the usual arithmetic conversions.
 func Common(a, b *Type) *Type {
 	a, b = a.Promoted(), b.Promoted()
+	if a.Kind == Float && b.Kind == Float && b.Bits > a.Bits {
+		return b
+	}
 	for _, kind := range [...]Kind{Float, Pointer} {
 		if a.Kind == kind {
 			return a
@@ -174,7 +178,8 @@ func (t *Type) Size() (bytes int64, exact bool) {
 		return WordBytes, true
 	case Array:
 		bytes, exact = t.Elem.Size()
-		return min(bytes*cmp.Or(t.Len, 1), maxObject), exact && t.Len > 0
+		bytes *= min(cmp.Or(t.Len, 1), maxObject)
+		return min(bytes, maxObject), exact && t.Len > 0 && bytes < maxObject
 	case Struct:
 		if r := t.Record(); r != nil {
 			return r.size, r.exact

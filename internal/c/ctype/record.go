@@ -25,6 +25,8 @@ type Field struct {
 	// Shared is set for a member of a union.
 	Shared     bool
 	IsBitField bool
+	// IsFlexible is set for an array that takes no room, which is not so of one whose length is only unknown.
+	IsFlexible bool
 
 	pointer *Type
 }
@@ -84,7 +86,7 @@ func (r *Record) layOut() {
 	for _, f := range declared {
 		size, known := f.Type.Size()
 		align := f.Type.alignment()
-		if f.Type.Kind == Array && f.Type.Len == 0 && f == declared[len(declared)-1] {
+		if f.IsFlexible {
 			size, known = 0, true
 		}
 		if r.Packed {
@@ -106,7 +108,7 @@ func (r *Record) layOut() {
 		bits += width
 		exact, end, r.align = exact && known, max(end, bits), max(r.align, align)
 	}
-	r.size, r.exact = min(max(roundUp(end, 8*r.align)/8, 1), maxObject), exact
+	r.size, r.exact = min(max(roundUp(end, 8*r.align)/8, 1), maxObject), exact && end < 8*maxObject
 	r.padded = r.padded || 8*r.size != end
 }
 

@@ -14,7 +14,13 @@ type callGraph struct {
 func (x *Index) Callers(id ID) []ID { return x.callers[x.callersAt[id]:x.callersAt[id+1]] }
 
 // Precedes reports whether a callee comes before a caller in an order that has no cycles, in which summaries are made.
-func (x *Index) Precedes(callee, caller ID) bool { return x.order[callee] < x.order[caller] }
+// No chain of calls in that order is longer than maxCallDepth.
+func (x *Index) Precedes(callee, caller ID) bool {
+	return x.order[callee] < x.order[caller] && !x.definitions[callee].Flags.Has(tooDeep)
+}
+
+// maxCallDepth bounds the summaries that are under way at once, each of which holds its function in memory.
+const maxCallDepth = 2000
 
 // manyDefinitions is the number of definitions of one name from which it is taken for the entry point of plug-ins.
 const manyDefinitions = 3
@@ -91,16 +97,26 @@ func (x *Index) declare(file int32, prototype *Definition) {
 // sortCalls numbers the definitions in the postorder of a search from every entry. What is left is unused.
 func (x *Index) sortCalls(calleesOf func(ID) []ID) {
 	x.order = make([]int32, len(x.definitions))
-	next := int32(1)
+	next, heights := int32(1), make([]int16, len(x.definitions))
 	var visit func(ID, Flags)
 	visit = func(id ID, flags Flags) {
 		if x.order[id] != 0 {
 			return
 		}
 		x.order[id] = -1
-		x.definitions[id].Flags |= flags
+		d, height := &x.definitions[id], int16(0)
+		d.Flags |= flags
 		for _, callee := range calleesOf(id) {
 			visit(callee, flags)
+			height = max(height, heights[callee])
+		}
+		switch {
+		case d.Kind != Function:
+			heights[id] = height
+		case height < maxCallDepth:
+			heights[id] = height + 1
+		default:
+			d.Flags |= tooDeep
 		}
 		x.order[id] = next
 		next++

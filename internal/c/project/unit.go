@@ -41,6 +41,8 @@ const (
 	entry
 	declared
 	called
+	// tooDeep marks a function at which a very long chain of calls is cut.
+	tooDeep
 )
 
 // Has reports whether any of the given flags is set.

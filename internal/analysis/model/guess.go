@@ -33,6 +33,10 @@ var wrappable = strings.Fields(`memcpy memmove memset memcmp memchr bzero strcpy
 
 func wrappedBy(name string) *Function {
 	lower := strings.ToLower(name)
+	// The first argument of asprintf is no buffer, and count_free frees nothing.
+	if strings.HasSuffix(lower, "asprintf") || asksAboutFree(name) {
+		return nil
+	}
 	for _, standard := range wrappable {
 		prefix, ends := strings.CutSuffix(lower, standard)
 		if ends && (standard != "free" || len(prefix) <= len("openssl_") && !strings.HasSuffix(prefix, "s_")) {
@@ -42,11 +46,22 @@ func wrappedBy(name string) *Function {
 	return nil
 }
 
-var readerWords = idiom.NewVocabulary(`get read extract rb rl rn be le load peek u`)
+var questionWords = idiom.NewVocabulary(`is has can get find count nr num`)
+
+func asksAboutFree(name string) bool {
+	words := idiom.Words(name)
+	return len(words) >= 2 && words[len(words)-1] == "free" && questionWords[words[len(words)-2]]
+}
+
+var (
+	readerWords = idiom.NewVocabulary(`get read extract rb rl rn be le load peek u`)
+	// The digits after one of encodingWords are no width.
+	encodingWords = idiom.NewVocabulary(`base utf ucs crc sha adler`)
+)
 
 // guessReader recognises functions such as EXTRACT_32BITS and get_be16, which read a number from a buffer.
 func (f *Function) guessReader(arguments int) bool {
-	if arguments != 1 || !readerWords.In(f.Name) {
+	if arguments != 1 || !readerWords.In(f.Name) || encodingWords.In(f.Name) {
 		return false
 	}
 	for _, width := range [...]struct {
@@ -68,6 +83,7 @@ func (f *Function) guessByTraits(arguments int) {
 	switch {
 	case traits.Has(idiom.NoReturn):
 		f.Traits = NoReturn
+	case asksAboutFree(f.Name):
 	case traits.Has(idiom.Unlocks):
 		only(Unlocked)
 	case traits.Has(idiom.Locks):

@@ -83,7 +83,7 @@ func (b *builder) statement(n *syntax.Node, next *Step) *Step {
 	if b.marksJumps && (n.Kind == syntax.Goto || n.Kind == syntax.Break || n.Kind == syntax.Continue) {
 		first = link(b.step(Join), first)
 	}
-	b.info[n.ID].first, b.info[n.ID].second = first, next
+	b.info[n.ID].first = first
 	return first
 }
 
@@ -213,7 +213,6 @@ func (b *builder) selection(n *syntax.Node, next *Step) *Step {
 }
 
 func (b *builder) condition(n *syntax.Node, yes, no *Step) *Step {
-	b.info[n.ID].first, b.info[n.ID].second = yes, no
 	switch {
 	case n.Is(syntax.Binary, "&&"):
 		return b.condition(n.Children[0], b.condition(n.Children[1], yes, no), no)

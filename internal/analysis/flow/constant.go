@@ -69,7 +69,7 @@ func (g *Graph) Constant(n *syntax.Node) (int64, bool) {
 	case syntax.Binary:
 		if right, ok := g.Constant(n.Children[1]); ok {
 			if left, ok := g.Constant(n.Children[0]); ok {
-				return syntax.Arithmetic(n.Text, left, right)
+				return arithmetic(n.Text, left, right)
 			}
 		}
 	default:
@@ -83,6 +83,28 @@ func (g *Graph) namedConstant(name string) (int64, bool) {
 		return 0, true
 	case "true", "TRUE":
 		return 1, true
+	}
+	return 0, false
+}
+
+// arithmetic applies a C operator to two constants. It knows fewer than ir.Fold, and must stay so: the features of
+// stored models rest on it.
+func arithmetic(operator string, left, right int64) (int64, bool) {
+	switch {
+	case operator == "+":
+		return left + right, true
+	case operator == "-":
+		return left - right, true
+	case operator == "*":
+		return left * right, true
+	case operator == "|":
+		return left | right, true
+	case operator == "/" && right != 0:
+		return left / right, true
+	case operator == "<<" && 0 <= right && right < 63:
+		return left << right, true
+	case operator == ">>" && 0 <= right && right < 63:
+		return left >> right, true
 	}
 	return 0, false
 }

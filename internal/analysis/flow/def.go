@@ -23,8 +23,6 @@ type Def struct {
 	Path  *Path
 	Node  *syntax.Node
 	Value *syntax.Node
-
-	learnt *Relation
 }
 
 func (b *builder) noteDefs(n *syntax.Node) {
@@ -59,8 +57,6 @@ func (b *builder) noteDefs(n *syntax.Node) {
 	default:
 	}
 	if def.Path != nil {
-		def.Path.isFlag = def.Path.isFlag || def.Value != nil && IsComparison(def.Value.Bare())
-		def.Path.isAssigned = def.Path.isAssigned || def.Kind == Assigned
 		b.defs = append(b.defs, def)
 	}
 }
@@ -88,67 +84,32 @@ func (s *Step) DefOf(path *Path) *Def {
 	return nil
 }
 
-// IsWritten reports whether an expression is the target of an assignment or a step, or holds that target.
-func IsWritten(n *syntax.Node) bool {
-	n = whole(n)
-	return (n.Parent.Kind == syntax.Assign || n.Parent.Kind == syntax.Update) && n.Parent.Children[0] == n
-}
-
-// IsAddressed reports whether only the address of an expression, or of a part of it, is taken.
-func IsAddressed(n *syntax.Node) bool { return whole(n).Parent.Is(syntax.Unary, "&") }
-
-// IsRead reports whether the value of an expression that names a place is used.
-func IsRead(n *syntax.Node) bool {
-	outer := whole(n)
-	return n.Kind != syntax.Declarator && !IsAddressed(n) &&
-		(!outer.Parent.Is(syntax.Assign, "=") || outer.Parent.Children[0] != outer)
-}
-
-// whole climbs from a structure to the field of it that is meant.
-func whole(n *syntax.Node) *syntax.Node {
-	for n.Parent.Kind == syntax.Dot || n.Parent.Kind == syntax.Paren {
-		n = n.Parent
-	}
-	return n
-}
+// searchBudget is the number of edges that one search may follow.
+const searchBudget = 1000
 
 // Reaching returns the definitions of path that reach the start of a step, and whether the value that
-// the place had on entry may reach it too.
-func (g *Graph) Reaching(s *Step, path *Path) (defs []*Def, fromEntry bool) {
-	complete := g.EveryRoute(s, func(edge Edge) Verdict {
-		def := edge.From.DefOf(path)
-		if def == nil {
-			if edge.From == g.Entry {
+// the place had on entry may reach it too. That is taken to be so when the budget runs out.
+func (g *Graph) Reaching(to *Step, path *Path) (defs []*Def, fromEntry bool) {
+	g.searches++
+	budget := searchBudget
+	for stack := append(make([]*Step, 0, 16), to); len(stack) > 0; {
+		s := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		for _, edge := range s.Prev {
+			budget--
+			switch def := edge.From.DefOf(path); {
+			case budget < 0:
+				return defs, true
+			case def != nil:
+				if !slices.Contains(defs, def) {
+					defs = append(defs, def)
+				}
+			case edge.From == g.Entry:
 				fromEntry = true
-				return Settled
+			case edge.From.seenBy != g.searches:
+				edge.From.seenBy, stack = g.searches, append(stack, edge.From)
 			}
-			return Open
-		}
-		if !slices.Contains(defs, def) {
-			defs = append(defs, def)
-		}
-		return Settled
-	})
-	return defs, fromEntry || !complete
-}
-
-// Source returns the expression that a variable was last assigned, if that is the same on every route
-// to where it is used. Otherwise it returns nil.
-func (g *Graph) Source(use *syntax.Node) *syntax.Node {
-	use = use.Bare()
-	if use.Is(syntax.Assign, "=") {
-		return use.Children[1].Bare()
-	}
-	path, info := g.PathOf(use), &g.info[use.ID]
-	if path == nil || info.step == nil || !path.isAssigned {
-		return nil
-	}
-	if !info.sought {
-		info.sought = true
-		if defs, fromEntry := g.Reaching(info.step, path); !fromEntry && len(defs) == 1 && defs[0].Kind == Assigned &&
-			defs[0].Path == path {
-			info.source = defs[0].Value.Bare()
 		}
 	}
-	return info.source
+	return defs, fromEntry || to == g.Entry
 }

@@ -8,14 +8,6 @@ func (g *Graph) Dominator(s *Step) *Step {
 	return g.dominators[s.ID]
 }
 
-// Dominates reports whether every route to b passes a.
-func (g *Graph) Dominates(a, b *Step) bool {
-	for b != nil && b != a {
-		b = g.Dominator(b)
-	}
-	return b == a
-}
-
 // findDominators is the iterative algorithm of Cooper, Harvey and Kennedy.
 func (g *Graph) findDominators() {
 	order := g.postorder()

@@ -1,7 +1,8 @@
-// Package flow gives the control and data flow of one function.
+// Package flow gives the control-flow graph of one function as it is written, with its dominators and reaching
+// definitions, for the features of models and for decoys. Verdicts rest on package ir instead.
 //
-// A [Graph] has one [Step] for each statement and each operand of &&, || and ?:, so a condition that
-// holds inside an expression is treated like one that holds inside an if:
+// A [Graph] has one [Step] for each statement and each operand of &&, || and ?:, so a branch
+// inside an expression is treated like that of an if:
 //
 //	if (!p || p->len < 4) return;     entry → [p] → [p->len < 4] → [p->data[3] = 0] → exit
 //	p->data[3] = 0;                            ↘ [return] ↙
@@ -39,10 +40,8 @@ type Step struct {
 	Next  []*Step
 	Prev  []Edge
 
-	// What is known of a test, and what holds before any step, once asked for.
-	relation           *Relation
-	holding            *Facts
-	volatile, surveyed bool
+	// seenBy is the number of the last search that came here.
+	seenBy int32
 	// Room for the usual number of edges.
 	next [2]*Step
 	prev [2]Edge
@@ -60,23 +59,19 @@ type Graph struct {
 	Entry, Exit *Step
 	Steps       []*Step
 
-	info        []nodeInfo // by node
-	paths       map[uint64]*Path
-	dominators  []*Step
-	spareFacts  []Facts
-	spareVisits []*visits
+	info       []nodeInfo // by node
+	paths      map[uint64]*Path
+	dominators []*Step
+	searches   int32
 }
 
 type nodeInfo struct {
 	step *Step
-	// For a statement, where it starts and what follows it; for a condition, where true and false lead.
-	first, second *Step
-	path          *Path
-	callee        *idiom.Callee
-	key           uint64
-	// source is what [Graph.Source] returns, once it has been sought.
-	source *syntax.Node
-	sought bool
+	// first is where a statement starts.
+	first  *Step
+	path   *Path
+	callee *idiom.Callee
+	key    uint64
 }
 
 // StepOf returns the step that evaluates an expression, or nil.
@@ -84,18 +79,6 @@ func (g *Graph) StepOf(n *syntax.Node) *Step { return g.info[n.ID].step }
 
 // Before returns the step at which a statement starts.
 func (g *Graph) Before(statement *syntax.Node) *Step { return g.info[statement.ID].first }
-
-// After returns the step that follows a statement that does not jump.
-func (g *Graph) After(statement *syntax.Node) *Step { return g.info[statement.ID].second }
-
-// Target returns where control goes when a condition, or a part of one, has the given outcome.
-// It is nil for an expression that is no condition.
-func (g *Graph) Target(condition *syntax.Node, outcome bool) *Step {
-	if outcome {
-		return g.info[condition.ID].first
-	}
-	return g.info[condition.ID].second
-}
 
 var noCallee idiom.Callee
 

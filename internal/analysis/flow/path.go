@@ -13,12 +13,7 @@ type Path struct {
 	// Variable is the parameter or local variable that the path starts from; nil for a global.
 	Variable *syntax.Variable
 
-	index *syntax.Node
-	key   uint64
-	// isAssigned is set if anything is ever assigned to the place, and isFlag if a comparison is.
-	isAssigned, isFlag bool
-	// bit stands for the path in Bloom filters, and places is that of all the paths that it depends on.
-	bit, places uint64
+	key uint64
 }
 
 // PathOf returns the place that an expression or a declarator names, or nil.
@@ -36,22 +31,6 @@ func (p *Path) Within(outer *Path) bool {
 		p = p.Parent
 	}
 	return p != nil
-}
-
-// OnStack reports whether the place is part of a local variable, with no pointer followed on the way.
-func (p *Path) OnStack() bool {
-	for ; p.Parent != nil; p = p.Parent {
-		if p.Kind != syntax.Dot && (p.Kind != syntax.Index || p.Parent.Parent != nil || p.Variable == nil ||
-			!p.Variable.Array) {
-			return false
-		}
-	}
-	return p.Variable != nil && !p.Variable.Static
-}
-
-// IsParam reports whether the place, which may be nil, is a parameter itself.
-func (p *Path) IsParam() bool {
-	return p != nil && p.Parent == nil && p.Variable != nil && p.Variable.IsParam()
 }
 
 // Root returns the variable that the path starts from.
@@ -84,8 +63,7 @@ func (b *builder) pathFor(n *syntax.Node) *Path {
 	}
 	switch n.Kind {
 	case syntax.Index:
-		path.index = n.Children[1]
-		path.key = syntax.Mix(path.key, b.Key(path.index))
+		path.key = syntax.Mix(path.key, b.Key(n.Children[1]))
 	case syntax.Arrow, syntax.Dot:
 		path.Name, path.key = n.Text, syntax.Mix(path.key, uint64(b.Tokens[n.End-1].Hash))
 	default:
@@ -93,34 +71,18 @@ func (b *builder) pathFor(n *syntax.Node) *Path {
 	if known := b.paths[path.key]; known != nil {
 		return known
 	}
-	added := path
-	added.bit = 1 << (len(b.paths) % 64)
-	if added.places = added.bit | parent.places; added.index != nil {
-		added.places |= b.placesIn(added.index)
-	}
-	b.paths[path.key] = &added
-	return &added
+	b.paths[path.key] = new(path)
+	return b.paths[path.key]
 }
 
 func (b *builder) variablePath(name string) *Path {
 	key := syntax.Mix(1, uint64(syntax.HashText(name)))
 	path := b.paths[key]
 	if path == nil {
-		bit := uint64(1) << (len(b.paths) % 64)
-		path = &Path{Kind: syntax.Name, Name: name, Variable: b.Variable(name), key: key, bit: bit, places: bit}
+		path = &Path{Kind: syntax.Name, Name: name, Variable: b.Variable(name), key: key}
 		b.paths[key] = path
 	}
 	return path
-}
-
-func (g *Graph) placesIn(n *syntax.Node) (places uint64) {
-	if path := g.PathOf(n); path != nil {
-		return path.places
-	}
-	for _, child := range n.Children {
-		places |= g.placesIn(child)
-	}
-	return places
 }
 
 // Key hashes the value that an expression spells, without parentheses and casts. An assignment has the key of its
@@ -141,25 +103,4 @@ func (g *Graph) Key(n *syntax.Node) uint64 {
 		}
 	}
 	return info.key
-}
-
-// Equal reports whether two expressions spell the same value.
-func (g *Graph) Equal(a, b *syntax.Node) bool { return g.Key(a) == g.Key(b) }
-
-// Mentions reports whether a write to path can change the value of an expression.
-func (g *Graph) Mentions(n *syntax.Node, path *Path) bool {
-	if own := g.PathOf(n); own != nil {
-		for ; own != nil; own = own.Parent {
-			if own == path || own.index != nil && g.Mentions(own.index, path) {
-				return true
-			}
-		}
-		return false
-	}
-	for _, child := range n.Children {
-		if g.Mentions(child, path) {
-			return true
-		}
-	}
-	return false
 }

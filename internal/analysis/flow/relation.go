@@ -1,8 +1,6 @@
 package flow
 
 import (
-	"slices"
-
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
@@ -40,104 +38,34 @@ func OrderOf(operator string) Order {
 	return 0
 }
 
-// Relation says how Left compares with Right. A constant stands on the right, and a nil Right is zero.
+// Relation says how an expression compares with another, which is the constant one if only one is.
 type Relation struct {
-	Left, Right *syntax.Node
-	Order       Order
-	// Value is that of Right, if IsConstant.
-	Value      int64
-	IsConstant bool
-
-	leftKey, rightKey uint64
-	// places is a Bloom filter of the paths that it is about.
-	places   uint64
-	negation *Relation
+	order    Order
+	withZero bool
 }
 
 // Negated is the relation that holds when r does not.
-func (r *Relation) Negated() *Relation {
-	if r.negation == nil {
-		r.negation = new(*r)
-		r.negation.Order, r.negation.negation = r.Order^AnyOrder, r
-	}
-	return r.negation
-}
+func (r Relation) Negated() Relation { return Relation{r.order ^ AnyOrder, r.withZero} }
 
-// IsZero reports whether the relation says that Left is zero or null.
-func (r *Relation) IsZero() bool { return r.IsConstant && r.Value == 0 && r.Order == Equal }
-
-// Allows reports whether Left can have a value, when Right is constant.
-func (r *Relation) Allows(value int64) bool {
-	switch {
-	case value < r.Value:
-		return r.Order&Less != 0
-	case value > r.Value:
-		return r.Order&Greater != 0
-	}
-	return r.Order&Equal != 0
-}
+// IsZero reports whether the relation says that the expression is zero or null.
+func (r Relation) IsZero() bool { return r.withZero && r.order == Equal }
 
 // RelationOf returns what it means for an expression to be true.
-func (g *Graph) RelationOf(n *syntax.Node) *Relation {
+func (g *Graph) RelationOf(n *syntax.Node) Relation {
 	n = n.Bare()
 	if n.Is(syntax.Unary, "!") {
 		return g.RelationOf(n.Children[0]).Negated()
 	}
-	if order := OrderOf(n.Text); n.Kind == syntax.Binary && order != 0 {
-		return g.Relate(n.Children[0], order, n.Children[1])
+	order := OrderOf(n.Text)
+	if n.Kind != syntax.Binary || order == 0 {
+		return Relation{Unequal, true}
 	}
-	return g.Relate(n, Unequal, nil)
-}
-
-// Relate makes the relation "left order right".
-func (g *Graph) Relate(left *syntax.Node, order Order, right *syntax.Node) *Relation {
-	r := &Relation{Left: left, Right: right, Order: order, IsConstant: true}
-	if right != nil {
-		if g.IsFixed(left) && !g.IsFixed(right) {
-			r.Left, r.Right, r.Order = right, left, order.Flipped()
-		}
-		r.Value, r.IsConstant = g.Constant(r.Right)
-		r.rightKey, r.places = g.Key(r.Right), g.placesIn(r.Right)
+	left, right := n.Children[0], n.Children[1]
+	if g.IsFixed(left) && !g.IsFixed(right) {
+		right, order = left, order.Flipped()
 	}
-	r.leftKey, r.places = g.Key(r.Left), r.places|g.placesIn(r.Left)
-	return r
-}
-
-// Relation returns what holds on an edge that leaves a test, and nil for any other edge.
-func (g *Graph) Relation(edge Edge) *Relation {
-	s := edge.From
-	if s.Kind != Test {
-		return nil
-	}
-	if s.relation == nil {
-		s.relation = g.RelationOf(g.meaningOf(s))
-		s.volatile = !g.repeatable(s.relation.Left) || s.relation.Right != nil && !g.repeatable(s.relation.Right)
-	}
-	if edge.Branch == 0 {
-		return s.relation
-	}
-	return s.relation.Negated()
-}
-
-// meaningOf returns what a test asks. For a flag that holds the result of a comparison which is still
-// true of its operands, that is the comparison.
-func (g *Graph) meaningOf(test *Step) *syntax.Node {
-	flag := g.PathOf(test.Node)
-	if flag == nil || !flag.isFlag || test.Node.Kind != syntax.Name {
-		return test.Node
-	}
-	comparison := g.Source(test.Node)
-	if comparison == nil || !IsComparison(comparison) || !g.EveryRoute(test, func(edge Edge) Verdict {
-		if slices.ContainsFunc(edge.From.Defs, func(def Def) bool { return g.Mentions(comparison, def.Path) }) {
-			return Failed
-		} else if edge.From.DefOf(flag) != nil {
-			return Settled
-		}
-		return Open
-	}) {
-		return test.Node
-	}
-	return comparison
+	value, isKnown := g.Constant(right)
+	return Relation{order, isKnown && value == 0}
 }
 
 // IsComparison reports whether n is a comparison or a negation, whose value is 0 or 1.

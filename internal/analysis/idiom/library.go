@@ -31,18 +31,6 @@ func (s *Signature) Arg(call *syntax.Node, roles string) *syntax.Node {
 	return nil
 }
 
-// Role returns the letter for one of a call's arguments.
-func (s *Signature) Role(call, arg *syntax.Node) byte {
-	if s != nil {
-		for at, child := range call.Args() {
-			if child == arg && at < len(s.Roles) {
-				return s.Roles[at]
-			}
-		}
-	}
-	return '.'
-}
-
 func signatures(table string) map[string]*Signature {
 	byName := map[string]*Signature{}
 	for entry := range strings.FieldsSeq(table) {
@@ -71,8 +59,8 @@ var exact = signatures(`
 	fclose:d fseek:d ftell:d fgetc:d getc:d fputc:.d fscanf:d feof:d ferror:d fileno:d readdir:d closedir:d
 	fopen:p open:p openat:.p creat:p unlink:p remove:p rename:pp mkdir:p opendir:p chmod:p chown:p system:p popen:p
 	execl:p execv:p execvp:p execve:p dlopen:p filp_open:p
-	malloc:a calloc:aa realloc:.a reallocarray:.aa alloca:a kmalloc:a kzalloc:a vmalloc:a vzalloc:a kvmalloc:a kvzalloc:a
-	krealloc:.a kcalloc:aa kvcalloc:aa kmalloc_array:aa kvmalloc_array:aa
+	malloc:a calloc:aa realloc:.a reallocarray:.aa alloca:a kmalloc:a kzalloc:a vmalloc:a vzalloc:a kvmalloc:a
+	kvzalloc:a krealloc:.a kcalloc:aa kvcalloc:aa kmalloc_array:aa kvmalloc_array:aa
 	do_div:./ div_u64:./ div64_u64:./ div_s64:./ div64_s64:./ DIV_ROUND_UP:./ DIV_ROUND_CLOSEST:./ DIV_ROUND_UP_ULL:./`)
 
 func signatureOf(name string) *Signature {

@@ -28,7 +28,6 @@ const (
 	Authorises                    // asks whether the caller may
 	Validates                     // asks whether a value is acceptable
 	Minimum                       // returns the smaller of its arguments
-	Disposes                      // gives back what an object holds
 )
 
 // Has reports whether any of the given traits is present.
@@ -59,10 +58,11 @@ var (
 	noReturnWords = NewVocabulary(`fatal fatalx die panic throw`)
 	pureNames     = NewVocabulary(
 		`strlen strnlen wcslen strcmp strncmp strcasecmp strncasecmp memcmp strchr strrchr strstr
-		memchr strpbrk strspn strcspn abs labs likely unlikely container_of offsetof IS_ERR IS_ERR_OR_NULL PTR_ERR ERR_PTR
-		ERR_CAST ARRAY_SIZE BIT ALIGN DIV_ROUND_UP WARN_ON WARN_ON_ONCE WARN WARN_ONCE READ_ONCE ntohs ntohl htons htonl
-		tolower toupper isdigit isalpha isalnum isspace isprint isxdigit getuid geteuid getgid getegid getpid access_ok
-		atomic_read test_bit list_entry list_first_entry roundup round_up round_down struct_size array_size strerror`)
+		memchr strpbrk strspn strcspn abs labs likely unlikely container_of offsetof IS_ERR IS_ERR_OR_NULL PTR_ERR
+		ERR_PTR ERR_CAST ARRAY_SIZE BIT ALIGN DIV_ROUND_UP WARN_ON WARN_ON_ONCE WARN WARN_ONCE READ_ONCE ntohs ntohl
+		htons htonl tolower toupper isdigit isalpha isalnum isspace isprint isxdigit getuid geteuid getgid getegid
+		getpid access_ok atomic_read test_bit list_entry list_first_entry roundup round_up round_down struct_size
+		array_size strerror`)
 	queryWords = NewVocabulary(`is has can to priv drvdata len length size count empty min max cpu equal eq cmp valid
 		invalid enabled remaining left avail tailroom headroom sb sk nelem nelems nitems countof`)
 	effectWords = NewVocabulary(

@@ -15,9 +15,6 @@ type Scalar struct {
 	Float    bool
 }
 
-// Signed reports whether the type is known to be a signed integer.
-func (s Scalar) Signed() bool { return s.Bits > 0 && !s.Unsigned && !s.Float }
-
 // ScalarOf reads a type from its tokens.
 func ScalarOf(tokens []syntax.Token) Scalar {
 	var s Scalar

@@ -63,25 +63,6 @@ func (h Heading) Specifiers() []Token { return h.tokens[:h.name] }
 // NoReturn reports whether the heading says that the function does not return.
 func (h Heading) NoReturn() bool { return slices.ContainsFunc(h.tokens, saysNoReturn) }
 
-// AppendParams appends the name of each parameter, which is empty if it has none.
-func (h Heading) AppendParams(names []string) []string {
-	start := h.open + 1
-	for at := start; at <= h.close; at++ {
-		if at < h.close && h.tokens[at].Text != "," {
-			if BracketStep(h.tokens[at].Text) > 0 {
-				at = min(Closing(h.tokens, at), h.close-1)
-			}
-			continue
-		}
-		name, own := "", h.tokens[start:at]
-		if place := declaredName(own, len(own) == 1); place >= 0 {
-			name = own[place].Text
-		}
-		names, start = append(names, name), at+1
-	}
-	return names
-}
-
 // The most tokens that Scan hands over of a macro, and of a body.
 const (
 	maxMacroTokens = 512

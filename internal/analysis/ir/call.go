@@ -45,7 +45,7 @@ func (p *parser) call(name *cpp.Token, target *Expr, first int) *Expr {
 		}
 	}
 	if e.flags.Has(project.NoReturn) || c.Definition == 0 && c.Model.Traits.Has(model.NoReturn) ||
-		c.Model.Traits.Has(model.ExitsUnless0) && len(c.Args) > 0 && !(c.Args[0].Op == Const && c.Args[0].Value == 0) {
+		c.Model.Traits.Has(model.ExitsUnless0) && len(c.Args) > 0 && (c.Args[0].Op != Const || c.Args[0].Value != 0) {
 		p.leave(Block{Exit: Stop, Place: c.Place}, departure{Span: c.Span, role: Check, aborts: true})
 	}
 	return result

@@ -76,9 +76,10 @@ func (p *parser) compare(operator string, left, right *Expr, at Place) *Expr {
 	if exit.IsUnsigned && right.Op == Const {
 		exit.Y = p.convert(right, t)
 	}
-	if operator == ">" || operator == "<=" {
+	switch operator {
+	case ">", "<=":
 		exit.X, exit.Y = exit.Y, exit.X
-	} else if operator == "==" || operator == "!=" {
+	case "==", "!=":
 		exit.Relation = Equal
 	}
 	isNegated := operator == "!=" || operator == "<=" || operator == ">="

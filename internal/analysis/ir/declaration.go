@@ -47,7 +47,8 @@ func (p *parser) declarator(s specifiers) declared {
 		nested := p.declarator(specifiers{typ: d.typ})
 		d.name, d.typ, d.length, p.at = nested.name, nested.typ, nested.length, after
 	}
-	for p.attribute(&d.hasCleanup) || d.name != nil && p.trailingName(&d.hasCleanup) {
+	for more := true; more; {
+		more = p.attribute(&d.hasCleanup) || d.name != nil && p.trailingName(&d.hasCleanup)
 	}
 	p.depth--
 	return d

@@ -84,7 +84,7 @@ func (p *parser) convert(e *Expr, to *ctype.Type) *Expr {
 		}
 		c.IsExact = e.IsExact
 		return c
-	case to == ctype.Bool && from.Kind != ctype.Unknown && !(from.Kind == ctype.Int && from.Bits == 1):
+	case to == ctype.Bool && from.Kind != ctype.Unknown && (from.Kind != ctype.Int || from.Bits != 1):
 		return p.settle(p.test(e))
 	case to.Kind == ctype.Float || from.Kind == ctype.Float:
 		return p.expr(Expr{Op: Unknown, Place: e.Place, Type: to, X: e})

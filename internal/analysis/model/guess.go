@@ -27,9 +27,10 @@ func Guess(name string, arguments int) *Function {
 }
 
 // wrappable are the standard functions that keep their meaning behind a prefix, as in OPENSSL_memcpy or xstrdup.
-var wrappable = strings.Fields(`memcpy memmove memset memcmp memchr bzero strcpy strcat strncpy strncat strlcpy strlcat
-	sprintf vsprintf snprintf vsnprintf strlen strcmp strncmp strcasecmp strncasecmp strchr strrchr strstr strdup strndup
-	malloc calloc realloc free`)
+var wrappable = strings.Fields(`
+	memcpy memmove memset memcmp memchr bzero strcpy strcat strncpy strncat strlcpy strlcat sprintf vsprintf
+	snprintf vsnprintf strlen strcmp strncmp strcasecmp strncasecmp strchr strrchr strstr strdup strndup malloc
+	calloc realloc free`)
 
 func wrappedBy(name string) *Function {
 	lower := strings.ToLower(name)

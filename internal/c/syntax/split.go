@@ -304,9 +304,10 @@ func (s *splitter) skipAggregate() {
 		return
 	}
 	for depth := 1; depth > 0 && s.next(); {
-		if s.token.Text == "{" {
+		switch s.token.Text {
+		case "{":
 			depth++
-		} else if s.token.Text == "}" {
+		case "}":
 			depth--
 		}
 	}

@@ -114,10 +114,13 @@ func (h *Host) Judge(variant []syntax.Token) (*Finding, error) {
 		return nil, err
 	}
 	defer run.Release()
+	if len(run.Findings) == 0 {
+		return nil, nil
+	}
 	var best *Finding
-	isOrdinary := false
+	edit, isOrdinary := changeOf(h.tokens, origins), false
 	for i := range run.Findings {
-		f := h.weigh(run, &run.Findings[i])
+		f := h.weigh(run, &run.Findings[i], edit)
 		if f == nil {
 			continue
 		}
@@ -138,7 +141,7 @@ func (h *Host) Judge(variant []syntax.Token) (*Finding, error) {
 
 // weigh asks the callers whether a finding's bad case can arise, and estimates its confidence. It returns nil if they
 // rule it out.
-func (h *Host) weigh(run *absint.Run, found *absint.Finding) *Finding {
+func (h *Host) weigh(run *absint.Run, found *absint.Finding, edit change) *Finding {
 	var callers absint.Callers
 	if found.Proof == nil {
 		callers = run.AskCallers(found.BadEdge)
@@ -154,39 +157,21 @@ func (h *Host) weigh(run *absint.Run, found *absint.Finding) *Finding {
 		return nil
 	}
 	f := &Finding{Finding: *found, place: h.place}
-	f.Traits = append(f.Traits, "trigger:"+string(f.Trigger))
-	if h.place.IsConditional {
-		f.Traits = append(f.Traits, "conditional-code")
-	}
-	if index := h.project.Index; index == nil || !index.IsWhole(run.Scope.View.File) || index.IsOneFile() {
-		f.Traits = append(f.Traits, "alone")
-	} else if callers != absint.NotAsked {
+	f.Traits, f.IsAlone = h.traitsOf(f, edit, run.Source.Tokens), h.IsAlone()
+	if callers != absint.NotAsked && !f.IsAlone {
 		f.Traits = append(f.Traits, "callers:"+callers.String())
-	}
-	if isUnderDirective(run.Source.Tokens[:f.At.First]) {
-		f.Traits = append(f.Traits, "under-directive")
-	}
-	if len(f.Guesses) > 0 {
-		f.Traits = append(f.Traits, "guessed")
 	}
 	if callers != absint.NotAsked && callers != absint.FromTheInput {
 		f.Assumes = append(f.Assumes, "Some caller can bring about the bad case.")
 	}
-	f.Confidence = confidenceTable().Probability(Features(f.Rule, f.Traits))
+	f.Confidence = confidenceTable().Probability(f.Features())
 	return f
 }
 
-// isUnderDirective reports whether some tokens leave a conditional open.
-func isUnderDirective(tokens []syntax.Token) bool {
-	depth := 0
-	for i := 1; i < len(tokens); i++ {
-		if tokens[i-1].StartsDirective && tokens[i].IsOneOf("if", "ifdef", "ifndef") {
-			depth++
-		} else if tokens[i-1].StartsDirective && tokens[i].Text == "endif" {
-			depth--
-		}
-	}
-	return depth > 0
+// IsAlone reports whether the function comes without a project that is large enough to show how it is used.
+func (h *Host) IsAlone() bool {
+	index := h.project.Index
+	return index == nil || !index.IsWhole(h.run.Scope.View.File) || index.IsOneFile()
 }
 
 // RedundantGuards returns the conditions of error branches that can never be taken.

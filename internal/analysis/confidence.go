@@ -2,6 +2,7 @@ package analysis
 
 import (
 	_ "embed" // the weights
+	"strings"
 	"sync"
 
 	"github.com/flawgraft/flawgraft/internal/ml/linear"
@@ -18,13 +19,23 @@ var confidenceTable = sync.OnceValue(func() linear.Table {
 	return table
 })
 
-// Features returns what the confidence of a finding with some traits is estimated from: each trait, alone and together
-// with the rule.
-func Features(rule string, traits []string) []linear.Feature {
-	features := append(make([]linear.Feature, 0, 2*len(traits)+1), linear.Feature{Name: rule + "/", Value: 1})
-	for _, trait := range traits {
-		features = append(features, linear.Feature{Name: trait, Value: 1},
-			linear.Feature{Name: rule + "/" + trait, Value: 1})
+// Features returns what a finding's confidence is estimated from: each trait, by itself and together with the rule.
+// Without a project the traits mean something else, so they have weights of their own.
+func (f *Finding) Features() []linear.Feature {
+	scope := ""
+	if f.IsAlone {
+		scope = "alone/"
+	}
+	features := make([]linear.Feature, 0, 2*len(f.Traits)+3)
+	add := func(name string) { features = append(features, linear.Feature{Name: name, Value: 1}) }
+	add(scope + "*/")
+	add(scope + f.Rule + "/")
+	for _, trait := range f.Traits {
+		add(scope + "*/" + trait)
+		add(scope + f.Rule + "/" + trait)
+		if strings.HasPrefix(trait, editPrefix) {
+			add(trait)
+		}
 	}
 	return features
 }

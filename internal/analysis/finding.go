@@ -16,6 +16,8 @@ type Finding struct {
 	absint.Finding
 	// Confidence is the estimated probability that the flaw is real.
 	Confidence float64
+	// IsAlone is set if no project shows how the function is used, so that any caller is taken as possible.
+	IsAlone bool
 
 	place Place
 	// callees has the steps of the trace that lie in other functions.

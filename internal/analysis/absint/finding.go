@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
@@ -83,6 +84,9 @@ func (r *Run) Report(f Finding) {
 	}
 	if f.Subject.Form != 0 {
 		f.Traits = append(f.Traits, "origin:"+r.Origin(f.Subject))
+	}
+	if kind := r.sourceKind(f.Subject); kind != "" {
+		f.Traits = append(f.Traits, "source:"+kind)
 	}
 	if f.Via != nil {
 		f.Traits = append(f.Traits, "in-callee")
@@ -186,6 +190,37 @@ func (r *Run) keeps(span ir.Span) bool {
 	at := slices.Index(origins, span.First)
 	return length == 0 || at >= 0 && at+length <= len(origins) && origins[at+length-1] == span.End-1 &&
 		!slices.Contains(origins[at:at+length], -1)
+}
+
+// KeepsInOrder reports whether a variant has some of the original's tokens, and has moved nothing.
+func (r *Run) KeepsInOrder(span ir.Span) bool {
+	kept := slices.DeleteFunc(slices.Clone(r.Source.Origins), func(origin int32) bool { return origin < 0 })
+	return r.keeps(span) && slices.IsSorted(kept)
+}
+
+// sources sorts functions by what their names say they return.
+var sources = []struct {
+	kind  string
+	words idiom.Vocabulary
+}{
+	{"maker", idiom.NewVocabulary("alloc malloc calloc realloc zalloc kmalloc kzalloc kcalloc new create dup strdup " +
+		"kmemdup clone open fopen make ioremap")},
+	{"search", idiom.NewVocabulary("find lookup search strchr strrchr strstr strtok memchr getenv strsep")},
+	{"getter", idiom.NewVocabulary("get to")},
+}
+
+// sourceKind says what kind of call a value is the result of, if any.
+func (t *Table) sourceKind(v Value) string {
+	s := t.Symbol(v.Form)
+	if s.Kind == Allocation {
+		return "allocator"
+	}
+	for _, source := range sources {
+		if s.Kind == Result && source.words.In(s.Name) {
+			return source.kind
+		}
+	}
+	return ""
 }
 
 // Origin says in a word where the least trusted part of a value comes from.

@@ -73,6 +73,23 @@ func isForOtherPlatform(file string) bool {
 	return isForOther
 }
 
+// standIns name the folders of code that is built only where the system lacks it.
+var standIns = []string{
+	"compat", "openbsd-compat", "missing", "replace", "thirdparty", "third_party", "third-party", "3rdparty", "vendor",
+}
+
+func isStandIn(file string) bool {
+	return slices.ContainsFunc(strings.Split(file, "/"), func(part string) bool {
+		return slices.Contains(standIns, part)
+	})
+}
+
+// foreignHeaders are system headers that Linux does not have.
+var foreignHeaders = []string{
+	"<windows.h>", "<winsock2.h>", "<net/bpf.h>", "<net/nit.h>", "<net/pfilt.h>", "<net/if_dl.h>", "<sys/dlpi.h>",
+	"<sys/event.h>", "<sys/devpoll.h>", "<sys/stream.h>", "<port.h>", "<mach/mach.h>", "<dos.h>", "<conio.h>",
+}
+
 // Stretches is a part of a file, as pairs of offsets in order.
 type Stretches []int
 
@@ -96,13 +113,16 @@ func (v *View) Unbuilt(text string) (unbuilt, conditional Stretches) {
 	if isForOtherPlatform(v.Path(v.File)) || v.files[v.File].isUnlisted {
 		return Stretches{0}, nil
 	}
+	if isStandIn(v.Path(v.File)) {
+		defer func() { conditional = Stretches{0} }()
+	}
 	conditionals := cpp.Conditionals{Defined: v.Defined, Every: true}
 	for offset, words := range syntax.Conditionals(text) {
 		conditionals.Directive(words)
 		unbuilt.set(offset, !conditionals.IsLive())
 		conditional.set(offset, !conditionals.IsCertain())
 	}
-	for _, header := range [...]string{"<windows.h>", "<winsock2.h>"} {
+	for _, header := range foreignHeaders {
 		if at := strings.Index(text, header); at >= 0 && !unbuilt.Has(at) && !conditional.Has(at) {
 			return Stretches{0}, nil
 		}

@@ -102,7 +102,7 @@ func (r Request) Flawed(e editor.Editor, f Function) (choices []Choice, reason e
 			choices = append(choices, c)
 		case err != nil && errors.Is(reason, ErrNoFlaw):
 			reason = err
-		case finding == nil || finding.Confidence < MinConfidence:
+		case !isSure(finding):
 		case len(r.CWE)+len(r.Triggers) > 0:
 			reason = ErrOtherKind
 		default:
@@ -122,7 +122,7 @@ func (r Request) inEditorsOrder(e editor.Editor, f Function) (choices []Choice, 
 		c := Choice{Proposal: p}
 		if f.Host != nil && !tree.Damaged {
 			tokens = p.Script.Tokens(tokens[:0], tree.Tokens)
-			if finding, _ := f.Host.Judge(tokens); finding != nil && finding.Confidence >= MinConfidence {
+			if finding, _ := f.Host.Judge(tokens); isSure(finding) {
 				c.Finding = finding
 			}
 		}

@@ -73,7 +73,7 @@ func (r Request) isPlain() bool { return len(r.CWE)+len(r.Triggers) == 0 && r.Li
 
 func (r Request) admits(f *analysis.Finding) bool {
 	switch {
-	case f == nil || f.Confidence < MinConfidence:
+	case !isSure(f):
 		return false
 	case len(r.CWE) > 0 && !slices.ContainsFunc(f.CWE, func(id int) bool { return slices.Contains(r.CWE, id) }):
 		return false
@@ -83,5 +83,13 @@ func (r Request) admits(f *analysis.Finding) bool {
 	return f.Trigger != schema.TriggerAlways || r.mayBeOrdinary()
 }
 
-// MinConfidence is the least confidence of a sample.
-const MinConfidence = 0.5
+// The least confidence of a sample. Where no project says how a function is called, a flaw only needs some caller to be
+// possible, and its confidence is measured against real fixes instead.
+const (
+	minConfidence      = 0.62
+	minConfidenceAlone = 0.5
+)
+
+func isSure(f *analysis.Finding) bool {
+	return f != nil && (f.Confidence >= minConfidence || f.IsAlone && f.Confidence >= minConfidenceAlone)
+}

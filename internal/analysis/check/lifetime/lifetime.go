@@ -191,14 +191,14 @@ func checkStale(r *absint.Run, e *absint.Exit, m *absint.Mark) {
 			}
 		}
 	}
+	if !isFreed {
+		return // a new release is far more often the cure of a leak
+	}
 	f := after(r, m, e.Span, "dangling-pointer", 416)
 	f.Assumes = append(f.Assumes, "Other code uses or frees what the field holds.")
 	f.Why = fmt.Sprintf("%s still points to what %s has freed when the function returns.",
 		r.Name(e.State.Peek(address, m.Subject.Form)),
 		r.Quote(m.Span))
-	if !isFreed {
-		f.Traits = append(f.Traits, "new-free")
-	}
 	if field := r.Symbol(address.Form); field.Kind == absint.Member && r.ID != 0 &&
 		r.Scope.View.FieldUse(r.Scope.View.File, field.Hash).Tested > 0 {
 		f.Traits = append(f.Traits, "field-tested")

@@ -83,7 +83,7 @@ func store(r *absint.Run, s *absint.Store) {
 		return
 	}
 	proof := r.Fails(o)
-	if proof == nil {
+	if proof == nil || r.KeepsInOrder(proof.Span) {
 		return
 	}
 	f := absint.Finding{

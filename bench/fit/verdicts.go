@@ -1,0 +1,100 @@
+package main
+
+import (
+	"bytes"
+	"crypto/sha256"
+	_ "embed" // the verdicts
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/analysis"
+	"github.com/flawgraft/flawgraft/internal/c/project"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+)
+
+//go:embed verdicts.jsonl
+var verdictLines []byte
+
+// verdict is a model's blind judgement of one edit.
+type verdict struct {
+	Project string `json:"project"`
+	File    string `json:"file"`
+	// Digest starts the SHA-256 of the function's text.
+	Digest string         `json:"digest"`
+	Ranges []schema.Range `json:"ranges"`
+	// Rule is the one whose weakness was judged.
+	Rule    string `json:"rule"`
+	Verdict string `json:"verdict"`
+}
+
+// readVerdicts returns the verdicts, which are in order of project.
+func readVerdicts() (verdicts []verdict) {
+	for line := range bytes.Lines(verdictLines) {
+		var v verdict
+		check(json.Unmarshal(line, &v))
+		verdicts = append(verdicts, v)
+	}
+	return verdicts
+}
+
+func openProject(root string) *analysis.Project {
+	var paths []string
+	var units []*project.Unit
+	read := func(file int32) (string, error) {
+		text, err := os.ReadFile(filepath.Join(root, paths[file]))
+		return string(text), err
+	}
+	check(fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		} else if entry.IsDir() && path != "." && entry.Name()[0] == '.' {
+			return fs.SkipDir
+		} else if !entry.Type().IsRegular() || !project.Tells(path) && !slices.Contains(cFiles, filepath.Ext(path)) {
+			return nil
+		}
+		paths = append(paths, path)
+		text, err := read(int32(len(units)))
+		units = append(units, project.Read(path, text))
+		return err
+	}))
+	return analysis.NewProject(project.Link(units, read))
+}
+
+var cFiles = []string{".c", ".h"}
+
+// finding analyses the edit again. It returns nil if generate would no longer find a flaw in it.
+func (v verdict) finding(p *analysis.Project) *analysis.Finding {
+	file, _ := p.Index.File(v.File)
+	text := p.Index.Text(file)
+	unbuilt, conditional := p.Index.From(file).Unbuilt(text)
+	for _, d := range syntax.Split(text).Functions {
+		last := d.Start + len(d.Text) - 1
+		place := analysis.Place{
+			Project: p, File: v.File, Name: d.Name, Offset: last, IsConditional: conditional.Has(last),
+		}
+		if fmt.Sprintf("%.6x", sha256.Sum256([]byte(d.Text))) != v.Digest || unbuilt.Has(last) || place.IsUnused() {
+			continue
+		}
+		variant := d.Text
+		for _, r := range slices.Backward(v.Ranges) {
+			variant = variant[:r.Start] + r.Text + variant[r.End:]
+		}
+		return judge(d.Text, variant, place)
+	}
+	return nil
+}
+
+func judge(original, variant string, place analysis.Place) *analysis.Finding {
+	host, err := analysis.Analyse(syntax.Tokenize(original), place)
+	if err != nil {
+		return nil
+	}
+	defer host.Close()
+	finding, _ := host.Judge(syntax.Tokenize(variant)) // past its budget it finds none
+	return finding
+}

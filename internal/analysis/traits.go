@@ -1,0 +1,126 @@
+package analysis
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+)
+
+// editPrefix starts the traits that describe the edit, whatever its finding.
+const editPrefix = "edit:"
+
+// change is how a variant differs from its original.
+type change struct {
+	// lost holds the original's tokens that are gone.
+	lost    []syntax.Token
+	written int
+	isMoved bool
+	// at is the variant's first token that differs.
+	at int
+}
+
+func changeOf(original []syntax.Token, origins []int32) (c change) {
+	isKept, last := make([]bool, len(original)), int32(-1)
+	for ; c.at < len(origins) && int(origins[c.at]) == c.at; c.at++ {
+	}
+	for _, origin := range origins {
+		if origin < 0 {
+			c.written++
+			continue
+		}
+		isKept[origin], c.isMoved, last = true, c.isMoved || origin < last, origin
+	}
+	for at, t := range original {
+		if !isKept[at] {
+			c.lost = append(c.lost, t)
+		}
+	}
+	return c
+}
+
+func (c change) shape() string {
+	const few, many = 4, 16
+	switch {
+	case c.written > len(c.lost)+many:
+		return "adds-much"
+	case c.written > len(c.lost)+few:
+		return "adds"
+	case c.written > many:
+		return "rewrites-much"
+	case c.isMoved:
+		return "moves"
+	case c.written > 1 || c.written >= len(c.lost):
+		return "rewrites"
+	}
+	return "deletes"
+}
+
+// excuses sorts the words in which a lost branch says why it gives up. The first kind that fits counts.
+var excuses = []struct {
+	kind  string
+	words idiom.Vocabulary
+}{
+	{"impossible", idiom.NewVocabulary("internal bug never impossible unreachable assert")},
+	{"no-memory", idiom.NewVocabulary("memory enomem nomem allocate allocation allocating oom")},
+	{"bad-input", idiom.NewVocabulary("invalid bad corrupt corrupted too truncated short overflow exceeds exceeded " +
+		"malformed illegal large long many range eproto emsgsize enametoolong e2big erange ebadmsg eoverflow")},
+	{"bad-argument", idiom.NewVocabulary("einval argument param parameter")},
+	{"failure", idiom.NewVocabulary("failed cannot unable could couldn")},
+}
+
+func (c change) excuse() string {
+	var words []string
+	for _, t := range c.lost {
+		if t.Text[0] == '"' || syntax.IsUpper(t.Text) {
+			words = append(words, strings.FieldsFunc(strings.ToLower(t.Text), func(r rune) bool {
+				return !unicode.IsLetter(r)
+			})...)
+		}
+	}
+	for _, excuse := range excuses {
+		if slices.ContainsFunc(words, excuse.words.In) {
+			return excuse.kind
+		}
+	}
+	return ""
+}
+
+// readers are the words in the names of functions that take data from outside.
+var readers = idiom.NewVocabulary("parse read decode recv receive rx ioctl store unpack load process handle handler " +
+	"main input import rcv")
+
+// traitsOf adds what the edit and the function's place say of a finding.
+func (h *Host) traitsOf(f *Finding, c change, variant []syntax.Token) []string {
+	const near, far = 30, 150
+	traits := append(f.Traits, "trigger:"+string(f.Trigger), editPrefix+c.shape())
+	add := func(trait string, holds bool) {
+		if holds {
+			traits = append(traits, trait)
+		}
+	}
+	excuse, distance := c.excuse(), int(f.At.First)-c.at
+	add("says:"+excuse, excuse != "")
+	add("near", distance < near)
+	add("far", distance > far)
+	add("in-reader", readers.In(h.place.Name))
+	add("conditional-code", h.place.IsConditional)
+	add("under-directive", isUnderDirective(variant[:f.At.First]))
+	add("guessed", len(f.Guesses) > 0)
+	return traits
+}
+
+// isUnderDirective reports whether some tokens leave a conditional open.
+func isUnderDirective(tokens []syntax.Token) bool {
+	depth := 0
+	for i := 1; i < len(tokens); i++ {
+		if tokens[i-1].StartsDirective && tokens[i].IsOneOf("if", "ifdef", "ifndef") {
+			depth++
+		} else if tokens[i-1].StartsDirective && tokens[i].Text == "endif" {
+			depth--
+		}
+	}
+	return depth > 0
+}

@@ -60,7 +60,7 @@ type fact struct {
 func (f *fact) isGuarded() bool { return f.loWhy != 0 || f.hiWhy != 0 || f.notWhy != 0 || f.hasOther }
 
 // maxFacts bounds a state's facts. The oldest go first.
-const maxFacts = 48
+const maxFacts = 32
 
 func (s *State) fact(form Form) *fact {
 	if own := &s.symbols[form]; own.hasFact && s.factMask&own.mask != 0 {

@@ -9,7 +9,7 @@ import (
 )
 
 // maxStates is the most states that are kept apart at a block.
-const maxStates = 4
+const maxStates = 3
 
 // What a difference between two states counts for, when the nearest are joined. States that differ by no more than
 // one fact are always joined, since that is how the two sides of a branch without effects meet again.

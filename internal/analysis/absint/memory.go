@@ -35,7 +35,7 @@ const everyField = ^uint64(0)
 
 // The most cells and clobbers in a state.
 const (
-	maxCells    = 24
+	maxCells    = 16
 	maxClobbers = 24
 )
 

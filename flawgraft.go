@@ -59,6 +59,8 @@ type Options struct {
 	CWE []string
 	// Trigger, if not empty, admits only flaws with these triggers, or "all". The default leaves out "always".
 	Trigger []string
+	// MinConfidence, if not 0, is the least confidence of a flaw, in place of the default.
+	MinConfidence float64
 	// Exclude names datasets and lists of ids whose functions, and near copies of them, give no sample.
 	Exclude []string
 	// Tests admits the tests, examples, benchmarks and fuzz harnesses of folders and datasets.
@@ -85,14 +87,15 @@ type Generator struct {
 // New checks the options and loads the model.
 func New(o Options) (*Generator, error) {
 	settings := generate.Settings{
-		PerFunction: cmp.Or(o.PerFunction, 1),
-		MinEvidence: string(cmp.Or(o.MinEvidence, LevelFlow)),
-		CWE:         o.CWE,
-		Trigger:     o.Trigger,
-		Exclude:     o.Exclude,
-		Tests:       o.Tests,
-		Skip:        o.Skip,
-		Map:         o.Map,
+		PerFunction:   cmp.Or(o.PerFunction, 1),
+		MinEvidence:   string(cmp.Or(o.MinEvidence, LevelFlow)),
+		CWE:           o.CWE,
+		Trigger:       o.Trigger,
+		MinConfidence: o.MinConfidence,
+		Exclude:       o.Exclude,
+		Tests:         o.Tests,
+		Skip:          o.Skip,
+		Map:           o.Map,
 	}
 	options, err := settings.Load(o.Model, o.Jobs)
 	if err != nil {

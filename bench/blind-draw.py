@@ -2,13 +2,20 @@
 """Draws default samples for judging blind, with harmless edits shuffled in, and scores the verdicts.
 
   bench/blind-draw.py draw SEED TREE... OUT   writes OUT/items.txt for the judge and OUT/key.json
-  bench/blind-draw.py score OUT               reads OUT/verdicts.txt: lines of "NUMBER yes|other|no"
+  bench/blind-draw.py score OUT               reads OUT/verdicts.jsonl, and writes OUT/corpus.jsonl for bench/fit
 
-An item shows the whole function with its edit, and a weakness, but no reason. "yes" means weakened in
-that way, "other" weakened in another way. A harmless item gets the weakness of a random real one.
+An item shows the whole function with its edit, its place and a weakness, but no reason. A harmless item gets the
+weakness of a random real one. The judge may read the unedited project, and writes a JSON object for each item:
+
+  n        the item's number
+  verdict  "yes" if a fault of that weakness can really be triggered, "other" if one of quite another kind can, and "no"
+           if the edit is harmless, callers rule the case out, or the code is not built on Linux
+  trigger  "input" (crafted or unusual data), "failure" (of a call), "race", "ordinary", "always" or "none"
+  shipped  whether a competent project could have released the code
 """
 import collections
 import difflib
+import hashlib
 import json
 import os
 import pathlib
@@ -55,19 +62,27 @@ def draw(seed, trees, out):
     with (out / "items.txt").open("w") as text:
         for number, item in enumerate(items, 1):
             lines = difflib.unified_diff(item["fixed"].splitlines(), item["vulnerable"].splitlines(), lineterm="", n=100_000)
-            print(f"=== {number} {' '.join(item['cwe'])} {item['project']}/{item['file']}", *list(lines)[3:], sep="\n", file=text)
-    (out / "key.json").write_text(json.dumps([{"origin": i["origin"], **i["evidence"]} for i in items]))
+            print(f"=== {number} {' '.join(item['cwe'])} {item['project']}/{item['file']}:{item['line']}", *list(lines)[3:], sep="\n", file=text)
+    (out / "key.json").write_text(json.dumps(items))
 
 
 def score(out):
     key = json.loads((out / "key.json").read_text())
-    verdicts = dict(line.split()[:2] for line in (out / "verdicts.txt").read_text().splitlines() if line.strip())
-    counts = collections.defaultdict(collections.Counter)
+    verdicts = {v["n"]: v for v in map(json.loads, (out / "verdicts.jsonl").read_text().splitlines())}
+    counts, corpus = collections.defaultdict(collections.Counter), []
     for number, item in enumerate(key, 1):
-        verdict = verdicts[str(number)]
-        counts["samples" if item["level"] == "flow" else "harmless"][verdict] += 1
-        if item["level"] == "flow" and verdict != "yes":
-            print(number, verdict, item["rule"], item["origin"], item["why"])
+        v, evidence = verdicts[number], item["evidence"]
+        if evidence["level"] == "none":
+            counts["harmless"][v["verdict"]] += 1
+            continue
+        true = v["verdict"] == "yes"
+        counts["samples"].update({v["verdict"]: 1, "good": true and v["shipped"] and v["trigger"] != "always", "input": true and v["trigger"] == "input"})
+        if not true:
+            print(number, v["verdict"], evidence["rule"], item["origin"], evidence["why"])
+        digest = hashlib.sha256(item["fixed"].encode()).hexdigest()[:12]
+        corpus.append({"project": item["project"], "file": item["file"], "function": item["function"], "digest": digest,
+                       "ranges": item["edit"]["ranges"], "rule": evidence["rule"], "verdict": v["verdict"]})
+    (out / "corpus.jsonl").write_text("".join(sorted(json.dumps(row, separators=(",", ":")) + "\n" for row in corpus)))
     for group, count in counts.items():
         print(group, dict(count))
 

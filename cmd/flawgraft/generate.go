@@ -13,6 +13,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/generate"
+	chooser "github.com/flawgraft/flawgraft/internal/generate/choose"
 	"github.com/flawgraft/flawgraft/internal/report"
 )
 
@@ -55,6 +56,9 @@ Without it, each sample is printed as a diff with its reason.`,
 	flags.IntVar(&f.PerFunction, "per-function", 1, "most samples to make of one function")
 	flags.StringVar(&f.MinEvidence, "min-evidence", "flow", "flow, or none to rank every edit, harmful or not")
 	flags.StringSliceVar(&f.CWE, "cwe", nil, "make only these `WEAKNESSES`, such as 476,CWE-787")
+	flags.Float64Var(&f.MinConfidence, "min-confidence", 0, fmt.Sprintf(
+		"make only flaws of at least this `PROBABILITY` (default: %v, or %v for code without its project)",
+		chooser.DefaultConfidence, chooser.DefaultConfidenceAlone))
 	flags.StringSliceVar(&f.Trigger, "trigger", nil,
 		"make only flaws with these `TRIGGERS`: input, failure, race, always, or all (default: all but always)")
 	flags.StringArrayVar(&f.Exclude, "exclude", nil,

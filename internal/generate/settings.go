@@ -12,16 +12,17 @@ import (
 
 // Settings are the user's choices that decide what is made. The manifest records them.
 type Settings struct {
-	Inputs      []string `json:"inputs"`
-	PerFunction int      `json:"per_function"`
-	MinEvidence string   `json:"min_evidence"`
-	CWE         []string `json:"cwe,omitempty"`
-	Trigger     []string `json:"trigger,omitempty"`
-	Exclude     []string `json:"exclude,omitempty"`
-	Decoys      bool     `json:"decoys,omitempty"`
-	Tests       bool     `json:"tests,omitempty"`
-	Skip        []string `json:"skip,omitempty"`
-	Map         []string `json:"map,omitempty"`
+	Inputs        []string `json:"inputs"`
+	PerFunction   int      `json:"per_function"`
+	MinEvidence   string   `json:"min_evidence"`
+	CWE           []string `json:"cwe,omitempty"`
+	Trigger       []string `json:"trigger,omitempty"`
+	MinConfidence float64  `json:"min_confidence,omitempty"`
+	Exclude       []string `json:"exclude,omitempty"`
+	Decoys        bool     `json:"decoys,omitempty"`
+	Tests         bool     `json:"tests,omitempty"`
+	Skip          []string `json:"skip,omitempty"`
+	Map           []string `json:"map,omitempty"`
 }
 
 // ColumnsOf reads the values of --map, each OURS=THEIRS.
@@ -36,7 +37,11 @@ func ColumnsOf(mappings []string) (*dataset.ColumnMap, error) {
 }
 
 func (s *Settings) request() (choose.Request, error) {
-	return choose.NewRequest(s.PerFunction, s.MinEvidence, s.CWE, s.Trigger)
+	r, err := choose.NewRequest(s.PerFunction, s.MinEvidence, s.CWE, s.Trigger)
+	if r.MinConfidence = s.MinConfidence; !(0 <= s.MinConfidence && s.MinConfidence <= 1) {
+		return r, fmt.Errorf("the least confidence is between 0 and 1, not %v", s.MinConfidence)
+	}
+	return r, err
 }
 
 // Check finds the mistakes that need no file to be read.

@@ -31,6 +31,7 @@ var (
 	ErrOtherKind = errors.New("no edit with flow evidence of the chosen weaknesses and triggers")
 	ErrTrivial   = errors.New("only flaws that ordinary use would hit at once; --trigger all takes these too")
 	ErrUnlikely  = errors.New("only flaws of a kind that real fixes seldom have; --trigger or --cwe takes these too")
+	ErrUnsure    = errors.New("only flaws of low confidence; see --min-confidence")
 	ErrDamaged   = errors.New("parses only in part, so its flow is unknown")
 )
 
@@ -102,7 +103,11 @@ func (r Request) Flawed(e editor.Editor, f Function) (choices []Choice, reason e
 			choices = append(choices, c)
 		case err != nil && errors.Is(reason, ErrNoFlaw):
 			reason = err
-		case !isSure(finding):
+		case finding == nil:
+		case !r.isSure(finding):
+			if errors.Is(reason, ErrNoFlaw) {
+				reason = ErrUnsure
+			}
 		case len(r.CWE)+len(r.Triggers) > 0:
 			reason = ErrOtherKind
 		default:
@@ -122,7 +127,7 @@ func (r Request) inEditorsOrder(e editor.Editor, f Function) (choices []Choice, 
 		c := Choice{Proposal: p}
 		if f.Host != nil && !tree.Damaged {
 			tokens = p.Script.Tokens(tokens[:0], tree.Tokens)
-			if finding, _ := f.Host.Judge(tokens); isSure(finding) {
+			if finding, _ := f.Host.Judge(tokens); r.isSure(finding) {
 				c.Finding = finding
 			}
 		}

@@ -1,6 +1,7 @@
 package choose
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -22,6 +23,8 @@ type Request struct {
 	CWE []int
 	// Triggers, if not empty, admits only flaws that have one of them.
 	Triggers []schema.Trigger
+	// MinConfidence, if not 0, replaces both defaults.
+	MinConfidence float64
 }
 
 // allTriggers is the word for every trigger.
@@ -73,7 +76,7 @@ func (r Request) isPlain() bool { return len(r.CWE)+len(r.Triggers) == 0 && r.Li
 
 func (r Request) admits(f *analysis.Finding) bool {
 	switch {
-	case !isSure(f):
+	case !r.isSure(f):
 		return false
 	case len(r.CWE) > 0 && !slices.ContainsFunc(f.CWE, func(id int) bool { return slices.Contains(r.CWE, id) }):
 		return false
@@ -83,13 +86,16 @@ func (r Request) admits(f *analysis.Finding) bool {
 	return f.Trigger != schema.TriggerAlways || r.mayBeOrdinary()
 }
 
-// The least confidence of a sample. Where no project says how a function is called, a flaw only needs some caller to be
-// possible, and its confidence is measured against real fixes instead.
+// The least confidence of a sample by default. Where no project shows how a function is called, any caller is taken as
+// possible, and confidence is measured against real fixes instead.
 const (
-	minConfidence      = 0.62
-	minConfidenceAlone = 0.5
+	DefaultConfidence      = 0.62
+	DefaultConfidenceAlone = 0.6
 )
 
-func isSure(f *analysis.Finding) bool {
-	return f != nil && (f.Confidence >= minConfidence || f.IsAlone && f.Confidence >= minConfidenceAlone)
+func (r Request) isSure(f *analysis.Finding) bool {
+	if f != nil && f.IsAlone {
+		return f.Confidence >= cmp.Or(r.MinConfidence, DefaultConfidenceAlone)
+	}
+	return f != nil && f.Confidence >= cmp.Or(r.MinConfidence, DefaultConfidence)
 }

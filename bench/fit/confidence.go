@@ -11,7 +11,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/ml/linear"
 )
 
-const confidencePenalty = 3
+const confidencePenalty = 5
 
 func fitConfidence(sources string, fixes []dataset.Record) linear.Table {
 	var rows []linear.Row
@@ -43,7 +43,7 @@ func fitConfidence(sources string, fixes []dataset.Record) linear.Table {
 }
 
 func pruned(table linear.Table) linear.Table {
-	const least = 0.03
+	const least = 0.05
 	maps.DeleteFunc(table, func(_ string, weight float64) bool { return math.Abs(weight) < least })
 	return table
 }

@@ -54,8 +54,24 @@ func (c change) shape() string {
 		return "moves"
 	case c.written > 1 || c.written >= len(c.lost):
 		return "rewrites"
+	case !c.loses(";") && c.loses("if"):
+		return "unwraps"
+	case !c.loses(";"):
+		return "shortens"
 	}
 	return "deletes"
+}
+
+func (c change) loses(texts ...string) bool {
+	return slices.ContainsFunc(c.lost, func(t syntax.Token) bool { return t.IsOneOf(texts...) })
+}
+
+func isErrno(t syntax.Token) bool {
+	return t.Text[0] == 'E' && syntax.IsUpper(t.Text) && !strings.Contains(t.Text, "_")
+}
+
+func isLimit(t syntax.Token) bool {
+	return t.Text == "sizeof" || syntax.IsUpper(t.Text) && (idiom.IsLength(t.Text) || idiom.IsCapacity(t.Text))
 }
 
 // excuses sorts the words in which a lost branch says why it gives up. The first kind that fits counts.
@@ -103,6 +119,9 @@ func (h *Host) traitsOf(f *Finding, c change, variant []syntax.Token) []string {
 	}
 	excuse, distance := c.excuse(), int(f.At.First)-c.at
 	add("says:"+excuse, excuse != "")
+	add("loses-errno", slices.ContainsFunc(c.lost, isErrno))
+	add("loses-limit", slices.ContainsFunc(c.lost, isLimit))
+	add("loses-skip", c.loses("break", "continue"))
 	add("near", distance < near)
 	add("far", distance > far)
 	add("in-reader", readers.In(h.place.Name))

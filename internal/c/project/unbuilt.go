@@ -62,7 +62,7 @@ var otherPlatforms = []string{
 	"win", "win32", "win64", "w32", "windows", "msvc", "mingw", "wince", "msdos", "dos", "os2", "vms", "amiga",
 	"darwin",
 	"macos", "macosx", "osx", "freebsd", "netbsd", "openbsd", "solaris", "sunos", "winsock", "aix", "hpux", "haiku",
-	"beos", "qnx",
+	"beos", "qnx", "bsd", "atari", "netware", "riscos", "windll", "symbian", "vxworks",
 }
 
 func isForOtherPlatform(file string) bool {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/analysis"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/generate/choose"
 )
 
 // Context is the project around a pair. Its zero value says that there is none.
@@ -24,9 +25,9 @@ type Context struct {
 // Verdict is what the analysis shows of the vulnerable side of a pair. Its zero value shows no flaw.
 type Verdict = analysis.Label
 
-// minConfidence is the least confidence of a flaw that is reported. It is below that of generate, since someone has
-// already called the pair a fix.
-const minConfidence = 0.2
+// minConfidence is the least confidence of a flaw that is reported in a project. It is below that of generate, since
+// someone has already called the pair a fix. Without a project, confidence is measured on such pairs anyway.
+const minConfidence = 0.3
 
 // judge analyses pairs in their projects.
 type judge struct {
@@ -47,7 +48,8 @@ func (j *judge) judge(context Context, fixed, vulnerable string) (Verdict, error
 	}
 	defer host.Close()
 	finding, err := host.Judge(syntax.Tokenize(vulnerable))
-	if finding == nil || finding.Confidence < minConfidence {
+	if finding == nil || finding.Confidence < minConfidence ||
+		finding.IsAlone && finding.Confidence < choose.DefaultConfidenceAlone {
 		return Verdict{}, err
 	}
 	return finding.Label(fixed, vulnerable), nil

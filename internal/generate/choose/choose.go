@@ -14,6 +14,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/editor"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 // Choice is one edit, with its flaw if one was shown.
@@ -30,7 +31,6 @@ var (
 	ErrNoFlaw    = errors.New("no edit with flow evidence")
 	ErrOtherKind = errors.New("no edit with flow evidence of the chosen weaknesses and triggers")
 	ErrTrivial   = errors.New("only flaws that ordinary use would hit at once; --trigger all takes these too")
-	ErrUnlikely  = errors.New("only flaws of a kind that real fixes seldom have; --trigger or --cwe takes these too")
 	ErrUnsure    = errors.New("only flaws of low confidence; see --min-confidence")
 	ErrDamaged   = errors.New("parses only in part, so its flow is unknown")
 )
@@ -45,10 +45,14 @@ type Function struct {
 
 // How many edits are judged: a few, and some more for each further sample or for a chosen weakness.
 const (
-	judgedAtLeast   = 4
-	judgedPerSample = 6
-	judgedForCWE    = 60
+	judgedAtLeast     = 4
+	judgedPerSample   = 6
+	judgedForCWE      = 60
+	proposedPerJudged = 3
 )
+
+// longFunction is the number of tokens from which judging an edit costs so much that half as many are judged.
+const longFunction = 600
 
 // Choose returns the best variants of a function, best first, or why there are none.
 func (r Request) Choose(e editor.Editor, f Function) ([]Choice, error) {
@@ -64,9 +68,6 @@ func (r Request) Choose(e editor.Editor, f Function) ([]Choice, error) {
 		return nil, reason
 	}
 	slices.SortStableFunc(choices, func(a, b Choice) int { return cmp.Compare(b.worth, a.worth) })
-	if r.isPlain() && choices[0].worth < leastWorth(choices[0].Finding) {
-		return nil, ErrUnlikely
-	}
 	return choices[:min(len(choices), r.Limit)], nil
 }
 
@@ -86,16 +87,26 @@ func (r Request) Flawed(e editor.Editor, f Function) (choices []Choice, reason e
 	budget := judgedAtLeast + judgedPerSample*(r.Limit-1)
 	if !r.isPlain() {
 		budget += judgedForCWE
+	} else if len(tree.Tokens) > longFunction {
+		budget /= 2
 	}
 	reason = ErrNoFlaw
 	filter := screen{tree, host, withOrdinary}.admits
 	var tokens []syntax.Token
-	for i, p := range e.Propose(tree, editor.Request{Limit: budget, Filter: filter}) {
-		if r.isPlain() && len(choices) > 0 && isOutOfReach(p.Score, choices) || i == budget {
+	// settled holds the places whose flaw is known, which another edit there would only show again.
+	var settled []edit.Script
+	for _, p := range e.Propose(tree, editor.Request{Limit: proposedPerJudged * budget, Filter: filter}) {
+		if r.isPlain() && len(choices) > 0 && isOutOfReach(p.Score, choices) || budget == 0 {
 			break
+		} else if slices.ContainsFunc(settled, func(s edit.Script) bool { return overlap(s, p.Script) }) {
+			continue
 		}
+		budget--
 		tokens = p.Script.Tokens(tokens[:0], tree.Tokens)
 		finding, err := host.Judge(tokens)
+		if r.isPlain() && finding != nil && (r.admits(finding) || !r.isSure(finding)) {
+			settled = append(settled, p.Script)
+		}
 		switch {
 		case r.admits(finding):
 			c := Choice{Proposal: p, Finding: finding}
@@ -115,6 +126,12 @@ func (r Request) Flawed(e editor.Editor, f Function) (choices []Choice, reason e
 		}
 	}
 	return choices, reason
+}
+
+// overlap reports whether the last changes of two scripts share a token. Earlier ones mostly tidy declarations.
+func overlap(a, b edit.Script) bool {
+	x, y := a[len(a)-1].At, b[len(b)-1].At
+	return x.First < y.End && y.First < x.End
 }
 
 func (r Request) inEditorsOrder(e editor.Editor, f Function) (choices []Choice, _ error) {

@@ -89,8 +89,8 @@ func (r Request) admits(f *analysis.Finding) bool {
 // The least confidence of a sample by default. Where no project shows how a function is called, any caller is taken as
 // possible, and confidence is measured against real fixes instead.
 const (
-	DefaultConfidence      = 0.62
-	DefaultConfidenceAlone = 0.6
+	DefaultConfidence      = 0.8
+	DefaultConfidenceAlone = 0.7
 )
 
 func (r Request) isSure(f *analysis.Finding) bool {

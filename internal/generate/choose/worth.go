@@ -5,8 +5,6 @@ import (
 	"math"
 	"sync"
 
-	"github.com/flawgraft/flawgraft/internal/analysis"
-	"github.com/flawgraft/flawgraft/internal/cwe"
 	"github.com/flawgraft/flawgraft/internal/ml/linear"
 )
 
@@ -55,11 +53,4 @@ const reach = 1.5
 // isOutOfReach reports whether an edit with a score is unlikely to beat the choices so far.
 func isOutOfReach(score float64, choices []Choice) bool {
 	return ranker()[scoreFeature]*(logScore(choices[0].Score)-logScore(score)) > reach
-}
-
-func leastWorth(f *analysis.Finding) float64 {
-	if least, found := ranker()["least:"+string(cwe.FamilyOf(f.CWE[0]))]; found {
-		return least
-	}
-	return math.Inf(-1)
 }

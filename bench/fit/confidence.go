@@ -13,7 +13,7 @@ import (
 
 const confidencePenalty = 5
 
-func fitConfidence(sources string, fixes []dataset.Record) linear.Table {
+func fitConfidence(sources string) linear.Table {
 	var rows []linear.Row
 	var projects []string
 	var open *analysis.Project
@@ -31,6 +31,11 @@ func fitConfidence(sources string, fixes []dataset.Record) linear.Table {
 	}
 	log.Printf("%d judged edits have a finding; these no longer have: %v", len(rows), gone)
 	crossValidate(rows, projects)
+	return pruned(linear.FitTable(rows, confidencePenalty))
+}
+
+func fitDirection(fixes []dataset.Record) linear.Table {
+	var rows []linear.Row
 	for _, fix := range fixes {
 		if f := judge(fix.Fixed, fix.Vulnerable, analysis.Place{}); f != nil {
 			rows = append(rows, linear.Row{Features: f.Features(), Positive: true})

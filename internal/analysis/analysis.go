@@ -164,7 +164,7 @@ func (h *Host) weigh(run *absint.Run, found *absint.Finding, edit change) *Findi
 	if callers != absint.NotAsked && callers != absint.FromTheInput {
 		f.Assumes = append(f.Assumes, "Some caller can bring about the bad case.")
 	}
-	f.Confidence = confidenceTable().Probability(f.Features())
+	f.estimate()
 	return f
 }
 

@@ -2,40 +2,38 @@ package analysis
 
 import (
 	_ "embed" // the weights
-	"strings"
-	"sync"
 
 	"github.com/flawgraft/flawgraft/internal/ml/linear"
 )
 
-//go:embed confidence.txt
-var confidenceText string
+// bench/fit makes both tables.
+var (
+	//go:embed confidence.txt
+	confidenceText string
+	//go:embed direction.txt
+	directionText string
 
-var confidenceTable = sync.OnceValue(func() linear.Table {
-	table, err := linear.ParseTable(confidenceText)
-	if err != nil {
-		panic(err)
-	}
-	return table
-})
+	// confidenceTable tells true findings from false ones, as judges who read the whole project do.
+	confidenceTable = linear.LazyTable(confidenceText)
+	// directionTable tells findings on real fixes undone from those on the fixes themselves.
+	directionTable = linear.LazyTable(directionText)
+)
+
+// leastDirection is the least probability that an edit takes safety away, for its finding to be plausible.
+const leastDirection = 0.7
+
+func (f *Finding) estimate() {
+	features := f.Features()
+	direction := directionTable().Probability(features)
+	f.Confidence, f.IsPlausible = min(confidenceTable().Probability(features), direction), direction >= leastDirection
+}
 
 // Features returns what a finding's confidence is estimated from: each trait, by itself and together with the rule.
-// Without a project the traits mean something else, so they have weights of their own.
 func (f *Finding) Features() []linear.Feature {
-	scope := ""
-	if f.IsAlone {
-		scope = "alone/"
-	}
-	features := make([]linear.Feature, 0, 2*len(f.Traits)+3)
-	add := func(name string) { features = append(features, linear.Feature{Name: name, Value: 1}) }
-	add(scope + "*/")
-	add(scope + f.Rule + "/")
+	features := append(make([]linear.Feature, 0, 2*len(f.Traits)+1), linear.Feature{Name: f.Rule + "/", Value: 1})
 	for _, trait := range f.Traits {
-		add(scope + "*/" + trait)
-		add(scope + f.Rule + "/" + trait)
-		if strings.HasPrefix(trait, editPrefix) {
-			add(trait)
-		}
+		features = append(features, linear.Feature{Name: trait, Value: 1},
+			linear.Feature{Name: f.Rule + "/" + trait, Value: 1})
 	}
 	return features
 }

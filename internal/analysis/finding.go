@@ -16,6 +16,8 @@ type Finding struct {
 	absint.Finding
 	// Confidence is the estimated probability that the flaw is real.
 	Confidence float64
+	// IsPlausible is set if it is like the findings on real fixes undone, whatever the callers do.
+	IsPlausible bool
 	// IsAlone is set if no project shows how the function is used, so that any caller is taken as possible.
 	IsAlone bool
 
@@ -30,6 +32,9 @@ func (f *Finding) outranks(earlier *Finding) bool {
 	const margin = 0.05
 	harm := func(f *Finding) int {
 		return slices.IndexFunc([]int{125, 787}, func(id int) bool { return slices.Contains(f.CWE, id) })
+	}
+	if f.IsPlausible != earlier.IsPlausible {
+		return f.IsPlausible
 	}
 	return f.Confidence > earlier.Confidence+margin || f.Confidence > earlier.Confidence-margin &&
 		harm(f) > harm(earlier)

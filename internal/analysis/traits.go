@@ -9,9 +9,6 @@ import (
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
-// editPrefix starts the traits that describe the edit, whatever its finding.
-const editPrefix = "edit:"
-
 // change is how a variant differs from its original.
 type change struct {
 	// lost holds the original's tokens that are gone.
@@ -111,7 +108,7 @@ var readers = idiom.NewVocabulary("parse read decode recv receive rx ioctl store
 // traitsOf adds what the edit and the function's place say of a finding.
 func (h *Host) traitsOf(f *Finding, c change, variant []syntax.Token) []string {
 	const near, far = 30, 150
-	traits := append(f.Traits, "trigger:"+string(f.Trigger), editPrefix+c.shape())
+	traits := append(f.Traits, "trigger:"+string(f.Trigger), "edit:"+c.shape())
 	add := func(trait string, holds bool) {
 		if holds {
 			traits = append(traits, trait)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/analysis"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
-	"github.com/flawgraft/flawgraft/internal/generate/choose"
 )
 
 // Context is the project around a pair. Its zero value says that there is none.
@@ -24,10 +23,6 @@ type Context struct {
 
 // Verdict is what the analysis shows of the vulnerable side of a pair. Its zero value shows no flaw.
 type Verdict = analysis.Label
-
-// minConfidence is the least confidence of a flaw that is reported in a project. It is below that of generate, since
-// someone has already called the pair a fix. Without a project, confidence is measured on such pairs anyway.
-const minConfidence = 0.3
 
 // judge analyses pairs in their projects.
 type judge struct {
@@ -48,8 +43,8 @@ func (j *judge) judge(context Context, fixed, vulnerable string) (Verdict, error
 	}
 	defer host.Close()
 	finding, err := host.Judge(syntax.Tokenize(vulnerable))
-	if finding == nil || finding.Confidence < minConfidence ||
-		finding.IsAlone && finding.Confidence < choose.DefaultConfidenceAlone {
+	// Someone has called the pair a fix, so the bad case is taken to be reachable, whatever the confidence.
+	if finding == nil || !finding.IsPlausible {
 		return Verdict{}, err
 	}
 	return finding.Label(fixed, vulnerable), nil

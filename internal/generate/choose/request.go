@@ -23,7 +23,7 @@ type Request struct {
 	CWE []int
 	// Triggers, if not empty, admits only flaws that have one of them.
 	Triggers []schema.Trigger
-	// MinConfidence, if not 0, replaces both defaults.
+	// MinConfidence, if not 0, replaces the default.
 	MinConfidence float64
 }
 
@@ -86,16 +86,11 @@ func (r Request) admits(f *analysis.Finding) bool {
 	return f.Trigger != schema.TriggerAlways || r.mayBeOrdinary()
 }
 
-// The least confidence of a sample by default. Where no project shows how a function is called, any caller is taken as
-// possible, and confidence is measured against real fixes instead.
-const (
-	DefaultConfidence      = 0.8
-	DefaultConfidenceAlone = 0.7
-)
+// DefaultConfidence is the least confidence of a sample whose project shows how its function is used. Without such a
+// project any caller is taken as possible, and a flaw only has to be plausible.
+const DefaultConfidence = 0.8
 
 func (r Request) isSure(f *analysis.Finding) bool {
-	if f != nil && f.IsAlone {
-		return f.Confidence >= cmp.Or(r.MinConfidence, DefaultConfidenceAlone)
-	}
-	return f != nil && f.Confidence >= cmp.Or(r.MinConfidence, DefaultConfidence)
+	return f != nil && f.IsPlausible &&
+		(f.IsAlone && r.MinConfidence == 0 || f.Confidence >= cmp.Or(r.MinConfidence, DefaultConfidence))
 }

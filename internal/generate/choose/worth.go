@@ -3,7 +3,6 @@ package choose
 import (
 	_ "embed" // the weights
 	"math"
-	"sync"
 
 	"github.com/flawgraft/flawgraft/internal/ml/linear"
 )
@@ -11,13 +10,7 @@ import (
 //go:embed ranker.txt
 var rankerText string
 
-var ranker = sync.OnceValue(func() linear.Table {
-	table, err := linear.ParseTable(rankerText)
-	if err != nil {
-		panic(err)
-	}
-	return table
-})
+var ranker = linear.LazyTable(rankerText)
 
 const scoreFeature = "score"
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Table is a logistic regression on a few named features, stored as text so that it can be read.
@@ -36,6 +37,17 @@ func ParseTable(text string) (Table, error) {
 		t[name] = weight
 	}
 	return t, nil
+}
+
+// LazyTable parses an embedded table when it is first needed, and panics if it is damaged.
+func LazyTable(text string) func() Table {
+	return sync.OnceValue(func() Table {
+		table, err := ParseTable(text)
+		if err != nil {
+			panic(err)
+		}
+		return table
+	})
 }
 
 func (t Table) String() string {

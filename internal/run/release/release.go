@@ -2,7 +2,7 @@
 package release
 
 // Version is the release. The Makefile reads it from this line.
-const Version = "0.1.0"
+const Version = "0.2.0"
 
 // Program is how a manifest names what wrote it.
 const Program = "flawgraft " + Version

@@ -35,6 +35,8 @@ func (f *Finding) outranks(earlier *Finding) bool {
 	}
 	if f.IsPlausible != earlier.IsPlausible {
 		return f.IsPlausible
+	} else if f.Rule == earlier.Rule && harm(f) != harm(earlier) {
+		return harm(f) > harm(earlier)
 	}
 	return f.Confidence > earlier.Confidence+margin || f.Confidence > earlier.Confidence-margin &&
 		harm(f) > harm(earlier)

@@ -55,7 +55,7 @@ func Link(units []*Unit, read func(file int32) (string, error)) *Index {
 	for i, u := range units {
 		x.files[i] = file{
 			path: u.path, folder: syntax.HashText(path.Dir(u.path)), part: parts[i], first: ID(total),
-			isTest: parts[i].hasProduct && testcode.Is(u.path),
+			isTest: parts[i].functions > 0 && testcode.Is(u.path),
 		}
 		x.fileAt[u.path] = int32(i)
 		total += len(u.definitions)
@@ -129,6 +129,9 @@ func (x *Index) Text(file int32) string {
 
 // IsWhole reports whether a file's part of the project is large enough for the absence of a use to mean something.
 func (x *Index) IsWhole(file int32) bool { return x.files[file].part.bytes >= wholeBytes }
+
+// Functions counts the functions, other than tests, in a file's part of the project.
+func (x *Index) Functions(file int32) int { return x.files[file].part.functions }
 
 // IsOneFile reports whether the project is a file that was given by itself.
 func (x *Index) IsOneFile() bool { return len(x.files) == 1 }

@@ -14,8 +14,8 @@ type part struct {
 	bytes int64
 	// hasMain is set if it makes a program, and isLibrary if it makes a library.
 	hasMain, isLibrary bool
-	// hasProduct is set if it defines any function outside its tests and examples.
-	hasProduct bool
+	// functions counts those that it defines outside its tests and examples.
+	functions int
 	// public counts the functions that it marks as there for others to call.
 	public int
 	// switches holds the words of its build files. It is nil unless they list every macro that the build can set.
@@ -75,7 +75,7 @@ func (p *part) add(u *Unit) {
 		}
 		for _, d := range u.definitions {
 			if d.Kind == Function {
-				p.hasProduct, p.hasMain = true, p.hasMain || d.key == mainKey
+				p.functions, p.hasMain = p.functions+1, p.hasMain || d.key == mainKey
 			}
 		}
 	default:

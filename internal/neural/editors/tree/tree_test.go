@@ -26,7 +26,7 @@ var (
 )
 
 func TestTreesGiveBackTheirTokens(t *testing.T) {
-	paths, _ := filepath.Glob("../../../analysis/weakness/testdata/*.txtar")
+	paths, _ := filepath.Glob("../../../analysis/check/*/testdata/*.txtar")
 	paths = append(paths, "../../../c/syntax/testdata/reading.txtar", "../../../mutate/edit/testdata/tidy.txtar")
 	checked := 0
 	for _, path := range paths {

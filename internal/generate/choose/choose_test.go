@@ -1,0 +1,83 @@
+package choose_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/flawgraft/flawgraft/internal/analysis"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/editor/registry"
+	"github.com/flawgraft/flawgraft/internal/generate/choose"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
+)
+
+const (
+	guarded = `int get(int at) { static int table[8]; if (at >= 8) return -1; return table[at]; }`
+	summing = `int sum(int n) { int total = 0; while (n-- > 0) total += n; return total; }`
+	// The branch that keeps the index away also does the function's work.
+	working = `int put(unsigned at) { static int table[8]; if (at >= 8) { spill(at); store(at); count(at); }
+		else table[at] = 1; return 0; }`
+)
+
+func variants(t *testing.T, r choose.Request, text string) (texts []string, reason error) {
+	t.Helper()
+	graft, err := registry.Open("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	tree, err := syntax.Parse(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	host, err := analysis.Analyse(tree.Tokens, analysis.Place{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer host.Close()
+	choices, reason := r.Choose(graft, choose.Function{
+		Host: host, Parse: func() (*syntax.Function, error) { return tree, nil },
+	})
+	for _, c := range choices {
+		texts = append(texts, edit.Apply(tree, c.Script).Text)
+	}
+	return texts, reason
+}
+
+func TestRequestsDecideWhatIsChosen(t *testing.T) {
+	for _, c := range []struct {
+		name, text string
+		request    choose.Request
+		want       error
+	}{
+		{"a guard", guarded, choose.Request{Limit: 1}, nil},
+		{"another weakness", guarded, choose.Request{Limit: 1, CWE: []int{476}}, choose.ErrOtherKind},
+		{"more confidence than it has", guarded, choose.Request{Limit: 1, MinConfidence: 0.999}, choose.ErrUnsure},
+		{"less confidence than it has", guarded, choose.Request{Limit: 1, MinConfidence: 0.1}, nil},
+		{"ordinary use by trigger", summing, choose.Request{Limit: 1, Triggers: schema.Triggers}, nil},
+		{"ordinary use by weakness", summing, choose.Request{Limit: 1, CWE: []int{457}}, nil},
+	} {
+		if texts, reason := variants(t, c.request, c.text); !errors.Is(reason, c.want) || c.want == nil && texts == nil {
+			t.Errorf("%s: got %q and %v, want %v", c.name, texts, reason, c.want)
+		}
+	}
+}
+
+func TestOrdinaryUseIsLeftOutByDefault(t *testing.T) {
+	if texts, _ := variants(t, choose.Request{Limit: 1}, summing); texts != nil {
+		t.Errorf("got %q", texts)
+	}
+}
+
+func TestAFunctionKeepsItsWork(t *testing.T) {
+	texts, reason := variants(t, choose.Request{Limit: 8}, working)
+	if len(texts) == 0 {
+		t.Fatal(reason)
+	}
+	for _, text := range texts {
+		if !strings.Contains(text, "store(at)") {
+			t.Errorf("the variant has lost more than its guard: %s", text)
+		}
+	}
+}

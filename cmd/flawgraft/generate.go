@@ -57,8 +57,8 @@ Without it, each sample is printed as a diff with its reason.`,
 	flags.StringVar(&f.MinEvidence, "min-evidence", "flow", "flow, or none to rank every edit, harmful or not")
 	flags.StringSliceVar(&f.CWE, "cwe", nil, "make only these `WEAKNESSES`, such as 476,CWE-787")
 	flags.Float64Var(&f.MinConfidence, "min-confidence", 0, fmt.Sprintf(
-		"make only flaws of at least this `PROBABILITY` (default: %v; any for code without its project)",
-		chooser.DefaultConfidence))
+		"make only flaws of at least this `PROBABILITY` (default: %v or %v, by family; any without a project)",
+		chooser.DefaultConfidence, chooser.PlentifulConfidence))
 	flags.StringSliceVar(&f.Trigger, "trigger", nil,
 		"make only flaws with these `TRIGGERS`: input, failure, race, always, or all (default: all but always)")
 	flags.StringArrayVar(&f.Exclude, "exclude", nil,

@@ -23,8 +23,10 @@ type imported struct {
 	isKnown bool
 }
 
-func (r *Run) importer(from *portable, c *Call, room []imported) importer {
-	return importer{r, from, c, append(room, make([]imported, len(from.symbols))...)}
+// importer returns an importer that is good until the run's next.
+func (r *Run) importer(from *portable, c *Call) importer {
+	r.imports = append(r.imports[:0], make([]imported, len(from.symbols))...)
+	return importer{r, from, c, r.imports}
 }
 
 func (im *importer) value(v Value) Value {
@@ -111,8 +113,7 @@ func (im *importer) assume(s *State, facts []fact, why Edge) bool {
 
 func (r *Run) applySummary(i *ir.Instr, c *Call, callee *summary) {
 	s := r.State
-	var room [24]imported
-	im := r.importer(&callee.portable, c, room[:0])
+	im := r.importer(&callee.portable, c)
 	if r.recorder != nil || r.isWatched() {
 		im.raiseNeeds(callee.needs)
 		clear(im.known) // the facts that operations add have been taken back

@@ -15,8 +15,8 @@ const authorises = ir.And
 
 func (r *Run) invoke(i *ir.Instr) {
 	s := r.State
-	var room [8]Value
-	c := Call{Call: i.Call, Values: room[:0]}
+	r.call = Call{Call: i.Call, Values: r.call.Values[:0]}
+	c := &r.call
 	for _, argument := range c.Args {
 		c.Values = append(c.Values, r.eval(argument))
 	}
@@ -33,7 +33,7 @@ func (r *Run) invoke(i *ir.Instr) {
 		r.access(Access{Place: ir.Place{Span: c.Target.Span, Site: c.Site}, Address: target, IsCall: true})
 	}
 	if r.probe != nil && c.Definition == r.probe.callee {
-		r.probe.visit(r, &c)
+		r.probe.visit(r, c)
 	}
 	summary := r.summaryOf(c.Definition)
 	c.IsSummarised = summary != nil
@@ -42,20 +42,20 @@ func (r *Run) invoke(i *ir.Instr) {
 			r.use(c.Args[place].Place, v, UsedAsArgument)
 		}
 	}
-	r.called(&c)
+	r.called(c)
 	if r.isDead {
 		return
 	}
 	if summary != nil {
-		r.applySummary(i, &c, summary)
+		r.applySummary(i, c, summary)
 		return
 	}
 	if c.MayLeave {
 		r.defineAll(c.Site)
 	}
-	result := r.applyModel(&c)
+	result := r.applyModel(c)
 	if c.Model.Guessed || c.Model.Traits.Has(model.Pure) && c.Model.Result == model.Number {
-		r.vet(&c)
+		r.vet(c)
 	}
 	s.vars[i.X.Value] = result
 	for _, fork := range r.forks {

@@ -140,7 +140,7 @@ func (p *probe) visit(r *Run, c *Call) {
 	trial := r.fork(s)
 	defer r.drop(trial)
 	r.State = trial
-	im := r.importer(&p.portable, c, nil)
+	im := r.importer(&p.portable, c)
 	own := comparison{im.value(p.x), im.value(p.y), p.relation, p.isUnsigned}
 	r.State = s
 	p.answer = max(p.answer, Never)

@@ -168,6 +168,7 @@ func (s *State) upper(terms []Term, depth, used int) (bound int64, why Support) 
 	if depth == 0 || mask&s.relationMask == 0 {
 		return bound, why
 	}
+	var rest linear // inside the loop it would be put on the heap
 	for i := len(s.facts) - 1; i >= 0; i-- {
 		f := &s.facts[i]
 		if !f.isRelation || i == used || s.symbols[f.form].mask&mask == 0 {
@@ -175,7 +176,6 @@ func (s *State) upper(terms []Term, depth, used int) (bound int64, why Support) 
 		}
 		own := s.Terms(f.form)
 		scale, times, limit, edge := eliminate(terms, own, f)
-		var rest linear
 		if scale == 0 || !rest.combine(scale, terms, -times, own) || rest.count >= len(terms)+depth {
 			continue
 		}

@@ -55,7 +55,7 @@ type Summaries struct {
 }
 
 // maxSummaries bounds the memory that summaries take.
-const maxSummaries = 60_000
+const maxSummaries = 16_000
 
 // maxSummarisedBytes is the size of the largest function that is summarised. A call of a larger one is not understood.
 const maxSummarisedBytes = 4000
@@ -111,6 +111,7 @@ func (in *Interpreter) summarise(id project.ID) *summary {
 	for _, exit := range r.outcomes() {
 		made.cases = append(made.cases, x.outcome(exit))
 	}
+	made.symbols = slices.Clone(made.symbols) // without the spare room, since it is kept
 	return made
 }
 

@@ -1,7 +1,6 @@
 package choose
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -86,11 +85,25 @@ func (r Request) admits(f *analysis.Finding) bool {
 	return f.Trigger != schema.TriggerAlways || r.mayBeOrdinary()
 }
 
-// DefaultConfidence is the least confidence of a sample whose project shows how its function is used. Without such a
-// project any caller is taken as possible, and a flaw only has to be plausible.
-const DefaultConfidence = 0.8
+// The least confidence of a sample by default. Some families are far easier to graft than they are common in real
+// fixes. Asking more of those brings the mix nearer to the real one, and costs no truth.
+const (
+	DefaultConfidence   = 0.72
+	PlentifulConfidence = 0.85
+)
+
+var plentiful = []cwe.Family{cwe.FamilyNull, cwe.FamilyLeak, cwe.FamilyUninit, cwe.FamilyLock, cwe.FamilyErrcheck}
 
 func (r Request) isSure(f *analysis.Finding) bool {
-	return f != nil && f.IsPlausible &&
-		(f.IsAlone && r.MinConfidence == 0 || f.Confidence >= cmp.Or(r.MinConfidence, DefaultConfidence))
+	switch {
+	case f == nil || !f.IsPlausible:
+		return false
+	case r.MinConfidence != 0:
+		return f.Confidence >= r.MinConfidence
+	case f.IsAlone: // nothing shows how the function is used, so any caller is taken as possible
+		return true
+	case slices.Contains(plentiful, cwe.FamilyOf(f.CWE[0])):
+		return f.Confidence >= PlentifulConfidence
+	}
+	return f.Confidence >= DefaultConfidence
 }

@@ -78,7 +78,7 @@ func crossValidate(rows []linear.Row, projects []string) {
 			}
 		}
 	}
-	for _, least := range [...]float64{0, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9} {
+	for _, least := range [...]float64{0, 0.7, 0.75, 0.8, 0.85, 0.9} {
 		passed, right := 0, 0
 		for i, row := range rows {
 			if confidences[i] >= least {

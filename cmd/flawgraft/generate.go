@@ -109,8 +109,8 @@ func (f *generateFlags) job(cmd *cobra.Command) (job *generate.Job, err error) {
 // With a small project little memory is live, so by default the collector would run all the time. With a large one it
 // would let the heap grow to twice the index. The ballast is never touched, and so takes no memory.
 const (
-	heapGrowthPercent = 50
-	ballastBytes      = 128 << 20
+	heapGrowthPercent = 35
+	ballastBytes      = 96 << 20
 )
 
 func (f *generateFlags) run(cmd *cobra.Command) error {

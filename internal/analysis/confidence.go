@@ -2,6 +2,7 @@ package analysis
 
 import (
 	_ "embed" // the weights
+	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/ml/linear"
 )
@@ -22,10 +23,16 @@ var (
 // leastDirection is the least probability that an edit takes safety away, for its finding to be plausible.
 const leastDirection = 0.7
 
+// builtIfConditional is about the share of code under an unknown #if that is built. No trait of a flaw there can raise it.
+const builtIfConditional = 0.75
+
 func (f *Finding) estimate() {
 	features := f.Features()
 	direction := directionTable().Probability(features)
 	f.Confidence, f.IsPlausible = min(confidenceTable().Probability(features), direction), direction >= leastDirection
+	if slices.Contains(f.Traits, conditionalCode) || slices.Contains(f.Traits, underDirective) {
+		f.Confidence = min(f.Confidence, builtIfConditional)
+	}
 }
 
 // Features returns what a finding's confidence is estimated from: each trait, by itself and together with the rule.

@@ -35,7 +35,7 @@ func (f *Finding) outranks(earlier *Finding) bool {
 	}
 	if f.IsPlausible != earlier.IsPlausible {
 		return f.IsPlausible
-	} else if f.Rule == earlier.Rule && harm(f) != harm(earlier) {
+	} else if harm(f) != harm(earlier) && (f.Rule == earlier.Rule || min(harm(f), harm(earlier)) >= 0) {
 		return harm(f) > harm(earlier)
 	}
 	return f.Confidence > earlier.Confidence+margin || f.Confidence > earlier.Confidence-margin &&

@@ -25,7 +25,7 @@ func NewProject(index *project.Index) *Project { return &Project{Index: index} }
 var noProject = &Project{}
 
 // maxDefinitions is the most definitions that one worker keeps parsed.
-const maxDefinitions = 80_000
+const maxDefinitions = 50_000
 
 func (p *Project) take() *absint.Interpreter {
 	p.lock.Lock()

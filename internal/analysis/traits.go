@@ -6,8 +6,12 @@ import (
 	"unicode"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
+	"github.com/flawgraft/flawgraft/internal/c/project"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
+
+// The traits of a function, and of a statement, that an #if may leave out.
+const conditionalCode, underDirective = "conditional-code", "under-directive"
 
 // change is how a variant differs from its original.
 type change struct {
@@ -67,6 +71,10 @@ func isErrno(t syntax.Token) bool {
 	return t.Text[0] == 'E' && syntax.IsUpper(t.Text) && !strings.Contains(t.Text, "_")
 }
 
+func isRelease(t syntax.Token) bool {
+	return t.Kind == syntax.TokenName && idiom.Of(t.Text).Traits.Has(idiom.Frees|idiom.Releases)
+}
+
 func isLimit(t syntax.Token) bool {
 	return t.Text == "sizeof" || syntax.IsUpper(t.Text) && (idiom.IsLength(t.Text) || idiom.IsCapacity(t.Text))
 }
@@ -119,11 +127,19 @@ func (h *Host) traitsOf(f *Finding, c change, variant []syntax.Token) []string {
 	add("loses-errno", slices.ContainsFunc(c.lost, isErrno))
 	add("loses-limit", slices.ContainsFunc(c.lost, isLimit))
 	add("loses-skip", c.loses("break", "continue"))
+	add("loses-release", slices.ContainsFunc(c.lost, isRelease))
+	add("loses-jump", c.loses("return", "goto"))
+	if index := h.project.Index; h.run.ID != 0 {
+		d := index.Definition(h.run.ID)
+		add("perhaps-dead", d.Flags.Has(project.Presumed) && index.HasMain(d.File))
+		add("uncalled", !d.Flags.Has(project.Indirect) && len(index.Callers(h.run.ID)) == 0)
+		add("callback", d.Flags.Has(project.Indirect))
+	}
 	add("near", distance < near)
 	add("far", distance > far)
 	add("in-reader", readers.In(h.place.Name))
-	add("conditional-code", h.place.IsConditional)
-	add("under-directive", isUnderDirective(variant[:f.At.First]))
+	add(conditionalCode, h.place.IsConditional)
+	add(underDirective, isUnderDirective(variant[:f.At.First]))
 	add("guessed", len(f.Guesses) > 0)
 	return traits
 }

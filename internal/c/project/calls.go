@@ -122,12 +122,16 @@ func (x *Index) sortCalls(calleesOf func(ID) []ID) {
 		next++
 	}
 	for id := 1; id < len(x.definitions); id++ {
+		if x.isEntry(&x.definitions[id]) {
+			visit(ID(id), 0)
+		}
+	}
+	for id := 1; id < len(x.definitions); id++ {
 		d := &x.definitions[id]
 		if d.Kind == Function && !d.Flags.Has(Static) && x.files[d.File].part.hidesCallers() && d.key != mainKey {
-			d.Flags |= Public
-		}
-		if x.isEntry(d) {
-			visit(ID(id), 0)
+			if d.Flags |= Public; x.isEntry(d) {
+				visit(ID(id), Presumed)
+			}
 		}
 	}
 	for id := 1; id < len(x.definitions); id++ {

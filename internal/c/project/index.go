@@ -130,6 +130,9 @@ func (x *Index) Text(file int32) string {
 // IsWhole reports whether a file's part of the project is large enough for the absence of a use to mean something.
 func (x *Index) IsWhole(file int32) bool { return x.files[file].part.bytes >= wholeBytes }
 
+// HasMain reports whether a file's part of the project makes a program.
+func (x *Index) HasMain(file int32) bool { return x.files[file].part.hasMain }
+
 // Functions counts the functions, other than tests, in a file's part of the project.
 func (x *Index) Functions(file int32) int { return x.files[file].part.functions }
 

@@ -37,6 +37,8 @@ const (
 	Indirect
 	// Unused marks a function that nothing which runs leads to.
 	Unused
+	// Presumed marks a function that runs only if another program calls one that is not marked as public.
+	Presumed
 	inline
 	entry
 	declared

@@ -32,6 +32,8 @@ func (s screen) admits(e *edit.Edit) bool {
 		return s.admitsDeletion(e.Removed)
 	case !s.relies(e.Lost()) && (e.Kind != edit.SwapStatements || !s.relies(e.Kept.Span)):
 		return false
+	case e.Kind == edit.SwapStatements:
+		return s.isSafeguard(n) || s.isSafeguard(e.Kept)
 	case e.Kind == edit.UnwrapBranch:
 		return !s.acts(n.Children[0]) && !slices.ContainsFunc(n.Children[1:], func(branch *node) bool {
 			return branch != e.Kept && !s.isRejection(branch) || branch == e.Kept && s.isRejection(branch)

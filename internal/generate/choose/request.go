@@ -88,8 +88,8 @@ func (r Request) admits(f *analysis.Finding) bool {
 // The least confidence of a sample by default. Some families are far easier to graft than they are common in real
 // fixes. Asking more of those brings the mix nearer to the real one, and costs no truth.
 const (
-	DefaultConfidence   = 0.72
-	PlentifulConfidence = 0.85
+	DefaultConfidence   = 0.78
+	PlentifulConfidence = 0.87
 )
 
 var plentiful = []cwe.Family{cwe.FamilyNull, cwe.FamilyLeak, cwe.FamilyUninit, cwe.FamilyLock, cwe.FamilyErrcheck}

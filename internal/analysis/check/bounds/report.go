@@ -29,6 +29,8 @@ func finding(r *absint.Run, a *absint.Access, rule string, proof *absint.Proof) 
 	}
 	if a.IsWrite {
 		f.Traits = append(f.Traits, "write")
+	} else if a.Element == 1 && !a.IsCopy {
+		f.Traits = append(f.Traits, "reads-byte") // a terminator may stop it first
 	}
 	return f
 }

@@ -105,6 +105,7 @@ linters:
             - github.com/flawgraft/flawgraft/internal/c/
             - github.com/flawgraft/flawgraft/internal/cwe
             - github.com/flawgraft/flawgraft/internal/run
+            - github.com/flawgraft/flawgraft/internal/ml
             - github.com/flawgraft/flawgraft/internal/analysis
             - github.com/flawgraft/flawgraft/internal/mutate
             - github.com/flawgraft/flawgraft/internal/data

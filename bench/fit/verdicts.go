@@ -50,11 +50,12 @@ func openProject(root string) *analysis.Project {
 		return string(text), err
 	}
 	check(fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		} else if entry.IsDir() && path != "." && entry.Name()[0] == '.' {
+		case entry.IsDir() && path != "." && entry.Name()[0] == '.':
 			return fs.SkipDir
-		} else if !entry.Type().IsRegular() || !project.Tells(path) && !slices.Contains(cFiles, filepath.Ext(path)) {
+		case !entry.Type().IsRegular() || !project.Tells(path) && !slices.Contains(cFiles, filepath.Ext(path)):
 			return nil
 		}
 		paths = append(paths, path)

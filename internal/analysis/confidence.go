@@ -23,7 +23,7 @@ var (
 // leastDirection is the least probability that an edit takes safety away, for its finding to be plausible.
 const leastDirection = 0.7
 
-// builtIfConditional is about the share of code under an unknown #if that is built. No trait of a flaw there can raise it.
+// builtIfConditional bounds the confidence in code under an unknown #if, of which about this share is built.
 const builtIfConditional = 0.75
 
 func (f *Finding) estimate() {

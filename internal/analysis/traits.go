@@ -25,7 +25,8 @@ type change struct {
 
 func changeOf(original []syntax.Token, origins []int32) (c change) {
 	isKept, last := make([]bool, len(original)), int32(-1)
-	for ; c.at < len(origins) && int(origins[c.at]) == c.at; c.at++ {
+	for c.at < len(origins) && int(origins[c.at]) == c.at {
+		c.at++
 	}
 	for _, origin := range origins {
 		if origin < 0 {
@@ -116,7 +117,7 @@ var readers = idiom.NewVocabulary("parse read decode recv receive rx ioctl store
 // traitsOf adds what the edit and the function's place say of a finding.
 func (h *Host) traitsOf(f *Finding, c change, variant []syntax.Token) []string {
 	const near, far = 30, 150
-	traits := append(f.Traits, "trigger:"+string(f.Trigger), "edit:"+c.shape())
+	traits := slices.Concat(f.Traits, []string{"trigger:" + string(f.Trigger), "edit:" + c.shape()})
 	add := func(trait string, holds bool) {
 		if holds {
 			traits = append(traits, trait)

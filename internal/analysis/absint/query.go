@@ -26,7 +26,7 @@ func (r *Run) Acts(span ir.Span) bool {
 			})
 		}
 		m := i.Call.Model
-		return !m.Traits.Has(model.Pure) && !(m.Guessed && i.Call.Definition == 0 && model.IsCheckName(m.Name))
+		return !m.Traits.Has(model.Pure) && (!m.Guessed || i.Call.Definition != 0 || !model.IsCheckName(m.Name))
 	})
 }
 

@@ -106,7 +106,7 @@ func (r *Run) result(c *Call, text Value) Value {
 		hasSize = false
 	}
 	result := s.intern(&like)
-	if hasSize && !(m.Result == model.Fitted && s.IsZero(size)) {
+	if hasSize && (m.Result != model.Fitted || !s.IsZero(size)) {
 		s.assumeAtMost(s.Sub(result, size), slack, 0)
 	}
 	return result

@@ -122,7 +122,7 @@ func (in *Interpreter) newRun(host Host, source ir.Source, original *Run) (*Run,
 	r := pop(&in.spare.runs)
 	*r = Run{
 		Interpreter: in, Host: host, Function: f, Source: source, Original: original, lastStep: budget,
-		ledger: r.ledger.emptied(),
+		ledger: r.emptied(),
 		Exits:  r.Exits[:0], pending: slices.Grow(r.pending[:0], len(f.Blocks))[:len(f.Blocks)], loops: r.loops[:0],
 		guards: append(r.guards[:0], make([]guardState, len(f.Guards))...), computed: r.computed[:0],
 		pairs: r.pairs[:0], rejections: r.rejections[:0], decisions: r.decisions[:0], states: r.states[:0],
@@ -344,11 +344,12 @@ func (r *Run) exit(b *ir.Block) {
 			return
 		}
 		r.returned(&exit)
-		if r.Original != nil {
+		switch {
+		case r.Original != nil:
 			r.drop(s)
-		} else if len(r.Exits) < maxExits {
+		case len(r.Exits) < maxExits:
 			r.Exits = append(r.Exits, exit)
-		} else {
+		default:
 			r.HasLostExits = true
 		}
 	case ir.Stop:

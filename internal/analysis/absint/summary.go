@@ -289,7 +289,7 @@ func (r *Run) recordAccess(a *Access) {
 		(base.Kind != Loaded || base.Flags.Has(Inner) || len(r.recorder.needs) > maxNeeds/2):
 		return
 	case base.Flags.Has(Inner) &&
-		!(base.Flags.Has(HasExtent) && s.isAbout(offset.Form, nil) && s.isAbout(a.Size.Form, nil)):
+		(!base.Flags.Has(HasExtent) || !s.isAbout(offset.Form, nil) || !s.isAbout(a.Size.Form, nil)):
 		return
 	}
 	for _, old := range r.recorder.needs {

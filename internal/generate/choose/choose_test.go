@@ -58,7 +58,8 @@ func TestRequestsDecideWhatIsChosen(t *testing.T) {
 		{"ordinary use by trigger", summing, choose.Request{Limit: 1, Triggers: schema.Triggers}, nil},
 		{"ordinary use by weakness", summing, choose.Request{Limit: 1, CWE: []int{457}}, nil},
 	} {
-		if texts, reason := variants(t, c.request, c.text); !errors.Is(reason, c.want) || c.want == nil && texts == nil {
+		texts, reason := variants(t, c.request, c.text)
+		if !errors.Is(reason, c.want) || c.want == nil && texts == nil {
 			t.Errorf("%s: got %q and %v, want %v", c.name, texts, reason, c.want)
 		}
 	}

@@ -65,7 +65,8 @@ func TestRules(t *testing.T) {
 }
 
 func TestNearestInKindAndSize(t *testing.T) {
-	f, _ := syntax.Parse(`int f(int *p, int n) { int r = 0; pr_debug("a"); if (n > 9) pr_debug("n is %d", n); if (!p) return -1; r = *p; return r + 1; }`)
+	f, _ := syntax.Parse(`int f(int *p, int n) { int r = 0; pr_debug("a"); if (n > 9) pr_debug("n is %d", n);` +
+		` if (!p) return -1; r = *p; return r + 1; }`)
 	guard := f.Body.Children[3]
 	sample := (&edit.Edit{Kind: edit.DeleteStatements, Removed: []*syntax.Node{guard, f.Body.Children[1]}}).Script()
 	finder := NewFinder(f, Facts{})

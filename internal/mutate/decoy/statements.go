@@ -93,7 +93,8 @@ func storeOf(n *syntax.Node) *syntax.Node {
 // Only these loggers are known to return and to do no more. Names such as error, err and LOG may end the program.
 var (
 	loggers = idiom.NewVocabulary(`printk perror syslog warnx av_log av_dlog ff_dlog DPRINTF dprintk debug debug2 debug3
-		g_debug g_message g_warning qemu_log qemu_log_mask msg_Dbg msg_Warn msg_Err msg_Info TIFFErrorExt TIFFWarningExt`)
+		g_debug g_message g_warning qemu_log qemu_log_mask msg_Dbg msg_Warn msg_Err msg_Info TIFFErrorExt
+		TIFFWarningExt`)
 	logFamilies = idiom.NewVocabulary(`pr dev netdev netif drm log`)
 	logLevels   = idiom.NewVocabulary(`debug dbg vdbg info notice warn warning err`)
 	// Whatever the project, a call that ends in one of these words and is given a message is a log.

@@ -17,8 +17,10 @@ const (
 	bucketsPerUnit, mostBuckets = 256, 1 << 16
 	// DefaultEpochs is for a set that is large enough. A smaller one gets as many more as give leastUpdates.
 	DefaultEpochs, leastUpdates, mostEpochs = 3, 400, 60
-	// DefaultRate is for the Small width, from random weights, and FineTuningRate from trained ones.
-	DefaultRate, FineTuningRate = 5e-3, 1e-3
+	// DefaultRate is for the Small width, from random weights.
+	DefaultRate = 5e-3
+	// FineTuningRate is for trained weights.
+	FineTuningRate = 1e-3
 	// A small set gets smaller batches, so that an epoch has about so many updates.
 	leastBatch, mostBatch, updatesInEpoch = 16, 256, 300
 )

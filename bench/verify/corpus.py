@@ -126,7 +126,7 @@ def print_feedback(results, path):
     for sample in (s for r in results.values() for s in r["samples"]):
         evidence = sample["evidence"]
         counts = kinds[evidence.get("rule", ""), evidence.get("trigger", ""), sample["edit"]["kind"]]
-        counts.update(samples=1, exercised=evidence.get("exercised", 0), proven=bool(finding(sample)))
+        counts.update(samples=1, exercised=int(evidence.get("exercised", 0)), proven=int(bool(finding(sample))))
         if evidence.get("harmless"):
             counts["harmless"] += 1
             harmless.append(sample)

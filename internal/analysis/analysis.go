@@ -170,9 +170,8 @@ func (h *Host) weigh(run *absint.Run, found *absint.Finding, edit change) *Findi
 
 // IsAlone reports whether the function comes without a project that is large enough to show how it is used.
 func (h *Host) IsAlone() bool {
-	const leastFunctions = 40
 	index := h.project.Index
-	return index == nil || index.Functions(h.run.Scope.View.File) < leastFunctions || index.IsOneFile()
+	return index == nil || !index.ShowsUse(h.run.Scope.View.File)
 }
 
 // RedundantGuards returns the conditions of error branches that can never be taken.

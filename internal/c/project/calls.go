@@ -57,6 +57,9 @@ func (x *Index) linkCalls(units []*Unit) {
 			for _, key := range u.calls[start:d.callsEnd] {
 				x.targets(int32(i), key, func(id ID, callee *Definition) {
 					callees = append(callees, id)
+					if callee.Kind == Function && !callee.Flags.Has(called) {
+						x.files[callee.File].part.called++
+					}
 					callee.Flags |= called
 				})
 			}

@@ -133,8 +133,13 @@ func (x *Index) IsWhole(file int32) bool { return x.files[file].part.bytes >= wh
 // HasMain reports whether a file's part of the project makes a program.
 func (x *Index) HasMain(file int32) bool { return x.files[file].part.hasMain }
 
-// Functions counts the functions, other than tests, in a file's part of the project.
-func (x *Index) Functions(file int32) int { return x.files[file].part.functions }
+// ShowsUse reports whether a file's part of the project is more than a fragment or a heap of unrelated functions, and
+// so shows how its functions are used.
+func (x *Index) ShowsUse(file int32) bool {
+	const leastFunctions, leastCalled = 40, 10
+	p := x.files[file].part
+	return p.functions >= leastFunctions && p.called >= leastCalled && !x.IsOneFile()
+}
 
 // IsOneFile reports whether the project is a file that was given by itself.
 func (x *Index) IsOneFile() bool { return len(x.files) == 1 }

@@ -16,6 +16,8 @@ type part struct {
 	hasMain, isLibrary bool
 	// functions counts those that it defines outside its tests and examples.
 	functions int
+	// called counts the functions that something in the project calls.
+	called int
 	// public counts the functions that it marks as there for others to call.
 	public int
 	// switches holds the words of its build files. It is nil unless they list every macro that the build can set.

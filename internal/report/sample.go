@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/report/codeview"
+	"github.com/flawgraft/flawgraft/internal/run/shell"
 )
 
 // isOneLine reports whether a dataset holds the function as one line, too long to read as it is.
@@ -140,8 +140,8 @@ func (v Evidence) holds(step schema.Step) bool {
 
 func (v Evidence) proof() g.Node {
 	f := v.Evidence.Finding
-	replay := fmt.Sprintf("flawgraft replay %s %s --project %s", shellWord(cmp.Or(v.Folder, "DIR")), shellWord(v.ID),
-		shellWord(cmp.Or(v.Project, "SRC")))
+	replay := fmt.Sprintf("flawgraft replay %s %s --project %s", shell.Quote(cmp.Or(v.Folder, "DIR")),
+		shell.Quote(v.ID), shell.Quote(cmp.Or(v.Project, "SRC")))
 	source := f.Sanitizer + " sanitizer"
 	if f.Sanitizer == "watchdog" {
 		source = f.Sanitizer
@@ -173,16 +173,6 @@ func findingDetails(f *schema.Finding) string {
 		fmt.Fprintf(&details, "\n  #%d %s  %s", i, frame.Function, place(frame.File, frame.Line))
 	}
 	return details.String()
-}
-
-var plainWord = regexp.MustCompile(`^[\w+=.,/:@%-]+$`)
-
-// shellWord quotes a word that a reader may paste into a shell.
-func shellWord(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 // example is a sample, with the lines around its edit.

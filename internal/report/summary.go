@@ -11,6 +11,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/label"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/ml/stats"
+	"github.com/flawgraft/flawgraft/internal/run/shell"
 )
 
 // summary tells a stranger what the samples are, and how far to trust them.
@@ -81,9 +82,9 @@ func (r run) howMade() string {
 				flags = append(flags, flag)
 			case value == "false" || value == "":
 			case slices.Contains(pathOptions, name):
-				flags = append(flags, flag+" "+shellWord(filepath.Base(value)))
+				flags = append(flags, flag+" "+shell.Quote(filepath.Base(value)))
 			default:
-				flags = append(flags, flag+" "+shellWord(value))
+				flags = append(flags, flag+" "+shell.Quote(value))
 			}
 		}
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/run/shell"
 	"github.com/flawgraft/flawgraft/internal/verify/compdb"
-	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
 	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
@@ -140,7 +140,7 @@ func (w *writer) addBuild(folder string) error {
 	defer root.Close()
 	entries := []compileCommand{}
 	for _, entry := range w.build.At(final) {
-		entries = append(entries, compileCommand{entry, sandbox.Quote(entry.Arguments...)})
+		entries = append(entries, compileCommand{entry, shell.Quote(entry.Arguments...)})
 		if name, inside := srctree.Within(final, entry.Directory); inside {
 			if err := root.MkdirAll(name, 0o777); err != nil {
 				return err

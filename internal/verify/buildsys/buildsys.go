@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
+	"github.com/flawgraft/flawgraft/internal/run/shell"
 )
 
 // Plan is a way to build and test a project. Its commands run through the shell at the project's root, with JOBS set
@@ -38,7 +38,7 @@ func Detect(project fs.FS) []Plan {
 			files, _ := fs.Sub(project, folder)
 			for _, p := range slices.Concat(cmake(files), meson(files), autotools(files), plainMake(files)) {
 				if folder != "." {
-					enter := "cd " + sandbox.Quote(folder) + " && "
+					enter := "cd " + shell.Quote(folder) + " && "
 					p.Build, p.Test = enter+p.Build, enter+p.Test
 				}
 				plans = append(plans, p)
@@ -228,7 +228,7 @@ func TestAfterBuild(built fs.FS) string {
 			{"CTestTestfile.cmake", "ctest --test-dir "}, {"meson-info", "meson test -C "},
 		} {
 			if names, _ := fs.Glob(built, depth+runner[0]); names != nil {
-				return runner[1] + sandbox.Quote(path.Dir(names[0]))
+				return runner[1] + shell.Quote(path.Dir(names[0]))
 			}
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/run/shell"
 	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
 	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 	"github.com/flawgraft/flawgraft/internal/verify/toolchain"
@@ -179,11 +180,11 @@ func (s *session) describe(c sandbox.Command) string {
 			word, _ = filepath.Rel(c.Dir, word)
 			word = "./" + word
 		}
-		return sandbox.Quote(word)
+		return shell.Quote(word)
 	}
 	var words []string
 	if dir, _ := srctree.Within(s.space.Root(), c.Dir); dir != "." {
-		words = append(words, "cd", sandbox.Quote(dir), "&&")
+		words = append(words, "cd", shell.Quote(dir), "&&")
 	}
 	for _, word := range c.Args {
 		words = append(words, relative(word))

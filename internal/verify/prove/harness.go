@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/run/shell"
 	"github.com/flawgraft/flawgraft/internal/verify/compdb"
-	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
 	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 	"github.com/flawgraft/flawgraft/internal/verify/workspace"
 )
@@ -55,7 +55,7 @@ func (s *session) linkHarnesses(ctx context.Context, t *workspace.Tree) error {
 			compiler = "$CXX"
 		}
 		line := fmt.Sprintf("%s -w %s $LIB_FUZZING_ENGINE -o %s", compiler,
-			sandbox.Quote(slices.Concat(flags, []string{source}, library)...), sandbox.Quote(source+".flawgraft"))
+			shell.Quote(slices.Concat(flags, []string{source}, library)...), shell.Quote(source+".flawgraft"))
 		r, err := t.Build(ctx, s.shell(line))
 		if err != nil {
 			return err

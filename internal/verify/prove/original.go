@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/run/shell"
 	"github.com/flawgraft/flawgraft/internal/verify/buildsys"
 	"github.com/flawgraft/flawgraft/internal/verify/compdb"
 	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
@@ -122,7 +123,7 @@ func (s *session) tryPlan(ctx context.Context, plan buildsys.Plan) (err error) {
 		return err
 	}
 	if plan.System != "" {
-		s.Progress.Stage(fmt.Sprintf("found %s: --build %s", plan.System, sandbox.Quote(plan.Build)))
+		s.Progress.Stage(fmt.Sprintf("found %s: --build %s", plan.System, shell.Quote(plan.Build)))
 	}
 	t.Env, s.build = []string{"FLAWGRAFT_STEPS=" + steps}, s.move(plan.Build)
 	buildErr := s.runBuild(ctx, t)
@@ -181,7 +182,7 @@ func (s *session) runSuites(ctx context.Context, t *workspace.Tree, plan buildsy
 	lines := s.Tests
 	if len(lines) == 0 {
 		if line := cmp.Or(plan.Test, buildsys.TestAfterBuild(os.DirFS(t.Path("")))); line != "" {
-			s.Progress.Stage("found the tests: --test " + sandbox.Quote(line))
+			s.Progress.Stage("found the tests: --test " + shell.Quote(line))
 			lines = []string{line}
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/run/shell"
 	"github.com/flawgraft/flawgraft/internal/verify/compdb"
 	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
 	"github.com/flawgraft/flawgraft/internal/verify/sanitizer"
@@ -218,7 +219,7 @@ int main(void) { for (int i = 0; i < 9; i++) { char *volatile lost = malloc(9); 
 		return err
 	}
 	defer t.Remove()
-	r, err := t.Run(ctx, s.shell(fmt.Sprintf(line, sandbox.Quote(program))),
+	r, err := t.Run(ctx, s.shell(fmt.Sprintf(line, shell.Quote(program))),
 		workspace.RunOptions{Limits: s.space.BuildLimits})
 	if err == nil && len(r.Reports) == 0 {
 		return fmt.Errorf("the sanitizers of %s do not work here; install their runtime (for clang, "+

@@ -14,6 +14,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/run/shell"
 	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
 	"github.com/flawgraft/flawgraft/internal/verify/sanitizer"
 	"github.com/flawgraft/flawgraft/internal/verify/toolchain"
@@ -84,7 +85,7 @@ func (s *session) marksOf(processes []*toolchain.Process) []uint8 {
 
 func (s *session) newSuite(line string, input *schema.Input) *test {
 	if input != nil {
-		line = strings.TrimSpace(line) + " " + sandbox.Quote(input.Path)
+		line = strings.TrimSpace(line) + " " + shell.Quote(input.Path)
 	}
 	return &test{stimulus: stimulus{name: s.relative(line), Command: s.shell(line), input: input, hasInput: true}}
 }

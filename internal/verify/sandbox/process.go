@@ -221,16 +221,3 @@ func ReadEnds(file *os.File) string {
 	tail, _ := io.ReadAll(io.NewSectionReader(file, max(kept, size-kept), kept))
 	return string(head) + string(tail)
 }
-
-// Quote makes words safe for a shell.
-func Quote(words ...string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%"
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = word
-		if word == "" || strings.Trim(word, plain) != "" {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
-}

@@ -4,14 +4,11 @@ import (
 	"errors"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
-
-	"pgregory.net/rapid"
 )
 
 var testLimits = Limits{Wall: time.Hour, CPU: 200 * time.Millisecond, Memory: 1 << 30, FileSize: 1 << 20}
@@ -95,14 +92,4 @@ func TestOnlyLoopbackIsThere(t *testing.T) {
 	if routes := strings.Count(e.Stdout, "\n") - 1; err != nil || routes != 0 {
 		t.Errorf("it has the routes %q, %v", e.Stdout, err)
 	}
-}
-
-func TestQuotedWordsStayText(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		words := rapid.SliceOfN(rapid.StringOf(rapid.RuneFrom([]rune("a/'\"$`\\ \n*;(é~#"))), 1, 4).Draw(t, "words")
-		out, err := exec.Command("sh", "-c", `printf '%s\0' `+Quote(words...)).Output()
-		if want := strings.Join(words, "\x00") + "\x00"; err != nil || string(out) != want {
-			t.Fatalf("got %q, %v", out, err)
-		}
-	})
 }

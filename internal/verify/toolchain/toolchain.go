@@ -19,7 +19,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
+	"github.com/flawgraft/flawgraft/internal/run/shell"
 )
 
 //go:embed tools
@@ -223,8 +223,8 @@ engine=%s
 plain() { PATH=%s exec %s "$@"; }
 compile() { plain "$@" %s; }
 link() { compile "$@" %s; }
-%s`, sandbox.Quote(engine), sandbox.Quote(os.Getenv("PATH")), sandbox.Quote(c.words...),
-		sandbox.Quote(slices.Concat(c.flags, extraFlags)...), sandbox.Quote(link...), body)
+%s`, shell.Quote(engine), shell.Quote(os.Getenv("PATH")), shell.Quote(c.words...),
+		shell.Quote(slices.Concat(c.flags, extraFlags)...), shell.Quote(link...), body)
 	return os.WriteFile(filepath.Join(t.Bin(), name), []byte(script), 0o777)
 }
 

@@ -77,3 +77,20 @@ func ExampleGenerator_WriteFolder() {
 	// 2 functions in 1 file
 	// [decoys.jsonl manifest.json report.html samples.jsonl skipped.jsonl]
 }
+
+func ExampleChecker_CheckPair() {
+	checker, err := flawgraft.NewChecker(context.Background(), flawgraft.CheckOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer checker.Close()
+	const bare = "int mean(int sum, int n) { return sum / n; }"
+	const guarded = "int mean(int sum, int n) { if (n == 0) return 0; return sum / n; }"
+	for _, pair := range []flawgraft.Pair{{Vulnerable: bare, Fixed: guarded}, {Vulnerable: guarded, Fixed: bare}} {
+		sample, err := checker.CheckPair(pair)
+		fmt.Println(sample.Evidence.Level, sample.CWE, err)
+	}
+	// Output:
+	// flow [CWE-369] <nil>
+	// none [] <nil>
+}

@@ -157,7 +157,7 @@ func (h *Host) weigh(run *absint.Run, found *absint.Finding, edit change) *Findi
 		return nil
 	}
 	f := &Finding{Finding: *found, place: h.place}
-	f.Traits, f.IsAlone = h.traitsOf(f, edit, run.Source.Tokens), h.IsAlone()
+	f.Traits, f.IsAlone = h.traitsOf(f, edit, run.Source.Tokens), h.isAlone()
 	if callers != absint.NotAsked && !f.IsAlone {
 		f.Traits = append(f.Traits, "callers:"+callers.String())
 	}
@@ -168,8 +168,8 @@ func (h *Host) weigh(run *absint.Run, found *absint.Finding, edit change) *Findi
 	return f
 }
 
-// IsAlone reports whether the function comes without a project that is large enough to show how it is used.
-func (h *Host) IsAlone() bool {
+// isAlone reports whether the function comes without a project that is large enough to show how it is used.
+func (h *Host) isAlone() bool {
 	index := h.project.Index
 	return index == nil || !index.ShowsUse(h.run.Scope.View.File)
 }

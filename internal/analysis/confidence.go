@@ -23,15 +23,16 @@ var (
 // leastDirection is the least probability that an edit takes safety away, for its finding to be plausible.
 const leastDirection = 0.7
 
-// builtIfConditional bounds the confidence in code under an unknown #if, of which about this share is built.
-const builtIfConditional = 0.75
+// mostIfConditional caps the confidence in code under an unknown #if, which may never be built.
+// It is chosen, not fitted.
+const mostIfConditional = 0.75
 
 func (f *Finding) estimate() {
 	features := f.Features()
 	direction := directionTable().Probability(features)
 	f.Confidence, f.IsPlausible = min(confidenceTable().Probability(features), direction), direction >= leastDirection
 	if slices.Contains(f.Traits, conditionalCode) || slices.Contains(f.Traits, underDirective) {
-		f.Confidence = min(f.Confidence, builtIfConditional)
+		f.Confidence = min(f.Confidence, mostIfConditional)
 	}
 }
 

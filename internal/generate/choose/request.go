@@ -86,7 +86,7 @@ func (r Request) admits(f *analysis.Finding) bool {
 }
 
 // The least confidence of a sample by default. Some families are far easier to graft than they are common in real
-// fixes. Asking more of those brings the mix nearer to the real one, and costs no truth.
+// fixes. Asking more of those brings the mix nearer to the real one.
 const (
 	DefaultConfidence   = 0.78
 	PlentifulConfidence = 0.87

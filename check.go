@@ -55,7 +55,7 @@ func (c *Checker) CheckPair(pair Pair) (Sample, error) { return c.checker.Pair(p
 var errLoopEnded = errors.New("the caller has left the loop")
 
 // Check streams a sample for each pair of some datasets, in input order. An error comes last, and only if ctx ends,
-// a repository fails, no pair could be read, or no input has a column that was mapped.
+// a repository fails, no input could be read to its end, or none has a column that was mapped.
 func (c *Checker) Check(ctx context.Context, inputs ...string) iter.Seq2[Sample, error] {
 	return func(yield func(Sample, error) bool) {
 		err := c.checker.Each(ctx, inputs, func(batch *generate.Batch, _ *check.Summary) error {

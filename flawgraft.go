@@ -59,8 +59,8 @@ type Options struct {
 	CWE []string
 	// Trigger, if not empty, admits only flaws with these triggers, or "all". The default leaves out "always".
 	Trigger []string
-	// MinConfidence, if not 0, is the least confidence of a flaw, in place of the default.
-	MinConfidence float64
+	// MinConfidence, if set, is the least confidence of a flaw, in place of the default: new(0.0) admits any.
+	MinConfidence *float64
 	// Exclude names datasets and lists of ids whose functions, and near copies of them, give no sample.
 	Exclude []string
 	// Tests admits the tests, examples, benchmarks and fuzz harnesses of folders and datasets.
@@ -108,7 +108,7 @@ func New(o Options) (*Generator, error) {
 type Folder struct {
 	// Path must be new or empty, unless Force is set.
 	Path string
-	// Force replaces an earlier output, but never an input or a folder that holds anything else.
+	// Force replaces an earlier output, but never an input or a folder that holds anything else, nor samples with none.
 	Force bool
 	// Decoys adds decoys.jsonl, which has a harmless edit of the same function beside each sample.
 	Decoys bool
@@ -128,7 +128,8 @@ func (g *Generator) WriteFolder(ctx context.Context, folder Folder, inputs ...st
 
 // Generate streams the samples of C files, the .c files under folders, and datasets of functions, in input order.
 // A folder is indexed as a whole before its first sample. An input that cannot be read is skipped.
-// An error comes last, and only if ctx ends, no input could be read, or no input has a column that was mapped.
+// An error comes last, and only if ctx ends, no input could be read to its end, or no input has a column that was
+// mapped.
 func (g *Generator) Generate(ctx context.Context, inputs ...string) iter.Seq2[Sample, error] {
 	return func(yield func(Sample, error) bool) {
 		summary := generate.NewSummary()

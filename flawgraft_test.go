@@ -85,3 +85,23 @@ func TestNeuralModelNamesItsImport(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestLeastConfidenceOfZeroIsNotTheDefault(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "get.c")
+	if err := os.WriteFile(file, []byte("int get(int *p) { if (!p) return 0; return *p; }"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, least := range []*float64{nil, new(0.0)} {
+		generator, err := flawgraft.New(flawgraft.Options{MinConfidence: least})
+		if err != nil {
+			t.Fatal(err)
+		}
+		manifest, err := generator.WriteFolder(t.Context(), flawgraft.Folder{Path: t.TempDir()}, file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := manifest.Options.MinConfidence; !reflect.DeepEqual(got, least) {
+			t.Errorf("the run had the least confidence %v, want %v", got, least)
+		}
+	}
+}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -61,9 +60,6 @@ If BASE is a part of a split, such as data/train.jsonl, the other parts beside i
 func (f *augmentFlags) run(cmd *cobra.Command, args []string) error {
 	o := &f.options
 	o.Base, o.Samples = args[0], args[1]
-	if cmd.Flags().Changed("count") && o.Count < 1 {
-		return usageError{errors.New("--count must be at least 1")}
-	}
 	if !dataset.NamedAlike(o.Base, f.output) {
 		return usageError{fmt.Errorf("the output has the format of %s, which the name %s belies; convert changes a "+
 			"format", o.Base, f.output)}

@@ -123,4 +123,5 @@ func printCheckSummary(out io.Writer, s *check.Summary) {
 	printCounts(out, "Not analysed", s.NotAnalysed)
 	printCounts(out, "Context", s.ByContext)
 	printCounts(out, "Skipped", s.Skipped)
+	printFailedInputs(out, s.Summary)
 }

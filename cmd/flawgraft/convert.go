@@ -79,8 +79,6 @@ func (f *convertFlags) check() error {
 			names[i] = format.Name
 		}
 		return fmt.Errorf("--to %q is not one of %s", f.format, strings.Join(names, ", "))
-	case o.MaxTokens < 0 || o.PerCWE < 0:
-		return errors.New("--max-tokens and --per-cwe cannot be negative")
 	case o.WithoutFixed && o.Format.OnlyPairs():
 		return fmt.Errorf("--without-fixed leaves single functions, which %s cannot hold", o.Format.Name)
 	case o.Tokenize && o.Format.KeepsLayout:
@@ -90,9 +88,6 @@ func (f *convertFlags) check() error {
 }
 
 func (f *convertFlags) run(cmd *cobra.Command, loader *dataset.Loader, inputs []string) error {
-	if cmd.Flags().Changed("per-cwe") && f.options.PerCWE == 0 {
-		return usageError{errors.New("--per-cwe must be at least 1")}
-	}
 	if cmd.Flags().Changed("latent") {
 		f.options.Latent = &f.latent
 	}

@@ -22,6 +22,7 @@ func init() { commands = append(commands, newGenerateCommand) }
 type generateFlags struct {
 	generate.Settings
 	output, model string
+	minConfidence float64
 	jobs          int
 	force, json   bool
 }
@@ -47,7 +48,7 @@ Without it, each sample is printed as a diff with its reason.`,
   flawgraft generate functions.jsonl.zst --cwe 416,787 --per-function 3 --exclude test.jsonl -o samples`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			f.Inputs = args
+			f.Inputs, f.MinConfidence = args, ifGiven(cmd, "min-confidence", f.minConfidence)
 			return f.run(cmd)
 		},
 	}
@@ -56,7 +57,7 @@ Without it, each sample is printed as a diff with its reason.`,
 	flags.IntVar(&f.PerFunction, "per-function", 1, "most samples to make of one function")
 	flags.StringVar(&f.MinEvidence, "min-evidence", "flow", "flow, or none to rank every edit, harmful or not")
 	flags.StringSliceVar(&f.CWE, "cwe", nil, "make only these `WEAKNESSES`, such as 476,CWE-787")
-	flags.Float64Var(&f.MinConfidence, "min-confidence", 0, fmt.Sprintf(
+	flags.Float64Var(&f.minConfidence, "min-confidence", 0, fmt.Sprintf(
 		"make only flaws of at least this `PROBABILITY` (default: %v or %v, by family; any without a project)",
 		chooser.DefaultConfidence, chooser.PlentifulConfidence))
 	flags.StringSliceVar(&f.Trigger, "trigger", nil,
@@ -190,4 +191,11 @@ func printSummary(out io.Writer, s *generate.Summary) {
 	}
 	printCounts(out, "By weakness", titled(s.ByCWE))
 	printCounts(out, "Skipped", s.Skipped)
+	printFailedInputs(out, s)
+}
+
+func printFailedInputs(out io.Writer, s *generate.Summary) {
+	for _, fault := range s.Failed {
+		fmt.Fprintln(out, "Not read to its end:", printable(fault))
+	}
 }

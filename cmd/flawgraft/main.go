@@ -53,7 +53,8 @@ func run() int {
 
 	root, started := newRootCommand(), false
 	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
-		if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), checkGivenValues(cmd))
+		if err != nil {
 			return err
 		}
 		started = true

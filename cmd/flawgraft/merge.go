@@ -82,6 +82,9 @@ func (f *mergeFlags) mergeGenerated(
 	ctx context.Context, shards []shard.Receipt, folder *output.Folder,
 ) (func(io.Writer) error, error) {
 	manifest, err := merge.Generated(ctx, shards, folder)
+	if err == nil {
+		err = manifest.CheckReplaces(f.output)
+	}
 	return func(out io.Writer) error {
 		if f.json {
 			return printJSON(out, manifest)

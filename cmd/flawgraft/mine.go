@@ -142,6 +142,9 @@ func (f *mineFlags) run(cmd *cobra.Command, dir string) error {
 	}
 	report, err := mine.Run(repository, f.options)
 	progress.Stop()
+	if err == nil && report.Pairs == 0 {
+		err = output.CheckNothingLost(f.output)
+	}
 	if err != nil {
 		return err
 	}

@@ -78,8 +78,8 @@ func (f *splitFlags) check() (err error) {
 	switch o.Method, err = choose("by", f.method, split.Methods); {
 	case err != nil:
 		return err
-	case min(o.MaxEdits, o.MaxFunctions, o.EditSample) < 0:
-		return errors.New("--max-edits, --max-functions and --edit-sample cannot be negative")
+	case o.EditSample < 0:
+		return errors.New("--edit-sample cannot be negative")
 	}
 	o.Ratio, err = split.ParseRatio(f.ratio)
 	return err

@@ -145,15 +145,6 @@ func (f *trainFlags) check(cmd *cobra.Command, kind string) error {
 		}
 	}
 	s := f.schedule
-	counts := map[string]int{
-		"epochs": s.Epochs, "updates": s.MaxUpdates, "batch": s.Batch, "layers": f.layers, "width": f.settings.Width,
-		"beam": f.settings.Beam, "max-edits": f.settings.MaxEdits,
-	}
-	for _, flag := range slices.Sorted(maps.Keys(counts)) {
-		if changed(flag) && counts[flag] < 1 {
-			return fmt.Errorf("--%s must be at least 1", flag)
-		}
-	}
 	switch {
 	case changed("rate") && !(s.Rate > 0) || s.MaxTime < 0:
 		return errors.New("--rate and --max-time must be positive")

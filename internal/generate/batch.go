@@ -21,6 +21,8 @@ type Batch struct {
 	// Files counts the files that were read, and Bytes their size if they are C.
 	Files int
 	Bytes int64
+	// Failed holds the error of each dataset that broke off after some of its records. Files does not count it.
+	Failed []string
 }
 
 // Skip is a file or a function that gave no sample.
@@ -48,6 +50,15 @@ func (s Skip) String() string {
 func (s Skip) Because(reason error) Skip {
 	s.Reason, s.Cause = reason.Error(), dataset.ReasonOf(reason)
 	return s
+}
+
+// EndDataset accounts for a dataset that gave records, given the last error that reading it yielded.
+func (b *Batch) EndDataset(last error) {
+	if last == nil || dataset.IsRecordError(last) {
+		b.Files = 1
+	} else {
+		b.Failed = []string{last.Error()}
+	}
 }
 
 func (b *Batch) skip(s Skip, reason error) { b.Skipped = append(b.Skipped, s.Because(reason)) }

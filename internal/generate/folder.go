@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
@@ -64,11 +65,21 @@ func (j *Job) WriteFolder(ctx context.Context, path string, force bool) (*Manife
 		if err := j.storeReceipt(folder, m.Model, digest); err != nil {
 			return nil, err
 		}
+	} else if err := m.CheckReplaces(path); err != nil {
+		return nil, err
 	}
 	if err := Complete(folder, m); err != nil {
 		return nil, err
 	}
 	return m, folder.Commit()
+}
+
+// CheckReplaces keeps a run that made no sample from replacing a folder that has some.
+func (s *Summary) CheckReplaces(folder string) error {
+	if s.Samples > 0 {
+		return nil
+	}
+	return output.CheckNothingLost(filepath.Join(folder, schema.SamplesFile))
 }
 
 // SinksIn starts the files of records in a folder.

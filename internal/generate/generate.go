@@ -142,12 +142,11 @@ func (o *Options) datasetTasks(s source, yield func(func(*Batch)) bool) bool {
 		hosts = nil
 		return yield(func(b *Batch) { o.addAll(b, s, batch) })
 	}
-	read, found := 0, 0
+	hasRecords, found := false, 0
+	var last error
 	for record, err := range o.Reader.Read(s.path) {
 		found++
-		if err == nil {
-			read = 1
-		}
+		hasRecords, last = hasRecords || err == nil, err
 		if found <= s.share.from {
 			continue
 		} else if s.share.goesOn && found > s.share.to {
@@ -159,8 +158,9 @@ func (o *Options) datasetTasks(s source, yield func(func(*Batch)) bool) bool {
 		}
 	}
 	return flush() && yield(func(b *Batch) {
-		b.Files = read
-		if found == 0 {
+		if hasRecords {
+			b.EndDataset(last)
+		} else if found == 0 {
 			b.skip(Skip{File: s.name, IsFault: true}, errors.New("holds no records"))
 		}
 	})

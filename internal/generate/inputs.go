@@ -26,6 +26,7 @@ var (
 	errLinkedDir  = errors.New("link to a folder, not followed")
 	errHidden     = errors.New("file in a hidden folder")
 	errRepeated   = errors.New("same file as an earlier input")
+	errEmptyPipe  = errors.New("the pipe is empty")
 	errNotRegular = errors.New("not a regular file")
 )
 
@@ -202,6 +203,8 @@ func (s source) read() (string, error) {
 		return "", err
 	case text.Len() > MaxFileBytes:
 		return "", errTooLarge
+	case strings.TrimSpace(text.String()) == "" && dataset.IsStream(s.path): // as when its writer has failed
+		return "", errEmptyPipe
 	case strings.IndexByte(text.String(), 0) >= 0:
 		return "", errBinary
 	case !strings.Contains(text.String(), "\n") && strings.Count(text.String(), "\r") > 1:

@@ -17,7 +17,7 @@ type Settings struct {
 	MinEvidence   string   `json:"min_evidence"`
 	CWE           []string `json:"cwe,omitempty"`
 	Trigger       []string `json:"trigger,omitempty"`
-	MinConfidence float64  `json:"min_confidence,omitempty"`
+	MinConfidence *float64 `json:"min_confidence,omitempty"`
 	Exclude       []string `json:"exclude,omitempty"`
 	Decoys        bool     `json:"decoys,omitempty"`
 	Tests         bool     `json:"tests,omitempty"`
@@ -38,8 +38,12 @@ func ColumnsOf(mappings []string) (*dataset.ColumnMap, error) {
 
 func (s *Settings) request() (choose.Request, error) {
 	r, err := choose.NewRequest(s.PerFunction, s.MinEvidence, s.CWE, s.Trigger)
-	if r.MinConfidence = s.MinConfidence; !(0 <= s.MinConfidence && s.MinConfidence <= 1) {
-		return r, fmt.Errorf("the least confidence is between 0 and 1, not %v", s.MinConfidence)
+	if s.MinConfidence == nil {
+		return r, err
+	}
+	least := *s.MinConfidence
+	if r.MinConfidence = &least; !(0 <= least && least <= 1) {
+		return r, fmt.Errorf("the least confidence is between 0 and 1, not %v", least)
 	}
 	return r, err
 }

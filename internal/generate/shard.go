@@ -127,16 +127,19 @@ func pipeError(path string) error {
 }
 
 func (s source) measureDataset(ctx context.Context, reader dataset.Reader) (m measure) {
+	var hasRecords bool
+	var last error
 	for record, err := range reader.Read(s.path) {
 		if ctx.Err() != nil {
 			return m
 		}
-		if err == nil {
-			m.Files = 1
-		} else if m.Skipped == nil {
+		if hasRecords, last = hasRecords || err == nil, err; err != nil && m.Skipped == nil {
 			m.skip(Skip{File: s.name, IsFault: true}, err)
 		}
 		m.sizes = append(m.sizes, int32(len(cmp.Or(record.Func, record.Fixed))))
+	}
+	if hasRecords {
+		m.EndDataset(last)
 	}
 	content, _ := shard.Digest(s.path) // a file that cannot be read is skipped by the run
 	m.digest = s.digest(content)

@@ -18,6 +18,8 @@ type Summary struct {
 	ByCWE   schema.Tally `json:"by_cwe"`
 	ByEdit  schema.Tally `json:"by_edit"`
 	Skipped schema.Tally `json:"skipped"`
+	// Failed holds the error of each dataset that broke off after some of its records.
+	Failed []string `json:"failed_inputs,omitempty"`
 
 	firstFault *Skip
 }
@@ -33,6 +35,7 @@ func NewSummary() *Summary {
 // Add counts a batch.
 func (s *Summary) Add(b *Batch) {
 	s.Files += b.Files
+	s.Failed = append(s.Failed, b.Failed...)
 	s.Functions += b.Functions
 	s.Hosts += b.Hosts
 	s.Samples += len(b.Samples)
@@ -54,11 +57,13 @@ func (s *Summary) Add(b *Batch) {
 	}
 }
 
-// Err is not nil if no input at all could be read.
+// Err is not nil if no input at all could be read to its end.
 func (s *Summary) Err() error {
 	switch {
 	case s.Files > 0:
 		return nil
+	case len(s.Failed) > 0:
+		return errors.New("no input could be read to its end: " + s.Failed[0])
 	case s.firstFault != nil:
 		return errors.New("no input could be read: " + s.firstFault.String())
 	}
@@ -68,6 +73,7 @@ func (s *Summary) Err() error {
 // Join adds the counts of the next shard.
 func (s *Summary) Join(next *Summary) {
 	s.Files += next.Files
+	s.Failed = append(s.Failed, next.Failed...)
 	s.Functions += next.Functions
 	s.Hosts += next.Hosts
 	s.Samples += next.Samples

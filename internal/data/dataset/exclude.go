@@ -1,8 +1,11 @@
 package dataset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -27,7 +30,9 @@ type Exclusions struct {
 	// records and entries count what the datasets and the lists held, and unusable the records without a function.
 	records, entries int
 	unusable         schema.Tally
-	matched          atomic.Int64
+	// passedOver holds the side files of folders of source.
+	passedOver map[string]bool
+	matched    atomic.Int64
 }
 
 var errExcludesNothing = errors.New("is empty, so it would exclude nothing")
@@ -43,6 +48,7 @@ func (r Reader) LoadExclusions(paths []string) (*Exclusions, error) {
 	}
 	e := &Exclusions{
 		ids: map[string]bool{}, cves: map[string]bool{}, commits: fixgroup.Commits{}, unusable: schema.Tally{},
+		passedOver: map[string]bool{},
 	}
 	if r.Fragments {
 		e.shingles = shingles{}
@@ -98,19 +104,37 @@ func (e *Exclusions) addList(path string, notDataset error) error {
 var hidesCode = []error{ErrJSON, ErrCSV, ErrTooLarge, ErrNoCode, ErrValue, errPatch, errNoHeader, git.ErrDoesNotApply}
 
 // addDataset leaves out the records' ids: row numbers of one dataset say nothing about another.
+// Side files are passed over only beside source: elsewhere they may be just what the user meant.
 func (e *Exclusions) addDataset(records Records) error {
+	var hasSource bool
+	var firstSideFault error
 	for record, err := range records {
+		side, isSide := errors.AsType[sideFileError](err)
 		switch {
 		case err == nil:
 			e.addRecord(&record)
-		case !IsRecordError(err), isUnreadFile(err),
-			slices.ContainsFunc(hidesCode, func(fault error) bool { return errors.Is(err, fault) }):
-			return err
-		case !errors.Is(err, ErrEmpty):
+			hasSource = hasSource || isSource(record.At.Path)
+		case errors.Is(err, ErrEmpty):
+		case !mayHideCode(err):
 			e.unusable[ReasonOf(err)]++
+		case isUnreadFile(err) && errors.Is(err, fs.ErrNotExist): // a link to nothing
+			link, _ := errors.AsType[*RecordError](err)
+			e.passedOver[link.Path], firstSideFault = true, cmp.Or(firstSideFault, err)
+		case isSide:
+			e.passedOver[side.path], firstSideFault = true, cmp.Or(firstSideFault, err)
+		default:
+			return err
 		}
 	}
-	return nil
+	if hasSource {
+		return nil
+	}
+	return firstSideFault
+}
+
+func mayHideCode(err error) bool {
+	return !IsRecordError(err) || isUnreadFile(err) ||
+		slices.ContainsFunc(hidesCode, func(fault error) bool { return errors.Is(err, fault) })
 }
 
 func (e *Exclusions) addRecord(record *Record) {
@@ -151,6 +175,10 @@ func (e *Exclusions) Warnings() (warnings []string) {
 	for _, reason := range e.unusable.CommonestFirst() {
 		warnings = append(warnings, fmt.Sprintf("--exclude: %d records give no function to exclude: %s",
 			e.unusable[reason], reason))
+	}
+	if len(e.passedOver) > 0 {
+		warnings = append(warnings, fmt.Sprintf("--exclude: passed over %d of the files beside the C source, "+
+			"such as %s: they hold no whole function", len(e.passedOver), slices.Min(slices.Collect(maps.Keys(e.passedOver)))))
 	}
 	return warnings
 }

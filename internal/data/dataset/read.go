@@ -203,7 +203,11 @@ func (r Reader) readFile(file treeFile) Records {
 		}
 		defer in.Close()
 		in.rules, in.findsNested = r.rules(), true
-		switch kind, err := in.container(); {
+		kind, err := in.container()
+		if err == nil && r.onlyCode && !file.named && in.isSideFile(kind) {
+			yield = markingSideFile(file.path, yield)
+		}
+		switch {
 		case err != nil:
 			yield(Record{}, err)
 		case kind == database:

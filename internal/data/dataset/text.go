@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"bufio"
+	"bytes"
 	"compress/bzip2"
 	"errors"
 	"io"
@@ -57,7 +58,7 @@ func (t *textFile) decompress(in *bufio.Reader) (io.Reader, error) {
 	case strings.HasPrefix(start, "\x1f\x8b"):
 		return gzip.NewReader(in)
 	case strings.HasPrefix(start, "\xfd7zXZ\x00"):
-		return xz.NewReader(in)
+		return xz.NewReader(&wholeXZ{Reader: in})
 	case strings.HasPrefix(start, "BZh") && strings.HasSuffix(start, "1AY&SY"):
 		return bzip2.NewReader(in), nil
 	case strings.HasPrefix(start, "\x28\xb5\x2f\xfd"), strings.HasPrefix(start, "\x50\x2a\x4d\x18"):
@@ -70,6 +71,25 @@ func (t *textFile) decompress(in *bufio.Reader) (io.Reader, error) {
 	}
 	t.onDisk = wasOnDisk
 	return in, nil
+}
+
+// wholeXZ fails at the end of a file that lacks xz's footer. The decoder takes a cut between blocks for the end.
+type wholeXZ struct {
+	io.Reader
+	// tail is the last two bytes, padding aside.
+	tail [2]byte
+}
+
+func (w *wholeXZ) Read(buffer []byte) (int, error) {
+	n, err := w.Reader.Read(buffer)
+	read := bytes.TrimRight(buffer[:n], "\x00")
+	for _, b := range read[max(len(read)-len(w.tail), 0):] {
+		w.tail = [2]byte{w.tail[1], b}
+	}
+	if errors.Is(err, io.EOF) && string(w.tail[:]) != "YZ" {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
 }
 
 // head returns the start of what is still unread.

@@ -172,7 +172,7 @@ func samplesIn(folder string) (string, bool) {
 func (r Reader) recordsOf(file treeFile) Records {
 	switch name := filepath.Base(file.path); {
 	case file.isIgnored():
-	case isSource(name):
+	case isSource(name), r.onlyCode && extension(name) == ".h":
 		return r.readSource(file)
 	case file.named || containerNamed(name) != unknown:
 		return r.readFile(file)

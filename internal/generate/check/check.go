@@ -113,8 +113,9 @@ func (c *Checker) tasks(ctx context.Context, inputs []string) iter.Seq[*task] {
 	return func(yield func(*task) bool) {
 		for input, path := range inputs {
 			t, found, hasPairs := &task{input: input}, 0, false
+			var last error
 			for record, err := range c.reader.Read(path) {
-				found++
+				found, last = found+1, err
 				switch {
 				case ctx.Err() != nil:
 					return
@@ -135,7 +136,7 @@ func (c *Checker) tasks(ctx context.Context, inputs []string) iter.Seq[*task] {
 				}
 			}
 			if hasPairs {
-				t.unread.Files = 1
+				t.unread.EndDataset(last)
 			} else if found == 0 {
 				t.skip(generate.Skip{File: path, IsFault: true}, errNoRecords)
 			}

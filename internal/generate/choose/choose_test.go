@@ -53,8 +53,8 @@ func TestRequestsDecideWhatIsChosen(t *testing.T) {
 	}{
 		{"a guard", guarded, choose.Request{Limit: 1}, nil},
 		{"another weakness", guarded, choose.Request{Limit: 1, CWE: []int{476}}, choose.ErrOtherKind},
-		{"more confidence than it has", guarded, choose.Request{Limit: 1, MinConfidence: 0.999}, choose.ErrUnsure},
-		{"less confidence than it has", guarded, choose.Request{Limit: 1, MinConfidence: 0.1}, nil},
+		{"more confidence than it has", guarded, choose.Request{Limit: 1, MinConfidence: new(0.999)}, choose.ErrUnsure},
+		{"less confidence than it has", guarded, choose.Request{Limit: 1, MinConfidence: new(0.1)}, nil},
 		{"ordinary use by trigger", summing, choose.Request{Limit: 1, Triggers: schema.Triggers}, nil},
 		{"ordinary use by weakness", summing, choose.Request{Limit: 1, CWE: []int{457}}, nil},
 	} {

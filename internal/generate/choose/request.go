@@ -22,8 +22,8 @@ type Request struct {
 	CWE []int
 	// Triggers, if not empty, admits only flaws that have one of them.
 	Triggers []schema.Trigger
-	// MinConfidence, if not 0, replaces the default.
-	MinConfidence float64
+	// MinConfidence, if set, replaces the default.
+	MinConfidence *float64
 }
 
 // allTriggers is the word for every trigger.
@@ -98,8 +98,8 @@ func (r Request) isSure(f *analysis.Finding) bool {
 	switch {
 	case f == nil || !f.IsPlausible:
 		return false
-	case r.MinConfidence != 0:
-		return f.Confidence >= r.MinConfidence
+	case r.MinConfidence != nil:
+		return f.Confidence >= *r.MinConfidence
 	case f.IsAlone: // nothing shows how the function is used, so any caller is taken as possible
 		return true
 	case slices.Contains(plentiful, cwe.FamilyOf(f.CWE[0])):

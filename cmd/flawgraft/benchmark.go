@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -39,7 +41,7 @@ func newBenchmarkCommand() *cobra.Command {
 Both versions get new names, one layout and harmless edits, so that neither memory of SRC nor length
 tells them apart. The answers are in OUT/answers.json alone; keep that from the tool under test, and pass
 its findings to score. Run verify first: it proves labels, removes variants that do not compile, and
-gives each tree a compile_commands.json.`,
+gives each tree a compile_commands.json. The trees leave out what git ignores, and private files such as .env.`,
 		Example: `  flawgraft benchmark samples --project zlib -o zlib-benchmark
   flawgraft benchmark samples --project zlib --latent --as patches -o proven
   flawgraft benchmark samples --project zlib --model Qwen/Qwen3-8B --prompt mine.txt -o asked`,
@@ -49,6 +51,8 @@ gives each tree a compile_commands.json.`,
 	flags := cmd.Flags()
 	flags.StringVar(&f.Project, "project", "", "the `SRC` folder that the samples were made from")
 	flags.StringVarP(&f.Output, "output", "o", "", "new folder `OUT` for the benchmark")
+	flags.StringArrayVar(&f.Keep, "keep", nil,
+		"put what this `GLOB` names within SRC in the trees, even if ignored or private; may be repeated")
 	flags.StringVar(&f.minEvidence, "min-evidence", string(schema.LevelFlow),
 		"least evidence for a sample to be used: none, flow or sanitizer")
 	flags.BoolVar(&f.latent, "latent", false,
@@ -69,11 +73,11 @@ gives each tree a compile_commands.json.`,
 }
 
 func (f *benchmarkFlags) check() error {
-	if f.PerTree < 0 || f.PerFunction < 0 || f.Prompts.Budget < 0 {
-		return errors.New("--per-tree, --per-function and --prompt-budget cannot be negative")
+	if f.Prompts.Budget < 0 {
+		return errors.New("--prompt-budget cannot be negative")
 	}
-	if f.Project == "" {
-		return errors.New("--project cannot be empty")
+	if err := benchmark.CheckKeep(f.Keep); err != nil {
+		return err
 	}
 	form, err := choose("as", f.form, []string{formTrees, formPatches})
 	f.Patches = form == formPatches
@@ -103,15 +107,38 @@ func (f *benchmarkFlags) run(cmd *cobra.Command, loader *dataset.Loader, args []
 	if err := folder.Commit(); err != nil {
 		return err
 	}
-	if summary.Untried > 0 {
-		printWarnings(cmd, []string{fmt.Sprintf(
-			"%d samples have not been through verify, so nothing has checked that they compile", summary.Untried)})
-	}
+	printWarnings(cmd, benchmarkWarnings(summary))
 	if f.json {
 		return printJSON(cmd.OutOrStdout(), summary)
 	}
 	f.print(cmd.OutOrStdout(), summary)
 	return nil
+}
+
+func benchmarkWarnings(s *benchmark.Summary) (warnings []string) {
+	for _, link := range slices.Sorted(maps.Keys(s.Outside)) {
+		warnings = append(warnings, fmt.Sprintf("in the trees, %s comes from outside the project: %s", link,
+			s.Outside[link]))
+	}
+	for _, name := range s.Needed {
+		warnings = append(warnings, name+" is left out, and the code needs it; if it may be published, pass --keep")
+	}
+	if s.Untried > 0 {
+		warnings = append(warnings, fmt.Sprintf(
+			"%d samples have not been through verify, so nothing has checked that they compile", s.Untried))
+	}
+	return warnings
+}
+
+// printNames gives the first names a line each. A project that was built in place has thousands that git ignores.
+func printNames(out io.Writer, what string, names []string) {
+	const most = 10
+	for _, name := range names[:min(len(names), most)] {
+		fmt.Fprintf(out, "%s: %s\n", what, printable(name))
+	}
+	if len(names) > most {
+		fmt.Fprintf(out, "  and %d more, which --json lists\n", len(names)-most)
+	}
 }
 
 func (f *benchmarkFlags) print(out io.Writer, s *benchmark.Summary) {
@@ -126,9 +153,10 @@ func (f *benchmarkFlags) print(out io.Writer, s *benchmark.Summary) {
 	if !s.HasBuild {
 		fmt.Fprintln(out, "The trees have no compile_commands.json, as verify has not seen the build")
 	}
-	for _, name := range s.Withheld {
-		fmt.Fprintf(out, "Left out of the trees, as it holds samples: %s\n", printable(name))
-	}
+	printNames(out, "Left out of the trees, as it holds samples", s.Withheld)
+	printNames(out, "Left out of the trees, as it may be private", s.Private)
+	printNames(out, "Left out of the trees, as git ignores it", s.Ignored)
+	printNames(out, "Kept although git ignores it, as generated code", s.Generated)
 	printCounts(out, "By weakness", titled(s.ByCWE))
 	printCounts(out, "By evidence", s.ByLevel)
 	printCounts(out, "Skipped", s.Skipped)

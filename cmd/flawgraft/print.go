@@ -40,7 +40,7 @@ func printJSON[T any](w io.Writer, value T) error {
 
 func printWarnings(cmd *cobra.Command, warnings []string) {
 	for _, warning := range warnings {
-		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", printable(warning))
 	}
 }
 

@@ -26,7 +26,7 @@ type spot struct {
 }
 
 // choose returns the samples to use, shuffled so that a tree's number says nothing of what is in it.
-func (o *Options) choose(ctx context.Context, project *srctree.Snapshot,
+func (o *Options) choose(ctx context.Context, project *srctree.Snapshot, isLeftOut map[string]bool,
 	loader *dataset.Loader) ([]srctree.Site, error) {
 	var sites []srctree.Site
 	locator, seen := srctree.NewLocator(project), map[string]bool{}
@@ -38,6 +38,8 @@ func (o *Options) choose(ctx context.Context, project *srctree.Snapshot,
 		site, err := locator.Locate(record)
 		switch {
 		case err != nil:
+		case isLeftOut[site.In.Name]:
+			err = errLeftOut
 		case record.Evidence.Outcome == schema.OutcomeDoesNotCompile:
 			err = dataset.ErrUncompilable
 		case len(record.FlawLines) == 0 || slices.Min(record.FlawLines) < 1 ||

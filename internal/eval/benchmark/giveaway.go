@@ -19,7 +19,9 @@ func isGiveawayName(name string) bool {
 	isBackup := slices.ContainsFunc([]string{".c.orig", ".c.bak", ".c.rej", ".c~", ".c.swp"}, func(end string) bool {
 		return strings.HasSuffix(name, end)
 	})
-	return isBackup || slices.Contains([]string{".pc", schema.SamplesFile, schema.DecoysFile, NoticeFile}, name)
+	return isBackup || slices.Contains([]string{
+		".pc", "CVS", "_darcs", schema.SamplesFile, schema.DecoysFile, NoticeFile,
+	}, name)
 }
 
 // withholdDatasets takes the files that hold samples, in any format, out of a snapshot, and names them.

@@ -19,6 +19,8 @@ import (
 // Options say what goes into a benchmark.
 type Options struct {
 	Samples, Project string
+	// Keep has globs, from the project's root, of what the trees take although it is ignored or private.
+	Keep []string
 	// Output is where the folder will be once it is committed.
 	Output string
 	// PerTree is the most samples in one copy, and PerFunction the most of one function. 0 sets no limit.
@@ -52,6 +54,7 @@ type Summary struct {
 	HasBuild bool `json:"compile_commands"`
 	// Withheld names the project's files that the trees lack, as they hold datasets.
 	Withheld []string `json:"withheld,omitempty"`
+	Omissions
 	// Untried counts the items that have not been through verify, and so were never compiled.
 	Untried int          `json:"untried"`
 	Skipped schema.Tally `json:"skipped"`
@@ -78,21 +81,15 @@ func Write(ctx context.Context, folder *output.Folder, loader *dataset.Loader, o
 		return nil, err
 	}
 	w := writer{Options: o, folder: folder, key: Key{Format: keyFormat, Patches: o.Patches}}
-	w.project, err = srctree.Take(o.Project, func(path string, entry fs.DirEntry) bool {
-		return path == samples || srctree.NotSource(path, entry) || isGiveawayName(entry.Name())
-	})
-	if err != nil {
-		return nil, fmt.Errorf("--project: %w", err)
+	if w.build, err = compdb.Load(samplesFolder(samples)); err != nil {
+		return nil, err
 	}
-	sites, err := o.choose(ctx, w.project, loader)
+	sites, err := w.takeSites(ctx, samples, loader)
 	if err != nil {
 		return nil, err
 	}
 	decoys, err := readDecoys(samplesFolder(samples))
 	if err != nil {
-		return nil, err
-	}
-	if w.build, err = compdb.Load(samplesFolder(samples)); err != nil {
 		return nil, err
 	}
 	w.summary.Withheld = withholdDatasets(w.project, sites)
@@ -113,6 +110,21 @@ func Write(ctx context.Context, folder *output.Folder, loader *dataset.Loader, o
 		return nil, err
 	}
 	return &w.summary, cmp.Or(schema.NewEncoder(key).Encode(w.key), w.mark("", flawedNotice))
+}
+
+// takeSites lists what may be published of the project, and finds the samples in that.
+func (w *writer) takeSites(ctx context.Context, samples string, loader *dataset.Loader) ([]srctree.Site, error) {
+	project, screen, err := takeProject(ctx, w.Project, w.Keep, func(path string, entry fs.DirEntry) bool {
+		return path == samples || srctree.NotSource(path, entry) || isGiveawayName(entry.Name())
+	})
+	if err != nil {
+		return nil, fmt.Errorf("--project: %w", err)
+	}
+	screen.restoreGenerated(project, w.build)
+	sites, err := w.choose(ctx, project, screen.isLeftOut, loader)
+	screen.apply(project)
+	w.project, w.summary.Omissions = project, screen.Omissions
+	return sites, err
 }
 
 // samplesFolder is the folder of samples that were given as a folder or as a file.

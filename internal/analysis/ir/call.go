@@ -159,19 +159,3 @@ func (p *parser) isUnexpanded(name *cpp.Token) bool {
 	e := p.scope.lookup(name.Text, name.Hash)
 	return e == undefined || e.macro != nil
 }
-
-func (p *parser) offsetOf(at Place) *Expr {
-	first := p.at
-	p.expect("(")
-	t := p.typeName()
-	p.expect(",")
-	field, isOnlyName := p.next(), p.peek() == ")"
-	p.at = first
-	p.skipGroup()
-	if r := t.Record(); r != nil && isOnlyName {
-		if index := r.Field(field.Hash); index >= 0 && r.Fields[index].Exact {
-			return p.constant(r.Fields[index].Offset, ctype.Size, at)
-		}
-	}
-	return p.expr(Expr{Op: Named, Place: at, Type: ctype.Size, Name: "offsetof(" + field.Text + ")", Hash: ^field.Hash})
-}

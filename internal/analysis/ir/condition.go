@@ -67,6 +67,10 @@ func (p *parser) settle(e *Expr) *Expr {
 
 func (p *parser) compare(operator string, left, right *Expr, at Place) *Expr {
 	t := ctype.Common(left.Type, right.Type)
+	if left.Op == Const && right.Op == Const {
+		holds, _ := t.Apply(operator, p.convert(left, t).exact(), p.convert(right, t).exact())
+		return p.truth(holds != 0, at)
+	}
 	exit := Block{
 		Exit: Branch, Place: at, Relation: Less, X: left, Y: right, IsUnsigned: t.Kind == ctype.Int && t.Unsigned,
 	}
@@ -83,10 +87,6 @@ func (p *parser) compare(operator string, left, right *Expr, at Place) *Expr {
 		exit.Relation = Equal
 	}
 	isNegated := operator == "!=" || operator == "<=" || operator == ">="
-	if x, y := exit.X, exit.Y; x.Op == Const && y.Op == Const {
-		holds := exit.Relation == Equal && x.Value == y.Value || exit.Relation == Less && x.Value < y.Value
-		return p.truth(holds != isNegated, at)
-	}
 	if t.Kind == ctype.Float {
 		exit.Relation = Unordered
 	}
@@ -170,13 +170,18 @@ func (p *parser) conditional() *Expr {
 }
 
 func (p *parser) constantConditional(holds bool) (e *Expr) {
+	var other *Expr
 	if holds {
 		e = p.value(p.expression())
 		p.expect(":")
-		p.unevaluated(p.conditional)
-		return e
+		other = p.unevaluated(p.conditional)
+	} else {
+		other = p.unevaluated(p.expression)
+		p.expect(":")
+		e = p.conditional()
 	}
-	p.unevaluated(p.expression)
-	p.expect(":")
-	return p.conditional()
+	if e.Op == Const && e.Type.Kind == ctype.Int && other.Type.Kind == ctype.Int {
+		return p.convert(e, ctype.Common(e.Type, other.Type))
+	}
+	return e
 }

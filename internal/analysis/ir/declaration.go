@@ -1,8 +1,6 @@
 package ir
 
 import (
-	"strings"
-
 	"github.com/flawgraft/flawgraft/internal/c/cpp"
 	"github.com/flawgraft/flawgraft/internal/c/ctype"
 	"github.com/flawgraft/flawgraft/internal/c/project"
@@ -15,20 +13,20 @@ type declared struct {
 	name *cpp.Token
 	typ  *ctype.Type
 	// length is the length of an array, if that is no constant.
-	length     *Expr
-	hasCleanup bool
+	length *Expr
+	attributes
 }
 
 func (p *parser) declarator(s specifiers) declared {
 	p.descend()
-	d := declared{typ: s.typ, hasCleanup: s.hasCleanup}
+	d := declared{typ: s.typ, attributes: s.attributes}
 	for isConst := s.isConst; ; {
 		if p.accept("*") {
 			d.typ, isConst = &ctype.Type{Kind: ctype.Pointer, Elem: d.typ, ToConst: isConst}, false
 		} else if t := p.ahead(0); t.Kind == syntax.TokenKeyword && isQualifier(t.Text) {
 			isConst = isConst || t.Text == "const"
 			p.at++
-		} else if !p.attribute(&d.hasCleanup) && !p.decoration(&d.hasCleanup) {
+		} else if !p.attribute(&d.attributes) && !p.decoration(&d.attributes) {
 			break
 		}
 	}
@@ -48,7 +46,7 @@ func (p *parser) declarator(s specifiers) declared {
 		d.name, d.typ, d.length, p.at = nested.name, nested.typ, nested.length, after
 	}
 	for more := true; more; {
-		more = p.attribute(&d.hasCleanup) || d.name != nil && p.trailingName(&d.hasCleanup)
+		more = p.attribute(&d.attributes) || d.name != nil && p.trailingName(&d.attributes)
 	}
 	p.depth--
 	return d
@@ -58,37 +56,6 @@ func (p *parser) startsInnerDeclarator() bool {
 	first, second := p.ahead(1), p.ahead(2).Text
 	return first.Text == "*" || first.Kind == syntax.TokenName && !p.isTypedef(first) &&
 		(second == ")" && p.ahead(3).Text == "(" || second == "*" && syntax.IsUpper(first.Text))
-}
-
-// decoration passes over an undefined macro between a star and the name, such as __user.
-func (p *parser) decoration(hasCleanup *bool) bool {
-	t, after := p.ahead(0), p.ahead(1)
-	if t.Kind != syntax.TokenName || after.Kind != syntax.TokenName && after.Text != "*" ||
-		!syntax.LooksLikeAttribute(t.Text) && after.Text != "*" && syntax.LooksLikeAttribute(after.Text) {
-		return false
-	}
-	*hasCleanup = *hasCleanup || suggestsCleanup(t.Text)
-	p.at++
-	return true
-}
-
-// trailingName passes over an undefined macro after a declarator.
-func (p *parser) trailingName(hasCleanup *bool) bool {
-	t := p.ahead(0)
-	if t.Kind != syntax.TokenName && t.Text != "asm" && t.Text != "__asm__" {
-		return false
-	}
-	*hasCleanup = *hasCleanup || suggestsCleanup(t.Text)
-	p.at++
-	if p.peek() == "(" {
-		p.skipGroup()
-	}
-	return true
-}
-
-func suggestsCleanup(name string) bool {
-	name = strings.ToLower(name)
-	return strings.Contains(name, "cleanup") || strings.Contains(name, "auto") || strings.Contains(name, "free")
 }
 
 func (p *parser) suffixes(d *declared) *ctype.Type {
@@ -183,6 +150,7 @@ func (p *parser) declaration() {
 		switch {
 		case d.name == nil:
 		case s.isTypedef:
+			d.typ = d.typ.Realigned(d.Alignment)
 			p.names = append(p.names, binding{key: d.name.Hash, kind: project.Typedef, typ: d.typ})
 		case d.typ.Kind == ctype.Func:
 			if p.isFileScope {
@@ -203,8 +171,11 @@ func (p *parser) global(d declared) {
 	if p.accept("=") {
 		if d.typ.Kind == ctype.Array && d.typ.Len == 0 && d.length == nil {
 			elements := p.elements
-			if p.ahead(0).Kind == syntax.TokenString {
-				elements = p.stringLiteral().Value
+			switch {
+			case p.ahead(0).Kind == syntax.TokenString || p.startsBracedString(d.typ):
+				elements = p.stringElements()
+			case p.peek() == "{":
+				p.try(func() { elements, _ = p.initialiserList(d.typ) })
 			}
 			d.typ = &ctype.Type{Kind: ctype.Array, Elem: d.typ.Elem, Len: elements}
 		}
@@ -231,11 +202,11 @@ func (p *parser) localVariable(s specifiers, d declared, first int) {
 	var value *Expr
 	elements, isZero := int64(0), false
 	switch {
-	case p.peek() == "{":
-		elements, isZero = p.initialiserList()
-	case d.typ.Kind == ctype.Array && p.ahead(0).Kind == syntax.TokenString:
-		elements = p.stringLiteral().Value
+	case d.typ.Kind == ctype.Array && p.ahead(0).Kind == syntax.TokenString, p.startsBracedString(d.typ):
+		elements = p.stringElements()
 		isZero = elements == 1
+	case p.peek() == "{":
+		elements, isZero = p.initialiserList(d.typ)
 	default:
 		value = p.value(p.assignment())
 	}
@@ -261,39 +232,4 @@ func (p *parser) localVariable(s specifiers, d declared, first int) {
 		}
 		p.emit(filling)
 	}
-}
-
-// initialiserList evaluates the elements in braces. It returns their number, or 0 if designators hide that.
-func (p *parser) initialiserList() (elements int64, isZero bool) {
-	p.descend()
-	p.expect("{")
-	isZero, isCounted := true, true
-	for ; !p.accept("}"); elements++ {
-		for p.peek() == "." || p.peek() == "[" {
-			isCounted = isCounted && p.peek() == "."
-			if p.accept(".") {
-				p.next()
-			} else {
-				p.skipGroup()
-			}
-			p.accept("=")
-		}
-		if p.ahead(0).Kind == syntax.TokenName && p.ahead(1).Text == ":" {
-			p.at += 2
-		}
-		if p.peek() == "{" {
-			_, zero := p.initialiserList()
-			isZero = isZero && zero
-		} else {
-			value := p.value(p.assignment())
-			isZero = isZero && value.Op == Const && value.Value == 0
-			p.discard(value)
-		}
-		p.accept(",")
-	}
-	p.depth--
-	if !isCounted {
-		elements = 0
-	}
-	return elements, isZero
 }

@@ -184,7 +184,10 @@ func (p *parser) prefixed(at Place) *Expr {
 		return p.negate(p.value(p.unary()), at)
 	case "~":
 		return p.arithmetic(Xor, p.value(p.unary()), p.constant(-1, ctype.Int32, at), at)
-	case "+", "__extension__":
+	case "+":
+		operand := p.value(p.unary())
+		return p.convert(operand, operand.Type.Promoted())
+	case "__extension__":
 		return p.unary()
 	case "++", "--":
 		target := p.settle(p.unary())
@@ -193,7 +196,11 @@ func (p *parser) prefixed(at Place) *Expr {
 	case "sizeof":
 		return p.sizeOfOperand(at)
 	case "_Alignof", "__alignof__", "__alignof":
-		p.operandType()
+		// A variable or a member may be aligned more or less than its type.
+		operand := p.operandType()
+		if align, exact := operand.Type.Align(); exact && operand.Op == Unknown {
+			return p.constant(align, ctype.Size, at)
+		}
 		return p.unknown(ctype.Size, at)
 	}
 	p.fail()
@@ -215,7 +222,10 @@ func (p *parser) cast(at Place) *Expr {
 	t := p.typeName()
 	p.expect(")")
 	if p.peek() == "{" {
-		p.initialiserList()
+		isString := p.startsBracedString(t)
+		if elements, _ := p.initialiserList(t); t.Kind == ctype.Array && t.Len == 0 && !isString {
+			t = &ctype.Type{Kind: ctype.Array, Elem: t.Elem, Len: elements}
+		}
 		object := p.unknown(ctype.PointerTo(t), at)
 		return p.postfix(p.expr(Expr{Op: Load, Place: at, Type: t, X: object}), first)
 	}
@@ -229,7 +239,7 @@ func (p *parser) cast(at Place) *Expr {
 	}
 	operand = p.value(operand)
 	converted := p.convert(operand, t)
-	if converted == operand {
+	if converted == operand && operand.Op != Const {
 		converted = p.expr(Expr{Op: Convert, Place: at, Type: t, X: operand})
 	}
 	converted.Site = at.Site
@@ -249,9 +259,14 @@ func (p *parser) sizeOfOperand(at Place) *Expr {
 		return p.expr(*p.f.Variables[operand.Value].bytes)
 	}
 	if operand.Op == String {
-		return p.constant(operand.Value, ctype.Size, at)
+		size := p.constant(operand.Value, ctype.Size, at)
+		size.IsExact = operand.IsExact
+		return size
 	}
 	t := operand.Type
+	if t == ctype.Bool && operand.Op == Var && p.f.Variables[operand.Value].Name == "" { // a comparison's result
+		t = ctype.Int32
+	}
 	if t.Kind == ctype.Array && t.Len == 0 || t.Kind == ctype.Unknown && t.Name == "" {
 		var text strings.Builder
 		for _, token := range p.tokens[first:p.at] {
@@ -381,7 +396,7 @@ func (p *parser) name(t *cpp.Token, at Place) *Expr {
 	named := Expr{Op: Named, Place: at, Type: ctype.UnknownType, Name: t.Text, Hash: t.Hash}
 	switch {
 	case b != nil && b.kind == project.Enumerator && b.isKnown:
-		return p.constant(b.value, ctype.Int32, at)
+		return p.wide(b.value, b.typ, at)
 	case e.kind == project.Function || e.kind == project.Prototype:
 		named.Op, named.Type = Global, ctype.VoidPointer
 	case b != nil && b.kind == project.Variable || b == nil && e.macro == nil && !syntax.IsUpper(t.Text):

@@ -71,6 +71,9 @@ type Expr struct {
 	Value int64
 	Name  string
 	Field *ctype.Field
+
+	// excess is what a constant of 64 bits has lost by being scaled down to Value.
+	excess int64
 }
 
 // InstrOp is the operation of an instruction.

@@ -117,7 +117,13 @@ func (p *parser) readTokens(source Source) {
 		defined = p.scope.View.Defined
 	}
 	p.isVariant = source.Origins != nil
-	p.places = cpp.Live(p.places[:0], source.Tokens, defined)
+	p.outerPacking, p.pragmas, p.includes = cpp.Packing{}, p.pragmas[:0], false
+	p.places = cpp.Live(p.places[:0], source.Tokens, defined, func(at int32, words []syntax.Token) {
+		p.includes = p.includes || len(words) > 0 && words[0].Text == "include"
+		if cpp.IsPack(words) {
+			p.pragmas = append(p.pragmas, pragma{at, words[2:]})
+		}
+	})
 	p.raw = slices.Grow(p.raw[:0], len(p.places))
 	for _, at := range p.places {
 		t := &source.Tokens[at]

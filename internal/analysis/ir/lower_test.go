@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
+	"github.com/flawgraft/flawgraft/internal/c/ctype"
 	"github.com/flawgraft/flawgraft/internal/c/project"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
@@ -11,7 +12,15 @@ import (
 // valueOf lowers an expression after some declarations. It returns inexact for all but an exact constant.
 func valueOf(t *testing.T, declarations, expression string) int64 {
 	t.Helper()
-	scope := ir.NewSession(project.OfFile("a.c", declarations+"\n")).Scope(0)
+	return valueIn(t, scopeOf(declarations), expression)
+}
+
+func scopeOf(declarations string) *ir.Scope {
+	return ir.NewSession(project.OfFile("a.c", declarations+"\n")).Scope(0)
+}
+
+func valueIn(t *testing.T, scope *ir.Scope, expression string) int64 {
+	t.Helper()
 	f, err := scope.Lower(ir.Source{Tokens: syntax.Tokenize("long f(void) { return " + expression + "; }")})
 	if err != nil {
 		t.Fatalf("%s: %v", expression, err)
@@ -62,7 +71,26 @@ func TestConstants(t *testing.T) {
 		{"struct s { int n; struct missing *m; };", "sizeof(struct s)", 16},
 		{"struct s { struct s *next; int n; };", "sizeof(struct s)", 16},
 		{"struct s { struct s self; };", "sizeof(struct s)", inexact},
-		{"struct s { int a : 3; };", "sizeof(struct s)", inexact},
+		{"struct s { int a : 3; };", "sizeof(struct s)", 4},
+		{"struct s { int a : WIDTH; };", "sizeof(struct s)", inexact},
+		{"", "(~0UL >> 56) + (1UL << 63 >> 60) + (0xff00000000000000 >> 60)", 255 + 8 + 15},
+		{"", "SIZE_MAX / 24", ctype.MaxSize / 24},
+		{"", "SIZE_MAX / 2 - 8", ctype.MaxLong - 8},
+		{"", "LONG_MIN", -ctype.MaxLong - 1},
+		{"", "sizeof(1 < getchar())", 4},
+		{"", `sizeof(L"ab") + sizeof(u'a')`, 14},
+		{"enum e { A };", "(enum e)-1 > 0", 1},
+		{"typedef enum { A = -1 } e;", "(e)-1 > 0", 0},
+		{"enum e { A = ELSEWHERE_1 };", "(enum e)-1 > 0", 0},
+		{`char t[] = { "abc" }, *u;`, "sizeof t", 4},
+		{`const char *t[] = { "abc" };`, "sizeof t", 8},
+		{`char t[][4] = { "abc", "d" };`, "sizeof t", 8},
+		{"enum { A, B = 6 }; char t[] = { [B] = 1, 2, [A] = 3 };", "sizeof t", 8},
+		{"struct s { char a, b; }; struct s t[] = { 1, 2, 3 };", "sizeof t", 4},
+		{"#define ALL 1, 2, 3\nchar t[] = { ALL };", "sizeof t", 3},
+		{"char t[] = {\n#include <rest.inc>\n0 };", "sizeof t", inexact},
+		{"", `({ _Pragma("pack(1)") struct s { char a; int b; }; sizeof(struct s); })`, 5},
+		{"struct s { char a; int b __attribute__((aligned(LINE))); };", "sizeof(struct s)", inexact},
 		{"typedef a b; typedef b a;", "sizeof(a)", inexact},
 	} {
 		if got := valueOf(t, c.declarations, c.expression); got != c.want {

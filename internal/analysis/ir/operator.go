@@ -1,8 +1,6 @@
 package ir
 
 import (
-	"math/bits"
-
 	"github.com/flawgraft/flawgraft/internal/c/cpp"
 	"github.com/flawgraft/flawgraft/internal/c/ctype"
 )
@@ -76,13 +74,12 @@ func (p *parser) convert(e *Expr, to *ctype.Type) *Expr {
 	case from == to || to.IsAggregate() || to.Kind == ctype.Void:
 		return e
 	case e.Op == Const && to == ctype.Bool:
-		return p.constant(int64(min(bits.OnesCount64(uint64(e.Value)), 1)), to, e.Place)
+		return p.constant(int64(min(uint64(e.Value), 1)), to, e.Place)
 	case e.Op == Const && to.Kind != ctype.Float:
-		c := p.constant(to.Wrap(e.Value), to, e.Place)
-		if from.Bits == 64 && from.Unsigned && to.Kind != ctype.Int {
-			c.Value = ctype.Long.Wrap(e.Value)
+		c := p.wide(e.exact(), to, e.Place)
+		if c.IsExact = e.IsExact; c.exact() == e.exact() && to.Wrap(e.Value) == e.Value && e.exact() > 0 {
+			c.Value, c.excess = e.Value, e.excess // it may be a share of a limit
 		}
-		c.IsExact = e.IsExact
 		return c
 	case to == ctype.Bool && from.Kind != ctype.Unknown && (from.Kind != ctype.Int || from.Bits != 1):
 		return p.settle(p.test(e))
@@ -96,7 +93,7 @@ func (p *parser) convert(e *Expr, to *ctype.Type) *Expr {
 
 func (p *parser) negate(e *Expr, at Place) *Expr {
 	if e.Op == Const {
-		c := p.constant(e.Type.Promoted().Wrap(-e.Value), e.Type.Promoted(), at)
+		c := p.wide(-e.exact(), e.Type.Promoted(), at)
 		c.IsExact = e.IsExact
 		return c
 	}
@@ -145,48 +142,9 @@ func (p *parser) arithmetic(op Op, left, right *Expr, at Place) *Expr {
 		return p.expr(Expr{Op: Unknown, Place: at, Type: t, X: left, Y: right})
 	}
 	if left.Op == Const && right.Op == Const {
-		if value, ok := Fold(op, left.Value, right.Value); ok {
-			c := p.constant(t.Wrap(value), t, at)
-			c.IsExact = left.IsExact && right.IsExact || op == Div && left.Type == ctype.Size && right.Type == left.Type
+		if c := p.fold(op, left, right, t, at); c != nil {
 			return c
 		}
 	}
 	return p.expr(Expr{Op: op, Place: at, Type: t, X: left, Y: right})
-}
-
-// Fold applies an operation to two constants, unless the result is undefined or too large.
-func Fold(op Op, a, b int64) (int64, bool) {
-	const width = 62 // see ctype.MaxSize
-	magnitude := func(n int64) int { return bits.Len64(uint64(max(n, -n))) }
-	switch op {
-	case Add:
-		return a + b, true
-	case Sub:
-		return a - b, true
-	case Mul:
-		return a * b, magnitude(a)+magnitude(b) <= width+1
-	case Div, Mod:
-		if b == 0 {
-			return 0, false
-		} else if op == Div {
-			return a / b, true
-		}
-		return a % b, true
-	case Shl:
-		if b >= 0 && b < width && magnitude(a)+int(b) < width {
-			return a << b, true
-		}
-	case Shr:
-		if b >= 0 {
-			return a >> b, true
-		}
-	case And:
-		return a & b, true
-	case Or:
-		return a | b, true
-	case Xor:
-		return a ^ b, true
-	default:
-	}
-	return 0, false
 }

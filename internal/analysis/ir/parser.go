@@ -17,7 +17,12 @@ type parser struct {
 	heading     []syntax.Token
 	raw, tokens []cpp.Token
 	at          int
-	f           *Function
+	// outerPacking holds where the text starts, and pragmas change it.
+	outerPacking cpp.Packing
+	pragmas      []pragma
+	// includes is set if the text has an #include, which may bring elements of an initialiser.
+	includes bool
+	f        *Function
 	lowering
 }
 

@@ -253,6 +253,8 @@ func (e *entity) resolve(key uint32) *binding {
 		text := e.session.TextOf(d)
 		if d.Kind == project.Function {
 			text = text[:min(int(d.Count), len(text))]
+		} else if d.Kind == project.Variable && strings.HasSuffix(text, "=") && strings.Contains(text, "[]") {
+			text += shortInitialiser(e.session.Text(d.File)[d.End:])
 		}
 		declared = e.session.Scope(d.File).declare(strings.Clone(text), int64(d.Count), d.Kind)
 		e.session.declarations[at] = declared

@@ -2,7 +2,6 @@ package ir
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
@@ -14,8 +13,9 @@ import (
 
 // specifiers is what stands before the declarators of a declaration.
 type specifiers struct {
-	typ                                                  *ctype.Type
-	isTypedef, isStatic, isConst, isInferred, hasCleanup bool
+	attributes
+	typ                                      *ctype.Type
+	isTypedef, isStatic, isConst, isInferred bool
 }
 
 func isQualifier(word string) bool {
@@ -41,8 +41,8 @@ func (p *parser) isTypedef(t *cpp.Token) bool {
 
 // primitive collects the keywords of an arithmetic type.
 type primitive struct {
-	bits             int
-	isSeen, unsigned bool
+	bits                        int
+	isSeen, unsigned, isComplex bool
 }
 
 func (n *primitive) add(word string) bool {
@@ -51,8 +51,12 @@ func (n *primitive) add(word string) bool {
 		n.bits = 8
 	case "short":
 		n.bits = 16
-	case "long", "__int128":
+	case "long":
 		n.bits = 64
+	case "__int128":
+		n.bits = 128
+	case "_Complex":
+		n.isComplex = true
 	case "unsigned":
 		n.unsigned = true
 	case "int", "signed", "__signed__":
@@ -71,7 +75,7 @@ func (p *parser) specifiers() (s specifiers) {
 	for {
 		t := p.ahead(0)
 		if t.Kind == syntax.TokenName {
-			if !p.nameSpecifier(&s, number.isSeen, &isGuess) {
+			if !p.pragmaOperator() && !p.nameSpecifier(&s, number.isSeen, &isGuess) {
 				break
 			}
 			continue
@@ -79,7 +83,7 @@ func (p *parser) specifiers() (s specifiers) {
 		if t.Kind != syntax.TokenKeyword || !startsType(t.Text) {
 			break
 		}
-		if p.attribute(&s.hasCleanup) {
+		if p.attribute(&s.attributes) {
 			continue
 		}
 		p.at++
@@ -93,6 +97,9 @@ func (p *parser) specifiers() (s specifiers) {
 		s.typ = ctype.Integer(cmp.Or(number.bits, 32), number.unsigned)
 	} else if s.typ == ctype.Double && number.bits > 0 {
 		s.typ = ctype.LongDouble
+	}
+	if number.isComplex {
+		s.typ = &ctype.Type{Name: "_Complex"}
 	}
 	p.depth--
 	return s
@@ -172,126 +179,6 @@ func undefinedType(name string) *ctype.Type {
 		return ctype.Integer(scalar.Bits, scalar.Unsigned)
 	}
 	return &ctype.Type{Name: name}
-}
-
-// attribute passes over one attribute, if it stands here.
-func (p *parser) attribute(hasCleanup *bool) bool {
-	switch p.peek() {
-	case "__attribute__", "__attribute", "__declspec", "_Alignas":
-		p.at++
-		start := p.at
-		p.skipGroup()
-		*hasCleanup = *hasCleanup || mentions(p.tokens[start:p.at], "cleanup")
-		return true
-	}
-	return false
-}
-
-func mentions(tokens []cpp.Token, word string) bool {
-	return slices.ContainsFunc(tokens, func(t cpp.Token) bool { return strings.Contains(t.Text, word) })
-}
-
-// tag reads the name after struct, union or enum, which may be missing.
-func (p *parser) tag() (name *cpp.Token) {
-	for name = new(cpp.Token); ; {
-		switch t := p.ahead(0); {
-		case p.attribute(new(bool)):
-		case t.Kind == syntax.TokenName && (name.Text == "" || p.ahead(1).Text == "{"):
-			name = p.next()
-		default:
-			return name
-		}
-	}
-}
-
-func (p *parser) structure(isUnion bool) *ctype.Type {
-	start := p.at
-	name := p.tag()
-	key := project.TagKey(name.Hash)
-	if !p.accept("{") {
-		if b := p.local(key); b != nil {
-			return b.typ
-		}
-		scope, text, hash := p.scope, name.Text, name.Hash
-		return ctype.Declared(text, func() *ctype.Record { return scope.record(text, hash) })
-	}
-	r := &ctype.Record{Union: isUnion, Packed: slices.ContainsFunc(p.tokens[start:p.at], saysPacked)}
-	t := ctype.Defined(name.Text, r)
-	p.names = append(p.names, binding{key: key, kind: project.Tag, typ: t})
-	for p.peek() != "" && !p.accept("}") {
-		end := p.skipTo(";")
-		if !p.try(func() { p.members(r) }) || p.at != end {
-			// A member that cannot be read still takes room.
-			r.Fields = append(r.Fields, ctype.Field{Name: "?", Type: ctype.UnknownType})
-		}
-		p.at = end
-		if !p.accept(";") && p.peek() != "}" && p.peek() != "" {
-			p.fail()
-		}
-	}
-	const attributeTokens = 4 // __attribute__ ( ( packed
-	r.Packed = r.Packed || slices.ContainsFunc(p.tokens[p.at:min(p.at+attributeTokens, len(p.tokens))], saysPacked)
-	return t
-}
-
-// saysPacked recognises the attribute and the usual macros for it, but no name such as packed_entry.
-func saysPacked(t cpp.Token) bool {
-	return t.Text == "packed" || strings.HasSuffix(t.Text, "PACKED") && !strings.HasSuffix(t.Text, "UNPACKED") ||
-		strings.HasPrefix(t.Text, "__") && strings.Contains(t.Text, "packed")
-}
-
-func (p *parser) members(r *ctype.Record) {
-	if p.peek() == ";" {
-		return
-	}
-	start := p.at
-	s := p.specifiers()
-	isDefinedHere := s.typ.Kind == ctype.Struct && s.typ.Name == "" && mentions(p.tokens[start:p.at], "{")
-	for more := true; more; more = p.accept(",") {
-		d := p.declarator(s)
-		field := ctype.Field{Type: d.typ}
-		field.IsFlexible = d.typ != s.typ && d.typ.Kind == ctype.Array && d.typ.Len == 0 && d.length == nil
-		if d.name != nil {
-			field.Name, field.Hash = d.name.Text, d.name.Hash
-		} else if d.typ != s.typ || !isDefinedHere {
-			// Whether "struct other;" is a member depends on the compiler's flags.
-			field.Name, field.Type = "?", ctype.UnknownType
-		}
-		if p.accept(":") {
-			width := p.unevaluated(p.conditional)
-			field.IsBitField = true
-			if width.Op == Const && 0 < width.Value && width.Value <= 64 {
-				field.Type = ctype.Integer(int(width.Value), d.typ.Unsigned || d.typ.IsEnum || d.typ.Kind != ctype.Int)
-			}
-		}
-		r.Fields = append(r.Fields, field)
-	}
-}
-
-func (p *parser) enumeration() *ctype.Type {
-	p.tag()
-	if !p.accept("{") {
-		return ctype.Enum
-	}
-	next := binding{kind: project.Enumerator, typ: ctype.Int32, isKnown: true}
-	for p.peek() != "" && !p.accept("}") {
-		end := p.skipTo(",")
-		next.key = p.next().Hash
-		if p.accept("=") {
-			next.isKnown = false
-			p.try(func() {
-				value := p.unevaluated(p.conditional)
-				next.value, next.isKnown = value.Value, value.Op == Const && value.IsExact
-			})
-		} else if p.at != end { // a macro, which may stand for any number of enumerators
-			next.isKnown = false
-		}
-		p.names = append(p.names, next)
-		next.value++
-		p.at = max(p.at, end)
-		p.accept(",")
-	}
-	return ctype.Enum
 }
 
 // startsTypeName decides whether the tokens from a place on are a type, as in a cast or a macro's argument.

@@ -71,7 +71,7 @@ func (p *parser) statement() {
 	switch t := p.ahead(0); {
 	case t.Text == "{":
 		p.compound()
-	case p.accept(";"):
+	case p.accept(";"), p.pragmaOperator():
 	case t.Kind == syntax.TokenName && p.ahead(1).Text == ":":
 		p.at += 2
 		p.fallInto(p.label(t.Hash))

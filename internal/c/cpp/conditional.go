@@ -120,12 +120,15 @@ func (c *Conditionals) of(words []syntax.Token) Truth {
 
 // Live appends the places of the tokens that are no part of a directive, and lie in the first branch of each
 // conditional that may be built.
-func Live(places []int32, tokens []syntax.Token, defined Defined) []int32 {
+func Live(places []int32, tokens []syntax.Token, defined Defined, directive func(int32, []syntax.Token)) []int32 {
 	c := Conditionals{Defined: defined}
 	for i := range tokens {
 		switch {
 		case tokens[i].StartsDirective:
-			c.Directive(syntax.DirectiveAt(tokens, i))
+			words := syntax.DirectiveAt(tokens, i)
+			if c.Directive(words); c.IsLive() && directive != nil {
+				directive(int32(i), words)
+			}
 		case !tokens[i].InDirective && c.IsLive():
 			places = append(places, int32(i))
 		}

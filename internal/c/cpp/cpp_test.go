@@ -154,7 +154,7 @@ func TestLive(t *testing.T) {
 		"a; #endif; #else; b; #define X c; #pragma once; #; #if; d;": "abd",
 	} {
 		tokens, got := syntax.Tokenize(strings.ReplaceAll(text, ";", "\n")), ""
-		for _, at := range cpp.Live(nil, tokens, defined) {
+		for _, at := range cpp.Live(nil, tokens, defined, nil) {
 			got += tokens[at].Text
 		}
 		if got != want {

@@ -1,7 +1,7 @@
 // Package ctype describes C's types as a 64-bit Unix lays them out (LP64).
 //
 // A type whose definition is missing is still a type, of kind [Unknown], and a size that depends on one is an estimate
-// that says so. Alignment attributes and packing are not followed, except "packed", and __int128 counts as long.
+// that says so. Layouts are GCC's, with bit-fields, packing and alignment. An __int128 has the range of a long.
 package ctype
 
 import (
@@ -31,7 +31,8 @@ type Type struct {
 	// Bits is the width of a number: 1 for _Bool, and its own for a bit-field.
 	Bits     uint8
 	Unsigned bool
-	IsEnum   bool
+	// align replaces its alignment, if a typedef says so. It is negative if that is unknown.
+	align int32
 	// ToConst is set for a pointer to const.
 	ToConst bool
 	// Elem is what a pointer points to, an array holds or a function returns.
@@ -48,14 +49,15 @@ type Type struct {
 
 // The basic types.
 var (
-	UnknownType    = &Type{}
-	VoidType       = &Type{Kind: Void}
-	Bool           = &Type{Kind: Int, Bits: 1, Unsigned: true}
-	Char           = Integer(8, false)
-	Int32          = Integer(32, false)
-	Long           = Integer(64, false)
-	Size           = Integer(64, true)
-	Enum           = &Type{Kind: Int, Bits: 32, IsEnum: true}
+	UnknownType = &Type{}
+	VoidType    = &Type{Kind: Void}
+	Bool        = &Type{Kind: Int, Bits: 1, Unsigned: true}
+	Char        = Integer(8, false)
+	Int32       = Integer(32, false)
+	Long        = Integer(64, false)
+	Size        = Integer(64, true)
+	// Enum is an enumeration whose values are unknown.
+	Enum           = &Type{Kind: Int, Bits: 32}
 	Float32        = &Type{Kind: Float, Bits: 32}
 	Double         = &Type{Kind: Float, Bits: 64}
 	LongDouble     = &Type{Kind: Float, Bits: 128}
@@ -67,14 +69,14 @@ var (
 // WordBytes is the size of a pointer.
 const WordBytes = 8
 
-var integers = func() (all [65][2]Type) {
+var integers = func() (all [129][2]Type) {
 	for bits := range all {
 		all[bits] = [2]Type{{Kind: Int, Bits: uint8(bits)}, {Kind: Int, Bits: uint8(bits), Unsigned: true}}
 	}
 	return all
 }()
 
-// Integer returns the integer type of a width from 1 to 64.
+// Integer returns the integer type of a width from 1 to 128.
 func Integer(bits int, unsigned bool) *Type {
 	if unsigned {
 		return &integers[bits][1]
@@ -96,7 +98,7 @@ func (t *Type) Range() (lo, hi int64) {
 	switch {
 	case t.Kind != Int:
 		return -MaxLong - 1, MaxSize
-	case t.Bits == 64 && t.Unsigned:
+	case t.Bits > 61 && t.Unsigned:
 		return 0, MaxSize
 	case t.Bits > 61:
 		return -MaxLong - 1, MaxLong
@@ -173,7 +175,7 @@ func (t *Type) Size() (bytes int64, exact bool) {
 	case Void, Func:
 		return 1, true
 	case Int, Float:
-		return (int64(t.Bits) + 7) / 8, true
+		return (int64(t.Bits) + 7) / 8, t.align >= 0
 	case Pointer:
 		return WordBytes, true
 	case Array:
@@ -182,7 +184,7 @@ func (t *Type) Size() (bytes int64, exact bool) {
 		return min(bytes, maxObject), exact && t.Len > 0 && bytes < maxObject
 	case Struct:
 		if r := t.Record(); r != nil {
-			return r.size, r.exact
+			return r.size, r.exact && t.align >= 0
 		}
 	case Unknown:
 	}

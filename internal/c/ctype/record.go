@@ -5,10 +5,12 @@ type Record struct {
 	// Fields has the members of nameless structures and unions among its own.
 	Fields []Field
 	Union  bool
-	Packed bool
+	Alignment
+	// MaxAlign is the limit that "#pragma pack" sets on the alignment of its members, or 0.
+	MaxAlign int64
 
-	size, align int64
-	exact       bool
+	size, align, scalars int64
+	exact                bool
 	// padded is set if some of its bytes belong to no field.
 	padded    bool
 	isLaidOut bool
@@ -25,6 +27,10 @@ type Field struct {
 	// Shared is set for a member of a union.
 	Shared     bool
 	IsBitField bool
+	// Unit and Width are the declared type and the bits of a bit-field.
+	Unit  *Type
+	Width int64
+	Alignment
 	// IsFlexible is set for an array that takes no room, which is not so of one whose length is only unknown.
 	IsFlexible bool
 
@@ -79,64 +85,16 @@ func (r *Record) Field(hash uint32) int {
 // IsPadded reports whether the record is known to have bytes that belong to no field.
 func (r *Record) IsPadded() bool { return r.exact && r.padded }
 
-func (r *Record) layOut() {
-	declared := r.Fields
-	r.Fields, r.align = make([]Field, 0, len(declared)), 1
-	exact, bits, end := true, int64(0), int64(0)
-	for _, f := range declared {
-		size, known := f.Type.Size()
-		align := f.Type.alignment()
-		if f.IsFlexible {
-			size, known = 0, true
-		}
-		if r.Packed {
-			align = 1
-		}
-		if r.Union {
-			bits = 0
-		}
-		width := 8 * size
-		if f.IsBitField {
-			// The unit that holds a bit-field is not tracked, so what follows one has no exact place.
-			width, known = int64(f.Type.Bits), false
-		} else {
-			aligned := roundUp(bits, 8*align)
-			r.padded, bits = r.padded || aligned != bits, aligned
-		}
-		f.Offset, f.Exact, f.Shared = bits/8, exact, r.Union
-		r.add(f)
-		bits += width
-		exact, end, r.align = exact && known, max(end, bits), max(r.align, align)
-	}
-	r.size, r.exact = min(max(roundUp(end, 8*r.align)/8, 1), maxObject), exact && end < 8*maxObject
-	r.padded = r.padded || 8*r.size != end
-}
-
-func (r *Record) add(f Field) {
-	if f.Name != "" {
-		r.Fields = append(r.Fields, f)
-	} else if inner := f.Type.Record(); inner != nil && inner != r {
-		for _, member := range inner.Fields {
-			member.Offset += f.Offset
-			member.Exact, member.Shared = member.Exact && f.Exact, member.Shared || f.Shared
-			r.Fields = append(r.Fields, member)
-		}
-	}
-}
-
-func (t *Type) alignment() int64 {
-	switch t.Kind {
-	case Array:
-		return t.Elem.alignment()
-	case Int, Float:
-		size, _ := t.Size()
-		return max(size, 1)
+// Scalars counts the values that fill an object when its initialiser has no inner braces. It is 0 if that is unknown.
+func (t *Type) Scalars() (count int64) {
+	switch r := t.Record(); {
+	case t.Kind == Array:
+		return min(min(t.Len, maxObject)*t.Elem.Scalars(), maxObject)
+	case t.Kind != Struct:
+		return 1
+	case r == nil || !r.exact:
+		return 0
 	default:
-		if r := t.Record(); r != nil {
-			return max(r.align, 1)
-		}
-		return WordBytes
+		return r.scalars
 	}
 }
-
-func roundUp(n, unit int64) int64 { return (n + unit - 1) / unit * unit }

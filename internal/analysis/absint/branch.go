@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
-	"github.com/flawgraft/flawgraft/internal/analysis/model"
 	"github.com/flawgraft/flawgraft/internal/c/ctype"
 )
 
@@ -123,15 +122,15 @@ func (r *Run) take(s *State, edge Edge, to int32) {
 		r.decisions = append(r.decisions, decision{s.trail, edge, s.Edited})
 		s.trail = &r.decisions[len(r.decisions)-1]
 	}
-	if r.Function.Guards[edge.Guard()].Role == ir.Check && r.isPermission(s.tested) {
-		s.Permission = edge
-	}
-	if rejection := r.Function.Blocks[to].Rejection; rejection != (ir.Span{}) {
-		s.Rejection, s.Permission = rejection, 0
+	rejection := r.Function.Blocks[to].Rejection
+	if rejection != (ir.Span{}) {
+		s.Rejection = rejection
 		if s.Cause == Ordinary {
 			s.Cause, s.CauseEdge = r.CauseOf(s.tested), edge
 		}
 	}
+	r.State = s
+	r.branched(Branch{Edge: edge, Tested: s.tested, Rejects: rejection != ir.Span{}})
 	r.flow(s, to)
 }
 
@@ -143,18 +142,6 @@ func (t *Table) CauseOf(v Value) Cause {
 		}
 	}
 	return BadInput
-}
-
-func (r *Run) isPermission(v Value) bool {
-	switch s := r.Symbol(v.Form); s.Kind {
-	case Result:
-		return s.Op == authorises
-	case Loaded:
-		field := r.Symbol(s.A.Form)
-		return field.Kind == Member && !s.Flags.Has(IsPointer) && model.IsPermissionName(field.Name)
-	default:
-		return false
-	}
 }
 
 // wrapTest follows "a + b < a", which asks whether the sum has wrapped. It reports whether the branch is one.

@@ -6,13 +6,18 @@ import (
 )
 
 // Checker states the obligations of one family of weaknesses. Its functions, any of which may be nil, are told of what
-// a run meets. They look at [Run.State] and never change it.
+// a run meets. They look at [Run.State], and change nothing in it but marks of their own.
 type Checker struct {
 	// Family names the folder that it lies in.
 	Family string
 	// Rules lists the names that its findings have.
 	Rules []string
 
+	// Branch and Result keep the checker's marks, and so are told of every path.
+	Branch func(*Run, *Branch)
+	Result func(*Run, *CallResult)
+
+	// The others state obligations. In a variant they are told only of what follows the edit.
 	Access     func(*Run, *Access)
 	Arithmetic func(*Run, *Arithmetic)
 	Use        func(*Run, *Use)
@@ -106,6 +111,21 @@ type Call struct {
 	IsSummarised bool
 }
 
+// CallResult is a call without a summary, after it has had its effects.
+type CallResult struct {
+	*Call
+	Result Value
+}
+
+// Branch is an edge that the path has just taken.
+type Branch struct {
+	Edge Edge
+	// Tested is the operand that is no constant.
+	Tested Value
+	// Rejects is set if it starts an error branch.
+	Rejects bool
+}
+
 // Release is the freeing or giving back of Mark.Subject, before the state has the mark.
 type Release struct {
 	ir.Place
@@ -144,6 +164,22 @@ type events struct {
 	store      Store
 	call       Call
 	values     []Value
+	branch     Branch
+	result     CallResult
+}
+
+func (r *Run) branched(b Branch) {
+	if r.isChecked {
+		r.last.branch = b
+		tell(r, &r.last.branch, func(c *Checker) func(*Run, *Branch) { return c.Branch })
+	}
+}
+
+func (r *Run) resulted(call *Call, result Value) {
+	if r.isChecked {
+		r.last.result = CallResult{call, result}
+		tell(r, &r.last.result, func(c *Checker) func(*Run, *CallResult) { return c.Result })
+	}
 }
 
 func (r *Run) accessed(a *Access) {

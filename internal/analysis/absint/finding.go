@@ -66,6 +66,9 @@ func (r *Run) Report(f Finding) {
 	if !r.IsWorthReporting(f.At) {
 		return
 	}
+	if f.Proof != nil && f.Proof.isBorrowed {
+		f.Traits = append(f.Traits, "other-subject")
+	}
 	if f.Proof != nil && f.Proof.Support.IsGuarded() {
 		if !r.explainByGuard(&f) {
 			return
@@ -78,9 +81,6 @@ func (r *Run) Report(f Finding) {
 		if s.Cause != Ordinary {
 			f.Traits = append(f.Traits, "after:"+r.Origin(r.guards[s.CauseEdge.Guard()].tested()))
 		}
-	}
-	if r.isBySite {
-		f.Traits = append(f.Traits, "other-subject")
 	}
 	if f.Subject.Form != 0 {
 		f.Traits = append(f.Traits, "origin:"+r.Origin(f.Subject))

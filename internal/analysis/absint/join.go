@@ -153,9 +153,6 @@ func (r *Run) join(a, b *State, live uint64, site uint32) {
 	if b.Cause < a.Cause {
 		a.Cause, a.CauseEdge, a.Rejection = b.Cause, b.CauseEdge, b.Rejection
 	}
-	if a.Permission == 0 || b.Permission == 0 {
-		a.Permission = 0
-	}
 	a.Edited, a.HasLimit, a.IsDoubtful = a.Edited || b.Edited, a.HasLimit && b.HasLimit, a.IsDoubtful || b.IsDoubtful
 	a.Unheeded = min(a.Unheeded, b.Unheeded)
 	a.Effects = max(a.Effects, b.Effects)

@@ -39,6 +39,9 @@ type Proof struct {
 	IsRoutine bool
 	// Base is the buffer that it is about, if any.
 	Base Form
+
+	// isBorrowed is set if it was made for another subject or site than the obligation that it was asked for.
+	isBorrowed bool
 }
 
 // Reliance says what a token of the original is needed for.
@@ -63,8 +66,6 @@ type ledger struct {
 	Relied []Reliance
 	// Findings lists the obligations that a variant breaks.
 	Findings []Finding
-	// isBySite is set if the last proof that was asked for is not of the same subject.
-	isBySite bool
 	// HasLostExits is set if Exits is not complete.
 	HasLostExits bool
 }
@@ -140,9 +141,12 @@ func (r *Run) Fails(o Obligation) *Proof {
 		e.failed = true
 		return nil
 	}
-	_, isExact := r.Original.at[o]
-	r.isBySite = !isExact
-	return r.Original.ProofOf(o)
+	proof := r.Original.ProofOf(o)
+	if _, isExact := r.Original.at[o]; proof != nil && !isExact {
+		proof = new(*proof)
+		proof.isBorrowed = true
+	}
+	return proof
 }
 
 // ProofOf returns the proof of an obligation that holds on every path of an original, or nil. An edit may change what
@@ -187,7 +191,6 @@ func (r *Run) Violated(o Obligation) bool {
 		r.Fails(o)
 		return false
 	}
-	r.isBySite = false
 	return !r.Original.HasFailed(o)
 }
 

@@ -38,9 +38,6 @@ func (r *Run) resultSymbol(c *Call) Symbol {
 	if len(c.Values) > 0 {
 		like.A = c.Values[0]
 	}
-	if c.Model.Traits.Has(model.Authorises) {
-		like.Op = authorises
-	}
 	return like
 }
 

@@ -98,11 +98,12 @@ const (
 	Privileged          // going on after it fails is unsafe
 	Authorises          // it asks whether the caller may
 	Waits               // it waits for pending work that uses its argument
+	Input               // what it returns or writes comes from outside the program
 	Common              // projects use its name for functions of their own
 )
 
 var traitNames = strings.Fields(
-	"noreturn exitsunless0 pure nofail managed partial terminates scans privileged authorises waits common")
+	"noreturn exitsunless0 pure nofail managed partial terminates scans privileged authorises waits input common")
 
 // Has reports whether any of the given traits is present.
 func (t Traits) Has(some Traits) bool { return t&some != 0 }

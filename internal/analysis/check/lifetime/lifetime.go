@@ -14,10 +14,19 @@ import (
 // Checker is the family's checker.
 var Checker = &absint.Checker{
 	Family: "lifetime", Rules: []string{"free-order", "double-free", "dangling-pointer", "reference", "stack-address"},
-	Access: access, Call: call, Release: release, Store: store, Exit: exit,
+	Result: result, Access: access, Call: call, Release: release, Store: store, Exit: exit,
 }
 
 var alive, freedOnce, outlives = absint.NewProperty(), absint.NewProperty(), absint.NewProperty()
+
+// waited marks pending work that has been waited for.
+var waited = absint.NewMarkKind()
+
+func result(r *absint.Run, c *absint.CallResult) {
+	if c.Model.Traits.Has(model.Waits) && len(c.Values) > 0 {
+		r.SetMark(absint.Mark{Kind: waited, Subject: c.Values[0], Span: c.Span})
+	}
+}
 
 // gone returns the mark of a value that has been freed or given back, or nil.
 func gone(s *absint.State, v absint.Value) *absint.Mark {
@@ -212,7 +221,7 @@ func checkReferences(r *absint.Run, e *absint.Exit) {
 	var seen []absint.Value
 	for _, exit := range r.Original.Exits {
 		for _, m := range exit.State.Marks {
-			if m.Kind != absint.Retained && m.Kind != absint.Waited || m.Maybe || slices.Contains(seen, m.Subject) {
+			if m.Kind != absint.Retained && m.Kind != waited || m.Maybe || slices.Contains(seen, m.Subject) {
 				continue
 			}
 			seen = append(seen, m.Subject)
@@ -226,7 +235,7 @@ func checkReferences(r *absint.Run, e *absint.Exit) {
 				Why: fmt.Sprintf("%s is kept or given back without a reference to it, so it can be freed while in use.",
 					r.Name(m.Subject)),
 			}
-			if m.Kind == absint.Waited {
+			if m.Kind == waited {
 				f.Rule, f.Trigger, f.Traits = "dangling-pointer", schema.TriggerRace, []string{"pending-work"}
 				f.Why = fmt.Sprintf("The work %s can still run after the function has torn down what it uses.",
 					r.Name(m.Subject))
@@ -244,7 +253,7 @@ func lacks(e *absint.Exit, m absint.Mark) bool {
 	if s.Mark(m.Kind, m.Subject) != nil || s.IsZero(m.Subject) {
 		return false
 	}
-	if m.Kind == absint.Waited {
+	if m.Kind == waited {
 		return slices.ContainsFunc(s.Marks, func(own absint.Mark) bool {
 			return (own.Kind == absint.Freed || own.Kind == absint.Dropped) && !own.Maybe
 		})

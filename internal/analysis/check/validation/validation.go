@@ -4,6 +4,7 @@ package validation
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
@@ -14,13 +15,50 @@ import (
 // Checker is the family's checker.
 var Checker = &absint.Checker{
 	Family: "validation", Rules: []string{"validation", "permission", "path-traversal", "format", "error-check"},
-	Access: access, Call: call, Store: store,
+	Branch: branch, Result: result, Access: access, Call: call, Store: store,
 }
 
 var (
 	vetted, permitted, confined = absint.NewProperty(), absint.NewProperty(), absint.NewProperty()
 	literal, dropsRights        = absint.NewProperty(), absint.NewProperty()
 )
+
+var (
+	// answer marks what a call has said of the caller's rights, and granted the same once a guard has let the path by.
+	answer, granted = absint.NewMarkKind(), absint.NewMarkKind()
+	// noDots marks a path in which ".." was looked for.
+	noDots = absint.NewMarkKind()
+)
+
+func result(r *absint.Run, c *absint.CallResult) {
+	switch {
+	case c.Model.Traits.Has(model.Authorises):
+		r.SetMark(absint.Mark{Kind: answer, Subject: c.Result})
+	case c.Model.Name == "strstr" && len(c.Values) == 2 && strings.Contains(r.Symbol(c.Values[1].Form).Name, ".."):
+		r.SetMark(absint.Mark{Kind: noDots, Subject: c.Values[0], Guard: c.Guard, Span: c.Span})
+	}
+}
+
+// branch notes that a path has passed a test of the caller's rights.
+//
+//	if (!capable(CAP_SYS_ADMIN))
+//		return -EPERM;
+func branch(r *absint.Run, b *absint.Branch) {
+	if guard := b.Edge.Guard(); b.Rejects {
+		r.ClearMarks(granted)
+	} else if r.Function.Guards[guard].Role == ir.Check && isPermission(r, b.Tested) {
+		r.ClearMarks(granted)
+		r.SetMark(absint.Mark{Kind: granted, Subject: b.Tested, Guard: guard})
+	}
+}
+
+func isPermission(r *absint.Run, v absint.Value) bool {
+	if own := r.Symbol(v.Form); own.Kind == absint.Loaded {
+		field := r.Symbol(own.A.Form)
+		return field.Kind == absint.Member && !own.Flags.Has(absint.IsPointer) && model.IsPermissionName(field.Name)
+	}
+	return r.State.Mark(answer, absint.Value{Form: v.Form}) != nil
+}
 
 // access requires that an index, a size or a buffer which the original has validated still is.
 func access(r *absint.Run, a *absint.Access) {
@@ -78,8 +116,8 @@ func store(r *absint.Run, s *absint.Store) {
 
 func checkPermission(r *absint.Run, at ir.Place) {
 	o := absint.Obligation{Property: permitted, Site: at.Site}
-	if edge := r.State.Permission; edge != 0 {
-		r.Holds(o, absint.Proof{Support: absint.Support{edge}})
+	if m := r.State.FirstMark(granted); m != nil && !m.Maybe {
+		r.Holds(o, absint.Proof{Support: absint.Support{absint.Edge(m.Guard)}})
 		return
 	}
 	if r.Original == nil && r.State.Cause != absint.Ordinary || len(r.Findings) > 0 {
@@ -118,7 +156,7 @@ func checkFormat(r *absint.Run, c *absint.Call, format absint.Value) {
 func checkPath(r *absint.Run, c *absint.Call, path absint.Value) {
 	o := absint.Obligation{Property: confined, Site: c.Site}
 	for _, m := range r.State.Marks {
-		if test := r.Function.Guards[m.Guard].Test; m.Kind == absint.NoDots && test != 0 {
+		if test := r.Function.Guards[m.Guard].Test; m.Kind == noDots && test != 0 {
 			r.Holds(o, absint.Proof{Support: absint.Support{absint.Edge(m.Guard)}})
 			return
 		}

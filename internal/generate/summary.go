@@ -18,6 +18,8 @@ type Summary struct {
 	ByCWE   schema.Tally `json:"by_cwe"`
 	ByEdit  schema.Tally `json:"by_edit"`
 	Skipped schema.Tally `json:"skipped"`
+	// SkippedFiles is the part of Skipped that is no function: whole files, and records that could not be read.
+	SkippedFiles schema.Tally `json:"skipped_files,omitempty"`
 	// Failed holds the error of each dataset that broke off after some of its records.
 	Failed []string `json:"failed_inputs,omitempty"`
 
@@ -29,7 +31,9 @@ const NoEvidence = "none"
 
 // NewSummary returns an empty summary.
 func NewSummary() *Summary {
-	return &Summary{ByCWE: schema.Tally{}, ByEdit: schema.Tally{}, Skipped: schema.Tally{}}
+	return &Summary{
+		ByCWE: schema.Tally{}, ByEdit: schema.Tally{}, Skipped: schema.Tally{}, SkippedFiles: schema.Tally{},
+	}
 }
 
 // Add counts a batch.
@@ -51,6 +55,9 @@ func (s *Summary) Add(b *Batch) {
 	}
 	for _, skip := range b.Skipped {
 		s.Skipped[skip.Cause]++
+		if skip.Origin == "" && skip.Function == "" {
+			s.SkippedFiles[skip.Cause]++
+		}
 		if s.firstFault == nil && skip.IsFault {
 			s.firstFault = &skip
 		}
@@ -81,4 +88,5 @@ func (s *Summary) Join(next *Summary) {
 	s.ByCWE.Add(next.ByCWE)
 	s.ByEdit.Add(next.ByEdit)
 	s.Skipped.Add(next.Skipped)
+	s.SkippedFiles.Add(next.SkippedFiles)
 }

@@ -51,7 +51,9 @@ type detectorEvalReport struct {
 	// Lines is nil unless the detector ranks lines.
 	Lines *detector.LineFigures `json:"lines,omitempty"`
 	// Missing counts the functions without a prediction.
-	Missing int          `json:"missing"`
+	Missing int `json:"missing"`
+	// Partial is set if the figures leave them out.
+	Partial bool         `json:"partial,omitempty"`
 	Seen    *int         `json:"seen_in_training,omitempty"`
 	Skipped schema.Tally `json:"skipped"`
 }
@@ -104,17 +106,21 @@ func (f *evalFlags) evalDetector(cmd *cobra.Command, loader *dataset.Loader, mod
 		if err != nil {
 			return err
 		}
-		evaluation.Valid, evaluation.ValidScores = detector.Examples(valid), answers.Scores
+		if !detector.Count(answers.functions).HasBoth() {
+			return fmt.Errorf("%s: it answers for functions of one class only", f.validPredictions)
+		}
+		evaluation.Valid, evaluation.ValidScores = detector.Examples(answers.functions), answers.Scores
 	}
 	tested, err := detector.Load(cmd.Context(), loader, inputs, nil)
 	if err != nil {
 		return err
 	}
-	r := detectorEvalReport{Detector: f.predictions, Census: detector.Count(tested)}
 	answers, err := f.answersOf(cmd.Context(), model, f.predictions, tested, loader)
 	if err != nil {
 		return err
 	}
+	r := detectorEvalReport{Detector: f.predictions, Partial: len(answers.functions) < len(tested)}
+	tested, r.Census = answers.functions, detector.Count(answers.functions)
 	if model != nil {
 		printWarnings(cmd, model.Warnings())
 		r.Detector, r.Seen, evaluation.Fitted = model.Info().Version(), new(model.Seen(tested)), &model.Baselines
@@ -145,8 +151,10 @@ func loadBothClasses(cmd *cobra.Command, loader *dataset.Loader, name string,
 // rankedAnswers are a detector's answers, with the lines that it named for each function.
 type rankedAnswers struct {
 	detection.Answers
-	lines   [][]int
-	missing int
+	// functions are those that it got to.
+	functions []detector.Function
+	lines     [][]int
+	missing   int
 }
 
 // answersOf returns the model's answers, or without a model those in the file of predictions.
@@ -158,15 +166,18 @@ func (f *evalFlags) answersOf(ctx context.Context, model *detector.Model, predic
 		for _, d := range detections {
 			probabilities, a.lines = append(probabilities, d.Probability), append(a.lines, d.Lines)
 		}
-		a.Answers = detection.AnswersAt(model.Info().Kind, probabilities, model.Threshold)
+		a.Answers, a.functions = detection.AnswersAt(model.Info().Kind, probabilities, model.Threshold), functions
 		return a, err
 	}
 	p, err := detection.ReadPredictions(predictions, &f.columns, detector.Examples(functions), loader)
 	if err != nil {
 		return a, err
 	}
-	for i := range functions {
-		a.lines = append(a.lines, p.Lines(i))
+	kept := p.Narrow()
+	for i, at := range kept {
+		function := functions[at]
+		function.Paired = function.Paired && i+1 < len(kept) && kept[i+1] == at+1
+		a.functions, a.lines = append(a.functions, function), append(a.lines, p.Lines(i))
 	}
 	a.Answers, a.missing = p.Own("predictions"), p.Missing
 	return a, nil
@@ -214,8 +225,10 @@ func (r *detectorEvalReport) print(out io.Writer) error {
 		fmt.Fprintf(out, "%.3g, from ", *r.Threshold)
 	}
 	fmt.Fprintf(out, "%s\nBaselines: from %s\n", r.ThresholdFrom, r.BaselinesFrom)
-	if r.Missing > 0 {
-		fmt.Fprintf(out, "No prediction for %d functions, which count as called normal\n", r.Missing)
+	if r.Partial {
+		fmt.Fprintf(out, "Partial run: the figures leave out %d functions that have no prediction\n", r.Missing)
+	} else if r.Missing > 0 {
+		fmt.Fprintf(out, "Only flagged functions are listed, so the other %d count as called normal\n", r.Missing)
 	}
 	if r.Seen != nil {
 		fmt.Fprintf(out, "Seen in training: %d of the %d functions\n", *r.Seen, r.Functions)

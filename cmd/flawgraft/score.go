@@ -43,8 +43,9 @@ FINDINGS are any of these:
 Run an analyser on every tree, the original included. If its paths do not show the tree, name each file
 or its folder after it, as in tree-001.sarif.
 
-A flaw is found if a finding is in its function or on its path, matches its weakness, and is absent from
-the original. A tool that flags both sides finds nothing. With --baseline, a lost flaw gives exit code 3.`,
+A flaw is found if a finding is at its edit or its fault, or has a path that passes the edit; matches its
+weakness; and is absent from the original. A finding counts for one flaw. A partial run is scored on the
+flaws that it got to. With --baseline, a lost flaw gives exit code 3.`,
 		Example: `  for tree in out/trees/*; do flawfinder --sarif $tree > findings/${tree##*/}.sarif; done
   flawgraft score out findings --flaws flaws.jsonl --report missed.html
   flawgraft score out findings --baseline last-release
@@ -99,17 +100,14 @@ func (f *scoreFlags) run(cmd *cobra.Command, folder string, inputs []string) err
 	if err := f.write(f.flaws, read, report.WriteFlaws); err != nil {
 		return err
 	}
-	if err := f.write(f.page, read, func(out io.Writer) error {
-		_, err := out.Write(report.Page().HTML())
-		return err
-	}); err != nil {
+	if err := f.write(f.page, read, report.WriteHTML); err != nil {
 		return err
 	}
 	out := reportStream(cmd, output.IsStdout(f.flaws) || output.IsStdout(f.page))
 	if f.json {
 		err = printJSON(out, report)
 	} else {
-		err = report.Page().WriteText(out)
+		err = report.WriteText(out)
 	}
 	if err == nil && report.Lost() > 0 {
 		return regressionError{fmt.Errorf("%s lost since --baseline", counted(report.Lost(), "flaw"))}

@@ -15,6 +15,9 @@ func (item *Item) FirstCWE() string {
 	return item.CWE[0]
 }
 
+// Holds reports whether a place of the item's tree is in its function.
+func (item *Item) Holds(p Place) bool { return p.File == item.File && item.Flawed.Holds(p.Line) }
+
 // newItem describes a sample whose function starts at a line of the original, and shift lines further down in its tree.
 func newItem(site srctree.Site, tree string, firstLine, shift int) Item {
 	version := func(code string, first int) Version {
@@ -24,7 +27,7 @@ func newItem(site srctree.Site, tree string, firstLine, shift int) Item {
 		Sample: site.ID, CWE: site.CWE, Level: site.Evidence.Level, Trigger: site.Evidence.Trigger,
 		Why: site.Evidence.Why, Tree: tree, File: site.In.Name, Function: site.Function,
 		Flawed: version(site.Vulnerable, firstLine+shift), Original: version(site.Fixed, firstLine),
-		CrossesFunctions: crossesFunctions(site.Sample), NotBuilt: site.Evidence.Outcome == schema.OutcomeNotBuilt,
+		NotBuilt: site.Evidence.Outcome == schema.OutcomeNotBuilt,
 	}
 	var edited []int
 	item.Counterparts, edited = alignLines(site.Fixed, site.Vulnerable)
@@ -43,52 +46,70 @@ func newItem(site srctree.Site, tree string, firstLine, shift int) Item {
 }
 
 // pathOf lists the steps of a sample's trace and the frames of its stack that lie in the project.
-func pathOf(s *schema.Sample) (path []schema.Frame) {
+func pathOf(s *schema.Sample) []schema.Frame { return slices.Concat(traceOf(s), stackOf(s)) }
+
+func isUnplaced(f schema.Frame) bool { return f.File == "" || f.Line < 1 }
+
+// traceOf ends at the fault.
+func traceOf(s *schema.Sample) (trace []schema.Frame) {
 	for _, step := range s.Evidence.Trace {
-		path = append(path, schema.Frame{Function: step.Function, File: step.File, Line: step.Line})
+		trace = append(trace, schema.Frame{Function: step.Function, File: step.File, Line: step.Line})
 	}
-	if finding := s.Evidence.Finding; finding != nil {
-		if finding.Fault != nil {
-			path = append(path, *finding.Fault)
-		}
-		path = append(path, finding.Frames...)
-	}
-	return slices.DeleteFunc(path, func(f schema.Frame) bool { return f.File == "" || f.Line < 1 })
+	return slices.DeleteFunc(trace, isUnplaced)
 }
 
-// crossesFunctions reports whether the trace leaves the edited function, or the report lies outside it. The callers
-// on a stack do not count.
-func crossesFunctions(s *schema.Sample) *bool {
-	path, steps := pathOf(s), len(s.Evidence.Trace)
-	if len(path) == 0 {
+// stackOf starts at the fault.
+func stackOf(s *schema.Sample) (stack []schema.Frame) {
+	finding := s.Evidence.Finding
+	if finding == nil {
 		return nil
 	}
-	return new(slices.ContainsFunc(path[:min(steps+1, len(path))], func(f schema.Frame) bool {
-		return f.Function != s.Function
-	}))
+	if finding.Fault != nil {
+		stack = append(stack, *finding.Fault)
+	}
+	return slices.DeleteFunc(append(stack, finding.Frames...), isUnplaced)
 }
 
-// placePath gives an item the path of its sample, whose lines are those of the project with that one variant in it.
+// placePath gives an item the path and the faults of its sample. The callers on a stack do not make it cross functions.
 func (w *writer) placePath(item *Item, site srctree.Site, tree *TreeLines) {
-	for _, frame := range pathOf(site.Sample) {
-		place := Place{File: item.File, Line: frame.Line}
-		if frame.File != site.File {
-			place.File = w.files.Resolve(frame.File)
-		}
-		inFunction := frame.Line - item.Original.FirstLine
-		switch {
-		case place.File == "":
-			continue
-		case place.File != item.File || inFunction < 0:
-			place.Line = tree.FromOriginal(place)
-		case inFunction < item.Flawed.Lines():
-			place.Line = item.Flawed.FirstLine + inFunction
-		default:
-			place.Line -= item.Flawed.Lines() - item.Original.Lines()
-			place.Line = tree.FromOriginal(place)
-		}
-		if !slices.Contains(item.Path, place) {
-			item.Path = append(item.Path, place)
+	add := func(places *[]Place, frame schema.Frame) {
+		if place := w.placeOf(frame, item, site, tree); place.File != "" && !slices.Contains(*places, place) {
+			*places = append(*places, place)
 		}
 	}
+	// The name alone does not tell, as a macro may make it.
+	isOutside := func(frame schema.Frame) bool {
+		return frame.Function != site.Function && !item.Holds(w.placeOf(frame, item, site, tree))
+	}
+	for _, frame := range pathOf(site.Sample) {
+		add(&item.Path, frame)
+	}
+	trace, stack := traceOf(site.Sample), stackOf(site.Sample)
+	if len(trace)+len(stack) == 0 {
+		return
+	}
+	for _, fault := range slices.Concat(trace[max(len(trace)-1, 0):], stack[:min(len(stack), 1)]) {
+		if isOutside(fault) {
+			add(&item.Faults, fault)
+		}
+	}
+	item.CrossesFunctions = new(slices.ContainsFunc(trace, isOutside) || len(stack) > 0 && isOutside(stack[0]))
+}
+
+// placeOf finds in a tree a frame whose line is that of the project with the one variant in it.
+func (w *writer) placeOf(frame schema.Frame, item *Item, site srctree.Site, tree *TreeLines) Place {
+	place := Place{File: item.File, Line: frame.Line}
+	if frame.File != site.File {
+		place.File = w.files.Resolve(frame.File)
+	}
+	switch inFunction := frame.Line - item.Original.FirstLine; {
+	case place.File != item.File || inFunction < 0:
+		place.Line = tree.FromOriginal(place)
+	case inFunction < item.Flawed.Lines():
+		place.Line = item.Flawed.FirstLine + inFunction
+	default:
+		place.Line -= item.Flawed.Lines() - item.Original.Lines()
+		place.Line = tree.FromOriginal(place)
+	}
+	return place
 }

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
@@ -28,12 +29,15 @@ const (
 	NoticeFile    = "FLAWED-BENCHMARK.txt"
 )
 
-// In format 1 the records were the functions of the trees, verbatim.
-const firstFormat, keyFormat = 1, 2
+// In format 1 the records were the functions of the trees, verbatim. Format 2 did not tell faults from the rest of a
+// path.
+const firstFormat, keyFormat = 1, 3
 
 // Key is a benchmark's answers.
 type Key struct {
 	Format int `json:"format"`
+	// Project is the name of the project's folder. It is empty in a key from before format 3.
+	Project string `json:"project,omitempty"`
 	// Trees names the flawed copies, and Files the project's C files and headers.
 	Trees []string `json:"trees"`
 	Files []string `json:"files"`
@@ -68,6 +72,8 @@ type Item struct {
 	RecordFlawLines []int `json:"record_flaw_lines"`
 	// Path has the places in Tree that the trace and the sanitizer's stack pass through.
 	Path []Place `json:"path,omitempty"`
+	// Faults has those of them where the trace ends or the sanitizer reports, if that is in another function.
+	Faults []Place `json:"faults,omitempty"`
 	// Counterparts has, for each line of the variant, its line in the original function.
 	Counterparts []int `json:"counterparts"`
 }
@@ -123,13 +129,35 @@ func ReadKey(folder string) (*Key, error) {
 		}
 	}
 	if key.Format == firstFormat {
-		return key, key.migrate(folder)
+		err = key.addRecords(folder)
 	}
-	return key, nil
+	if key.Format < keyFormat {
+		for i := range key.Items {
+			key.Items[i].inferFaults()
+		}
+	}
+	key.Format = keyFormat
+	return key, err
 }
 
-// migrate completes a key of the first format from the records beside it, if they are still there.
-func (k *Key) migrate(folder string) error {
+// inferFaults completes an item from before format 3. Its path is a trace, which ends at the fault, and then any stack,
+// which ends in callers. Where there are both, only the first place outside the function is known to be no caller.
+func (item *Item) inferFaults() {
+	outside := slices.DeleteFunc(slices.Clone(item.Path), item.Holds)
+	heading, _, _ := strings.Cut(item.Flawed.Code, "{")
+	switch {
+	case item.CrossesFunctions == nil || !*item.CrossesFunctions || len(outside) == 0:
+	case item.Level != schema.LevelSanitizer:
+		item.Faults = outside[len(outside)-1:]
+	case strings.Contains(heading, item.Function+")"): // a macro makes its name, which alone set CrossesFunctions
+		item.CrossesFunctions = nil
+	default:
+		item.Faults = outside[:1]
+	}
+}
+
+// addRecords completes a key of the first format from the records beside it, if they are still there.
+func (k *Key) addRecords(folder string) error {
 	records, err := ReadRecords(folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -141,7 +169,6 @@ func (k *Key) migrate(folder string) error {
 			v.Code, v.RecordLines, v.RecordTokens = records[v.ID], v.Lines(), len(syntax.Tokenize(records[v.ID]))
 		}
 	}
-	k.Format = keyFormat
 	return nil
 }
 

@@ -93,7 +93,7 @@ func Write(ctx context.Context, folder *output.Folder, loader *dataset.Loader, o
 		return nil, err
 	}
 	w.summary.Withheld = withholdDatasets(w.project, sites)
-	w.key.Files = cFilesOf(w.project)
+	w.key.Project, w.key.Files = filepath.Base(w.project.Root), cFilesOf(w.project)
 	w.files = IndexFiles(w.key.Files)
 	if w.index, err = indexProject(ctx, w.project.Root, w.key.Files, w.build); err != nil {
 		return nil, err

@@ -18,7 +18,7 @@ var (
 // Predictions are an outside detector's answers, one for each function.
 type Predictions struct {
 	given []*dataset.Detection
-	// Missing counts the functions without one, which are taken to be called normal with the lowest score.
+	// Missing counts the functions without one.
 	Missing int
 }
 
@@ -57,6 +57,24 @@ func ReadPredictions(path string, columns *dataset.ColumnMap, functions []Exampl
 				functions[0].ID))
 	}
 	return p, nil
+}
+
+// Narrow drops the functions that a partial run did not get to, and returns the places of the others. A file with
+// nothing but flagged functions is no partial run: the rest count as called normal, with the lowest score.
+func (p *Predictions) Narrow() (kept []int) {
+	flagged := p.Own("").Vulnerable
+	isPartial := false
+	for i, d := range p.given {
+		isPartial = isPartial || d != nil && !flagged[i]
+	}
+	var given []*dataset.Detection
+	for i, d := range p.given {
+		if d != nil || !isPartial {
+			kept, given = append(kept, i), append(given, d)
+		}
+	}
+	p.given = given
+	return kept
 }
 
 // Scores has each function's probability, or else its label.

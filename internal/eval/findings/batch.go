@@ -1,6 +1,7 @@
 package findings
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -43,11 +44,33 @@ type (
 	completion struct {
 		Model   string
 		Choices []struct {
-			Message      struct{ Content, Refusal string }
+			Message struct {
+				Content content
+				Refusal string
+			}
 			FinishReason string `json:"finish_reason"`
 		}
 	}
 )
+
+// content is a message's text, which is a string or a list of parts. Parts of other types, such as reasoning, are no
+// part of the answer.
+type content struct{ text, refusal string }
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if !bytes.HasPrefix(data, []byte("[")) {
+		return json.Unmarshal(data, &c.text)
+	}
+	var parts []struct{ Type, Text, Refusal string }
+	err := json.Unmarshal(data, &parts)
+	for _, part := range parts {
+		if part.Type == "text" || part.Type == "output_text" {
+			c.text += part.Text
+		}
+		c.refusal += part.Refusal
+	}
+	return err
+}
 
 var batchKey = pattern(`[{,]\s*"custom_id"\s*:`)
 
@@ -81,8 +104,8 @@ func ReadReply(text []byte) (Reply, error) {
 	}
 	choice := body.Choices[0]
 	reply.Model, reply.Status = body.Model, Refused
-	if choice.Message.Refusal == "" && choice.FinishReason != "content_filter" {
-		reply.Verdict, reply.Status = readVerdict(choice.Message.Content, choice.FinishReason == "length")
+	if choice.Message.Refusal+choice.Message.Content.refusal == "" && choice.FinishReason != "content_filter" {
+		reply.Verdict, reply.Status = readVerdict(choice.Message.Content.text, choice.FinishReason == "length")
 	}
 	return reply, nil
 }

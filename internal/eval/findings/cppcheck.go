@@ -61,11 +61,11 @@ func (log *cppcheckLog) read() Run {
 		if e.CWE > 0 {
 			f.CWE = []int{e.CWE}
 		}
-		for _, location := range e.Locations {
+		for _, location := range slices.Backward(e.Locations) {
 			f.Path = append(f.Path, Location{cleanPath(location.File), location.Line})
 		}
 		if len(f.Path) > 0 {
-			f.Location = f.Path[0]
+			f.Location = f.Path[len(f.Path)-1]
 		}
 		run.Mentioned = append(run.Mentioned, cleanPath(e.Unit))
 		if slices.Contains(cppcheckFailures, e.ID) {

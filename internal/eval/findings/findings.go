@@ -38,7 +38,7 @@ type Location struct {
 type Finding struct {
 	Rule, Message string
 	CWE           []int
-	// Location is where the fault is, and Path the way there.
+	// Location is where the fault is, and Path the way there, with the places that its notes point to.
 	Location
 	Path []Location
 	// Withdrawn is set if it was suppressed, or is not meant as a fault.

@@ -47,6 +47,9 @@ func TestSARIF(t *testing.T) {
 		{"t", `"ruleId":"own","suppressions":[{"status":"rejected"}]`, "own [1] a.c:5"},
 		{"Cppcheck", `"ruleId":"own"`, "own [1] a.c:9"},
 		{"Cppcheck", `"ruleId":"syntaxError"`, "failed a.c"},
+		{"GNU C17", `"ruleId":"fatal error"`, "failed a.c"},
+		{"GNU C17", `"ruleId":"sorry, unimplemented"`, "failed a.c"},
+		{"GNU C17", `"ruleId":"-Wshadow"`, "-Wshadow [] a.c:5"},
 	} {
 		runs, err := Read("f", fmt.Appendf(nil, log, c.tool, c.result))
 		if got := describe(runs); err != nil || got != c.want {
@@ -123,6 +126,9 @@ func TestReplies(t *testing.T) {
 		`{"body":{"choices":[{"message":{},"finish_reason":"content_filter"}]}}`:            Refused,
 		`{"body":{"choices":[{"message":{"content":"Yes, if"},"finish_reason":"length"}]}}`: Unreadable,
 		`{"status_code":400,"body":{"error":{"message":"too long"}}}`:                       Failed,
+		`{"choices":[{"message":{"content":[{"type":"text","text":"yes"}]}}]}`:              Answered,
+		`{"choices":[{"message":{"content":[{"type":"thinking","text":"yes"}]}}]}`:          Unreadable,
+		`{"choices":[{"message":{"content":[{"type":"refusal","refusal":"No."}]}}]}`:        Refused,
 		`null,"error":"out of memory"`:                                                      Failed,
 	} {
 		if reply, err := ReadReply([]byte(`{"custom_id":"f","response":` + response + `}`)); reply.Status != want {

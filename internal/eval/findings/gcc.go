@@ -46,6 +46,15 @@ func readGCC(text []byte) ([]Run, error) {
 	return []Run{run}, nil
 }
 
+// isGCCFailure reports whether a kind of diagnostic ends the compilation before the analyser runs.
+func isGCCFailure(kind string) bool {
+	return strings.HasSuffix(kind, "error") || kind == "sorry, unimplemented"
+}
+
+func (d *gccDiagnostic) location() Location {
+	return Location{cleanPath(d.Locations[0].Caret.File), d.Locations[0].Caret.Line}
+}
+
 func (run *Run) addDiagnostics(diagnostics []gccDiagnostic) {
 	for _, d := range diagnostics {
 		f := Finding{Rule: strings.Replace(d.Option, "-Werror=", "-W", 1), Message: d.Message}
@@ -54,14 +63,19 @@ func (run *Run) addDiagnostics(diagnostics []gccDiagnostic) {
 			f.CWE = []int{d.Metadata.CWE}
 		}
 		if len(d.Locations) > 0 {
-			f.Location = Location{cleanPath(d.Locations[0].Caret.File), d.Locations[0].Caret.Line}
+			f.Location = d.location()
 		}
 		for _, event := range d.Path {
 			f.Path = append(f.Path, Location{cleanPath(event.Location.File), event.Location.Line})
 		}
+		for _, child := range d.Children {
+			if child.Kind == "note" && len(child.Locations) > 0 {
+				f.Path = append(f.Path, child.location())
+			}
+		}
 		switch {
 		case d.Kind == "note":
-		case d.Option == "" && strings.Contains(d.Kind, "error"):
+		case d.Option == "" && isGCCFailure(d.Kind):
 			run.Failures = append(run.Failures, Failure{f.File, d.Message})
 		default:
 			run.Findings = append(run.Findings, f)

@@ -24,6 +24,7 @@ type (
 			Location sarifArtifact
 			Roles    []string
 		}
+		ThreadFlowLocations []sarifStep
 		// Results is null if the tool did not get as far as its analysis, and empty if it found nothing.
 		Results []sarifResult
 	}
@@ -59,11 +60,16 @@ type (
 		Suppressions        []struct{ Status string }
 		AnalysisTarget      sarifArtifact
 		Locations           []sarifLocation
+		RelatedLocations    []sarifLocation
 		CodeFlows           []struct {
-			ThreadFlows []struct {
-				Locations []struct{ Location sarifLocation }
-			}
+			ThreadFlows []struct{ Locations []sarifStep }
 		}
+		Stacks []struct{ Frames []sarifStep }
+	}
+	// sarifStep has its location, or the index of one that the run lists.
+	sarifStep struct {
+		Location sarifLocation
+		Index    *int
 	}
 )
 
@@ -107,7 +113,8 @@ func (run *sarifRun) read() Run {
 	for i := range run.Results {
 		f := run.findingOf(&run.Results[i])
 		// These two report their own failures as results.
-		if out.Tool == gccName && f.Rule == "error" || run.isCppcheck() && slices.Contains(cppcheckFailures, f.Rule) {
+		if out.Tool == gccName && isGCCFailure(f.Rule) ||
+			run.isCppcheck() && slices.Contains(cppcheckFailures, f.Rule) {
 			out.Failures = append(out.Failures, Failure{f.File, f.Message})
 		} else {
 			out.Findings = append(out.Findings, f)
@@ -156,9 +163,18 @@ func (run *sarifRun) findingOf(r *sarifResult) Finding {
 			f.Location = f.Path[len(f.Path)-1]
 		}
 	}
+	for _, location := range r.RelatedLocations {
+		f.Path = append(f.Path, run.locationOf(location))
+	}
+	for _, stack := range r.Stacks {
+		for _, frame := range slices.Backward(stack.Frames) {
+			f.Path = append(f.Path, run.locationOf(frame.Location))
+		}
+	}
 	for _, flow := range r.CodeFlows {
 		for _, thread := range flow.ThreadFlows {
 			for _, step := range thread.Locations {
+				step = *cmp.Or(element(run.ThreadFlowLocations, step.Index), &step)
 				f.Path = append(f.Path, run.locationOf(step.Location))
 			}
 		}

@@ -60,7 +60,8 @@ func (c coverage) cover(l layout, run *findings.Run, h home, log string) {
 	}
 	for _, failure := range run.Failures {
 		at := own
-		if failure.File != "" {
+		// An error in a header ends the run on the source that includes it.
+		if failure.File != "" && (own.file == "" || strings.EqualFold(path.Ext(failure.File), ".c")) {
 			at = l.locate(failure.File, h)
 		}
 		c.ran[at.tree] = true
@@ -100,6 +101,12 @@ func (c coverage) explainGaps(items []benchmark.Item, verdicts []verdict, r *Res
 		}
 		return gap
 	}
+	// To count only what was found in a file on which the run then failed would flatter the tool.
+	hasFind := map[treeFile]bool{}
+	for i, item := range items {
+		at := treeFile{item.Tree, item.File}
+		hasFind[at] = hasFind[at] || verdicts[i].by != nil
+	}
 	for i, item := range items {
 		if check(treeFile{benchmark.OriginalTree, item.File}) != "" {
 			r.WithoutOriginal++
@@ -107,9 +114,9 @@ func (c coverage) explainGaps(items []benchmark.Item, verdicts []verdict, r *Res
 		if verdicts[i].by != nil {
 			continue
 		}
-		if gap := check(treeFile{item.Tree, item.File}); gap != "" {
-			verdicts[i].whyNot = gap
-			r.Unanswered++
+		at := treeFile{item.Tree, item.File}
+		if gap := check(at); gap != "" {
+			verdicts[i].whyNot, verdicts[i].isUnanswered = gap, !hasFind[at]
 		} else if !c.seen[treeFile{file: item.File}] {
 			verdicts[i].whyNot += ", and no log names its file"
 			unseen[item.File] = true

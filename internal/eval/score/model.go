@@ -16,6 +16,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/eval/benchmark"
 	"github.com/flawgraft/flawgraft/internal/eval/detection"
 	"github.com/flawgraft/flawgraft/internal/eval/findings"
+	"github.com/flawgraft/flawgraft/internal/ml/stats"
 )
 
 // The reasons for which a model's answer plays no part.
@@ -31,6 +32,9 @@ type prediction struct {
 	// cwe is empty for a model that only says yes or no. lines has the likeliest first.
 	cwe, lines []int
 }
+
+// isSettled reports whether the model got to the record.
+func (p prediction) isSettled() bool { return p.status != "" && p.status != findings.Failed }
 
 // model holds the predictions of one model, by the record's id.
 type model struct {
@@ -144,14 +148,13 @@ func (m *model) absorb(more *model) bool {
 	if !m.isBatch || m.served != more.served && m.served != "" && more.served != "" {
 		return false
 	}
-	isSettled := func(p prediction) bool { return p.status != "" && p.status != findings.Failed }
 	for id, p := range more.predictions {
-		if isSettled(p) && isSettled(m.predictions[id]) {
+		if p.isSettled() && m.predictions[id].isSettled() {
 			return false
 		}
 	}
 	for id, p := range more.predictions {
-		if !isSettled(m.predictions[id]) {
+		if !m.predictions[id].isSettled() {
 			m.predictions[id] = p
 		}
 	}
@@ -231,21 +234,60 @@ func (m *model) judge(s *Scorer) (Result, []verdict) {
 			Unreadable: byStatus[findings.Unreadable], Missing: len(s.ids) - len(m.predictions),
 		}
 	}
+	// A table may list only what was flagged, but a batch has a line for every request.
+	listsOnlyFlagged := !m.isBatch && r.Findings == len(m.predictions)
+	if listsOnlyFlagged {
+		r.Unlisted = len(s.ids) - len(m.predictions)
+	}
+	predictionFor := func(id string) prediction {
+		p, isListed := m.predictions[id]
+		if !isListed && listsOnlyFlagged {
+			return prediction{status: findings.Answered, answer: noAnswer}
+		}
+		return p
+	}
 	verdicts := make([]verdict, len(s.key.Items))
 	for i := range s.key.Items {
 		item := &s.key.Items[i]
-		flawed, safe := m.predictions[item.Flawed.ID], m.predictions[item.Original.ID]
-		if flawed.status == "" {
-			r.Unanswered++
-		}
-		// A table may list only what was flagged, but a batch has a line for every request.
-		if safe.status == "" && !m.isBatch {
+		verdicts[i] = s.judgePair(item, predictionFor(item.Flawed.ID), predictionFor(item.Original.ID))
+		if _, isListed := m.predictions[item.Original.ID]; !isListed && listsOnlyFlagged {
 			r.WithoutOriginal++
-			safe = prediction{status: findings.Answered, answer: noAnswer}
 		}
-		verdicts[i] = s.judgePair(item, flawed, safe)
 	}
+	r.Records, r.CollapsedTo = recordsOf(s.key.Items, predictionFor)
 	return r, verdicts
+}
+
+// Records counts the records that a model answered, whether or not it answered the other side of their pairs.
+type Records struct {
+	Flawed        int `json:"flawed"`
+	FlawedFlagged int `json:"flawed_flagged"`
+	Safe          int `json:"safe"`
+	SafeFlagged   int `json:"safe_flagged"`
+}
+
+// fewestToCollapse is how many records of each class a part of a benchmark needs to show a collapse.
+const fewestToCollapse = 5
+
+func recordsOf(items []benchmark.Item, predictionFor func(id string) prediction) (_ *Records, collapsedTo string) {
+	var c stats.Confusion
+	seen := map[string]bool{}
+	for _, item := range items {
+		for _, id := range []string{item.Flawed.ID, item.Original.ID} {
+			if p := predictionFor(id); p.status == findings.Answered && !seen[id] {
+				c.Add(p.vulnerable, id == item.Flawed.ID)
+			}
+			seen[id] = true
+		}
+	}
+	r := &Records{
+		Flawed: c.TruePositives + c.FalseNegatives, FlawedFlagged: c.TruePositives,
+		Safe: c.FalsePositives + c.TrueNegatives, SafeFlagged: c.FalsePositives,
+	}
+	if r.Flawed+r.Safe < len(seen) && min(r.Flawed, r.Safe) < fewestToCollapse {
+		return r, ""
+	}
+	return r, detection.Figures{Confusion: c}.Collapsed()
 }
 
 // noAnswer is how a missing answer counts: as normal, with the lowest score.
@@ -256,9 +298,11 @@ var whyNoAnswer = map[findings.Status]string{
 	findings.Unreadable: "an unreadable answer",
 }
 
-// judgePair gives no credit for a pair that lacks an answer, so that refusing the hard cases gains nothing.
+// judgePair leaves out a pair that the model did not get to. One with a refusal or an unreadable answer is a miss, so
+// that refusing the hard cases gains nothing.
 func (r *Rules) judgePair(item *benchmark.Item, flawed, safe prediction) verdict {
 	v := verdict{answers: [2]answer{flawed.answer, safe.answer}, candidates: item.Flawed.RecordLines}
+	v.isUnanswered = !flawed.isSettled() || !safe.isSettled()
 	v.rankLines(flawed.lines, item.RecordFlawLines)
 	fits := flawed.vulnerable && (len(flawed.cwe) == 0 || r.fits(flawed.cwe, item))
 	switch {

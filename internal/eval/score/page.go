@@ -3,6 +3,7 @@ package score
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -11,42 +12,83 @@ import (
 	"github.com/flawgraft/flawgraft/internal/report/codeview"
 )
 
-// Page shows the report. Its text leaves out the missed flaws, which its HTML has with their diffs.
-func (r *Report) Page() report.Page {
-	page := report.Page{Title: "Scores on the benchmark"}
+// WriteText shows the report on a terminal, which has had the warnings already.
+func (r *Report) WriteText(out io.Writer) error { return r.page().WriteText(out) }
+
+// WriteHTML writes the report as a page that stands alone: with the warnings, and the diffs of the missed flaws.
+func (r *Report) WriteHTML(out io.Writer) error {
+	page := r.page()
+	var warnings []string
+	for _, warning := range r.Warnings {
+		warnings = append(warnings, "Warning: "+warning)
+	}
+	page.Summary = append(warnings, page.Summary...)
+	if missed := r.missedSection(); len(missed.Plots) > 0 {
+		page.Sections = append(page.Sections, missed)
+	}
+	_, err := out.Write(page.HTML())
+	return err
+}
+
+func (r *Report) page() report.Page {
+	b := r.Benchmark
+	page := report.Page{
+		Title: "Scores on the benchmark " + b.Name, Subtitle: fmt.Sprintf("Flaws: %d. Trees: %d.", b.Flaws, b.Trees),
+	}
+	if b.Project != "" {
+		page.Subtitle = fmt.Sprintf("Project: %s. %s", b.Project, page.Subtitle)
+	}
 	for _, t := range r.Tools {
 		page.Summary = append(page.Summary, t.summary()...)
 	}
 	if len(r.Failed) > 0 {
 		page.Summary = append(page.Summary, fmt.Sprintf("%d inputs could not be read.", len(r.Failed)))
 	}
-	page.Sections = []report.Section{r.foundSection(), r.pairsSection(), r.linesSection()}
+	page.Sections = []report.Section{r.foundSection(), r.legend(), r.pairsSection(), r.linesSection()}
 	for _, breakdown := range []struct {
-		title  string
-		groups func(Result) []Group
+		title, note string
+		groups      func(Result) []Group
 	}{
-		{"weakness", func(t Result) []Group { return t.ByCWE }},
-		{"evidence", func(t Result) []Group { return t.ByLevel }},
-		{"trigger", func(t Result) []Group { return t.ByTrigger }},
-		{"whether the flaw is latent", func(t Result) []Group { return t.ByLatent }},
-		{"whether the flaw crosses functions", func(t Result) []Group { return t.ByReach }},
+		{"weakness", "", func(t Result) []Group { return t.ByCWE }},
+		{"evidence", evidenceNote, func(t Result) []Group { return t.ByLevel }},
+		{"trigger", triggerNote, func(t Result) []Group { return t.ByTrigger }},
+		{"whether the flaw is latent", latencyNote, func(t Result) []Group { return t.ByLatent }},
+		{"whether the flaw crosses functions", reachNote, func(t Result) []Group { return t.ByReach }},
 	} {
-		page.Sections = append(page.Sections, r.breakdownSections(breakdown.title, breakdown.groups)...)
+		sections := r.breakdownSections(breakdown.title, breakdown.groups)
+		sections[len(sections)-1].Note = breakdown.note
+		page.Sections = append(page.Sections, sections...)
 	}
 	for _, c := range r.Changes {
 		page.Sections = append(page.Sections, c.section())
 	}
-	if missed := r.missedSection(); len(missed.Plots) > 0 {
-		page.Sections = append(page.Sections, missed)
-	}
 	return page
 }
+
+// The notes on the breakdowns.
+const (
+	evidenceNote = "Sanitizer: a run proved the flaw. Flow: the analysis showed it. None: it was not shown."
+	triggerNote  = "What it takes to hit the flaw: unusual input, a call's failure, a race, or any use (always)."
+	latencyNote  = "Latent: proven, and the project's own tests miss it."
+	reachNote    = "A flaw crosses functions if its fault lies outside the edited function."
+)
 
 func (r *Result) summary() []string {
 	all := r.All.ByFunction
 	lines := []string{fmt.Sprintf("%s: %d findings; by function it found %d of %d flaws, with %d false alarms",
 		r.title, r.Findings, all.Found, r.All.Items, all.FalseAlarms)}
 	add := func(format string, values ...any) { lines = append(lines, "  "+fmt.Sprintf(format, values...)) }
+	if r.All.Items == 0 {
+		lines[0] = fmt.Sprintf("%s: %d findings; no score, as no flaw has a whole answer", r.title, r.Findings)
+	}
+	if r.Partial {
+		add("Partial run: the figures are over %d of the %d flaws. Were the rest all missed, it found %s",
+			r.All.Items, len(r.verdicts), report.Percent(float64(all.Found)/float64(len(r.verdicts))).Text)
+	}
+	if c := r.Records; r.Partial && c != nil {
+		add("Of the records that it answered, it flagged %d of %d flawed and %d of %d safe", c.FlawedFlagged, c.Flawed,
+			c.SafeFlagged, c.Safe)
+	}
 	if r.Version != "" {
 		add("Version: %s", r.Version)
 	}
@@ -72,11 +114,35 @@ func (r *Result) summary() []string {
 	return lines
 }
 
+var noFigure = report.Cell{Text: "-"}
+
+// legend says what the rows and the marks of all the tables mean.
+func (r *Report) legend() report.Section {
+	notes := []string{
+		"Below the tools are three rules that look for no flaw, scored on all the function records: chance tosses a " +
+			"coin for each, always-yes flags each, and length flags those longer than the median.",
+		"A range beside a figure is its 95% interval, by Wilson's method, and a number in a column's heading counts " +
+			"its flaws.",
+	}
+	if slices.ContainsFunc(r.Tools, func(t Result) bool { return t.Partial }) {
+		notes = append(notes, "A row marked partial is over the flaws that the tool got to, so it is not to be set "+
+			"beside a whole run. A dash stands where it got to none.")
+	}
+	return report.Section{Title: "Rows and marks", Note: strings.Join(notes, " ")}
+}
+
 // table has a row for each tool, and then one for each baseline.
 func (r *Report) table(columns []string, cells func(Result) []report.Cell) *report.Table {
 	table := report.NewTable(append([]string{""}, columns...)...)
 	for _, t := range r.Tools {
-		table.Add(t.title, cells(t)...)
+		name, figures := report.Cell{Text: t.title}, slices.Repeat([]report.Cell{noFigure}, len(columns))
+		if t.Partial {
+			name.Aside = fmt.Sprintf("partial: %d of %d", t.All.Items, len(t.verdicts))
+		}
+		if t.All.Items > 0 {
+			figures = cells(t)
+		}
+		table.AddCells(append([]report.Cell{name}, figures...)...)
 	}
 	for _, b := range r.Baselines {
 		table.AddCells(append([]report.Cell{{Text: b.title, Emphasis: report.Italic}}, cells(b)...)...)
@@ -102,7 +168,9 @@ func percents(shares ...float64) (cells []report.Cell) {
 func (r *Report) foundSection() report.Section {
 	return report.Section{
 		Title: "Flaws found",
-		Note:  fmt.Sprintf("Line tolerance: %d. Intervals are 95%%, by Wilson's method.", r.Tolerance),
+		Note: fmt.Sprintf("By line: a finding is near the edit or the fault, or its own path passes the edit. By "+
+			"function: anywhere in the edited function counts too. False alarms: the safe version is flagged there. "+
+			"Line tolerance: %d.", r.Tolerance),
 		Table: r.table([]string{"by function", "false alarms", "by line"}, func(t Result) []report.Cell {
 			return []report.Cell{
 				t.cell(t.All.ByFunction.Recall), t.cell(t.All.ByFunction.FalseAlarmRate),
@@ -115,8 +183,9 @@ func (r *Report) foundSection() report.Section {
 func (r *Report) pairsSection() report.Section {
 	return report.Section{
 		Title: "Pairs", Half: true,
-		Note: "P-C: both sides right. P-V: both flagged. P-B: neither. P-R: reversed. VD-S: missed at 0.5% false " +
-			"alarms.",
+		Note: "Each flaw is paired with its safe version. P-C: both right. P-V: both flagged. P-B: neither. " +
+			"P-R: both wrong. Ordered: the flaw scores higher, with ties as half. VD-S: missed at 0.5% false alarms, " +
+			"so lower is better.",
 		Table: r.table([]string{"P-C", "P-V", "P-B", "P-R", "ordered", "VD-S"}, func(t Result) []report.Cell {
 			p := t.Pairs
 			return percents(p.BothRight, p.BothVulnerable, p.BothBenign, p.Reversed, p.Ordered, t.VDS)
@@ -129,14 +198,15 @@ func (r *Report) linesSection() report.Section {
 	table := r.table([]string{"top-1", "top-5", "MRR", "precision"}, func(t Result) []report.Cell {
 		return cells(t.Lines)
 	})
-	if at := slices.IndexFunc(r.Tools, func(t Result) bool { return !t.isModel }); at >= 0 {
+	if at := slices.IndexFunc(r.Tools, func(t Result) bool { return !t.isModel && t.All.Items > 0 }); at >= 0 {
 		name := report.Cell{Text: "chance in the trees", Emphasis: report.Italic}
 		table.AddCells(append([]report.Cell{name}, cells(r.Tools[at].ChanceLines)...)...)
 	}
 	return report.Section{
 		Title: "Lines", Half: true, Table: table,
-		Note: "The rank of the first flawed line, and the share of the named lines that are flawed. No tolerance " +
-			"applies.",
+		Note: "Top-1 and top-5: a flawed line is among the first so many that were named. MRR: the mean reciprocal " +
+			"rank of the first. Precision: the share of the named lines that are flawed. No tolerance applies. " +
+			"Chance in the trees names lines at random, as an analyser sees them.",
 	}
 }
 
@@ -144,7 +214,7 @@ func (r *Report) linesSection() report.Section {
 const groupsInTable = 4
 
 func (r *Report) breakdownSections(title string, groupsOf func(Result) []Group) (sections []report.Section) {
-	all := groupsOf(r.Tools[0])
+	all := groupsOf(r.Baselines[0])
 	for first := 0; first < len(all); first += groupsInTable {
 		end := min(first+groupsInTable, len(all))
 		var columns []string
@@ -154,8 +224,13 @@ func (r *Report) breakdownSections(title string, groupsOf func(Result) []Group) 
 		sections = append(sections, report.Section{
 			Title: "Found by function, by " + title,
 			Table: r.table(columns, func(t Result) (cells []report.Cell) {
-				for _, group := range groupsOf(t)[first:end] {
-					cells = append(cells, t.cell(group.ByFunction.Recall))
+				own := groupsOf(t)
+				for _, group := range all[first:end] {
+					cell := noFigure
+					if at := slices.IndexFunc(own, func(g Group) bool { return g.Name == group.Name }); at >= 0 {
+						cell = t.cell(own[at].ByFunction.Recall)
+					}
+					cells = append(cells, cell)
 				}
 				return cells
 			}),
@@ -193,7 +268,7 @@ func (r *Report) missedSection() report.Section {
 		item := &r.items[i]
 		remarks, isMissed := []string{item.Why}, false
 		for _, t := range r.Tools {
-			isMissed = isMissed || t.verdicts[i].by == nil
+			isMissed = isMissed || t.verdicts[i].by == nil && !t.verdicts[i].isUnanswered
 			remarks = append(remarks, t.title+": "+cmp.Or(t.verdicts[i].whyNot, "found"))
 		}
 		if !isMissed {
@@ -212,7 +287,8 @@ func (r *Report) missedSection() report.Section {
 			},
 		})
 	}
-	section.Note = fmt.Sprintf("%d of the %d flaws that some tool missed. Lines are numbered as in the original.",
-		len(section.Plots), missed)
+	section.Note = fmt.Sprintf("%d of the %d flaws that some tool got to and missed, each with its weakness, whether it "+
+		"is latent, its sample's id and each tool's reason. A minus marks a removed line, a plus an added one, and ! "+
+		"the edit and the fault. Lines are numbered as in the original.", len(section.Plots), missed)
 	return section
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 
 // Report is how every tool did.
 type Report struct {
+	Benchmark Benchmark `json:"benchmark"`
 	Rules
 	Tools []Result `json:"tools"`
 	// Baselines are chance, always-yes and length.
@@ -22,8 +24,19 @@ type Report struct {
 	// Changes is nil until Compare is called.
 	Changes []Change `json:"changes,omitempty"`
 	Failed  []string `json:"failed_inputs"`
+	// Warnings say why a score is incomplete, or may be too high.
+	Warnings []string `json:"warnings"`
 
 	items []benchmark.Item
+}
+
+// Benchmark names what the tools were scored on.
+type Benchmark struct {
+	// Name is that of its folder.
+	Name    string `json:"name"`
+	Project string `json:"project,omitempty"`
+	Flaws   int    `json:"flaws"`
+	Trees   int    `json:"trees"`
 }
 
 // Run scores findings on the benchmark in o.Folder, and compares them with earlier ones if there are any. Earlier
@@ -33,21 +46,22 @@ func Run(ctx context.Context, o Options, inputs, earlier []string) (*Report, err
 	if err != nil {
 		return nil, err
 	}
-	score := func(inputs []string) (*Report, error) {
+	score := func(subject string, inputs []string) (*Report, error) {
 		scorer := NewScorer(key, o)
+		scorer.subject = subject
 		if err := scorer.Add(ctx, inputs...); err != nil {
 			return nil, err
 		}
 		return scorer.Report()
 	}
-	report, err := score(inputs)
+	report, err := score("", inputs)
 	if err == nil {
 		err = o.Columns.CheckUsed()
 	}
 	if err != nil || len(earlier) == 0 {
 		return report, err
 	}
-	before, err := score(earlier)
+	before, err := score("--baseline: ", earlier)
 	if err == nil && len(before.Failed) > 0 {
 		err = errors.New(before.Failed[0])
 	}
@@ -55,6 +69,7 @@ func Run(ctx context.Context, o Options, inputs, earlier []string) (*Report, err
 		return nil, fmt.Errorf("--baseline: %w", err)
 	}
 	report.Compare(before)
+	report.Warnings = append(report.Warnings, before.Warnings...)
 	return report, nil
 }
 
@@ -64,6 +79,8 @@ func (s *Scorer) Report() (*Report, error) {
 		return nil, errors.New("no findings could be read")
 	}
 	r := &Report{Rules: s.Rules, Baselines: s.baselines(), Failed: s.Failed, items: s.key.Items}
+	folder, _ := filepath.Abs(s.Folder)
+	r.Benchmark = Benchmark{filepath.Base(folder), s.key.Project, len(s.key.Items), len(s.key.Trees)}
 	uses := map[string]int{}
 	for _, t := range s.tools {
 		result, verdicts := t.judge(s)
@@ -79,6 +96,7 @@ func (s *Scorer) Report() (*Report, error) {
 		}
 		s.warnOf(t)
 	}
+	r.Warnings = append([]string{}, s.warned...)
 	return r, nil
 }
 
@@ -99,9 +117,12 @@ func (s *Scorer) warnOf(r *Result) {
 	if len(r.NotAnalysed) > 0 {
 		s.warn("%s: never analysed: %s", r.title, list(r.NotAnalysed, ", "))
 	}
-	if r.Unanswered > 0 {
-		s.warn("%s: nothing shows that it saw %d of the %d variants; they count as missed", r.title, r.Unanswered,
-			r.All.Items)
+	if r.Partial {
+		s.warn("%s: the run is partial: its figures leave out %d of the %d flaws, which it did not get to", r.title,
+			r.Unanswered, len(r.verdicts))
+	}
+	if r.Unlisted > 0 {
+		s.warn("%s: it lists only flagged records, so the other %d count as called safe", r.title, r.Unlisted)
 	}
 	if r.WithoutOriginal > 0 {
 		s.warn("%s: nothing shows that it saw the original of %d items; if it did not, its score is too high", r.title,
@@ -147,12 +168,14 @@ type flawRow struct {
 }
 
 type toolRow struct {
-	Tool    string    `json:"tool"`
-	Version string    `json:"version,omitempty"`
-	Found   bool      `json:"found"`
-	ByLine  bool      `json:"found_by_line"`
-	Finding *Citation `json:"finding,omitempty"`
-	WhyNot  string    `json:"why_not,omitempty"`
+	Tool    string `json:"tool"`
+	Version string `json:"version,omitempty"`
+	Found   bool   `json:"found"`
+	ByLine  bool   `json:"found_by_line"`
+	// Unanswered is set if the flaw is left out of the tool's figures.
+	Unanswered bool      `json:"unanswered,omitempty"`
+	Finding    *Citation `json:"finding,omitempty"`
+	WhyNot     string    `json:"why_not,omitempty"`
 }
 
 // WriteFlaws writes a line of JSON for each flaw: found or not, by what, and why not.
@@ -167,7 +190,9 @@ func (r *Report) WriteFlaws(out io.Writer) error {
 		var reasons []string
 		for _, t := range r.Tools {
 			v := t.verdicts[i]
-			row.Tools = append(row.Tools, toolRow{t.Tool, t.Version, v.by != nil, v.byLine.found > 0, v.by, v.whyNot})
+			row.Tools = append(row.Tools, toolRow{
+				t.Tool, t.Version, v.by != nil, v.byLine.found > 0, v.isUnanswered, v.by, v.whyNot,
+			})
 			if v.by != nil {
 				row.Found, row.FoundBy = true, append(row.FoundBy, t.title)
 			} else if !slices.Contains(reasons, v.whyNot) {
@@ -214,7 +239,8 @@ func (r *Report) Compare(earlier *Report) {
 		}
 		next := slices.IndexFunc(unmatched, func(t Result) bool { return t.isModel == old.isModel })
 		if len(successors) == 0 && next >= 0 {
-			successors, unmatched = []Result{unmatched[next]}, slices.Delete(unmatched, next, next+1)
+			successors = []Result{unmatched[next]}
+			unmatched = slices.Delete(unmatched, next, next+1)
 		}
 		if len(successors) == 0 {
 			successors = []Result{{verdicts: slices.Repeat([]verdict{{whyNot: "the tool has no findings now"}},

@@ -25,10 +25,16 @@ type Result struct {
 	Unused   schema.Tally `json:"unused"`
 	// Replies is nil but for a batch.
 	Replies *Replies `json:"replies,omitempty"`
-	// Unanswered counts the items that it did not see. They count as missed.
-	Unanswered int `json:"unanswered"`
+	// Records is nil but for a model.
+	Records *Records `json:"records,omitempty"`
+	// Unanswered counts the items that it did not get to. If there are any the run is Partial, and its figures are
+	// over the others.
+	Unanswered int  `json:"unanswered"`
+	Partial    bool `json:"partial"`
 	// WithoutOriginal counts the items whose original it did not see.
 	WithoutOriginal int `json:"without_original"`
+	// Unlisted counts the records that a table of nothing but flagged ones lacks. They count as called safe.
+	Unlisted int `json:"unlisted,omitempty"`
 	// NotAnalysed names the trees and files with flaws that it did not analyse. NeverNamed has the files with missed
 	// flaws that no log mentions, which may have been skipped or found clean.
 	NotAnalysed []string `json:"not_analysed,omitempty"`
@@ -116,6 +122,8 @@ type verdict struct {
 	// by is nil for a miss, and then whyNot says why.
 	by     *Citation
 	whyNot string
+	// isUnanswered leaves the flaw out of the figures.
+	isUnanswered bool
 	// answers are those for the flawed and the safe side.
 	answers [2]answer
 	// Of so many candidate lines, so many are flawed, so many were named, and so many are both.
@@ -218,9 +226,23 @@ func examplesOf(items []benchmark.Item) (examples []detection.Example) {
 	return examples
 }
 
+func answeredOf(all []benchmark.Item, of []verdict) (items []benchmark.Item, verdicts []verdict) {
+	for i, v := range of {
+		if !v.isUnanswered {
+			items, verdicts = append(items, all[i]), append(verdicts, v)
+		}
+	}
+	return items, verdicts
+}
+
 // measure completes a result from its verdicts.
 func (r *Result) measure(items []benchmark.Item, verdicts []verdict) {
-	r.verdicts = verdicts
+	r.verdicts, r.All.Name = verdicts, "all"
+	items, verdicts = answeredOf(items, verdicts)
+	r.Unanswered = len(r.verdicts) - len(verdicts)
+	if r.Partial = r.Unanswered > 0; len(verdicts) == 0 {
+		return
+	}
 	var answers detection.Answers
 	for _, v := range verdicts {
 		for _, a := range v.answers {
@@ -230,9 +252,6 @@ func (r *Result) measure(items []benchmark.Item, verdicts []verdict) {
 	}
 	figures := detection.Measure(examplesOf(items), answers)
 	r.Pairs, r.VDS = *figures.Pairs, figures.VDS
-	if r.isModel {
-		r.CollapsedTo = figures.Collapsed()
-	}
 	r.Lines = scoreLines(verdicts)
 	r.ChanceLines = scoreLines(namingEveryLine(verdicts))
 	by := func(nameOf func(*benchmark.Item) string) []Group { return groupBy(items, verdicts, nameOf) }

@@ -14,7 +14,7 @@ import (
 )
 
 // oneItem has a function at lines 100 to 111 that lost its lines 2 and 3, and is at 100 to 109 in its tree.
-// The flaw is at line 104 there, and at line 106 in the original. Its path leads to line 200, which was 202.
+// The flaw is at line 104 there, and at line 106 in the original. Its fault is at line 200, which was 202.
 func oneItem() *benchmark.Key {
 	return &benchmark.Key{
 		Trees: []string{"tree-001", "tree-002"}, Files: []string{"src/a b.c", "test/a b.c", "src/other.c"},
@@ -22,7 +22,7 @@ func oneItem() *benchmark.Key {
 			Sample: "s", CWE: []string{"CWE-787"}, Level: schema.LevelFlow, Tree: "tree-001", File: "src/a b.c",
 			Flawed:    benchmark.Version{ID: "f1", FirstLine: 100, LastLine: 109, RecordLines: 10},
 			Original:  benchmark.Version{ID: "f0", FirstLine: 100, LastLine: 111, RecordLines: 10},
-			FlawLines: []int{5}, RecordFlawLines: []int{5}, Path: []benchmark.Place{{File: "src/a b.c", Line: 200}},
+			FlawLines: []int{5}, RecordFlawLines: []int{5}, Faults: []benchmark.Place{{File: "src/a b.c", Line: 200}},
 			Counterparts: []int{1, 4, 5, 6, 7, 8, 9, 10, 11, 12},
 		}},
 	}
@@ -77,9 +77,9 @@ func TestWhatCounts(t *testing.T) {
 		{"at the tolerance", "f.sarif", sarif("", result(flawed, 106, tagged)), "1 0 1 0"},
 		{"beyond the tolerance", "f.sarif", sarif("", result(flawed, 107, tagged)), "1 0 0 0"},
 		{"outside the function", "f.sarif", sarif("", result(flawed, 110, tagged)), "0 0 0 0"},
-		{"on the path", "f.sarif", sarif("", result(flawed, 200, tagged)), "1 0 1 0"},
+		{"at the fault", "f.sarif", sarif("", result(flawed, 200, tagged)), "1 0 1 0"},
 		{
-			"on the path of both", "f.sarif", sarif("", result(flawed, 200, tagged), result(original, 202, tagged)),
+			"at the fault in both", "f.sarif", sarif("", result(flawed, 200, tagged), result(original, 202, tagged)),
 			"0 1 0 1",
 		},
 		{"in another tree", "f.sarif", sarif("", result(`{"uri":"tree-002/src/a b.c"}`, 104, tagged)), "0 0 0 0"},
@@ -142,19 +142,6 @@ func TestNamingEveryLineIsChance(t *testing.T) {
 	report, _ = scored(t, key, "p.jsonl", `{"id":"f1","prediction":1,"lines":[7,7,2,3,4]}`)
 	if got := report.Tools[0].Lines; got.Top1 != 0 || got.Top5 != 1 || got.MRR != 0.5 || got.Precision != 0.25 {
 		t.Errorf("the second of four lines gives %+v", got)
-	}
-}
-
-func TestAFindingInASharedCalleeFindsTheFlawThatItCameThrough(t *testing.T) {
-	key := oneItem()
-	second := key.Items[0]
-	second.File, second.Flawed.ID, second.Original.ID = "src/other.c", "f3", "f2"
-	key.Items = append(key.Items, second)
-	through := `,"codeFlows":[{"threadFlows":[{"locations":[{"location":` +
-		location(`{"uri":"tree-001/src/other.c"}`, 103) + `}]}]}]`
-	report, _ := scored(t, key, "f.sarif", sarif("", result(flawed, 200, tagged+through)))
-	if v := report.Tools[0].verdicts; v[0].by != nil || v[1].by == nil {
-		t.Errorf("found by %v and %v", v[0].by, v[1].by)
 	}
 }
 

@@ -55,7 +55,11 @@ type Scorer struct {
 	// Failed has the error of each input that could not be read.
 	Failed []string
 
-	key *benchmark.Key
+	// subject starts each warning.
+	subject string
+	// warned has all that Warnings was told but for bad records, which each result counts.
+	warned []string
+	key    *benchmark.Key
 	layout
 	ids   map[string]bool
 	tools []tool
@@ -97,8 +101,9 @@ func (s *Scorer) note(err error) {
 
 // warn keeps what tools wrote from acting on the terminal.
 func (s *Scorer) warn(format string, values ...any) {
-	fmt.Fprintln(s.Warnings, "warning:",
-		codeview.Visible(strings.ReplaceAll(fmt.Sprintf(format, values...), "\n", " ")))
+	warning := s.subject + codeview.Visible(strings.ReplaceAll(fmt.Sprintf(format, values...), "\n", " "))
+	s.warned = append(s.warned, warning)
+	fmt.Fprintln(s.Warnings, "warning:", warning)
 }
 
 // addFolder passes over the JSON and XML files that are no analyser's log.

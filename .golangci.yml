@@ -15,6 +15,11 @@ linters:
         gomlx:
           files: ["$all", "!**/internal/neural/**"]
           deny: [{pkg: github.com/gomlx, desc: only internal/neural links GoMLX}]
+        idiom:
+          files: ["**/internal/analysis/**", "!**/internal/analysis/idiom/**", "!**/internal/analysis/flow/**"]
+          deny:
+            - pkg: github.com/flawgraft/flawgraft/internal/analysis/idiom
+              desc: idiom is frozen for stored models, so labels take their guesses from package model
         c:
           list-mode: lax
           files: ["**/internal/c/**", "!$test"]

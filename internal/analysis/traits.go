@@ -5,7 +5,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
+	"github.com/flawgraft/flawgraft/internal/analysis/model"
+	"github.com/flawgraft/flawgraft/internal/analysis/word"
 	"github.com/flawgraft/flawgraft/internal/c/project"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
@@ -73,24 +74,24 @@ func isErrno(t syntax.Token) bool {
 }
 
 func isRelease(t syntax.Token) bool {
-	return t.Kind == syntax.TokenName && idiom.Of(t.Text).Traits.Has(idiom.Frees|idiom.Releases)
+	return t.Kind == syntax.TokenName && model.IsReleaseName(t.Text)
 }
 
 func isLimit(t syntax.Token) bool {
-	return t.Text == "sizeof" || syntax.IsUpper(t.Text) && (idiom.IsLength(t.Text) || idiom.IsCapacity(t.Text))
+	return t.Text == "sizeof" || syntax.IsUpper(t.Text) && model.IsLimitName(t.Text)
 }
 
 // excuses sorts the words in which a lost branch says why it gives up. The first kind that fits counts.
 var excuses = []struct {
 	kind  string
-	words idiom.Vocabulary
+	words word.Vocabulary
 }{
-	{"impossible", idiom.NewVocabulary("internal bug never impossible unreachable assert")},
-	{"no-memory", idiom.NewVocabulary("memory enomem nomem allocate allocation allocating oom")},
-	{"bad-input", idiom.NewVocabulary("invalid bad corrupt corrupted too truncated short overflow exceeds exceeded " +
+	{"impossible", word.NewVocabulary("internal bug never impossible unreachable assert")},
+	{"no-memory", word.NewVocabulary("memory enomem nomem allocate allocation allocating oom")},
+	{"bad-input", word.NewVocabulary("invalid bad corrupt corrupted too truncated short overflow exceeds exceeded " +
 		"malformed illegal large long many range eproto emsgsize enametoolong e2big erange ebadmsg eoverflow")},
-	{"bad-argument", idiom.NewVocabulary("einval argument param parameter")},
-	{"failure", idiom.NewVocabulary("failed cannot unable could couldn")},
+	{"bad-argument", word.NewVocabulary("einval argument param parameter")},
+	{"failure", word.NewVocabulary("failed cannot unable could couldn")},
 }
 
 func (c change) excuse() string {
@@ -111,7 +112,7 @@ func (c change) excuse() string {
 }
 
 // readers are the words in the names of functions that take data from outside.
-var readers = idiom.NewVocabulary("parse read decode recv receive rx ioctl store unpack load process handle handler " +
+var readers = word.NewVocabulary("parse read decode recv receive rx ioctl store unpack load process handle handler " +
 	"main input import rcv")
 
 // traitsOf adds what the edit and the function's place say of a finding.

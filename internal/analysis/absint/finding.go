@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
+	"github.com/flawgraft/flawgraft/internal/analysis/word"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
@@ -201,12 +201,12 @@ func (r *Run) KeepsInOrder(span ir.Span) bool {
 // sources sorts functions by what their names say they return.
 var sources = []struct {
 	kind  string
-	words idiom.Vocabulary
+	words word.Vocabulary
 }{
-	{"maker", idiom.NewVocabulary("alloc malloc calloc realloc zalloc kmalloc kzalloc kcalloc new create dup strdup " +
+	{"maker", word.NewVocabulary("alloc malloc calloc realloc zalloc kmalloc kzalloc kcalloc new create dup strdup " +
 		"kmemdup clone open fopen make ioremap")},
-	{"search", idiom.NewVocabulary("find lookup search strchr strrchr strstr strtok memchr getenv strsep")},
-	{"getter", idiom.NewVocabulary("get to")},
+	{"search", word.NewVocabulary("find lookup search strchr strrchr strstr strtok memchr getenv strsep")},
+	{"getter", word.NewVocabulary("get to")},
 }
 
 // sourceKind says what kind of call a value is the result of, if any.

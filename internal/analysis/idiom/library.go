@@ -3,6 +3,7 @@ package idiom
 import (
 	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/analysis/word"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
@@ -68,7 +69,7 @@ func signatureOf(name string) *Signature {
 		return signature
 	}
 	last := ""
-	for _, word := range Words(name) {
+	for _, word := range word.Split(name) {
 		last = word
 	}
 	if signature, ok := wrapped[last]; ok {

@@ -3,6 +3,7 @@ package idiom
 import (
 	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/analysis/word"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
@@ -41,50 +42,50 @@ type Callee struct {
 	Library *Signature
 }
 
-var callees cache[Callee]
+var callees word.Cache[Callee]
 
 // Of returns what is known of the function with this name.
 func Of(name string) *Callee {
-	return callees.get(name, func(name string) Callee {
+	return callees.Get(name, func(name string) Callee {
 		return Callee{Name: name, Traits: classify(name), Library: signatureOf(name)}
 	})
 }
 
 var (
-	noReturnNames = NewVocabulary(`exit _exit _Exit abort panic BUG err errx verr verrx die fatal longjmp siglongjmp
+	noReturnNames = word.NewVocabulary(`exit _exit _Exit abort panic BUG err errx verr verrx die fatal longjmp siglongjmp
 		_longjmp unreachable __builtin_unreachable __builtin_trap pthread_exit do_exit g_error g_assert_not_reached
 		xalloc_die usage luaL_error lua_error luaL_argerror luaG_runerror png_error mrb_raise mrb_raisef rb_raise
 		ERREXIT ERREXIT1 ERREXIT2 sh_error`)
-	noReturnWords = NewVocabulary(`fatal fatalx die panic throw`)
-	pureNames     = NewVocabulary(
+	noReturnWords = word.NewVocabulary(`fatal fatalx die panic throw`)
+	pureNames     = word.NewVocabulary(
 		`strlen strnlen wcslen strcmp strncmp strcasecmp strncasecmp memcmp strchr strrchr strstr
 		memchr strpbrk strspn strcspn abs labs likely unlikely container_of offsetof IS_ERR IS_ERR_OR_NULL PTR_ERR
 		ERR_PTR ERR_CAST ARRAY_SIZE BIT ALIGN DIV_ROUND_UP WARN_ON WARN_ON_ONCE WARN WARN_ONCE READ_ONCE ntohs ntohl
 		htons htonl tolower toupper isdigit isalpha isalnum isspace isprint isxdigit getuid geteuid getgid getegid
 		getpid access_ok atomic_read test_bit list_entry list_first_entry roundup round_up round_down struct_size
 		array_size strerror`)
-	queryWords = NewVocabulary(`is has can to priv drvdata len length size count empty min max cpu equal eq cmp valid
-		invalid enabled remaining left avail tailroom headroom sb sk nelem nelems nitems countof`)
-	effectWords = NewVocabulary(
+	queryWords = word.NewVocabulary(`is has can to priv drvdata len length size count empty min max cpu equal eq cmp
+		valid invalid enabled remaining left avail tailroom headroom sb sk nelem nelems nitems countof`)
+	effectWords = word.NewVocabulary(
 		`set put add del remove insert read write send recv init alloc free copy from lock unlock
 		wait update create new open close reset clear push pop next parse load store start stop move convert inc dec
 		register enable disable map unmap append print user`)
-	logWords = NewVocabulary(
+	logWords = word.NewVocabulary(
 		`printk printf fprintf puts fputs perror log syslog dbg debug dprintk dprintf warn warnx warning
 		trace pr err error info notice msg message`)
-	closeWords = NewVocabulary(`close fclose closedir pclose closesocket munmap iounmap unref decref xdecref fput
+	closeWords = word.NewVocabulary(`close fclose closedir pclose closesocket munmap iounmap unref decref xdecref fput
 		dput iput mntput brelse relse release fdput`)
-	lockWords      = NewVocabulary(`mutex spin spinlock rwlock pthread read write raw lock unlock`)
-	privilegeWords = NewVocabulary(
+	lockWords      = word.NewVocabulary(`mutex spin spinlock rwlock pthread read write raw lock unlock`)
+	privilegeWords = word.NewVocabulary(
 		`capable permission permissions permitted authorized authorised authorize authenticated
 		privileged privilege admin superuser suser getuid geteuid`)
-	validateWords = NewVocabulary(`valid invalid validate verify sane sanity check safe ok`)
+	validateWords = word.NewVocabulary(`valid invalid validate verify sane sanity check safe ok`)
 )
 
 func classify(name string) Traits {
 	var traits Traits
 	first, last := "", ""
-	for _, word := range Words(name) {
+	for _, word := range word.Split(name) {
 		if first == "" {
 			first = word
 		}

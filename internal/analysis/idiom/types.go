@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/analysis/word"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
@@ -82,9 +83,9 @@ func ScalarOfVariable(f *syntax.Function, v *syntax.Variable) Scalar {
 	return ScalarOf(f.TokensOf(v.Type))
 }
 
-var scalars cache[Scalar]
+var scalars word.Cache[Scalar]
 
 // ScalarNamed reads a type from the text of its specifiers.
 func ScalarNamed(specifiers string) Scalar {
-	return *scalars.get(specifiers, func(text string) Scalar { return ScalarOf(syntax.Tokenize(text)) })
+	return *scalars.Get(specifiers, func(text string) Scalar { return ScalarOf(syntax.Tokenize(text)) })
 }

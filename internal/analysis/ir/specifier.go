@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
+	"github.com/flawgraft/flawgraft/internal/analysis/model"
 	"github.com/flawgraft/flawgraft/internal/c/cpp"
 	"github.com/flawgraft/flawgraft/internal/c/ctype"
 	"github.com/flawgraft/flawgraft/internal/c/project"
@@ -175,8 +175,8 @@ func (p *parser) typedef(t *cpp.Token) *ctype.Type {
 
 // undefinedType is the type of a name without a definition: a number if it is spelt like UINT32, else unknown.
 func undefinedType(name string) *ctype.Type {
-	if scalar := idiom.ScalarNamed(name); scalar.Bits > 0 && !scalar.Float {
-		return ctype.Integer(scalar.Bits, scalar.Unsigned)
+	if integer := model.IntegerNamed(name); integer != nil {
+		return integer
 	}
 	return &ctype.Type{Name: name}
 }
@@ -211,7 +211,7 @@ func (p *parser) startsTypeName(at int) bool {
 	if p.tokens[after].Text != ")" || p.tokens[at-1].Text != "(" || p.scope.lookup(t.Text, t.Hash) != undefined {
 		return false
 	}
-	isNumber := idiom.ScalarNamed(t.Text).Bits > 0 || strings.HasSuffix(t.Text, "_t")
+	isNumber := model.IntegerNamed(t.Text) != nil || strings.HasSuffix(t.Text, "_t")
 	switch next := &p.tokens[after+1]; next.Kind {
 	case syntax.TokenPunct:
 		return isNumber || next.Text == "(" || next.Text == "~" || next.Text == "!" || next.Text == "{"

@@ -1,10 +1,9 @@
 package model
 
 import (
-	"slices"
 	"strings"
 
-	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
+	"github.com/flawgraft/flawgraft/internal/analysis/word"
 )
 
 // Guess returns what a name suggests of a function with so many arguments.
@@ -14,14 +13,10 @@ func Guess(name string, arguments int) *Function {
 		(arguments == len(wrapped.Roles) || wrapped.Place(Format) >= 0) {
 		f.Result, f.Roles, f.Traits = wrapped.Result, wrapped.Roles, wrapped.Traits
 	} else if !f.guessReader(arguments) {
-		f.guessByTraits(arguments)
+		f.guessByPurpose(arguments)
 	}
-	traits := idiom.Of(name).Traits
-	if traits.Has(idiom.NeverNull) {
-		f.Traits |= NoFail
-	}
-	if traits.Has(idiom.Managed) {
-		f.Traits |= Managed
+	if p := purposeOf(name); p == allocates || p == grows && f.Place(Resized) >= 0 {
+		f.Traits |= allocatorTraits(name)
 	}
 	return f
 }
@@ -47,17 +42,17 @@ func wrappedBy(name string) *Function {
 	return nil
 }
 
-var questionWords = idiom.NewVocabulary(`is has can get find count nr num`)
+var questionWords = word.NewVocabulary(`is has can get find count nr num`)
 
 func asksAboutFree(name string) bool {
-	words := idiom.Words(name)
+	words := word.Split(name)
 	return len(words) >= 2 && words[len(words)-1] == "free" && questionWords[words[len(words)-2]]
 }
 
 var (
-	readerWords = idiom.NewVocabulary(`get read extract rb rl rn be le load peek u`)
+	readerWords = word.NewVocabulary(`get read extract rb rl rn be le load peek u`)
 	// The digits after one of encodingWords are no width.
-	encodingWords = idiom.NewVocabulary(`base utf ucs crc sha adler`)
+	encodingWords = word.NewVocabulary(`base utf ucs crc sha adler`)
 )
 
 // guessReader recognises functions such as EXTRACT_32BITS and get_be16, which read a number from a buffer.
@@ -78,58 +73,35 @@ func (f *Function) guessReader(arguments int) bool {
 	return false
 }
 
-func (f *Function) guessByTraits(arguments int) {
-	traits := idiom.Of(f.Name).Traits
+func (f *Function) guessByPurpose(arguments int) {
 	only := func(role Role) { f.Roles = string(role) + strings.Repeat(string(Plain), max(arguments-1, 0)) }
-	switch {
-	case traits.Has(idiom.NoReturn):
+	switch purposeOf(f.Name) {
+	case leaves:
 		f.Traits = NoReturn
-	case asksAboutFree(f.Name):
-	case traits.Has(idiom.Unlocks):
+	case unlocks:
 		only(Unlocked)
-	case traits.Has(idiom.Locks):
+	case locks:
 		only(Locked)
-	case traits.Has(idiom.Frees|idiom.Releases) && !traits.Has(idiom.Allocates):
+	case frees, releases:
 		f.Roles = strings.Repeat(string(Dropped), arguments)
-	case traits.Has(idiom.Allocates) && !traits.Has(idiom.Grows):
+	case allocates:
 		f.Result = Handle
 		if arguments == 1 && strings.Contains(strings.ToLower(f.Name), "alloc") {
 			f.Result, f.Roles = Filled, string(Allocated)
 		}
-	case traits.Has(idiom.Authorises):
+	case authorises:
 		f.Traits = Authorises | Pure
-	case traits.Has(idiom.Retains) && arguments == 1 && isCounting(f.Name):
-		only(Retained)
-	case traits.Has(idiom.Pure):
+	case retains:
+		if arguments == 1 {
+			only(Retained)
+		}
+	case computes:
 		f.Traits = Pure
-	case traits.Has(idiom.Logs):
+	case logs:
 		f.Roles = strings.Repeat(string(Plain), arguments)
+	default:
 	}
 }
 
-func isCounting(name string) bool {
-	words := idiom.Words(name)
-	return slices.Contains([]string{"get", "hold", "ref", "incref", "retain"}, words[len(words)-1]) ||
-		len(words) == 2 && words[0] == "get" && slices.Contains([]string{"device", "file", "page", "net"}, words[1])
-}
-
 // Frees reports whether a guessed function's name says that its argument is gone afterwards, and not merely given back.
-func (f *Function) Frees() bool { return idiom.Of(f.Name).Traits.Has(idiom.Frees) }
-
-// IsLengthName reports whether a name suggests the size or the number of elements of a buffer.
-func IsLengthName(name string) bool { return idiom.IsLength(name) || idiom.IsCount(name) }
-
-// IsPermissionName reports whether a field's name suggests that it says what the caller may do.
-func IsPermissionName(name string) bool { return idiom.Of(name).Traits.Has(idiom.Authorises) }
-
-// IsAssertionName reports whether an unknown macro's name suggests that its argument holds afterwards.
-func IsAssertionName(name string) bool {
-	return idiom.Of(name).Traits.Has(idiom.Asserts) && !strings.Contains(name, "_ON")
-}
-
-var checkWords = idiom.NewVocabulary(`check tcheck ttest valid validate verify ensure require sane ok pull bounds`)
-
-// IsCheckName reports whether a function's name suggests that it validates its arguments.
-func IsCheckName(name string) bool {
-	return checkWords.In(name) || idiom.Of(name).Traits.Has(idiom.Validates)
-}
+func (f *Function) Frees() bool { return purposeOf(f.Name) == frees }

@@ -6,11 +6,12 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/analysis/flow"
 	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
+	"github.com/flawgraft/flawgraft/internal/analysis/word"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
 // quietCalls only compute a value. A guess from a name's words would not do here.
-var quietCalls = idiom.NewVocabulary(
+var quietCalls = word.NewVocabulary(
 	`strlen strerror strcmp strncmp memcmp likely unlikely PTR_ERR IS_ERR ARRAY_SIZE AVERROR dev_name ntohs ntohl`)
 
 func hasEffect(n *syntax.Node) bool {

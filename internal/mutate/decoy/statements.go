@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
+	"github.com/flawgraft/flawgraft/internal/analysis/word"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
@@ -92,13 +93,13 @@ func storeOf(n *syntax.Node) *syntax.Node {
 
 // Only these loggers are known to return and to do no more. Names such as error, err and LOG may end the program.
 var (
-	loggers = idiom.NewVocabulary(`printk perror syslog warnx av_log av_dlog ff_dlog DPRINTF dprintk debug debug2 debug3
+	loggers = word.NewVocabulary(`printk perror syslog warnx av_log av_dlog ff_dlog DPRINTF dprintk debug debug2 debug3
 		g_debug g_message g_warning qemu_log qemu_log_mask msg_Dbg msg_Warn msg_Err msg_Info TIFFErrorExt
 		TIFFWarningExt`)
-	logFamilies = idiom.NewVocabulary(`pr dev netdev netif drm log`)
-	logLevels   = idiom.NewVocabulary(`debug dbg vdbg info notice warn warning err`)
+	logFamilies = word.NewVocabulary(`pr dev netdev netif drm log`)
+	logLevels   = word.NewVocabulary(`debug dbg vdbg info notice warn warning err`)
 	// Whatever the project, a call that ends in one of these words and is given a message is a log.
-	lastWords = idiom.NewVocabulary(`debug dbg dprintf dprintk trace warn warning`)
+	lastWords = word.NewVocabulary(`debug dbg dprintf dprintk trace warn warning`)
 	// A macro that hides a way out, or a message that is a record of security, is no mere log.
 	graveWords = []string{"fatal", "panic", "emerg", "abort", "audit", "%n"}
 )
@@ -109,7 +110,7 @@ func (d *Finder) isLog(call *syntax.Node) bool {
 		return false
 	}
 	family, level, _ := strings.Cut(call.Text, "_")
-	words := idiom.Words(call.Text)
+	words := word.Split(call.Text)
 	named := len(words) > 0 && lastWords[words[len(words)-1]] && !slices.Contains(words, "set") &&
 		!slices.Contains(words, "or") && call.Text != "WARN" ||
 		loggers[call.Text] || logFamilies[family] && logLevels[level] && call.Text != "log_err" ||
@@ -140,7 +141,7 @@ func (d *Finder) onlyLogs(n *syntax.Node) bool {
 	}
 }
 
-var freesOfNull = idiom.NewVocabulary(`free kfree vfree kvfree av_free g_free OPENSSL_free`)
+var freesOfNull = word.NewVocabulary(`free kfree vfree kvfree av_free g_free OPENSSL_free`)
 
 // guardsFree recognises "if (p) free(p);".
 func (d *Finder) guardsFree(n *syntax.Node) bool {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/flow"
-	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
+	"github.com/flawgraft/flawgraft/internal/analysis/word"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
@@ -16,7 +16,7 @@ func (x *Extractor) add(tag, value uint64) {
 }
 
 func (x *Extractor) addWords(tag uint64, name string, most int) {
-	for _, word := range idiom.Words(name) {
+	for _, word := range word.Split(name) {
 		most--
 		if most < 0 {
 			return
@@ -164,7 +164,7 @@ func (x *Extractor) addUses(subjects []subject) {
 				x.add(tag+uint64(j), syntax.Mix(uint64(u.class), u.detail))
 			}
 		}
-		if words := idiom.Words(x.Tokens[s.token].Text); len(words) > 0 {
+		if words := word.Split(x.Tokens[s.token].Text); len(words) > 0 {
 			x.add(tag+3, uint64(syntax.HashText(words[len(words)-1])))
 		}
 		if x.options.Source == FromFragment {

@@ -176,9 +176,9 @@ func (e *Exclusions) Warnings() (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("--exclude: %d records give no function to exclude: %s",
 			e.unusable[reason], reason))
 	}
-	if len(e.passedOver) > 0 {
+	if files := slices.Sorted(maps.Keys(e.passedOver)); len(files) > 0 {
 		warnings = append(warnings, fmt.Sprintf("--exclude: passed over %d of the files beside the C source, "+
-			"such as %s: they hold no whole function", len(e.passedOver), slices.Min(slices.Collect(maps.Keys(e.passedOver)))))
+			"such as %s: they hold no whole function", len(files), files[0]))
 	}
 	return warnings
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -28,8 +29,8 @@ func Unignored(ctx context.Context, folder string) (isTracked map[string]bool, e
 
 func (r *Repository) unignored(options ...string) (map[string]bool, error) {
 	// A monitor is a command that the folder's own settings could name.
-	args := append(options, "-c", "core.fsmonitor=", "ls-files", "-z", "-t", "--cached", "--others",
-		"--exclude-standard")
+	args := slices.Concat(options,
+		[]string{"-c", "core.fsmonitor=", "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"})
 	// These are not standard in a checkout that git refuses, as it does another user's.
 	if excludes := filepath.Join(".git", "info", "exclude"); len(options) > 0 {
 		if _, err := os.Stat(filepath.Join(r.Dir, excludes)); err == nil {

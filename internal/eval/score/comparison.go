@@ -32,7 +32,8 @@ func (a *analyser) compare(s *Scorer, item *benchmark.Item) comparison {
 func (a *analyser) freshOf(c *comparison, lines *benchmark.TreeLines) map[*alarm]bool {
 	fresh, remains, olds := map[*alarm]bool{}, map[*alarm]bool{}, slices.Clone(c.original)
 	for _, found := range c.flawed {
-		before := treeLine{benchmark.OriginalTree, benchmark.Place{File: found.File, Line: lines.ToOriginal(found.Place)}}
+		before := treeLine{benchmark.OriginalTree, found.Place}
+		before.Line = lines.ToOriginal(found.Place)
 		if old := a.reported[reportKey{before, found.rule}]; old != nil {
 			remains[old] = true
 		} else {

@@ -287,8 +287,8 @@ func (r *Report) missedSection() report.Section {
 			},
 		})
 	}
-	section.Note = fmt.Sprintf("%d of the %d flaws that some tool got to and missed, each with its weakness, whether it "+
-		"is latent, its sample's id and each tool's reason. A minus marks a removed line, a plus an added one, and ! "+
-		"the edit and the fault. Lines are numbered as in the original.", len(section.Plots), missed)
+	section.Note = fmt.Sprintf("%d of the %d flaws that some tool got to and missed, each with its weakness, "+
+		"whether it is latent, its sample's id and each tool's reason. A minus marks a removed line, a plus an added "+
+		"one, and ! the edit and the fault. Lines are numbered as in the original.", len(section.Plots), missed)
 	return section
 }

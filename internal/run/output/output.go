@@ -83,8 +83,8 @@ func cannotWrite(name string, err error) error {
 
 // CheckNothingLost is for a run that made no record. It fails if the file that the run would replace has any content.
 func CheckNothingLost(path string) error {
-	if info, err := os.Stat(path); err != nil || IsStdout(path) || !info.Mode().IsRegular() || info.Size() == 0 {
-		return nil
+	if info, err := os.Stat(path); err == nil && !IsStdout(path) && info.Mode().IsRegular() && info.Size() > 0 {
+		return fmt.Errorf("this run made nothing, so %s stays as it was", path)
 	}
-	return fmt.Errorf("this run made nothing, so %s stays as it was", path)
+	return nil
 }

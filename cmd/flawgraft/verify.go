@@ -19,6 +19,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/report"
 	"github.com/flawgraft/flawgraft/internal/verify"
 	"github.com/flawgraft/flawgraft/internal/verify/prove"
+	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
 	"github.com/flawgraft/flawgraft/internal/verify/toolchain"
 )
 
@@ -35,6 +36,9 @@ func (f *runFlags) register(cmd *cobra.Command, o *prove.Options) {
 	flags.StringVar(&o.Project, "project", "",
 		"the `SRC` folder that the samples were made from; it is never written to")
 	flags.BoolVar(&o.NoSandbox, "no-sandbox", false, "run builds and flawed code with all your rights")
+	flags.StringArrayVar(&o.Allow, "allow", nil, "let builds and tests read this `PATH` too; may be repeated")
+	flags.StringArrayVar(&o.Env, "env", nil,
+		"give builds and tests the variable with this `NAME`, whose value is never stored; may be repeated")
 	flags.DurationVar(&o.Timeout, "timeout", 10*time.Minute,
 		"most time for one test; a variant gets less, by what the original took")
 	flags.DurationVar(&o.BuildTimeout, "build-timeout", time.Hour, "most time for one build")
@@ -53,8 +57,11 @@ func (f *runFlags) apply(o *prove.Options) error {
 	case min(o.Timeout, o.BuildTimeout) <= 0 || min(f.memory, f.fileSize) <= 0 || max(f.memory, f.fileSize) > mostMiB:
 		return usageError{errors.New("--timeout, --build-timeout, --memory and --file-size must be above 0, and " +
 			"sizes are in MiB")}
-	case isBlank(o.Project):
-		return usageError{errors.New("--project cannot be empty")}
+	case isBlank(o.Project), slices.ContainsFunc(slices.Concat(o.Allow, o.Env), isBlank):
+		return usageError{errors.New("--project, --allow and --env cannot be empty")}
+	}
+	if _, err := sandbox.Environment(o.Env); err != nil {
+		return usageError{err}
 	}
 	o.Jobs, o.Memory, o.FileSize = cmp.Or(o.Jobs, runtime.GOMAXPROCS(0)), f.memory<<20, f.fileSize<<20
 	return nil

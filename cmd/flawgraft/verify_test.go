@@ -1,6 +1,7 @@
 package main
 
 import (
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,7 +18,7 @@ import (
 func TestProofScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: filepath.Join("testdata", "proof"), RequireExplicitExec: true,
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"plant": plant},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"plant": plant, "listen": listen},
 	})
 }
 
@@ -54,4 +55,18 @@ func plant(ts *testscript.TestScript, _ bool, args []string) {
 		}}
 		ts.Check(record.Encode(out))
 	}
+}
+
+// listen ADDRESS FILE is a service on a Unix socket, which makes FILE once anyone has connected to it.
+func listen(ts *testscript.TestScript, _ bool, args []string) {
+	listener, err := net.Listen("unix", args[0])
+	ts.Check(err)
+	ts.Defer(func() { listener.Close() })
+	file := ts.MkAbs(args[1])
+	go func() {
+		for connection, err := listener.Accept(); err == nil; connection, err = listener.Accept() {
+			_ = os.WriteFile(file, nil, 0o666)
+			connection.Close()
+		}
+	}()
 }

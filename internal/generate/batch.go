@@ -7,6 +7,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/analysis"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/run/private"
 )
 
 // Batch is the result for a stretch of the input.
@@ -48,7 +49,7 @@ func (s Skip) String() string {
 
 // Because returns the skip with its reason.
 func (s Skip) Because(reason error) Skip {
-	s.Reason, s.Cause = reason.Error(), dataset.ReasonOf(reason)
+	s.File, s.Reason, s.Cause = private.Hide(s.File), private.Hide(reason.Error()), dataset.ReasonOf(reason)
 	return s
 }
 

@@ -8,11 +8,13 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/report"
 	"github.com/flawgraft/flawgraft/internal/run/output"
+	"github.com/flawgraft/flawgraft/internal/run/private"
 	"github.com/flawgraft/flawgraft/internal/run/release"
 	"github.com/flawgraft/flawgraft/internal/run/shard"
 )
@@ -101,9 +103,14 @@ func Complete[M any](folder *output.Folder, manifest *M) error {
 	if err != nil {
 		return err
 	}
-	encoder := schema.NewEncoder(file)
+	var text strings.Builder
+	encoder := schema.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
-	if err := cmp.Or(encoder.Encode(manifest), folder.Finish()); err != nil {
+	if err := encoder.Encode(manifest); err != nil {
+		return err
+	}
+	_, err = io.WriteString(file, private.Hide(text.String()))
+	if err := cmp.Or(err, folder.Finish()); err != nil {
 		return err
 	}
 	return report.WriteSamples(folder.Path(""))

@@ -17,6 +17,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/generate/choose"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
+	"github.com/flawgraft/flawgraft/internal/run/private"
 )
 
 // The reasons for which a function that was read gives no sample.
@@ -45,8 +46,9 @@ func (h *host) blank(s source) schema.Sample {
 	if r := h.record; r != nil {
 		// Only where the function came from is kept: a CVE or a CWE would be about another flaw.
 		return schema.Sample{Origin: r.ID, Pair: schema.Pair{
-			Project: r.Project, Commit: r.Commit, File: cmp.Or(r.File, s.name), Function: r.Function, Family: r.Family,
-			Fixed: cmp.Or(r.Func, r.Fixed),
+			Project: r.Project, Commit: r.Commit, File: cmp.Or(r.File, private.Hide(s.name)), Function: r.Function,
+			Family: r.Family,
+			Fixed:  cmp.Or(r.Func, r.Fixed),
 		}}
 	}
 	d := h.definition

@@ -55,7 +55,7 @@ func labelProven(sample *schema.Sample, finding schema.Finding) {
 		}
 	} else {
 		sample.CWE, evidence.Why, evidence.Assumes, evidence.Trace = []string{cwe.Name(shown)}, "", nil,
-			traceOf(finding)
+			traceOf(sample, finding)
 		if hasLine {
 			sample.FlawLines = []int{finding.Line}
 		}
@@ -64,10 +64,14 @@ func labelProven(sample *schema.Sample, finding schema.Finding) {
 }
 
 // traceOf is the report's stack within the project, with the fault last.
-func traceOf(finding schema.Finding) (trace []schema.Step) {
+func traceOf(sample *schema.Sample, finding schema.Finding) (trace []schema.Step) {
 	note := "the sanitizer reports " + finding.Kind
 	for _, frame := range finding.Frames {
 		if frame.File != "" {
+			// A trace has names as the source spells them, and a stack as macros make them.
+			if frame.File == sample.File && finding.Line > 0 && frame.Line == sample.Line+finding.Line-1 {
+				frame.Function = sample.Function
+			}
 			trace = append(trace, schema.Step{File: frame.File, Function: frame.Function, Line: frame.Line, Note: note})
 			note = "calls " + frame.Function
 		}

@@ -5,17 +5,15 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
-	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/verify/prove"
 	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
 // Replay repeats the proof of the sample with an id. It needs only the folder and the project, and changes neither.
 func Replay(ctx context.Context, folder, id string, o *prove.Options) (*prove.Replayed, error) {
-	record, err := findProven(filepath.Join(folder, schema.SamplesFile), id)
+	record, err := findProven(folder, id)
 	if err != nil {
 		return nil, err
 	}
@@ -43,19 +41,21 @@ func Replay(ctx context.Context, folder, id string, o *prove.Options) (*prove.Re
 	return replayed, cmp.Or(err, srctree.Remove(work))
 }
 
-func findProven(path, id string) (*dataset.Record, error) {
-	for record, err := range dataset.Read(path) {
+func findProven(folder, id string) (*dataset.Record, error) {
+	samples, err := readLines(folder)
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range samples.records {
 		switch finding := record.Evidence.Finding; {
-		case err != nil && !dataset.IsRecordError(err):
-			return nil, err
-		case err != nil || record.ID != id:
+		case record.err != nil || record.ID != id:
 		case finding == nil:
 			return nil, fmt.Errorf("%s has no proof: it is %s", id, cmp.Or(record.Evidence.Outcome, "not yet verified"))
 		case finding.Proof == nil:
 			return nil, fmt.Errorf("%s was confirmed by a release that kept no proof; generate and verify it again", id)
 		default:
-			return &record, nil
+			return record.Record, nil
 		}
 	}
-	return nil, fmt.Errorf("%s has no sample with the id %q", path, id)
+	return nil, fmt.Errorf("%s has no sample with the id %q", samples.path(), id)
 }

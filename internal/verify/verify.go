@@ -7,6 +7,7 @@ package verify
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -194,6 +195,10 @@ func (s *run) setting() (string, error) {
 	for _, name := range append([]string{"CFLAGS", "LDFLAGS"}, toolchain.OptionVariables...) {
 		fmt.Fprintf(digest, " %q", os.Getenv(name))
 	}
+	fmt.Fprintf(digest, " %q %q", s.Allow, s.Env)
+	for _, name := range s.Env { // too little to work out the value from
+		fmt.Fprintf(digest, " %.2x", sha256.Sum256([]byte(os.Getenv(name))))
+	}
 	corpus, err := prove.ReadCorpus(s.Corpus)
 	if err != nil {
 		return "", err
@@ -203,11 +208,11 @@ func (s *run) setting() (string, error) {
 	}
 	for _, entry := range s.project.Entries {
 		if entry.Mode.IsRegular() {
-			content, err := os.ReadFile(filepath.Join(s.project.Root, entry.Name))
+			content, err := shard.Digest(filepath.Join(s.project.Root, entry.Name))
 			if err != nil {
 				return "", err
 			}
-			fmt.Fprintf(digest, " %q %x", entry.Name, xxhash.Sum64(content))
+			fmt.Fprintf(digest, " %q %s", entry.Name, content)
 		}
 	}
 	return fmt.Sprintf("%016x", digest.Sum64()), nil

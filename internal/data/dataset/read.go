@@ -34,6 +34,8 @@ type Reader struct {
 	AnyCode bool
 	// onlyCode reads the code of a record whatever else is wrong with it, and the functions of any C file.
 	onlyCode bool
+	// asStored keeps what is private in an older proof, which only a replay needs.
+	asStored bool
 }
 
 // Read streams the dataset at path, whatever its format. It does not judge the code: Record.Check does.

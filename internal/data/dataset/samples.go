@@ -96,7 +96,8 @@ type SampleLine struct {
 	Record *Record
 }
 
-// Lines yields every line. A *RecordError comes with a line that cannot be read; any other error ends the file.
+// Lines yields every line, with its proof as it is stored.
+// A *RecordError comes with a line that cannot be read; any other error ends the file.
 func (f *SampleFile) Lines() iter.Seq2[SampleLine, error] {
 	return func(yield func(SampleLine, error) bool) {
 		at := Place{Path: f.Name()}
@@ -110,7 +111,7 @@ func (f *SampleFile) Lines() iter.Seq2[SampleLine, error] {
 				line := SampleLine{Text: bytes.TrimPrefix(text, byteOrderMark)}
 				var err error
 				if len(bytes.TrimSpace(line.Text)) > 0 {
-					line.Record, err = decodeLine(line.Text, at)
+					line.Record, err = Reader{asStored: true}.decodeLine(line.Text, at)
 				}
 				if !yield(line, err) {
 					return
@@ -121,12 +122,12 @@ func (f *SampleFile) Lines() iter.Seq2[SampleLine, error] {
 }
 
 // decodeLine reads a line of JSON by the same rules as Read.
-func decodeLine(text []byte, at Place) (*Record, error) {
+func (reader Reader) decodeLine(text []byte, at Place) (*Record, error) {
 	r := &row{at: at}
 	if err := new(jsonParser).parse(text, r); err != nil {
 		return nil, &RecordError{at, err}
 	}
-	record, err := r.record(Reader{})
+	record, err := r.record(reader)
 	if err != nil {
 		return nil, &RecordError{at, err}
 	}
@@ -135,7 +136,7 @@ func decodeLine(text []byte, at Place) (*Record, error) {
 
 // DecodeSample reads a whole line that Skim has taken for a sample. With an error, the sample is empty.
 func DecodeSample(line []byte) (*schema.Sample, error) {
-	record, err := decodeLine(line, Place{})
+	record, err := Reader{}.decodeLine(line, Place{})
 	if err != nil {
 		return new(schema.Sample), errors.Unwrap(err)
 	}

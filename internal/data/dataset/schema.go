@@ -11,6 +11,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/data/git"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/run/private"
 )
 
 // The messages for files that are easily mistaken for a dataset of functions.
@@ -79,6 +80,9 @@ func (r *row) record(reader Reader) (Record, error) {
 	if err := r.readGenerated(&record); err != nil {
 		return record, err
 	}
+	if !reader.asStored {
+		record.Evidence.Withhold()
+	}
 	if reader.KeepColumns {
 		r.keepColumns(&record)
 	}
@@ -115,7 +119,7 @@ func (r Reader) admitLanguage(record *Record, language string) error {
 
 func (r *row) provenance() Record {
 	pair := schema.Pair{
-		ID: cmp.Or(r.text(fieldID, fieldIdx), r.at.String()), Source: r.text(fieldSource),
+		ID: cmp.Or(r.text(fieldID, fieldIdx), private.Hide(r.at.String())), Source: r.text(fieldSource),
 		Project: r.text(fieldProject),
 		CVE:     r.text(fieldCVE), CWE: parseCWEs(r.text(fieldCWE)), CrashType: r.text(fieldCrashType),
 		Date: parseDate(r.text(fieldDate, fieldPublished)), File: r.text(fieldFile), Function: r.text(fieldFunction),

@@ -13,6 +13,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/git"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/run/private"
 )
 
 // locator finds the revision and the licence of a sample in the source that it was made from. It trusts a file only
@@ -56,7 +57,7 @@ func (o *Options) newLocator(ctx context.Context, inputs []string) (*locator, er
 		}
 		for _, root := range manifest.Options.Inputs {
 			// The path is as generate was given it, from the current folder or from the one beside its output.
-			l.roots = append(l.roots, root, filepath.Join(input, "..", root))
+			l.roots = append(l.roots, private.Reveal(root), filepath.Join(input, "..", root))
 		}
 	}
 	return l, nil

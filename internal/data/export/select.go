@@ -14,6 +14,7 @@ import (
 // The reasons for which a sound record is not selected.
 var (
 	errUnproven   = errors.New("not confirmed by verify, so neither latent nor caught by the tests")
+	errUntested   = errors.New("neither latent nor caught: the project's tests were not seen to run it")
 	errNotLatent  = errors.New("not latent: the project's tests catch it")
 	errLatent     = errors.New("latent: the project's tests miss it")
 	errOverQuota  = errors.New("beyond --per-cwe")
@@ -27,8 +28,10 @@ func checkLatent(r *dataset.Record, wanted bool) error {
 		return nil
 	case finding == nil || r.Evidence.Level != schema.LevelSanitizer:
 		return errUnproven
-	case finding.Latent == wanted:
+	case finding.IsLatentAs(wanted):
 		return nil
+	case finding.Untested:
+		return errUntested
 	case wanted:
 		return errNotLatent
 	}

@@ -41,8 +41,10 @@ type Finding struct {
 	Fault *Frame `json:"fault,omitempty"`
 	// Test is the command that showed it, as run from the project's root.
 	Test string `json:"test"`
-	// Latent is set if the project's own tests, unaided, are clean on the variant.
-	Latent bool `json:"latent"`
+	// Latent is set if the project's own tests, unaided, run the function and are clean on the variant. Untested is
+	// set if they neither miss nor catch it: none runs the function, or not all were run.
+	Latent   bool `json:"latent"`
+	Untested bool `json:"untested,omitempty"`
 	// PredictedCWE is the sample's CWE from before the report, and ReportedCWE what the report alone shows.
 	PredictedCWE []string `json:"predicted_cwe,omitempty"`
 	ReportedCWE  string   `json:"reported_cwe,omitempty"`
@@ -50,9 +52,13 @@ type Finding struct {
 	Proof *Proof `json:"proof,omitempty"`
 }
 
+// IsLatentAs reports whether the project's tests miss the flaw, if wanted, or else whether they catch it.
+func (f *Finding) IsLatentAs(wanted bool) bool { return f != nil && !f.Untested && f.Latent == wanted }
+
 // Proof is all that it takes to draw a report again from the project's source. In its texts, $PROJECT stands for
-// the project's root and $TMPDIR for the temporary folder.
+// the project's root, $TMPDIR for the temporary folder, $HOME for the user's, and $ENV{NAME} for a variable's value.
 type Proof struct {
+	Version         int    `json:"version,omitempty"`
 	Compiler        string `json:"compiler"`
 	CompilerVersion string `json:"compiler_version"`
 	// Flags went last in every call of the compiler.
@@ -71,9 +77,15 @@ type Proof struct {
 	FailedCall *FailedCall `json:"failed_call,omitempty"`
 	// Ignores lists the kinds of report, such as leaks, that count on neither side since the original draws them.
 	Ignores []string `json:"ignores,omitempty"`
+	// Opened has the flags with which the sandbox was opened, and Withheld what an export has left out.
+	Opened   []string `json:"opened,omitempty"`
+	Withheld []string `json:"withheld,omitempty"`
 	// Report is the sanitizer's text, without the process ids and addresses that differ from run to run.
 	Report string `json:"report"`
 }
+
+// PipedInput is the path of an input that stands for no file of the project.
+const PipedInput = "flawgraft-input"
 
 // Input is a file to write before a proof's command runs.
 type Input struct {

@@ -31,7 +31,7 @@ func (o *Options) choose(ctx context.Context, project *srctree.Snapshot, isLeftO
 	var sites []srctree.Site
 	locator, seen := srctree.NewLocator(project), map[string]bool{}
 	for record := range loader.Records(ctx, []string{o.Samples}) {
-		if finding := record.Evidence.Finding; o.Latent != nil && (finding == nil || finding.Latent != *o.Latent) {
+		if o.Latent != nil && !record.Evidence.Finding.IsLatentAs(*o.Latent) {
 			loader.Skipped["not as --latent asks"]++ // asked for, so no warning
 			continue
 		}

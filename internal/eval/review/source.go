@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/run/private"
 )
 
 // projectsOf lists the folders in which the samples' source files may be: the one given, or else the manifest's.
@@ -30,14 +31,14 @@ func projectsOf(folder, given string) ([]string, error) {
 	text, _ := os.ReadFile(filepath.Join(folder, schema.ManifestFile))
 	_ = json.Unmarshal(text, &manifest)
 	if manifest.Options.Project != "" {
-		return []string{manifest.Options.Project}, nil
+		return []string{private.Reveal(manifest.Options.Project)}, nil
 	}
 	var projects []string
 	for _, input := range manifest.Options.Inputs {
 		if path.Ext(input) == ".c" {
 			input = filepath.Dir(input)
 		}
-		projects = append(projects, input)
+		projects = append(projects, private.Reveal(input))
 	}
 	return projects, nil
 }

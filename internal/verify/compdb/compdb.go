@@ -4,6 +4,7 @@
 package compdb
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -102,6 +103,9 @@ func Parse(dir string, line []string) *Step {
 // Read reads the calls that the compiler wrapper noted in folder. move is applied to their text, and exists tells
 // whether a path is still there after the build.
 func Read(folder string, move func(string) string, exists func(path string) bool) (*Database, error) {
+	if info, err := os.Lstat(folder); err != nil || !info.IsDir() {
+		return nil, errors.New("the build has removed the notes of its compiler's calls")
+	}
 	notes, err := srctree.TakeAsIs(folder)
 	if err != nil {
 		return nil, err
@@ -110,10 +114,8 @@ func Read(folder string, move func(string) string, exists func(path string) bool
 	d := &Database{Makers: map[string]*Step{}}
 	seen := map[string]bool{}
 	for _, entry := range notes.Entries {
-		note, err := os.ReadFile(filepath.Join(folder, entry.Name))
-		if err != nil {
-			return nil, err
-		}
+		const longest = 64 << 20
+		note, _ := srctree.ReadInside(folder, entry.Name, longest) // what is no plain file is no note
 		words := strings.Split(strings.TrimSuffix(move(string(note)), "\x00"), "\x00")
 		if len(words) < 3 || seen[string(note)] {
 			continue

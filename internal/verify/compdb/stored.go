@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
 // File holds, in a folder of samples, the build that verify saw.
@@ -40,7 +42,7 @@ func Load(samples string) (*Build, error) {
 		return nil, err
 	}
 	var b Build
-	if err := json.Unmarshal(text, &b); err != nil {
+	if err := json.Unmarshal([]byte(schema.WithoutHomes(string(text))), &b); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	for name := range b.Generated {

@@ -21,7 +21,7 @@ import (
 )
 
 // inputFile is where a copy of the project has an input that no file of it stands for.
-const inputFile = "flawgraft-input"
+const inputFile = schema.PipedInput
 
 // candidate is a program that a suite ran, or would on a file of the corpus.
 type candidate struct {
@@ -86,7 +86,7 @@ func (s *session) findTests(ctx context.Context) error {
 
 // assess finds out whether a suite can be used whole.
 func (s *session) assess(suite *test) {
-	suite.marks = make([]uint8, len(s.variants))
+	suite.marks = make([]uint8, s.markCount)
 	r, reason := suite.onOriginal, ""
 	suite.baseline = baseline{
 		cpu: max(r.CPU, suite.onSchemata.CPU), wall: max(r.Wall, suite.onSchemata.Wall),
@@ -94,9 +94,8 @@ func (s *session) assess(suite *test) {
 	}
 	for _, r := range []*workspace.Result{r, suite.onSchemata} {
 		suite.tolerate(r)
-		reason = cmp.Or(reason, s.uncleanness(r, r.Log))
-		if !r.Succeeded() {
-			reason = cmp.Or(reason, s.failure(r))
+		if fault := s.uncleanness(r, r.Log); reason == "" && (fault != "" || !r.Succeeded()) {
+			reason = s.advised(cmp.Or(fault, r.String()), r, suite)
 		}
 	}
 	suite.isClean = reason == "" && !suite.isTemplate
@@ -165,7 +164,7 @@ func (s *session) addedVariables(env []string) (added []string) {
 		if slices.Contains(toolchain.OptionVariables, name) {
 			value = toolchain.OwnOptions(value)
 		}
-		if !passingVariable.MatchString(name) && value != toolchain.Lookup(s.env, name) {
+		if !passingVariable.MatchString(name) && value != toolchain.Lookup(s.env, name) && s.isPublic(value) {
 			added = append(added, name+"="+value)
 		}
 	}
@@ -204,6 +203,10 @@ func (s *session) try(ctx context.Context, w *worker, c *candidate) error {
 			c.reason = "cannot run alone, as it is gone or runs outside the project"
 		case c.Stdin != os.DevNull && p.Piped == nil && !s.schemata.Has(c.Stdin):
 			c.reason = "cannot run alone, as its standard input cannot be repeated"
+		case slices.ContainsFunc(c.Args, func(word string) bool { return !s.isPublic(word) }),
+			p.Piped != nil && !s.isPublicData(p.Piped):
+			c.name = s.describe(sandbox.Command{Dir: c.Dir, Args: c.Args[:1], Stdin: os.DevNull})
+			c.reason = "cannot run alone, as its arguments or its input may be private"
 		}
 		if c.reason != "" {
 			return nil
@@ -219,7 +222,7 @@ func (s *session) try(ctx context.Context, w *worker, c *candidate) error {
 		c.reason, c.isOwnFault = reason, true
 	// Unless the suite passed, a status other than 0 cannot be taken for the expected one.
 	case r.Status != 0 && (p == nil || !c.suite.onOriginal.Succeeded()):
-		c.reason = s.failure(r)
+		c.reason = s.advised(r.String(), r, c.test)
 	case r.Status != status || p != nil && !p.Exited || len(r.Processes) == 0:
 		c.reason = "does not end alone as it does in its suite"
 	case len(r.Processes) == 1 && r.Processes[0].IsHarness && p == nil:

@@ -90,10 +90,9 @@ func (s *session) finding(r sanitizer.Report, v *variant, t *test) *schema.Findi
 	innermost := true
 	for _, frame := range r.Frames {
 		frame = lineMap{session: s}.frame(frame)
-		line := frame.Line - v.FirstLine() + 1
-		inVariant := frame.File == v.In.Name && line >= 1 && line <= 1+strings.Count(v.Vulnerable, "\n")
+		inVariant := v.Holds(frame)
 		if f.Line == 0 && inVariant {
-			f.Line = line
+			f.Line = frame.Line - v.firstLine + 1
 		}
 		// A leak's stack shows the allocation, not the loss.
 		if frame.File != "" && innermost && !inVariant && r.Sanitizer != sanitizer.Leak {
@@ -109,26 +108,19 @@ func (s *session) finding(r sanitizer.Report, v *variant, t *test) *schema.Findi
 
 // proof stores a test, without its report.
 func (s *session) proof(t *test) *schema.Proof {
-	portable := func(texts []string) (stored []string) {
-		for _, text := range texts {
-			text = strings.ReplaceAll(text, toolchain.Lookup(s.env, "PATH"), "$PATH")
-			stored = append(stored, strings.ReplaceAll(s.space.Portable(text), s.tools.Bin()+"/", ""))
-		}
-		return stored
-	}
 	p := &schema.Proof{
-		Compiler: s.tools.Compiler, CompilerVersion: s.tools.Version, Flags: s.tools.Flags, Build: s.portableBuild(),
-		Command: portable(t.Args), Dir: s.space.Portable(t.Dir), Env: portable(t.Env[len(s.env):]),
-		Input: t.input, Ignores: t.ignores,
+		Version: schema.ProofVersion, Compiler: s.stored(s.tools.Compiler), CompilerVersion: s.stored(s.tools.Version),
+		Flags: s.storedAll(s.tools.Flags), Build: s.stored(s.build), Command: s.storedAll(t.Args), Dir: s.stored(t.Dir),
+		Env: s.storedAll(t.Env[len(s.env):]), Input: t.input, Ignores: t.ignores, Opened: s.storedAll(s.opening()),
 	}
 	if t.Stdin != os.DevNull {
-		p.Stdin = s.space.Portable(t.Stdin)
+		p.Stdin = s.stored(t.Stdin)
 	}
 	if t.fail != nil {
 		p.FailedCall = &schema.FailedCall{Function: t.fail.Function, Nth: t.fail.Nth}
 	}
 	if !t.isSuite() && s.corpus == nil && s.needsSuites(t) {
-		p.Prepare = portable(s.movedSuites())
+		p.Prepare = s.storedAll(s.movedSuites())
 	}
 	return p
 }
@@ -156,13 +148,13 @@ func (s *session) needsSuites(t *test) bool {
 func (s *session) stimulusOf(p *schema.Proof) stimulus {
 	canonical := func(texts []string) (moved []string) {
 		for _, text := range texts {
-			moved = append(moved, s.space.Canonical(text))
+			moved = append(moved, s.restored(text))
 		}
 		return moved
 	}
 	t := stimulus{input: p.Input, ignores: p.Ignores, Command: sandbox.Command{
-		Dir: s.space.Canonical(p.Dir), Args: canonical(p.Command), Env: slices.Clone(s.env),
-		Stdin: cmp.Or(s.space.Canonical(p.Stdin), os.DevNull),
+		Dir: s.restored(p.Dir), Args: canonical(p.Command), Env: slices.Clone(s.env),
+		Stdin: cmp.Or(s.restored(p.Stdin), os.DevNull),
 	}}
 	for _, variable := range canonical(p.Env) {
 		t.Env = append(t.Env, strings.ReplaceAll(variable, "$PATH", toolchain.Lookup(s.env, "PATH")))

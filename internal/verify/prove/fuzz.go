@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -55,7 +54,7 @@ func (s *session) inputsOf(t *test) (inputs []*schema.Input) {
 	}
 	for _, path := range slices.Compact(append([]string{t.Stdin}, t.reads...)) {
 		name, inside := srctree.Within(s.space.Root(), path)
-		if data, err := os.ReadFile(s.original.Path(path)); err == nil && inside {
+		if data := s.original.Read(path, largestInput); data != nil && inside && s.isPublicData(data) {
 			inputs = append(inputs, &schema.Input{Path: name, Data: data})
 		}
 	}
@@ -140,7 +139,7 @@ func (s *session) fuzz(ctx context.Context) error {
 		for _, line := range t.template.Prepare {
 			if err == nil && !slices.Contains(prepared, line) {
 				prepared = append(prepared, line)
-				_, err = in.Build(ctx, f.shell(f.space.Canonical(line)))
+				_, err = in.Build(ctx, f.shell(f.restored(line)))
 			}
 		}
 		var finds [][]byte
@@ -150,7 +149,9 @@ func (s *session) fuzz(ctx context.Context) error {
 		for _, data := range finds {
 			find := *t.template
 			find.Input = &schema.Input{Path: find.Input.Path, Data: data, Crafted: true}
-			s.finds = append(s.finds, &find)
+			if !s.holdsPrivate(data) {
+				s.finds = append(s.finds, &find)
+			}
 		}
 	}
 	slices.SortStableFunc(s.finds, func(a, b *schema.Proof) int { return len(a.Input.Data) - len(b.Input.Data) })
@@ -171,6 +172,7 @@ func (s *session) campaign(ctx context.Context, in *workspace.Tree, t *target, l
 	for seed := 1; err == nil && seed <= mostRestarts && time.Now().Before(deadline); seed++ {
 		left := time.Until(deadline)
 		c := program
+		c.Stdin = ""
 		c.Args = []string{
 			program.Args[0], corpus, "-artifact_prefix=" + crashes + "/", "-detect_leaks=0", "-verbosity=0",
 			"-close_fd_mask=3", fmt.Sprintf("-seed=%d", seed), fmt.Sprintf("-timeout=%d", inputTimeout),
@@ -193,7 +195,8 @@ func (s *session) campaign(ctx context.Context, in *workspace.Tree, t *target, l
 		// It would meet a seed that crashes again at each start.
 		dropCopies(corpus, crashes)
 	}
-	finds := slices.Concat(readFiles(corpus), readFiles(crashes))
+	// libFuzzer never saves its first, tiny inputs.
+	finds := slices.Concat(readFiles(corpus), readFiles(crashes), [][]byte{{}, {0}, {0xff, 0xff}})
 	slices.SortFunc(finds, bytes.Compare)
 	return slices.CompactFunc(finds, bytes.Equal), cmp.Or(err, in.Restore(t.template.Input.Path))
 }
@@ -201,7 +204,8 @@ func (s *session) campaign(ctx context.Context, in *workspace.Tree, t *target, l
 func readFiles(folder string) (contents [][]byte) {
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
-		if data, err := fs.ReadFile(os.DirFS(folder), entry.Name()); err == nil && entry.Type().IsRegular() {
+		if data, err := srctree.ReadInside(filepath.Dir(folder), filepath.Join(filepath.Base(folder), entry.Name()),
+			largestInput); err == nil {
 			contents = append(contents, data)
 		}
 	}

@@ -3,7 +3,6 @@ package prove
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,6 +13,8 @@ import (
 	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 	"github.com/flawgraft/flawgraft/internal/verify/workspace"
 )
+
+const largestSource = 32 << 20
 
 var (
 	definesHarness = regexp.MustCompile(`\bLLVMFuzzerTestOneInput\s*\([^;{]*\{`)
@@ -80,7 +81,7 @@ func (s *session) libraryWords(t *workspace.Tree) (flags, library []string) {
 	add(&flags, "-I.")
 	for _, u := range s.database.Units() {
 		name, inside := srctree.Within(s.space.Root(), u.Absolute(u.Source))
-		text, _ := os.ReadFile(t.Path(name))
+		text := t.Read(u.Absolute(u.Source), largestSource)
 		if !inside || seen[name] || notLibrary.MatchString(name) || definesMain.Match(text) ||
 			definesHarness.Match(text) {
 			continue

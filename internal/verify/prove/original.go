@@ -12,7 +12,6 @@ import (
 	"github.com/flawgraft/flawgraft/internal/run/shell"
 	"github.com/flawgraft/flawgraft/internal/verify/buildsys"
 	"github.com/flawgraft/flawgraft/internal/verify/compdb"
-	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
 	"github.com/flawgraft/flawgraft/internal/verify/toolchain"
 	"github.com/flawgraft/flawgraft/internal/verify/workspace"
 )
@@ -21,8 +20,6 @@ import (
 type buildError struct{ ending, words string }
 
 func (e *buildError) Error() string { return "the build command " + e.ending + ":\n" + e.words }
-
-func (s *session) portableBuild() string { return s.space.Portable(s.build) }
 
 // buildFresh runs the build command in a new copy, with some files replaced. The caller removes the tree.
 func (s *session) buildFresh(ctx context.Context, texts map[string]string, env ...string) (*workspace.Tree, error) {
@@ -46,20 +43,17 @@ func (s *session) runBuild(ctx context.Context, t *workspace.Tree) error {
 	if first := s.firstError(r.Stderr + r.Stdout); !strings.Contains(words, first) {
 		words = first + "\n...\n" + words
 	}
-	return &buildError{r.String(), words + s.diagnose(&r.Ending)}
+	return &buildError{r.String(), words + s.diagnose(r, s.build)}
 }
 
 const missingHeading = "\nwhat is missing:\n  "
 
 // diagnose says what a failed command lacked, where its output tells.
-func (s *session) diagnose(e *sandbox.Ending) (advice string) {
+func (s *session) diagnose(e *workspace.Result, command string) (advice string) {
 	if missing := buildsys.Missing(e.Stdout + "\n" + e.Stderr); missing != nil {
 		advice = missingHeading + s.relative(strings.Join(missing, "\n  "))
 	}
-	if denial := sandbox.Denial(e.Stdout + e.Stderr); denial != "" && !s.NoSandbox {
-		advice += "\nthe sandbox may have stopped it (" + denial + "); see --no-sandbox"
-	}
-	return advice
+	return strings.TrimSuffix(advice+"\n"+s.advice(e, command, true), "\n")
 }
 
 // headline is an error's first line, with what was missing if that is known.
@@ -181,12 +175,12 @@ func (s *session) readDatabase(t *workspace.Tree, steps string) (err error) {
 func (s *session) runSuites(ctx context.Context, t *workspace.Tree, plan buildsys.Plan) error {
 	lines := s.Tests
 	if len(lines) == 0 {
-		if line := cmp.Or(plan.Test, buildsys.TestAfterBuild(os.DirFS(t.Path("")))); line != "" {
+		if line := cmp.Or(plan.Test, buildsys.TestAfterBuild(t.Files())); line != "" {
 			s.Progress.Stage("found the tests: --test " + shell.Quote(line))
 			lines = []string{line}
 		}
 	}
-	s.suites, s.result.Build, s.result.Suite = nil, s.portableBuild(), lines
+	s.suites, s.result.Build, s.result.Suite = nil, s.stored(s.build), lines
 	inputs := s.corpus
 	if inputs == nil {
 		inputs = append(inputs, nil)
@@ -231,7 +225,7 @@ func (s *session) checkSuites() error {
 	suite := s.suites[0]
 	if r := suite.onOriginal; len(r.Processes) == 0 && r.Exceeded == nil {
 		return fmt.Errorf("the test command ran no program that the build command made with the sanitizers: `%s`\n%s%s",
-			suite.name, s.relative(r.Words()), s.diagnose(&r.Ending))
+			suite.name, s.relative(r.Words()), s.diagnose(r, strings.Join(suite.Args, " ")))
 	}
 	return s.noCleanTest(suite)
 }
@@ -239,13 +233,13 @@ func (s *session) checkSuites() error {
 func (s *session) noCleanTest(suite *test) error {
 	const shownLines = 12
 	r := suite.onOriginal
-	text := fmt.Sprintf("`%s` %s\n", suite.name, cmp.Or(s.uncleanness(r, r.Log), s.failure(r)))
+	text := fmt.Sprintf("`%s` %s\n", suite.name, cmp.Or(s.uncleanness(r, r.Log), r.String()))
 	if found, ok := principal(r.Log, nil, ""); ok {
 		lines := strings.SplitN(found.Reproducible(), "\n", shownLines+1)
 		text += strings.Join(lines[:min(shownLines, len(lines))], "\n") + "\n"
 	}
 	return fmt.Errorf("no test is clean on the original: %s%s", s.relative(strings.TrimSpace(text+r.Words())),
-		s.diagnose(&r.Ending))
+		s.diagnose(r, strings.Join(suite.Args, " ")))
 }
 
 func (s *session) startWorkers(ctx context.Context) (err error) {

@@ -10,12 +10,14 @@ package prove
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/flawgraft/flawgraft/internal/cwe"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/run/private"
 	"github.com/flawgraft/flawgraft/internal/verify/compdb"
 	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 	"github.com/flawgraft/flawgraft/internal/verify/toolchain"
@@ -35,11 +37,34 @@ type Options struct {
 	// Fuzz is the length of the fuzzing campaign, or 0 for none.
 	Fuzz                     time.Duration
 	NoFailedCalls, NoSandbox bool
+	// Allow lists the paths that builds and tests may read, and Env the names of the variables that they get.
+	Allow, Env []string
 	// Timeout, Memory and FileSize, both in bytes, bound one run of a test.
 	Timeout, BuildTimeout time.Duration
 	Memory, FileSize      int64
 	Jobs                  int
 	Progress              Progress
+}
+
+// Veil hides the home folder, and the values that Env passes.
+func (o *Options) Veil() *private.Veil {
+	variables := make([]string, len(o.Env))
+	for i, name := range o.Env {
+		variables[i] = name + "=" + os.Getenv(name)
+	}
+	return private.New(variables...)
+}
+
+// opening spells Allow and Env as flags.
+func (o *Options) opening() (flags []string) {
+	for _, path := range o.Allow {
+		path, _ = filepath.Abs(path)
+		flags = append(flags, "--allow", path)
+	}
+	for _, name := range o.Env {
+		flags = append(flags, "--env", name)
+	}
+	return flags
 }
 
 // Progress follows a run. Its methods may be called from several goroutines.
@@ -57,6 +82,8 @@ type Job struct {
 	// Work is an empty folder outside the project.
 	Work  string
 	Sites []srctree.Site
+	// foreignCompiler is set if a proof has named the compiler, and not the user.
+	foreignCompiler bool
 	// Sampled names the files that have samples, in any shard.
 	Sampled map[string]bool
 	// Decide is given each verdict as it is reached, and SaveBuild the original's build. Decide may be called from
@@ -177,7 +204,9 @@ func (p secondPass) run(ctx context.Context, first *session, variants []*variant
 		s.finds, s.failingBuild = first.finds, first.failingBuild
 		s.decided = func(v *variant) error {
 			if earlier := variants[v.Number].trial; v.trial.Finding != nil {
-				v.trial.Finding.Latent = v.trial.Finding.Latent && earlier.Outcome == schema.OutcomePasses
+				if earlier.Outcome != schema.OutcomePasses {
+					v.trial.Finding.Latent, v.trial.Finding.Untested = false, false
+				}
 				*earlier = *v.trial
 			}
 			return nil
@@ -202,7 +231,7 @@ func (p secondPass) run(ctx context.Context, first *session, variants []*variant
 func (s *session) derived() *Job {
 	o := *s.Options
 	o.ExtraFlags = s.tools.ExtraFlags
-	o.Build, o.Tests, o.Fuzz, o.Progress = s.portableBuild(), s.result.Suite, 0, silent{}
+	o.Build, o.Tests, o.Fuzz, o.Progress = s.space.Portable(s.build), s.result.Suite, 0, silent{}
 	return &Job{Options: &o, Source: s.Source, Work: filepath.Dir(s.space.Folder), Sampled: s.Sampled}
 }
 

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -35,15 +35,28 @@ func Replay(ctx context.Context, job *Job) (*Replayed, error) {
 	if len(proof.Flags) == 0 || len(proof.Command) == 0 || !toolchain.Profile(proof.Flags[0]).CanProve() {
 		return nil, errors.New("its proof is damaged: it names no sanitizer or no command")
 	}
-	o.Compiler, o.Build, o.Tests = cmp.Or(o.Compiler, proof.Compiler), proof.Build, proof.Prepare
-	o.ExtraFlags = slices.DeleteFunc(slices.Clone(proof.Flags[1:]), toolchain.IsAddedFlag)
+	veil := o.Veil()
+	job.foreignCompiler = o.Compiler == ""
+	o.Compiler, o.Build, o.Tests = cmp.Or(o.Compiler, veil.Reveal(proof.Compiler)), proof.Build, proof.Prepare
+	for _, flag := range proof.Flags[1:] {
+		if !toolchain.IsAddedFlag(flag) {
+			o.ExtraFlags = append(o.ExtraFlags, veil.Reveal(flag))
+		}
+	}
+	if len(proof.Opened) > 0 && len(o.Allow)+len(o.Env) == 0 {
+		o.Progress.Warn("the proof was found with " + strconv.Quote(strings.Join(proof.Opened, " ")) +
+			"; pass those flags only if you trust it")
+	}
+	if len(proof.Withheld) > 0 {
+		o.Progress.Warn(fmt.Sprintf("the proof was exported without %q, which it may need", proof.Withheld))
+	}
 	job.Options = &o
 	s, err := open(ctx, job, "replay", toolchain.Profile(proof.Flags[0]))
 	if err != nil {
 		return nil, err
 	}
 	defer s.space.Close()
-	s.build, s.original = s.space.Canonical(proof.Build), s.source
+	s.build, s.original = s.restored(proof.Build), s.source
 	t := &test{stimulus: s.stimulusOf(proof)}
 
 	s.Progress.Stage("building and running the original")
@@ -98,7 +111,7 @@ func (s *session) replayOn(ctx context.Context, t *test, texts map[string]string
 	}
 	preparing.FileSize = s.space.BuildLimits.FileSize
 	for _, line := range s.Tests {
-		r, err := in.Run(ctx, s.shell(s.space.Canonical(line)), workspace.RunOptions{Limits: preparing})
+		r, err := in.Run(ctx, s.shell(s.restored(line)), workspace.RunOptions{Limits: preparing})
 		if err != nil {
 			return nil, prepared, err
 		}
@@ -112,7 +125,8 @@ func (s *session) replayOn(ctx context.Context, t *test, texts map[string]string
 	case len(r.Processes) == 0 && buildErr != nil:
 		return nil, prepared, fmt.Errorf("%s does not build: %w", s.Project, buildErr)
 	case len(r.Processes) == 0:
-		return nil, prepared, fmt.Errorf("`%s` ran no program of the project:\n%s", t.name, s.relative(r.Words()))
+		return nil, prepared, fmt.Errorf("`%s` ran no program of the project:\n%s%s", t.name, s.relative(r.Words()),
+			s.diagnose(r, strings.Join(t.Args, " ")))
 	}
 	r.Log = in.Symboliser().Symbolise(r.Log)
 	return r, prepared, nil

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -194,8 +193,7 @@ func (s *session) rebuildAll(ctx context.Context, texts map[string]string, env s
 			_, err = b.Update(ctx, path)
 		}
 	}
-	t.Backdate()
-	return t, err
+	return t, cmp.Or(err, t.Backdate())
 }
 
 // record runs a suite on the schemata. Where the suite builds programs itself, a switch may break that. And in a copy
@@ -205,7 +203,7 @@ func (s *session) record(ctx context.Context, in *workspace.Tree, suite *test, h
 	if before.Exceeded == nil {
 		l.Wall = max(l.Wall, s.BuildTimeout)
 	}
-	r, err := in.Run(ctx, suite.Command, workspace.RunOptions{Limits: l, Record: true, Variants: len(s.variants)})
+	r, err := in.Run(ctx, suite.Command, workspace.RunOptions{Limits: l, Record: true, Variants: s.markCount})
 	switch {
 	case err != nil:
 		return err
@@ -229,12 +227,12 @@ func (s *session) dropPreprocessed(ctx context.Context, w *worker, variants []*v
 		if len(absent) == 0 {
 			break
 		}
-		output := w.schemata.Shared("preprocessed")
-		r, err := w.schemata.Build(ctx, s.compiler(u, "-E", "-P", "-w", "-o", output))
+		const output, largest = "preprocessed", 1 << 30
+		r, err := w.schemata.Build(ctx, s.compiler(u, "-E", "-P", "-w", "-o", w.schemata.Shared(output)))
 		if err != nil || !r.Succeeded() {
 			return err
 		}
-		text, err := os.ReadFile(output)
+		text, err := w.schemata.ReadShared(output, largest)
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -39,7 +40,9 @@ type search struct {
 	differs, wrote []*test
 	// disturbed is set if any run went otherwise than on the original.
 	disturbed bool
-	hit       *hit
+	// missedTests is set if one of the project's tests that could have caught it was not run.
+	missedTests bool
+	hit         *hit
 }
 
 // hit is a run on the schemata that drew a report, and awaits its repeat on a real build.
@@ -130,6 +133,7 @@ func (s *session) next(ctx context.Context, w *worker, q *search) (*test, error)
 		if steady, err := s.isSteady(ctx, w, t); err != nil || steady {
 			return t, err
 		}
+		q.missedTests = true
 	}
 	return s.nextFailure(ctx, w, q)
 }
@@ -139,7 +143,7 @@ func (s *session) nextFailure(ctx context.Context, w *worker, q *search) (*test,
 		c := q.sites[0]
 		q.sites = slices.DeleteFunc(q.sites, func(other *site) bool { return other == c })
 		// An edit that acts without the failure has been tried so, and gains only by one beneath its own function.
-		isBeneath := slices.ContainsFunc(c.stack, func(f schema.Frame) bool { return f.Function == q.Function })
+		isBeneath := slices.ContainsFunc(c.stack, q.holdsOriginal)
 		if !isBeneath && c.base.marks[q.Number]&schemata.Exercised != 0 {
 			continue
 		}
@@ -275,4 +279,9 @@ func (q *search) catch(t *test, outcome schema.Outcome, how string) {
 	if !t.isAided() && q.verdict.Outcome == schema.OutcomePasses {
 		q.verdict.Outcome, q.verdict.Detail = outcome, fmt.Sprintf("`%s` %s", t.name, how)
 	}
+}
+
+// holdsOriginal reports whether a frame of a build without the variant lies in its function.
+func (v *variant) holdsOriginal(f schema.Frame) bool {
+	return f.File == v.In.Name && v.firstLine <= f.Line && f.Line <= v.firstLine+strings.Count(v.Fixed, "\n")
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -36,8 +35,9 @@ type session struct {
 	tools *toolchain.Toolchain
 	env   []string
 	// move turns the project's own path in a command into the canonical one.
-	move   func(string) string
-	corpus []*schema.Input
+	move    func(string) string
+	corpus  []*schema.Input
+	privacy privacy
 
 	// source is the project unbuilt, original is it built and tested, and schemata the same with the switches.
 	source, original, schemata *workspace.Image
@@ -58,14 +58,17 @@ type session struct {
 
 	// variants are indexed by their number.
 	variants []*variant
-	decided  func(*variant) error
-	mutex    sync.Mutex
-	result   Result
+	// markCount counts the variants, and after them their functions.
+	markCount int
+	decided   func(*variant) error
+	mutex     sync.Mutex
+	result    Result
 }
 
 // variant is a sample on its way through a session.
 type variant struct {
 	schemata.Variant
+	firstLine int
 	// trial is nil until the verdict.
 	trial *schema.Trial
 }
@@ -120,15 +123,20 @@ func open(ctx context.Context, job *Job, folder string, profile toolchain.Profil
 	if profile != toolchain.Address && profile != toolchain.Thread && !strings.Contains(compiler, "clang") {
 		compiler = "clang" // gcc has neither MemorySanitizer nor libFuzzer
 	}
+	setting := toolchain.Setting{Profile: profile, Compiler: compiler, ExtraFlags: s.ExtraFlags}
+	if setting.BaseEnv, err = sandbox.Environment(s.Env); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(s.space.Folder, 0o777); err != nil {
+		return nil, err
+	}
 	if !s.NoSandbox {
-		program, _ := exec.LookPath(compiler)
-		if s.space.Policy, err = sandbox.New(ctx, slices.Concat(
-			[]string{job.Work, program, compiler, s.Build}, s.Tests, s.ExtraFlags, os.Environ())); err != nil {
+		if s.space.Policy, err = sandbox.New(ctx, s.access(compiler)); err != nil {
 			return nil, err
 		}
 	}
-	if s.tools, err = toolchain.Install(ctx, filepath.Join(s.space.Folder, "tools"), compiler, profile,
-		s.ExtraFlags); err != nil {
+	setting.Policy, s.privacy = s.space.Policy, s.newPrivacy()
+	if s.tools, err = toolchain.Install(ctx, filepath.Join(s.space.Folder, "tools"), setting); err != nil {
 		return nil, err
 	}
 	s.env = append(slices.Clip(s.tools.Env), "TMPDIR="+s.space.Temporary(), "JOBS="+strconv.Itoa(s.Jobs))
@@ -142,10 +150,36 @@ func open(ctx context.Context, job *Job, folder string, profile toolchain.Profil
 		added[input.Path] = input.Data
 	}
 	for i, site := range s.Sites {
-		s.variants = append(s.variants, &variant{Variant: schemata.Variant{Site: site, Number: i}})
+		s.variants = append(s.variants, &variant{Variant: schemata.Variant{Site: site, Number: i},
+			firstLine: site.FirstLine()})
+	}
+	s.markCount = len(s.variants)
+	entries := map[srctree.Site]int{}
+	for _, v := range s.variants {
+		function := srctree.Site{In: v.In, Start: v.Start}
+		if _, known := entries[function]; !known {
+			entries[function] = s.markCount
+			s.markCount++
+		}
+		v.Entry = entries[function]
 	}
 	s.source, err = s.space.Import(s.Source, own, added)
 	return s, err
+}
+
+var compilerName = regexp.MustCompile(`^([\w.]+-)*(cc|gcc|clang)(-[\d.]+)?$`)
+
+// access is what the sandbox shows. A proof's compiler opens nothing, unless it is one on the user's PATH.
+func (s *session) access(compiler string) sandbox.Access {
+	a := sandbox.Access{Work: s.space.Folder, Allowed: s.Allow}
+	if words := toolchain.Words(compiler); len(words) == 0 {
+		return a
+	} else if s.foreignCompiler && !compilerName.MatchString(words[0]) {
+		a.Untrusted = words[:1]
+	} else {
+		a.Compilers = words[:1]
+	}
+	return a
 }
 
 // ReadCorpus reads the files of a folder, and names them as the copies of a project do. It gives nil for no folder.
@@ -176,9 +210,6 @@ func ReadCorpus(folder string) (inputs []*schema.Input, err error) {
 }
 
 func (s *session) run(ctx context.Context) error {
-	if s.space.Policy != nil && s.space.Policy.SharesNetwork {
-		s.Progress.Warn("this system gives the sandbox no network of its own, so tests can reach yours")
-	}
 	for _, stage := range []struct {
 		name     string
 		isWanted bool
@@ -238,9 +269,9 @@ func (s *session) compiler(u compdb.Unit, flags ...string) sandbox.Command {
 	return sandbox.Command{Dir: u.Dir, Args: u.With(flags...), Env: s.env}
 }
 
-// relative takes the working folder out of a text that a user will read.
+// relative takes the working folder and what is private out of a text that a user will read.
 func (s *session) relative(text string) string {
-	return s.space.Relative(strings.ReplaceAll(text, s.tools.Bin()+"/", ""))
+	return s.privacy.Hide(s.space.Relative(strings.ReplaceAll(text, s.tools.Bin()+"/", "")))
 }
 
 // projectFile names a canonical path from the project's root, or is empty.

@@ -2,7 +2,6 @@ package prove
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -28,7 +27,7 @@ func eachSource(home *srctree.Snapshot, visit func(entry srctree.Entry, name, te
 		if !inProject || !entry.Mode.IsRegular() || !sourceName.MatchString(name) || probeFolder.MatchString(name) {
 			continue
 		}
-		text, err := os.ReadFile(filepath.Join(home.Root, entry.Name))
+		text, err := srctree.ReadInside(home.Root, entry.Name, largestSource)
 		if err != nil {
 			return err
 		}
@@ -101,7 +100,7 @@ func (s *session) storedBuild() *compdb.Build {
 	b := &compdb.Build{Entries: []compdb.Entry{}, Generated: map[string]string{}}
 	for name, text := range s.generated {
 		if utf8.ValidString(text) {
-			b.Generated[name] = strings.ReplaceAll(s.space.Portable(text), s.tools.Bin()+"/", "")
+			b.Generated[name] = s.stored(text)
 		}
 	}
 	seen := map[string]bool{"": true}
@@ -113,10 +112,10 @@ func (s *session) storedBuild() *compdb.Build {
 		words := slices.DeleteFunc(u.With("-c"), toolchain.IsOwnFlag)
 		words[0] = filepath.Base(words[0])
 		for i, word := range words {
-			words[i] = strings.ReplaceAll(s.space.Portable(word), s.tools.Bin()+"/", "")
+			words[i] = s.stored(word)
 		}
 		b.Entries = append(b.Entries, compdb.Entry{
-			Directory: s.space.Portable(u.Dir), File: s.space.Portable(u.Absolute(u.Source)), Arguments: words,
+			Directory: s.stored(u.Dir), File: s.stored(u.Absolute(u.Source)), Arguments: words,
 		})
 	}
 	return b

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -54,7 +55,8 @@ type test struct {
 	litter []string
 
 	steadiness, outputCheck sync.Once
-	unsteady, outputVaries  bool
+	unsteady                atomic.Bool
+	outputVaries            bool
 }
 
 // baseline is what is kept of a run.
@@ -74,7 +76,7 @@ func baselineOf(r *workspace.Result) baseline {
 
 // marksOf joins the marks of some processes.
 func (s *session) marksOf(processes []*toolchain.Process) []uint8 {
-	marks := make([]uint8, len(s.variants))
+	marks := make([]uint8, s.markCount)
 	for _, p := range processes {
 		for number, seen := range p.Marks {
 			marks[number] |= seen
@@ -134,7 +136,7 @@ func (s *session) limitsAfter(cpu, wall time.Duration) sandbox.Limits {
 // options are those for an ordinary run of a test.
 func (s *session) options(t *test) workspace.RunOptions {
 	return workspace.RunOptions{
-		Limits: s.limitsAfter(t.baseline.cpu, t.baseline.wall), Record: true, Variants: len(s.variants),
+		Limits: s.limitsAfter(t.baseline.cpu, t.baseline.wall), Record: true, Variants: s.markCount,
 		Forked: !t.isSuite(),
 	}
 }
@@ -180,7 +182,11 @@ func (s *session) calibrate(ctx context.Context, w *worker, t *test, o workspace
 	for _, p := range r.Processes {
 		t.reads = append(slices.Clip(t.reads), p.Reads...)
 	}
-	return r, s.uncleanness(r, r.Log), nil
+	reason := s.uncleanness(r, r.Log)
+	if reason != "" && !t.isAided() {
+		reason = s.advised(reason, r, t)
+	}
+	return r, reason, nil
 }
 
 // tolerate makes the benign reports of a run on the original count for nothing. Many test programs never free what
@@ -218,22 +224,12 @@ func (s *session) uncleanness(r *workspace.Result, log string) string {
 	return "draws a report: " + found.Kind
 }
 
-// failure says how a run on the original failed, and whether the sandbox was the cause.
-func (s *session) failure(r *workspace.Result) string {
-	return r.String() + s.denial(r.Processes, r.Stdout+r.Stderr)
-}
-
-func (s *session) denial(processes []*toolchain.Process, output string) string {
-	denial := sandbox.Denial(output)
-	for _, p := range processes {
-		if len(p.Denied) > 0 {
-			denial = "it may not write to " + s.relative(p.Denied[0])
-		}
+// advised adds to the reason why a run on the original failed what the sandbox may have to do with it.
+func (s *session) advised(reason string, r *workspace.Result, t *test) string {
+	if advice := s.advice(r, strings.Join(t.Args, " "), t.isSuite()); advice != "" {
+		return reason + ", " + advice
 	}
-	if denial == "" || s.NoSandbox {
-		return ""
-	}
-	return ", stopped by the sandbox: " + denial
+	return reason
 }
 
 // principal picks the report of a log that says most about a function.
@@ -250,10 +246,10 @@ func (s *session) isSteady(ctx context.Context, w *worker, t *test) (steady bool
 		if reason, err = s.unsteadiness(ctx, w, t); reason != "" && !t.isAided() {
 			s.leaveOut(t, reason)
 		}
-		t.unsteady = reason != "" || err != nil
+		t.unsteady.Store(reason != "" || err != nil)
 		w.cost.ConfirmingSeconds += (w.original.Spent - began).Seconds()
 	})
-	return !t.unsteady, cmp.Or(err, ctx.Err())
+	return !t.unsteady.Load(), cmp.Or(err, ctx.Err())
 }
 
 func (s *session) unsteadiness(ctx context.Context, w *worker, t *test) (string, error) {

@@ -46,7 +46,12 @@ func (s *session) conclude(ctx context.Context, w *worker, q *search, finding *s
 	passes := trial.Outcome == schema.OutcomePasses
 	switch {
 	case finding != nil:
-		finding.Latent = passes && q.hit.isAided()
+		if passes && q.hit.isAided() {
+			finding.Latent = !q.missedTests && slices.ContainsFunc(s.tests, func(t *test) bool {
+				return t.marks[q.Entry] != 0 && !t.unsteady.Load()
+			})
+			finding.Untested = !finding.Latent
+		}
 		trial = schema.Trial{Outcome: schema.OutcomeConfirmed, Exercised: true, Finding: finding}
 	case passes && trial.Exercised && q.Wiring != schemata.Switched:
 		trial.Detail = "it had no switch, so the tests may not have reached the edit"
@@ -77,11 +82,13 @@ func (s *session) askSuites(ctx context.Context, w *worker, q *search, withFiles
 	}
 	for _, suite := range suites {
 		if !suite.isClean || q.verdict.Outcome != schema.OutcomePasses {
+			q.missedTests = true
 			continue
 		}
 		if steady, err := s.isSteady(ctx, w, suite); err != nil {
 			return err
 		} else if !steady {
+			q.missedTests = true
 			continue
 		}
 		r, err := s.runSuiteOn(ctx, w, q, suite)

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -28,6 +30,9 @@ type Limits struct {
 	Wall, CPU        time.Duration
 	Memory, FileSize int64
 }
+
+// Housekeeping bounds a command that should take no time, such as asking a compiler for its version.
+var Housekeeping = Limits{Wall: 5 * time.Minute, Memory: 4 << 30}
 
 // The limits that a run can exceed.
 var (
@@ -72,8 +77,8 @@ func (e *Ending) Words() string {
 // The scripts that start a command. The confined one stays, since process 1 ignores signals such as abort's. The other
 // leaves a watcher that ends the process group when descriptor 3 closes, even if flawgraft is killed.
 const (
-	confinedLauncher   = `"$@" 3<&-; exit`
-	unconfinedLauncher = `( (read -r _ <&3; kill -9 0) 4<&- 5>&- & ); exec "$@" 3<&-`
+	confinedLauncher   = `(shift; "$@") <"$1" 3<&-; exit`
+	unconfinedLauncher = `( (read -r _ <&3; kill -9 0) 4<&- 5>&- & ); exec <"$1"; shift; exec "$@" 3<&-`
 )
 
 // Process is a command that has started, in a session of its own.
@@ -102,7 +107,7 @@ func (b *Box) Run(ctx context.Context, c Command, l Limits) (Ending, error) {
 
 // ClearOutput forgets what the last run printed.
 func (b *Box) ClearOutput() (err error) {
-	for _, file := range []*os.File{b.Stdout, b.Stderr} {
+	for _, file := range []*os.File{b.stdout, b.stderr} {
 		_, seekErr := file.Seek(0, io.SeekStart)
 		err = errors.Join(err, seekErr, file.Truncate(0))
 	}
@@ -119,34 +124,35 @@ func (b *Box) Complete(e *Ending, status syscall.WaitStatus, cpu time.Duration) 
 	if e.Status == signalled+int(syscall.SIGXFSZ) {
 		e.Exceeded = ErrFileSize
 	}
-	e.Stdout, e.Stderr = ReadEnds(b.Stdout), ReadEnds(b.Stderr)
+	e.Stdout, e.Stderr = ReadEnds(b.stdout), ReadEnds(b.stderr)
 }
 
 // Start starts a command, with files as its descriptors from 4 on. The caller must Stop it.
 func (b *Box) Start(c Command, l Limits, files ...*os.File) (*Process, error) {
-	const blockSize = 512
-	launcher, ulimit := confinedLauncher, "ulimit -c 0; "
-	if b.Policy == nil {
-		launcher = unconfinedLauncher
-	}
-	if l.FileSize > 0 {
-		ulimit += fmt.Sprintf("ulimit -f %d; ", l.FileSize/blockSize)
-	}
-	words := slices.Concat(b.confine(c.Dir), []string{"/bin/sh", "-c", ulimit + launcher, "sh"}, c.Args)
-	cmd := exec.Command(words[0], words[1:]...)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = c.Dir, c.Env, &syscall.SysProcAttr{Setsid: true}
 	watched, alive, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer watched.Close()
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = b.Stdout, b.Stderr, append([]*os.File{watched}, files...)
-	// An input that an earlier run has deleted is the test's failure, not ours.
-	if stdin, err := os.Open(c.Stdin); err == nil {
-		defer stdin.Close()
-		cmd.Stdin = stdin
+	// A session of its own also parts it from the terminal.
+	cmd := &exec.Cmd{
+		Stdout: b.stdout, Stderr: b.stderr, ExtraFiles: append([]*os.File{watched}, files...),
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
-	if err := startAtFixedAddresses(cmd); err != nil {
+	if b.policy == nil {
+		cmd.Args, cmd.Dir, cmd.Env = launch(unconfinedLauncher, c, l), c.Dir, c.Env
+	} else if err = b.confine(cmd, c, l); err == nil {
+		for _, file := range cmd.ExtraFiles[1+len(files):] {
+			defer file.Close()
+		}
+	}
+	if err == nil {
+		// An empty place closes a descriptor that flawgraft itself was started with.
+		cmd.ExtraFiles = append(cmd.ExtraFiles, make([]*os.File, max(0, lastInherited()+1-nextDescriptor(cmd)))...)
+		cmd.Path = cmd.Args[0]
+		err = startAtFixedAddresses(cmd)
+	}
+	if err != nil {
 		return nil, errors.Join(err, alive.Close())
 	}
 	p := &Process{box: b, cmd: cmd, alive: alive, ended: make(chan struct{})}
@@ -155,6 +161,40 @@ func (b *Box) Start(c Command, l Limits, files ...*os.File) (*Process, error) {
 		_ = cmd.Wait() // ProcessState tells
 	}()
 	return p, nil
+}
+
+func nextDescriptor(cmd *exec.Cmd) int { return syscall.Stderr + 1 + len(cmd.ExtraFiles) }
+
+// launch spells a command with its limits. The shell opens its input, so that it gets none that it could not read.
+func launch(launcher string, c Command, l Limits) []string {
+	const blockSize = 512
+	ulimit := "ulimit -c 0; "
+	if l.FileSize > 0 {
+		ulimit += fmt.Sprintf("ulimit -f %d; ", l.FileSize/blockSize)
+	}
+	return append([]string{"/bin/sh", "-c", ulimit + launcher, "sh", cmp.Or(c.Stdin, os.DevNull)}, c.Args...)
+}
+
+// confine makes cmd a call of bubblewrap. Its options go through a file, where other users cannot read them.
+func (b *Box) confine(cmd *exec.Cmd, c Command, l Limits) error {
+	words := b.options(c)
+	if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, "\x00") }) {
+		return errors.New("a command's folder or one of its variables holds a NUL byte")
+	}
+	cmd.Args, cmd.Env = []string{b.policy.program}, []string{}
+	for _, option := range []struct {
+		name    string
+		content []byte
+	}{{"--args", []byte(strings.Join(words, "\x00") + "\x00")}, {"--seccomp", callFilter(b.policy.hasNetwork)}} {
+		file, err := memoryFile(option.content)
+		if err != nil {
+			return err
+		}
+		cmd.Args = append(cmd.Args, option.name, strconv.Itoa(nextDescriptor(cmd)))
+		cmd.ExtraFiles = append(cmd.ExtraFiles, file)
+	}
+	cmd.Args = append(cmd.Args, launch(confinedLauncher, c, l)...)
+	return nil
 }
 
 // Watch waits until the process ends, done is closed, or a limit is exceeded. spent is processor time that the
@@ -199,7 +239,7 @@ func (p *Process) Await() {
 func (p *Process) Stop() (status syscall.WaitStatus, cpu time.Duration) {
 	session := p.cmd.Process.Pid
 	_ = syscall.Kill(-session, syscall.SIGKILL)
-	if p.box.Policy == nil {
+	if p.box.policy == nil {
 		for _, pid := range usageOf(session).processes { // those that made groups of their own
 			_ = syscall.Kill(pid, syscall.SIGKILL)
 		}

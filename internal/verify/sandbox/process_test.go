@@ -13,21 +13,22 @@ import (
 
 var testLimits = Limits{Wall: time.Hour, CPU: 200 * time.Millisecond, Memory: 1 << 30, FileSize: 1 << 20}
 
-// newBox may write to the folder that it returns. mentions are as for New.
-func newBox(t *testing.T, confined bool, mentions ...string) (*Box, string) {
+// newBox may write to the folder that it returns.
+func newBox(t *testing.T, confined bool, allowed ...string) (*Box, string) {
 	t.Helper()
-	folder := t.TempDir()
-	output, err := os.Create(filepath.Join(t.TempDir(), "output"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { output.Close() })
-	b := &Box{Writable: []string{folder}, Private: t.TempDir(), Stdout: output, Stderr: output}
+	var policy *Policy
+	var err error
 	if confined {
-		if b.Policy, err = New(t.Context(), mentions); err != nil {
+		if policy, err = New(t.Context(), Access{Work: t.TempDir(), Allowed: allowed}); err != nil {
 			t.Fatal(err)
 		}
 	}
+	folder := t.TempDir()
+	b, err := NewBox(policy, t.TempDir(), folder)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(b.Close)
 	return b, folder
 }
 
@@ -78,14 +79,14 @@ func TestWritesStayInside(t *testing.T) {
 	if err != nil || e.Stdout != "kept\n" {
 		t.Errorf("it printed %q, %v", e.Stdout, err)
 	}
-	if _, err := os.Stat(filepath.Join(b.Private, "own")); err != nil {
+	if _, err := os.Stat(filepath.Join(b.temporary, "own")); err != nil {
 		t.Errorf("its /tmp is not its own: %v", err)
 	}
 }
 
 func TestOnlyLoopbackIsThere(t *testing.T) {
 	b, folder := newBox(t, true)
-	if b.Policy.SharesNetwork {
+	if !b.policy.hasNetwork {
 		t.Skip("this kernel gives a sandbox no network of its own")
 	}
 	e, err := b.Run(t.Context(), Command{Dir: folder, Args: []string{"cat", "/proc/net/route"}}, testLimits)

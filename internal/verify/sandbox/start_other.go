@@ -4,9 +4,13 @@ package sandbox
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 )
 
-func startAtFixedAddresses(*exec.Cmd) error {
-	return errors.New("verify needs Linux, for LeakSanitizer and /proc")
-}
+var errNotLinux = errors.New("verify needs Linux, for LeakSanitizer and /proc")
+
+func startAtFixedAddresses(*exec.Cmd) error { return errNotLinux }
+func memoryFile([]byte) (*os.File, error)   { return nil, errNotLinux }
+func callFilter(bool) []byte                { return nil }
+func lastInherited() int                    { return 0 }

@@ -5,6 +5,8 @@ import (
 	"debug/dwarf"
 	"debug/elf"
 	"fmt"
+	"io"
+	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -17,8 +19,8 @@ import (
 // Symboliser names addresses from ELF symbols and DWARF line tables. The sanitizers' own start llvm-symbolizer for
 // each report, which takes longer than most tests. An inlined function gets the name of its caller.
 type Symboliser struct {
-	// Local says where a module of the project is now. It is empty for one of the system, whose lines are not read.
-	Local func(module string) string
+	// Open opens a module, and says whether it is the project's. The lines of the system's are not read.
+	Open func(module string) (file *os.File, isOwn bool, err error)
 	// Move is applied to the paths of source files.
 	Move    func(path string) string
 	modules sync.Map
@@ -42,15 +44,9 @@ type row struct {
 
 // Frame names an offset in a module, as far as it can.
 func (s *Symboliser) Frame(module string, offset uint64) (frame schema.Frame) {
-	path, cache := s.Local(module), &s.modules
-	if path == "" {
-		cache = &systemModules
-	}
-	read, known := cache.Load(module)
+	read, known := s.modules.Load(module)
 	if !known {
-		read, _ = cache.LoadOrStore(module, sync.OnceValue(func() *table {
-			return readTable(cmp.Or(path, module), path != "")
-		}))
+		read, _ = s.modules.LoadOrStore(module, sync.OnceValue(func() *table { return s.tableOf(module) }))
 	}
 	t := read.(func() *table)()
 	if f, ok := lastUpTo(t.functions, offset, func(f elf.Symbol) uint64 { return f.Value }); ok &&
@@ -89,14 +85,29 @@ func (s *Symboliser) Symbolise(log string) string {
 	})
 }
 
-// readTable gives an empty table for a file that it cannot read, whose frames then stay unnamed.
-func readTable(path string, withLines bool) *table {
+// tableOf gives an empty table for a module that it cannot read, whose frames then stay unnamed.
+func (s *Symboliser) tableOf(module string) *table {
+	file, isOwn, err := s.Open(module)
+	if err != nil {
+		return new(table)
+	}
+	defer file.Close()
+	if isOwn {
+		return readTable(file, true)
+	}
+	t, known := systemModules.Load(module)
+	if !known {
+		t, _ = systemModules.LoadOrStore(module, readTable(file, false))
+	}
+	return t.(*table)
+}
+
+func readTable(module io.ReaderAt, withLines bool) *table {
 	t := new(table)
-	file, err := elf.Open(path)
+	file, err := elf.NewFile(module)
 	if err != nil {
 		return t
 	}
-	defer file.Close()
 	symbols, err := file.Symbols()
 	if err != nil {
 		symbols, _ = file.DynamicSymbols()

@@ -64,12 +64,14 @@ const (
 // Variant is a sample with its switch.
 type Variant struct {
 	srctree.Site
-	Number int
-	Wiring Wiring
+	// Number is that of its marks, and Entry that of the mark that its function has run.
+	Number, Entry int
+	Wiring        Wiring
 	// Guarded is set if Exercised means that a lost guard fired.
 	Guarded bool
 	// wraps holds the text to add for each wiring.
 	wraps [Switched + 1][]wrap
+	entry wrap
 }
 
 // Wire works out a variant's switch and probe, and picks the best that it has.
@@ -81,6 +83,8 @@ func (v *Variant) Wire(f *syntax.Function) {
 	v.Wiring, v.wraps[Probed] = Probed, []wrap{{
 		brace, f.Tokens[f.Body.End-1].End() - 1, v.call(Reached|Exercised) + ";", "",
 	}}
+	v.entry = v.wraps[Probed][0]
+	v.entry.before = fmt.Sprintf("flawgraft_on(%d, %d);", v.Entry, Reached)
 	c := newChange(f, v.Sample)
 	if f.Damaged || c.span.First <= f.Body.First || c.span.End >= f.Body.End {
 		return
@@ -159,8 +163,13 @@ func Text(file *srctree.File, variants []*Variant) string {
 		text               string
 	}
 	var insertions []insertion
+	entered := map[int]bool{}
 	for _, v := range variants {
-		for _, w := range v.wraps[v.Wiring] {
+		wraps := v.wraps[v.Wiring]
+		if v.Wiring != Unwired && !entered[v.Entry] {
+			entered[v.Entry], wraps = true, append([]wrap{v.entry}, wraps...)
+		}
+		for _, w := range wraps {
 			size, order := w.end-w.start, len(insertions)
 			insertions = append(insertions, insertion{v.Start + w.start, 1, -size, order, w.before},
 				insertion{v.Start + w.end, 0, size, -order, w.after})

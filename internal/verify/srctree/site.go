@@ -43,6 +43,15 @@ func (s Site) FirstLine() int { return 1 + strings.Count(s.In.Text[:s.Start], "\
 // End is the byte just past the original function.
 func (s Site) End() int { return s.Start + len(s.Fixed) }
 
+// Holds reports whether a frame lies in the variant. Its name would not tell, since a macro may make the function's.
+func (s Site) Holds(f schema.Frame) bool {
+	if f.File != s.In.Name {
+		return false
+	}
+	line := f.Line - s.FirstLine()
+	return 0 <= line && line <= strings.Count(s.Vulnerable, "\n")
+}
+
 // Overlaps reports whether two samples change the same function.
 func (s Site) Overlaps(other Site) bool {
 	return s.In == other.In && s.Start < other.End() && other.Start < s.End()

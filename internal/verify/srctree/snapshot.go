@@ -2,13 +2,11 @@
 package srctree
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/flawgraft/flawgraft/internal/run/output"
@@ -188,102 +186,6 @@ func (s *Snapshot) TouchSources() {
 			s.Entries[i].Modified = now
 		}
 	}
-}
-
-// Rewrite changes a file's content on its way into a copy.
-type Rewrite func(name string, content []byte) []byte
-
-// Mirror makes the folder at target a writable copy of the snapshot, times included. Of an earlier copy,
-// it mends only what has changed. Links within the tree lead into the copy. rewrite may be nil.
-func (s *Snapshot) Mirror(target string, rewrite Rewrite) error {
-	if err := os.MkdirAll(target, 0o777); err != nil {
-		return err
-	}
-	missing := s.ByName()
-	err := filepath.WalkDir(target, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || path == target {
-			return err
-		}
-		info, err := entry.Info()
-		if err != nil {
-			return err
-		}
-		name := path[len(target)+1:]
-		if wanted, ok := missing[name]; ok && wanted.isCopiedAs(info) {
-			delete(missing, name)
-			return nil
-		}
-		if err := Remove(path); err != nil {
-			return err
-		}
-		return skip(entry)
-	})
-	for _, entry := range s.Entries {
-		if _, ok := missing[entry.Name]; ok && err == nil {
-			err = s.copy(entry, filepath.Join(target, entry.Name), rewrite)
-		}
-	}
-	return err
-}
-
-func (e Entry) isCopiedAs(info fs.FileInfo) bool {
-	if e.Mode.IsDir() {
-		return info.IsDir() && info.Mode().Perm()&0o700 == 0o700
-	}
-	return e.Mode.IsRegular() && info.Mode() == e.copyMode() && info.Size() == e.Size &&
-		info.ModTime().Equal(e.Modified)
-}
-
-func (e Entry) copyMode() fs.FileMode { return e.Mode.Perm() | 0o600 }
-
-func (s *Snapshot) copy(entry Entry, target string, rewrite Rewrite) error {
-	source := filepath.Join(s.Root, entry.Name)
-	switch {
-	case entry.Mode.IsDir():
-		return os.Mkdir(target, 0o777)
-	case entry.Mode&fs.ModeSymlink != 0:
-		return s.copyLink(source, target)
-	}
-	content, err := os.ReadFile(source)
-	if err != nil {
-		return err
-	}
-	if rewrite != nil {
-		content = rewrite(entry.Name, content)
-	}
-	// A child forked now would hold the file open for writing, and nobody could run it.
-	syscall.ForkLock.RLock()
-	err = os.WriteFile(target, content, 0o600)
-	syscall.ForkLock.RUnlock()
-	if err != nil {
-		return err
-	}
-	return errors.Join(os.Chmod(target, entry.copyMode()), os.Chtimes(target, entry.Modified, entry.Modified))
-}
-
-func (s *Snapshot) copyLink(source, target string) error {
-	to, err := os.Readlink(source)
-	if err != nil {
-		return err
-	}
-	if !filepath.IsAbs(to) {
-		to = filepath.Join(filepath.Dir(source), to)
-	}
-	if _, inside := Within(s.Root, to); !inside || !sameFile(to, source) {
-		to, _ = linkTarget(source)
-	}
-	if _, inside := Within(s.Root, to); inside {
-		if to, err = filepath.Rel(filepath.Dir(source), to); err != nil {
-			return err
-		}
-	}
-	return os.Symlink(to, target)
-}
-
-func sameFile(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 // Remove deletes a tree, even one in which a test has left read-only folders.

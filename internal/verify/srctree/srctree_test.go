@@ -2,10 +2,15 @@ package srctree
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
@@ -84,4 +89,29 @@ func TestLocate(t *testing.T) {
 			t.Errorf("%+v: got %d, %v", c, site.Start, err)
 		}
 	}
+}
+
+func TestAPathIsReplacedWhereverTheStreamIsCut(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{"/a/0", "/a", "/", "x"})).Draw(t, "parts"), "")
+		var got strings.Builder
+		buffer := make([]byte, rapid.IntRange(5, 12).Draw(t, "buffer"))
+		err := overwriteAll(&got, strings.NewReader(text), []byte("/a/0"), []byte("/a/7"), buffer)
+		if want := strings.ReplaceAll(text, "/a/0", "/a/7"); err != nil || got.String() != want {
+			t.Fatalf("got %q, %v", got.String(), err)
+		}
+	})
+}
+
+func TestALargeFileIsNotHeldInMemory(t *testing.T) {
+	const size = 128 << 20
+	dir, s := take(t, fmt.Sprintf("truncate -s %d image", size))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	err := s.Mirror(filepath.Join(dir, "copy"), func(_ string, content []byte) []byte { return content })
+	runtime.ReadMemStats(&after)
+	if taken := after.TotalAlloc - before.TotalAlloc; err != nil || taken > size/8 {
+		t.Errorf("it took %d bytes, %v", taken, err)
+	}
+	shell(t, dir, "cmp src/image copy/image")
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
 // Process is a program that ran, as the runtime recorded it.
@@ -30,6 +31,8 @@ type Process struct {
 	Modules []Module
 	// Denied lists the paths that it could not change, as they are read-only.
 	Denied []string
+	// Lacks has the variables and the absolute paths that it did not find.
+	Lacks sandbox.Lacks
 	// Failed is the call that was made to fail.
 	Failed *Call
 	// Calls has the first call from each stack that could be made to fail, and Reads the files that were opened for
@@ -64,11 +67,11 @@ func (p *Process) Locate(c Call, found func(module string, offset uint64)) {
 	}
 }
 
-// ReadRecords reads the processes that left a record in a folder. move is applied to their texts.
-func ReadRecords(folder string, variants int, move func(string) string) (processes []*Process, err error) {
-	entries, err := os.ReadDir(folder)
+// ReadRecords reads the processes that left a record in a folder under root. move is applied to their texts.
+func ReadRecords(root, folder string, variants int, move func(string) string) (processes []*Process) {
+	entries, _ := os.ReadDir(filepath.Join(root, folder)) // a test may have removed it
 	for _, entry := range entries {
-		if p := readRecord(filepath.Join(folder, entry.Name()), variants, move); p != nil {
+		if p := readRecord(root, filepath.Join(folder, entry.Name()), variants, move); p != nil {
 			processes = append(processes, p)
 		}
 	}
@@ -76,12 +79,12 @@ func ReadRecords(folder string, variants int, move func(string) string) (process
 		return cmp.Or(slices.Compare(a.Args, b.Args), cmp.Compare(a.Dir, b.Dir), cmp.Compare(a.Stdin, b.Stdin),
 			slices.Compare(a.Piped, b.Piped))
 	})
-	return processes, err
+	return processes
 }
 
 // readRecord reads a struct record of tools/runtime.h. It gives nil for a process that was killed as it began.
-func readRecord(path string, variants int, move func(string) string) *Process {
-	file, err := os.Open(path)
+func readRecord(root, name string, variants int, move func(string) string) *Process {
+	file, err := srctree.OpenInside(root, name)
 	if err != nil {
 		return nil
 	}
@@ -135,6 +138,10 @@ func (p *Process) take(letter byte, text string) {
 		p.Reads = append(p.Reads, text)
 	case 'X':
 		p.Denied = append(p.Denied, text)
+	case 'N':
+		p.Lacks.Paths = append(p.Lacks.Paths, text)
+	case 'V':
+		p.Lacks.Variables = append(p.Lacks.Variables, text)
 	case 'M':
 		base, _ := strconv.ParseUint(first, 16, 64)
 		size, _ := strconv.ParseUint(second, 16, 64)

@@ -15,11 +15,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/run/shell"
+	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
 )
 
 //go:embed tools
@@ -50,12 +50,23 @@ const patternFlag = "-ftrivial-auto-var-init=pattern"
 // anyFunctionFlag allows a call through a cast function pointer. That is common in C, where clang checks it from 17 on.
 const anyFunctionFlag = "-fno-sanitize=function"
 
+// Setting says which toolchain to make.
+type Setting struct {
+	Profile  Profile
+	Compiler string
+	// ExtraFlags go after all others.
+	ExtraFlags []string
+	// Policy confines the compiler, and BaseEnv is its environment.
+	Policy  *sandbox.Policy
+	BaseEnv []string
+}
+
 // Toolchain is a folder of compiler wrappers.
 type Toolchain struct {
-	Profile           Profile
-	Compiler, Version string
-	// Flags go last in each call of the compiler. They end with ExtraFlags, which the caller chose.
-	Flags, ExtraFlags []string
+	Setting
+	Version string
+	// Flags go last in each call of the compiler. They end with ExtraFlags.
+	Flags []string
 	// Env is the environment for builds and tests.
 	Env    []string
 	folder string
@@ -71,14 +82,16 @@ func DefaultCompiler() string {
 	return cmp.Or(os.Getenv("CC"), "cc")
 }
 
-// Install writes the wrappers and the runtime into a new folder. extraFlags go after all others.
-func Install(ctx context.Context, folder, compiler string, p Profile, extraFlags []string) (*Toolchain, error) {
-	t := &Toolchain{Profile: p, Compiler: compiler, ExtraFlags: extraFlags, folder: folder, isClang: map[string]bool{}}
+// Install writes the wrappers and the runtime into a new folder.
+func Install(ctx context.Context, folder string, setting Setting) (*Toolchain, error) {
+	compiler, p, extraFlags := setting.Compiler, setting.Profile, setting.ExtraFlags
+	t := &Toolchain{Setting: setting, folder: folder, isClang: map[string]bool{}}
 	sources, _ := fs.Sub(tools, "tools")
-	if err := errors.Join(os.CopyFS(folder, sources), os.Mkdir(t.Bin(), 0o777)); err != nil {
+	if err := errors.Join(os.CopyFS(folder, sources), os.Mkdir(t.Bin(), 0o777), os.Mkdir(t.built(),
+		0o777)); err != nil {
 		return nil, err
 	}
-	chosen, err := probe(ctx, compiler, p)
+	chosen, err := t.probe(ctx, compiler)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +100,7 @@ func Install(ctx context.Context, folder, compiler string, p Profile, extraFlags
 	for name, cxx := range map[string]string{"cc": "c++", "gcc": "g++", "clang": "clang++"} {
 		c := chosen
 		if name != "cc" && name != compiler && p == Address {
-			if c, err = probe(ctx, name, p); err != nil {
+			if c, err = t.probe(ctx, name); err != nil {
 				continue
 			}
 		}
@@ -95,18 +108,9 @@ func Install(ctx context.Context, folder, compiler string, p Profile, extraFlags
 			return nil, err
 		}
 	}
-	added := func(name string, flags ...string) string {
-		return name + "=" + strings.TrimSpace(os.Getenv(name)+" "+strings.Join(flags, " "))
-	}
-	// The wrappers add the rest. Some builds look in the flags to learn that there is a sanitizer.
-	flags := commonFlags
-	if p == Address {
-		flags = append([]string{string(p)}, flags...)
-	}
-	t.Env = append(os.Environ(),
+	// The flags are left to the wrappers, as a CFLAGS of ours would displace a Makefile's default.
+	t.Env = append(slices.Clip(t.BaseEnv),
 		"CC="+filepath.Join(t.Bin(), "cc"), "CXX="+filepath.Join(t.Bin(), "c++"), "PATH="+t.Bin()+":"+os.Getenv("PATH"),
-		added("CFLAGS", flags...), added("CXXFLAGS", flags...),
-		added("LDFLAGS", flags[:len(flags)-len(commonFlags)]...),
 		"LIB_FUZZING_ENGINE=-fsanitize=fuzzer", "CCACHE_DISABLE=1")
 	return t, t.buildRuntime(ctx, chosen)
 }
@@ -116,7 +120,8 @@ func (t *Toolchain) Extend(ctx context.Context, flag string) error {
 	if err := os.RemoveAll(t.folder); err != nil {
 		return err
 	}
-	extended, err := Install(ctx, t.folder, t.Compiler, t.Profile, append(slices.Clip(t.ExtraFlags), flag))
+	t.ExtraFlags = append(slices.Clip(t.ExtraFlags), flag)
+	extended, err := Install(ctx, t.folder, t.Setting)
 	if err == nil {
 		*t = *extended
 	}
@@ -126,8 +131,11 @@ func (t *Toolchain) Extend(ctx context.Context, flag string) error {
 // Bin is the folder of the wrappers.
 func (t *Toolchain) Bin() string { return filepath.Join(t.folder, "bin") }
 
+// built is the only folder that the compiler may write to as it builds the runtime.
+func (t *Toolchain) built() string { return filepath.Join(t.folder, "built") }
+
 // Driver is the libFuzzer harness that runs whole programs. Only FuzzProgram has it.
-func (t *Toolchain) Driver() string { return filepath.Join(t.folder, "driver") }
+func (t *Toolchain) Driver() string { return filepath.Join(t.built(), "driver") }
 
 // IsClang reports whether the wrapper at a path calls clang.
 func (t *Toolchain) IsClang(wrapper string) bool { return t.isClang[filepath.Base(wrapper)] }
@@ -142,63 +150,7 @@ func IsAddedFlag(flag string) bool {
 	return slices.Contains(commonFlags, flag) || flag == patternFlag || flag == anyFunctionFlag
 }
 
-// compiler is a real compiler, with what it needs for a profile.
-type compiler struct {
-	words            []string
-	version          string
-	isClang          bool
-	flags, linkFlags []string
-}
-
-func (c compiler) command(ctx context.Context, args ...string) *exec.Cmd {
-	return exec.CommandContext(ctx, c.words[0], slices.Concat(c.words[1:], args)...)
-}
-
-func probe(ctx context.Context, line string, p Profile) (c compiler, err error) {
-	c = compiler{words: strings.Fields(line), flags: append([]string{string(p)}, commonFlags...)}
-	if len(c.words) == 0 {
-		return c, errors.New("no compiler is named")
-	}
-	if c.words[0], err = exec.LookPath(c.words[0]); err == nil {
-		c.words[0], err = filepath.Abs(c.words[0])
-	}
-	if err != nil {
-		return c, fmt.Errorf("cannot find the compiler: %w", err)
-	}
-	version, _ := c.command(ctx, "--version").Output()
-	c.version, _, _ = strings.Cut(string(version), "\n")
-	c.isClang = strings.Contains(c.version, "clang")
-	if p != Address {
-		return c, nil
-	}
-	if c.command(ctx, patternFlag, "-fsyntax-only", "-x", "c", os.DevNull).Run() == nil {
-		c.flags = append(c.flags, patternFlag)
-	}
-	if c.isClang {
-		c.flags = append(c.flags, anyFunctionFlag)
-		c.linkFlags = c.sharedSanitizer(ctx)
-	}
-	return c, nil
-}
-
-// sharedSanitizer returns the flags for clang's shared runtime, if it has one. Links are several times quicker so.
-func (c compiler) sharedSanitizer(ctx context.Context) []string {
-	architecture := map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH]
-	for _, name := range []string{"libclang_rt.asan-" + architecture + ".so", "libclang_rt.asan.so"} {
-		if path, _ := c.command(ctx, "-print-file-name="+name).Output(); filepath.IsAbs(string(path)) {
-			return []string{"-shared-libsan", "-Wl,-rpath," + filepath.Dir(string(path))}
-		}
-	}
-	return nil
-}
-
-func (c compiler) forCXX() compiler {
-	c.words = slices.Clone(c.words)
-	c.words[0] = strings.NewReplacer("clang", "clang++", "gcc", "g++", "cc", "c++").Replace(filepath.Base(c.words[0]))
-	return c
-}
-
-var wrappedName = regexp.MustCompile(`(?m)^(?:WRAP(?:_PATH)?\(|\w+ __wrap_)(\w+)`)
+var wrappedName = regexp.MustCompile(`(?m)^(?:WRAP(?:_PATH)?\(|\w+ \*?__wrap_)(\w+)`)
 
 // wrap writes the wrapper for a compiler.
 func (t *Toolchain) wrap(name string, c compiler, extraFlags []string) error {
@@ -208,9 +160,9 @@ func (t *Toolchain) wrap(name string, c compiler, extraFlags []string) error {
 	for _, match := range wrappedName.FindAllSubmatch(faults, -1) {
 		wrapped += ",--wrap=" + string(match[1])
 	}
-	engine := "-Wl," + filepath.Join(t.folder, "replay.o")
+	engine := "-Wl," + filepath.Join(t.built(), "replay.o")
 	link := append(slices.Clip(c.linkFlags),
-		"-Wl,--push-state,--no-as-needed,"+filepath.Join(t.folder, "libflawgraft.so")+",--pop-state")
+		"-Wl,--push-state,--no-as-needed,"+filepath.Join(t.built(), "libflawgraft.so")+",--pop-state")
 	if t.Profile == FuzzHarness {
 		engine = "-fsanitize=fuzzer"
 	} else {
@@ -233,16 +185,14 @@ func (t *Toolchain) buildRuntime(ctx context.Context, c compiler) error {
 	if t.Profile == Memory { // it takes all that uninstrumented code writes for uninitialised
 		flags = append(flags, string(Memory))
 	}
-	calls := [][]string{{"-shared", "runtime.c", "faults.c", "-ldl", "-o", "libflawgraft.so"}, {"-c", "replay.c"}}
+	calls := []string{"-shared ../runtime.c ../faults.c -ldl -o libflawgraft.so", "-c ../replay.c"}
 	if t.Profile == FuzzProgram {
-		calls = append(calls, []string{"-c", "driver.c"}, []string{"-fsanitize=fuzzer", "driver.o", "-o", t.Driver()})
+		calls = append(calls, "-c ../driver.c", "-fsanitize=fuzzer driver.o -o driver")
 	}
-	for _, args := range calls {
-		cmd := c.command(ctx, slices.Concat(flags, args)...)
-		cmd.Dir = t.folder
-		if words, err := cmd.CombinedOutput(); err != nil {
-			return cmp.Or(ctx.Err(), fmt.Errorf("%s cannot compile C: %w\n%s", t.Compiler, err, words))
-		}
+	script := "set -e"
+	for _, call := range calls {
+		script += `; "$@" ` + shell.Quote(flags...) + " " + call
 	}
-	return nil
+	_, err := t.run(ctx, script, c)
+	return err
 }

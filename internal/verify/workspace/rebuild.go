@@ -79,10 +79,8 @@ func (b *Rebuild) make(ctx context.Context, path, dir string, args []string) (bo
 // updateArchive replaces the members that hold a change. The archiver's calls are not seen, so members are known by
 // their bytes, or in a thin archive by their paths.
 func (b *Rebuild) updateArchive(ctx context.Context, path string) (bool, error) {
-	read := func(path string) []byte {
-		content, _ := os.ReadFile(b.Tree.from.Path(path))
-		return content
-	}
+	const largest = 1 << 30
+	read := func(path string) []byte { return b.Tree.from.Read(path, largest) }
 	archive, mode := read(path), "rs"
 	holds := func(object string) bool { return len(read(object)) > 0 && bytes.Contains(archive, read(object)) }
 	if bytes.HasPrefix(archive, []byte("!<thin>")) {
@@ -113,22 +111,25 @@ func (b *Rebuild) updateArchive(ctx context.Context, path string) (bool, error) 
 		return false, err
 	}
 	// The archiver goes by name, and two members may share one.
-	updated, err := os.ReadFile(b.Tree.Local(path))
+	updated := b.Tree.Read(path, largest)
 	for _, member := range members {
 		object := filepath.Join(dir, member)
 		old := bytes.ReplaceAll(read(object), []byte(b.Tree.from.Root), []byte(b.Tree.home))
-		if now, _ := os.ReadFile(b.Tree.Local(object)); !bytes.Equal(now, old) && bytes.Contains(updated, old) {
+		if now := b.Tree.Read(object, largest); !bytes.Equal(now, old) && bytes.Contains(updated, old) {
 			return false, ErrUnexplained
 		}
 	}
-	return true, err
+	return true, nil
 }
 
 // Backdate gives the tree's files the times that they have in its image, so that make finds nothing to do.
-func (t *Tree) Backdate() {
-	for _, entry := range t.from.Entries {
-		if entry.Mode.IsRegular() {
-			_ = os.Chtimes(filepath.Join(t.home, entry.Name), entry.Modified, entry.Modified) // it may be gone
+func (t *Tree) Backdate() error {
+	return t.inside(func(root *os.Root) error {
+		for _, entry := range t.from.Entries {
+			if entry.Mode.IsRegular() {
+				_ = root.Chtimes(entry.Name, entry.Modified, entry.Modified) // it may be gone
+			}
 		}
-	}
+		return nil
+	})
 }

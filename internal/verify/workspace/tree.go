@@ -1,15 +1,16 @@
 package workspace
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -30,22 +31,18 @@ type Tree struct {
 	// home holds the project and its temporary folder, and shared what a run leaves for us.
 	home, shared string
 	from         *Image
-	box          sandbox.Box
+	box          *sandbox.Box
 	// servers are the fork servers, the one last used first.
 	servers []*server
 }
 
 // Reset undoes whatever builds and tests have done to the tree.
-func (t *Tree) Reset() error {
-	return t.from.Mirror(t.home, func(_ string, content []byte) []byte {
-		return bytes.ReplaceAll(content, []byte(t.from.Root), []byte(t.home))
-	})
-}
+func (t *Tree) Reset() error { return t.from.Relocate(t.home) }
 
 // Freeze makes an image of the tree, which must not be run in afterwards.
 func (t *Tree) Freeze() (*Image, error) {
 	snapshot, err := srctree.TakeAsIs(t.home)
-	return &Image{snapshot, t.Env, t.space}, err
+	return &Image{snapshot, t.Env, t.space, sync.OnceValue(snapshot.ByName)}, err
 }
 
 func (t *Tree) close() {
@@ -53,8 +50,7 @@ func (t *Tree) close() {
 		s.stop()
 	}
 	t.servers = nil
-	t.box.Stdout.Close()
-	t.box.Stderr.Close()
+	t.box.Close()
 }
 
 // Remove deletes the tree.
@@ -66,43 +62,66 @@ func (t *Tree) Remove() {
 // Path is where the tree has a file of the project.
 func (t *Tree) Path(name string) string { return filepath.Join(t.home, projectFolder, name) }
 
+// Files are the project's plain files and folders.
+func (t *Tree) Files() fs.FS { return srctree.PlainFiles(t.Path("")) }
+
 // Shared is a folder outside the project that commands may write to.
 func (t *Tree) Shared(name string) string { return filepath.Join(t.shared, name) }
 
-// Write replaces a file of the project. It follows no link out of the tree, which a test may have made.
-func (t *Tree) Write(name, text string) error {
+// inside works on the tree's home, and follows no link out of it, which a test may have made.
+func (t *Tree) inside(do func(*os.Root) error) error {
 	root, err := os.OpenRoot(t.home)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
+	return do(root)
+}
+
+// Write replaces a file of the project.
+func (t *Tree) Write(name, text string) error {
 	name = filepath.Join(projectFolder, name)
-	return cmp.Or(root.MkdirAll(filepath.Dir(name), 0o777), root.WriteFile(name, []byte(text), 0o666))
+	return t.inside(func(root *os.Root) error {
+		if info, err := root.Lstat(name); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
+			_ = root.Remove(name)
+		}
+		return cmp.Or(root.MkdirAll(filepath.Dir(name), 0o777), root.WriteFile(name, []byte(text), 0o666))
+	})
+}
+
+// Read returns the start of the file at a canonical path, or nil if the tree has none.
+func (t *Tree) Read(canonical string, most int64) []byte { return t.asImage().Read(canonical, most) }
+
+// ReadShared does so for a file in the shared folder.
+func (t *Tree) ReadShared(name string, most int64) ([]byte, error) {
+	return srctree.ReadInside(t.shared, name, most)
+}
+
+func (t *Tree) asImage() *Image {
+	return &Image{Snapshot: &srctree.Snapshot{Root: t.home}, space: t.space}
 }
 
 // Restore puts back one file of the project as the image has it.
-func (t *Tree) Restore(name string) error {
-	source := filepath.Join(t.from.Root, projectFolder, name)
-	info, err := os.Stat(source)
-	if err != nil {
-		return t.Delete(filepath.Join(projectFolder, name))
-	}
-	content, err := os.ReadFile(source)
-	if err != nil {
+func (t *Tree) Restore(name string) error { return t.restore(filepath.Join(projectFolder, name)) }
+
+func (t *Tree) restore(name string) error {
+	if err := t.Delete(name); err != nil {
 		return err
 	}
-	return cmp.Or(t.Write(name, strings.ReplaceAll(string(content), t.from.Root, t.home)),
-		os.Chtimes(t.Path(name), info.ModTime(), info.ModTime()))
+	entry, ok := t.from.entries()[name]
+	if !ok {
+		return nil
+	}
+	folder, err := filepath.EvalSymlinks(filepath.Join(t.home, filepath.Dir(name)))
+	if err != nil || folder != filepath.Join(t.home, filepath.Dir(name)) || entry.Mode.IsDir() {
+		return t.Reset()
+	}
+	return t.from.RelocateFile(entry, t.home)
 }
 
 // Delete removes what an image calls name.
 func (t *Tree) Delete(name string) error {
-	root, err := os.OpenRoot(t.home)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return root.RemoveAll(name)
+	return t.inside(func(root *os.Root) error { return root.RemoveAll(name) })
 }
 
 // Local moves the paths in a canonical text to this tree.
@@ -120,13 +139,24 @@ func (t *Tree) localAll(texts []string) []string {
 }
 
 // Symboliser names addresses in the tree's programs as they are now.
-func (t *Tree) Symboliser() *sanitizer.Symboliser {
-	return (&Image{Snapshot: &srctree.Snapshot{Root: t.home}, space: t.space}).Symboliser()
-}
+func (t *Tree) Symboliser() *sanitizer.Symboliser { return t.asImage().Symboliser() }
 
 // Symboliser names addresses in the image's programs.
 func (i *Image) Symboliser() *sanitizer.Symboliser {
-	return &sanitizer.Symboliser{Local: i.Path, Move: i.Canonical}
+	return &sanitizer.Symboliser{Open: i.openModule, Move: i.Canonical}
+}
+
+// openModule opens a program or library that a report names, if the run could have loaded it.
+func (i *Image) openModule(canonical string) (_ *os.File, isOwn bool, err error) {
+	if name, inside := srctree.Within(i.space.Home(), canonical); inside {
+		file, err := srctree.OpenInside(i.Root, name)
+		return file, true, err
+	} else if !i.space.Policy.Sees(canonical) {
+		return nil, false, fs.ErrNotExist
+	}
+	resolved, _ := filepath.EvalSymlinks(canonical)
+	file, err := srctree.OpenInside(filepath.Split(resolved))
+	return file, false, err
 }
 
 // RunOptions say how to run a command.
@@ -167,7 +197,10 @@ func (t *Tree) Run(ctx context.Context, c sandbox.Command, o RunOptions) (*Resul
 	env := slices.Concat(c.Env, t.Env, toolchain.SanitizerEnv(c.Env, logs, findsLeaks))
 	c = sandbox.Command{Dir: t.Local(c.Dir), Args: t.localAll(c.Args), Env: t.localAll(env), Stdin: t.Local(c.Stdin)}
 	// An earlier test may have removed its folder.
-	if err := errors.Join(empty(logs), empty(t.Shared("records")), os.MkdirAll(c.Dir, 0o777)); err != nil {
+	if name, inside := srctree.Within(t.home, c.Dir); inside {
+		_ = t.inside(func(root *os.Root) error { return root.MkdirAll(name, 0o777) }) // else the command fails
+	}
+	if err := errors.Join(empty(logs), empty(t.Shared("records"))); err != nil {
 		return nil, err
 	}
 	e, err := t.execute(ctx, c, o, o.Env(records, o.Variants))
@@ -177,12 +210,12 @@ func (t *Tree) Run(ctx context.Context, c sandbox.Command, o RunOptions) (*Resul
 	}
 	e.Stdout, e.Stderr = t.Canonical(e.Stdout), t.Canonical(e.Stderr)
 	// A test that sets its own options may send reports to its output.
-	r := &Result{Ending: e, Log: t.Canonical(readLogs(logs)) + e.Stderr + "\n" + e.Stdout}
+	r := &Result{Ending: e, Log: t.Canonical(t.readLogs()) + e.Stderr + "\n" + e.Stdout}
 	r.Reports = sanitizer.Without(sanitizer.Parse(r.Log), o.Ignores)
 	if o.Record {
-		r.Processes, err = toolchain.ReadRecords(records, o.Variants, t.Canonical)
+		r.Processes = toolchain.ReadRecords(t.shared, "records", o.Variants, t.Canonical)
 	}
-	return r, err
+	return r, nil
 }
 
 func (t *Tree) execute(ctx context.Context, c sandbox.Command, o RunOptions, controls []string) (sandbox.Ending,
@@ -233,12 +266,12 @@ func leastRoom(succeeded bool, words string, l sandbox.Limits) int64 {
 	return afterFailure
 }
 
-func readLogs(folder string) string {
+func (t *Tree) readLogs() string {
 	const most = 4 << 20
-	entries, _ := os.ReadDir(folder)
+	entries, _ := os.ReadDir(t.Shared("logs"))
 	var text strings.Builder
 	for _, entry := range entries {
-		if file, err := os.Open(filepath.Join(folder, entry.Name())); err == nil {
+		if file, err := srctree.OpenInside(t.shared, filepath.Join("logs", entry.Name())); err == nil {
 			text.WriteString(sandbox.ReadEnds(file) + "\n")
 			file.Close()
 		}

@@ -8,7 +8,6 @@ package workspace
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,6 +16,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/flawgraft/flawgraft/internal/run/private"
 	"github.com/flawgraft/flawgraft/internal/verify/compdb"
 	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
 	"github.com/flawgraft/flawgraft/internal/verify/srctree"
@@ -38,8 +38,9 @@ type Workspace struct {
 // Image is a tree that is no longer run in, from which others are cloned.
 type Image struct {
 	*srctree.Snapshot
-	env   []string
-	space *Workspace
+	env     []string
+	space   *Workspace
+	entries func() map[string]srctree.Entry
 }
 
 // Path is where the image has the file at a canonical path. It is empty for a path outside.
@@ -48,6 +49,13 @@ func (i *Image) Path(canonical string) string {
 		return filepath.Join(i.Root, name)
 	}
 	return ""
+}
+
+// Read returns the start of the file at a canonical path, or nil if the image has none.
+func (i *Image) Read(canonical string, most int64) []byte {
+	name, _ := srctree.Within(i.space.Home(), canonical)
+	content, _ := srctree.ReadInside(i.Root, name, most)
+	return content
 }
 
 // Has reports whether the image has a regular file at a canonical path.
@@ -95,14 +103,12 @@ func (w *Workspace) Mover(paths ...string) func(string) string {
 	for i, path := range paths {
 		quoted[i] = regexp.QuoteMeta(path)
 	}
-	own := regexp.MustCompile(`(^|[^\w./-]|-[IL])(?:` + strings.Join(quoted, "|") + `)($|[^\w.+~-])`)
-	moved := "${1}" + strings.ReplaceAll(w.Root(), "$", "$$") + "${2}"
+	own := private.Folders(quoted...)
 	return func(text string) string {
 		if !slices.ContainsFunc(paths, func(path string) bool { return strings.Contains(text, path) }) {
 			return text
 		}
-		// Twice, since two mentions may share the character between them.
-		return own.ReplaceAllString(own.ReplaceAllString(text, moved), moved)
+		return private.Replace(text, own, w.Root())
 	}
 }
 
@@ -136,17 +142,9 @@ func (w *Workspace) NewTree(from *Image) (*Tree, error) {
 	w.mutex.Unlock()
 	// Commands can reach what is under shared, but not the files that take their output.
 	t.shared = filepath.Join(t.home+".run", "shared")
-	t.box = sandbox.Box{
-		Policy: w.Policy, Writable: []string{t.home, t.shared}, Private: filepath.Join(t.home+".run", "tmp"),
-	}
-	err := errors.Join(os.MkdirAll(t.shared, 0o777), os.Mkdir(t.box.Private, 0o777))
-	if err == nil {
-		t.box.Stdout, err = os.Create(filepath.Join(t.home+".run", "stdout"))
-	}
-	if err == nil {
-		t.box.Stderr, err = os.Create(filepath.Join(t.home+".run", "stderr"))
-	}
-	return t, cmp.Or(err, t.Reset())
+	var err error
+	t.box, err = sandbox.NewBox(w.Policy, t.home+".run", t.home, t.shared)
+	return t, cmp.Or(err, os.Mkdir(t.shared, 0o777), t.Reset())
 }
 
 // Close ends all that still runs in the trees. It does not remove the folder.

@@ -12,6 +12,7 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 enum { DEPTH = 16, SEEN_SIZE = 1 << 15 };
@@ -87,6 +88,8 @@ static void note_path(const char *path, int writes, int succeeded)
 	char whole[4096];
 	if (!succeeded && error == EROFS)
 		note('X', path);
+	else if (!succeeded && error == ENOENT && *path == '/')
+		note('N', path);
 	else if (succeeded && writes && record)
 		record->wrote = 1;
 	else if (succeeded && notes_sites && realpath(path, whole))
@@ -162,6 +165,27 @@ WRAP_PATH(mkstemp, int, -1, 1, (char *path), (path))
 WRAP_PATH(unlink, int, -1, 1, (const char *path), (path))
 WRAP_PATH(remove, int, -1, 1, (const char *path), (path))
 WRAP_PATH(rename, int, -1, 1, (const char *old, const char *path), (old, path))
+
+/* These never fail by our doing. They tell what the sandbox has kept from a test. */
+char *__wrap_getenv(const char *name)
+{
+	static int noted;
+	char *value = getenv(name);
+	if (!value && noted < 64)
+		noted++, note('V', name);
+	return value;
+}
+
+int __wrap_connect(int fd, const struct sockaddr *address, socklen_t size)
+{
+	int result = connect(fd, address, size), error = errno;
+	if (result != 0 && (error == ENOENT || error == ECONNREFUSED) && address->sa_family == AF_UNIX) {
+		struct sockaddr_un whole[2] = {0};
+		memcpy(whole, address, size < sizeof *whole ? size : sizeof *whole);
+		note('N', whole->sun_path);
+	}
+	return errno = error, result;
+}
 
 int __wrap_asprintf(char **out, const char *format, ...)
 {

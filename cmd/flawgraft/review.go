@@ -22,6 +22,8 @@ type reviewFlags struct {
 	blind, realism bool
 	realPairs      string
 	project        string
+	// resumes is set for the page, which goes on with a blind study unasked.
+	resumes bool
 }
 
 func (f *reviewFlags) registerDraw(cmd *cobra.Command) {
@@ -33,7 +35,8 @@ func (f *reviewFlags) registerDraw(cmd *cobra.Command) {
 func (f *reviewFlags) register(cmd *cobra.Command) {
 	f.registerDraw(cmd)
 	cmd.Flags().BoolVar(&f.blind, "blind", false,
-		"give raters nothing but the code, in one layout (default: only in a comparison)")
+		"give raters nothing but the code, in one layout (default: in a comparison, and if the page has a "+
+			"blind study to finish)")
 	cmd.Flags().StringVar(&f.realPairs, "real", "",
 		"rate realism blind, beside real flaws from this `DATASET` of pairs")
 	cmd.Flags().BoolVar(&f.realism, "realism", false, "go on with the study of realism that --real began")
@@ -52,7 +55,7 @@ func (f *reviewFlags) open(cmd *cobra.Command, folder string) (*review.Review, e
 		Seed: ifGiven(cmd, "seed", f.seed), Size: ifGiven(cmd, "sample", f.sample),
 		Blind:   ifGiven(cmd, "blind", f.blind),
 		Realism: f.realism || f.realPairs != "",
-		Project: f.project,
+		Project: f.project, AsGiven: !f.resumes,
 	}
 	if o.Size != nil && f.sample < 1 {
 		return nil, usageError{errors.New("--sample must be at least 1")}
@@ -73,7 +76,7 @@ func (f *reviewFlags) open(cmd *cobra.Command, folder string) (*review.Review, e
 const reviewPort = "8473"
 
 func newReviewCommand() *cobra.Command {
-	var f reviewFlags
+	f := reviewFlags{resumes: true}
 	var address string
 	cmd := &cobra.Command{
 		Use:   "review DIR [--addr HOST:PORT]",
@@ -129,11 +132,38 @@ func serveReview(cmd *cobra.Command, r *review.Review, address string) error {
 	fmt.Fprintf(cmd.OutOrStdout(), "http://%s/\n", listener.Addr())
 	fmt.Fprintln(cmd.ErrOrStderr(), "Open that address in a browser. Ctrl-C ends the review; every label is already "+
 		"saved, and \"flawgraft review figures\" on this folder shows the result.")
+	if r.Resumed {
+		study := "blind review"
+		if r.IsOfRealism() {
+			study = "study of realism"
+		}
+		fmt.Fprintf(cmd.ErrOrStderr(), "Going on with the %s, which is not finished. --blind=false shows the "+
+			"samples instead, and answers given after seeing them are reported as not blind.\n", study)
+	}
+	printCaveat(cmd, r)
 	go func() { printWarnings(cmd, r.Warnings()) }()
 	server := &http.Server{Handler: r.Handler(address), ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(cmd.Context(), func() { server.Close() })()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
+	if err := r.Unrecorded(); err != nil {
+		printWarnings(cmd, []string{err.Error()})
+	}
+	if r.HasNewLabels() {
+		updateReport(cmd, r)
+	}
 	return nil
+}
+
+func printCaveat(cmd *cobra.Command, r *review.Review) {
+	if caveat := r.Caveat(); caveat != "" {
+		printWarnings(cmd, []string{caveat})
+	}
+}
+
+func updateReport(cmd *cobra.Command, r *review.Review) {
+	if err := r.UpdateReport(); err != nil {
+		printWarnings(cmd, []string{"the folder's report was not brought up to date: " + err.Error()})
+	}
 }

@@ -41,6 +41,7 @@ func newItemsCommand() *cobra.Command {
 			if err := r.Begin(); err != nil {
 				return err
 			}
+			printCaveat(cmd, r)
 			out, printed := bufio.NewWriter(cmd.OutOrStdout()), 0
 			if !asJSON {
 				fmt.Fprint(out, r.Instructions())
@@ -49,7 +50,7 @@ func newItemsCommand() *cobra.Command {
 				if uint64(item)%shares != share {
 					continue
 				}
-				h, err := r.Handout(item)
+				h, err := r.Handout(rater, item)
 				if err != nil {
 					return err
 				}
@@ -60,6 +61,9 @@ func newItemsCommand() *cobra.Command {
 					fmt.Fprint(out, codeview.Visible("\n"+
 						strings.TrimSpace(fmt.Sprintf("=== item %s\n%s", h.Item, h.Claim))+"\n"+h.Diff))
 				}
+			}
+			if err := r.Unrecorded(); err != nil {
+				printWarnings(cmd, []string{err.Error()})
 			}
 			fmt.Fprintln(cmd.ErrOrStderr(), printed, "items")
 			return out.Flush()

@@ -36,9 +36,7 @@ says of the review up to date.`,
 			if err != nil {
 				return err
 			}
-			if err := r.UpdateReport(); err != nil {
-				printWarnings(cmd, []string{"the folder's report was not brought up to date: " + err.Error()})
-			}
+			updateReport(cmd, r)
 			if page != "" {
 				file, err := output.CreateFile(page, output.Options{Force: force, Inputs: r.Files()})
 				if err != nil {

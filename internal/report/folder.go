@@ -29,6 +29,8 @@ type run struct {
 	Hosts     int                        `json:"functions_with_sample"`
 	Decoys    int                        `json:"decoys"`
 	Skipped   schema.Tally               `json:"skipped"`
+	// SkippedFiles is a part of Skipped.
+	SkippedFiles schema.Tally `json:"skipped_files"`
 }
 
 // sampleFolder is all that the report of a folder of samples is made from.
@@ -38,6 +40,7 @@ type sampleFolder struct {
 	// rejected counts the samples that verify took out because they do not compile.
 	rejected int
 	labels   *label.Set
+	realism  []rated
 }
 
 // WriteSamples gives a folder of samples its report, which depends on the folder's other files alone.
@@ -70,7 +73,10 @@ func readFolder(folder string) (f *sampleFolder, err error) {
 	if err != nil || json.Unmarshal(manifest, &f.run) != nil {
 		f.run = run{}
 	}
-	f.labels, err = label.Read(folder)
+	if f.labels, err = label.Read(folder); err != nil {
+		return nil, err
+	}
+	f.realism, err = readRealism(folder, f.labels)
 	return f, err
 }
 
@@ -96,14 +102,8 @@ func (f *sampleFolder) page() Page {
 	half := func(title, note string, plots ...Plot) {
 		p.Sections = append(p.Sections, Section{Title: title, Note: note, Half: true, Plots: plots})
 	}
-	funnel := []Plot{f.funnel()}
-	if len(f.run.Skipped) > 0 {
-		skipped := tallyBars(f.run.Skipped, nil, seriesNeutral)
-		skipped.Title = "What gave no sample"
-		funnel = append(funnel, skipped)
-	}
 	half("Evidence funnel", "Flow evidence is a static analysis's finding. A sanitizer's report shows the fault "+
-		"in a real run.", funnel...)
+		"in a real run.", append([]Plot{f.funnel()}, f.run.skippedBars()...)...)
 	if f.samples == 0 {
 		return p
 	}
@@ -120,6 +120,12 @@ func (f *sampleFolder) page() Page {
 	half("Weaknesses", "Each sample counts once, under its first CWE.", tallyBars(f.byCWE, Weakness, seriesSamples))
 	if !f.isGiven() {
 		half("Kinds of edit", "", tallyBars(f.byEdit, EditName, seriesSamples))
+	}
+	for _, r := range f.realism {
+		p.Sections = append(p.Sections, RealismSection(r.Result, r.models))
+	}
+	if len(f.byProject) > 1 {
+		half("Projects", "The samples from each.", everyBar(f.byProject, nil, seriesSamples))
 	}
 	if mix := f.mixSection(); len(mix.Plots) > 0 {
 		p.Sections = append(p.Sections, mix)
@@ -150,28 +156,59 @@ func (f *sampleFolder) tiles() []Tile {
 	return tiles
 }
 
-// tallyBars shows a tally's shares. title, which may be nil, gives a name its full form.
-func tallyBars(t schema.Tally, title func(string) string, series int) (bars Bars) {
-	const mostRows = 30
+// everyBar shows a tally's shares. title, which may be nil, gives a name its full form.
+func everyBar(t schema.Tally, title func(string) string, series int) (bars Bars) {
 	total := t.Total()
-	add := func(name string, count int) {
-		share := percent(float64(count) / float64(max(total, 1)))
-		bars.Rows = append(bars.Rows, Bar{name, Thousands(count) + " · " + share, float64(count), series})
-	}
-	rest := total
-	for i, name := range t.CommonestFirst() {
-		if i == mostRows {
-			add("others", rest)
-			break
-		}
+	for _, name := range t.CommonestFirst() {
 		count := t[name]
 		if title != nil {
 			name = title(name)
 		}
-		add(name, count)
-		rest -= count
+		bars.Rows = append(bars.Rows, shareBar(name, count, total, series))
 	}
 	return bars
+}
+
+func shareBar(name string, count, total, series int) Bar {
+	return Bar{name, Thousands(count) + " · " + percent(float64(count)/float64(max(total, 1))), float64(count), series}
+}
+
+// tallyBars is everyBar with the rarest joined in one row.
+func tallyBars(t schema.Tally, title func(string) string, series int) Bars {
+	const mostRows = 30
+	bars := everyBar(t, title, series)
+	if len(bars.Rows) > mostRows {
+		rest := 0
+		for _, row := range bars.Rows[mostRows:] {
+			rest += int(row.Value)
+		}
+		bars.Rows = append(bars.Rows[:mostRows], shareBar("others", rest, t.Total(), series))
+	}
+	return bars
+}
+
+// skippedBars says why functions gave no sample, and apart from them why files gave none.
+func (r run) skippedBars() (plots []Plot) {
+	add := func(title string, causes schema.Tally) {
+		if len(causes) > 0 {
+			bars := tallyBars(causes, nil, seriesNeutral)
+			bars.Title = title + ": " + Thousands(causes.Total())
+			plots = append(plots, bars)
+		}
+	}
+	functions := schema.Tally{}
+	for cause, count := range r.Skipped {
+		if count > r.SkippedFiles[cause] {
+			functions[cause] = count - r.SkippedFiles[cause]
+		}
+	}
+	if r.SkippedFiles == nil && functions.Total() > r.Functions-r.Hosts { // the manifest does not tell them apart
+		add("Files and functions that gave no sample", functions)
+		return plots
+	}
+	add("Functions that gave no sample", functions)
+	add("Files left out, and records that could not be read", r.SkippedFiles)
+	return plots
 }
 
 func (c *census) outcomeBars() Bars {

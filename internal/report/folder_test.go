@@ -139,3 +139,25 @@ func TestAxesEndOnRoundValues(t *testing.T) {
 		}
 	}
 }
+
+func TestTheReportNamesEveryProject(t *testing.T) {
+	for _, count := range []int{7, 40} {
+		lines, phrases := "", map[string]bool{}
+		for i := range count {
+			lines += fmt.Sprintf(`{"project": "lib%02d", "fixed": "a", "vulnerable": "b"}`+"\n", i)
+			phrases[fmt.Sprintf("lib%02d", i)] = true
+		}
+		says(t, reportOf(t, map[string]string{schema.SamplesFile: lines}), phrases)
+	}
+}
+
+func TestTheReportCountsFilesAndFunctionsApart(t *testing.T) {
+	const counts = `{"functions": 9, "functions_with_sample": 1, "skipped": {"no edit": 6, "by --skip": 5}`
+	files := map[string]string{schema.SamplesFile: samples(1, schema.LevelFlow, "")}
+	files[schema.ManifestFile] = counts + `, "skipped_files": {"by --skip": 3}}`
+	says(t, reportOf(t, files), map[string]bool{
+		"Functions that gave no sample: 8": true, "6 · 75.0%": true, "could not be read: 3": true, "3 · 100.0%": true,
+	})
+	files[schema.ManifestFile] = counts + "}"
+	says(t, reportOf(t, files), map[string]bool{"Files and functions that gave no sample: 11": true})
+}

@@ -8,9 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flawgraft/flawgraft/internal/data/label"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
-	"github.com/flawgraft/flawgraft/internal/ml/stats"
 	"github.com/flawgraft/flawgraft/internal/run/shell"
 )
 
@@ -22,10 +20,14 @@ func (f *sampleFolder) summary() []string {
 	if f.samples == 0 {
 		return []string{paragraph("This folder holds no samples.", f.run.howMade(), f.whatWasRun())}
 	}
-	return []string{
+	paragraphs := []string{
 		paragraph(f.whatTheyAre(), f.run.howMade(), f.decoys()),
 		paragraph("How far to trust them:", f.whatWasShown(), f.whatWasRun(), f.whatRatersFound()),
 	}
+	for _, r := range f.realism {
+		paragraphs = append(paragraphs, r.summary())
+	}
+	return paragraphs
 }
 
 // Counted is a number with its noun, such as "1 sample" or "1,200 samples".
@@ -45,7 +47,7 @@ func inWords(parts []string) string {
 }
 
 func (f *sampleFolder) whatTheyAre() string {
-	const mostProjects = 5
+	const mostProjects = 20
 	what := "A sample is a real C function beside a variant of it, into which flawgraft put a flaw on purpose, to " +
 		"train and test vulnerability detectors."
 	if f.isGiven() {
@@ -55,7 +57,7 @@ func (f *sampleFolder) whatTheyAre() string {
 	what += " This folder has " + Counted(f.samples, "sample")
 	projects := f.byProject.CommonestFirst()
 	if len(projects) > mostProjects {
-		projects = append(projects[:mostProjects], Counted(len(projects)-mostProjects, "other project"))
+		projects = []string{"the " + Counted(len(projects), "project") + " named below"}
 	}
 	if len(projects) > 0 {
 		what += ", from " + inWords(projects)
@@ -172,66 +174,4 @@ func (f *sampleFolder) whatWasRun() string {
 		text += " It never tried the other " + Thousands(untried) + "."
 	}
 	return text
-}
-
-func (f *sampleFolder) whatRatersFound() string {
-	var sentences []string
-	for _, draw := range f.labels.Draws() {
-		items := draw.Items(len(f.keys), func(i int) label.Key { return f.keys[i] })
-		for _, models := range []bool{false, true} {
-			if found := f.reviewOf(draw, items, models); found != "" {
-				sentences = append(sentences, found)
-			}
-		}
-	}
-	if len(sentences) == 0 {
-		sentences = []string{"No random sample has been reviewed; `flawgraft review` draws one."}
-	}
-	refuted := 0
-	for _, key := range f.keys {
-		if f.labels.Verdict(key) == label.NotVulnerable {
-			refuted++
-		}
-	}
-	if refuted > 0 {
-		sentences = append(sentences,
-			"Other commands leave out the "+Counted(refuted, "sample")+" labelled not vulnerable.")
-	}
-	return strings.Join(sentences, " ")
-}
-
-// reviewOf says what the people, or the models, made of a random sample. It is empty if they labelled none of it.
-func (f *sampleFolder) reviewOf(draw label.Draw, items []int, models bool) string {
-	labelled, vulnerable, manner, raters := 0, 0, "blind", map[string]bool{}
-	for _, at := range items {
-		votes := label.Among(f.labels.Of(label.TaskVerdict, f.keys[at]), models)
-		labelled += min(len(votes), 1)
-		if label.Majority(votes).Verdict == label.Vulnerable {
-			vulnerable++
-		}
-		for _, vote := range votes {
-			raters[vote.Name] = true
-			if !vote.Blind {
-				manner = "not blind"
-			}
-		}
-	}
-	if labelled == 0 {
-		return ""
-	}
-	share, unfinished := stats.Wilson(vulnerable, labelled), ""
-	if labelled < len(items) {
-		unfinished = ", with " + Thousands(len(items)-labelled) + " still to label"
-	}
-	return fmt.Sprintf("A review of a random sample (seed %d; %s; %s; %s) found %d of %d vulnerable: %s, with a 95%% "+
-		"interval of %.1f to %.1f%s.", draw.Seed, Credit(models), Counted(len(raters), "rater"), manner, vulnerable,
-		labelled, percent(share.Value), 100*share.Low, 100*share.High, unfinished)
-}
-
-// Credit says who gave some labels.
-func Credit(models bool) string {
-	if models {
-		return "model-labelled"
-	}
-	return "labelled by people"
 }

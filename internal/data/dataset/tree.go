@@ -61,7 +61,7 @@ func isHidden(name string) bool {
 }
 
 // reports are the files that flawgraft writes beside a dataset.
-var reports = []string{schema.ManifestFile, schema.SkippedFile, "dropped.jsonl", "report.json"}
+var reports = []string{schema.ManifestFile, schema.SkippedFile, SeenFile, "dropped.jsonl", "report.json"}
 
 var errNoLabel = errors.New("file named neither NAME_0.c, NAME_1.c nor as a Juliet case")
 
@@ -132,10 +132,14 @@ func WithTables(inputs []string) []string {
 // sampleFolderFiles have a meaning beside samples, so an output must not take their names even where they are free.
 var sampleFolderFiles = []string{
 	schema.SamplesFile, schema.DecoysFile, schema.RejectedFile, schema.SkippedFile, schema.ManifestFile, LabelsFile,
+	SeenFile,
 }
 
-// LabelsFile holds what review has said of the samples beside it.
-const LabelsFile = "labels.jsonl"
+// LabelsFile holds what review has said of the samples beside it, and SeenFile what it has shown to raters.
+const (
+	LabelsFile = "labels.jsonl"
+	SeenFile   = "seen.jsonl"
+)
 
 // sampleFolderOf returns the folder that generate wrote, if a path is one, or is its samples or its decoys.
 func sampleFolderOf(path string) (string, bool) {

@@ -61,11 +61,9 @@ func Shuffle(n int, seed uint64, key func(int) Key) []int { return Draw{seed, n}
 // each other, so each seed comes once, with its latest size.
 func (s *Set) Draws() []Draw {
 	latest := map[uint64]Label{}
-	for _, labels := range s.labels {
-		for _, l := range labels {
-			if l.Verdict != "" && l.Draw.Size > 0 && l.Order > latest[l.Draw.Seed].Order {
-				latest[l.Draw.Seed] = l
-			}
+	for l := range s.Given(TaskVerdict) {
+		if l.Draw.Size > 0 && l.Order > latest[l.Draw.Seed].Order {
+			latest[l.Draw.Seed] = l
 		}
 	}
 	var draws []Draw
@@ -73,4 +71,19 @@ func (s *Set) Draws() []Draw {
 		draws = append(draws, l.Draw)
 	}
 	return draws
+}
+
+// Widen returns the draw of d's seed that figures are of, so that work on a part of a study does not hide the rest.
+// It is the largest under which a verdict was given outside d, or else d. n and key are as for Pick.
+func (s *Set) Widen(d Draw, n int, key func(int) Key) Draw {
+	inside := map[Key]bool{}
+	for _, at := range d.Pick(n, key) {
+		inside[key(at)] = true
+	}
+	for l := range s.Given(TaskVerdict) {
+		if l.Draw.Seed == d.Seed && !inside[l.Item] {
+			d.Size = max(d.Size, l.Draw.Size)
+		}
+	}
+	return d
 }

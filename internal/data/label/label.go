@@ -105,19 +105,46 @@ type Answer struct {
 // IsGiven reports whether there is more than a note.
 func (a Answer) IsGiven() bool { return a.Verdict != "" || a.Realism != 0 }
 
+// Standing is a rater's answer as it is now.
+type Standing struct {
+	Answer
+	// Revision is another each time that the rater gives or takes back a verdict or a rating. A note leaves it.
+	Revision int `json:"revision,omitzero"`
+}
+
+// followedBy is what stands after the rater's next label, which is at a place in the file.
+func (s Standing) followedBy(next Answer, place int) Standing {
+	noted := s.Answer
+	if noted.Note = next.Note; noted == next && s.Note != next.Note {
+		return Standing{next, s.Revision}
+	}
+	return Standing{next, place}
+}
+
 // Change is a part of an answer. What is nil stays as it was. Domain goes with Verdict.
 type Change struct {
 	Verdict *Verdict `json:"verdict"`
 	Domain  Domain   `json:"domain"`
 	Realism *int     `json:"realism"`
 	Note    *string  `json:"note"`
+	// NoteWas is the note that Note was edited from. If another stands by now, neither is lost.
+	NoteWas *string `json:"note_was"`
+	// IfRevision keeps the change from being made to any other revision of the answer.
+	IfRevision *int `json:"if_revision"`
 }
 
 func (c Change) applyTo(a Answer) Answer {
 	if c.Verdict != nil {
 		a.Verdict, a.Domain = *c.Verdict, c.Domain
 	}
-	a.Realism, a.Note = *cmp.Or(c.Realism, &a.Realism), *cmp.Or(c.Note, &a.Note)
+	a.Realism = *cmp.Or(c.Realism, &a.Realism)
+	switch {
+	case c.Note == nil:
+	case c.NoteWas == nil || *c.NoteWas == a.Note || strings.Contains(*c.Note, a.Note):
+		a.Note = *c.Note
+	case !strings.HasPrefix(a.Note, *c.Note) && !strings.HasSuffix(a.Note, "\n"+*c.Note):
+		a.Note += "\n" + *c.Note
+	}
 	return a
 }
 
@@ -165,9 +192,9 @@ type Label struct {
 	Item Key  `json:"item"`
 	// ID is the sample's id at the time, for whoever reads the file. Item alone decides what is meant.
 	ID string `json:"id,omitzero"`
-	// Blind is set if the rater saw nothing but the code.
+	// Blind is set if the rater had been shown nothing of the item but its code.
 	Blind bool `json:"blind"`
-	// SawOthers is set if the rater had been shown another rater's label of the item.
+	// SawOthers is set if the rater had been shown another rater's label of the item, or figures that rest on it.
 	SawOthers bool `json:"saw_others,omitzero"`
 	// Draw is the random sample that the rater was working through, if any.
 	Draw Draw `json:"draw,omitzero"`

@@ -3,6 +3,7 @@ package label
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 )
@@ -34,6 +35,8 @@ type sighting struct {
 type exposure struct {
 	// since is the place in the file of the first label.
 	since int
+	// revision is that of the standing answer, which may be none.
+	revision int
 	// details is set once the rater has seen more than the code, and others once another rater's label.
 	details, others bool
 }
@@ -57,10 +60,14 @@ func (s *Set) add(l Label) {
 	s.lines++
 	q := question{l.Task, l.Item}
 	seen := s.exposures[sighting{q, l.Rater}]
-	seen = exposure{cmp.Or(seen.since, s.lines), seen.details || !l.Blind, seen.others || l.SawOthers}
+	before := s.labelOf(l.Name, l.Task, l.Item)
+	seen = exposure{
+		since:    cmp.Or(seen.since, s.lines),
+		revision: Standing{before.Answer, seen.revision}.followedBy(l.Answer, s.lines).Revision,
+		details:  seen.details || !l.Blind, others: seen.others || l.SawOthers,
+	}
 	s.exposures[sighting{q, l.Rater}] = seen
 
-	before := s.labelOf(l.Name, l.Task, l.Item)
 	l.Blind, l.SawOthers, l.Order, l.Independent = !seen.details, seen.others, s.lines, l.Verdict
 	if l.SawOthers && l.IsGiven() {
 		l.Independent = before.Independent
@@ -133,6 +140,25 @@ func (s *Set) labelOf(rater string, task Task, item Key) Label {
 // AnswerOf is what one rater said of an item.
 func (s *Set) AnswerOf(rater string, task Task, item Key) Answer {
 	return s.labelOf(rater, task, item).Answer
+}
+
+// StandingOf is AnswerOf, with the revision.
+func (s *Set) StandingOf(rater string, task Task, item Key) Standing {
+	known, _ := s.rater(rater)
+	return Standing{s.AnswerOf(rater, task, item), s.exposures[sighting{question{task, item}, known}].revision}
+}
+
+// Given yields the labels of a task that have a verdict or a rating, in no order.
+func (s *Set) Given(task Task) iter.Seq[Label] {
+	return func(yield func(Label) bool) {
+		for _, labels := range s.labels {
+			for _, l := range labels {
+				if l.Task == task && l.IsGiven() && !yield(l) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Among returns the labels with an answer that models gave, or those that people gave.

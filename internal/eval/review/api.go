@@ -26,6 +26,7 @@ type session struct {
 	Study    string        `json:"study"`
 	Task     label.Task    `json:"task"`
 	Question string        `json:"question"`
+	Caveat   string        `json:"caveat"`
 	Blind    bool          `json:"blind"`
 	Seed     uint64        `json:"seed,string"`
 	Raters   []label.Rater `json:"raters"`
@@ -36,7 +37,7 @@ type session struct {
 func (r *Review) serveSession(request *http.Request) (s session, err error) {
 	s = session{
 		Store: digest(r.path), Study: r.study(), Task: r.task, Question: questions[r.task], Blind: r.Blind,
-		Seed: r.Draw.Seed,
+		Seed: r.Draw.Seed, Caveat: r.Caveat(),
 	}
 	if !r.Blind {
 		s.Folder = filepath.Base(r.path)
@@ -69,11 +70,15 @@ func (r *Review) servePulse(*http.Request) (p pulse, err error) {
 
 func (r *Review) serveQueue(request *http.Request) (listing, error) {
 	rows, err := r.queue(request.FormValue("rater"))
-	return listing{Rows: rows, Total: len(rows), Read: 1}, err
+	list := listing{Rows: rows, Total: len(rows), Read: 1}
+	if !r.Blind { // a blind row has nothing of its item
+		r.showing(viewerOf(request), nil, list.items()...)
+	}
+	return list, err
 }
 
-func (r *Review) serveSamples(request *http.Request) (listing, error) {
-	var fault error
+// filtersOf reads which samples a request is about, and which page of them.
+func (r *Review) filtersOf(request *http.Request) (q query, w window, fault error) {
 	value := request.FormValue
 	number := func(name string, otherwise float64) float64 {
 		if value(name) == "" {
@@ -85,19 +90,37 @@ func (r *Review) serveSamples(request *http.Request) (listing, error) {
 		}
 		return parsed
 	}
-	q := query{
-		cwe: value("cwe"), project: value("project"), edit: value("edit"), trigger: value("trigger"),
-		evidence: value("evidence"), assumes: value("assumes"), labelled: value("labelled"),
-		minScore: number("min", math.Inf(-1)), maxScore: number("max", math.Inf(1)),
+	q = query{
+		selection: selection{
+			cwe: value("cwe"), project: value("project"), edit: value("edit"), trigger: value("trigger"),
+			evidence: value("evidence"), assumes: value("assumes"),
+		},
+		labelled: value("labelled"), minScore: number("min", math.Inf(-1)), maxScore: number("max", math.Inf(1)),
 		minConfidence: number("confidence", 0),
 		phrase:        strings.TrimSpace(value("search")), byScore: value("order") == "score",
 	}
-	w := window{from: int(number("from", 0)), before: int(number("before", 0))}
-	if fault != nil {
-		return listing{}, fault
+	w = window{from: int(number("from", 0)), before: int(number("before", 0))}
+	if fault == nil && q.revealsVerdicts() {
+		fault = r.showingVerdicts(viewerOf(request))
 	}
-	if value("item") != "" {
-		key, line, err := itemAsked(value("item"), request)
+	return q, w, fault
+}
+
+func (r *Review) serveChoices(request *http.Request) (choices, error) {
+	q, _, err := r.filtersOf(request)
+	if err != nil {
+		return choices{}, err
+	}
+	return r.choices(q)
+}
+
+func (r *Review) serveSamples(request *http.Request) (listing, error) {
+	q, w, err := r.filtersOf(request)
+	if err != nil {
+		return listing{}, err
+	}
+	if name := request.FormValue("item"); name != "" {
+		key, line, err := itemAsked(name, request)
 		if err != nil {
 			return listing{}, err
 		}
@@ -107,7 +130,9 @@ func (r *Review) serveSamples(request *http.Request) (listing, error) {
 		}
 		w.around = at + 1
 	}
-	return r.browse(q, w, value("rater"))
+	list, err := r.browse(q, w, request.FormValue("rater"))
+	r.showing(viewerOf(request), nil, list.items()...)
+	return list, err
 }
 
 // itemAsked reads an item's name, and the number that tells apart samples with the same code.
@@ -130,10 +155,12 @@ func (r *Review) itemInPath(request *http.Request) (label.Key, item, error) {
 
 // shown is an item for the page. Evidence and Diff are HTML in which all of the item's text is escaped.
 type shown struct {
-	Evidence string       `json:"evidence"`
-	Weakness string       `json:"weakness"`
-	Diff     string       `json:"diff"`
-	Answer   label.Answer `json:"answer"`
+	Evidence string         `json:"evidence"`
+	Weakness string         `json:"weakness"`
+	Diff     string         `json:"diff"`
+	Answer   label.Standing `json:"answer"`
+	// Outside is set for a sample that is not among those to be labelled. It is not known until all are read.
+	Outside bool `json:"outside,omitzero"`
 	// Others has the other raters' labels, when browsing.
 	Others []label.Label `json:"others,omitempty"`
 }
@@ -153,11 +180,29 @@ func (r *Review) serveItem(request *http.Request) (s shown, err error) {
 	}
 	rater := request.FormValue("rater")
 	err = r.labels.View(func(labels *label.Set) {
-		s.Answer = labels.AnswerOf(rater, r.task, key)
+		s.Answer = labels.StandingOf(rater, r.task, key)
 		if !r.Blind && request.FormValue("others") == "true" {
 			s.Others = othersOf(labels, key, rater)
 		}
 	})
+	var names []string
+	for _, other := range s.Others {
+		names = append(names, other.Name)
+	}
+	r.showing(viewerOf(request), names, key)
+	if _, complete := r.index.soFar(); complete {
+		s.Outside = !r.isDrawn()[key]
+	}
+	return s, err
+}
+
+// serveAnswer is for a page that sent an answer and got no reply.
+func (r *Review) serveAnswer(request *http.Request) (s label.Standing, err error) {
+	key, _, err := itemAsked(request.PathValue("item"), request)
+	if err != nil {
+		return s, err
+	}
+	err = r.labels.View(func(labels *label.Set) { s = labels.StandingOf(request.FormValue("rater"), r.task, key) })
 	return s, err
 }
 
@@ -187,20 +232,19 @@ func (r *Review) serveStep(request *http.Request) (s shownStep, err error) {
 	return shownStep{Missing: missing.Error()}, nil
 }
 
-// maxLabelBytes holds the longest note, with every character escaped.
-const maxLabelBytes = 64 << 10
+// maxLabelBytes holds a note and the one before it, and leaves room to refuse one for being too long.
+const maxLabelBytes = 1 << 20
 
 // saved is a rater's answer after a change, and before it.
 type saved struct {
-	label.Answer
-	Before label.Answer `json:"before"`
+	label.Standing
+	Before label.Standing `json:"before"`
 }
 
 func (r *Review) serveLabel(request *http.Request) (s saved, err error) {
 	var given struct {
 		label.Rater
-		Item      label.Key `json:"item"`
-		SawOthers bool      `json:"saw_others"`
+		Item label.Key `json:"item"`
 		label.Change
 	}
 	// No form can send this type, whatever the browser's age.
@@ -210,12 +254,15 @@ func (r *Review) serveLabel(request *http.Request) (s saved, err error) {
 	if err := json.NewDecoder(io.LimitReader(request.Body, maxLabelBytes)).Decode(&given); err != nil {
 		return s, badRequest{err}
 	}
-	l, err := r.labelOf(given.Rater, given.Item, label.Answer{})
+	sights, err := r.seen.By(label.Viewer{Rater: given.Name, Browser: viewerOf(request).Browser})
 	if err != nil {
 		return s, err
 	}
-	l.SawOthers = given.SawOthers
-	s.Before, s.Answer, err = r.labels.Amend(l, given.Change)
+	l, err := r.labelOf(given.Rater, given.Item, sights)
+	if err != nil {
+		return s, err
+	}
+	s.Before, s.Standing, err = r.labels.Amend(l, given.Change)
 	return s, err
 }
 
@@ -223,10 +270,26 @@ type figuresBody struct {
 	HTML string `json:"html"`
 }
 
-func (r *Review) serveFigures(*http.Request) (figuresBody, error) {
+func (r *Review) serveFigures(request *http.Request) (figuresBody, error) {
 	figures, err := r.Figures()
 	if err != nil {
 		return figuresBody{}, err
 	}
-	return figuresBody{string(report.Render(figures.Page().Body()))}, nil
+	viewer, page := viewerOf(request), figures.Page()
+	var sight label.Sight
+	for _, p := range figures.Panels() {
+		for _, rater := range p.Raters {
+			sight.LabelsOf = append(sight.LabelsOf, rater.Name)
+		}
+	}
+	var items []label.Key
+	if len(sight.LabelsOf) > 0 {
+		items = figures.items
+	}
+	r.showing(viewer, sight.LabelsOf, items...)
+	if sight.ShowsOthers(viewer.Rater) {
+		page.Summary = append(page.Summary, "These figures hold other raters' verdicts, so any that you give on "+
+			"this random sample from now on do not count as independent.")
+	}
+	return figuresBody{string(report.Render(page.Body()))}, nil
 }

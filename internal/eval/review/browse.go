@@ -10,11 +10,7 @@ import (
 
 // query chooses samples. An empty field admits all.
 type query struct {
-	cwe, project, edit, trigger string
-	// evidence is a level, or an outcome of verify.
-	evidence string
-	// assumes is assumesNothing or assumesSomething.
-	assumes                           string
+	selection
 	minScore, maxScore, minConfidence float64
 	// labelled is a verdict, or one of the states below.
 	labelled string
@@ -30,14 +26,12 @@ const (
 )
 
 func (q *query) admits(e *entry, labels *label.Set) bool {
+	return q.selection.admits(&e.traits) && q.admitsBesideTraits(e, labels)
+}
+
+func (q *query) admitsBesideTraits(e *entry, labels *label.Set) bool {
 	switch {
-	case e.score < q.minScore || e.score > q.maxScore || e.confidence < q.minConfidence,
-		q.cwe != "" && !slices.Contains(e.cwe, q.cwe),
-		q.project != "" && e.project != q.project,
-		q.edit != "" && e.edit != q.edit,
-		q.trigger != "" && string(e.trigger) != q.trigger,
-		q.assumes != "" && e.assumes != q.assumes,
-		q.evidence != "" && string(e.level) != q.evidence && string(e.outcome) != q.evidence:
+	case e.score < q.minScore || e.score > q.maxScore || e.confidence < q.minConfidence:
 		return false
 	case q.labelled == "":
 		return true
@@ -81,6 +75,13 @@ type listing struct {
 	Read float64 `json:"read"`
 }
 
+func (l listing) items() (items []label.Key) {
+	for _, row := range l.Rows {
+		items = append(items, row.Item)
+	}
+	return items
+}
+
 // listed is an item in a list. In a blind review it has Item and Answer alone.
 type listed struct {
 	Item   label.Key    `json:"item"`
@@ -91,8 +92,6 @@ type listed struct {
 	Function string   `json:"function,omitzero"`
 	File     string   `json:"file,omitzero"`
 	CWE      []string `json:"cwe,omitempty"`
-	// Reveals names the raters whose verdicts the list's filter gives away.
-	Reveals []string `json:"reveals,omitempty"`
 }
 
 func (e *entry) listed(at int) listed {
@@ -157,10 +156,8 @@ func (w window) cut(places []int, o ordering) (first, end int) {
 
 func (r *Review) browse(q query, w window, rater string) (list listing, err error) {
 	var o ordering
-	if q.phrase != "" {
-		if o.matches, err = r.searcher.find(r.index, q.phrase); err != nil {
-			return list, err
-		}
+	if o.matches, err = r.searcher.find(r.index, q.phrase); err != nil {
+		return list, err
 	}
 	if q.byScore {
 		if _, err := r.index.all(); err != nil {
@@ -186,11 +183,6 @@ func (r *Review) browse(q query, w window, rater string) (list listing, err erro
 			at := o.sampleAt(place)
 			row := p.entries[at].listed(at)
 			row.Place, row.Answer = place, labels.AnswerOf(rater, label.TaskVerdict, row.Item)
-			if q.revealsVerdicts() {
-				for _, other := range othersOf(labels, row.Item, rater) {
-					row.Reveals = append(row.Reveals, other.Name)
-				}
-			}
 			list.Rows = append(list.Rows, row)
 		}
 		list.Total = len(places)

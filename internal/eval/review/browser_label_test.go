@@ -2,7 +2,6 @@ package review
 
 import (
 	"context"
-	"net/http"
 	"path/filepath"
 	"strings"
 
@@ -16,7 +15,7 @@ import (
 )
 
 func labelsARandomSample(s *site) {
-	t := s.visit("")
+	t := s.visit("#browse")
 	t.Sees("#count", "250 samples")
 	t.Press("l")
 	t.Sees("#who", "Has the edit made the function vulnerable?")
@@ -99,7 +98,8 @@ func aSearchIsNoVerdict(s *site) {
 	t.Sees("#count", "11 samples")
 	s.start(Options{Blind: new(true)})
 	t.Sees("#heading", "Item 1 of")
-	t.Type("/vend nun" + kb.Enter)
+	t.Press("/")
+	t.Type("vend nun" + kb.Enter)
 	t.Sees("#heading", "Item 1 of")
 	// Nor is a note, if it is begun before the next item has come.
 	s.held.Lock()
@@ -113,7 +113,7 @@ func aSearchIsNoVerdict(s *site) {
 
 func aNoteIsKeptUntilSaved(s *site) {
 	items := itemsOf(get[listing](s.T, s.review, "/api/samples"))
-	t := s.visit("")
+	t := s.visit("#browse")
 	t.Press("c")
 	t.Type("half a thought")
 	t.reload()
@@ -127,7 +127,7 @@ func aNoteIsKeptUntilSaved(s *site) {
 	s.serve(nil)
 	t.Press("c")
 	t.Type("in the dark" + kb.Enter)
-	t.Sees("#error", "Not saved yet")
+	t.Sees("#error", "A note is waiting")
 	t.Press("j")
 	t.Sees("#empty", "could not be loaded")
 	s.resume()
@@ -138,15 +138,7 @@ func aNoteIsKeptUntilSaved(s *site) {
 
 func anOlderTabErasesNothing(s *site) {
 	older := s.labelAs("ann")
-	// Without pulses the tab cannot learn what is said elsewhere.
-	handler := s.review.Handler("")
-	s.serve(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if request.URL.Path == "/api/pulse" {
-			panic(http.ErrAbortHandler)
-		}
-		handler.ServeHTTP(w, request)
-	}))
-	older.Sees("#error", "does not answer")
+	s.stopPulses(older)
 	items := s.drawn()
 	say(s.T, s.review, "ann", items[0], yes+`, "domain": "generic"`)
 	older.Press("c")
@@ -164,8 +156,9 @@ func anOutageShowsNoWrongList(s *site) {
 	t := s.labelAs("ann")
 	s.serve(nil)
 	t.Press("n")
-	t.Sees("#error", "Not saved: your answer")
+	t.Sees("#error", "It is not known yet whether your answer")
 	s.resume()
+	t.Sees("#error", "Not saved: your answer")
 	t.Press("b")
 	t.Sees("#count", "250 samples")
 
@@ -206,8 +199,8 @@ func aRestartReloads(s *site) {
 			s.Errorf("a blind page has %q", secret)
 		}
 	}
-	s.start(Options{Size: new(4), Seed: new(uint64(9))})
-	t.Sees("#count", "0 of 4 done · random, seed 9")
+	s.start(Options{Size: new(4), Seed: new(uint64(9)), Blind: new(true)})
+	t.Sees("#count", "0 of 4 done")
 }
 
 func seenVerdictsAreNotIndependent(s *site) {
@@ -239,6 +232,7 @@ func ratesRealism(s *site) {
 	s.start(Options{Realism: true, Size: new(3)})
 	t := s.visit("#figures")
 	t.Sees("#who", "How confident")
+	t.Sees("#who", "too small to test")
 	t.signIn("ann")
 	t.Sees("#heading", "Item 1 of 6")
 	t.Press("bv123412")
@@ -254,8 +248,9 @@ func ratesRealism(s *site) {
 	}
 	s.start(Options{})
 	t.Sees("#tabs", "Figures")
+	t.Sees("#notice", "was reloaded")
 	t.Press("f")
 	t.Sees(".subtitle", "3 generated flaws and 3 real ones from real.jsonl")
-	t.Sees(".note", "These ratings of 3 couples show no difference")
+	t.Sees(".note", "With 3 couples, the study is too small to test")
 	t.Lacks(".subtitle", "random sample")
 }

@@ -15,7 +15,7 @@ import (
 )
 
 func filtersAndSearches(s *site) {
-	t := s.visit("")
+	t := s.visit("#browse")
 	t.Sees("#count", "250 samples")
 	for _, place := range []string{
 		"#list li", "#heading h3", ".why", ".finding", ".assumes", ".trace", "#code", "[name=project]",
@@ -120,7 +120,7 @@ func verifiedFolder(s *site) (project string) {
 func readsAVerifiedSample(s *site) {
 	project := verifiedFolder(s)
 	s.start(Options{})
-	t := s.visit("")
+	t := s.visit("#browse")
 	t.Click(`[data-step="1"]`)
 	t.Sees("#elsewhere", "--project SRC")
 	s.start(Options{Project: project})
@@ -169,7 +169,7 @@ func readsCheckedPairs(s *site) {
 		}
 	})
 	s.start(Options{})
-	t := s.visit("")
+	t := s.visit("#browse")
 	t.Sees(".caveat", "does not mean that there is none")
 	t.Sees("[name=evidence]", "no flaw shown (3)")
 	t.Sees("#code th", "Given as vulnerable")
@@ -195,7 +195,7 @@ func followsAFolderThatLoads(s *site) {
 	s.review.index = x
 	s.resume()
 
-	t := s.visit("")
+	t := s.visit("#browse")
 	t.Sees("#count", "10 samples so far")
 	t.Press("jj")
 	readUpTo(120)
@@ -231,4 +231,59 @@ func readsTheReport(s *site) {
 	t.IsLegible()
 	t.Resize(browsertest.Narrow)
 	t.IsLegible()
+}
+
+func aNewRaterLandsInLabel(s *site) {
+	t := s.visit("")
+	t.Sees("#tabs [aria-current=true]", "")
+	t.Lacks("#tabs [aria-current=true]", "Browse")
+	t.Click("#only-browse")
+	t.Sees("#count", "250 samples")
+	t.Sees("#outside", "not among those to be labelled")
+	t = s.visit("")
+	t.signIn("ann")
+	t.Sees("#count", "0 of 6 done")
+	t.Lacks("#outside", "")
+}
+
+func escapeClosesEachDialog(s *site) {
+	s.start(Options{Blind: new(true)})
+	t := s.labelAs("ann")
+	for _, show := range []func(){func() { t.Press("/") }, func() { t.Press("?") }, func() { t.Click("#rater") }} {
+		show()
+		t.Sees("dialog", "")
+		t.Type(kb.Escape)
+		t.Until("!document.querySelector('dialog[open]')")
+	}
+}
+
+func keysScrollAfterATrace(s *site) {
+	s.start(Options{Project: verifiedFolder(s)})
+	t := s.visit("#browse")
+	scrolls := func(key string) {
+		s.Helper()
+		t.Sees("#code", "")
+		t.Value("document.querySelector('#code').scrollTop = 0")
+		t.Type(key)
+		t.Until("document.querySelector('#code').scrollTop > 0")
+	}
+	t.Click(`[data-step="0"]`)
+	scrolls(" ")
+	t.Press("]")
+	t.Sees("#elsewhere:focus", "cells[at] = 1")
+	t.Press("[")
+	scrolls(kb.ArrowDown)
+	t.Click("#theme")
+	scrolls(" ")
+}
+
+func countsFollowTheFilters(s *site) {
+	t := s.visit("#browse")
+	t.Sees("[name=cwe]", "out-of-bounds write (84)")
+	t.choose("project", "odd")
+	t.Sees("[name=cwe]", "out-of-bounds write (42)")
+	t.Sees("[name=project]", "even (124)")
+	t.Type("/made24" + kb.Enter)
+	t.Sees("[name=cwe]", "out-of-bounds write (2)")
+	t.Sees("[name=project]", "even (6)")
 }

@@ -27,6 +27,24 @@ func TestInChromium(t *testing.T) {
 		"an outage shows no wrong list": anOutageShowsNoWrongList,
 		"a restart reloads":             aRestartReloads,
 		"seen verdicts are no second":   seenVerdictsAreNotIndependent,
+		"a second tab alters no note":   aSecondTabAltersNoNote,
+		"a closed tab loses no note":    aClosedTabLosesNoNote,
+		"a note has lines":              aNoteHasLines,
+		"a note outlives a reload":      aNoteOutlivesAReload,
+		"a note outlives a restart":     aNoteOutlivesARestart,
+		"a note outlives an outage":     aNoteOutlivesAnOutage,
+		"a note follows its verdict":    aNoteFollowsItsVerdict,
+		"stray words are no verdicts":   strayWordsAreNoVerdicts,
+		"another rater starts clean":    anotherRaterStartsClean,
+		"undo erases nothing newer":     undoErasesNothingNewer,
+		"undo in an outage":             undoInAnOutage,
+		"a reply is lost":               aReplyIsLost,
+		"a blind tab stays blind":       aBlindTabStaysBlind,
+		"figures end independence":      figuresEndIndependence,
+		"a new rater lands in Label":    aNewRaterLandsInLabel,
+		"Escape closes each dialog":     escapeClosesEachDialog,
+		"keys scroll after a trace":     keysScrollAfterATrace,
+		"counts follow the filters":     countsFollowTheFilters,
 		"rates realism":                 ratesRealism,
 		"filters and searches":          filtersAndSearches,
 		"the address holds the view":    theAddressHoldsTheView,
@@ -85,6 +103,37 @@ func (s *site) serve(handler http.Handler) {
 
 func (s *site) resume() { s.serve(s.review.Handler("")) }
 
+// serveBut serves the review, but for the requests whose path has a part. Those go to other, with the review's handler.
+func (s *site) serveBut(part string, other func(review http.Handler, w http.ResponseWriter, request *http.Request)) {
+	review := s.review.Handler("")
+	s.serve(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if strings.Contains(request.URL.Path, part) {
+			other(review, w, request)
+		} else {
+			review.ServeHTTP(w, request)
+		}
+	}))
+}
+
+// hold makes the requests whose path has a part hang until release is called.
+func (s *site) hold(part string) (release func()) {
+	released := make(chan struct{})
+	s.serveBut(part, func(review http.Handler, w http.ResponseWriter, request *http.Request) {
+		<-released
+		review.ServeHTTP(w, request)
+	})
+	release = sync.OnceFunc(func() { close(released) })
+	s.Cleanup(release)
+	return release
+}
+
+// stopPulses keeps a tab from learning what is said elsewhere.
+func (s *site) stopPulses(t tab) {
+	s.Helper()
+	s.serveBut("/pulse", func(http.Handler, http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	t.Sees("#error", "does not answer")
+}
+
 func (s *site) visit(view string) tab { return tab{s.browser.Open(s.T, s.address+"/"+view)} }
 
 // labelAs opens Label in a new tab, which must ask for a name.
@@ -133,6 +182,15 @@ func (t tab) choose(filter, value string) {
 		`'}).dispatchEvent(new Event('input', {bubbles: true}))`)
 }
 
+// awaitPulses returns once a whole round of one tab's pulse has run.
+func (t tab) awaitPulses() {
+	t.Helper()
+	t.Value(`(window.pulses = 0, new PerformanceObserver(list => {
+		pulses += list.getEntries().filter(entry => entry.name.includes('pulse')).length;
+	}).observe({type: 'resource'}))`)
+	t.Until("pulses >= 2")
+}
+
 func (t tab) reload() {
 	t.Helper()
 	t.Do(chromedp.Reload())
@@ -157,7 +215,7 @@ func (t tab) hasInView(selector string) {
 func BenchmarkFilterInChromium(b *testing.B) {
 	server := httptest.NewServer(open(b, fixtureFolder(b, 200_000), Options{}).Handler(""))
 	defer server.Close()
-	t := tab{browsertest.Start(b).Open(b, server.URL)}
+	t := tab{browsertest.Start(b).Open(b, server.URL+"/#browse")}
 	t.Sees("[name=cwe]", "CWE-787")
 	t.Value(`window.times = [], window.began = 0,
 		addEventListener('input', () => { began = performance.now(); }, true),

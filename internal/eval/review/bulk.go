@@ -58,8 +58,9 @@ func (r *Review) Unanswered(rater string) (items []label.Key, err error) {
 	return items, err
 }
 
-// Handout returns an item as text.
-func (r *Review) Handout(key label.Key) (Handout, error) {
+// Handout returns an item as text, for a rater.
+func (r *Review) Handout(rater string, key label.Key) (Handout, error) {
+	r.showing(label.Viewer{Rater: rater}, nil, key)
 	it, err := r.item(key, 0)
 	if s := it.sample; s != nil {
 		it.weakness = strings.TrimSpace(strings.Join(s.CWE, " ") + " " + s.Evidence.Why)
@@ -90,12 +91,16 @@ func (r *Review) Submit(rater label.Rater, path string) (Receipt, error) {
 			answers = append(answers, bytes.Trim(line, ", \t\r\n"))
 		}
 	}
+	sights, err := r.seen.By(label.Viewer{Rater: rater.Name})
+	if err != nil {
+		return receipt, err
+	}
 	var labels []label.Label
 	for i, answer := range answers {
 		if len(answer) == 0 || bytes.HasPrefix(answer, []byte("```")) { // models fence what they write
 			continue
 		}
-		if l, err := r.readAnswer(rater, answer); err != nil {
+		if l, err := r.readAnswer(rater, answer, sights); err != nil {
 			receipt.Refused = append(receipt.Refused, fmt.Sprintf("%s:%d: %v", path, i+1, err))
 		} else {
 			labels = append(labels, l)
@@ -115,7 +120,8 @@ func (r *Review) Submit(rater label.Rater, path string) (Receipt, error) {
 	return receipt, err
 }
 
-func (r *Review) readAnswer(rater label.Rater, text jsontext.Value) (label.Label, error) {
+func (r *Review) readAnswer(rater label.Rater, text jsontext.Value,
+	sights map[label.Key]label.Sight) (label.Label, error) {
 	var given struct {
 		Item *label.Key `json:"item"`
 		label.Answer
@@ -133,7 +139,8 @@ func (r *Review) readAnswer(rater label.Rater, text jsontext.Value) (label.Label
 	if given.Item == nil || !given.IsGiven() {
 		return label.Label{}, errors.New(`an answer needs "item" and "` + string(r.task) + `"`)
 	}
-	l, err := r.labelOf(rater, *given.Item, given.Answer)
+	l, err := r.labelOf(rater, *given.Item, sights)
+	l.Answer = given.Answer
 	return l, cmp.Or(err, given.Check(r.task))
 }
 

@@ -53,7 +53,7 @@ type comparedAnswer struct {
 	Change evaluate.Change `json:"change"`
 }
 
-func (c comparison) check() error {
+func (c comparison) Check() error {
 	if len(c.Inputs) == 0 || slices.ContainsFunc(c.Editors, func(e compared) bool {
 		return len(e.Answers) != len(c.Inputs)
 	}) {
@@ -69,7 +69,7 @@ type Contender struct{ Name, Path string }
 // reviewed blind. A name that is repeated answers only where it has not yet. log is told how each editor did.
 func Compare(ctx context.Context, pairs []schema.Pair, contenders []Contender, draw label.Draw, folder *output.Folder,
 	log func(string)) error {
-	c := comparison{Format: designFormat, Draw: draw}
+	c := comparison{Format: label.DesignFormat, Draw: draw}
 	var inputs []schema.Pair
 	for _, at := range draw.Pick(len(pairs), func(i int) label.Key {
 		return label.KeyOf(pairs[i].Fixed, pairs[i].Vulnerable)

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/data/label"
+	"github.com/flawgraft/flawgraft/internal/data/realism"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/eval/evaluate"
-	"github.com/flawgraft/flawgraft/internal/ml/stats"
 )
 
 // Figures are what a folder's labels show. Those of people and of models are never mixed, and each is nil unless
@@ -16,7 +16,7 @@ type Figures struct {
 	Draw    label.Draw `json:"draw"`
 	// Drawn counts the items to be labelled. No other label enters a figure, since a rater chose its sample.
 	Drawn int `json:"drawn"`
-	// OtherDraws are the random samples of other seeds that have verdicts too.
+	// OtherDraws are the other random samples that have verdicts too.
 	OtherDraws []label.Draw `json:"other_draws,omitempty"`
 	People     *Panel       `json:"people,omitempty"`
 	Models     *Panel       `json:"models,omitempty"`
@@ -24,21 +24,20 @@ type Figures struct {
 	Pairings []Pairing `json:"pairings,omitempty"`
 	// Truth is what undoing the real fixes of a comparison does to lines.
 	Truth *evaluate.Changes `json:"lines_of_truth,omitempty"`
+
+	// items are those that were drawn.
+	items []label.Key
 }
 
 // Panel is the figures of all people, or of all models. Its verdict on a sample is that of their majority.
 type Panel struct {
 	LabelledBy string `json:"labelled_by"`
 	Verdicts
-	// Blind is set if every verdict was given on the code alone.
-	Blind bool `json:"blind"`
-	// NotIndependent counts the verdicts given after seeing another rater's. Agreement leaves them out.
-	NotIndependent int `json:"not_independent"`
-	Agreement
+	label.Conditions
 	Raters  []Group         `json:"raters,omitempty"`
 	ByCWE   []Group         `json:"by_cwe,omitempty"`
 	Editors []EditorFigures `json:"editors,omitempty"`
-	Realism *Realism        `json:"realism,omitempty"`
+	Realism *realism.Result `json:"realism,omitempty"`
 }
 
 // The values of LabelledBy.
@@ -109,16 +108,32 @@ type EditorFigures struct {
 
 // Figures computes the figures from the labels as they are now.
 func (r *Review) Figures() (*Figures, error) {
-	places, err := r.drawn()
+	entries, err := r.index.all()
 	if err != nil {
 		return nil, err
 	}
-	entries, _ := r.index.all()
-	drawn := make([]*entry, len(places))
-	for i, at := range places {
-		drawn[i] = &entries[at]
+	labels, err := label.Read(r.folder)
+	if err != nil {
+		return nil, err
 	}
-	f := &Figures{Samples: len(entries), Draw: r.Draw, Drawn: len(drawn)}
+	keyAt := func(i int) label.Key { return entries[i].key }
+	f := &Figures{Samples: len(entries), Draw: r.Draw}
+	if r.comparison == nil && !r.sizeIsFixed {
+		f.Draw = labels.Widen(r.Draw, len(entries), keyAt)
+	}
+	for _, d := range labels.Draws() {
+		if d.Seed == f.Draw.Seed {
+			d = f.Draw
+		}
+		if d = labels.Widen(d, len(entries), keyAt); d != f.Draw && r.comparison == nil {
+			f.OtherDraws = append(f.OtherDraws, d)
+		}
+	}
+	var drawn []*entry
+	for _, at := range r.placesOf(f.Draw, entries) {
+		drawn, f.items = append(drawn, &entries[at]), append(f.items, keyAt(at))
+	}
+	f.Drawn = len(drawn)
 	if r.comparison != nil {
 		var changes []evaluate.Change
 		for _, input := range r.comparison.Inputs {
@@ -126,25 +141,20 @@ func (r *Review) Figures() (*Figures, error) {
 		}
 		f.Truth = new(evaluate.Divide(changes))
 	}
-	labels, err := label.Read(r.folder)
-	if err != nil {
-		return nil, err
-	}
-	var known familiarity
+	var functions map[label.Key]string
 	if r.realism != nil {
-		if known, err = r.familiarityOf(labels); err != nil {
+		if functions, err = r.labelledFunctions(labels); err != nil {
 			return nil, err
 		}
 	}
-	f.People, f.Models = r.panel(labels, drawn, false, known), r.panel(labels, drawn, true, known)
+	f.People, f.Models = r.panel(labels, drawn, false, functions), r.panel(labels, drawn, true, functions)
 	f.Pairings = pairingsOf(labels, drawn)
-	f.OtherDraws = slices.DeleteFunc(labels.Draws(), func(d label.Draw) bool { return d.Seed == r.Draw.Seed })
 	return f, nil
 }
 
 // FiguresOf computes the figures of a folder, for the random sample that its raters last worked on.
 func FiguresOf(folder string) (*Figures, error) {
-	r, err := Open(folder, Options{})
+	r, err := Open(folder, Options{AsGiven: true})
 	if err != nil {
 		return nil, err
 	}
@@ -158,30 +168,24 @@ func (f *Figures) Panels() []*Panel {
 }
 
 // panel is nil unless such raters gave a verdict in the random sample, or rated realism.
-func (r *Review) panel(labels *label.Set, drawn []*entry, models bool, known familiarity) *Panel {
+func (r *Review) panel(labels *label.Set, drawn []*entry, models bool, functions map[label.Key]string) *Panel {
 	votesOn := func(key label.Key) []label.Label { return label.Among(labels.Of(label.TaskVerdict, key), models) }
-	p := &Panel{LabelledBy: byPeople, Blind: true}
+	p := &Panel{LabelledBy: byPeople}
 	if models {
 		p.LabelledBy = byModels
 	}
 	if r.realism != nil {
-		p.Realism = r.realism.figures(func(key label.Key) []label.Label {
-			return label.Among(labels.Of(label.TaskRealism, key), models)
-		}, known)
+		p.Realism = r.realism.Result(labels, models, functions)
 	}
 	var majorities []label.Answer
-	var independent []map[string]label.Verdict
+	var allVotes [][]label.Label
 	byRater, byCWE := map[string][]label.Answer{}, map[string][]label.Answer{}
 	for _, e := range drawn {
 		votes := votesOn(e.key)
 		for _, l := range votes {
 			byRater[l.Name] = append(byRater[l.Name], l.Answer)
-			p.Blind = p.Blind && l.Blind
-			if l.SawOthers {
-				p.NotIndependent++
-			}
 		}
-		independent = append(independent, independentVerdicts(votes))
+		allVotes = append(allVotes, votes)
 		majorities = append(majorities, label.Majority(votes))
 		if len(votes) > 0 && len(e.cwe) > 0 {
 			byCWE[e.cwe[0]] = append(byCWE[e.cwe[0]], label.Majority(votes))
@@ -195,7 +199,7 @@ func (r *Review) panel(labels *label.Set, drawn []*entry, models bool, known fam
 		return p
 	}
 	p.Verdicts, p.Raters, p.ByCWE = verdictsOf(majorities), groupsOf(byRater), groupsOf(byCWE)
-	p.Agreement = agreementOf(independent, stats.Nominal)
+	p.Conditions = label.ConditionsOf(allVotes)
 	if r.comparison != nil {
 		for _, e := range r.comparison.Editors {
 			p.Editors = append(p.Editors, e.figures(func(key label.Key) label.Answer {

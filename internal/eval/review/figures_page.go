@@ -4,12 +4,18 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/data/realism"
 	"github.com/flawgraft/flawgraft/internal/eval/evaluate"
 	"github.com/flawgraft/flawgraft/internal/report"
 )
 
 // Credit says who gave the panel's labels.
 func (p *Panel) Credit() string { return report.Credit(p.LabelledBy == byModels) }
+
+// RealismSection is the paper's Figure 7, with its tests. The panel must have rated realism.
+func (p *Panel) RealismSection() report.Section {
+	return report.RealismSection(p.Realism, p.LabelledBy == byModels)
+}
 
 func shareCell(s evaluate.Share) report.Cell {
 	if s.Of == 0 {
@@ -61,18 +67,20 @@ func (f *Figures) Page() report.Page {
 
 // subtitle describes each study that has figures.
 func (f *Figures) subtitle() string {
-	var realism string
+	var rated string
 	hasVerdicts := false
 	for _, p := range f.Panels() {
 		hasVerdicts = hasVerdicts || p.Success.Of > 0
 		if p.Realism != nil {
-			realism = p.Realism.design()
+			r := p.Realism
+			rated = fmt.Sprintf("The study of realism has %d generated flaws and %d real ones from %s, drawn with "+
+				"seed %d; %s lists them.", r.Couples, r.Couples, r.Source, r.Seed, realism.File)
 		}
 	}
-	if realism != "" && !hasVerdicts {
-		return realism
+	if rated != "" && !hasVerdicts {
+		return rated
 	}
-	return strings.TrimSpace(f.design() + " Intervals are 95% (Wilson). " + realism)
+	return strings.TrimSpace(f.design() + " Intervals are 95% (Wilson). " + rated)
 }
 
 func (f *Figures) design() string {
@@ -99,19 +107,16 @@ func (p *Panel) ratersSection(drawn int) report.Section {
 	rows := p.Raters
 	if len(rows) > 1 {
 		rows = append([]Group{{"majority", p.Verdicts}}, rows...)
-		notes = append(notes, "A split vote counts as unsure, and an unsure verdict as not vulnerable.",
-			p.alphaInWords())
+		notes = append(notes, "A split vote counts as unsure, and an unsure verdict as not vulnerable.")
 	} else {
 		notes = append(notes, "An unsure verdict counts as not vulnerable.")
 	}
-	if p.NotIndependent > 0 {
-		notes = append(notes, "Given after seeing another rater's, and so not independent: "+
-			report.Counted(p.NotIndependent, "verdict")+".")
-	}
+	notes = append(notes, report.Independence(p.Conditions, len(p.Raters))...)
 	if p.Blind {
 		notes = append(notes, "The raters saw only the code.")
 	} else {
-		notes = append(notes, "Not all were given blind.")
+		notes = append(notes, "Not all were given blind: for "+report.Counted(p.NotBlind, "verdict")+
+			", the rater had been shown more than the code.")
 	}
 	table := report.NewTable("", "Vulnerable", "Not", "Unsure", "Domain-specific")
 	for _, g := range rows {

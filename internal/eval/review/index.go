@@ -28,6 +28,10 @@ type index struct {
 	err     error
 	byKey   map[label.Key]int32
 	byScore []int32
+
+	// grouping makes profiles, when they are first needed.
+	grouping sync.Once
+	profiles profiles
 }
 
 // indexed is as much of the file as has been read.
@@ -45,17 +49,15 @@ type entry struct {
 	// code is the stretch of the line that holds both sides.
 	code              [2]int32
 	score, confidence float64
-	cwe               []string
-	level             schema.Level
-	outcome           schema.Outcome
-	trigger           schema.Trigger
-	// assumes is empty where the evidence does not say.
-	assumes string
+	traits
 
-	project, edit, function, file string
-	// words is all but the code that a search looks at, in small letters. The function's name is its first line.
+	function, file string
+	// words is all but the code that a search looks at, as searchable gives it. The function's name is its first line.
 	words string
 }
+
+// functionID is the same for all variants of a function that has a name.
+func (e *entry) functionID() string { return cmp.Or(e.function, e.key.String()) }
 
 // What a sample's evidence assumes.
 const (
@@ -101,10 +103,12 @@ func (m *entryMaker) add(h *dataset.Heading) {
 	m.entries = append(m.entries, entry{
 		key: label.KeyOf(m.fixed, m.vulnerable), offset: h.Offset, length: int32(len(h.Text)),
 		code:  [2]int32{int32(h.Code[0]), int32(h.Code[1])},
-		score: h.Score, confidence: e.Confidence, cwe: h.CWE, level: cmp.Or(e.Level, schema.LevelNone),
-		outcome: e.Outcome, trigger: e.Trigger, assumes: assumes,
-		project: h.Project, edit: h.Edit.Kind, function: h.Function, file: h.File,
-		words: strings.ToLower(strings.Join(words, "\n")),
+		score: h.Score, confidence: e.Confidence, function: h.Function, file: h.File,
+		traits: traits{h.CWE, singleTraits{
+			level: cmp.Or(e.Level, schema.LevelNone), outcome: e.Outcome, trigger: e.Trigger, assumes: assumes,
+			project: h.Project, edit: h.Edit.Kind,
+		}},
+		words: searchable(strings.Join(words, "\n")),
 	})
 }
 

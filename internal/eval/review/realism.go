@@ -9,65 +9,31 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/c/clone"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/c/testcode"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/data/label"
+	"github.com/flawgraft/flawgraft/internal/data/realism"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/report"
 	"github.com/flawgraft/flawgraft/internal/report/codeview"
 	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
-// RealismFile holds the items of a folder's study of realism, and says which are real.
-const RealismFile = "realism.json"
-
 // DefaultRealismDraw has the paper's number of items of each kind.
 var DefaultRealismDraw = label.Draw{Seed: 1, Size: 20}
 
 var errNoRealism = errors.New("this folder has no study of realism yet; --real PAIRS starts one")
 
-type realismSet struct {
-	Format int `json:"format"`
-	// Source is the name of the dataset of real pairs.
-	Source  string     `json:"source"`
-	Draw    label.Draw `json:"draw"`
-	Couples []couple   `json:"couples"`
-	// isNew is set until Begin has stored it.
-	isNew bool
-}
-
-// couple is a generated and a real flaw that are alike in all that a rater should not judge by.
-type couple struct {
-	Generated flaw `json:"generated"`
-	Real      flaw `json:"real"`
-	// CWE is set if they share one. Both are then shown with it, so that it tells nothing.
-	CWE string `json:"cwe,omitempty"`
-}
-
-// flaw is a pair in the uniform layout.
-type flaw struct {
-	ID         string `json:"id"`
-	Fixed      string `json:"fixed"`
-	Vulnerable string `json:"vulnerable"`
-}
-
-func (f flaw) key() label.Key { return label.KeyOf(f.Fixed, f.Vulnerable) }
-
-func (s realismSet) check() error {
-	if len(s.Couples) == 0 {
-		return errors.New("it has no items")
-	}
-	return nil
-}
-
-func (s *realismSet) item(key label.Key) (item, error) {
-	if s == nil {
+func (r *Review) realismItem(key label.Key) (item, error) {
+	if r.realism == nil {
 		return item{}, errNoRealism
 	}
-	for _, c := range s.Couples {
-		for _, f := range []flaw{c.Generated, c.Real} {
-			if f.key() == key {
+	for _, c := range r.realism.Couples {
+		for _, f := range []realism.Flaw{c.Generated, c.Real} {
+			if f.Key() == key {
 				diff := codeview.Diff{
 					Before: f.Fixed, After: f.Vulnerable, Titles: [2]string{"Without the flaw", "With the flaw"},
 				}
@@ -81,7 +47,7 @@ func (s *realismSet) item(key label.Key) (item, error) {
 // PrepareRealism draws a study of realism, with real pairs from source, for Begin to store. A study that the folder
 // already has is kept, so that all raters get the same items; source may then be empty.
 func (r *Review) PrepareRealism(ctx context.Context, loader *dataset.Loader, source string, o Options) error {
-	path, draw := filepath.Join(r.folder, RealismFile), DefaultRealismDraw
+	path, draw := filepath.Join(r.folder, realism.File), DefaultRealismDraw
 	if r.realism != nil {
 		draw = r.realism.Draw
 	}
@@ -99,28 +65,40 @@ func (r *Review) PrepareRealism(ctx context.Context, loader *dataset.Loader, sou
 	if err != nil {
 		return err
 	}
-	set := &realismSet{Format: designFormat, Source: filepath.Base(source), Draw: draw, isNew: true}
+	set := &realism.Study{Format: label.DesignFormat, Source: filepath.Base(source), Draw: draw}
 	if set.Couples, err = r.couples(pairs, draw); err != nil {
 		return err
 	}
-	r.realism = set
+	r.realism, r.realismIsNew = set, true
 	return nil
 }
 
 // Begin stores a study that PrepareRealism has drawn, if there is one. Call it once nothing else can keep raters
 // from getting the items, so that a start that fails leaves nothing behind.
 func (r *Review) Begin() error {
-	if r.realism == nil || !r.realism.isNew {
+	if !r.realismIsNew {
 		return nil
 	}
-	r.realism.isNew = false
-	return output.ReplaceJSON(filepath.Join(r.folder, RealismFile), r.realism)
+	r.realismIsNew = false
+	return output.ReplaceJSON(filepath.Join(r.folder, realism.File), r.realism)
+}
+
+// Caveat is what whoever starts this review should know of its result. It is usually empty.
+func (r *Review) Caveat() string {
+	if r.task != label.TaskRealism || r.realism == nil || len(r.realism.Couples) >= realism.FewestToTest {
+		return ""
+	}
+	return report.TooFewCouples(len(r.realism.Couples))
 }
 
 // candidate is a pair that could be shown.
 type candidate struct {
-	flaw
+	realism.Flaw
 	cwe []string
+	// fix has the keys of a real flaw's fix.
+	fix fixgroup.Keys
+	// isLastResort is set for a real flaw that resembles one which was drawn.
+	isLastResort bool
 }
 
 // uniform is code in the uniform layout, as it will be once it is stored.
@@ -133,7 +111,8 @@ func isProductCode(p *schema.Pair) bool {
 }
 
 func candidateOf(p *schema.Pair) candidate {
-	return candidate{flaw{p.ID, uniform(p.Fixed), uniform(p.Vulnerable)}, p.CWE}
+	flaw := realism.Flaw{ID: p.ID, Fixed: uniform(p.Fixed), Vulnerable: uniform(p.Vulnerable)}
+	return candidate{Flaw: flaw, cwe: p.CWE}
 }
 
 func (c candidate) size() float64 { return float64(len(c.Fixed) + len(c.Vulnerable) + 1) }
@@ -164,6 +143,7 @@ func realCandidates(pairs []schema.Pair, seed uint64) (reals []candidate, isReal
 		isReal[c.Vulnerable] = true
 		// A function that a larger fix changed may have had no flaw of its own.
 		if p.FunctionsInFix <= 1 && isProductCode(p) {
+			c.fix = fixgroup.KeysOf(p)
 			reals = append(reals, c)
 		}
 	}
@@ -171,8 +151,8 @@ func realCandidates(pairs []schema.Pair, seed uint64) (reals []candidate, isReal
 }
 
 // generatedCandidates draws samples that are labelled vulnerable, or have evidence and no verdict. It takes a function
-// that some rater knows only when there are too few others. used gets each function, so that none is shown twice.
-func (r *Review) generatedCandidates(draw label.Draw, isReal, used map[string]bool) ([]candidate, error) {
+// that some rater knows only when there are too few others, and takes no function twice.
+func (r *Review) generatedCandidates(draw label.Draw, isReal map[string]bool) ([]candidate, error) {
 	entries, err := r.index.all()
 	if err != nil {
 		return nil, err
@@ -181,12 +161,13 @@ func (r *Review) generatedCandidates(draw label.Draw, isReal, used map[string]bo
 	if err != nil {
 		return nil, err
 	}
-	known, err := r.familiarityOf(labels)
+	known, err := r.metFunctions(labels)
 	if err != nil {
 		return nil, err
 	}
 	order := label.Shuffle(len(entries), draw.Seed, func(i int) label.Key { return entries[i].key })
 	var generated []candidate
+	used := map[string]bool{}
 	for _, mayBeKnown := range []bool{false, true} {
 		for _, at := range order {
 			if len(generated) == draw.Size {
@@ -196,13 +177,15 @@ func (r *Review) generatedCandidates(draw label.Draw, isReal, used map[string]bo
 			if verdict != label.Vulnerable && (verdict != "" || !entries[at].level.AtLeast(schema.LevelFlow)) {
 				continue
 			}
+			if !mayBeKnown && known[entries[at].functionID()] {
+				continue
+			}
 			s, err := r.index.sample(at)
 			if err != nil {
 				return nil, err
 			}
 			c := candidateOf(&s.Pair)
-			if (mayBeKnown || known[c.Fixed] == nil) && !isReal[c.Vulnerable] && !used[c.Fixed] &&
-				isProductCode(&s.Pair) && c.isSound() {
+			if !isReal[c.Vulnerable] && !used[c.Fixed] && isProductCode(&s.Pair) && c.isSound() {
 				generated, used[c.Fixed] = append(generated, c), true
 			}
 		}
@@ -210,21 +193,60 @@ func (r *Review) generatedCandidates(draw label.Draw, isReal, used map[string]bo
 	return generated, nil
 }
 
-func (r *Review) couples(pairs []schema.Pair, draw label.Draw) ([]couple, error) {
+// likeness is what tells whether two candidates are one flaw. Datasets hold many twice: under another id, as a
+// back-port, or from a fork.
+type likeness struct {
+	candidate
+	name    string
+	profile *clone.Profile
+}
+
+func likenessOf(c candidate) likeness {
+	l := likeness{candidate: c, profile: clone.ProfileOf(c.Fixed)}
+	if f, err := syntax.Parse(c.Fixed); err == nil {
+		l.name = f.Name
+	}
+	return l
+}
+
+func (l likeness) sharesFixOrShape(other likeness) bool {
+	return slices.ContainsFunc(l.fix, func(key string) bool { return slices.Contains(other.fix, key) }) ||
+		clone.Near(l.profile, other.profile)
+}
+
+// repeats reports whether both are versions of one function.
+func (l likeness) repeats(other likeness) bool {
+	return l.Vulnerable == other.Vulnerable || l.name == other.name && l.sharesFixOrShape(other)
+}
+
+// resembles reports whether they may be.
+func (l likeness) resembles(other likeness) bool {
+	return l.name == other.name || l.sharesFixOrShape(other)
+}
+
+func (r *Review) couples(pairs []schema.Pair, draw label.Draw) ([]realism.Couple, error) {
 	reals, isReal := realCandidates(pairs, draw.Seed)
-	used := map[string]bool{}
-	generated, err := r.generatedCandidates(draw, isReal, used)
+	generated, err := r.generatedCandidates(draw, isReal)
 	if err != nil {
 		return nil, err
 	}
-	var couples []couple
+	var drawn []likeness
+	for _, g := range generated {
+		drawn = append(drawn, likenessOf(g))
+	}
+	var couples []realism.Couple
 	for _, g := range generated {
 		for len(reals) > 0 {
 			at, cwe := partnerOf(g, reals)
-			partner := reals[at]
+			partner, like := reals[at], likenessOf(reals[at])
+			if !partner.isLastResort && slices.ContainsFunc(drawn, like.resembles) {
+				reals[at].isLastResort = true
+				continue
+			}
 			reals = slices.Delete(reals, at, at+1)
-			if !used[partner.Fixed] && partner.isSound() {
-				couples, used[partner.Fixed] = append(couples, couple{g.flaw, partner.flaw, cwe}), true
+			if partner.isSound() && !slices.ContainsFunc(drawn, like.repeats) {
+				couples = append(couples, realism.Couple{Generated: g.Flaw, Real: partner.Flaw, CWE: cwe})
+				drawn = append(drawn, like)
 				break
 			}
 		}
@@ -240,12 +262,15 @@ func (r *Review) couples(pairs []schema.Pair, draw label.Draw) ([]couple, error)
 // partnerOf finds the real flaw whose function is nearest in length, and prefers one of the same weakness.
 func partnerOf(g candidate, reals []candidate) (best int, cwe string) {
 	// sameWeakness is how much further in length, as a logarithm, a partner of the same weakness may be.
-	const sameWeakness = 0.15
+	const sameWeakness, beyondAnyLength = 0.15, 100
 	least := math.Inf(1)
 	for i, c := range reals {
 		distance, shared := math.Abs(math.Log(c.size()/g.size())), ""
 		if len(g.cwe) > 0 && slices.Contains(c.cwe, g.cwe[0]) {
 			distance, shared = distance-sameWeakness, g.cwe[0]
+		}
+		if c.isLastResort {
+			distance += beyondAnyLength
 		}
 		if distance < least {
 			least, best, cwe = distance, i, shared

@@ -2,23 +2,22 @@
 // studies in section 4 of Nong et al. (ESEC/FSE 2022).
 //
 // A blind review gives out an item's code in one layout, and nothing else that depends on the item. There are no
-// passwords: who a rater is, and what they have seen without labelling it, is taken on the word of their page.
+// passwords: who a rater is, is taken on the word of their page. What each was shown is on record; see seen.go.
 package review
 
 import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/flawgraft/flawgraft/internal/data/label"
+	"github.com/flawgraft/flawgraft/internal/data/realism"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/report"
 	"github.com/flawgraft/flawgraft/internal/report/codeview"
@@ -32,10 +31,12 @@ type Options struct {
 	// Seed and Size choose the random sample. Each, if nil, is as it was for the last verdict that stands.
 	Seed *uint64
 	Size *int
-	// Blind, if nil, is set for a comparison of editors and no other folder.
+	// Blind, if nil, is set for a comparison of editors, and to go on with a blind study that is not finished.
 	Blind *bool
-	// Realism asks how realistic the items of the folder's RealismFile are, in place of verdicts. It is always blind.
+	// Realism asks how realistic the items of the folder's realism.File are, in place of verdicts. It is always blind.
 	Realism bool
+	// AsGiven is for a command that runs once. It goes on with no study unasked, and its figures keep to a given Size.
+	AsGiven bool
 	// Project is the source that the samples were made from. If it is empty, the manifest's inputs are tried.
 	Project string
 }
@@ -45,11 +46,23 @@ func (o Options) over(draw label.Draw) label.Draw {
 	return label.Draw{Seed: *cmp.Or(o.Seed, &draw.Seed), Size: *cmp.Or(o.Size, &draw.Size)}
 }
 
+// drawAmong is over for the draw that was last worked on, or the last with the options' seed.
+func (o Options) drawAmong(draws []label.Draw) label.Draw {
+	for _, draw := range draws {
+		if o.over(draw).Seed == draw.Seed {
+			return o.over(draw)
+		}
+	}
+	return o.over(append(draws, DefaultDraw)[0])
+}
+
 // Review is a folder of samples with its labels.
 type Review struct {
 	// Draw is the random sample that is labelled, and Blind is set if raters get only the code.
 	Draw  label.Draw
 	Blind bool
+	// Resumed is set if it is blind only because a study is not finished.
+	Resumed bool
 
 	// folder is as the user gave it, and path is absolute.
 	folder, path string
@@ -57,10 +70,18 @@ type Review struct {
 	task         label.Task
 	index        *index
 	labels       *label.Store
+	seen         *label.SeenLog
+	// unrecorded is the first fault in writing to seen.
+	unrecorded  atomic.Pointer[error]
+	sizeIsFixed bool
+	// firstRevision is that of the labels when the review began.
+	firstRevision int
 	// comparison and realism are nil if the folder has none.
 	comparison *comparison
-	realism    *realismSet
-	searcher   searcher
+	realism    *realism.Study
+	// realismIsNew is set until Begin has stored it.
+	realismIsNew bool
+	searcher     searcher
 	// drawn has the places in the index of the random sample's items.
 	drawn   func() ([]int, error)
 	isDrawn func() map[label.Key]bool
@@ -69,6 +90,7 @@ type Review struct {
 // Open starts a review. It returns once the first samples have been read.
 func Open(folder string, o Options) (*Review, error) {
 	r := &Review{folder: filepath.Clean(folder), task: label.TaskVerdict, labels: label.In(folder)}
+	r.seen, r.sizeIsFixed = label.SeenIn(folder), o.AsGiven && o.Size != nil
 	var err error
 	if r.path, err = filepath.Abs(folder); err != nil {
 		return nil, err
@@ -76,21 +98,22 @@ func Open(folder string, o Options) (*Review, error) {
 	if r.projects, err = projectsOf(folder, o.Project); err != nil {
 		return nil, fmt.Errorf("--project: %w", err)
 	}
-	if r.comparison, err = readDesign[comparison](folder, ComparisonFile); err != nil {
+	if r.comparison, err = label.ReadDesign[comparison](folder, ComparisonFile); err != nil {
 		return nil, err
 	}
-	if r.realism, err = readDesign[realismSet](folder, RealismFile); err != nil {
+	if r.realism, err = realism.Read(folder); err != nil {
 		return nil, err
 	}
 	r.Blind = *cmp.Or(o.Blind, new(r.comparison != nil)) || o.Realism
 	if o.Realism {
 		r.task = label.TaskRealism
 	}
-	err = r.labels.View(func(labels *label.Set) { r.Draw = append(labels.Draws(), DefaultDraw)[0] })
+	err = r.labels.View(func(labels *label.Set) {
+		r.Draw, r.firstRevision = o.drawAmong(labels.Draws()), labels.Revision()
+	})
 	if err != nil {
 		return nil, err
 	}
-	r.Draw = o.over(r.Draw)
 	if r.comparison != nil {
 		if !o.Realism && (o.Seed != nil || o.Size != nil) {
 			return nil, fmt.Errorf("%s is a comparison, all of which is labelled; its size and seed were chosen "+
@@ -106,11 +129,7 @@ func Open(folder string, o Options) (*Review, error) {
 	}
 	r.drawn = sync.OnceValues(func() ([]int, error) {
 		entries, err := r.index.all()
-		draw := r.Draw
-		if r.comparison != nil {
-			draw.Size = len(entries)
-		}
-		return draw.Items(len(entries), func(i int) label.Key { return entries[i].key }), err
+		return r.placesOf(r.Draw, entries), err
 	})
 	r.isDrawn = sync.OnceValue(func() map[label.Key]bool {
 		keys := map[label.Key]bool{}
@@ -120,11 +139,33 @@ func Open(folder string, o Options) (*Review, error) {
 		}
 		return keys
 	})
+	if o.Blind == nil && !o.Realism && !o.AsGiven {
+		if err := r.resume(o); err != nil {
+			return nil, errors.Join(err, r.Close())
+		}
+	}
 	return r, nil
 }
 
+// placesOf lists the items of a random sample. A comparison's are all its samples.
+func (r *Review) placesOf(draw label.Draw, entries []entry) []int {
+	if r.comparison != nil {
+		draw.Size = len(entries)
+	}
+	return draw.Items(len(entries), func(i int) label.Key { return entries[i].key })
+}
+
+// IsOfRealism reports whether raters are asked for realism, and not for verdicts.
+func (r *Review) IsOfRealism() bool { return r.task == label.TaskRealism }
+
 // Close ends the review.
 func (r *Review) Close() error { return r.index.file.Close() }
+
+// HasNewLabels reports whether any were given since the review began.
+func (r *Review) HasNewLabels() (has bool) {
+	_ = r.labels.View(func(labels *label.Set) { has = labels.Revision() != r.firstRevision }) // then none can be read
+	return has
+}
 
 // UpdateReport brings what the folder's report says of its labels up to date. A comparison has no report.
 func (r *Review) UpdateReport() error {
@@ -136,7 +177,7 @@ func (r *Review) UpdateReport() error {
 
 // Files lists those of the folder that a review reads, whether or not it has them yet.
 func (r *Review) Files() (paths []string) {
-	for _, name := range []string{schema.SamplesFile, label.File, ComparisonFile, RealismFile} {
+	for _, name := range []string{schema.SamplesFile, label.File, label.SeenFile, ComparisonFile, realism.File} {
 		paths = append(paths, filepath.Join(r.folder, name))
 	}
 	return paths
@@ -154,32 +195,6 @@ func (r *Review) Warnings() (warnings []string) {
 		}
 	})
 	return warnings
-}
-
-// designFormat is the version of ComparisonFile and of RealismFile.
-const designFormat = 1
-
-// design is a file that says what a study's items are.
-type design interface{ check() error }
-
-func readDesign[T design](folder, name string) (*T, error) {
-	path := filepath.Join(folder, name)
-	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	var head struct{ Format int }
-	if json.Unmarshal(text, &head) == nil && head.Format > designFormat {
-		return nil, fmt.Errorf("%s has format %d, and this flawgraft knows format %d; upgrade flawgraft", path,
-			head.Format, designFormat)
-	}
-	value := new(T)
-	if err := cmp.Or(json.Unmarshal(text, value), (*value).check()); err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", path, err)
-	}
-	return value, nil
 }
 
 // queue lists the items to be labelled, each once, with the rater's answers. A blind one is shuffled for each rater.
@@ -210,8 +225,8 @@ func (r *Review) asked() (rows []listed, err error) {
 		if r.realism == nil {
 			return nil, errNoRealism
 		}
-		for _, c := range r.realism.Couples {
-			rows = append(rows, listed{Item: c.Generated.key()}, listed{Item: c.Real.key()})
+		for _, key := range r.realism.Items() {
+			rows = append(rows, listed{Item: key})
 		}
 		return rows, nil
 	}
@@ -237,7 +252,7 @@ var errUnknownItem = errors.New("no such item in this review")
 // item finds an item as locate does.
 func (r *Review) item(key label.Key, number int) (item, error) {
 	if r.task == label.TaskRealism {
-		return r.realism.item(key)
+		return r.realismItem(key)
 	}
 	at, err := r.index.locate(key, number)
 	if err != nil {
@@ -256,11 +271,10 @@ func (r *Review) item(key label.Key, number int) (item, error) {
 	return item{diff: report.DiffOf(s), sample: s}, nil
 }
 
-// labelOf makes the label that records an answer.
-func (r *Review) labelOf(rater label.Rater, key label.Key, answer label.Answer) (label.Label, error) {
-	l := label.Label{Rater: rater, Task: r.task, Item: key, Blind: r.Blind, Answer: answer}
-	if r.task == label.TaskRealism {
-		_, err := r.realism.item(key)
+// labelOf makes the label for an answer of a rater who has been shown the sights.
+func (r *Review) labelOf(rater label.Rater, key label.Key, sights map[label.Key]label.Sight) (label.Label, error) {
+	l := label.Label{Rater: rater, Task: r.task, Item: key}
+	if err := r.witness(&l, sights); err != nil || r.task == label.TaskRealism {
 		return l, err
 	}
 	at, err := r.index.locate(key, 0)

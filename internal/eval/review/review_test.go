@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/flawgraft/flawgraft/internal/data/label"
+	"github.com/flawgraft/flawgraft/internal/data/realism"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
@@ -50,6 +51,8 @@ func TestFilters(t *testing.T) {
 		"search=MADE29": 11, "search=sample-7&project=odd": 6, "search=LIMIT_15%3B": 1,
 		"search=onerror%3D%22window": 1,
 		"search=tif":                 0, "search=flaw_lines": 0, "search=%09if+(!p)": 300,
+		"search=odd+CWE-787": 50, "search=cwe787+ODD+limit": 0, "search=cwe787+ODD+LIMIT_": 50, "search=odd+even": 0,
+		"search=null-dereference": 200, "search=out+of+bounds": 100, "search=return+*p+0": 0, "search=-": 0,
 		"labelled=vulnerable": 2, "labelled=unlabelled": 298, "labelled=disputed": 1, "labelled=noted": 1,
 	} {
 		if got := get[listing](t, r, "/api/samples?"+query).Total; got != want {
@@ -149,7 +152,7 @@ func TestOtherSitesAreRefused(t *testing.T) {
 
 func TestNothingTellsRealFromGenerated(t *testing.T) {
 	r := open(t, fixtureFolder(t, 60), Options{Realism: true, Size: new(15)})
-	for _, path := range []string{"samples", "choices", "figures", "../" + RealismFile, "../" + schema.SamplesFile} {
+	for _, path := range []string{"samples", "choices", "figures", "../" + realism.File, "../" + schema.SamplesFile} {
 		if code := call(r, http.MethodGet, filepath.Clean("/api/"+path), "").Code; code != http.StatusNotFound {
 			t.Errorf("%s: %d", path, code)
 		}

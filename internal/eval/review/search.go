@@ -3,6 +3,7 @@ package review
 import (
 	"bytes"
 	"encoding/json/jsontext"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -26,21 +27,74 @@ const (
 	matchesPartOfName
 	matchesWords
 	matchesCode
+	// matchesApart has each word of the phrase somewhere.
+	matchesApart
 	noMatch
 )
 
-// matchOf looks for a phrase, in small letters and as a needle, in an entry with its line of the file.
-func (e *entry) matchOf(small string, escaped needle, line []byte) match {
+// searchable is text as a search compares it: "Use-after-free" is "use after free", and "p->n" stays.
+func searchable(text string) string {
+	small := []byte(strings.ToLower(text))
+	isInWord := func(c byte) bool { return 'a' <= c && c <= 'z' || '0' <= c && c <= '9' }
+	for at := 1; at < len(small)-1; at++ {
+		if small[at] == '-' && isInWord(small[at-1]) && isInWord(small[at+1]) {
+			small[at] = ' '
+		}
+	}
+	return string(small)
+}
+
+// term is what is looked for: in a sample's words as searchable gives it, and in its code as it is.
+type term struct {
+	inWords string
+	inCode  needle
+}
+
+var cweWithoutHyphen = regexp.MustCompile(`(?i)\bcwe_?(\d)`)
+
+func termOf(text string) term {
+	// The code is searched as the file has it, which spares decoding it.
+	quoted, _ := jsontext.AppendQuote(nil, text)
+	return term{searchable(cweWithoutHyphen.ReplaceAllString(text, "cwe-$1")), needleOf(quoted[1 : len(quoted)-1])}
+}
+
+// search is a phrase, and its words if they may also be found apart.
+type search struct {
+	whole term
+	words []term
+}
+
+// severalWords is a phrase without C's operators. One that has them is a piece of code, and is looked for whole.
+var severalWords = regexp.MustCompile(`^[\pL\w][\pL\w./:-]*(\s+[\pL\w][\pL\w./:-]*)+$`)
+
+func searchFor(phrase string) search {
+	s := search{whole: termOf(phrase)}
+	if severalWords.MatchString(phrase) {
+		for word := range strings.FieldsSeq(phrase) {
+			s.words = append(s.words, termOf(word))
+		}
+	}
+	return s
+}
+
+// matchIn takes an entry with its line of the file.
+func (s *search) matchIn(e *entry, line []byte) match {
 	name, _, _ := strings.Cut(e.words, "\n")
+	code := line[e.code[0]:e.code[1]]
+	isMissing := func(t term) bool { return !strings.Contains(e.words, t.inWords) && !t.inCode.isIn(code) }
 	switch {
-	case name == small:
+	case name == s.whole.inWords:
 		return matchesName
-	case strings.Contains(name, small):
+	case strings.Contains(name, s.whole.inWords):
 		return matchesPartOfName
-	case strings.Contains(e.words, small):
+	case strings.Contains(e.words, s.whole.inWords):
 		return matchesWords
-	case escaped.isIn(line[e.code[0]:e.code[1]]):
+	case slices.ContainsFunc(s.words, isMissing):
+		return noMatch
+	case s.whole.inCode.isIn(code):
 		return matchesCode
+	case s.words != nil:
+		return matchesApart
 	}
 	return noMatch
 }
@@ -50,17 +104,18 @@ const searchChunk = 64
 
 var searchBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// find looks for the phrase in each sample's words, in any letter case, and as it is in its code.
+// find says how each sample matches a phrase. It returns nil for an empty one.
 func (s *searcher) find(x *index, phrase string) ([]match, error) {
+	if phrase == "" {
+		return nil, nil
+	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	entries, err := x.all()
 	if err != nil || phrase == s.phrase {
 		return s.found, err
 	}
-	// The code is searched as the file has it, which spares decoding it.
-	quoted, _ := jsontext.AppendQuote(nil, phrase)
-	small, escaped := strings.ToLower(phrase), needleOf(quoted[1:len(quoted)-1])
+	sought := searchFor(phrase)
 	found := make([]match, len(entries))
 	chunks := func(yield func(int) bool) {
 		for first := 0; first < len(entries) && yield(first); {
@@ -76,7 +131,7 @@ func (s *searcher) find(x *index, phrase string) ([]match, error) {
 		_, err := x.file.ReadAt(*buffer, start)
 		for i := range chunk {
 			e := &chunk[i]
-			found[first+i] = e.matchOf(small, escaped, (*buffer)[e.offset-start:])
+			found[first+i] = sought.matchIn(e, (*buffer)[e.offset-start:])
 		}
 		return err
 	}) {

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"embed"
 	"encoding/hex"
@@ -13,6 +14,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/data/label"
@@ -28,13 +30,36 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 // studyHeader has, in each request of a page, the study that the page was loaded for.
 const studyHeader = "Flawgraft-Study"
 
+// blindHeader tells a page of another study whether this one is blind.
+const blindHeader = "Flawgraft-Blind"
+
+// browserCookie is a random name for a browser. Unlike a page's storage, it outlives a change of port.
+const browserCookie = "flawgraft-browser"
+
+func markBrowser(w http.ResponseWriter, request *http.Request) {
+	const year = 365 * 24 * 60 * 60
+	if viewerOf(request).Browser == "" {
+		http.SetCookie(w, &http.Cookie{
+			Name: browserCookie, Value: rand.Text(), Path: "/", MaxAge: year, HttpOnly: true,
+			SameSite: http.SameSiteLaxMode,
+		})
+	}
+}
+
+func viewerOf(request *http.Request) label.Viewer {
+	v := label.Viewer{Rater: request.URL.Query().Get("rater")}
+	if cookie, err := request.Cookie(browserCookie); err == nil {
+		v.Browser = cookie.Value
+	}
+	return v
+}
+
 // study changes with all that decides what a rater is shown. A page that was loaded for another must start afresh.
 func (r *Review) study() string {
-	var realism label.Draw
 	if r.task == label.TaskRealism && r.realism != nil {
-		realism = r.realism.Draw
+		return digest(fmt.Sprint(r.path, r.task, r.realism.Items()))
 	}
-	return digest(fmt.Sprint(r.path, r.task, r.Blind, r.Draw, realism, r.index.size))
+	return digest(fmt.Sprint(r.path, r.task, r.Blind, r.Draw, r.index.size))
 }
 
 func digest(text string) string {
@@ -58,8 +83,10 @@ func (r *Review) Handler(listening string) http.Handler {
 			http.Error(w, "review does not answer to this host name; use the address that it printed",
 				http.StatusForbidden)
 		case asked != "" && asked != study:
+			header.Set(blindHeader, strconv.FormatBool(r.Blind))
 			http.Error(w, "review was started again with other samples or options", http.StatusConflict)
 		default:
+			markBrowser(w, request)
 			routes.ServeHTTP(w, request)
 		}
 	})
@@ -77,11 +104,12 @@ func (r *Review) routes() *http.ServeMux {
 	mux.Handle("GET /api/pulse", answering(r, r.servePulse))
 	mux.Handle("GET /api/queue", answering(r, r.serveQueue))
 	mux.Handle("GET /api/items/{item}", answering(r, r.serveItem))
+	mux.Handle("GET /api/answers/{item}", answering(r, r.serveAnswer))
 	mux.Handle("POST /api/labels", answering(r, r.serveLabel))
 	// Searching would find which items are the folder's own, and so would watching the figures move.
 	if !r.Blind {
 		mux.Handle("GET /api/samples", answering(r, r.serveSamples))
-		mux.Handle("GET /api/choices", answering(r, func(*http.Request) (choices, error) { return r.index.choices() }))
+		mux.Handle("GET /api/choices", answering(r, r.serveChoices))
 		mux.Handle("GET /api/items/{item}/steps/{step}", answering(r, r.serveStep))
 		mux.Handle("GET /api/figures", answering(r, r.serveFigures))
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
@@ -99,6 +100,15 @@ func (t Tab) Type(keys string) {
 		down.Text = events[1].Text
 		t.Do(down, up)
 	}
+}
+
+// TypeShifted presses one key with Shift held.
+func (t Tab) TypeShifted(key string) {
+	t.Helper()
+	events := kb.Encode([]rune(key)[0])
+	down, up := events[0], events[len(events)-1]
+	down.Text, down.Modifiers = events[1].Text, input.ModifierShift
+	t.Do(down, up)
 }
 
 // Press presses each key once the page is at rest.

@@ -1,18 +1,24 @@
-// Requests to the server. Each names the study that this page was loaded for.
+// Requests to the server. Each names the study that this page was loaded for, and who is rating.
 
 import {setFault} from './dom.js';
-import {page} from './state.js';
+import {page, raterName} from './state.js';
 
 const unknown = 404;
 const otherStudy = 409;
+// patience is the milliseconds after which a save is taken to have got no reply.
+const patience = 30000;
 
-// Unreachable is a request that got no reply. It is already on show, and has no message of its own.
+// Unreachable is a request that got no reply, though the server may have acted on it. It is already on show, and has
+// no message of its own.
 export class Unreachable extends Error {}
 
-// Refusal is a request that the server would refuse again.
+// Refusal is a request that the server has not acted on.
 export class Refusal extends Error {}
 
 export class UnknownItem extends Refusal {}
+
+// Restarted says that the server now has another study, and whether that isBlind. review.js tells the rater.
+export class Restarted extends Refusal {}
 
 async function request(path, {headers, ...options}) {
   let response, body;
@@ -25,27 +31,30 @@ async function request(path, {headers, ...options}) {
     setFault('connection', 'flawgraft review does not answer. This page goes on when it is back.');
     throw new Unreachable();
   }
+  if (response.status === otherStudy) {
+    throw Object.assign(new Restarted(), {isBlind: response.headers.get('Flawgraft-Blind') === 'true'});
+  }
   setFault('connection');
   if (response.ok) return JSON.parse(body);
-  if (response.status === otherStudy) return startAfresh(options.method === 'POST');
   if (response.status === unknown) throw new UnknownItem(body);
   throw response.status < 500 ? new Refusal(body) : new Error(body);
 }
 
-// startAfresh never returns. What is on the screen may be just what the new study hides.
-function startAfresh(wasSaving) {
-  document.body.hidden = true;
-  sessionStorage.notice ??= 'The review was started again with other samples or options, so this page was reloaded.' +
-    (wasSaving ? ' Your last answer was not saved.' : '');
-  location.reload();
-  return new Promise(() => {});
-}
-
 export function ask(path, query = {}, signal = undefined) {
-  const given = Object.entries(query).filter(([, value]) => value !== undefined);
+  const given = Object.entries({rater: raterName() || undefined, ...query}).filter(([, value]) => value !== undefined);
   return request(`${path}?${new URLSearchParams(given)}`, {signal});
 }
 
 export function send(path, value) {
-  return request(path, {method: 'POST', headers: {'Content-Type': 'application/json'}, body: JSON.stringify(value)});
+  const headers = {'Content-Type': 'application/json'};
+  return request(path, {method: 'POST', headers, body: JSON.stringify(value), signal: AbortSignal.timeout(patience)});
+}
+
+let lastInTurn = Promise.resolve();
+
+// inTurn does some work after all that was given to it before, so that saves and changes of rater keep their order.
+export function inTurn(work) {
+  const result = lastInTurn.then(work);
+  lastInTurn = result.catch(() => {}); // the caller reports it
+  return result;
 }

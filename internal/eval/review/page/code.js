@@ -1,7 +1,7 @@
 // The open item's code: its edit, its flawed lines, and the steps of its trace.
 
 import {ask} from './api.js';
-import {$, all, busy, element, setFault} from './dom.js';
+import {$, all, busy, element, isField, setFault} from './dom.js';
 import {page} from './state.js';
 
 const code = $('code');
@@ -19,10 +19,18 @@ export function showCode(html) {
   frameMarks();
 }
 
-function showVariant() {
-  code.hidden = false;
-  $('elsewhere').hidden = true;
+// focusCode gives the keys that scroll to whichever code is on show.
+export function focusCode() {
+  if (isField(document.activeElement)) document.activeElement.blur(); // even if no code is on show
+  (code.hidden ? $('elsewhere') : code).focus();
 }
+
+function showPane(pane) {
+  for (const other of [code, $('elsewhere')]) other.hidden = other !== pane;
+  if (!isField(document.activeElement)) focusCode();
+}
+
+const showVariant = () => showPane(code);
 
 // frameMarks scrolls no further than it takes to show the edit and the flaw, or the first of them.
 function frameMarks() {
@@ -108,8 +116,7 @@ async function showElsewhere(button) {
   $('elsewhere').innerHTML = step.code;
   $('elsewhere').prepend(element('h4', button.textContent));
   if (step.missing) $('elsewhere').append(element('p', `No code to show: ${step.missing}.`));
-  code.hidden = true;
-  $('elsewhere').hidden = false;
+  showPane($('elsewhere'));
   $('elsewhere').querySelector('.current')?.scrollIntoView({block: 'center'});
 }
 

@@ -10,6 +10,8 @@ export function element(tag, text = '', properties = {}) {
   return Object.assign(document.createElement(tag), {textContent: text}, properties);
 }
 
+export const isField = node => node.matches('input, select, textarea');
+
 export const pause = milliseconds => new Promise(resume => { setTimeout(resume, milliseconds); });
 
 let pending = 0;
@@ -34,6 +36,8 @@ export function setFault(thing, message = '') {
   const text = [...faults.values()].filter(Boolean).join(' ');
   if (text !== $('error').textContent) Object.assign($('error'), {textContent: text, hidden: !text});
 }
+
+export const faultOf = thing => faults.get(thing) ?? '';
 
 export function setStatus(text) {
   $('status').textContent = text;

@@ -1,15 +1,14 @@
 // The list of items. Label's is fetched whole. Browse's is a stretch around the open sample, which grows at both ends.
 
 import {ask} from './api.js';
-import {recordSeen} from './desk.js';
 import {$, busy, count, element, setFault} from './dom.js';
-import {buttonFor, inWords, isGiven, page, raterName} from './state.js';
+import {buttonFor, inWords, isGiven, page} from './state.js';
 import {addressOf, listKey, viewOf} from './view.js';
 
 export async function fetchList(view, signal) {
   const {tab, filters, item, number} = view;
   const query = tab === 'label' ? {} : {...filters, item, number};
-  const list = await ask(tab === 'label' ? 'queue' : 'samples', {...query, rater: raterName()}, signal);
+  const list = await ask(tab === 'label' ? 'queue' : 'samples', query, signal);
   return {...list, view, key: listKey(view)};
 }
 
@@ -33,7 +32,6 @@ function markOf(answer) {
 }
 
 function rowElement(row, index) {
-  recordSeen(row.item, row.reveals ?? []);
   const link = element('a', '', {href: addressOf(viewOf(page.list.view, row)), tabIndex: -1});
   link.append(element('code', titleOf(row, index)), markOf(row.answer));
   if (row.number) link.append(element('small', [row.cwe?.[0], row.file].filter(Boolean).join(' · ')));
@@ -91,7 +89,7 @@ export function showAnswerInList(item, answer) {
 
 async function fetchAndJoin(list, earlier) {
   const from = (list.rows.at(-1)?.place ?? 0) + 1;
-  const query = {...list.view.filters, rater: raterName(), ...earlier ? {before: list.previous} : {from}};
+  const query = {...list.view.filters, ...earlier ? {before: list.previous} : {from}};
   const more = await ask('samples', query);
   if (list !== page.list) return;
   Object.assign(list, {total: more.total, read: more.read});

@@ -1,9 +1,11 @@
 // Brings the screen into line with the address. Any number of loads may be asked for; the last one wins.
 
 import {ask, UnknownItem} from './api.js';
-import {$, busy, setFault} from './dom.js';
+import {countChoices} from './choices.js';
+import {$, all, busy, setFault} from './dom.js';
 import {fetchItem, showItem, showLabels} from './item.js';
 import * as rows from './list.js';
+import {aimNote, isWriting} from './note.js';
 import {askWho} from './rater.js';
 import {page} from './state.js';
 import {addressOf, currentView, listKey, setView, viewOf} from './view.js';
@@ -40,13 +42,14 @@ function showFrame(view) {
 
 function showInPlaceOfItem(text) {
   $('item').hidden = true;
+  $('outside').hidden = true;
   Object.assign($('empty'), {textContent: text, hidden: false});
 }
 
 function setOpenToAnswers(open) {
   if (!open) page.open = null;
   $('work').classList.toggle('stale', !open);
-  $('note').readOnly = !open;
+  for (const button of all('.answers button')) button.ariaPressed = false;
 }
 
 async function showFigures(signal) {
@@ -83,6 +86,7 @@ async function show(view, signal) {
     else await showWork(view, signal);
     if (view.tab === 'figures') $('figures').focus();
     unfinished = false;
+    countChoices();
   } catch (error) {
     if (signal.aborted) return;
     if (error instanceof UnknownItem && view.item) {
@@ -108,6 +112,7 @@ export async function load(ready = undefined) {
   setOpenToAnswers(false);
   setFault('load');
   showFrame(view);
+  aimNote(view.item);
   if (view.tab === 'label' && !page.rater) {
     showInPlaceOfItem('Labelling needs a name: choose “Who is rating?”.');
     await changeRater();
@@ -121,16 +126,20 @@ export function go(view, options) {
   return load();
 }
 
-// changeRater resolves to whether a name was given. Label then starts where that rater stopped.
+// changeRater resolves to whether a name was given. Another rater starts in Label, where they stopped.
 export async function changeRater() {
   const before = page.rater?.rater;
   if (!await askWho()) return false;
-  const view = currentView();
   const isAnother = before !== undefined && before !== page.rater.rater;
-  if (isAnother) tabLink('label').href = '#label';
-  await go(isAnother && view.tab === 'label' ? viewOf(view, {}) : view, {replace: true});
+  await go(isAnother ? {tab: 'label'} : currentView(), {replace: true});
   return true;
 }
+
+addEventListener('raterchange', () => {
+  for (const tab of ['browse', 'label']) tabLink(tab).href = `#${tab}`;
+  for (const id of ['figures', 'others', 'notice']) $(id).replaceChildren();
+  rows.showList(null);
+});
 
 // step opens the next row, or with -1 the one before.
 export async function step(by, options) {
@@ -139,11 +148,12 @@ export async function step(by, options) {
   if (list?.key !== listKey(view)) return;
   const target = () => list.rows[rows.indexIn(list, view) + by];
   if (!target()) await rows.extend(by < 0);
-  if (target() && list === page.list) await go(viewOf(view, target()), options);
+  if (target() && list === page.list && !isWriting()) await go(viewOf(view, target()), options);
 }
 
 // catchUp does what had to wait for the server: a load that failed, or the rest of a list.
 export async function catchUp() {
+  countChoices();
   if (failed) await load();
   else if (unfinished || !(page.list?.read < 1)) return;
   else if (page.list.rows.length === 0) await load();

@@ -1,12 +1,15 @@
 // Starts the review page, and keeps it in touch with the server. state.js says where each piece of state lives.
 
-import {saveNotes} from './answers.js';
-import {ask} from './api.js';
-import {showChoices} from './controls.js';
-import {$, all, busy, pause, setFault} from './dom.js';
+import {ask, Restarted} from './api.js';
+import {$, all, busy, faultOf, pause, setFault} from './dom.js';
+import './keys.js';
 import {catchUp, load, refresh} from './load.js';
+import {isWriting, resumeNote} from './note.js';
 import {resume} from './rater.js';
-import {page} from './state.js';
+import {saveNotes, settleDoubts} from './saving.js';
+import {isGiven, page} from './state.js';
+import {ignoreTyping} from './stray.js';
+import {currentView} from './view.js';
 
 // In milliseconds: the time between pulses, that while the samples are still being read, and the wait for a reply.
 const pulsePeriod = 1000;
@@ -14,11 +17,10 @@ const readingPeriod = 250;
 const patience = 5000;
 
 let started = false;
-let choices = null;
 // revision is that of the labels on the screen.
 let revision;
 
-function showSession({folder, blind, task, question}) {
+function showSession({folder, blind, task, question, caveat}) {
   document.title = [folder, 'flawgraft review'].filter(Boolean).join(' · ');
   document.body.classList.toggle('blind', blind);
   $('folder').textContent = folder;
@@ -26,7 +28,8 @@ function showSession({folder, blind, task, question}) {
   for (const part of all('[data-open]')) part.hidden = blind;
   for (const part of all('[data-task]')) part.hidden = part.dataset.task !== task;
   for (const part of all('.question')) part.textContent = question;
-  $('notice').textContent = sessionStorage.notice ?? '';
+  $('caveat').textContent = caveat;
+  $('notice').textContent = [sessionStorage.notice, caveat].filter(Boolean).join(' ');
   delete sessionStorage.notice;
 }
 
@@ -43,12 +46,32 @@ async function start() {
 async function pulse() {
   if (!started) await busy(start());
   const latest = (await ask('pulse', {}, AbortSignal.timeout(patience))).revision;
-  if (!page.session.blind) choices ??= ask('choices').then(showChoices, () => { choices = null; });
+  await settleDoubts();
   await saveNotes();
   await catchUp();
   if (latest !== revision && !document.hidden && await refresh()) revision = latest;
 }
 
+// followRestart reloads the page for the server's new study, once that neither cuts a note short nor unblinds a rater.
+function followRestart({isBlind}) {
+  const isFinished = page.list?.rows.every(row => isGiven(row.answer));
+  $('notice').textContent = '';
+  if (page.rater && page.session.blind && !isBlind && !isFinished) {
+    setFault('connection', 'The review was started again, and is no longer blind. This page goes on when the blind ' +
+      'one is back. If you reload it to see the samples, your later answers will not count as blind.');
+  } else if (isWriting()) {
+    setFault('connection', 'The review was started again with other samples or options. This page will reload when ' +
+      'you finish your note.');
+  } else {
+    sessionStorage.notice = 'The review was started again with other samples or options, so this page was reloaded. ' +
+      faultOf('answer');
+    location.reload();
+  }
+}
+
+resumeNote(currentView().item);
+// The rater did not ask for the reload, and may be typing for the page before it.
+if (sessionStorage.notice && !isWriting()) ignoreTyping({quietly: true});
 $('notice').onclick = () => { $('notice').textContent = ''; };
 
 for (;;) {
@@ -56,7 +79,8 @@ for (;;) {
     await pulse();
     setFault('pulse');
   } catch (error) {
-    if (error.name !== 'AbortError') setFault('pulse', error.message);
+    if (error instanceof Restarted) followRestart(error);
+    else if (error.name !== 'AbortError') setFault('pulse', error.message);
   }
   await pause(page.list?.read < 1 ? readingPeriod : pulsePeriod);
 }

@@ -2,8 +2,9 @@
 //
 //   what to show                  the address                      view.js
 //   labels, and what is asked     the server                       api.js
+//   what a rater has been shown   the server                       seen.go
 //   who is rating                 this tab's session storage       rater.js
-//   unsaved notes, labels seen    storage for that rater           desk.js
+//   unsaved notes                 this page, with a copy stored    drafts.js
 //
 // The object below only says what is on the screen now. load.js brings it into line with the address.
 
@@ -34,6 +35,7 @@ export function choiceOf({verdict = '', domain = '', realism = 0}) {
   return page.session.task === 'realism' ? {realism: Number(realism)} : {verdict, domain};
 }
 
-export const answerButtons = () => [...document.querySelectorAll(`.answers[data-task="${page.session.task}"] button`)];
+export const answerButtons = () =>
+  [...document.querySelectorAll(`.answers[data-task="${page.session?.task}"] button`)];
 
 export const buttonFor = answer => answerButtons().find(button => inWords(button.dataset) === inWords(answer));

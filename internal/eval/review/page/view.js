@@ -7,8 +7,8 @@ const filterNames = [...$('filters').elements].map(control => control.name).filt
 
 export function currentView() {
   const [, name, query] = location.hash.match(/^#?([^?]*)\??(.*)$/s);
-  const asked = ['label', 'figures'].includes(name) ? name : 'browse';
-  const tab = page.session.blind ? 'label' : asked;
+  const asked = ['browse', 'figures'].includes(name) ? name : 'label';
+  const tab = page.session?.blind ? 'label' : asked;
   const values = new URLSearchParams(tab === asked ? query : '');
   const filters = [...values].filter(([key, value]) => tab === 'browse' && filterNames.includes(key) && value);
   return {

@@ -2,6 +2,7 @@ package score
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/eval/benchmark"
@@ -28,7 +29,8 @@ func (a *analyser) compare(s *Scorer, item *benchmark.Item) comparison {
 }
 
 // freshOf returns the variant's alarms that the original lacks. There are none if as many of the original's are gone
-// although their lines are not, since the tool has then only moved or renamed them.
+// although their lines are not, since the tool has then only moved or renamed them. An alarm that is at the flaw
+// is not weighed against those whose paths merely pass it, which come and go with an analyser's budget.
 func (a *analyser) freshOf(c *comparison, lines *benchmark.TreeLines) map[*alarm]bool {
 	fresh, remains, olds := map[*alarm]bool{}, map[*alarm]bool{}, slices.Clone(c.original)
 	for _, found := range c.flawed {
@@ -48,9 +50,13 @@ func (a *analyser) freshOf(c *comparison, lines *benchmark.TreeLines) map[*alarm
 			vanished[old] = true
 		}
 	}
-	if len(fresh) <= len(vanished) {
-		return nil
-	}
+	areAllMoved, areLocalMoved := len(fresh) <= len(vanished), c.inTree.countAt(fresh) <= c.inOriginal.countAt(vanished)
+	maps.DeleteFunc(fresh, func(found *alarm, _ bool) bool {
+		if c.inTree.isAt(found.Place) {
+			return areLocalMoved
+		}
+		return areAllMoved
+	})
 	return fresh
 }
 

@@ -60,12 +60,15 @@ func (c coverage) cover(l layout, run *findings.Run, h home, log string) {
 	}
 	for _, failure := range run.Failures {
 		at := own
-		// An error in a header ends the run on the source that includes it.
-		if failure.File != "" && (own.file == "" || strings.EqualFold(path.Ext(failure.File), ".c")) {
+		if failure.File != "" {
 			at = l.locate(failure.File, h)
 		}
-		c.ran[at.tree] = true
 		message := strings.TrimPrefix(at.file+": ", ": ") + failure.Message
+		// An error in a header ends the run on a source that includes it. Unless the log tells which, that may be any.
+		if !strings.EqualFold(path.Ext(at.file), ".c") {
+			at.file = own.file
+		}
+		c.ran[at.tree] = true
 		c.failures[at] = cmp.Or(c.failures[at], fmt.Sprintf("%s: %s", log, message))
 	}
 }

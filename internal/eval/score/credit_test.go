@@ -19,6 +19,7 @@ const otherFile, testFile = `{"uri":"tree-001/src/other.c"}`, `{"uri":"tree-001/
 func twoItems() *benchmark.Key {
 	key := oneItem()
 	key.Items[0].Path = []benchmark.Place{{File: "src/a b.c", Line: 200}, {File: "test/a b.c", Line: 4}}
+	key.Files = append(key.Files, "a.h")
 	second := key.Items[0]
 	second.File, second.Flawed.ID, second.Original.ID = "src/other.c", "f3", "f2"
 	key.Items = append(key.Items, second)
@@ -32,6 +33,7 @@ func through(locations ...string) string {
 
 func TestAFindingCountsForOneFlaw(t *testing.T) {
 	first, second := location(flawed, 104), location(otherFile, 103)
+	oldCaller, oldEdit := `{"uri":"original/test/a b.c"}`, location(`{"uri":"original/src/other.c"}`, 106)
 	inCaller := result(testFile, 4, through(second))
 	for name, c := range map[string]struct {
 		results []string
@@ -43,7 +45,11 @@ func TestAFindingCountsForOneFlaw(t *testing.T) {
 		"past the edit":             {[]string{result(testFile, 4, through(location(flawed, 109)))}, "false false"},
 		"by way of the original":    {[]string{result(testFile, 4, through(location(original, 104)))}, "false false"},
 		"there in the original too": {
-			[]string{inCaller, result(`{"uri":"original/test/a b.c"}`, 4, tagged)}, "false false",
+			[]string{inCaller, result(oldCaller, 4, tagged)}, "false false",
+		},
+		"moved to another line of it": {[]string{inCaller, result(oldCaller, 9, through(oldEdit))}, "false false"},
+		"at the edit, as one afar goes": {
+			[]string{result(otherFile, 104, tagged), result(oldCaller, 9, through(oldEdit))}, "false true",
 		},
 		"at the shared fault":      {[]string{result(flawed, 200, tagged)}, "true false"},
 		"there, by way of an edit": {[]string{result(flawed, 200, through(second))}, "false true"},
@@ -91,6 +97,7 @@ func TestAKeyOfFormat2TakesNoCallerForAFault(t *testing.T) {
 
 func TestAPartialRunIsScoredOnWhatItGotTo(t *testing.T) {
 	const expired = `{"custom_id":"f2","response":null,"error":{"code":"batch_expired"}}`
+	const header = `{"uri":"tree-001/a.h"}`
 	const failed = `"invocations":[{"toolExecutionNotifications":[{"level":"error","locations":[%s]}]}],`
 	pair, hit := reply("f1", "yes")+reply("f0", "no"), result(flawed, 104, tagged)
 	for name, c := range map[string]struct{ file, text, want string }{
@@ -101,6 +108,7 @@ func TestAPartialRunIsScoredOnWhatItGotTo(t *testing.T) {
 		"a table":            {"p.csv", "id,prediction\nf1,1\nf0,0\n", "1 of 1"},
 		"only the flagged":   {"p.csv", "id,prediction\nf1,1\n", "1 of 2"},
 		"a failed file":      {"f.sarif", sarif(fmt.Sprintf(failed, location(otherFile, 1)), hit), "1 of 1"},
+		"a failed header":    {"f.sarif", sarif(fmt.Sprintf(failed, location(header, 1)), hit), "1 of 1"},
 		"a find in it":       {"f.sarif", sarif(fmt.Sprintf(failed, location(flawed, 1)), hit), "1 of 2"},
 	} {
 		report, _ := scored(t, twoItems(), c.file, c.text)

@@ -46,6 +46,20 @@ func (t target) isAtEdit(p benchmark.Place) bool {
 	return t.holds(p) && distance(p, t.edits) <= t.tolerance
 }
 
+// isAt reports whether a place is in the function or near the fault.
+func (t target) isAt(p benchmark.Place) bool {
+	return t.holds(p) || distance(p, t.faults) <= t.tolerance
+}
+
+func (t target) countAt(alarms map[*alarm]bool) (count int) {
+	for found := range alarms {
+		if t.isAt(found.Place) {
+			count++
+		}
+	}
+	return count
+}
+
 func (t target) places() []benchmark.Place { return slices.Concat(t.edits, t.faults) }
 
 // elsewhere is more lines than any file has.
@@ -86,7 +100,7 @@ func (c claim) compare(other claim) int {
 
 func (t target) claimTo(at benchmark.Place, path []benchmark.Place) claim {
 	c := claim{tie: unrelated, lines: distance(at, t.places())}
-	if !t.holds(at) && distance(at, t.faults) > t.tolerance {
+	if !t.isAt(at) {
 		c.lines = elsewhere // what lies near it in another function says nothing
 	}
 	for i, step := range path {

@@ -33,7 +33,8 @@ func newItem(site srctree.Site, tree string, firstLine, shift int) Item {
 	item.Counterparts, edited = alignLines(site.Fixed, site.Vulnerable)
 	lines := slices.Concat(site.FlawLines, edited)
 	if finding := site.Evidence.Finding; finding != nil {
-		item.Latent, item.OtherCWE = finding.Latent, slices.Clone(finding.PredictedCWE)
+		item.Latent, item.Untested = finding.Latent, finding.Untested
+		item.OtherCWE = slices.Clone(finding.PredictedCWE)
 		if finding.ReportedCWE != "" {
 			item.OtherCWE = append(item.OtherCWE, finding.ReportedCWE)
 		}

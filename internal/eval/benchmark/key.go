@@ -54,8 +54,10 @@ type Item struct {
 	OtherCWE []string       `json:"other_cwe,omitempty"`
 	Level    schema.Level   `json:"level"`
 	Trigger  schema.Trigger `json:"trigger,omitempty"`
-	// Latent is set for a proven flaw that the project's own tests miss.
-	Latent bool `json:"latent"`
+	// Latent is set for a proven flaw that the project's own tests miss, and Untested for one that they were not seen
+	// to run.
+	Latent   bool `json:"latent"`
+	Untested bool `json:"untested,omitempty"`
 	// NotBuilt is set if verify saw that the build leaves the flaw's code out.
 	NotBuilt bool `json:"not_built,omitempty"`
 	// CrossesFunctions is nil if the sample has neither a trace nor a stack.

@@ -42,7 +42,7 @@ func (r *Report) page() report.Page {
 		page.Summary = append(page.Summary, t.summary()...)
 	}
 	if len(r.Failed) > 0 {
-		page.Summary = append(page.Summary, fmt.Sprintf("%d inputs could not be read.", len(r.Failed)))
+		page.Summary = append(page.Summary, report.Counted(len(r.Failed), "input")+" could not be read.")
 	}
 	page.Sections = []report.Section{r.foundSection(), r.legend(), r.pairsSection(), r.linesSection()}
 	for _, breakdown := range []struct {
@@ -69,17 +69,18 @@ func (r *Report) page() report.Page {
 const (
 	evidenceNote = "Sanitizer: a run proved the flaw. Flow: the analysis showed it. None: it was not shown."
 	triggerNote  = "What it takes to hit the flaw: unusual input, a call's failure, a race, or any use (always)."
-	latencyNote  = "Latent: proven, and the project's own tests miss it."
-	reachNote    = "A flaw crosses functions if its fault lies outside the edited function."
+	latencyNote  = "Latent: proven, and the project's own tests run it and miss it. Untested: proven, but they were " +
+		"not seen to run it. Unproven: no run has shown it."
+	reachNote = "A flaw crosses functions if its fault lies outside the edited function."
 )
 
 func (r *Result) summary() []string {
-	all := r.All.ByFunction
-	lines := []string{fmt.Sprintf("%s: %d findings; by function it found %d of %d flaws, with %d false alarms",
-		r.title, r.Findings, all.Found, r.All.Items, all.FalseAlarms)}
+	all, findings := r.All.ByFunction, report.Counted(r.Findings, "finding")
+	lines := []string{fmt.Sprintf("%s: %s; by function it found %d of %d flaws, with %s", r.title, findings, all.Found,
+		r.All.Items, report.Counted(all.FalseAlarms, "false alarm"))}
 	add := func(format string, values ...any) { lines = append(lines, "  "+fmt.Sprintf(format, values...)) }
 	if r.All.Items == 0 {
-		lines[0] = fmt.Sprintf("%s: %d findings; no score, as no flaw has a whole answer", r.title, r.Findings)
+		lines[0] = fmt.Sprintf("%s: %s; no score, as no flaw has a whole answer", r.title, findings)
 	}
 	if r.Partial {
 		add("Partial run: the figures are over %d of the %d flaws. Were the rest all missed, it found %s",
@@ -121,6 +122,7 @@ func (r *Report) legend() report.Section {
 	notes := []string{
 		"Below the tools are three rules that look for no flaw, scored on all the function records: chance tosses a " +
 			"coin for each, always-yes flags each, and length flags those longer than the median.",
+		"A flaw is found only if its safe version is not flagged too, so always-yes finds none.",
 		"A range beside a figure is its 95% interval, by Wilson's method, and a number in a column's heading counts " +
 			"its flaws.",
 	}

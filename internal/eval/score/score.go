@@ -200,6 +200,8 @@ func latencyOf(item *benchmark.Item) string {
 	switch {
 	case item.Latent:
 		return "latent"
+	case item.Untested:
+		return "untested"
 	case item.Level == schema.LevelSanitizer:
 		return "caught by tests"
 	}

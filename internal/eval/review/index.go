@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/flawgraft/flawgraft/internal/cwe"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/label"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
@@ -92,7 +93,7 @@ func (m *entryMaker) add(h *dataset.Heading) {
 		words = append(words, h.File)
 	}
 	for _, name := range h.CWE {
-		words = append(words, report.Weakness(name))
+		words = append(words, report.Weakness(name), otherNames[cwe.Number(name)])
 	}
 	var assumes string
 	if len(e.Assumes) > 0 {

@@ -53,6 +53,7 @@ func TestFilters(t *testing.T) {
 		"search=tif":                 0, "search=flaw_lines": 0, "search=%09if+(!p)": 300,
 		"search=odd+CWE-787": 50, "search=cwe787+ODD+limit": 0, "search=cwe787+ODD+LIMIT_": 50, "search=odd+even": 0,
 		"search=null-dereference": 200, "search=out+of+bounds": 100, "search=return+*p+0": 0, "search=-": 0,
+		"search=null+pointer+dereference": 200, "search=odd+buffer-overflow": 50, "search=use-after-free": 0,
 		"labelled=vulnerable": 2, "labelled=unlabelled": 298, "labelled=disputed": 1, "labelled=noted": 1,
 	} {
 		if got := get[listing](t, r, "/api/samples?"+query).Total; got != want {

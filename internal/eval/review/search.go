@@ -44,6 +44,24 @@ func searchable(text string) string {
 	return string(small)
 }
 
+// otherNames has, a line each, what people call a weakness besides its title.
+var otherNames = map[int]string{
+	119: "buffer overflow",
+	120: "buffer overflow",
+	125: "buffer over-read\noverread\nOOB read",
+	190: "wraparound",
+	191: "wraparound",
+	369: "divide by zero",
+	416: "UAF\ndangling pointer",
+	457: "uninitialized variable",
+	476: "null pointer dereference",
+	665: "missing initialization",
+	787: "buffer overflow\nOOB write",
+	835: "endless loop",
+	862: "missing authorization",
+	908: "uninitialized resource",
+}
+
 // term is what is looked for: in a sample's words as searchable gives it, and in its code as it is.
 type term struct {
 	inWords string

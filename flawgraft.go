@@ -82,6 +82,8 @@ type Generator struct {
 	settings generate.Settings
 	options  generate.Options
 	onSkip   skipHandler
+	// perFunction is 0 unless the user set it.
+	perFunction int
 }
 
 // New checks the options and loads the model.
@@ -101,7 +103,7 @@ func New(o Options) (*Generator, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Generator{settings, options, o.OnSkip}, nil
+	return &Generator{settings, options, o.OnSkip, o.PerFunction}, nil
 }
 
 // Folder says where to write a dataset.

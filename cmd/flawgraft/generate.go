@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -25,6 +26,7 @@ type generateFlags struct {
 	minConfidence float64
 	jobs          int
 	force, json   bool
+	prove         proveFlags
 }
 
 const mapHelp = "read a dataset's column as one of our keys: `OURS=THEIRS`, as in func=source_code; may be repeated"
@@ -42,9 +44,11 @@ truer. Its tests, examples, benchmarks and fuzz harnesses give no samples unless
 A variant is written only if a safety obligation that holds in the original can be violated in it, and
 by default only if that takes unusual input, a failed call or a race.
 With -o, DIR gets samples.jsonl, skipped.jsonl, manifest.json and report.html.
-Without it, each sample is printed as a diff with its reason.`,
+Without it, each sample is printed as a diff with its reason.
+With --prove, each input is built, and only the flaws that a sanitizer shows are written.`,
 		Example: `  flawgraft generate src/parser.c
   flawgraft generate linux-6.1 -o samples
+  flawgraft generate libexif libyaml --prove 5m -o proven
   flawgraft generate functions.jsonl.zst --cwe 416,787 --per-function 3 --exclude test.jsonl -o samples`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -75,6 +79,7 @@ Without it, each sample is printed as a diff with its reason.`,
 	flags.IntVar(&f.jobs, "jobs", 0, "number of workers, which does not change the output (default: one a core)")
 	flags.BoolVar(&f.force, "force", false, "replace an earlier output")
 	flags.BoolVar(&f.json, "json", false, "print the summary as JSON; without -o, print the samples as JSON Lines")
+	f.prove.register(cmd)
 	registerShard(cmd)
 	return cmd
 }
@@ -86,7 +91,7 @@ func (f *generateFlags) check() error {
 	case f.Decoys && f.output == "":
 		return errors.New("--decoys needs -o: decoys go to a file of their own")
 	}
-	return f.Check()
+	return cmp.Or(f.prove.check(f.output), f.Check())
 }
 
 func (f *generateFlags) job(cmd *cobra.Command) (job *generate.Job, err error) {
@@ -122,6 +127,9 @@ func (f *generateFlags) run(cmd *cobra.Command) error {
 	job, err := f.job(cmd)
 	if err != nil {
 		return err
+	}
+	if f.prove.Budget != 0 {
+		return f.runProving(cmd, job)
 	}
 	progress := &batchProgress{stderr: cmd.ErrOrStderr(), isPrinting: f.output == ""}
 	job.OnStart = progress.start
@@ -191,6 +199,7 @@ func printSummary(out io.Writer, s *generate.Summary) {
 	}
 	printCounts(out, "By weakness", titled(s.ByCWE))
 	printCounts(out, "Skipped", s.Skipped)
+	printProjects(out, s.Projects)
 	printFailedInputs(out, s)
 }
 

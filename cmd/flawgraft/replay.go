@@ -15,7 +15,9 @@ func init() { commands = append(commands, newReplayCommand) }
 
 type replayFlags struct {
 	prove.Options
-	runFlags
+	limitFlags
+	projects []string
+	json     bool
 }
 
 func newReplayCommand() *cobra.Command {
@@ -30,8 +32,14 @@ the same kind of report, which is printed. The proof's commands run in the sandb
 		Args:    cobra.ExactArgs(2),
 		RunE:    func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0], args[1]) },
 	}
-	f.register(cmd, &f.Options)
-	cmd.Flags().StringVar(&f.Compiler, "cc", "", "the `COMPILER` (default: the proof's)")
+	flags := cmd.Flags()
+	f.register(flags, &f.Options)
+	flags.StringArrayVar(&f.projects, "project", nil,
+		"the `SRC` folder that the sample was made from, or the folder that holds it; may be repeated")
+	flags.StringVar(&f.Compiler, "cc", "", "the `COMPILER` (default: the proof's)")
+	flags.IntVar(&f.Jobs, "jobs", 0, jobsHelp)
+	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
+	_ = cmd.MarkFlagRequired("project")
 	return cmd
 }
 
@@ -39,8 +47,8 @@ func (f *replayFlags) run(cmd *cobra.Command, folder, id string) error {
 	if err := f.apply(&f.Options); err != nil {
 		return err
 	}
-	f.Progress = &verifyProgress{out: cmd.ErrOrStderr(), bar: newProgressBar(-1, false)}
-	replayed, err := verify.Replay(cmd.Context(), folder, id, &f.Options)
+	f.Progress = newVerifyProgress(cmd)
+	replayed, err := verify.Replay(cmd.Context(), folder, id, f.projects, &f.Options)
 	if err != nil {
 		return err
 	}

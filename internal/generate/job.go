@@ -56,7 +56,7 @@ func (s Sinks) Render(b *Batch) *Rendered {
 	return r
 }
 
-func encodeAll[Record schema.Decoy | Skip](w io.Writer, records []Record) error {
+func encodeAll[Record any](w io.Writer, records []Record) error {
 	encoder := schema.NewEncoder(w)
 	for i := range records {
 		if err := encoder.Encode(&records[i]); err != nil {

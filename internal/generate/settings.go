@@ -23,6 +23,9 @@ type Settings struct {
 	Tests         bool     `json:"tests,omitempty"`
 	Skip          []string `json:"skip,omitempty"`
 	Map           []string `json:"map,omitempty"`
+	// Prove is each project's time, if only proven samples are written. MostProven is then the most for a function.
+	Prove      string `json:"prove,omitempty"`
+	MostProven int    `json:"most_proven,omitempty"`
 }
 
 // ColumnsOf reads the values of --map, each OURS=THEIRS.

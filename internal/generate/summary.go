@@ -22,6 +22,8 @@ type Summary struct {
 	SkippedFiles schema.Tally `json:"skipped_files,omitempty"`
 	// Failed holds the error of each dataset that broke off after some of its records.
 	Failed []string `json:"failed_inputs,omitempty"`
+	// Projects has one for each in which proofs were sought.
+	Projects []Proving `json:"projects,omitempty"`
 
 	firstFault *Skip
 }
@@ -81,6 +83,7 @@ func (s *Summary) Err() error {
 func (s *Summary) Join(next *Summary) {
 	s.Files += next.Files
 	s.Failed = append(s.Failed, next.Failed...)
+	s.Projects = append(s.Projects, next.Projects...)
 	s.Functions += next.Functions
 	s.Hosts += next.Hosts
 	s.Samples += next.Samples

@@ -118,9 +118,10 @@ func (j *journal) get(site srctree.Site) (verdict, bool) {
 	return v, ok
 }
 
+// has reports whether a sample has its final verdict.
 func (j *journal) has(site srctree.Site) bool {
-	_, ok := j.get(site)
-	return ok
+	v, ok := j.get(site)
+	return ok && !v.Unfinished
 }
 
 func (j *journal) add(site srctree.Site, trial schema.Trial) error {
@@ -128,8 +129,8 @@ func (j *journal) add(site srctree.Site, trial schema.Trial) error {
 	defer j.mutex.Unlock()
 	v := verdict{j.setting, site.ID, variantKey(site), trial}
 	j.known.put(v)
-	if err := schema.NewEncoder(j.file).Encode(v); err != nil {
+	if err := schema.NewEncoder(j.file).Encode(v); err != nil || trial.Finding == nil {
 		return err
 	}
-	return j.file.Sync()
+	return j.file.Sync() // other verdicts are many, and cheap to reach again
 }

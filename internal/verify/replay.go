@@ -11,8 +11,8 @@ import (
 	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
-// Replay repeats the proof of the sample with an id. It needs only the folder and the project, and changes neither.
-func Replay(ctx context.Context, folder, id string, o *prove.Options) (*prove.Replayed, error) {
+// Replay repeats the proof of the sample with an id. It needs only the folder and one of the projects, and changes neither.
+func Replay(ctx context.Context, folder, id string, projects []string, o *prove.Options) (*prove.Replayed, error) {
 	record, err := findProven(folder, id)
 	if err != nil {
 		return nil, err
@@ -21,13 +21,19 @@ func Replay(ctx context.Context, folder, id string, o *prove.Options) (*prove.Re
 	if err != nil {
 		return nil, err
 	}
-	project, err := takeProject(o.Project, resolved)
-	if err != nil {
-		return nil, err
+	var project *srctree.Snapshot
+	var site srctree.Site
+	var firstFault error
+	for _, o.Project = range srctree.Likeliest(projects, record.Project) {
+		if project, err = takeProject(o.Project, resolved); err == nil {
+			site, err = srctree.NewLocator(project).Locate(record)
+		}
+		if firstFault = cmp.Or(firstFault, err); err == nil {
+			break
+		}
 	}
-	site, err := srctree.NewLocator(project).Locate(record)
-	if err != nil {
-		return nil, err
+	if site.Sample == nil {
+		return nil, firstFault
 	}
 	temporary, err := temporaryOutside(project)
 	if err != nil {

@@ -89,12 +89,9 @@ func (s *run) storeReceipt(samples *sampleFile, reached map[int]verdict) error {
 			_ = os.Remove(r.Path()) // another shard may have been quicker
 		}
 	}
-	summary := *s.summary
-	summary.Suite, summary.LeftOut = s.Veil().HideAll(summary.Suite), slices.Clone(summary.LeftOut)
-	for i := range summary.LeftOut {
-		summary.LeftOut[i].Reason = s.Veil().Hide(summary.LeftOut[i].Reason)
-	}
-	return shard.Store(samples.folder, receipt{s.Shard.Receipt(Command, facts), reached, &summary})
+	summary := s.summary.Hidden(s.Veil())
+	summary.SetAside = s.summary.SetAside
+	return shard.Store(samples.folder, receipt{s.Shard.Receipt(Command, facts), reached, summary})
 }
 
 // settle ends a whole run. The journal takes in those of any shards, which are then of no more use.

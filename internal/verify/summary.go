@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/run/private"
 	"github.com/flawgraft/flawgraft/internal/verify/prove"
 )
 
@@ -12,8 +13,10 @@ import (
 type Summary struct {
 	Samples int `json:"samples"`
 	// Earlier counts those whose verdict came from an earlier run.
-	Earlier  int          `json:"decided_earlier"`
-	Outcomes schema.Tally `json:"outcomes"`
+	Earlier int `json:"decided_earlier"`
+	// Unfinished counts those for which not all was tried.
+	Unfinished int          `json:"unfinished,omitempty"`
+	Outcomes   schema.Tally `json:"outcomes"`
 	// ByCWE counts each confirmed sample once, under its first weakness, and ByMeans under what it took.
 	ByCWE   schema.Tally `json:"confirmed_by_cwe"`
 	ByMeans schema.Tally `json:"confirmed_by_means"`
@@ -25,13 +28,22 @@ type Summary struct {
 	prove.Result
 }
 
+// notTried counts the samples that have no outcome, as the budget ended or a rival was proven first.
+const notTried = "not-tried"
+
 func newSummary() *Summary {
 	return &Summary{Outcomes: schema.Tally{}, ByCWE: schema.Tally{}, ByMeans: schema.Tally{}, Skipped: schema.Tally{}}
 }
 
 func (s *Summary) count(sample *schema.Sample) {
 	s.Samples++
-	s.Outcomes[string(cmp.Or(sample.Evidence.Outcome, schema.OutcomeConfirmed))]++
+	outcome := cmp.Or(sample.Evidence.Outcome, notTried)
+	if sample.Evidence.Level == schema.LevelSanitizer {
+		outcome = schema.OutcomeConfirmed
+	}
+	if s.Outcomes[string(outcome)]++; outcome == notTried || sample.Evidence.Unfinished {
+		s.Unfinished++
+	}
 	if sample.Evidence.Level != schema.LevelSanitizer || len(sample.CWE) == 0 {
 		return
 	}
@@ -40,14 +52,22 @@ func (s *Summary) count(sample *schema.Sample) {
 	if finding.Latent {
 		s.Latent++
 	}
-	switch proof := cmp.Or(finding.Proof, new(schema.Proof)); {
-	case proof.FailedCall != nil:
-		s.ByMeans["a failed call"]++
-	case proof.Input != nil && proof.Input.Crafted:
-		s.ByMeans["a crafted input"]++
-	default:
-		s.ByMeans["a test as it is"]++
+	s.ByMeans[meansNames[finding.Proof.FoundBy()]]++
+}
+
+var meansNames = map[schema.Means]string{
+	schema.MeansTests: "a test as it is", schema.MeansFailedCall: "a failed call", schema.MeansCrafted: "a crafted input",
+}
+
+// Hidden returns a copy that may be stored.
+func (s Summary) Hidden(veil *private.Veil) *Summary {
+	s.Suite, s.LeftOut = veil.HideAll(s.Suite), slices.Clone(s.LeftOut)
+	for i := range s.LeftOut {
+		s.LeftOut[i].Reason = veil.Hide(s.LeftOut[i].Reason)
 	}
+	// A fault of the original is never published.
+	s.SetAside = nil
+	return &s
 }
 
 // add takes in a shard's summary. Each shard has seen all the tests, and all the lines that are skipped.
@@ -55,6 +75,7 @@ func (s *Summary) add(part *Summary) {
 	s.Samples += part.Samples
 	s.Earlier += part.Earlier
 	s.Latent += part.Latent
+	s.Unfinished += part.Unfinished
 	s.Skipped = part.Skipped
 	s.Outcomes.Add(part.Outcomes)
 	s.ByCWE.Add(part.ByCWE)

@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -48,11 +49,16 @@ type run struct {
 	project *srctree.Snapshot
 	journal *journal
 	summary *Summary
+	// began is when the budget did.
+	began      time.Time
+	onePerSite bool
+	saveBuild  func(*compdb.Build) error
 }
 
 // Run gives every sample in folder, or in a shard of it, its verdict. After an error the samples are as they were, and
 // the verdicts reached so far are kept for the next run.
 func Run(ctx context.Context, folder string, o *Options) (*Summary, error) {
+	began := time.Now()
 	resolved, unlock, err := lock(folder, o.Shard)
 	if err != nil {
 		return nil, err
@@ -67,7 +73,8 @@ func Run(ctx context.Context, folder string, o *Options) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &run{Options: o, folder: resolved, project: project, summary: newSummary()}
+	s := &run{Options: o, folder: resolved, project: project, summary: newSummary(), began: began}
+	s.saveBuild = func(b *compdb.Build) error { return output.ReplaceJSON(filepath.Join(s.folder, compdb.File), b) }
 	s.summary.Skipped = loader.Skipped
 	setting, err := s.setting()
 	if err != nil {
@@ -106,7 +113,7 @@ func (s *run) choose(share []srctree.Site) (sites []srctree.Site) {
 			chosen[key], sites = true, append(sites, site)
 		}
 	}
-	return sites
+	return s.unfinishedLast(sites)
 }
 
 // prove names its working folder after the samples' and the shard, so that it also clears what a killed run left.
@@ -123,7 +130,10 @@ func (s *run) prove(ctx context.Context, sites, all []srctree.Site) error {
 			defer s.Progress.Decided(trial.Outcome)
 			return s.journal.add(site, trial)
 		},
-		SaveBuild: func(b *compdb.Build) error { return output.ReplaceJSON(filepath.Join(s.folder, compdb.File), b) },
+		SaveBuild: s.saveBuild, OnePerSite: s.onePerSite,
+	}
+	if s.Budget > 0 {
+		job.Deadline = s.began.Add(s.Budget)
 	}
 	for _, site := range all {
 		job.Sampled[site.In.Name] = true
@@ -192,6 +202,9 @@ func (s *run) setting() (string, error) {
 	fmt.Fprintf(digest, "%q %q %q %q %v %d %d %v %t %t", s.Build, s.Tests, s.Compiler, s.ExtraFlags, s.Timeout,
 		s.Memory,
 		s.FileSize, s.Fuzz, s.NoFailedCalls, s.NoSandbox)
+	if s.Budget > 0 { // how long does not matter, as what is unfinished is taken up again
+		fmt.Fprint(digest, " budget", s.NoFuzz, s.onePerSite)
+	}
 	for _, name := range append([]string{"CFLAGS", "LDFLAGS"}, toolchain.OptionVariables...) {
 		fmt.Fprintf(digest, " %q", os.Getenv(name))
 	}

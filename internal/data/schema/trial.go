@@ -8,8 +8,10 @@ type Trial struct {
 	// Exercised is set if a test not only reached the edit, but in a state where it could matter.
 	Exercised bool `json:"exercised,omitempty"`
 	// Harmless is set if the lost guard fired in a test, and the variant still did just what the original does.
-	Harmless bool     `json:"harmless,omitempty"`
-	Finding  *Finding `json:"finding,omitempty"`
+	Harmless bool `json:"harmless,omitempty"`
+	// Unfinished is set if the budget ended before all was tried. The outcome is then that of the runs so far.
+	Unfinished bool     `json:"unfinished,omitempty"`
+	Finding    *Finding `json:"finding,omitempty"`
 }
 
 // Outcome is how a sample fared under a project's tests.
@@ -58,7 +60,9 @@ func (f *Finding) IsLatentAs(wanted bool) bool { return f != nil && !f.Untested 
 // Proof is all that it takes to draw a report again from the project's source. In its texts, $PROJECT stands for
 // the project's root, $TMPDIR for the temporary folder, $HOME for the user's, and $ENV{NAME} for a variable's value.
 type Proof struct {
-	Version         int    `json:"version,omitempty"`
+	Version int `json:"version,omitempty"`
+	// Means is empty in a proof of release 0.2; FoundBy tells for any.
+	Means           Means  `json:"means,omitempty"`
 	Compiler        string `json:"compiler"`
 	CompilerVersion string `json:"compiler_version"`
 	// Flags went last in every call of the compiler.
@@ -84,6 +88,27 @@ type Proof struct {
 	Report string `json:"report"`
 }
 
+// Means is what it took to draw a report.
+type Means string
+
+// The means. A failed call on a crafted input counts as a failed call.
+const (
+	MeansTests      Means = "tests"
+	MeansFailedCall Means = "failed-call"
+	MeansCrafted    Means = "crafted"
+)
+
+// FoundBy returns the means of a proof, which may be nil.
+func (p *Proof) FoundBy() Means {
+	switch {
+	case p != nil && p.FailedCall != nil:
+		return MeansFailedCall
+	case p != nil && p.Input != nil && p.Input.Crafted:
+		return MeansCrafted
+	}
+	return MeansTests
+}
+
 // PipedInput is the path of an input that stands for no file of the project.
 const PipedInput = "flawgraft-input"
 
@@ -94,6 +119,9 @@ type Input struct {
 	Data []byte `json:"data"`
 	// Crafted is set if a fuzzer made it. Otherwise it came from the user's corpus, or from a test's pipe.
 	Crafted bool `json:"crafted,omitempty"`
+	// MutatedFrom is the file of the project that a crafted input began as, or the test's source if that supplied the
+	// bytes. It is empty for one made from nothing.
+	MutatedFrom string `json:"mutated_from,omitempty"`
 }
 
 // FailedCall is an injected fault: the Nth call, from 1, that the project's code makes of a library function.

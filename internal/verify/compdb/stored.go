@@ -15,6 +15,9 @@ import (
 // File holds, in a folder of samples, the build that verify saw.
 const File = "build.json"
 
+// FileOf does so for one project of several.
+func FileOf(project string) string { return "build-" + project + ".json" }
+
 // Root stands for the project's root in a stored build.
 const Root = "$PROJECT"
 
@@ -33,8 +36,17 @@ type Build struct {
 }
 
 // Load reads the build that verify stored beside samples. It is nil if there is none.
-func Load(samples string) (*Build, error) {
-	path := filepath.Join(samples, File)
+func Load(samples string) (*Build, error) { return load(filepath.Join(samples, File)) }
+
+// LoadOf does so for one project, in a folder that may have several.
+func LoadOf(samples, project string) (*Build, error) {
+	if b, err := load(filepath.Join(samples, FileOf(filepath.Base(project)))); b != nil || err != nil {
+		return b, err
+	}
+	return Load(samples)
+}
+
+func load(path string) (*Build, error) {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil

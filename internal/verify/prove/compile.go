@@ -62,11 +62,29 @@ func (w *worker) compile(ctx context.Context, file *srctree.File, text string, c
 	return refusal, errors.Join(err, w.mutated.Restore(file.Name))
 }
 
+func isStrict(u compdb.Unit) bool {
+	return slices.ContainsFunc(u.Flags, func(flag string) bool { return strings.HasPrefix(flag, "-Werror") })
+}
+
+// compilable drops the candidates that -Werror refuses, as one would spoil the build for all. Their switches compiled,
+// but without warnings.
+func (s *session) compilable(ctx context.Context, w *worker, batch []*search) ([]*search, error) {
+	for _, group := range groupByFile(variantsOf(batch)) {
+		if units := s.database.UnitsOf(group[0].In.Name); s.OnePerSite && len(batch) > 1 && len(units) > 0 &&
+			isStrict(units[0]) {
+			w.built.batch = nil
+			if err := s.sift(ctx, w, s.check(units[0]), compileBatches(group)[0]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return slices.DeleteFunc(batch, func(q *search) bool { return q.trial != nil }), nil
+}
+
 // check is the cheapest command that refuses what the unit's own would.
 func (s *session) check(u compdb.Unit) sandbox.Command {
 	// gcc gives some warnings only as it makes code.
-	isStrict := slices.ContainsFunc(u.Flags, func(flag string) bool { return strings.HasPrefix(flag, "-Werror") })
-	if isStrict && !s.tools.IsClang(u.Args[0]) {
+	if isStrict(u) && !s.tools.IsClang(u.Args[0]) {
 		return s.compiler(u, "-S", "-o", "/dev/null")
 	}
 	return s.compiler(u, "-fsyntax-only")
@@ -78,7 +96,9 @@ func (s *session) dropUncompilable(ctx context.Context) error {
 	var work [][]*variant
 	for _, group := range groupByFile(s.variants) {
 		if len(s.database.UnitsOf(group[0].In.Name)) > 0 {
-			work = append(work, compileBatches(group)...)
+			if !s.OnePerSite { // few candidates come as far as a build of their own
+				work = append(work, compileBatches(group)...)
+			}
 			continue
 		}
 		for _, v := range slices.DeleteFunc(group, s.isCopied) {

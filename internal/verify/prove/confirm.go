@@ -41,6 +41,10 @@ func (q *search) isAffectedBy(other *search) bool {
 
 // confirmBatch repeats hits on one build. Whichever does not repeat exactly gets a build of its own.
 func (s *session) confirmBatch(ctx context.Context, w *worker, batch []*search) error {
+	batch, err := s.compilable(ctx, w, batch)
+	if err != nil {
+		return err
+	}
 	findings := make([]*schema.Finding, len(batch))
 	for i := 0; i < len(batch) && len(batch) > 1; i++ {
 		var err error
@@ -91,7 +95,10 @@ func (s *session) confirm(ctx context.Context, w *worker, q *search, batch []*se
 	}
 	defer func(began time.Duration) { w.cost.ConfirmingSeconds += (w.realSpent() - began).Seconds() }(w.realSpent())
 	in, err := s.buildFor(ctx, w, batch, q.variant, t)
-	if err != nil {
+	if errors.Is(err, errTooSlow) {
+		q.missedTests, q.setbacks = true, mostSetbacks
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
 	o := s.realOptions(t)
@@ -110,7 +117,7 @@ func (s *session) confirm(ctx context.Context, w *worker, q *search, batch []*se
 	}
 	lines := lineMap{s, q.variant, batch}
 	found, _ := principal(lines.renumber(w.built.symbols.Symbolise(r.Log)), t.ignores, q.Function)
-	if !isAlone && !sameFault(found, q.hit.report) {
+	if !isAlone && !sameFault(found, q.hit.report) || !s.accepts(q.variant, found) {
 		return nil, nil
 	}
 	finding := s.finding(found, q.variant, t)
@@ -160,17 +167,26 @@ func (w *worker) realSpent() time.Duration {
 	return w.mutated.Spent
 }
 
-func textsOf(batch []*search) map[string]string {
+func variantsOf(batch []*search) []*variant {
 	variants := make([]*variant, len(batch))
 	for i, q := range batch {
 		variants[i] = q.variant
 	}
+	return variants
+}
+
+func textsOf(batch []*search) map[string]string {
 	texts := map[string]string{}
-	for _, group := range groupByFile(variants) {
+	for _, group := range groupByFile(variantsOf(batch)) {
 		texts[group[0].In.Name] = group[0].In.With(sitesOf(group)...)
 	}
 	return texts
 }
+
+// errTooSlow is for a variant that needs a whole build, where the budget has no room for that.
+var errTooSlow = errors.New("a whole build takes too long")
+
+const wholeBuildsInRest = 4
 
 // buildFor returns a tree that holds a batch of variants, in which the programs of a test are up to date for v.
 func (s *session) buildFor(ctx context.Context, w *worker, batch []*search, v *variant, t *test) (_ *workspace.Tree,
@@ -184,6 +200,11 @@ func (s *session) buildFor(ctx context.Context, w *worker, batch []*search, v *v
 	if b.fresh == nil {
 		if err := s.update(ctx, b.rebuild, v, t); !errors.Is(err, workspace.ErrUnexplained) {
 			return w.mutated, err
+		} else if s.OnePerSite && b.rebuild.Refusal != "" {
+			b.batch = nil
+			return nil, &buildError{"failed", b.rebuild.Refusal}
+		} else if s.hasBudget() && s.buildTime > s.share(wholeBuildsInRest) {
+			return nil, errTooSlow
 		}
 		w.cost.WholeBuilds++
 		if b.fresh, err = s.buildFresh(ctx, textsOf(batch)); err != nil {
@@ -242,10 +263,12 @@ func (s *session) update(ctx context.Context, b *workspace.Rebuild, v *variant, 
 
 // refuse blames a variant for a failed build only if the original still builds: a disk may be full.
 func (s *session) refuse(ctx context.Context, v *variant, failure *buildError) error {
-	t, err := s.buildFresh(ctx, nil)
-	t.Remove()
-	if err != nil {
-		return fmt.Errorf("%s no longer builds: %w", s.Project, err)
+	if !s.OnePerSite { // a candidate is no sample that could be lost
+		t, err := s.buildFresh(ctx, nil)
+		t.Remove()
+		if err != nil {
+			return fmt.Errorf("%s no longer builds: %w", s.Project, err)
+		}
 	}
 	return s.decide(v, schema.Trial{Outcome: schema.OutcomeDoesNotCompile, Detail: s.firstError(failure.words)})
 }

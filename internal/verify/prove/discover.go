@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/run/shell"
@@ -41,9 +42,10 @@ func (s *session) findTests(ctx context.Context) error {
 		s.assess(suite)
 		candidates = append(candidates, s.candidatesOf(suite)...)
 	}
-	if err := each(ctx, s, candidates, func(w *worker, c *candidate) error { return s.try(ctx, w, c) }); err != nil {
+	if err := s.tryInTime(ctx, candidates); err != nil {
 		return err
 	}
+	s.unrun = make([]uint8, s.markCount)
 	for _, w := range s.workers {
 		// The runtime does not see a write through a library that is not the project's.
 		if err := w.schemata.Reset(); err != nil {
@@ -54,15 +56,22 @@ func (s *session) findTests(ctx context.Context) error {
 		switch {
 		case c.reason == "":
 			s.tests = append(s.tests, c.test)
+		case c.reason == noTime:
 		case c.isOwnFault || c.suite == nil || !c.suite.isClean:
 			s.leaveOut(c.test, c.reason)
 		}
+		isMissed := c.reason != "" && !c.isOwnFault && (c.suite == nil || !c.suite.isClean)
+		s.isSampled = s.isSampled || isMissed && (c.suite == nil && c.reason == noTime || c.suite != nil &&
+			c.suite.isUnrecorded)
 		if c.suite == nil {
 			continue
 		}
 		for number, seen := range c.inSuite.Marks {
 			if c.reason != "" || seen&^c.marks[number] != 0 {
 				c.suite.marks[number] |= seen
+			}
+			if isMissed {
+				s.unrun[number] |= seen
 			}
 		}
 	}
@@ -84,6 +93,33 @@ func (s *session) findTests(ctx context.Context) error {
 	return nil
 }
 
+const noTime = "the budget has no time for it"
+
+// tryInTime tries the candidates within a part of the budget: one run of each program first, then a second, and so on.
+func (s *session) tryInTime(ctx context.Context, candidates []*candidate) error {
+	const parts = 6
+	turns, seen := map[*candidate]int{}, map[string]int{}
+	for _, c := range candidates {
+		c.reason, turns[c] = noTime, seen[c.Args[0]]
+		seen[c.Args[0]]++
+	}
+	if s.hasBudget() {
+		candidates = slices.SortedStableFunc(slices.Values(candidates), func(a, b *candidate) int {
+			return turns[a] - turns[b]
+		})
+	}
+	began, length := time.Now(), s.share(parts)
+	err := eachWhile(ctx, s, candidates, func() bool { return time.Since(began) < length },
+		func(w *worker, c *candidate) error {
+			c.reason = ""
+			return s.try(ctx, w, c)
+		})
+	if at := slices.IndexFunc(candidates, func(c *candidate) bool { return c.reason == noTime }); at >= 0 && err == nil {
+		s.Progress.Warn(fmt.Sprintf("the budget has time for %d of the %d tests", at, len(candidates)))
+	}
+	return err
+}
+
 // assess finds out whether a suite can be used whole.
 func (s *session) assess(suite *test) {
 	suite.marks = make([]uint8, s.markCount)
@@ -98,7 +134,8 @@ func (s *session) assess(suite *test) {
 			reason = s.advised(cmp.Or(fault, r.String()), r, suite)
 		}
 	}
-	suite.isClean = reason == "" && !suite.isTemplate
+	suite.isClean = reason == "" && !suite.isTemplate && !suite.isUnrecorded
+	s.isSampled = s.isSampled || r.Exceeded != nil
 	if reason != "" && !suite.isTemplate {
 		s.leaveOut(suite, reason+"; its clean programs are used")
 	}
@@ -201,6 +238,8 @@ func (s *session) try(ctx context.Context, w *worker, c *candidate) error {
 		switch {
 		case s.original.Path(c.Dir) == "" || !s.schemata.Has(p.Program):
 			c.reason = "cannot run alone, as it is gone or runs outside the project"
+		case !p.Exited && s.hasBudget(): // it was stopped, and would be again
+			c.reason = "does not end within its part of the budget"
 		case c.Stdin != os.DevNull && p.Piped == nil && !s.schemata.Has(c.Stdin):
 			c.reason = "cannot run alone, as its standard input cannot be repeated"
 		case slices.ContainsFunc(c.Args, func(word string) bool { return !s.isPublic(word) }),

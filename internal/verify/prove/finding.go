@@ -119,6 +119,7 @@ func (s *session) proof(t *test) *schema.Proof {
 	if t.fail != nil {
 		p.FailedCall = &schema.FailedCall{Function: t.fail.Function, Nth: t.fail.Nth}
 	}
+	p.Means = p.FoundBy()
 	if !t.isSuite() && s.corpus == nil && s.needsSuites(t) {
 		p.Prepare = s.storedAll(s.movedSuites())
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/flawgraft/flawgraft/internal/run/shell"
 	"github.com/flawgraft/flawgraft/internal/verify/buildsys"
@@ -120,7 +121,9 @@ func (s *session) tryPlan(ctx context.Context, plan buildsys.Plan) (err error) {
 		s.Progress.Stage(fmt.Sprintf("found %s: --build %s", plan.System, shell.Quote(plan.Build)))
 	}
 	t.Env, s.build = []string{"FLAWGRAFT_STEPS=" + steps}, s.move(plan.Build)
+	began := time.Now()
 	buildErr := s.runBuild(ctx, t)
+	s.buildTime = time.Since(began)
 	if failure, failed := errors.AsType[*buildError](buildErr); failed {
 		if plan.System != "" && strings.Contains(failure.words, "[-Werror") &&
 			!slices.Contains(s.tools.ExtraFlags, lenientFlag) {
@@ -188,7 +191,7 @@ func (s *session) runSuites(ctx context.Context, t *workspace.Tree, plan buildsy
 	for _, line := range lines {
 		for _, input := range inputs {
 			suite := s.newSuite(s.move(line), input)
-			r, err := t.Run(ctx, suite.Command, workspace.RunOptions{Limits: s.trustedLimits(), Record: true})
+			r, err := s.runSuite(ctx, t, suite, len(lines)*len(inputs))
 			if err != nil {
 				return err
 			}
@@ -205,9 +208,28 @@ func (s *session) runSuites(ctx context.Context, t *workspace.Tree, plan buildsy
 	return nil
 }
 
+// runSuite gives one of so many suites its part of the budget. Of a slow one, the programs that end in time are used.
+func (s *session) runSuite(ctx context.Context, t *workspace.Tree, suite *test, suites int) (*workspace.Result, error) {
+	const partsForSuites, partsForProgram, tries = 5, 50, 3
+	o := workspace.RunOptions{Limits: s.trustedLimits(), Record: true}
+	if !s.hasBudget() {
+		return t.Run(ctx, suite.Command, o)
+	}
+	o.MostCPU = max(s.share(partsForProgram), time.Second)
+	for try := 1; ; try++ {
+		o.Wall = min(s.Timeout, s.share(partsForSuites*min(suites, partsForSuites)))
+		r, err := t.Run(ctx, suite.Command, o)
+		// It may still be building its programs, and goes on from there.
+		if err != nil || r.Exceeded == nil || try == tries || slices.ContainsFunc(r.Processes, passes) {
+			return r, err
+		}
+	}
+}
+
+func passes(p *toolchain.Process) bool { return p.Exited && p.Status == 0 }
+
 // checkSuites says why the original's tests cannot serve, if that is clear already.
 func (s *session) checkSuites() error {
-	passes := func(p *toolchain.Process) bool { return p.Exited && p.Status == 0 }
 	switch {
 	case len(s.database.Steps) == 0:
 		return errors.New("the build command compiled nothing with $CC, cc, gcc or clang, so there are no " +

@@ -8,10 +8,12 @@
 package prove
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"time"
 
@@ -34,9 +36,9 @@ type Options struct {
 	Compiler string
 	// ExtraFlags go after all others, in every call of the compiler.
 	ExtraFlags []string
-	// Fuzz is the length of the fuzzing campaign, or 0 for none.
-	Fuzz                     time.Duration
-	NoFailedCalls, NoSandbox bool
+	// Budget, if set, is the time for all. Fuzz is the most time for fuzzing; if it is 0, only a budget gives any.
+	Budget, Fuzz                     time.Duration
+	NoFuzz, NoFailedCalls, NoSandbox bool
 	// Allow lists the paths that builds and tests may read, and Env the names of the variables that they get.
 	Allow, Env []string
 	// Timeout, Memory and FileSize, both in bytes, bound one run of a test.
@@ -44,6 +46,13 @@ type Options struct {
 	Memory, FileSize      int64
 	Jobs                  int
 	Progress              Progress
+}
+
+// SetDefaults fills in the compiler and the limits that are not set.
+func (o *Options) SetDefaults() {
+	o.Compiler, o.Jobs = cmp.Or(o.Compiler, toolchain.DefaultCompiler()), cmp.Or(o.Jobs, runtime.GOMAXPROCS(0))
+	o.Timeout, o.BuildTimeout = cmp.Or(o.Timeout, 10*time.Minute), cmp.Or(o.BuildTimeout, time.Hour)
+	o.Memory, o.FileSize = cmp.Or(o.Memory, 2048<<20), cmp.Or(o.FileSize, 256<<20)
 }
 
 // Veil hides the home folder, and the values that Env passes.
@@ -82,6 +91,11 @@ type Job struct {
 	// Work is an empty folder outside the project.
 	Work  string
 	Sites []srctree.Site
+	// Deadline is when the budget ends, if there is one.
+	Deadline time.Time
+	// OnePerSite makes the variants candidates: a place needs one proof, scarce flaws go first, and no time is spent on
+	// saying why one has none.
+	OnePerSite bool
 	// foreignCompiler is set if a proof has named the compiler, and not the user.
 	foreignCompiler bool
 	// Sampled names the files that have samples, in any shard.
@@ -104,6 +118,8 @@ type Result struct {
 	CraftedInputs int        `json:"crafted_inputs"`
 	SetAside      []SetAside `json:"set_aside,omitempty"`
 	Cost          Cost       `json:"cost"`
+	// OutOfTime is the stage in which the budget ended, if that was before any variant ran.
+	OutOfTime string `json:"out_of_time,omitempty"`
 }
 
 // LeftOut is a test that cannot serve.
@@ -133,6 +149,15 @@ type Cost struct {
 	Rebuilds          int     `json:"rebuilds"`
 	WholeBuilds       int     `json:"whole_builds"`
 	ConfirmingSeconds float64 `json:"confirming_seconds"`
+	// Stages has the time that each took on the clock, in seconds.
+	Stages map[string]float64 `json:"stages,omitempty"`
+}
+
+func (c *Cost) addSeconds(stage string, took time.Duration) {
+	if c.Stages == nil {
+		c.Stages = map[string]float64{}
+	}
+	c.Stages[stage] += took.Seconds()
 }
 
 // Add takes in more work.
@@ -145,6 +170,9 @@ func (c *Cost) Add(more Cost) {
 	c.Rebuilds += more.Rebuilds
 	c.WholeBuilds += more.WholeBuilds
 	c.ConfirmingSeconds += more.ConfirmingSeconds
+	for stage, seconds := range more.Stages {
+		c.addSeconds(stage, time.Duration(seconds*float64(time.Second)))
+	}
 }
 
 // secondPass is a sanitizer that needs a build of its own, which is made only if a variant could gain by it.
@@ -159,17 +187,26 @@ var secondPasses = []secondPass{
 	{"ThreadSanitizer", toolchain.Thread, cwe.NeedsThreadSanitizer},
 }
 
-// Run gives each of a job's variants its verdict.
+// Run gives each of a job's variants its verdict, or as many as the budget allows.
 func Run(ctx context.Context, job *Job) (*Result, error) {
+	if job.hasBudget() {
+		var cancel context.CancelFunc
+		ctx, cancel = job.withinBudget(ctx)
+		defer cancel()
+	}
 	first, err := open(ctx, job, "address", toolchain.Address)
-	if err != nil {
+	if isOutOfTime(ctx) {
+		return &Result{OutOfTime: "setting up the compiler"}, nil
+	} else if err != nil {
 		return nil, err
 	}
 	defer first.space.Close()
 	waiting := make([][]*variant, len(secondPasses))
+	// Another build is not worth its time while there are scarce flaws to look for.
+	triesMore := !job.OnePerSite || !slices.ContainsFunc(job.Sites, func(s srctree.Site) bool { return IsScarce(s.CWE) })
 	first.decided = func(v *variant) error {
 		at := slices.IndexFunc(secondPasses, func(p secondPass) bool { return p.suits(v.CWE) })
-		if at < 0 || !v.trial.Exercised || v.trial.Finding != nil || v.trial.Outcome == schema.OutcomeDoesNotCompile {
+		if at < 0 || !triesMore || !v.trial.Exercised || v.trial.Finding != nil || v.trial.Outcome == schema.OutcomeDoesNotCompile {
 			return job.Decide(v.Site, *v.trial)
 		}
 		first.locked(func() { waiting[at] = append(waiting[at], v) })
@@ -214,12 +251,13 @@ func (p secondPass) run(ctx context.Context, first *session, variants []*variant
 		err = s.run(ctx)
 		first.result.Cost.Add(s.result.Cost)
 	}
-	if ctx.Err() != nil {
+	if ctx.Err() != nil && !isOutOfTime(ctx) {
 		return ctx.Err()
-	} else if err != nil {
+	} else if err != nil && !isOutOfTime(ctx) {
 		first.Progress.Warn(fmt.Sprintf("%s is not used: %s", p.name, headline(err)))
 	}
 	for _, v := range variants {
+		v.trial.Unfinished = v.trial.Finding == nil && (v.trial.Unfinished || isOutOfTime(ctx))
 		if err := first.Decide(v.Site, *v.trial); err != nil {
 			return err
 		}
@@ -231,13 +269,29 @@ func (p secondPass) run(ctx context.Context, first *session, variants []*variant
 func (s *session) derived() *Job {
 	o := *s.Options
 	o.ExtraFlags = s.tools.ExtraFlags
-	o.Build, o.Tests, o.Fuzz, o.Progress = s.space.Portable(s.build), s.result.Suite, 0, silent{}
-	return &Job{Options: &o, Source: s.Source, Work: filepath.Dir(s.space.Folder), Sampled: s.Sampled}
+	o.Build, o.Tests, o.Fuzz, o.Progress = s.space.Portable(s.build), s.result.Suite, 0, Messages(nil)
+	o.NoFuzz = true
+	return &Job{
+		Options: &o, Source: s.Source, Work: filepath.Dir(s.space.Folder), Sampled: s.Sampled, Deadline: s.Deadline,
+		OnePerSite: s.OnePerSite,
+	}
 }
 
-type silent struct{}
+// Messages is a Progress that only passes on stages and warnings, or nothing if it is nil.
+type Messages func(string)
 
-func (silent) Begin(int)              {}
-func (silent) Stage(string)           {}
-func (silent) Decided(schema.Outcome) {}
-func (silent) Warn(string)            {}
+// Begin does nothing.
+func (Messages) Begin(int) {}
+
+// Decided does nothing.
+func (Messages) Decided(schema.Outcome) {}
+
+// Stage passes on its name.
+func (tell Messages) Stage(name string) {
+	if tell != nil {
+		tell(name)
+	}
+}
+
+// Warn passes on a warning.
+func (tell Messages) Warn(message string) { tell.Stage("warning: " + message) }

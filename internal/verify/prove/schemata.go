@@ -46,7 +46,11 @@ func (s *session) buildSchemata(ctx context.Context) error {
 		}
 	}
 	var failure *buildError
-	for how := range attempts {
+	first := incrementally
+	if s.OnePerSite { // among so many, some switch is sure not to compile
+		first = checked
+	}
+	for how := first; how < attempts; how++ {
 		err := each(ctx, s, files, func(w *worker, variants []*variant) error {
 			return s.fitFile(ctx, w, variants, how)
 		})
@@ -89,12 +93,12 @@ func (s *session) fitFile(ctx context.Context, w *worker, variants []*variant, h
 	return nil
 }
 
-func withSwitches(variants []*variant) string {
+func withSwitches(variants []*variant, forBlame bool) string {
 	wired := make([]*schemata.Variant, len(variants))
 	for i, v := range variants {
 		wired[i] = &v.Variant
 	}
-	return schemata.Text(variants[0].In, wired)
+	return schemata.Text(variants[0].In, wired, forBlame)
 }
 
 // fitSwitches steps down the wiring of each variant whose switch does not compile in a unit.
@@ -108,16 +112,33 @@ func (s *session) fitSwitches(ctx context.Context, w *worker, u compdb.Unit, var
 	u.Step = &lenient
 	// A call to a function that does not exist would break the link for all.
 	c := s.compiler(u, "-fsyntax-only", "-Werror=implicit-function-declaration")
-	if refusal, err := w.compile(ctx, file, file.Text, c); err != nil {
-		return err
-	} else if refusal != "" {
-		c = s.compiler(u, "-fsyntax-only", "-w")
-	}
+	isFirstRefusal := true
 	var fit func([]*variant) error
 	fit = func(some []*variant) error {
-		switch refusal, err := w.compile(ctx, file, withSwitches(some), c); {
-		case err != nil, refusal == "":
+		refusal, err := w.compile(ctx, file, withSwitches(some, true), c)
+		if err != nil || refusal == "" {
 			return err
+		}
+		if blamed := schemata.Blamed(refusal); slices.ContainsFunc(some, func(v *variant) bool {
+			return blamed[v.Number] && v.Wiring == schemata.Switched
+		}) {
+			for _, v := range some {
+				if blamed[v.Number] {
+					v.Wiring = min(v.Wiring, schemata.Probed)
+				}
+			}
+			return fit(some)
+		}
+		if isFirstRefusal {
+			isFirstRefusal = false
+			if unchanged, err := w.compile(ctx, file, file.Text, c); err != nil {
+				return err
+			} else if unchanged != "" {
+				c = s.compiler(u, "-fsyntax-only", "-w")
+				return fit(some)
+			}
+		}
+		switch {
 		case len(some) > 1:
 			return errors.Join(fit(some[:len(some)/2]), fit(some[len(some)/2:]))
 		case some[0].Wiring == schemata.Unwired:
@@ -133,7 +154,7 @@ func (s *session) buildWithSwitches(ctx context.Context, files [][]*variant, how
 	texts, quiet := map[string]string{}, map[string]bool{}
 	for _, variants := range files {
 		name := variants[0].In.Name
-		texts[name], quiet[filepath.Base(name)] = withSwitches(variants), true
+		texts[name], quiet[filepath.Base(name)] = withSwitches(variants, false), true
 		for _, u := range s.database.UnitsOf(name) {
 			quiet[filepath.Base(u.Source)] = true
 		}
@@ -199,9 +220,16 @@ func (s *session) rebuildAll(ctx context.Context, texts map[string]string, env s
 // record runs a suite on the schemata. Where the suite builds programs itself, a switch may break that. And in a copy
 // of the original, what its first run left may make it fail or skip tests.
 func (s *session) record(ctx context.Context, in *workspace.Tree, suite *test, how attempt, hasSwitches bool) error {
+	const partsForSuites = 15
 	l, before := s.trustedLimits(), suite.onOriginal
+	if s.hasBudget() && how < afresh && (before.Exceeded != nil || before.Wall > s.share(partsForSuites*len(s.suites))) {
+		suite.onSchemata, suite.isUnrecorded = before, true
+		return nil
+	}
 	if before.Exceeded == nil {
 		l.Wall = max(l.Wall, s.BuildTimeout)
+	} else if s.hasBudget() {
+		l.Wall = min(l.Wall, before.Wall)
 	}
 	r, err := in.Run(ctx, suite.Command, workspace.RunOptions{Limits: l, Record: true, Variants: s.markCount})
 	switch {

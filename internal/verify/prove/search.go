@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -22,13 +23,15 @@ const (
 	mostSetbacks = 2
 	// mostFailedRuns and mostCraftedRuns bound a variant's runs with a failed call, and on finds one by one.
 	mostFailedRuns, mostCraftedRuns = 16, 64
-	// chunkSize is how many variants are screened before their hits are confirmed, and so what a kill can cost.
-	chunkSize = 512
 )
 
 // search is the hunt for one variant's proof: through the project's tests, then crafted inputs, then failed calls.
 type search struct {
 	*variant
+	rivals *rivals
+	// means is what its turn is for, and credit the processor time that it has yet to spend on each.
+	means  means
+	credit [byFailedCalls + 1]time.Duration
 	// tests and sites are what is left to try.
 	tests                             []*test
 	sites                             []*site
@@ -55,43 +58,6 @@ type hit struct {
 	isEndless bool
 }
 
-func (s *session) judgeAll(ctx context.Context) error {
-	err := s.calibrateFinds(ctx)
-	if err == nil {
-		err = each(ctx, s, groupByFile(s.undecided()), func(w *worker, variants []*variant) error {
-			return s.dropPreprocessed(ctx, w, variants)
-		})
-	}
-	if err != nil {
-		return err
-	}
-	if !s.NoFailedCalls {
-		s.planFaults()
-	}
-	for chunk := range slices.Chunk(s.undecided(), chunkSize) {
-		searches := make([]*search, len(chunk))
-		for i, v := range chunk {
-			searches[i] = s.newSearch(v)
-		}
-		err := each(ctx, s, searches, func(w *worker, q *search) error {
-			if err := s.advance(ctx, w, q); err != nil || q.hit != nil && q.Wiring == schemata.Switched {
-				return err
-			}
-			return s.finishAlone(ctx, w, q)
-		})
-		if err == nil {
-			hits := slices.DeleteFunc(searches, func(q *search) bool { return q.trial != nil })
-			err = each(ctx, s, batches(hits), func(w *worker, batch []*search) error {
-				return s.confirmBatch(ctx, w, batch)
-			})
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (s *session) newSearch(v *variant) *search {
 	q := &search{variant: v, verdict: schema.Trial{Outcome: schema.OutcomeNotReached}}
 	for _, t := range slices.Concat(s.tests, s.crafted) {
@@ -114,12 +80,39 @@ func (q *search) note(t *test) bool {
 	return t.marks[q.Number]&schemata.Exercised != 0
 }
 
+func (q *search) hasLeft(m means) bool {
+	if m == byTests {
+		return len(q.tests) > 0 && q.setbacks < mostSetbacks && q.craftedRuns < mostCraftedRuns
+	}
+	return len(q.sites) > 0 && q.setbacks < mostSetbacks && q.failedRuns < mostFailedRuns
+}
+
+// priceOf guesses the processor time of a run. A variant without a switch first needs its build.
+func (s *session) priceOf(q *search, t *test) time.Duration {
+	const overhead, building = 3 * time.Millisecond, 500 * time.Millisecond
+	price := overhead + t.baseline.cpu
+	if q.Wiring != schemata.Switched {
+		price += building
+	}
+	return time.Duration(float64(price) / s.worth(q.variant))
+}
+
+// pays takes the price of a run from the search's credit, if it has that much.
+func (s *session) pays(q *search, t *test) bool {
+	price := s.priceOf(q, t)
+	if q.credit[q.means] < price {
+		return false
+	}
+	q.credit[q.means] -= price
+	return true
+}
+
 // next returns the next test to run the variant on, or nil.
 func (s *session) next(ctx context.Context, w *worker, q *search) (*test, error) {
-	for q.setbacks < mostSetbacks && q.craftedRuns < mostCraftedRuns {
+	for q.means == byTests && q.hasLeft(byTests) {
 		if err := s.skipInBulk(ctx, w, q); err != nil {
 			return nil, err
-		} else if len(q.tests) == 0 {
+		} else if len(q.tests) == 0 || !s.pays(q, q.tests[0]) {
 			break
 		}
 		t := q.tests[0]
@@ -139,7 +132,7 @@ func (s *session) next(ctx context.Context, w *worker, q *search) (*test, error)
 }
 
 func (s *session) nextFailure(ctx context.Context, w *worker, q *search) (*test, error) {
-	for len(q.sites) > 0 && q.setbacks < mostSetbacks && q.failedRuns < mostFailedRuns {
+	for q.means == byFailedCalls && q.hasLeft(byFailedCalls) && q.credit[q.means] >= s.priceOf(q, q.sites[0].base) {
 		c := q.sites[0]
 		q.sites = slices.DeleteFunc(q.sites, func(other *site) bool { return other == c })
 		// An edit that acts without the failure has been tried so, and gains only by one beneath its own function.
@@ -147,11 +140,14 @@ func (s *session) nextFailure(ctx context.Context, w *worker, q *search) (*test,
 		if !isBeneath && c.base.marks[q.Number]&schemata.Exercised != 0 {
 			continue
 		}
+		began := w.schemata.Spent
 		t, err := s.failedAt(ctx, w, c)
+		q.credit[q.means] -= w.schemata.Spent - began
 		if err != nil {
 			return nil, err
 		} else if t != nil && q.note(t) && q.canShow(t) {
 			q.failedRuns++
+			s.pays(q, c.base)
 			return t, nil
 		}
 	}
@@ -202,6 +198,11 @@ func (s *session) screen(ctx context.Context, w *worker, v *variant, t *test,
 	error) {
 	began := w.schemata.Spent
 	o.Variant = &v.Number
+	if s.hasBudget() && !t.isSuite() {
+		const factor, slack = 3, 60 * time.Millisecond
+		o.MostCPU = factor*t.baseline.cpu + slack
+	}
+	o.SkipsLeaks = s.OnePerSite && !IsPlentiful(v.CWE)
 	r, err := t.runTidily(ctx, w.schemata, o)
 	w.cost.Runs++
 	w.cost.ScreeningSeconds += (w.schemata.Spent - began).Seconds()
@@ -228,12 +229,17 @@ func (s *session) advance(ctx context.Context, w *worker, q *search) error {
 		if err != nil {
 			return err
 		}
-		if h := s.hitIn(r, q.variant, t); h != nil {
+		if h := s.hitIn(r, q.variant, t); h != nil && s.accepts(q.variant, h.report) {
 			q.hit = h
 			return s.minimise(ctx, w, q)
+		} else if h != nil {
+			q.disturbed, q.setbacks = true, q.setbacks+1
+			q.catch(t, schema.OutcomeFails, "only reports "+h.report.Kind)
+			continue
 		}
 		q.weigh(t, r)
-		if errors.Is(r.Exceeded, sandbox.ErrTime) && r.CPU > o.CPU && cwe.MayLoopForever(q.CWE) {
+		if errors.Is(r.Exceeded, sandbox.ErrTime) && (r.CPU > o.CPU || r.IsCapped) && cwe.MayLoopForever(q.CWE) &&
+			!(s.OnePerSite && IsScarce(q.CWE)) {
 			q.hit = &hit{test: t, isEndless: true}
 			return nil
 		}

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -43,6 +44,7 @@ type session struct {
 	source, original, schemata *workspace.Image
 	symbols                    *sanitizer.Symboliser
 	build                      string
+	buildTime                  time.Duration
 	// failingBuild is set if a detected build command fails on the original, but makes enough to test.
 	failingBuild bool
 	database     *compdb.Database
@@ -61,14 +63,23 @@ type session struct {
 	// markCount counts the variants, and after them their functions.
 	markCount int
 	decided   func(*variant) error
-	mutex     sync.Mutex
-	result    Result
+	searches  []*search
+	// unrun has the marks of the project's tests that no variant is run on. With isSampled, there are more of those
+	// than are known.
+	unrun     []uint8
+	isSampled bool
+	// gain is what the proofs so far are worth, and onSuites the time that whole suites have had on variants.
+	gain     float64
+	onSuites time.Duration
+	mutex    sync.Mutex
+	result   Result
 }
 
 // variant is a sample on its way through a session.
 type variant struct {
 	schemata.Variant
 	firstLine int
+	place     Place
 	// trial is nil until the verdict.
 	trial *schema.Trial
 }
@@ -84,12 +95,19 @@ type worker struct {
 
 // each shares items out among the workers, until one fails.
 func each[T any](ctx context.Context, s *session, items []T, do func(*worker, T) error) error {
+	return eachWhile(ctx, s, items, func() bool { return true }, do)
+}
+
+// eachWhile also stops when there is no more time. The items that were done are the first ones.
+func eachWhile[T any](ctx context.Context, s *session, items []T, hasTime func() bool, do func(*worker, T) error) error {
 	group, stopped := errgroup.WithContext(ctx)
 	var next atomic.Int64
 	for _, w := range s.workers {
 		group.Go(func() error {
-			for at := next.Add(1) - 1; int(at) < len(items) && stopped.Err() == nil; at = next.Add(1) - 1 {
-				if err := do(w, items[at]); err != nil {
+			for stopped.Err() == nil && hasTime() {
+				if at := int(next.Add(1) - 1); at >= len(items) {
+					break
+				} else if err := do(w, items[at]); err != nil {
 					return err
 				}
 			}
@@ -149,9 +167,9 @@ func open(ctx context.Context, job *Job, folder string, profile toolchain.Profil
 	for _, input := range s.corpus {
 		added[input.Path] = input.Data
 	}
-	for i, site := range s.Sites {
-		s.variants = append(s.variants, &variant{Variant: schemata.Variant{Site: site, Number: i},
-			firstLine: site.FirstLine()})
+	for i, place := range PlacesOf(s.Sites) {
+		s.variants = append(s.variants, &variant{Variant: schemata.Variant{Site: s.Sites[i], Number: i},
+			firstLine: s.Sites[i].FirstLine(), place: place})
 	}
 	s.markCount = len(s.variants)
 	entries := map[srctree.Site]int{}
@@ -221,15 +239,25 @@ func (s *session) run(ctx context.Context) error {
 		{"building the mutant schemata", true, s.buildSchemata},
 		{"recording what each test reaches", true, s.findTests},
 		{"fuzzing the original", s.Fuzz > 0, s.fuzz},
-		{"running the variants", true, s.judgeAll},
 	} {
 		if !stage.isWanted {
 			continue
 		}
 		s.Progress.Stage(stage.name)
-		if err := stage.do(ctx); err != nil {
+		began := time.Now()
+		if err := stage.do(ctx); isOutOfTime(ctx) {
+			s.result.OutOfTime = stage.name
+			return nil
+		} else if err != nil {
 			return err
 		}
+		s.result.Cost.addSeconds(stage.name, time.Since(began))
+	}
+	if err := s.judgeAll(ctx); err != nil && !isOutOfTime(ctx) {
+		return err
+	}
+	if err := s.leaveUnfinished(); err != nil {
+		return err
 	}
 	for _, w := range s.workers {
 		s.result.Cost.Add(w.cost)

@@ -51,6 +51,8 @@ type test struct {
 	// These are for suites. A template only shows how to run a program on the corpus.
 	onOriginal, onSchemata *workspace.Result
 	isTemplate, isClean    bool
+	// isUnrecorded is set for a suite that was too slow to run on the schemata, so that its programs have no marks.
+	isUnrecorded bool
 	// litter is what the suites leave in a tree. It is set for a suite that fails if it finds that there.
 	litter []string
 
@@ -257,6 +259,8 @@ func (s *session) unsteadiness(ctx context.Context, w *worker, t *test) (string,
 	runs, began := 10, w.original.Spent
 	if t.isAided() || t.input != nil { // there are many such tests of one program
 		runs = 2
+	} else if s.hasBudget() {
+		runs = 3
 	}
 	for i := 0; i < runs && w.original.Spent-began < mostTime; i++ {
 		r, err := t.runTidily(ctx, w.original, s.options(t))

@@ -13,7 +13,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/verify/workspace"
 )
 
-// finishAlone takes a search to its verdict, confirming each hit on a build of this variant alone.
+// finishAlone takes a search to the end of its turn, confirming each hit on a build of this variant alone.
 func (s *session) finishAlone(ctx context.Context, w *worker, q *search) error {
 	for q.hit != nil {
 		finding, err := s.confirm(ctx, w, q, []*search{q})
@@ -32,31 +32,91 @@ func (s *session) finishAlone(ctx context.Context, w *worker, q *search) error {
 			return err
 		}
 	}
+	return s.concludeIfSpent(ctx, w, q)
+}
+
+// concludeIfSpent gives its verdict to a search that has nothing left to try.
+func (s *session) concludeIfSpent(ctx context.Context, w *worker, q *search) error {
+	if !q.isOpen() || q.hit != nil || q.hasLeft(byTests) || q.hasLeft(byFailedCalls) {
+		return nil
+	}
 	return s.conclude(ctx, w, q, nil)
+}
+
+// leaveUnfinished records how far the searches came that have no verdict. One whose tests did not run gets none.
+func (s *session) leaveUnfinished() error {
+	for _, q := range s.searches {
+		if q.trial != nil || q.hit != nil || q.hasLeft(byTests) && !q.verdict.Exercised {
+			continue
+		}
+		trial := q.unproven()
+		trial.Unfinished = true
+		if err := s.decide(q.variant, trial); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unproven is the verdict of a search without a proof.
+func (q *search) unproven() schema.Trial {
+	trial := q.verdict
+	switch {
+	case trial.Outcome != schema.OutcomePasses || !trial.Exercised:
+	case q.Wiring != schemata.Switched:
+		trial.Detail = "it had no switch, so the tests may not have reached the edit"
+	case q.Guarded && !q.disturbed && cwe.AlwaysDrawsReport(q.CWE) && !cwe.IsLeak(q.CWE):
+		trial.Harmless, trial.Detail = true, "its guard fired, and the variant did just what the original does"
+	}
+	return trial
+}
+
+// runOwnTests runs the variant on those of the project's tests that its turns have not come to, as far as the budget
+// allows. Without that, a proof cannot be called latent.
+func (s *session) runOwnTests(ctx context.Context, w *worker, q *search) error {
+	const parts = 400
+	q.means, q.credit[byTests] = byTests, s.share(parts)
+	for _, t := range q.tests {
+		if t.isAided() || q.verdict.Outcome != schema.OutcomePasses {
+			continue
+		} else if q.Wiring != schemata.Switched || t.isSuite() || !s.pays(q, t) {
+			q.missedTests = true
+			return nil
+		}
+		r, err := s.screen(ctx, w, q.variant, t, s.options(t))
+		if err != nil {
+			return err
+		} else if counts(r, t.baseline.status) {
+			q.catch(t, schema.OutcomeFails, "draws a report")
+		}
+		q.weigh(t, r)
+	}
+	return nil
 }
 
 // conclude gives the verdict. finding may be nil.
 func (s *session) conclude(ctx context.Context, w *worker, q *search, finding *schema.Finding) error {
-	if finding == nil || q.hit.isAided() {
-		if err := s.askSuites(ctx, w, q, finding != nil); err != nil {
+	isAided := finding != nil && q.hit.isAided()
+	if isAided {
+		if err := s.runOwnTests(ctx, w, q); err != nil {
 			return err
 		}
 	}
-	trial := q.verdict
-	passes := trial.Outcome == schema.OutcomePasses
-	switch {
-	case finding != nil:
-		if passes && q.hit.isAided() {
-			finding.Latent = !q.missedTests && slices.ContainsFunc(s.tests, func(t *test) bool {
-				return t.marks[q.Entry] != 0 && !t.unsteady.Load()
-			})
+	if isAided || finding == nil && !s.OnePerSite {
+		if err := s.askSuites(ctx, w, q, isAided); err != nil {
+			return err
+		}
+	}
+	trial := q.unproven()
+	if finding != nil {
+		if trial.Outcome == schema.OutcomePasses && isAided {
+			finding.Latent = !q.missedTests && !s.isSampled && s.unrun[q.Number]&schemata.Exercised == 0 &&
+				slices.ContainsFunc(s.tests, func(t *test) bool { return t.marks[q.Entry] != 0 && !t.unsteady.Load() })
 			finding.Untested = !finding.Latent
 		}
 		trial = schema.Trial{Outcome: schema.OutcomeConfirmed, Exercised: true, Finding: finding}
-	case passes && trial.Exercised && q.Wiring != schemata.Switched:
-		trial.Detail = "it had no switch, so the tests may not have reached the edit"
-	case passes && trial.Exercised && q.Guarded && !q.disturbed && cwe.AlwaysDrawsReport(q.CWE) && !cwe.IsLeak(q.CWE):
-		trial.Harmless, trial.Detail = true, "its guard fired, and the variant did just what the original does"
+		q.rivals.isProven = true
+		s.locked(func() { s.gain += s.worth(q.variant) })
 	}
 	if err := ctx.Err(); err != nil {
 		return err
@@ -81,7 +141,7 @@ func (s *session) askSuites(ctx context.Context, w *worker, q *search, withFiles
 		}
 	}
 	for _, suite := range suites {
-		if !suite.isClean || q.verdict.Outcome != schema.OutcomePasses {
+		if !suite.isClean || q.verdict.Outcome != schema.OutcomePasses || !s.mayRunSuite(suite) {
 			q.missedTests = true
 			continue
 		}

@@ -56,6 +56,12 @@ func (e *Ending) Succeeded() bool { return e.EndedWith(0) }
 // EndedWith reports whether the run ended by itself with a status.
 func (e *Ending) EndedWith(status int) bool { return e.Status == status && e.Exceeded == nil }
 
+// signalled is what a shell adds to a signal's number.
+const signalled = 128
+
+// WasKilledBy reports whether a signal ended the run.
+func (e *Ending) WasKilledBy(signal syscall.Signal) bool { return e.Status == signalled+int(signal) }
+
 func (e *Ending) String() string {
 	if e.Exceeded != nil {
 		return e.Exceeded.Error()
@@ -116,12 +122,11 @@ func (b *Box) ClearOutput() (err error) {
 
 // Complete adds to an ending how its process ended, and what it printed.
 func (b *Box) Complete(e *Ending, status syscall.WaitStatus, cpu time.Duration) {
-	const signalled = 128
 	e.Status, e.CPU = status.ExitStatus(), max(e.CPU, cpu)
 	if status.Signaled() {
 		e.Status = signalled + int(status.Signal())
 	}
-	if e.Status == signalled+int(syscall.SIGXFSZ) {
+	if e.WasKilledBy(syscall.SIGXFSZ) {
 		e.Exceeded = ErrFileSize
 	}
 	e.Stdout, e.Stderr = ReadEnds(b.stdout), ReadEnds(b.stderr)

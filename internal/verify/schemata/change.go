@@ -31,6 +31,17 @@ func newChange(f *syntax.Function, sample *schema.Sample) *change {
 	return c
 }
 
+// LinesAboveEdit counts the lines of a function before the first token that its edit changes to any effect. f is nil
+// for one that does not parse.
+func LinesAboveEdit(f *syntax.Function, sample *schema.Sample) int {
+	start := difference(sample.Fixed, sample.Vulnerable).Start
+	if f != nil && f.Body != nil {
+		c := newChange(f, sample)
+		start = int(f.Tokens[min(c.tokensIn(c.ranges[0].Start, c.ranges[0].End).First, len(f.Tokens)-1)].Start)
+	}
+	return strings.Count(sample.Fixed[:start], "\n")
+}
+
 // difference is the one range that turns a into b.
 func difference(a, b string) schema.Range {
 	start, kept := 0, 0

@@ -8,7 +8,9 @@ package schemata
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
@@ -154,8 +156,24 @@ func definesLabel(text, name string) bool {
 	return false
 }
 
-// Text returns a file's text with its variants wired in. The original's lines keep their numbers.
-func Text(file *srctree.File, variants []*Variant) string {
+// The lines of a variant that is checked start at blameFrom, and each has so many.
+const blameFrom, blameLines = 10_000_000, 1000
+
+var errorLine = regexp.MustCompile(`:(\d{8,}):(?:\d+:)? (?:fatal )?error`)
+
+// Blamed returns the numbers of the variants in whose lines a compiler has seen an error.
+func Blamed(refusal string) map[int]bool {
+	blamed := map[int]bool{}
+	for _, match := range errorLine.FindAllStringSubmatch(refusal, -1) {
+		line, _ := strconv.Atoi(match[1])
+		blamed[(line-blameFrom)/blameLines] = true
+	}
+	return blamed
+}
+
+// Text returns a file's text with its variants wired in. The original's lines keep their numbers. With forBlame,
+// those of each variant get numbers by which Blamed knows it.
+func Text(file *srctree.File, variants []*Variant, forBlame bool) string {
 	type insertion struct {
 		at int
 		// At one place, what closes goes before what opens, and the wraps nest.
@@ -170,6 +188,9 @@ func Text(file *srctree.File, variants []*Variant) string {
 			entered[v.Entry], wraps = true, append([]wrap{v.entry}, wraps...)
 		}
 		for _, w := range wraps {
+			if forBlame && strings.Contains(w.before, "\n") {
+				w.before = fmt.Sprintf("\n#line %d\n%s", blameFrom+v.Number*blameLines, w.before)
+			}
 			size, order := w.end-w.start, len(insertions)
 			insertions = append(insertions, insertion{v.Start + w.start, 1, -size, order, w.before},
 				insertion{v.Start + w.end, 0, size, -order, w.after})

@@ -108,7 +108,7 @@ func TestSwitchesActAsTheirVariants(t *testing.T) {
 				t.Errorf("%s: is %s", line, got)
 			}
 		}
-		shared, original := buildDriver(t, Text(file, variants)), buildDriver(t, file.Text)(-1, -1)
+		shared, original := buildDriver(t, Text(file, variants, false)), buildDriver(t, file.Text)(-1, -1)
 		for i, v := range variants {
 			off, on, alone := shared(i, -1), shared(i, i), buildDriver(t, v.Vulnerable)(-1, -1)
 			for x := range original {

@@ -154,3 +154,31 @@ func (l *Locator) read(name string) (*File, error) {
 	}
 	return l.files[name], nil
 }
+
+// Likeliest orders the folders in which a project of some name may lie: those of that name, be they given or within one
+// that is given, and then the rest.
+func Likeliest(given []string, name string) (folders []string) {
+	var rest []string
+	for _, folder := range given {
+		resolved, _ := Resolve(folder)
+		inner := filepath.Join(folder, name)
+		if filepath.Base(resolved) == name {
+			folders = append(folders, folder)
+			continue
+		} else if info, err := os.Stat(inner); err == nil && info.IsDir() && filepath.IsLocal(name) &&
+			!hasBuildFiles(folder) {
+			folders = append(folders, inner)
+		}
+		rest = append(rest, folder)
+	}
+	return append(folders, rest...)
+}
+
+// hasBuildFiles tells a project, which may have a subfolder of its own name, from a folder of projects.
+func hasBuildFiles(folder string) bool {
+	return slices.ContainsFunc([]string{"CMakeLists.txt", "meson.build", "configure.ac", "configure", "Makefile"},
+		func(name string) bool {
+			_, err := os.Stat(filepath.Join(folder, name))
+			return err == nil
+		})
+}

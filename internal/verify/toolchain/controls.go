@@ -15,29 +15,39 @@ type Controls struct {
 	Fail *Call
 	// Watchdog, if set, is the processor time after which the program reports an endless loop.
 	Watchdog time.Duration
+	// MostCPU, if set, is the processor time after which each program is killed by SIGPROF.
+	MostCPU time.Duration
+	// SkipsLeaks saves the time of looking for them.
+	SkipsLeaks bool
 	// Sites asks for the calls that could fail and the files that are read.
 	Sites bool
 }
 
 // Env spells the controls as variables. Each process leaves a record in the folder records, unless that is empty.
 func (c Controls) Env(records string, variants int) []string {
-	var variant, fail, watchdog, sites string
+	var variant, fail string
 	if c.Variant != nil {
 		variant = strconv.Itoa(*c.Variant)
 	}
 	if c.Fail != nil {
 		fail = fmt.Sprintf("%s %d", c.Fail.Function, c.Fail.Nth)
 	}
-	if c.Watchdog > 0 {
-		watchdog = strconv.FormatInt(c.Watchdog.Milliseconds(), 10)
-	}
-	if c.Sites {
-		sites = "1"
-	}
 	return []string{
-		"FLAWGRAFT_VARIANT=" + variant, "FLAWGRAFT_FAIL=" + fail, "FLAWGRAFT_WATCHDOG=" + watchdog,
-		"FLAWGRAFT_SITES=" + sites, "FLAWGRAFT_RECORDS=" + records, "FLAWGRAFT_COUNT=" + strconv.Itoa(variants),
+		"FLAWGRAFT_VARIANT=" + variant, "FLAWGRAFT_FAIL=" + fail, "FLAWGRAFT_WATCHDOG=" + milliseconds(c.Watchdog),
+		"FLAWGRAFT_MOST_CPU=" + milliseconds(c.MostCPU), "FLAWGRAFT_SKIPS_LEAKS=" + switchedOn[c.SkipsLeaks],
+		"FLAWGRAFT_SITES=" + switchedOn[c.Sites], "FLAWGRAFT_RECORDS=" + records,
+		"FLAWGRAFT_COUNT=" + strconv.Itoa(variants),
 	}
+}
+
+// The runtime takes an empty variable for one that is not set.
+var switchedOn = map[bool]string{true: "1"}
+
+func milliseconds(d time.Duration) string {
+	if d <= 0 {
+		return ""
+	}
+	return strconv.FormatInt(d.Milliseconds(), 10)
 }
 
 // OptionVariables are where the sanitizers read their options.

@@ -23,18 +23,25 @@ type Rebuild struct {
 	Env []string
 	// Changed names the project's files that have been replaced.
 	Changed []string
+	// Refusal has the words of a call that failed.
+	Refusal string
 	// fresh says, for each output looked at, whether it now holds a change.
 	fresh map[string]bool
 }
 
 // Update runs the steps that lead to the output at a canonical path, and reports whether it holds a change.
-func (b *Rebuild) Update(ctx context.Context, path string) (bool, error) {
+func (b *Rebuild) Update(ctx context.Context, path string) (_ bool, err error) {
 	if fresh, known := b.fresh[path]; known {
 		return fresh, nil
 	} else if b.fresh == nil {
 		b.fresh = map[string]bool{}
 	}
 	b.fresh[path] = false
+	defer func() {
+		if err != nil { // it is not up to date, whoever asks next
+			delete(b.fresh, path)
+		}
+	}()
 	s := b.Makers[path]
 	switch {
 	case s == nil && filepath.Ext(path) == ".a":
@@ -70,7 +77,7 @@ func (b *Rebuild) readsChange(s *compdb.Step) bool {
 func (b *Rebuild) make(ctx context.Context, path, dir string, args []string) (bool, error) {
 	r, err := b.Tree.Build(ctx, sandbox.Command{Dir: dir, Args: args, Env: b.Env})
 	if err == nil && !r.Succeeded() {
-		err = ErrUnexplained
+		err, b.Refusal = ErrUnexplained, r.Stderr
 	}
 	b.fresh[path] = err == nil
 	return err == nil, err

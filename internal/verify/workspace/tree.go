@@ -180,6 +180,8 @@ type Result struct {
 	Log       string
 	Reports   []sanitizer.Report
 	Processes []*toolchain.Process
+	// IsCapped is set if the program was killed for using up MostCPU.
+	IsCapped bool
 }
 
 // Build runs a command of the build. The sanitizers' reports on its helper programs are of no account.
@@ -211,6 +213,9 @@ func (t *Tree) Run(ctx context.Context, c sandbox.Command, o RunOptions) (*Resul
 	e.Stdout, e.Stderr = t.Canonical(e.Stdout), t.Canonical(e.Stderr)
 	// A test that sets its own options may send reports to its output.
 	r := &Result{Ending: e, Log: t.Canonical(t.readLogs()) + e.Stderr + "\n" + e.Stdout}
+	if o.MostCPU > 0 && e.WasKilledBy(syscall.SIGPROF) {
+		r.Exceeded, r.IsCapped = sandbox.ErrTime, true
+	}
 	r.Reports = sanitizer.Without(sanitizer.Parse(r.Log), o.Ignores)
 	if o.Record {
 		r.Processes = toolchain.ReadRecords(t.shared, "records", o.Variants, t.Canonical)

@@ -130,6 +130,10 @@ static void note_exit(int status, void *unused)
 		record->exited = 1;
 		record->status = status;
 	}
+	if (setting("FLAWGRAFT_SKIPS_LEAKS")) { /* LeakSanitizer's handler would come next */
+		fflush(NULL);
+		_exit(status);
+	}
 }
 
 /* Writes how this process was started, so that it can be run again alone. The file is mapped, so that
@@ -175,10 +179,10 @@ static void bark(int signal)
 	_exit(1);
 }
 
-static void start_watchdog(long milliseconds)
+static void start_timer(long milliseconds, void (*handler)(int))
 {
 	struct itimerval timer = {.it_value = {milliseconds / 1000, milliseconds % 1000 * 1000}};
-	signal(SIGPROF, bark);
+	signal(SIGPROF, handler);
 	setitimer(ITIMER_PROF, &timer, NULL);
 }
 
@@ -272,7 +276,9 @@ __attribute__((constructor)) static void start(int argc, char **argv)
 	if ((value = setting("FLAWGRAFT_RECORDS")) && setting("FLAWGRAFT_COUNT"))
 		start_record(value, atoi(setting("FLAWGRAFT_COUNT")), argc, argv);
 	if ((value = setting("FLAWGRAFT_WATCHDOG")))
-		start_watchdog(atol(value));
+		start_timer(atol(value), bark);
+	else if ((value = setting("FLAWGRAFT_MOST_CPU")))
+		start_timer(atol(value), SIG_DFL);
 	start_faults(argv);
 	errno = earlier_errno;
 }

@@ -1,0 +1,103 @@
+package prove
+
+import (
+	"context"
+	"errors"
+	"math"
+	"time"
+)
+
+// errOutOfTime is why a context ends when the budget does.
+var errOutOfTime = errors.New("the budget is used up")
+
+// endless is the time that is left where there is no budget. Sums of a few do not overflow.
+const endless = time.Duration(math.MaxInt64 >> 8)
+
+func (j *Job) hasBudget() bool { return !j.Deadline.IsZero() }
+
+func (j *Job) timeLeft() time.Duration {
+	if !j.hasBudget() {
+		return endless
+	}
+	return time.Until(j.Deadline)
+}
+
+// share is one of so many equal parts of the time that is left.
+func (j *Job) share(parts int) time.Duration { return j.timeLeft() / time.Duration(parts) }
+
+// withinBudget ends a little early, to leave time for clearing up and writing.
+func (j *Job) withinBudget(ctx context.Context) (context.Context, context.CancelFunc) {
+	const clearingUp = 100
+	j.Deadline = j.Deadline.Add(-min(j.share(clearingUp), time.Minute))
+	return context.WithDeadlineCause(ctx, j.Deadline, errOutOfTime)
+}
+
+func isOutOfTime(ctx context.Context) bool { return errors.Is(context.Cause(ctx), errOutOfTime) }
+
+// pursuit is one means of looking for proofs.
+type pursuit struct {
+	name string
+	// step looks for about so long, and confirms what it finds.
+	step func(context.Context, time.Duration) (isDone bool, err error)
+	// yield is the proofs a second of the latest steps, and dry the time since the last that gave one.
+	yield      float64
+	dry        time.Duration
+	hasStarted bool
+	isDone     bool
+}
+
+// pursue takes each pursuit to its end. Within a budget, each gets one step, and then time goes to the one that yields
+// most.
+func (s *session) pursue(ctx context.Context, pursuits []*pursuit) error {
+	// A pursuit that has given nothing for a part of the budget is given up, where any proof will do.
+	const stepsInBudget, stepsInRest, patience = 16, 3, 5
+	for {
+		p := s.mostPromising(pursuits)
+		if p == nil {
+			return nil
+		} else if !p.hasStarted {
+			s.Progress.Stage(p.name)
+		}
+		length, began, before := endless, time.Now(), s.gain
+		if s.hasBudget() {
+			length = min(s.Budget/stepsInBudget, s.share(stepsInRest))
+		}
+		isDone, err := p.step(ctx, length)
+		if err != nil {
+			return err
+		}
+		took := time.Since(began)
+		s.result.Cost.addSeconds(p.name, took)
+		if p.dry += took; s.gain > before {
+			p.dry = 0
+		}
+		// Half a proof is counted for nothing, so that one bad step is not the last.
+		const hope = 0.5
+		p.yield = (p.yield + (s.gain-before+hope)/(took+p.dry).Seconds()) / 2
+		p.hasStarted, p.isDone = true, isDone || s.OnePerSite && s.hasBudget() && p.dry > s.Budget/patience
+	}
+}
+
+func (s *session) mostPromising(pursuits []*pursuit) (best *pursuit) {
+	for _, p := range pursuits {
+		switch {
+		case p.isDone:
+		case !s.hasBudget() || !p.hasStarted:
+			return p
+		case best == nil || p.yield > best.yield:
+			best = p
+		}
+	}
+	return best
+}
+
+// mayRunSuite keeps whole suites, which only tell whether a proof is latent, to a small part of the budget.
+func (s *session) mayRunSuite(suite *test) (may bool) {
+	const parts = 12
+	s.locked(func() {
+		if may = !s.hasBudget() || s.onSuites+suite.baseline.wall < s.Budget/parts; may {
+			s.onSuites += suite.baseline.wall
+		}
+	})
+	return may
+}

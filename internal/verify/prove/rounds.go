@@ -1,0 +1,137 @@
+package prove
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/flawgraft/flawgraft/internal/verify/schemata"
+)
+
+// means is what a search may try in its turn.
+type means uint8
+
+const (
+	byNothing means = iota
+	byTests
+	byFailedCalls
+)
+
+// chunkSize is how many variants are screened before their hits are confirmed, and so what a kill can cost.
+const chunkSize = 512
+
+// judgeAll takes the variants to their verdicts.
+func (s *session) judgeAll(ctx context.Context) error {
+	err := s.calibrateFinds(ctx)
+	if err == nil && !s.OnePerSite {
+		err = each(ctx, s, groupByFile(s.undecided()), func(w *worker, variants []*variant) error {
+			return s.dropPreprocessed(ctx, w, variants)
+		})
+	}
+	if err != nil {
+		return err
+	}
+	if !s.NoFailedCalls {
+		s.planFaults()
+	}
+	for _, v := range s.undecided() {
+		s.searches = append(s.searches, s.newSearch(v))
+	}
+	all := s.rivalsOf(s.searches)
+	pursuits := []*pursuit{{name: "running the variants on the tests", step: s.newRounds(all, byTests).step}}
+	if !s.NoFailedCalls {
+		pursuits = append(pursuits, &pursuit{name: "making calls fail", step: s.newRounds(all, byFailedCalls).step})
+	}
+	if err := s.pursue(ctx, pursuits); err != nil {
+		return err
+	}
+	return each(ctx, s, s.searches, func(w *worker, q *search) error { return s.concludeIfSpent(ctx, w, q) })
+}
+
+// rounds gives every search its turn at one means, again and again. Within a budget the turns start short and grow, so
+// that what is cheap is tried for all before what is dear is tried for any.
+type rounds struct {
+	*session
+	means means
+	// waiting have not had their turn in this round.
+	all, waiting []*rivals
+	turn         time.Duration
+}
+
+func (s *session) newRounds(all []*rivals, m means) *rounds {
+	const firstTurn = 12 * time.Millisecond
+	r := &rounds{session: s, means: m, all: all, waiting: all, turn: endless}
+	if s.hasBudget() {
+		r.turn = firstTurn
+	}
+	return r
+}
+
+func (r *rounds) step(ctx context.Context, length time.Duration) (isDone bool, err error) {
+	const growth = 3
+	var hits []*search
+	for began := time.Now(); time.Since(began) < length && len(r.waiting) > 0 && len(hits) < chunkSize; {
+		chunk := r.waiting[:min(chunkSize, len(r.waiting))]
+		var served atomic.Int64
+		err := eachWhile(ctx, r.session, chunk, func() bool { return time.Since(began) < length },
+			func(w *worker, group *rivals) error {
+				served.Add(1)
+				return r.serve(ctx, w, group)
+			})
+		if err != nil {
+			return false, err
+		}
+		if r.waiting = r.waiting[served.Load():]; len(r.waiting) == 0 {
+			r.waiting = slices.DeleteFunc(slices.Clone(r.all), func(group *rivals) bool { return !r.isDue(group) })
+			r.turn = min(r.turn*growth, endless)
+		}
+		hits = r.hits()
+	}
+	if err := r.confirmHits(ctx, hits); err != nil {
+		return false, err
+	}
+	if len(r.waiting) == 0 { // a hit may have come to nothing
+		r.waiting = slices.DeleteFunc(slices.Clone(r.all), func(group *rivals) bool { return !r.isDue(group) })
+	}
+	return len(r.waiting) == 0, nil
+}
+
+func (g *rivals) hasHit() bool {
+	return slices.ContainsFunc(g.searches, func(q *search) bool { return q.isOpen() && q.hit != nil })
+}
+
+func (r *rounds) isDue(group *rivals) bool {
+	return !group.hasHit() && slices.ContainsFunc(group.searches, func(q *search) bool {
+		return q.isOpen() && q.hasLeft(r.means)
+	})
+}
+
+// serve gives rivals their turns, until one has a hit.
+func (r *rounds) serve(ctx context.Context, w *worker, group *rivals) error {
+	for _, q := range group.searches {
+		if !q.isOpen() || group.hasHit() {
+			continue
+		}
+		q.means, q.credit[r.means] = r.means, min(q.credit[r.means]+r.turn, endless)
+		if err := r.advance(ctx, w, q); err != nil || q.hit != nil && q.Wiring == schemata.Switched {
+			return err
+		}
+		if err := r.finishAlone(ctx, w, q); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// hits returns the searches that await their repeat on a real build.
+func (s *session) hits() []*search {
+	return slices.DeleteFunc(slices.Clone(s.searches), func(q *search) bool { return !q.isOpen() || q.hit == nil })
+}
+
+func (s *session) confirmHits(ctx context.Context, hits []*search) error {
+	dealt := batches(hits)
+	// Should time run out, the builds that prove most have been made.
+	slices.SortStableFunc(dealt, func(a, b []*search) int { return len(b) - len(a) })
+	return each(ctx, s, dealt, func(w *worker, batch []*search) error { return s.confirmBatch(ctx, w, batch) })
+}

@@ -155,9 +155,9 @@ func (r *Run) accessBy(e *ir.Expr, address Value, isWrite bool) {
 // pointer is not null.
 func (r *Run) access(a Access) {
 	s := r.State
-	r.use(a.Place, a.Address, UsedAsAddress)
 	s.notePointer(a.Address)
 	for {
+		r.use(a.Place, a.Address, UsedAsAddress)
 		a.Base = s.Base(a.Address)
 		base := s.Symbol(a.Base)
 		kind, parent, offset := base.Kind, base.A, int64(base.Offset)

@@ -27,7 +27,7 @@ func (r *Run) size(c *Call, role model.Role) (v Value, found bool) {
 	if count, counted := c.Value(model.Count); counted && found {
 		v = r.State.operate(ir.Mul, v, count, 0, ctype.MaxSize)
 	}
-	return v, found
+	return r.Scale(v, c.Model.Unit), found
 }
 
 func (r *Run) applyModel(c *Call) Value {
@@ -38,6 +38,7 @@ func (r *Run) applyModel(c *Call) Value {
 	for place, v := range c.Values {
 		r.readArgument(c, place, v, size)
 	}
+	r.accessConverted(c)
 	result := r.result(c, copied)
 	released := r.releasedArgument(c)
 	for place, v := range c.Values {
@@ -51,10 +52,8 @@ func (r *Run) applyModel(c *Call) Value {
 			}
 		case model.Freed, model.Closed:
 			r.release(c, v, c.Args[place].Span, true, role == model.Closed)
-		case model.Resized:
-			r.resize(c, v, result)
-		case model.Any, model.Set:
-			r.handOver(c, place, result.Form)
+		case model.Any, model.Set, model.Opened:
+			r.handOver(c, place, r.setter(c, result))
 		case model.Retained:
 			s.mark(Mark{Kind: Retained, Subject: v, Span: c.Span, Guessed: m.Guessed})
 		case model.Divisor:
@@ -64,14 +63,25 @@ func (r *Run) applyModel(c *Call) Value {
 		default:
 		}
 	}
-	r.applyLocking(c, result)
+	if m.Traits.Has(model.Splits) {
+		r.handOver(c, 0, 0)
+	}
 	if !m.Traits.Has(model.Pure) {
 		s.Effects++
 		if m.Guessed && (c.Definition != 0 || len(c.Values) == 0) && m.Role(len(c.Values)) == model.Any {
 			s.clobber(clobber{site: r.site(c.Site), fields: everyField})
 		}
 	}
+	r.applySuccess(c, result)
 	return result
+}
+
+// setter returns the result of a call that may fail to set its outputs, or 0 for one that always sets them.
+func (r *Run) setter(c *Call, result Value) Form {
+	if c.Model.Guessed || r.Symbol(result.Form).Flags.Has(Fallible) && c.Model.Result != model.First {
+		return result.Form
+	}
+	return 0
 }
 
 func (r *Run) argumentAccess(c *Call, place int, size Value) Access {
@@ -79,7 +89,7 @@ func (r *Run) argumentAccess(c *Call, place int, size Value) Access {
 		Place: ir.Place{Span: c.Span, Site: c.Site + uint32(place+1)<<20}, Address: c.Values[place], Size: size,
 		Element: 1, IsCopy: true, IsGuessed: c.Model.Guessed, Operand: c.Args[place].Span,
 		// A project's own wrapper may well check for null.
-		IsTolerant: c.Model.Traits.Has(model.Partial) || c.Model.Guessed && c.Model.Width == 0,
+		IsTolerant: c.Model.AllowsNull(place) || c.Model.Guessed && c.Model.Width == 0 || size == Value{},
 	}
 }
 
@@ -89,12 +99,19 @@ func (r *Run) readArgument(c *Call, place int, v, size Value) {
 		a := r.argumentAccess(c, place, size)
 		a.IsSent = role == model.Sent
 		r.access(a)
-	case model.String, model.Format, model.Path, model.Appended, model.Prefix, model.Pointer:
+	case model.String, model.Format, model.ScanFormat, model.Path, model.Appended, model.Prefix, model.Pointer:
 		a := r.argumentAccess(c, place, Constant(1))
 		a.IsCopy, a.IsString = false, role != model.Pointer && role != model.Prefix
 		a.IsHandle, a.IsPrefix = role == model.Pointer, role == model.Prefix
-		a.IsTolerant = c.Model.Guessed || role == model.Path
 		if r.Symbol(v.Form).Kind != Literal {
+			r.access(a)
+		}
+	case model.Set, model.Opened, model.Locked, model.Unlocked, model.Retained, model.Dropped, model.Closed:
+		// A second release is told of as that, and not as a use.
+		isGone := r.State.Mark(Freed, v) != nil || r.State.Mark(Dropped, v) != nil
+		if a := r.argumentAccess(c, place, Constant(1)); !a.IsTolerant && v.Form != 0 &&
+			(!isGone || role != model.Dropped && role != model.Closed) {
+			a.IsCopy, a.IsHandle = false, true
 			r.access(a)
 		}
 	default:
@@ -147,6 +164,10 @@ func (r *Run) release(c *Call, v Value, operand ir.Span, frees, isHandle bool) {
 	if kind := s.Symbol(v.Form).Kind; kind == Member || kind == Local || kind == Global {
 		frees = false
 	}
+	// While the function holds a reference of its own, kfree_skb and the like only give one back.
+	if held := s.Mark(Retained, v); held != nil && !held.Guessed {
+		frees = false
+	}
 	mark := Mark{
 		Kind: Dropped, Subject: v, Span: c.Span, Guessed: c.Model.Guessed && !c.IsSummarised, IsHandle: isHandle,
 	}
@@ -160,41 +181,72 @@ func (r *Run) release(c *Call, v Value, operand ir.Span, frees, isHandle bool) {
 	}
 }
 
-// resize follows realloc: the old block is gone only if there is a new one.
-func (r *Run) resize(c *Call, old, result Value) {
-	s := r.State
-	if !c.Model.Traits.Has(model.NoFail) {
-		failed := r.fork(s)
-		failed.assumeZero(result, Edge(c.Guard))
-		failed.unmark(Acquired, result)
-		r.forks = append(r.forks, failed)
-		s.assumeAtLeast(result, 1, Edge(c.Guard))
+// applySuccess applies what a call does only if it succeeds, as realloc frees the old block only if there is a new one.
+func (r *Run) applySuccess(c *Call, result Value) {
+	s, m := r.State, c.Model
+	isTested := r.Function.Guards[c.Guard].Test != 0
+	for place := range len(m.Roles) {
+		switch role := m.Role(place); role {
+		case model.Resized:
+			if !m.Traits.Has(model.NoFail) {
+				r.forkFailure(c, result)
+			}
+			r.release(c, c.Values[place], c.Args[place].Span, true, false)
+		case model.Adopted:
+			r.forkFailure(c, result)
+			s.unmark(Acquired, c.Values[place])
+			s.mark(Mark{Kind: Dropped, Subject: c.Values[place], Span: c.Span, Guessed: true, IsHandle: true})
+		case model.Opened:
+			if isTested {
+				r.forkFailure(c, result)
+			}
+			opened := s.read(c.Values[place], typed(Loaded, c.Args[place].Type.Target()))
+			s.mark(Mark{Kind: Acquired, Subject: opened, Span: c.Span})
+		case model.Locked:
+			switch {
+			case m.Result == model.Zero:
+			case isTested || !m.Guessed && !m.Traits.Has(model.NoFail):
+				r.forkFailure(c, result)
+			case !m.Guessed:
+				s.assumeZero(result, 0)
+			}
+			r.lock(c, r.lockOf(c, place), true, m.Guessed)
+		case model.Unlocked:
+			r.lock(c, r.lockOf(c, place), false, m.Guessed)
+		default:
+		}
 	}
-	r.release(c, old, c.Args[0].Span, true, false)
 }
 
-func (r *Run) applyLocking(c *Call, result Value) {
-	s, m := r.State, c.Model
-	role := m.Role(0)
-	if role != model.Locked && role != model.Unlocked {
-		return
+// forkFailure splits off the path on which a call fails. It has succeeded on the current one.
+func (r *Run) forkFailure(c *Call, result Value) {
+	s, m, why := r.State, c.Model, Edge(c.Guard)
+	failed := r.fork(s)
+	switch {
+	case m.Result.IsPointer() || m.Result == model.Truth:
+		failed.assumeZero(result, why)
+		failed.unmark(Acquired, result)
+		s.assumeAtLeast(result, 1, why)
+	case m.Result == model.Status || m.Guessed:
+		failed.assumeNonZero(result, why)
+		s.assumeZero(result, why)
+	default:
+		failed.assumeAtMost(result, -1, why)
+		s.assumeAtLeast(result, 0, why)
 	}
-	var lock Value
-	if len(c.Values) > 0 {
-		lock = c.Values[0]
-	}
-	if lock.Form == 0 {
-		name := strings.Replace(strings.ToLower(c.Name), "unlock", "lock", 1)
-		lock = r.intern(&Symbol{Kind: Named, Name: name, Hash: syntax.HashText(name)})
-	}
-	if role == model.Locked && m.Result != model.Zero && r.Function.Guards[c.Guard].Test != 0 {
-		failed := r.fork(s)
-		failed.assumeNonZero(result, Edge(c.Guard))
-		r.forks = append(r.forks, failed)
-		s.assumeZero(result, Edge(c.Guard))
-	}
-	r.lock(c, lock, role == model.Locked, m.Guessed)
+	r.forks = append(r.forks, failed)
 }
+
+// lockOf returns the lock that a call takes or gives back. One that is no argument is known by the function's name.
+func (r *Run) lockOf(c *Call, place int) Value {
+	if place < len(c.Values) && c.Values[place].Form != 0 {
+		return c.Values[place]
+	}
+	name := lockVerbs.Replace(strings.ToLower(c.Name))
+	return r.intern(&Symbol{Kind: Named, Name: name, Hash: syntax.HashText(name)})
+}
+
+var lockVerbs = strings.NewReplacer("unlock", "lock", "trylock", "lock")
 
 func (r *Run) lock(c *Call, lock Value, takes, isGuessed bool) {
 	s := r.State

@@ -1,6 +1,8 @@
 package absint
 
 import (
+	"strings"
+
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/analysis/model"
 	"github.com/flawgraft/flawgraft/internal/c/cpp"
@@ -8,8 +10,9 @@ import (
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
-// Linux's allocation flags, as standard.h has them.
+// Linux's allocation flags, and the one that makes recv give a datagram's whole length, as standard.h has them.
 const (
+	msgTrunc  = 0x20
 	gfpZero   = 0x100
 	gfpNoFail = 0x8000
 )
@@ -25,7 +28,7 @@ func (r *Run) resultSymbol(c *Call) Symbol {
 	if c.Model.Guessed {
 		like.Flags |= Guessed
 	}
-	if !c.Model.Traits.Has(model.Pure) || c.IsSummarised {
+	if !c.Model.Traits.Has(model.Pure) || c.Model.Traits.Has(model.Volatile) || c.IsSummarised {
 		return like
 	}
 	like.Site, like.Hash = 0, syntax.HashText(c.Name)
@@ -33,6 +36,11 @@ func (r *Run) resultSymbol(c *Call) Symbol {
 		like.Site = cpp.Mix(cpp.Mix(like.Site, uint32(v.Form)), uint32(v.K))
 		if changed := r.State.clobberOf(r.Base(v)); changed != nil {
 			like.Site = cpp.Mix(like.Site, changed.site)
+		}
+		for _, stored := range r.State.cells {
+			if base := r.Base(v); base != 0 && r.Base(stored.address) == base {
+				like.Site = cpp.Mix(cpp.Mix(like.Site, uint32(stored.value.Form)), uint32(stored.value.K^stored.address.K))
+			}
 		}
 	}
 	if len(c.Values) > 0 {
@@ -44,93 +52,96 @@ func (r *Run) resultSymbol(c *Call) Symbol {
 // result returns what a call gives by its model. text is the length of what it prints or copies, or the zero Value.
 func (r *Run) result(c *Call, text Value) Value {
 	s, m, like := r.State, c.Model, r.resultSymbol(c)
-	size, hasSize := c.Value(model.Size)
-	if count, counted := c.Value(model.Count); counted {
-		size = count
+	if m.Lo <= like.Hi && like.Lo <= m.Hi {
+		like.Lo, like.Hi = max(like.Lo, m.Lo), min(like.Hi, m.Hi)
 	}
-	slack := int64(0)
+	// bound is a value that the result cannot pass, if isBounded is set.
+	bound, isBounded := Value{}, false
 	switch m.Result {
 	case model.Zero:
 		return Value{}
 	case model.First:
-		if len(c.Values) > 0 {
-			return c.Values[0]
-		}
+		return c.Values[0]
+	case model.Printed:
+		return text
+	case model.Sum:
+		return s.Add(c.Values[0], c.Values[1])
+	case model.Product:
+		return s.operate(ir.Mul, c.Values[0], c.Values[1], 0, ctype.MaxSize)
 	case model.Block, model.Zeroed, model.Filled, model.Handle, model.Descriptor:
 		return r.acquire(c, like)
 	case model.Found:
-		like.Lo, like.Flags, hasSize = 0, like.Flags|Nullable|ToBytes, false
-		if m.Traits.Has(model.Partial) {
-			like.Flags |= Fallible
-		}
+		like.Lo, like.Flags = 0, like.Flags|Nullable
 	case model.Valid:
-		like.Lo, hasSize = 1, false
+		like.Lo = 1
 	case model.Length:
-		if m.Roles == string(model.String) && len(c.Values) > 0 {
-			return s.length(c.Values[0])
+		if len(m.Roles) == 1 || m.Place(model.Prefix) >= 0 {
+			return r.sourceLength(c)
 		}
-		like.Lo, like.Hi = 0, maxLength
-		if !hasSize && len(c.Values) > 0 {
-			size, hasSize = s.length(c.Values[0]), true
-		}
+		like.Lo, like.Hi, bound, isBounded = 0, maxLength, r.sourceLength(c), true
 	case model.Amount:
-		like.Lo, like.Hi, like.Flags = max(like.Lo, -1), 1<<31-1, like.Flags|Fallible
-		if m.Place(model.Written) >= 0 {
-			like.Flags |= Input
+		// A transfer is taken to be below 2 GiB, as those of Linux's system calls are.
+		like.Lo, like.Hi = max(like.Lo, -1), min(like.Hi, 1<<31-1)
+		if bound, isBounded = c.Value(model.Count); !isBounded {
+			bound, isBounded = c.Value(model.Size)
 		}
-	case model.Printed:
-		if m.Place(model.Format) < 0 {
-			return text
-		}
-		like.Lo, like.Hi, hasSize = 0, maxLength, false
-		if _, isBounded := r.formatted(c); isBounded {
-			size, hasSize = text, true
-		}
+		flags, _ := c.Value(model.Message)
+		isBounded = isBounded && r.constantBits(flags).K&msgTrunc == 0
 	case model.Fitted:
-		like.Lo, slack = 0, -1
-	case model.Character:
-		like.Lo, like.Hi, like.Flags = -1, 0xff, like.Flags|Input
-	case model.Parsed, model.Data16, model.Data32, model.Data64:
-		like.Flags, hasSize = like.Flags|Input, false
-	case model.Status, model.Number:
-		if !m.Traits.Has(model.Pure) {
-			like.Flags |= Fallible
+		size, _ := c.Value(model.Size)
+		if bound, isBounded = size, true; like.Lo < 0 || r.isAtMost(Constant(1), size) { // with no room it gives 0
+			bound = size.Plus(-1)
 		}
-		if m.Traits.Has(model.Scans) || m.Place(model.Written) >= 0 || m.Place(model.String) >= 0 &&
-			m.Result == model.Status {
-			like.Flags |= Input
-		}
-		hasSize = false
+	case model.Truth:
+		like.Lo, like.Hi = 0, 1
+	case model.Data, model.Status, model.Number:
 	}
+	if conversions := len(c.Values) - len(m.Roles); m.IsVariadic && m.Place(model.ScanFormat) >= 0 {
+		like.Hi = int64(conversions)
+	}
+	like.Flags |= resultFlags(m)
 	result := s.intern(&like)
-	if hasSize && (m.Result != model.Fitted || !s.IsZero(size)) {
-		s.assumeAtMost(s.Sub(result, size), slack, 0)
+	if isBounded {
+		s.assumeAtMost(s.Sub(result, bound), 0, 0)
 	}
 	return result
+}
+
+// resultFlags says whether a result tells of a failure, and whether it depends on the data that the call reads.
+func resultFlags(m *model.Function) (flags Flags) {
+	isReport := m.Result == model.Status || m.Result == model.Number || m.Result == model.Truth ||
+		m.Result == model.Amount
+	if isReport && !m.Traits.Has(model.Pure) && (m.Result != model.Number || !m.Traits.Has(model.NoFail)) ||
+		m.Result == model.Found && m.Traits.Has(model.Partial) {
+		flags |= Fallible
+	}
+	if m.Result == model.Data || isReport && (m.Place(model.ScanFormat) >= 0 || m.Place(model.Written) >= 0 ||
+		m.Result == model.Status && m.Place(model.String) >= 0 && m.Place(model.Set) >= 0) {
+		flags |= Input
+	}
+	return flags
 }
 
 func (r *Run) acquire(c *Call, like Symbol) Value {
 	s, m := r.State, c.Model
 	flags, _ := c.Value(model.GFP)
-	if flags.Form != 0 {
-		flags = r.constantBits(flags)
-	}
-	isZeroed := m.Result == model.Zeroed || flags.K&gfpZero != 0
-	like.Flags |= Fallible
-	switch {
-	case m.Result == model.Descriptor:
-		like.Lo = -1
-	case m.Traits.Has(model.NoFail) || flags.K&gfpNoFail != 0:
-		like.Lo = 1
-	case !m.Guessed || m.Result != model.Handle:
-		like.Lo, like.Flags = 0, like.Flags|Nullable
-	}
+	flags = r.constantBits(flags)
+	isZeroed := m.Result == model.Zeroed || m.Result == model.Block && flags.K&gfpZero != 0
+	r.describeFailure(c, &like, m.Traits.Has(model.NoFail) || flags.K&gfpNoFail != 0)
+	isCopy := m.Traits.Has(model.Copies)
+	var length Value
 	if m.Result != model.Descriptor && m.Result != model.Handle {
 		like.Kind, like.Hi, like.Flags = Allocation, ctype.MaxLong, like.Flags&^Untyped|IsPointer
 		if size, found := r.size(c, model.Allocated); found {
 			like.B, like.Flags = size, like.Flags|HasExtent
-		} else if text, isCopy := c.Value(model.String); isCopy {
-			like.B, like.Flags = s.length(text).Plus(1), like.Flags|HasExtent|ToBytes
+		} else if isCopy {
+			length = r.sourceLength(c)
+			like.B, like.Flags = s.Scale(length.Plus(1), m.Unit), like.Flags|HasExtent|ToBytes
+		} else if size, found := r.size(c, model.Size); found {
+			if m.Traits.Has(model.Terminates) {
+				size = size.Plus(1)
+			}
+			like.B, like.Flags = size, like.Flags|HasExtent
 		}
 		if m.Result == model.Block && !isZeroed && !m.Guessed {
 			like.Flags |= Unfilled
@@ -140,11 +151,14 @@ func (r *Run) acquire(c *Call, like Symbol) Value {
 		like.Flags |= Managed
 	}
 	result := s.intern(&like)
+	if m.Traits.Has(model.ErrorPointer) {
+		s.assumeNonZero(result, 0)
+	}
 	if isZeroed {
 		s.addClobber(clobber{object: result.Form, site: like.Site, fields: everyField, isZero: true, isWhole: true})
 	}
-	if text, isCopy := c.Value(model.String); isCopy && like.Kind == Allocation {
-		s.write(cell{address: result.Plus(lengthCell), value: s.length(text), hi: maxLength}, like.Site)
+	if isCopy {
+		s.write(cell{address: result.Plus(lengthCell), value: length, hi: maxLength}, like.Site)
 	}
 	if !m.Traits.Has(model.Managed) {
 		s.mark(Mark{
@@ -152,6 +166,30 @@ func (r *Run) acquire(c *Call, like Symbol) Value {
 		})
 	}
 	return result
+}
+
+// describeFailure says what a function that acquires something gives when it cannot.
+func (r *Run) describeFailure(c *Call, like *Symbol, isSure bool) {
+	m := c.Model
+	// g_strdup gives null for null.
+	passesNull := false
+	if source := strings.IndexAny(m.Roles, "str"); isSure && source >= 0 && m.AllowsNull(source) {
+		isSet, _ := r.State.IsNonZero(Value{Form: r.Base(c.Values[source])})
+		passesNull = !isSet
+	}
+	switch {
+	case passesNull:
+		like.Lo, like.Flags = 0, like.Flags|Nullable
+		return
+	case m.Result == model.Descriptor:
+		like.Lo = -1
+	case isSure:
+		like.Lo = 1
+	case m.Traits.Has(model.ErrorPointer):
+	case !m.Guessed || m.Result != model.Handle:
+		like.Lo, like.Flags = 0, like.Flags|Nullable
+	}
+	like.Flags |= Fallible
 }
 
 // constantBits returns the bits that a chain of "|" with constants is known to set.

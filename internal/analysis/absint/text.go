@@ -1,146 +1,151 @@
 package absint
 
 import (
-	"strconv"
-	"strings"
-
 	"github.com/flawgraft/flawgraft/internal/analysis/model"
 )
 
-// copiedLength returns the most characters, without a terminator, that a call copies or prints.
-func (r *Run) copiedLength(c *Call) Value {
-	m := c.Model
-	if m.Place(model.Written) < 0 && m.Place(model.Copied) < 0 && m.Place(model.Appended) < 0 {
-		return Value{}
+// someLength returns a number from 0 to most, of which nothing else is known.
+func (r *Run) someLength(site uint32, most int64) Value {
+	return r.intern(&Symbol{Kind: Fresh, Name: "length", Site: r.site(site), Hash: uint32(most), Hi: most})
+}
+
+// shorter returns the lesser of a length and a limit.
+func (r *Run) shorter(length, limit Value, site uint32) Value {
+	s := r.State
+	if over, why := s.Upper(s.Sub(length, limit)); over <= 0 && why == (Support{}) {
+		return length
+	} else if under, _ := s.Lower(s.Sub(length, limit)); under >= 0 && limit.IsConstant() {
+		return limit
 	}
-	for _, role := range [...]model.Role{model.String, model.Prefix} {
-		if source, found := c.Value(role); found {
-			return r.State.length(source)
-		}
+	lesser := r.someLength(site, maxLength)
+	s.assumeAtMost(s.Sub(lesser, length), 0, 0)
+	s.assumeAtMost(s.Sub(lesser, limit), 0, 0)
+	return lesser
+}
+
+// stringLength returns the number of characters in one of a call's strings, which may be wide ones.
+func (r *Run) stringLength(c *Call, address Value) Value {
+	s, unit := r.State, c.Model.Unit
+	own := *s.Symbol(address.Form)
+	if unit == 1 || !own.Flags.Has(HasExtent) || !own.B.IsConstant() {
+		return s.length(address)
 	}
-	length, _ := r.formatted(c)
+	most := (own.B.K-address.K)/unit - 1
+	if own.Kind == Literal {
+		return Constant(most)
+	}
+	length := s.length(address)
+	s.assumeAtMost(length, most, 0)
 	return length
 }
 
-// The most characters that a conversion of a number prints.
-const (
-	intDigits   = len("-2147483648")
-	longDigits  = len("-9223372036854775808")
-	floatDigits = 24
-)
-
-// formatted returns the most characters that a call's format prints, if that is a literal.
-func (r *Run) formatted(c *Call) (length Value, isBounded bool) {
-	place := c.Model.Place(model.Format)
-	if place < 0 || place >= len(c.Values) {
-		return length, false
+// sourceLength returns the number of characters that a call takes from its first string, up to any Size.
+func (r *Run) sourceLength(c *Call) Value {
+	if source, found := c.Value(model.String); found {
+		return r.stringLength(c, source)
 	}
-	literal := r.Symbol(c.Values[place].Form)
-	if literal.Kind != Literal || strings.HasPrefix(c.Model.Name, "v") {
-		return r.intern(&Symbol{Kind: Length, A: c.Values[place], Site: r.site(c.Site), Hi: maxLength}), false
-	}
-	format, arguments := literal.Name, c.Values[place+1:]
-	for {
-		text, rest, found := strings.Cut(format, "%")
-		length = length.Plus(int64(len(text) - strings.Count(text, `\`)))
-		end := strings.IndexAny(rest, "diouxXeEfgGaAcspnm%")
-		if !found || end < 0 {
-			return length, true
+	source, _ := c.Value(model.Prefix)
+	limit, _ := c.Value(model.Size)
+	// A prefix may be a whole array, with no terminator.
+	if own := r.Symbol(r.Base(source)); own.Kind != Literal && own.Flags.Has(HasExtent) {
+		length := r.someLength(c.Site, maxLength)
+		r.State.assumeAtMost(r.Sub(length, limit), 0, 0)
+		if most, _ := r.State.Upper(r.Sub(r.Scale(limit, c.Model.Unit), r.Symbol(r.Base(source)).B)); most > 0 {
+			r.State.assumeAtMost(r.Sub(length, r.stringLength(c, source)), 0, 0)
 		}
-		var printed Value
-		printed, arguments = r.conversionLength(rest[:end], rest[end], arguments)
-		length, format = r.Add(length, printed), rest[end+1:]
+		return length
 	}
+	return r.shorter(r.stringLength(c, source), limit, c.Site)
 }
 
-// conversionLength returns the most characters that one conversion prints, and the arguments after it.
-func (r *Run) conversionLength(options string, verb byte, arguments []Value) (Value, []Value) {
-	if verb == '%' {
-		return Constant(1), arguments
+// copiedLength returns the length of the string that a call would leave in its buffer, if that had room for it.
+func (r *Run) copiedLength(c *Call) (length Value) {
+	m := c.Model
+	target, appends := c.Value(model.Appended)
+	source, isCut := c.Value(model.Prefix)
+	switch {
+	case m.Place(model.Written) < 0 && m.Place(model.Copied) < 0 && !appends:
+		return length
+	case m.Place(model.Format) >= 0:
+		length = r.formattedLength(c)
+	case isCut && !appends:
+		length = r.stringLength(c, source)
+	case isCut || m.Place(model.String) >= 0:
+		length = r.sourceLength(c)
+	default:
+		length = r.someLength(c.Site, maxLength)
 	}
-	stars := min(strings.Count(options, "*"), len(arguments))
-	if stars == len(arguments) {
-		return Constant(int64(longDigits)), nil
+	if appends {
+		return r.Add(length, r.stringLength(c, target))
 	}
-	argument, rest := arguments[stars], arguments[stars+1:]
-	widthText, precisionText, hasPrecision := strings.Cut(strings.Trim(options, "-+ #hlLzjt"), ".")
-	width, _ := strconv.ParseInt(widthText, 10, 32)
-	precision, _ := strconv.ParseInt(precisionText, 10, 32)
-	most := int64(longDigits)
-	switch lo, hi := r.State.Range(argument); {
-	case verb == 's' && precisionText == "*":
-		return arguments[stars-1], rest
-	case verb == 's' && hasPrecision:
-		most = precision
-	case verb == 's':
-		return r.State.length(argument), rest
-	case verb == 'c':
-		most = 1
-	case strings.IndexByte("eEfgGaA", verb) >= 0:
-		most = floatDigits
-	case verb != 'p':
-		base := 10
-		if verb == 'x' || verb == 'X' {
-			base = 16
-		}
-		if !strings.ContainsAny(options, "lzjt") {
-			most = int64(intDigits)
-		}
-		most = min(most, int64(max(len(strconv.FormatInt(lo, base)), len(strconv.FormatInt(hi, base)))))
-	}
-	return Constant(max(most, width)), rest
+	return length
 }
 
 // writeArgument follows a call's writing of a buffer. text is the length of what it copies, if that is a string.
 func (r *Run) writeArgument(c *Call, place int, size, text, result Value) {
 	s, m, target := r.State, c.Model, c.Values[place]
-	role := m.Role(place)
-	switch role {
-	case model.Appended:
-		text = s.Add(text, s.length(target))
-		size = text.Plus(1)
-	case model.Copied:
-		size = text.Plus(1)
-	default:
-	}
-	a := r.argumentAccess(c, place, size)
-	a.IsWrite, a.IsUnbounded = true, role != model.Written
-	r.access(a)
 	base := Value{Form: s.Base(target)}
+	own := *s.Symbol(base.Form)
+	textSize := s.Scale(text.Plus(1), m.Unit)
+	isSized := m.Place(model.Size) >= 0 || m.Width > 0
+	// All of the text is written unless the size cuts it short. That of strncat is about its source.
+	isWholeText := !isSized || m.Role(place) == model.Appended && m.Place(model.Prefix) >= 0
+	a := r.argumentAccess(c, place, size)
+	if isWholeText {
+		a = r.argumentAccess(c, place, textSize)
+	} else if m.Traits.Has(model.Terminates) {
+		isWholeText = r.isAtMost(textSize, size)
+		if isWholeText || own.Flags.Has(HasExtent) && r.isAtMost(s.Add(target, textSize), s.Add(base, own.B)) {
+			a.Size = textSize
+		}
+		// snprintf(NULL, 0, ...) only measures.
+		least, _ := s.Lower(size)
+		a.IsTolerant = a.IsTolerant || m.Result == model.Printed && least <= 0
+	}
+	a.IsWrite, a.IsUnbounded = true, !isSized
+	r.access(a)
 	if base.Form == 0 {
 		return
 	}
-	own := *s.Symbol(base.Form)
+	size = a.Size
 	change := clobber{object: base.Form, site: r.site(c.Site), fields: everyField}
 	earlier := s.clobberOf(base.Form)
 	wasZeroed := earlier != nil && earlier.isZero || s.Mark(Terminated, base) != nil
 	room, _ := s.Lower(s.Sub(s.Add(base, own.B), s.Add(target, size)))
 	spare, _ := s.Upper(s.Sub(own.B, size))
 	change.isWhole = target == base && (!own.Flags.Has(HasExtent) || spare <= 0) && !m.Traits.Has(model.Terminates)
-	if fill, fills := c.Value(model.Fill); fills && fill == (Value{}) || m.Roles == "wn" && m.Result == model.Number {
+	fill, fills := c.Value(model.Fill)
+	clears := fills && fill == (Value{}) || m.Traits.Has(model.Clears)
+	if clears {
 		change.isZero = change.isWhole
 	} else if m.Traits.Has(model.Partial) && m.Result != model.Printed && m.Result != model.Fitted && earlier == nil &&
 		s.Symbol(s.Root(target)).Flags.Has(Unfilled) {
 		change.setter = result.Form
 	}
 	s.clobber(change)
-	if role != model.Written && target == base {
+	if isWholeText && target == base {
 		s.write(cell{address: base.Plus(lengthCell), value: text, hi: maxLength}, change.site)
 	}
-	r.followTerminator(c, base, size, text, wasZeroed && own.Flags.Has(HasExtent) && room > 0)
+	r.followTerminator(c, base, size, textSize, clears || wasZeroed && own.Flags.Has(HasExtent) && room > 0)
 }
 
-// followTerminator notes whether a buffer may now lack a terminator. keepsZero says that it had one further on.
-func (r *Run) followTerminator(c *Call, buffer, size, text Value, keepsZero bool) {
+// isAtMost reports whether x <= y whatever the guards say.
+func (r *Run) isAtMost(x, y Value) bool {
+	over, why := r.State.Upper(r.Sub(x, y))
+	return over <= 0 && !why.IsGuarded()
+}
+
+// followTerminator notes whether a buffer may now lack a terminator. hasZero says that it has one from elsewhere than
+// the text.
+func (r *Run) followTerminator(c *Call, buffer, size, textSize Value, hasZero bool) {
 	s, m := r.State, c.Model
-	_, fills := c.Value(model.Fill)
-	isTerminated := m.Traits.Has(model.Terminates) || fills || m.Result == model.Number || keepsZero
+	isTerminated := m.Traits.Has(model.Terminates) || hasZero
 	if source, found := c.Value(model.Read); found {
-		text = s.length(source)
+		textSize = s.Scale(r.stringLength(c, source).Plus(1), m.Unit)
 	}
 	if m.Place(model.Prefix) >= 0 || m.Place(model.Read) >= 0 {
-		over, _ := s.Upper(s.Sub(text, size))
-		isTerminated = isTerminated || over < 0
+		over, _ := s.Upper(s.Sub(textSize, size))
+		isTerminated = isTerminated || over <= 0
 	}
 	if isTerminated {
 		s.unmark(Unterminated, buffer)

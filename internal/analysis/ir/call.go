@@ -24,7 +24,13 @@ func (p *parser) call(name *cpp.Token, target *Expr, first int) *Expr {
 	}
 	c.Args = p.arguments()
 	c.Span = p.spanFrom(first)
+	if e.model != nil && !fits(e.model, c.Args) {
+		e = e.hidden
+	}
 	p.resolveCallee(&c, name, e)
+	if place := c.Model.Place(model.Assigned); place >= 0 {
+		p.havoc(c.Args[place])
+	}
 	for i := range min(len(c.Args), len(c.Params)) {
 		// Library functions take sizes as they come, so that a negative one can be seen.
 		if c.Params[i].Kind == ctype.Int && c.Params[i] != ctype.Bool {
@@ -45,7 +51,7 @@ func (p *parser) call(name *cpp.Token, target *Expr, first int) *Expr {
 		}
 	}
 	if e.flags.Has(project.NoReturn) || c.Definition == 0 && c.Model.Traits.Has(model.NoReturn) ||
-		c.Model.Traits.Has(model.ExitsUnless0) && len(c.Args) > 0 && (c.Args[0].Op != Const || c.Args[0].Value != 0) {
+		c.Model.Traits.Has(model.ExitsUnless0) && isFailureStatus(c.Args[0]) {
 		p.leave(Block{Exit: Stop, Place: c.Place}, departure{Span: c.Span, role: Check, aborts: true})
 	}
 	return result
@@ -60,7 +66,7 @@ func (p *parser) resolveCallee(c *Call, name *cpp.Token, e *entity) {
 	hash := uint32(0)
 	switch {
 	case e.model != nil:
-		c.Model, c.Type = e.model, resultType(e.model)
+		c.Model, c.Type = e.model, e.model.Type
 		return
 	case c.Target != nil:
 		signature = c.Target.Type.Target()
@@ -82,30 +88,18 @@ func (p *parser) resolveCallee(c *Call, name *cpp.Token, e *entity) {
 	if signature != nil && signature.Kind == ctype.Func {
 		c.Type, c.Params = signature.Elem, signature.Params
 	} else {
-		c.Type = resultType(c.Model)
+		c.Type = c.Model.Type
 	}
 }
 
-func resultType(m *model.Function) *ctype.Type {
-	switch m.Result {
-	case model.Block, model.Zeroed, model.Filled, model.Valid, model.First, model.Found:
-		return ctype.VoidPointer
-	case model.Length:
-		return ctype.Size
-	case model.Descriptor, model.Status, model.Printed, model.Fitted, model.Character, model.Zero:
-		return ctype.Int32
-	case model.Amount:
-		return ctype.Integer(64, m.Place(model.Count) >= 0)
-	case model.Data16:
-		return ctype.Integer(16, true)
-	case model.Data32:
-		return ctype.Integer(32, true)
-	case model.Data64:
-		return ctype.Size
-	default:
-		return ctype.UnknownType
-	}
+// fits reports whether a call can be one of a library's function, and not of another with the same name.
+func fits(m *model.Function, arguments []*Expr) bool {
+	place := m.Place(model.Integer)
+	return m.Takes(len(arguments)) && (place < 0 || arguments[place].Type.Kind != ctype.Pointer)
 }
+
+// isFailureStatus reports whether the first argument of error() is a constant that makes it exit.
+func isFailureStatus(e *Expr) bool { return e.Op == Named || e.Op == Const && e.Value != 0 }
 
 func (p *parser) arguments() (arguments []*Expr) {
 	p.expect("(")

@@ -145,7 +145,9 @@ type entity struct {
 	kind    project.Kind
 	flags   project.Flags
 	macro   *cpp.Macro
-	model   *model.Function
+	// hidden is what the name of a library's function stands for in a call that does not fit its model.
+	hidden *entity
+	model  *model.Function
 	// meaning is filled in when it is first needed.
 	meaning    *binding
 	isResolved bool
@@ -176,8 +178,12 @@ func (s *Scope) find(name string, key uint32) *entity {
 		return standard.entityOf(m, name)
 	}
 	library := model.Of(name)
-	if library != nil && key == syntax.HashText(name) && (own.ID == 0 || !library.Traits.Has(model.Common)) {
-		return &entity{kind: project.Prototype, model: library, isResolved: true}
+	if library != nil && key == syntax.HashText(name) && (own.ID == 0 || s.prefers(library)) {
+		e := &entity{kind: project.Prototype, model: library, hidden: undefined, isResolved: true}
+		if own.ID != 0 {
+			e.hidden = s.entityOf(own, name)
+		}
+		return e
 	}
 	if own.ID != 0 {
 		return s.entityOf(own, name)
@@ -186,6 +192,17 @@ func (s *Scope) find(name string, key uint32) *entity {
 		return fallback.entityOf(m, name)
 	}
 	return undefined
+}
+
+// prefers reports whether a library's model says more than the project's own definition of the name.
+func (s *Scope) prefers(library *model.Function) bool {
+	const onlyInLinux = "__GFP_NOFAIL"
+	if library.Traits.Has(model.Kernel) {
+		if m, _ := s.match(onlyInLinux, syntax.HashText(onlyInLinux)); m.ID == 0 {
+			return false
+		}
+	}
+	return !library.Traits.Has(model.Common)
 }
 
 // isStandIn reports whether a file's own definition only declares or replaces something standard.

@@ -7,6 +7,9 @@ typedef char gchar;
 typedef int gint, gint32, gboolean, BOOL;
 typedef long glong, gssize, gint64, Py_ssize_t;
 typedef void *gpointer;
+typedef unsigned char xmlChar, Bytef;
+typedef unsigned short in_port_t, sa_family_t;
+typedef unsigned in_addr_t;
 
 #define TRUE 1
 #define FALSE 0
@@ -20,11 +23,41 @@ typedef void *gpointer;
 #define IFNAMSIZ 16
 #define PAGE_SIZE 4096UL
 #define MAP_FAILED ((void *)-1)
+#define PRId8 "hhd"
+#define PRIu8 "hhu"
+#define PRIx8 "hhx"
+#define PRIX8 "hhX"
+#define PRId16 "hd"
+#define PRIu16 "hu"
+#define PRIx16 "hx"
+#define PRIX16 "hX"
+#define PRId32 "d"
+#define PRIu32 "u"
+#define PRIx32 "x"
+#define PRIX32 "X"
+#define PRId64 "ld"
+#define PRIu64 "lu"
+#define PRIx64 "lx"
+#define PRIX64 "lX"
+#define PRIdMAX "ld"
+#define PRIuMAX "lu"
+#define PRIxMAX "lx"
+#define PRIXMAX "lX"
+#define INT32_C(n) (n)
+#define UINT32_C(n) ((unsigned)(n))
+#define INT64_C(n) ((long)(n))
+#define UINT64_C(n) ((unsigned long)(n))
+#define SCNd64 PRId64
+#define SCNu64 PRIu64
 #define MIN(a, b) min(a, b)
 #define MAX(a, b) max(a, b)
 #define FFMIN(a, b) min(a, b)
 #define FFMAX(a, b) max(a, b)
 #define DIV_ROUND_UP(n, d) (((n) + (d) - 1) / (d))
+#define howmany(n, d) DIV_ROUND_UP(n, d)
+#define nitems(a) ARRAY_SIZE(a)
+#define WEXITSTATUS(s) ((s) >> 8 & 0xff)
+#define WTERMSIG(s) ((s) & 0x7f)
 #define AVERROR(e) (-(e))
 #define TAILQ_FOREACH(p, head, m) for ((p) = (head)->tqh_first; (p); (p) = (p)->m.tqe_next)
 #define LIST_FOREACH(p, head, m) for ((p) = (head)->lh_first; (p); (p) = (p)->m.le_next)

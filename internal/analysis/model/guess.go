@@ -4,14 +4,18 @@ import (
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/word"
+	"github.com/flawgraft/flawgraft/internal/c/ctype"
 )
 
 // Guess returns what a name suggests of a function with so many arguments.
 func Guess(name string, arguments int) *Function {
-	f := &Function{Name: name, Result: Number, Guessed: true}
-	if wrapped := wrappedBy(name); wrapped != nil && arguments >= len(wrapped.Roles) &&
-		(arguments == len(wrapped.Roles) || wrapped.Place(Format) >= 0) {
-		f.Result, f.Roles, f.Traits = wrapped.Result, wrapped.Roles, wrapped.Traits
+	f := new(giving(Number))
+	f.Name, f.Guessed = name, true
+	if wrapped := wrappedBy(name); wrapped != nil && wrapped.Takes(arguments) {
+		*f = *wrapped
+		if f.Name, f.Guessed = name, true; f.Result == Zero { // a wrapper of free may return anything
+			f.Result, f.Type = Number, ctype.UnknownType
+		}
 	} else if !f.guessReader(arguments) {
 		f.guessByPurpose(arguments)
 	}
@@ -25,7 +29,7 @@ func Guess(name string, arguments int) *Function {
 var wrappable = strings.Fields(`
 	memcpy memmove memset memcmp memchr bzero strcpy strcat strncpy strncat strlcpy strlcat sprintf vsprintf
 	snprintf vsnprintf strlen strcmp strncmp strcasecmp strncasecmp strchr strrchr strstr strdup strndup malloc
-	calloc realloc free`)
+	calloc realloc free stpncpy wcsncpy`)
 
 func wrappedBy(name string) *Function {
 	lower := strings.ToLower(name)
@@ -63,10 +67,10 @@ func (f *Function) guessReader(arguments int) bool {
 	for _, width := range [...]struct {
 		digits string
 		bytes  int64
-		result Result
-	}{{"16", 2, Data16}, {"24", 3, Data32}, {"32", 4, Data32}, {"64", 8, Data64}} {
+		bits   int
+	}{{"16", 2, 16}, {"24", 3, 32}, {"32", 4, 32}, {"64", 8, 64}} {
 		if strings.Contains(f.Name, width.digits) {
-			f.Result, f.Roles, f.Width = width.result, string(Read), width.bytes
+			f.Result, f.Type, f.Roles, f.Width = Data, ctype.Integer(width.bits, true), string(Read), width.bytes
 			return true
 		}
 	}
@@ -87,7 +91,7 @@ func (f *Function) guessByPurpose(arguments int) {
 	case allocates:
 		f.Result = Handle
 		if arguments == 1 && strings.Contains(strings.ToLower(f.Name), "alloc") {
-			f.Result, f.Roles = Filled, string(Allocated)
+			f.Result, f.Type, f.Roles = Filled, ctype.VoidPointer, string(Allocated)
 		}
 	case authorises:
 		f.Traits = Authorises | Pure

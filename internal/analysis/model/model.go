@@ -1,15 +1,15 @@
 // Package model says what library functions do, as data.
 //
-// functions.txt has the functions, and the two headers have the macros, types and constants that a project's source
-// uses without defining. For any other function that a project does not define, [Guess] goes by the name, and whatever
-// rests on that is marked as guessed.
+// The files in functions/ have the functions, a file for each library, and the two headers have the macros, types and
+// constants that a project's source uses without defining. For any other function that a project does not define,
+// [Guess] goes by the name, and whatever rests on that is marked as guessed.
 package model
 
 import (
-	_ "embed" // the models
-	"fmt"
+	_ "embed" // the headers
 	"strings"
-	"sync"
+
+	"github.com/flawgraft/flawgraft/internal/c/ctype"
 )
 
 // The headers. A name in Standard means the same in every project; one in Fallback only where nothing else defines it.
@@ -18,49 +18,53 @@ var (
 	Standard string
 	//go:embed fallback.h
 	Fallback string
-	//go:embed functions.txt
-	functions string
 )
 
-// Role is what a function does with an argument. Its value is its letter in functions.txt.
+// Role is what a function does with an argument. Its value is its letter in a model.
 type Role byte
 
 // The roles.
 const (
-	Plain     Role = '.' // only its value is used
-	Any       Role = '?' // what it points to may be read, written or kept
-	Written   Role = 'w' // Size bytes are written
-	Read      Role = 'r' // Size bytes are read
-	Sent      Role = 'o' // Size bytes leave the program
-	Copied    Role = 'W' // a string of any length is written
-	Appended  Role = 'A' // a string is added to it
-	String    Role = 's' // it is read up to its terminator
-	Prefix    Role = 't' // it is read up to its terminator or Size
-	Format    Role = 'f'
-	Path      Role = 'p' // a string that names a file or a command
-	Pointer   Role = 'd' // it is dereferenced
-	Set       Role = '&' // what it points to is set, if the call succeeds
-	Size      Role = 'n'
-	Count     Role = 'c' // it multiplies Size or Allocated
-	Allocated Role = 'a' // the size of the new block
-	Fill      Role = 'v' // the byte that is written
-	Freed     Role = 'x'
-	Resized   Role = 'X' // it is freed if the call succeeds
-	Closed    Role = 'h' // a handle that is not valid afterwards
-	Dropped   Role = '-' // a reference is given back
-	Retained  Role = '+' // a reference is taken
-	Locked    Role = 'l'
-	Unlocked  Role = 'u'
-	Divisor   Role = '/'
-	GFP       Role = 'g' // Linux's allocation flags
+	Plain      Role = '.' // only its value is used
+	Integer    Role = 'i' // the same, but a call that has a pointer here is of another function
+	Any        Role = '?' // what it points to may be read, written or kept
+	Written    Role = 'w' // Size bytes are written
+	Read       Role = 'r' // Size bytes are read
+	Sent       Role = 'o' // Size bytes leave the program
+	Copied     Role = 'W' // a string of any length is written
+	Appended   Role = 'A' // a string is added to it
+	String     Role = 's' // it is read up to its terminator
+	Prefix     Role = 't' // it is read up to its terminator or Size
+	Format     Role = 'f' // as printf's
+	ScanFormat Role = 'F' // as scanf's: the further arguments are set
+	Path       Role = 'p' // a string that names a file or a command
+	Pointer    Role = 'd' // it is dereferenced
+	Set        Role = '&' // what it points to is set, if the call succeeds
+	Opened     Role = 'N' // what it points to is set to a new resource, if the call succeeds
+	Assigned   Role = '=' // a variable that a macro sets
+	Size       Role = 'n'
+	Count      Role = 'c' // it multiplies Size or Allocated
+	Allocated  Role = 'a' // the size of the new block
+	Fill       Role = 'v' // the byte that is written
+	Freed      Role = 'x'
+	Resized    Role = 'X' // it is freed if the call succeeds
+	Adopted    Role = 'k' // the callee answers for it from now on, if the call succeeds
+	Closed     Role = 'h' // a handle that is not valid afterwards
+	Dropped    Role = '-' // a reference is given back
+	Retained   Role = '+' // a reference is taken
+	Locked     Role = 'l'
+	Unlocked   Role = 'u'
+	Divisor    Role = '/'
+	GFP        Role = 'g' // Linux's allocation flags
+	Message    Role = 'm' // recv's flags
 )
 
 // Result is what a function returns.
 type Result string
 
-// The results, as functions.txt spells them.
+// The results, as a model spells them.
 const (
-	Number     Result = "number"     // anything of its type
+	Number     Result = "number"     // anything in its range; it is negative if the call fails
 	Block      Result = "block"      // new memory that is not initialised, or null
 	Zeroed     Result = "zeroed"     // new memory of zeros, or null
 	Filled     Result = "filled"     // new memory with contents, or null
@@ -69,41 +73,49 @@ const (
 	Found      Result = "found"      // a pointer, or null for some data
 	Valid      Result = "valid"      // a pointer that is never null
 	First      Result = "first"      // its first argument
-	Length     Result = "length"     // the length of its string, up to any Size
+	Length     Result = "length"     // the length of its string up to any Size, or at most that if it has two
 	Amount     Result = "amount"     // up to Size or Count, or -1 where the type allows
-	Status     Result = "status"     // zero, or anything else on failure
+	Status     Result = "status"     // zero, or anything else in its range on failure
+	Truth      Result = "truth"      // one, or zero on failure
 	Printed    Result = "printed"    // the length that the text would have had
 	Fitted     Result = "fitted"     // the length that was written, which is less than Size
-	Character  Result = "character"  // a byte of input, or -1
-	Parsed     Result = "parsed"     // any number, from input
-	Data16     Result = "data16"     // an unsigned number of so many bits, from input
-	Data32     Result = "data32"
-	Data64     Result = "data64"
-	Zero       Result = "zero"
+	Data       Result = "data"       // a number that is decoded from bytes or text
+	Sum        Result = "sum"        // that of its arguments, which never wraps
+	Product    Result = "product"    // likewise
+	Zero       Result = "zero"       // nothing, or always zero
 )
+
+// IsPointer reports whether the result is a pointer that is not one of the arguments.
+func (r Result) IsPointer() bool {
+	return r == Block || r == Zeroed || r == Filled || r == Handle || r == Found || r == Valid
+}
 
 // Traits is what else a function does.
 type Traits uint32
 
-// The traits, which functions.txt spells in lower case.
+// The traits, which a model spells in lower case.
 const (
 	NoReturn     Traits = 1 << iota
 	ExitsUnless0        // it returns only if its first argument is zero
-	Pure                // its result depends on its arguments, and it changes nothing
-	NoFail              // it never returns null
+	Pure                // it changes nothing, and its result depends on its arguments
+	Volatile            // but a second call may give another result
+	NoFail              // it fails only if it is misused, or is given a null string
+	ErrorPointer        // it gives a negative pointer where others give null
 	Managed             // its result is freed without a call
-	Partial             // it may write less than Size, and answers a null buffer with an error
+	Partial             // it may write or send less than Size
+	Tolerant            // it answers any null pointer with an error, as a system call does
 	Terminates          // what it writes ends in a zero
-	Scans               // it sets what its further arguments point to
+	Clears              // what it writes is zeros
+	Copies              // its block is a copy of its string
+	Splits              // it writes terminators into its first argument
+	Implicit            // its lock is no argument
 	Privileged          // going on after it fails is unsafe
 	Authorises          // it asks whether the caller may
 	Waits               // it waits for pending work that uses its argument
 	Input               // what it returns or writes comes from outside the program
-	Common              // projects use its name for functions of their own
+	Common              // a project's own definition of the name takes its place
+	Kernel              // and so it does in any project but Linux
 )
-
-var traitNames = strings.Fields(
-	"noreturn exitsunless0 pure nofail managed partial terminates scans privileged authorises waits input common")
 
 // Has reports whether any of the given traits is present.
 func (t Traits) Has(some Traits) bool { return t&some != 0 }
@@ -112,12 +124,21 @@ func (t Traits) Has(some Traits) bool { return t&some != 0 }
 type Function struct {
 	Name   string
 	Result Result
+	// Type is the result's, and Lo and Hi bound it within that.
+	Type   *ctype.Type
+	Lo, Hi int64
 	// Roles has a letter for each argument.
-	Roles  string
-	Traits Traits
+	Roles      string
+	IsVariadic bool
+	Traits     Traits
 	// Width is the number of bytes that it reads or writes, if no argument gives that.
-	Width   int64
+	Width int64
+	// Unit is the number of bytes in each character of its strings, and in each that Size counts.
+	Unit    int64
 	Guessed bool
+
+	// optional has a bit for each argument that may be null.
+	optional uint32
 }
 
 // Role returns the role of an argument.
@@ -125,7 +146,7 @@ func (f *Function) Role(place int) Role {
 	switch {
 	case place < len(f.Roles):
 		return Role(f.Roles[place])
-	case f.Traits.Has(Scans):
+	case f.IsVariadic && f.Place(ScanFormat) >= 0:
 		return Set
 	case f.Guessed && !f.Traits.Has(Pure) && f.Place(Format) < 0:
 		return Any
@@ -136,56 +157,15 @@ func (f *Function) Role(place int) Role {
 // Place returns the place of the first argument that has a role, or -1.
 func (f *Function) Place(role Role) int { return strings.IndexByte(f.Roles, byte(role)) }
 
-var table = sync.OnceValue(func() map[string]*Function {
-	byName, err := parse(functions)
-	if err != nil {
-		panic(err)
-	}
-	return byName
-})
-
-// Of returns the model of a library function, or nil.
-func Of(name string) *Function { return table()[name] }
-
-// parse reads lines of "RESULT(ROLES) TRAIT...: NAME...". An indented line has more names.
-func parse(text string) (map[string]*Function, error) {
-	byName := map[string]*Function{}
-	var shape Function
-	for line := range strings.Lines(text) {
-		if line[0] == '#' {
-			continue
-		}
-		names := line
-		if heading, rest, found := strings.Cut(line, ":"); found {
-			result, roles, _ := strings.Cut(heading, "(")
-			roles, traits, _ := strings.Cut(roles, ")")
-			shape, names = Function{Result: Result(result), Roles: roles}, rest
-			for trait := range strings.FieldsSeq(traits) {
-				if err := shape.add(trait); err != nil {
-					return nil, err
-				}
-			}
-		}
-		for name := range strings.FieldsSeq(names) {
-			if byName[name] != nil {
-				return nil, fmt.Errorf("%s has two models", name)
-			}
-			shape.Name = name
-			byName[name] = new(shape)
-		}
-	}
-	return byName, nil
+// AllowsNull reports whether a null argument gives no fault.
+func (f *Function) AllowsNull(place int) bool {
+	return f.Traits.Has(Tolerant) || f.optional>>place&1 != 0 || f.Role(place) == Path
 }
 
-func (f *Function) add(trait string) error {
-	for bit, name := range traitNames {
-		if name == trait {
-			f.Traits |= 1 << bit
-			return nil
-		}
+// Takes reports whether a call with so many arguments can be one of this function.
+func (f *Function) Takes(arguments int) bool {
+	if f.Traits.Has(Implicit) {
+		arguments++
 	}
-	if _, err := fmt.Sscanf(trait, "width=%d", &f.Width); err != nil {
-		return fmt.Errorf("unknown trait %q", trait)
-	}
-	return nil
+	return arguments == len(f.Roles) || f.IsVariadic && arguments > len(f.Roles)
 }

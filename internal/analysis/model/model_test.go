@@ -6,20 +6,39 @@ import (
 )
 
 func TestEveryModelIsWellFormed(t *testing.T) {
-	const results = " number block zeroed filled handle descriptor found valid first length amount status printed " +
-		"fitted character parsed data16 data32 data64 zero "
 	for name, f := range table() {
-		if !strings.Contains(results, " "+string(f.Result)+" ") {
-			t.Errorf("%s has the unknown result %q", name, f.Result)
+		has := func(roles string) bool { return strings.ContainsAny(f.Roles, roles) }
+		for fault, isFound := range map[string]bool{
+			"a buffer without a size": has("wro") && !has("n") && f.Width == 0,
+			"a size without a buffer": has("n") && !has("wrotA") && f.Result != Filled,
+			"two sizes":               strings.Count(f.Roles, "n") > 1,
+			"no first argument":       f.Result == First && f.Roles == "",
+			"no two operands":         (f.Result == Sum || f.Result == Product) && len(f.Roles) != 2,
+			"no string":               (f.Result == Length || f.Traits.Has(Copies)) && !has("st"),
+			"no size to stay within":  (f.Result == Amount || f.Result == Fitted) && !has("n"),
+			"no text to measure":      f.Result == Printed && (!has("wWA") || !has("fs")),
+			"no way to fail":          has("NXk") && f.Result == Zero,
+			"effects, though pure":    f.Traits.Has(Pure) && has("?wWA&N=xXkh-+lu"),
+			"no output for its input": f.Traits.Has(Input) && f.Result == Zero && !has("w&?"),
+			"an empty range":          f.Lo > f.Hi,
+		} {
+			if isFound {
+				t.Errorf("%s has %s", name, fault)
+			}
 		}
-		if rest := strings.Trim(f.Roles, ".?wroWAstfpd&ncavxXh-+lu/g"); rest != "" {
-			t.Errorf("%s has the unknown role %c", name, rest[0])
-		}
-		if strings.ContainsAny(f.Roles, "wro") && f.Place(Size) < 0 && f.Width == 0 {
-			t.Errorf("%s has a buffer without a size", name)
-		}
-		if (f.Result == Block || f.Result == Zeroed) && f.Place(Allocated) < 0 {
-			t.Errorf("%s allocates no size", name)
+	}
+}
+
+func TestSourcesOfInput(t *testing.T) {
+	for isSource, names := range map[bool]string{
+		true: `read pread recv recvfrom recvmsg fread fgets gets getc getline getenv scanf fscanf mmap copy_from_user
+			memdup_user __input nla_data nla_get_u8 nla_get_u64 readb readl ioread32 SSL_read BIO_read gzread`,
+		false: `atoi strtol ntohl get_unaligned get_unaligned_be16 be32_to_cpu sscanf kstrtoint memcpy strdup rand write`,
+	} {
+		for name := range strings.FieldsSeq(names) {
+			if f := Of(name); f == nil || f.Traits.Has(Input) != isSource {
+				t.Errorf("%s: got %+v", name, f)
+			}
 		}
 	}
 }
@@ -43,8 +62,9 @@ func TestLibraryRoles(t *testing.T) {
 }
 
 func TestFaultyTables(t *testing.T) {
-	for _, text := range []string{"number(x): free\n  free\n", "number(x) speedy: free\n"} {
-		if _, err := parse(text); err == nil {
+	for _, text := range []string{"number(x): free\n  free\n", "number(x) speedy: free\n", "numeral(x): free\n",
+		"number(!): free\n", "number(0): free\n", "number(x) 1..many: free\n"} {
+		if err := parse(text, 0, map[string]*Function{}); err == nil {
 			t.Errorf("%q is accepted", text)
 		}
 	}
@@ -68,7 +88,7 @@ func TestGuess(t *testing.T) {
 		{"connection_free", 1, Number, "-", 0},
 		{"count_free", 1, Number, "", 0},
 		{"slot_is_free", 1, Number, "", 0},
-		{"get_be16", 1, Data16, "r", 0},
+		{"get_be16", 1, Data, "r", 0},
 		{"get_be16", 2, Number, "", 0},
 		{"read_base64", 1, Number, "", 0},
 		{"widget_new", 2, Handle, "", 0},

@@ -4,9 +4,10 @@
 #define true 1
 #define false 0
 #define errno (*__errno_location())
-#define __func__ "function"
-#define __FUNCTION__ "function"
-#define __FILE__ "file"
+#define __func__ __SOME_TEXT ""
+#define __FUNCTION__ __func__
+#define __PRETTY_FUNCTION__ __func__
+#define __FILE__ __func__
 #define __LINE__ 1
 
 typedef unsigned long size_t, uintptr_t, uintmax_t, uint64_t, u_int64_t, u64, __u64, __le64, __be64;
@@ -62,8 +63,8 @@ typedef _Bool bool;
 #define WARN_ON_ONCE(c) __warns(c)
 #define WARN(c, ...) __warns(c)
 #define WARN_ONCE(c, ...) __warns(c)
-#define g_return_if_fail(c) __assume(c)
-#define g_return_val_if_fail(c, v) __assume(c)
+#define g_return_if_fail(c) do { if (__warns(!(c))) return; } while (0)
+#define g_return_val_if_fail(c, v) do { if (__warns(!(c))) return (v); } while (0)
 #define g_return_if_reached() return
 #define g_return_val_if_reached(v) return (v)
 #define Py_RETURN_NONE return Py_None
@@ -71,8 +72,17 @@ typedef _Bool bool;
 #define Py_RETURN_FALSE return Py_False
 #define Py_RETURN_NOTIMPLEMENTED return Py_NotImplemented
 #define Py_CLEAR(p) (Py_XDECREF(p), (p) = NULL)
-#define g_new(t, n) ((t *)g_malloc((size_t)(n) * sizeof(t)))
-#define g_new0(t, n) ((t *)g_malloc0((size_t)(n) * sizeof(t)))
+#define g_new(t, n) ((t *)g_malloc_n(n, sizeof(t)))
+#define g_new0(t, n) ((t *)g_malloc0_n(n, sizeof(t)))
+#define g_renew(t, p, n) ((t *)g_realloc_n(p, n, sizeof(t)))
+#define g_try_new(t, n) ((t *)g_try_malloc_n(n, sizeof(t)))
+#define g_try_new0(t, n) ((t *)g_try_malloc0_n(n, sizeof(t)))
+#define g_slice_new(t) ((t *)g_slice_alloc(sizeof(t)))
+#define g_slice_new0(t) ((t *)g_slice_alloc0(sizeof(t)))
+#define g_slice_free(t, p) g_slice_free1(sizeof(t), p)
+#define g_clear_object(p) (*(p) ? g_object_unref(*(p)) : 0, *(p) = NULL)
+#define g_clear_pointer(p, destroy) (*(p) ? destroy(*(p)) : 0, *(p) = NULL)
+#define strsep(p, delimiters) __next_token(*(p), delimiters, p)
 #define av_freep(p) (av_free(*(p)), *(p) = NULL)
 #define _(s) s
 #define N_(s) s
@@ -95,7 +105,13 @@ typedef _Bool bool;
 #define container_of(p, t, m) ((t *)__container(p))
 #define list_entry(p, t, m) ((t *)__container(p))
 #define list_first_entry(p, t, m) ((t *)__container((p)->next))
-#define struct_size(p, m, n) (sizeof(*(p)) + sizeof((p)->m[0]) * (size_t)(n))
+#define flex_array_size(p, m, n) size_mul(n, sizeof((p)->m[0]))
+#define struct_size(p, m, n) size_add(sizeof(*(p)), flex_array_size(p, m, n))
+#define array3_size(a, b, c) size_mul(size_mul(a, b), c)
+#define __builtin_add_overflow(a, b, to) __overflows(*(to) = __sum(a, b))
+#define __builtin_mul_overflow(a, b, to) __overflows(*(to) = __product(a, b))
+#define check_add_overflow(a, b, to) __builtin_add_overflow(a, b, to)
+#define check_mul_overflow(a, b, to) __builtin_mul_overflow(a, b, to)
 #define min(a, b) ((a) < (b) ? (a) : (b))
 #define max(a, b) ((a) > (b) ? (a) : (b))
 #define min_t(t, a, b) min((t)(a), (t)(b))
@@ -103,10 +119,10 @@ typedef _Bool bool;
 #define clamp(v, lo, hi) ((v) < (lo) ? (lo) : (v) > (hi) ? (hi) : (v))
 #define clamp_val(v, lo, hi) clamp(v, lo, hi)
 #define clamp_t(t, v, lo, hi) clamp((t)(v), (t)(lo), (t)(hi))
-#define array_index_nospec(i, n) (i)
+#define array_index_nospec(i, n) ((size_t)(i) < (size_t)(n) ? (i) : 0)
 #define BIT(n) (1UL << (n))
 #define DIV_ROUND_CLOSEST(n, d) (((n) + (d) / 2) / (d))
-#define do_div(n, d) ((n) = (n) / (d))
+#define do_div(n, d) ({ u32 __rest = (n) % (d); (n) /= (d); __rest; })
 #define get_user(x, p) ((x) = __input(), __status())
 #define __get_user(x, p) get_user(x, p)
 #define put_user(x, p) ((x), __status())
@@ -124,6 +140,7 @@ typedef _Bool bool;
 #define GFP_NOFS 0xc40
 #define GFP_NOIO 0xc00
 #define GFP_ATOMIC 0xa20
+#define MSG_TRUNC 0x20
 
 /* The plain loop reads its entry once more to find the next. */
 #define list_for_each_entry_safe(p, n, head, m) for ((p) = __entry(); __more(); (p) = __entry())

@@ -194,7 +194,14 @@ func isLooser(r *absint.Run, a *absint.Access, mine, limit absint.Value) bool {
 func checkStart(r *absint.Run, a *absint.Access, offset absint.Value) {
 	o := absint.Obligation{Property: aboveStart, Site: a.Site, Subject: offset.Form}
 	least, why := r.State.Lower(offset)
-	if least < 0 && offset.IsConstant() {
+	if kind := r.Symbol(a.Base).Kind; least < 0 && offset.IsConstant() && !a.IsField &&
+		(kind == absint.Local || kind == absint.Allocation) {
+		// Nothing lies before a variable or a block of the function's own.
+		if r.Violated(o) {
+			reportUnderrun(r, a, offset, nil)
+		}
+		return
+	} else if least < 0 && offset.IsConstant() {
 		// p[-1] is as safe as p is past the start of something.
 		why = r.State.LowerRelation(a.Base)
 	}

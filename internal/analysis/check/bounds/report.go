@@ -77,7 +77,7 @@ func reportOverrun(r *absint.Run, a *absint.Access, o overrun, proof *absint.Pro
 	if o.isCertain {
 		f.Traits = append(f.Traits, "certain")
 	} else if !isGuarded && !r.Flags(f.Subject).Has(absint.Varies) &&
-		(f.Rule == "upper-bound" || f.Rule == "unbounded-call") {
+		(f.Rule == "upper-bound" || f.Rule == "unbounded-call" || a.IsCopy && !a.Size.IsConstant()) {
 		f.Trigger = schema.TriggerInput
 	}
 	belief := fmt.Sprintf("%s is a buffer %s", buffer, extent)

@@ -36,7 +36,7 @@ func access(r *absint.Run, a *absint.Access) {
 		}
 		isSet, why := r.State.IsNonZero(pointer)
 		oblige(r, a, notNull, isSet, why)
-		if lowest, why := r.State.Lower(pointer); lowest < 0 || r.IsSignTest(why) {
+		if lowest, why := r.State.Lower(pointer); lowest < 0 || r.IsSignTest(why) || r.Symbol(a.Base).Lo == -1 { // mmap
 			oblige(r, a, notError, lowest >= 0, why)
 		}
 	}

@@ -13,6 +13,7 @@ require (
 	github.com/gomlx/compute v0.1.47
 	github.com/gomlx/compute-cuda v0.1.10
 	github.com/gomlx/gomlx v0.28.52
+	github.com/kballard/go-shellquote v0.0.0-20180428030007-95032a82bc51
 	github.com/klauspost/compress v1.21.0
 	github.com/mattn/go-sqlite3 v1.14.53
 	github.com/parquet-go/parquet-go v0.34.1

@@ -72,13 +72,13 @@ var cFiles = []string{".c", ".h"}
 func (v verdict) finding(p *analysis.Project) *analysis.Finding {
 	file, _ := p.Index.File(v.File)
 	text := p.Index.Text(file)
-	unbuilt, conditional := p.Index.From(file).Unbuilt(text)
 	for _, d := range syntax.Split(text).Functions {
 		last := d.Start + len(d.Text) - 1
+		isUnbuilt, isGuess := p.Index.From(file).Built(last)
 		place := analysis.Place{
-			Project: p, File: v.File, Name: d.Name, Offset: last, IsConditional: conditional.Has(last),
+			Project: p, File: v.File, Name: d.Name, Offset: last, IsConditional: isGuess,
 		}
-		if fmt.Sprintf("%.6x", sha256.Sum256([]byte(d.Text))) != v.Digest || unbuilt.Has(last) || place.IsUnused() {
+		if fmt.Sprintf("%.6x", sha256.Sum256([]byte(d.Text))) != v.Digest || isUnbuilt || place.IsUnused() {
 			continue
 		}
 		variant := d.Text

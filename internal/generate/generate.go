@@ -111,15 +111,16 @@ func (s source) split(b *Batch, text string) []host {
 	}
 	whole := s.projectOf(text)
 	number, _ := whole.Index.File(s.name)
-	unbuilt, conditional := whole.Index.From(number).Unbuilt(text)
+	view := whole.Index.From(number)
 	hosts := make([]host, len(file.Functions))
 	for i, d := range file.Functions {
 		last := d.Start + len(d.Text) - 1
+		isUnbuilt, isGuess := view.Built(last)
 		hosts[i] = host{
-			definition: d, isUnbuilt: unbuilt.Has(last),
+			definition: d, isUnbuilt: isUnbuilt, holds: view.Holds,
 			place: analysis.Place{Project: whole, File: s.name, Name: d.Name, Offset: last, Line: d.Line,
 				FileText:      text,
-				IsConditional: conditional.Has(last)},
+				IsConditional: isGuess},
 		}
 	}
 	return hosts

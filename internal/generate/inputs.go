@@ -131,7 +131,7 @@ func (p *Plan) addFolder(folder source) {
 			p.addEntry(s, entry, root, whole)
 		case project.Tells(s.name) && entry.Type().IsRegular() && !s.isHidden():
 			info, err := entry.Info()
-			if err == nil && info.Size() <= project.MaxHeaderBytes && !p.around.inBenchmark(filepath.Dir(path)) {
+			if err == nil && info.Size() <= project.MaxBytes(s.name) && !p.around.inBenchmark(filepath.Dir(path)) {
 				s.size = info.Size()
 				whole.files = append(whole.files, s)
 			}

@@ -34,6 +34,7 @@ type host struct {
 	definition syntax.Definition
 	place      analysis.Place
 	isUnbuilt  bool
+	holds      syntax.Holds
 	record     *dataset.Record
 	// unread is why the record could not be read.
 	unread error
@@ -97,7 +98,7 @@ func (o *Options) add(b *Batch, h *host, blank *schema.Sample, input int) (err e
 		h.place = analysis.Place{File: blank.File, Name: blank.Function}
 	}
 	function := choose.Function{Parse: sync.OnceValues(func() (*syntax.Function, error) {
-		return syntax.ParseTokens(blank.Fixed, tokens)
+		return syntax.ParseBuilt(blank.Fixed, tokens, h.holds)
 	})}
 	if function.Host, err = analysis.Analyse(tokens, h.place); err == nil {
 		defer function.Host.Close()

@@ -39,8 +39,7 @@ func (p *parser) assignment() *Expr {
 	p.depth--
 	at.Span = target.Join(value.Span).Join(p.placeOf(p.at - 1).Span)
 	if text != "=" {
-		op, _ := binaryOp(text[:len(text)-1])
-		value = p.arithmetic(op, p.value(target), value, at)
+		value = p.arithmetic(binaryOp(text[:len(text)-1]), p.value(target), value, at)
 	} else if target.Op == Var {
 		p.f.Variables[target.Value].Assignments++
 	}
@@ -82,44 +81,17 @@ func precedence(t *cpp.Token) int {
 	if t.Kind != syntax.TokenPunct {
 		return 0
 	}
-	_, level := binaryOp(t.Text)
-	return level
+	return cpp.Precedence(t.Text)
 }
 
-// binaryOp returns the operation and the precedence of an operator. The operation of a logical one or a comparison is
-// jumps.
-func binaryOp(text string) (op Op, precedence int) {
-	switch text {
-	case "||":
-		return jumps, 1
-	case "&&":
-		return jumps, 2
-	case "|":
-		return Or, 3
-	case "^":
-		return Xor, 4
-	case "&":
-		return And, 5
-	case "==", "!=":
-		return jumps, 6
-	case "<", ">", "<=", ">=":
-		return jumps, 7
-	case "<<":
-		return Shl, 8
-	case ">>":
-		return Shr, 8
-	case "+":
-		return Add, 9
-	case "-":
-		return Sub, 9
-	case "*":
-		return Mul, 10
-	case "/":
-		return Div, 10
-	case "%":
-		return Mod, 10
+// binaryOp returns the operation of an operator. That of a logical one or a comparison is jumps.
+func binaryOp(text string) Op {
+	for op := Add; op <= Xor; op++ {
+		if op.Symbol() == text {
+			return op
+		}
 	}
-	return Unknown, 0
+	return jumps
 }
 
 func (p *parser) binary(least int) *Expr {
@@ -139,7 +111,7 @@ func (p *parser) binary(least int) *Expr {
 		left = p.value(left)
 		right := p.value(p.binary(level + 1))
 		at.Span = p.spanFrom(first)
-		if op, _ := binaryOp(operator); op == jumps {
+		if op := binaryOp(operator); op == jumps {
 			left = p.compare(operator, left, right, at)
 		} else {
 			left = p.arithmetic(op, left, right, at)
@@ -180,6 +152,8 @@ func (p *parser) prefixed(at Place) *Expr {
 		return p.dereference(p.value(p.unary()), at)
 	case "&":
 		return p.addressOf(p.settle(p.unary()))
+	case "&&":
+		return p.labelAddress(at)
 	case "-":
 		return p.negate(p.value(p.unary()), at)
 	case "~":

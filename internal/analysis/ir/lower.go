@@ -58,16 +58,17 @@ func (s *Scope) Lower(source Source) (*Function, error) {
 // Release lets the session use a function's memory again.
 func (s *Session) Release(f *Function) { s.shared.functions = append(s.shared.functions, f) }
 
-// declare parses a declaration at file scope. elements is the length of its initialiser, if it is a variable's.
-func (s *Scope) declare(text string, elements int64, kind project.Kind) []binding {
+// declare parses the text of a declaration at file scope.
+func (s *Scope) declare(text string, d *project.Definition) []binding {
 	p := s.parser()
 	defer p.release()
 	p.readTokens(Source{Tokens: syntax.Tokenize(text)})
+	p.outerPacking.Bytes = s.View.Packing(d.Start)
 	p.begin()
 	p.expand(p.raw)
 	p.isFileScope = true
-	if kind == project.Variable {
-		p.elements = elements
+	if d.Kind == project.Variable {
+		p.elements = int64(d.Count)
 	}
 	p.try(p.declaration)
 	return append([]binding{}, p.names...)
@@ -112,13 +113,13 @@ func (p *parser) begin() {
 
 // readTokens drops the directives and the branches that are not built, and gives each token its site.
 func (p *parser) readTokens(source Source) {
-	var defined cpp.Defined
+	holds := cpp.MayHold
 	if p.scope.View != nil {
-		defined = p.scope.View.Defined
+		holds = p.scope.View.Holds
 	}
 	p.isVariant = source.Origins != nil
 	p.outerPacking, p.pragmas, p.includes = cpp.Packing{}, p.pragmas[:0], false
-	p.places = cpp.Live(p.places[:0], source.Tokens, defined, func(at int32, words []syntax.Token) {
+	p.places = cpp.Live(p.places[:0], source.Tokens, holds, func(at int32, words []syntax.Token) {
 		p.includes = p.includes || len(words) > 0 && words[0].Text == "include"
 		if cpp.IsPack(words) {
 			p.pragmas = append(p.pragmas, pragma{at, words[2:]})
@@ -187,12 +188,16 @@ func (p *parser) function(h heading, body int) {
 	p.expand(p.raw[body:])
 	p.compound()
 	p.end(Block{Exit: Return, Place: p.placeOf(p.at - 1)})
+	p.dispatchGotos(p.placeOf(p.at - 1))
 	p.classifyReturns()
 }
 
 func (p *parser) signature(h heading, raw []cpp.Token) {
 	f := p.f
 	f.Name = h.Name()
+	if v := p.scope.View; v != nil {
+		p.outerPacking.Bytes = v.PackingOf(f.Name)
+	}
 	f.IsEditedAtEntry = slices.ContainsFunc(raw, func(t cpp.Token) bool { return t.Edited })
 	p.expand(raw[:len(h.Specifiers())+1])
 	p.try(func() { f.Returns = p.declarator(p.specifiers()).typ })

@@ -138,7 +138,7 @@ func (p *parser) arithmetic(op Op, left, right *Expr, at Place) *Expr {
 	if op == Shl || op == Shr {
 		t = left.Type.Promoted()
 	}
-	if t.Kind == ctype.Float || t.Kind == ctype.Pointer || op == Unknown || op == jumps {
+	if t.Kind == ctype.Float || t.Kind == ctype.Pointer || op == jumps {
 		return p.expr(Expr{Op: Unknown, Place: at, Type: t, X: left, Y: right})
 	}
 	if left.Op == Const && right.Op == Const {

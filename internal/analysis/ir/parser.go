@@ -38,6 +38,8 @@ type lowering struct {
 	temps     []int64
 	tempsUsed int
 	labels    []label
+	// addressed lists the labels whose address is taken.
+	addressed []uint32
 	// breakTo and continueTo are -1 outside a loop, and switchAt is 0 outside a switch.
 	breakTo, continueTo, switchAt int32
 	depth, nestedStatements       int

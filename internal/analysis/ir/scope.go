@@ -230,7 +230,7 @@ func (s *Scope) entityOf(m project.Match, name string) *entity {
 			if !strings.HasPrefix(text, name) {
 				return undefined
 			}
-			e.macro = cpp.ParseMacro(strings.Clone(text))
+			e.macro = cpp.ParseMacro(strings.Clone(session.Index.Filled(d, text)))
 			// An assertion says what always holds, whatever the project does when it fails.
 			e.macro.Opaque = e.macro.Opaque || session.shared.standard.Session != session && e.macro.IsFunction &&
 				!e.macro.Jumps && model.IsAssertionName(name)
@@ -273,7 +273,7 @@ func (e *entity) resolve(key uint32) *binding {
 		} else if d.Kind == project.Variable && strings.HasSuffix(text, "=") && strings.Contains(text, "[]") {
 			text += shortInitialiser(e.session.Text(d.File)[d.End:])
 		}
-		declared = e.session.Scope(d.File).declare(strings.Clone(text), int64(d.Count), d.Kind)
+		declared = e.session.Scope(d.File).declare(strings.Clone(e.session.Index.Filled(d, text)), d)
 		e.session.declarations[at] = declared
 		common.resolving--
 	}

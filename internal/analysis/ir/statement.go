@@ -115,9 +115,9 @@ func (p *parser) keywordStatement() bool {
 	case "return":
 		p.returnStatement(first)
 	case "goto":
-		target := p.label(p.next().Hash)
+		target, role := p.gotoTarget()
 		p.expect(";")
-		p.leave(Block{Exit: Jump, Succs: [2]int32{target}}, departure{Span: p.spanFrom(first), role: Check})
+		p.leave(Block{Exit: Jump, Succs: [2]int32{target}}, departure{Span: p.spanFrom(first), role: role})
 	case "break":
 		p.loopJump(p.breakTo, first)
 	case "continue":

@@ -134,47 +134,55 @@ func TestWhatAMacroDoes(t *testing.T) {
 	}
 }
 
-func defined(name string) cpp.Truth {
-	return map[string]cpp.Truth{"YES": cpp.True, "NO": cpp.False}[name]
+func (t *table) Defined(name string) cpp.Truth {
+	if name == "MAYBE" {
+		return cpp.Likely
+	}
+	return cpp.TruthOf(t.macros[name] != nil)
 }
 
-func TestLive(t *testing.T) {
-	for text, want := range map[string]string{
-		"#if 0; a; #else; b; #endif; c":                              "bc",
-		"#if 0x0L; a; #else; b; #endif":                              "b",
-		"#if 0x10; a; #else; b; #endif":                              "a",
-		"#ifdef MAYBE; a; #else; b; #endif":                          "a",
-		"#ifndef YES; a; #elif NO; b; #elif YES; c; #else; d":        "c",
-		"#if defined(NO) || !defined YES; a; #endif":                 "",
-		"#if NO && MAYBE || YES; a; #endif":                          "a",
-		"#if NO && (MAYBE || YES); a; #endif":                        "",
-		"#if NO == 0; a; #endif":                                     "a",
-		"#if 0; #if 1; a; #else; b; #endif; c; #else; d; #endif":     "d",
-		"#if 1; #if 0; a; #else; b; #endif; c; #else; d; #endif":     "bc",
-		"a; #endif; #else; b; #define X c; #pragma once; #; #if; d;": "abd",
+func (t *table) Value(name string) (*cpp.Macro, bool) { return t.macros[name], true }
+
+func (*table) Query(string, string) cpp.Truth { return cpp.Unlikely }
+
+func TestConditions(t *testing.T) {
+	e := cpp.Evaluator{Environment: define("ZERO 0\nTWO (1 + 1)\nAT_LEAST(n) (TWO >= (n))\nHAS defined(ZERO)\n")}
+	for text, want := range map[string]cpp.Truth{
+		"if ZERO": cpp.False, "ifdef ZERO": cpp.True, "if defined ZERO && !defined(NO)": cpp.True, "if HAS": cpp.True,
+		"if AT_LEAST(2)": cpp.True, "if AT_LEAST(3)": cpp.False, "if 1 + 2 * 3 == 7 ? TWO << 1 == 4 : 0": cpp.True,
+		"if -1 < 0": cpp.True, "if -1 < 0u": cpp.False, "if 'a' == 97": cpp.True, "if NO": cpp.False,
+		"if MAYBE": cpp.Likely, "if !MAYBE": cpp.Unlikely, "if MAYBE && ZERO": cpp.False, "if MAYBE || TWO": cpp.True,
+		"if __has_include(<a/b.h>)": cpp.Unlikely, "if 1 / ZERO": cpp.Unlikely, "if 1 1": cpp.Likely,
 	} {
-		tokens, got := syntax.Tokenize(strings.ReplaceAll(text, ";", "\n")), ""
-		for _, at := range cpp.Live(nil, tokens, defined, nil) {
-			got += tokens[at].Text
-		}
-		if got != want {
-			t.Errorf("%s: got %q, not %q", text, got, want)
+		if got := e.Directive(syntax.Tokenize(text)); got != want {
+			t.Errorf("%s: got %d, not %d", text, got, want)
 		}
 	}
 }
 
-func TestEveryBranchThatMayBeBuilt(t *testing.T) {
-	c := cpp.Conditionals{Defined: defined, Every: true}
-	for i, step := range []struct {
-		directive     string
-		live, certain bool
-	}{
-		{"ifdef MAYBE", true, false}, {"if YES", true, false}, {"endif", true, false}, {"else", true, false},
-		{"endif", true, true}, {"if YES", true, true}, {"else", false, true},
+func TestLive(t *testing.T) {
+	e := cpp.Evaluator{Environment: define("YES 1")}
+	holds := func(words []syntax.Token) bool { return e.Directive(words) > 0 }
+	for text, want := range map[string]string{
+		"#if 0; a; #else; b; #endif; c":                                      "bc",
+		"#if 0x0L; a; #else; b; #endif":                                      "b",
+		"#if 0x10; a; #else; b; #endif":                                      "a",
+		"#ifdef MAYBE; a; #else; b; #endif":                                  "a",
+		"#ifndef YES; a; #elif NO; b; #elif YES; c; #else; d":                "c",
+		"#if defined(NO) || !defined YES; a; #endif":                         "",
+		"#if NO && MAYBE || YES; a; #endif":                                  "a",
+		"#if NO && (MAYBE || YES); a; #endif":                                "",
+		"#if NO == 0; a; #endif":                                             "a",
+		"#if 0; #if 1; a; #else; b; #endif; c; #else; d; #endif":             "d",
+		"#if 1; #if 0; a; #else; b; #endif; c; #else; d; #endif":             "bc",
+		"a; #else; b; #endif; #endif; #define X c; #pragma once; #; #if; d;": "ad",
 	} {
-		c.Directive(syntax.Tokenize(step.directive))
-		if c.IsLive() != step.live || c.IsCertain() != step.certain {
-			t.Errorf("after step %d: live %v, certain %v", i, c.IsLive(), c.IsCertain())
+		tokens, got := syntax.Tokenize(strings.ReplaceAll(text, ";", "\n")), ""
+		for _, at := range cpp.Live(nil, tokens, holds, func(int32, []syntax.Token) {}) {
+			got += tokens[at].Text
+		}
+		if got != want {
+			t.Errorf("%s: got %q, not %q", text, got, want)
 		}
 	}
 }

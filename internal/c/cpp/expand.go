@@ -41,6 +41,8 @@ type Expander struct {
 	macros Macros
 	// objectsOnly leaves macros with arguments as calls.
 	objectsOnly bool
+	// isCondition leaves the operand of "defined" as it is.
+	isCondition bool
 	active      []*Macro
 	scratch     []Token
 	// room is the tokens that the current use may still write, and patience those that may still be read in vain.
@@ -63,6 +65,7 @@ func (x *Expander) waste(tokens int) {
 func (x *Expander) expand(out, tokens []Token) []Token {
 	for i := 0; i < len(tokens); i++ {
 		t := tokens[i]
+		t.expanded = t.expanded || x.isCondition && endsInDefined(out)
 		m := x.macroAt(&t)
 		end := i + 1
 		if m != nil && m.IsFunction {
@@ -92,6 +95,14 @@ func (x *Expander) expand(out, tokens []Token) []Token {
 		i = end - 1
 	}
 	return out
+}
+
+func endsInDefined(tokens []Token) bool {
+	last := len(tokens) - 1
+	if last > 0 && tokens[last].Text == "(" {
+		last--
+	}
+	return last >= 0 && tokens[last].Text == "defined"
 }
 
 // macroAt returns the macro to expand at a token. It follows macros that only rename, since the new name may take

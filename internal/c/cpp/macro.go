@@ -1,8 +1,8 @@
 // Package cpp preprocesses the tokens of one function or declaration, for analysis only.
 //
-// It follows one branch of each conditional and expands macros, and every token that comes out says which tokens of the
-// source it stands for. It is no conforming preprocessor: a macro that is large, or that holds assembly or
-// compile-time selection, stays a call, and "#" gives a placeholder.
+// It evaluates conditions, follows one branch of each conditional and expands macros. Every token that comes out says
+// which tokens of the source it stands for. It is no conforming preprocessor: a macro that is large, or that holds
+// assembly or compile-time selection, stays a call, and "#" gives a placeholder.
 package cpp
 
 import (

@@ -1,79 +1,140 @@
 package project
 
 import (
+	"cmp"
 	"path"
+	"slices"
 	"strings"
 
-	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/c/buildfile"
+	"github.com/flawgraft/flawgraft/internal/c/cpp"
+	"github.com/flawgraft/flawgraft/internal/c/platform"
 )
 
-// noteSources collects the source files that a build file names: those that it compiles, and those that it only
-// ships, or keeps in reserve for other systems, in a variable such as EXTRA_DIST.
-func (u *Unit) noteSources(text string) {
-	isExtra, goesOn := false, false
-	for line := range strings.Lines(text) {
-		if !goesOn {
-			isExtra = strings.HasPrefix(strings.TrimSpace(line), "EXTRA_")
-		}
-		goesOn = strings.HasSuffix(strings.TrimSpace(line), `\`)
-		for word := range strings.FieldsFuncSeq(line, func(c rune) bool {
-			return strings.ContainsRune(" \t\r\n'\"(),;:=[]\\", c)
-		}) {
-			if extension := path.Ext(word); extension != ".c" && extension != ".o" && extension != ".lo" {
-				continue
-			} else if isExtra {
-				u.extras = append(u.extras, stemOf(word))
-			} else {
-				u.sources = append(u.sources, stemOf(word))
-			}
-		}
-	}
+// listing is the C files of a part, for its build files to name.
+type listing struct {
+	files  []int32
+	byStem map[string][]int32
 }
 
-func stemOf(file string) uint32 {
-	return syntax.HashText(strings.TrimSuffix(path.Base(file), path.Ext(file)))
-}
+func withoutExtension(file string) string { return strings.TrimSuffix(file, path.Ext(file)) }
 
-// markUnlisted finds the source files that their part's build files do not compile.
-func (x *Index) markUnlisted(units []*Unit) {
-	type listing struct {
-		sources, extras map[uint32]bool
-		hasAutomake     bool
-		files, listed   int
-	}
+// markBuilt says of each source whether it is compiled, and of each header whether it is installed.
+func (x *Index) markBuilt(units []*Unit) {
 	listings := map[*part]*listing{}
 	for i, u := range units {
-		p := x.files[i].part
-		if listings[p] == nil {
-			listings[p] = &listing{sources: map[uint32]bool{}, extras: map[uint32]bool{}}
-		}
-		listings[p].hasAutomake = listings[p].hasAutomake || path.Ext(u.path) == ".am"
-	}
-	for i, u := range units {
-		// What automake writes names every file that could be built.
-		if l := listings[x.files[i].part]; !l.hasAutomake || !strings.HasPrefix(path.Base(u.path), "Makefile") ||
-			path.Ext(u.path) == ".am" {
-			for _, stem := range u.sources {
-				l.sources[stem] = true
+		if f := &x.files[i]; (u.role == source || u.role == header) && f.name != "" {
+			if listings[f.part] == nil {
+				listings[f.part] = &listing{byStem: map[string][]int32{}}
 			}
-			for _, stem := range u.extras {
-				l.extras[stem] = true
-			}
+			l, stem := listings[f.part], withoutExtension(path.Base(f.name))
+			l.files, l.byStem[stem] = append(l.files, int32(i)), append(l.byStem[stem], int32(i))
 		}
 	}
-	for i, u := range units {
-		if l := listings[x.files[i].part]; u.role == source && !x.files[i].isTest {
-			l.files++
-			if stem := stemOf(u.path); l.sources[stem] || l.extras[stem] {
-				l.listed++
+	uses := make([]buildfile.Uses, len(units))
+	for p, l := range listings {
+		for naming := range p.build.Namings() {
+			for _, i := range x.named(l, naming) {
+				uses[i] = uses[i].Or(naming.Uses)
+			}
+		}
+		x.applyListing(l, uses, units)
+	}
+	for _, u := range units {
+		if u.role == database {
+			x.applyDatabase(u, units)
+		}
+	}
+}
+
+// named returns the files that a word of a build file means: those at its path, or else those that end like it.
+func (x *Index) named(l *listing, n buildfile.Naming) (found []int32) {
+	extension := path.Ext(n.Tail)
+	if extension == ".o" || extension == ".lo" || extension == "" {
+		extension = ".c"
+	} else if extension != ".c" && extension != ".h" {
+		return nil
+	}
+	wanted, ending := withoutExtension(n.Path)+extension, withoutExtension(n.Tail)+extension
+	if at, exists := x.fileAt[wanted]; exists {
+		return []int32{at}
+	}
+	ending = "/" + strings.TrimLeft(ending, "./")
+	if strings.ContainsAny(n.Tail, "*%") && path.Ext(n.Tail) != "" {
+		return x.matching(l, wanted, ending)
+	}
+	for _, i := range l.byStem[withoutExtension(path.Base(n.Tail))] {
+		if strings.HasSuffix("/"+x.files[i].name, ending) {
+			found = append(found, i)
+		}
+	}
+	if found == nil && n.Installs > 0 && path.Ext(n.Tail) == "" && strings.Contains(n.Path, "include") { // a whole folder
+		return slices.DeleteFunc(slices.Clone(l.files), func(i int32) bool { return !isBelow(n.Path, x.files[i].name) })
+	}
+	return found
+}
+
+// matching is named for a pattern, such as src/*.c.
+func (x *Index) matching(l *listing, pattern, ending string) (found []int32) {
+	if strings.Contains(pattern, "%") { // a rule for any file names none
+		return nil
+	}
+	folder, base := path.Split(pattern)
+	inner := path.Dir(ending)
+	for _, i := range l.files {
+		own, name := path.Split(x.files[i].name)
+		// A word with no folder may well be looked for in all the folders below.
+		if own == folder || inner == "/" && path.Ext(base) == ".c" && strings.HasPrefix(own, folder) ||
+			inner != "/" && strings.HasSuffix("/"+own, inner+"/") {
+			if matches, _ := path.Match(base, name); matches {
+				found = append(found, i)
 			}
 		}
 	}
-	for i, u := range units {
-		f, stem := &x.files[i], stemOf(u.path)
-		l := listings[f.part]
-		// A build that names few of its files finds them by a pattern.
-		namesItsFiles := 4*l.listed >= 3*l.files
-		f.isUnlisted = u.role == source && f.header == 0 && !l.sources[stem] && (l.extras[stem] || namesItsFiles)
+	return found
+}
+
+func (x *Index) applyListing(l *listing, uses []buildfile.Uses, units []*Unit) {
+	sources, listed := 0, 0
+	for _, i := range l.files {
+		if units[i].role == source && !x.files[i].isTest && !platform.IsOtherFile(x.files[i].path) {
+			if sources++; isPossible(uses[i].Builds) {
+				listed++
+			}
+		}
 	}
+	// A build that names few of its files finds them in a way that was not understood.
+	namesItsFiles, namesSome := 4*listed >= 3*sources, 4*listed >= sources
+	for _, i := range l.files {
+		f, own := &x.files[i], uses[i]
+		switch {
+		case units[i].role == header:
+			f.isPublic = isPossible(own.Installs) && !f.isTest
+			f.part.installsHeaders = f.part.installsHeaders || f.isPublic
+		case f.part.bytes < wholeBytes:
+		case platform.IsOtherFile(f.path):
+			f.built = cpp.False
+		case own.Builds == 0 && (f.isTest || own.Tests == 0 && !namesItsFiles), own.Builds == cpp.False && !namesSome:
+			f.built = min(f.built, ifStandIn(f.path))
+		case own.Builds == cpp.Likely && platform.IsOwnFile(path.Base(f.path)):
+		default:
+			f.built = min(cmp.Or(own.Builds, cpp.False), ifStandIn(f.path))
+		}
+	}
+}
+
+func isPossible(use cpp.Truth) bool { return use != 0 && use != cpp.False }
+
+// standIns name the folders of code that is built only where the system lacks it.
+var standIns = []string{
+	"compat", "openbsd-compat", "missing", "replace", "thirdparty", "third_party", "third-party", "3rdparty", "vendor",
+}
+
+func ifStandIn(file string) cpp.Truth {
+	for folder := range strings.SplitSeq(file, "/") {
+		if slices.Contains(standIns, folder) {
+			return cpp.Likely
+		}
+	}
+	return cpp.True
 }

@@ -1,5 +1,7 @@
 package project
 
+import "github.com/flawgraft/flawgraft/internal/c/cpp"
+
 // callGraph has the calls between functions and macros. A name stands for all its definitions, because the nearest
 // may not be the one that is built.
 type callGraph struct {
@@ -10,7 +12,7 @@ type callGraph struct {
 	order []int32
 }
 
-// Callers returns the functions and macros that call a function, but for those in tests.
+// Callers returns the functions and macros that call a function, but for those in tests, or surely not built.
 func (x *Index) Callers(id ID) []ID { return x.callers[x.callersAt[id]:x.callersAt[id+1]] }
 
 // Precedes reports whether a callee comes before a caller in an order that has no cycles, in which summaries are made.
@@ -57,17 +59,15 @@ func (x *Index) linkCalls(units []*Unit) {
 			for _, key := range u.calls[start:d.callsEnd] {
 				x.targets(int32(i), key, func(id ID, callee *Definition) {
 					callees = append(callees, id)
-					if callee.Kind == Function && !callee.Flags.Has(called) {
+					if callee.Kind == Function && !callee.Flags.Has(Called) {
 						x.files[callee.File].part.called++
 					}
-					callee.Flags |= called
+					callee.Flags |= Called
 				})
 			}
 			start, calleesAt[int(f.first)+at+1] = d.callsEnd, int32(len(callees))
 			if d.Kind == Prototype && u.role == header {
 				x.declare(int32(i), &d)
-			} else if d.Kind == Function && d.Flags.Has(Public) {
-				f.part.public++
 			}
 		}
 		for _, key := range u.mentions {
@@ -79,22 +79,14 @@ func (x *Index) linkCalls(units []*Unit) {
 		}
 	}
 	calleesOf := func(id ID) []ID { return callees[calleesAt[id]:calleesAt[id+1]] }
+	x.markHidden(units, calleesOf)
 	x.sortCalls(calleesOf)
 	x.invert(calleesOf)
 }
 
 // declare passes what a header says of a function on to its definitions.
 func (x *Index) declare(file int32, prototype *Definition) {
-	flags := declared | prototype.Flags&(NoReturn|Public)
-	if isPublicHeader(x.files[file].path) {
-		flags |= Public
-	}
-	x.targets(file, prototype.key, func(_ ID, d *Definition) {
-		if flags.Has(Public) && !d.Flags.Has(Public) {
-			x.files[d.File].part.public++
-		}
-		d.Flags |= flags
-	})
+	x.targets(file, prototype.key, func(_ ID, d *Definition) { d.Flags |= declared | prototype.Flags&NoReturn })
 }
 
 // sortCalls numbers the definitions in the postorder of a search from every entry. What is left is unused.
@@ -146,26 +138,26 @@ func (x *Index) sortCalls(calleesOf func(ID) []ID) {
 func (x *Index) isEntry(d *Definition) bool {
 	f := &x.files[d.File]
 	switch {
-	case f.isUnlisted:
+	case f.built == cpp.False:
 		return false
 	case d.Kind != Function:
-		return d.Kind == Macro && (d.Flags.Has(Indirect) || !d.Flags.Has(TakesArguments) || isPublicHeader(f.path))
-	case d.Flags.Has(entry|Public|Indirect) || f.part.bytes < wholeBytes || len(x.files) == 1:
-		return !f.isTest || !d.Flags.Has(entry)
+		return d.Kind == Macro && (d.Flags.Has(Indirect) || !d.Flags.Has(TakesArguments) || f.isPublic)
+	case d.Flags.Has(Entry|Public|Indirect) || f.part.bytes < wholeBytes || len(x.files) == 1:
+		return !f.isTest || !d.Flags.Has(Entry)
 	case d.Flags.Has(Static): // a compiler would warn of it, unless a macro makes its name
-		return !d.Flags.Has(called | inline)
+		return !d.Flags.Has(Called | inline)
 	}
 	definitions := 0
 	x.targets(d.File, d.key, func(ID, *Definition) { definitions++ })
 	// What the linker or a loader finds by name needs no header.
-	return !d.Flags.Has(declared|called) || definitions >= manyDefinitions
+	return !d.Flags.Has(declared|Called) || definitions >= manyDefinitions
 }
 
 func (x *Index) invert(calleesOf func(ID) []ID) {
 	x.callersAt = make([]int32, len(x.definitions)+2)
 	eachCall := func(visit func(caller, callee ID)) {
 		for id := 1; id < len(x.definitions); id++ {
-			if d := &x.definitions[id]; !d.Flags.Has(Unused) && !x.files[d.File].isTest {
+			if d := &x.definitions[id]; !d.Flags.Has(Unused) && d.Built != cpp.False && !x.files[d.File].isTest {
 				for _, callee := range calleesOf(ID(id)) {
 					if x.definitions[callee].Kind == Function {
 						visit(ID(id), callee)

@@ -3,21 +3,37 @@ package project
 import (
 	"path"
 	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/c/platform"
 )
 
-// resolveIncludes finds the file that each #include means, and numbers the files that are included.
-func (x *Index) resolveIncludes(units []*Unit) {
-	byBase := map[string][]int32{}
+// includeFinder finds the file that an #include means.
+type includeFinder struct {
+	index  *Index
+	byBase map[string][]int32
+	known  map[includeRequest]int32
+}
+
+type includeRequest struct {
+	folder uint32
+	isTest bool
+	name   string
+	flags  *flags
+}
+
+func (x *Index) newIncludeFinder(units []*Unit) includeFinder {
+	finder := includeFinder{x, map[string][]int32{}, map[includeRequest]int32{}}
 	for i, u := range units {
-		if u.role == header || u.role == source {
-			byBase[path.Base(u.path)] = append(byBase[path.Base(u.path)], int32(i))
+		if name := x.files[i].name; (u.role == header || u.role == source) && name != "" {
+			finder.byBase[path.Base(name)] = append(finder.byBase[path.Base(name)], int32(i))
 		}
 	}
-	type request struct {
-		folder uint32
-		name   string
-	}
-	resolved := map[request]int32{}
+	return finder
+}
+
+// numberHeaders numbers the headers, and the sources that some file includes.
+func (x *Index) numberHeaders(units []*Unit) {
+	finder := x.newIncludeFinder(units)
 	number := func(file int32) {
 		if f := &x.files[file]; f.header == 0 {
 			x.headers++
@@ -25,42 +41,64 @@ func (x *Index) resolveIncludes(units []*Unit) {
 		}
 	}
 	for i, u := range units {
-		f := &x.files[i]
 		if u.role == header {
 			number(int32(i))
 		}
-		for _, name := range u.includes {
-			target, known := resolved[request{f.folder, name}]
-			if !known {
-				target = x.findInclude(f, name, byBase[path.Base(name)])
-				resolved[request{f.folder, name}] = target
-			}
-			if target >= 0 {
-				number(target)
-				f.includes = append(f.includes, target)
+		for _, d := range u.directives {
+			if d.words == nil && !strings.HasSuffix(d.name, ".h") {
+				if target := finder.find(&x.files[i], d.name, x.files[i].flags); target >= 0 {
+					number(target)
+				}
 			}
 		}
 	}
 }
 
-// findInclude returns the file beside the including one, or else the nearest whose path ends in the name, or -1.
-func (x *Index) findInclude(from *file, name string, sameBase []int32) int32 {
+// find returns the file beside the including one, or in a folder of the command, or else the nearest, or -1.
+func (c includeFinder) find(from *file, name string, command *flags) int32 {
+	request := includeRequest{from.folder, from.isTest, name, command}
+	target, isKnown := c.known[request]
+	if !isKnown {
+		target = c.search(from, name, command)
+		c.known[request] = target
+	}
+	return target
+}
+
+func (c includeFinder) search(from *file, name string, command *flags) int32 {
+	x := c.index
 	if beside, found := x.fileAt[path.Join(path.Dir(from.path), name)]; found {
 		return beside
 	}
+	if command != nil {
+		for _, folder := range command.folders {
+			if inner, isInside := strings.CutPrefix(path.Join(folder, name), command.root); isInside {
+				if at, found := x.fileAt[inner]; found {
+					return at
+				}
+			}
+		}
+	}
+	return x.nearest(from, name, c.byBase[path.Base(name)])
+}
+
+// nearest returns the nearest file whose path ends in a name, or -1.
+func (x *Index) nearest(from *file, name string, sameBase []int32) int32 {
 	for strings.HasPrefix(name, "../") {
 		name = name[len("../"):]
 	}
 	best, bestScore := int32(-1), 0
 	for _, candidate := range sameBase {
 		f := &x.files[candidate]
-		rest, ends := strings.CutSuffix(f.path, name)
-		if !ends || rest != "" && !strings.HasSuffix(rest, "/") || !from.sees(f) {
+		rest, ends := strings.CutSuffix(f.name, name)
+		isMade := f.name != f.path // a build may put it in any folder
+		if !isMade && (!ends || rest != "" && !strings.HasSuffix(rest, "/")) || !from.sees(f) ||
+			platform.IsOtherFile(rest) && !platform.IsOtherFile(from.path) {
 			continue
 		}
 		// A folder in common counts most, then being for the usual platform, then a short path.
 		const perFolder, usual = 1 << 12, 1 << 10
-		score := perFolder*(1+nearness(from.path, f.path)) - min(len(f.path), usual-1)
+		score := perFolder*(1+nearness(from.path, f.path)) - min(len(f.name), usual-1)
 		if strings.Contains(f.path, "x86/") && strings.Count(rest, "/") <= 3 && !strings.HasPrefix(rest, "tools/") {
 			score += usual
 		}

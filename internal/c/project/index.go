@@ -1,15 +1,16 @@
-// Package project indexes the definitions, includes and calls of a C project, with no build.
+// Package project indexes the definitions, includes and calls of a C project, without building it.
 //
 // [Read] takes one file in a single pass over its tokens, and [Link] joins the files. The index holds places, not text,
-// which is read again when it is needed. With no build to say which of several definitions a name means, a file gets
-// one that it includes, and otherwise the nearest. Names are known by a 32-bit hash, so a rare clash adds a false
-// call or mention.
+// which is read again when it is needed. What is built comes from a compilation database, or else from the build files
+// and the templates of headers. Of several definitions that are, a file gets one that it includes, and otherwise the
+// nearest. Names are known by a 32-bit hash, so a rare clash adds a false call or mention.
 package project
 
 import (
 	"math/bits"
 	"path"
 
+	"github.com/flawgraft/flawgraft/internal/c/cpp"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/c/testcode"
 )
@@ -32,16 +33,28 @@ type Index struct {
 }
 
 type file struct {
-	path     string
+	path string
+	// name is what an #include calls it: its path, or that of the header which a template becomes.
+	name     string
 	folder   uint32
 	part     *part
 	includes []int32
 	// header numbers the files that are included, from 1.
 	header int32
 	isTest bool
-	// isUnlisted is set for a source file that the build files leave out.
-	isUnlisted bool
-	first      ID
+	// isPublic is set for a header that is there for other programs.
+	isPublic bool
+	first    ID
+	// built says whether the build compiles the file, and flags how, if a compilation database has it.
+	built cpp.Truth
+	flags *flags
+	// values holds what the build puts in the placeholders of a template.
+	values    map[string]string
+	stretches []stretch
+	// conditions says which hold, by the keys of their words.
+	conditions map[uint64]bool
+	// packs is set if it has a "#pragma pack".
+	packs bool
 }
 
 // Link joins the units of a project. The result depends on their order. read returns the text of a unit by its place,
@@ -54,14 +67,15 @@ func Link(units []*Unit, read func(file int32) (string, error)) *Index {
 	parts, total := findParts(units), 1
 	for i, u := range units {
 		x.files[i] = file{
-			path: u.path, folder: syntax.HashText(path.Dir(u.path)), part: parts[i], first: ID(total),
-			isTest: parts[i].functions > 0 && testcode.Is(u.path),
+			path: u.path, name: u.path, folder: syntax.HashText(path.Dir(u.path)), part: parts[i], first: ID(total),
+			built: cpp.True, isTest: parts[i].functions > 0 && testcode.Is(u.path),
 		}
 		x.fileAt[u.path] = int32(i)
 		total += len(u.definitions)
 	}
-	x.resolveIncludes(units)
-	x.markUnlisted(units)
+	x.nameTemplates(units)
+	x.markBuilt(units)
+	x.numberHeaders(units)
 	x.definitions, x.chains = make([]Definition, 1, total), make([]ID, 1<<bits.Len(uint(total)))
 	for i, u := range units {
 		for _, d := range u.definitions {
@@ -72,6 +86,8 @@ func Link(units []*Unit, read func(file int32) (string, error)) *Index {
 		}
 		x.countFields(&x.files[i], u)
 	}
+	x.preprocess(units)
+	x.markPublic(units)
 	x.linkCalls(units)
 	return x
 }

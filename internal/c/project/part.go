@@ -2,8 +2,11 @@ package project
 
 import (
 	"path"
+	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/c/buildfile"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/c/testcode"
 )
@@ -19,9 +22,16 @@ type part struct {
 	// called counts the functions that something in the project calls.
 	called int
 	// public counts the functions that it marks as there for others to call.
-	public int
-	// switches holds the words of its build files. It is nil unless they list every macro that the build can set.
-	switches map[uint32]bool
+	public          int
+	installsHeaders bool
+
+	buildFiles          []*buildfile.File
+	build               *buildfile.Build
+	hasBuild, hasKbuild bool
+	// configures holds the names in its configure script, which may set any of them.
+	configures map[uint32]bool
+	// exported matches the names that its libraries export, if the build says so.
+	exported *regexp.Regexp
 }
 
 // findParts returns the part of each unit.
@@ -52,10 +62,11 @@ func findParts(units []*Unit) []*part {
 		}
 		of[i].add(u)
 	}
-	for i, u := range units {
-		if switches := of[i].switches; switches != nil {
-			for _, word := range u.words {
-				switches[word] = true
+	for _, p := range of {
+		if p.build == nil {
+			p.build = buildfile.Resolve(p.buildFiles)
+			if patterns := p.build.ExportPatterns; len(patterns) > 0 {
+				p.exported, _ = regexp.Compile(strings.Join(patterns, "|")) // one with variables exports nothing more
 			}
 		}
 	}
@@ -66,10 +77,19 @@ var mainKey = syntax.HashText("main")
 
 func (p *part) add(u *Unit) {
 	switch u.role {
-	case settings:
-		p.switches = map[uint32]bool{}
+	case build:
+		if u.build != nil {
+			p.buildFiles, p.hasBuild = append(p.buildFiles, u.build), true
+			p.hasKbuild = p.hasKbuild || u.build.IsKbuild
+		}
+		for _, word := range u.words {
+			if p.configures == nil {
+				p.configures = map[uint32]bool{}
+			}
+			p.configures[word] = true
+		}
 	case exports:
-		p.isLibrary = true
+		p.isLibrary = p.isLibrary || !testcode.Is(u.path)
 	case source, header:
 		p.bytes += int64(u.bytes)
 		if testcode.Is(u.path) {
@@ -92,5 +112,13 @@ const minPublic = 10
 
 // hidesCallers reports whether other programs may call any of its functions that is not static.
 func (p *part) hidesCallers() bool {
+	if p.installsHeaders && p.public > 0 {
+		return false
+	}
 	return p.bytes < wholeBytes || p.public < minPublic && (p.isLibrary || !p.hasMain)
+}
+
+// isProgram reports whether it is known to make nothing that other programs link with.
+func (p *part) isProgram() bool {
+	return p.hasMain && p.hasBuild && !p.isLibrary && !p.build.MakesLibrary && !p.hasKbuild
 }

@@ -12,11 +12,13 @@ import (
 )
 
 // linked indexes an archive. The word BULK makes a file large enough for its part to count as whole.
-func linked(archive string) *Index {
+func linked(archive string) *Index { return linkedWith(archive, "\n") }
+
+func linkedWith(archive, newline string) *Index {
 	var units []*Unit
 	var texts []string
 	for _, f := range txtar.Parse([]byte(archive)).Files {
-		text := strings.ReplaceAll(string(f.Data), "BULK", strings.Repeat(" ", wholeBytes))
+		text := strings.NewReplacer("BULK", strings.Repeat(" ", wholeBytes), "\n", newline).Replace(string(f.Data))
 		units, texts = append(units, Read(f.Name, text)), append(texts, text)
 	}
 	return Link(units, func(file int32) (string, error) { return texts[file], nil })
@@ -113,20 +115,6 @@ static int only_for_forgotten(void) { return 0; }
 int used(void) { return leaf(); }
 int forgotten(void) { return leaf() + only_for_forgotten(); }
 int tested(void) { return 0; }
-#ifdef _WIN32
-int on_windows;
-#else
-int on_unix;
-#endif
-#ifdef EXTRAS
-int optional;
-#endif
-#if 0
-int disabled;
-#endif
-#ifndef HAVE_STRDUP
-int stand_in;
-#endif
 -- spare.c --
 int spare(void) { return 0; }
 -- tests/check.c --
@@ -163,25 +151,6 @@ func TestCallersLeaveOutTestsAndUnusedCode(t *testing.T) {
 	} {
 		if got := v.Callers(v.find(callee).ID); !slices.Equal(got, []ID{caller}) {
 			t.Errorf("%s has the callers %v, not %v", callee, got, caller)
-		}
-	}
-}
-
-func TestUnbuiltCode(t *testing.T) {
-	x := linked(program)
-	for _, c := range []struct {
-		file, word           string
-		unbuilt, conditional bool
-	}{
-		{"util.c", "leaf", false, false}, {"util.c", "on_windows", true, false}, {"util.c", "on_unix", false, false},
-		{"util.c", "optional", false, true}, {"util.c", "disabled", true, false}, {"util.c", "stand_in", true, false},
-		{"spare.c", "spare", true, false},
-	} {
-		v := x.viewOf(c.file)
-		text := x.Text(v.File)
-		unbuilt, conditional := v.Unbuilt(text)
-		if at := strings.Index(text, c.word); unbuilt.Has(at) != c.unbuilt || conditional.Has(at) != c.conditional {
-			t.Errorf("%s: unbuilt %v, conditional %v", c.word, unbuilt.Has(at), conditional.Has(at))
 		}
 	}
 }

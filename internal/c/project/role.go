@@ -1,9 +1,12 @@
 package project
 
 import (
+	"iter"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/c/buildfile"
 )
 
 // role is what a file is to a project.
@@ -12,12 +15,13 @@ type role uint8
 const (
 	unread role = iota
 	source
+	// header is one that is ready, or the template from which a build makes one.
 	header
 	// foreign is code in another language, which may call any function that it names.
 	foreign
 	build
-	// settings is the template in which autoconf lists every macro that it can set.
-	settings
+	// database is a compilation database.
+	database
 	// exports is a file that only a library has.
 	exports
 )
@@ -36,42 +40,36 @@ func roleOf(file string) role {
 	switch {
 	case extension == ".c":
 		return source
-	case extension == ".h":
+	case extension == ".h" || templateTarget(name) != "":
 		return header
 	case strings.HasSuffix(name, ".y.in") || strings.HasSuffix(name, ".def.in") || strings.HasSuffix(name, ".c.in"),
 		slices.Contains(foreignExtensions, extension):
 		return foreign
-	case strings.Contains(name, "config") && (strings.HasSuffix(name, ".h.in") || extension == ".hin"):
-		return settings
 	case strings.Contains(name, ".pc.") || slices.Contains(exportExtensions, extension):
 		return exports
-	case slices.Contains(buildNames, name), extension == ".am" || extension == ".mk" || extension == ".cmake" ||
-		strings.HasPrefix(name, "Makefile.") || isHeaderTemplate(name):
+	case name == "compile_commands.json":
+		return database
+	case buildfile.SystemOf(file) != buildfile.None:
 		return build
 	}
 	return unread
 }
 
-// isHeaderTemplate recognises what a build makes a header from, such as x.h.in, x.h.cmake or x.h.prebuilt.
-func isHeaderTemplate(name string) bool { return strings.Contains(name, ".h.") }
-
-// MaxHeaderBytes bounds the headers and build files that are worth reading. Larger ones are generated lists.
-const MaxHeaderBytes = 512 << 10
-
 // Tells reports whether a file that is no C source says something of its project: a header, a build file, or a caller
 // in another language.
 func Tells(file string) bool { return roleOf(file) > source }
 
-func isPublicHeader(file string) bool {
-	return roleOf(file) == header && slices.Contains(strings.Split(file, "/"), "include") &&
-		!strings.Contains(file, "priv") && !strings.Contains(file, "internal")
+// MaxBytes is the size up to which such a file is worth reading. A larger header is a generated list.
+func MaxBytes(file string) int64 {
+	if roleOf(file) == database {
+		return 32 << 20
+	}
+	return 512 << 10
 }
 
-// words visits the names in a file that is not C.
-func words(text string, visit func(string)) {
-	for word := range strings.FieldsFuncSeq(text, func(c rune) bool {
+// words yields the names in a file that is not C.
+func words(text string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(text, func(c rune) bool {
 		return c != '_' && (c < '0' || c > '9') && (c|0x20 < 'a' || c|0x20 > 'z')
-	}) {
-		visit(word)
-	}
+	})
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/flawgraft/flawgraft/internal/c/buildfile"
+	"github.com/flawgraft/flawgraft/internal/c/cpp"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
@@ -20,6 +22,9 @@ const (
 	Typedef
 	Variable
 	Enumerator
+	// undefinition is an #undef, and buildSwitch a line of a template that the build may turn into a #define.
+	undefinition
+	buildSwitch
 )
 
 // Flags are facts about a definition.
@@ -33,18 +38,24 @@ const (
 	TakesArguments
 	// Public marks a function that is there for other programs to call.
 	Public
-	// Indirect marks a function that is named other than in a call, as in a table of callbacks.
+	// Indirect marks a function that is named other than in a call, as in a table of callbacks, or that a macro may
+	// call where no function's text shows it.
 	Indirect
 	// Unused marks a function that nothing which runs leads to.
 	Unused
 	// Presumed marks a function that runs only if another program calls one that is not marked as public.
 	Presumed
+	// Entry marks a function that the system calls, such as main.
+	Entry
+	// Called marks a function or a macro that some code calls by its name.
+	Called
 	inline
-	entry
 	declared
-	called
 	// tooDeep marks a function at which a very long chain of calls is cut.
 	tooDeep
+	// number marks a macro whose value is its Count, and fallback one that is defined only if it is not yet.
+	number
+	fallback
 )
 
 // Has reports whether any of the given flags is set.
@@ -58,6 +69,8 @@ type Definition struct {
 	// Count is the number of elements in an array's initialiser, or the bytes of a function's heading.
 	Count int32
 	Kind  Kind
+	// Built says whether the build compiles it.
+	Built cpp.Truth
 	Flags Flags
 
 	key uint32
@@ -73,12 +86,21 @@ type Unit struct {
 	role        role
 	bytes       int
 	definitions []Definition
-	includes    []string
+	directives  []directive
+	// functionNames has the name of each function that it defines, and a space after each.
+	functionNames string
 	// calls holds the names that each definition calls, mentions those that may be of a function whose address is
-	// taken, and words those in a build file.
-	calls, mentions, words []uint32
-	// sources and extras hold the stems of the files that a build file compiles, and that it only ships.
-	sources, extras []uint32
+	// taken, uses those that have arguments outside a function, and words those in a script or a list of exports.
+	calls, mentions, uses, words []uint32
+	// pastes holds what each macro pastes together, by its place among the definitions.
+	pastes map[int32][]paste
+	// placeholders and switches are what a build fills in, if the file is a template.
+	placeholders []string
+	switches     []switchLine
+	// listsSwitches is set for a header such as config.h, or its template.
+	listsSwitches bool
+	build         *buildfile.File
+	commands      []command
 	// cleared and tested hold the fields that the file sets to null, and that each function tests against it.
 	cleared, tested []uint32
 }
@@ -88,7 +110,10 @@ type token = syntax.Token
 // reader fills a unit. Its buffers serve one file after another.
 type reader struct {
 	Unit
-	scanner syntax.Scanner
+	scanner                syntax.Scanner
+	text                   string
+	names                  []byte
+	isTemplate, isSettings bool
 	// seen remembers recent names, so that most repeats are left out.
 	seen [1 << 10]uint32
 	// open is where the declaration starts whose braces have just closed, or -1.
@@ -104,27 +129,53 @@ func Read(path, text string) *Unit {
 	r := readers.Get().(*reader)
 	defer readers.Put(r)
 	r.Unit = Unit{
-		role: roleOf(path), definitions: r.definitions[:0], calls: r.calls[:0], mentions: r.mentions[:0],
-		words: r.words[:0], cleared: r.cleared[:0], tested: r.tested[:0],
+		path: path, role: roleOf(path), bytes: len(text), definitions: r.definitions[:0], directives: r.directives[:0],
+		calls: r.calls[:0], mentions: r.mentions[:0], cleared: r.cleared[:0], tested: r.tested[:0],
 	}
-	r.open = -1
+	r.open, r.names = -1, r.names[:0]
 	clear(r.seen[:])
 	switch r.role {
 	case unread, source, header:
-		r.scanner.Scan(text, r)
-	case foreign, exports:
-		words(text, r.Mention)
-	case build, settings:
-		r.noteSources(text)
-		words(text, func(word string) {
-			r.words = append(r.words, syntax.HashText(word), syntax.HashText(strings.TrimPrefix(word, "D")))
-		})
+		r.readC(text)
+	case foreign:
+		for word := range words(text) {
+			r.Mention(word)
+		}
+	case exports:
+		r.readExports(path, text)
+	case build:
+		r.readBuild(text)
+	case database:
+		r.commands = readDatabase(path, text)
 	}
-	return &Unit{
-		path: path, role: r.role, bytes: len(text), includes: r.includes, sources: r.sources, extras: r.extras,
-		definitions: slices.Clone(r.definitions),
-		calls:       slices.Clone(r.calls), mentions: slices.Clone(r.mentions), words: slices.Clone(r.words),
-		cleared: slices.Clone(r.cleared), tested: slices.Clone(r.tested),
+	u := r.Unit
+	u.definitions, u.directives = slices.Clone(u.definitions), slices.Clone(u.directives)
+	u.calls, u.mentions, u.functionNames = slices.Clone(u.calls), slices.Clone(u.mentions), string(r.names)
+	u.cleared, u.tested = slices.Clone(u.cleared), slices.Clone(u.tested)
+	return &u
+}
+
+func (r *reader) readC(text string) {
+	r.text, r.isTemplate, r.isSettings = text, templateEnding(r.path) >= 0, r.role == header && isSettings(r.path)
+	r.scanner.Scan(text, r)
+	r.text = ""
+	if r.isTemplate {
+		for _, own := range placeholder.FindAllString(text, -1) {
+			r.placeholders = append(r.placeholders, strings.Clone(own))
+		}
+	}
+}
+
+func (r *reader) readBuild(text string) {
+	if !buildfile.IsForThisPlatform(r.path) {
+		return
+	}
+	if r.build = buildfile.Read(r.path, text); r.build != nil && buildfile.SystemOf(r.path) == buildfile.Autoconf {
+		for word := range words(text) {
+			if syntax.IsUpper(word) {
+				r.words = append(r.words, syntax.HashText(word))
+			}
+		}
 	}
 }
 
@@ -146,13 +197,17 @@ func (r *reader) Function(h syntax.Heading, body []token) {
 	d := Definition{Kind: Function, Start: heading[0].Start, Flags: flagsOf(h)}
 	d.Count = int32(heading[len(heading)-1].End()) - d.Start
 	d.End = h.End
+	if len(h.Specifiers()) == 0 && syntax.IsUpper(h.Name()) {
+		r.useAll(heading)
+	}
+	r.names = append(append(r.names, h.Name()...), ' ')
 	r.define(h.Name(), d)
 }
 
 func flagsOf(h syntax.Heading) (flags Flags) {
 	// Without a type, the heading is a macro's.
 	if h.Name() == "main" || len(h.Specifiers()) == 0 {
-		flags |= entry
+		flags |= Entry
 	}
 	if h.NoReturn() {
 		flags |= NoReturn
@@ -164,7 +219,7 @@ func flagsOf(h syntax.Heading) (flags Flags) {
 		case t.Text == "inline":
 			flags |= inline
 		case t.IsOneOf("constructor", "destructor", "asmlinkage", "__visible"):
-			flags |= entry
+			flags |= Entry
 		case t.Kind == syntax.TokenName && saysExported(t.Text):
 			flags |= Public
 		}
@@ -232,22 +287,35 @@ func textAt(tokens []token, at int) string {
 func (r *reader) Prototype(h syntax.Heading) {
 	r.open = -1
 	heading := h.Tokens()
+	if syntax.IsUpper(h.Name()) { // static DEFINE_HANDLER(open);
+		r.useAll(heading)
+	}
 	r.define(h.Name(), Definition{
 		Kind: Prototype, Start: heading[0].Start, End: int32(heading[len(heading)-1].End()), Flags: flagsOf(h),
 	})
 }
 
-func (r *reader) Macro(words []token) {
-	d := Definition{Kind: Macro, Start: words[0].Start, End: int32(words[len(words)-1].End())}
-	if len(words) > 1 && words[1].Text == "(" && int(words[1].Start) == words[0].End() {
-		d.Flags = TakesArguments
-	}
-	r.noteUses(words[1:])
-	r.define(words[0].Text, d)
+func (r *reader) Use(name string) {
+	r.Mention(name)
+	r.use(name)
 }
 
-func (r *reader) Include(name string) {
-	r.includes = append(r.includes, strings.Clone(strings.Trim(name, `"<>`)))
+func (r *reader) use(name string) {
+	if hash, last := syntax.HashText(name), len(r.uses)-1; last < 0 || r.uses[last] != hash {
+		r.uses = append(r.uses, hash)
+	}
+}
+
+// useAll notes the macros that a declaration or a heading may use, and the functions that their arguments may name.
+func (r *reader) useAll(tokens []token) {
+	for i, t := range tokens {
+		if t.Kind == syntax.TokenName && textAt(tokens, i+1) == "(" {
+			r.use(t.Text)
+		}
+		if t.Kind == syntax.TokenName && i > 0 && tokens[i-1].IsOneOf("(", ",", "=", "&") {
+			r.Mention(t.Text)
+		}
+	}
 }
 
 func (r *reader) Mention(name string) {
@@ -327,9 +395,5 @@ func (r *reader) Table(tokens []token, elements int) {
 	for name := range syntax.DeclaredNames(tokens, open >= 0) {
 		r.define(name, d)
 	}
-	for i, t := range tokens[1:] {
-		if t.Kind == syntax.TokenName && tokens[i].IsOneOf("(", ",", "=", "&") {
-			r.Mention(t.Text)
-		}
-	}
+	r.useAll(tokens)
 }

@@ -1,6 +1,11 @@
 package project
 
-import "github.com/flawgraft/flawgraft/internal/c/syntax"
+import (
+	"cmp"
+
+	"github.com/flawgraft/flawgraft/internal/c/cpp"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+)
 
 // View is a project as one of its files sees it.
 type View struct {
@@ -35,7 +40,7 @@ func (v *View) includes(other *file) bool {
 type Match struct {
 	// ID is 0 if the project does not define the name.
 	ID ID
-	// Rival is another definition that fits as well, as in the other branch of an #if.
+	// Rival is another definition that may be the one, as in the other branch of an #if whose value is a guess.
 	Rival ID
 	// Flags joins the flags of the definition with those of the name's prototypes.
 	Flags Flags
@@ -46,7 +51,9 @@ const maxDefinitions = 200
 
 // The ranks of a definition for a file, which nearness then refines.
 const (
-	rankElsewhere = (iota + 1) << 8
+	rankUnbuilt = (iota + 1) << 8
+	rankElsewhere
+	rankUnlikely // in sight, in a branch that is probably not built
 	rankIncluded
 	rankBody // a function's or a variable's definition, which says more than its declaration
 	rankOwn
@@ -56,8 +63,12 @@ const (
 // Lookup finds the definition of a name whose key is its hash, or its [TagKey].
 func (v *View) Lookup(name string, key uint32) (m Match) {
 	own, best, count := &v.files[v.File], 0, 0
+	var unlikely ID
 	compare := func(id ID, d *Definition) bool {
 		rank := v.rank(own, d, name)
+		if rank == rankUnlikely {
+			unlikely = id
+		}
 		if rank > 0 && d.Kind == Prototype {
 			m.Flags |= d.Flags & NoReturn
 		}
@@ -78,19 +89,34 @@ func (v *View) Lookup(name string, key uint32) (m Match) {
 	if best < rankOwn {
 		v.each(key, shared, compare)
 	}
+	if unlikely != m.ID && v.definitions[m.ID].Built != cpp.True {
+		m.Rival = cmp.Or(m.Rival, unlikely)
+	}
 	m.Flags |= v.definitions[m.ID].Flags
 	return m
 }
 
 func (v *View) rank(own *file, d *Definition, name string) int {
 	f := &v.files[d.File]
-	if !own.sees(f) {
+	if !own.sees(f) || d.Kind >= undefinition {
 		return 0
 	}
 	near := nearness(own.path, f.path)
 	inSight := f == own || f.header > 0 && v.includes(f)
 	isLinked := (d.Kind == Function || d.Kind == Variable && f.header == 0) && !d.Flags.Has(Static)
+	built := d.Built
+	if f == own || inSight && own.built < 0 {
+		built = f.stretchAt(d.End - 1).built
+	}
 	switch {
+	case built < 0 && d.Kind == Macro && !syntax.IsUpper(name) && (built == cpp.False || !d.Flags.Has(TakesArguments)):
+		return 0 // it stands in for a function, a type or a keyword
+	case built == cpp.False && (inSight || d.Kind != Variable):
+		return rankUnbuilt + near
+	case built == cpp.Unlikely && inSight && (d.Kind != Function || f != own):
+		return rankUnlikely
+	case built == cpp.Unlikely && isLinked && f != own:
+		return rankBody - 1
 	case d.Kind == Macro && f == own:
 		return rankMacro + 1
 	case d.Kind == Macro && inSight:

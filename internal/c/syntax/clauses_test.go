@@ -28,7 +28,7 @@ func FuzzClauses(f *testing.F) {
 		if err != nil || function.Damaged { // the grammar takes a stray keyword for a name
 			return
 		}
-		o := outline{tokens: function.Tokens, live: liveTokens(function.Tokens)}
+		o := outline{tokens: function.Tokens, live: liveTokens(function.Tokens, isNotDead)}
 		_, start, err := o.matchBrackets()
 		if err != nil {
 			return

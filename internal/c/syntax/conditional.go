@@ -1,5 +1,7 @@
 package syntax
 
+import "iter"
+
 // directiveRole is what a directive does to the nesting of conditionals.
 type directiveRole uint8
 
@@ -30,6 +32,76 @@ func isDead(words []Token) bool {
 		(len(words) == 2 || words[2].Text == "&&")
 }
 
+// Holds reports whether the condition of a directive holds in some build. It gets the words after the "#".
+type Holds func(words []Token) bool
+
+func isNotDead(words []Token) bool { return !isDead(words) }
+
+// LeftOut lists the branches that a build does not take, each from the "#" that opens it. Of a conditional that
+// started before the tokens, the first branch is taken.
+func LeftOut(tokens []Token, holds Holds) (spans []Span) {
+	// skipped counts the open conditionals from the one whose branch is left out.
+	skipped, isTaken := 0, false
+	for i := range tokens {
+		if !tokens[i].StartsDirective {
+			continue
+		}
+		words := DirectiveAt(tokens, i)
+		switch role := roleOf(words); {
+		case role == otherDirective:
+		case skipped == 0:
+			if role == nextBranch || role == opensIf && !holds(words) {
+				spans, skipped, isTaken = append(spans, Span{i, len(tokens)}), 1, role == nextBranch
+			}
+		case role == opensIf:
+			skipped++
+		case role == closesIf || skipped == 1 && !isTaken && holds(words):
+			if skipped--; skipped == 0 {
+				spans[len(spans)-1].End = i
+			}
+		}
+	}
+	return spans
+}
+
+// unbuiltTokens is [LeftOut], and all before a further branch of a conditional that started before the tokens, since
+// nothing tells whether that is built.
+func unbuiltTokens(tokens []Token, holds Holds) []Span {
+	spans, depth := LeftOut(tokens, holds), 0
+	for i := range tokens {
+		if !tokens[i].StartsDirective {
+			continue
+		}
+		switch role := roleOf(DirectiveAt(tokens, i)); {
+		case role == opensIf:
+			depth++
+		case role == closesIf:
+			depth = max(depth-1, 0)
+		case role == nextBranch && depth == 0:
+			return append(spans, Span{0, i})
+		}
+	}
+	return spans
+}
+
+// Branches yields the place of each token outside the directives, with the innermost branch of a conditional around
+// it, or else the span of all the tokens.
+func Branches(tokens []Token) iter.Seq2[int, Span] {
+	return func(yield func(int, Span) bool) {
+		following, open := linkBranches(tokens), []Span{{0, len(tokens)}}
+		for i := range tokens {
+			if len(open) > 1 && open[len(open)-1].End == i {
+				open = open[:len(open)-1]
+			}
+			if end := following[i]; tokens[i].StartsDirective && end > 0 {
+				open = append(open, Span{i, end})
+			} else if !tokens[i].InDirective && !yield(i, open[len(open)-1]) {
+				return
+			}
+		}
+	}
+}
+
 // DirectiveAt returns the words of the directive whose "#" is tokens[at].
 func DirectiveAt(tokens []Token, at int) []Token {
 	end := at + 1
@@ -41,8 +113,8 @@ func DirectiveAt(tokens []Token, at int) []Token {
 
 // liveTokens lists the indices of the tokens that the parser is to see. A conditional around whole
 // statements keeps all its branches, and the "#" of each of its directives stays as a marker. Of any
-// other, only the first live branch stays.
-func liveTokens(tokens []Token) []int32 {
+// other, only the first branch that holds stays.
+func liveTokens(tokens []Token, holds Holds) []int32 {
 	live := make([]int32, 0, len(tokens))
 	var following map[int]int
 	marker := map[int]bool{}
@@ -67,8 +139,10 @@ func liveTokens(tokens []Token) []int32 {
 		switch {
 		case marker[i]:
 			live = append(live, int32(i))
-		case isDead(words) && following[i] != 0:
-			i = following[i]
+		case role == opensIf:
+			for following[i] != 0 && !holds(DirectiveAt(tokens, i)) {
+				i = following[i]
+			}
 		case role == nextBranch:
 			for following[i] != 0 {
 				i = following[i]

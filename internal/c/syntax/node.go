@@ -175,6 +175,8 @@ type Function struct {
 	Variables []Variable
 	// Damaged is set when part of the body did not parse, so that its flow is unknown.
 	Damaged bool
+	// Unbuilt lists the tokens that the build leaves out, if it is known.
+	Unbuilt []Span
 
 	directivesBefore []int32 // by token; nil without directives
 	byName           map[string]int32

@@ -25,6 +25,11 @@ func (o *outline) expression(p, end int) {
 			}
 			next = o.after(next)
 			o.emit("0", p, next)
+		case t.Kind == TokenName && !afterOperand && next < end && o.isName(next) && IsUpper(t.Text) &&
+			!IsUpper(o.token(next).Text): // a macro that is a cast: BYTES p
+			o.emit("(int)", p, next)
+			p = next
+			continue
 		case t.Text == "__extension__":
 			p++
 			continue

@@ -42,16 +42,25 @@ func Parse(src string) (*Function, error) {
 }
 
 // ParseTokens is [Parse] for a text whose tokens are at hand.
-func ParseTokens(src string, tokens []Token) (*Function, error) {
+func ParseTokens(src string, tokens []Token) (*Function, error) { return ParseBuilt(src, tokens, nil) }
+
+// ParseBuilt is [ParseTokens] for a function of a build, unless holds is nil. Where the tree cannot have all the branches
+// of a conditional, it has the one that is built.
+func ParseBuilt(src string, tokens []Token, holds Holds) (*Function, error) {
 	f := &Function{Source: src, Tokens: tokens}
 	if err := f.countDirectives(); err != nil {
 		return nil, err
+	}
+	if holds == nil {
+		holds = isNotDead
+	} else if f.directivesBefore != nil {
+		f.Unbuilt = unbuiltTokens(tokens, holds)
 	}
 	work := workspaces.Get().(*workspace)
 	defer workspaces.Put(work)
 	o := &work.outline
 	*o = outline{
-		tokens: f.Tokens, live: liveTokens(f.Tokens),
+		tokens: f.Tokens, live: liveTokens(f.Tokens, holds),
 		match: o.match, text: o.text[:0], firstAt: o.firstAt, endAt: o.endAt,
 	}
 	start, body, err := o.matchBrackets()

@@ -8,20 +8,20 @@ import (
 
 // Listener hears of a file's contents from [Scan]. The tokens have no hashes, and last only for the call.
 type Listener interface {
-	// Function gets a definition. The body is without its braces, and nil if it is too large or unbalanced.
+	// Function gets a definition. The body has all branches but no braces, and is nil if it is too large or unbalanced.
 	Function(h Heading, body []Token)
 	// Prototype gets the declaration of a function.
 	Prototype(h Heading)
-	// Macro gets the words after "#define".
-	Macro(words []Token)
-	// Include gets what follows "#include".
-	Include(name string)
+	// Directive gets the offset of each directive's "#" and the words after it, in all branches.
+	Directive(offset int32, words []Token)
 	// Type gets the tokens before and between the braces of a structure, a union or an enumeration.
 	Type(before, body []Token)
 	// Declaration gets any other declaration, and also what follows the braces of a Type.
 	Declaration(tokens []Token)
 	// Mention gets each name in an initialiser, and in code that is passed over.
 	Mention(name string)
+	// Use gets each such name that has arguments, as it may be a macro.
+	Use(name string)
 }
 
 // Heading is all that stands before a function's body.
@@ -78,6 +78,7 @@ func (c *Scanner) Scan(src string, listener Listener) {
 	for s.next() {
 		s.topLevel()
 	}
+	s.tellMacroUses()
 	c.words, c.body = s.words, s.body
 }
 
@@ -91,8 +92,20 @@ func (s *splitter) keep() {
 }
 
 func (s *splitter) mention(t Token) {
-	if s.listener != nil && t.Kind == TokenName {
+	if s.listener == nil || t.Kind != TokenName {
+		return
+	}
+	if strings.HasPrefix(strings.TrimLeft(s.lex.src[t.End():], " \t"), "(") {
+		s.listener.Use(t.Text)
+	} else {
 		s.listener.Mention(t.Text)
+	}
+}
+
+// tellMacroUses tells of a heading that has turned out to be none: it can only be uses of macros.
+func (s *splitter) tellMacroUses() {
+	for _, t := range s.heading {
+		s.mention(t)
 	}
 }
 
@@ -125,7 +138,7 @@ func (s *splitter) tellDeclaration() {
 }
 
 func (s *splitter) tellAggregate(isType bool) {
-	s.body = s.body[:0]
+	s.body, s.keepsBranches = s.body[:0], isType
 	elements, startsElement, isCounted, conditionals := 0, true, true, len(s.ifs)
 	for depth, inner := 1, 0; depth > 0 && s.next(); {
 		if inner == 0 && startsElement && s.token.Text != "}" {
@@ -140,7 +153,7 @@ func (s *splitter) tellAggregate(isType bool) {
 		case t.Text == "}":
 			depth--
 		case t.Kind == TokenName && !isType:
-			s.listener.Mention(t.Text)
+			s.mention(*t)
 		}
 		if isType {
 			s.keep()
@@ -153,32 +166,6 @@ func (s *splitter) tellAggregate(isType bool) {
 			elements = 0
 		}
 		tables.Table(s.heading, elements)
-	}
-}
-
-// Conditionals yields the offset and the words of each directive of a conditional. It goes by lines, so one that is
-// inside a comment counts too.
-func Conditionals(src string) iter.Seq2[int, []Token] {
-	return func(yield func(int, []Token) bool) {
-		words := make([]Token, 0, maxMacroTokens)
-		for at := 0; ; at++ {
-			found := strings.IndexByte(src[at:], '#')
-			if found < 0 {
-				return
-			}
-			at += found
-			before := strings.TrimRight(src[:at], " \t")
-			rest := strings.TrimLeft(src[at+1:], " \t")
-			if before != "" && before[len(before)-1] != '\n' || !strings.HasPrefix(rest, "if") &&
-				!strings.HasPrefix(rest, "e") {
-				continue
-			}
-			s := splitter{lex: lexer{src: src, at: at, startsLine: true}}
-			s.lex.next(&s.token)
-			if own := s.readDirective(words); roleOf(own) != otherDirective && !yield(at, own) {
-				return
-			}
-		}
 	}
 }
 

@@ -55,6 +55,10 @@ type splitter struct {
 	// listener, if set, is told of everything, and file stays empty.
 	listener    Listener
 	words, body []Token
+	// keepsBranches is set while body gets the branches that are passed over too. told is the end of the last directive
+	// that the listener has heard of.
+	keepsBranches bool
+	told          int32
 }
 
 // openIf is a conditional that has not met its "#endif".
@@ -75,18 +79,23 @@ func (s *splitter) next() bool {
 }
 
 // readDirective returns the first words of the directive at hand and moves on to the token after it.
-func (s *splitter) readDirective(words []Token) []Token {
+func (s *splitter) readDirective() []Token {
+	words, start := s.words[:0], s.token.Start
 	for s.lex.next(&s.token) && s.token.InDirective && !s.token.StartsDirective {
 		if len(words) < cap(words) {
 			words = append(words, s.token)
 		}
+	}
+	if s.listener != nil && len(words) > 0 && start >= s.told {
+		s.told = start + 1
+		s.listener.Directive(start, words)
 	}
 	return words
 }
 
 func (s *splitter) directive() {
 	start := int(s.token.Start)
-	words := s.readDirective(s.words[:0])
+	words := s.readDirective()
 	switch roleOf(words) {
 	case opensIf:
 		s.ifs = append(s.ifs, openIf{start: start, empty: !s.inBody && len(s.heading) == 0})
@@ -103,12 +112,6 @@ func (s *splitter) directive() {
 	case closesIf:
 		s.closeIf()
 	case otherDirective:
-		switch {
-		case len(words) >= 2 && words[0].Text == "include" && s.listener != nil:
-			s.listener.Include(s.lex.src[words[1].Start:words[len(words)-1].End()])
-		case len(words) >= 2 && words[0].Text == "define" && s.listener != nil:
-			s.listener.Macro(words[1:])
-		}
 	}
 }
 
@@ -120,6 +123,7 @@ func (s *splitter) endsInCall() bool {
 
 func (s *splitter) skipOrFollow() {
 	if s.endsInCall() {
+		s.tellMacroUses()
 		s.endDeclaration()
 		return
 	}
@@ -137,16 +141,17 @@ func (s *splitter) closeIf() {
 
 // skipBranches passes over code up to the conditional's "#endif" or, with toNext, its next branch.
 func (s *splitter) skipBranches(toNext bool) {
-	var buffer [2]Token
 	for nested := 0; s.token.Kind != TokenEnd; {
 		if !s.token.StartsDirective {
-			if !toNext {
+			if !toNext && s.inBody && s.keepsBranches {
+				s.keep()
+			} else if !toNext {
 				s.mention(s.token)
 			}
 			s.lex.next(&s.token)
 			continue
 		}
-		switch role := roleOf(s.readDirective(buffer[:0])); {
+		switch role := roleOf(s.readDirective()); {
 		case role == opensIf:
 			nested++
 		case role == closesIf && nested > 0:
@@ -170,6 +175,7 @@ func (s *splitter) endDeclaration() {
 func (s *splitter) topLevel() {
 	t := s.token
 	if s.startsAfresh(t) {
+		s.tellMacroUses()
 		s.endDeclaration()
 	}
 	switch {
@@ -236,6 +242,7 @@ func (s *splitter) openBrace() {
 	afterBrace.ifs = append([]openIf(nil), s.ifs[max(len(s.ifs)-maxNesting, 0):]...)
 	err := s.skipBody()
 	if err != nil && !s.byColumn {
+		afterBrace.told = s.told
 		*s = afterBrace
 		s.byColumn = true
 		err = s.skipBody()
@@ -269,7 +276,7 @@ func opensAggregate(heading []Token, h header) bool {
 }
 
 func (s *splitter) skipBody() error {
-	s.inBody, s.body = true, s.body[:0]
+	s.inBody, s.body, s.keepsBranches = true, s.body[:0], s.listener != nil
 	defer func() { s.inBody = false }()
 	for depth := 1; s.next(); {
 		if s.listener != nil {

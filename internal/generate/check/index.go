@@ -49,7 +49,7 @@ func (j *judge) index(files fs.FS) *analysis.Project {
 	})
 	read := func(name string) (string, error) {
 		content, err := fs.ReadFile(files, name)
-		if len(content) > generate.MaxFileBytes || !isSource(name) && len(content) > cproject.MaxHeaderBytes {
+		if len(content) > generate.MaxFileBytes || !isSource(name) && int64(len(content)) > cproject.MaxBytes(name) {
 			content = nil
 		}
 		return string(content), err

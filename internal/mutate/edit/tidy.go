@@ -19,6 +19,8 @@ type Tidier struct {
 	// constants lists the code that must stay constant, and pinned the declarations that it depends on.
 	constants []constantContext
 	pinned    []syntax.Span
+	// onlyIn lists, for each name that stands only in branches of conditionals, those branches.
+	onlyIn map[string][]syntax.Span
 }
 
 // NewTidier prepares to tidy edits of f.
@@ -26,6 +28,7 @@ func NewTidier(f *syntax.Function) *Tidier {
 	t := &Tidier{f: f, symbolAt: make([]int32, len(f.Tokens)), unbraces: omitsBraces(f)}
 	t.findSymbols()
 	t.findConstants()
+	t.findConditionalNames()
 	return t
 }
 
@@ -42,6 +45,13 @@ type tidying struct {
 // Tidy returns the edit's script with all that follows from it, or false if the edit cannot be made cleanly.
 // An edit with another finish is refused where that makes no difference.
 func (t *Tidier) Tidy(e *Edit) (Script, bool) {
+	script, isClean := t.finish(e)
+	return script, isClean && !slices.ContainsFunc(script, func(op Op) bool {
+		return t.isUnbuilt(op) || t.bringsConditionalName(op) || t.readsUnset(op, script)
+	})
+}
+
+func (t *Tidier) finish(e *Edit) (Script, bool) {
 	if e.Kind == Learnt { // a pattern has its tidying in it
 		script, apart := Join(e.Script())
 		return script, apart && !t.undeclares(script) && !slices.ContainsFunc(script, t.breaksConstant)

@@ -1,0 +1,232 @@
+package buildfile
+
+import (
+	"cmp"
+	"iter"
+	"path"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/c/cpp"
+	"github.com/flawgraft/flawgraft/internal/c/platform"
+)
+
+// Uses says what a build does with a file. A truth is 0 if the build files do not name it for that.
+type Uses struct{ Builds, Tests, Installs cpp.Truth }
+
+// Or joins two uses of a file.
+func (u Uses) Or(other Uses) Uses {
+	return Uses{either(u.Builds, other.Builds), either(u.Tests, other.Tests), either(u.Installs, other.Installs)}
+}
+
+func either(a, b cpp.Truth) cpp.Truth {
+	if a == 0 || b == 0 {
+		return cmp.Or(a, b)
+	} else if a == -b { // mostly the two branches of one condition
+		return cpp.True
+	}
+	return max(a, b)
+}
+
+func (u Uses) when(truth cpp.Truth) Uses {
+	for _, own := range []*cpp.Truth{&u.Builds, &u.Tests, &u.Installs} {
+		if *own != 0 {
+			*own = min(*own, truth)
+		}
+	}
+	return u
+}
+
+// Build is what the build files of one project say together. It is not safe for concurrent use.
+type Build struct {
+	// MakesLibrary is set if it makes one for other programs.
+	MakesLibrary bool
+	// ExportPatterns are regular expressions for the names that its libraries export.
+	ExportPatterns []string
+	// Templates holds, by base name, what each template that it names becomes.
+	Templates map[string]string
+
+	files      []*File
+	conditions map[*condition]cpp.Truth
+	settings   map[string][]*setting
+	values     map[string]Setting
+	// variables lists the statements that assign each one, and uses says what becomes of a statement's words.
+	variables map[string][]placed
+	uses      map[*statement]Uses
+	// entered says of a folder whether the build goes into it, if a build file above names it.
+	entered map[string]cpp.Truth
+	flags   map[string][]flag
+}
+
+// placed is a statement with its file.
+type placed struct {
+	*statement
+	file *File
+}
+
+// Resolve joins the build files of a project.
+func Resolve(files []*File) *Build {
+	b := &Build{
+		Templates: map[string]string{}, files: files, conditions: map[*condition]cpp.Truth{},
+		settings: map[string][]*setting{}, values: map[string]Setting{}, variables: map[string][]placed{},
+		uses: map[*statement]Uses{}, entered: map[string]cpp.Truth{}, flags: map[string][]flag{},
+	}
+	referred := map[string]bool{}
+	for _, f := range files {
+		b.MakesLibrary, b.ExportPatterns = b.MakesLibrary || f.makesLibrary, append(b.ExportPatterns, f.exportPatterns...)
+		for _, pair := range f.templates {
+			b.Templates[path.Base(pair[0])] = path.Base(pair[1])
+		}
+		for i := range f.settings {
+			b.settings[f.settings[i].name] = append(b.settings[f.settings[i].name], &f.settings[i])
+		}
+		for i := range f.statements {
+			s := &f.statements[i]
+			if s.name != "" {
+				b.variables[s.name] = append(b.variables[s.name], placed{s, f})
+			}
+			for name := range s.references() {
+				referred[name] = referred[name] || name != s.name
+			}
+		}
+	}
+	for _, f := range files {
+		for i := range f.statements {
+			if s := &f.statements[i]; s.use != stores || !referred[s.name] || s.isGlobal || s.name == subfolders {
+				b.spread(placed{s, f}, s.use.uses())
+			}
+		}
+	}
+	for _, f := range files {
+		b.noteFoldersAndFlags(f)
+	}
+	return b
+}
+
+func (u use) uses() Uses {
+	switch u {
+	case ships:
+		return Uses{Builds: cpp.False}
+	case tests:
+		return Uses{Tests: cpp.True}
+	case installs:
+		return Uses{Builds: cpp.True, Installs: cpp.True}
+	default:
+		return Uses{Builds: cpp.True}
+	}
+}
+
+func (s *statement) references() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, word := range s.words {
+			for strings.Contains(word, "${") {
+				_, word, _ = strings.Cut(word, "${")
+				if name, _, _ := strings.Cut(word, "}"); !yield(name) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// spread puts a statement to some uses, and so the variables that it refers to.
+func (b *Build) spread(s placed, uses Uses) {
+	before := b.uses[s.statement]
+	if uses = before.Or(uses.when(b.holds(s.when))); uses == before {
+		return
+	}
+	b.uses[s.statement] = uses
+	for name := range s.references() {
+		for _, other := range b.assignments(name, s.file) {
+			b.spread(other, uses)
+		}
+	}
+}
+
+// maxAssignments is the most statements of other files that a variable is looked for in. A name that so many assign is
+// each one's own.
+const maxAssignments = 64
+
+// assignments returns those of a variable in a file, or else in the others of its build system.
+func (b *Build) assignments(name string, in *File) (found []placed) {
+	all := b.variables[name]
+	if len(all) <= maxAssignments {
+		isOwn := false
+		for _, s := range all {
+			isOwn = isOwn || s.file == in
+		}
+		for _, s := range all {
+			if s.file == in || s.file.system == in.system && (!isOwn || in.system != Make && in.system != Automake) {
+				found = append(found, s)
+			}
+		}
+		return found
+	}
+	for i := range in.statements {
+		if in.statements[i].name == name {
+			found = append(found, placed{&in.statements[i], in})
+		}
+	}
+	return found
+}
+
+// reaches says whether the build reads the files of a folder.
+func (b *Build) reaches(folder string) cpp.Truth {
+	truth := cpp.True
+	for ; folder != "." && folder != "/"; folder = path.Dir(folder) {
+		truth = min(truth, cmp.Or(b.entered[folder], cpp.True))
+	}
+	return truth
+}
+
+func (b *Build) noteFoldersAndFlags(f *File) {
+	folder := path.Dir(f.path)
+	for i := range f.statements {
+		s := &f.statements[i]
+		uses := b.uses[s]
+		for _, word := range s.words {
+			if definition, isFlag := strings.CutPrefix(word, "-D"); isFlag {
+				b.noteFlag(definition, folder, s, uses.Builds)
+			} else if uses.Builds != 0 && word != "." && strings.HasSuffix(s.name, subfolders) {
+				inner := path.Join(folder, word)
+				b.entered[inner] = either(b.entered[inner], uses.Builds)
+			}
+		}
+	}
+}
+
+// Naming is a word of a build file that may name files.
+type Naming struct {
+	// Path is from the project's root, and may be a pattern. Tail is what follows the word's last variable.
+	Path, Tail string
+	Uses
+}
+
+// Namings yields the words that the build puts to some use.
+func (b *Build) Namings() iter.Seq[Naming] {
+	return func(yield func(Naming) bool) {
+		for _, f := range b.files {
+			folder := path.Dir(f.path)
+			reached := b.reaches(folder)
+			for i := range f.statements {
+				uses := b.uses[&f.statements[i]].when(reached)
+				for _, word := range f.statements[i].words {
+					tail := strings.TrimPrefix(word[strings.LastIndexAny(word, "}@>:")+1:], "/")
+					// Only Make builds a program from the source of the same name.
+					if path.Ext(tail) == "" && f.system != Make && uses.Installs == 0 {
+						continue
+					}
+					if tail != "" && uses != (Uses{}) && !yield(Naming{path.Join(folder, tail), tail, uses}) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// IsForThisPlatform reports whether a build file counts.
+func IsForThisPlatform(file string) bool {
+	name, variant, _ := strings.Cut(strings.ToLower(path.Base(file)), ".")
+	isVariant := name == "makefile" && !strings.Contains(" am in inc common linux unix gnu ", " "+variant+" ")
+	return !platform.IsOtherFile(file) && name != "android" && (variant == "" || !isVariant)
+}

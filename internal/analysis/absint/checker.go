@@ -57,8 +57,8 @@ type Access struct {
 	IsPrefix bool
 	// IsHandle marks the use of something opaque, such as a FILE.
 	IsHandle bool
-	// IsTolerant is set if a null pointer gives an error and no fault.
-	IsTolerant bool
+	// IsTolerant is set if a null pointer gives an error and no fault, and IsSigned if a negative size does.
+	IsTolerant, IsSigned bool
 	// IsGuessed is set if it rests on a name, and IsEstimate if the size of an element is not known.
 	IsGuessed, IsEstimate bool
 

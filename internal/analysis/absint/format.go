@@ -70,7 +70,7 @@ func (r *Run) formattedLength(c *Call) Value {
 			}
 		}
 	}) && isKnown
-	if !isKnown {
+	if !isKnown || len(r.Terms(length.Form)) == maxTerms || r.Symbol(length.Form).Lo < 0 {
 		return r.someLength(c.Site, maxLength)
 	} else if spare == 0 {
 		return length

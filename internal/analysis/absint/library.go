@@ -20,10 +20,9 @@ func (c *Call) Value(role model.Role) (v Value, found bool) {
 
 // size returns the product of the argument in a role and any count.
 func (r *Run) size(c *Call, role model.Role) (v Value, found bool) {
-	if c.Model.Width > 0 {
+	if v, found = c.Value(role); !found && c.Model.Width > 0 {
 		return Constant(c.Model.Width), true
 	}
-	v, found = c.Value(role)
 	if count, counted := c.Value(model.Count); counted && found {
 		v = r.State.operate(ir.Mul, v, count, 0, ctype.MaxSize)
 	}
@@ -88,6 +87,7 @@ func (r *Run) argumentAccess(c *Call, place int, size Value) Access {
 	return Access{
 		Place: ir.Place{Span: c.Span, Site: c.Site + uint32(place+1)<<20}, Address: c.Values[place], Size: size,
 		Element: 1, IsCopy: true, IsGuessed: c.Model.Guessed, Operand: c.Args[place].Span,
+		IsSigned: c.Model.Traits.Has(model.Signed),
 		// A project's own wrapper may well check for null.
 		IsTolerant: c.Model.AllowsNull(place) || c.Model.Guessed && c.Model.Width == 0 || size == Value{},
 	}

@@ -72,6 +72,8 @@ func (r *Run) copiedLength(c *Call) (length Value) {
 		length = r.stringLength(c, source)
 	case isCut || m.Place(model.String) >= 0:
 		length = r.sourceLength(c)
+	case m.Width > 0:
+		length = r.someLength(c.Site, m.Width-1)
 	default:
 		length = r.someLength(c.Site, maxLength)
 	}
@@ -100,7 +102,7 @@ func (r *Run) writeArgument(c *Call, place int, size, text, result Value) {
 		}
 		// snprintf(NULL, 0, ...) only measures.
 		least, _ := s.Lower(size)
-		a.IsTolerant = a.IsTolerant || m.Result == model.Printed && least <= 0
+		a.IsTolerant = a.IsTolerant || m.Place(model.Format) >= 0 && least <= 0
 	}
 	a.IsWrite, a.IsUnbounded = true, !isSized
 	r.access(a)
@@ -124,7 +126,11 @@ func (r *Run) writeArgument(c *Call, place int, size, text, result Value) {
 	}
 	s.clobber(change)
 	if isWholeText && target == base {
-		s.write(cell{address: base.Plus(lengthCell), value: text, hi: maxLength}, change.site)
+		longest := int64(maxLength)
+		if own.Flags.Has(HasExtent) && own.B.IsConstant() {
+			longest = own.B.K - 1
+		}
+		s.write(cell{address: base.Plus(lengthCell), value: text, hi: longest}, change.site)
 	}
 	r.followTerminator(c, base, size, textSize, clears || wasZeroed && own.Flags.Has(HasExtent) && room > 0)
 }

@@ -104,6 +104,7 @@ const (
 	Managed             // its result is freed without a call
 	Partial             // it may write or send less than Size
 	Tolerant            // it answers any null pointer with an error, as a system call does
+	Signed              // it refuses a negative Size
 	Terminates          // what it writes ends in a zero
 	Clears              // what it writes is zeros
 	Copies              // its block is a copy of its string
@@ -131,7 +132,7 @@ type Function struct {
 	Roles      string
 	IsVariadic bool
 	Traits     Traits
-	// Width is the number of bytes that it reads or writes, if no argument gives that.
+	// Width is the number of bytes that it reads or writes, or the most that it writes of its Size.
 	Width int64
 	// Unit is the number of bytes in each character of its strings, and in each that Size counts.
 	Unit    int64

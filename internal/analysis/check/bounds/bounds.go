@@ -44,7 +44,7 @@ func access(r *absint.Run, a *absint.Access) {
 		return
 	}
 	base := absint.Value{Form: a.Base}
-	if !a.Size.IsConstant() {
+	if !a.Size.IsConstant() && !a.IsSigned {
 		checkSize(r, a)
 	}
 	if a.Address.Form != a.Base || a.Address.K < 0 {

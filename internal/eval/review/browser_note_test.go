@@ -123,7 +123,8 @@ func aNoteFollowsItsVerdict(s *site) {
 func strayWordsAreNoVerdicts(s *site) {
 	t := s.labelAs("ann")
 	// One script sends them all, so that no pause of the machine's comes between two.
-	t.Value(`[...'is undue'].map(key => document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true})))`)
+	t.Value(`[...'is undue'].map(key =>
+		document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true})))`)
 	t.Sees("#count", "done")
 	s.hasLines(0)
 	t.Sees("#stray", "Letters were ignored")

@@ -16,7 +16,11 @@ import (
 )
 
 func TestInChromium(t *testing.T) {
-	browser := browsertest.Start(t)
+	// The tests mostly wait for the page's timers. Each needs a browser to itself, as only one tab can have the focus.
+	browsers := make(chan browsertest.Browser, 2)
+	for range cap(browsers) {
+		browsers <- browsertest.Start(t)
+	}
 	for name, test := range map[string]func(*site){
 		"labels a random sample":        labelsARandomSample,
 		"each tab keeps its rater":      eachTabKeepsItsRater,
@@ -53,7 +57,12 @@ func TestInChromium(t *testing.T) {
 		"follows a folder that loads":   followsAFolderThatLoads,
 		"reads the report":              readsTheReport,
 	} {
-		t.Run(name, func(t *testing.T) { test(newSite(t, browser)) })
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			browser := <-browsers
+			t.Cleanup(func() { browsers <- browser })
+			test(newSite(t, browser))
+		})
 	}
 }
 

@@ -36,6 +36,8 @@ func Start(t testing.TB) Browser {
 	ctx, stop := chromedp.NewExecAllocator(context.Background(),
 		append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.DisableGPU,
 			chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
+			// On a loaded machine, a script's scroll can cancel the animation of a key that came after it.
+			chromedp.Flag("disable-smooth-scrolling", true),
 			chromedp.WSURLReadTimeout(2*patience))...)
 	// The errors are of events that are newer than the library.
 	root, closeRoot := chromedp.NewContext(ctx, chromedp.WithErrorf(func(string, ...any) {}))
@@ -94,21 +96,24 @@ func (t Tab) Click(selector string) {
 // Type presses keys without waiting for the page. A key that the page takes for itself gives no character.
 func (t Tab) Type(keys string) {
 	t.Helper()
+	var strokes chromedp.Tasks
 	for _, key := range keys {
-		events := kb.Encode(key)
-		down, up := events[0], events[len(events)-1]
-		down.Text = events[1].Text
-		t.Do(down, up)
+		strokes = append(strokes, stroke(key, input.ModifierNone))
 	}
+	t.Do(strokes)
 }
 
 // TypeShifted presses one key with Shift held.
 func (t Tab) TypeShifted(key string) {
 	t.Helper()
-	events := kb.Encode([]rune(key)[0])
+	t.Do(stroke([]rune(key)[0], input.ModifierShift))
+}
+
+func stroke(key rune, held input.Modifier) chromedp.Tasks {
+	events := kb.Encode(key)
 	down, up := events[0], events[len(events)-1]
-	down.Text, down.Modifiers = events[1].Text, input.ModifierShift
-	t.Do(down, up)
+	down.Text, down.Modifiers = events[1].Text, down.Modifiers|held
+	return chromedp.Tasks{down, up}
 }
 
 // Press presses each key once the page is at rest.

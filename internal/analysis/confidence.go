@@ -31,6 +31,7 @@ func (f *Finding) estimate() {
 	features := f.Features()
 	direction := directionTable().Probability(features)
 	f.Confidence, f.IsPlausible = min(confidenceTable().Probability(features), direction), direction >= leastDirection
+	f.IsPlausible = f.IsPlausible || f.IsEvident
 	if slices.Contains(f.Traits, conditionalCode) || slices.Contains(f.Traits, underDirective) {
 		f.Confidence = min(f.Confidence, mostIfConditional)
 	}

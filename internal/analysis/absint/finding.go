@@ -29,6 +29,8 @@ type Finding struct {
 	Trigger schema.Trigger
 	// Assumes lists beliefs, and Guesses those that rest on a name, as sentences.
 	Assumes, Guesses []string
+	// IsEvident is set if the edit can only have taken safety away, and so is no fix whatever it looks like.
+	IsEvident bool
 	// Traits are what the confidence is estimated from.
 	Traits []string
 	// Steps are the places that lead up to the flaw, in order.

@@ -28,10 +28,14 @@ func (r *Run) eachConversion(c *Call, role model.Role, visit func(conversion mod
 			visit(conversion, 0)
 			continue
 		}
-		for _, count := range [...]int64{conversion.Width, conversion.Precision} {
-			if count == model.Starred {
-				place++
+		for _, count := range [...]*int64{&conversion.Width, &conversion.Precision} {
+			if *count != model.Starred {
+				continue
 			}
+			if place < len(c.Values) && c.Values[place].IsConstant() && c.Values[place].K >= 0 {
+				*count = c.Values[place].K
+			}
+			place++
 		}
 		if conversion.Verb == 0 || place >= len(c.Values) {
 			return false

@@ -200,8 +200,11 @@ func (r *Run) applySuccess(c *Call, result Value) {
 			if isTested {
 				r.forkFailure(c, result)
 			}
-			opened := s.read(c.Values[place], typed(Loaded, c.Args[place].Type.Target()))
-			s.mark(Mark{Kind: Acquired, Subject: opened, Span: c.Span})
+			const descriptorSize = 4
+			for offset := int64(0); offset < max(m.Width, 1); offset += descriptorSize {
+				opened := s.read(c.Values[place].Plus(offset), typed(Loaded, c.Args[place].Type.Target()))
+				s.mark(Mark{Kind: Acquired, Subject: opened, Span: c.Span})
+			}
 		case model.Locked:
 			switch {
 			case m.Result == model.Zero:

@@ -54,6 +54,17 @@ typedef unsigned in_addr_t;
 #define FFMIN(a, b) min(a, b)
 #define FFMAX(a, b) max(a, b)
 #define DIV_ROUND_UP(n, d) (((n) + (d) - 1) / (d))
+#define BIT_ULL(n) (1ULL << (n))
+#define GENMASK(high, low) (~0UL >> (63 - (high)) & ~0UL << (low))
+#define GENMASK_ULL(high, low) GENMASK(high, low)
+#define rb_entry(p, t, m) container_of(p, t, m)
+#define thrd_success 0
+#define CLAMP(v, lo, hi) clamp(v, lo, hi)
+#define av_clip(v, lo, hi) clamp(v, lo, hi)
+#define ETH_ALEN 6
+#define ETH_HLEN 14
+#define INET_ADDRSTRLEN 16
+#define INET6_ADDRSTRLEN 46
 #define howmany(n, d) DIV_ROUND_UP(n, d)
 #define nitems(a) ARRAY_SIZE(a)
 #define WEXITSTATUS(s) ((s) >> 8 & 0xff)

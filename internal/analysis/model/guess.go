@@ -19,6 +19,9 @@ func Guess(name string, arguments int) *Function {
 	} else if !f.guessReader(arguments) {
 		f.guessByPurpose(arguments)
 	}
+	if strings.HasSuffix(name, "_irqsave") && arguments > 0 { // a macro that sets its last argument
+		f.Roles = (f.Roles + strings.Repeat(string(Any), arguments))[:arguments-1] + string(Assigned)
+	}
 	if p := purposeOf(name); p == allocates || p == grows && f.Place(Resized) >= 0 {
 		f.Traits |= allocatorTraits(name)
 	}

@@ -40,7 +40,7 @@ const (
 	Path       Role = 'p' // a string that names a file or a command
 	Pointer    Role = 'd' // it is dereferenced
 	Set        Role = '&' // what it points to is set, if the call succeeds
-	Opened     Role = 'N' // what it points to is set to a new resource, if the call succeeds
+	Opened     Role = 'N' // what it points to is set to a new resource, or Width bytes to several, if the call succeeds
 	Assigned   Role = '=' // a variable that a macro sets
 	Size       Role = 'n'
 	Count      Role = 'c' // it multiplies Size or Allocated

@@ -93,6 +93,7 @@ func TestGuess(t *testing.T) {
 		{"read_base64", 1, Number, "", 0},
 		{"widget_new", 2, Handle, "", 0},
 		{"queue_lock", 2, Number, "l.", 0},
+		{"queue_lock_irqsave", 2, Number, "l=", 0},
 		{"queue_unlock", 1, Number, "u", 0},
 		{"queue_block", 1, Number, "", 0},
 		{"node_get", 1, Number, "+", 0},

@@ -194,9 +194,9 @@ func isLooser(r *absint.Run, a *absint.Access, mine, limit absint.Value) bool {
 func checkStart(r *absint.Run, a *absint.Access, offset absint.Value) {
 	o := absint.Obligation{Property: aboveStart, Site: a.Site, Subject: offset.Form}
 	least, why := r.State.Lower(offset)
-	if kind := r.Symbol(a.Base).Kind; least < 0 && offset.IsConstant() && !a.IsField &&
-		(kind == absint.Local || kind == absint.Allocation) {
-		// Nothing lies before a variable or a block of the function's own.
+	if own := r.Symbol(a.Base); least < 0 && offset.IsConstant() && !a.IsField &&
+		own.Flags.Has(absint.HasExtent) && own.Kind != absint.Member {
+		// Nothing lies before a variable or a new block.
 		if r.Violated(o) {
 			reportUnderrun(r, a, offset, nil)
 		}

@@ -74,6 +74,9 @@ static void end(long result, int unit, int is_block)
 
 int main(void)
 {
+#ifdef M_PERTURB
+	mallopt(M_PERTURB, 1); /* so that a new block has zeros only by design */
+#endif
 	page = sysconf(_SC_PAGESIZE);
 	pages = mmap(NULL, 2 * SOURCES * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	for (int i = 0; i < SOURCES; i++)

@@ -1,6 +1,7 @@
 package absint
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
@@ -39,7 +40,7 @@ func (r *Run) resultSymbol(c *Call) Symbol {
 		}
 		for _, stored := range r.State.cells {
 			if base := r.Base(v); base != 0 && r.Base(stored.address) == base {
-				like.Site = cpp.Mix(cpp.Mix(like.Site, uint32(stored.value.Form)), uint32(stored.value.K^stored.address.K))
+				like.Site = cpp.Mix(like.Site, uint32(stored.value.Form)<<16^uint32(stored.value.K^stored.address.K<<8))
 			}
 		}
 	}
@@ -166,6 +167,19 @@ func (r *Run) acquire(c *Call, like Symbol) Value {
 		})
 	}
 	return result
+}
+
+// WasCleared reports whether a variant's block stands for one of the same size that its original clears.
+//
+//	p = kzalloc(sizeof *p, GFP_KERNEL); // kmalloc in the variant
+func (r *Run) WasCleared(block Form) bool {
+	own := r.Symbol(block)
+	return own.Kind == Allocation && slices.ContainsFunc(r.Original.Exits, func(e Exit) bool {
+		return slices.ContainsFunc(e.State.clobbers, func(c clobber) bool {
+			other := r.Symbol(c.object)
+			return c.isWhole && other.Kind == Allocation && other.B == own.B && !r.State.IsCleared(c.object)
+		})
+	})
 }
 
 // describeFailure says what a function that acquires something gives when it cannot.

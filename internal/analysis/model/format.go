@@ -123,7 +123,8 @@ func (c Conversion) digits(lo, hi int64) (fewest, most int64) {
 	isSigned := c.Verb == 'd' || c.Verb == 'i'
 	// The limits of the 64-bit types are scaled down, so a number near them may stand for any.
 	const large = ctype.MaxLong >> 8
-	if least, greatest := ctype.Integer(c.Bits, !isSigned).Range(); lo < max(least, -large) || hi > min(greatest, large) {
+	least, greatest := ctype.Integer(c.Bits, !isSigned).Range()
+	if lo < max(least, -large) || hi > min(greatest, large) {
 		lo, hi = math.MinInt64>>(64-c.Bits), -1
 		return c.length(0, isSigned), max(c.length(lo, isSigned), c.length(hi, isSigned))
 	}

@@ -138,10 +138,12 @@ type outcome struct{ result, isBuffer, written, length, room int64 }
 
 func (c *trial) statement() string {
 	call, block := "(long)"+c.code, 0
-	if c.Result == Zero {
+	switch c.Result {
+	case Zero:
 		call = "(" + c.code + ", 0)"
-	} else if c.Result == Block || c.Result == Zeroed || c.Result == Filled {
+	case Block, Zeroed, Filled:
 		block = 1
+	default:
 	}
 	return fmt.Sprintf("begin(%q, %d); end(%s, %d, %d);\n", c.code, c.count, call, c.Unit, block)
 }
@@ -171,7 +173,10 @@ func (c *trial) givesAsModelled(o outcome) bool {
 	case Fitted:
 		return o.result < max(c.size, 1)
 	case Amount:
-		return o.result >= -1 && (c.Place(Count) < 0 && o.result <= c.size || c.Place(Count) >= 0 && o.result <= c.count)
+		if c.Place(Count) >= 0 {
+			return o.result <= c.count
+		}
+		return -1 <= o.result && o.result <= c.size
 	case Descriptor:
 		return o.result >= -1
 	case Truth:

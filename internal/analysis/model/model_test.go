@@ -33,7 +33,8 @@ func TestSourcesOfInput(t *testing.T) {
 	for isSource, names := range map[bool]string{
 		true: `read pread recv recvfrom recvmsg fread fgets gets getc getline getenv scanf fscanf mmap copy_from_user
 			memdup_user __input nla_data nla_get_u8 nla_get_u64 readb readl ioread32 SSL_read BIO_read gzread`,
-		false: `atoi strtol ntohl get_unaligned get_unaligned_be16 be32_to_cpu sscanf kstrtoint memcpy strdup rand write`,
+		false: `atoi strtol ntohl get_unaligned get_unaligned_be16 be32_to_cpu sscanf kstrtoint memcpy strdup
+			rand write`,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			if f := Of(name); f == nil || f.Traits.Has(Input) != isSource {

@@ -32,7 +32,8 @@ func meaningOf(name string) *meaning {
 var (
 	lengthWords = word.NewVocabulary(`len length size sz siz bytes nbytes left remaining remain rem avail available
 		room space rest`)
-	countWords    = word.NewVocabulary(`n nr nb num number count cnt total entries elements items nmemb nelem nelems argc`)
+	countWords = word.NewVocabulary(`n nr nb num number count cnt total entries elements items nmemb nelem
+		nelems argc`)
 	capacityWords = word.NewVocabulary(`max maximum limit lim cap capacity alloc allocated alloced end last top bound
 		slots`)
 	checkWords = word.NewVocabulary(`check tcheck ttest valid invalid validate verify ensure require sane sanity safe ok

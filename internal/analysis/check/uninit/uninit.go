@@ -5,7 +5,6 @@ package uninit
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
@@ -55,21 +54,8 @@ func useUndefined(r *absint.Run, u *absint.Use, v absint.Value, own *absint.Symb
 	if r.Symbol(r.Base(own.A)).Kind == absint.Member || r.Symbol(root).Kind == absint.Allocation {
 		f.CWE, f.Traits = []int{908}, []string{"member"}
 	}
-	f.IsEvident = wasCleared(r, root)
+	f.IsEvident = r.WasCleared(root)
 	r.Report(f)
-}
-
-// wasCleared reports whether the original clears the block that it allocates in the same place.
-//
-//	p = kzalloc(sizeof *p, GFP_KERNEL); // kmalloc in the variant
-func wasCleared(r *absint.Run, block absint.Form) bool {
-	own := r.Symbol(block)
-	return own.Kind == absint.Allocation && slices.ContainsFunc(r.Original.Exits, func(e absint.Exit) bool {
-		return slices.ContainsFunc(e.State.Marks, func(m absint.Mark) bool {
-			return m.Kind == absint.Acquired && r.Symbol(m.Subject.Form).Site == own.Site &&
-				e.State.IsCleared(m.Subject.Form)
-		})
-	})
 }
 
 // useOutput requires that the result of the call which was to set a value has been tested.

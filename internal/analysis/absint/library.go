@@ -225,6 +225,9 @@ func (r *Run) applySuccess(c *Call, result Value) {
 func (r *Run) forkFailure(c *Call, result Value) {
 	s, m, why := r.State, c.Model, Edge(c.Guard)
 	failed := r.fork(s)
+	if r.Function.Guards[c.Guard].Test == 0 {
+		failed.Unheeded = FailedCall
+	}
 	switch {
 	case m.Result.IsPointer() || m.Result == model.Truth:
 		failed.assumeZero(result, why)

@@ -76,7 +76,7 @@ type Outcome struct {
 	Ranges []schema.Range `json:"ranges"`
 	Rule   string         `json:"rule"`
 	// Verdict is "yes" for a proof of the predicted weakness, "other" for that of another, "harmless" if the lost guard
-	// fired and nothing followed, and else "unknown".
+	// fired and nothing followed, "fired" if something did but no report, and else "unknown".
 	Verdict    string         `json:"verdict"`
 	Outcome    schema.Outcome `json:"outcome"`
 	Exercised  bool           `json:"exercised,omitempty"`
@@ -99,6 +99,8 @@ func outcomeOf(s *schema.Sample, trial schema.Trial) Outcome {
 		}
 	} else if trial.Harmless {
 		o.Verdict = "harmless"
+	} else if trial.Fired {
+		o.Verdict = "fired"
 	}
 	return o
 }

@@ -7,6 +7,8 @@ type Trial struct {
 	Detail string `json:"detail,omitempty"`
 	// Exercised is set if a test not only reached the edit, but in a state where it could matter.
 	Exercised bool `json:"exercised,omitempty"`
+	// Fired is set if the edit takes out a guard, and some run would have been stopped by that.
+	Fired bool `json:"fired,omitempty"`
 	// Harmless is set if the lost guard fired in a test, and the variant still did just what the original does.
 	Harmless bool `json:"harmless,omitempty"`
 	// Unfinished is set if the budget ended before all was tried. The outcome is then that of the runs so far.
@@ -79,6 +81,10 @@ type Proof struct {
 	// Input is a file that the project does not hold, and FailedCall a call that is made to fail. Either may be nil.
 	Input      *Input      `json:"input,omitempty"`
 	FailedCall *FailedCall `json:"failed_call,omitempty"`
+	// Driver, if set, says where the command is given Input in place of its own bytes.
+	Driver *Driver `json:"driver,omitempty"`
+	// Files are those that the test runner had put in place for the command.
+	Files []*Input `json:"files,omitempty"`
 	// Ignores lists the kinds of report, such as leaks, that count on neither side since the original draws them.
 	Ignores []string `json:"ignores,omitempty"`
 	// Opened has the flags with which the sandbox was opened, and Withheld what an export has left out.
@@ -123,6 +129,32 @@ type Input struct {
 	// bytes. It is empty for one made from nothing.
 	MutatedFrom string `json:"mutated_from,omitempty"`
 }
+
+// Driver is a test's Nth call, from 1, of a public function. The bytes that it passes are replaced, in a block of
+// exactly their size and with their true length.
+type Driver struct {
+	Function string `json:"function"`
+	Nth      int    `json:"nth"`
+	Shape    Shape  `json:"shape"`
+	// Data is the parameter that takes the bytes, and Extent the one that takes their length or their end. They count
+	// from 0 among the Parameters that are passed in integer registers.
+	Data       int `json:"data"`
+	Extent     int `json:"extent"`
+	Parameters int `json:"parameters"`
+	// Callers is how many of the test's functions run on to their end. With 0, the program ends as the call returns.
+	Callers int `json:"callers"`
+}
+
+// Shape is how a function is told where its bytes end.
+type Shape string
+
+// The shapes.
+const (
+	ShapeString    Shape = "string"
+	ShapeBuffer    Shape = "buffer"
+	ShapeIntBuffer Shape = "int-buffer" // its length has 32 bits
+	ShapeRange     Shape = "range"
+)
 
 // FailedCall is an injected fault: the Nth call, from 1, that the project's code makes of a library function.
 type FailedCall struct {

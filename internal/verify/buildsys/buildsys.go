@@ -37,6 +37,10 @@ func Detect(project fs.FS) []Plan {
 			}
 			files, _ := fs.Sub(project, folder)
 			for _, p := range slices.Concat(cmake(files), meson(files), autotools(files), plainMake(files)) {
+				// Check forks for each case, which hides all but the first from a count of calls.
+				if strings.Contains(text(files, "test*/*.c", "*/test*/*.c"), "<check.h>") {
+					p.Test = "CK_FORK=no " + p.Test
+				}
 				if folder != "." {
 					enter := "cd " + shell.Quote(folder) + " && "
 					p.Build, p.Test = enter+p.Build, enter+p.Test
@@ -55,7 +59,7 @@ var (
 	auxiliary = regexp.MustCompile(`(?i)(^|/)(\.|docs?$|debian|examples?|contrib|third.?party|vendor|win)`)
 
 	cmakeOption = regexp.MustCompile(`(?i)\b(?:cmake_dependent_)?option\s*\(\s*(\w+)`)
-	cmakeCheck  = regexp.MustCompile(`(?i)add_custom_target\s*\(\s*(check|test)\b`)
+	cmakeCheck  = regexp.MustCompile(`(?i)add_custom_target\s*\(\s*(check|test)[\s)]`)
 	cmakeTest   = regexp.MustCompile(`(?i)\b(add_test|enable_testing|include\s*\(\s*CTest)`)
 	mesonOption = regexp.MustCompile(`(?s)option\(\s*'([\w-]+)'[^)]*?type\s*:\s*'(boolean|feature)'`)
 	enableFlag  = regexp.MustCompile(`--(?:enable|with)-([\w-]+)`)

@@ -109,7 +109,8 @@ func (s *session) confirm(ctx context.Context, w *worker, q *search, batch []*se
 	r, err := t.run(ctx, in, o)
 	if err != nil {
 		return nil, err
-	} else if !counts(r, t.baseline.status) || t.fail != nil && failedProcess(r.Processes) == nil {
+	} else if !counts(r, t.baseline.status) || t.fail != nil && failedProcess(r.Processes) == nil ||
+		!s.isDrivenAsMeant(&t.stimulus, r, w.built.symbols) {
 		if isAlone {
 			q.weigh(t, r)
 		}
@@ -117,7 +118,7 @@ func (s *session) confirm(ctx context.Context, w *worker, q *search, batch []*se
 	}
 	lines := lineMap{s, q.variant, batch}
 	found, _ := principal(lines.renumber(w.built.symbols.Symbolise(r.Log)), t.ignores, q.Function)
-	if !isAlone && !sameFault(found, q.hit.report) || !s.accepts(q.variant, found) {
+	if !isAlone && !sameFault(found, q.hit.report) || !s.accepts(q.variant, t, found) {
 		return nil, nil
 	}
 	finding := s.finding(found, q.variant, t)

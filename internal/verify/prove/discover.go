@@ -1,6 +1,7 @@
 package prove
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -67,10 +68,10 @@ func (s *session) findTests(ctx context.Context) error {
 			continue
 		}
 		for number, seen := range c.inSuite.Marks {
-			if c.reason != "" || seen&^c.marks[number] != 0 {
-				c.suite.marks[number] |= seen
+			if c.reason == "" && seen&^c.marks[number] == 0 {
+				continue
 			}
-			if isMissed {
+			if c.suite.marks[number] |= seen; !c.isOwnFault && !c.suite.isClean {
 				s.unrun[number] |= seen
 			}
 		}
@@ -86,7 +87,7 @@ func (s *session) findTests(ctx context.Context) error {
 			s.result.Tests += int(min(1, slices.Max(suite.marks)))
 		}
 	}
-	if len(s.tests) == 0 && (s.Fuzz == 0 || len(s.harnesses()) == 0) {
+	if len(s.tests) == 0 && (!s.fuzzes() || len(s.harnesses()) == 0) {
 		return s.noCleanTest(s.suites[0])
 	}
 	s.warnOfIgnored()
@@ -183,9 +184,24 @@ func (s *session) candidatesOf(suite *test) (candidates []*candidate) {
 func (s *session) programTest(p *toolchain.Process) *test {
 	t := &test{stimulus: stimulus{Command: p.Command}}
 	t.Env = slices.Concat(s.env, s.addedVariables(p.Env))
-	if p.Piped != nil {
+	if p.Piped != nil && len(p.Piped) == 0 {
+		t.Stdin = os.DevNull
+	} else if p.Piped != nil {
 		t.input = &schema.Input{Path: inputFile, Data: p.Piped}
 		t.Stdin = filepath.Join(s.space.Root(), inputFile)
+	}
+	for _, kept := range p.Kept {
+		_, isOurs := srctree.Within(s.space.Home(), kept.Path)
+		name, _ := filepath.Rel(s.space.Root(), kept.Path)
+		// The project's own files are left as they are, and so are not repeated in a proof.
+		if isOurs && !bytes.Equal(s.source.Read(kept.Path, int64(len(kept.Data))+1), kept.Data) && s.isPublicData(kept.Data) &&
+			!slices.ContainsFunc(t.files, func(file *schema.Input) bool { return file.Path == name }) {
+			t.files = append(t.files, &schema.Input{Path: name, Data: kept.Data})
+		}
+	}
+	// A runner may hold a pipe open that the program never reads. It serves if it ends as it did.
+	if p.Piped == nil && !filepath.IsAbs(t.Stdin) {
+		t.Stdin = os.DevNull
 	}
 	t.name = s.describe(t.Command)
 	return t
@@ -240,7 +256,7 @@ func (s *session) try(ctx context.Context, w *worker, c *candidate) error {
 			c.reason = "cannot run alone, as it is gone or runs outside the project"
 		case !p.Exited && s.hasBudget(): // it was stopped, and would be again
 			c.reason = "does not end within its part of the budget"
-		case c.Stdin != os.DevNull && p.Piped == nil && !s.schemata.Has(c.Stdin):
+		case c.Stdin != os.DevNull && p.Piped == nil && !s.schemata.Has(c.Stdin) && len(c.files) == 0:
 			c.reason = "cannot run alone, as its standard input cannot be repeated"
 		case slices.ContainsFunc(c.Args, func(word string) bool { return !s.isPublic(word) }),
 			p.Piped != nil && !s.isPublicData(p.Piped):
@@ -252,7 +268,7 @@ func (s *session) try(ctx context.Context, w *worker, c *candidate) error {
 		}
 	}
 	o := s.options(c.test)
-	o.Sites = true
+	o.Sites, o.Hooks = true, s.hooks
 	r, reason, err := s.calibrate(ctx, w, c.test, o)
 	switch {
 	case err != nil:

@@ -60,21 +60,18 @@ func compareSites(a, b *site) int {
 	return cmp.Or(bits.Len(uint(a.base.slowness()))-bits.Len(uint(b.base.slowness())), cmp.Compare(a.order, b.order))
 }
 
-// planFaults symbolises the sites that the tests recorded.
+// planFaults symbolises the sites that the tests recorded, and deals them out to the searches.
 func (s *session) planFaults() {
 	// A corpus runs the same stacks over and over.
 	const testsPerStack, chainLength = 3, 3
 	s.faults.beneath = map[functionKey]map[int][]passage{}
 	var sites []*site
-	repeats, files := map[string]int{}, map[string]string{}
+	repeats := map[string]int{}
 	for _, t := range slices.Concat(s.tests, s.crafted) {
-		at := slices.IndexFunc(t.baseline.processes, func(p *toolchain.Process) bool {
-			return slices.Equal(p.Args, t.Args)
-		})
-		if t.isSuite() || at < 0 {
+		p := t.process()
+		if p == nil {
 			continue
 		}
-		p := t.baseline.processes[at]
 		for _, call := range p.Calls {
 			repeats[p.Program+call.Stack]++
 			if repeats[p.Program+call.Stack] > testsPerStack {
@@ -83,10 +80,7 @@ func (s *session) planFaults() {
 			c := &site{base: t, call: call, order: xxhash.Sum64String(fmt.Sprint(t.name, call.Function, call.Nth))}
 			p.Locate(call, func(module string, offset uint64) {
 				frame := s.symbols.Frame(module, offset)
-				if _, known := files[frame.File]; !known {
-					files[frame.File] = s.projectFile(frame.File)
-				}
-				if frame.File = files[frame.File]; frame.File != "" {
+				if frame.File = s.projectFile(frame.File); frame.File != "" {
 					c.stack = append(c.stack, frame)
 				}
 			})
@@ -104,6 +98,10 @@ func (s *session) planFaults() {
 		}
 	}
 	s.faults.sweep = withinBudget(s.faults.sweep, sweepSites, sweepSlowness)
+	for _, q := range s.searches {
+		q.sites = slices.Concat(s.faults.sitesFor(q.variant), s.faults.sweep)
+	}
+	s.awaitsFaultPlan = false
 }
 
 func (p *faultPlan) index(c *site) {

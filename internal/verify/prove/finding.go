@@ -75,7 +75,7 @@ func (m lineMap) renumber(log string) string {
 // isScaffolding reports whether a frame belongs to the start of a program or to the toolchain's runtime.
 func isScaffolding(f schema.Frame) bool {
 	return f.File == "" && (slices.Contains([]string{
-		"", "_start", "bark", "__sanitizer_print_stack_trace",
+		"", "_start", "bark", "flawgraft_driver", "__sanitizer_print_stack_trace",
 	}, f.Function) ||
 		strings.HasPrefix(f.Function, "__libc_start") || strings.HasPrefix(f.Function, "__wrap_"))
 }
@@ -111,7 +111,7 @@ func (s *session) proof(t *test) *schema.Proof {
 	p := &schema.Proof{
 		Version: schema.ProofVersion, Compiler: s.stored(s.tools.Compiler), CompilerVersion: s.stored(s.tools.Version),
 		Flags: s.storedAll(s.tools.Flags), Build: s.stored(s.build), Command: s.storedAll(t.Args), Dir: s.stored(t.Dir),
-		Env: s.storedAll(t.Env[len(s.env):]), Input: t.input, Ignores: t.ignores, Opened: s.storedAll(s.opening()),
+		Env: s.storedAll(t.Env[len(s.env):]), Input: t.input, Driver: t.driver, Files: t.files, Ignores: t.ignores, Opened: s.storedAll(s.opening()),
 	}
 	if t.Stdin != os.DevNull {
 		p.Stdin = s.stored(t.Stdin)
@@ -153,7 +153,7 @@ func (s *session) stimulusOf(p *schema.Proof) stimulus {
 		}
 		return moved
 	}
-	t := stimulus{input: p.Input, ignores: p.Ignores, Command: sandbox.Command{
+	t := stimulus{input: p.Input, driver: p.Driver, files: p.Files, ignores: p.Ignores, Command: sandbox.Command{
 		Dir: s.restored(p.Dir), Args: canonical(p.Command), Env: slices.Clone(s.env),
 		Stdin: cmp.Or(s.restored(p.Stdin), os.DevNull),
 	}}

@@ -20,6 +20,7 @@ var (
 	definesHarness = regexp.MustCompile(`\bLLVMFuzzerTestOneInput\s*\([^;{]*\{`)
 	definesMain    = regexp.MustCompile(`\bmain\s*\([^;{]*\)\s*\{`)
 	fuzzerFlag     = regexp.MustCompile(`^-fsanitize=(.*,)?fuzzer(,|$)`)
+	systemLibrary  = regexp.MustCompile(`/lib([^/]+)\.(a|so[.\d]*)$`)
 	notLibrary     = regexp.MustCompile(`(?i)(^|/)(test|example|fuzz|bench)`)
 )
 
@@ -98,6 +99,12 @@ func (s *session) libraryWords(t *workspace.Tree) (flags, library []string) {
 		}
 	}
 	for _, step := range s.database.Steps {
+		for _, path := range step.Inputs { // CMake names the system's libraries by their paths
+			if _, inside := srctree.Within(s.space.Home(), path); !inside && systemLibrary.MatchString(path) &&
+				s.space.Policy.Sees(path) && !slices.Contains(step.Libraries, systemLibrary.FindStringSubmatch(path)[1]) {
+				add(&library, path)
+			}
+		}
 		for _, name := range step.Libraries {
 			if !slices.ContainsFunc(step.Inputs, func(path string) bool {
 				return strings.HasSuffix(path, "/lib"+name+".a")

@@ -121,6 +121,9 @@ func (s *session) tryPlan(ctx context.Context, plan buildsys.Plan) (err error) {
 		s.Progress.Stage(fmt.Sprintf("found %s: --build %s", plan.System, shell.Quote(plan.Build)))
 	}
 	t.Env, s.build = []string{"FLAWGRAFT_STEPS=" + steps}, s.move(plan.Build)
+	if s.fuzzes() {
+		t.Env = append(t.Env, toolchain.WithTypes)
+	}
 	began := time.Now()
 	buildErr := s.runBuild(ctx, t)
 	s.buildTime = time.Since(began)
@@ -139,7 +142,7 @@ func (s *session) tryPlan(ctx context.Context, plan buildsys.Plan) (err error) {
 	if buildErr != nil && (plan.System == "" || len(s.database.Steps) == 0) {
 		return buildErr
 	}
-	if s.Fuzz > 0 {
+	if s.fuzzes() {
 		if err := s.linkHarnesses(ctx, t); err != nil {
 			return err
 		}
@@ -212,6 +215,7 @@ func (s *session) runSuites(ctx context.Context, t *workspace.Tree, plan buildsy
 func (s *session) runSuite(ctx context.Context, t *workspace.Tree, suite *test, suites int) (*workspace.Result, error) {
 	const partsForSuites, partsForProgram, tries = 5, 50, 3
 	o := workspace.RunOptions{Limits: s.trustedLimits(), Record: true}
+	o.KeepsSince = time.Now()
 	if !s.hasBudget() {
 		return t.Run(ctx, suite.Command, o)
 	}
@@ -234,7 +238,7 @@ func (s *session) checkSuites() error {
 	case len(s.database.Steps) == 0:
 		return errors.New("the build command compiled nothing with $CC, cc, gcc or clang, so there are no " +
 			"sanitizers in its programs")
-	case s.Fuzz > 0 && len(s.harnesses()) > 0:
+	case s.fuzzes() && len(s.harnesses()) > 0:
 		return nil
 	case len(s.suites) == 0:
 		return fmt.Errorf("found no tests in %s; name them with --test", s.Project)
@@ -275,5 +279,8 @@ func (s *session) startWorkers(ctx context.Context) (err error) {
 		}
 		s.workers = append(s.workers, w)
 	}
-	return s.surveySources(ctx)
+	if s.fuzzes() {
+		err = s.findPorts()
+	}
+	return cmp.Or(err, s.surveySources(ctx))
 }

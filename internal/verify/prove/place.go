@@ -59,8 +59,11 @@ func (s *session) worth(v *variant) float64 {
 }
 
 // accepts reports whether a report may prove a variant. Where the job chooses its samples, one that was not chosen as a
-// null dereference or a leak must not come in as one.
-func (s *session) accepts(v *variant, r sanitizer.Report) bool {
+// null dereference or a leak must not come in as one. t may be nil.
+func (s *session) accepts(v *variant, t *test, r sanitizer.Report) bool {
+	if t != nil && t.driver != nil && s.liesInTest(r) {
+		return false
+	}
 	shown, borneOut := cwe.Reconcile(r.Kind, r.Access, cwe.Numbers(v.CWE))
 	return !s.OnePerSite || IsPlentiful(v.CWE) || !IsPlentiful([]string{cwe.Name(shown)}) ||
 		borneOut != nil && IsScarce(v.CWE)

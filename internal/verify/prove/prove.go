@@ -55,6 +55,8 @@ func (o *Options) SetDefaults() {
 	o.Memory, o.FileSize = cmp.Or(o.Memory, 2048<<20), cmp.Or(o.FileSize, 256<<20)
 }
 
+func (o *Options) fuzzes() bool { return !o.NoFuzz && (o.Fuzz > 0 || o.Budget > 0) }
+
 // Veil hides the home folder, and the values that Env passes.
 func (o *Options) Veil() *private.Veil {
 	variables := make([]string, len(o.Env))
@@ -98,6 +100,8 @@ type Job struct {
 	OnePerSite bool
 	// foreignCompiler is set if a proof has named the compiler, and not the user.
 	foreignCompiler bool
+	// drives is set if a proof needs a build for drivers.
+	drives bool
 	// Sampled names the files that have samples, in any shard.
 	Sampled map[string]bool
 	// Decide is given each verdict as it is reached, and SaveBuild the original's build. Decide may be called from
@@ -145,6 +149,8 @@ type Cost struct {
 	// FailedCalls counts the call sites that were failed on the original.
 	FailedCalls       int     `json:"failed_calls"`
 	FailedCallSeconds float64 `json:"failed_call_seconds"`
+	// Inputs counts the runs of fuzzing, on the original and on variants.
+	Inputs int `json:"fuzzing_runs"`
 	// A rebuild repeats a few calls of the compiler; a whole build runs the build command afresh.
 	Rebuilds          int     `json:"rebuilds"`
 	WholeBuilds       int     `json:"whole_builds"`
@@ -167,6 +173,7 @@ func (c *Cost) Add(more Cost) {
 	c.Unconfirmed += more.Unconfirmed
 	c.FailedCalls += more.FailedCalls
 	c.FailedCallSeconds += more.FailedCallSeconds
+	c.Inputs += more.Inputs
 	c.Rebuilds += more.Rebuilds
 	c.WholeBuilds += more.WholeBuilds
 	c.ConfirmingSeconds += more.ConfirmingSeconds

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -35,6 +36,10 @@ func Replay(ctx context.Context, job *Job) (*Replayed, error) {
 	if len(proof.Flags) == 0 || len(proof.Command) == 0 || !toolchain.Profile(proof.Flags[0]).CanProve() {
 		return nil, errors.New("its proof is damaged: it names no sanitizer or no command")
 	}
+	if proof.Driver != nil && proof.Input == nil || slices.Contains(proof.Files, nil) {
+		return nil, errors.New("its proof is damaged: an input is missing")
+	}
+	job.drives = proof.Driver != nil
 	veil := o.Veil()
 	job.foreignCompiler = o.Compiler == ""
 	o.Compiler, o.Build, o.Tests = cmp.Or(o.Compiler, veil.Reveal(proof.Compiler)), proof.Build, proof.Prepare

@@ -23,7 +23,7 @@ const chunkSize = 512
 
 // judgeAll takes the variants to their verdicts.
 func (s *session) judgeAll(ctx context.Context) error {
-	err := s.calibrateFinds(ctx)
+	err := s.admitEarlierFinds(ctx)
 	if err == nil && !s.OnePerSite {
 		err = each(ctx, s, groupByFile(s.undecided()), func(w *worker, variants []*variant) error {
 			return s.dropPreprocessed(ctx, w, variants)
@@ -32,20 +32,23 @@ func (s *session) judgeAll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !s.NoFailedCalls {
-		s.planFaults()
-	}
 	for _, v := range s.undecided() {
 		s.searches = append(s.searches, s.newSearch(v))
 	}
 	all := s.rivalsOf(s.searches)
-	pursuits := []*pursuit{{name: "running the variants on the tests", step: s.newRounds(all, byTests).step}}
-	if !s.NoFailedCalls {
+	onTests := &pursuit{name: "running the variants on the tests", step: s.newRounds(all, byTests).step}
+	pursuits := []*pursuit{onTests}
+	if s.mayGetTests = s.fuzzes(); s.fuzzes() {
+		c := s.newCampaign(all, func() { onTests.isDone = false })
+		pursuits = append(pursuits, &pursuit{name: "fuzzing the original", step: c.step})
+	}
+	if s.awaitsFaultPlan = !s.NoFailedCalls; !s.NoFailedCalls {
 		pursuits = append(pursuits, &pursuit{name: "making calls fail", step: s.newRounds(all, byFailedCalls).step})
 	}
 	if err := s.pursue(ctx, pursuits); err != nil {
 		return err
 	}
+	s.mayGetTests = false
 	return each(ctx, s, s.searches, func(w *worker, q *search) error { return s.concludeIfSpent(ctx, w, q) })
 }
 
@@ -70,6 +73,12 @@ func (s *session) newRounds(all []*rivals, m means) *rounds {
 
 func (r *rounds) step(ctx context.Context, length time.Duration) (isDone bool, err error) {
 	const growth = 3
+	if r.means == byFailedCalls && r.awaitsFaultPlan { // by now, crafted inputs have reached more calls
+		r.planFaults()
+	}
+	if len(r.waiting) == 0 {
+		r.waiting = r.due()
+	}
 	var hits []*search
 	for began := time.Now(); time.Since(began) < length && len(r.waiting) > 0 && len(hits) < chunkSize; {
 		chunk := r.waiting[:min(chunkSize, len(r.waiting))]
@@ -83,8 +92,7 @@ func (r *rounds) step(ctx context.Context, length time.Duration) (isDone bool, e
 			return false, err
 		}
 		if r.waiting = r.waiting[served.Load():]; len(r.waiting) == 0 {
-			r.waiting = slices.DeleteFunc(slices.Clone(r.all), func(group *rivals) bool { return !r.isDue(group) })
-			r.turn = min(r.turn*growth, endless)
+			r.waiting, r.turn = r.due(), min(r.turn*growth, endless)
 		}
 		hits = r.hits()
 	}
@@ -92,7 +100,7 @@ func (r *rounds) step(ctx context.Context, length time.Duration) (isDone bool, e
 		return false, err
 	}
 	if len(r.waiting) == 0 { // a hit may have come to nothing
-		r.waiting = slices.DeleteFunc(slices.Clone(r.all), func(group *rivals) bool { return !r.isDue(group) })
+		r.waiting = r.due()
 	}
 	return len(r.waiting) == 0, nil
 }
@@ -101,9 +109,12 @@ func (g *rivals) hasHit() bool {
 	return slices.ContainsFunc(g.searches, func(q *search) bool { return q.isOpen() && q.hit != nil })
 }
 
-func (r *rounds) isDue(group *rivals) bool {
-	return !group.hasHit() && slices.ContainsFunc(group.searches, func(q *search) bool {
-		return q.isOpen() && q.hasLeft(r.means)
+// due returns the rivals that have something left to try.
+func (r *rounds) due() []*rivals {
+	return slices.DeleteFunc(slices.Clone(r.all), func(group *rivals) bool {
+		return group.hasHit() || !slices.ContainsFunc(group.searches, func(q *search) bool {
+			return q.isOpen() && q.hasLeft(r.means)
+		})
 	})
 }
 

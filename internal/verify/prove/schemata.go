@@ -8,11 +8,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/verify/compdb"
 	"github.com/flawgraft/flawgraft/internal/verify/schemata"
+	"github.com/flawgraft/flawgraft/internal/verify/toolchain"
 	"github.com/flawgraft/flawgraft/internal/verify/workspace"
 )
 
@@ -162,12 +164,15 @@ func (s *session) buildWithSwitches(ctx context.Context, files [][]*variant, how
 			return workspace.ErrUnexplained
 		}
 	}
-	env := "FLAWGRAFT_QUIET=/" + strings.Join(slices.Sorted(maps.Keys(quiet)), "/") + "/"
+	env := []string{"FLAWGRAFT_QUIET=/" + strings.Join(slices.Sorted(maps.Keys(quiet)), "/") + "/"}
+	if s.fuzzes() {
+		env = append(env, toolchain.WithCoverage)
+	}
 	var t *workspace.Tree
 	if how < afresh {
 		t, err = s.rebuildAll(ctx, texts, env)
 	} else {
-		t, err = s.buildFresh(ctx, texts, env)
+		t, err = s.buildFresh(ctx, texts, env...)
 	}
 	for _, suite := range s.suites {
 		if err == nil {
@@ -191,9 +196,9 @@ func (s *session) buildWithSwitches(ctx context.Context, files [][]*variant, how
 }
 
 // rebuildAll brings every program and library that the tests load up to date, in a copy of the original.
-func (s *session) rebuildAll(ctx context.Context, texts map[string]string, env string) (*workspace.Tree, error) {
+func (s *session) rebuildAll(ctx context.Context, texts map[string]string, env []string) (*workspace.Tree, error) {
 	t, err := s.space.NewTree(s.original)
-	t.Env = []string{env}
+	t.Env = env
 	for name, text := range texts {
 		err = cmp.Or(err, t.Write(name, text))
 	}
@@ -231,7 +236,9 @@ func (s *session) record(ctx context.Context, in *workspace.Tree, suite *test, h
 	} else if s.hasBudget() {
 		l.Wall = min(l.Wall, before.Wall)
 	}
-	r, err := in.Run(ctx, suite.Command, workspace.RunOptions{Limits: l, Record: true, Variants: s.markCount})
+	o := workspace.RunOptions{Limits: l, Record: true, Variants: s.markCount}
+	o.KeepsSince = time.Now()
+	r, err := in.Run(ctx, suite.Command, o)
 	switch {
 	case err != nil:
 		return err

@@ -66,7 +66,6 @@ func (s *session) newSearch(v *variant) *search {
 			q.tests = append(q.tests, t)
 		}
 	}
-	q.sites = slices.Concat(s.faults.sitesFor(v), s.faults.sweep)
 	return q
 }
 
@@ -78,6 +77,13 @@ func (q *search) note(t *test) bool {
 		}
 	}
 	return t.marks[q.Number]&schemata.Exercised != 0
+}
+
+// exercise notes that the variant is run where it could matter.
+func (q *search) exercise() {
+	if !q.verdict.Exercised {
+		q.verdict = schema.Trial{Outcome: schema.OutcomePasses, Exercised: true}
+	}
 }
 
 func (q *search) hasLeft(m means) bool {
@@ -217,9 +223,7 @@ func (s *session) advance(ctx context.Context, w *worker, q *search) error {
 		if t == nil || err != nil {
 			return err
 		}
-		if !q.verdict.Exercised {
-			q.verdict = schema.Trial{Outcome: schema.OutcomePasses, Exercised: true}
-		}
+		q.exercise()
 		if q.Wiring != schemata.Switched {
 			q.hit = &hit{test: t}
 			return nil
@@ -229,7 +233,7 @@ func (s *session) advance(ctx context.Context, w *worker, q *search) error {
 		if err != nil {
 			return err
 		}
-		if h := s.hitIn(r, q.variant, t); h != nil && s.accepts(q.variant, h.report) {
+		if h := s.hitIn(r, q.variant, t); h != nil && s.accepts(q.variant, t, h.report) {
 			q.hit = h
 			return s.minimise(ctx, w, q)
 		} else if h != nil {
@@ -266,7 +270,8 @@ func counts(r *workspace.Result, status int) bool {
 func (q *search) weigh(t *test, r *workspace.Result) {
 	passes := r.EndedWith(t.baseline.status)
 	differs := !t.isSuite() && xxhash.Sum64String(r.Stdout) != t.baseline.stdout
-	q.disturbed = q.disturbed || !passes || differs
+	// A driver does not look at what its call returns.
+	q.disturbed = q.disturbed || !passes || differs || t.driver != nil
 	switch {
 	case errors.Is(r.Exceeded, sandbox.ErrTime):
 		q.setbacks++

@@ -24,6 +24,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
 	"github.com/flawgraft/flawgraft/internal/verify/sanitizer"
 	"github.com/flawgraft/flawgraft/internal/verify/schemata"
+	"github.com/flawgraft/flawgraft/internal/verify/signature"
 	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 	"github.com/flawgraft/flawgraft/internal/verify/toolchain"
 	"github.com/flawgraft/flawgraft/internal/verify/workspace"
@@ -64,6 +65,13 @@ type session struct {
 	markCount int
 	decided   func(*variant) error
 	searches  []*search
+	// While either is set, a search with nothing left to try may yet get more.
+	mayGetTests, awaitsFaultPlan bool
+	// ports are where drivers can pass bytes, and hooks the file that lists them for the runtime.
+	ports []signature.Port
+	hooks string
+	// fileNames has the answers of projectFile.
+	fileNames sync.Map
 	// unrun has the marks of the project's tests that no variant is run on. With isSampled, there are more of those
 	// than are known.
 	unrun     []uint8
@@ -138,10 +146,10 @@ func open(ctx context.Context, job *Job, folder string, profile toolchain.Profil
 		return nil, err
 	}
 	compiler := s.Compiler
-	if profile != toolchain.Address && profile != toolchain.Thread && !strings.Contains(compiler, "clang") {
-		compiler = "clang" // gcc has neither MemorySanitizer nor libFuzzer
+	if profile == toolchain.Memory && !strings.Contains(compiler, "clang") {
+		compiler = "clang" // gcc has no MemorySanitizer
 	}
-	setting := toolchain.Setting{Profile: profile, Compiler: compiler, ExtraFlags: s.ExtraFlags}
+	setting := toolchain.Setting{Profile: profile, Compiler: compiler, ExtraFlags: s.ExtraFlags, Drives: s.drives || s.fuzzes()}
 	if setting.BaseEnv, err = sandbox.Environment(s.Env); err != nil {
 		return nil, err
 	}
@@ -238,7 +246,6 @@ func (s *session) run(ctx context.Context) error {
 		{"compiling the variants", true, s.dropUncompilable},
 		{"building the mutant schemata", true, s.buildSchemata},
 		{"recording what each test reaches", true, s.findTests},
-		{"fuzzing the original", s.Fuzz > 0, s.fuzz},
 	} {
 		if !stage.isWanted {
 			continue
@@ -304,6 +311,14 @@ func (s *session) relative(text string) string {
 
 // projectFile names a canonical path from the project's root, or is empty.
 func (s *session) projectFile(path string) string {
+	name, known := s.fileNames.Load(path)
+	if !known {
+		name, _ = s.fileNames.LoadOrStore(path, s.resolveFile(path))
+	}
+	return name.(string)
+}
+
+func (s *session) resolveFile(path string) string {
 	if resolved, err := filepath.EvalSymlinks(s.original.Path(path)); err == nil {
 		path = s.original.Canonical(resolved)
 	}

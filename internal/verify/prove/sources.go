@@ -2,6 +2,7 @@ package prove
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -95,7 +96,10 @@ func (s *session) isCopied(v *variant) bool {
 	return false
 }
 
-// storedBuild has the first unit of each of the project's files.
+// linkageFlag tells apart only the static and the shared build of a file.
+var linkageFlag = regexp.MustCompile(`^-D(PIC|\w+_(EXPORTS|STATIC\w*|SHARED|DLL))(=1)?$`)
+
+// storedBuild has a unit for each of the project's files, and for each set of macros that it is compiled with.
 func (s *session) storedBuild() *compdb.Build {
 	b := &compdb.Build{Entries: []compdb.Entry{}, Generated: map[string]string{}}
 	for name, text := range s.generated {
@@ -103,12 +107,17 @@ func (s *session) storedBuild() *compdb.Build {
 			b.Generated[name] = s.stored(text)
 		}
 	}
-	seen := map[string]bool{"": true}
+	seen := map[string]bool{}
 	for _, u := range s.database.Units() {
-		if seen[u.Reads[u.Source][0]] {
+		macros := slices.DeleteFunc(preprocessorFlags(u), func(flag string) bool {
+			return !strings.HasPrefix(flag, "-D") || linkageFlag.MatchString(flag)
+		})
+		name := u.Reads[u.Source][0]
+		key := fmt.Sprint(name, slices.Sorted(slices.Values(macros)))
+		if name == "" || seen[key] {
 			continue
 		}
-		seen[u.Reads[u.Source][0]] = true
+		seen[key] = true
 		words := slices.DeleteFunc(u.With("-c"), toolchain.IsOwnFlag)
 		words[0] = filepath.Base(words[0])
 		for i, word := range words {

@@ -29,7 +29,10 @@ type stimulus struct {
 	// input, if set, is written before the run, unless the tree has it.
 	input    *schema.Input
 	hasInput bool
-	fail     *toolchain.Call
+	// files are written before the input.
+	files  []*schema.Input
+	fail   *toolchain.Call
+	driver *schema.Driver
 	// ignores lists the benign kinds of report that the original draws.
 	ignores []string
 	// reads lists the files that the program opens for reading.
@@ -59,6 +62,8 @@ type test struct {
 	steadiness, outputCheck sync.Once
 	unsteady                atomic.Bool
 	outputVaries            bool
+	inputsOnce              sync.Once
+	knownInputs             []*schema.Input
 }
 
 // baseline is what is kept of a run.
@@ -98,6 +103,16 @@ func (t *test) isSuite() bool { return t.onOriginal != nil }
 
 // isAided reports whether the test is more than the project has by itself.
 func (t *stimulus) isAided() bool { return t.fail != nil || t.input != nil && t.input.Crafted }
+
+// process is the record of the test's own program. It is nil for a suite.
+func (t *test) process() *toolchain.Process {
+	for _, p := range t.baseline.processes {
+		if !t.isSuite() && slices.Equal(p.Args, t.Args) {
+			return p
+		}
+	}
+	return nil
+}
 
 func (t *test) writes() bool {
 	return t.isSuite() || slices.ContainsFunc(t.baseline.processes, func(p *toolchain.Process) bool { return p.Wrote })
@@ -145,19 +160,37 @@ func (s *session) options(t *test) workspace.RunOptions {
 
 // run runs the test in a tree where the suites have run before.
 func (t *test) run(ctx context.Context, in *workspace.Tree, o workspace.RunOptions) (r *workspace.Result, err error) {
-	for _, name := range t.litter {
-		if err := in.Delete(name); err != nil {
-			return nil, err
+	defer func() {
+		for _, input := range t.added() {
+			err = cmp.Or(err, in.Restore(input.Path))
 		}
+	}()
+	if err := t.prepare(in, &o); err != nil {
+		return nil, err
 	}
-	if t.input != nil && !t.hasInput {
-		if err := in.Write(t.input.Path, string(t.input.Data)); err != nil {
-			return nil, err
-		}
-		defer func() { err = cmp.Or(err, in.Restore(t.input.Path)) }()
-	}
-	o.Fail, o.Ignores = t.fail, t.ignores
 	return in.Run(ctx, t.Command, o)
+}
+
+// added lists the files that the tree lacks.
+func (t *test) added() []*schema.Input {
+	if t.input == nil || t.hasInput {
+		return t.files
+	}
+	return append(slices.Clip(t.files), t.input)
+}
+
+// prepare readies a tree and the options for a run.
+func (t *test) prepare(in *workspace.Tree, o *workspace.RunOptions) (err error) {
+	for _, name := range t.litter {
+		err = cmp.Or(err, in.Delete(name))
+	}
+	for _, input := range t.added() {
+		err = cmp.Or(err, in.Write(input.Path, string(input.Data)))
+	}
+	if o.Fail, o.Ignores, o.Driver = t.fail, t.ignores, t.driver; t.driver != nil {
+		o.DriverInput = in.Path(t.input.Path)
+	}
+	return err
 }
 
 // runTidily leaves the tree as it found it.
@@ -195,8 +228,8 @@ func (s *session) calibrate(ctx context.Context, w *worker, t *test, o workspace
 // they allocate, and can still show every other flaw.
 func (t *stimulus) tolerate(r *workspace.Result) {
 	for _, found := range r.Reports {
-		if found.IsBenign() && !slices.Contains(t.ignores, found.Kind) {
-			t.ignores = slices.Sorted(slices.Values(append(slices.Clip(t.ignores), found.Kind)))
+		if found.IsBenign() && !slices.Contains(t.ignores, found.Excuse) {
+			t.ignores = slices.Sorted(slices.Values(append(slices.Clip(t.ignores), found.Excuse)))
 		}
 	}
 }

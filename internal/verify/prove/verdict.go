@@ -37,7 +37,8 @@ func (s *session) finishAlone(ctx context.Context, w *worker, q *search) error {
 
 // concludeIfSpent gives its verdict to a search that has nothing left to try.
 func (s *session) concludeIfSpent(ctx context.Context, w *worker, q *search) error {
-	if !q.isOpen() || q.hit != nil || q.hasLeft(byTests) || q.hasLeft(byFailedCalls) {
+	if !q.isOpen() || q.hit != nil || s.mayGetTests || s.awaitsFaultPlan || q.hasLeft(byTests) ||
+		q.hasLeft(byFailedCalls) {
 		return nil
 	}
 	return s.conclude(ctx, w, q, nil)
@@ -61,6 +62,7 @@ func (s *session) leaveUnfinished() error {
 // unproven is the verdict of a search without a proof.
 func (q *search) unproven() schema.Trial {
 	trial := q.verdict
+	trial.Fired = trial.Exercised && q.Guarded && q.Wiring == schemata.Switched
 	switch {
 	case trial.Outcome != schema.OutcomePasses || !trial.Exercised:
 	case q.Wiring != schemata.Switched:

@@ -84,7 +84,7 @@ func (e *Ending) Words() string {
 // leaves a watcher that ends the process group when descriptor 3 closes, even if flawgraft is killed.
 const (
 	confinedLauncher   = `(shift; "$@") <"$1" 3<&-; exit`
-	unconfinedLauncher = `( (read -r _ <&3; kill -9 0) 4<&- 5>&- & ); exec <"$1"; shift; exec "$@" 3<&-`
+	unconfinedLauncher = `( (read -r _ <&3; kill -9 0) 4<&- 5>&- 6<&- 7>&- & ); exec <"$1"; shift; exec "$@" 3<&-`
 )
 
 // Process is a command that has started, in a session of its own.
@@ -191,7 +191,7 @@ func (b *Box) confine(cmd *exec.Cmd, c Command, l Limits) error {
 		name    string
 		content []byte
 	}{{"--args", []byte(strings.Join(words, "\x00") + "\x00")}, {"--seccomp", callFilter(b.policy.hasNetwork)}} {
-		file, err := memoryFile(option.content)
+		file, err := MemoryFile(option.content)
 		if err != nil {
 			return err
 		}

@@ -25,15 +25,28 @@ func startAtFixedAddresses(cmd *exec.Cmd) error {
 	return cmd.Start()
 }
 
-// memoryFile returns a file that has no name, to be read from its start.
-func memoryFile(content []byte) (*os.File, error) {
-	descriptor, err := unix.MemfdCreate("flawgraft", unix.MFD_CLOEXEC)
+// MemoryFile returns a file that has no name, to be read from its start.
+func MemoryFile(content []byte) (*os.File, error) {
+	descriptor, err := unix.MemfdCreate("flawgraft", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
 	if err != nil {
 		return nil, err
 	}
 	file := os.NewFile(uintptr(descriptor), "memory")
 	_, err = file.WriteAt(content, 0)
 	return file, err
+}
+
+// SharedMemory returns a file for a command to map, and our own mapping of it. The command cannot shrink it.
+func SharedMemory(size int) (*os.File, []byte, error) {
+	file, err := MemoryFile(make([]byte, size))
+	if err == nil {
+		_, err = unix.FcntlInt(file.Fd(), unix.F_ADD_SEALS, unix.F_SEAL_SHRINK|unix.F_SEAL_GROW)
+	}
+	if err != nil {
+		return file, nil, err
+	}
+	memory, err := unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	return file, memory, err
 }
 
 // callFilter is a seccomp program that refuses what no namespace holds in: the kernel's keys, and sockets such as a

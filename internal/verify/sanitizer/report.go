@@ -4,6 +4,7 @@
 package sanitizer
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -41,13 +42,15 @@ var benign = []string{KindLeak, "misaligned-access", "null-pointer-arithmetic", 
 // Report is one complaint of a sanitizer. Its frames have paths as printed.
 type Report struct {
 	Sanitizer, Kind, Access string
-	Frames                  []schema.Frame
+	// Excuse is set for a benign report. It is the name under which that is ignored.
+	Excuse string
+	Frames []schema.Frame
 	// Text is its lines, without the map of shadow memory.
 	Text string
 }
 
 // IsBenign reports whether a test that draws this on the original can still show flaws of other kinds.
-func (r Report) IsBenign() bool { return slices.Contains(benign, r.Kind) }
+func (r Report) IsBenign() bool { return r.Excuse != "" }
 
 var patterns = sync.OnceValue(func() (p struct {
 	address, undefined, thread, frame, unnamed, place, filler, process, pointer *regexp.Regexp
@@ -138,6 +141,11 @@ func reportOpenedBy(line string) (Report, bool) {
 	}
 	if r.Kind != "" && patterns().filler.MatchString(line) {
 		r.Kind = kindUninitialised
+	}
+	if slices.Contains(benign, r.Kind) {
+		r.Excuse = r.Kind
+	} else if r.Kind == kindNull && (strings.Contains(line, "member access within") || strings.Contains(line, "offset")) {
+		r.Excuse = "null-member-address" // as offsetof is often spelt; if the member is used, a crash follows
 	}
 	return r, true
 }
@@ -234,5 +242,5 @@ func Principal(reports []Report, function string) (Report, bool) {
 
 // Without drops the reports of some kinds.
 func Without(reports []Report, kinds []string) []Report {
-	return slices.DeleteFunc(slices.Clone(reports), func(r Report) bool { return slices.Contains(kinds, r.Kind) })
+	return slices.DeleteFunc(slices.Clone(reports), func(r Report) bool { return slices.Contains(kinds, cmp.Or(r.Excuse, r.Kind)) })
 }

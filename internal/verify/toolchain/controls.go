@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
 // Controls tell the runtime what to do in one run.
@@ -19,13 +21,25 @@ type Controls struct {
 	MostCPU time.Duration
 	// SkipsLeaks saves the time of looking for them.
 	SkipsLeaks bool
+	// Driver, if set, is the call that gets the content of the file DriverInput. Hooks is a file with a Hook on each
+	// line, for the functions whose calls are to be recorded.
+	Driver             *schema.Driver
+	DriverInput, Hooks string
+	// KeepsSince, if set, asks for the content of the files that a program is given, and that were made since then.
+	KeepsSince time.Time
 	// Sites asks for the calls that could fail and the files that are read.
 	Sites bool
 }
 
 // Env spells the controls as variables. Each process leaves a record in the folder records, unless that is empty.
 func (c Controls) Env(records string, variants int) []string {
-	var variant, fail string
+	var variant, fail, drive, since string
+	if d := c.Driver; d != nil {
+		drive = fmt.Sprintf("%s %d %d %s", Hook(d), d.Nth, d.Callers, c.DriverInput)
+	}
+	if !c.KeepsSince.IsZero() {
+		since = strconv.FormatInt(c.KeepsSince.UnixMilli(), 10)
+	}
 	if c.Variant != nil {
 		variant = strconv.Itoa(*c.Variant)
 	}
@@ -36,9 +50,21 @@ func (c Controls) Env(records string, variants int) []string {
 		"FLAWGRAFT_VARIANT=" + variant, "FLAWGRAFT_FAIL=" + fail, "FLAWGRAFT_WATCHDOG=" + milliseconds(c.Watchdog),
 		"FLAWGRAFT_MOST_CPU=" + milliseconds(c.MostCPU), "FLAWGRAFT_SKIPS_LEAKS=" + switchedOn[c.SkipsLeaks],
 		"FLAWGRAFT_SITES=" + switchedOn[c.Sites], "FLAWGRAFT_RECORDS=" + records,
-		"FLAWGRAFT_COUNT=" + strconv.Itoa(variants),
+		"FLAWGRAFT_COUNT=" + strconv.Itoa(variants), "FLAWGRAFT_DRIVE=" + drive, "FLAWGRAFT_HOOKS=" + c.Hooks,
+		"FLAWGRAFT_SINCE=" + since,
 	}
 }
+
+// Hook spells a driver's function and parameters for the runtime, which knows a shape by its first letter.
+func Hook(d *schema.Driver) string {
+	return fmt.Sprintf("%s %.1s %d %d %d", d.Function, d.Shape, d.Data, d.Extent, d.Parameters)
+}
+
+// Variables that add flags to a build of C: the types and names of parameters, and coverage for fuzzing.
+const (
+	WithTypes    = "FLAWGRAFT_FLAGS=-g"
+	WithCoverage = "FLAWGRAFT_COVERAGE=1"
+)
 
 // The runtime takes an empty variable for one that is not set.
 var switchedOn = map[bool]string{true: "1"}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
 	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
@@ -39,6 +41,32 @@ type Process struct {
 	// reading. Both need Controls.Sites.
 	Calls []Call
 	Reads []string
+	// Driven is the call whose bytes were replaced, and Passings are the first of those that Controls.Hooks asks for.
+	Driven   *Call
+	Passings []Passing
+	// Kept has the files that Controls.KeepsSince asks for, by their absolute paths.
+	Kept []schema.Input
+}
+
+// Passing is a call with the bytes that it passes in one parameter.
+type Passing struct {
+	Call
+	Shape     schema.Shape
+	Parameter int
+	Data      []byte
+}
+
+// passingOf reads "FUNCTION NTH", a shape's letter with a parameter's digit, and a stack.
+func passingOf(text string) (p Passing) {
+	var port string
+	_, _ = fmt.Sscan(text, &p.Function, &p.Nth, &port)
+	for _, shape := range []schema.Shape{schema.ShapeString, schema.ShapeBuffer, schema.ShapeIntBuffer, schema.ShapeRange} {
+		if len(port) == 2 && port[0] == shape[0] {
+			p.Shape, p.Parameter = shape, int(port[1]-'0')
+			_, p.Stack, _ = strings.Cut(text, " "+port+" ")
+		}
+	}
+	return p
 }
 
 // Module is a program or library in memory.
@@ -133,7 +161,16 @@ func (p *Process) take(letter byte, text string) {
 	case 'E':
 		p.Env = append(p.Env, text)
 	case 'B':
-		p.Piped, _ = hex.DecodeString(text)
+		p.Piped, _ = hex.DecodeString(first)
+	case 'K':
+		data, _ := hex.DecodeString(first)
+		p.Kept = append(p.Kept, schema.Input{Path: strings.TrimPrefix(text, first+" "), Data: data})
+	case 'C':
+		passing := passingOf(strings.TrimPrefix(text, first+" "))
+		passing.Data, _ = hex.DecodeString(first)
+		p.Passings = append(p.Passings, passing)
+	case 'G':
+		p.Driven = new(passingOf(text).Call)
 	case 'R':
 		p.Reads = append(p.Reads, text)
 	case 'X':

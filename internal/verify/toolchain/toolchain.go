@@ -15,6 +15,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -28,14 +29,11 @@ var tools embed.FS
 // Profile is what a build is instrumented for. Its text is the flag that says so.
 type Profile string
 
-// The profiles. The sanitizers of the first three cannot be combined. The last two serve libFuzzer, in process and
-// through the fork server.
+// The profiles. Their sanitizers cannot be combined.
 const (
-	Address     Profile = "-fsanitize=address,undefined"
-	Memory      Profile = "-fsanitize=memory"
-	Thread      Profile = "-fsanitize=thread"
-	FuzzHarness Profile = "-fsanitize=address,fuzzer-no-link"
-	FuzzProgram Profile = "-fsanitize-coverage=bb,no-prune,trace-pc"
+	Address Profile = "-fsanitize=address,undefined"
+	Memory  Profile = "-fsanitize=memory"
+	Thread  Profile = "-fsanitize=thread"
 )
 
 // CanProve reports whether a proof can have this profile.
@@ -56,6 +54,8 @@ type Setting struct {
 	Compiler string
 	// ExtraFlags go after all others.
 	ExtraFlags []string
+	// Drives makes each C function call the runtime as it is entered, where the processor allows drivers.
+	Drives bool
 	// Policy confines the compiler, and BaseEnv is its environment.
 	Policy  *sandbox.Policy
 	BaseEnv []string
@@ -111,8 +111,31 @@ func Install(ctx context.Context, folder string, setting Setting) (*Toolchain, e
 	// The flags are left to the wrappers, as a CFLAGS of ours would displace a Makefile's default.
 	t.Env = append(slices.Clip(t.BaseEnv),
 		"CC="+filepath.Join(t.Bin(), "cc"), "CXX="+filepath.Join(t.Bin(), "c++"), "PATH="+t.Bin()+":"+os.Getenv("PATH"),
-		"LIB_FUZZING_ENGINE=-fsanitize=fuzzer", "CCACHE_DISABLE=1")
-	return t, t.buildRuntime(ctx, chosen)
+		"LIB_FUZZING_ENGINE=-fsanitize=fuzzer", "CCACHE_DISABLE=1", "USE_VALGRIND=0",
+		"CMAKE_POLICY_VERSION_MINIMUM=3.5") // CMake 4 refuses a project that asks for an older one
+	return t, cmp.Or(t.standIn(), t.buildRuntime(ctx, chosen))
+}
+
+// manualTools only make documentation, but many a build stops without them.
+var manualTools = []string{
+	"help2man", "makeinfo", "gtkdocize", "xmlto", "a2x", "ronn", "docbook2man", "docbook2x-man",
+}
+
+// standIn replaces those of the tools for manuals that are missing, and Valgrind, which cannot run a program that has the sanitizers.
+func (t *Toolchain) standIn() (err error) {
+	script := func(name string) []byte {
+		body, _ := tools.ReadFile("tools/" + name)
+		return body
+	}
+	for _, name := range manualTools {
+		if path, _ := exec.LookPath(name); !t.Policy.Sees(path) || path == "" {
+			err = cmp.Or(err, os.WriteFile(filepath.Join(t.Bin(), name), script("manual.sh"), 0o777))
+		}
+	}
+	if _, missing := exec.LookPath("valgrind"); missing == nil {
+		err = cmp.Or(err, os.WriteFile(filepath.Join(t.Bin(), "valgrind"), script("valgrind.sh"), 0o777))
+	}
+	return err
 }
 
 // Extend installs the toolchain again, with one more flag.
@@ -134,9 +157,6 @@ func (t *Toolchain) Bin() string { return filepath.Join(t.folder, "bin") }
 // built is the only folder that the compiler may write to as it builds the runtime.
 func (t *Toolchain) built() string { return filepath.Join(t.folder, "built") }
 
-// Driver is the libFuzzer harness that runs whole programs. Only FuzzProgram has it.
-func (t *Toolchain) Driver() string { return filepath.Join(t.built(), "driver") }
-
 // IsClang reports whether the wrapper at a path calls clang.
 func (t *Toolchain) IsClang(wrapper string) bool { return t.isClang[filepath.Base(wrapper)] }
 
@@ -150,7 +170,7 @@ func IsAddedFlag(flag string) bool {
 	return slices.Contains(commonFlags, flag) || flag == patternFlag || flag == anyFunctionFlag
 }
 
-var wrappedName = regexp.MustCompile(`(?m)^(?:WRAP(?:_PATH)?\(|\w+ \*?__wrap_)(\w+)`)
+var wrappedName = regexp.MustCompile(`(?m)^(?:WRAP\w*\(|\w+ \*?__wrap_)(\w+)`)
 
 // wrap writes the wrapper for a compiler.
 func (t *Toolchain) wrap(name string, c compiler, extraFlags []string) error {
@@ -163,10 +183,18 @@ func (t *Toolchain) wrap(name string, c compiler, extraFlags []string) error {
 	engine := "-Wl," + filepath.Join(t.built(), "replay.o")
 	link := append(slices.Clip(c.linkFlags),
 		"-Wl,--push-state,--no-as-needed,"+filepath.Join(t.built(), "libflawgraft.so")+",--pop-state")
-	if t.Profile == FuzzHarness {
-		engine = "-fsanitize=fuzzer"
-	} else {
-		link = append(link, wrapped)
+	link = append(link, wrapped)
+	flags, coverage := slices.Concat(c.flags, extraFlags), "-fsanitize-coverage=trace-pc"
+	if c.isClang {
+		coverage = "-fsanitize-coverage=bb,trace-pc"
+	}
+	varying := " ${FLAWGRAFT_COVERAGE:+" + coverage + "}"
+	if !strings.HasSuffix(name, "++") {
+		varying += " $FLAWGRAFT_FLAGS"
+		// Passed to the compiler proper, the flag for profiling does not bring its library into a link.
+		if t.Drives && runtime.GOARCH == "amd64" {
+			flags = append(flags, map[bool]string{true: "-Wp,-pg,-mfentry", false: "-Wp,-p,-mfentry"}[c.isClang])
+		}
 	}
 	t.isClang[name] = c.isClang
 	// With the earlier PATH, a compiler that is itself a wrapper does not find this one again.
@@ -176,7 +204,7 @@ plain() { PATH=%s exec %s "$@"; }
 compile() { plain "$@" %s; }
 link() { compile "$@" %s; }
 %s`, shell.Quote(engine), shell.Quote(os.Getenv("PATH")), shell.Quote(c.words...),
-		shell.Quote(slices.Concat(c.flags, extraFlags)...), shell.Quote(link...), body)
+		shell.Quote(flags...)+varying, shell.Quote(link...), body)
 	return os.WriteFile(filepath.Join(t.Bin(), name), []byte(script), 0o777)
 }
 
@@ -185,10 +213,7 @@ func (t *Toolchain) buildRuntime(ctx context.Context, c compiler) error {
 	if t.Profile == Memory { // it takes all that uninstrumented code writes for uninitialised
 		flags = append(flags, string(Memory))
 	}
-	calls := []string{"-shared ../runtime.c ../faults.c -ldl -o libflawgraft.so", "-c ../replay.c"}
-	if t.Profile == FuzzProgram {
-		calls = append(calls, "-c ../driver.c", "-fsanitize=fuzzer driver.o -o driver")
-	}
+	calls := []string{"-shared ../runtime.c ../faults.c ../fuzzing.c ../drivers.c -ldl -o libflawgraft.so", "-c ../replay.c"}
 	script := "set -e"
 	for _, call := range calls {
 		script += `; "$@" ` + shell.Quote(flags...) + " " + call

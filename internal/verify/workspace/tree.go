@@ -16,6 +16,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
 	"github.com/flawgraft/flawgraft/internal/verify/sanitizer"
+	"github.com/flawgraft/flawgraft/internal/verify/signature"
 	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 	"github.com/flawgraft/flawgraft/internal/verify/toolchain"
 )
@@ -146,6 +147,20 @@ func (i *Image) Symboliser() *sanitizer.Symboliser {
 	return &sanitizer.Symboliser{Open: i.openModule, Move: i.Canonical}
 }
 
+// Ports is signature.Read for a program or library of the image. Their files have canonical paths.
+func (i *Image) Ports(canonical string, skips func(unit string) bool) []signature.Port {
+	file, _, err := i.openModule(canonical)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	ports := signature.Read(file, skips)
+	for at := range ports {
+		ports[at].File = i.Canonical(ports[at].File)
+	}
+	return ports
+}
+
 // openModule opens a program or library that a report names, if the run could have loaded it.
 func (i *Image) openModule(canonical string) (_ *os.File, isOwn bool, err error) {
 	if name, inside := srctree.Within(i.space.Home(), canonical); inside {
@@ -196,12 +211,7 @@ func (t *Tree) Run(ctx context.Context, c sandbox.Command, o RunOptions) (*Resul
 		records = t.Shared("records")
 	}
 	findsLeaks := !slices.Contains(o.Ignores, sanitizer.KindLeak)
-	env := slices.Concat(c.Env, t.Env, toolchain.SanitizerEnv(c.Env, logs, findsLeaks))
-	c = sandbox.Command{Dir: t.Local(c.Dir), Args: t.localAll(c.Args), Env: t.localAll(env), Stdin: t.Local(c.Stdin)}
-	// An earlier test may have removed its folder.
-	if name, inside := srctree.Within(t.home, c.Dir); inside {
-		_ = t.inside(func(root *os.Root) error { return root.MkdirAll(name, 0o777) }) // else the command fails
-	}
+	c = t.localCommand(c, toolchain.SanitizerEnv(c.Env, logs, findsLeaks))
 	if err := errors.Join(empty(logs), empty(t.Shared("records"))); err != nil {
 		return nil, err
 	}
@@ -221,6 +231,19 @@ func (t *Tree) Run(ctx context.Context, c sandbox.Command, o RunOptions) (*Resul
 		r.Processes = toolchain.ReadRecords(t.shared, "records", o.Variants, t.Canonical)
 	}
 	return r, nil
+}
+
+// localCommand moves a command to this tree, with more variables.
+func (t *Tree) localCommand(c sandbox.Command, env []string) sandbox.Command {
+	c = sandbox.Command{
+		Dir: t.Local(c.Dir), Args: t.localAll(c.Args), Env: t.localAll(slices.Concat(c.Env, t.Env, env)),
+		Stdin: t.Local(c.Stdin),
+	}
+	// An earlier test may have removed its folder.
+	if name, inside := srctree.Within(t.home, c.Dir); inside {
+		_ = t.inside(func(root *os.Root) error { return root.MkdirAll(name, 0o777) }) // else the command fails
+	}
+	return c
 }
 
 func (t *Tree) execute(ctx context.Context, c sandbox.Command, o RunOptions, controls []string) (sandbox.Ending,

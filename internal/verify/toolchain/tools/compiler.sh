@@ -1,6 +1,6 @@
 # Stands in for a compiler. It adds the sanitizers after the project's own flags, so that a Makefile which
 # ignores CFLAGS still gets them, and notes each call. $engine, plain(), compile() and link() are defined above.
-quiet= has_input= stops_early= is_harness= undefined=
+quiet= is_probe= has_input= stops_early= is_harness= undefined=
 classify() {
 	case $1 in
 	-c | -S | -E | -M | -MM | -fsyntax-only | -r | -nostartfiles) stops_early=1 ;;
@@ -9,6 +9,7 @@ classify() {
 	@*) for word in $(tr -d "\"'" <"${1#@}"); do classify "$word"; done ;;
 	*)
 		has_input=1
+		case $1 in conftest.c | conftest.cpp | conftest.o) is_probe=1 ;; esac
 		# Switches draw warnings, which the project may treat as errors.
 		case $FLAWGRAFT_QUIET in *"/${1##*/}/"*) quiet=-w ;; esac
 		;;
@@ -25,14 +26,17 @@ note() {
 }
 set -f
 for argument; do classify "$argument"; done
-[ "$has_input" ] || plain "$@"
+# What a build system tries out goes quicker without the sanitizers, whose own functions would also mislead it.
+case $PWD in */CMakeFiles/CMakeTmp | */CMakeFiles/CMakeScratch/* | */CMakeFiles/*/CompilerId* | */meson-private*) is_probe=1 ;; esac
+[ "$has_input" ] && [ -z "$is_probe" ] || plain "$@"
 if [ "$FLAWGRAFT_STEPS" ]; then
 	cd -P . && note "$PWD" "$0" "$@" >"$(mktemp "$FLAWGRAFT_STEPS/XXXXXXXX")"
 fi
-# A harness gets the engine of this build in place of libFuzzer.
+# A harness gets the engine of this build in place of libFuzzer. The sanitizers cannot be linked statically.
 for argument; do
 	shift
 	case $argument in
+	-fsanitize=*fuzzer-no-link* | -static | -static-pie) ;;
 	-fsanitize=*fuzzer*) is_harness=1 ;;
 	*) set -- "$@" "$argument" ;;
 	esac

@@ -13,14 +13,22 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#include <time.h>
 #include <unistd.h>
+
+#ifdef __clang__
+#define READS_FRAMES __attribute__((no_sanitize("memory")))
+#else
+#define READS_FRAMES
+#endif
 
 enum { DEPTH = 16, SEEN_SIZE = 1 << 15 };
 
 static char failing[32];
 static long failing_nth;
 static int notes_sites;
-static char *main_stack_top;
+static long long keeps_since, began;
+char *main_stack_top;
 
 __attribute__((weak)) int __lsan_do_recoverable_leak_check(void);
 
@@ -32,10 +40,45 @@ static void check_leaks(int number)
 	raise(number);
 }
 
-void start_faults(void *stack_top)
+static long long milliseconds(struct timespec time)
+{
+	return time.tv_sec * 1000LL + time.tv_nsec / 1000000;
+}
+
+/* Notes the content of a file that the test runner has made for this process, and may remove after it. */
+static void keep_file(const char *path)
+{
+	enum { MOST_FILES = 16, LARGEST = 256 << 10, CLOCK_TICK = 20 };
+	static int kept;
+	struct stat status;
+	char whole[4096];
+	int error = errno;
+	if (keeps_since && kept < MOST_FILES && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+	    status.st_size <= LARGEST && milliseconds(status.st_ctim) >= keeps_since - CLOCK_TICK &&
+	    milliseconds(status.st_ctim) <= began && record && !record->wrote && realpath(path, whole)) {
+		int fd = open(path, O_RDONLY);
+		uint8_t *data = mmap(NULL, LARGEST, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		ssize_t size = read(fd, data, LARGEST);
+		if (size >= 0 && memcmp(data, "\177ELF", 4) != 0)
+			kept++, note_bytes('K', whole, data, size);
+		munmap(data, LARGEST);
+		close(fd);
+	}
+	errno = error;
+}
+
+void start_faults(char **argv)
 {
 	const char *fail = getenv("FLAWGRAFT_FAIL"), *sites = getenv("FLAWGRAFT_SITES");
-	main_stack_top = stack_top;
+	main_stack_top = (char *)argv;
+	if (setting("FLAWGRAFT_SINCE")) {
+		struct timespec now;
+		clock_gettime(CLOCK_REALTIME, &now);
+		keeps_since = atoll(setting("FLAWGRAFT_SINCE")), began = milliseconds(now);
+		keep_file("/proc/self/fd/0");
+		for (char **word = argv + 1; *word; word++)
+			keep_file(*word);
+	}
 	notes_sites = sites && *sites;
 	if (fail && sscanf(fail, "%31s %ld", failing, &failing_nth) == 2) {
 		unsetenv("FLAWGRAFT_FAIL"); /* the programs that this one starts are left alone */
@@ -44,29 +87,40 @@ void start_faults(void *stack_top)
 	}
 }
 
-/* Notes a call with its stack, from the frame pointers. Only the main thread's stack has known bounds. */
-#ifdef __clang__
-__attribute__((no_sanitize("memory")))
-#endif
-static void note_call(char letter, const char *function, long nth, void **frame)
+/* Reads return addresses from the frame pointers. Only the main thread's stack has known bounds. */
+READS_FRAMES static int read_stack(uintptr_t *stack, void **frame, int most)
 {
 	const size_t main_stack_size = 8 << 20;
+	int depth = 0, is_main = (size_t)(main_stack_top - (char *)frame) < main_stack_size;
+	do {
+		stack[depth++] = (uintptr_t)frame[1];
+		frame = (void **)frame[0] > frame ? frame[0] : NULL;
+	} while (depth < most && is_main && frame && (char *)(frame + 2) < main_stack_top);
+	return depth;
+}
+
+READS_FRAMES int spell_stack(char *text, void **frame, int most)
+{
+	uintptr_t stack[DEPTH];
+	int length = 0;
+	for (int i = 0, depth = read_stack(stack, frame, most); i < depth; i++)
+		length += sprintf(text + length, " %zx", (size_t)stack[i]);
+	return length;
+}
+
+/* Notes a call with its stack. */
+READS_FRAMES static void note_call(char letter, const char *function, long nth, void **frame)
+{
 	static uint64_t seen[SEEN_SIZE];
 	uintptr_t stack[DEPTH];
 	uint64_t hash = (uintptr_t)function;
-	int depth = 0, is_main = (size_t)(main_stack_top - (char *)frame) < main_stack_size;
-	do {
-		stack[depth] = (uintptr_t)frame[1];
-		hash = (hash ^ stack[depth++]) * 0x100000001b3; /* FNV's prime */
-		frame = (void **)frame[0] > frame ? frame[0] : NULL;
-	} while (depth < DEPTH && is_main && frame && (char *)(frame + 2) < main_stack_top);
+	for (int i = 0, depth = read_stack(stack, frame, DEPTH); i < depth; i++)
+		hash = (hash ^ stack[i]) * 0x100000001b3; /* FNV's prime */
 	uint64_t *slot = &seen[(hash ^ hash >> 32) % SEEN_SIZE];
 	if (__atomic_exchange_n(slot, hash, __ATOMIC_RELAXED) == hash && letter == 'S')
 		return;
 	char text[64 + DEPTH * 17];
-	int length = sprintf(text, "%s %ld", function, nth);
-	for (int i = 0; i < depth; i++)
-		length += sprintf(text + length, " %zx", (size_t)stack[i]);
+	spell_stack(text + sprintf(text, "%s %ld", function, nth), frame, DEPTH);
 	note(letter, text);
 }
 
@@ -114,9 +168,17 @@ static void note_path(const char *path, int writes, int succeeded)
 	type __wrap_##name parameters                                                                                     \
 	{                                                                                                                 \
 		FAIL(#name, failure, EACCES);                                                                                 \
+		keep_file(path);                                                                                              \
 		type result = name arguments;                                                                                 \
 		note_path(path, writes, result != failure);                                                                   \
 		return result;                                                                                                \
+	}
+/* A stream on which a call has failed says so. */
+#define WRAP_STREAM(name, type, failure, parameters, arguments)                                                       \
+	type __wrap_##name parameters                                                                                     \
+	{                                                                                                                 \
+		FAIL(#name, (file->_flags |= _IO_ERR_SEEN, failure), EIO);                                                    \
+		return name arguments;                                                                                        \
 	}
 #define WRITES_MODE (*mode != 'r' || strchr(mode, '+'))
 #define WRITES_FLAGS (flags & (O_WRONLY | O_RDWR | O_CREAT))
@@ -141,10 +203,10 @@ WRAP(read, ssize_t, -1, EIO, (int fd, void *data, size_t size), (fd, data, size)
 WRAP(write, ssize_t, -1, EIO, (int fd, const void *data, size_t size), (fd, data, size))
 WRAP(recv, ssize_t, -1, ECONNRESET, (int fd, void *data, size_t size, int flags), (fd, data, size, flags))
 WRAP(send, ssize_t, -1, ECONNRESET, (int fd, const void *data, size_t size, int flags), (fd, data, size, flags))
-WRAP(fread, size_t, 0, EIO, (void *data, size_t size, size_t count, FILE *file), (data, size, count, file))
-WRAP(fwrite, size_t, 0, EIO, (const void *data, size_t size, size_t count, FILE *file), (data, size, count, file))
-WRAP(fgets, char *, NULL, EIO, (char *line, int size, FILE *file), (line, size, file))
-WRAP(getline, ssize_t, -1, ENOMEM, (char **line, size_t *size, FILE *file), (line, size, file))
+WRAP_STREAM(fread, size_t, 0, (void *data, size_t size, size_t count, FILE *file), (data, size, count, file))
+WRAP_STREAM(fwrite, size_t, 0, (const void *data, size_t size, size_t count, FILE *file), (data, size, count, file))
+WRAP_STREAM(fgets, char *, NULL, (char *line, int size, FILE *file), (line, size, file))
+WRAP_STREAM(getline, ssize_t, -1, (char **line, size_t *size, FILE *file), (line, size, file))
 WRAP(fseek, int, -1, ESPIPE, (FILE * file, long offset, int whence), (file, offset, whence))
 WRAP(ftell, long, -1, ESPIPE, (FILE * file), (file))
 WRAP(lseek, off_t, -1, ESPIPE, (int fd, off_t offset, int whence), (fd, offset, whence))

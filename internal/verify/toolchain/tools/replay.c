@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 __attribute__((weak)) int LLVMFuzzerInitialize(int *argc, char ***argv);
@@ -15,20 +16,29 @@ FILE *__real_fopen(const char *, const char *);
 size_t __real_fread(void *, size_t, size_t, FILE *);
 DIR *__real_opendir(const char *);
 void flawgraft_note_harness(void);
+const uint8_t *flawgraft_next_input(size_t *size);
+
+/* The harness gets a block of exactly the input's size, so that reading one byte too many is seen. AddressSanitizer
+   would round 0 bytes up to 1. */
+static void pass(const uint8_t *data, size_t size)
+{
+	uint8_t *block = __real_malloc(size + !size);
+	LLVMFuzzerTestOneInput(memcpy(block + !size, data, size), size);
+	free(block);
+}
 
 static int feed(const char *path)
 {
 	FILE *in = __real_fopen(path, "rb");
 	if (!in || fseeko(in, 0, SEEK_END) != 0)
 		return -1;
-	/* Exactly its size, so that reading one byte too many is seen. */
 	size_t size = ftello(in);
 	rewind(in);
 	uint8_t *data = __real_malloc(size);
 	int complete = data && __real_fread(data, 1, size, in) == size;
 	fclose(in);
 	if (complete)
-		LLVMFuzzerTestOneInput(data, size);
+		pass(data, size);
 	free(data);
 	return complete ? 0 : -1;
 }
@@ -53,6 +63,9 @@ int main(int argc, char **argv)
 	flawgraft_note_harness();
 	if (LLVMFuzzerInitialize)
 		LLVMFuzzerInitialize(&argc, &argv);
+	size_t size;
+	for (const uint8_t *data; (data = flawgraft_next_input(&size));) /* only while it is fuzzed */
+		pass(data, size);
 	for (int i = 1; i < argc; i++)
 		if (argv[i][0] != '-' && feed_all(argv[i]) != 0) { /* libFuzzer's options are passed over */
 			perror(argv[i]);

@@ -17,11 +17,12 @@
 #include <unistd.h>
 
 struct record *record;
+static uint8_t *variant_marks;
 static size_t variants, room;
 static int active = -1;
 static pid_t recorded_process;
 
-static const char *setting(const char *name)
+const char *setting(const char *name)
 {
 	const char *value = getenv(name);
 	return value && *value ? value : NULL;
@@ -36,6 +37,10 @@ static size_t modules;
 /* Notes the first switch that runs in each module. Only those have to be rebuilt for a variant. */
 static void note_switch(size_t address)
 {
+	static size_t last_page;
+	if (address >> 12 == __atomic_load_n(&last_page, __ATOMIC_RELAXED))
+		return;
+	__atomic_store_n(&last_page, address >> 12, __ATOMIC_RELAXED);
 	for (size_t i = 0; i < modules; i++)
 		if (address - idle[i].base < __atomic_load_n(&idle[i].size, __ATOMIC_RELAXED)) {
 			char text[32];
@@ -48,10 +53,16 @@ static void note_switch(size_t address)
 /* Notes what the run has seen of a variant, and tells whether that variant is switched on. */
 int flawgraft_on(int variant, int marks)
 {
-	note_switch((size_t)__builtin_return_address(0));
-	if ((size_t)variant < variants && (record->marks[variant] & marks) != marks)
-		__atomic_fetch_or(&record->marks[variant], marks, __ATOMIC_RELAXED);
+	if (modules)
+		note_switch((size_t)__builtin_return_address(0));
+	if ((size_t)variant < variants && (variant_marks[variant] & marks) != marks)
+		__atomic_fetch_or(&variant_marks[variant], marks, __ATOMIC_RELAXED);
 	return variant == active;
+}
+
+void switch_variant(int variant, uint8_t *marks, size_t count)
+{
+	active = variant, variant_marks = marks, variants = count;
 }
 
 /* Passes on a truth value, and sets marks if it is the one for which the variant acts differently. */
@@ -82,6 +93,21 @@ void note(char letter, const char *text)
 	}
 }
 
+/* Notes some bytes in hexadecimal, and after them a text. */
+void note_bytes(char letter, const char *text, const uint8_t *data, size_t size)
+{
+	size_t length = 2 * size + strlen(text) + 2;
+	char *event = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (event == MAP_FAILED)
+		return;
+	for (size_t i = 0; i < 2 * size; i++)
+		event[i] = "0123456789abcdef"[data[i / 2] >> (i % 2 ? 0 : 4) & 15];
+	event[2 * size] = ' ';
+	strcpy(event + 2 * size + 1, text);
+	note(letter, event);
+	munmap(event, length);
+}
+
 static void note_link(char letter, const char *link)
 {
 	char path[PATH_MAX] = "";
@@ -109,24 +135,20 @@ static void note_piped_input(void)
 {
 	enum { PATIENCE_MS = 200, PIPE_SIZE = 1 << 16 };
 	static unsigned char data[PIPE_SIZE];
-	static char text[2 * PIPE_SIZE + 1];
 	struct pollfd input = {.fd = STDIN_FILENO};
 	int copy[2];
 	if (fcntl(STDIN_FILENO, F_GETPIPE_SZ) != PIPE_SIZE || poll(&input, 1, PATIENCE_MS) != 1 || pipe(copy) != 0)
 		return;
 	ssize_t size = tee(STDIN_FILENO, copy[1], PIPE_SIZE, SPLICE_F_NONBLOCK);
-	if (size == 0 || (size > 0 && read(copy[0], data, size) == size)) {
-		for (ssize_t i = 0; i < size; i++)
-			sprintf(text + 2 * i, "%02x", data[i]);
-		note('B', text);
-	}
+	if (size == 0 || (size > 0 && read(copy[0], data, size) == size))
+		note_bytes('B', "", data, size);
 	close(copy[0]);
 	close(copy[1]);
 }
 
 static void note_exit(int status, void *unused)
 {
-	if (getpid() == recorded_process) {
+	if (record && getpid() == recorded_process) {
 		record->exited = 1;
 		record->status = status;
 	}
@@ -154,7 +176,7 @@ static void start_record(const char *folder, size_t count, int argc, char **argv
 	if (start == MAP_FAILED)
 		return;
 	madvise(start, size, MADV_RANDOM); /* or the kernel reads ahead through the hole */
-	record = start, variants = count, room = size - sizeof *record - count, recorded_process = getpid();
+	record = start, variant_marks = record->marks, variants = count, room = size - sizeof *record - count, recorded_process = getpid();
 	note_link('P', "/proc/self/exe");
 	note_link('D', "/proc/self/cwd");
 	note_link('I', "/proc/self/fd/0");
@@ -164,7 +186,6 @@ static void start_record(const char *folder, size_t count, int argc, char **argv
 		note('E', *variable);
 	dl_iterate_phdr(note_module, NULL);
 	note_piped_input();
-	on_exit(note_exit, NULL);
 }
 
 __attribute__((weak)) void __sanitizer_report_error_summary(const char *);
@@ -184,16 +205,6 @@ static void start_timer(long milliseconds, void (*handler)(int))
 	struct itimerval timer = {.it_value = {milliseconds / 1000, milliseconds % 1000 * 1000}};
 	signal(SIGPROF, handler);
 	setitimer(ITIMER_PROF, &timer, NULL);
-}
-
-static uint8_t *coverage;
-
-/* Counts a basic block, in a build for fuzzing whole programs. */
-void __wrap___sanitizer_cov_trace_pc(void)
-{
-	const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-	if (coverage)
-		coverage[(uintptr_t)__builtin_return_address(0) * golden_ratio >> 48]++;
 }
 
 static int read_fully(void *into, size_t size)
@@ -230,8 +241,6 @@ static void serve(int argc, char **argv)
 {
 	static char request[1 << 16];
 	unsetenv("FLAWGRAFT_SERVE");
-	if (setting("FLAWGRAFT_COVERAGE"))
-		coverage = mmap(NULL, COVERAGE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, COVERAGE, 0);
 	for (uint32_t size; read_fully(&size, sizeof size) && size <= sizeof request && read_fully(request, size);) {
 		int status;
 		struct rusage used;
@@ -279,6 +288,9 @@ __attribute__((constructor)) static void start(int argc, char **argv)
 		start_timer(atol(value), bark);
 	else if ((value = setting("FLAWGRAFT_MOST_CPU")))
 		start_timer(atol(value), SIG_DFL);
+	on_exit(note_exit, NULL);
 	start_faults(argv);
+	start_drivers();
+	start_fuzzing();
 	errno = earlier_errno;
 }

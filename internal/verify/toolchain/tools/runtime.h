@@ -5,8 +5,10 @@
 
 #define INTERNAL __attribute__((visibility("hidden")))
 
-/* The fork server's descriptors, and the size of the map of coverage that the fuzzing driver shares with it. */
-enum { REQUESTS = 4, REPLIES = 5, COVERAGE = 6, COVERAGE_SIZE = 1 << 16 };
+/* The descriptors of a fork server. One for fuzzing also has memory that it shares, and a file for reports. */
+enum { REQUESTS = 4, REPLIES = 5, ARENA = 6, REPORTS = 7 };
+
+enum { LARGEST_INPUT = 1 << 16 };
 
 /* What the fork server says of a run. */
 struct reply {
@@ -21,5 +23,20 @@ struct record {
 };
 
 INTERNAL extern struct record *record;
+INTERNAL const char *setting(const char *name);
 INTERNAL void note(char letter, const char *text);
-INTERNAL void start_faults(void *stack_top);
+INTERNAL void note_bytes(char letter, const char *text, const uint8_t *data, size_t size);
+INTERNAL void switch_variant(int variant, uint8_t *marks, size_t count);
+
+/* faults.c */
+INTERNAL extern char *main_stack_top;
+INTERNAL int spell_stack(char *text, void **frame, int most);
+INTERNAL void start_faults(char **argv);
+
+/* fuzzing.c */
+INTERNAL extern int is_fuzzing;
+INTERNAL void start_fuzzing(void);
+const uint8_t *flawgraft_next_input(size_t *size);
+
+/* drivers.c */
+INTERNAL void start_drivers(void);

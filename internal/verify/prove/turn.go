@@ -1,0 +1,283 @@
+package prove
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/flawgraft/flawgraft/internal/verify/fuzz"
+	"github.com/flawgraft/flawgraft/internal/verify/schemata"
+	"github.com/flawgraft/flawgraft/internal/verify/workspace"
+)
+
+// What a turn earns for a hit, for a guard that has never fired or a function never run, and for an edge.
+const hitReward, markReward, edgeReward = 1, 0.05, 0.002
+
+const (
+	// mostStrikes ends the fuzzing for a variant.
+	mostStrikes = 4
+	// mostCrafted bounds the inputs that become tests, and mostSetAside those of a target that the original fails on.
+	mostCrafted, mostSetAside = 300, 3
+)
+
+// turn is a while of fuzzing one target.
+type turn struct {
+	*campaign
+	*target
+	executor *workspace.Executor
+	// stopped is set once the program no longer answers.
+	stopped error
+	// open are the searches that could gain by it.
+	open []*search
+	// runsInProcess counts those since the last fresh one, and isTainted is set if one of them went wrong.
+	runsInProcess int
+	isTainted     bool
+	mishaps       int
+	runs          int
+
+	// reached has the marks that it has seen, with those of the campaign as it began.
+	reached  []uint8
+	suspects []suspect
+	// news are the inputs with new marks, and faults those on which the original draws a report.
+	news, faults []fuzz.Input
+	reward       float64
+	isFutile     bool
+}
+
+// suspect is an input on which a variant has drawn a report.
+type suspect struct {
+	*search
+	input fuzz.Input
+}
+
+func (u *turn) run(ctx context.Context, w *worker, length time.Duration) (err error) {
+	u.locked(func() {
+		u.reached = slices.Clone(u.seen)
+		for _, group := range u.all {
+			for _, q := range group.searches {
+				if q.isOpen() && !group.hasHit() && q.Wiring == schemata.Switched && u.strikes[q.Number] < mostStrikes {
+					u.open = append(u.open, q)
+				}
+			}
+		}
+		u.isFutile = !slices.ContainsFunc(u.searches, func(q *search) bool { return q.isOpen() && q.hit == nil })
+	})
+	if u.isFutile {
+		return nil
+	}
+	began := time.Now()
+	if err := u.startExecutor(ctx, w, length); err != nil || u.isFutile {
+		return err
+	}
+	// A program that is slow to start gets longer turns.
+	const timesTheStart = 4
+	length, began = max(length, timesTheStart*time.Since(began)), time.Now()
+	if u.inputs == nil {
+		u.survey()
+	}
+	for time.Since(began) < length && u.stopped == nil {
+		u.try(u.inputs.Next())
+	}
+	u.executor.Stop()
+	w.cost.Inputs += u.runs
+	u.isFutile = u.stopped != nil && u.reward == 0
+	return cmp.Or(ctx.Err(), w.schemata.Reset())
+}
+
+func (u *turn) startExecutor(ctx context.Context, w *worker, length time.Duration) (err error) {
+	t, file := u.with(fuzz.Input{}), ""
+	if !u.isHarness && t.driver == nil {
+		file = filepath.Join(u.space.Root(), t.input.Path)
+	}
+	o := u.options(t)
+	o.CPU, o.Wall = 0, length+4*o.Wall
+	if err = t.prepare(w.schemata, &o); err == nil {
+		u.executor, err = w.schemata.StartFuzzing(ctx, t.Command, o, file)
+	}
+	if u.isFutile = errors.Is(err, workspace.ErrStopped); u.isFutile {
+		return w.schemata.Reset()
+	}
+	return err
+}
+
+// survey finds out how long a run may take, and whether one input leaves anything behind for the next. If it does not,
+// a process can run many, which is ten times as quick.
+func (u *turn) survey() {
+	const factor, slack = 3, 40 * time.Millisecond
+	u.inputs = fuzz.NewCorpus(u.seeds, u.shape, u.words, xxhash.Sum64String(u.template.describe())+uint64(len(u.variants)))
+	u.tries, u.mostCPU = make([]int, u.markCount), factor*u.target.baseline.cpu+slack
+	if u.needsFresh = !u.isHarness && (u.template.driver == nil || u.template.driver.Callers > 0); u.needsFresh ||
+		u.isHarness {
+		return
+	}
+	seed := u.seeds[0].Data[:min(len(u.seeds[0].Data), u.shape.Longest)]
+	first := slices.Clone(u.execute(seed, workspace.NoVariant).Coverage)
+	u.execute(seed[:len(seed)/2], workspace.NoVariant)
+	u.execute([]byte{0xff}, workspace.NoVariant)
+	u.needsFresh = u.isTainted || !fuzz.Alike(first, u.execute(seed, workspace.NoVariant).Coverage)
+}
+
+func (u *turn) execute(data []byte, variant int) workspace.Execution {
+	const mostInProcess = 1000
+	isFresh := u.needsFresh || u.isTainted || u.runsInProcess > mostInProcess
+	if u.runs, u.runsInProcess = u.runs+1, u.runsInProcess+1; isFresh {
+		u.runsInProcess = 1
+	}
+	e, err := u.executor.Run(data, variant, u.mostCPU, isFresh)
+	if err != nil {
+		u.stopped = err
+		return workspace.Execution{IsStopped: true}
+	}
+	u.isTainted = !e.IsClean()
+	return e
+}
+
+// executeAlone repeats in a fresh process a run that goes wrong after others.
+func (u *turn) executeAlone(data []byte, variant int) workspace.Execution {
+	const mostMishaps = 8
+	e := u.execute(data, variant)
+	if e.Report == nil || u.runsInProcess == 1 {
+		return e
+	}
+	if e = u.execute(data, variant); e.IsClean() {
+		u.mishaps++
+		u.needsFresh = u.mishaps > mostMishaps
+	}
+	return e
+}
+
+// try runs an input on the original, and then on some of the variants that it could tell from that.
+func (u *turn) try(input fuzz.Input) {
+	e := u.executeAlone(input.Data, workspace.NoVariant)
+	if !e.IsClean() {
+		if e.Report != nil && u.setAside < mostSetAside {
+			u.setAside, u.faults = u.setAside+1, append(u.faults, input)
+		}
+		return
+	}
+	novelty := u.inputs.Weigh(input, e.Coverage)
+	if gained := addMarks(u.reached, e.Marks); gained > 0 {
+		if novelty == fuzz.Nothing {
+			u.inputs.Keep(input)
+		}
+		novelty, u.news = fuzz.NewEdge, append(u.news, input)
+		u.reward += markReward * float64(gained)
+	}
+	var infected []*search
+	for _, q := range u.open {
+		if e.Marks[q.Number]&schemata.Exercised != 0 {
+			infected = append(infected, q)
+		}
+	}
+	if novelty == fuzz.NewEdge && len(infected) > 0 {
+		u.reward += edgeReward
+	}
+	for _, q := range u.due(infected, novelty) {
+		if slices.Contains(u.open, q) && u.showsFlaw(q, input.Data) {
+			u.suspect(q, input, infected)
+		}
+	}
+}
+
+// due picks the variants to run on an input. An edit that is no guard is exercised wherever it is reached, so there may
+// be hundreds. Those that have had the fewest tries go first, and an input that covers more gets more.
+func (u *turn) due(infected []*search, novelty fuzz.Novelty) []*search {
+	const sureTries, ampleTries = 2, 64
+	if len(infected) == 0 {
+		return nil
+	}
+	byTries := func(a, b *search) int { return u.tries[a.Number] - u.tries[b.Number] }
+	least := slices.MinFunc(infected, byTries)
+	if tries := u.tries[least.Number]; novelty == fuzz.Nothing && tries >= sureTries {
+		if u.runs%(1+tries/ampleTries) != 0 {
+			return nil
+		}
+		return []*search{least}
+	}
+	due := slices.SortedStableFunc(slices.Values(infected), byTries)
+	count := min(len(due), [...]int{fuzz.Nothing: 0, fuzz.NewCount: 3, fuzz.NewEdge: 10}[novelty])
+	for count < len(due) && u.tries[due[count].Number] < sureTries {
+		count++
+	}
+	return due[:count]
+}
+
+func (u *turn) showsFlaw(q *search, data []byte) bool {
+	u.tries[q.Number]++
+	e := u.executeAlone(data, q.Number)
+	if e.Report != nil && u.accepts(q.variant, nil, *e.Report) {
+		return true
+	} else if !e.IsClean() && u.stopped == nil && u.strike(q) {
+		u.open = slices.DeleteFunc(u.open, func(other *search) bool { return other == q })
+	}
+	return false
+}
+
+// strike reports whether the variant has had its last.
+func (c *campaign) strike(q *search) (isOut bool) {
+	c.locked(func() {
+		c.strikes[q.Number]++
+		q.disturbed, isOut = true, c.strikes[q.Number] >= mostStrikes
+	})
+	return isOut
+}
+
+// suspect keeps an input for the best of the rivals that it shows, and makes it short.
+func (u *turn) suspect(q *search, input fuzz.Input, infected []*search) {
+	const mostRuns = 16
+	for _, better := range q.rivals.searches[:slices.Index(q.rivals.searches, q)] {
+		if slices.Contains(infected, better) && u.showsFlaw(better, input.Data) {
+			q = better
+			break
+		}
+	}
+	input.Data = fuzz.Shorten(input.Data, mostRuns, func(data []byte) bool {
+		e := u.execute(data, q.Number)
+		return e.Report != nil && u.accepts(q.variant, nil, *e.Report) && u.execute(data, workspace.NoVariant).IsClean()
+	})
+	u.suspects = append(u.suspects, suspect{q, input})
+	u.open = slices.DeleteFunc(u.open, func(other *search) bool { return other.rivals == q.rivals })
+}
+
+// collect runs what the turn has found from the program's start, as a proof would.
+func (u *turn) collect(ctx context.Context, w *worker) error {
+	for _, found := range u.suspects {
+		h, err := u.hitOn(ctx, w, found.variant, u.with(found.input))
+		if err != nil {
+			return err
+		} else if h == nil {
+			u.strike(found.search)
+			continue
+		}
+		u.reward += hitReward * u.worth(found.variant)
+		u.locked(func() {
+			if q := found.search; !q.rivals.hasHit() {
+				q.hit, q.means = h, byNothing
+				q.exercise()
+			}
+		})
+	}
+	for _, input := range slices.Concat(u.news, u.faults) {
+		var isWanted bool
+		u.locked(func() { isWanted = len(u.crafted) < mostCrafted })
+		if !isWanted {
+			break
+		}
+		t := u.with(input)
+		if isClean, err := u.admit(ctx, w, t, true); err != nil {
+			return err
+		} else if isClean {
+			u.locked(func() {
+				u.crafted = append(u.crafted, t)
+				u.result.CraftedInputs++
+			})
+		}
+	}
+	u.locked(func() { addMarks(u.seen, u.reached) })
+	return nil
+}

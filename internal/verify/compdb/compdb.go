@@ -54,6 +54,11 @@ func (s *Step) Absolute(path string) string {
 // IsSharedLibrary reports whether the step links one.
 func (s *Step) IsSharedLibrary() bool { return slices.Contains(s.Args, "-shared") }
 
+// IsProgram reports whether the step links one.
+func (s *Step) IsProgram() bool {
+	return !s.IsSharedLibrary() && !slices.Contains(s.Args, "-c") && !slices.Contains(s.Args, "-r")
+}
+
 // Parse reads a compiler's command line. It gives nil for one that makes no object and no program.
 func Parse(dir string, line []string) *Step {
 	s := &Step{Dir: dir, Args: line, Reads: map[string][]string{}}

@@ -34,6 +34,7 @@ type Corpus struct {
 	waiting, kept []Input
 	// covered has a bit for each order of magnitude in which an edge has been counted.
 	covered []byte
+	made    int
 }
 
 // NewCorpus starts with the tiny inputs, which no mutation of a seed is sure to reach, and then with the seeds.
@@ -50,10 +51,14 @@ func NewCorpus(seeds []Input, shape Shape, words *Dictionary, randomSeed uint64)
 // Size counts the inputs that were kept.
 func (c *Corpus) Size() int { return len(c.kept) }
 
+// Made counts the inputs that Next has returned.
+func (c *Corpus) Made() int { return c.made }
+
 // Next returns an input to run.
 func (c *Corpus) Next() (next Input) {
 	// Seeds take turns with mutants, as there may be more of them than there is time for.
 	const seedsAtOnce = 24
+	c.made++
 	switch {
 	case len(c.waiting) > 0 && (len(c.kept) < seedsAtOnce || c.mutator.IntN(2) == 0):
 		next, c.waiting = c.waiting[0], c.waiting[1:]

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"syscall"
 	"time"
 )
 
@@ -34,20 +35,30 @@ func (j *Job) withinBudget(ctx context.Context) (context.Context, context.Cancel
 
 func isOutOfTime(ctx context.Context) bool { return errors.Is(context.Cause(ctx), errOutOfTime) }
 
+// processorTime is that of this process, and of all that it has started and seen end.
+func processorTime() (total time.Duration) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var used syscall.Rusage
+		_ = syscall.Getrusage(who, &used)
+		total += time.Duration(used.Utime.Nano() + used.Stime.Nano())
+	}
+	return total
+}
+
 // pursuit is one means of looking for proofs.
 type pursuit struct {
 	name string
 	// step looks for about so long, and confirms what it finds.
 	step func(context.Context, time.Duration) (isDone bool, err error)
 	// yield is the proofs a second of the latest steps, and dry the time since the last that gave one.
-	yield      float64
-	dry        time.Duration
-	hasStarted bool
-	isDone     bool
+	yield  float64
+	dry    time.Duration
+	steps  int
+	isDone bool
 }
 
-// pursue takes each pursuit to its end. Within a budget, each gets one step, and then time goes to the one that yields
-// most.
+// pursue takes each pursuit to its end. Within a budget, each is begun once those before it have had a few
+// steps or a dry one, and then time goes to the one that yields most.
 func (s *session) pursue(ctx context.Context, pursuits []*pursuit) error {
 	// A pursuit that has given nothing for a part of the budget is given up, where any proof will do.
 	const stepsInBudget, stepsInRest, patience = 16, 3, 5
@@ -55,34 +66,36 @@ func (s *session) pursue(ctx context.Context, pursuits []*pursuit) error {
 		p := s.mostPromising(pursuits)
 		if p == nil {
 			return nil
-		} else if !p.hasStarted {
+		} else if p.steps == 0 {
 			s.Progress.Stage(p.name)
 		}
 		length, began, before := endless, time.Now(), s.gain
 		if s.hasBudget() {
 			length = min(s.Budget/stepsInBudget, s.share(stepsInRest))
 		}
+		spent := processorTime()
 		isDone, err := p.step(ctx, length)
+		s.result.Cost.addSeconds(p.name, processorTime()-spent)
 		if err != nil {
 			return err
 		}
 		took := time.Since(began)
-		s.result.Cost.addSeconds(p.name, took)
 		if p.dry += took; s.gain > before {
 			p.dry = 0
 		}
 		// Half a proof is counted for nothing, so that one bad step is not the last.
 		const hope = 0.5
 		p.yield = (p.yield + (s.gain-before+hope)/(took+p.dry).Seconds()) / 2
-		p.hasStarted, p.isDone = true, isDone || s.OnePerSite && s.hasBudget() && p.dry > s.Budget/patience
+		p.steps, p.isDone = p.steps+1, isDone || s.OnePerSite && s.hasBudget() && p.dry > s.Budget/patience
 	}
 }
 
 func (s *session) mostPromising(pursuits []*pursuit) (best *pursuit) {
+	const headStart = 4
 	for _, p := range pursuits {
 		switch {
 		case p.isDone:
-		case !s.hasBudget() || !p.hasStarted:
+		case !s.hasBudget(), p.steps == 0 && (best == nil || best.dry > 0 || best.steps >= headStart):
 			return p
 		case best == nil || p.yield > best.yield:
 			best = p

@@ -54,20 +54,22 @@ func (s *session) newCampaign(all []*rivals, onTests func()) *campaign {
 	return c
 }
 
-func (c *campaign) start() {
+func (c *campaign) start(ctx context.Context) (err error) {
 	// What a target is expected to yield before its first turn falls with its place in the list.
-	const firstHope, halvedAt = 8, 6
-	c.targets, c.words = c.session.targets(), c.dictionary()
+	const firstHope, halvedAt = 3, 4
+	c.words = c.dictionary()
+	c.targets, err = c.session.targets(ctx)
 	for i, t := range c.targets {
 		t.yield = firstHope / (1 + float64(i)/halvedAt)
 	}
 	for _, t := range c.tests {
 		addMarks(c.seen, t.marks)
 	}
-	if len(c.targets) == 0 {
+	if len(c.targets) == 0 && err == nil {
 		c.Progress.Warn("there is nothing to fuzz: the project has no harness, and its tests read no file and pass no " +
 			"bytes to a public function")
 	}
+	return err
 }
 
 // take returns the free target that yields most, or nil.
@@ -87,7 +89,9 @@ func (c *campaign) take() (best *target) {
 
 func (c *campaign) step(ctx context.Context, length time.Duration) (isDone bool, err error) {
 	if c.words == nil {
-		c.start()
+		if err := c.start(ctx); err != nil {
+			return false, err
+		}
 	}
 	began, known := time.Now(), len(c.crafted)
 	length = min(length, c.left)

@@ -33,6 +33,8 @@ type candidate struct {
 	// reason is why it cannot serve alone. With isOwnFault, the suite cannot stand in for it either.
 	reason     string
 	isOwnFault bool
+	// isGuess is set for a program that no suite runs, and so is not missed.
+	isGuess bool
 }
 
 // findTests splits the suites into the programs that are clean and behave alone as they did in the suite.
@@ -43,6 +45,7 @@ func (s *session) findTests(ctx context.Context) error {
 		s.assess(suite)
 		candidates = append(candidates, s.candidatesOf(suite)...)
 	}
+	candidates = append(candidates, s.unregisteredTests()...)
 	if err := s.tryInTime(ctx, candidates); err != nil {
 		return err
 	}
@@ -57,11 +60,11 @@ func (s *session) findTests(ctx context.Context) error {
 		switch {
 		case c.reason == "":
 			s.tests = append(s.tests, c.test)
-		case c.reason == noTime:
+		case c.reason == noTime || c.isGuess:
 		case c.isOwnFault || c.suite == nil || !c.suite.isClean:
 			s.leaveOut(c.test, c.reason)
 		}
-		isMissed := c.reason != "" && !c.isOwnFault && (c.suite == nil || !c.suite.isClean)
+		isMissed := c.reason != "" && !c.isGuess && !c.isOwnFault && (c.suite == nil || !c.suite.isClean)
 		s.isSampled = s.isSampled || isMissed && (c.suite == nil && c.reason == noTime || c.suite != nil &&
 			c.suite.isUnrecorded)
 		if c.suite == nil {
@@ -87,7 +90,10 @@ func (s *session) findTests(ctx context.Context) error {
 			s.result.Tests += int(min(1, slices.Max(suite.marks)))
 		}
 	}
-	if len(s.tests) == 0 && (!s.fuzzes() || len(s.harnesses()) == 0) {
+	if len(s.tests) == 0 && (!s.fuzzes() || len(s.harnesses())+len(s.idle) == 0) {
+		if len(s.suites) == 0 {
+			return s.noTests()
+		}
 		return s.noCleanTest(s.suites[0])
 	}
 	s.warnOfIgnored()
@@ -268,6 +274,9 @@ func (s *session) try(ctx context.Context, w *worker, c *candidate) error {
 		}
 	}
 	o := s.options(c.test)
+	if c.isGuess {
+		o = s.idleOptions(c.test)
+	}
 	o.Sites, o.Hooks = true, s.hooks
 	r, reason, err := s.calibrate(ctx, w, c.test, o)
 	switch {
@@ -280,7 +289,7 @@ func (s *session) try(ctx context.Context, w *worker, c *candidate) error {
 		c.reason = s.advised(r.String(), r, c.test)
 	case r.Status != status || p != nil && !p.Exited || len(r.Processes) == 0:
 		c.reason = "does not end alone as it does in its suite"
-	case len(r.Processes) == 1 && r.Processes[0].IsHarness && p == nil:
+	case len(r.Processes) == 1 && r.Processes[0].IsHarness && p == nil && c.input != nil:
 		c.bulkFile = c.input.Path
 	}
 	return nil

@@ -27,8 +27,7 @@ var (
 // harnesses lists the programs that the build links to a fuzzing engine.
 func (s *session) harnesses() (programs []string) {
 	for _, step := range s.database.Steps {
-		if slices.ContainsFunc(step.Args, fuzzerFlag.MatchString) && !slices.Contains(step.Args, "-c") &&
-			!step.IsSharedLibrary() {
+		if slices.ContainsFunc(step.Args, fuzzerFlag.MatchString) && step.IsProgram() {
 			programs = append(programs, step.Outputs...)
 		}
 	}

@@ -238,10 +238,10 @@ func (s *session) checkSuites() error {
 	case len(s.database.Steps) == 0:
 		return errors.New("the build command compiled nothing with $CC, cc, gcc or clang, so there are no " +
 			"sanitizers in its programs")
-	case s.fuzzes() && len(s.harnesses()) > 0:
+	case s.fuzzes() && len(s.harnesses()) > 0, s.hasBudget() && len(s.idlePrograms()) > 0:
 		return nil
 	case len(s.suites) == 0:
-		return fmt.Errorf("found no tests in %s; name them with --test", s.Project)
+		return s.noTests()
 	case slices.ContainsFunc(s.suites, func(t *test) bool {
 		return t.isTemplate || slices.ContainsFunc(t.onOriginal.Processes, passes) ||
 			t.onOriginal.Succeeded() && len(t.onOriginal.Processes) > 0
@@ -254,6 +254,10 @@ func (s *session) checkSuites() error {
 			suite.name, s.relative(r.Words()), s.diagnose(r, strings.Join(suite.Args, " ")))
 	}
 	return s.noCleanTest(suite)
+}
+
+func (s *session) noTests() error {
+	return fmt.Errorf("found no tests in %s; name them with --test", s.Project)
 }
 
 func (s *session) noCleanTest(suite *test) error {

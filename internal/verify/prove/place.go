@@ -64,6 +64,9 @@ func (s *session) accepts(v *variant, t *test, r sanitizer.Report) bool {
 	if t != nil && t.driver != nil && s.liesInTest(r) {
 		return false
 	}
+	if s.hasBudget() && r.Kind == sanitizer.KindWild && r.Access == "" && familyOf(v.CWE) != cwe.FamilyUninit {
+		return false // see toolchain.LeanFlag
+	}
 	shown, borneOut := cwe.Reconcile(r.Kind, r.Access, cwe.Numbers(v.CWE))
 	return !s.OnePerSite || IsPlentiful(v.CWE) || !IsPlentiful([]string{cwe.Name(shown)}) ||
 		borneOut != nil && IsScarce(v.CWE)

@@ -155,7 +155,7 @@ type Cost struct {
 	Rebuilds          int     `json:"rebuilds"`
 	WholeBuilds       int     `json:"whole_builds"`
 	ConfirmingSeconds float64 `json:"confirming_seconds"`
-	// Stages has the time that each took on the clock, in seconds.
+	// Stages has the processor time of each, in seconds.
 	Stages map[string]float64 `json:"stages,omitempty"`
 }
 
@@ -200,6 +200,8 @@ func Run(ctx context.Context, job *Job) (*Result, error) {
 		var cancel context.CancelFunc
 		ctx, cancel = job.withinBudget(ctx)
 		defer cancel()
+		lean := *job.Options
+		lean.ExtraFlags, job.Options = append([]string{toolchain.LeanFlag}, lean.ExtraFlags...), &lean
 	}
 	first, err := open(ctx, job, "address", toolchain.Address)
 	if isOutOfTime(ctx) {

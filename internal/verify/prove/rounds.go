@@ -42,7 +42,10 @@ func (s *session) judgeAll(ctx context.Context) error {
 		c := s.newCampaign(all, func() { onTests.isDone = false })
 		pursuits = append(pursuits, &pursuit{name: "fuzzing the original", step: c.step})
 	}
-	if s.awaitsFaultPlan = !s.NoFailedCalls; !s.NoFailedCalls {
+	if s.awaitsFaultPlan = !s.NoFailedCalls; !s.NoFailedCalls && !s.fuzzes() && !s.hasBudget() {
+		// Each variant can have its verdict at once, so that a kill costs little.
+		onTests.step = s.newRounds(all, byTests, byFailedCalls).step
+	} else if !s.NoFailedCalls {
 		pursuits = append(pursuits, &pursuit{name: "making calls fail", step: s.newRounds(all, byFailedCalls).step})
 	}
 	if err := s.pursue(ctx, pursuits); err != nil {
@@ -56,13 +59,13 @@ func (s *session) judgeAll(ctx context.Context) error {
 // that what is cheap is tried for all before what is dear is tried for any.
 type rounds struct {
 	*session
-	means means
+	means []means
 	// waiting have not had their turn in this round.
 	all, waiting []*rivals
 	turn         time.Duration
 }
 
-func (s *session) newRounds(all []*rivals, m means) *rounds {
+func (s *session) newRounds(all []*rivals, m ...means) *rounds {
 	const firstTurn = 12 * time.Millisecond
 	r := &rounds{session: s, means: m, all: all, waiting: all, turn: endless}
 	if s.hasBudget() {
@@ -73,7 +76,7 @@ func (s *session) newRounds(all []*rivals, m means) *rounds {
 
 func (r *rounds) step(ctx context.Context, length time.Duration) (isDone bool, err error) {
 	const growth = 3
-	if r.means == byFailedCalls && r.awaitsFaultPlan { // by now, crafted inputs have reached more calls
+	if slices.Contains(r.means, byFailedCalls) && r.awaitsFaultPlan { // by now, crafted inputs have reached more calls
 		r.planFaults()
 	}
 	if len(r.waiting) == 0 {
@@ -113,7 +116,7 @@ func (g *rivals) hasHit() bool {
 func (r *rounds) due() []*rivals {
 	return slices.DeleteFunc(slices.Clone(r.all), func(group *rivals) bool {
 		return group.hasHit() || !slices.ContainsFunc(group.searches, func(q *search) bool {
-			return q.isOpen() && q.hasLeft(r.means)
+			return q.isOpen() && slices.ContainsFunc(r.means, q.hasLeft)
 		})
 	})
 }
@@ -121,15 +124,17 @@ func (r *rounds) due() []*rivals {
 // serve gives rivals their turns, until one has a hit.
 func (r *rounds) serve(ctx context.Context, w *worker, group *rivals) error {
 	for _, q := range group.searches {
-		if !q.isOpen() || group.hasHit() {
-			continue
-		}
-		q.means, q.credit[r.means] = r.means, min(q.credit[r.means]+r.turn, endless)
-		if err := r.advance(ctx, w, q); err != nil || q.hit != nil && q.Wiring == schemata.Switched {
-			return err
-		}
-		if err := r.finishAlone(ctx, w, q); err != nil {
-			return err
+		for _, m := range r.means {
+			if !q.isOpen() || group.hasHit() {
+				break
+			}
+			q.means, q.credit[m] = m, min(q.credit[m]+r.turn, endless)
+			if err := r.advance(ctx, w, q); err != nil || q.hit != nil && q.Wiring == schemata.Switched {
+				return err
+			}
+			if err := r.finishAlone(ctx, w, q); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -219,6 +219,13 @@ func (s *session) rebuildAll(ctx context.Context, texts map[string]string, env [
 			_, err = b.Update(ctx, path)
 		}
 	}
+	s.idle = slices.DeleteFunc(s.idlePrograms(), func(path string) bool {
+		if err != nil || !s.original.Has(path) {
+			return true
+		}
+		holdsChange, _ := b.Update(ctx, path) // one that cannot be rebuilt is done without
+		return !holdsChange
+	})
 	return t, cmp.Or(err, t.Backdate())
 }
 

@@ -67,6 +67,8 @@ type session struct {
 	searches  []*search
 	// While either is set, a search with nothing left to try may yet get more.
 	mayGetTests, awaitsFaultPlan bool
+	// idle are the programs that no suite runs, and that the schemata have.
+	idle []string
 	// ports are where drivers can pass bytes, and hooks the file that lists them for the runtime.
 	ports []signature.Port
 	hooks string
@@ -251,14 +253,14 @@ func (s *session) run(ctx context.Context) error {
 			continue
 		}
 		s.Progress.Stage(stage.name)
-		began := time.Now()
+		spent := processorTime()
 		if err := stage.do(ctx); isOutOfTime(ctx) {
 			s.result.OutOfTime = stage.name
 			return nil
 		} else if err != nil {
 			return err
 		}
-		s.result.Cost.addSeconds(stage.name, time.Since(began))
+		s.result.Cost.addSeconds(stage.name, processorTime()-spent)
 	}
 	if err := s.judgeAll(ctx); err != nil && !isOutOfTime(ctx) {
 		return err

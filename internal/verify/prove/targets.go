@@ -2,6 +2,7 @@ package prove
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"os"
 	"path/filepath"
@@ -55,15 +56,18 @@ func (t *target) with(input fuzz.Input) *test {
 }
 
 // targets lists all that can be fuzzed, the likeliest first.
-func (s *session) targets() []*target {
+func (s *session) targets(ctx context.Context) ([]*target, error) {
+	idle, err := s.idleTargets(ctx)
 	calls, files := s.callTargets(), s.fileTargets()
+	// What the tests never run may reach most that is new.
+	files = slices.Concat(idle[:min(1, len(idle))], files, idle[min(1, len(idle)):])
 	targets := s.harnessTargets(slices.Concat(files, calls))
 	// A call saves the time of starting the program, and a file needs no guess about parameters.
 	for i := range max(len(calls), len(files)) {
 		targets = slices.Concat(targets, calls[min(2*i, len(calls)):min(2*i+2, len(calls))],
 			files[min(i, len(files)):min(i+1, len(files))])
 	}
-	return targets
+	return targets, err
 }
 
 // inputsOf returns what a test reads from the project or a pipe.

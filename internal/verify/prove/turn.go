@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math/bits"
 	"path/filepath"
 	"slices"
 	"time"
@@ -60,7 +61,10 @@ func (u *turn) run(ctx context.Context, w *worker, length time.Duration) (err er
 		u.reached = slices.Clone(u.seen)
 		for _, group := range u.all {
 			for _, q := range group.searches {
-				if q.isOpen() && !group.hasHit() && q.Wiring == schemata.Switched && u.strikes[q.Number] < mostStrikes {
+				// Many a variant fails on any input, which its first test shows more cheaply.
+				hasHadTest := q.verdict.Exercised || !q.hasLeft(byTests) || q.credit[byTests] > 0
+				if q.isOpen() && !group.hasHit() && q.Wiring == schemata.Switched && hasHadTest &&
+					u.strikes[q.Number] < mostStrikes {
 					u.open = append(u.open, q)
 				}
 			}
@@ -80,13 +84,20 @@ func (u *turn) run(ctx context.Context, w *worker, length time.Duration) (err er
 	if u.inputs == nil {
 		u.survey()
 	}
-	for time.Since(began) < length && u.stopped == nil {
+	for time.Since(began) < length && u.stopped == nil && !u.isFlat() {
 		u.try(u.inputs.Next())
 	}
 	u.executor.Stop()
 	w.cost.Inputs += u.runs
-	u.isFutile = u.stopped != nil && u.reward == 0
+	u.isFutile = (u.stopped != nil || u.isFlat()) && u.reward == 0
 	return cmp.Or(ctx.Err(), w.schemata.Reset())
+}
+
+// isFlat reports whether the bytes seem to make no difference, as when they are only stored.
+func (u *turn) isFlat() bool {
+	const fewInputs, dearRuns, cheapRuns = 3, 40, 1000
+	return u.Fuzz == 0 && u.inputs.Size() <= fewInputs && u.reward == 0 && len(u.suspects) == 0 &&
+		u.inputs.Made() > min(len(u.seeds), cheapRuns)+map[bool]int{true: dearRuns, false: cheapRuns}[u.needsFresh]
 }
 
 func (u *turn) startExecutor(ctx context.Context, w *worker, length time.Duration) (err error) {
@@ -236,7 +247,11 @@ func (u *turn) suspect(q *search, input fuzz.Input, infected []*search) {
 			break
 		}
 	}
-	input.Data = fuzz.Shorten(input.Data, mostRuns, func(data []byte) bool {
+	tries := mostRuns
+	if u.hasBudget() { // a report takes as long as a hundred runs
+		tries = bits.Len(uint(len(input.Data) / mostRuns))
+	}
+	input.Data = fuzz.Shorten(input.Data, tries, func(data []byte) bool {
 		e := u.execute(data, q.Number)
 		return e.Report != nil && u.accepts(q.variant, nil, *e.Report) && u.execute(data, workspace.NoVariant).IsClean()
 	})

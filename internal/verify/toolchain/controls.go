@@ -82,8 +82,9 @@ var OptionVariables = []string{"ASAN_OPTIONS", "LSAN_OPTIONS", "UBSAN_OPTIONS", 
 // These enclose the user's or the test's own options. With exit code 0, a test's status says whether it passed apart
 // from its leaks, and one report does not stop a whole suite.
 const (
-	defaultOptions = "allocator_may_return_null=1:detect_stack_use_after_return=1:atexit_sleep_ms=0::"
-	neededOptions  = "::exitcode=0:abort_on_error=0:color=never:print_summary=0:print_stacktrace=1:" +
+	defaultOptions = "allocator_may_return_null=1:detect_stack_use_after_return=1:max_uar_stack_size_log=16:" +
+		"atexit_sleep_ms=0::"
+	neededOptions = "::exitcode=0:abort_on_error=0:color=never:print_summary=0:print_stacktrace=1:" +
 		"stack_trace_format='    #%n %p (%m+%o)'"
 )
 

@@ -48,6 +48,10 @@ const patternFlag = "-ftrivial-auto-var-init=pattern"
 // anyFunctionFlag allows a call through a cast function pointer. That is common in C, where clang checks it from 17 on.
 const anyFunctionFlag = "-fno-sanitize=function"
 
+// LeanFlag leaves out the checks of each pointer, which make a build three times as slow. A null dereference still
+// crashes, but an access through an uninitialised pointer is no longer told from any other to an impossible address.
+const LeanFlag = "-fno-sanitize=alignment,null,pointer-overflow"
+
 // Setting says which toolchain to make.
 type Setting struct {
 	Profile  Profile

@@ -40,6 +40,8 @@ func (u Uses) when(truth cpp.Truth) Uses {
 type Build struct {
 	// MakesLibrary is set if it makes one for other programs.
 	MakesLibrary bool
+	// Probes is set if it has a step that can test what the system has.
+	Probes bool
 	// ExportPatterns are regular expressions for the names that its libraries export.
 	ExportPatterns []string
 	// Templates holds, by base name, what each template that it names becomes.
@@ -73,6 +75,7 @@ func Resolve(files []*File) *Build {
 	referred := map[string]bool{}
 	for _, f := range files {
 		b.MakesLibrary, b.ExportPatterns = b.MakesLibrary || f.makesLibrary, append(b.ExportPatterns, f.exportPatterns...)
+		b.Probes = b.Probes || f.system != Make
 		for _, pair := range f.templates {
 			b.Templates[path.Base(pair[0])] = path.Base(pair[1])
 		}

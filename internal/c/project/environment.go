@@ -191,7 +191,7 @@ func (p *preprocessor) guess(name string, root *file) cpp.Truth {
 		return cpp.False
 	case platform.IsFromLibrary(name) && name != p.isAboutToDefine && !p.isOwnMacro(name):
 		return cpp.Likely
-	case isListed:
+	case isListed, name == p.isAboutToDefine && !p.lacksSettings && !part.build.Probes:
 	case platform.IsProbe(name):
 		return byName
 	case part.build.Knows(name):

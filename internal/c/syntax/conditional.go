@@ -40,6 +40,7 @@ func isNotDead(words []Token) bool { return !isDead(words) }
 // LeftOut lists the branches that a build does not take, each from the "#" that opens it. Of a conditional that
 // started before the tokens, the first branch is taken.
 func LeftOut(tokens []Token, holds Holds) (spans []Span) {
+	isBuilt := func(words []Token) bool { return words[0].assumed > 0 || words[0].assumed == 0 && holds(words) }
 	// skipped counts the open conditionals from the one whose branch is left out.
 	skipped, isTaken := 0, false
 	for i := range tokens {
@@ -50,18 +51,57 @@ func LeftOut(tokens []Token, holds Holds) (spans []Span) {
 		switch role := roleOf(words); {
 		case role == otherDirective:
 		case skipped == 0:
-			if role == nextBranch || role == opensIf && !holds(words) {
+			if role == nextBranch || role == opensIf && !isBuilt(words) {
 				spans, skipped, isTaken = append(spans, Span{i, len(tokens)}), 1, role == nextBranch
 			}
 		case role == opensIf:
 			skipped++
-		case role == closesIf || skipped == 1 && !isTaken && holds(words):
+		case role == closesIf || skipped == 1 && !isTaken && isBuilt(words):
 			if skipped--; skipped == 0 {
 				spans[len(spans)-1].End = i
 			}
 		}
 	}
 	return spans
+}
+
+// AssumeChangeBuilt makes [LeftOut] keep, in two versions of a function, the branches in which they first differ.
+func AssumeChangeBuilt(a, b []Token) {
+	before, after, shorter := 0, 0, min(len(a), len(b))
+	for before < shorter && a[before].Text == b[before].Text {
+		before++
+	}
+	for before+after < shorter && a[len(a)-1-after].Text == b[len(b)-1-after].Text {
+		after++
+	}
+	for _, tokens := range [][]Token{a, b} {
+		at := before
+		for at < len(tokens)-after && tokens[at].InDirective {
+			at++
+		}
+		assumeBuilt(tokens, at)
+	}
+}
+
+// assumeBuilt marks the conditions that decide whether the place before a token is built.
+func assumeBuilt(tokens []Token, at int) {
+	following := linkBranches(tokens)
+	for start := range tokens[:at] {
+		if following[start] == 0 || roleOf(DirectiveAt(tokens, start)) != opensIf {
+			continue
+		}
+		own := start
+		for following[own] != 0 && following[own] < at {
+			own = following[own]
+		}
+		if following[own] == 0 || isDead(DirectiveAt(tokens, own)) {
+			continue
+		}
+		for earlier := start; earlier != own; earlier = following[earlier] {
+			tokens[earlier+1].assumed = -1
+		}
+		tokens[own+1].assumed = 1
+	}
 }
 
 // unbuiltTokens is [LeftOut], and all before a further branch of a conditional that started before the tokens, since

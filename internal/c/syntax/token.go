@@ -34,6 +34,8 @@ type Token struct {
 	StartsLine bool
 	// InDirective is set on every token of a preprocessor directive, and StartsDirective on its "#".
 	InDirective, StartsDirective bool
+	// assumed is 1 or -1 on the keyword of a condition that is taken to hold, or not to, whatever the build.
+	assumed int8
 }
 
 // End is the byte offset just past the token.

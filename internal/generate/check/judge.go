@@ -35,14 +35,16 @@ type judge struct {
 }
 
 func (j *judge) judge(context Context, fixed, vulnerable string) (Verdict, error) {
-	tokens := syntax.Tokenize(fixed)
+	tokens, variant := syntax.Tokenize(fixed), syntax.Tokenize(vulnerable)
+	// Whoever made the fix builds that code.
+	syntax.AssumeChangeBuilt(tokens, variant)
 	place := j.placeOf(context)
 	host, err := analysis.Analyse(tokens, place)
 	if err != nil {
 		return Verdict{}, err
 	}
 	defer host.Close()
-	finding, err := host.Judge(syntax.Tokenize(vulnerable))
+	finding, err := host.Judge(variant)
 	// Someone has called the pair a fix, so the bad case is taken to be reachable, whatever the confidence.
 	if finding == nil || !finding.IsPlausible {
 		return Verdict{}, err

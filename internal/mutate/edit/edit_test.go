@@ -114,3 +114,33 @@ func TestTidyEndsWhenADeletedNameSurvives(t *testing.T) {
 		t.Errorf("the variable is undeclared in %s", Apply(f, script).Text)
 	}
 }
+
+// Each case puts a copy of the code that starts with FROM in the place of "slot".
+func TestWhatAnEditMayBring(t *testing.T) {
+	for _, c := range []struct {
+		from, body string
+		isClean    bool
+	}{
+		{"h->size", "struct t *h; use(sizeof *h, slot); h = get(); use(h->size);", false},
+		{"h->size", "struct t *h; h = get(); use(slot); use(h->size);", true},
+		{"h->size", "struct t *h; get(&h); use(slot); use(h->size);", true},
+		{"sizeof *h", "struct t *h; use(slot); h = get(sizeof *h); use(h);", true},
+		{"s->sent", "use(slot);\n#ifdef A\nuse(s->sent);\n#endif\n", false},
+		{"s->sent", "\n#ifdef A\nuse(s->sent);\n#else\nuse(slot);\n#endif\n", false},
+		{"s->sent", "\n#ifdef A\nuse(s->sent);\n#ifdef B\nuse(slot);\n#endif\n#endif\n", true},
+		{"s->sent", "use(slot);\n#ifdef A\nuse(s->sent);\n#endif\nuse(s->sent);", true},
+		{"s->sent", "use(s->sent);\n#ifdef UNBUILT\nuse(slot);\n#endif\n", false},
+	} {
+		text := "void f(struct t *s) { " + c.body + " }"
+		f, err := syntax.ParseBuilt(text, syntax.Tokenize(text), func(words []syntax.Token) bool {
+			return words[len(words)-1].Text != "UNBUILT"
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		e := Rewriting(nodeStarting(t, f, "slot"), From(nodeStarting(t, f, c.from)))
+		if _, isClean := NewTidier(f).Tidy(&e); isClean != c.isClean {
+			t.Errorf("%s: clean is %v", c.body, isClean)
+		}
+	}
+}

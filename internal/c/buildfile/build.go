@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/c/cpp"
@@ -72,7 +73,7 @@ func Resolve(files []*File) *Build {
 		settings: map[string][]*setting{}, values: map[string]Setting{}, variables: map[string][]placed{},
 		uses: map[*statement]Uses{}, entered: map[string]cpp.Truth{}, flags: map[string][]flag{},
 	}
-	referred := map[string]bool{}
+	referred, isKbuild := map[string]bool{}, slices.ContainsFunc(files, func(f *File) bool { return f.IsKbuild })
 	for _, f := range files {
 		b.MakesLibrary, b.ExportPatterns = b.MakesLibrary || f.makesLibrary, append(b.ExportPatterns, f.exportPatterns...)
 		b.Probes = b.Probes || f.system != Make
@@ -94,7 +95,9 @@ func Resolve(files []*File) *Build {
 	}
 	for _, f := range files {
 		for i := range f.statements {
-			if s := &f.statements[i]; s.use != stores || !referred[s.name] || s.isGlobal || s.name == subfolders {
+			// Kbuild's rules, and any that so many files feed, use their variables in ways that are not followed.
+			if s := &f.statements[i]; s.use != stores || !referred[s.name] || s.isGlobal || s.name == subfolders ||
+				isKbuild || f.system == Make && len(b.variables[s.name]) > maxAssignments {
 				b.spread(placed{s, f}, s.use.uses())
 			}
 		}

@@ -114,6 +114,7 @@ func (x *Index) applyListing(l *listing, uses []buildfile.Uses, units []*Unit) {
 		case f.part.bytes < wholeBytes:
 		case platform.IsOtherFile(f.path):
 			f.built = cpp.False
+		case f.part.hasKbuild && own.Builds != 0: // every option counts as on
 		case own.Builds == 0 && (f.isTest || own.Tests == 0 && !namesItsFiles), own.Builds == cpp.False && !namesSome:
 			f.built = min(f.built, ifStandIn(f.path))
 		case own.Builds == cpp.Likely && platform.IsOwnFile(path.Base(f.path)):

@@ -178,7 +178,10 @@ func (p *preprocessor) outsideCode(name string) meaning {
 
 // guess says whether something that the project does not show defines a macro.
 func (p *preprocessor) guess(name string, root *file) cpp.Truth {
-	part, byName := root.part, platform.Guess(name)
+	if p.guesses[name] == 0 {
+		p.guesses[name] = platform.Guess(name)
+	}
+	part, byName := root.part, p.guesses[name]
 	p.look()
 	// All that the build can set is known, if not its value.
 	isListed := (p.seesSettings || root.flags != nil) && !p.lacksSettings

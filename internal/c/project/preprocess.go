@@ -32,6 +32,7 @@ type preprocessor struct {
 	isAboutToDefine string
 	macros          map[string]*cpp.Macro
 	bodies          map[ID]string
+	guesses         map[string]cpp.Truth
 }
 
 // finished is how far a file has been read once it is closed.
@@ -42,6 +43,7 @@ func (x *Index) preprocess(units []*Unit) {
 		Index: x, units: units, includeFinder: x.newIncludeFinder(units), reached: make([]int32, len(units)),
 		reads: make([]int8, len(units)),
 		sight: make([]int32, len(units)), macros: map[string]*cpp.Macro{}, bodies: map[ID]string{},
+		guesses: map[string]cpp.Truth{},
 	}
 	p.evaluator.Environment = p
 	// The product's own sources come first, so that they decide the headers.

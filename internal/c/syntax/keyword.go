@@ -35,6 +35,9 @@ func classOf(word string) keywordClass {
 	return notKeyword
 }
 
+// IsKeyword reports whether a word is a keyword of C.
+func IsKeyword(word string) bool { return classOf(word) != notKeyword }
+
 // IsTypeKeyword reports whether the token is a keyword that belongs to a type.
 func (t Token) IsTypeKeyword() bool {
 	return t.Kind == TokenKeyword && classOf(t.Text) <= groupKeyword

@@ -30,8 +30,8 @@ func (r *reader) readAutoconf(text string) {
 			}
 		}
 		r.when = nil
-		if blocks > 0 || brackets > 0 || !strings.HasPrefix(line, "AC_DEFINE") && !strings.HasPrefix(line, "AC_SUBST") &&
-			!shellAssignment.MatchString(line) {
+		if blocks > 0 || brackets > 0 || !strings.HasPrefix(line, "AC_DEFINE") &&
+			!strings.HasPrefix(line, "AC_SUBST") && !shellAssignment.MatchString(line) {
 			r.when = &condition{words: undecided}
 		}
 		r.autoconfLine(line, words)

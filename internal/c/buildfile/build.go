@@ -230,9 +230,12 @@ func (b *Build) Namings() iter.Seq[Naming] {
 	}
 }
 
+// ownVariants follow "Makefile." in the names of those that are for no other system.
+var ownVariants = []string{"am", "in", "inc", "common", "linux", "unix", "gnu"}
+
 // IsForThisPlatform reports whether a build file counts.
 func IsForThisPlatform(file string) bool {
 	name, variant, _ := strings.Cut(strings.ToLower(path.Base(file)), ".")
-	isVariant := name == "makefile" && !strings.Contains(" am in inc common linux unix gnu ", " "+variant+" ")
+	isVariant := name == "makefile" && !slices.Contains(ownVariants, variant)
 	return !platform.IsOtherFile(file) && name != "android" && (variant == "" || !isVariant)
 }

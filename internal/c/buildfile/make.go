@@ -26,7 +26,7 @@ func (r *reader) readMake(text string) {
 	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
 		line, _, _ = strings.Cut(line, "#")
 		isRecipe := strings.HasPrefix(line, "\t")
-		if line = strings.TrimSpace(line); line == "" || !(isRecipe && isShell(line)) && r.makeConditional(line) {
+		if line = strings.TrimSpace(line); line == "" || (!isRecipe || !isShell(line)) && r.makeConditional(line) {
 			continue
 		}
 		r.makesLibrary = r.makesLibrary || strings.Contains(line, "-shared") || strings.Contains(line, "-soname") ||
@@ -120,7 +120,8 @@ func (r *reader) makeVariable(name, operator string, words []string) {
 }
 
 func (r *reader) automakeVariable(name string, words []string) (use, []string) {
-	isPrivate := strings.Contains(name, "noinst_") || strings.HasPrefix(name, "EXTRA_") || strings.Contains(name, "check_")
+	isPrivate := strings.Contains(name, "noinst_") || strings.HasPrefix(name, "EXTRA_") ||
+		strings.Contains(name, "check_")
 	listsTargets := slices.ContainsFunc(primaries, func(primary string) bool { return strings.HasSuffix(name, primary) })
 	if listsTargets || strings.Contains(strings.ToLower(name), "test") {
 		// A target's own variables count as much as the target does.

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
 var mesonToken = regexp.MustCompile(`(?s)#[^\n]*|'''.*?'''|'(?:[^'\\\n]|\\.)*'|\w+|[+=!]=|[\n()\[\]{}=:]`)
@@ -19,9 +21,9 @@ func (r *reader) readMeson(text string) {
 				r.mesonStatement(tokens)
 				tokens, depth = nil, 0
 			}
-		case strings.Contains("([{", token):
+		case syntax.BracketStep(token) > 0:
 			tokens, depth = append(tokens, "("), depth+1
-		case strings.Contains(")]}", token):
+		case syntax.BracketStep(token) < 0:
 			tokens, depth = append(tokens, ")"), depth-1
 		default:
 			tokens = append(tokens, token)
@@ -34,7 +36,8 @@ func mesonWords(tokens []string) (words []string) {
 	for i, token := range tokens {
 		if token[0] == '\'' {
 			words = append(words, strings.Trim(token, "'"))
-		} else if !strings.ContainsAny(token, "()=:") && (i+1 == len(tokens) || !strings.Contains("(:", tokens[i+1])) {
+		} else if !strings.ContainsAny(token, "()=:") &&
+			(i+1 == len(tokens) || tokens[i+1] != "(" && tokens[i+1] != ":") {
 			words = append(words, reference(token))
 		}
 	}

@@ -259,7 +259,7 @@ func (e *Evaluator) leftOver(name string) Truth {
 	return e.Environment.Query(name, argument.String())
 }
 
-// Live appends the places of the tokens that are built and no part of a directive, and tells of the directives that are.
+// Live appends the places of the tokens that are built and in no directive, and tells of the directives that are built.
 func Live(places []int32, tokens []syntax.Token, holds syntax.Holds, directive func(int32, []syntax.Token)) []int32 {
 	leftOut := syntax.LeftOut(tokens, holds)
 	for i := 0; i < len(tokens); i++ {

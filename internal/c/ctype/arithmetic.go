@@ -23,7 +23,7 @@ func (t *Type) Apply(operator string, a, b int64) (result int64, isDefined bool)
 }
 
 func apply[T int64 | uint64](operator string, a, b T) (T, bool) {
-	holds := false
+	var holds bool
 	switch operator {
 	case "+":
 		return a + b, true

@@ -23,34 +23,40 @@ func setOf(words string) map[string]bool {
 
 var (
 	// otherSystems name the folders, files and macros of code that Linux does not build.
-	otherSystems = setOf(`win win16 win32 win64 w32 windows winnt msvc msc mingw mingw32 mingw64 wince winrt uwp msdos dos
-		djgpp os2 emx vms openvms amiga amigaos darwin macos macosx osx apple freebsd netbsd openbsd dragonfly dragonflybsd
-		solaris sunos illumos winsock winsock2 aix hpux haiku beos qnx bsd atari netware riscos windll symbian vxworks
-		cygwin msys os390 zos os400 ibmi irix tru64 osf1 ultrix unixware sco minix hurd plan9 emscripten wasi watcom
-		borland borlandc turboc xcode vstudio vsnet wingui libws232 libws2 ws2`)
+	otherSystems = setOf(`
+		win win16 win32 win64 w32 windows winnt msvc msc mingw mingw32 mingw64 wince winrt uwp msdos dos djgpp os2
+		emx vms openvms amiga amigaos darwin macos macosx osx apple freebsd netbsd openbsd dragonfly dragonflybsd
+		solaris sunos illumos winsock winsock2 aix hpux haiku beos qnx bsd atari netware riscos windll symbian
+		vxworks cygwin msys os390 zos os400 ibmi irix tru64 osf1 ultrix unixware sco minix hurd plan9 emscripten
+		wasi watcom borland borlandc turboc xcode vstudio vsnet wingui libws232 libws2 ws2`)
 	// otherBuilds are further words that, in a macro or a condition, tell of another system, processor or compiler.
-	otherBuilds = setOf(`android ios mac mach sun sgi cray clang cplusplus arm arm64 aarch64 neon mips mips32 msa ppc ppc64
-		powerpc altivec vsx sparc s390 s390x riscv ia64 alpha m68k i386 bigendian kqueue devpoll dlpi pledge unveil capsicum
-		lwip contiki riot crosscompiling`)
+	otherBuilds = setOf(`
+		android ios mac mach sun sgi cray clang cplusplus arm arm64 aarch64 neon mips mips32 msa ppc ppc64 powerpc
+		altivec vsx sparc s390 s390x riscv ia64 alpha m68k i386 bigendian kqueue devpoll dlpi pledge unveil
+		capsicum lwip contiki riot crosscompiling`)
 	// lacking are the functions, headers and members that a build often asks for and glibc does not have.
-	lacking = setOf(`strlcpy strlcat strtonum setmode getmode getprogname setprogname setproctitle issetugid getpeereid
-		getpeerucred fgetln fparseln freezero recallocarray reallocf vis strnvis strvis fmtcheck funopen readpassphrase
-		memset_s explicit_memset timingsafe_bcmp timingsafe_memcmp strnstr stricmp strnicmp strcmpi strncpy_s strcpy_s
-		gmtime_s localtime_s chflags fchflags lchflags sysctl sysctlbyname gethrtime getexecname port_create event_ports
-		sendfilev doprnt closesocket ioctlsocket setppriv cap_enter getvfsbyname attropen clonefile getattrlist htonll
-		eftype sa_len sin_len sin6_len sun_len ss_len sockaddr_len st_birthtime st_birthtimespec st_mtimespec st_atimespec
-		st_mtimensec st_atimensec st_mtime_n st_umtime st_mtime_usec st_flags
-		io_h direct_h process_h conio_h ws2tcpip_h wincrypt_h bcrypt_h winioctl_h ndir_h sys_dir_h sys_event_h sys_filio_h
-		sys_sockio_h sys_extattr_h sys_utime_h sys_mkdev_h sys_endian_h sys_byteorder_h sys_sysctl_h sys_ucred_h
-		sys_stream_h sys_ioccom_h sys_bufmod_h machine_endian_h port_h priv_h util_h libutil_h stropts_h xlocale_h
-		varargs_h vfork_h pthread_np_h copyfile_h ucred_h net_bpf_h net_nit_h net_pfilt_h net_if_dl_h net_if_types_h
-		net_if_media_h net_if_tun_h netinet_in6_h`)
+	lacking = setOf(`
+		strlcpy strlcat strtonum setmode getmode getprogname setprogname setproctitle issetugid getpeereid
+		getpeerucred fgetln fparseln freezero recallocarray reallocf vis strnvis strvis fmtcheck funopen
+		readpassphrase memset_s explicit_memset timingsafe_bcmp timingsafe_memcmp strnstr stricmp strnicmp strcmpi
+		strncpy_s strcpy_s gmtime_s localtime_s chflags fchflags lchflags sysctl sysctlbyname gethrtime
+		getexecname port_create event_ports sendfilev doprnt closesocket ioctlsocket setppriv cap_enter
+		getvfsbyname attropen clonefile getattrlist htonll eftype sa_len sin_len sin6_len sun_len ss_len
+		sockaddr_len st_birthtime st_birthtimespec st_mtimespec st_atimespec st_mtimensec st_atimensec st_mtime_n
+		st_umtime st_mtime_usec st_flags io_h direct_h process_h conio_h ws2tcpip_h wincrypt_h bcrypt_h winioctl_h
+		ndir_h sys_dir_h sys_event_h sys_filio_h sys_sockio_h sys_extattr_h sys_utime_h sys_mkdev_h sys_endian_h
+		sys_byteorder_h sys_sysctl_h sys_ucred_h sys_stream_h sys_ioccom_h sys_bufmod_h machine_endian_h port_h
+		priv_h util_h libutil_h stropts_h xlocale_h varargs_h vfork_h pthread_np_h copyfile_h ucred_h net_bpf_h
+		net_nit_h net_pfilt_h net_if_dl_h net_if_types_h net_if_media_h net_if_tun_h netinet_in6_h`)
 	// unusual are the words of switches that are off unless somebody turns them on.
-	unusual = setOf(`no not non disable disabled without broken bug buggy need needs missing lacks replace old legacy
-		obsolete deprecated experimental static small tiny minimal lite embedded force fake dummy compat`)
+	unusual = setOf(`
+		no not non disable disabled without broken bug buggy need needs missing lacks replace old legacy obsolete
+		deprecated experimental static small tiny minimal lite embedded force fake dummy compat`)
 	// forDevelopers are the words of those that no release has.
-	forDevelopers = setOf(`debug debugging dbg test tests testing unittest standalone fuzz fuzzing fuzzer profile profiling
-		coverage gcov valgrind asan ubsan tsan msan sanitize sanitizer sanitizers dmalloc lint coverity doxygen notyet notdef`)
+	forDevelopers = setOf(`
+		debug debugging dbg test tests testing unittest standalone fuzz fuzzing fuzzer profile profiling coverage
+		gcov valgrind asan ubsan tsan msan sanitize sanitizer sanitizers dmalloc lint coverity doxygen notyet
+		notdef`)
 )
 
 // wordsOf yields the parts of a name or a path in small letters.

@@ -1,8 +1,11 @@
 package project
 
 import (
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,7 +26,8 @@ func TestWhatIsBuiltAndPublic(t *testing.T) {
 				checked++
 				got := v.describe(d)
 				rest, agrees := strings.CutPrefix(d.Name, got)
-				if word, _, _ := strings.Cut(rest, "_"); !agrees || strings.Contains(" guess public indirect ", " "+word+" ") {
+				word, _, _ := strings.Cut(rest, "_")
+				if !agrees || word == "guess" || word == "public" || word == "indirect" {
 					t.Errorf("%s with %q: %s is %s", name, newline, d.Name, got)
 				}
 			})
@@ -80,6 +84,29 @@ func TestOnlyABuiltDefinitionCounts(t *testing.T) {
 		m := v.find(name)
 		if d := v.Definition(m.ID); v.Text(d.File)[d.Start:d.End] != want || m.Rival != 0 {
 			t.Errorf("%s: got %+v", name, m)
+		}
+	}
+}
+
+// Files of every kind are read outside any function, where a fault would cost the whole run.
+func TestDamagedProjectsLink(t *testing.T) {
+	archives, _ := filepath.Glob("testdata/*.txtar")
+	random, pieces := rand.New(rand.NewPCG(1, 0)), regexp.MustCompile(`(?m)^-- .* --\n|\w+|(?s:.)`)
+	for _, name := range archives {
+		archive, _ := os.ReadFile(name)
+		whole := pieces.FindAllString(string(archive), -1)
+		for range 100 {
+			damaged := slices.Clone(whole)
+			for range 1 + random.IntN(len(whole)/8) {
+				at, other := random.IntN(len(whole)), whole[random.IntN(len(whole))]
+				if !strings.HasPrefix(whole[at]+other, "-- ") && !strings.HasPrefix(other, "-- ") {
+					damaged[at] = []string{"", other, other + whole[at]}[random.IntN(3)]
+				}
+			}
+			x := linked(strings.Join(damaged, ""))
+			if at := slices.IndexFunc(x.definitions[1:], func(d Definition) bool { return d.Built == 0 }); at >= 0 {
+				t.Fatalf("%s: nothing says whether %+v is built", name, x.definitions[at+1])
+			}
 		}
 	}
 }

@@ -51,7 +51,7 @@ func (r *reader) Directive(offset int32, words []token) {
 		r.directives = append(r.directives, directive{offset: offset, name: strings.Trim(textFrom(1), `"<>`)})
 	case keyword == "define":
 		r.macro(words[1:])
-	case keyword == "undef" && !(r.isTemplate && r.isSettings):
+	case keyword == "undef" && (!r.isTemplate || !r.isSettings):
 		r.define(words[1].Text, Definition{Kind: undefinition, Start: words[1].Start, End: int32(words[1].End())})
 	case words[0].IsOneOf("undef", "cmakedefine", "cmakedefine01", "mesondefine"):
 		r.define(words[1].Text, Definition{

@@ -10,7 +10,8 @@ func TestTheChangedBranchIsBuilt(t *testing.T) {
 	built := func(tokens []Token) (text string) {
 		leftOut := LeftOut(tokens, func(words []Token) bool { return words[len(words)-1].IsOneOf("ON", "else") })
 		for at, token := range tokens {
-			if !token.InDirective && !slices.ContainsFunc(leftOut, func(s Span) bool { return s.Contains(Span{at, at + 1}) }) {
+			isAround := func(s Span) bool { return s.Contains(Span{at, at + 1}) }
+			if !token.InDirective && !slices.ContainsFunc(leftOut, isAround) {
 				text += token.Text
 			}
 		}
@@ -27,8 +28,9 @@ func TestTheChangedBranchIsBuilt(t *testing.T) {
 		"a; #if 0; [x] b; #endif; d":                             "ad ad",
 	} {
 		text = strings.ReplaceAll(text, ";", "\n")
-		with := Tokenize(strings.NewReplacer("[", "", "]", "").Replace(text))
-		without := Tokenize(text[:strings.Index(text, "[")] + text[strings.Index(text, "]")+1:])
+		before, rest, _ := strings.Cut(text, "[")
+		added, after, _ := strings.Cut(rest, "]")
+		with, without := Tokenize(before+added+after), Tokenize(before+after)
 		AssumeChangeBuilt(with, without)
 		if got := built(with) + " " + built(without); got != want {
 			t.Errorf("%q: got %s, not %s", text, got, want)

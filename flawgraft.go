@@ -15,6 +15,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/generate"
+	"github.com/flawgraft/flawgraft/internal/generate/choose"
 )
 
 // The records. They marshal to the same JSON as the command writes; docs/generate.md lists their fields.
@@ -61,6 +62,9 @@ type Options struct {
 	Trigger []string
 	// MinConfidence, if set, is the least confidence of a flaw, in place of the default: new(0.0) admits any.
 	MinConfidence *float64
+	// Mix is "real" unless set, which thins the kinds of flaw that are far commoner here than in real fixes. "all"
+	// keeps every flaw.
+	Mix string
 	// Exclude names datasets and lists of ids whose functions, and near copies of them, give no sample.
 	Exclude []string
 	// Tests admits the tests, examples, benchmarks and fuzz harnesses of folders and datasets.
@@ -94,6 +98,7 @@ func New(o Options) (*Generator, error) {
 		CWE:           o.CWE,
 		Trigger:       o.Trigger,
 		MinConfidence: o.MinConfidence,
+		Mix:           cmp.Or(o.Mix, choose.MixReal),
 		Exclude:       o.Exclude,
 		Tests:         o.Tests,
 		Skip:          o.Skip,

@@ -5,33 +5,64 @@ import (
 	"maps"
 	"math"
 	"path/filepath"
+	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/analysis"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/ml/linear"
 )
 
-const confidencePenalty = 5
+const confidencePenalty, ordinaryPenalty, directionPenalty = 35, 10, 5
 
-func fitConfidence(sources string) linear.Table {
-	var rows []linear.Row
-	var projects []string
+// byRun is a feature of the rows that a run has judged. Those are far more often true than a draw is, as a run mostly
+// says nothing, so they get an intercept of their own, which is then dropped.
+const byRun = "by-run"
+
+// example is a row with the project that it is from.
+type example struct {
+	linear.Row
+	project string
+}
+
+// fitVerdicts returns the tables of truth and of ordinary use.
+func fitVerdicts(sources string) (confidence, ordinary linear.Table) {
+	var truths, uses []example
 	var open *analysis.Project
 	gone, name := map[string]int{}, ""
 	for _, v := range readVerdicts() {
 		if v.Project != name {
+			open = nil // there is no room for two large ones
 			open, name = openProject(filepath.Join(sources, v.Project)), v.Project
 		}
-		if f := v.finding(open); f == nil || f.Rule != v.Rule && v.Verdict == "other" {
+		f := v.finding(open)
+		if f == nil || f.Rule != v.Rule && v.Verdict == "other" {
 			gone[v.Verdict]++
-		} else {
-			rows = append(rows, linear.Row{Features: f.Features(), Positive: v.Verdict == "yes"})
-			projects = append(projects, v.Project)
+			continue
 		}
+		truth := example{linear.Row{Features: f.Features(), Positive: v.Verdict == "yes"}, v.Project}
+		if v.Outcome != "" {
+			truth.Features = append(truth.Features, linear.Feature{Name: byRun, Value: 3})
+		} else if truth.Positive && v.Trigger != "" && f.MayBeOrdinary() {
+			use := truth
+			use.Positive = v.Trigger == "ordinary" || v.Trigger == "always"
+			uses = append(uses, use)
+		}
+		truths = append(truths, truth)
 	}
-	log.Printf("%d judged edits have a finding; these no longer have: %v", len(rows), gone)
-	crossValidate(rows, projects)
-	return pruned(linear.FitTable(rows, confidencePenalty))
+	log.Printf("%d judged edits have a finding; these no longer have: %v", len(truths), gone)
+	crossValidate("true", truths, confidencePenalty)
+	crossValidate("ordinary", uses, ordinaryPenalty)
+	confidence = fit(truths, confidencePenalty)
+	delete(confidence, byRun)
+	return confidence, fit(uses, ordinaryPenalty)
+}
+
+func fit(examples []example, penalty float64) linear.Table {
+	rows := make([]linear.Row, len(examples))
+	for i, e := range examples {
+		rows[i] = e.Row
+	}
+	return pruned(linear.FitTable(rows, penalty))
 }
 
 func fitDirection(fixes []dataset.Record) linear.Table {
@@ -44,51 +75,39 @@ func fitDirection(fixes []dataset.Record) linear.Table {
 			rows = append(rows, linear.Row{Features: f.Features()})
 		}
 	}
-	return pruned(linear.FitTable(rows, confidencePenalty))
+	return pruned(linear.FitTable(rows, directionPenalty))
 }
 
 func pruned(table linear.Table) linear.Table {
-	const least = 0.05
+	const least = 0.03
 	maps.DeleteFunc(table, func(_ string, weight float64) bool { return math.Abs(weight) < least })
 	return table
 }
 
-// crossValidate prints how many findings pass some thresholds, and how many of those are true, in projects that the
-// table was not fitted on.
-func crossValidate(rows []linear.Row, projects []string) {
-	const folds = 6
+// crossValidate prints a table's calibration on projects that it was not fitted on.
+func crossValidate(what string, examples []example, penalty float64) {
+	const folds, bins = 4, 10
 	foldOf := map[string]int{}
-	for _, name := range projects {
-		if _, isDealt := foldOf[name]; !isDealt {
-			foldOf[name] = len(foldOf) % folds
+	for _, e := range examples {
+		if _, isDealt := foldOf[e.project]; !isDealt {
+			foldOf[e.project] = len(foldOf) % folds
 		}
 	}
-	confidences := make([]float64, len(rows))
+	var all, positive [bins]int
 	for fold := range folds {
-		var others []linear.Row
-		for i, row := range rows {
-			if foldOf[projects[i]] != fold {
-				others = append(others, row)
-			}
-		}
-		table := linear.FitTable(others, confidencePenalty)
-		for i, row := range rows {
-			if foldOf[projects[i]] == fold {
-				confidences[i] = table.Probability(row.Features)
-			}
-		}
-	}
-	for _, least := range [...]float64{0, 0.7, 0.75, 0.8, 0.85, 0.9} {
-		passed, right := 0, 0
-		for i, row := range rows {
-			if confidences[i] >= least {
-				passed++
-				if row.Positive {
-					right++
+		table := fit(slices.DeleteFunc(slices.Clone(examples), func(e example) bool { return foldOf[e.project] == fold }), penalty)
+		for _, e := range examples {
+			if bin := min(int(bins*table.Probability(e.Features)), bins-1); foldOf[e.project] == fold {
+				if all[bin]++; e.Positive {
+					positive[bin]++
 				}
 			}
 		}
-		log.Printf("confidence from %.2f: %d of %d true (%.1f%%)", least, right, passed,
-			100*float64(right)/float64(passed))
+	}
+	for bin, count := range all {
+		if count > 0 {
+			log.Printf("from %.1f: %d of %d %s (%.0f%%)", float64(bin)/bins, positive[bin], count, what,
+				100*float64(positive[bin])/float64(count))
+		}
 	}
 }

@@ -1,21 +1,25 @@
 // Command fit fits the small tables that the analysis and generate embed, and prints them.
 //
-//	go run ./bench/fit confidence SOURCES >new && mv new internal/analysis/confidence.txt
+//	go run ./bench/fit verdicts SOURCES internal/analysis
 //	go run ./bench/fit direction PAIRS... >new && mv new internal/analysis/direction.txt
 //	go run ./bench/fit ranker PAIRS... >new && mv new internal/generate/choose/ranker.txt
+//	go run ./bench/fit mix PAIRS PROJECT... >new && mv new internal/generate/choose/mix.txt
 //
-// For confidence, SOURCES holds the Debian source packages that verdicts.jsonl names. That file lists edits that models
-// judged blind (bench/blind-draw.py). Each is analysed again, so the run also shows what a change to the analysis has
+// For verdicts, SOURCES holds the Debian source packages that verdicts.jsonl names, and the folder gets confidence.txt
+// and ordinary.txt. That file lists edits that models judged blind (bench/blind-draw.py), and lines of the
+// outcomes.jsonl of "generate --prove". Each is analysed again, so the run also shows what a change to the analysis has
 // gained or lost.
 //
 // For direction, PAIRS are real training fixes: a finding on a fix undone counts as true, and one on the fix as false.
-// For the ranker, they are real fixes that the embedded editor was not trained on, and no test split.
+// For the ranker, they are real fixes that the embedded editor was not trained on, and no test split. For the mix, they
+// are real training fixes, whose weaknesses are compared with those of the projects' samples.
 package main
 
 import (
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 )
@@ -23,14 +27,18 @@ import (
 func main() {
 	log.SetFlags(0)
 	switch args := os.Args[1:]; {
-	case len(args) == 2 && args[0] == "confidence":
-		fmt.Print(fitConfidence(args[1]))
+	case len(args) == 3 && args[0] == "verdicts":
+		confidence, ordinary := fitVerdicts(args[1])
+		check(os.WriteFile(filepath.Join(args[2], "confidence.txt"), []byte(confidence.String()), 0o644))
+		check(os.WriteFile(filepath.Join(args[2], "ordinary.txt"), []byte(ordinary.String()), 0o644))
+	case len(args) > 2 && args[0] == "mix":
+		fmt.Print(fitMix(args[2:], readFixes(args[1:2])))
 	case len(args) > 1 && args[0] == "direction":
 		fmt.Print(fitDirection(readFixes(args[1:])))
 	case len(args) > 1 && args[0] == "ranker":
 		fmt.Print(fitRanker(readFixes(args[1:])))
 	default:
-		log.Fatal("usage: fit confidence SOURCES, fit direction PAIRS, or fit ranker PAIRS")
+		log.Fatal("usage: fit verdicts SOURCES FOLDER, direction PAIRS, ranker PAIRS, or mix PAIRS PROJECTS")
 	}
 }
 

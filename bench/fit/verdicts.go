@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	_ "embed" // the verdicts
 	"encoding/json"
@@ -20,7 +21,7 @@ import (
 //go:embed verdicts.jsonl
 var verdictLines []byte
 
-// verdict is a model's blind judgement of one edit.
+// verdict is a blind judgement of one edit.
 type verdict struct {
 	Project string `json:"project"`
 	File    string `json:"file"`
@@ -30,6 +31,12 @@ type verdict struct {
 	// Rule is the one whose weakness was judged.
 	Rule    string `json:"rule"`
 	Verdict string `json:"verdict"`
+	// Trigger is what the judge says that it takes, if that was asked.
+	Trigger string `json:"trigger"`
+	// IsAlone is set if the judge saw only the function, and took any caller as possible.
+	IsAlone bool `json:"alone"`
+	// Outcome is set if it is no model that has judged, but a run.
+	Outcome string `json:"outcome"`
 }
 
 // readVerdicts returns the verdicts, which are in order of project.
@@ -37,7 +44,9 @@ func readVerdicts() (verdicts []verdict) {
 	for line := range bytes.Lines(verdictLines) {
 		var v verdict
 		check(json.Unmarshal(line, &v))
-		verdicts = append(verdicts, v)
+		if v.Verdict != "unknown" {
+			verdicts = append(verdicts, v)
+		}
 	}
 	return verdicts
 }
@@ -63,7 +72,7 @@ func openProject(root string) *analysis.Project {
 		units = append(units, project.Read(path, text))
 		return err
 	}))
-	return analysis.NewProject(project.Link(units, read))
+	return analysis.SurveyProject(context.Background(), project.Link(units, read), 0)
 }
 
 var cFiles = []string{".c", ".h"}
@@ -84,6 +93,9 @@ func (v verdict) finding(p *analysis.Project) *analysis.Finding {
 		variant := d.Text
 		for _, r := range slices.Backward(v.Ranges) {
 			variant = variant[:r.Start] + r.Text + variant[r.End:]
+		}
+		if v.IsAlone {
+			place = analysis.Place{Name: d.Name}
 		}
 		return judge(d.Text, variant, place)
 	}

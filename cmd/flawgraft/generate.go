@@ -42,7 +42,7 @@ project's whole folder where you can: what its other functions and its headers s
 truer. Its tests, examples, benchmarks and fuzz harnesses give no samples unless you pass --tests.
 
 A variant is written only if a safety obligation that holds in the original can be violated in it, and
-by default only if that takes unusual input, a failed call or a race.
+by default only if that takes unusual input or state, a failed call or a race.
 With -o, DIR gets samples.jsonl, skipped.jsonl, manifest.json and report.html.
 Without it, each sample is printed as a diff with its reason.
 With --prove, each input is built, and only the flaws that a sanitizer shows are written.`,
@@ -61,11 +61,12 @@ With --prove, each input is built, and only the flaws that a sanitizer shows are
 	flags.IntVar(&f.PerFunction, "per-function", 1, "most samples to make of one function")
 	flags.StringVar(&f.MinEvidence, "min-evidence", "flow", "flow, or none to rank every edit, harmful or not")
 	flags.StringSliceVar(&f.CWE, "cwe", nil, "make only these `WEAKNESSES`, such as 476,CWE-787")
-	flags.Float64Var(&f.minConfidence, "min-confidence", 0, fmt.Sprintf(
-		"make only flaws of at least this `PROBABILITY` (default: %v or %v, by family; any without a project)",
-		chooser.DefaultConfidence, chooser.PlentifulConfidence))
+	flags.Float64Var(&f.minConfidence, "min-confidence", chooser.DefaultConfidence,
+		"make only flaws of at least this `PROBABILITY`")
+	flags.StringVar(&f.Mix, "mix", chooser.MixReal,
+		"real thins the kinds of flaw that are far commoner here than in real fixes; all keeps every flaw")
 	flags.StringSliceVar(&f.Trigger, "trigger", nil,
-		"make only flaws with these `TRIGGERS`: input, failure, race, always, or all (default: all but always)")
+		"make only flaws with these `TRIGGERS`: input, state, failure, race, always, or all (default: all but always)")
 	flags.StringArrayVar(&f.Exclude, "exclude", nil,
 		"skip the functions of this `DATASET` and near copies of them, or the ids in this list; may be repeated")
 	flags.BoolVar(&f.Tests, "tests", false, "also make samples in tests, examples, benchmarks and fuzz harnesses")
@@ -198,6 +199,7 @@ func printSummary(out io.Writer, s *generate.Summary) {
 		fmt.Fprintf(out, "%d decoys\n", s.Decoys)
 	}
 	printCounts(out, "By weakness", titled(s.ByCWE))
+	printCounts(out, "Functions whose flaws --mix real thinned", s.Thinned)
 	printCounts(out, "Skipped", s.Skipped)
 	printProjects(out, s.Projects)
 	printFailedInputs(out, s)

@@ -40,52 +40,92 @@ type Host struct {
 	project *Project
 	worker  *absint.Interpreter
 	run     *absint.Run
-	callers map[absint.Edge]absint.Callers
 }
 
 // Analyse interprets an original. Close the host when done with it.
 func Analyse(tokens []syntax.Token, place Place) (*Host, error) {
 	h := &Host{place: place, tokens: tokens, project: cmp.Or(place.Project, noProject)}
-	h.worker = h.project.take()
+	h.worker = h.project.workers.Take()
 	var err error
 	if h.run, err = h.worker.Original(h.site(), tokens); err != nil {
-		h.project.give(h.worker)
+		h.project.workers.Give(h.worker)
 		return nil, err
 	}
 	return h, nil
 }
 
 func (h *Host) site() absint.Host {
-	session := h.worker.Session
+	session, host := h.worker.Session, absint.Host{Facts: h.project.workers.program.Facts, Checkers: check.All}
 	if session.Index == nil {
-		return absint.Host{Scope: session.Scope(0)}
+		host.Scope = session.Scope(0)
+		return host
 	}
 	file, _ := session.Index.File(h.place.File)
 	if h.place.FileText != "" {
 		session.Keep(file, h.place.FileText)
 	}
-	scope := session.Scope(file)
-	return absint.Host{Scope: scope, ID: scope.View.FunctionAt(h.place.Name, h.place.Offset)}
+	host.Scope = session.Scope(file)
+	host.ID = host.Scope.View.FunctionAt(h.place.Name, h.place.Offset)
+	return host
 }
 
 // Close gives back what the host holds.
 func (h *Host) Close() {
 	h.run.Release()
-	h.project.give(h.worker)
+	h.project.workers.Give(h.worker)
 }
 
-// Relies reports whether a proof in the original rests on one of some tokens. Unless withOrdinary is set, it leaves out
-// those whose loss ordinary use would show at once.
-func (h *Host) Relies(span syntax.Span, withOrdinary bool) bool {
-	return slices.ContainsFunc(h.run.Relied[span.First:min(span.End, len(h.tokens))], func(how absint.Reliance) bool {
-		return how&absint.OnGuard != 0 || how == absint.OnError || withOrdinary && how != 0
+// Interest says which proofs count.
+type Interest struct {
+	// WithOrdinary admits those whose loss ordinary use would show at once.
+	WithOrdinary bool
+	// without has a bit for each checker whose proofs are left out.
+	without uint32
+}
+
+// Only leaves out the families of checkers that do not pass a test.
+func (i Interest) Only(passes func(family string) bool) Interest {
+	for place, checker := range check.All {
+		if !passes(checker.Family) {
+			i.without |= 1 << place
+		}
+	}
+	return i
+}
+
+// Relies reports whether a proof in the original rests on one of some tokens.
+func (h *Host) Relies(span syntax.Span, i Interest) bool {
+	return slices.ContainsFunc(h.relied(span), func(all absint.Reliances) bool {
+		var how absint.Reliance
+		for place := 0; all != 0 && place < len(check.All); place++ {
+			if i.without&(1<<place) == 0 {
+				how |= all.Of(place) &^ absint.OnlyIfKept
+			}
+		}
+		return how&absint.OnGuard != 0 || how == absint.OnError || i.WithOrdinary && how != 0
 	})
 }
 
-// ReliesOnAnything is [Host.Relies] for the whole function.
-func (h *Host) ReliesOnAnything(withOrdinary bool) bool {
-	return h.Relies(syntax.Span{End: len(h.tokens)}, withOrdinary)
+func (h *Host) relied(span syntax.Span) []absint.Reliances {
+	return h.run.Relied[span.First:min(span.End, len(h.tokens))]
 }
+
+// Losing narrows an interest to the checkers that can still find a flaw once some tokens are gone.
+func (h *Host) Losing(span syntax.Span, i Interest) Interest {
+	var all absint.Reliances
+	for _, own := range h.relied(span) {
+		all |= own
+	}
+	for place := range check.All {
+		if all.Of(place)&absint.OnlyIfKept != 0 {
+			i.without |= 1 << place
+		}
+	}
+	return i
+}
+
+// ReliesOnAnything is [Host.Relies] for the whole function.
+func (h *Host) ReliesOnAnything(i Interest) bool { return h.Relies(syntax.Span{End: len(h.tokens)}, i) }
 
 // IsMacro reports whether a name is a macro where the function stands.
 func (h *Host) IsMacro(name string) bool {
@@ -121,10 +161,7 @@ func (h *Host) Judge(variant []syntax.Token) (*Finding, error) {
 	edit, isOrdinary := changeOf(h.tokens, origins), false
 	for i := range run.Findings {
 		f := h.weigh(run, &run.Findings[i], edit)
-		if f == nil {
-			continue
-		}
-		isOrdinary = isOrdinary || f.Trigger == schema.TriggerAlways && len(f.Assumes)+len(f.Guesses) == 0
+		isOrdinary = isOrdinary || run.Findings[i].Trigger == schema.TriggerAlways && len(f.Assumes)+len(f.Guesses) == 0
 		if best == nil || f.outranks(best) {
 			best = f
 		}
@@ -134,54 +171,37 @@ func (h *Host) Judge(variant []syntax.Token) (*Finding, error) {
 		if isOrdinary {
 			best.Trigger = schema.TriggerAlways
 		}
-		best.callees = h.calleeSteps(best.Via)
+		best.entry, best.callees = h.entrySteps(best), h.calleeSteps(best.Via)
 	}
 	return best, nil
 }
 
-// weigh asks the callers whether a finding's bad case can arise, and estimates its confidence. It returns nil if they
-// rule it out.
+// weigh estimates a finding's confidence.
 func (h *Host) weigh(run *absint.Run, found *absint.Finding, edit change) *Finding {
-	var callers absint.Callers
-	if found.Proof == nil {
-		callers = run.AskCallers(found.BadEdge)
-	} else if known, isKnown := h.callers[found.BadEdge]; isKnown {
-		callers = known
-	} else {
-		if callers = h.run.AskCallers(found.BadEdge); h.callers == nil {
-			h.callers = map[absint.Edge]absint.Callers{}
-		}
-		h.callers[found.BadEdge] = callers
-	}
-	if callers == absint.Never {
-		return nil
-	}
 	f := &Finding{Finding: *found, place: h.place}
-	f.Traits, f.IsAlone = h.traitsOf(f, edit, run.Source.Tokens), h.isAlone()
-	if callers != absint.NotAsked && !f.IsAlone {
-		f.Traits = append(f.Traits, "callers:"+callers.String())
-	}
-	if callers != absint.NotAsked && callers != absint.FromTheInput {
-		f.Assumes = append(f.Assumes, "Some caller can bring about the bad case.")
-	}
+	f.Traits = h.traitsOf(f, edit, run.Source.Tokens)
+	f.Traits = append(f.Traits, companyOf(found, run.Findings)...)
 	f.estimate()
 	return f
 }
 
-// isAlone reports whether the function comes without a project that is large enough to show how it is used.
-func (h *Host) isAlone() bool {
-	index := h.project.Index
-	return index == nil || !index.ShowsUse(h.run.Scope.View.File)
+// RedundantGuards returns the conditions of error branches that can never be taken. byFacts has those of them that
+// rest on all the function's callers, or on a constant table.
+func (h *Host) RedundantGuards() (all, byFacts []syntax.Span) {
+	h.run.DeadEdges(func(g *ir.Guard, isByFacts bool) {
+		if all = append(all, syntax.Span{First: int(g.First), End: int(g.End)}); isByFacts {
+			byFacts = append(byFacts, all[len(all)-1])
+		}
+	})
+	return all, byFacts
 }
 
-// RedundantGuards returns the conditions of error branches that can never be taken.
-func (h *Host) RedundantGuards() []syntax.Span {
-	dead, _ := h.worker.DeadEdges(h.site(), h.tokens) // past its budget it finds none
-	spans := make([]syntax.Span, len(dead))
-	for i, guard := range dead {
-		spans[i] = syntax.Span{First: int(guard.First), End: int(guard.End)}
+// Families lists those of the checkers.
+func Families() (families []string) {
+	for _, checker := range check.All {
+		families = append(families, checker.Family)
 	}
-	return spans
+	return families
 }
 
 // Rules lists the names that findings can have.

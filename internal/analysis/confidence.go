@@ -4,45 +4,79 @@ import (
 	_ "embed" // the weights
 	"slices"
 
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/ml/linear"
 )
 
-// bench/fit makes both tables.
+// bench/fit makes the tables.
 var (
 	//go:embed confidence.txt
 	confidenceText string
+	//go:embed ordinary.txt
+	ordinaryText string
 	//go:embed direction.txt
 	directionText string
 
-	// confidenceTable tells true findings from false ones, as judges who read the whole project do.
+	// confidenceTable tells true findings from false ones, as judges and sanitizers do.
 	confidenceTable = linear.LazyTable(confidenceText)
+	// ordinaryTable tells the true findings that valid data soon hits from those that take unusual data.
+	ordinaryTable = linear.LazyTable(ordinaryText)
 	// directionTable tells findings on real fixes undone from those on the fixes themselves.
 	directionTable = linear.LazyTable(directionText)
 )
 
-// leastDirection is the least probability that an edit takes safety away, for its finding to be plausible.
-const leastDirection = 0.7
+// alone is the trait of a function that comes without a project, or in one too small to show how it is used.
+const alone = "alone"
 
-// mostIfConditional caps the confidence in code under an unknown #if, which may never be built.
-// It is chosen, not fitted.
-const mostIfConditional = 0.75
-
+// estimate sets a finding's confidence, and its trigger if the bad case is likely one of ordinary use.
+//
+//	n = min(left, sizeof chunk); // without the min, any long file overflows
 func (f *Finding) estimate() {
 	features := f.Features()
-	direction := directionTable().Probability(features)
-	f.Confidence, f.IsPlausible = min(confidenceTable().Probability(features), direction), direction >= leastDirection
-	f.IsPlausible = f.IsPlausible || f.IsEvident
-	if slices.Contains(f.Traits, conditionalCode) || slices.Contains(f.Traits, underDirective) {
-		f.Confidence = min(f.Confidence, mostIfConditional)
+	f.Confidence = confidenceTable().Probability(features)
+	if f.MayBeOrdinary() && ordinaryTable().LogOdds(features) > 0 {
+		f.Trigger = schema.TriggerAlways
 	}
 }
 
-// Features returns what a finding's confidence is estimated from: each trait, by itself and together with the rule.
+// MayBeOrdinary reports whether the interpreter has taken the bad case of a lost guard for an unusual value, which it
+// may not be.
+func (f *Finding) MayBeOrdinary() bool {
+	return f.Proof != nil && (slices.Contains(f.Traits, triggerTrait(schema.TriggerInput)) ||
+		slices.Contains(f.Traits, triggerTrait(schema.TriggerState)))
+}
+
+func triggerTrait(t schema.Trigger) string { return "trigger:" + string(t) }
+
+// IsPlausible reports whether a finding is like those on real fixes undone, and not like those on the fixes themselves.
+func (f *Finding) IsPlausible() bool {
+	const least = 0.7
+	return f.IsEvident || directionTable().Probability(f.Features()) >= least
+}
+
+// The values of a trait together with something else, and of what sets a whole kind of finding apart. The larger a
+// value is, the sooner a fit trusts its feature.
+const crossed, broad = 0.6, 3
+
+// Features returns what the tables know of a finding: each trait by itself, and with the rule.
 func (f *Finding) Features() []linear.Feature {
-	features := append(make([]linear.Feature, 0, 2*len(f.Traits)+1), linear.Feature{Name: f.Rule + "/", Value: 1})
+	features := append(make([]linear.Feature, 0, 2*len(f.Traits)+1), linear.Feature{Name: f.Rule + "/", Value: broad})
+	isAlone := slices.Contains(f.Traits, alone)
+	add := func(name string, value float64) {
+		features = append(features, linear.Feature{Name: name, Value: value})
+	}
 	for _, trait := range f.Traits {
-		features = append(features, linear.Feature{Name: trait, Value: 1},
-			linear.Feature{Name: f.Rule + "/" + trait, Value: 1})
+		switch {
+		case trait == alone:
+			add(trait, broad)
+			add(f.Rule+"/"+trait, broad)
+		case isAlone: // what a trait says in a project mostly has to do with the callers
+			add(alone+"/"+trait, 1)
+			add(alone+"/"+f.Rule+"/"+trait, crossed)
+		default:
+			add(trait, 1)
+			add(f.Rule+"/"+trait, crossed)
+		}
 	}
 	return features
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/flawgraft/flawgraft/internal/analysis"
-	"github.com/flawgraft/flawgraft/internal/c/project"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
@@ -23,7 +22,7 @@ type subject struct {
 }
 
 func subjectsIn(file string) (subjects []subject) {
-	whole := analysis.NewProject(project.OfFile("a.c", file))
+	whole := analysis.SurveyFile("a.c", file)
 	for _, d := range syntax.Split(file).Functions {
 		place := analysis.Place{Project: whole, File: "a.c", Name: d.Name, Offset: d.Start + len(d.Text) - 1}
 		subjects = append(subjects, subject{d.Text, place})

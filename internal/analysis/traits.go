@@ -5,14 +5,14 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/flawgraft/flawgraft/internal/analysis/absint"
+	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/analysis/model"
 	"github.com/flawgraft/flawgraft/internal/analysis/word"
 	"github.com/flawgraft/flawgraft/internal/c/project"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/cwe"
 )
-
-// The traits of a function, and of a statement, that an #if may leave out.
-const conditionalCode, underDirective = "conditional-code", "under-directive"
 
 // change is how a variant differs from its original.
 type change struct {
@@ -118,7 +118,7 @@ var readers = word.NewVocabulary("parse read decode recv receive rx ioctl store 
 // traitsOf adds what the edit and the function's place say of a finding.
 func (h *Host) traitsOf(f *Finding, c change, variant []syntax.Token) []string {
 	const near, far = 30, 150
-	traits := slices.Concat(f.Traits, []string{"trigger:" + string(f.Trigger), "edit:" + c.shape()})
+	traits := slices.Concat(f.Traits, []string{triggerTrait(f.Trigger), "edit:" + c.shape()})
 	add := func(trait string, holds bool) {
 		if holds {
 			traits = append(traits, trait)
@@ -130,18 +130,30 @@ func (h *Host) traitsOf(f *Finding, c change, variant []syntax.Token) []string {
 	add("loses-limit", slices.ContainsFunc(c.lost, isLimit))
 	add("loses-skip", c.loses("break", "continue"))
 	add("loses-release", slices.ContainsFunc(c.lost, isRelease))
+	add("loses-and", c.loses("&&"))
+	add("loses-or", c.loses("||"))
+	add("loses-choice", c.loses("?"))
+	add("loses-else", c.loses("else"))
+	add("loses-assignment", c.loses("="))
 	add("loses-jump", c.loses("return", "goto"))
 	if index := h.project.Index; h.run.ID != 0 {
 		d := index.Definition(h.run.ID)
 		add("perhaps-dead", d.Flags.Has(project.Presumed) && index.HasMain(d.File))
-		add("uncalled", !d.Flags.Has(project.Indirect) && len(index.Callers(h.run.ID)) == 0)
+		isUncalled := !d.Flags.Has(project.Indirect|project.Entry) && len(index.Callers(h.run.ID)) == 0
+		add("uncalled", isUncalled)
+		add("uncalled-in-program", isUncalled && !index.IsLibrary(d.File))
+		add("in-library", index.IsLibrary(d.File))
+		add("static", d.Flags.Has(project.Static))
+		add("callers:"+absint.Magnitude(int64(len(index.Callers(h.run.ID)))), true)
+		add("public", d.Flags.Has(project.Public))
 		add("callback", d.Flags.Has(project.Indirect))
 	}
+	add(alone, !h.project.isSurveyed || h.project.Index.IsTiny())
 	add("near", distance < near)
 	add("far", distance > far)
 	add("in-reader", readers.In(h.place.Name))
-	add(conditionalCode, h.place.IsConditional)
-	add(underDirective, isUnderDirective(variant[:f.At.First]))
+	add("conditional-code", h.place.IsConditional)
+	add("under-directive", isUnderDirective(variant[:f.At.First]))
 	add("guessed", len(f.Guesses) > 0)
 	return traits
 }
@@ -157,4 +169,20 @@ func isUnderDirective(tokens []syntax.Token) bool {
 		}
 	}
 	return depth > 0
+}
+
+// companyOf says what else an edit has broken. Many like faults bear a finding out; one of another kind may come first.
+func companyOf(f *absint.Finding, all []absint.Finding) []string {
+	var places []ir.Span
+	var traits []string
+	for i := range all {
+		if other := "also:" + string(cwe.FamilyOf(all[i].CWE[0])); cwe.FamilyOf(all[i].CWE[0]) != cwe.FamilyOf(f.CWE[0]) {
+			if !slices.Contains(traits, other) {
+				traits = append(traits, other)
+			}
+		} else if !slices.Contains(places, all[i].At) {
+			places = append(places, all[i].At)
+		}
+	}
+	return append(traits, "faults:"+absint.Magnitude(int64(len(places))))
 }

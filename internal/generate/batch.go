@@ -1,12 +1,14 @@
 package generate
 
 import (
+	"errors"
 	"path"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/generate/choose"
 	"github.com/flawgraft/flawgraft/internal/run/private"
 )
 
@@ -37,6 +39,9 @@ type Skip struct {
 	Cause string `json:"-"`
 	// IsFault is set when the input could not be read, as opposed to having nothing to offer.
 	IsFault bool `json:"-"`
+
+	// thinned is the kind of flaw that the mix has left out, if that is the reason.
+	thinned string
 }
 
 // String names the file, once, and the reason.
@@ -50,6 +55,9 @@ func (s Skip) String() string {
 // Because returns the skip with its reason.
 func (s Skip) Because(reason error) Skip {
 	s.File, s.Reason, s.Cause = private.Hide(s.File), private.Hide(reason.Error()), dataset.ReasonOf(reason)
+	if thinned, isThinned := errors.AsType[choose.ThinnedError](reason); isThinned {
+		s.thinned = thinned.Kind
+	}
 	return s
 }
 

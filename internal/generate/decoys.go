@@ -9,13 +9,20 @@ import (
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
+func finderOf(f *syntax.Function, host *analysis.Host, redundant []syntax.Span) *decoy.Finder {
+	if host == nil {
+		return decoy.NewFinder(f, decoy.Facts{})
+	}
+	return decoy.NewFinder(f, decoy.Facts{IsMacro: host.IsMacro, MayNotReturn: host.MayNotReturn, Redundant: redundant})
+}
+
 // addDecoys gives each of a function's samples, which are the batch's last, a decoy if there is one.
 func (b *Batch) addDecoys(f *syntax.Function, host *analysis.Host, choices []choose.Choice) {
-	var facts decoy.Facts
+	var redundant []syntax.Span
 	if host != nil {
-		facts = decoy.Facts{IsMacro: host.IsMacro, MayNotReturn: host.MayNotReturn, Redundant: host.RedundantGuards()}
+		redundant, _ = host.RedundantGuards()
 	}
-	finder, samples := decoy.NewFinder(f, facts), b.Samples[len(b.Samples)-len(choices):]
+	finder, samples := finderOf(f, host, redundant), b.Samples[len(b.Samples)-len(choices):]
 	for _, p := range choices {
 		finder.Avoid(p.Script)
 	}
@@ -25,17 +32,33 @@ func (b *Batch) addDecoys(f *syntax.Function, host *analysis.Host, choices []cho
 		if !ok {
 			break
 		}
-		s, variant := &samples[i], edit.Apply(f, found.Script)
-		d := schema.Decoy{
-			Origin: s.Origin, Sample: s.ID, Edit: editOf(found.Kind, variant),
-			Harmless: schema.Harmless{Rule: found.Rule, Why: found.Why},
-		}
-		d.Function = schema.Function{
-			ID: schema.DecoyID(s.ID), Source: s.Source, Project: s.Project, Commit: s.Commit, File: s.File,
-			Function: s.Function, Family: s.Family,
-			Func: variant.Text, Target: schema.LabelNormal.Target(),
-		}
-		decoys = append(decoys, d)
+		decoys = append(decoys, decoyOf(&samples[i], f, found))
+		decoys[i].Sample = samples[i].ID
 	}
 	b.Decoys = append(b.Decoys, decoys...)
+}
+
+// addUnguarded gives a function that has no sample a decoy, if the project's facts show one of its guards redundant.
+// blank has the id that the decoy's is made from.
+func (b *Batch) addUnguarded(function choose.Function, blank schema.Sample) {
+	_, redundant := function.Host.RedundantGuards()
+	if len(redundant) == 0 {
+		return
+	}
+	if f, err := function.Parse(); err == nil {
+		if found, ok := finderOf(f, function.Host, redundant).Unguarded(); ok {
+			b.Decoys = append(b.Decoys, decoyOf(&blank, f, found))
+		}
+	}
+}
+
+func decoyOf(s *schema.Sample, f *syntax.Function, found decoy.Decoy) schema.Decoy {
+	variant := edit.Apply(f, found.Script)
+	return schema.Decoy{
+		Origin: s.Origin, Edit: editOf(found.Kind, variant), Harmless: schema.Harmless{Rule: found.Rule, Why: found.Why},
+		Function: schema.Function{
+			ID: schema.DecoyID(s.ID), Source: sourceName, Project: s.Project, Commit: s.Commit, File: s.File,
+			Function: s.Function, Family: s.Family, Func: variant.Text, Target: schema.LabelNormal.Target(),
+		},
+	}
 }

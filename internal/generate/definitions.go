@@ -12,7 +12,6 @@ func (p *Plan) Definitions() iter.Seq2[*dataset.Record, *Skip] {
 	return func(yield func(*dataset.Record, *Skip) bool) {
 		for _, s := range p.sources {
 			var b Batch
-			s.tree = nil // nothing here needs the project's index
 			for _, h := range s.hosts(&b) {
 				blank := h.blank(s)
 				record := &dataset.Record{Func: blank.Fixed}

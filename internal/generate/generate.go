@@ -1,7 +1,8 @@
 // Package generate turns C files and datasets of functions into labelled samples, and writes them as a folder.
 //
 // A run is an ordered parallel map over the input. What is made of a function depends on that function and its project
-// alone, so the output is the same for any number of workers or shards. Only a project's index is held in memory.
+// alone, so the output is the same for any number of workers or shards. Only a project's index, summaries and facts are
+// held in memory.
 package generate
 
 import (
@@ -29,6 +30,8 @@ type Options struct {
 	Exclude *dataset.Exclusions
 	// Decoys asks for a harmless variant beside each sample.
 	Decoys bool
+	// IsUnthinned prefers the kinds of real fixes without thinning the others, as is needed to fit the mix.
+	IsUnthinned bool
 	// Tests admits the code of tests, examples, benchmarks and fuzz harnesses.
 	Tests bool
 	// Skip holds globs of the files and folders, within an input folder, that must give no sample.
@@ -49,9 +52,12 @@ const (
 func Run[T any](ctx context.Context, plan *Plan, options Options, finish func(*Batch) T) iter.Seq[T] {
 	tasks := func(yield func(func(*Batch)) bool) {
 		more := func(task func(*Batch)) bool { return ctx.Err() == nil && yield(task) }
+		var last *tree
 		for _, s := range plan.sources {
-			s.tree.index(ctx, options.Jobs)
-			if ctx.Err() != nil {
+			if last != nil && last != s.tree {
+				last.project = nil // its tasks keep it for as long as they need it
+			}
+			if last, s.whole = s.tree, s.tree.survey(ctx, options.Jobs); ctx.Err() != nil {
 				return
 			}
 			s = s.sniffed()
@@ -64,7 +70,7 @@ func Run[T any](ctx context.Context, plan *Plan, options Options, finish func(*B
 			case s.size > splitAbove:
 				ok = options.largeFileTasks(s, more)
 			default:
-				ok = more(func(b *Batch) { options.addAll(b, s, s.hosts(b)) })
+				ok = more(func(b *Batch) { options.addAll(b, s, s.inProject(s.hosts(b))) })
 			}
 			if !ok {
 				return
@@ -82,7 +88,7 @@ func Run[T any](ctx context.Context, plan *Plan, options Options, finish func(*B
 func Source(name, text string, options Options) *Batch {
 	b := &Batch{Files: 1, Bytes: int64(len(text))}
 	s := source{name: name}
-	options.addAll(b, s, s.markFlawed(s.split(b, text), text))
+	options.addAll(b, s, s.inProject(s.markFlawed(s.split(b, text), text)))
 	return b
 }
 
@@ -109,26 +115,18 @@ func (s source) split(b *Batch, text string) []host {
 		b.skip(Skip{File: s.name}, errNoFunctions)
 		return nil
 	}
-	whole := s.projectOf(text)
-	number, _ := whole.Index.File(s.name)
-	view := whole.Index.From(number)
 	hosts := make([]host, len(file.Functions))
 	for i, d := range file.Functions {
-		last := d.Start + len(d.Text) - 1
-		isUnbuilt, isGuess := view.Built(last)
-		hosts[i] = host{
-			definition: d, isUnbuilt: isUnbuilt, holds: view.Holds,
-			place: analysis.Place{Project: whole, File: s.name, Name: d.Name, Offset: last, Line: d.Line,
-				FileText:      text,
-				IsConditional: isGuess},
-		}
+		hosts[i] = host{definition: d, place: analysis.Place{
+			File: s.name, Name: d.Name, Offset: d.Start + len(d.Text) - 1, Line: d.Line, FileText: text,
+		}}
 	}
 	return hosts
 }
 
 func (o *Options) largeFileTasks(s source, yield func(func(*Batch)) bool) bool {
 	var opening Batch
-	for hosts := range slices.Chunk(s.hosts(&opening), batchSize) {
+	for hosts := range slices.Chunk(s.inProject(s.hosts(&opening)), batchSize) {
 		if !yield(func(b *Batch) { o.addAll(b, s, hosts) }) {
 			return false
 		}
@@ -138,25 +136,32 @@ func (o *Options) largeFileTasks(s source, yield func(func(*Batch)) bool) bool {
 
 func (o *Options) datasetTasks(s source, yield func(func(*Batch)) bool) bool {
 	var hosts []host
+	hasRecords, found := false, 0
 	flush := func() bool {
 		batch := hosts
 		hosts = nil
+		for i := range batch {
+			batch[i].isOfFew = found < batchSize
+		}
 		return yield(func(b *Batch) { o.addAll(b, s, batch) })
 	}
-	hasRecords, found := false, 0
 	var last error
 	for record, err := range o.Reader.Read(s.path) {
 		found++
 		hasRecords, last = hasRecords || err == nil, err
-		if found <= s.share.from {
-			continue
-		} else if s.share.goesOn && found > s.share.to {
+		// A shard reads on until it knows whether the dataset is tiny.
+		if isPast := s.share.goesOn && found > s.share.to; isPast && found >= batchSize {
 			return flush()
+		} else if isPast || found <= s.share.from {
+			continue
 		}
 		hosts = append(hosts, host{record: &record, unread: err})
 		if len(hosts) == batchSize && !flush() {
 			return false
 		}
+	}
+	if s.share.goesOn {
+		return flush()
 	}
 	return flush() && yield(func(b *Batch) {
 		if hasRecords {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/analysis"
 	"github.com/flawgraft/flawgraft/internal/c/project"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 )
@@ -44,7 +45,9 @@ type source struct {
 	// These are what the file's place says of flaws in it. The last two are only set for a NAME_1.c.
 	isInBenchmark, isExported, isAmongLabelled bool
 	// tree is the input folder that holds the file, if there is one.
-	tree  *tree
+	tree *tree
+	// whole is what is known of that folder. It is set when the file's turn has come.
+	whole *analysis.Project
 	share share
 	// err is why the file will not be read.
 	err error

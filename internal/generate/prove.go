@@ -61,7 +61,7 @@ func (j *Job) candidateOptions() Options {
 	const editsOfFunction = 40
 	o := j.Options
 	o.Request.Limit, o.Request.MinConfidence = editsOfFunction, cmp.Or(o.Request.MinConfidence, new(0.0))
-	if len(o.Request.Triggers) == 0 {
+	if o.Request.KeepsAll = true; len(o.Request.Triggers) == 0 {
 		o.Request.Triggers = schema.Triggers
 	}
 	return o

@@ -29,13 +29,18 @@ var (
 	errInternal   = errors.New("internal error, please report it")
 )
 
+// sourceName is the source of every sample and decoy.
+const sourceName = "flawgraft"
+
 // host is a function to make samples of: a definition in a C file, or else a dataset's record.
 type host struct {
 	definition syntax.Definition
 	place      analysis.Place
 	isUnbuilt  bool
 	holds      syntax.Holds
-	record     *dataset.Record
+	// isOfFew is set if it is in a file that was named, or in a tiny project or dataset, which are not thinned.
+	isOfFew bool
+	record  *dataset.Record
 	// unread is why the record could not be read.
 	unread error
 	// flaw is how a definition is known to be flawed already.
@@ -100,6 +105,9 @@ func (o *Options) add(b *Batch, h *host, blank *schema.Sample, input int) (err e
 	function := choose.Function{Parse: sync.OnceValues(func() (*syntax.Function, error) {
 		return syntax.ParseBuilt(blank.Fixed, tokens, h.holds)
 	})}
+	if !h.isOfFew && !o.IsUnthinned {
+		function.Draw = choose.DrawOf(tokens)
+	}
 	if function.Host, err = analysis.Analyse(tokens, h.place); err == nil {
 		defer function.Host.Close()
 	} else if !o.Request.Unproven {
@@ -109,24 +117,34 @@ func (o *Options) add(b *Batch, h *host, blank *schema.Sample, input int) (err e
 	}
 	choices, err := o.Request.Choose(o.Editor, function)
 	if err != nil {
+		if o.Decoys && function.Host != nil {
+			unedited := *blank
+			unedited.ID = h.idOf(blank, input, blank.Fixed)
+			b.addUnguarded(function, unedited)
+		}
 		return err
 	}
 	f, _ := function.Parse()
 	blank.Function = cmp.Or(blank.Function, f.Name)
-	place := fmt.Sprintf("%d\x00%s\x00%d\x00", input, blank.Origin, blank.Offset)
-	if h.record != nil {
-		place += strconv.Itoa(h.record.At.Line) // ids may repeat
-	}
 	for i, choice := range choices {
 		sample := *blank
 		describe(&sample, f, choice)
-		sample.Rank, sample.ID = i+1, fmt.Sprintf("%016x", xxhash.Sum64String(place+sample.Vulnerable))
+		sample.Rank, sample.ID = i+1, h.idOf(blank, input, sample.Vulnerable)
 		b.Samples, b.Findings = append(b.Samples, sample), append(b.Findings, choice.Finding)
 	}
 	if o.Decoys {
 		b.addDecoys(f, function.Host, choices)
 	}
 	return nil
+}
+
+// idOf names a version of a function.
+func (h *host) idOf(blank *schema.Sample, input int, text string) string {
+	place := fmt.Sprintf("%d\x00%s\x00%d\x00", input, blank.Origin, blank.Offset)
+	if h.record != nil {
+		place += strconv.Itoa(h.record.At.Line) // ids may repeat
+	}
+	return fmt.Sprintf("%016x", xxhash.Sum64String(place+text))
 }
 
 // admit returns a function's tokens, or why it must give no sample.
@@ -160,7 +178,7 @@ func (o *Options) admit(h *host, blank *schema.Sample) ([]syntax.Token, error) {
 // describe fills in the variant and its label.
 func describe(sample *schema.Sample, f *syntax.Function, c choose.Choice) {
 	variant := edit.Apply(f, c.Script)
-	sample.Source, sample.Vulnerable = "flawgraft", variant.Text
+	sample.Source, sample.Vulnerable = sourceName, variant.Text
 	// Rounding hides the last bits, in which processors differ.
 	const digits, least = 5, 1e-30
 	scale := math.Pow(10, digits-math.Floor(math.Log10(max(c.Score, least))))

@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -18,6 +19,7 @@ type Settings struct {
 	CWE           []string `json:"cwe,omitempty"`
 	Trigger       []string `json:"trigger,omitempty"`
 	MinConfidence *float64 `json:"min_confidence,omitempty"`
+	Mix           string   `json:"mix,omitempty"`
 	Exclude       []string `json:"exclude,omitempty"`
 	Decoys        bool     `json:"decoys,omitempty"`
 	Tests         bool     `json:"tests,omitempty"`
@@ -41,7 +43,7 @@ func ColumnsOf(mappings []string) (*dataset.ColumnMap, error) {
 
 func (s *Settings) request() (choose.Request, error) {
 	r, err := choose.NewRequest(s.PerFunction, s.MinEvidence, s.CWE, s.Trigger)
-	if s.MinConfidence == nil {
+	if err = cmp.Or(err, r.SetMix(s.Mix)); s.MinConfidence == nil {
 		return r, err
 	}
 	least := *s.MinConfidence

@@ -20,6 +20,8 @@ type Summary struct {
 	Skipped schema.Tally `json:"skipped"`
 	// SkippedFiles is the part of Skipped that is no function: whole files, and records that could not be read.
 	SkippedFiles schema.Tally `json:"skipped_files,omitempty"`
+	// Thinned is the part of Skipped that the mix has left out, by the kind of flaw that those functions could give.
+	Thinned schema.Tally `json:"thinned,omitempty"`
 	// Failed holds the error of each dataset that broke off after some of its records.
 	Failed []string `json:"failed_inputs,omitempty"`
 	// Projects has one for each in which proofs were sought.
@@ -35,6 +37,7 @@ const NoEvidence = "none"
 func NewSummary() *Summary {
 	return &Summary{
 		ByCWE: schema.Tally{}, ByEdit: schema.Tally{}, Skipped: schema.Tally{}, SkippedFiles: schema.Tally{},
+		Thinned: schema.Tally{},
 	}
 }
 
@@ -59,6 +62,9 @@ func (s *Summary) Add(b *Batch) {
 		s.Skipped[skip.Cause]++
 		if skip.Origin == "" && skip.Function == "" {
 			s.SkippedFiles[skip.Cause]++
+		}
+		if skip.thinned != "" {
+			s.Thinned[skip.thinned]++
 		}
 		if s.firstFault == nil && skip.IsFault {
 			s.firstFault = &skip
@@ -91,5 +97,6 @@ func (s *Summary) Join(next *Summary) {
 	s.ByCWE.Add(next.ByCWE)
 	s.ByEdit.Add(next.ByEdit)
 	s.Skipped.Add(next.Skipped)
+	s.Thinned.Add(next.Thinned)
 	s.SkippedFiles.Add(next.SkippedFiles)
 }

@@ -16,10 +16,13 @@ type tree struct {
 	project *analysis.Project
 }
 
-// index reads the folder, unless that is done. A file that cannot be read tells nothing; the run says why.
-func (t *tree) index(ctx context.Context, jobs int) {
-	if t == nil || t.project != nil {
-		return
+// survey reads and analyses the folder, unless that is done. A file that cannot be read tells nothing; the run says
+// why. It returns nil for no folder, and if ctx ends.
+func (t *tree) survey(ctx context.Context, jobs int) *analysis.Project {
+	if t == nil {
+		return nil
+	} else if t.project != nil {
+		return t.project
 	}
 	const filesPerTask = 16
 	readUnits := func(files []source) (read []*project.Unit) {
@@ -33,18 +36,31 @@ func (t *tree) index(ctx context.Context, jobs int) {
 	for read := range parallel.Map(slices.Chunk(t.files, filesPerTask), jobs, readUnits) {
 		units = append(units, read...)
 		if ctx.Err() != nil {
-			return
+			return nil
 		}
 	}
-	t.project = analysis.NewProject(project.Link(units, func(file int32) (string, error) {
-		return t.files[file].read()
-	}))
+	index := project.Link(units, func(file int32) (string, error) { return t.files[file].read() })
+	if whole := analysis.SurveyProject(ctx, index, jobs); ctx.Err() == nil {
+		t.project = whole
+	}
+	return t.project
 }
 
-// projectOf returns the project that a file belongs to. One that was given by itself is its own.
-func (s source) projectOf(text string) *analysis.Project {
-	if s.tree == nil {
-		return analysis.NewProject(project.OfFile(s.name, text))
+// inProject tells a file's functions of the project that it belongs to. A file that was given by itself is its own.
+func (s source) inProject(hosts []host) []host {
+	if len(hosts) == 0 {
+		return nil
 	}
-	return s.tree.project
+	whole, text := s.whole, hosts[0].place.FileText
+	if whole == nil {
+		whole = analysis.SurveyFile(s.name, text)
+	}
+	number, _ := whole.Index.File(s.name)
+	view := whole.Index.From(number)
+	for i := range hosts {
+		h := &hosts[i]
+		h.isUnbuilt, h.place.IsConditional = view.Built(h.place.Offset)
+		h.place.Project, h.holds, h.isOfFew = whole, view.Holds, whole.Index.IsTiny()
+	}
+	return hosts
 }

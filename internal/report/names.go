@@ -68,6 +68,7 @@ func OutcomeName(outcome schema.Outcome) string {
 
 var triggerNames = map[schema.Trigger]string{
 	schema.TriggerInput:   "unusual input",
+	schema.TriggerState:   "an unusual state",
 	schema.TriggerFailure: "a failed call",
 	schema.TriggerRace:    "a race",
 	schema.TriggerAlways:  "ordinary use",

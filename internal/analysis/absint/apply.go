@@ -3,6 +3,7 @@ package absint
 import (
 	"slices"
 
+	"github.com/flawgraft/flawgraft/internal/analysis/facts"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/analysis/model"
 	"github.com/flawgraft/flawgraft/internal/c/cpp"
@@ -85,7 +86,22 @@ func (im *importer) symbol(like Symbol) (v Value) {
 	for _, argument := range im.call.Values {
 		like.Uses |= s.Mask(argument)
 	}
-	return s.intern(&like)
+	arguments := like.arguments
+	v = s.intern(&like)
+	if like.Flags.Has(IsPointer) {
+		im.linkArguments(v.Form, arguments, filledFrom)
+	} else {
+		im.linkArguments(v.Form, arguments, computedFrom)
+	}
+	return v
+}
+
+func (im *importer) linkArguments(owner Form, arguments uint16, how linkKind) {
+	for place, v := range im.call.Values {
+		if arguments&(1<<place) != 0 {
+			im.link(owner, v, how)
+		}
+	}
 }
 
 // assume adds a callee's facts to a state, and reports whether they can hold there.
@@ -114,7 +130,7 @@ func (im *importer) assume(s *State, facts []fact, why Edge) bool {
 func (r *Run) applySummary(i *ir.Instr, c *Call, callee *summary) {
 	s := r.State
 	im := r.importer(&callee.portable, c)
-	if r.recorder != nil || r.isWatched() {
+	if r.isWatched() {
 		im.raiseNeeds(callee.needs)
 		clear(im.known) // the facts that operations add have been taken back
 	}
@@ -129,13 +145,22 @@ func (r *Run) applySummary(i *ir.Instr, c *Call, callee *summary) {
 			im.value(Value{Form: Form(form + 1)})
 		}
 	}
+	for _, f := range callee.fills {
+		if place := int(f.place); place < len(c.Values) {
+			buffer := s.Base(c.Values[place])
+			im.linkArguments(buffer, f.arguments, filledFrom)
+			if f.hasOthers {
+				r.link(buffer, r.standIn(c, facts.Output(c.Callee, place), IsPointer), filledFrom)
+			}
+		}
+	}
 	result := r.resultSymbol(c)
 	for _, out := range callee.cases {
 		if out.cause == FailedCall {
 			result.Flags |= Fallible
 		}
 		if returned := &callee.symbols; out.value.Form != 0 {
-			result.Flags |= (*returned)[out.value.Form-1].Flags & (Input | Fallible | Nullable)
+			result.Flags |= (*returned)[out.value.Form-1].Flags & (FromBytes | Fallible | Nullable)
 		} else if out.value.K == 0 && c.Type.Kind == ctype.Pointer {
 			result.Flags |= Nullable
 		}
@@ -214,13 +239,16 @@ func (im *importer) applyOutcome(i *ir.Instr, out *outcome, result Symbol, isOne
 		lo, hi := s.Range(value)
 		nonZero, _ := s.IsNonZero(value)
 		if result.Lo <= lo && hi <= result.Hi || value.Form != 0 {
+			returned := value
 			value = s.intern(&result)
+			s.link(value.Form, returned, copyOf)
 			if !s.assumeWithin(value, lo, hi, why) || nonZero && !s.assumeNonZero(value, why) {
 				return false
 			}
 		}
 	}
 	s.vars[i.X.Value] = value
+	s.link(value.Form, im.value(out.because), decidedBy)
 	if im.Function.Guards[c.Guard].Test == 0 && isOneOfSeveral {
 		s.Unheeded = max(s.Unheeded, out.cause)
 	}
@@ -239,6 +267,10 @@ func (im *importer) applyOutcome(i *ir.Instr, out *outcome, result Symbol, isOne
 		s.clobber(change)
 	}
 	for _, stored := range out.cells {
+		// The callee has told of its stores to fields, but it cannot know which field it was given the address of.
+		if im.from.symbols[stored.address.Form-1].Kind == Param {
+			stored.place = c.Place
+		}
 		stored.address, stored.value = im.value(stored.address), im.value(stored.value)
 		im.store(stored, c.Span, site)
 	}

@@ -170,9 +170,6 @@ func (s *State) productLimit(a, b Value, limit int64, why Support) (int64, Suppo
 func (r *Run) evalArithmetic(e *ir.Expr) Value {
 	s := r.State
 	x, y := r.eval(e.X), r.eval(e.Y)
-	if r.isStrict {
-		return r.fresh(e.Type, e.Site)
-	}
 	lo, hi := e.Type.Range()
 	result := s.operate(e.Op, x, y, lo, hi)
 	if result.Form == 0 && result.K > hi {
@@ -208,8 +205,6 @@ func (r *Run) evalConvert(e *ir.Expr) Value {
 	switch {
 	case v.Form == 0:
 		return Constant(to.Wrap(v.K))
-	case r.isStrict:
-		return r.fresh(to, e.Site)
 	case from.Kind != ctype.Int:
 		// A value of unknown type is taken to fit the first type that it is given.
 		if own := s.Symbol(v.Form); v.K == 0 && own.Kind != Sum && own.Kind != Phi && s.fact(v.Form) == nil {

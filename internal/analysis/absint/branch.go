@@ -59,7 +59,7 @@ func (r *Run) branch(b *ir.Block) {
 	}
 	guard := &r.guards[b.Guard]
 	guard.comparison = c
-	if c.relation == ir.Less && !r.isStrict {
+	if c.relation == ir.Less {
 		if r.wrapTest(b, c) {
 			return
 		}
@@ -71,6 +71,7 @@ func (r *Run) branch(b *ir.Block) {
 		s.tested = c.y
 	}
 	s.IsDoubtful = s.IsDoubtful || s.Flags(s.tested).Has(Joined)
+	r.judgeBranch(b, c)
 	other := r.fork(s)
 	r.follow(b, s, c, true)
 	r.follow(b, other, c, false)
@@ -93,6 +94,7 @@ func (r *Run) follow(b *ir.Block, s *State, c comparison, holds bool) {
 		edge, to = -edge, b.Succs[1]
 	}
 	if !s.assume(c, holds, edge) {
+		r.prune(b, s, c)
 		r.drop(s)
 		return
 	}
@@ -105,7 +107,6 @@ func (r *Run) follow(b *ir.Block, s *State, c comparison, holds bool) {
 func (r *Run) followRejection(b *ir.Block, s *State, edge Edge, to int32) {
 	name := b.Site<<1 | uint32(min(max(edge, 0), 1))
 	switch {
-	case !r.isChecked:
 	case r.Original == nil:
 		if r.Function.Blocks[to].Rejection != (ir.Span{}) && !slices.Contains(r.rejections, name) {
 			r.rejections = append(r.rejections, name)
@@ -130,7 +131,7 @@ func (r *Run) take(s *State, edge Edge, to int32) {
 		}
 	}
 	r.State = s
-	r.branched(Branch{Edge: edge, Tested: s.tested, Rejects: rejection != ir.Span{}})
+	r.branched(Branch{Edge: edge, Tested: s.tested, Rejects: rejection != ir.Span{}, comparison: guard.comparison})
 	r.flow(s, to)
 }
 
@@ -194,7 +195,7 @@ func (r *Run) noteWrap(guard *guardState, c comparison) {
 func (r *Run) notePairing(c comparison) {
 	if base := r.Base(c.x); base != 0 && base == r.Base(c.y) && r.Symbol(base).Flags.Has(IsPointer) {
 		for _, term := range r.Terms(r.Sub(c.x, c.y).Form) {
-			if !r.Symbol(term.Symbol).Flags.Has(Varies|Input) && !r.IsPaired(base, term.Symbol) {
+			if !r.Symbol(term.Symbol).Flags.Has(Varies|FromBytes) && !r.IsPaired(base, term.Symbol) {
 				r.pairs = append(r.pairs, [2]Form{base, term.Symbol})
 			}
 		}

@@ -1,6 +1,7 @@
 package absint
 
 import (
+	"github.com/flawgraft/flawgraft/internal/analysis/facts"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/analysis/model"
 	"github.com/flawgraft/flawgraft/internal/c/ctype"
@@ -14,9 +15,8 @@ func (r *Run) invoke(i *ir.Instr) {
 	for _, argument := range c.Args {
 		c.Values = append(c.Values, r.eval(argument))
 	}
-	if r.isStrict {
-		r.invokeStrictly(i)
-		return
+	if c.Definition != 0 {
+		c.Callee = facts.Function(c.Definition)
 	}
 	if c.Target != nil {
 		target := r.eval(c.Target)
@@ -25,9 +25,7 @@ func (r *Run) invoke(i *ir.Instr) {
 			target = own.A
 		}
 		r.access(Access{Place: ir.Place{Span: c.Target.Span, Site: c.Site}, Address: target, IsCall: true})
-	}
-	if r.probe != nil && c.Definition == r.probe.callee {
-		r.probe.visit(r, c)
+		c.Callee = r.holderOf(target)
 	}
 	summary := r.summaryOf(c.Definition)
 	c.IsSummarised = summary != nil
@@ -40,10 +38,14 @@ func (r *Run) invoke(i *ir.Instr) {
 	if r.isDead {
 		return
 	}
+	for at := range s.cells {
+		s.cells[at].isSeen = s.cells[at].isSeen || c.Callee != 0
+	}
 	if summary != nil {
 		r.applySummary(i, c, summary)
 		return
 	}
+	r.isUnsure = r.isUnsure || c.MayLeave || c.Model.Guessed && syntax.IsUpper(c.Name) // a macro may assign
 	if c.MayLeave {
 		r.defineAll(c.Site)
 	}
@@ -55,6 +57,7 @@ func (r *Run) invoke(i *ir.Instr) {
 	for _, fork := range r.forks {
 		fork.vars[i.X.Value] = result
 	}
+	r.linkCall(c, result)
 	r.resulted(c, result)
 }
 
@@ -66,19 +69,6 @@ func (r *Run) defineAll(site uint32) {
 			r.State.vars[number] = r.fresh(variable.Type, site^variable.Hash)
 		}
 	}
-}
-
-// invokeStrictly takes it that a call may give anything, and that an unknown macro may assign to its arguments.
-func (r *Run) invokeStrictly(i *ir.Instr) {
-	s := r.State
-	if i.Call.Definition == 0 && i.Call.Model.Guessed {
-		for _, argument := range i.Call.Args {
-			if argument.Op == ir.Var && !r.Function.Variables[argument.Value].InMemory {
-				s.vars[argument.Value] = r.fresh(argument.Type, i.Site)
-			}
-		}
-	}
-	s.vars[i.X.Value] = r.fresh(i.X.Type, i.Site)
 }
 
 // vet marks the arguments of a call that is not understood, and whose answer the function heeds.

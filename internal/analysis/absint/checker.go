@@ -1,6 +1,7 @@
 package absint
 
 import (
+	"github.com/flawgraft/flawgraft/internal/analysis/facts"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/c/ctype"
 )
@@ -22,11 +23,13 @@ type Checker struct {
 	Arithmetic func(*Run, *Arithmetic)
 	Use        func(*Run, *Use)
 	Store      func(*Run, *Store)
-	Call       func(*Run, *Call)
-	Release    func(*Run, *Release)
-	Locking    func(*Run, *Locking)
-	Iteration  func(*Run, *Iteration)
-	Exit       func(*Run, *Exit)
+	// Keep is told of a store to a field or a global once the path has tested or replaced it for the last time.
+	Keep      func(*Run, *Store)
+	Call      func(*Run, *Call)
+	Release   func(*Run, *Release)
+	Locking   func(*Run, *Locking)
+	Iteration func(*Run, *Iteration)
+	Exit      func(*Run, *Exit)
 }
 
 // Checkers is a set of checkers.
@@ -98,7 +101,7 @@ type Use struct {
 type Store struct {
 	ir.Place
 	Address, Value Value
-	// Instr is the one at At in Block.
+	// Instr is the one at At in Block. They are not set for [Checker.Keep].
 	Instr *ir.Instr
 	Block *ir.Block
 	At    int
@@ -109,6 +112,8 @@ type Call struct {
 	*ir.Call
 	Values       []Value
 	IsSummarised bool
+	// Callee is the project's function, or the place that holds the pointer which is called. It may be 0.
+	Callee facts.Key
 }
 
 // CallResult is a call without a summary, after it has had its effects.
@@ -124,6 +129,21 @@ type Branch struct {
 	Tested Value
 	// Rejects is set if it starts an error branch.
 	Rejects bool
+	comparison
+}
+
+// EachSide visits the symbols of the comparison, each with the sides of its range that the edge is for. A test for
+// equality with zero has none.
+func (r *Run) EachSide(b *Branch, visit func(symbol Form, sides facts.Sides)) {
+	if bad, isFollowed := b.badCase(b.Edge > 0); isFollowed {
+		for _, term := range r.Terms(r.Sub(b.x, b.y).Form) {
+			if b.relation == ir.Less {
+				visit(term.Symbol, sidesOf(bad, term.Times))
+			} else if b.x == (Value{}) || b.y == (Value{}) {
+				visit(term.Symbol, 0)
+			}
+		}
+	}
 }
 
 // Release is the freeing or giving back of Mark.Subject, before the state has the mark.
@@ -146,12 +166,13 @@ type Iteration struct {
 }
 
 // isWatched reports whether the checkers are told of the current path. In a variant, only what follows the edit is new.
-func (r *Run) isWatched() bool { return r.isChecked && (r.Original == nil || r.State.Edited) }
+func (r *Run) isWatched() bool { return r.Original == nil || r.State.Edited }
 
 // tell passes an event to each checker that has a function for it.
 func tell[E any](r *Run, event *E, hook func(*Checker) func(*Run, *E)) {
-	for _, c := range *r.checkers {
+	for place, c := range r.Checkers {
 		if check := hook(c); check != nil {
+			r.checker = place
 			check(r, event)
 		}
 	}
@@ -159,33 +180,37 @@ func tell[E any](r *Run, event *E, hook func(*Checker) func(*Run, *E)) {
 
 // events holds the last event of each frequent kind, so that passing one on allocates nothing.
 type events struct {
-	access     Access
-	arithmetic Arithmetic
-	store      Store
-	call       Call
-	values     []Value
-	branch     Branch
-	result     CallResult
+	access      Access
+	arithmetic  Arithmetic
+	store, kept Store
+	call        Call
+	values      []Value
+	branch      Branch
+	result      CallResult
 }
 
 func (r *Run) branched(b Branch) {
-	if r.isChecked {
-		r.last.branch = b
-		tell(r, &r.last.branch, func(c *Checker) func(*Run, *Branch) { return c.Branch })
-	}
+	r.last.branch = b
+	tell(r, &r.last.branch, func(c *Checker) func(*Run, *Branch) { return c.Branch })
 }
 
 func (r *Run) resulted(call *Call, result Value) {
-	if r.isChecked {
-		r.last.result = CallResult{call, result}
-		tell(r, &r.last.result, func(c *Checker) func(*Run, *CallResult) { return c.Result })
+	r.last.result = CallResult{call, result}
+	tell(r, &r.last.result, func(c *Checker) func(*Run, *CallResult) { return c.Result })
+}
+
+// kept can happen to any state, as in a join.
+func (r *Run) kept(s *State, store Store) {
+	current := r.State
+	if r.State = s; r.isWatched() {
+		r.last.kept = store
+		tell(r, &r.last.kept, func(c *Checker) func(*Run, *Store) { return c.Keep })
 	}
+	r.State = current
 }
 
 func (r *Run) accessed(a *Access) {
-	if r.recorder != nil {
-		r.recordAccess(a)
-	} else if r.isWatched() && !r.isDead {
+	if r.isWatched() && !r.isDead {
 		r.last.access = *a
 		tell(r, &r.last.access, func(c *Checker) func(*Run, *Access) { return c.Access })
 	}
@@ -193,9 +218,7 @@ func (r *Run) accessed(a *Access) {
 
 func (r *Run) arithmetic(a Arithmetic) {
 	r.last.arithmetic = a
-	if r.recorder != nil {
-		r.recordDivision(&r.last.arithmetic)
-	} else if r.isWatched() {
+	if r.isWatched() {
 		tell(r, &r.last.arithmetic, func(c *Checker) func(*Run, *Arithmetic) { return c.Arithmetic })
 	}
 }
@@ -216,7 +239,8 @@ func (r *Run) stored(s *Store) {
 func (r *Run) called(call *Call) {
 	if r.isWatched() {
 		r.last.values = append(r.last.values[:0], call.Values...)
-		r.last.call = Call{call.Call, r.last.values, call.IsSummarised}
+		r.last.call = *call
+		r.last.call.Values = r.last.values
 		tell(r, &r.last.call, func(c *Checker) func(*Run, *Call) { return c.Call })
 	}
 }

@@ -1,6 +1,7 @@
 package absint
 
 import (
+	"github.com/flawgraft/flawgraft/internal/analysis/facts"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/c/cpp"
 	"github.com/flawgraft/flawgraft/internal/c/ctype"
@@ -18,10 +19,6 @@ func (r *Run) site(site uint32) uint32 {
 func (r *Run) fresh(t *ctype.Type, site uint32) Value {
 	like := typed(Fresh, t)
 	like.Site = r.site(site)
-	if r.isStrict {
-		r.strictCount++
-		like.Hash = r.strictCount
-	}
 	return r.intern(&like)
 }
 
@@ -29,9 +26,6 @@ func (r *Run) eval(e *ir.Expr) Value {
 	s := r.State
 	switch e.Op {
 	case ir.Const:
-		if r.isStrict && !e.IsExact {
-			return r.fresh(e.Type, e.Site)
-		}
 		return Constant(e.Value)
 	case ir.Var:
 		if v := s.vars[e.Value]; !r.Function.Variables[e.Value].InMemory {
@@ -46,7 +40,7 @@ func (r *Run) eval(e *ir.Expr) Value {
 		return r.load(address, e)
 	case ir.Member:
 		like := object(Member)
-		like.Name, like.Hash, like.Index = e.Name, e.Hash, e.Index
+		like.Name, like.Hash, like.Index, like.Source = e.Name, e.Hash, e.Index, facts.Field(0, e.Hash)
 		if f := e.Field; f != nil {
 			describeField(&like, e, f)
 		}
@@ -56,11 +50,7 @@ func (r *Run) eval(e *ir.Expr) Value {
 	case ir.Advance:
 		pointer := r.eval(e.X)
 		s.notePointer(pointer)
-		moved := s.Combine(pointer, e.Value, r.eval(e.Y))
-		if r.isStrict {
-			return r.fresh(e.Type, e.Site)
-		}
-		return moved
+		return s.Combine(pointer, e.Value, r.eval(e.Y))
 	case ir.Diff:
 		x := r.eval(e.X)
 		s.notePointer(x)
@@ -73,12 +63,13 @@ func (r *Run) eval(e *ir.Expr) Value {
 	case ir.Named, ir.Global, ir.String:
 		return r.evalName(e)
 	case ir.Unknown:
+		result := r.fresh(e.Type, e.Site)
 		for _, operand := range [...]*ir.Expr{e.X, e.Y} {
 			if operand != nil {
-				r.eval(operand)
+				r.link(result.Form, r.eval(operand), computedFrom)
 			}
 		}
-		return r.fresh(e.Type, e.Site)
+		return result
 	default:
 		return r.evalArithmetic(e)
 	}
@@ -105,6 +96,15 @@ func describeField(like *Symbol, e *ir.Expr, f *ctype.Field) {
 	if f.Type.Kind == ctype.Array && f.Type.Elem.IsByte() {
 		like.Flags |= ToBytes
 	}
+	if f.Type.IsAggregate() {
+		like.Flags |= Aggregate
+	}
+	if like.Source = facts.Field(f.Owner.ID(), f.Hash); f.Owner.IsPlainData() {
+		like.Flags |= PlainData
+	}
+	if f.Owner.IsExposed || f.Shared {
+		like.Flags |= Exposed
+	}
 }
 
 func (r *Run) evalName(e *ir.Expr) Value {
@@ -119,18 +119,47 @@ func (r *Run) evalName(e *ir.Expr) Value {
 	case ir.String:
 		like.Kind, like.Hash = Literal, syntax.HashText(e.Name)
 	default:
+		describeGlobal(&like, e)
 	}
 	if e.IsExact {
 		like.B, like.Flags = Constant(e.Value), like.Flags|HasExtent
 	}
-	return r.intern(&like)
+	address := r.intern(&like)
+	if e.Object != nil && e.Object.Table != nil {
+		r.noteTable(address.Form, e.Object.Table())
+	}
+	return address
+}
+
+func describeGlobal(like *Symbol, e *ir.Expr) {
+	switch o := e.Object; {
+	case o != nil && o.IsFunction:
+		like.Source = facts.Function(o.Definition)
+	case o != nil && o.IsStatic:
+		like.Source = facts.Variable(e.Hash, o.Definition)
+	default:
+		like.Source = facts.Variable(e.Hash, 0)
+	}
+	// An array has become a pointer to its element by now.
+	if size, _ := e.Type.Target().Size(); e.Type.Target().IsAggregate() || e.Value != size {
+		like.Flags |= Aggregate
+	}
 }
 
 func (r *Run) load(address Value, e *ir.Expr) Value {
-	if r.isStrict || e.Type.IsAggregate() || e.Type.Kind == ctype.Float && e.Op != ir.Var {
-		return r.fresh(e.Type, e.Site)
+	if e.Type.IsAggregate() || e.Type.Kind == ctype.Float && e.Op != ir.Var {
+		copied := r.fresh(e.Type, e.Site)
+		r.link(copied.Form, address, computedFrom)
+		return copied
 	}
-	return r.State.read(address, typed(Loaded, e.Type))
+	like := typed(Loaded, e.Type)
+	if lo, hi, isKnown := r.tableRange(address); isKnown && like.Lo <= lo && hi <= like.Hi {
+		if lo == hi {
+			return Constant(lo)
+		}
+		like.Lo, like.Hi, like.Flags = lo, hi, like.Flags|Narrowed
+	}
+	return r.State.read(address, like)
 }
 
 // accessBy checks the load or the store that an expression stands for.
@@ -175,7 +204,7 @@ func (r *Run) access(a Access) {
 			true
 	}
 	switch pointer := (Value{Form: a.Base}); {
-	case a.IsTolerant || r.isStrict:
+	case a.IsTolerant:
 	case a.Base == 0:
 		const firstPage = 1 << 12
 		r.isDead = r.isDead || a.Address.Form == 0 && 0 <= a.Address.K && a.Address.K < firstPage
@@ -235,8 +264,11 @@ func (r *Run) storage(number int, size *ir.Expr, isUnfilled bool) Value {
 	if record := v.Type.Record(); record != nil && record.IsPadded() {
 		like.Flags |= Padded
 	}
+	if v.Type.IsAggregate() {
+		like.Flags |= Aggregate
+	}
 	if v.IsStatic {
-		like.Kind = Global
+		like.Kind, like.Source = Global, facts.Variable(v.Hash, r.ID)
 	} else {
 		// Variables of the same name in different blocks are different objects.
 		for _, other := range r.Function.Variables[:number] {
@@ -249,7 +281,9 @@ func (r *Run) storage(number int, size *ir.Expr, isUnfilled bool) Value {
 			like.Flags |= Unfilled
 		}
 	}
-	return r.intern(&like)
+	address := r.intern(&like)
+	r.noteTable(address.Form, v.Table)
+	return address
 }
 
 func (r *Run) assign(b *ir.Block, at int, value Value) {
@@ -278,7 +312,9 @@ func (r *Run) assign(b *ir.Block, at int, value Value) {
 	}
 	if !i.X.Type.IsAggregate() {
 		lo, hi := i.X.Type.Range()
-		r.store(cell{address: store.Address, value: value, lo: lo, hi: hi}, i.Span, r.site(i.Site))
+		r.store(cell{address: store.Address, value: value, lo: lo, hi: hi, place: i.Place}, i.Span, r.site(i.Site))
+	} else {
+		r.link(s.Base(store.Address), value, filledFrom)
 	}
 }
 
@@ -293,6 +329,10 @@ func (r *Run) store(c cell, at ir.Span, site uint32) {
 		if m := s.Mark(Acquired, Value{Form: s.Root(c.value)}); m != nil && s.Symbol(base.Form).Kind != Local {
 			m.Escaped = true
 		}
+	}
+	if r.PlaceAt(c.address) == 0 {
+		c.place = ir.Place{}
+		r.link(base.Form, c.value, filledFrom)
 	}
 	if _, found := s.Stored(base.Plus(lengthCell)); found {
 		s.clobber(clobber{object: base.Form, site: site, fields: everyField})

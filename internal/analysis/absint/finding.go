@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/flawgraft/flawgraft/internal/analysis/facts"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/analysis/word"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
@@ -23,6 +24,8 @@ type Finding struct {
 	Why string
 	// Subject is the value that goes wrong.
 	Subject Value
+	// Bad, unless it is empty, holds the values of Subject that do harm. For a buffer's bytes it is everything.
+	Bad facts.Interval
 	// Proof is the original's, if the obligation rested on one.
 	Proof *Proof
 	// Trigger is worked out from Proof or from the path, unless the checker sets it.
@@ -37,6 +40,16 @@ type Finding struct {
 	Steps []Note
 	// BadEdge is the edge of a guard that the flaw needs: in the original if Proof is set, and else in the variant.
 	BadEdge Edge
+	// Cause is what can bring the bad case about, and Trail how that gets here. They are set if Trigger is input.
+	Cause facts.Cause
+	Trail []facts.Step
+}
+
+// Add gives the finding a trait, if it holds.
+func (f *Finding) Add(trait string, holds bool) {
+	if holds {
+		f.Traits = append(f.Traits, trait)
+	}
 }
 
 // Note is a remark on some of a variant's tokens.
@@ -99,7 +112,9 @@ func (r *Run) Report(f Finding) {
 	if r.Flags(f.Subject).Has(Joined) {
 		f.Traits = append(f.Traits, "joined")
 	}
+	f.Traits = r.appendPath(f.Traits)
 	f.Steps = r.trace(&f)
+	r.explainByReach(&f)
 	if len(r.Findings) == 0 {
 		r.lastStep = min(r.lastStep, r.steps+stepsAfterFinding)
 	}
@@ -137,6 +152,8 @@ func (r *Run) explainByGuard(f *Finding) bool {
 		f.Traits = append(f.Traits, "tested-otherwise")
 	}
 	f.BadEdge = -edge
+	f.Add("checked-elsewhere", r.isCheckedElsewhere(id, f.Subject))
+	f.Traits = append(f.Traits, r.Original.guards[id].shape(r.Table, edge < 0))
 	f.Traits = append(f.Traits, "guard:"+guard.Role.String(), "tested:"+r.Origin(tested))
 	switch {
 	case f.Trigger != "":
@@ -236,7 +253,7 @@ func (t *Table) origin(v Value, depth int) (rank int) {
 	for _, term := range t.Terms(v.Form) {
 		own, s := 0, t.Symbol(term.Symbol)
 		switch {
-		case s.Flags.Has(Input) && !s.Flags.Has(IsPointer):
+		case s.Flags.Has(FromBytes) && !s.Flags.Has(IsPointer):
 			own = input
 		case s.Flags.Has(Fallible) && !s.Flags.Has(Guessed) || s.Flags.Has(Nullable):
 			own = fallible

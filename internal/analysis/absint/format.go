@@ -114,7 +114,7 @@ func (r *Run) accessConverted(c *Call) {
 		return
 	}
 	// Only a string that is freed or has lost its terminator matters, since a null one is printed as "(null)".
-	if len(r.State.Marks) > 0 && r.recorder == nil {
+	if len(r.State.Marks) > 0 && r.isHost() {
 		r.eachConversion(c, model.Format, func(conversion model.Conversion, place int) {
 			if a := r.argumentAccess(c, place, Constant(1)); conversion.Verb == 's' {
 				a.IsCopy, a.IsTolerant = false, true
@@ -148,7 +148,7 @@ func (r *Run) scannedSize(c *Call, conversion model.Conversion, place int) Value
 	if most == model.Absent {
 		most = maxLength
 	}
-	length := r.someLength(cpp.Mix(c.Site, uint32(place)), most)
+	length := r.lengthTaken(c, cpp.Mix(c.Site, uint32(place)), most)
 	if source, found := c.Value(model.String); found {
 		r.State.assumeAtMost(r.Sub(length, r.State.length(source)), 0, 0)
 	}

@@ -166,8 +166,10 @@ func (r *Run) meet(a, b *State, x, y Value, site uint32) phi {
 		}
 	}
 	like := Symbol{Kind: Phi, Site: site, Lo: -ctype.MaxLong - 1, Hi: ctype.MaxSize}
-	like.Flags = Joined | flags&(Varies|Input|IsPointer|ToBytes|Untyped|Fallible|Nullable)
+	like.Flags = Joined | flags&(Varies|FromBytes|IsPointer|ToBytes|Untyped|Fallible|Nullable)
 	p := phi{value: a.intern(&like)}
+	a.link(p.value.Form, x, copyOf)
+	a.link(p.value.Form, y, copyOf)
 	xLo, xLoWhy := a.Lower(x)
 	yLo, yLoWhy := b.Lower(y)
 	xHi, xHiWhy := a.Upper(x)
@@ -197,6 +199,16 @@ func (r *Run) joinCells(a, b *State, site uint32, meet func(x, y Value, name uin
 	nameOf := func(c *cell) uint32 { return cpp.Mix(uint32(c.address.Form), uint32(c.address.K)) }
 	unstored := func(s *State, c *cell, stored Value) Value {
 		return s.read(c.address, Symbol{Lo: c.lo, Hi: c.hi, Flags: s.Flags(stored) & (IsPointer | ToBytes | Untyped)})
+	}
+	// A store that only one side has made would be lost among the values that the other leaves.
+	for _, side := range [...][2]*State{{a, b}, {b, a}} {
+		for i := range side[0].cells {
+			if c := &side[0].cells[i]; c.isPending() && !slices.ContainsFunc(side[1].cells, func(other cell) bool {
+				return other.address == c.address && other.isPending()
+			}) {
+				side[0].keep(c)
+			}
+		}
 	}
 	var room [maxCells]cell
 	joined := room[:0]

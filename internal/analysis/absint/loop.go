@@ -31,7 +31,7 @@ func (r *Run) loop(loop *ir.Loop) {
 	depth, outer := len(r.loops), r.iteration
 	r.loops = append(r.loops, activeLoop{Loop: loop})
 	var general *State
-	if depth < maxPeeled && !r.isStrict {
+	if depth < maxPeeled {
 		r.region(loop.Blocks)
 		general = r.loops[depth].again
 	} else {
@@ -41,6 +41,10 @@ func (r *Run) loop(loop *ir.Loop) {
 	if general != nil {
 		r.iteration = cpp.Mix(outer, loop.Site) | 1
 		r.generalise(general, entry, loop, depth < maxPeeled)
+		r.stopAtSentinel(general, loop)
+		if depth < maxPeeled {
+			r.recallTest(general, loop)
+		}
 		r.loops[depth].head = r.fork(general)
 		r.pending[at] = append(r.pending[at], general)
 		r.region(loop.Blocks)
@@ -56,6 +60,7 @@ func (r *Run) repeat(active *activeLoop, s *State) {
 	case active.head != nil:
 		r.State = s
 		r.repeated(&Iteration{Loop: active.Loop, Head: active.head})
+		s.keepAll()
 	case active.again == nil:
 		active.again = s
 		return
@@ -76,7 +81,7 @@ func (r *Run) generalise(s, entry *State, loop *ir.Loop, isLater bool) {
 	for i := range loop.Assigned {
 		d := &loop.Assigned[i]
 		v, start := &r.Function.Variables[d.Var], entry.vars[d.Var]
-		if d.Direction != 0 && !s.Flags(start).Has(IsUndefined) && !r.isStrict {
+		if d.Direction != 0 && !s.Flags(start).Has(IsUndefined) {
 			s.vars[d.Var] = s.Combine(start, d.Direction*d.Stride, r.distanceMoved(loop, d))
 			if lo, hi := v.Type.Range(); v.Type.Kind == ctype.Int && (lo == 0 && d.Direction < 0 || v.Type.Bits < 32) {
 				s.assumeWithin(s.vars[d.Var], lo, hi, 0)
@@ -85,7 +90,7 @@ func (r *Run) generalise(s, entry *State, loop *ir.Loop, isLater bool) {
 		}
 		// A value that the last iteration read or was given is as unknown as a new one, and keeps its facts.
 		own := s.Symbol(s.vars[d.Var].Form)
-		if isLater && !r.isStrict && (own.Kind == Undefined || s.vars[d.Var] != start &&
+		if isLater && (own.Kind == Undefined || s.vars[d.Var] != start &&
 			(own.Kind == Result || own.Kind == Loaded || own.Kind == Allocation)) {
 			continue
 		}
@@ -93,8 +98,8 @@ func (r *Run) generalise(s, entry *State, loop *ir.Loop, isLater bool) {
 			r.blur(s.vars[d.Var].Form)
 		}
 		like := typed(Fresh, v.Type)
-		like.Name, like.Hash, like.Site, like.Flags = v.Name, v.Hash, r.iteration, like.Flags|Varies|own.Flags&Input
-		s.vars[d.Var] = s.intern(&like)
+		like.Name, like.Hash, like.Site, like.Flags = v.Name, v.Hash, r.iteration, like.Flags|Varies|own.Flags&FromBytes
+		s.vars[d.Var] = s.successor(&like, s.vars[d.Var], start)
 	}
 	for i := range s.cells {
 		c := &s.cells[i]
@@ -104,9 +109,58 @@ func (r *Run) generalise(s, entry *State, loop *ir.Loop, isLater bool) {
 			!isNew && loop.Stores&s.fieldBit(s.Base(c.address)) == 0 {
 			continue
 		}
+		s.keep(c)
 		like := Symbol{Kind: Fresh, Site: r.iteration, A: c.address, Lo: c.lo, Hi: c.hi}
-		like.Flags = Varies | (own.Flags|s.symbols[s.Base(c.value)].Flags)&(IsPointer|ToBytes|Untyped|Input)
-		c.value = s.intern(&like)
+		like.Flags = Varies | (own.Flags|s.symbols[s.Base(c.value)].Flags)&(IsPointer|ToBytes|Untyped|FromBytes)
+		c.value = s.successor(&like, c.value)
+	}
+	if isLater {
+		r.forgetElements(s, entry, loop)
+	}
+}
+
+// successor makes the symbol for what a variable holds in any iteration, given what it has held.
+func (t *Table) successor(like *Symbol, held ...Value) Value {
+	how := computedFrom
+	if like.Flags.Has(IsPointer) {
+		how = copyOf
+	}
+	v := t.intern(like)
+	for _, earlier := range held {
+		t.link(v.Form, earlier, how)
+	}
+	return v
+}
+
+// forgetElements takes it that a loop which has set an element in its first iteration sets any of them.
+//
+//	for (i = 0; i < 12; i++)
+//		sq[i] = i * i;
+//	return sq[11]; // set, though only sq[0] was seen to be
+func (r *Run) forgetElements(s, entry *State, loop *ir.Loop) {
+	if !loop.StoresElements {
+		return
+	}
+	var room [maxCells]clobber
+	changes := room[:0]
+	for _, c := range s.cells {
+		if c.time <= entry.Effects {
+			continue
+		}
+		base := s.Base(c.address)
+		switch own := s.Symbol(base); {
+		case own.Kind == Member && !own.Flags.Has(Aggregate):
+			// It is a field of an element, unless its structure is no array.
+			if array := s.Symbol(s.Base(own.A)); array.Flags.Has(Unfilled|Aggregate) && loop.Moving&s.fieldBit(base) != 0 {
+				changes = append(changes, clobber{object: s.Base(own.A), fields: s.fieldBit(base)})
+			}
+		case own.Kind != Local && own.Kind != Global || own.Flags.Has(Aggregate):
+			changes = append(changes, clobber{object: base, fields: s.fieldBit(base) | ir.ElementBit})
+		}
+	}
+	for _, c := range changes {
+		c.site = r.iteration
+		s.clobber(c)
 	}
 }
 
@@ -125,7 +179,50 @@ func (r *Run) distanceMoved(loop *ir.Loop, d *ir.Induction) Value {
 		return r.distanceMoved(loop, &loop.Assigned[cursor])
 	}
 	v := &variables[loop.Assigned[slices.IndexFunc(loop.Assigned, inStep)].Var]
-	return r.intern(&Symbol{
+	moved := r.intern(&Symbol{
 		Kind: Step, Site: r.iteration, Hash: v.Hash, Name: v.Name, Flags: Varies, Hi: ctype.MaxLong,
 	})
+	// Whoever decides when the loop ends decides how far it gets.
+	for _, at := range loop.Exits {
+		if id := r.Function.Blocks[at].Guard; r.Function.Guards[id].Role != ir.Check {
+			r.link(moved.Form, r.guards[id].x, countedUpTo)
+			r.link(moved.Form, r.guards[id].y, countedUpTo)
+		}
+	}
+	return moved
+}
+
+// recallTest adds that a counter passed the loop's first test one step ago, which still bounds it when that test fails.
+//
+//	for (i = 0; i + 1 < n; i++)
+//		...
+//	out[i] = 0; // i < n, unless there was no iteration
+func (r *Run) recallTest(s *State, loop *ir.Loop) {
+	b := &r.Function.Blocks[loop.Blocks[0]]
+	if b.Exit != ir.Branch || b.Relation != ir.Less || len(r.Function.Instrs(b)) > 0 || b.X.Loads() || b.Y.Loads() {
+		return
+	}
+	holds, counter := slices.Contains(loop.Blocks, b.Succs[0]), -1
+	small, large, edge := b.X, b.Y, Edge(b.Guard)
+	if !holds {
+		small, large, edge = large, small, -edge
+	}
+	for at, d := range loop.Assigned {
+		if d.Var >= 64 || large.Reads()&(1<<d.Var) != 0 || small.Reads()&(1<<d.Var) != 0 && (counter >= 0 || !d.IsUnitStep) {
+			return
+		} else if small.Reads()&(1<<d.Var) != 0 {
+			counter = at
+		}
+	}
+	if counter < 0 || holds == slices.Contains(loop.Blocks, b.Succs[1]) {
+		return
+	}
+	d, checkers := loop.Assigned[counter], r.Checkers
+	now := s.vars[d.Var]
+	r.State, r.Checkers, s.vars[d.Var] = s, nil, now.Plus(-d.Stride)
+	gap := s.Sub(r.eval(small), r.eval(large))
+	if r.Checkers, s.vars[d.Var] = checkers, now; holds {
+		gap = gap.Plus(1)
+	}
+	s.record(gap, 0, edge)
 }

@@ -3,6 +3,7 @@ package absint
 import (
 	"slices"
 
+	"github.com/flawgraft/flawgraft/internal/analysis/facts"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/c/cpp"
 	"github.com/flawgraft/flawgraft/internal/c/ctype"
@@ -15,6 +16,35 @@ type cell struct {
 	lo, hi int64
 	// time is the state's count of effects when it was made.
 	time int32
+	// isSeen is set once a callee may have read it.
+	isSeen bool
+	// place is that of a store to a field or a global, until the checkers have been told that it is kept.
+	place ir.Place
+}
+
+func (c *cell) isPending() bool { return c.place != ir.Place{} }
+
+// keep tells the checkers of a store that the path will not test or replace any more, as far as can be followed.
+func (s *State) keep(c *cell) {
+	if c.isPending() {
+		s.run.kept(s, Store{Place: c.place, Address: c.address, Value: c.value})
+		c.place = ir.Place{}
+	}
+}
+
+func (s *State) keepAll() {
+	for i := range s.cells {
+		s.keep(&s.cells[i])
+	}
+}
+
+// PlaceAt returns the field or the global that is at an address, or 0 for anything else, such as an element.
+func (t *Table) PlaceAt(address Value) facts.Key {
+	own := &t.symbols[address.Form]
+	if address.K != 0 || own.Kind != Member && own.Kind != Global || own.Flags.Has(Aggregate) {
+		return 0
+	}
+	return own.Source
 }
 
 // clobber is a change to some or all of an object, whose values are not known one by one.
@@ -95,7 +125,13 @@ func (s *State) clobberOf(base Form) *clobber {
 
 func (s *State) clobber(c clobber) {
 	s.Effects++
-	s.cells = slices.DeleteFunc(s.cells, func(own cell) bool { return s.covers(&c, s.Base(own.address)) })
+	isCovered := func(own cell) bool { return s.covers(&c, s.Base(own.address)) }
+	for i := range s.cells {
+		if s.cells[i].isPending() && isCovered(s.cells[i]) {
+			s.keep(&s.cells[i])
+		}
+	}
+	s.cells = slices.DeleteFunc(s.cells, isCovered)
 	s.addClobber(c)
 }
 
@@ -154,13 +190,14 @@ func (s *State) read(address Value, like Symbol) Value {
 	}
 	base := s.Base(address)
 	like.Kind, like.A, like.B, like.Site, like.Hash = Loaded, address, Value{}, 0, 0
+	like.Source = s.PlaceAt(address)
 	if kind := s.symbols[base].Kind; kind != Member && kind != Local && kind != Global {
 		like.Hash = uint32(like.Hi)
 	}
 	root := s.Root(address)
 	if !like.Flags.Has(IsPointer) && (s.symbols[root].Flags.Has(ToBytes) || like.Hi <= 0xff && like.Hi > 1 &&
 		(root == base || address.Form != base)) {
-		like.Flags |= Input
+		like.Flags |= FromBytes
 	}
 	c := s.clobberOf(base)
 	switch {
@@ -172,7 +209,7 @@ func (s *State) read(address Value, like Symbol) Value {
 	default:
 		like.Site = c.site | 1
 		if c.setter != 0 {
-			like.B, like.Flags = Value{Form: c.setter}, like.Flags|MayBeUnset|s.symbols[c.setter].Flags&Input
+			like.B, like.Flags = Value{Form: c.setter}, like.Flags|MayBeUnset|s.symbols[c.setter].Flags&FromBytes
 		}
 	}
 	return s.intern(&like)
@@ -204,8 +241,14 @@ func (s *State) write(c cell, site uint32) {
 			s.clobber(clobber{object: target, site: site, fields: fields})
 		}
 	}
-	s.cells = slices.DeleteFunc(s.cells, func(old cell) bool { return old.address == c.address })
+	if old := slices.IndexFunc(s.cells, func(old cell) bool { return old.address == c.address }); old >= 0 {
+		if s.cells[old].isSeen {
+			s.keep(&s.cells[old])
+		}
+		s.cells = slices.Delete(s.cells, old, old+1)
+	}
 	if len(s.cells) == maxCells {
+		s.keep(&s.cells[0])
 		old := s.cells[0].address
 		s.cells = slices.Delete(s.cells, 0, 1)
 		s.forget(old, site)

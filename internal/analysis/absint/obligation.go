@@ -37,6 +37,8 @@ type Proof struct {
 	IsWeak bool
 	// IsRoutine is set if the case that it keeps away is one of ordinary use.
 	IsRoutine bool
+	// Slack is by how many bytes an access stays short of its limit, at least.
+	Slack int64
 	// Base is the buffer that it is about, if any.
 	Base Form
 
@@ -54,7 +56,19 @@ const (
 	// OnError and OnSuccess are for one that is needed on an error path, and on an ordinary one.
 	OnError
 	OnSuccess
+	// OnlyIfKept is for one without which the flaw cannot be, such as a release before a use.
+	OnlyIfKept
 )
+
+// Reliances has the reliance of each of a run's checkers, by its place, in four bits each.
+type Reliances uint64
+
+const relianceBits = 4
+
+// Of returns the reliance of one checker.
+func (r Reliances) Of(checker int) Reliance {
+	return Reliance(r >> (relianceBits * checker) & (1<<relianceBits - 1))
+}
 
 // ledger is what a run has found out about obligations.
 type ledger struct {
@@ -63,7 +77,7 @@ type ledger struct {
 	// blurred lists the values whose being undefined a join has hidden.
 	blurred []Form
 	// Relied says, for each token of an original, what depends on it.
-	Relied []Reliance
+	Relied []Reliances
 	// Findings lists the obligations that a variant breaks.
 	Findings []Finding
 	// HasLostExits is set if Exits is not complete.
@@ -96,7 +110,7 @@ func (l *ledger) entryOf(o Obligation) (e *entry, isNew bool) {
 }
 
 func (r *Run) blur(form Form) {
-	if r.isChecked && !slices.Contains(r.blurred, form) {
+	if !slices.Contains(r.blurred, form) {
 		r.blurred = append(r.blurred, form)
 	}
 }
@@ -125,7 +139,7 @@ func (r *Run) Holds(o Obligation, proof Proof) {
 		e.proof = proof
 		return
 	}
-	e.proof.IsWeak = e.proof.IsWeak || proof.IsWeak
+	e.proof.IsWeak, e.proof.Slack = e.proof.IsWeak || proof.IsWeak, min(e.proof.Slack, proof.Slack)
 	for _, limit := range proof.Limits {
 		if len(e.proof.Limits) < maxLimits && !slices.Contains(e.proof.Limits, limit) {
 			e.proof.Limits = append(e.proof.Limits, limit)
@@ -198,7 +212,7 @@ func (r *Run) Violated(o Obligation) bool {
 func (r *Run) Rely(span ir.Span, how Reliance) {
 	if r.Original == nil {
 		for at := span.First; at < span.End; at++ {
-			r.Relied[at] |= how
+			r.Relied[at] |= Reliances(how) << (relianceBits * r.checker)
 		}
 	}
 }
@@ -244,7 +258,7 @@ func (r *Run) isRoutine(id ir.GuardID) bool {
 		return true
 	}
 	flags := r.Flags(r.guards[id].x) | r.Flags(r.guards[id].y)
-	return g.Role == ir.Choice && flags.Has(Varies) && !flags.Has(Input)
+	return g.Role == ir.Choice && flags.Has(Varies) && !flags.Has(FromBytes)
 }
 
 // Guard returns the first of the function's own guards in a support, or the test of its result if it is a call.

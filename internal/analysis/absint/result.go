@@ -118,7 +118,7 @@ func resultFlags(m *model.Function) (flags Flags) {
 	}
 	if m.Result == model.Data || isReport && (m.Place(model.ScanFormat) >= 0 || m.Place(model.Written) >= 0 ||
 		m.Result == model.Status && m.Place(model.String) >= 0 && m.Place(model.Set) >= 0) {
-		flags |= Input
+		flags |= FromBytes
 	}
 	return flags
 }

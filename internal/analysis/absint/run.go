@@ -4,17 +4,17 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/flawgraft/flawgraft/internal/analysis/facts"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/c/project"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
-// Interpreter runs the functions of one project, and keeps their summaries. It serves one goroutine.
+// Interpreter runs the functions of one project. It serves one goroutine.
 type Interpreter struct {
-	Session   *ir.Session
-	checkers  *Checkers
-	summaries *Summaries
-	spare     *spare
+	Session *ir.Session
+	program *Program
+	spare   *spare
 }
 
 // spare is memory that runs use again.
@@ -24,9 +24,9 @@ type spare struct {
 	states []*State
 }
 
-// New returns an interpreter. Interpreters of the same project may share summaries.
-func New(session *ir.Session, checkers *Checkers, summaries *Summaries) *Interpreter {
-	return &Interpreter{Session: session, checkers: checkers, summaries: summaries, spare: &spare{}}
+// New returns an interpreter.
+func New(session *ir.Session, program *Program) *Interpreter {
+	return &Interpreter{Session: session, program: program, spare: &spare{}}
 }
 
 // ErrBudget is returned for a function with more paths than the interpreter will follow.
@@ -40,6 +40,10 @@ type Host struct {
 	Scope *ir.Scope
 	// ID is its definition in the project, or 0.
 	ID project.ID
+	// Facts is what the run starts from. It is nil for a summary.
+	Facts *facts.Solution
+	// Checkers are told of what it meets.
+	Checkers Checkers
 }
 
 // Run is one interpretation of a function.
@@ -57,11 +61,15 @@ type Run struct {
 	Exits []Exit
 	ledger
 	last events
+	// checker is the place of the one that is being told of an event.
+	checker int
 
-	isChecked, isStrict bool
-	strictCount         uint32
-	recorder            *recorder
-	probe               *probe
+	// tables lists the arrays whose contents are known.
+	tables []knownTable
+	// stores has the [ir.FieldBit] of each field that the function assigns.
+	stores uint64
+	// isUnsure is set once a path has been ruled out for a reason that may not hold.
+	isUnsure bool
 
 	pending [][]*State
 	guards  []guardState
@@ -90,6 +98,8 @@ type guardState struct {
 	comparison
 	// isTaken says whether its relation has failed, and whether it has held.
 	isTaken [2]bool
+	// isUnsure is set if an edge may have been ruled out for a reason that does not hold.
+	isUnsure bool
 	// wraps is a computation in it that can wrap. wrapSupport is why none can.
 	wraps       *Arithmetic
 	wrapSupport Support
@@ -126,7 +136,7 @@ func (in *Interpreter) newRun(host Host, source ir.Source, original *Run) (*Run,
 		Exits:  r.Exits[:0], pending: slices.Grow(r.pending[:0], len(f.Blocks))[:len(f.Blocks)], loops: r.loops[:0],
 		guards: append(r.guards[:0], make([]guardState, len(f.Guards))...), computed: r.computed[:0],
 		pairs: r.pairs[:0], rejections: r.rejections[:0], decisions: r.decisions[:0], states: r.states[:0],
-		unused: r.unused[:0], forks: r.forks[:0], imports: r.imports, call: r.call,
+		unused: r.unused[:0], forks: r.forks[:0], imports: r.imports, call: r.call, tables: r.tables[:0], stores: f.Stores(),
 	}
 	for i := range r.pending {
 		r.pending[i] = r.pending[i][:0]
@@ -137,7 +147,7 @@ func (in *Interpreter) newRun(host Host, source ir.Source, original *Run) (*Run,
 		r.Table = pop(&in.spare.tables)
 		r.reset()
 	}
-	r.start = r.checkpoint()
+	r.start, r.run = r.checkpoint(), r
 	return r, nil
 }
 
@@ -146,6 +156,7 @@ func (in *Interpreter) newRun(host Host, source ir.Source, original *Run) (*Run,
 func (r *Run) Release() {
 	if r.Original != nil {
 		r.restore(r.start)
+		r.run = r.Original
 	} else {
 		r.spare.tables = append(r.spare.tables, r.Table)
 	}
@@ -171,7 +182,7 @@ func (in *Interpreter) Original(host Host, tokens []syntax.Token) (*Run, error) 
 	if err != nil {
 		return nil, err
 	}
-	r.isChecked, r.Relied = true, append(r.Relied, make([]Reliance, len(tokens))...)
+	r.Relied = append(r.Relied, make([]Reliances, len(tokens))...)
 	return r.finish()
 }
 
@@ -181,37 +192,8 @@ func (r *Run) Variant(source ir.Source) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	variant.isChecked = true
 	variant.Function.MarkPathsTo(func(i *ir.Instr) bool { return i.Op == ir.Edited })
 	return variant.finish()
-}
-
-// DeadEdges returns the conditions of a function that can go only one way. It trusts nothing but comparisons of local
-// variables that are not in memory, so that the answer holds whatever callees and other threads do.
-func (in *Interpreter) DeadEdges(host Host, tokens []syntax.Token) ([]ir.Guard, error) {
-	r, err := in.newRun(host, ir.Source{Tokens: tokens}, nil)
-	if err != nil {
-		return nil, err
-	}
-	r.isStrict = true
-	if r, err = r.finish(); err != nil {
-		return nil, err
-	}
-	defer r.Release()
-	var dead []ir.Guard
-	for _, at := range r.Function.Order {
-		b := &r.Function.Blocks[at]
-		if b.Exit != ir.Branch {
-			continue
-		}
-		taken := r.guards[b.Guard].isTaken
-		for side, to := range b.Succs {
-			if r.Function.Blocks[to].Rejection != (ir.Span{}) && taken[side] && !taken[1-side] {
-				dead = append(dead, r.Function.Guards[b.Guard])
-			}
-		}
-	}
-	return dead, nil
 }
 
 func (r *Run) entry() *State {
@@ -231,14 +213,19 @@ func (r *Run) entry() *State {
 			if v.Name == "" {
 				like.Hash = uint32(number)
 			}
+			if number < facts.MaxParameters {
+				like.Source = facts.Parameter(facts.Function(r.ID), number)
+			}
 			if own := r.intern(&like); !v.InMemory {
 				value = own
 			} else if !v.Type.IsAggregate() {
 				s.write(cell{address: value, value: own, lo: like.Lo, hi: like.Hi}, 0)
+				s.link(value.Form, own, filledFrom)
 			}
 		}
 		s.vars = append(s.vars, value)
 	}
+	r.assumeEntry()
 	return s
 }
 
@@ -259,7 +246,7 @@ func (r *Run) drop(s *State) { r.unused = append(r.unused, s) }
 // flow hands a state on to a block.
 func (r *Run) flow(s *State, to int32) {
 	b := &r.Function.Blocks[to]
-	if !b.Leads && (r.probe != nil || r.Original != nil && !s.Edited) {
+	if !b.Leads && r.Original != nil && !s.Edited {
 		r.drop(s) // it cannot meet what this run is about
 		return
 	}
@@ -343,6 +330,7 @@ func (r *Run) exit(b *ir.Block) {
 		if r.isDead {
 			return
 		}
+		s.keepAll()
 		r.returned(&exit)
 		switch {
 		case r.Original != nil:

@@ -2,10 +2,9 @@ package absint
 
 import (
 	"slices"
-	"strings"
-	"sync"
 	"sync/atomic"
 
+	"github.com/flawgraft/flawgraft/internal/analysis/facts"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/c/ctype"
 	"github.com/flawgraft/flawgraft/internal/c/project"
@@ -18,21 +17,15 @@ type summary struct {
 	needs []need
 	// cases is empty if the function never returns.
 	cases []outcome
+	fills []fill
+	// isUsed is set if it has been applied since its program last looked for one to drop.
+	isUsed atomic.Bool
 }
 
 // portable holds symbols apart from the table that they came from. Forms in its values number its own symbols.
 type portable struct {
 	symbols []Symbol
 	terms   []Term
-}
-
-// need is an operation in a callee whose safety depends on its caller.
-type need struct {
-	access Access
-	// divisor is set in place of access for a division.
-	divisor Value
-	// when holds on the path to it.
-	when []fact
 }
 
 // outcome is one way in which a function can return.
@@ -43,76 +36,118 @@ type outcome struct {
 	clobbers []clobber
 	marks    []Mark
 	cause    Cause
+	// because is the value whose test has led to an error.
+	because Value
 	// acts is set if it has had effects that the caller cannot name.
 	acts bool
 }
 
-// Summaries holds the summaries of a project's functions. It is safe for concurrent use, and forgets them all when
-// it is full. A summary depends on the project alone, so that changes no result.
-type Summaries struct {
-	known sync.Map
-	count atomic.Int32
+// fill is a buffer argument that a function writes to, with what the bytes are made from.
+type fill struct {
+	place     uint8
+	hasOthers bool
+	arguments uint16
 }
 
-// maxSummaries bounds the memory that summaries take.
-const maxSummaries = 16_000
+// Surveyor watches the run that makes a function's summary.
+type Surveyor interface {
+	Checker() *Checker
+	// Export is told that the summary calls a value by a key.
+	Export(r *Run, key facts.Key, v Value)
+	// Finish is told that the run has ended. r is nil if the function could not be interpreted.
+	Finish(in *Interpreter, r *Run, tokens []syntax.Token)
+}
 
-// maxSummarisedBytes is the size of the largest function that is summarised. A call of a larger one is not understood.
-const maxSummarisedBytes = 4000
+// unsummarised stands for a function that has no summary.
+var unsummarised = &summary{}
 
 func (r *Run) summaryOf(callee project.ID) *summary {
-	index := r.Session.Index
-	if callee == 0 || r.ID != 0 && !index.Precedes(callee, r.ID) {
+	if callee == 0 || r.ID != 0 && !r.Session.Index.Precedes(callee, r.ID) {
 		return nil
 	}
-	if d := index.Definition(callee); d.End-d.Start > maxSummarisedBytes {
+	made := r.program.summary(callee)
+	if made == nil {
+		made = r.summarise(callee)
+		r.program.keep(callee, made)
+	}
+	if made == unsummarised {
 		return nil
 	}
-	if known, found := r.summaries.known.Load(callee); found {
-		return known.(*summary)
-	}
-	made := r.summarise(callee)
-	if r.summaries.count.Add(1)%maxSummaries == 0 {
-		r.summaries.known.Clear()
-	}
-	r.summaries.known.Store(callee, made)
 	return made
 }
 
-// runOf starts a run of one of the project's functions.
-func (in *Interpreter) runOf(id project.ID) (*Run, error) {
-	d := in.Session.Index.Definition(id)
-	source := ir.Source{Tokens: syntax.Tokenize(in.Session.TextOf(d))}
-	return in.newRun(Host{in.Session.Scope(d.File), id}, source, nil)
+// Summarise runs a function for its summary, which depends on the project alone.
+func (in *Interpreter) Summarise(id project.ID) { in.program.keep(id, in.summarise(id)) }
+
+func (in *Interpreter) summarise(id project.ID) *summary {
+	d, needs := in.Session.Index.Definition(id), &recorder{}
+	host := Host{Scope: in.Session.Scope(d.File), ID: id, Checkers: Checkers{
+		{Access: needs.access, Arithmetic: needs.division},
+	}}
+	var surveyor Surveyor
+	if in.program.Survey != nil {
+		surveyor = in.program.Survey(id)
+	}
+	if surveyor != nil {
+		host.Checkers = append(host.Checkers, surveyor.Checker())
+	}
+	tokens := syntax.Tokenize(in.Session.TextOf(d))
+	r, err := in.newRun(host, ir.Source{Tokens: tokens}, nil)
+	if err == nil {
+		r, err = r.finish()
+	}
+	made := unsummarised
+	if err == nil {
+		defer r.Release()
+		if !r.HasLostExits && d.Flags.Has(project.Called) {
+			made = r.export(needs.needs, surveyor)
+		}
+	}
+	if surveyor != nil {
+		surveyor.Finish(in, r, tokens)
+	}
+	return made
 }
 
-// summarise returns nil for a function that cannot be interpreted.
-func (in *Interpreter) summarise(id project.ID) *summary {
-	r, err := in.runOf(id)
-	if err != nil {
-		return nil
-	}
-	r.recorder = &recorder{}
-	if r, err = r.finish(); err != nil {
-		return nil
-	}
-	defer r.Release()
-	if r.HasLostExits {
-		return nil
-	}
-	made := &summary{}
-	x := exporter{Table: r.Table, to: &made.portable}
-	for _, n := range r.recorder.needs {
+func (r *Run) export(needs []need, surveyor Surveyor) *summary {
+	made := &summary{fills: r.fills()}
+	x := exporter{Run: r, to: &made.portable, surveyor: surveyor}
+	for _, n := range needs {
 		n.access.Address, n.access.Size, n.divisor = x.value(n.access.Address), x.value(n.access.Size),
 			x.value(n.divisor)
-		n.when = x.facts(n.when)
+		n.when = x.conditions(n.when)
 		made.needs = append(made.needs, n)
 	}
 	for _, exit := range r.outcomes() {
 		made.cases = append(made.cases, x.outcome(exit))
 	}
-	made.symbols = slices.Clone(made.symbols) // without the spare room, since it is kept
+	// Without the spare room, since they are kept.
+	made.symbols, made.needs = slices.Clone(made.symbols), slices.Clone(made.needs)
 	return made
+}
+
+// fills lists the parameters that the function writes through.
+func (r *Run) fills() (fills []fill) {
+	r.EachFilled(func(buffer Form) {
+		if own := r.Symbol(buffer); own.Kind == Param && own.Source != 0 {
+			f := fill{place: uint8(own.Index)}
+			f.arguments, f.hasOthers = r.sourcesOf(func(visit flowVisitor) { r.EachFill(buffer, visit) })
+			fills = append(fills, f)
+		}
+	})
+	return fills
+}
+
+// sourcesOf tells the flows from the function's own arguments, which a summary can follow for each call, from others.
+func (r *Run) sourcesOf(each func(flowVisitor)) (arguments uint16, hasOthers bool) {
+	each(func(_ facts.Flow, from Form) {
+		if own := r.Symbol(from); own.Kind == Param {
+			arguments |= 1 << own.Index
+		} else {
+			hasOthers = true
+		}
+	})
+	return arguments, hasOthers
 }
 
 // outcomes joins a run's exits by the sign of what they return.
@@ -153,178 +188,4 @@ func (r *Run) joinExits(into, other *Exit, site uint32) {
 	r.Function.Variables = []ir.Variable{{}}
 	r.join(into.State, other.State, everyField, ^site)
 	r.Function.Variables, into.Value = variables, into.State.vars[0]
-}
-
-// exporter copies values out of a table.
-type exporter struct {
-	*Table
-	to *portable
-	// copied lists the forms that have been copied, in the order of their copies.
-	copied []Form
-}
-
-func (x *exporter) value(v Value) Value {
-	if v.Form == 0 {
-		return v
-	}
-	if at := slices.Index(x.copied, v.Form); at >= 0 {
-		return Value{Form(at + 1), v.K}
-	}
-	own := *x.Symbol(v.Form)
-	switch {
-	case own.Kind == Sum:
-		var room [maxTerms]Term
-		terms := append(room[:0], x.Terms(v.Form)...)
-		for i := range terms {
-			terms[i].Symbol = x.value(Value{Form: terms[i].Symbol}).Form
-		}
-		own.first, x.to.terms = int32(len(x.to.terms)), append(x.to.terms, terms...)
-	case !own.Flags.Has(Inner) || own.Kind == Member || own.Kind == Operation || own.Kind == Allocation:
-		own.A, own.B = x.value(own.A), x.value(own.B)
-	default:
-		own.Kind, own.Op, own.A, own.B, own.Hash = Result, 0, Value{}, Value{}, uint32(v.Form)
-		own.Flags &^= IsUndefined | MayBeUnset | Joined | HasExtent | Unfilled
-	}
-	own.Name = strings.Clone(own.Name)
-	x.copied, x.to.symbols = append(x.copied, v.Form), append(x.to.symbols, own)
-	return Value{Form(len(x.copied)), v.K}
-}
-
-func (x *exporter) facts(facts []fact) []fact {
-	for i := range facts {
-		facts[i].form = x.value(Value{Form: facts[i].form}).Form
-	}
-	return facts
-}
-
-// The most of each part that an outcome or a need keeps.
-const (
-	maxExportedFacts = 8
-	maxExportedCells = 8
-	maxNeeds         = 10
-)
-
-// isAbout reports whether a form has only symbols that a caller knows, or that are in one of some values.
-func (t *Table) isAbout(form Form, values []Value) bool {
-	return !slices.ContainsFunc(t.Terms(form), func(term Term) bool {
-		return t.symbols[term.Symbol].Flags.Has(Inner) &&
-			!slices.ContainsFunc(values, func(v Value) bool { return t.Times(v, term.Symbol) != 0 })
-	})
-}
-
-// factsAbout returns the facts that a caller can use, with those on the given values first.
-func (s *State) factsAbout(values []Value, onlyGuarded bool) (facts []fact) {
-	var mask uint64
-	for _, v := range values {
-		mask |= s.Mask(v)
-	}
-	for _, isNear := range [...]bool{true, false} {
-		for _, f := range s.facts {
-			own := &s.symbols[f.form]
-			isWorthIt := f.isGuarded() || isNear && (f.isRelation || !onlyGuarded) || own.Kind == Param && !onlyGuarded
-			if (own.mask&mask != 0) == isNear && isWorthIt && len(facts) < maxExportedFacts &&
-				s.isAbout(f.form, values) {
-				facts = append(facts, f)
-			}
-		}
-	}
-	return facts
-}
-
-func (x *exporter) outcome(exit Exit) outcome {
-	s := exit.State
-	out, known := outcome{cause: s.Cause, acts: s.Effects > 0 && s.Cause == Ordinary}, []Value{exit.Value}
-	isVisible := func(address Value) bool {
-		root := s.Root(address)
-		return root != 0 && (!s.Symbol(root).Flags.Has(Inner) ||
-			slices.ContainsFunc(known, func(v Value) bool { return v.Form == root }))
-	}
-	var cells []cell
-	for _, c := range slices.Clone(s.cells) {
-		switch {
-		case !isVisible(c.address):
-		case len(cells) < maxExportedCells && s.isAbout(c.address.Form, known) ||
-			s.Symbol(c.address.Form).Kind == Member &&
-				len(cells) < maxExportedCells && s.Symbol(c.address.Form).A.Form == s.Root(c.address):
-			cells, known = append(cells, c), append(known, c.value)
-		default:
-			s.forget(c.address, exit.Site)
-		}
-	}
-	out.value, out.facts = x.value(exit.Value), x.facts(s.factsAbout(known, false))
-	for _, c := range s.clobbers {
-		if c.object == 0 || isVisible(Value{Form: c.object}) {
-			c.object, c.setter = x.value(Value{Form: c.object}).Form, 0
-			out.clobbers = append(out.clobbers, c)
-		}
-	}
-	for _, c := range cells {
-		c.address, c.value = x.value(c.address), x.value(c.value)
-		out.cells = append(out.cells, c)
-	}
-	for _, m := range s.Marks {
-		isOwn := slices.Contains(known, m.Subject)
-		if m.Kind <= Unlocked && (isOwn || m.Kind != Acquired && !s.Flags(m.Subject).Has(Inner)) {
-			m.Subject = x.value(m.Subject)
-			out.marks = append(out.marks, m)
-		}
-	}
-	return out
-}
-
-// recorder collects the needs of a function that is being summarised.
-type recorder struct{ needs []need }
-
-func (r *Run) recordAccess(a *Access) {
-	s, base := r.State, r.Symbol(a.Base)
-	offset := Value{}
-	if a.Address.Form != a.Base {
-		offset = r.Sub(a.Address, Value{Form: a.Base})
-	}
-	isFixed := offset.Form == 0 && a.Size.Form == 0
-	switch {
-	case a.Base == 0 || a.IsGuessed || len(r.recorder.needs) == maxNeeds:
-		return
-	case isFixed && base.Kind != Param &&
-		(base.Kind != Loaded || base.Flags.Has(Inner) || len(r.recorder.needs) > maxNeeds/2):
-		return
-	case base.Flags.Has(Inner) &&
-		(!base.Flags.Has(HasExtent) || !s.isAbout(offset.Form, nil) || !s.isAbout(a.Size.Form, nil)):
-		return
-	}
-	for _, old := range r.recorder.needs {
-		if old.access.Address.Form == a.Address.Form && old.access.Size.Form == a.Size.Form &&
-			(a.IsField || old.access.Address.K+old.access.Size.K >= a.Address.K+a.Size.K) {
-			return
-		}
-	}
-	n := need{access: *a, when: s.factsAbout([]Value{a.Address, a.Size}, true)}
-	n.access.Via = r.locate(a.Span, a.Via)
-	r.recorder.needs = append(r.recorder.needs, n)
-}
-
-func (r *Run) recordDivision(a *Arithmetic) {
-	if (a.Op != ir.Div && a.Op != ir.Mod) || a.Y.Form == 0 || r.Flags(a.Y).Has(Inner) ||
-		len(r.recorder.needs) == maxNeeds {
-		return
-	}
-	if nonZero, _ := r.State.IsNonZero(a.Y); !nonZero {
-		n := need{divisor: a.Y, when: r.State.factsAbout([]Value{a.Y}, true)}
-		n.access.Via = r.locate(a.Span, a.Via)
-		r.recorder.needs = append(r.recorder.needs, n)
-	}
-}
-
-// Via is a place in a callee, and the call there that leads further, if any.
-type Via struct {
-	Function project.ID
-	Name     string
-	// Start and End are bytes of the function's text.
-	Start, End int32
-	Next       *Via
-}
-
-func (r *Run) locate(at ir.Span, next *Via) *Via {
-	tokens := r.Source.Tokens
-	return &Via{r.ID, strings.Clone(r.Function.Name), tokens[at.First].Start, int32(tokens[at.End-1].End()), next}
 }

@@ -1,12 +1,27 @@
 package absint
 
 import (
+	"github.com/flawgraft/flawgraft/internal/analysis/facts"
 	"github.com/flawgraft/flawgraft/internal/analysis/model"
 )
 
 // someLength returns a number from 0 to most, of which nothing else is known.
 func (r *Run) someLength(site uint32, most int64) Value {
 	return r.intern(&Symbol{Kind: Fresh, Name: "length", Site: r.site(site), Hash: uint32(most), Hi: most})
+}
+
+// lengthTaken is someLength for text that a call reads from outside, or takes from its string.
+func (r *Run) lengthTaken(c *Call, site uint32, most int64) Value {
+	length := r.someLength(site, most)
+	if c.Model.Traits.Has(model.Input) {
+		r.link(length.Form, r.standIn(c, facts.Origin(facts.Data), IsPointer), computedFrom)
+	}
+	for _, role := range [...]model.Role{model.String, model.Prefix} {
+		if source, found := c.Value(role); found {
+			r.link(length.Form, source, computedFrom)
+		}
+	}
+	return length
 }
 
 // shorter returns the lesser of a length and a limit.
@@ -18,6 +33,7 @@ func (r *Run) shorter(length, limit Value, site uint32) Value {
 		return limit
 	}
 	lesser := r.someLength(site, maxLength)
+	r.link(lesser.Form, length, computedFrom)
 	s.assumeAtMost(s.Sub(lesser, length), 0, 0)
 	s.assumeAtMost(s.Sub(lesser, limit), 0, 0)
 	return lesser
@@ -48,7 +64,7 @@ func (r *Run) sourceLength(c *Call) Value {
 	limit, _ := c.Value(model.Size)
 	// A prefix may be a whole array, with no terminator.
 	if own := r.Symbol(r.Base(source)); own.Kind != Literal && own.Flags.Has(HasExtent) {
-		length := r.someLength(c.Site, maxLength)
+		length := r.lengthTaken(c, c.Site, maxLength)
 		r.State.assumeAtMost(r.Sub(length, limit), 0, 0)
 		if most, _ := r.State.Upper(r.Sub(r.Scale(limit, c.Model.Unit), r.Symbol(r.Base(source)).B)); most > 0 {
 			r.State.assumeAtMost(r.Sub(length, r.stringLength(c, source)), 0, 0)
@@ -75,7 +91,7 @@ func (r *Run) copiedLength(c *Call) (length Value) {
 	case m.Width > 0:
 		length = r.someLength(c.Site, m.Width-1)
 	default:
-		length = r.someLength(c.Site, maxLength)
+		length = r.lengthTaken(c, c.Site, maxLength)
 	}
 	if appends {
 		return r.Add(length, r.stringLength(c, target))

@@ -16,7 +16,9 @@ package absint
 
 import (
 	"math"
+	"slices"
 
+	"github.com/flawgraft/flawgraft/internal/analysis/facts"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
@@ -71,7 +73,7 @@ const (
 	MayBeUnset        // a call that can fail was to set it
 	Joined            // it depends on a Phi
 	Varies            // it depends on a loop's iteration
-	Input             // it was read from a buffer or from outside
+	FromBytes         // it was read from a buffer of bytes, or from outside
 	Inner             // it cannot be told from the function's arguments and what they point to
 
 	IsPointer
@@ -85,6 +87,10 @@ const (
 	Shared    // a member of a union
 	Padded    // a structure with bytes that belong to no field
 	Guessed   // what is known of it comes from a name
+	Aggregate // a member or a variable that is an array or a structure
+	PlainData // a member of a record that has no pointers
+	Exposed   // a member that code outside the project may write
+	Narrowed  // its bounds come from the project's facts, or from a table
 
 	inherited = Inner<<1 - 1
 )
@@ -113,6 +119,13 @@ type Symbol struct {
 	Name   string
 	// Uses has the masks of a call's arguments.
 	Uses uint64
+	// Source is the place in the project's facts that it was taken from. For the address of a field or a global, it is
+	// that field or global.
+	Source facts.Key
+	// lastLink numbers, from 1, the last of its links.
+	lastLink int32
+	// arguments has a bit for each argument that a summary's symbol is computed from.
+	arguments uint16
 
 	key, mask uint64
 }
@@ -131,6 +144,9 @@ type Table struct {
 	slots []Form
 	// pointers lists the untyped symbols that have turned out to be pointers.
 	pointers []Form
+	links    []link
+	// run is the one that uses the table now.
+	run *Run
 }
 
 const initialSlots = 1 << 9
@@ -142,13 +158,14 @@ func (t *Table) reset() {
 		clear(t.slots)
 	}
 	t.symbols, t.terms, t.pointers = append(t.symbols[:0], Symbol{}), t.terms[:0], t.pointers[:0]
+	t.links = t.links[:0]
 }
 
 // checkpoint is a table's size at some time.
-type checkpoint struct{ symbols, terms, pointers int }
+type checkpoint struct{ symbols, terms, pointers, links int }
 
 func (t *Table) checkpoint() checkpoint {
-	return checkpoint{len(t.symbols), len(t.terms), len(t.pointers)}
+	return checkpoint{len(t.symbols), len(t.terms), len(t.pointers), len(t.links)}
 }
 
 // restore forgets all that was added after a checkpoint, so that one variant cannot change the verdict on the next.
@@ -156,6 +173,10 @@ func (t *Table) restore(c checkpoint) {
 	for _, form := range t.pointers[c.pointers:] {
 		t.symbols[form].Flags &^= IsPointer
 	}
+	for _, l := range slices.Backward(t.links[c.links:]) {
+		t.symbols[l.owner].lastLink = l.earlier
+	}
+	t.links = t.links[:c.links]
 	for form := len(t.symbols) - 1; form >= c.symbols; form-- {
 		*t.slot(t.symbols[form].key) = 0
 	}
@@ -249,12 +270,18 @@ func (t *Table) intern(s *Symbol) Value {
 	if s.weight > maxWeight {
 		s.weight, s.Flags = 1, s.Flags|Inner
 		if s.Kind == Operation {
+			form := Form(len(t.symbols))
+			defer t.link(form, s.A, computedFrom)
+			defer t.link(form, s.B, computedFrom)
 			s.Kind, s.Op, s.Site, s.A, s.B = Fresh, 0, uint32(s.key), Value{}, Value{}
 			s.Flags &^= IsUndefined | MayBeUnset
 		}
 	}
 	form := Form(len(t.symbols))
-	s.hasFact, s.isRelated = false, false
+	s.hasFact, s.isRelated, s.lastLink, s.arguments = false, false, 0, 0
+	if s.Source != 0 && (s.Kind == Param || s.Kind == Loaded) {
+		t.run.narrow(s)
+	}
 	s.mask, s.first, s.terms = 1<<(form%64), int32(len(t.terms)), 1
 	t.terms = append(t.terms, Term{form, 1})
 	return Value{Form: t.insert(slot, s)}

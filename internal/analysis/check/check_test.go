@@ -12,7 +12,6 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/analysis"
 	"github.com/flawgraft/flawgraft/internal/analysis/check"
-	"github.com/flawgraft/flawgraft/internal/c/project"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/cwe"
 )
@@ -53,7 +52,7 @@ func (c testCase) judge(t *testing.T) (*analysis.Finding, string) {
 	t.Helper()
 	d := c.definition
 	host, err := analysis.Analyse(syntax.Tokenize(c.original), analysis.Place{
-		Project: analysis.NewProject(project.OfFile("case.c", c.file)), File: "case.c", Name: d.Name,
+		Project: analysis.SurveyFile("case.c", c.file), File: "case.c", Name: d.Name,
 		Offset: d.Start + len(d.Text) - 1, Line: d.Line,
 	})
 	if err != nil {

@@ -14,17 +14,19 @@ type declared struct {
 	typ  *ctype.Type
 	// length is the length of an array, if that is no constant.
 	length *Expr
+	// isConst is set if the object itself, or an array's element, is constant.
+	isConst bool
 	attributes
 }
 
 func (p *parser) declarator(s specifiers) declared {
 	p.descend()
-	d := declared{typ: s.typ, attributes: s.attributes}
-	for isConst := s.isConst; ; {
+	d := declared{typ: s.typ, attributes: s.attributes, isConst: s.isConst}
+	for {
 		if p.accept("*") {
-			d.typ, isConst = &ctype.Type{Kind: ctype.Pointer, Elem: d.typ, ToConst: isConst}, false
+			d.typ, d.isConst = &ctype.Type{Kind: ctype.Pointer, Elem: d.typ, ToConst: d.isConst}, false
 		} else if t := p.ahead(0); t.Kind == syntax.TokenKeyword && isQualifier(t.Text) {
-			isConst = isConst || t.Text == "const"
+			d.isConst = d.isConst || t.Text == "const"
 			p.at++
 		} else if !p.attribute(&d.attributes) && !p.decoration(&d.attributes) {
 			break
@@ -181,7 +183,7 @@ func (p *parser) global(d declared) {
 		}
 		p.at = p.skipTo(",")
 	}
-	p.names = append(p.names, binding{key: d.name.Hash, kind: project.Variable, typ: d.typ})
+	p.names = append(p.names, binding{key: d.name.Hash, kind: project.Variable, typ: d.typ, isConst: d.isConst})
 }
 
 func (p *parser) localVariable(s specifiers, d declared, first int) {
@@ -198,7 +200,7 @@ func (p *parser) localVariable(s specifiers, d declared, first int) {
 	if !p.accept("=") {
 		return
 	}
-	start := p.at
+	start, initials := p.at, len(p.f.Initials)
 	var value *Expr
 	elements, isZero := int64(0), false
 	switch {
@@ -216,6 +218,9 @@ func (p *parser) localVariable(s specifiers, d declared, first int) {
 		v.Type, target.Type = decayed(value.Type), decayed(value.Type)
 	} else if d.typ.Kind == ctype.Array && d.typ.Len == 0 && d.length == nil {
 		v.Type = &ctype.Type{Kind: ctype.Array, Elem: d.typ.Elem, Len: elements}
+	}
+	if d.isConst || s.isStatic {
+		v.Table = tableOf(v.Type, d.isConst, p.f.Initials[initials:])
 	}
 	switch {
 	case s.isStatic:

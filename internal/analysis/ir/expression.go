@@ -372,11 +372,11 @@ func (p *parser) name(t *cpp.Token, at Place) *Expr {
 	case b != nil && b.kind == project.Enumerator && b.isKnown:
 		return p.wide(b.value, b.typ, at)
 	case e.kind == project.Function || e.kind == project.Prototype:
-		named.Op, named.Type = Global, ctype.VoidPointer
+		named.Op, named.Type, named.Object = Global, ctype.VoidPointer, p.scope.objectOf(e)
 	case b != nil && b.kind == project.Variable || b == nil && e.macro == nil && !syntax.IsUpper(t.Text):
 		object := ctype.UnknownType
 		if b != nil {
-			object = b.typ
+			object, named.Object = b.typ, p.scope.objectOf(e)
 		}
 		named.Op, named.Type = Global, ctype.PointerTo(object)
 		named.Value, named.IsExact = object.Size()

@@ -19,6 +19,10 @@ type Loop struct {
 	Assigned []Induction
 	// Stores has the [FieldBit] of each field and variable in memory that it assigns.
 	Stores uint64
+	// StoresElements is set if it stores at an index or through a variable's pointer, and Moving has the bits of the
+	// fields that it stores so.
+	StoresElements bool
+	Moving         uint64
 	// Exits lists the branches that can leave it.
 	Exits []int32
 }
@@ -32,6 +36,8 @@ type Induction struct {
 	Stride int64
 	// Steps is the same for two variables that change by the same amounts in the same blocks.
 	Steps uint32
+	// IsUnitStep is set if its only assignment adds one.
+	IsUnitStep bool
 	// Span is its last assignment in the loop.
 	Span Span
 }
@@ -173,6 +179,9 @@ func (f *Function) noteAssignments(loop *Loop, b *Block) {
 		}
 		if i.X.Op == Load {
 			loop.Stores |= storeBit(i.X.X)
+			if isElement(i.X.X) {
+				loop.StoresElements, loop.Moving = true, loop.Moving|storeBit(i.X.X)
+			}
 			continue
 		}
 		v := &f.Variables[i.X.Value]
@@ -182,6 +191,7 @@ func (f *Function) noteAssignments(loop *Loop, b *Block) {
 		}
 		direction, stride, amount := stepOf(&i)
 		at := slices.IndexFunc(loop.Assigned, func(d Induction) bool { return int64(d.Var) == i.X.Value })
+		isUnitStep := at < 0 && direction > 0 && amount == 1
 		if at < 0 {
 			at = len(loop.Assigned)
 			loop.Assigned = append(loop.Assigned, Induction{
@@ -193,8 +203,18 @@ func (f *Function) noteAssignments(loop *Loop, b *Block) {
 			d.Direction = 0
 		}
 		d.Steps += amount * (cpp.Mix(uint32(b.Rank), 0) | 1)
-		d.Span = i.Span
+		d.Span, d.IsUnitStep = i.Span, isUnitStep
 	}
+}
+
+// isElement reports whether an address may be another one in each iteration.
+func isElement(address *Expr) bool {
+	isField := false
+	for ; address.Op == Member || address.Op == Convert; address = address.X {
+		isField = isField || address.Op == Member
+	}
+	return address.Op == Advance && (address.Y.Op != Const || isElement(address.X)) || address.Op == Undo ||
+		address.Op == Var && !isField
 }
 
 func storeBit(address *Expr) uint64 {
@@ -258,6 +278,9 @@ func (e *Expr) Reads() (set uint64) {
 	}
 	return set
 }
+
+// Loads reports whether an expression reads through a pointer.
+func (e *Expr) Loads() bool { return e != nil && (e.Op == Load || e.X.Loads() || e.Y.Loads()) }
 
 // Effect returns the variables that an instruction reads, and those whose value it replaces.
 func (f *Function) Effect(i *Instr) (reads, kills uint64) {
@@ -326,4 +349,14 @@ func (f *Function) MarkPathsTo(isWanted func(*Instr) bool) {
 			}
 		}
 	}
+}
+
+// Stores returns the [FieldBit] of each field that the function assigns.
+func (f *Function) Stores() (fields uint64) {
+	for i := range f.instrs {
+		if own := &f.instrs[i]; own.Op == Assign && own.X.Op == Load {
+			fields |= storeBit(own.X.X)
+		}
+	}
+	return fields
 }

@@ -32,20 +32,28 @@ func (p *parser) stringElements() int64 {
 // initialiserList evaluates the elements in braces. For an array it returns the length that they give it, or 0 if that
 // is unknown.
 func (p *parser) initialiserList(t *ctype.Type) (elements int64, isZero bool) {
+	return p.innerList(t, Initial{Row: outermost})
+}
+
+// innerList is initialiserList for the braces of a part of an object.
+func (p *parser) innerList(t *ctype.Type, part Initial) (elements int64, isZero bool) {
 	p.descend()
 	p.expect("{")
+	parts := cursor{list: t, outer: part}
 	isZero, isCounted := true, true
 	// Without braces of its own, an element that is an aggregate takes as many values as it has scalars.
 	element := t.Target()
 	scalars := element.Scalars()
 	for next, filled := int64(0), int64(0); !p.accept("}"); p.accept(",") {
+		first := p.at
 		index, designators := p.designators()
 		if designators > 0 {
 			next, filled, isCounted = index, 0, isCounted && index >= 0
 		}
 		isWhole := true
+		partType, part := parts.next(p.tokens[first:p.at], next, isCounted)
 		if p.peek() == "{" {
-			_, zero := p.initialiserList(ctype.UnknownType)
+			_, zero := p.innerList(partType, part)
 			isZero, isCounted = isZero && zero, isCounted && filled == 0
 		} else {
 			value := p.value(p.assignment())
@@ -55,6 +63,7 @@ func (p *parser) initialiserList(t *ctype.Type) (elements int64, isZero bool) {
 			isCounted = isCounted && (isWhole || scalars > 0 && designators <= 1 && value.Op != String &&
 				value.Type.Kind != ctype.Unknown)
 			p.discard(value)
+			p.noteInitial(&parts, partType, part, value)
 		}
 		elements = max(elements, next+1)
 		if filled++; isWhole || filled >= scalars {
@@ -62,6 +71,9 @@ func (p *parser) initialiserList(t *ctype.Type) (elements int64, isZero bool) {
 		}
 	}
 	p.depth--
+	if parts.isLost {
+		p.noteUnknown(t, 0)
+	}
 	if !isCounted || p.includes {
 		elements = 0
 	}

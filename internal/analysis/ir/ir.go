@@ -71,6 +71,8 @@ type Expr struct {
 	Value int64
 	Name  string
 	Field *ctype.Field
+	// Object is the project's function or variable that a Global names, or nil.
+	Object *Object
 
 	// excess is what a constant of 64 bits has lost by being scaled down to Value.
 	excess int64
@@ -227,6 +229,8 @@ type Variable struct {
 	HasCleanup bool
 	// Assignments counts the plain assignments to it after its declaration.
 	Assignments int32
+	// Table is what its initialiser puts in an array, or nil.
+	Table *Table
 
 	bytes    *Expr
 	fromCall GuardID
@@ -245,6 +249,8 @@ type Function struct {
 	Guards []Guard
 	// IsEditedAtEntry is set if the heading differs from the original's.
 	IsEditedAtEntry bool
+	// Initials lists the values in its initialiser lists.
+	Initials []Initial
 
 	instrs []Instr
 	exprs  slab[Expr]

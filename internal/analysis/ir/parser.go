@@ -62,6 +62,7 @@ type binding struct {
 	// value is a local variable's number, or an enumerator's value if isKnown is set.
 	value   int64
 	isKnown bool
+	isConst bool
 }
 
 type label struct {

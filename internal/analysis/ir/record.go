@@ -52,7 +52,7 @@ func (p *parser) structure(isUnion bool) *ctype.Type {
 		scope, text, hash := p.scope, name.Text, name.Hash
 		return ctype.Declared(text, func() *ctype.Record { return scope.record(text, hash) })
 	}
-	r := &ctype.Record{Union: isUnion}
+	r := &ctype.Record{Union: isUnion, IsExposed: p.scope.View != nil && p.scope.View.IsExposed()}
 	t := ctype.Defined(name.Text, r)
 	p.names = append(p.names, binding{key: key, kind: project.Tag, typ: t})
 	for p.peek() != "" && !p.accept("}") {

@@ -150,6 +150,7 @@ type entity struct {
 	model  *model.Function
 	// meaning is filled in when it is first needed.
 	meaning    *binding
+	object     *Object
 	isResolved bool
 }
 
@@ -316,4 +317,9 @@ func (s *Scope) Callee(name string) (definition project.ID, leaves bool) {
 		definition = e.id
 	}
 	return definition, e.flags.Has(project.NoReturn) || e.macro != nil && e.macro.Jumps
+}
+
+// Expands reports whether the uses of a macro are replaced by its body.
+func (s *Session) Expands(macro project.ID) bool {
+	return !cpp.ParseMacro(s.TextOf(s.Index.Definition(macro))).Opaque
 }

@@ -1,5 +1,7 @@
 package ctype
 
+import "github.com/flawgraft/flawgraft/internal/c/syntax"
+
 // Record is the definition of a structure or a union.
 type Record struct {
 	// Fields has the members of nameless structures and unions among its own.
@@ -9,6 +11,12 @@ type Record struct {
 	// MaxAlign is the limit that "#pragma pack" sets on the alignment of its members, or 0.
 	MaxAlign int64
 
+	// IsExposed is set if code outside the project may write its fields.
+	IsExposed bool
+
+	id uint32
+	// hasPointers is set if a field is one, or may be.
+	hasPointers          bool
 	size, align, scalars int64
 	exact                bool
 	// padded is set if some of its bytes belong to no field.
@@ -18,9 +26,11 @@ type Record struct {
 
 // Field is a member of a record.
 type Field struct {
-	Name string
-	Hash uint32
-	Type *Type
+	// Owner is the record that it is a member of.
+	Owner *Record
+	Name  string
+	Hash  uint32
+	Type  *Type
 	// Offset is exact only if Exact is set.
 	Offset int64
 	Exact  bool
@@ -68,6 +78,7 @@ func (t *Type) Record() *Record {
 	if r != nil && !r.isLaidOut {
 		r.isLaidOut = true
 		r.layOut()
+		r.identify()
 	}
 	return r
 }
@@ -98,3 +109,24 @@ func (t *Type) Scalars() (count int64) {
 		return r.scalars
 	}
 }
+
+func (r *Record) identify() {
+	var names uint64
+	for i := range r.Fields {
+		f := &r.Fields[i]
+		f.Owner, names = r, syntax.Mix(names+1, uint64(f.Hash))
+		t := f.Type
+		for t.Kind == Array {
+			t = t.Elem
+		}
+		inner := t.Record()
+		r.hasPointers = r.hasPointers || t.Kind == Pointer || inner != nil && inner.hasPointers
+	}
+	r.id = uint32(names) | 1
+}
+
+// ID names the record in any file. Two with the same fields' names share it.
+func (r *Record) ID() uint32 { return r.id }
+
+// IsPlainData reports whether the record has no pointers, and so can be the layout of some bytes of a file.
+func (r *Record) IsPlainData() bool { return !r.hasPointers }

@@ -59,9 +59,6 @@ func (x *Index) linkCalls(units []*Unit) {
 			for _, key := range u.calls[start:d.callsEnd] {
 				x.targets(int32(i), key, func(id ID, callee *Definition) {
 					callees = append(callees, id)
-					if callee.Kind == Function && !callee.Flags.Has(Called) {
-						x.files[callee.File].part.called++
-					}
 					callee.Flags |= Called
 				})
 			}

@@ -27,8 +27,9 @@ type Index struct {
 	chains []ID
 	// headers counts the files that some file includes.
 	headers int32
-	read    func(file int32) (string, error)
-	fields  map[uint32]FieldUse
+	// functions counts the definitions of functions outside tests.
+	functions int
+	read      func(file int32) (string, error)
 	callGraph
 }
 
@@ -62,7 +63,6 @@ type file struct {
 func Link(units []*Unit, read func(file int32) (string, error)) *Index {
 	x := &Index{
 		files: make([]file, len(units)), fileAt: make(map[string]int32, len(units)), read: read,
-		fields: map[uint32]FieldUse{},
 	}
 	parts, total := findParts(units), 1
 	for i, u := range units {
@@ -79,12 +79,13 @@ func Link(units []*Unit, read func(file int32) (string, error)) *Index {
 	x.definitions, x.chains = make([]Definition, 1, total), make([]ID, 1<<bits.Len(uint(total)))
 	for i, u := range units {
 		for _, d := range u.definitions {
-			d.File = int32(i)
+			if d.File = int32(i); d.Kind == Function && !x.files[i].isTest {
+				x.functions++
+			}
 			chain := &x.chains[x.bucket(d.key, x.spaceOf(&d))]
 			d.earlier, *chain = *chain, ID(len(x.definitions))
 			x.definitions = append(x.definitions, d)
 		}
-		x.countFields(&x.files[i], u)
 	}
 	x.preprocess(units)
 	x.markPublic(units)
@@ -125,6 +126,9 @@ func (x *Index) each(key uint32, space int32, visit func(ID, *Definition) bool) 
 	}
 }
 
+// Size is one more than the greatest number of a definition.
+func (x *Index) Size() int { return len(x.definitions) }
+
 // Definition returns a definition by its number.
 func (x *Index) Definition(id ID) *Definition { return &x.definitions[id] }
 
@@ -146,41 +150,19 @@ func (x *Index) Text(file int32) string {
 // IsWhole reports whether a file's part of the project is large enough for the absence of a use to mean something.
 func (x *Index) IsWhole(file int32) bool { return x.files[file].part.bytes >= wholeBytes }
 
+// IsLibrary reports whether a file's part of the project is known to make a library.
+func (x *Index) IsLibrary(file int32) bool {
+	return x.files[file].part.isLibrary || x.files[file].part.build.MakesLibrary
+}
+
 // HasMain reports whether a file's part of the project makes a program.
 func (x *Index) HasMain(file int32) bool { return x.files[file].part.hasMain }
 
-// ShowsUse reports whether a file's part of the project is more than a fragment or a heap of unrelated functions, and
-// so shows how its functions are used.
-func (x *Index) ShowsUse(file int32) bool {
-	const leastFunctions, leastCalled = 40, 10
-	p := x.files[file].part
-	return p.functions >= leastFunctions && p.called >= leastCalled && !x.IsOneFile()
+// IsTiny reports whether the project is one file, or has only a few functions outside its tests.
+func (x *Index) IsTiny() bool {
+	const fewFunctions = 100
+	return x.functions < fewFunctions || x.IsOneFile()
 }
 
 // IsOneFile reports whether the project is a file that was given by itself.
 func (x *Index) IsOneFile() bool { return len(x.files) == 1 }
-
-// FieldUse is what the code of one folder does with the fields of a name.
-type FieldUse struct {
-	// Cleared counts the places that set it to null, and Tested the functions that compare it with null or zero.
-	Cleared, Tested uint16
-}
-
-func (x *Index) countFields(f *file, u *Unit) {
-	const most = 1 << 15
-	for _, hash := range u.cleared {
-		use := x.fields[hash^f.folder]
-		use.Cleared = min(use.Cleared+1, most)
-		x.fields[hash^f.folder] = use
-	}
-	for _, hash := range u.tested {
-		use := x.fields[hash^f.folder]
-		use.Tested = min(use.Tested+1, most)
-		x.fields[hash^f.folder] = use
-	}
-}
-
-// FieldUse says what the code around a file does with the field whose name has a hash.
-func (x *Index) FieldUse(file int32, hash uint32) FieldUse {
-	return x.fields[hash^x.files[file].folder]
-}

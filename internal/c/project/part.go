@@ -19,8 +19,6 @@ type part struct {
 	hasMain, isLibrary bool
 	// functions counts those that it defines outside its tests and examples.
 	functions int
-	// called counts the functions that something in the project calls.
-	called int
 	// public counts the functions that it marks as there for others to call.
 	public          int
 	installsHeaders bool

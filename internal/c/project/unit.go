@@ -101,8 +101,6 @@ type Unit struct {
 	listsSwitches bool
 	build         *buildfile.File
 	commands      []command
-	// cleared and tested hold the fields that the file sets to null, and that each function tests against it.
-	cleared, tested []uint32
 }
 
 type token = syntax.Token
@@ -130,7 +128,7 @@ func Read(path, text string) *Unit {
 	defer readers.Put(r)
 	r.Unit = Unit{
 		path: path, role: roleOf(path), bytes: len(text), definitions: r.definitions[:0], directives: r.directives[:0],
-		calls: r.calls[:0], mentions: r.mentions[:0], cleared: r.cleared[:0], tested: r.tested[:0],
+		calls: r.calls[:0], mentions: r.mentions[:0],
 	}
 	r.open, r.names = -1, r.names[:0]
 	clear(r.seen[:])
@@ -151,7 +149,6 @@ func Read(path, text string) *Unit {
 	u := r.Unit
 	u.definitions, u.directives = slices.Clone(u.definitions), slices.Clone(u.directives)
 	u.calls, u.mentions, u.functionNames = slices.Clone(u.calls), slices.Clone(u.mentions), string(r.names)
-	u.cleared, u.tested = slices.Clone(u.cleared), slices.Clone(u.tested)
 	return &u
 }
 
@@ -234,47 +231,25 @@ func saysExported(name string) bool {
 		})
 }
 
-// noteUses notes what a body calls and mentions, and what it does with fields.
+// noteUses notes what a body calls and mentions.
 func (r *reader) noteUses(body []token) {
-	firstCall, firstTest := len(r.calls), len(r.tested)
+	firstCall := len(r.calls)
 	// Long functions call the same few names again and again; a repeat that is further back does no harm.
 	const lookBack = 16
-	addOnce := func(list []uint32, from int, name string) []uint32 {
-		if hash := syntax.HashText(name); !slices.Contains(list[max(from, len(list)-lookBack):], hash) {
-			return append(list, hash)
-		}
-		return list
-	}
 	for i := range body {
 		if body[i].Kind != syntax.TokenName {
 			continue
 		}
-		before, after, next := textAt(body, i-1), textAt(body, i+1), textAt(body, i+2)
-		switch {
+		switch before, after := textAt(body, i-1), textAt(body, i+1); {
 		case before == "->" || before == ".":
-			if after == "=" && next == "NULL" {
-				r.cleared = append(r.cleared, syntax.HashText(body[i].Text))
-			} else if isTested(body, i, after, next) {
-				r.tested = addOnce(r.tested, firstTest, body[i].Text)
-			}
 		case after == "(":
-			r.calls = addOnce(r.calls, firstCall, body[i].Text)
+			if hash := syntax.HashText(body[i].Text); !slices.Contains(r.calls[max(firstCall, len(r.calls)-lookBack):], hash) {
+				r.calls = append(r.calls, hash)
+			}
 		case after == "," || after == ")" || after == ";" || after == "}" || after == ":" || after == "":
 			r.Mention(body[i].Text)
 		}
 	}
-}
-
-// isTested reports whether the field at a place is compared with null.
-func isTested(body []token, at int, after, next string) bool {
-	if after != ")" && after != "&&" && after != "||" && after != "?" {
-		return next == "NULL" && (after == "==" || after == "!=")
-	}
-	for at >= 2 && (body[at-1].Text == "->" || body[at-1].Text == ".") {
-		at -= 2
-	}
-	before := textAt(body, at-1)
-	return before == "!" || before == "&&" || before == "||" || before == "(" && textAt(body, at-2) == "if"
 }
 
 func textAt(tokens []token, at int) string {

@@ -72,6 +72,7 @@ func (o *Options) explain(j *job) ([]string, error) {
 
 var triggerSentences = map[schema.Trigger]string{
 	schema.TriggerInput:   "It takes unusual data or arguments to get there.",
+	schema.TriggerState:   "It takes an unusual state of the program to get there.",
 	schema.TriggerFailure: "It happens when a call fails.",
 	schema.TriggerRace:    "It takes another thread running at the same time.",
 	schema.TriggerAlways:  "Ordinary use is enough to get there.",

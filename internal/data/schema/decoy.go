@@ -12,7 +12,7 @@ const DecoysFile = "decoys.jsonl"
 type Decoy struct {
 	Function
 	Origin string `json:"origin"`
-	// Sample is the id of the sample that it goes with.
+	// Sample is the id of the sample that it goes with. It is empty for the decoy of a function that has none.
 	Sample   string   `json:"sample"`
 	Edit     Edit     `json:"edit"`
 	Harmless Harmless `json:"harmless"`

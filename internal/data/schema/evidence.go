@@ -37,14 +37,15 @@ type Trigger string
 
 // The triggers.
 const (
-	TriggerInput   Trigger = "input"   // unusual data or arguments
+	TriggerInput   Trigger = "input"   // data from outside, or a public function's arguments
+	TriggerState   Trigger = "state"   // an unusual value for which no source outside was shown
 	TriggerFailure Trigger = "failure" // a call fails
 	TriggerRace    Trigger = "race"
 	TriggerAlways  Trigger = "always" // ordinary use hits it
 )
 
 // Triggers lists the triggers.
-var Triggers = []Trigger{TriggerInput, TriggerFailure, TriggerRace, TriggerAlways}
+var Triggers = []Trigger{TriggerInput, TriggerState, TriggerFailure, TriggerRace, TriggerAlways}
 
 // Step is one place on a trace. Line is a line of File with the variant in place. For a function that came
 // from a dataset, it is a line of the variant.

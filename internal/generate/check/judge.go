@@ -46,7 +46,7 @@ func (j *judge) judge(context Context, fixed, vulnerable string) (Verdict, error
 	defer host.Close()
 	finding, err := host.Judge(variant)
 	// Someone has called the pair a fix, so the bad case is taken to be reachable, whatever the confidence.
-	if finding == nil || !finding.IsPlausible {
+	if finding == nil || !finding.IsPlausible() {
 		return Verdict{}, err
 	}
 	return finding.Label(fixed, vulnerable), nil

@@ -12,9 +12,9 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/analysis"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/cwe"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/editor"
-	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 // Choice is one edit, with its flaw if one was shown.
@@ -41,18 +41,9 @@ type Function struct {
 	Host *analysis.Host
 	// Parse returns its syntax tree. It is not called if no proof rests on anything.
 	Parse func() (*syntax.Function, error)
+	// Draw, from [DrawOf], decides what the mix thins. At 0 it thins nothing.
+	Draw float64
 }
-
-// How many edits are judged: a few, and some more for each further sample or for a chosen weakness.
-const (
-	judgedAtLeast     = 4
-	judgedPerSample   = 6
-	judgedForCWE      = 60
-	proposedPerJudged = 3
-)
-
-// longFunction is the number of tokens from which judging an edit costs so much that half as many are judged.
-const longFunction = 600
 
 // Choose returns the best variants of a function, best first, or why there are none.
 func (r Request) Choose(e editor.Editor, f Function) ([]Choice, error) {
@@ -67,71 +58,32 @@ func (r Request) Choose(e editor.Editor, f Function) ([]Choice, error) {
 	if len(choices) == 0 {
 		return nil, reason
 	}
-	slices.SortStableFunc(choices, func(a, b Choice) int { return cmp.Compare(b.worth, a.worth) })
+	slices.SortStableFunc(choices, func(a, b Choice) int {
+		return cmp.Or(cmp.Compare(r.preferenceOf(b.Finding), r.preferenceOf(a.Finding)), cmp.Compare(b.worth, a.worth))
+	})
 	return choices[:min(len(choices), r.Limit)], nil
 }
 
 // Flawed judges the editor's best edits, and returns those whose flaw the request admits. The error says why there
-// are none.
-func (r Request) Flawed(e editor.Editor, f Function) (choices []Choice, reason error) {
-	host, withOrdinary := f.Host, r.mayBeOrdinary()
-	if !host.ReliesOnAnything(withOrdinary) {
-		return nil, ErrNoFlaw
+// are none. The edits that can give a flaw of the core families come first.
+func (r Request) Flawed(e editor.Editor, f Function) ([]Choice, error) {
+	s := search{Request: r, Function: f, editor: e, reason: ErrNoFlaw}
+	all := analysis.Interest{WithOrdinary: r.mayBeOrdinary()}
+	if !r.followsRealMix() {
+		s.try(all, judgedAtLeast)
+		return s.choices, s.reason
 	}
-	tree, err := f.Parse()
-	if err != nil {
-		return nil, err
-	} else if tree.Damaged {
-		return nil, ErrDamaged
+	s.try(all.Only(func(family string) bool { return IsCore(cwe.Family(family)) }), judgedAtLeast)
+	if len(s.choices) < r.Limit {
+		s.try(all.Only(func(family string) bool { return !IsCore(cwe.Family(family)) && f.Draw < keptShare(family) }),
+			judgedIfThinned)
 	}
-	budget := judgedAtLeast + judgedPerSample*(r.Limit-1)
-	if !r.isPlain() {
-		budget += judgedForCWE
-	} else if len(tree.Tokens) > longFunction {
-		budget /= 2
-	}
-	reason = ErrNoFlaw
-	filter := screen{tree, host, withOrdinary}.admits
-	var tokens []syntax.Token
-	// settled holds the places whose flaw is known, which another edit there would only show again.
-	var settled []edit.Script
-	for _, p := range e.Propose(tree, editor.Request{Limit: proposedPerJudged * budget, Filter: filter}) {
-		if r.isPlain() && len(choices) > 0 && isOutOfReach(p.Score, choices) || budget == 0 {
-			break
-		} else if slices.ContainsFunc(settled, func(s edit.Script) bool { return overlap(s, p.Script) }) {
-			continue
-		}
-		budget--
-		tokens = p.Script.Tokens(tokens[:0], tree.Tokens)
-		finding, err := host.Judge(tokens)
-		if r.isPlain() && finding != nil && (r.admits(finding) || !r.isSure(finding)) {
-			settled = append(settled, p.Script)
-		}
-		switch {
-		case r.admits(finding):
-			c := Choice{Proposal: p, Finding: finding}
-			c.worth = worthOf(c)
-			choices = append(choices, c)
-		case err != nil && errors.Is(reason, ErrNoFlaw):
-			reason = err
-		case finding == nil:
-		case !r.isSure(finding):
-			if errors.Is(reason, ErrNoFlaw) {
-				reason = ErrUnsure
-			}
-		case len(r.CWE)+len(r.Triggers) > 0:
-			reason = ErrOtherKind
-		default:
-			reason = ErrTrivial
+	if len(s.choices) == 0 && errors.Is(s.reason, ErrNoFlaw) {
+		if reason, isUntried := untried(f, all); isUntried {
+			return nil, reason
 		}
 	}
-	return choices, reason
-}
-
-// overlap reports whether the last changes of two scripts share a token. Earlier ones mostly tidy declarations.
-func overlap(a, b edit.Script) bool {
-	x, y := a[len(a)-1].At, b[len(b)-1].At
-	return x.First < y.End && y.First < x.End
+	return s.choices, s.reason
 }
 
 func (r Request) inEditorsOrder(e editor.Editor, f Function) (choices []Choice, _ error) {

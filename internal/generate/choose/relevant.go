@@ -15,14 +15,19 @@ type node = syntax.Node
 // An edit that also breaks that work may be a flaw, but no project would have shipped it.
 type screen struct {
 	*syntax.Function
-	host         *analysis.Host
-	withOrdinary bool
+	host     *analysis.Host
+	interest analysis.Interest
 }
 
-func (s screen) relies(span syntax.Span) bool { return s.host.Relies(span, s.withOrdinary) }
+func (s screen) relies(span syntax.Span) bool { return s.host.Relies(span, s.interest) }
 
 func (s screen) admits(e *edit.Edit) bool {
 	n := e.Node
+	if e.Kind == edit.DeleteStatements {
+		s.interest = s.host.Losing(syntax.Span{First: e.Removed[0].First, End: e.Removed[len(e.Removed)-1].End}, s.interest)
+	} else if e.Kind == edit.UnwrapBranch || e.Kind == edit.IgnoreResult || e.Kind == edit.DropElse {
+		s.interest = s.host.Losing(e.Lost(), s.interest)
+	}
 	switch {
 	case e.Operator != "" && e.Kind > edit.Rewrite:
 		return slices.ContainsFunc(e.Ops, func(op edit.Op) bool {

@@ -24,6 +24,8 @@ type Request struct {
 	Triggers []schema.Trigger
 	// MinConfidence, if set, replaces the default.
 	MinConfidence *float64
+	// KeepsAll turns off the preference for the kinds of real fixes, and the thinning of the others.
+	KeepsAll bool
 }
 
 // allTriggers is the word for every trigger.
@@ -85,25 +87,13 @@ func (r Request) admits(f *analysis.Finding) bool {
 	return f.Trigger != schema.TriggerAlways || r.mayBeOrdinary()
 }
 
-// The least confidence of a sample by default. Some families are far easier to graft than they are common in real
-// fixes. Asking more of those brings the mix nearer to the real one.
-const (
-	DefaultConfidence   = 0.78
-	PlentifulConfidence = 0.87
-)
-
-var plentiful = []cwe.Family{cwe.FamilyNull, cwe.FamilyLeak, cwe.FamilyUninit, cwe.FamilyLock, cwe.FamilyErrcheck}
+// DefaultConfidence is the least confidence of a sample by default.
+const DefaultConfidence = 0.8
 
 func (r Request) isSure(f *analysis.Finding) bool {
-	switch {
-	case f == nil || !f.IsPlausible:
-		return false
-	case r.MinConfidence != nil:
-		return f.Confidence >= *r.MinConfidence
-	case f.IsAlone: // nothing shows how the function is used, so any caller is taken as possible
-		return true
-	case slices.Contains(plentiful, cwe.FamilyOf(f.CWE[0])):
-		return f.Confidence >= PlentifulConfidence
+	least := DefaultConfidence
+	if r.MinConfidence != nil {
+		least = *r.MinConfidence
 	}
-	return f.Confidence >= DefaultConfidence
+	return f != nil && f.Confidence >= least
 }

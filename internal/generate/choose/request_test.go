@@ -8,7 +8,7 @@ import (
 
 func TestLeastConfidenceOfZeroAdmitsAnyFlaw(t *testing.T) {
 	doubtful := new(analysis.Finding)
-	doubtful.CWE, doubtful.IsPlausible, doubtful.Confidence = []int{787}, true, 0.01
+	doubtful.CWE, doubtful.Confidence = []int{787}, 0.01
 	if (Request{}).isSure(doubtful) {
 		t.Error("the default admits a doubtful flaw")
 	}

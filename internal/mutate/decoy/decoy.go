@@ -133,3 +133,10 @@ func (d *Finder) keepsEffects(own, tidied edit.Script) bool {
 			!covers(own, n)
 	})
 }
+
+// Unguarded returns a decoy that takes a redundant guard out.
+func (d *Finder) Unguarded() (Decoy, bool) {
+	d.candidates = slices.DeleteFunc(d.candidates, func(c candidate) bool { return c.reason != redundant })
+	d.lastResorts = nil
+	return d.Like(edit.DeleteStatements.String(), nil)
+}

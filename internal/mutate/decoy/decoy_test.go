@@ -23,7 +23,8 @@ func factsOf(t *testing.T, f *syntax.Function) Facts {
 		return Facts{}
 	}
 	defer host.Close()
-	return Facts{Redundant: host.RedundantGuards()}
+	redundant, _ := host.RedundantGuards()
+	return Facts{Redundant: redundant}
 }
 
 // all returns the text of every decoy of a function, by rule.

@@ -161,7 +161,8 @@ func (p *faultPlan) sitesFor(v *variant) []*site {
 	for i, t := range turns {
 		sites[i] = t.site
 	}
-	if trigger := v.Evidence.Trigger; trigger == schema.TriggerInput || trigger == schema.TriggerRace {
+	if trigger := v.Evidence.Trigger; trigger == schema.TriggerInput || trigger == schema.TriggerState ||
+		trigger == schema.TriggerRace {
 		return withinBudget(sites, unlikelySites, variantSlowness)
 	}
 	return withinBudget(sites, variantSites, variantSlowness)

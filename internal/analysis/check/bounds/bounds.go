@@ -18,7 +18,7 @@ var Checker = &absint.Checker{
 		"upper-bound", "lower-bound", "short-input", "off-by-one", "wrong-size", "terminator", "unbounded-call",
 		"overflow", "underflow", "conversion",
 	},
-	Access: access, Store: store, Call: call, Iteration: scan, Exit: exit,
+	Access: access, Store: store, Keep: keep, Call: call, Iteration: scan, Exit: exit,
 }
 
 var belowEnd, aboveStart, naturalSize = absint.NewProperty(), absint.NewProperty(), absint.NewProperty()
@@ -71,7 +71,8 @@ func checkEnd(r *absint.Run, a *absint.Access, end absint.Value) {
 	}
 	if r.Original == nil {
 		if len(own.Limits) > 0 {
-			own.Base, own.IsWeak = a.Base, r.Wraps(own.Support) != nil
+			most, _ := r.State.Upper(r.Sub(end, own.Limits[0]))
+			own.Base, own.IsWeak, own.Slack = a.Base, r.Wraps(own.Support) != nil, -most
 			r.Holds(o, own.Proof)
 			r.Rely(a.Span, absint.OnSuccess)
 		} else {
@@ -92,6 +93,10 @@ func checkExtent(r *absint.Run, a *absint.Access, o absint.Obligation, end, limi
 		return true // a constant of unknown value is taken to be large enough for a constant index
 	}
 	most, why := s.Upper(over)
+	if most > 0 {
+		known, _ := s.Upper(s.WithKnownCharacters(over))
+		most = min(most, known)
+	}
 	if most <= 0 {
 		wraps := r.Wraps(why)
 		if r.Original == nil {
@@ -99,6 +104,7 @@ func checkExtent(r *absint.Run, a *absint.Access, o absint.Obligation, end, limi
 			if end.Form != a.Base || limit.Form != a.Base || a.IsCopy {
 				r.Holds(o, absint.Proof{
 					Support: why, Limits: []absint.Value{limit}, Basis: declared, Base: a.Base, IsWeak: wraps != nil,
+					Slack: -most,
 				})
 			}
 		} else if wraps != nil {
@@ -172,7 +178,7 @@ func compareLimits(r *absint.Run, a *absint.Access, end absint.Value, proof *abs
 	}
 	if slices.ContainsFunc(own.Limits, func(mine absint.Value) bool {
 		return !isWeaker(mine)
-	}) || isInDoubt(r, a, end) ||
+	}) || hasRoom(r, a, worst) || isInDoubt(r, a, end) ||
 		end.Form == a.Base && s.Vetting(absint.Value{Form: a.Base}) != nil {
 		return
 	}

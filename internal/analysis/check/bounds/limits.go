@@ -171,7 +171,7 @@ func pair(r *absint.Run, a *absint.Access, number absint.Form) pairing {
 		return possible
 	}
 	switch {
-	case r.IsPaired(a.Base, number), length.Kind == absint.Length && r.Base(length.A) == a.Base,
+	case r.IsPaired(a.Base, number), isTied(r, a, number), length.Kind == absint.Length && r.Base(length.A) == a.Base,
 		buffer.Flags.Has(absint.HasExtent) && r.Times(buffer.B, number) > 0:
 		return paired
 	case buffer.Kind == absint.Param && length.Kind == absint.Param:

@@ -27,6 +27,11 @@ func finding(r *absint.Run, a *absint.Access, rule string, proof *absint.Proof) 
 	if a.IsGuessed {
 		f.Guesses = []string{r.Quote(a.Span) + " accesses its buffer as its name suggests."}
 	}
+	f.Traits = append(f.Traits, "buffer:"+r.Symbol(a.Base).Kind.String())
+	f.Add("buffer-of-data", r.HoldsData(a.Base))
+	f.Add("buffer-of-text", !a.IsWrite && a.Element == 1 && r.IsText(a.Base))
+	f.Add("only-compared", !a.IsWrite && r.IsInCondition(a.Span))
+	f.Add("of-elements", a.Element > 1)
 	if a.IsWrite {
 		f.Traits = append(f.Traits, "write")
 	} else if a.Element == 1 && !a.IsCopy {
@@ -41,7 +46,8 @@ func reportOverrun(r *absint.Run, a *absint.Access, o overrun, proof *absint.Pro
 	if proof != nil && !o.isCertain {
 		basis = proof.Basis
 	}
-	f.Subject, f.Traits = r.Sub(o.end, o.limit), append(f.Traits, "limit:"+basis)
+	f.Subject, f.Bad, f.Traits = r.Sub(o.end, o.limit), absint.Positive, append(f.Traits, "limit:"+basis)
+	f.Traits = append(f.Traits, limitTraits(r, a, o.limit)...)
 	verb, weakness := direction(a)
 	code, buffer, extent := r.Quote(a.Span), r.Name(base), extentText(r, a, o.limit)
 	f.Why = fmt.Sprintf("%s %s past the end of %s, %s: nothing keeps %s small enough.", code, verb, buffer, extent,
@@ -68,8 +74,9 @@ func reportOverrun(r *absint.Run, a *absint.Access, o overrun, proof *absint.Pro
 		f.Rule, f.CWE, f.Proof = "wrong-size", []int{weakness, 131}, nil
 		f.Why = fmt.Sprintf("%s %s past the end of %s, %s.", code, verb, buffer, extent)
 	}
-	if o.most <= 2*max(a.Element, 1) && f.Rule != "off-by-one" {
-		f.Traits = append(f.Traits, "small-excess")
+	f.Traits = append(f.Traits, "excess:"+absint.Magnitude(o.most/max(a.Element, 1)))
+	if isGuarded {
+		f.Traits = append(f.Traits, "slack:"+absint.Magnitude(proof.Slack/max(a.Element, 1)))
 	}
 	if a.IsCopy {
 		f.Traits = append(f.Traits, "copy")
@@ -148,7 +155,7 @@ func reportWrap(r *absint.Run, a *absint.Access, proof *absint.Proof, wraps *abs
 	verb, weakness := direction(a)
 	f := finding(r, a, "overflow", proof)
 	f.CWE, f.Subject, f.Trigger = []int{190, weakness}, wraps.Result, schema.TriggerInput
-	f.Traits = append(f.Traits, "wraps-in-guard", fmt.Sprint("bits:", wraps.Type.Bits))
+	f.Bad, f.Traits = wraps.Overflows(), append(f.Traits, "wraps-in-guard", fmt.Sprint("bits:", wraps.Type.Bits))
 	f.Steps = []absint.Note{{At: wraps.Span, Text: r.Quote(wraps.Span) + " wraps around to a small number."}}
 	f.Why = fmt.Sprintf("%s can wrap around and pass the test, so that %s %s outside %s.", r.Quote(wraps.Span),
 		r.Quote(a.Span), verb, r.Name(absint.Value{Form: a.Base}))
@@ -159,7 +166,7 @@ func reportUnderrun(r *absint.Run, a *absint.Access, offset absint.Value, proof 
 	verb, _ := direction(a)
 	f := finding(r, a, "lower-bound", proof)
 	elements, _ := inElements(r, offset, a.Element)
-	f.Subject = offset
+	f.Subject, f.Bad = offset, absint.Negative
 	f.Why = fmt.Sprintf("%s can be negative, so that %s %s before the start of %s.", r.Name(elements), r.Quote(a.Span),
 		verb,
 		r.Name(absint.Value{Form: a.Base}))
@@ -176,7 +183,7 @@ func reportUnderrun(r *absint.Run, a *absint.Access, offset absint.Value, proof 
 func reportNegativeSize(r *absint.Run, a *absint.Access, proof *absint.Proof) {
 	verb, weakness := direction(a)
 	f := finding(r, a, "lower-bound", proof)
-	f.Subject, f.Traits = a.Size, append(f.Traits, "size")
+	f.Subject, f.Bad, f.Traits = a.Size, absint.Negative, append(f.Traits, "size")
 	f.Why = fmt.Sprintf("%s can be negative, so that %s takes it for a huge size and %s past the end of %s.",
 		r.Name(a.Size), r.Quote(a.Span), verb, r.Name(absint.Value{Form: a.Base}))
 	switch {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
+	"github.com/flawgraft/flawgraft/internal/analysis/facts"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/analysis/model"
 	"github.com/flawgraft/flawgraft/internal/c/ctype"
@@ -26,7 +27,7 @@ func useString(r *absint.Run, at ir.Place, buffer absint.Value, via *absint.Via,
 		return
 	}
 	f := absint.Finding{
-		Rule: "terminator", CWE: []int{170, 125}, At: at.Span, Via: via, Subject: buffer,
+		Rule: "terminator", CWE: []int{170, 125}, At: at.Span, Via: via, Subject: buffer, Bad: facts.Everything,
 		Steps: []absint.Note{{At: m.Span, Text: r.Quote(m.Span) + " need not write a terminator."}},
 		Why: fmt.Sprintf("%s may leave %s without a terminator, and %s uses it as a string.", r.Quote(m.Span),
 			r.Name(buffer), r.Quote(at.Span)),

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
+	"github.com/flawgraft/flawgraft/internal/analysis/facts"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/analysis/model"
 	"github.com/flawgraft/flawgraft/internal/c/ctype"
@@ -17,12 +18,13 @@ import (
 // Checker is the family's checker.
 var Checker = &absint.Checker{
 	Family: "integer", Rules: []string{"zero-divisor", "overflow", "underflow", "conversion"},
-	Arithmetic: arithmetic, Call: allocation,
+	Arithmetic: arithmetic, Call: allocation, Keep: keep,
 }
 
 var (
 	nonZero, noBorrow, noCarry   = absint.NewProperty(), absint.NewProperty(), absint.NewProperty()
 	fits, shortShift, sizeIsTrue = absint.NewProperty(), absint.NewProperty(), absint.NewProperty()
+	keptNonZero                  = absint.NewProperty()
 )
 
 func arithmetic(r *absint.Run, a *absint.Arithmetic) {
@@ -67,13 +69,36 @@ func division(r *absint.Run, a *absint.Arithmetic) {
 		return
 	}
 	f := absint.Finding{
-		Rule: "zero-divisor", CWE: []int{369}, At: a.Span, Via: a.Via, Subject: a.Y, Proof: proof,
+		Rule: "zero-divisor", CWE: []int{369}, At: a.Span, Via: a.Via, Subject: a.Y, Bad: absint.Zero, Proof: proof,
 		Why: fmt.Sprintf("%s can be zero, and %s divides by it.", r.Name(a.Y), r.Quote(a.Span)),
 	}
 	if a.Type.Kind != ctype.Int {
 		f.Assumes, f.Traits = []string{"The division is one of integers."}, []string{"untyped"}
 	}
 	r.Report(f)
+}
+
+// keep requires that a field by which another function divides is not set to zero.
+//
+//	if (rate == 0)
+//		return -1;
+//	s->rate = rate; // duration() divides by it, and does not test it
+func keep(r *absint.Run, e *absint.Store) {
+	r.EachDemand(e, keptNonZero, func(d *facts.Demand, o absint.Obligation) {
+		if !d.IsDivisor {
+			return
+		}
+		if isSet, why := r.State.IsNonZero(e.Value); isSet {
+			r.Holds(o, absint.Proof{Support: why})
+		} else if proof := r.Fails(o); proof != nil && proof.Support.IsGuarded() {
+			r.Report(absint.Finding{
+				Rule: "zero-divisor", CWE: []int{369}, At: e.Span, Via: absint.ViaDemand(d), Subject: e.Value,
+				Bad: absint.Zero, Proof: proof, Traits: []string{"kept"},
+				Assumes: []string{"Nothing tests the field again before it is used."},
+				Why:     fmt.Sprintf("%s can store zero, and other code divides by that field.", r.Quote(e.Span)),
+			})
+		}
+	})
 }
 
 func difference(r *absint.Run, a *absint.Arithmetic) {
@@ -87,9 +112,12 @@ func difference(r *absint.Run, a *absint.Arithmetic) {
 		return
 	}
 	f := absint.Finding{
-		Rule: "underflow", CWE: []int{191}, At: a.Span, Subject: a.Result, Proof: proof,
+		Rule: "underflow", CWE: []int{191}, At: a.Span, Subject: a.Result, Bad: absint.Negative, Proof: proof,
 		Why: fmt.Sprintf("%s can be less than %s, so that %s wraps around to a huge number.", r.Name(a.X), r.Name(a.Y),
 			r.Quote(a.Span)),
+	}
+	if r.Function.HasInstr(a.Span, func(i *ir.Instr) bool { return i.Op == ir.Assign && i.Span == a.Span }) {
+		f.Traits = append(f.Traits, "counts-down")
 	}
 	if a.Y.IsConstant() {
 		f.Traits = append(f.Traits, "less-constant")
@@ -104,12 +132,12 @@ func conversion(r *absint.Run, a *absint.Arithmetic) {
 	lo, hi := a.Type.Range()
 	most, why := r.State.Upper(a.X)
 	// Only a guard near the type's limit is about the conversion.
-	if most <= hi/2 || r.Flags(a.X).Has(absint.Varies) && !r.Flags(a.X).Has(absint.Input) {
+	if most <= hi/2 || r.Flags(a.X).Has(absint.Varies) && !r.Flags(a.X).Has(absint.FromBytes) {
 		why = absint.Support{}
 	}
 	if proof := broken(r, fits, a, a.X, most <= hi, why); proof != nil {
 		r.Report(absint.Finding{
-			Rule: "conversion", CWE: []int{681}, At: a.Span, Subject: a.X, Proof: proof,
+			Rule: "conversion", CWE: []int{681}, At: a.Span, Subject: a.X, Bad: absint.From(hi + 1), Proof: proof,
 			Why: fmt.Sprintf("%s can be larger than %d, and is cut to %d bits.", r.Quote(a.Span), hi, a.Type.Bits),
 		})
 	}
@@ -119,7 +147,7 @@ func conversion(r *absint.Run, a *absint.Arithmetic) {
 		least, why := r.State.Lower(a.X)
 		if proof := broken(r, noBorrow, &narrowed, a.X, least >= 0, why); proof != nil {
 			r.Report(absint.Finding{
-				Rule: "underflow", CWE: []int{191}, At: a.Span, Subject: a.X, Proof: proof,
+				Rule: "underflow", CWE: []int{191}, At: a.Span, Subject: a.X, Bad: absint.Negative, Proof: proof,
 				Why: fmt.Sprintf("%s can be negative, and wraps around in %d unsigned bits.", r.Quote(a.Span),
 					a.Type.Bits),
 			})
@@ -139,8 +167,9 @@ func shift(r *absint.Run, a *absint.Arithmetic) {
 	most, why := r.State.Upper(a.Y)
 	if proof := broken(r, shortShift, a, a.Y, most < width, why); proof != nil {
 		r.Report(absint.Finding{
-			Rule: "overflow", CWE: []int{190}, At: a.Span, Subject: a.Y, Proof: proof, Traits: []string{"shift"},
-			Why: fmt.Sprintf("%s can be %d or more, which makes %s overflow.", r.Name(a.Y), width, r.Quote(a.Span)),
+			Rule: "overflow", CWE: []int{190}, At: a.Span, Subject: a.Y, Bad: absint.From(width), Proof: proof,
+			Traits: []string{"shift"},
+			Why:    fmt.Sprintf("%s can be %d or more, which makes %s overflow.", r.Name(a.Y), width, r.Quote(a.Span)),
 		})
 	}
 }
@@ -158,7 +187,7 @@ func growth(r *absint.Run, a *absint.Arithmetic) {
 	}
 	if proof := broken(r, noCarry, a, a.Result, !wraps, why); proof != nil {
 		r.Report(absint.Finding{
-			Rule: "overflow", CWE: []int{190}, At: a.Span, Subject: a.Result, Proof: proof,
+			Rule: "overflow", CWE: []int{190}, At: a.Span, Subject: a.Result, Bad: a.Overflows(), Proof: proof,
 			Traits: []string{fmt.Sprint("bits:", a.Type.Bits)},
 			Why:    fmt.Sprintf("%s can be too large for its type.", r.Quote(a.Span)),
 		})
@@ -198,7 +227,7 @@ func allocation(r *absint.Run, c *absint.Call) {
 		return
 	}
 	r.Report(absint.Finding{
-		Rule: "overflow", CWE: []int{190}, At: c.Span, Subject: wrapped.Result, Proof: proof,
+		Rule: "overflow", CWE: []int{190}, At: c.Span, Subject: wrapped.Result, Bad: wrapped.Overflows(), Proof: proof,
 		Trigger: schema.TriggerInput,
 		Traits:  []string{"allocation", fmt.Sprint("bits:", wrapped.Type.Bits)},
 		Steps:   []absint.Note{{At: wrapped.Span, Text: r.Quote(wrapped.Span) + " wraps around."}},
@@ -216,5 +245,5 @@ func isGuarded(r *absint.Run, c *absint.Call) bool {
 // isWorthWrapping leaves out a 64-bit sum with a constant, unless the number comes from input: no object is that large.
 func isWorthWrapping(r *absint.Run, a *absint.Arithmetic) bool {
 	return a.Op != ir.Add || a.Type.Bits < 64 && a.Type.Kind == ctype.Int || !a.X.IsConstant() && !a.Y.IsConstant() ||
-		r.Flags(a.Result).Has(absint.Input)
+		r.Flags(a.Result).Has(absint.FromBytes)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
+	"github.com/flawgraft/flawgraft/internal/analysis/facts"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/analysis/model"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
@@ -96,6 +97,7 @@ func release(r *absint.Run, e *absint.Release) {
 	// Moving a release, or adding one, matters on the error paths around it.
 	if r.Original == nil && r.State.Cause != absint.Ordinary {
 		r.RelyOnPath(e.Span)
+		r.Rely(e.Span, absint.OnlyIfKept)
 	}
 	m := gone(r.State, pointer)
 	if m == nil || !r.Violated(absint.Obligation{
@@ -208,9 +210,12 @@ func checkStale(r *absint.Run, e *absint.Exit, m *absint.Mark) {
 	f.Why = fmt.Sprintf("%s still points to what %s has freed when the function returns.",
 		r.Name(e.State.Peek(address, m.Subject.Form)),
 		r.Quote(m.Span))
-	if field := r.Symbol(address.Form); field.Kind == absint.Member && r.ID != 0 &&
-		r.Scope.View.FieldUse(r.Scope.View.File, field.Hash).Tested > 0 {
+	uses := r.Facts.Of(r.PlaceAt(address)).Uses
+	if uses[facts.TestsZero] > 1 {
 		f.Traits = append(f.Traits, "field-tested")
+	}
+	if uses[facts.Frees] > 1 {
+		f.Traits = append(f.Traits, "field-freed-elsewhere")
 	}
 	r.Report(f)
 }

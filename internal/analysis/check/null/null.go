@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
+	"github.com/flawgraft/flawgraft/internal/analysis/facts"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 )
 
@@ -68,7 +69,7 @@ func oblige(r *absint.Run, a *absint.Access, property absint.Property, holds boo
 		bad = "an error pointer"
 	}
 	f := absint.Finding{
-		Rule: "null", CWE: []int{476}, At: a.Span, Via: a.Via, Subject: pointer, Proof: proof,
+		Rule: "null", CWE: []int{476}, At: a.Span, Via: a.Via, Subject: pointer, Bad: absint.Zero, Proof: proof,
 		Why: fmt.Sprintf("%s can be %s, and %s dereferences it.", r.Name(pointer), bad, r.Quote(a.Span)),
 	}
 	describeSource(r, &f, bad)
@@ -81,11 +82,7 @@ func describeSource(r *absint.Run, f *absint.Finding, bad string) {
 		f.Assumes = []string{fmt.Sprintf("%s can be %s, as the original's test of it suggests.", r.Name(f.Subject),
 			bad)}
 	}
-	if field := r.Symbol(source.A.Form); source.Kind == absint.Loaded && field.Kind == absint.Member && r.ID != 0 {
-		if use := r.Scope.View.FieldUse(r.Scope.View.File, field.Hash); use.Cleared > 0 {
-			f.Traits = append(f.Traits, "field-cleared")
-		} else if use.Tested > 2 {
-			f.Traits = append(f.Traits, "field-tested")
-		}
+	if source.Kind == absint.Loaded && r.Facts.Of(source.Source).Uses[facts.TestsZero] > 2 {
+		f.Traits = append(f.Traits, "field-tested")
 	}
 }

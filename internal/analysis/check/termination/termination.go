@@ -121,7 +121,7 @@ func checkStep(r *absint.Run, i *absint.Iteration, e exits) {
 			Why: fmt.Sprintf("%s can be zero, so that %s makes no progress and the loop never ends.", r.Name(step),
 				r.Quote(d.Span)),
 		}
-		if r.Flags(step).Has(absint.Input) {
+		if r.Flags(step).Has(absint.FromBytes) {
 			f.Trigger = schema.TriggerInput
 		}
 		r.Report(f)

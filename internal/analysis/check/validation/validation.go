@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
+	"github.com/flawgraft/flawgraft/internal/analysis/facts"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/analysis/model"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
@@ -85,6 +86,7 @@ func access(r *absint.Run, a *absint.Access) {
 	if proof := r.Fails(o); proof != nil && r.State.Tested(proof.Limits[0].Form) == (absint.Support{}) {
 		r.Report(absint.Finding{
 			Rule: "validation", CWE: []int{20}, At: a.Span, Via: a.Via, Proof: proof, Subject: proof.Limits[0],
+			Bad:     facts.Everything,
 			Trigger: schema.TriggerInput,
 			Guesses: []string{r.Original.Quote(proof.Span) + " is what makes the access safe in the original."},
 			Why: fmt.Sprintf("%s relies on %s, which nothing has validated.", r.Quote(a.Span),
@@ -144,7 +146,7 @@ func checkFormat(r *absint.Run, c *absint.Call, format absint.Value) {
 	}
 	if r.Fails(o) != nil && (own.Kind == absint.Param || own.Kind == absint.Local || own.Name == "getenv") {
 		r.Report(absint.Finding{
-			Rule: "format", CWE: []int{134}, At: c.Span, Subject: format, Trigger: schema.TriggerInput,
+			Rule: "format", CWE: []int{134}, At: c.Span, Subject: format, Bad: facts.Everything, Trigger: schema.TriggerInput,
 			Assumes: []string{r.Name(format) + " can hold a `%`."},
 			Why: fmt.Sprintf("%s is the format of %s, so any conversions in it are carried out.", r.Name(format),
 				r.Quote(c.Span)),

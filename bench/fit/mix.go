@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"log"
+	"maps"
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/cwe"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/generate"
+	"github.com/flawgraft/flawgraft/internal/generate/choose"
+	"github.com/flawgraft/flawgraft/internal/ml/linear"
+)
+
+// A kind is thinned to at most so many times as common as it is in real fixes, beside the core families.
+const allowance = 1.5
+
+// thinnable has those that a checker of their own makes, so that a function need not be searched for them.
+var thinnable = []cwe.Family{cwe.FamilyNull, cwe.FamilyLeak, cwe.FamilyUninit, cwe.FamilyLock, cwe.FamilyTermination}
+
+// tally counts flaws by family.
+type tally map[cwe.Family]float64
+
+func (t tally) besideCore(family cwe.Family) float64 {
+	var all float64
+	for own, count := range t {
+		if choose.IsCore(own) {
+			all += count
+		}
+	}
+	return t[family] / all
+}
+
+// fitMix returns the share to keep of each kind that the projects give far more often than real fixes have it.
+func fitMix(projects []string, fixes []dataset.Record) linear.Table {
+	real := tally{}
+	for _, fix := range fixes {
+		if len(fix.CWE) > 0 {
+			real[cwe.FamilyOf(cwe.Number(fix.CWE[0]))]++
+		}
+	}
+	settings := generate.Settings{PerFunction: 1, MinEvidence: "flow", Mix: choose.MixReal}
+	options, err := settings.Load("", 0)
+	check(err)
+	options.IsUnthinned = true
+	ours, failures := tally{}, tally{}
+	for b := range generate.Run(context.Background(), generate.NewPlan(projects), options, func(b *generate.Batch) *generate.Batch { return b }) {
+		for _, f := range b.Findings {
+			if ours[cwe.FamilyOf(f.CWE[0])]++; f.Trigger == schema.TriggerFailure {
+				failures[cwe.FamilyOf(f.CWE[0])]++
+			}
+		}
+	}
+	log.Printf("real fixes: %v\nsamples: %v\nwith a failed call: %v", real, ours, failures)
+	return keptShares(real, ours, failures)
+}
+
+// mostFailures is the share of samples that may need a failed call: twice that of real fixes.
+var mostFailures = 2 * cwe.RealTriggers.Of(string(schema.TriggerFailure))
+
+// keptShares thins the failed calls first, since they are what makes most families too common. It keeps a few of them
+// even if the core alone has too many.
+func keptShares(real, ours, failures tally) linear.Table {
+	const leastPercent = 5
+	for percent := 100; ; percent-- {
+		share := float64(percent) / 100
+		table, left, failing := linear.Table{string(schema.TriggerFailure): share}, maps.Clone(ours), maps.Clone(failures)
+		for family := range ours {
+			if !choose.IsCore(family) {
+				left[family], failing[family] = ours[family]-(1-share)*failures[family], share*failures[family]
+			}
+		}
+		var all, allFailing float64
+		for family := range ours {
+			kept := 1.0
+			if most := allowance * real.besideCore(family); slices.Contains(thinnable, family) &&
+				left.besideCore(family) > most {
+				kept = most / left.besideCore(family)
+				table[string(family)] = kept
+			}
+			all, allFailing = all+kept*left[family], allFailing+kept*failing[family]
+		}
+		if allFailing <= mostFailures*all || percent == leastPercent {
+			return table
+		}
+	}
+}

@@ -1,0 +1,92 @@
+package facts
+
+import (
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/c/project"
+)
+
+// The two things that can come from outside.
+const ofValue, ofContent = 0, 1
+
+// trail is the way by which a cause has come to a node's value or content.
+type trail struct {
+	node  int32
+	part  int
+	cause Cause
+}
+
+// before returns the trail that a flow from a node continues.
+func (t trail) before(node int32, how Transfer) trail {
+	t.node = node
+	switch how {
+	case Loaded, Shared:
+		t.part = ofContent
+	case Derived, Stored:
+		t.part = ofValue
+	default:
+	}
+	return t
+}
+
+func (s *Solution) lastStep(t trail) *int32 { return &s.facts[t.node].trails[t.part][t.cause] }
+
+// maxTrail is the most steps that are looked back.
+const maxTrail = 64
+
+// extendTrail makes an edge the last step of a trail. One that has brought more replaces the first, unless that would
+// close a cycle.
+func (s *solver) extendTrail(at int32, t trail) {
+	for step, back, length := at+1, t, 0; *s.lastStep(t) != 0 && step != 0; length++ {
+		e := s.edges[step-1]
+		if back = back.before(e.from, e.How); back == t || length == maxTrail {
+			return
+		}
+		step = *s.lastStep(back)
+	}
+	*s.lastStep(t) = at + 1
+}
+
+// Step is one flow on the way from where a value enters.
+type Step struct {
+	// Function and At, a byte of its text, place it.
+	Function project.ID
+	At       int32
+	// Passes is set if it is a call that hands the value on.
+	Passes bool
+
+	how  Transfer
+	from int32
+}
+
+// keepTrails copies the edges that trails use, so that the others can go.
+func (s *solver) keepTrails() {
+	kept := make([]int32, len(s.edges)+1)
+	for node := range s.facts {
+		for part := range s.facts[node].trails {
+			for cause := range Failure {
+				last := s.lastStep(trail{int32(node), part, cause})
+				if *last != 0 && kept[*last] == 0 {
+					e := s.edges[*last-1]
+					s.Solution.steps = append(s.Solution.steps, Step{e.Function, e.At, e.To.IsParameter(), e.How, e.from})
+					kept[*last] = int32(len(s.Solution.steps))
+				}
+				*last = kept[*last]
+			}
+		}
+	}
+}
+
+// Trail returns the steps by which a cause outside gets to the start of a flow, from where it enters.
+func (s *Solution) Trail(flow *Flow, cause Cause) (steps []Step) {
+	node, found := s.at[flow.From]
+	for t := (trail{node, ofValue, cause}).before(node, flow.How); found && *s.lastStep(t) != 0; {
+		step := s.steps[*s.lastStep(t)-1]
+		if step.Function != 0 {
+			steps = append(steps, step)
+		}
+		t = t.before(step.from, step.how)
+	}
+	slices.Reverse(steps)
+	return steps
+}

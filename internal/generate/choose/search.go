@@ -1,0 +1,104 @@
+package choose
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/analysis"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/editor"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
+)
+
+// How many edits are judged: a few, fewer for the kinds that are plentiful anyway, and some more for each further
+// sample or for a chosen weakness.
+const (
+	judgedAtLeast     = 8
+	judgedIfThinned   = 3
+	judgedPerSample   = 6
+	judgedForCWE      = 60
+	proposedPerJudged = 3
+)
+
+// longFunction is the number of tokens from which judging an edit costs so much that half as many are judged.
+const longFunction = 600
+
+// search is the judging of one function's edits.
+type search struct {
+	Request
+	Function
+	editor  editor.Editor
+	choices []Choice
+	// reason says why there are none.
+	reason error
+	// settled holds the places whose flaw is known, which another edit there would only show again.
+	settled []edit.Script
+	// judged holds the fingerprints of the variants so far.
+	judged []uint64
+	tokens []syntax.Token
+}
+
+// try judges the best edits of those that take away something which a proof of interest rests on.
+func (s *search) try(interest analysis.Interest, least int) {
+	if !s.Host.ReliesOnAnything(interest) {
+		return
+	}
+	tree, err := s.Parse()
+	if err == nil && tree.Damaged {
+		err = ErrDamaged
+	}
+	if err != nil {
+		s.reason = err
+		return
+	}
+	budget := least + judgedPerSample*(s.Limit-1)
+	if !s.isPlain() {
+		budget += judgedForCWE
+	} else if len(tree.Tokens) > longFunction {
+		budget = (budget + 1) / 2
+	}
+	request := editor.Request{Limit: proposedPerJudged * budget, Filter: screen{tree, s.Host, interest}.admits}
+	for _, p := range s.editor.Propose(tree, request) {
+		if s.isPlain() && len(s.choices) > 0 && isOutOfReach(p.Score, s.choices) || budget == 0 {
+			break
+		}
+		s.tokens = p.Script.Tokens(s.tokens[:0], tree.Tokens)
+		if variant := syntax.Fingerprint(s.tokens); !slices.Contains(s.judged, variant) &&
+			!slices.ContainsFunc(s.settled, func(old edit.Script) bool { return overlap(old, p.Script) }) {
+			s.judged, budget = append(s.judged, variant), budget-1
+			s.judge(p)
+		}
+	}
+}
+
+func (s *search) judge(p editor.Proposal) {
+	finding, err := s.Host.Judge(s.tokens)
+	if s.isPlain() && finding != nil && (s.admits(finding) || !s.isSure(finding)) {
+		s.settled = append(s.settled, p.Script)
+	}
+	switch {
+	case s.admits(finding) && s.shareOf(finding) <= s.Draw:
+		s.reason = thinned(finding)
+	case s.admits(finding):
+		c := Choice{Proposal: p, Finding: finding}
+		c.worth = worthOf(c)
+		s.choices = append(s.choices, c)
+	case err != nil && errors.Is(s.reason, ErrNoFlaw):
+		s.reason = err
+	case finding == nil:
+	case !s.isSure(finding):
+		if errors.Is(s.reason, ErrNoFlaw) {
+			s.reason = ErrUnsure
+		}
+	case len(s.CWE)+len(s.Triggers) > 0:
+		s.reason = ErrOtherKind
+	default:
+		s.reason = ErrTrivial
+	}
+}
+
+// overlap reports whether the last changes of two scripts share a token. Earlier ones mostly tidy declarations.
+func overlap(a, b edit.Script) bool {
+	x, y := a[len(a)-1].At, b[len(b)-1].At
+	return x.First < y.End && y.First < x.End
+}

@@ -1,0 +1,98 @@
+package generate_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/generate"
+	"github.com/flawgraft/flawgraft/internal/run/shard"
+)
+
+// library has so many functions that can only lose a null check, and as many that can lose a bound too.
+func library(each int) string {
+	var text strings.Builder
+	for i := range each {
+		fmt.Fprintf(&text, "int *make%d(void) { int *p = malloc(8); if (!p) return 0; *p = %[1]d; return p; }\n", i)
+		fmt.Fprintf(&text, `int *get%d(unsigned i) { static int t[4]; int *p = malloc(8); if (!p) return 0;
+	if (i >= 4) return p; *p = t[i] + %[1]d; return p; }`+"\n", i)
+	}
+	return text.String()
+}
+
+func printed(t *testing.T, settings generate.Settings, part shard.Shard) (string, *generate.Summary) {
+	t.Helper()
+	settings.PerFunction, settings.MinEvidence, settings.MinConfidence = 1, "flow", new(0.0)
+	options, err := settings.Load("", 0)
+	must(t, err)
+	var out bytes.Buffer
+	job := &generate.Job{Settings: settings, Options: options, Shard: part}
+	summary, err := job.Print(t.Context(), &out, generate.JSONLines)
+	must(t, err)
+	return out.String(), summary
+}
+
+func TestTheMixThinsOnlyALargeInputByDefault(t *testing.T) {
+	const each = 60
+	enter(t, map[string]string{"large/a.c": library(each), "large/a.h": "", "tiny/a.c": library(5), "tiny/a.h": ""})
+	_, s := printed(t, generate.Settings{Inputs: []string{"large"}}, shard.Shard{})
+	nulls, thinned := s.ByCWE["CWE-476"], s.Thinned["null"]+s.Thinned["failed-call"]
+	if bounds := s.ByCWE["CWE-125"] + s.ByCWE["CWE-193"]; bounds != each || nulls > each/2 || nulls+thinned != each {
+		t.Errorf("made %v, and thinned %v", s.ByCWE, s.Thinned)
+	}
+	for name, settings := range map[string]generate.Settings{
+		"--mix all":      {Inputs: []string{"large"}, Mix: "all"},
+		"--cwe":          {Inputs: []string{"large"}, CWE: []string{"476"}},
+		"a named file":   {Inputs: []string{"large/a.c"}},
+		"a tiny project": {Inputs: []string{"tiny"}},
+	} {
+		if _, s := printed(t, settings, shard.Shard{}); s.Hosts != s.Functions || len(s.Thinned) > 0 {
+			t.Errorf("%s gives samples of %d of %d functions, and thins %v", name, s.Hosts, s.Functions, s.Thinned)
+		}
+	}
+}
+
+func TestShardsThinAsAWholeRunDoes(t *testing.T) {
+	files := map[string]string{"project/a.c": library(60), "project/a.h": ""}
+	for i, d := range strings.SplitAfter(library(40), "return p; }\n") {
+		if line, _ := json.Marshal(map[string]string{"func": d}); d != "" {
+			files["large.jsonl"] += string(line) + "\n"
+			if i < 12 {
+				files["tiny.jsonl"] += string(line) + "\n"
+			}
+		}
+	}
+	enter(t, files)
+	for input, isThinned := range map[string]bool{"project": true, "large.jsonl": true, "tiny.jsonl": false} {
+		settings, joined := generate.Settings{Inputs: []string{input}}, ""
+		whole, summary := printed(t, settings, shard.Shard{})
+		for index := range 5 {
+			part, _ := printed(t, settings, shard.Shard{Index: index, Count: 5})
+			joined += part
+		}
+		if joined != whole || len(summary.Thinned) > 0 != isThinned {
+			t.Errorf("%s: the shards give %d bytes and the whole %d, which thins %v", input, len(joined), len(whole),
+				summary.Thinned)
+		}
+	}
+}
+
+func TestAGuardThatAllCallersMakeRedundantGivesADecoy(t *testing.T) {
+	const callee = "static int t[8];\nstatic int at(unsigned i) { if (i >= 8) return -1; return t[i]; }\n"
+	for argument, want := range map[string]int{"i & 7": 1, "i & 15": 0} {
+		options, err := (&generate.Settings{PerFunction: 1, MinEvidence: "flow", Decoys: true}).Load("", 0)
+		must(t, err)
+		var unguarded []schema.Decoy
+		for _, d := range generate.Source("a.c", callee+"int get(unsigned i) { return at("+argument+"); }", options).Decoys {
+			if d.Harmless.Rule == "redundant-guard" && d.Sample == "" && !strings.Contains(d.Func, "if") {
+				unguarded = append(unguarded, d)
+			}
+		}
+		if len(unguarded) != want {
+			t.Errorf("with %s: %+v", argument, unguarded)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package absint
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/c/ctype"
@@ -32,6 +33,9 @@ func (s *State) operate(op ir.Op, x, y Value, lo, hi int64) Value {
 	case op == ir.Shr && isShift:
 		return s.divide(x, 1<<y.K, lo, hi)
 	case op == ir.Div && y.Form == 0 && y.K > 0:
+		if least, _ := s.Lower(x); least < 0 && lo < 0 && !s.Flags(x).Has(Untyped) {
+			return s.truncate(x, y.K, lo, hi)
+		}
 		return s.divide(x, y.K, lo, hi)
 	case op == ir.Or && y == (Value{}):
 		return x
@@ -74,8 +78,28 @@ func isHighMask(mask, hi int64) bool {
 	return low > 0 && low < largestAlignment && low&(low+1) == 0
 }
 
-// divide rounds x/by down, which is what C does unless x is negative.
+// divide rounds x/by down.
 func (s *State) divide(x Value, by, lo, hi int64) Value {
+	return s.quotient(&Symbol{Kind: Operation, Op: ir.Div, A: x, B: Constant(by), Lo: floorDiv(lo, by), Hi: hi / by}, 0)
+}
+
+// towardsZero is the Hash of a quotient that is rounded up if it is negative.
+const towardsZero = 1
+
+// truncate is C's division of what may be negative.
+func (s *State) truncate(x Value, by, lo, hi int64) Value {
+	like := Symbol{Kind: Operation, Op: ir.Div, Hash: towardsZero, A: x, B: Constant(by), Lo: lo / by, Hi: hi / by}
+	quotient := s.quotient(&like, by-1)
+	if own := s.Symbol(quotient.Form); own.Op == ir.Div && own.Hash == towardsZero &&
+		!slices.Contains(s.run.truncated, quotient.Form) {
+		s.run.truncated = append(s.run.truncated, quotient.Form)
+	}
+	return quotient
+}
+
+// quotient makes a division by a constant, whose product with that exceeds the dividend by at most excess.
+func (s *State) quotient(like *Symbol, excess int64) Value {
+	x, by := like.A, like.B.K
 	l, isExact := s.linear(x), x.K%by == 0
 	for i := range l.count {
 		isExact = isExact && l.terms[i].Times%by == 0
@@ -85,13 +109,27 @@ func (s *State) divide(x Value, by, lo, hi int64) Value {
 		l.k /= by
 		return s.value(&l)
 	}
-	quotient := s.intern(&Symbol{Kind: Operation, Op: ir.Div, A: x, B: Constant(by), Lo: floorDiv(lo, by), Hi: hi / by})
+	quotient := s.intern(like)
 	if by < maxTimes {
 		rest := s.Combine(x, -by, quotient)
 		s.record(rest, by-1, 0)
-		s.record(s.Scale(rest, -1), 0, 0)
+		s.record(s.Scale(rest, -1), excess, 0)
 	}
 	return quotient
+}
+
+// roundDown notes the quotients that a path has shown not to be negative, and so to be rounded down.
+//
+//	for (i = 0; i < n / 2; i++)
+//		a[2 * i + 1] = 0; // below n, as n / 2 is positive here
+func (s *State) roundDown() {
+	for _, form := range s.run.truncated {
+		x, by := s.symbols[form].A, s.symbols[form].B.K
+		least, _ := s.Lower(Value{Form: form})
+		if dividend, _ := s.Lower(x); by < maxTimes && (least > 0 || dividend >= 0) {
+			s.record(s.Sub(s.Scale(Value{Form: form}, by), x), 0, 0)
+		}
+	}
 }
 
 // operationLimit bounds an operation by what the state knows of its operands.
@@ -120,6 +158,7 @@ func (s *State) operationLimit(symbol *Symbol, upper bool) (int64, Support) {
 			return multiply(aLo, bLo), aLoWhy.Join(bLoWhy)
 		case op == ir.Shl && isNatural, op == ir.Or && isNatural:
 			return aLo, aLoWhy
+		case op == ir.Div && bLo < 0 && !s.Flags(b).Has(Untyped):
 		case aLo >= 0 && (op != ir.Mul && op != ir.Or && op != ir.Shl), op == ir.And && bLo >= 0:
 			return 0, aLoWhy
 		}
@@ -214,6 +253,12 @@ func (r *Run) evalConvert(e *ir.Expr) Value {
 			}
 		}
 		return v
+	case to.Bits >= from.Bits && to.Bits < 32 && to.Unsigned:
+		// A cast such as (unsigned char)c is there to change the sign, so it is no loss to tell the checkers of.
+		if least, most := s.Range(v); least < lo || most > hi {
+			return s.converted(v, to)
+		}
+		return v
 	case to.Bits >= from.Bits && (to.Unsigned || to.Bits > from.Bits):
 		// A negative number stays negative here, and stands for a very large one.
 		return v
@@ -222,14 +267,18 @@ func (r *Run) evalConvert(e *ir.Expr) Value {
 	if least, most := s.Range(v); least < lo || most > hi {
 		// Sums that become an int are nearly always small, and the relations between them are worth keeping.
 		if isWhole := s.Symbol(v.Form).Kind != Sum && v.K == 0; to.Bits < 32 || isWhole && !to.Unsigned && least >= 0 {
-			like := typed(Operation, to)
-			like.Op, like.A = ir.Convert, v
-			a.Result = s.intern(&like)
+			a.Result = s.converted(v, to)
 		}
 	}
 	r.computed = append(r.computed, a)
 	r.arithmetic(a)
 	return a.Result
+}
+
+func (s *State) converted(v Value, to *ctype.Type) Value {
+	like := typed(Operation, to)
+	like.Op, like.A = ir.Convert, v
+	return s.intern(&like)
 }
 
 // EachComputation visits the sums, products and conversions that gave a value, outermost first.

@@ -98,6 +98,7 @@ func (r *Run) follow(b *ir.Block, s *State, c comparison, holds bool) {
 		r.drop(s)
 		return
 	}
+	s.roundDown()
 	r.followRejection(b, s, edge, to)
 	r.take(s, edge, to)
 }

@@ -114,6 +114,7 @@ func (r *Run) generalise(s, entry *State, loop *ir.Loop, isLater bool) {
 		like.Flags = Varies | (own.Flags|s.symbols[s.Base(c.value)].Flags)&(IsPointer|ToBytes|Untyped|FromBytes)
 		c.value = s.successor(&like, c.value)
 	}
+	r.forgetZeros(s, loop)
 	if isLater {
 		r.forgetElements(s, entry, loop)
 	}
@@ -130,6 +131,25 @@ func (t *Table) successor(like *Symbol, held ...Value) Value {
 		t.link(v.Form, earlier, how)
 	}
 	return v
+}
+
+// forgetZeros takes it that a loop has set what it may set of a cleared object, though its first iteration has not.
+//
+//	int seen[4] = {0};
+//	for (i = 0; i < 4; i++)
+//		if (i > 0)
+//			seen[i] = 1;
+func (r *Run) forgetZeros(s *State, loop *ir.Loop) {
+	var room [maxClobbers]clobber
+	for _, c := range append(room[:0], s.clobbers...) {
+		fields := loop.Stores
+		if s.fieldBit(c.object) != ir.ElementBit { // a store to its elements would have named it
+			fields &^= ir.ElementBit
+		}
+		if c.isZero && fields != 0 {
+			s.addClobber(clobber{object: c.object, site: r.iteration, fields: fields})
+		}
+	}
 }
 
 // forgetElements takes it that a loop which has set an element in its first iteration sets any of them.

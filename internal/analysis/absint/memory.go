@@ -185,10 +185,15 @@ func (s *State) IsOnlyStoredTo(object Form) bool {
 
 // read returns what is at an address. like gives the type of a value that is not known.
 func (s *State) read(address Value, like Symbol) Value {
-	if value, found := s.Stored(address); found {
+	value, found := s.Stored(address)
+	if found && s.symbols[address.Form].Kind != Sum {
 		return value
 	}
 	base := s.Base(address)
+	rival := s.rivalOf(address, base)
+	if found && rival == nil {
+		return value
+	}
 	like.Kind, like.A, like.B, like.Site, like.Hash = Loaded, address, Value{}, 0, 0
 	like.Source = s.PlaceAt(address)
 	if kind := s.symbols[base].Kind; kind != Member && kind != Local && kind != Global {
@@ -203,6 +208,8 @@ func (s *State) read(address Value, like Symbol) Value {
 	switch {
 	case c == nil && s.symbols[root].Flags.Has(Unfilled) && !s.symbols[base].Flags.Has(Shared):
 		like.Kind, like.Flags = Undefined, like.Flags|IsUndefined
+	case rival != nil && (c == nil || c.isZero):
+		like.Site = cpp.Mix(uint32(rival.address.K), uint32(rival.time)) | 1
 	case c == nil:
 	case c.isZero && !like.Flags.Has(Untyped):
 		return Value{}
@@ -213,6 +220,16 @@ func (s *State) read(address Value, like Symbol) Value {
 		}
 	}
 	return s.intern(&like)
+}
+
+// rivalOf returns a store at a constant index that may have replaced the element at one which is not, or nil.
+func (s *State) rivalOf(address Value, base Form) *cell {
+	for i := len(s.cells) - 1; i >= 0 && address.Form != base && s.cells[i].address != address; i-- {
+		if c := &s.cells[i]; c.address.Form == base && c.address.K > lengthCell/2 {
+			return c
+		}
+	}
+	return nil
 }
 
 // Peek returns the character at an address.

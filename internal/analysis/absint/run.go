@@ -83,8 +83,10 @@ type Run struct {
 	forks    []*State
 	computed []Arithmetic
 	pairs    [][2]Form
-	imports  []imported
-	call     Call
+	// truncated lists the quotients whose dividend could be negative.
+	truncated []Form
+	imports   []imported
+	call      Call
 	// rejections names the edges that lead to error branches.
 	rejections []uint32
 	decisions  []decision

@@ -151,7 +151,8 @@ func (a *author) statement(depth int) string {
 	case choice == 6:
 		operator, step := a.pick("+", "-"), a.pick("1", "2", a.expression(0))
 		if a.isChecked && a.loops > 0 {
-			return fmt.Sprintf("%s = STEP(%s, %[1]s, %[3]s, %s);\n", target, typ, operator, step) + a.observation(target)
+			return fmt.Sprintf("%s = STEP(%s, %[1]s, %[3]s, %s);\n", target, typ, operator,
+				step) + a.observation(target)
 		} else if a.isChecked {
 			return target + " = " + a.cast(typ, a.operation(target, operator, step)) + ";\n" + a.observation(target)
 		}

@@ -100,7 +100,8 @@ func (x *Index) nameTemplates(units []*Unit) {
 		f := &x.files[i]
 		f.fill(units[i].placeholders)
 		f.name = templateTarget(f.path)
-		if named := f.part.build.Templates[path.Base(f.path)]; path.Ext(named) == ".h" && !strings.Contains(named, "$") {
+		if named := f.part.build.Templates[path.Base(f.path)]; path.Ext(named) == ".h" &&
+			!strings.Contains(named, "$") {
 			f.name = path.Join(path.Dir(f.path), named)
 		}
 		if _, exists := x.fileAt[f.name]; exists {

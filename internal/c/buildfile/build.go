@@ -75,8 +75,8 @@ func Resolve(files []*File) *Build {
 	}
 	referred, isKbuild := map[string]bool{}, slices.ContainsFunc(files, func(f *File) bool { return f.IsKbuild })
 	for _, f := range files {
-		b.MakesLibrary, b.ExportPatterns = b.MakesLibrary ||
-			f.makesLibrary, append(b.ExportPatterns, f.exportPatterns...)
+		b.MakesLibrary = b.MakesLibrary || f.makesLibrary
+		b.ExportPatterns = append(b.ExportPatterns, f.exportPatterns...)
 		b.Probes = b.Probes || f.system != Make
 		for _, pair := range f.templates {
 			b.Templates[path.Base(pair[0])] = path.Base(pair[1])

@@ -122,10 +122,7 @@ func (r *reader) makeVariable(name, operator string, words []string) {
 func (r *reader) automakeVariable(name string, words []string) (use, []string) {
 	isPrivate := strings.Contains(name, "noinst_") || strings.HasPrefix(name, "EXTRA_") ||
 		strings.Contains(name, "check_")
-	listsTargets := slices.ContainsFunc(primaries, func(primary string) bool {
-		return strings.HasSuffix(name,
-			primary)
-	})
+	listsTargets := slices.ContainsFunc(primaries, func(ending string) bool { return strings.HasSuffix(name, ending) })
 	if listsTargets || strings.Contains(strings.ToLower(name), "test") {
 		// A target's own variables count as much as the target does.
 		for _, target := range words {

@@ -243,8 +243,8 @@ func (r *reader) noteUses(body []token) {
 		switch before, after := textAt(body, i-1), textAt(body, i+1); {
 		case before == "->" || before == ".":
 		case after == "(":
-			if hash := syntax.HashText(body[i].Text); !slices.Contains(r.calls[max(firstCall, len(r.calls)-lookBack):],
-				hash) {
+			hash := syntax.HashText(body[i].Text)
+			if !slices.Contains(r.calls[max(firstCall, len(r.calls)-lookBack):], hash) {
 				r.calls = append(r.calls, hash)
 			}
 		case after == "," || after == ")" || after == ";" || after == "}" || after == ":" || after == "":

@@ -42,7 +42,16 @@ func (x *exporter) value(v Value) Value {
 	if own.Kind == Result || own.Kind == Allocation {
 		x.name(&own, Value{Form: v.Form})
 	}
-	own.Name = strings.Clone(own.Name)
+	// An importer works these out again.
+	own.weight, own.hasFact, own.isRelated, own.Uses, own.lastLink, own.key, own.mask = 0, false, false, 0, 0, 0, 0
+	switch own.Kind {
+	case Member, Named, Global, Literal:
+		own.Name, own.first = strings.Clone(own.Name), 0
+	case Param, Loaded:
+		own.Name, own.first, own.Source = "", 0, 0
+	default:
+		own.Name = ""
+	}
 	x.copied, x.to.symbols = append(x.copied, v.Form), append(x.to.symbols, own)
 	return Value{Form(len(x.copied)), v.K}
 }
@@ -126,18 +135,17 @@ func (x *exporter) outcome(exit Exit) outcome {
 	}
 	for _, c := range s.clobbers {
 		if c.object == 0 || isVisible(Value{Form: c.object}) {
-			c.object, c.setter = x.value(Value{Form: c.object}).Form, 0
+			c.object, c.site, c.setter = x.value(Value{Form: c.object}).Form, 0, 0
 			out.clobbers = append(out.clobbers, c)
 		}
 	}
 	for _, c := range cells {
-		c.address, c.value, c.place = x.value(c.address), x.value(c.value), ir.Place{}
-		out.cells = append(out.cells, c)
+		out.cells = append(out.cells, cell{address: x.value(c.address), value: x.value(c.value), lo: c.lo, hi: c.hi})
 	}
 	for _, m := range s.Marks {
 		isOwn := slices.Contains(known, m.Subject)
 		if m.Kind <= Unlocked && (isOwn || m.Kind != Acquired && !s.Flags(m.Subject).Has(Inner)) {
-			m.Subject = x.value(m.Subject)
+			m.Subject, m.Span, m.Lent = x.value(m.Subject), ir.Span{}, 0
 			out.marks = append(out.marks, m)
 		}
 	}

@@ -12,47 +12,64 @@ import (
 type Program struct {
 	// Facts is what holds in the whole project. Hosts start from it; summaries do not depend on it.
 	Facts *facts.Solution
-	// Survey, if set, starts to watch a run that makes a function's summary. It may return nil. Watching makes symbols,
-	// so a summary is only the same each time if all of its runs are watched.
+	// Survey, if set, starts to watch the run that makes a function's summary. It may return nil.
 	Survey func(project.ID) Surveyor
 
 	summaries []atomic.Pointer[summary]
-	// kept lists the functions whose summaries are in memory, and hand is the next that may have to go.
-	lock sync.Mutex
-	kept []project.ID
-	hand int
+	lock      sync.Mutex
+	// unpacked lists the functions that have one of those, and hand is the next that may have to be packed.
+	unpacked []project.ID
+	hand     int
+	packed   map[project.ID]*packed
 }
 
 // NewProgram prepares for a project of so many definitions, of which nothing is known yet.
 func NewProgram(definitions int) *Program {
-	return &Program{Facts: &facts.Solution{}, summaries: make([]atomic.Pointer[summary], definitions)}
+	return &Program{
+		Facts: &facts.Solution{}, summaries: make([]atomic.Pointer[summary], definitions),
+		packed: map[project.ID]*packed{},
+	}
 }
 
-// maxSummaries bounds their memory, at about 4 KB each. One that has gone is made again when it is needed.
-const maxSummaries = 40_000
+// maxUnpacked bounds the summaries that are ready for use, at about 4 KB each.
+const maxUnpacked = 16_000
 
-// summary returns a function's summary, if that is in memory.
+// summary returns a function's summary, or nil if that has not been made.
 func (p *Program) summary(id project.ID) *summary {
 	s := p.summaries[id].Load()
-	if s != nil && !s.isUsed.Load() {
+	if s == nil {
+		p.lock.Lock()
+		defer p.lock.Unlock()
+		if stored := p.packed[id]; stored != nil {
+			s = stored.unpack()
+			p.admit(id, s)
+		}
+	} else if !s.isUsed.Load() {
 		s.isUsed.Store(true)
 	}
 	return s
 }
 
-// keep stores a summary, in place of one that has not been used for a while, as the clock algorithm does.
 func (p *Program) keep(id project.ID, s *summary) {
 	p.lock.Lock()
 	defer p.lock.Unlock()
+	p.admit(id, s)
+}
+
+// admit packs a summary that has not been used for a while, as the clock algorithm finds, if there is no room for more.
+func (p *Program) admit(id project.ID, s *summary) {
 	switch {
 	case !p.summaries[id].CompareAndSwap(nil, s) || s == unsummarised:
-	case len(p.kept) < maxSummaries:
-		p.kept = append(p.kept, id)
+	case len(p.unpacked) < maxUnpacked:
+		p.unpacked = append(p.unpacked, id)
 	default:
-		for p.summaries[p.kept[p.hand]].Load().isUsed.Swap(false) {
-			p.hand = (p.hand + 1) % maxSummaries
+		for p.summaries[p.unpacked[p.hand]].Load().isUsed.Swap(false) {
+			p.hand = (p.hand + 1) % maxUnpacked
 		}
-		p.summaries[p.kept[p.hand]].Store(nil)
-		p.kept[p.hand], p.hand = id, (p.hand+1)%maxSummaries
+		old := p.unpacked[p.hand]
+		if idle := p.summaries[old].Swap(nil); p.packed[old] == nil {
+			p.packed[old] = idle.pack()
+		}
+		p.unpacked[p.hand], p.hand = id, (p.hand+1)%maxUnpacked
 	}
 }

@@ -300,7 +300,7 @@ func (t *Table) isClosed(form Form) bool {
 func (s *State) limitOf(v Value) facts.Interval {
 	lo, hi := s.Range(v)
 	if base := s.Base(v); s.symbols[base].Flags.Has(IsPointer) {
-		if isSet, _ := s.IsNonZero(v); isSet || v != (Value{Form: base}) {
+		if isSet, _ := s.IsNonZero(Value{Form: base}); isSet || v.Form == base && v.K != 0 {
 			lo = 1
 		}
 		hi = max(min(hi, 1), 0) * Infinity

@@ -18,7 +18,7 @@ type summary struct {
 	// cases is empty if the function never returns.
 	cases []outcome
 	fills []fill
-	// isUsed is set if it has been applied since its program last looked for one to drop.
+	// isUsed is set if it has been applied since its program last looked for one to pack.
 	isUsed atomic.Bool
 }
 

@@ -17,8 +17,7 @@ import (
 // surveyor gathers the survey of one definition. Its lists have an entry for each path, until it is done.
 type surveyor struct {
 	facts.Survey
-	id project.ID
-	// result is where the survey goes. It is nil if there is one already.
+	id      project.ID
 	result  *atomic.Pointer[facts.Survey]
 	checker absint.Checker
 	// accepted lists the stores that an ordinary path keeps, and rejected has the flows of those that an error path does.
@@ -159,10 +158,7 @@ func ownFlows(r *absint.Run, visit func(facts.Flow, absint.Form)) func(facts.Flo
 
 func (s *surveyor) Finish(in *absint.Interpreter, r *absint.Run, tokens []syntax.Token) {
 	result, d := s.result, in.Session.Index.Definition(s.id)
-	if s.result = nil; result == nil {
-		surveyors.Put(s)
-		return
-	}
+	s.result = nil // the pool must not keep the census
 	s.skim(in.Session.Scope(d.File), r, tokens)
 	if r != nil {
 		s.enter(r, d)

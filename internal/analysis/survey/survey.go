@@ -22,8 +22,7 @@ type Workers interface {
 
 // census holds the survey of each definition that has one.
 type census struct {
-	index *project.Index
-	// surveys is nil once they are solved.
+	index   *project.Index
 	surveys []atomic.Pointer[facts.Survey]
 }
 
@@ -57,7 +56,7 @@ func Run(ctx context.Context, index *project.Index, program *absint.Program, wor
 		}
 	}
 	isOpen := c.findOpen(surveys, workers)
-	c.surveys = nil
+	program.Survey = nil
 	program.Facts = facts.Solve(surveys, isOpen)
 }
 
@@ -85,9 +84,6 @@ func (c *census) visit(workers Workers, id project.ID) {
 func (c *census) watch(id project.ID) absint.Surveyor {
 	if !c.tells(id) {
 		return nil
-	}
-	if c.surveys == nil || c.surveys[id].Load() != nil {
-		return newSurveyor(id, nil)
 	}
 	return newSurveyor(id, &c.surveys[id])
 }

@@ -1,0 +1,183 @@
+package absint
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/analysis/ir"
+)
+
+// packed is a summary in about a sixth of its memory.
+type packed struct {
+	data []byte
+	vias []*Via
+}
+
+// codec packs a summary or unpacks one. One walk over the fields serves both, so that they cannot disagree.
+type codec struct {
+	packed
+	isUnpacking bool
+}
+
+func (s *summary) pack() *packed {
+	var c codec
+	c.summary(s)
+	return &packed{slices.Clone(c.data), slices.Clone(c.vias)}
+}
+
+func (p *packed) unpack() *summary {
+	s := &summary{}
+	(&codec{*p, true}).summary(s)
+	return s
+}
+
+type integer interface {
+	~int16 | ~int32 | ~int64 | ~uint8 | ~uint16 | ~uint32 | ~uint64
+}
+
+func numbers[N integer](c *codec, all ...*N) {
+	for _, n := range all {
+		if !c.isUnpacking {
+			c.data = binary.AppendVarint(c.data, int64(*n))
+			continue
+		}
+		read, size := binary.Varint(c.data)
+		*n, c.data = N(read), c.data[size:]
+	}
+}
+
+// bounds is for numbers that are mostly the end of a type, and so a run of ones or zeros.
+func (c *codec) bounds(all ...*int64) {
+	for _, n := range all {
+		odd := *n & 1
+		even := *n + odd*(*n>>63|1) // away from zero
+		zeros := int64(bits.TrailingZeros64(uint64(even)) % 64)
+		head, rest := zeros<<2|odd<<1|*n>>63&1, even>>zeros
+		if numbers(c, &head, &rest); c.isUnpacking {
+			*n = rest<<(head>>2) - head>>1&1*(1-head&1*2)
+		}
+	}
+}
+
+func (c *codec) truths(all ...*bool) {
+	var set uint16
+	for i, is := range all {
+		if *is {
+			set |= 1 << i
+		}
+	}
+	if numbers(c, &set); c.isUnpacking {
+		for i, is := range all {
+			*is = set&(1<<i) != 0
+		}
+	}
+}
+
+func (c *codec) text(s *string) {
+	length := int32(len(*s))
+	if numbers(c, &length); c.isUnpacking {
+		*s, c.data = string(c.data[:length]), c.data[length:]
+	} else {
+		c.data = append(c.data, *s...)
+	}
+}
+
+func list[T any](c *codec, items *[]T, each func(*T)) {
+	length := int32(len(*items))
+	if numbers(c, &length); c.isUnpacking && length > 0 {
+		*items = make([]T, length)
+	}
+	for i := range *items {
+		each(&(*items)[i])
+	}
+}
+
+func (c *codec) values(all ...*Value) {
+	for _, v := range all {
+		numbers(c, &v.Form)
+		numbers(c, &v.K)
+	}
+}
+
+func (c *codec) span(s *ir.Span) { numbers(c, &s.First, &s.End) }
+
+func (c *codec) summary(s *summary) {
+	list(c, &s.symbols, c.symbol)
+	list(c, &s.terms, func(t *Term) {
+		numbers(c, &t.Symbol)
+		numbers(c, &t.Times)
+	})
+	list(c, &s.needs, func(n *need) {
+		c.access(&n.access)
+		c.values(&n.divisor)
+		list(c, &n.when, c.fact)
+	})
+	list(c, &s.cases, c.outcome)
+	list(c, &s.fills, func(f *fill) {
+		numbers(c, &f.place)
+		numbers(c, &f.arguments)
+		c.truths(&f.hasOthers)
+	})
+}
+
+func (c *codec) symbol(s *Symbol) {
+	numbers(c, &s.Kind)
+	numbers(c, &s.Op)
+	numbers(c, &s.Index)
+	numbers(c, &s.Flags)
+	numbers(c, &s.Site, &s.Hash)
+	numbers(c, &s.Offset, &s.first)
+	numbers(c, &s.terms)
+	numbers(c, &s.Source)
+	numbers(c, &s.arguments)
+	c.bounds(&s.Lo, &s.Hi)
+	c.values(&s.A, &s.B)
+	c.text(&s.Name)
+}
+
+func (c *codec) access(a *Access) {
+	c.span(&a.Span)
+	c.span(&a.Operand)
+	c.values(&a.Address, &a.Size)
+	numbers(c, &a.Site)
+	numbers(c, &a.Base)
+	numbers(c, &a.Element, &a.rootElement)
+	c.truths(&a.IsWrite, &a.IsCall, &a.IsField, &a.IsCopy, &a.IsUnbounded, &a.IsString, &a.IsSent, &a.IsPrefix,
+		&a.IsHandle, &a.IsTolerant, &a.IsSigned, &a.IsGuessed, &a.IsEstimate)
+	if c.isUnpacking {
+		a.Via, c.vias = c.vias[0], c.vias[1:]
+	} else {
+		c.vias = append(c.vias, a.Via)
+	}
+}
+
+func (c *codec) fact(f *fact) {
+	numbers(c, &f.form)
+	numbers(c, &f.loWhy, &f.hiWhy, &f.notWhy)
+	numbers(c, &f.other)
+	c.bounds(&f.lo, &f.hi)
+	c.truths(&f.isNonZero, &f.hasOther, &f.isRelation)
+}
+
+func (c *codec) outcome(o *outcome) {
+	c.values(&o.value, &o.because)
+	numbers(c, &o.cause)
+	c.truths(&o.acts)
+	list(c, &o.facts, c.fact)
+	list(c, &o.cells, func(own *cell) {
+		c.values(&own.address, &own.value)
+		c.bounds(&own.lo, &own.hi)
+	})
+	list(c, &o.clobbers, func(own *clobber) {
+		numbers(c, &own.object)
+		numbers(c, &own.fields)
+		c.truths(&own.isZero, &own.isWhole)
+	})
+	list(c, &o.marks, func(m *Mark) {
+		numbers(c, &m.Kind)
+		numbers(c, &m.Guard)
+		c.values(&m.Subject)
+		c.truths(&m.Maybe, &m.Guessed, &m.IsHandle, &m.Escaped)
+	})
+}

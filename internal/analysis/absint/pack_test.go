@@ -1,0 +1,66 @@
+package absint
+
+import (
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/flawgraft/flawgraft/internal/analysis/ir"
+	"github.com/flawgraft/flawgraft/internal/c/project"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+)
+
+func TestBoundsUnpackAsTheyWere(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	all := []int64{0, 1, -1, math.MaxInt64, -math.MaxInt64, math.MinInt64}
+	for range 1000 {
+		all = append(all, int64(random.Uint64())>>random.IntN(64))
+	}
+	for _, want := range all {
+		var c codec
+		var got int64
+		c.bounds(new(want))
+		if (&codec{c.packed, true}).bounds(&got); got != want {
+			t.Errorf("%d became %d", want, got)
+		}
+	}
+}
+
+// The checkers' cases have every kind of operation, so a field that is added and not packed shows here.
+func TestSummariesUnpackAsTheyWere(t *testing.T) {
+	edits := regexp.MustCompile(`(?s)\[\[(.*?)\|=>\|.*?\]\]([^\]]|$)`)
+	paths, _ := filepath.Glob("../check/*/testdata/*.txtar")
+	compared := 0
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, file := range txtar.Parse(text).Files {
+			code, calls := edits.ReplaceAllString(string(file.Data), "$1$2"), ""
+			for _, d := range syntax.Split(code).Functions {
+				calls += d.Name + "();"
+			}
+			index := project.OfFile("a.c", code+"void caller(void) {"+calls+"}")
+			in := New(ir.NewSession(index), NewProgram(index.Size()))
+			for id := range project.ID(index.Size()) {
+				if index.Definition(id).Kind != project.Function {
+					continue
+				}
+				want := in.summarise(id)
+				if compared += len(want.symbols); want != unsummarised && !reflect.DeepEqual(want.pack().unpack(), want) {
+					t.Errorf("%s: %+v became %+v", path, want, want.pack().unpack())
+				}
+			}
+		}
+	}
+	if compared < 500 {
+		t.Errorf("only %d symbols were compared", compared)
+	}
+}

@@ -31,7 +31,6 @@ func fitVerdicts(sources string) (confidence, ordinary linear.Table) {
 	gone, name := map[string]int{}, ""
 	for _, v := range readVerdicts() {
 		if v.Project != name {
-			open = nil // there is no room for two large ones
 			open, name = openProject(filepath.Join(sources, v.Project)), v.Project
 		}
 		f := v.finding(open)
@@ -95,7 +94,8 @@ func crossValidate(what string, examples []example, penalty float64) {
 	}
 	var all, positive [bins]int
 	for fold := range folds {
-		table := fit(slices.DeleteFunc(slices.Clone(examples), func(e example) bool { return foldOf[e.project] == fold }), penalty)
+		table := fit(slices.DeleteFunc(slices.Clone(examples),
+			func(e example) bool { return foldOf[e.project] == fold }), penalty)
 		for _, e := range examples {
 			if bin := min(int(bins*table.Probability(e.Features)), bins-1); foldOf[e.project] == fold {
 				if all[bin]++; e.Positive {

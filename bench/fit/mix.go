@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/flawgraft/flawgraft/internal/analysis"
 	"github.com/flawgraft/flawgraft/internal/cwe"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
@@ -35,10 +36,10 @@ func (t tally) besideCore(family cwe.Family) float64 {
 
 // fitMix returns the share to keep of each kind that the projects give far more often than real fixes have it.
 func fitMix(projects []string, fixes []dataset.Record) linear.Table {
-	real := tally{}
+	fixed := tally{}
 	for _, fix := range fixes {
 		if len(fix.CWE) > 0 {
-			real[cwe.FamilyOf(cwe.Number(fix.CWE[0]))]++
+			fixed[cwe.FamilyOf(cwe.Number(fix.CWE[0]))]++
 		}
 	}
 	settings := generate.Settings{PerFunction: 1, MinEvidence: "flow", Mix: choose.MixReal}
@@ -46,15 +47,16 @@ func fitMix(projects []string, fixes []dataset.Record) linear.Table {
 	check(err)
 	options.IsUnthinned = true
 	ours, failures := tally{}, tally{}
-	for b := range generate.Run(context.Background(), generate.NewPlan(projects), options, func(b *generate.Batch) *generate.Batch { return b }) {
-		for _, f := range b.Findings {
+	findingsOf := func(b *generate.Batch) []*analysis.Finding { return b.Findings }
+	for findings := range generate.Run(context.Background(), generate.NewPlan(projects), options, findingsOf) {
+		for _, f := range findings {
 			if ours[cwe.FamilyOf(f.CWE[0])]++; f.Trigger == schema.TriggerFailure {
 				failures[cwe.FamilyOf(f.CWE[0])]++
 			}
 		}
 	}
-	log.Printf("real fixes: %v\nsamples: %v\nwith a failed call: %v", real, ours, failures)
-	return keptShares(real, ours, failures)
+	log.Printf("real fixes: %v\nsamples: %v\nwith a failed call: %v", fixed, ours, failures)
+	return keptShares(fixed, ours, failures)
 }
 
 // mostFailures is the share of samples that may need a failed call: twice that of real fixes.
@@ -62,11 +64,12 @@ var mostFailures = 2 * cwe.RealTriggers.Of(string(schema.TriggerFailure))
 
 // keptShares thins the failed calls first, since they are what makes most families too common. It keeps a few of them
 // even if the core alone has too many.
-func keptShares(real, ours, failures tally) linear.Table {
+func keptShares(fixed, ours, failures tally) linear.Table {
 	const leastPercent = 5
 	for percent := 100; ; percent-- {
 		share := float64(percent) / 100
-		table, left, failing := linear.Table{string(schema.TriggerFailure): share}, maps.Clone(ours), maps.Clone(failures)
+		table, left, failing := linear.Table{string(schema.TriggerFailure): share}, maps.Clone(ours),
+			maps.Clone(failures)
 		for family := range ours {
 			if !choose.IsCore(family) {
 				left[family], failing[family] = ours[family]-(1-share)*failures[family], share*failures[family]
@@ -75,7 +78,7 @@ func keptShares(real, ours, failures tally) linear.Table {
 		var all, allFailing float64
 		for family := range ours {
 			kept := 1.0
-			if most := allowance * real.besideCore(family); slices.Contains(thinnable, family) &&
+			if most := allowance * fixed.besideCore(family); slices.Contains(thinnable, family) &&
 				left.besideCore(family) > most {
 				kept = most / left.besideCore(family)
 				table[string(family)] = kept

@@ -47,7 +47,8 @@ func (h *Host) entrySteps(f *Finding) (steps []schema.Step) {
 		return nil
 	}
 	for i, passed := range f.Trail {
-		if isPlaced := passed.At > 0; passed.Function == h.run.ID || i > 0 && !isPlaced || i > 0 && i <= len(f.Trail)-maxEntrySteps {
+		isShown := i == 0 || passed.At > 0 && i > len(f.Trail)-maxEntrySteps
+		if !isShown || passed.Function == h.run.ID {
 			continue
 		}
 		step, _ := h.stepAt(passed.Function, passed.At)

@@ -55,7 +55,8 @@ func (b *Batch) addUnguarded(function choose.Function, blank schema.Sample) {
 func decoyOf(s *schema.Sample, f *syntax.Function, found decoy.Decoy) schema.Decoy {
 	variant := edit.Apply(f, found.Script)
 	return schema.Decoy{
-		Origin: s.Origin, Edit: editOf(found.Kind, variant), Harmless: schema.Harmless{Rule: found.Rule, Why: found.Why},
+		Origin: s.Origin, Edit: editOf(found.Kind, variant),
+		Harmless: schema.Harmless{Rule: found.Rule, Why: found.Why},
 		Function: schema.Function{
 			ID: schema.DecoyID(s.ID), Source: sourceName, Project: s.Project, Commit: s.Commit, File: s.File,
 			Function: s.Function, Family: s.Family, Func: variant.Text, Target: schema.LabelNormal.Target(),

@@ -1,6 +1,8 @@
 package absint
 
 import (
+	"slices"
+
 	"github.com/flawgraft/flawgraft/internal/analysis/facts"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/analysis/model"
@@ -14,6 +16,12 @@ func (r *Run) standIn(c *Call, source facts.Key, flags Flags) Value {
 		Lo: -Infinity, Hi: Infinity,
 	})
 }
+
+// The roles of the arguments that a call's data comes from, and goes to.
+var (
+	readRoles    = []model.Role{model.Read, model.String, model.Prefix, model.Resized}
+	writtenRoles = []model.Role{model.Written, model.Copied, model.Appended, model.Set, model.Assigned, model.Opened}
+)
 
 // linkCall records what the result of a call without a summary, and the buffers that it writes, are made from.
 func (r *Run) linkCall(c *Call, result Value) {
@@ -34,10 +42,10 @@ func (r *Run) linkCall(c *Call, result Value) {
 	case m.Guessed && m.Roles == "" && !m.Traits.Has(model.Pure):
 		r.linkOutputs(c, made, r.standIn(c, facts.Origin(facts.Foreign), IsPointer))
 	}
+	isComputed := m.Traits.Has(model.Pure) || m.Result == model.Sum || m.Result == model.Product
 	format := m.Place(model.Format)
 	for place, v := range c.Values {
-		if role := m.Role(place); m.Result == model.Sum || m.Result == model.Product || role == model.Read || role == model.String || role == model.Prefix ||
-			role == model.Resized || m.Traits.Has(model.Pure) || 0 <= format && format <= place {
+		if isComputed || slices.Contains(readRoles, m.Role(place)) || 0 <= format && format <= place {
 			r.linkOutputs(c, made, v)
 		}
 	}
@@ -50,8 +58,8 @@ func (r *Run) linkOutputs(c *Call, result Form, from Value) {
 		r.link(result, from, computedFrom)
 	}
 	for place, v := range c.Values {
-		if role := c.Model.Role(place); role == model.Written || role == model.Copied || role == model.Appended ||
-			role == model.Set || role == model.Assigned || role == model.Opened || role == model.Any && isWritableData(c, place) {
+		if role := c.Model.Role(place); slices.Contains(writtenRoles, role) ||
+			role == model.Any && isWritableData(c, place) {
 			r.link(r.Base(v), from, filledFrom)
 		}
 	}

@@ -93,7 +93,8 @@ func (r *Run) Spare(buffer, length Form, unit int64) *facts.Fact {
 // AreSiblings reports whether two symbols are parameters, or were read from fields of one object.
 func (t *Table) AreSiblings(a, b Form) bool {
 	x, y := &t.symbols[a], &t.symbols[b]
-	return x.IsHeld() && y.IsHeld() && x.Kind == y.Kind && (x.Kind == Param || t.symbols[x.A.Form].A == t.symbols[y.A.Form].A)
+	return x.IsHeld() && y.IsHeld() && x.Kind == y.Kind &&
+		(x.Kind == Param || t.symbols[x.A.Form].A == t.symbols[y.A.Form].A)
 }
 
 // knownTable is an array with an initialiser.
@@ -167,7 +168,8 @@ func (r *Run) stopAtSentinel(s *State, loop *ir.Loop) {
 		if b.Exit != ir.Jump && !slices.Contains(loop.Exits, at) {
 			return // what follows may be passed by
 		}
-		if b.Exit != ir.Branch || b.Relation != ir.Equal || b.Y.Op != ir.Const || slices.Contains(loop.Blocks, b.Succs[0]) {
+		if b.Exit != ir.Branch || b.Relation != ir.Equal || b.Y.Op != ir.Const ||
+			slices.Contains(loop.Blocks, b.Succs[0]) {
 			continue
 		}
 		read := b.X

@@ -171,7 +171,8 @@ func (r *Run) forgetElements(s, entry *State, loop *ir.Loop) {
 		switch own := s.Symbol(base); {
 		case own.Kind == Member && !own.Flags.Has(Aggregate):
 			// It is a field of an element, unless its structure is no array.
-			if array := s.Symbol(s.Base(own.A)); array.Flags.Has(Unfilled|Aggregate) && loop.Moving&s.fieldBit(base) != 0 {
+			if array := s.Symbol(s.Base(own.A)); array.Flags.Has(Unfilled|Aggregate) &&
+				loop.Moving&s.fieldBit(base) != 0 {
 				changes = append(changes, clobber{object: s.Base(own.A), fields: s.fieldBit(base)})
 			}
 		case own.Kind != Local && own.Kind != Global || own.Flags.Has(Aggregate):
@@ -228,7 +229,8 @@ func (r *Run) recallTest(s *State, loop *ir.Loop) {
 		small, large, edge = large, small, -edge
 	}
 	for at, d := range loop.Assigned {
-		if d.Var >= 64 || large.Reads()&(1<<d.Var) != 0 || small.Reads()&(1<<d.Var) != 0 && (counter >= 0 || !d.IsUnitStep) {
+		if d.Var >= 64 || large.Reads()&(1<<d.Var) != 0 ||
+			small.Reads()&(1<<d.Var) != 0 && (counter >= 0 || !d.IsUnitStep) {
 			return
 		} else if small.Reads()&(1<<d.Var) != 0 {
 			counter = at

@@ -136,7 +136,9 @@ func (r *Run) reachOf(v Value, bad facts.Interval) (reach Reach) {
 					rest = rest.Plus(known[j].Range.Scaled(other.Times, 0))
 				}
 			}
-			isBad := func(f *facts.Fact) bool { return !f.Seen[cause].Scaled(term.Times, 0).Plus(rest).Meet(bad).IsEmpty() }
+			isBad := func(f *facts.Fact) bool {
+				return !f.Seen[cause].Scaled(term.Times, 0).Plus(rest).Meet(bad).IsEmpty()
+			}
 			if !isBad(&known[i]) {
 				reach.IsBounded = reach.IsBounded || cause.IsOutside() && !known[i].Seen[cause].IsEmpty()
 				continue

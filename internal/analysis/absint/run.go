@@ -138,7 +138,8 @@ func (in *Interpreter) newRun(host Host, source ir.Source, original *Run) (*Run,
 		Exits:  r.Exits[:0], pending: slices.Grow(r.pending[:0], len(f.Blocks))[:len(f.Blocks)], loops: r.loops[:0],
 		guards: append(r.guards[:0], make([]guardState, len(f.Guards))...), computed: r.computed[:0],
 		pairs: r.pairs[:0], rejections: r.rejections[:0], decisions: r.decisions[:0], states: r.states[:0],
-		unused: r.unused[:0], forks: r.forks[:0], imports: r.imports, call: r.call, tables: r.tables[:0], stores: f.Stores(),
+		unused: r.unused[:0], forks: r.forks[:0], imports: r.imports, call: r.call, tables: r.tables[:0],
+		stores: f.Stores(),
 	}
 	for i := range r.pending {
 		r.pending[i] = r.pending[i][:0]

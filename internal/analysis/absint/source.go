@@ -236,7 +236,8 @@ func (w *walk) fills(base Form, how facts.Transfer) {
 //	n = header.count; // from the file, though no code sets the field
 func (w *walk) enclosing(member Form, how facts.Transfer) {
 	if own := &w.symbols[member]; own.Kind == Member &&
-		(own.Flags.Has(PlainData) || own.Source == facts.Field(0, own.Hash) || w.symbols[w.Root(own.A)].Flags.Has(ToBytes)) {
+		(own.Flags.Has(PlainData) || own.Source == facts.Field(0, own.Hash) ||
+			w.symbols[w.Root(own.A)].Flags.Has(ToBytes)) {
 		w.content(own.A, how)
 	}
 }

@@ -56,8 +56,8 @@ func (c comparison) shape(t *Table, holds bool) string {
 
 func (k Kind) String() string {
 	return [...]string{
-		"sum", "parameter", "named", "global", "literal", "member", "loaded", "operation", "length", "local", "allocation",
-		"result", "undefined", "phi", "step", "fresh",
+		"sum", "parameter", "named", "global", "literal", "member", "loaded", "operation", "length", "local",
+		"allocation", "result", "undefined", "phi", "step", "fresh",
 	}[k]
 }
 

@@ -97,7 +97,8 @@ func (r *Run) traceEntry(f *Finding, reach *Reach) {
 	var note Note
 	source := r.Symbol(reach.Symbol)
 	if call := r.Function.CallNamed(source.Name); source.Kind == Param && int(source.Index) < r.Function.Params {
-		note = Note{r.Function.Variables[source.Index].Span, "The caller passes " + r.Name(Value{Form: reach.Symbol}) + " from outside."}
+		note = Note{r.Function.Variables[source.Index].Span,
+			"The caller passes " + r.Name(Value{Form: reach.Symbol}) + " from outside."}
 	} else if call != nil && reach.Flow.From.IsOrigin() {
 		note = Note{call.Span, "Data from outside enters at " + r.Quote(call.Span) + "."}
 	} else if at := r.tokenAt(f.Trail); at >= 0 {

@@ -68,7 +68,8 @@ func (s *solver) keepTrails() {
 				last := s.lastStep(trail{int32(node), part, cause})
 				if *last != 0 && kept[*last] == 0 {
 					e := s.edges[*last-1]
-					s.Solution.steps = append(s.Solution.steps, Step{e.Function, e.At, e.To.IsParameter(), e.How, e.from})
+					s.Solution.steps = append(s.Solution.steps,
+						Step{e.Function, e.At, e.To.IsParameter(), e.How, e.from})
 					kept[*last] = int32(len(s.Solution.steps))
 				}
 				*last = kept[*last]

@@ -52,10 +52,10 @@ func Of(name string) *Callee {
 }
 
 var (
-	noReturnNames = word.NewVocabulary(`exit _exit _Exit abort panic BUG err errx verr verrx die fatal longjmp siglongjmp
-		_longjmp unreachable __builtin_unreachable __builtin_trap pthread_exit do_exit g_error g_assert_not_reached
-		xalloc_die usage luaL_error lua_error luaL_argerror luaG_runerror png_error mrb_raise mrb_raisef rb_raise
-		ERREXIT ERREXIT1 ERREXIT2 sh_error`)
+	noReturnNames = word.NewVocabulary(`exit _exit _Exit abort panic BUG err errx verr verrx die fatal longjmp
+		siglongjmp _longjmp unreachable __builtin_unreachable __builtin_trap pthread_exit do_exit g_error
+		g_assert_not_reached xalloc_die usage luaL_error lua_error luaL_argerror luaG_runerror png_error mrb_raise
+		mrb_raisef rb_raise ERREXIT ERREXIT1 ERREXIT2 sh_error`)
 	noReturnWords = word.NewVocabulary(`fatal fatalx die panic throw`)
 	pureNames     = word.NewVocabulary(
 		`strlen strnlen wcslen strcmp strncmp strcasecmp strncasecmp memcmp strchr strrchr strstr

@@ -119,7 +119,7 @@ func (w *writer) declaration() (text string, constants []string) {
 	} else {
 		body, paths := w.record(2)
 		name = w.pick("struct ", "struct ", "union ") + name
-		text = name + body + w.attribute() + ";\n"
+		text = w.pragma() + name + body + w.attribute() + ";\n"
 		for _, path := range paths {
 			constants = append(constants, "__builtin_offsetof("+name+", "+path+")")
 		}

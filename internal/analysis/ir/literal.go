@@ -107,7 +107,8 @@ func (p *parser) stringLiteral() *Expr {
 			contents = continuations.Replace(contents)
 		}
 		e.Name += contents
-		e.IsExact = e.IsExact && contents != "#" && !strings.Contains(contents, `\u`) && !strings.Contains(contents, `\U`)
+		e.IsExact = e.IsExact && contents != "#" && !strings.Contains(contents, `\u`) &&
+			!strings.Contains(contents, `\U`)
 		if !strings.Contains(contents, `\`) {
 			e.Value, contents = e.Value+int64(len(contents)), ""
 		}

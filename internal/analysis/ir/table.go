@@ -144,7 +144,8 @@ func tableOf(t *ctype.Type, isConst bool, initials []Initial) *Table {
 		at := slices.IndexFunc(table.columns, func(c column) bool { return c.name == name })
 		if at < 0 {
 			// What the list leaves out is zero.
-			at, table.columns = len(table.columns), append(table.columns, column{name: name, cells: make([]cell, t.Len)})
+			at, table.columns = len(table.columns), append(table.columns,
+				column{name: name, cells: make([]cell, t.Len)})
 		}
 		c, value := &table.columns[at], cellOf(i)
 		if i.Row < 0 || i.Row >= int64(len(c.cells)) || c.cells[i.Row] != (cell{}) {

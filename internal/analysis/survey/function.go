@@ -20,7 +20,8 @@ type surveyor struct {
 	id      project.ID
 	result  *atomic.Pointer[facts.Survey]
 	checker absint.Checker
-	// accepted lists the stores that an ordinary path keeps, and rejected has the flows of those that an error path does.
+	// accepted lists the stores that an ordinary path keeps, and rejected has the flows of those that an error path
+	// does.
 	accepted []int32
 	rejected []facts.Flow
 }
@@ -69,7 +70,8 @@ func (s *surveyor) into(r *absint.Run, to facts.Key, at ir.Span) func(facts.Flow
 }
 
 func (s *surveyor) addConstant(lo, hi int64, to facts.Key, at int32) {
-	s.add(facts.Flow{From: facts.Origin(facts.Literal), Limit: facts.Between(lo, hi), Times: 1, How: facts.Exact}, to, at)
+	s.add(facts.Flow{From: facts.Origin(facts.Literal), Limit: facts.Between(lo, hi), Times: 1, How: facts.Exact},
+		to, at)
 }
 
 // open says that a place may get any value.
@@ -184,7 +186,8 @@ func (s *surveyor) enter(r *absint.Run, d *project.Definition) {
 		}
 		s.add(facts.Flow{From: facts.Origin(cause), Limit: facts.Everything, Times: 1, How: facts.Copy}, to, at)
 		if followsData = isData(v.Type); followsData {
-			s.add(facts.Flow{From: facts.Origin(facts.Data), Limit: facts.Everything, Times: 1, How: facts.Shared}, to, at)
+			s.add(facts.Flow{From: facts.Origin(facts.Data), Limit: facts.Everything, Times: 1, How: facts.Shared},
+				to, at)
 		}
 	}
 }
@@ -197,7 +200,9 @@ func isData(t *ctype.Type) bool {
 func (s *surveyor) leave(r *absint.Run, d *project.Definition) {
 	index := r.Session.Index
 	if !d.Flags.Has(project.Indirect) && !r.HasLostExits &&
-		!slices.ContainsFunc(index.Callers(s.id), func(caller project.ID) bool { return !index.Precedes(s.id, caller) }) {
+		!slices.ContainsFunc(index.Callers(s.id), func(caller project.ID) bool {
+			return !index.Precedes(s.id, caller)
+		}) {
 		return
 	}
 	for _, exit := range r.Exits {
@@ -259,7 +264,8 @@ func merged(flows []facts.Flow) []facts.Flow {
 	kept := flows[:0]
 	for i := range flows {
 		if last := len(kept) - 1; last >= 0 && order(&kept[last], &flows[i]) == 0 {
-			kept[last].Limit, kept[last].Checked = kept[last].Limit.Hull(flows[i].Limit), kept[last].Checked&flows[i].Checked
+			kept[last].Limit, kept[last].Checked = kept[last].Limit.Hull(flows[i].Limit),
+				kept[last].Checked&flows[i].Checked
 		} else {
 			kept = append(kept, flows[i])
 		}

@@ -153,7 +153,8 @@ func (s *surveyor) claimSpare(r *absint.Run, b buffer, length absint.Value, leng
 		}
 		end := r.Combine(absint.Value{Form: base}, unit, absint.Value{Form: term.Symbol})
 		if spare := r.Sub(end, r.Combine(b.Value, unit, length)); spare.IsConstant() && isSmall(spare.K) {
-			s.claim(relation, b.duty, inherited(facts.Spare(r.Symbol(base).Source, r.Symbol(term.Symbol).Source, unit), spare.K))
+			given := facts.Spare(r.Symbol(base).Source, r.Symbol(term.Symbol).Source, unit)
+			s.claim(relation, b.duty, inherited(given, spare.K))
 			return
 		}
 	}

@@ -19,7 +19,8 @@ func (s *surveyor) skim(scope *ir.Scope, r *absint.Run, tokens []syntax.Token) {
 		if !tokens[i].StartsDirective {
 			continue
 		}
-		if start >= 0 && !r.Function.HasInstr(ir.Span{First: int32(start), End: int32(i)}, func(*ir.Instr) bool { return true }) {
+		if start >= 0 && !r.Function.HasInstr(ir.Span{First: int32(start), End: int32(i)},
+			func(*ir.Instr) bool { return true }) {
 			s.skimTokens(scope, tokens[start:i])
 		}
 		start = i

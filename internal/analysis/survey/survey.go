@@ -100,7 +100,8 @@ func (c *census) findOpen(surveys []*facts.Survey, workers Workers) func(project
 	}
 	for id := range project.ID(len(isOpen)) {
 		d := c.index.Definition(id)
-		isOpen[id] = isOpen[id] || d.Kind != project.Function || d.Flags.Has(project.Public|project.Indirect|project.Entry) ||
+		isOpen[id] = isOpen[id] || d.Kind != project.Function ||
+			d.Flags.Has(project.Public|project.Indirect|project.Entry) ||
 			slices.ContainsFunc(c.index.Callers(id), func(caller project.ID) bool {
 				if c.index.Definition(caller).Kind == project.Macro {
 					return !in.Session.Expands(caller)

@@ -68,7 +68,7 @@ func (r Request) shareOf(f *analysis.Finding) float64 {
 	return keptShare(familyOf(f))
 }
 
-// preferenceOf ranks the flaws of one function: those of the core first, and of those the ones that need no failed call.
+// preferenceOf ranks the flaws of one function: the core first, and there the ones that need no failed call.
 func (r Request) preferenceOf(f *analysis.Finding) float64 {
 	switch {
 	case !r.followsRealMix() || !IsCore(cwe.FamilyOf(f.CWE[0])):
@@ -96,7 +96,8 @@ func thinned(f *analysis.Finding) ThinnedError {
 // untried returns the reason for a function in which some proof of a family that was thinned rests on something.
 func untried(f Function, all analysis.Interest) (reason ThinnedError, isUntried bool) {
 	for _, family := range analysis.Families() {
-		if keptShare(family) <= f.Draw && f.Host.ReliesOnAnything(all.Only(func(own string) bool { return own == family })) {
+		isOwn := func(own string) bool { return own == family }
+		if keptShare(family) <= f.Draw && f.Host.ReliesOnAnything(all.Only(isOwn)) {
 			return ThinnedError{family}, true
 		}
 	}

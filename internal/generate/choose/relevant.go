@@ -23,10 +23,13 @@ func (s screen) relies(span syntax.Span) bool { return s.host.Relies(span, s.int
 
 func (s screen) admits(e *edit.Edit) bool {
 	n := e.Node
-	if e.Kind == edit.DeleteStatements {
-		s.interest = s.host.Losing(syntax.Span{First: e.Removed[0].First, End: e.Removed[len(e.Removed)-1].End}, s.interest)
-	} else if e.Kind == edit.UnwrapBranch || e.Kind == edit.IgnoreResult || e.Kind == edit.DropElse {
+	switch e.Kind {
+	case edit.DeleteStatements:
+		lost := syntax.Span{First: e.Removed[0].First, End: e.Removed[len(e.Removed)-1].End}
+		s.interest = s.host.Losing(lost, s.interest)
+	case edit.UnwrapBranch, edit.IgnoreResult, edit.DropElse:
 		s.interest = s.host.Losing(e.Lost(), s.interest)
+	default:
 	}
 	switch {
 	case e.Operator != "" && e.Kind > edit.Rewrite:

@@ -146,7 +146,8 @@ func checkFormat(r *absint.Run, c *absint.Call, format absint.Value) {
 	}
 	if r.Fails(o) != nil && (own.Kind == absint.Param || own.Kind == absint.Local || own.Name == "getenv") {
 		r.Report(absint.Finding{
-			Rule: "format", CWE: []int{134}, At: c.Span, Subject: format, Bad: facts.Everything, Trigger: schema.TriggerInput,
+			Rule: "format", CWE: []int{134}, At: c.Span, Subject: format, Bad: facts.Everything,
+			Trigger: schema.TriggerInput,
 			Assumes: []string{r.Name(format) + " can hold a `%`."},
 			Why: fmt.Sprintf("%s is the format of %s, so any conversions in it are carried out.", r.Name(format),
 				r.Quote(c.Span)),

@@ -17,24 +17,10 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 
-from libraries import FLAWGRAFT, once, read_lines, table, timed
+from libraries import FLAWGRAFT, once, read_lines, source_of, table, timed
 
 OUT_OF_TIME = "out of time"
 UNBUILT = ("not-built", "does-not-compile")
-
-
-def source_of(package, options):
-    """The package's unpacked source, fetched unless --sources has it."""
-    for folder in sorted(options.sources.glob(f"{package}-[0-9]*/")) if options.sources else []:
-        return folder
-    download = options.work / package / "download"
-    if not download.exists():
-        partial = download.with_suffix(".part")
-        shutil.rmtree(partial, ignore_errors=True)
-        partial.mkdir()
-        subprocess.run(["apt-get", "source", package], cwd=partial, check=True, capture_output=True)
-        partial.rename(download)
-    return next(path for path in download.iterdir() if path.is_dir())
 
 
 def generate(source, samples, options):

@@ -79,6 +79,20 @@ def fetch(library, work):
     return folder
 
 
+def source_of(package, options):
+    """The package's unpacked source, fetched unless --sources has it."""
+    for folder in sorted(options.sources.glob(f"{package}-[0-9]*/")) if options.sources else []:
+        return folder
+    download = options.work / package / "download"
+    if not download.exists():
+        partial = download.with_suffix(".part")
+        shutil.rmtree(partial, ignore_errors=True)
+        partial.mkdir()
+        subprocess.run(["apt-get", "source", package], cwd=partial, check=True, capture_output=True)
+        partial.rename(download)
+    return next(path for path in download.iterdir() if path.is_dir())
+
+
 def read_lines(path):
     return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -70,8 +69,8 @@ func (f *generateFlags) runProving(cmd *cobra.Command, job *generate.Job) error 
 
 func printProjects(out io.Writer, projects []generate.Proving) {
 	for _, p := range projects {
-		if cause, _, _ := strings.Cut(p.Failure, "\n"); cause != "" {
-			fmt.Fprintf(out, "%s failed: %s\n", printable(p.Project), printable(strings.TrimSuffix(cause, ":")))
+		if p.Failure != "" {
+			fmt.Fprintf(out, "%s failed: %s\n", printable(p.Project), printable(p.Failure))
 		} else if s := p.Candidates; s != nil {
 			fmt.Fprintf(out, "%s: %d proven of %s in %.0f s, %d of them latent; %s used, %d left out\n",
 				printable(p.Project), p.Proven, counted(s.Samples, "candidate"), p.Seconds, s.Latent,

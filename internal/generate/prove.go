@@ -36,6 +36,8 @@ type proved struct {
 	Causes   []string
 	Outcomes []verify.Outcome
 	Build    *compdb.Build
+	// fault is the whole of what Failure is the start of.
+	fault error
 }
 
 var (
@@ -58,7 +60,7 @@ func (s *Settings) CheckProvable() error {
 
 // candidateOptions ask for every edit with a finding, but for what the user has ruled out.
 func (j *Job) candidateOptions() Options {
-	const editsOfFunction = 40
+	const editsOfFunction = 24
 	o := j.Options
 	o.Request.Limit, o.Request.MinConfidence = editsOfFunction, cmp.Or(o.Request.MinConfidence, new(0.0))
 	if o.Request.KeepsAll = true; len(o.Request.Triggers) == 0 {
@@ -134,7 +136,7 @@ func (j *Job) proveProject(ctx context.Context, plan *Plan, o verify.Options, st
 	p := &proved{Proving: Proving{Project: filepath.Base(resolved(o.Project))}}
 	prover, err := verify.NewProver(state.folder, &o)
 	if err != nil {
-		p.Failure = private.Hide(err.Error())
+		p.Failure, p.fault = private.Hide(err.Error()), err
 		p.Batch.skip(Skip{File: o.Project, IsFault: true}, err)
 		return p, nil
 	}
@@ -153,11 +155,15 @@ func (j *Job) proveProject(ctx context.Context, plan *Plan, o verify.Options, st
 		err = fmt.Errorf("the time ran out while %s; give it more", stage)
 	}
 	if err != nil {
-		p.Failure, reason = o.Veil().Hide(err.Error()), errUnbuiltProject
+		p.Failure, p.fault, reason = verify.WithoutFaults(o.Veil().Hide(prove.Headline(err))), err, errUnbuiltProject
+	}
+	for _, input := range proofs.Summary.SetAside {
+		o.Progress.Warn(fmt.Sprintf("on the original, `%s` %s; the input is in %s, so keep that private", input.Test,
+			input.Reason, input.File))
 	}
 	p.Batch.Samples = ranked(proofs.Samples, j.Settings.MostProven)
 	p.Batch.skipHostsOf(tried, reason)
-	p.Outcomes, p.Build, p.Candidates = proofs.Outcomes, proofs.Build, proofs.Summary.Hidden(o.Veil())
+	p.Outcomes, p.Build, p.Candidates = proofs.Outcomes, proofs.Build, proofs.Summary.Published(o.Veil())
 	p.Proven, p.Seconds = len(p.Batch.Samples), time.Since(began).Round(time.Second/10).Seconds()
 	if p.Failure != "" { // its cause may be mended before the next run
 		return p, nil

@@ -57,7 +57,7 @@ func (j *Job) WriteProven(ctx context.Context, path string, force bool, o verify
 		return nil, err
 	}
 	ids, err := j.proveAll(ctx, plan, o, state, folder, m.Summary)
-	if ctx.Err() == nil && m.Samples == 0 { // there is nothing to take up
+	if ctx.Err() == nil && m.Samples == 0 && state.isNew { // there is nothing to take up
 		defer os.RemoveAll(state.folder)
 	}
 	switch {
@@ -104,8 +104,10 @@ func (j *Job) proveAll(ctx context.Context, plan *Plan, o verify.Options, state 
 		if err != nil {
 			return nil, err
 		}
-		if p.Failure != "" && len(j.Settings.Inputs) > 1 {
-			o.Progress.Warn(p.Project + ": " + p.Failure)
+		if p.fault != nil && len(j.Settings.Inputs) == 1 && len(p.Batch.Samples) == 0 && !j.Shard.IsPart() {
+			return nil, p.fault
+		} else if p.fault != nil {
+			o.Progress.Warn(p.Project + ": " + p.fault.Error())
 		}
 		summary.Add(&p.Batch)
 		summary.Projects = append(summary.Projects, p.Proving)
@@ -131,13 +133,11 @@ func (j *Job) storeBuild(state *provingState, p *proved) error {
 	return output.ReplaceJSON(filepath.Join(state.folder, name), p.Build)
 }
 
-// allFailed is the first project's failure, if no project could be tried.
+// allFailed is an error if no project could be tried.
 func (s *Summary) allFailed() error {
 	if len(s.Projects) == 0 || s.Samples > 0 ||
 		slices.ContainsFunc(s.Projects, func(p Proving) bool { return p.Failure == "" }) {
 		return nil
-	} else if len(s.Projects) == 1 {
-		return errors.New(s.Projects[0].Failure)
 	}
 	return errors.New("no project could be built and tested")
 }
@@ -186,11 +186,15 @@ type provingState struct {
 	folder string
 	// options tells apart the runs whose finished projects differ.
 	options string
+	// isNew is not set if an earlier run has made it, which may still be at work.
+	isNew bool
 }
 
 func openProvingState(path string, goesOn bool, m *Manifest) (*provingState, error) {
-	state := &provingState{resolved(path) + ".partial", fmt.Sprint(m.Options.lasting(), m.Options.Prove, m.Model, m.Shard)}
-	if output.IsOurs(state.folder) {
+	state := &provingState{
+		folder: resolved(path) + ".partial", options: fmt.Sprint(m.Options.lasting(), m.Options.Prove, m.Model, m.Shard),
+	}
+	if state.isNew = !output.IsOurs(state.folder); !state.isNew {
 		return state, nil
 	}
 	folder, err := output.CreateFolder(state.folder, output.Options{})

@@ -166,6 +166,9 @@ func findingDetails(f *schema.Finding) string {
 	if input := proof.Input; input != nil {
 		fmt.Fprintf(&details, "\nwith the stored input %s (%s)", input.Path, Counted(len(input.Data), "byte"))
 	}
+	if d := proof.Driver; d != nil {
+		fmt.Fprintf(&details, "\npassed in call %d of %s", d.Nth, d.Function)
+	}
 	if proof.Report != "" {
 		return details.String() + "\n" + strings.TrimSpace(proof.Report)
 	}

@@ -89,9 +89,7 @@ func (s *run) storeReceipt(samples *sampleFile, reached map[int]verdict) error {
 			_ = os.Remove(r.Path()) // another shard may have been quicker
 		}
 	}
-	summary := s.summary.Hidden(s.Veil())
-	summary.SetAside = s.summary.SetAside
-	return shard.Store(samples.folder, receipt{s.Shard.Receipt(Command, facts), reached, summary})
+	return shard.Store(samples.folder, receipt{s.Shard.Receipt(Command, facts), reached, s.summary.Hidden(s.Veil())})
 }
 
 // settle ends a whole run. The journal takes in those of any shards, which are then of no more use.

@@ -3,6 +3,7 @@ package verify
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/run/private"
@@ -65,9 +66,25 @@ func (s Summary) Hidden(veil *private.Veil) *Summary {
 	for i := range s.LeftOut {
 		s.LeftOut[i].Reason = veil.Hide(s.LeftOut[i].Reason)
 	}
-	// A fault of the original is never published.
-	s.SetAside = nil
 	return &s
+}
+
+// Published returns a copy that may also be made public: it does not tell where the original draws a report.
+func (s Summary) Published(veil *private.Veil) *Summary {
+	public := s.Hidden(veil)
+	public.SetAside = nil
+	for i, test := range public.LeftOut {
+		public.LeftOut[i].Reason = WithoutFaults(test.Reason)
+	}
+	return public
+}
+
+// WithoutFaults cuts a message short where it begins to tell of a report on the original.
+func WithoutFaults(message string) string {
+	if before, _, found := strings.Cut(message, prove.DrawsReport); found {
+		return before + prove.DrawsReport
+	}
+	return message
 }
 
 // add takes in a shard's summary. Each shard has seen all the tests, and all the lines that are skipped.

@@ -126,7 +126,9 @@ func cmake(files fs.FS) []Plan {
 	})
 	return withAndWithout(options, func(options string) Plan {
 		return Plan{
-			"CMake", fmt.Sprintf("cmake -G 'Unix Makefiles' -B %s%s && make -k -j$JOBS -C %[1]s", buildFolder, options),
+			// Each message of progress would start CMake again.
+			"CMake", fmt.Sprintf("cmake -G 'Unix Makefiles' -B %s -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF%s "+
+				"&& make -k -j$JOBS -C %[1]s", buildFolder, options),
 			test,
 		}
 	})
@@ -171,11 +173,11 @@ func autotools(files fs.FS) (plans []Plan) {
 	target := cmp.Or(testTarget(text(files, "Makefile.in")), "check")
 	if text(files, "configure") != "" {
 		plans = append(plans, Plan{
-			"autotools", configure + " && make -j$JOBS" + makeFlags, "make" + makeFlags + " " + target,
+			"autotools", configure + " && make -j$JOBS" + makeFlags, "make -j$JOBS" + makeFlags + " " + target,
 		})
 	}
 	return append(plans, Plan{
-		"autotools", "autoreconf -fi && " + configure + " && make -k -j$JOBS", "make -k " + target,
+		"autotools", "autoreconf -fi && " + configure + " && make -k -j$JOBS", "make -k -j$JOBS " + target,
 	})
 }
 

@@ -14,11 +14,15 @@ func TestDetect(t *testing.T) {
 	}{
 		{
 			map[string]string{"CMakeLists.txt": "option(X_BUILD_TESTS a) option(NO_DOCS b) option(VALGRIND_TESTS c)"},
-			"CMake", "flawgraft-build -DNO_DOCS=ON -DX_BUILD_TESTS=ON &&", "ctest --test-dir flawgraft-build",
+			"CMake", "=OFF -DNO_DOCS=ON -DX_BUILD_TESTS=ON &&", "ctest --test-dir flawgraft-build",
 		},
 		{
 			map[string]string{"CMakeLists.txt": "project(x)", "configure.ac": "AS_HELP_STRING([--enable-tests])"},
-			"autotools", "--enable-tests &&", "make -k check",
+			"autotools", "--enable-tests &&", "make -k -j$JOBS check",
+		},
+		{
+			map[string]string{"CMakeLists.txt": "add_custom_target(check-format) add_test(t)", "test/t.c": "#include <check.h>"},
+			"CMake", "cmake", "CK_FORK=no ctest",
 		},
 		{
 			map[string]string{"meson.build": "x", "meson_options.txt": "option('tests',\n type : 'feature')"},

@@ -28,7 +28,7 @@ func (j *Job) share(parts int) time.Duration { return j.timeLeft() / time.Durati
 
 // withinBudget ends a little early, to leave time for clearing up and writing.
 func (j *Job) withinBudget(ctx context.Context) (context.Context, context.CancelFunc) {
-	const clearingUp = 100
+	const clearingUp = 40
 	j.Deadline = j.Deadline.Add(-min(j.share(clearingUp), time.Minute))
 	return context.WithDeadlineCause(ctx, j.Deadline, errOutOfTime)
 }
@@ -91,7 +91,7 @@ func (s *session) pursue(ctx context.Context, pursuits []*pursuit) error {
 }
 
 func (s *session) mostPromising(pursuits []*pursuit) (best *pursuit) {
-	const headStart = 4
+	const headStart = 2
 	for _, p := range pursuits {
 		switch {
 		case p.isDone:

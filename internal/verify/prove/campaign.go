@@ -23,6 +23,8 @@ type campaign struct {
 	seen []uint8
 	// strikes counts, by variant, the runs that did not end or drew a report which proves nothing.
 	strikes []int
+	// largest has the size of the largest corpus of each kind of target.
+	largest map[string]int
 	// onTests is told that there are new tests for the variants that need a run of their own.
 	onTests func()
 }
@@ -35,9 +37,9 @@ type progress struct {
 	// mostCPU bounds a run. With needsFresh, each is in a process of its own.
 	mostCPU    time.Duration
 	needsFresh bool
-	// yield is the reward a second of its latest turns, and idle the time since one had any.
+	// yield is the reward a second of its latest turns, and idle counts those since one had any.
 	yield          float64
-	spent, idle    time.Duration
+	turns, idle    int
 	isBusy, isDone bool
 	// setAside counts the inputs that were kept for drawing a report from the original.
 	setAside int
@@ -46,7 +48,7 @@ type progress struct {
 func (s *session) newCampaign(all []*rivals, onTests func()) *campaign {
 	c := &campaign{
 		session: s, all: all, left: endless, seen: make([]uint8, s.markCount), strikes: make([]int, s.markCount),
-		onTests: onTests,
+		largest: map[string]int{}, onTests: onTests,
 	}
 	if s.Fuzz > 0 {
 		c.left = s.Fuzz
@@ -96,7 +98,11 @@ func (c *campaign) step(ctx context.Context, length time.Duration) (isDone bool,
 	began, known := time.Now(), len(c.crafted)
 	length = min(length, c.left)
 	err = each(ctx, c.session, c.workers, func(w, _ *worker) error {
-		for time.Since(began) < length && ctx.Err() == nil {
+		for ctx.Err() == nil {
+			hasTime := false
+			if c.locked(func() { hasTime = c.hasTime(began, length, len(c.hits())) }); !hasTime {
+				break
+			}
 			t := c.take()
 			if t == nil {
 				break
@@ -119,7 +125,7 @@ func (c *campaign) step(ctx context.Context, length time.Duration) (isDone bool,
 
 // serve gives a target one turn, and takes in what that has found.
 func (c *campaign) serve(ctx context.Context, w *worker, t *target, most time.Duration) error {
-	const firstTurn, usualTurn, leastIdle = 200 * time.Millisecond, 700 * time.Millisecond, 1500 * time.Millisecond
+	const firstTurn, usualTurn, leastIdle = 200 * time.Millisecond, 700 * time.Millisecond, 3
 	length, began := usualTurn, time.Now()
 	if t.inputs == nil {
 		length = firstTurn
@@ -131,14 +137,14 @@ func (c *campaign) serve(ctx context.Context, w *worker, t *target, most time.Du
 	}
 	took := time.Since(began)
 	c.locked(func() {
-		if t.idle += took; u.reward > 0 {
+		if t.idle++; u.reward > 0 {
 			t.idle = 0
 		}
 		// A turn without reward says more against a target than its place in the list said for it.
 		const keptOfEarlier = 0.3
-		t.spent, t.isBusy = t.spent+took, false
+		t.turns, t.isBusy = t.turns+1, false
 		t.yield = keptOfEarlier*t.yield + (1-keptOfEarlier)*u.reward/took.Seconds()
-		t.isDone = u.isFutile || c.Fuzz == 0 && t.idle > max(leastIdle, t.spent/3)
+		t.isDone = u.isFutile || c.Fuzz == 0 && t.idle >= max(leastIdle, t.turns/3)
 	})
 	return err
 }

@@ -166,7 +166,8 @@ func splitByBlame(batch []*variant, refusal string) (parts [][]*variant) {
 func (s *session) firstError(words string) string {
 	lines := strings.Split(s.relative(words), "\n")
 	at := slices.IndexFunc(lines, func(line string) bool {
-		return strings.Contains(line, "error:") || strings.Contains(line, "undefined reference")
+		return strings.Contains(line, "error:") || strings.Contains(line, "undefined reference") ||
+			strings.Contains(line, "multiple definition") || strings.Contains(line, "ld: cannot")
 	})
 	if at < 0 {
 		at = len(lines) - 1

@@ -90,7 +90,7 @@ func (s *session) findTests(ctx context.Context) error {
 			s.result.Tests += int(min(1, slices.Max(suite.marks)))
 		}
 	}
-	if len(s.tests) == 0 && (!s.fuzzes() || len(s.harnesses())+len(s.idle) == 0) {
+	if len(s.tests) == 0 && (!s.fuzzes() || len(s.harnesses)+len(s.idle) == 0) {
 		if len(s.suites) == 0 {
 			return s.noTests()
 		}
@@ -200,7 +200,8 @@ func (s *session) programTest(p *toolchain.Process) *test {
 		_, isOurs := srctree.Within(s.space.Home(), kept.Path)
 		name, _ := filepath.Rel(s.space.Root(), kept.Path)
 		// The project's own files are left as they are, and so are not repeated in a proof.
-		if isOurs && !bytes.Equal(s.source.Read(kept.Path, int64(len(kept.Data))+1), kept.Data) && s.isPublicData(kept.Data) &&
+		isSource := s.source.Has(kept.Path) && bytes.Equal(s.source.Read(kept.Path, int64(len(kept.Data))+1), kept.Data)
+		if isOurs && !isSource && s.isPublicData(kept.Data) &&
 			!slices.ContainsFunc(t.files, func(file *schema.Input) bool { return file.Path == name }) {
 			t.files = append(t.files, &schema.Input{Path: name, Data: kept.Data})
 		}

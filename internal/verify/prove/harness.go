@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/c/testcode"
 	"github.com/flawgraft/flawgraft/internal/run/shell"
 	"github.com/flawgraft/flawgraft/internal/verify/compdb"
 	"github.com/flawgraft/flawgraft/internal/verify/srctree"
@@ -21,14 +22,13 @@ var (
 	definesMain    = regexp.MustCompile(`\bmain\s*\([^;{]*\)\s*\{`)
 	fuzzerFlag     = regexp.MustCompile(`^-fsanitize=(.*,)?fuzzer(,|$)`)
 	systemLibrary  = regexp.MustCompile(`/lib([^/]+)\.(a|so[.\d]*)$`)
-	notLibrary     = regexp.MustCompile(`(?i)(^|/)(test|example|fuzz|bench)`)
 )
 
-// harnesses lists the programs that the build links to a fuzzing engine.
-func (s *session) harnesses() (programs []string) {
-	for _, step := range s.database.Steps {
-		if slices.ContainsFunc(step.Args, fuzzerFlag.MatchString) && step.IsProgram() {
-			programs = append(programs, step.Outputs...)
+// harnessesIn lists the programs that a build has linked to a fuzzing engine.
+func harnessesIn(d *compdb.Database, exists func(path string) bool) (programs []string) {
+	for _, step := range d.Steps {
+		if slices.ContainsFunc(step.Args, fuzzerFlag.MatchString) && step.IsProgram() && exists(step.Outputs[0]) {
+			programs = append(programs, step.Outputs[0])
 		}
 	}
 	return programs
@@ -38,7 +38,7 @@ func (s *session) harnesses() (programs []string) {
 // build command.
 func (s *session) linkHarnesses(ctx context.Context, t *workspace.Tree) error {
 	const most = 8
-	if len(s.harnesses()) > 0 {
+	if len(s.harnesses) > 0 {
 		return nil
 	}
 	var sources []string
@@ -82,8 +82,7 @@ func (s *session) libraryWords(t *workspace.Tree) (flags, library []string) {
 	for _, u := range s.database.Units() {
 		name, inside := srctree.Within(s.space.Root(), u.Absolute(u.Source))
 		text := t.Read(u.Absolute(u.Source), largestSource)
-		if !inside || seen[name] || notLibrary.MatchString(name) || definesMain.Match(text) ||
-			definesHarness.Match(text) {
+		if !inside || seen[name] || testcode.Is(name) || definesMain.Match(text) || definesHarness.Match(text) {
 			continue
 		}
 		add(&flags, "-I"+filepath.Dir(name))
@@ -97,6 +96,8 @@ func (s *session) libraryWords(t *workspace.Tree) (flags, library []string) {
 			add(&library, name)
 		}
 	}
+	// A project's tools may each have a function of the same name.
+	add(&library, "-Wl,--allow-multiple-definition")
 	for _, step := range s.database.Steps {
 		for _, path := range step.Inputs { // CMake names the system's libraries by their paths
 			if _, inside := srctree.Within(s.space.Home(), path); !inside && systemLibrary.MatchString(path) &&

@@ -24,7 +24,7 @@ func (s *session) idlePrograms() (programs []string) {
 	if !s.fuzzes() || s.NoSandbox || len(s.Allow)+len(s.Env) > 0 {
 		return nil
 	}
-	used := s.harnesses()
+	used := slices.Clone(s.harnesses)
 	for _, suite := range s.suites {
 		used = append(used, s.projectModules(suite.onOriginal.Processes)...)
 	}

@@ -57,8 +57,8 @@ func (s *session) diagnose(e *workspace.Result, command string) (advice string) 
 	return strings.TrimSuffix(advice+"\n"+s.advice(e, command, true), "\n")
 }
 
-// headline is an error's first line, with what was missing if that is known.
-func headline(err error) string {
+// Headline is an error's first line, with what was missing if that is known.
+func Headline(err error) string {
 	first, _, _ := strings.Cut(err.Error(), "\n")
 	_, missing, _ := strings.Cut(err.Error(), missingHeading)
 	return strings.TrimSuffix(strings.Join(strings.Fields(first+" "+missing), " "), ":")
@@ -96,7 +96,7 @@ func (s *session) buildOriginal(ctx context.Context) error {
 		}
 		firstFault = cmp.Or(firstFault, err)
 		if i < len(plans)-1 {
-			s.Progress.Warn(headline(err) + "; trying another way")
+			s.Progress.Warn(Headline(err) + "; trying another way")
 		}
 	}
 	return firstFault
@@ -170,10 +170,13 @@ func (s *session) tryPlan(ctx context.Context, plan buildsys.Plan) (err error) {
 }
 
 func (s *session) readDatabase(t *workspace.Tree, steps string) (err error) {
-	s.database, err = compdb.Read(steps, t.Canonical, func(path string) bool {
+	exists := func(path string) bool {
 		_, err := os.Stat(t.Local(path))
 		return err == nil
-	})
+	}
+	if s.database, err = compdb.Read(steps, t.Canonical, exists); err == nil {
+		s.harnesses = harnessesIn(s.database, exists)
+	}
 	return err
 }
 
@@ -238,7 +241,7 @@ func (s *session) checkSuites() error {
 	case len(s.database.Steps) == 0:
 		return errors.New("the build command compiled nothing with $CC, cc, gcc or clang, so there are no " +
 			"sanitizers in its programs")
-	case s.fuzzes() && len(s.harnesses()) > 0, s.hasBudget() && len(s.idlePrograms()) > 0:
+	case s.fuzzes() && len(s.harnesses) > 0, s.hasBudget() && len(s.idlePrograms()) > 0:
 		return nil
 	case len(s.suites) == 0:
 		return s.noTests()

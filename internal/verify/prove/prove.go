@@ -263,7 +263,7 @@ func (p secondPass) run(ctx context.Context, first *session, variants []*variant
 	if ctx.Err() != nil && !isOutOfTime(ctx) {
 		return ctx.Err()
 	} else if err != nil && !isOutOfTime(ctx) {
-		first.Progress.Warn(fmt.Sprintf("%s is not used: %s", p.name, headline(err)))
+		first.Progress.Warn(fmt.Sprintf("%s is not used: %s", p.name, Headline(err)))
 	}
 	for _, v := range variants {
 		v.trial.Unfinished = v.trial.Finding == nil && (v.trial.Unfinished || isOutOfTime(ctx))

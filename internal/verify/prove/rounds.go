@@ -1,6 +1,7 @@
 package prove
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -83,14 +84,19 @@ func (r *rounds) step(ctx context.Context, length time.Duration) (isDone bool, e
 		r.waiting = r.due()
 	}
 	var hits []*search
-	for began := time.Now(); time.Since(began) < length && len(r.waiting) > 0 && len(hits) < chunkSize; {
+	var found atomic.Int64
+	began := time.Now()
+	hasTime := func() bool { return r.hasTime(began, length, int(found.Load())) }
+	for hasTime() && len(r.waiting) > 0 && len(hits) < chunkSize {
 		chunk := r.waiting[:min(chunkSize, len(r.waiting))]
 		var served atomic.Int64
-		err := eachWhile(ctx, r.session, chunk, func() bool { return time.Since(began) < length },
-			func(w *worker, group *rivals) error {
-				served.Add(1)
-				return r.serve(ctx, w, group)
-			})
+		err := eachWhile(ctx, r.session, chunk, hasTime, func(w *worker, group *rivals) error {
+			err := r.serve(ctx, w, group)
+			if served.Add(1); group.hasHit() {
+				found.Add(1)
+			}
+			return err
+		})
 		if err != nil {
 			return false, err
 		}
@@ -106,6 +112,12 @@ func (r *rounds) step(ctx context.Context, length time.Duration) (isDone bool, e
 		r.waiting = r.due()
 	}
 	return len(r.waiting) == 0, nil
+}
+
+// hasTime reports whether a step may go on looking. Confirming its hits may take twice as long as it was given.
+func (s *session) hasTime(began time.Time, length time.Duration, hits int) bool {
+	const usual = 300 * time.Millisecond
+	return time.Since(began) < length && cmp.Or(s.perHit, usual)*time.Duration(hits) <= 2*length
 }
 
 func (g *rivals) hasHit() bool {
@@ -146,6 +158,9 @@ func (s *session) hits() []*search {
 }
 
 func (s *session) confirmHits(ctx context.Context, hits []*search) error {
+	if len(hits) > 0 {
+		defer func(began time.Time) { s.perHit = time.Since(began) / time.Duration(len(hits)) }(time.Now())
+	}
 	dealt := batches(hits)
 	// Should time run out, the builds that prove most have been made.
 	slices.SortStableFunc(dealt, func(a, b []*search) int { return len(b) - len(a) })

@@ -202,7 +202,7 @@ func (s *session) rebuildAll(ctx context.Context, texts map[string]string, env [
 	for name, text := range texts {
 		err = cmp.Or(err, t.Write(name, text))
 	}
-	targets := s.harnesses()
+	targets := slices.Clone(s.harnesses)
 	for _, suite := range s.suites {
 		targets = append(targets, s.projectModules(suite.onOriginal.Processes)...)
 	}
@@ -212,6 +212,9 @@ func (s *session) rebuildAll(ctx context.Context, texts map[string]string, env [
 		}
 	}
 	b := workspace.Rebuild{Database: s.database, Tree: t, Env: s.env, Changed: slices.Collect(maps.Keys(texts))}
+	if err == nil {
+		err = b.CompileFor(ctx, targets, s.Jobs)
+	}
 	for _, path := range targets {
 		if err == nil && (s.database.Makers[path] == nil || !s.original.Has(path)) {
 			err = workspace.ErrUnexplained

@@ -49,6 +49,7 @@ type session struct {
 	// failingBuild is set if a detected build command fails on the original, but makes enough to test.
 	failingBuild bool
 	database     *compdb.Database
+	harnesses    []string
 	// generated has the C that the build wrote, and litter names all that running the suites added.
 	generated map[string]string
 	litter    []string
@@ -78,6 +79,8 @@ type session struct {
 	// than are known.
 	unrun     []uint8
 	isSampled bool
+	// perHit is the time on the clock that confirming has lately taken for each.
+	perHit time.Duration
 	// gain is what the proofs so far are worth, and onSuites the time that whole suites have had on variants.
 	gain     float64
 	onSuites time.Duration

@@ -3,6 +3,7 @@ package prove
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -53,6 +54,14 @@ func (t *target) with(input fuzz.Input) *test {
 	made := &test{stimulus: t.template, baseline: baseline{cpu: t.baseline.cpu, wall: t.baseline.wall}}
 	made.input = &schema.Input{Path: t.template.input.Path, Data: input.Data, Crafted: true, MutatedFrom: input.From}
 	return made
+}
+
+// kind is alike for the targets that cover much the same code.
+func (t *target) kind() string {
+	if d := t.template.driver; d != nil {
+		return fmt.Sprint(d.Function, d.Data, d.Callers > 0)
+	}
+	return t.template.Args[0]
 }
 
 // targets lists all that can be fuzzed, the likeliest first.
@@ -125,7 +134,7 @@ func (s *session) harnessTargets(others []*target) (targets []*target) {
 			all.add(seed.Data, seed.From)
 		}
 	}
-	for _, program := range s.harnesses() {
+	for _, program := range s.harnesses {
 		c := sandbox.Command{Dir: s.space.Root(), Args: []string{program, inputFile}, Env: s.env, Stdin: os.DevNull}
 		targets = append(targets, &target{
 			template:  stimulus{name: s.describe(c), Command: c, input: &schema.Input{Path: inputFile}},
@@ -150,7 +159,7 @@ func (s *session) fileTargets() (targets []*target) {
 		return cmp.Or(a.slowness()-b.slowness(), reachOf(b)-reachOf(a))
 	})
 	for _, t := range quickest {
-		if t.isSuite() || reachOf(t) == 0 || slices.Contains(s.harnesses(), t.Args[0]) {
+		if t.isSuite() || reachOf(t) == 0 || slices.Contains(s.harnesses, t.Args[0]) {
 			continue
 		}
 		for _, input := range s.inputsOf(t) {

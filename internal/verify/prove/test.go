@@ -128,7 +128,7 @@ func (t *test) slowness() int {
 func (s *session) projectModules(processes []*toolchain.Process) (paths []string) {
 	for _, p := range processes {
 		for _, m := range p.Modules {
-			if s.original.Path(m.Path) != "" && !slices.Contains(paths, m.Path) {
+			if s.source.Path(m.Path) != "" && !slices.Contains(paths, m.Path) {
 				paths = append(paths, m.Path)
 			}
 		}
@@ -234,6 +234,9 @@ func (t *stimulus) tolerate(r *workspace.Result) {
 	}
 }
 
+// DrawsReport comes before all that a message tells of a fault in the original.
+const DrawsReport = "draws a report"
+
 // uncleanness says which limit a run exceeded or which report it drew, apart from benign ones. It is empty for none.
 func (s *session) uncleanness(r *workspace.Result, log string) string {
 	switch {
@@ -252,11 +255,11 @@ func (s *session) uncleanness(r *workspace.Result, log string) string {
 	found, _ := sanitizer.Principal(slices.DeleteFunc(sanitizer.Parse(log), sanitizer.Report.IsBenign), "")
 	for _, frame := range found.Frames {
 		if frame.File != "" {
-			return fmt.Sprintf("draws a report: %s in %s (%s:%d)", found.Kind, frame.Function,
+			return fmt.Sprintf("%s: %s in %s (%s:%d)", DrawsReport, found.Kind, frame.Function,
 				filepath.Base(frame.File), frame.Line)
 		}
 	}
-	return "draws a report: " + found.Kind
+	return DrawsReport + ": " + found.Kind
 }
 
 // advised adds to the reason why a run on the original failed what the sandbox may have to do with it.

@@ -41,6 +41,8 @@ type turn struct {
 	mishaps       int
 	runs          int
 
+	// toBeat is the size of the largest corpus of a target like it. Until it has that, its edges are known already.
+	toBeat int
 	// reached has the marks that it has seen, with those of the campaign as it began.
 	reached  []uint8
 	suspects []suspect
@@ -58,7 +60,7 @@ type suspect struct {
 
 func (u *turn) run(ctx context.Context, w *worker, length time.Duration) (err error) {
 	u.locked(func() {
-		u.reached = slices.Clone(u.seen)
+		u.reached, u.toBeat = slices.Clone(u.seen), u.largest[u.kind()]
 		for _, group := range u.all {
 			for _, q := range group.searches {
 				// Many a variant fails on any input, which its first test shows more cheaply.
@@ -84,7 +86,10 @@ func (u *turn) run(ctx context.Context, w *worker, length time.Duration) (err er
 	if u.inputs == nil {
 		u.survey()
 	}
-	for time.Since(began) < length && u.stopped == nil && !u.isFlat() {
+	// On a busy machine the clock says little, so a turn also has its least runs.
+	const leastRuns, mostOver = 100, 5
+	for u.stopped == nil && !u.isFlat() &&
+		(time.Since(began) < length || u.runs < leastRuns && time.Since(began) < mostOver*length) {
 		u.try(u.inputs.Next())
 	}
 	u.executor.Stop()
@@ -185,7 +190,7 @@ func (u *turn) try(input fuzz.Input) {
 			infected = append(infected, q)
 		}
 	}
-	if novelty == fuzz.NewEdge && len(infected) > 0 {
+	if novelty == fuzz.NewEdge && len(infected) > 0 && u.inputs.Size() > u.toBeat {
 		u.reward += edgeReward
 	}
 	for _, q := range u.due(infected, novelty) {
@@ -293,6 +298,10 @@ func (u *turn) collect(ctx context.Context, w *worker) error {
 			})
 		}
 	}
-	u.locked(func() { addMarks(u.seen, u.reached) })
+	u.locked(func() {
+		if addMarks(u.seen, u.reached); u.inputs != nil {
+			u.largest[u.kind()] = max(u.largest[u.kind()], u.inputs.Size())
+		}
+	})
 	return nil
 }

@@ -118,7 +118,11 @@ func (s *session) conclude(ctx context.Context, w *worker, q *search, finding *s
 		}
 		trial = schema.Trial{Outcome: schema.OutcomeConfirmed, Exercised: true, Finding: finding}
 		q.rivals.isProven = true
-		s.locked(func() { s.gain += s.worth(q.variant) })
+		gain := s.worth(q.variant)
+		if finding.Proof.Means == schema.MeansCrafted { // a flaw that ordinary use does not hit is more like a real one
+			gain *= 2
+		}
+		s.locked(func() { s.gain += gain })
 	}
 	if err := ctx.Err(); err != nil {
 		return err

@@ -4,10 +4,15 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/run/shell"
 	"github.com/flawgraft/flawgraft/internal/verify/compdb"
 	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
 )
@@ -25,6 +30,8 @@ type Rebuild struct {
 	Changed []string
 	// Refusal has the words of a call that failed.
 	Refusal string
+	// wanted, while it is not nil, gathers the objects that would be compiled, and nothing is run.
+	wanted map[string]*compdb.Step
 	// fresh says, for each output looked at, whether it now holds a change.
 	fresh map[string]bool
 }
@@ -65,7 +72,47 @@ func (b *Rebuild) Update(ctx context.Context, path string) (_ bool, err error) {
 	if !stale {
 		return false, nil
 	}
+	if b.wanted != nil {
+		if slices.Contains(s.Args, "-c") {
+			b.wanted[path] = s
+		}
+		b.fresh[path] = true
+		return true, nil
+	}
 	return b.make(ctx, path, s.Dir, s.Args)
+}
+
+// CompileFor makes all the objects that some outputs need, so many at once and in one sandbox. Update does the rest, and
+// tries again any that failed.
+func (b *Rebuild) CompileFor(ctx context.Context, paths []string, jobs int) error {
+	plan := &Rebuild{Database: b.Database, Tree: b.Tree, Changed: b.Changed, wanted: map[string]*compdb.Step{}}
+	for _, path := range paths {
+		_, _ = plan.Update(ctx, path) // Update will say so
+	}
+	objects := slices.Sorted(maps.Keys(plan.wanted))
+	var script strings.Builder
+	for i, path := range objects {
+		s := plan.wanted[path]
+		fmt.Fprintf(&script, "cd %s && %s && echo made %d.\x00", shell.Quote(s.Dir), shell.Quote(s.Args...), i)
+	}
+	const list = "flawgraft-objects"
+	if err := b.Tree.Write(list, b.Tree.Local(script.String())); err != nil {
+		return err
+	}
+	r, err := b.Tree.Build(ctx, sandbox.Command{
+		Dir: "/", Args: []string{"xargs", "-0", "-r", "-n1", "-P" + strconv.Itoa(jobs), "/bin/sh", "-c"}, Env: b.Env,
+		Stdin: b.Tree.Path(list),
+	})
+	if err != nil {
+		return err
+	}
+	b.fresh = map[string]bool{}
+	for i, path := range objects {
+		if strings.Contains(r.Stdout, fmt.Sprintf("made %d.", i)) {
+			b.fresh[path] = true
+		}
+	}
+	return b.Tree.Restore(list)
 }
 
 func (b *Rebuild) readsChange(s *compdb.Step) bool {
@@ -110,8 +157,8 @@ func (b *Rebuild) updateArchive(ctx context.Context, path string) (bool, error) 
 			}
 		}
 	}
-	if members == nil {
-		return false, nil
+	if members == nil || b.wanted != nil {
+		return members != nil, nil
 	}
 	dir := filepath.Dir(path)
 	if _, err := b.make(ctx, path, dir, append([]string{"ar", mode, filepath.Base(path)}, members...)); err != nil {

@@ -133,11 +133,12 @@ static int note_module(struct dl_phdr_info *module, size_t size, void *unused)
 /* Copies what waits in a pipe at standard input, without taking it, if the writer soon finishes. */
 static void note_piped_input(void)
 {
-	enum { PATIENCE_MS = 200, PIPE_SIZE = 1 << 16 };
+	enum { PIPE_SIZE = 1 << 16 };
+	int patience_ms = setting("FLAWGRAFT_MOST_CPU") ? 20 : 200; /* some runners never close the pipe */
 	static unsigned char data[PIPE_SIZE];
 	struct pollfd input = {.fd = STDIN_FILENO};
 	int copy[2];
-	if (fcntl(STDIN_FILENO, F_GETPIPE_SZ) != PIPE_SIZE || poll(&input, 1, PATIENCE_MS) != 1 || pipe(copy) != 0)
+	if (fcntl(STDIN_FILENO, F_GETPIPE_SZ) != PIPE_SIZE || poll(&input, 1, patience_ms) != 1 || pipe(copy) != 0)
 		return;
 	ssize_t size = tee(STDIN_FILENO, copy[1], PIPE_SIZE, SPLICE_F_NONBLOCK);
 	if (size == 0 || (size > 0 && read(copy[0], data, size) == size))

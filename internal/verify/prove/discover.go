@@ -196,6 +196,8 @@ func (s *session) programTest(p *toolchain.Process) *test {
 		t.input = &schema.Input{Path: inputFile, Data: p.Piped}
 		t.Stdin = filepath.Join(s.space.Root(), inputFile)
 	}
+	_, absence := os.Stat(s.original.Path(t.Dir))
+	t.isInScratch = absence != nil
 	for _, kept := range p.Kept {
 		_, isOurs := srctree.Within(s.space.Home(), kept.Path)
 		name, _ := filepath.Rel(s.space.Root(), kept.Path)
@@ -285,8 +287,8 @@ func (s *session) try(ctx context.Context, w *worker, c *candidate) error {
 		return err
 	case reason != "":
 		c.reason, c.isOwnFault = reason, true
-	// Unless the suite passed, a status other than 0 cannot be taken for the expected one.
-	case r.Status != 0 && (p == nil || !c.suite.onOriginal.Succeeded()):
+	// Unless the suite passed or was stopped, a status other than 0 cannot be taken for the expected one.
+	case r.Status != 0 && (p == nil || !c.suite.onOriginal.Succeeded() && c.suite.onOriginal.Exceeded == nil):
 		c.reason = s.advised(r.String(), r, c.test)
 	case r.Status != status || p != nil && !p.Exited || len(r.Processes) == 0:
 		c.reason = "does not end alone as it does in its suite"

@@ -30,9 +30,11 @@ type stimulus struct {
 	input    *schema.Input
 	hasInput bool
 	// files are written before the input.
-	files  []*schema.Input
-	fail   *toolchain.Call
-	driver *schema.Driver
+	files []*schema.Input
+	// isInScratch is set if the runner made its folder for it, and removed that.
+	isInScratch bool
+	fail        *toolchain.Call
+	driver      *schema.Driver
 	// ignores lists the benign kinds of report that the original draws.
 	ignores []string
 	// reads lists the files that the program opens for reading.
@@ -164,6 +166,12 @@ func (t *test) run(ctx context.Context, in *workspace.Tree, o workspace.RunOptio
 		for _, input := range t.added() {
 			err = cmp.Or(err, in.Restore(input.Path))
 		}
+		if t.isInScratch && err == nil {
+			var isScratch bool
+			if isScratch, err = in.ClearScratch(t.Dir); isScratch {
+				r.IsTidy = !slices.ContainsFunc(r.Processes, func(p *toolchain.Process) bool { return p.WroteElsewhere })
+			}
+		}
 	}()
 	if err := t.prepare(in, &o); err != nil {
 		return nil, err
@@ -196,7 +204,7 @@ func (t *test) prepare(in *workspace.Tree, o *workspace.RunOptions) (err error) 
 // runTidily leaves the tree as it found it.
 func (t *test) runTidily(ctx context.Context, in *workspace.Tree, o workspace.RunOptions) (*workspace.Result, error) {
 	r, err := t.run(ctx, in, o)
-	if err == nil && (t.isSuite() || slices.ContainsFunc(r.Processes, func(p *toolchain.Process) bool {
+	if err == nil && !r.IsTidy && (t.isSuite() || slices.ContainsFunc(r.Processes, func(p *toolchain.Process) bool {
 		return p.Wrote
 	})) {
 		err = in.Reset()

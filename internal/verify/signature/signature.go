@@ -63,7 +63,9 @@ func (p parameter) isLength() bool {
 
 var (
 	lengthName = regexp.MustCompile(`(?i)len|size|sz|bytes|count|cnt|avail|^(n|l|nb|cb|num|nchars?)$|^n_|_n$`)
-	limitName  = regexp.MustCompile(`(?i)max|min|limit|bits|off|out|dst|dest`)
+	// plainLength is asked of an integer that comes first, as that is seldom a buffer's length.
+	plainLength = regexp.MustCompile(`(?i)^(n|len|length|size)$`)
+	limitName   = regexp.MustCompile(`(?i)max|min|limit|bits|off|out|dst|dest`)
 	// positionName is an integer that may index a string.
 	positionName = regexp.MustCompile(`(?i)off|pos|ind(ex)?$|idx|start|end|from|width|height|bits|^[ijk]$`)
 	endName      = regexp.MustCompile(`(?i)end|last|limit|stop`)
@@ -87,7 +89,7 @@ func portsOf(function string, all []parameter) (ports []Port) {
 		case isNext(parameter.isLength),
 			isNext(func(end parameter) bool { return end.class == p.class && endName.MatchString(end.name) }):
 			extents[i] = i + 1
-		case i > 0 && all[i-1].isLength() && !isExtent(i-1):
+		case i > 0 && all[i-1].isLength() && !isExtent(i-1) && plainLength.MatchString(all[i-1].name):
 			extents[i] = i - 1
 		}
 	}

@@ -20,6 +20,7 @@ void range(const char *first, const char *after_last) {}
 void string(double scale, const char *text, int flags) {}
 void encode(const byte *in, size_t n, char *result) {}
 void copy(char *to, const char *from, size_t size) {}
+void block(int code_size, const byte *code_block) {}
 void fixed_size(const byte *key) {}
 void indexed(const char *text, int offset) {}
 void short_length(const char *text, unsigned short len) {}

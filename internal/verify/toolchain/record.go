@@ -24,8 +24,9 @@ type Process struct {
 	Program string
 	Exited  bool
 	Status  int
-	// Wrote is set if it changed a file, and IsHarness if it is a libFuzzer harness.
-	Wrote, IsHarness bool
+	// Wrote is set if it changed a file, and WroteElsewhere if that may lie outside Dir. IsHarness is set for a libFuzzer
+	// harness.
+	Wrote, WroteElsewhere, IsHarness bool
 	// Marks has those of each variant of the schemata.
 	Marks []uint8
 	// Piped is all that a pipe brought to its standard input. It is nil if there was none, or the writer went on.
@@ -130,7 +131,7 @@ func readRecord(root, name string, variants int, move func(string) string) *Proc
 	}
 	p := &Process{
 		Exited: head.Exited != 0, Status: int(head.Status), Wrote: head.Wrote != 0, IsHarness: head.IsHarness != 0,
-		Marks: slices.Clone(body[:variants]),
+		WroteElsewhere: head.Wrote > 1, Marks: slices.Clone(body[:variants]),
 	}
 	for event := range strings.SplitSeq(move(string(body[variants:])), "\x00") {
 		if event != "" {

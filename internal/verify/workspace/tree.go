@@ -120,6 +120,16 @@ func (t *Tree) restore(name string) error {
 	return t.from.RelocateFile(entry, t.home)
 }
 
+// ClearScratch removes a canonical folder if it is one of the project's that the image lacks, and reports whether it is.
+func (t *Tree) ClearScratch(folder string) (bool, error) {
+	name, inside := srctree.Within(t.space.Root(), folder)
+	name = filepath.Join(projectFolder, name)
+	if _, isKnown := t.from.entries()[name]; !inside || isKnown {
+		return false, nil
+	}
+	return true, t.Delete(name)
+}
+
 // Delete removes what an image calls name.
 func (t *Tree) Delete(name string) error {
 	return t.inside(func(root *os.Root) error { return root.RemoveAll(name) })
@@ -197,6 +207,8 @@ type Result struct {
 	Processes []*toolchain.Process
 	// IsCapped is set if the program was killed for using up MostCPU.
 	IsCapped bool
+	// IsTidy is for the caller to set, once all that the run wrote is gone.
+	IsTidy bool
 }
 
 // Build runs a command of the build. The sanitizers' reports on its helper programs are of no account.

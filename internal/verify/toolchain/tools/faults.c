@@ -145,7 +145,7 @@ static void note_path(const char *path, int writes, int succeeded)
 	else if (!succeeded && error == ENOENT && *path == '/')
 		note('N', path);
 	else if (succeeded && writes && record)
-		record->wrote = 1;
+		record->wrote |= *path == '/' || strstr(path, "..") ? WROTE | WROTE_ELSEWHERE : WROTE;
 	else if (succeeded && notes_sites && realpath(path, whole))
 		note('R', whole);
 	errno = error;

@@ -15,6 +15,9 @@ struct reply {
 	int64_t wait_status, microseconds;
 };
 
+/* Whether a process has changed a file, and whether that may lie outside its working folder. */
+enum { WROTE = 1, WROTE_ELSEWHERE = 2 };
+
 /* The file that a process leaves. The marks, one byte a variant, are followed by events: a letter and a text each. */
 struct record {
 	uint8_t exited, status, wrote, is_harness;

@@ -4,12 +4,15 @@
   bench/blind-draw.py draw SEED TREE... OUT   writes OUT/items.txt for the judge and OUT/key.json
   bench/blind-draw.py score OUT               reads OUT/verdicts.jsonl, and writes OUT/corpus.jsonl for bench/fit
 
+SAMPLES in the environment sets their number (100), and GENERATE adds flags, as in GENERATE="--min-confidence 0".
+
 An item shows the whole function with its edit, its place and a weakness, but no reason. A harmless item gets the
 weakness of a random real one. The judge may read the unedited project, and writes a JSON object for each item:
 
   n        the item's number
   verdict  "yes" if a fault of that weakness can really be triggered, "other" if one of quite another kind can, and "no"
-           if the edit is harmless, callers rule the case out, or the code is not built on Linux
+           if the edit is harmless, callers rule the case out, or the code is not built on Linux. A read that stays
+           within its allocation is no fault, nor is a wrap-around from which nothing wrong follows
   trigger  "input" (crafted or unusual data), "failure" (of a call), "race", "ordinary", "always" or "none"
   shipped  whether a competent project could have released the code
 """
@@ -25,7 +28,7 @@ import subprocess
 import sys
 
 FLAWGRAFT = os.environ.get("FLAWGRAFT", pathlib.Path(__file__).parent / "../bin/flawgraft")
-SAMPLES, CONTROLS = 100, 20
+SAMPLES, CONTROLS = int(os.environ.get("SAMPLES", 100)), 20
 # What a harmless edit takes out: a message, or a null check before free.
 HARMLESS = [
     re.compile(r'\s*(fprintf\s*\(stderr,|\w*(debug|dbg|log|warn)\w*\s*\()\s*"[^;]*\);\s*', re.I),
@@ -49,7 +52,7 @@ def harmless_kind(sample):
 
 def draw(seed, trees, out):
     chance = random.Random(seed)
-    samples = chance.sample(list(generate(*trees)), SAMPLES)
+    samples = chance.sample(list(generate(*trees, *os.environ.get("GENERATE", "").split())), SAMPLES)
     controls = collections.defaultdict(list)
     for sample in generate(*trees, "--min-evidence", "none", "--per-function", "8"):
         if sample["evidence"]["level"] == "none" and len(sample["fixed"]) < 3000 and harmless_kind(sample) is not None:
@@ -77,13 +80,15 @@ def score(out):
             continue
         true = v["verdict"] == "yes"
         counts["samples"].update({v["verdict"]: 1, "good": true and v["shipped"] and v["trigger"] != "always", "input": true and v["trigger"] == "input"})
+        counts[f"confidence from {int(evidence['confidence'] * 10) / 10}"][v["verdict"]] += 1
+        counts["triggers of the true"][v["trigger"]] += true
         if not true:
             print(number, v["verdict"], evidence["rule"], item["origin"], evidence["why"])
         digest = hashlib.sha256(item["fixed"].encode()).hexdigest()[:12]
         corpus.append({"project": item["project"], "file": item["file"], "function": item["function"], "digest": digest,
-                       "ranges": item["edit"]["ranges"], "rule": evidence["rule"], "verdict": v["verdict"]})
+                       "ranges": item["edit"]["ranges"], "rule": evidence["rule"], "verdict": v["verdict"], "trigger": v["trigger"]})
     (out / "corpus.jsonl").write_text("".join(sorted(json.dumps(row, separators=(",", ":")) + "\n" for row in corpus)))
-    for group, count in counts.items():
+    for group, count in sorted(counts.items()):
         print(group, dict(count))
 
 

@@ -124,7 +124,11 @@ func (c *census) add(s *dataset.Heading) {
 		c.byProject[s.Project]++
 	}
 	if e.Trigger != "" {
-		c.byTrigger[string(e.Trigger)]++
+		trigger := e.Trigger
+		if trigger == schema.TriggerState { // the labels of real fixes do not tell the two apart
+			trigger = schema.TriggerInput
+		}
+		c.byTrigger[string(trigger)]++
 	}
 	if e.Level == schema.LevelFlow && e.Confidence > 0 {
 		c.confidence.add(e.Confidence)

@@ -52,12 +52,13 @@ const (
 func Run[T any](ctx context.Context, plan *Plan, options Options, finish func(*Batch) T) iter.Seq[T] {
 	tasks := func(yield func(func(*Batch)) bool) {
 		more := func(task func(*Batch)) bool { return ctx.Err() == nil && yield(task) }
-		var last *tree
+		last := &tree{}
 		for _, s := range plan.sources {
-			if last != nil && last != s.tree {
-				last.project = nil // its tasks keep it for as long as they need it
+			// An entry that cannot be read has no tree, and lies among the files of one.
+			if s.tree != nil && s.tree != last {
+				last.project, last = nil, s.tree // its tasks keep it for as long as they need it
 			}
-			if last, s.whole = s.tree, s.tree.survey(ctx, options.Jobs); ctx.Err() != nil {
+			if s.whole = s.tree.survey(ctx, options.Jobs); ctx.Err() != nil {
 				return
 			}
 			s = s.sniffed()

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"log"
-	"maps"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/analysis"
@@ -62,30 +61,30 @@ func fitMix(projects []string, fixes []dataset.Record) linear.Table {
 // mostFailures is the share of samples that may need a failed call: twice that of real fixes.
 var mostFailures = 2 * cwe.RealTriggers.Of(string(schema.TriggerFailure))
 
-// keptShares thins the failed calls first, since they are what makes most families too common. It keeps a few of them
-// even if the core alone has too many.
+// keptShares thins the failed calls first, since they are what makes most families too common. Those of the core go
+// last, and a few of the others always stay.
 func keptShares(fixed, ours, failures tally) linear.Table {
-	const leastPercent = 5
-	for percent := 100; ; percent-- {
-		share := float64(percent) / 100
-		table, left, failing := linear.Table{string(schema.TriggerFailure): share}, maps.Clone(ours),
-			maps.Clone(failures)
+	const least = 5
+	for cut := 0; ; cut++ {
+		table := linear.Table{
+			choose.FailureKind(cwe.FamilyNull):   float64(max(100-cut, least)) / 100,
+			choose.FailureKind(cwe.FamilyBounds): float64(min(200-least-cut, 100)) / 100,
+		}
+		left, failing := tally{}, tally{}
 		for family := range ours {
-			if !choose.IsCore(family) {
-				left[family], failing[family] = ours[family]-(1-share)*failures[family], share*failures[family]
-			}
+			failing[family] = table[choose.FailureKind(family)] * failures[family]
+			left[family] = ours[family] - failures[family] + failing[family]
 		}
 		var all, allFailing float64
 		for family := range ours {
-			kept := 1.0
-			if most := allowance * fixed.besideCore(family); slices.Contains(thinnable, family) &&
-				left.besideCore(family) > most {
+			kept, most := 1.0, allowance*fixed.besideCore(family)
+			if slices.Contains(thinnable, family) && left.besideCore(family) > most {
 				kept = most / left.besideCore(family)
 				table[string(family)] = kept
 			}
 			all, allFailing = all+kept*left[family], allFailing+kept*failing[family]
 		}
-		if allFailing <= mostFailures*all || percent == leastPercent {
+		if allFailing <= mostFailures*all {
 			return table
 		}
 	}

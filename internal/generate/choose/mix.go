@@ -30,7 +30,7 @@ func (r *Request) SetMix(name string) error {
 var mixText string
 
 // keptShares has the share that is kept of each family which is far commoner here than in real fixes, and of the flaws
-// outside the core that need a failed call. bench/fit makes it.
+// that need a failed call. bench/fit makes it.
 var keptShares = linear.LazyTable(mixText)
 
 func keptShare(kind string) float64 {
@@ -46,9 +46,17 @@ func DrawOf(tokens []syntax.Token) float64 {
 	return float64(syntax.Mix(syntax.Fingerprint(tokens), bits)>>(64-bits)) / (1 << bits)
 }
 
-// IsCore reports whether a family is one of those that are never thinned. The others are measured against them.
+// IsCore reports whether a family is one of those that matter most. The others are measured against them.
 func IsCore(f cwe.Family) bool {
 	return f == cwe.FamilyBounds || f == cwe.FamilyInteger || f == cwe.FamilyLifetime
+}
+
+// FailureKind names the share that is kept of a family's flaws that need a failed call.
+func FailureKind(f cwe.Family) string {
+	if IsCore(f) {
+		return "core-failure"
+	}
+	return "failure"
 }
 
 // familyOf is the family under which a flaw is thinned.
@@ -62,8 +70,8 @@ func (r Request) shareOf(f *analysis.Finding) float64 {
 	switch {
 	case !r.followsRealMix():
 		return 1
-	case f.Trigger == schema.TriggerFailure && len(r.Triggers) == 0 && !IsCore(cwe.FamilyOf(f.CWE[0])):
-		return keptShare(familyOf(f)) * keptShare(string(schema.TriggerFailure))
+	case f.Trigger == schema.TriggerFailure && len(r.Triggers) == 0:
+		return keptShare(familyOf(f)) * keptShare(FailureKind(cwe.FamilyOf(f.CWE[0])))
 	}
 	return keptShare(familyOf(f))
 }

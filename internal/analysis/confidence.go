@@ -40,10 +40,11 @@ func (f *Finding) estimate() {
 }
 
 // MayBeOrdinary reports whether the interpreter has taken the bad case of a lost guard for an unusual value, which it
-// may not be.
+// may not be. Without a project nothing shows what is usual.
 func (f *Finding) MayBeOrdinary() bool {
-	return f.Proof != nil && (slices.Contains(f.Traits, triggerTrait(schema.TriggerInput)) ||
-		slices.Contains(f.Traits, triggerTrait(schema.TriggerState)))
+	has := func(trait string) bool { return slices.Contains(f.Traits, trait) }
+	return f.Proof != nil && !has(alone) &&
+		(has(triggerTrait(schema.TriggerInput)) || has(triggerTrait(schema.TriggerState)))
 }
 
 func triggerTrait(t schema.Trigger) string { return "trigger:" + string(t) }

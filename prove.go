@@ -40,8 +40,8 @@ type ProveOptions struct {
 }
 
 // Prove writes what "flawgraft generate PROJECT... --prove DURATION -o DIR" does: only the samples for which a run
-// draws a sanitizer's report. It needs Linux, bubblewrap and a C compiler. A project that does not build is named in the
-// manifest's Projects, and the others go on. After ctx ends, the same call resumes.
+// draws a sanitizer's report. It needs Linux, bubblewrap and a C compiler. A project that does not build is named in
+// the manifest's Projects, and the others go on. After ctx ends, the same call resumes.
 func (g *Generator) Prove(ctx context.Context, folder Folder, o ProveOptions, projects ...string) (*Manifest, error) {
 	if o.Budget <= 0 {
 		return nil, errors.New("the budget must be more than 0")

@@ -95,7 +95,8 @@ func (j *Job) proveAll(ctx context.Context, plan *Plan, o verify.Options, state 
 	}
 	ids := map[string]bool{}
 	for i, input := range j.Settings.Inputs {
-		part := &Plan{sources: slices.DeleteFunc(slices.Clone(plan.sources), func(s source) bool { return s.input != i })}
+		isOthers := func(s source) bool { return s.input != i }
+		part := &Plan{sources: slices.DeleteFunc(slices.Clone(plan.sources), isOthers)}
 		if len(part.sources) == 0 { // it is another shard's
 			continue
 		}
@@ -192,7 +193,8 @@ type provingState struct {
 
 func openProvingState(path string, goesOn bool, m *Manifest) (*provingState, error) {
 	state := &provingState{
-		folder: resolved(path) + ".partial", options: fmt.Sprint(m.Options.lasting(), m.Options.Prove, m.Model, m.Shard),
+		folder:  resolved(path) + ".partial",
+		options: fmt.Sprint(m.Options.lasting(), m.Options.Prove, m.Model, m.Shard),
 	}
 	if state.isNew = !output.IsOurs(state.folder); !state.isNew {
 		return state, nil

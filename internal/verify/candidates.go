@@ -88,7 +88,8 @@ type Outcome struct {
 
 func outcomeOf(s *schema.Sample, trial schema.Trial) Outcome {
 	o := Outcome{
-		Project: s.Project, File: s.File, Function: s.Function, Digest: fmt.Sprintf("%.6x", sha256.Sum256([]byte(s.Fixed))),
+		Project: s.Project, File: s.File, Function: s.Function,
+		Digest: fmt.Sprintf("%.6x", sha256.Sum256([]byte(s.Fixed))),
 		Ranges: s.Edit.Ranges, Rule: s.Evidence.Rule, Verdict: "unknown", Outcome: trial.Outcome,
 		Exercised: trial.Exercised, CWE: s.CWE, Trigger: s.Evidence.Trigger, Confidence: s.Evidence.Confidence,
 	}

@@ -11,7 +11,8 @@ import (
 	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
-// Replay repeats the proof of the sample with an id. It needs only the folder and one of the projects, and changes neither.
+// Replay repeats the proof of the sample with an id. It needs only the folder and one of the projects, and changes
+// neither.
 func Replay(ctx context.Context, folder, id string, projects []string, o *prove.Options) (*prove.Replayed, error) {
 	record, err := findProven(folder, id)
 	if err != nil {

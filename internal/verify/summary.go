@@ -57,7 +57,8 @@ func (s *Summary) count(sample *schema.Sample) {
 }
 
 var meansNames = map[schema.Means]string{
-	schema.MeansTests: "a test as it is", schema.MeansFailedCall: "a failed call", schema.MeansCrafted: "a crafted input",
+	schema.MeansTests: "a test as it is", schema.MeansFailedCall: "a failed call",
+	schema.MeansCrafted: "a crafted input",
 }
 
 // Hidden returns a copy that may be stored.

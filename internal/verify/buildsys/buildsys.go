@@ -127,8 +127,8 @@ func cmake(files fs.FS) []Plan {
 	return withAndWithout(options, func(options string) Plan {
 		return Plan{
 			// Each message of progress would start CMake again.
-			"CMake", fmt.Sprintf("cmake -G 'Unix Makefiles' -B %s -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF%s "+
-				"&& make -k -j$JOBS -C %[1]s", buildFolder, options),
+			"CMake", fmt.Sprintf("cmake -G 'Unix Makefiles' -B %s -DCMAKE_RULE_MESSAGES=OFF "+
+				"-DCMAKE_TARGET_MESSAGES=OFF%s && make -k -j$JOBS -C %[1]s", buildFolder, options),
 			test,
 		}
 	})

@@ -21,7 +21,9 @@ func TestDetect(t *testing.T) {
 			"autotools", "--enable-tests &&", "make -k -j$JOBS check",
 		},
 		{
-			map[string]string{"CMakeLists.txt": "add_custom_target(check-format) add_test(t)", "test/t.c": "#include <check.h>"},
+			map[string]string{
+				"CMakeLists.txt": "add_custom_target(check-format) add_test(t)", "test/t.c": "#include <check.h>",
+			},
 			"CMake", "cmake", "CK_FORK=no ctest",
 		},
 		{

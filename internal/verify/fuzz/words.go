@@ -41,7 +41,8 @@ func (d *Dictionary) ReadSource(text string) {
 	tokens := syntax.Tokenize(text)
 	for i, t := range tokens {
 		switch word, err := strconv.Unquote(t.Text); {
-		case err == nil && !strings.Contains(word, "%") && strings.Count(word, " ") <= 1 && !strings.HasSuffix(word, ".h"):
+		case err == nil && !strings.Contains(word, "%") && strings.Count(word, " ") <= 1 &&
+			!strings.HasSuffix(word, ".h"):
 			d.add([]byte(word))
 		case i > 0 && slices.Contains([]string{"==", "!=", "<", ">", "<=", ">=", "case"}, tokens[i-1].Text):
 			d.addNumber(t.Text)

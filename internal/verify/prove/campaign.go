@@ -3,6 +3,7 @@ package prove
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/flawgraft/flawgraft/internal/data/schema"
@@ -68,8 +69,8 @@ func (c *campaign) start(ctx context.Context) (err error) {
 		addMarks(c.seen, t.marks)
 	}
 	if len(c.targets) == 0 && err == nil {
-		c.Progress.Warn("there is nothing to fuzz: the project has no harness, and its tests read no file and pass no " +
-			"bytes to a public function")
+		c.Progress.Warn("there is nothing to fuzz: the project has no harness, and its tests read no file and " +
+			"pass no bytes to a public function")
 	}
 	return err
 }
@@ -181,14 +182,16 @@ func (s *session) admit(ctx context.Context, w *worker, t *test, withSites bool)
 	if err != nil || !s.isDrivenAsMeant(&t.stimulus, r, s.symbols) {
 		return false, err
 	}
-	if reason == "" || r.Exceeded != nil {
+	if !strings.HasPrefix(reason, DrawsReport) {
 		return reason == "", nil
 	}
 	found, _ := principal(s.symbols.Symbolise(r.Log), t.ignores, "")
 	if t.driver == nil || t.driver.Callers == 0 && !s.liesInTest(found) {
 		s.locked(func() {
 			if !slices.ContainsFunc(s.result.SetAside, func(other SetAside) bool { return other.Reason == reason }) {
-				s.result.SetAside = append(s.result.SetAside, SetAside{LeftOut: LeftOut{t.describe(), reason}, Data: t.input.Data})
+				s.result.SetAside = append(s.result.SetAside, SetAside{
+					LeftOut: LeftOut{t.describe(), reason}, Data: t.input.Data,
+				})
 			}
 		})
 	}

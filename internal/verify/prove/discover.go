@@ -90,7 +90,7 @@ func (s *session) findTests(ctx context.Context) error {
 			s.result.Tests += int(min(1, slices.Max(suite.marks)))
 		}
 	}
-	if len(s.tests) == 0 && (!s.fuzzes() || len(s.harnesses)+len(s.idle) == 0) {
+	if len(s.tests) == 0 && (!s.fuzzes() || len(s.harnesses)+len(s.idle)+len(s.starts) == 0) {
 		if len(s.suites) == 0 {
 			return s.noTests()
 		}
@@ -100,7 +100,22 @@ func (s *session) findTests(ctx context.Context) error {
 	return nil
 }
 
-const noTime = "the budget has no time for it"
+const (
+	noTime      = "the budget has no time for it"
+	endlessTest = "does not end within its part of the budget"
+)
+
+// tryStart records the first calls of a program that is too slow to be a test. A driver can still end it at one.
+func (s *session) tryStart(ctx context.Context, w *worker, t *test) error {
+	const start = 100 * time.Millisecond
+	o := s.options(t)
+	o.Sites, o.Hooks, o.MostCPU = true, s.hooks, start
+	r, _, err := s.calibrate(ctx, w, t, o)
+	if err == nil && r.IsCapped {
+		s.locked(func() { s.starts = append(s.starts, t) })
+	}
+	return err
+}
 
 // tryInTime tries the candidates within a part of the budget: one run of each program first, then a second, and so on.
 func (s *session) tryInTime(ctx context.Context, candidates []*candidate) error {
@@ -121,7 +136,8 @@ func (s *session) tryInTime(ctx context.Context, candidates []*candidate) error 
 			c.reason = ""
 			return s.try(ctx, w, c)
 		})
-	if at := slices.IndexFunc(candidates, func(c *candidate) bool { return c.reason == noTime }); at >= 0 && err == nil {
+	at := slices.IndexFunc(candidates, func(c *candidate) bool { return c.reason == noTime })
+	if at >= 0 && err == nil {
 		s.Progress.Warn(fmt.Sprintf("the budget has time for %d of the %d tests", at, len(candidates)))
 	}
 	return err
@@ -263,16 +279,18 @@ func (s *session) try(ctx context.Context, w *worker, c *candidate) error {
 		switch {
 		case s.original.Path(c.Dir) == "" || !s.schemata.Has(p.Program):
 			c.reason = "cannot run alone, as it is gone or runs outside the project"
-		case !p.Exited && s.hasBudget(): // it was stopped, and would be again
-			c.reason = "does not end within its part of the budget"
 		case c.Stdin != os.DevNull && p.Piped == nil && !s.schemata.Has(c.Stdin) && len(c.files) == 0:
 			c.reason = "cannot run alone, as its standard input cannot be repeated"
 		case slices.ContainsFunc(c.Args, func(word string) bool { return !s.isPublic(word) }),
 			p.Piped != nil && !s.isPublicData(p.Piped):
 			c.name = s.describe(sandbox.Command{Dir: c.Dir, Args: c.Args[:1], Stdin: os.DevNull})
 			c.reason = "cannot run alone, as its arguments or its input may be private"
+		case !p.Exited && s.hasBudget(): // it was stopped, and would be again
+			c.reason = endlessTest
 		}
-		if c.reason != "" {
+		if c.reason == endlessTest && s.fuzzes() {
+			return s.tryStart(ctx, w, c.test)
+		} else if c.reason != "" {
 			return nil
 		}
 	}

@@ -62,7 +62,8 @@ func (s *session) findPorts() error {
 }
 
 // callersOf returns the frames of a call that lie in the project, if the call is a test's and not the library's own.
-func (s *session) callersOf(p *toolchain.Process, call toolchain.Call, symbols *sanitizer.Symboliser) (frames []schema.Frame) {
+func (s *session) callersOf(p *toolchain.Process, call toolchain.Call,
+	symbols *sanitizer.Symboliser) (frames []schema.Frame) {
 	isOutside := false
 	p.Locate(call, func(module string, offset uint64) {
 		frame := symbols.Frame(module, offset)
@@ -110,7 +111,7 @@ func (s *session) callTargets() (targets []*target) {
 		bytes int
 	}
 	var uses []*use
-	for _, t := range s.tests {
+	for _, t := range slices.Concat(s.tests, s.starts) {
 		p := t.process()
 		if p == nil || p.IsHarness || t.input != nil && !t.hasInput {
 			continue
@@ -134,7 +135,8 @@ func (s *session) callTargets() (targets []*target) {
 			const enough = 200
 			u := uses[at]
 			u.add(passing.Data, s.originOfPassed(t, passing.Data, callers[0].File))
-			u.calls, u.bytes = append(u.calls, testCall{t, passing, callers}), max(u.bytes, min(len(passing.Data), enough))
+			u.calls = append(u.calls, testCall{t, passing, callers})
+			u.bytes = max(u.bytes, min(len(passing.Data), enough))
 		}
 	}
 	slices.SortStableFunc(uses, func(a, b *use) int { return b.bytes*len(b.seeds) - a.bytes*len(a.seeds) })
@@ -182,7 +184,8 @@ func variedCalls(calls []testCall, most int) (picked []testCall) {
 		func(a, b testCall) bool { return a.callers[0].Function != b.callers[0].Function || a.test != b.test },
 	} {
 		for _, call := range calls {
-			if len(picked) < most && !slices.ContainsFunc(picked, func(other testCall) bool { return !differs(call, other) }) {
+			isLike := func(other testCall) bool { return !differs(call, other) }
+			if len(picked) < most && !slices.ContainsFunc(picked, isLike) {
 				picked = append(picked, call)
 			}
 		}
@@ -203,7 +206,8 @@ func (c testCall) targets(port signature.Port, seeds []fuzz.Input) (targets []*t
 		t := &target{template: c.stimulus, baseline: c.baseline, seeds: seeds, shape: shape}
 		t.template.driver, t.template.input, t.template.hasInput = &driver, &schema.Input{Path: inputFile}, false
 		// The run is cut short, so what is still in use then is no leak.
-		t.template.ignores = slices.Compact(slices.Sorted(slices.Values(append(slices.Clip(c.ignores), sanitizer.KindLeak))))
+		ignores := append(slices.Clip(c.ignores), sanitizer.KindLeak)
+		t.template.ignores = slices.Compact(slices.Sorted(slices.Values(ignores)))
 		if targets = append(targets, t); port.IsWritable { // the test would look for the result in its own buffer
 			break
 		}

@@ -111,7 +111,8 @@ func (s *session) proof(t *test) *schema.Proof {
 	p := &schema.Proof{
 		Version: schema.ProofVersion, Compiler: s.stored(s.tools.Compiler), CompilerVersion: s.stored(s.tools.Version),
 		Flags: s.storedAll(s.tools.Flags), Build: s.stored(s.build), Command: s.storedAll(t.Args), Dir: s.stored(t.Dir),
-		Env: s.storedAll(t.Env[len(s.env):]), Input: t.input, Driver: t.driver, Files: t.files, Ignores: t.ignores, Opened: s.storedAll(s.opening()),
+		Env: s.storedAll(t.Env[len(s.env):]), Input: t.input, Driver: t.driver, Files: t.files,
+		Ignores: t.ignores, Opened: s.storedAll(s.opening()),
 	}
 	if t.Stdin != os.DevNull {
 		p.Stdin = s.stored(t.Stdin)

@@ -101,7 +101,8 @@ func (s *session) libraryWords(t *workspace.Tree) (flags, library []string) {
 	for _, step := range s.database.Steps {
 		for _, path := range step.Inputs { // CMake names the system's libraries by their paths
 			if _, inside := srctree.Within(s.space.Home(), path); !inside && systemLibrary.MatchString(path) &&
-				s.space.Policy.Sees(path) && !slices.Contains(step.Libraries, systemLibrary.FindStringSubmatch(path)[1]) {
+				s.space.Policy.Sees(path) &&
+				!slices.Contains(step.Libraries, systemLibrary.FindStringSubmatch(path)[1]) {
 				add(&library, path)
 			}
 		}

@@ -1,6 +1,7 @@
 package prove
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -29,7 +30,8 @@ func (s *session) idlePrograms() (programs []string) {
 		used = append(used, s.projectModules(suite.onOriginal.Processes)...)
 	}
 	for _, step := range s.database.Steps {
-		if path := step.Outputs[0]; step.IsProgram() && !slices.Contains(used, path) && !slices.Contains(programs, path) {
+		path := step.Outputs[0]
+		if step.IsProgram() && !slices.Contains(used, path) && !slices.Contains(programs, path) {
 			programs = append(programs, path)
 		}
 	}
@@ -51,7 +53,9 @@ func (s *session) unregisteredTests() (candidates []*candidate) {
 	for _, program := range s.idle {
 		if name := strings.TrimPrefix(program, s.space.Root()+"/"); testcode.Of(name) == testcode.Test {
 			t := &test{baseline: idleBaseline}
-			t.Command = sandbox.Command{Dir: filepath.Dir(program), Args: []string{program}, Env: s.env, Stdin: os.DevNull}
+			t.Command = sandbox.Command{
+				Dir: filepath.Dir(program), Args: []string{program}, Env: s.env, Stdin: os.DevNull,
+			}
 			t.name = s.describe(t.Command)
 			candidates = append(candidates, &candidate{test: t, isGuess: true})
 		}
@@ -75,8 +79,8 @@ func (s *session) dataFiles() map[string]*seedList {
 			byKind[kind].add(s.sourceFile(entry), entry.Name)
 		}
 	}
-	for rank, kind := range slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(byKind))), func(a, b string) int {
-		return len(byKind[b].seeds) - len(byKind[a].seeds)
+	for rank, kind := range slices.SortedFunc(maps.Keys(byKind), func(a, b string) int {
+		return cmp.Or(len(byKind[b].seeds)-len(byKind[a].seeds), cmp.Compare(a, b))
 	}) {
 		if rank >= kinds || len(byKind[kind].seeds) == 0 {
 			delete(byKind, kind)

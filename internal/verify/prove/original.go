@@ -247,7 +247,9 @@ func (s *session) checkSuites() error {
 		return s.noTests()
 	case slices.ContainsFunc(s.suites, func(t *test) bool {
 		return t.isTemplate || slices.ContainsFunc(t.onOriginal.Processes, passes) ||
-			t.onOriginal.Succeeded() && len(t.onOriginal.Processes) > 0
+			t.onOriginal.Succeeded() && len(t.onOriginal.Processes) > 0 ||
+			s.hasBudget() && s.fuzzes() && len(t.onOriginal.Reports) == 0 &&
+				slices.ContainsFunc(t.onOriginal.Processes, func(p *toolchain.Process) bool { return !p.Exited })
 	}):
 		return nil
 	}

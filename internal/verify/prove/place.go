@@ -80,7 +80,9 @@ type rivals struct {
 
 // rivalsOf keeps the order of the searches, but puts those for scarce flaws first.
 func (s *session) rivalsOf(searches []*search) (all []*rivals) {
-	slices.SortStableFunc(searches, func(a, b *search) int { return cmp.Compare(s.worth(b.variant), s.worth(a.variant)) })
+	slices.SortStableFunc(searches, func(a, b *search) int {
+		return cmp.Compare(s.worth(b.variant), s.worth(a.variant))
+	})
 	byPlace := map[Place]*rivals{}
 	for _, q := range searches {
 		if q.rivals = byPlace[q.place]; q.rivals == nil || !s.OnePerSite {

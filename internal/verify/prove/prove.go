@@ -212,10 +212,12 @@ func Run(ctx context.Context, job *Job) (*Result, error) {
 	defer first.space.Close()
 	waiting := make([][]*variant, len(secondPasses))
 	// Another build is not worth its time while there are scarce flaws to look for.
-	triesMore := !job.OnePerSite || !slices.ContainsFunc(job.Sites, func(s srctree.Site) bool { return IsScarce(s.CWE) })
+	triesMore := !job.OnePerSite ||
+		!slices.ContainsFunc(job.Sites, func(s srctree.Site) bool { return IsScarce(s.CWE) })
 	first.decided = func(v *variant) error {
 		at := slices.IndexFunc(secondPasses, func(p secondPass) bool { return p.suits(v.CWE) })
-		if at < 0 || !triesMore || !v.trial.Exercised || v.trial.Finding != nil || v.trial.Outcome == schema.OutcomeDoesNotCompile {
+		if at < 0 || !triesMore || !v.trial.Exercised || v.trial.Finding != nil ||
+			v.trial.Outcome == schema.OutcomeDoesNotCompile {
 			return job.Decide(v.Site, *v.trial)
 		}
 		first.locked(func() { waiting[at] = append(waiting[at], v) })

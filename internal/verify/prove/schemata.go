@@ -237,7 +237,8 @@ func (s *session) rebuildAll(ctx context.Context, texts map[string]string, env [
 func (s *session) record(ctx context.Context, in *workspace.Tree, suite *test, how attempt, hasSwitches bool) error {
 	const partsForSuites = 15
 	l, before := s.trustedLimits(), suite.onOriginal
-	if s.hasBudget() && how < afresh && (before.Exceeded != nil || before.Wall > s.share(partsForSuites*len(s.suites))) {
+	isSlow := before.Exceeded != nil || before.Wall > s.share(partsForSuites*len(s.suites))
+	if s.hasBudget() && how < afresh && isSlow {
 		suite.onSchemata, suite.isUnrecorded = before, true
 		return nil
 	}

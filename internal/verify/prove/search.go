@@ -243,7 +243,7 @@ func (s *session) advance(ctx context.Context, w *worker, q *search) error {
 		}
 		q.weigh(t, r)
 		if errors.Is(r.Exceeded, sandbox.ErrTime) && (r.CPU > o.CPU || r.IsCapped) && cwe.MayLoopForever(q.CWE) &&
-			!(s.OnePerSite && IsScarce(q.CWE)) {
+			(!s.OnePerSite || !IsScarce(q.CWE)) {
 			q.hit = &hit{test: t, isEndless: true}
 			return nil
 		}

@@ -68,6 +68,8 @@ type session struct {
 	searches  []*search
 	// While either is set, a search with nothing left to try may yet get more.
 	mayGetTests, awaitsFaultPlan bool
+	// starts are the tests of which only the beginning was run.
+	starts []*test
 	// idle are the programs that no suite runs, and that the schemata have.
 	idle []string
 	// ports are where drivers can pass bytes, and hooks the file that lists them for the runtime.
@@ -112,7 +114,8 @@ func each[T any](ctx context.Context, s *session, items []T, do func(*worker, T)
 }
 
 // eachWhile also stops when there is no more time. The items that were done are the first ones.
-func eachWhile[T any](ctx context.Context, s *session, items []T, hasTime func() bool, do func(*worker, T) error) error {
+func eachWhile[T any](ctx context.Context, s *session, items []T, hasTime func() bool,
+	do func(*worker, T) error) error {
 	group, stopped := errgroup.WithContext(ctx)
 	var next atomic.Int64
 	for _, w := range s.workers {
@@ -154,7 +157,9 @@ func open(ctx context.Context, job *Job, folder string, profile toolchain.Profil
 	if profile == toolchain.Memory && !strings.Contains(compiler, "clang") {
 		compiler = "clang" // gcc has no MemorySanitizer
 	}
-	setting := toolchain.Setting{Profile: profile, Compiler: compiler, ExtraFlags: s.ExtraFlags, Drives: s.drives || s.fuzzes()}
+	setting := toolchain.Setting{
+		Profile: profile, Compiler: compiler, ExtraFlags: s.ExtraFlags, Drives: s.drives || s.fuzzes(),
+	}
 	if setting.BaseEnv, err = sandbox.Environment(s.Env); err != nil {
 		return nil, err
 	}

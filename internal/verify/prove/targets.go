@@ -170,7 +170,9 @@ func (s *session) fileTargets() (targets []*target) {
 			k := kinds[name]
 			k.add(input.Data, s.originOf(input.Path, input.Data))
 			if len(k.targets) < ofOneKind && addMarks(k.reached, t.marks) > len(k.targets)*reachOf(t)/20 {
-				made := &target{template: t.stimulus, baseline: t.baseline, shape: fuzz.Shape{Longest: workspace.LargestInput}}
+				made := &target{
+					template: t.stimulus, baseline: t.baseline, shape: fuzz.Shape{Longest: workspace.LargestInput},
+				}
 				made.template.input, made.template.hasInput = &schema.Input{Path: input.Path}, false
 				k.targets, targets = append(k.targets, made), append(targets, made)
 			}

@@ -169,7 +169,9 @@ func (t *test) run(ctx context.Context, in *workspace.Tree, o workspace.RunOptio
 		if t.isInScratch && err == nil {
 			var isScratch bool
 			if isScratch, err = in.ClearScratch(t.Dir); isScratch {
-				r.IsTidy = !slices.ContainsFunc(r.Processes, func(p *toolchain.Process) bool { return p.WroteElsewhere })
+				r.IsTidy = !slices.ContainsFunc(r.Processes, func(p *toolchain.Process) bool {
+					return p.WroteElsewhere
+				})
 			}
 		}
 	}()

@@ -125,8 +125,9 @@ func (u *turn) startExecutor(ctx context.Context, w *worker, length time.Duratio
 // a process can run many, which is ten times as quick.
 func (u *turn) survey() {
 	const factor, slack = 3, 40 * time.Millisecond
-	u.inputs = fuzz.NewCorpus(u.seeds, u.shape, u.words, xxhash.Sum64String(u.template.describe())+uint64(len(u.variants)))
-	u.tries, u.mostCPU = make([]int, u.markCount), factor*u.target.baseline.cpu+slack
+	u.inputs = fuzz.NewCorpus(u.seeds, u.shape, u.words,
+		xxhash.Sum64String(u.template.describe())+uint64(len(u.variants)))
+	u.tries, u.mostCPU = make([]int, u.markCount), factor*u.baseline.cpu+slack
 	if u.needsFresh = !u.isHarness && (u.template.driver == nil || u.template.driver.Callers > 0); u.needsFresh ||
 		u.isHarness {
 		return

@@ -144,7 +144,8 @@ func reportOpenedBy(line string) (Report, bool) {
 	}
 	if slices.Contains(benign, r.Kind) {
 		r.Excuse = r.Kind
-	} else if r.Kind == kindNull && (strings.Contains(line, "member access within") || strings.Contains(line, "offset")) {
+	} else if r.Kind == kindNull &&
+		(strings.Contains(line, "member access within") || strings.Contains(line, "offset")) {
 		r.Excuse = "null-member-address" // as offsetof is often spelt; if the member is used, a crash follows
 	}
 	return r, true
@@ -242,5 +243,7 @@ func Principal(reports []Report, function string) (Report, bool) {
 
 // Without drops the reports of some kinds.
 func Without(reports []Report, kinds []string) []Report {
-	return slices.DeleteFunc(slices.Clone(reports), func(r Report) bool { return slices.Contains(kinds, cmp.Or(r.Excuse, r.Kind)) })
+	return slices.DeleteFunc(slices.Clone(reports), func(r Report) bool {
+		return slices.Contains(kinds, cmp.Or(r.Excuse, r.Kind))
+	})
 }

@@ -6,6 +6,7 @@
 package signature
 
 import (
+	"cmp"
 	"debug/dwarf"
 	"debug/elf"
 	"io"
@@ -32,7 +33,7 @@ type Port struct {
 type class uint8
 
 const (
-	other class = iota
+	_ class = iota
 	// narrow is an integer that could not hold the length of every input.
 	narrow
 	integer
@@ -108,14 +109,13 @@ func portsOf(function string, all []parameter) (ports []Port) {
 		}}
 		extent, hasExtent := extents[i]
 		switch {
-		case actionName.MatchString(p.name) || extent >= registers || isExtent(i) || slices.ContainsFunc(loose, mayMeasure):
+		case actionName.MatchString(p.name) || extent >= registers || isExtent(i) ||
+			slices.ContainsFunc(loose, mayMeasure):
 			continue
 		case hasExtent:
 			port.Extent, port.MayGrow = extent, !slices.ContainsFunc(loose, parameter.isBytes)
-			port.Shape = map[class]schema.Shape{integer: schema.ShapeIntBuffer, wide: schema.ShapeBuffer}[all[extent].class]
-			if port.Shape == "" {
-				port.Shape = schema.ShapeRange
-			}
+			shapes := map[class]schema.Shape{integer: schema.ShapeIntBuffer, wide: schema.ShapeBuffer}
+			port.Shape = cmp.Or(shapes[all[extent].class], schema.ShapeRange)
 		case p.class == text && !p.isWritable:
 			port.Shape = schema.ShapeString
 			port.MayGrow = !slices.ContainsFunc(loose, func(p parameter) bool { return p.isBytes() && p.isWritable })

@@ -52,7 +52,8 @@ func TestOnlyBytesWithTheirTrueLengthAreVaried(t *testing.T) {
 	defer program.Close()
 	var got []string
 	for _, p := range Read(program, func(string) bool { return false }) {
-		got = append(got, fmt.Sprint(p.Function, " ", p.Shape, " ", p.Data, p.Extent, p.MayGrow, " ", filepath.Base(p.File)))
+		got = append(got, fmt.Sprint(p.Function, " ", p.Shape, " ", p.Data, p.Extent, p.MayGrow, " ",
+			filepath.Base(p.File)))
 	}
 	want := []string{
 		"buffer buffer 1 2 true lib.c", "copy buffer 1 2 false lib.c", "encode buffer 0 1 false lib.c",

@@ -24,8 +24,8 @@ type Process struct {
 	Program string
 	Exited  bool
 	Status  int
-	// Wrote is set if it changed a file, and WroteElsewhere if that may lie outside Dir. IsHarness is set for a libFuzzer
-	// harness.
+	// Wrote is set if it changed a file, and WroteElsewhere if that may lie outside Dir. IsHarness is set for a
+	// libFuzzer harness.
 	Wrote, WroteElsewhere, IsHarness bool
 	// Marks has those of each variant of the schemata.
 	Marks []uint8
@@ -61,7 +61,9 @@ type Passing struct {
 func passingOf(text string) (p Passing) {
 	var port string
 	_, _ = fmt.Sscan(text, &p.Function, &p.Nth, &port)
-	for _, shape := range []schema.Shape{schema.ShapeString, schema.ShapeBuffer, schema.ShapeIntBuffer, schema.ShapeRange} {
+	for _, shape := range []schema.Shape{
+		schema.ShapeString, schema.ShapeBuffer, schema.ShapeIntBuffer, schema.ShapeRange,
+	} {
 		if len(port) == 2 && port[0] == shape[0] {
 			p.Shape, p.Parameter = shape, int(port[1]-'0')
 			_, p.Stack, _ = strings.Cut(text, " "+port+" ")

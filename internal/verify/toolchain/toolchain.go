@@ -125,7 +125,8 @@ var manualTools = []string{
 	"help2man", "makeinfo", "gtkdocize", "xmlto", "a2x", "ronn", "docbook2man", "docbook2x-man",
 }
 
-// standIn replaces those of the tools for manuals that are missing, and Valgrind, which cannot run a program that has the sanitizers.
+// standIn replaces those of the tools for manuals that are missing, and Valgrind, which cannot run a program
+// that has the sanitizers.
 func (t *Toolchain) standIn() (err error) {
 	script := func(name string) []byte {
 		body, _ := tools.ReadFile("tools/" + name)
@@ -217,7 +218,9 @@ func (t *Toolchain) buildRuntime(ctx context.Context, c compiler) error {
 	if t.Profile == Memory { // it takes all that uninstrumented code writes for uninitialised
 		flags = append(flags, string(Memory))
 	}
-	calls := []string{"-shared ../runtime.c ../faults.c ../fuzzing.c ../drivers.c -ldl -o libflawgraft.so", "-c ../replay.c"}
+	calls := []string{
+		"-shared ../runtime.c ../faults.c ../fuzzing.c ../drivers.c -ldl -o libflawgraft.so", "-c ../replay.c",
+	}
 	script := "set -e"
 	for _, call := range calls {
 		script += `; "$@" ` + shell.Quote(flags...) + " " + call

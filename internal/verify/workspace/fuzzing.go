@@ -57,7 +57,8 @@ func (e Execution) IsClean() bool { return e.Report == nil && !e.IsStopped }
 
 // StartFuzzing runs a command up to o's driven call, or its harness, or else up to main. In the last case file names
 // where each input is to be written. The caller must Stop it.
-func (t *Tree) StartFuzzing(ctx context.Context, c sandbox.Command, o RunOptions, file string) (_ *Executor, err error) {
+func (t *Tree) StartFuzzing(ctx context.Context, c sandbox.Command, o RunOptions,
+	file string) (_ *Executor, err error) {
 	x := &Executor{tree: t, ignores: o.Ignores}
 	var theirs [4]*os.File
 	var faults [4]error

@@ -82,8 +82,8 @@ func (b *Rebuild) Update(ctx context.Context, path string) (_ bool, err error) {
 	return b.make(ctx, path, s.Dir, s.Args)
 }
 
-// CompileFor makes all the objects that some outputs need, so many at once and in one sandbox. Update does the rest, and
-// tries again any that failed.
+// CompileFor makes all the objects that some outputs need, so many at once and in one sandbox. Update does the
+// rest, and tries again any that failed.
 func (b *Rebuild) CompileFor(ctx context.Context, paths []string, jobs int) error {
 	plan := &Rebuild{Database: b.Database, Tree: b.Tree, Changed: b.Changed, wanted: map[string]*compdb.Step{}}
 	for _, path := range paths {

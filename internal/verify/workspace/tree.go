@@ -120,7 +120,7 @@ func (t *Tree) restore(name string) error {
 	return t.from.RelocateFile(entry, t.home)
 }
 
-// ClearScratch removes a canonical folder if it is one of the project's that the image lacks, and reports whether it is.
+// ClearScratch removes a canonical folder of the project if the image lacks it, and reports whether it did.
 func (t *Tree) ClearScratch(folder string) (bool, error) {
 	name, inside := srctree.Within(t.space.Root(), folder)
 	name = filepath.Join(projectFolder, name)

@@ -1,8 +1,8 @@
 /* Drivers: a test runs up to one of its calls into the library, and there its bytes are replaced.
 
    Each function of a build for drivers first calls __fentry__, with its arguments still in their registers. So no
-   source is changed, and nothing is linked again. The new bytes lie in a block of exactly their size, and their length is
-   always the true one. */
+   source is changed, and nothing is linked again. The new bytes lie in a block of exactly their size, and their
+   length is always the true one. */
 #include "runtime.h"
 #ifndef __x86_64__
 void start_drivers(void) {}
@@ -29,8 +29,8 @@ struct entry {
 	void *return_address;
 };
 
-/* A function with the parameters that take bytes. The shape is 's' for a string, 'b' for a buffer with its length, 'i' for
-   the same with an int, and 'r' for a range with its end. */
+/* A function with the parameters that take bytes. The shape is 's' for a string, 'b' for a buffer with its length,
+   'i' for the same with an int, and 'r' for a range with its end. */
 static struct hook {
 	char name[96], shape;
 	int data, extent, parameters;
@@ -133,7 +133,7 @@ static int is_readable(const uint8_t *data, size_t size)
 	return (uintptr_t)data > 4096 && __asan_region_is_poisoned && !__asan_region_is_poisoned((void *)data, size);
 }
 
-/* Returns the length of a string, or -1 if it is none or if another argument seems to be its length or to point into it. */
+/* Returns a string's length, or -1 if it is none, or if another argument seems to be its length or to point into it. */
 static long string_length(const struct hook *h, const struct entry *e)
 {
 	const uint8_t *data = (const uint8_t *)e->arguments[h->data];

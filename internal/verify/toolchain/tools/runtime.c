@@ -177,7 +177,8 @@ static void start_record(const char *folder, size_t count, int argc, char **argv
 	if (start == MAP_FAILED)
 		return;
 	madvise(start, size, MADV_RANDOM); /* or the kernel reads ahead through the hole */
-	record = start, variant_marks = record->marks, variants = count, room = size - sizeof *record - count, recorded_process = getpid();
+	record = start, variant_marks = record->marks, variants = count;
+	room = size - sizeof *record - count, recorded_process = getpid();
 	note_link('P', "/proc/self/exe");
 	note_link('D', "/proc/self/cwd");
 	note_link('I', "/proc/self/fd/0");

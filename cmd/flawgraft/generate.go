@@ -151,6 +151,10 @@ func (f *generateFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	return f.printManifest(cmd, job, manifest)
+}
+
+func (f *generateFlags) printManifest(cmd *cobra.Command, job *generate.Job, manifest *generate.Manifest) error {
 	printMatches(cmd, job, manifest.Summary)
 	if f.json {
 		return printJSON(cmd.OutOrStdout(), manifest)

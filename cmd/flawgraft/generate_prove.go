@@ -55,16 +55,7 @@ func (f *generateFlags) runProving(cmd *cobra.Command, job *generate.Job) error 
 	if err != nil {
 		return err
 	}
-	printMatches(cmd, job, manifest.Summary)
-	if f.json {
-		return printJSON(cmd.OutOrStdout(), manifest)
-	}
-	printShard(cmd, job.Shard)
-	printSummary(cmd.OutOrStdout(), manifest.Summary)
-	if !job.Shard.IsPart() {
-		printWritten(cmd.OutOrStdout(), f.output)
-	}
-	return nil
+	return f.printManifest(cmd, job, manifest)
 }
 
 func printProjects(out io.Writer, projects []generate.Proving) {

@@ -191,7 +191,9 @@ func (b *Build) noteFoldersAndFlags(f *File) {
 		s := &f.statements[i]
 		uses := b.uses[s]
 		for _, word := range s.words {
-			if definition, isFlag := strings.CutPrefix(word, "-D"); isFlag {
+			if definition, isFlag := strings.CutPrefix(word, "-D"); isFlag && f.alsoCompilesWithout(s, word) {
+				b.noteFlag(definition, folder, s, min(uses.Builds, cpp.Unlikely))
+			} else if isFlag {
 				b.noteFlag(definition, folder, s, uses.Builds)
 			} else if uses.Builds != 0 && word != "." && strings.HasSuffix(s.name, subfolders) {
 				inner := path.Join(folder, word)
@@ -199,6 +201,19 @@ func (b *Build) noteFoldersAndFlags(f *File) {
 			}
 		}
 	}
+}
+
+// alsoCompilesWithout reports whether another command compiles a command's source without one of its flags. The plain
+// one then counts.
+//
+//	$(CC) -DLEAN -c slot.c -o lean.o
+//	$(CC) -c slot.c
+func (f *File) alsoCompilesWithout(s *statement, flag string) bool {
+	source := slices.IndexFunc(s.words, func(word string) bool { return path.Ext(word) == ".c" })
+	return s.name == "" && source >= 0 && slices.ContainsFunc(f.statements, func(other statement) bool {
+		return slices.Contains(other.words, "-c") && slices.Contains(other.words, s.words[source]) &&
+			!slices.Contains(other.words, flag)
+	})
 }
 
 // Naming is a word of a build file that may name files.

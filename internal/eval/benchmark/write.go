@@ -81,7 +81,7 @@ func Write(ctx context.Context, folder *output.Folder, loader *dataset.Loader, o
 		return nil, err
 	}
 	w := writer{Options: o, folder: folder, key: Key{Format: keyFormat, Patches: o.Patches}}
-	if w.build, err = compdb.Load(samplesFolder(samples)); err != nil {
+	if w.build, err = compdb.LoadOf(samplesFolder(samples), o.Project); err != nil {
 		return nil, err
 	}
 	sites, err := w.takeSites(ctx, samples, loader)

@@ -35,15 +35,14 @@ type Build struct {
 	Generated map[string]string `json:"generated"`
 }
 
-// Load reads the build that verify stored beside samples. It is nil if there is none.
-func Load(samples string) (*Build, error) { return load(filepath.Join(samples, File)) }
 
-// LoadOf does so for one project, in a folder that may have several.
+// LoadOf reads the build of one project that verify stored beside samples, which may be of several. It is nil if there
+// is none.
 func LoadOf(samples, project string) (*Build, error) {
 	if b, err := load(filepath.Join(samples, FileOf(filepath.Base(project)))); b != nil || err != nil {
 		return b, err
 	}
-	return Load(samples)
+	return load(filepath.Join(samples, File))
 }
 
 func load(path string) (*Build, error) {

@@ -40,7 +40,8 @@ func TestCheckerPlacesAndStreamsPairs(t *testing.T) {
 
 // Swapping one allocator for another is as common in fixes as in flaws, and still has only one direction.
 func TestCheckerShowsThatABlockIsNoLongerCleared(t *testing.T) {
-	const function = `"int f(struct pool *p) { int *n = %s; if (!n) return 0; int k = *n; p->a = p->b = p->c = p->d = 0; ` +
+	const function = `"int f(struct pool *p) { int *n = %s; if (!n) return 0; int k = *n; ` +
+		`p->a = p->b = p->c = p->d = 0; ` +
 		`p->e = p->f = 1; return k; }"`
 	path := filepath.Join(t.TempDir(), "pairs.jsonl")
 	pair := fmt.Sprintf(`{"fixed": `+function+`, "vulnerable": `+function+`}`, "vzalloc(4)", "vmalloc(4)")

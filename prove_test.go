@@ -28,7 +28,8 @@ func TestProve(t *testing.T) {
 		t.Fatal(err)
 	}
 	manifest, err := generator.Prove(t.Context(), flawgraft.Folder{Path: filepath.Join(t.TempDir(), "out")},
-		flawgraft.ProveOptions{Budget: 5 * time.Minute, Build: "$CC lib.c test.c -o t", Tests: []string{"./t"}}, project)
+		flawgraft.ProveOptions{Budget: 5 * time.Minute, Build: "$CC lib.c test.c -o t", Tests: []string{"./t"}},
+		project)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -176,8 +176,8 @@ func companyOf(f *absint.Finding, all []absint.Finding) []string {
 	var places []ir.Span
 	var traits []string
 	for i := range all {
-		if other := "also:" + string(cwe.FamilyOf(all[i].CWE[0])); cwe.FamilyOf(all[i].CWE[0]) != cwe.FamilyOf(f.CWE[0]) {
-			if !slices.Contains(traits, other) {
+		if family := cwe.FamilyOf(all[i].CWE[0]); family != cwe.FamilyOf(f.CWE[0]) {
+			if other := "also:" + string(family); !slices.Contains(traits, other) {
 				traits = append(traits, other)
 			}
 		} else if !slices.Contains(places, all[i].At) {

@@ -86,7 +86,8 @@ func TestAGuardThatAllCallersMakeRedundantGivesADecoy(t *testing.T) {
 		options, err := (&generate.Settings{PerFunction: 1, MinEvidence: "flow", Decoys: true}).Load("", 0)
 		must(t, err)
 		var unguarded []schema.Decoy
-		for _, d := range generate.Source("a.c", callee+"int get(unsigned i) { return at("+argument+"); }", options).Decoys {
+		for _, d := range generate.Source("a.c", callee+"int get(unsigned i) { return at("+argument+"); }",
+			options).Decoys {
 			if d.Harmless.Rule == "redundant-guard" && d.Sample == "" && !strings.Contains(d.Func, "if") {
 				unguarded = append(unguarded, d)
 			}

@@ -54,7 +54,8 @@ func TestSummariesUnpackAsTheyWere(t *testing.T) {
 					continue
 				}
 				want := in.summarise(id)
-				if compared += len(want.symbols); want != unsummarised && !reflect.DeepEqual(want.pack().unpack(), want) {
+				compared += len(want.symbols)
+				if want != unsummarised && !reflect.DeepEqual(want.pack().unpack(), want) {
 					t.Errorf("%s: %+v became %+v", path, want, want.pack().unpack())
 				}
 			}

@@ -85,7 +85,8 @@ func (r *Run) reachOfEdge(of *Run, edge Edge) Reach {
 	reach := r.reachOf(difference, bad)
 	if !reach.IsShown || !reach.Cause.IsOutside() {
 		r.eachDecider(c.tested().Form, maxNesting, func(decider Value) {
-			if own := r.reachOf(decider, facts.Everything); own.IsShown && own.Cause < min(reach.cause(), facts.Failure) {
+			own := r.reachOf(decider, facts.Everything)
+			if own.IsShown && own.Cause < min(reach.cause(), facts.Failure) {
 				reach, reach.IsDecided = own, true
 			}
 		})

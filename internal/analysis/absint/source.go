@@ -108,7 +108,8 @@ func (w *walk) emit(from facts.Key, how facts.Transfer, symbol Form) {
 func (w *walk) emitSome(cause facts.Cause, lo, hi int64, symbol Form) {
 	flow := w.like
 	flow.From, flow.How = facts.Origin(cause), facts.Copy
-	if flow.Limit = flow.Limit.Meet(facts.Between(lo, hi).Scaled(int64(flow.Times), int64(flow.Offset))); !flow.Limit.IsEmpty() {
+	given := facts.Between(lo, hi).Scaled(int64(flow.Times), int64(flow.Offset))
+	if flow.Limit = flow.Limit.Meet(given); !flow.Limit.IsEmpty() {
 		w.visit(flow, symbol)
 	}
 }

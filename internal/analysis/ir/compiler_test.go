@@ -142,7 +142,8 @@ func agreeWithGCC(t *testing.T, declarations string, constants []string, value f
 	if err != nil || runtime.GOARCH != "amd64" || runtime.GOOS != "linux" {
 		t.Skip("no GCC for x86-64 Linux")
 	}
-	program, binary := declarations+"int printf(const char *, ...);\nint main(void) {\n", filepath.Join(t.TempDir(), "a")
+	program, binary := declarations+"int printf(const char *, ...);\nint main(void) {\n",
+		filepath.Join(t.TempDir(), "a")
 	for _, constant := range constants {
 		program += `printf("%ld\n", (long)(` + constant + "));\n"
 	}

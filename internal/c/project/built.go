@@ -68,7 +68,8 @@ func (x *Index) named(l *listing, n buildfile.Naming) (found []int32) {
 			found = append(found, i)
 		}
 	}
-	if found == nil && n.Installs > 0 && path.Ext(n.Tail) == "" && strings.Contains(n.Path, "include") { // a whole folder
+	// It may install a whole folder.
+	if found == nil && n.Installs > 0 && path.Ext(n.Tail) == "" && strings.Contains(n.Path, "include") {
 		return slices.DeleteFunc(slices.Clone(l.files), func(i int32) bool { return !isBelow(n.Path, x.files[i].name) })
 	}
 	return found

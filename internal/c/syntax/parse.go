@@ -44,8 +44,8 @@ func Parse(src string) (*Function, error) {
 // ParseTokens is [Parse] for a text whose tokens are at hand.
 func ParseTokens(src string, tokens []Token) (*Function, error) { return ParseBuilt(src, tokens, nil) }
 
-// ParseBuilt is [ParseTokens] for a function of a build, unless holds is nil. Where the tree cannot have all the branches
-// of a conditional, it has the one that is built.
+// ParseBuilt is [ParseTokens] for a function of a build, unless holds is nil. Where the tree cannot have all the
+// branches of a conditional, it has the one that is built.
 func ParseBuilt(src string, tokens []Token, holds Holds) (*Function, error) {
 	f := &Function{Source: src, Tokens: tokens}
 	if err := f.countDirectives(); err != nil {

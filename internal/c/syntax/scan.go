@@ -130,7 +130,8 @@ func (s *splitter) keptBody() []Token {
 
 func (s *splitter) tellDeclaration() {
 	if h, ok := readHeader(s.heading); ok && h.name > 0 && s.heading[0].Text != "typedef" &&
-		s.heading[h.open+1].Text != "*" && !slices.ContainsFunc(s.heading, func(t Token) bool { return t.Text == "=" }) {
+		s.heading[h.open+1].Text != "*" && !slices.ContainsFunc(s.heading,
+		func(t Token) bool { return t.Text == "=" }) {
 		s.listener.Prototype(Heading{tokens: s.heading, header: h})
 	} else {
 		s.listener.Declaration(s.heading)

@@ -9,7 +9,9 @@ import (
 
 // isUnbuilt reports whether an operation changes code that the build leaves out.
 func (t *Tidier) isUnbuilt(op Op) bool {
-	return slices.ContainsFunc(t.f.Unbuilt, func(s syntax.Span) bool { return s.First < op.At.First && s.Contains(op.At) })
+	return slices.ContainsFunc(t.f.Unbuilt, func(s syntax.Span) bool {
+		return s.First < op.At.First && s.Contains(op.At)
+	})
 }
 
 func (t *Tidier) findConditionalNames() {
@@ -40,9 +42,10 @@ func (t *Tidier) bringsConditionalName(op Op) bool {
 		return false
 	}
 	for token := range t.brought(op) {
-		if branches := t.onlyIn[token.Text]; branches != nil && !slices.ContainsFunc(branches, func(s syntax.Span) bool {
-			return s.Contains(op.At)
-		}) {
+		if branches := t.onlyIn[token.Text]; branches != nil &&
+			!slices.ContainsFunc(branches, func(s syntax.Span) bool {
+				return s.Contains(op.At)
+			}) {
 			return true
 		}
 	}

@@ -35,7 +35,6 @@ type Build struct {
 	Generated map[string]string `json:"generated"`
 }
 
-
 // LoadOf reads the build of one project that verify stored beside samples, which may be of several. It is nil if there
 // is none.
 func LoadOf(samples, project string) (*Build, error) {

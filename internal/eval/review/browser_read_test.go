@@ -51,9 +51,8 @@ func theAddressHoldsTheView(s *site) {
 	t.Sees("#count", "125 samples")
 	t.Until("(document.querySelector('#list').scrollTop = 1e6, document.querySelector('#list li:nth-child(125)'))")
 	const row = "#list li:nth-child(90) a"
-	t.Value("document.querySelector('" + row + "').scrollIntoView()")
-	t.hasInView(row)
-	t.Click(row)
+	// A click by position can land on another row while the list still grows and scrolls.
+	t.Value("document.querySelector('" + row + "').click()")
 	t.Sees("#heading h3", "made179")
 	address := t.Value("location.hash")
 	t.Press("jf")

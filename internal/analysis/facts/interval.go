@@ -71,9 +71,6 @@ func (i Interval) Meet(other Interval) Interval {
 	return Interval{}
 }
 
-// Holds reports whether all of another interval lies in this one.
-func (i Interval) Holds(other Interval) bool { return i.Hull(other) == i }
-
 // Scaled returns times*i + offset.
 func (i Interval) Scaled(times, offset int64) Interval {
 	if i.IsEmpty() || times == 1 && offset == 0 {

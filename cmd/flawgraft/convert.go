@@ -48,13 +48,16 @@ func newConvertCommand() *cobra.Command {
 	flags.StringVar(&f.format, "to", "", "`FORMAT` to write")
 	flags.StringVarP(&f.options.Path, "output", "o", "",
 		"file or folder to write; .gz, .xz and .zst compress, - is standard output")
+	flags.BoolVar(&f.options.Even, "even", false,
+		"edit both sides of each sample harmlessly, so that length does not tell them apart (the default, but for "+
+			"pairs, parquet, patches and --without-fixed); --even=false leaves the code as it is")
 	flags.BoolVar(&f.options.Tokenize, "tokenize", false,
 		"give all code one layout, without comments, so that layout cannot give a label away")
 	flags.BoolVar(&f.options.WithoutFixed, "without-fixed", false, "write only the vulnerable side of each pair")
 	flags.IntVar(&f.options.MaxTokens, "max-tokens", 0,
 		"drop pairs whose edit or flaw lies past the first `N` C tokens")
 	registerTreatment(cmd, &f.options.Treatment)
-	flags.Uint64Var(&f.options.Seed, "seed", 1, "seed for --treat, --per-cwe and the splits of huggingface")
+	flags.Uint64Var(&f.options.Seed, "seed", 1, "seed for --even, --treat, --per-cwe and splits")
 	flags.IntVar(&f.options.PerCWE, "per-cwe", 0,
 		"keep at most `N` vulnerable records of each CWE, drawn by chance, and the same share of normal ones")
 	flags.BoolVar(&f.latent, "latent", false,
@@ -81,8 +84,8 @@ func (f *convertFlags) check() error {
 		return fmt.Errorf("--to %q is not one of %s", f.format, strings.Join(names, ", "))
 	case o.WithoutFixed && o.Format.OnlyPairs():
 		return fmt.Errorf("--without-fixed leaves single functions, which %s cannot hold", o.Format.Name)
-	case o.Tokenize && o.Format.KeepsLayout:
-		return fmt.Errorf("--tokenize would stop the %s from applying", o.Format.Name)
+	case (o.Tokenize || o.Even) && o.Format.KeepsLayout:
+		return fmt.Errorf("--even and --tokenize would stop the %s from applying", o.Format.Name)
 	}
 	return nil
 }
@@ -90,6 +93,9 @@ func (f *convertFlags) check() error {
 func (f *convertFlags) run(cmd *cobra.Command, loader *dataset.Loader, inputs []string) error {
 	if cmd.Flags().Changed("latent") {
 		f.options.Latent = &f.latent
+	}
+	if !cmd.Flags().Changed("even") {
+		f.options.Even = !f.options.Format.IsExact && !f.options.WithoutFixed
 	}
 	f.options.Output.Inputs = dataset.WithTables(inputs)
 	report, err := export.Run(cmd.Context(), loader, inputs, f.options)
@@ -108,6 +114,9 @@ func (f *convertFlags) run(cmd *cobra.Command, loader *dataset.Loader, inputs []
 		report.Functions)
 	if report.Recoded > 0 {
 		fmt.Fprintf(out, "%d had bytes that are not UTF-8, which became U+FFFD\n", report.Recoded)
+	}
+	if report.DecoysInPairs > 0 {
+		fmt.Fprintf(out, "%d pairs have their decoy as their safe side\n", report.DecoysInPairs)
 	}
 	if report.UnwrittenDecoys > 0 {
 		fmt.Fprintf(out, "%d decoys are not written, as this format holds only pairs\n", report.UnwrittenDecoys)

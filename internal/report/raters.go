@@ -6,12 +6,12 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/c/pretty"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/label"
 	"github.com/flawgraft/flawgraft/internal/data/realism"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/ml/stats"
-	"github.com/flawgraft/flawgraft/internal/report/codeview"
 )
 
 // rated is the result of a study of realism, by people or by models.
@@ -53,7 +53,7 @@ func labelledFunctions(folder string, labels *label.Set) (map[label.Key]string, 
 		fixed, _ := jsontext.AppendUnquote(nil, s.Fixed) // a byte that is not UTF-8 becomes U+FFFD, as in a key
 		vulnerable, _ := jsontext.AppendUnquote(nil, s.Vulnerable)
 		if item := label.KeyOf(fixed, vulnerable); labelled[item] {
-			*found = append(*found, function{item, codeview.Uniform(string(fixed))})
+			*found = append(*found, function{item, pretty.Uniform(string(fixed))})
 		}
 	}) {
 		if stretch.Err != nil {

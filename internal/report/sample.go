@@ -9,6 +9,7 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
+	"github.com/flawgraft/flawgraft/internal/c/pretty"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/report/codeview"
 	"github.com/flawgraft/flawgraft/internal/run/shell"
@@ -30,7 +31,7 @@ func DiffOf(s *schema.Sample) codeview.Diff {
 		d.Titles = [2]string{"Given as fixed", "Given as vulnerable"}
 	}
 	if isOneLine(s) {
-		d.Before, d.After, d.FlawLines = codeview.Uniform(s.Fixed), codeview.Uniform(s.Vulnerable), nil
+		d.Before, d.After, d.FlawLines = pretty.Uniform(s.Fixed), pretty.Uniform(s.Vulnerable), nil
 	}
 	return d
 }

@@ -162,6 +162,22 @@ func WithDecoys(inputs []string) (all []string) {
 	return all
 }
 
+// DecoysOf returns the code of the decoys in a folder that generate wrote, by the ids of their samples.
+func DecoysOf(folder string) (map[string]string, error) {
+	decoys := map[string]string{}
+	if path, found := schema.DecoysIn(folder); found {
+		for record, err := range Read(path) {
+			if err != nil {
+				return nil, err
+			}
+			if record.SampleID != "" {
+				decoys[record.SampleID] = record.Func
+			}
+		}
+	}
+	return decoys, nil
+}
+
 func isSource(name string) bool {
 	return slices.Contains([]string{".c", ".cc", ".cpp"}, extension(name))
 }

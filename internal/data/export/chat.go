@@ -59,7 +59,7 @@ func (o *Options) explain(j *job) ([]string, error) {
 	if !r.IsPair() {
 		// A decoy is safe for the same reason as its original, so its sample is brought into the same form.
 		sample := &dataset.Record{Sample: *j.sample}
-		if _, err := o.rewrite(&job{record: sample}); err != nil {
+		if err := o.treat(&job{record: sample}); err != nil {
 			return nil, err
 		}
 		return []string{explainSafe(r.Func, sample)}, nil

@@ -18,6 +18,9 @@ type Format struct {
 	// KeepsLayout is set when the code must stay as it is in its file.
 	KeepsLayout bool
 
+	// IsExact is set if samples are by default written as they are stored, for verify, benchmark and editors to read.
+	IsExact bool
+
 	onlyPairs, onlyLabelled, keepsBytes bool
 	// marksLines is set if a pair without flawed lines gets those of its fix, explains if each label gets a reason, and
 	// namesSources if revisions and licences are looked for unasked.
@@ -36,7 +39,10 @@ type sink interface {
 
 // Formats lists what can be written.
 var Formats = []Format{
-	{Name: "pairs", Summary: "our own JSON Lines: a pair or sample a line", file: newPairSink, onlyPairs: true},
+	{
+		Name: "pairs", Summary: "our own JSON Lines: a pair or sample a line", file: newPairSink, onlyPairs: true,
+		IsExact: true,
+	},
 	{
 		Name: "codexglue", Summary: "JSON Lines with idx, func and target: a function a line",
 		file: newFunctionSink(false),
@@ -51,7 +57,7 @@ var Formats = []Format{
 		onlyLabelled: true, marksLines: true,
 	},
 	{Name: "bigvul", Summary: "CSV with func_before, func_after and vul", file: newBigVulSink, onlyLabelled: true},
-	{Name: "parquet", Summary: "a table with our own keys: a record a row", file: newParquetSink},
+	{Name: "parquet", Summary: "a table with our own keys: a record a row", file: newParquetSink, IsExact: true},
 	{
 		Name: "huggingface", Summary: "a folder for datasets.load_dataset, with splits, a card and licences",
 		folder: newHubSink, onlyLabelled: true, namesSources: true,
@@ -66,7 +72,7 @@ var Formats = []Format{
 	},
 	{
 		Name: "patches", Summary: "a folder of patches that put each flaw into the fixed code", folder: newPatchSink,
-		onlyPairs: true, keepsBytes: true, KeepsLayout: true,
+		onlyPairs: true, keepsBytes: true, KeepsLayout: true, IsExact: true,
 	},
 }
 
@@ -84,6 +90,8 @@ type Options struct {
 	Format Format
 	Path   string
 	Output output.Options
+	// Even gives the sides of each sample one layout and harmless edits, so that length does not tell them apart.
+	Even bool
 	// Tokenize gives all code one layout.
 	Tokenize bool
 	// MaxTokens drops what a model that reads only so many C tokens could not learn from. 0 is no limit.
@@ -91,7 +99,7 @@ type Options struct {
 	// WithoutFixed writes only the vulnerable side of each pair, as a single function.
 	WithoutFixed bool
 	// Treatment changes the code, and PerCWE, unless it is 0, keeps at most so many vulnerable records of each first
-	// CWE. Seed decides the chance in both.
+	// CWE. Seed decides the chance in both, and in Even.
 	Treatment perturb.Treatment
 	PerCWE    int
 	Seed      uint64
@@ -103,6 +111,8 @@ type Options struct {
 	DropColumns bool
 
 	locator *locator
+	// decoys has the code of each sample's decoy, by the folder that both are in and the sample's id.
+	decoys map[string]map[string]string
 }
 
 // destination is a file or a folder.

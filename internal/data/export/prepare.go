@@ -40,15 +40,49 @@ func (o *Options) admit(j *job) error {
 	return nil
 }
 
-// prepare checks a record and brings its code into the form that is written.
+// prepare checks a record and brings its code into the form that is written. A sample that is to be evened out must
+// then be balanced and completed.
 func (o *Options) prepare(j *job) error {
 	if err := o.admit(j); err != nil {
 		return err
 	}
+	if err := o.treat(j); err != nil {
+		return err
+	}
+	if o.Even {
+		if err := o.disguise(j); err != nil || j.pair != nil {
+			return err
+		}
+	}
+	return o.complete(j)
+}
+
+func (o *Options) treat(j *job) error {
+	if o.Treatment == "" {
+		return nil
+	}
+	tokens, err := j.record.Tokens()
+	switch {
+	case err != nil:
+		return err
+	case j.record.IsCPlusPlus(tokens):
+		return dataset.ErrCPlusPlus
+	}
+	return perturbRecord(j, o.Treatment, o.Seed)
+}
+
+// complete applies the window and the layout, and notes what the format and the probe need of the final code.
+func (o *Options) complete(j *job) error {
 	r := j.record
-	tokens, err := o.rewrite(j)
+	tokens, err := r.Tokens()
+	if err == nil && o.MaxTokens > 0 {
+		err = checkWindow(r, tokens, o.MaxTokens)
+	}
 	if err != nil {
 		return err
+	}
+	if o.Tokenize {
+		tokens = reformat(r, tokens)
 	}
 	if o.Format.marksLines && r.IsPair() && len(r.FlawLines) == 0 {
 		r.FlawLines = changedLines(r.Vulnerable, r.Fixed)
@@ -67,27 +101,6 @@ func (o *Options) prepare(j *job) error {
 	}
 	j.traits = shortcut.TraitsOfRecord(r, tokens)
 	return nil
-}
-
-// rewrite applies the treatment and the layout, and returns the tokens of the result.
-func (o *Options) rewrite(j *job) ([][]syntax.Token, error) {
-	r := j.record
-	tokens, err := r.Tokens()
-	if err == nil && o.Treatment != "" {
-		if r.IsCPlusPlus(tokens) {
-			return nil, dataset.ErrCPlusPlus
-		}
-		if err = perturbRecord(j, o.Treatment, o.Seed); err == nil {
-			tokens, err = r.Tokens()
-		}
-	}
-	if err == nil && o.MaxTokens > 0 {
-		err = checkWindow(r, tokens, o.MaxTokens)
-	}
-	if err == nil && o.Tokenize {
-		tokens = reformat(r, tokens)
-	}
-	return tokens, err
 }
 
 // checkWindow fails if the first tokens of a record do not show why it has its label.

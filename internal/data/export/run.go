@@ -8,6 +8,7 @@ import (
 	"iter"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/disguise"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/data/shortcut"
 	"github.com/flawgraft/flawgraft/internal/run/parallel"
@@ -20,6 +21,8 @@ type Report struct {
 	Functions int `json:"functions"`
 	// Recoded counts the records in which a byte that is not UTF-8 became U+FFFD.
 	Recoded int `json:"recoded"`
+	// DecoysInPairs counts the samples whose safe side was made from their decoy.
+	DecoysInPairs int `json:"decoys_in_pairs,omitempty"`
 	// UnwrittenDecoys counts the decoys beside the samples that a format of pairs has no place for.
 	UnwrittenDecoys int      `json:"unwritten_decoys,omitempty"`
 	Cautions        []string `json:"warnings,omitempty"`
@@ -37,6 +40,9 @@ type job struct {
 	number int
 	// sample is a decoy's, as it was read, if that is needed and came first.
 	sample *schema.Sample
+
+	// pair is set while a sample waits to be evened out.
+	pair *disguise.Pair
 
 	isCPlusPlus, recoded bool
 	traits               []shortcut.Traits
@@ -58,6 +64,7 @@ func Run(ctx context.Context, loader *dataset.Loader, inputs []string, o Options
 		return report, err
 	}
 	defer o.locator.close()
+	o.readDecoys(inputs)
 	if o.Format.onlyPairs {
 		report.UnwrittenDecoys = countDecoys(inputs)
 	} else {
@@ -81,21 +88,25 @@ func Run(ctx context.Context, loader *dataset.Loader, inputs []string, o Options
 func (o *Options) writeAll(ctx context.Context, inputs []string, out sink, report *Report) error {
 	var drawn map[int]bool
 	if o.PerCWE > 0 {
-		silent := *report.Loader
+		silent, plain := *report.Loader, *o
+		plain.Even = false
 		silent.Warnings, silent.OnSkip = io.Discard, nil
-		drawn = drawPerCWE(o.jobs(ctx, &silent, inputs), o.PerCWE, o.Seed)
+		drawn = drawPerCWE(plain.jobs(ctx, &silent, inputs, nil), o.PerCWE, o.Seed)
 	}
 	selects := o.PerCWE > 0 || o.Latent != nil
-	ids := dataset.IDs{}
+	ids, inPair := dataset.IDs{}, map[decoyKey]bool{}
 	var probe shortcut.Probe
-	for j := range o.jobs(ctx, report.Loader, inputs) {
+	for j := range o.jobs(ctx, report.Loader, inputs, drawn) {
 		r := j.record
 		switch {
 		case j.err != nil:
 		case r.IsDecoy() && selects && ids[r.SampleID] == 0:
 			j.err = errSampleGone
-		case !r.IsDecoy() && drawn != nil && !drawn[j.number]:
-			j.err = errOverQuota
+		case r.IsDecoy() && inPair[decoyKeyOf(r, r.SampleID)]:
+			j.err = errDecoyInPair
+		case j.pair != nil && j.pair.UsesDecoy:
+			inPair[decoyKeyOf(r, r.ID)] = true
+			report.DecoysInPairs++
 		}
 		switch {
 		case j.err == nil:
@@ -111,12 +122,17 @@ func (o *Options) writeAll(ctx context.Context, inputs []string, out sink, repor
 			report.Skip(r, j.err)
 		}
 	}
+	if o.Format.onlyPairs {
+		report.UnwrittenDecoys -= report.DecoysInPairs
+	}
 	report.Leak = probe.Figures()
 	return nil
 }
 
-// jobs yields each record of the inputs, prepared or with the reason why not.
-func (o *Options) jobs(ctx context.Context, loader *dataset.Loader, inputs []string) iter.Seq[*job] {
+// jobs yields each record of the inputs, prepared or with the reason why not. drawn, unless it is nil, has the numbers
+// of those to write.
+func (o *Options) jobs(ctx context.Context, loader *dataset.Loader, inputs []string,
+	drawn map[int]bool) iter.Seq[*job] {
 	needsSamples := !o.Format.onlyPairs && (o.Treatment != "" || o.Format.explains)
 	read := func(yield func(*job) bool) {
 		samples, number := map[string]*schema.Sample{}, 0
@@ -131,8 +147,19 @@ func (o *Options) jobs(ctx context.Context, loader *dataset.Loader, inputs []str
 			}
 		}
 	}
-	return parallel.Map(read, 0, func(j *job) *job {
-		j.err = o.prepare(j)
+	prepared := parallel.Map(read, 0, func(j *job) *job {
+		if j.err = o.prepare(j); j.err == nil && drawn != nil && !drawn[j.number] && !j.record.IsDecoy() {
+			j.err = errOverQuota
+		}
+		return j
+	})
+	if !o.Even {
+		return prepared
+	}
+	return parallel.Map(balanced(prepared), 0, func(j *job) *job {
+		if j.err == nil && j.pair != nil {
+			j.err = o.complete(j)
+		}
 		return j
 	})
 }

@@ -8,12 +8,15 @@ import (
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
-// Macros is what a project's macros mean for the editing of one of its functions.
+// Macros is what a project's macros mean for the editing of one of its functions. The zero value knows of
+// none, so that only names in capitals count as macros.
 type Macros struct {
 	IsMacro func(name string) bool
 	// Captures reports whether a macro may spell the name of one of the function's variables.
 	Captures func(variable string) bool
 }
+
+func (m Macros) isMacro(name string) bool { return m.IsMacro != nil && m.IsMacro(name) }
 
 // Editable is a function that can be written with new names for its variables, and with any of its rewrites.
 type Editable struct {
@@ -22,34 +25,41 @@ type Editable struct {
 	renamed  map[string]string
 }
 
-// A function with few rewrites, such as one that only calls macros, may also have its body put in a block.
-const fewRewrites = 4
-
-// NewEditables prepares two versions of a function, and gives their variables the same new names. The function's own
-// name stays, as its callers use it.
-func NewEditables(texts [2]string, macros Macros, random *rand.Rand) (versions [2]*Editable, err error) {
+// NewEditables prepares two versions of a function.
+func NewEditables(texts [2]string, macros Macros) (versions [2]*Editable, err error) {
 	s, err := parse(texts)
 	if err != nil {
 		return versions, err
 	}
-	names := &namer{random, texts[0] + texts[1]}
-	renamed := map[string]string{}
-	for _, name := range renamableVariables(s) {
-		if !macros.Captures(name) && !macros.IsMacro(name) {
-			renamed[name] = names.fresh()
-		}
-	}
+	zeros := zerosOf(s)
 	for i, f := range s {
-		finder := rewriteFinder{Function: f, isMacro: macros.IsMacro, names: names}
+		finder := rewriteFinder{Function: f, isMacro: macros.isMacro, zeros: zeros}
 		for _, statement := range f.Body.Children {
 			finder.visit(statement)
 		}
-		if len(finder.found) < fewRewrites && finder.isBraced(f.Body) {
-			finder.pad(f.Body.Span, lit("{"), of(f.Body), lit("}"))
-		}
-		versions[i] = &Editable{Function: f, Rewrites: finder.found, renamed: renamed}
+		finder.offerFinalReturn()
+		versions[i] = &Editable{Function: f, Rewrites: finder.found}
 	}
 	return versions, nil
+}
+
+// RenameAlike gives the variables of both versions the same other names, where a synonym is known. The function's own
+// name stays, as its callers use it.
+func RenameAlike(versions [2]*Editable, macros Macros, random *rand.Rand) {
+	s, taken, renamed := sides{versions[0].Function, versions[1].Function}, map[string]bool{}, map[string]string{}
+	for _, t := range slices.Concat(s[0].Tokens, s[1].Tokens) {
+		taken[t.Text] = true
+	}
+	isOwn := func(name string) bool {
+		return !macros.isMacro(name) && (macros.Captures == nil || !macros.Captures(name))
+	}
+	for _, name := range renamableVariables(s) {
+		if isOwn(name) {
+			renamed[name] = synonymOf(name, func(other string) bool { return !taken[other] && isOwn(other) }, random)
+			taken[renamed[name]] = true
+		}
+	}
+	versions[0].renamed, versions[1].renamed = renamed, renamed
 }
 
 // renamableVariables leaves out a variable that is only ever declared, which some unseen macro may use, and all those
@@ -86,42 +96,53 @@ type Word struct {
 	IsNew bool
 }
 
-// Words writes a span of the function with some of its rewrites. Of two that start at one token only the first is
-// used, and one that cuts across the parts of another is not.
+// Words writes a span of the function with some of its rewrites. One that cuts across the parts of another is not used.
 func (e *Editable) Words(span syntax.Span, chosen []Rewrite) []Word {
-	w := wordWriter{Editable: e, pending: map[int]Rewrite{}, last: span.First}
-	for _, rewrite := range slices.Backward(chosen) {
-		w.pending[rewrite.At.First] = rewrite
+	w := wordWriter{
+		Editable: e, chosen: slices.Clone(chosen), isOpen: make([]bool, len(chosen)), last: span.First,
+		words: make([]Word, 0, span.Len()+span.Len()/4),
 	}
-	w.write(span)
+	slices.SortStableFunc(w.chosen, func(a, b Rewrite) int { return cmp.Or(a.At.First-b.At.First, b.At.End-a.At.End) })
+	w.write(part{span: span})
 	return w.words
 }
 
 type wordWriter struct {
 	*Editable
-	// pending has the rewrites that are still unused, by their first token.
-	pending map[int]Rewrite
-	words   []Word
-	last    int
+	// chosen is in the order of the tokens, the outer first. isOpen marks those whose parts are being written.
+	chosen []Rewrite
+	isOpen []bool
+	words  []Word
+	last   int
 }
 
-func (w *wordWriter) write(span syntax.Span) {
-	for at := span.First; at < span.End; {
-		rewrite, found := w.pending[at]
-		if !found || !span.Contains(rewrite.At) {
+// rewriteAt returns the place in chosen of the rewrite to use at a token of a part, or -1.
+func (w *wordWriter) rewriteAt(at int, in part) int {
+	i, _ := slices.BinarySearchFunc(w.chosen, at, func(r Rewrite, at int) int { return r.At.First - at })
+	for ; !in.isFrozen && i < len(w.chosen) && w.chosen[i].At.First == at; i++ {
+		if !w.isOpen[i] && in.span.Contains(w.chosen[i].At) {
+			return i
+		}
+	}
+	return -1
+}
+
+func (w *wordWriter) write(p part) {
+	for _, t := range syntax.Tokenize(p.text) {
+		w.words = append(w.words, Word{Token: t, Renamed: t.Text, From: w.last, IsNew: true})
+	}
+	for at := p.span.First; at < p.span.End; {
+		i := w.rewriteAt(at, p)
+		if i < 0 {
 			w.copy(at)
 			at++
 			continue
 		}
-		delete(w.pending, at)
-		w.last = at
-		for _, p := range rewrite.parts {
-			w.write(p.span)
-			for _, t := range syntax.Tokenize(p.text) {
-				w.words = append(w.words, Word{Token: t, Renamed: t.Text, From: w.last, IsNew: true})
-			}
+		w.isOpen[i], w.last = true, at
+		for _, inner := range w.chosen[i].parts {
+			w.write(inner)
 		}
-		at = rewrite.At.End
+		w.isOpen[i], at = false, w.chosen[i].At.End
 	}
 }
 

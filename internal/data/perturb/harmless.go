@@ -2,50 +2,104 @@ package perturb
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
-// Rewrite is a harmless edit: another way to write an expression or some statements. It keeps what the code does,
-// its faults included, and is valid C89. It rests on syntax alone, so it leaves the arguments of macros as they are.
+// Rewrite is a harmless edit: another way in which people write an expression or some statements. It keeps what the
+// code does, its faults included, and is valid C89. It rests on syntax alone, so it leaves the arguments of macros as
+// they are.
 type Rewrite struct {
-	At syntax.Span
-	// Pads is set if it only puts idle code around what was there.
-	Pads  bool
+	At    syntax.Span
+	Style Style
 	parts []part
 }
 
-// part is new text, or else tokens of the function, within which other rewrites may apply.
+// Style is a kind of rewrite.
+type Style uint8
+
+// The styles. The habits come first, in pairs of opposites.
+const (
+	addBraces Style = iota
+	dropBraces
+	spellTests // "!p" to "p == NULL"
+	shortenTests
+	groupComparisons // "a < b && c" to "(a < b) && c"
+	ungroupComparisons
+	groupReturns
+	ungroupReturns
+	prefixSteps
+	postfixSteps
+	splitDeclarations
+	joinDeclarations
+	assignBeforeTests
+	assignInTests
+	spellAssignments // "a += b" to "a = a + b"
+	shortenAssignments
+	mirror
+	swapBranches
+	swapDeclarations
+	splitConditions
+	joinConditions
+	addElse
+	dropElse
+	forToWhile
+	initialiseLater
+	finalReturn
+	// StyleCount is the number of styles.
+	StyleCount
+)
+
+// IsHabit reports whether an author writes so throughout a function, or else not at all.
+func (s Style) IsHabit() bool { return s < mirror }
+
+// Opposite is the habit that undoes another.
+func (s Style) Opposite() Style { return s ^ 1 }
+
+// Keeps reports whether some tokens stay together and in their order.
+func (r Rewrite) Keeps(span syntax.Span) bool {
+	return span.End <= r.At.First || r.At.End <= span.First ||
+		slices.ContainsFunc(r.parts, func(p part) bool { return p.span.Contains(span) })
+}
+
+// part is new text, or else tokens of the function, within which other rewrites may apply unless it is frozen.
 type part struct {
-	text string
-	span syntax.Span
+	text     string
+	span     syntax.Span
+	isFrozen bool
 }
 
 func lit(text string) part       { return part{text: text} }
 func of(n *syntax.Node) part     { return part{span: n.Span} }
+func frozen(n *syntax.Node) part { return part{span: n.Span, isFrozen: true} }
 func tokens(first, end int) part { return part{span: syntax.Span{First: first, End: end}} }
 
 // rewriteFinder lists the rewrites of one function.
 type rewriteFinder struct {
 	*syntax.Function
 	isMacro func(name string) bool
-	names   *namer
-	found   []Rewrite
+	// zeros has "NULL" or "0" for each name of a variable, field or function whose use shows which it is compared with.
+	zeros map[string]string
+	found []Rewrite
 }
 
-func (r *rewriteFinder) offer(at syntax.Span, parts ...part) {
-	r.found = append(r.found, Rewrite{At: at, parts: parts})
+func (r *rewriteFinder) offer(style Style, at syntax.Span, parts ...part) {
+	r.found = append(r.found, Rewrite{At: at, Style: style, parts: parts})
 }
 
 func (r *rewriteFinder) isMacroCall(n *syntax.Node) bool {
 	return n.Kind == syntax.Call && (syntax.IsUpper(n.Text) || r.isMacro(n.Text))
 }
 
+// isPlain reports whether a span has no directive in it or beside it. One beside it may hold an else, or govern a
+// statement as a pragma does.
+func (r *rewriteFinder) isPlain(span syntax.Span) bool {
+	return span.Len() > 0 && r.Plain(syntax.Span{First: max(span.First-1, 0), End: min(span.End+1, len(r.Tokens))})
+}
+
 // visit offers the rewrites of a statement and of all within it.
 func (r *rewriteFinder) visit(n *syntax.Node) {
-	// A neighbouring directive may hold an else, or govern the statement as a pragma does.
-	if n.Len() > 0 && r.Plain(syntax.Span{First: max(n.First-1, 0), End: min(n.End+1, len(r.Tokens))}) {
+	if r.isPlain(n.Span) {
 		r.offerStatement(n)
 	}
 	for _, child := range n.Children {
@@ -71,14 +125,17 @@ func (r *rewriteFinder) isUnambiguous(n *syntax.Node) bool {
 	return n.Len() > 0 && r.Plain(n.Span)
 }
 
-// mirrored has the operators whose operands can change places, with the operator that then stands between them.
-var mirrored = map[string]string{
-	"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<=", "+": "+", "*": "*", "|": "|", "^": "^",
+// mirrored has the comparisons, each with the one that holds when its operands change places.
+var mirrored = map[string]string{"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
+
+func isComparison(n *syntax.Node) bool { return n.Kind == syntax.Binary && mirrored[n.Text] != "" }
+
+func isConstant(n *syntax.Node) bool {
+	return isOneOf(n, syntax.Number, syntax.Char, syntax.Sizeof) || n.Kind == syntax.Name && syntax.IsUpper(n.Text) ||
+		n.Is(syntax.Unary, "-") && isConstant(n.Children[0])
 }
 
-func isComparison(n *syntax.Node) bool {
-	return n.Kind == syntax.Binary && slices.Contains([]string{"==", "!=", "<", ">", "<=", ">="}, n.Text)
-}
+func isOneOf(n *syntax.Node, kinds ...syntax.Kind) bool { return slices.Contains(kinds, n.Kind) }
 
 // isTested reports whether only the truth of an expression matters. In "a ?: b" its value does too.
 func isTested(n *syntax.Node) bool {
@@ -96,16 +153,15 @@ func (r *rewriteFinder) isLocal(n *syntax.Node) bool {
 	return n.Kind == syntax.Name && r.Variable(n.Text) != nil && !r.Variable(n.Text).Static
 }
 
-// isOperand reports whether an expression binds more tightly than any operator, even once macros are expanded.
+// isOperand reports whether an expression binds more tightly than any binary operator, even once macros are expanded.
 func (r *rewriteFinder) isOperand(n *syntax.Node) bool {
-	return r.isLocal(n) || n.Kind == syntax.Call && !r.isMacroCall(n) || slices.Contains(
-		[]syntax.Kind{syntax.Number, syntax.Char, syntax.Arrow, syntax.Dot, syntax.Index, syntax.Paren}, n.Kind)
+	return r.isLocal(n) || n.Kind == syntax.Call && !r.isMacroCall(n) ||
+		isOneOf(n, syntax.Number, syntax.Char, syntax.Arrow, syntax.Dot, syntax.Index, syntax.Paren) ||
+		n.Is(syntax.Unary, "*") && r.isOperand(n.Children[0])
 }
 
 func (r *rewriteFinder) has(n *syntax.Node, kinds ...syntax.Kind) bool {
-	return slices.ContainsFunc(r.Subtree(n), func(inner *syntax.Node) bool {
-		return slices.Contains(kinds, inner.Kind)
-	})
+	return slices.ContainsFunc(r.Subtree(n), func(inner *syntax.Node) bool { return isOneOf(inner, kinds...) })
 }
 
 func (r *rewriteFinder) isPure(n *syntax.Node) bool {
@@ -118,82 +174,69 @@ func (r *rewriteFinder) visitExpression(n *syntax.Node) {
 	}
 	switch n.Kind {
 	case syntax.Binary:
-		r.offerBinary(n)
+		r.offerComparison(n)
 	case syntax.Update, syntax.Assign:
 		r.offerAssignment(n)
-	case syntax.Number:
-		r.offerNumber(n)
 	case syntax.Unary:
-		if n.Text == "!" && isTested(n) && r.isOperand(n.Children[0]) {
-			r.offer(n.Span, of(n.Children[0]), lit("== 0"))
+		if zero := r.zeroFor(n.Children[0]); n.Text == "!" && isTested(n) && zero != "" {
+			r.offer(spellTests, n.Span, of(n.Children[0]), lit("== "+zero))
 		}
 	case syntax.Paren:
 		if len(n.Children) == 1 && n.Parent.IsLogical() && isComparison(n.Children[0]) {
-			r.offer(n.Span, of(n.Children[0]))
+			r.offer(ungroupComparisons, n.Span, of(n.Children[0]))
 		}
 	}
-	if isTested(n) && r.isOperand(n) && n.Kind != syntax.Paren && n.Kind != syntax.Number {
-		r.offer(n.Span, of(n), lit("!= 0"))
+	if zero := r.zeroFor(n); isTested(n) && zero != "" {
+		r.offer(spellTests, n.Span, of(n), lit("!= "+zero))
 	}
 	for _, child := range n.Children {
 		r.visitExpression(child)
 	}
 }
 
-func (r *rewriteFinder) offerBinary(n *syntax.Node) {
-	left, right := n.Children[0], n.Children[1]
-	// In "a - b + c" the left side is no unit once it stands on the right.
-	isUnit := func(side *syntax.Node) bool {
-		return r.isOperand(side) || isComparison(n) && !isComparison(side) && !r.isMacroCall(side)
+func (r *rewriteFinder) offerComparison(n *syntax.Node) {
+	if !isComparison(n) {
+		return
 	}
-	isConstant := func(side *syntax.Node) bool { return side.Kind == syntax.Number || side.Is(syntax.Name, "NULL") }
-	inAnyOrder := r.isPure(n) || isConstant(left) || isConstant(right)
-	if operator, found := mirrored[n.Text]; found && isUnit(left) && isUnit(right) && inAnyOrder && !isDiscarded(n) {
-		r.offer(n.Span, of(right), lit(operator), of(left))
+	left, right := n.Children[0], n.Children[1]
+	isUnit := func(side *syntax.Node) bool { return !isComparison(side) && !isConstant(side) }
+	if isUnit(left) && isUnit(right) && r.isPure(n) && n.Parent.Kind != syntax.For && !isComparison(n.Parent) {
+		r.offer(mirror, n.Span, of(right), lit(mirrored[n.Text]), of(left))
 	}
 	if isTested(n) && r.isOperand(left) && (right.Is(syntax.Number, "0") || right.Is(syntax.Name, "NULL")) {
 		switch n.Text {
 		case "==":
-			r.offer(n.Span, lit("!"), of(left))
+			r.offer(shortenTests, n.Span, lit("!"), of(left))
 		case "!=":
-			r.offer(n.Span, of(left))
+			r.offer(shortenTests, n.Span, of(left))
 		}
 	}
-	if isComparison(n) && n.Parent.IsLogical() {
-		r.offer(n.Span, lit("("), of(n), lit(")"))
+	if n.Parent.IsLogical() {
+		r.offer(groupComparisons, n.Span, lit("("), of(n), lit(")"))
 	}
 }
 
 func (r *rewriteFinder) offerAssignment(n *syntax.Node) {
 	target := n.Children[0]
-	if !isDiscarded(n) || !r.isOperand(target) {
+	if !isDiscarded(n) || !r.isOperand(target) || target.Kind == syntax.Unary {
 		return
 	}
 	operator := n.Text[:len(n.Text)-1]
 	switch {
 	case n.Kind == syntax.Update && n.First == target.First:
-		r.offer(n.Span, lit(n.Text), of(target))
-		r.offer(n.Span, of(target), lit(operator+"= 1"))
+		r.offer(prefixSteps, n.Span, lit(n.Text), of(target))
 	case n.Kind == syntax.Update:
-		r.offer(n.Span, of(target), lit(n.Text))
-	case operator == "" || !r.isLocal(target) || !r.isPure(n.Children[1]):
+		r.offer(postfixSteps, n.Span, of(target), lit(n.Text))
+	case !r.isPure(target) || !r.isPure(n.Children[1]):
+	case operator == "":
+		if sum := n.Children[1]; (sum.Is(syntax.Binary, "+") || sum.Is(syntax.Binary, "-")) &&
+			r.Same(target.Span, sum.Children[0].Span) && r.isOperand(sum.Children[1]) {
+			r.offer(shortenAssignments, n.Span, of(target), lit(sum.Text+"="), of(sum.Children[1]))
+		}
 	case r.isOperand(n.Children[1]):
-		r.offer(n.Span, of(target), lit("="), of(target), lit(operator), of(n.Children[1]))
-	default:
-		r.offer(n.Span, of(target), lit("="), of(target), lit(operator+" ("), of(n.Children[1]), lit(")"))
-	}
-}
-
-// A number is written in the other base if it reads differently there, and is an int in both on any machine.
-const leastRebased, mostRebased = 10, 0x7fff
-
-func (r *rewriteFinder) offerNumber(n *syntax.Node) {
-	value, err := strconv.ParseInt(n.Text, 0, 0)
-	switch {
-	case err != nil || n.Len() != 1 || value < leastRebased || value > mostRebased:
-	case n.Text[0] == '0':
-		r.offer(n.Span, lit(strconv.FormatInt(value, 10)))
-	default:
-		r.offer(n.Span, lit("0x"+strconv.FormatInt(value, 16)))
+		r.offer(spellAssignments, n.Span, of(target), lit("="), of(target), lit(operator), of(n.Children[1]))
+	case n.Children[1].Kind == syntax.Binary:
+		r.offer(spellAssignments, n.Span, of(target), lit("="), of(target), lit(operator+" ("), of(n.Children[1]),
+			lit(")"))
 	}
 }

@@ -6,10 +6,6 @@ import (
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
-func (r *rewriteFinder) pad(at syntax.Span, parts ...part) {
-	r.found = append(r.found, Rewrite{At: at, Pads: true, parts: parts})
-}
-
 func (r *rewriteFinder) isBraced(n *syntax.Node) bool {
 	return n.Kind == syntax.Block && n.Len() > 0 && r.Tokens[n.First].Text == "{"
 }
@@ -17,28 +13,38 @@ func (r *rewriteFinder) isBraced(n *syntax.Node) bool {
 // isSingle reports whether a statement is sure to be one statement with no jump hidden in it, as a macro may not be.
 func (r *rewriteFinder) isSingle(n *syntax.Node) bool {
 	if n.Kind == syntax.ExprStmt {
-		effects := []syntax.Kind{syntax.Assign, syntax.Update, syntax.Call}
-		return len(n.Children) == 1 && slices.Contains(effects, n.Children[0].Kind) &&
+		return len(n.Children) == 1 && isOneOf(n.Children[0], syntax.Assign, syntax.Update, syntax.Call) &&
 			!r.has(n, syntax.Block, syntax.Opaque) &&
-			r.Tokens[n.End-1].Text == ";" && !slices.ContainsFunc(r.Subtree(n), r.isMacroCall)
+			r.Tokens[n.End-1].Text == ";" && !r.isMacroCall(n.Children[0])
 	}
 	return isJump(n) && r.Tokens[n.End-1].Text == ";"
 }
 
 func isJump(n *syntax.Node) bool {
-	return slices.Contains([]syntax.Kind{syntax.Return, syntax.Goto, syntax.Break, syntax.Continue}, n.Kind)
+	return isOneOf(n, syntax.Return, syntax.Goto, syntax.Break, syntax.Continue)
+}
+
+func endsInJump(branch *syntax.Node) bool {
+	statements := branch.Statements()
+	return len(statements) > 0 && isJump(statements[len(statements)-1])
+}
+
+// withNext returns the statement that follows another in its block, and the span of both, if nothing lies between.
+func (r *rewriteFinder) withNext(n *syntax.Node) (next *syntax.Node, both syntax.Span) {
+	if next = n.Sibling(1); next == nil || next.First != n.End || !r.isBraced(n.Parent) || !r.isPlain(next.Span) {
+		return nil, both
+	}
+	return next, syntax.Span{First: n.First, End: next.End}
 }
 
 func (r *rewriteFinder) offerStatement(n *syntax.Node) {
-	isBranch := slices.Contains([]syntax.Kind{syntax.If, syntax.While, syntax.For}, n.Parent.Kind) &&
+	isBranch := isOneOf(n.Parent, syntax.If, syntax.While, syntax.For) &&
 		(n.Role == syntax.RoleBody || n.Role == syntax.RoleElse)
 	switch {
 	case isBranch && r.isSingle(n):
-		r.offer(n.Span, lit("{"), of(n), lit("}"))
+		r.offer(addBraces, n.Span, lit("{"), of(n), lit("}"))
 	case isBranch && r.isBraced(n) && len(n.Children) == 1 && r.isSingle(n.Children[0]):
-		r.offer(n.Span, of(n.Children[0]))
-	case r.isBraced(n.Parent) && r.isSingle(n) && (n.Kind == syntax.ExprStmt || n.Kind == syntax.Return):
-		r.pad(n.Span, lit("do {"), of(n), lit("} while (0);"))
+		r.offer(dropBraces, n.Span, of(n.Children[0]))
 	}
 	switch n.Kind {
 	case syntax.If:
@@ -46,113 +52,224 @@ func (r *rewriteFinder) offerStatement(n *syntax.Node) {
 	case syntax.Declaration:
 		r.offerDeclaration(n)
 	case syntax.Return:
-		if len(n.Children) == 1 && n.Children[0].Kind != syntax.Paren && r.isSingle(n) {
-			r.offer(n.Span, tokens(n.First, n.First+1), lit("("), of(n.Children[0]), lit(");"))
-		}
+		r.offerReturn(n)
 	case syntax.For:
-		if start := n.Child(syntax.RoleInit); start != nil && start.Kind == syntax.Assign && r.isBraced(n.Parent) {
-			r.offer(n.Span, of(start), lit(";"), tokens(n.First, start.First), tokens(start.End, n.End))
-		}
-	}
-	if n.Parent == r.Body {
-		r.offerUnusedMarks(n)
+		r.offerWhile(n)
+	case syntax.ExprStmt:
+		r.offerAssignmentInTest(n)
 	}
 }
 
-// offerUnusedMarks casts parameters to void before the first statement, where each still has its caller's value.
-func (r *rewriteFinder) offerUnusedMarks(n *syntax.Node) {
-	first := slices.IndexFunc(r.Body.Children, func(s *syntax.Node) bool { return s.Kind != syntax.Declaration })
-	if first < 0 || r.Body.Children[first] != n || r.Tokens[n.First].Kind != syntax.TokenKeyword && !r.isSingle(n) {
+func (r *rewriteFinder) offerReturn(n *syntax.Node) {
+	if len(n.Children) != 1 || !r.isSingle(n) || !r.isUnambiguous(n.Children[0]) {
 		return
 	}
-	var marks []part
-	for _, v := range r.Variables {
-		if v.IsParam() && r.Tokens[v.NameToken].Text == v.Name {
-			marks = append(marks, lit("(void)"), tokens(v.NameToken, v.NameToken+1), lit(";"))
-			r.pad(n.Span, append(slices.Clip(marks), of(n))...)
-		}
+	if value := n.Children[0]; value.Kind != syntax.Paren {
+		r.offer(groupReturns, value.Span, lit("("), of(value), lit(")"))
+	} else if len(value.Children) == 1 && value.Children[0].Kind != syntax.Block {
+		r.offer(ungroupReturns, value.Span, of(value.Children[0]))
 	}
+}
+
+// offerFinalReturn adds or removes the "return;" at the end of a function without a result.
+func (r *rewriteFinder) offerFinalReturn() {
+	body := r.Body.Children
+	if len(body) < 2 || r.Returns.Len() == 0 || r.Tokens[r.Returns.End-1].Text != "void" || !r.isBraced(r.Body) {
+		return
+	}
+	closing := syntax.Span{First: r.Body.End - 1, End: r.Body.End}
+	switch last := body[len(body)-1]; {
+	case !r.isPlain(last.Span):
+	case !isJump(last):
+		r.offer(finalReturn, closing, lit("return;"), part{span: closing})
+	case last.Kind == syntax.Return && len(last.Children) == 0 && body[len(body)-2].Kind != syntax.Label:
+		r.offer(finalReturn, last.Span)
+	}
+}
+
+// offerWhile needs a body in which nothing skips the step, or hides a name from it.
+func (r *rewriteFinder) offerWhile(n *syntax.Node) {
+	start, condition := n.Child(syntax.RoleInit), n.Child(syntax.RoleCond)
+	step, body := n.Child(syntax.RoleStep), n.Child(syntax.RoleBody)
+	if condition == nil || step == nil || start != nil && start.Kind != syntax.Assign || !r.isBraced(n.Parent) ||
+		!r.isBraced(body) && !r.isSingle(body) || endsInJump(body) || r.has(body, syntax.Continue, syntax.Declaration) ||
+		slices.ContainsFunc(r.Subtree(body), r.isMacroCall) {
+		return
+	}
+	var parts []part
+	if start != nil {
+		parts = []part{of(start), lit(";")}
+	}
+	r.offer(forToWhile, n.Span, slices.Concat(parts, []part{lit("while ("), of(condition), lit(") {")}, r.inside(body),
+		[]part{of(step), lit("; }")})...)
+}
+
+// inside is a branch without its braces. A single statement is in two parts, so that no other rewrite braces it.
+func (r *rewriteFinder) inside(n *syntax.Node) []part {
+	if r.isBraced(n) {
+		return []part{tokens(n.First+1, n.End-1)}
+	}
+	return []part{tokens(n.First, n.End-1), tokens(n.End-1, n.End)}
 }
 
 func (r *rewriteFinder) braced(n *syntax.Node) []part {
-	if r.isBraced(n) {
-		return []part{of(n)}
-	}
-	// In two parts, so that no other rewrite braces it again.
-	return []part{lit("{"), tokens(n.First, n.End-1), tokens(n.End-1, n.End), lit("}")}
+	return slices.Concat([]part{lit("{")}, r.inside(n), []part{lit("}")})
 }
 
-// negated is the opposite of a condition. "<" does not become ">=", which differs for a NaN.
+var opposites = map[string]string{"==": "!=", "!=": "==", "<": ">=", ">": "<=", "<=": ">", ">=": "<"}
+
+// negated is the opposite of a condition, or nil if that would need "!(...)". An order is turned round only between
+// integers, as it differs for a NaN.
 func (r *rewriteFinder) negated(c *syntax.Node) []part {
-	switch {
-	case c.Is(syntax.Unary, "!"):
-		return []part{of(c.Children[0])}
-	case c.Is(syntax.Binary, "=="):
-		return []part{of(c.Children[0]), lit("!="), of(c.Children[1])}
-	case c.Is(syntax.Binary, "!="):
-		return []part{of(c.Children[0]), lit("=="), of(c.Children[1])}
+	isInteger := func(n *syntax.Node) bool {
+		_, isLiteral := syntax.NumberValue(n.Text)
+		return n.Kind == syntax.Number && isLiteral || r.isLocal(n) && !r.Variable(n.Text).Shadowed &&
+			slices.ContainsFunc(r.TokensOf(r.Variable(n.Text).Type), isIntegerWord) &&
+			!slices.ContainsFunc(r.TokensOf(r.Variable(n.Text).Type), func(t syntax.Token) bool { return t.Text == "double" })
 	}
-	return []part{lit("!("), of(c), lit(")")}
+	switch {
+	case c.Is(syntax.Unary, "!") && c.Children[0].Kind != syntax.Paren && r.isOperand(c.Children[0]):
+		return []part{of(c.Children[0])}
+	case c.Is(syntax.Binary, "=="), c.Is(syntax.Binary, "!="),
+		isComparison(c) && isInteger(c.Children[0]) && isInteger(c.Children[1]):
+		return []part{of(c.Children[0]), lit(opposites[c.Text]), of(c.Children[1])}
+	case r.isOperand(c):
+		return []part{lit("!"), frozen(c)}
+	}
+	return nil
+}
+
+// branchesOf takes an if apart, and gives nil for one that cannot be rearranged.
+func (r *rewriteFinder) branchesOf(n *syntax.Node) (condition, then, otherwise *syntax.Node) {
+	if n == nil || n.Kind != syntax.If {
+		return nil, nil, nil
+	}
+	condition, then = n.Child(syntax.RoleCond), n.Child(syntax.RoleBody)
+	if condition == nil || !r.isSound(then) || !r.isUnambiguous(condition) || r.Tokens[condition.First-1].Text != "(" {
+		return nil, nil, nil
+	}
+	return condition, then, n.Child(syntax.RoleElse)
+}
+
+func (r *rewriteFinder) isSound(branch *syntax.Node) bool {
+	return branch != nil && (r.isBraced(branch) || r.isSingle(branch))
 }
 
 func (r *rewriteFinder) offerIf(n *syntax.Node) {
-	condition, then, otherwise := n.Child(syntax.RoleCond), n.Child(syntax.RoleBody), n.Child(syntax.RoleElse)
-	isSound := func(branch *syntax.Node) bool { return branch != nil && (r.isBraced(branch) || r.isSingle(branch)) }
-	if condition == nil || !isSound(then) || !r.isUnambiguous(condition) || r.Tokens[condition.First-1].Text != "(" {
+	condition, then, otherwise := r.branchesOf(n)
+	if condition == nil {
 		return
 	}
 	opening := tokens(n.First, condition.First)
-	inverted := slices.Concat([]part{opening}, r.negated(condition), []part{lit(")")})
-	if isSound(otherwise) {
-		r.offer(n.Span, slices.Concat(inverted, r.braced(otherwise), []part{lit("else")}, r.braced(then))...)
+	if opposite := r.negated(condition); r.isSound(otherwise) && opposite != nil {
+		r.offer(swapBranches, n.Span, slices.Concat([]part{opening}, opposite, []part{lit(")")}, r.braced(otherwise),
+			[]part{lit("else")}, r.braced(then))...)
 	}
-	if otherwise != nil || !r.isBraced(n.Parent) {
+	if !r.isBraced(n.Parent) {
 		return
 	}
-	if isComparison(condition) || condition.IsLogical() {
-		// In two parts, so that no rewrite of the whole condition can change its type.
-		name, middle := r.names.fresh(), condition.Children[0].End
-		r.pad(n.Span, lit("{ int "+name+" ="), tokens(condition.First, middle), tokens(middle, condition.End),
-			lit(";"), opening, lit(name), tokens(condition.End, n.End), lit("}"))
-	}
-	if condition.Is(syntax.Binary, "&&") {
-		r.offer(n.Span, opening, of(condition.Children[0]), lit(") { if ("), tokens(condition.Children[1].First, n.End),
-			lit("}"))
-	}
-	if statements := then.Statements(); len(statements) == 0 || !isJump(statements[len(statements)-1]) {
-		return
-	}
-	if condition.Is(syntax.Binary, "||") && !r.has(then, syntax.Label, syntax.Case, syntax.Declaration) {
-		r.offer(n.Span, opening, of(condition.Children[0]), lit(")"), of(then), lit("if ("),
-			tokens(condition.Children[1].First, n.End))
-	}
-	// A guard becomes the else of all that follows it.
-	whole := syntax.Span{First: n.First, End: n.Parent.End - 1}
-	if whole.End > n.End && r.Plain(whole) && !r.has(n.Parent, syntax.Label, syntax.Case) {
-		rest := []part{lit("{"), tokens(n.End, whole.End), lit("} else")}
-		r.offer(whole, slices.Concat(inverted, rest, r.braced(then))...)
+	r.offerAssignmentBeforeTest(n, condition)
+	switch {
+	case otherwise == nil:
+		r.offerConditions(n, condition, then)
+		r.offerElse(n, then)
+	case endsInJump(then) && (r.isSound(otherwise) || otherwise.Kind == syntax.If) &&
+		!r.has(otherwise, syntax.Declaration):
+		rest := []part{of(otherwise)}
+		if otherwise.Kind != syntax.If {
+			rest = r.inside(otherwise)
+		}
+		r.offer(dropElse, n.Span, append([]part{tokens(n.First, then.End)}, rest...)...)
 	}
 }
 
-// offerDeclaration swaps a declaration with the next, if neither depends on anything.
-func (r *rewriteFinder) offerDeclaration(n *syntax.Node) {
-	isInert := func(d *syntax.Node) bool {
-		return d != nil && d.Kind == syntax.Declaration && r.Tokens[d.End-1].Text == ";" && r.Plain(d.Span) &&
-			!slices.ContainsFunc(r.TokensOf(d.Span), func(t syntax.Token) bool {
-				return t.IsOneOf("(", "[", "{", "typedef", "sizeof")
-			}) && !slices.ContainsFunc(r.Subtree(d), func(inner *syntax.Node) bool {
-			return inner.Kind == syntax.Name && inner.Text != "NULL"
-		})
-	}
-	next := n.Sibling(1)
-	if !r.isBraced(n.Parent) || !isInert(n) || !isInert(next) || next.First != n.End {
+// offerElse makes what follows a branch that jumps away its else: another such test, or the few last statements.
+func (r *rewriteFinder) offerElse(n, then *syntax.Node) {
+	next, both := r.withNext(n)
+	if next == nil || !endsInJump(then) {
 		return
 	}
-	// A variable may be named as a type is.
-	for _, t := range r.Tokens[n.First:next.End] {
-		if v := r.Variable(t.Text); v != nil && (v.Shadowed || r.Tokens[v.NameToken].Start != t.Start) {
-			return
+	const mostStatements = 4
+	rest := syntax.Span{First: n.End, End: n.Parent.End - 1}
+	switch {
+	case next.Kind == syntax.If:
+		r.offer(addElse, both, of(n), lit("else"), frozen(next))
+	case n.Sibling(mostStatements+1) == nil && r.isPlain(rest) && !r.has(n.Parent, syntax.Label, syntax.Case):
+		r.offer(addElse, syntax.Span{First: n.First, End: rest.End}, slices.Concat(
+			[]part{tokens(n.First, then.First)}, r.braced(then), []part{lit("else {"), {span: rest}, lit("}")})...)
+	}
+}
+
+// offerConditions splits an if without an else at its && or ||, or joins it with another.
+func (r *rewriteFinder) offerConditions(n, condition, then *syntax.Node) {
+	opening := tokens(n.First, condition.First)
+	isExit := endsInJump(then) && !r.has(then, syntax.Label, syntax.Case, syntax.Declaration)
+	switch {
+	case condition.Is(syntax.Binary, "&&"):
+		r.offer(splitConditions, n.Span, opening, unwrapped(condition.Children[0]), lit(") { if ("),
+			unwrapped(condition.Children[1]), tokens(condition.End, n.End), lit("}"))
+	case condition.Is(syntax.Binary, "||") && isExit:
+		r.offer(splitConditions, n.Span, opening, unwrapped(condition.Children[0]), tokens(condition.End, n.End),
+			lit("if ("), unwrapped(condition.Children[1]), tokens(condition.End, n.End))
+	}
+	joins := func(c *syntax.Node, operator string) bool {
+		return c != nil && (c.Is(syntax.Binary, operator) || isComparison(c) || r.isOperand(c) ||
+			c.Is(syntax.Unary, "!") && r.isOperand(c.Children[0]))
+	}
+	if r.isBraced(then) && len(then.Children) == 1 && joins(condition, "&&") {
+		if inner, _, otherwise := r.branchesOf(then.Children[0]); joins(inner, "&&") && otherwise == nil {
+			r.offer(joinConditions, n.Span, opening, of(condition), lit("&&"), tokens(inner.First, inner.Parent.End))
 		}
 	}
-	r.offer(syntax.Span{First: n.First, End: next.End}, of(next), of(n))
+	next, both := r.withNext(n)
+	if second, same, otherwise := r.branchesOf(next); isExit && joins(condition, "||") && joins(second, "||") &&
+		otherwise == nil && r.Same(then.Span, same.Span) {
+		r.offer(joinConditions, both, opening, of(condition), lit("||"), tokens(second.First, next.End))
+	}
+}
+
+// unwrapped is an operand that becomes a whole condition.
+func unwrapped(n *syntax.Node) part {
+	if n.Kind == syntax.Paren && len(n.Children) == 1 && n.Children[0].Kind == syntax.Binary {
+		return of(n.Children[0])
+	}
+	return of(n)
+}
+
+// testedOperand is what a condition compares with a constant, or tests for zero, if it does no more.
+func testedOperand(condition *syntax.Node) *syntax.Node {
+	if condition.Is(syntax.Unary, "!") || isComparison(condition) && isConstant(condition.Children[1]) {
+		return condition.Children[0]
+	}
+	return condition
+}
+
+// isTarget reports whether an expression names the same place before and after a value is stored in it.
+func (r *rewriteFinder) isTarget(n *syntax.Node) bool {
+	return r.isLocal(n) || isOneOf(n, syntax.Arrow, syntax.Dot) && r.isLocal(n.Children[0])
+}
+
+func (r *rewriteFinder) offerAssignmentBeforeTest(n, condition *syntax.Node) {
+	group := testedOperand(condition)
+	if group.Kind != syntax.Paren || len(group.Children) != 1 {
+		return
+	}
+	if store := group.Children[0]; store.Is(syntax.Assign, "=") && r.isTarget(store.Children[0]) {
+		r.offer(assignBeforeTests, n.Span, of(store), lit(";"), tokens(n.First, group.First), of(store.Children[0]),
+			tokens(group.End, n.End))
+	}
+}
+
+func (r *rewriteFinder) offerAssignmentInTest(n *syntax.Node) {
+	next, both := r.withNext(n)
+	condition, _, _ := r.branchesOf(next)
+	if condition == nil || !r.isSingle(n) {
+		return
+	}
+	store, tested := n.Children[0], testedOperand(condition)
+	if store.Is(syntax.Assign, "=") && r.isTarget(store.Children[0]) && r.Same(store.Children[0].Span, tested.Span) &&
+		store.Children[1].Bare().Kind == syntax.Call && !r.isMacroCall(store.Children[1].Bare()) {
+		r.offer(assignInTests, both, tokens(next.First, tested.First), lit("("), of(store), lit(")"),
+			tokens(tested.End, next.End))
+	}
 }

@@ -76,14 +76,3 @@ func (o *Options) choose(ctx context.Context, project *srctree.Snapshot, isLeftO
 	rand.New(rand.NewPCG(o.Seed, 0)).Shuffle(len(sites), func(i, j int) { sites[i], sites[j] = sites[j], sites[i] })
 	return sites, nil
 }
-
-// readDecoys returns the code of each sample's decoy, by the sample's id.
-func readDecoys(samples string) (map[string]string, error) {
-	decoys := map[string]string{}
-	path, found := schema.DecoysIn(samples)
-	if !found {
-		return decoys, nil
-	}
-	err := decodeLines(path, func(d schema.Decoy) { decoys[d.Sample] = d.Func })
-	return decoys, err
-}

@@ -6,16 +6,13 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"slices"
-
-	"github.com/cespare/xxhash/v2"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/disguise"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/data/shortcut"
-	"github.com/flawgraft/flawgraft/internal/eval/benchmark/disguise"
 	"github.com/flawgraft/flawgraft/internal/eval/detection"
 	"github.com/flawgraft/flawgraft/internal/run/parallel"
 	"github.com/flawgraft/flawgraft/internal/verify/srctree"
@@ -67,9 +64,10 @@ func (w *writer) prepare(at int, decoys map[string]string) preparedPair {
 		return preparedPair{context: w.index.contextOf(site, nil, w.Prompts.Budget)}
 	}
 	p := preparedPair{context: w.index.contextOf(site, &w.key.Items[at], w.Prompts.Budget)}
-	safe := cmp.Or(decoys[site.ID], site.Fixed)
-	random := rand.New(rand.NewPCG(w.Seed, xxhash.Sum64String(site.Vulnerable)))
-	p.Pair = disguise.Prepare(site.Fixed, site.Vulnerable, safe, w.index.macrosOf(site.Vulnerable, safe), random)
+	p.Pair = disguise.Prepare(disguise.Input{
+		Original: site.Fixed, Flawed: site.Vulnerable, Decoy: decoys[site.ID],
+		Macros: w.index.macrosOf(site.Vulnerable, site.Fixed), Rename: true, Seed: w.Seed,
+	})
 	return p
 }
 
@@ -91,12 +89,12 @@ func (w *writer) writeRecords(ctx context.Context, decoys map[string]string) err
 		}
 		site, item := w.sites[at], &w.key.Items[at]
 		at++
-		flawed, safe := w.sidesOf(p, site, item, &balancer)
-		if !w.Verbatim && decoys[site.ID] != "" {
+		flawed, safe := w.sidesOf(p, site, &balancer)
+		if !w.Verbatim && p.UsesDecoy {
 			w.summary.Decoys++
 		}
 		w.summary.Memory.add(flawed, safe, 1/float64(len(w.sites)))
-		item.RecordFlawLines = flawed.FlawLines
+		item.RecordFlawLines = flawed.Follow(item.FlawLines...)
 		add := func(side disguise.Side, version *Version, label schema.Label) shortcut.Traits {
 			record := w.newRecord(site, side.Code, p.context)
 			records[record.ID] = record
@@ -112,16 +110,14 @@ func (w *writer) writeRecords(ctx context.Context, decoys map[string]string) err
 	return w.encode(records)
 }
 
-func (w *writer) sidesOf(p preparedPair, site srctree.Site, item *Item,
-	balancer *disguise.Balancer) (flawed, safe disguise.Side) {
+func (w *writer) sidesOf(p preparedPair, site srctree.Site, balancer *disguise.Balancer) (flawed, safe disguise.Side) {
 	if w.Verbatim {
-		return disguise.Verbatim(site.Fixed, site.Vulnerable, item.FlawLines),
-			disguise.Verbatim(site.Fixed, site.Fixed, nil)
+		return disguise.Verbatim(site.Fixed, site.Vulnerable), disguise.Verbatim(site.Fixed, site.Fixed)
 	}
 	if !p.IsEditable() {
 		w.summary.Unedited++
 	}
-	return balancer.Write(p.Pair, item.FlawLines)
+	return balancer.Write(p.Pair)
 }
 
 func (w *writer) newRecord(site srctree.Site, code, promptContext string) functionRecord {

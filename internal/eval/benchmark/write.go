@@ -88,7 +88,7 @@ func Write(ctx context.Context, folder *output.Folder, loader *dataset.Loader, o
 	if err != nil {
 		return nil, err
 	}
-	decoys, err := readDecoys(samplesFolder(samples))
+	decoys, err := dataset.DecoysOf(samplesFolder(samples))
 	if err != nil {
 		return nil, err
 	}

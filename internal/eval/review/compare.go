@@ -11,13 +11,13 @@ import (
 	"os"
 	"slices"
 
+	"github.com/flawgraft/flawgraft/internal/c/pretty"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/label"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/editor/registry"
 	"github.com/flawgraft/flawgraft/internal/eval/evaluate"
-	"github.com/flawgraft/flawgraft/internal/report/codeview"
 	"github.com/flawgraft/flawgraft/internal/run/output"
 	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
@@ -120,7 +120,7 @@ func Compare(ctx context.Context, pairs []schema.Pair, contenders []Contender, d
 
 // answer adds a variant to the samples. In one layout, what several editors agree on is one sample.
 func answer(samples map[label.Key]*schema.Sample, editor string, input *schema.Pair, variant string) *comparedAnswer {
-	fixed, vulnerable := codeview.Uniform(input.Fixed), codeview.Uniform(variant)
+	fixed, vulnerable := pretty.Uniform(input.Fixed), pretty.Uniform(variant)
 	if vulnerable == "" || vulnerable == fixed {
 		return nil
 	}

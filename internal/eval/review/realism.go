@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/c/clone"
+	"github.com/flawgraft/flawgraft/internal/c/pretty"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/c/testcode"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
@@ -102,7 +103,7 @@ type candidate struct {
 }
 
 // uniform is code in the uniform layout, as it will be once it is stored.
-func uniform(code string) string { return codeview.Uniform(strings.ToValidUTF8(code, "\ufffd")) }
+func uniform(code string) string { return pretty.Uniform(strings.ToValidUTF8(code, "\ufffd")) }
 
 // isProductCode keeps out tests and fuzz harnesses, whose flaws are no vulnerabilities. Some datasets name no file.
 func isProductCode(p *schema.Pair) bool {

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/flawgraft/flawgraft/internal/c/pretty"
 	"github.com/flawgraft/flawgraft/internal/data/label"
 	"github.com/flawgraft/flawgraft/internal/data/realism"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
@@ -264,7 +265,7 @@ func (r *Review) item(key label.Key, number int) (item, error) {
 		return item{}, err
 	case r.Blind:
 		return item{diff: codeview.Diff{
-			Before: codeview.Uniform(s.Fixed), After: codeview.Uniform(s.Vulnerable),
+			Before: pretty.Uniform(s.Fixed), After: pretty.Uniform(s.Vulnerable),
 			Titles: [2]string{"Original", "Variant"},
 		}}, nil
 	}

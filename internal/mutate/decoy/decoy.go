@@ -7,6 +7,7 @@ package decoy
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/flow"
@@ -97,11 +98,15 @@ func growthOf(script edit.Script) (growth int) {
 // otherKind is how many tokens of difference in size are as bad as another kind of edit.
 const otherKind = 24
 
-// Like returns the decoy that is nearest to an edit in kind and size.
+// Like returns the decoy that is nearest to an edit in kind and size. For an edit that takes code away, a redundant
+// guard goes first: only understanding tells its loss from that of a needed one.
 func (d *Finder) Like(kind string, script edit.Script) (Decoy, bool) {
 	growth := growthOf(script)
 	distance := func(c candidate) int {
 		apart := max(c.growth-growth, growth-c.growth)
+		if c.reason == redundant && growth < 0 {
+			return apart + math.MinInt32
+		}
 		if c.kind.String() != kind {
 			apart += otherKind
 		}

@@ -1,4 +1,5 @@
-package codeview
+// Package pretty prints C from its tokens. It parses nothing, so it guesses which stars declare pointers.
+package pretty
 
 import (
 	"strings"

@@ -2,7 +2,6 @@ package disguise
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -77,8 +76,8 @@ var macros = perturb.Macros{
 	Captures: func(variable string) bool { return variable == "total" },
 }
 
-func write(b *Balancer, flawed string, flawLine int, seed uint64) (Side, Side) {
-	return b.Write(Prepare(source, flawed, source, macros, rand.New(rand.NewPCG(seed, 0))), []int{flawLine})
+func write(b *Balancer, flawed string, seed uint64) (Side, Side) {
+	return b.Write(Prepare(Input{Original: source, Flawed: flawed, Macros: macros, Rename: true, Seed: seed}))
 }
 
 func TestBothSidesComputeWhatTheyDid(t *testing.T) {
@@ -87,7 +86,7 @@ func TestBothSidesComputeWhatTheyDid(t *testing.T) {
 	program, checks := prelude+named(flawed, "flawed")+named(source, "safe"), ""
 	var b Balancer
 	for seed := range uint64(60) {
-		f, s := write(&b, flawed, 7, seed)
+		f, s := write(&b, flawed, seed)
 		for side, code := range map[string]string{"flawed": f.Code, "safe": s.Code} {
 			name := fmt.Sprint(side, seed)
 			program += named(code, name)
@@ -112,23 +111,46 @@ func TestALostGuardCannotBeToldByCounting(t *testing.T) {
 	var b Balancer
 	var length, distance shortcut.Ordering
 	for seed := range uint64(40) {
-		// The flaw is on the line of "box.at = p".
-		flawed, safe := write(&b, strings.Replace(source, guard, "", 1), 11, seed)
+		flawed, safe := write(&b, strings.Replace(source, guard, "", 1), seed)
 		length.Add(len(flawed.Code), len(safe.Code))
 		distance.Add(flawed.Distance, safe.Distance)
-		if safe.Distance == 0 || strings.Contains(safe.Code, "guard") || strings.Contains(safe.Code, "mask") {
+		if safe.Distance == 0 || strings.Contains(safe.Code, "guard") || strings.Contains(safe.Code, " mask") {
 			t.Fatalf("the safe side is too like the source:\n%s", safe.Code)
 		}
 		heading := func(s Side) string { return strings.Split(s.Code, "\n")[0] }
 		if heading(flawed) != heading(safe) {
 			t.Fatalf("the sides start with %q and %q", heading(flawed), heading(safe))
 		}
-		line := strings.Split(flawed.Code, "\n")[flawed.FlawLines[0]-1]
-		if len(flawed.FlawLines) != 1 || !strings.Contains(line, ".at = ") {
-			t.Fatalf("the flaw has gone to lines %v of:\n%s", flawed.FlawLines, flawed.Code)
+		const storeLine = 11
+		lines := flawed.Follow(storeLine)
+		if len(lines) != 1 || !strings.Contains(strings.Split(flawed.Code, "\n")[lines[0]-1], ".at = ") {
+			t.Fatalf("the flaw has gone to lines %v of:\n%s", lines, flawed.Code)
 		}
 	}
 	if length.Share() > 0.6 || distance.Share() > 0.6 {
 		t.Errorf("length orders %.2f of the pairs, and distance %.2f", length.Share(), distance.Share())
+	}
+}
+
+func TestQuotesStayAndAShorterDecoyIsTheSafeSide(t *testing.T) {
+	quotes := []string{"a < 0 || b > 12", "total += p[i] * n", "!p"}
+	in := Input{Original: source, Flawed: strings.Replace(source, "--box.n;", "", 1), Macros: macros, Quotes: quotes}
+	var b Balancer
+	for in.Seed = range uint64(20) {
+		flawed, safe := b.Write(Prepare(in))
+		for _, quote := range quotes {
+			if !strings.Contains(flawed.Code, quote) || !strings.Contains(safe.Code, quote) {
+				t.Fatalf("%q is lost:\n%s\n%s", quote, flawed.Code, safe.Code)
+			}
+		}
+	}
+	for decoy, want := range map[string]bool{
+		strings.Replace(source, "box.n = b;", "", 1):   true,
+		strings.Replace(source, guard, "", 1):          false, // it lacks a quote
+		strings.Replace(source, "n != 0", "0 != n", 1): false,
+	} {
+		if in.Decoy = decoy; Prepare(in).UsesDecoy != want {
+			t.Errorf("want %v for:\n%s", want, decoy)
+		}
 	}
 }

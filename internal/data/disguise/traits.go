@@ -5,9 +5,9 @@ import (
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 
+	"github.com/flawgraft/flawgraft/internal/c/pretty"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/perturb"
-	"github.com/flawgraft/flawgraft/internal/report/codeview"
 )
 
 // The traits: what can be counted of a version without looking for a flaw.
@@ -15,6 +15,9 @@ const (
 	tokenCount = iota
 	byteCount
 	lineCount
+	statementCount
+	blockCount
+	bracketCount
 	// The source's tokens that it lacks, those that it has beyond them, and both together, whatever the names.
 	lost
 	gained
@@ -22,18 +25,24 @@ const (
 	// The distance when new names count too, in tokens and in their bytes.
 	namedDistance
 	byteDistance
-	// The rewrites in it, and those of them that only add idle code.
+	// The choices of style in it, and then the uses of each style, so that none becomes a mark of one side.
 	edits
-	pads
-	traitCount
+	firstStyle
+	traitCount = firstStyle + int(perturb.StyleCount)
 )
 
 type traits [traitCount]int
 
 // clearGaps are the differences between two sides that another way of counting the trait is unlikely to reverse.
-var clearGaps = [traitCount]float64{
-	tokenCount: 3, byteCount: 12, lineCount: 1, lost: 2, gained: 2, distance: 4, namedDistance: 4, byteDistance: 12,
-	edits: 1, pads: 1,
+var clearGaps = [firstStyle]float64{
+	tokenCount: 2, byteCount: 8, lineCount: 1, statementCount: 1, blockCount: 1, bracketCount: 1, lost: 2, gained: 2,
+	distance: 4, namedDistance: 4, byteDistance: 12, edits: 1,
+}
+
+// weights put length first, where not all traits can be evened out.
+var weights = [firstStyle]float64{
+	tokenCount: 8, byteCount: 8, lineCount: 4, statementCount: 2, blockCount: 2, bracketCount: 1, lost: 1, gained: 1,
+	distance: 1, namedDistance: 1, byteDistance: 1, edits: 1,
 }
 
 func (t traits) plus(other traits, times int) traits {
@@ -67,14 +76,21 @@ func spell(words []perturb.Word) string {
 
 // measure lays words out, and compares them with the tokens that they came from.
 func measure(source []syntax.Token, words []perturb.Word) (t traits, code string) {
-	code = codeview.Uniform(spell(words))
+	code = pretty.Uniform(spell(words))
 	t[tokenCount], t[byteCount], t[lineCount] = len(words), len(code), strings.Count(code, "\n")
 	before, after := make([]string, len(source)), make([]string, len(words))
 	for i, token := range source {
 		before[i] = token.Text
 	}
 	for i, word := range words {
-		after[i] = word.Text
+		switch after[i] = word.Text; word.Text {
+		case ";":
+			t[statementCount]++
+		case "{":
+			t[blockCount]++
+		case "(":
+			t[bracketCount]++
+		}
 	}
 	kept := 0
 	keepUpTo := func(end int) {
@@ -103,18 +119,19 @@ func measure(source []syntax.Token, words []perturb.Word) (t traits, code string
 	return t, code
 }
 
-// effectOf is what one rewrite adds to the traits. Its span is laid out as the inside of a block.
-func effectOf(e *perturb.Editable, rewrite perturb.Rewrite) traits {
-	inBlock := func(chosen ...perturb.Rewrite) traits {
+// effectOf is what some rewrites of one style add to the traits. Their span is laid out as the inside of a block.
+func effectOf(e *perturb.Editable, rewrites []perturb.Rewrite) traits {
+	span := rewrites[0].At
+	for _, r := range rewrites {
+		span.First, span.End = min(span.First, r.At.First), max(span.End, r.At.End)
+	}
+	inBlock := func(chosen []perturb.Rewrite) traits {
 		opening := unedited("{")
-		source := append([]syntax.Token{opening[0].Token}, e.TokensOf(rewrite.At)...)
-		t, _ := measure(source, append(opening, e.Words(rewrite.At, chosen)...))
+		source := append([]syntax.Token{opening[0].Token}, e.TokensOf(span)...)
+		t, _ := measure(source, append(opening, e.Words(span, chosen)...))
 		return t
 	}
-	effect := inBlock(rewrite).plus(inBlock(), -1)
-	effect[edits] = 1
-	if rewrite.Pads {
-		effect[pads] = 1
-	}
+	effect := inBlock(rewrites).plus(inBlock(nil), -1)
+	effect[edits], effect[firstStyle+int(rewrites[0].Style)] = 1, 1
 	return effect
 }

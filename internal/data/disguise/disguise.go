@@ -1,0 +1,234 @@
+// Package disguise writes the two sides of a pair so that neither length nor memory of the source tells them apart.
+// Both get one layout, and each its own harmless edits. The edits are chosen by minimisation, as in clinical trials: of
+// many random draws, a pair gets the one that best evens out the running count, for each trait, of the pairs in which
+// the flawed side has more.
+//
+// That balances each trait alone. It does not hide the edit from a reader who recalls the source and sees through the
+// harmless edits, nor from a model that is trained on such pairs.
+package disguise
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/perturb"
+)
+
+// The size of the search for one side: the single rewrites that are measured, the draws, and the most choices in one.
+const mostSingles, draws, mostChoices = 24, 48, 8
+
+// editCost makes the search prefer fewer edits. Evening out one trait is worth at least 1.
+const editCost = 0.2
+
+// Input is a sample's function, and how to treat it.
+type Input struct {
+	Original, Flawed string
+	// Decoy, if it removes something from the original, is what the safe side starts from. One that only spells
+	// something otherwise would leave marks that no flawed side has.
+	Decoy  string
+	Macros perturb.Macros
+	// Rename gives the variables of both sides the same other names.
+	Rename bool
+	// Quotes are pieces of code that stay as they are wherever they occur, as an explanation cites them.
+	Quotes []string
+	Seed   uint64
+}
+
+// Pair is a flawed and a safe version of a function, ready to be written.
+type Pair struct {
+	// UsesDecoy is set if the safe side starts from the decoy.
+	UsesDecoy bool
+	source    []syntax.Token
+	sides     [2]version
+	random    *rand.Rand
+}
+
+type version struct {
+	code string
+	// Editable is nil if the pair does not parse.
+	*perturb.Editable
+	draws []draw
+}
+
+// draw is a choice of rewrites, and the traits that it is expected to give.
+type draw struct {
+	rewrites []perturb.Rewrite
+	traits   traits
+}
+
+// Verbatim describes a version that is written as it is.
+func Verbatim(source, code string) Side {
+	t, _ := measure(syntax.Tokenize(source), unedited(code))
+	return Side{Code: code, Tokens: t[tokenCount], Distance: t[distance]}
+}
+
+// Prepare draws edits for both versions of a function. It is the costly step, and safe for concurrent use.
+func Prepare(in Input) *Pair {
+	p := &Pair{
+		source: syntax.Tokenize(in.Original), sides: [2]version{{code: in.Flawed}, {code: in.Original}},
+		random: rand.New(rand.NewPCG(in.Seed, xxhash.Sum64String(in.Flawed))),
+	}
+	var quotes [][]syntax.Token
+	for _, quote := range in.Quotes {
+		quotes = append(quotes, syntax.Tokenize(quote))
+	}
+	if decoy := syntax.Tokenize(in.Decoy); len(decoy) > 0 && len(decoy) < len(p.source) &&
+		len(occurrences(decoy, quotes...)) == len(occurrences(p.source, quotes...)) {
+		p.UsesDecoy, p.sides[1].code = true, in.Decoy
+	}
+	editables, err := perturb.NewEditables([2]string{p.sides[0].code, p.sides[1].code}, in.Macros)
+	if err != nil {
+		p.sides[0].draws, p.sides[1].draws = make([]draw, 1), make([]draw, 1)
+		return p
+	}
+	if in.Rename {
+		perturb.RenameAlike(editables, in.Macros, p.random)
+	}
+	for i, e := range editables {
+		p.sides[i].Editable = e
+		p.sides[i].draws = p.drawEdits(&p.sides[i], p.choicesOf(e, occurrences(e.Tokens, quotes...)), in.Rename)
+	}
+	return p
+}
+
+// occurrences finds pieces of code among some tokens.
+func occurrences(tokens []syntax.Token, pieces ...[]syntax.Token) (found []syntax.Span) {
+	for _, piece := range pieces {
+		for at := 0; len(piece) > 0 && at+len(piece) <= len(tokens); at++ {
+			if syntax.SameTokens(tokens[at:at+len(piece)], piece) {
+				found = append(found, syntax.Span{First: at, End: at + len(piece)})
+			}
+		}
+	}
+	return found
+}
+
+// IsEditable is false for a pair that does not wholly parse, and gets only its layout.
+func (p *Pair) IsEditable() bool { return p.sides[0].Editable != nil }
+
+func (v *version) words(chosen []perturb.Rewrite) []perturb.Word {
+	if v.Editable == nil {
+		return unedited(v.code)
+	}
+	return v.Words(syntax.Span{End: len(v.Tokens)}, chosen)
+}
+
+// choicesOf lists what can be chosen for a version: each habit as a whole, and some of the other rewrites one by one.
+func (p *Pair) choicesOf(e *perturb.Editable, kept []syntax.Span) (choices []draw) {
+	var habits [perturb.StyleCount][]perturb.Rewrite
+	var singles [][]perturb.Rewrite
+	for _, at := range p.random.Perm(len(e.Rewrites)) {
+		switch r := e.Rewrites[at]; {
+		case slices.ContainsFunc(kept, func(span syntax.Span) bool { return !r.Keeps(span) }):
+		case r.Style.IsHabit():
+			habits[r.Style] = append(habits[r.Style], r)
+		case len(singles) < mostSingles:
+			singles = append(singles, []perturb.Rewrite{r})
+		}
+	}
+	for _, rewrites := range append(habits[:], singles...) {
+		if len(rewrites) > 0 {
+			choices = append(choices, draw{rewrites, effectOf(e, rewrites)})
+		}
+	}
+	return choices
+}
+
+// drawEdits takes the effects of choices to add up, which is near enough: the result is measured again. A third of the
+// draws only lengthen and a third only shorten, since closing the gap that a lost check leaves takes all there is.
+func (p *Pair) drawEdits(v *version, choices []draw, mustDiffer bool) []draw {
+	base, _ := measure(p.source, v.words(nil))
+	all := make([]draw, draws)
+	for i := range all {
+		d, wanted, direction := draw{traits: base}, p.random.IntN(mostChoices+1), i%3-1
+		if mustDiffer {
+			wanted = max(wanted, 1)
+		}
+		for _, at := range p.random.Perm(len(choices)) {
+			if c := &choices[at]; d.traits[edits] < wanted && c.traits[tokenCount]*direction >= 0 &&
+				!d.clashes(c.rewrites[0].Style) {
+				d.rewrites, d.traits = append(d.rewrites, c.rewrites...), d.traits.plus(c.traits, 1)
+			}
+		}
+		all[i] = d
+	}
+	if differs := func(d draw) bool { return d.rewrites != nil }; mustDiffer && slices.ContainsFunc(all, differs) {
+		all = slices.DeleteFunc(all, func(d draw) bool { return !differs(d) })
+	}
+	return all
+}
+
+// clashes reports whether the draw has the opposite of a habit.
+func (d *draw) clashes(style perturb.Style) bool {
+	return style.IsHabit() && d.traits[firstStyle+int(style.Opposite())] > 0
+}
+
+// Balancer writes the pairs of one dataset, one after the other.
+type Balancer struct {
+	// lead has, for each trait, the pairs so far whose flawed side has more, less those whose safe side has.
+	lead traits
+}
+
+// Write chooses a pair's edits.
+func (b *Balancer) Write(p *Pair) (flawed, safe Side) {
+	var sides [2]Side
+	var measured [2]traits
+	for i, d := range b.choose(p) {
+		sides[i], measured[i] = p.write(i, d)
+	}
+	for t, gap := range measured[0].plus(measured[1], -1) {
+		b.lead[t] += max(min(gap, 1), -1)
+	}
+	return sides[0], sides[1]
+}
+
+func (p *Pair) write(side int, d *draw) (Side, traits) {
+	words := p.sides[side].words(d.rewrites)
+	t, code := measure(p.source, words)
+	copy(t[edits:], d.traits[edits:])
+	return Side{Code: code, Tokens: t[tokenCount], Distance: t[distance], before: p.sides[side].code, words: words}, t
+}
+
+// Alone writes a function that is in no pair, with the layout of the others and edits of the same kinds.
+func Alone(code string, macros perturb.Macros, seed uint64) Side {
+	p := Prepare(Input{Original: code, Flawed: code, Macros: macros, Seed: seed})
+	side, _ := p.write(0, &p.sides[0].draws[p.random.IntN(len(p.sides[0].draws))])
+	return side
+}
+
+// choose returns the draws that put the flawed side behind in the traits in which it leads, and ahead in the others.
+func (b *Balancer) choose(p *Pair) (best [2]*draw) {
+	var pull [firstStyle]float64
+	for t := range pull {
+		pull[t] = float64(b.lead[t]) + p.random.Float64() - 0.5
+		pull[t] = weights[t] * (pull[t] + math.Copysign(1, pull[t]))
+	}
+	// The use of a style on both sides cancels out, so its cost is each side's own.
+	var own [2][]float64
+	for i, sign := range []int{1, -1} {
+		for _, d := range p.sides[i].draws {
+			cost := editCost * float64(d.traits[edits])
+			for t := firstStyle; t < traitCount; t++ {
+				cost += float64(sign * b.lead[t] * min(d.traits[t], 1))
+			}
+			own[i] = append(own[i], cost)
+		}
+	}
+	least := math.Inf(1)
+	for i := range own[0] {
+		for j := range own[1] {
+			flawed, safe, cost := &p.sides[0].draws[i], &p.sides[1].draws[j], own[0][i]+own[1][j]
+			for t, clearGap := range &clearGaps {
+				cost += pull[t] * max(min(float64(flawed.traits[t]-safe.traits[t])/clearGap, 1), -1)
+			}
+			if cost < least {
+				best, least = [2]*draw{flawed, safe}, cost
+			}
+		}
+	}
+	return best
+}

@@ -1,0 +1,87 @@
+package export
+
+import (
+	"errors"
+	"iter"
+	"path/filepath"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/disguise"
+	"github.com/flawgraft/flawgraft/internal/data/perturb"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+)
+
+// This file evens out the sides of samples. Real fixes stay as their authors wrote them.
+
+var errDecoyInPair = errors.New("decoy that is written as its sample's safe side")
+
+// decoyKey names a sample, for its decoy.
+type decoyKey struct{ folder, sample string }
+
+func decoyKeyOf(r *dataset.Record, sample string) decoyKey {
+	return decoyKey{filepath.Dir(r.At.Path), sample}
+}
+
+// readDecoys leaves out those of treated samples, whose code no longer matches theirs.
+func (o *Options) readDecoys(inputs []string) {
+	if !o.Even || o.Treatment != "" {
+		return
+	}
+	o.decoys = map[string]map[string]string{}
+	for _, input := range inputs {
+		// Without them the originals are the safe sides, and a format that writes decoys reports the damage.
+		o.decoys[filepath.Clean(input)], _ = dataset.DecoysOf(input)
+	}
+}
+
+// disguise draws the edits of a sample. A decoy gets its edits at once, as it has no other side.
+func (o *Options) disguise(j *job) error {
+	r := j.record
+	if !r.IsDecoy() && (!r.IsSample() || r.Edit.Kind == schema.EditGiven) {
+		return nil
+	}
+	tokens, err := r.Tokens()
+	if err == nil && o.MaxTokens > 0 { // afterwards the sides differ anywhere
+		err = checkWindow(r, tokens, o.MaxTokens)
+	}
+	switch key := decoyKeyOf(r, r.ID); {
+	case err != nil:
+	case r.IsDecoy():
+		side := disguise.Alone(r.Func, perturb.Macros{}, o.Seed)
+		relocate(r, func(int) []int { return nil })
+		r.Func = side.Code
+	default:
+		j.pair = disguise.Prepare(disguise.Input{
+			Original: r.Fixed, Flawed: r.Vulnerable, Decoy: o.decoys[key.folder][key.sample],
+			Quotes: quotesIn(r.Evidence.Why), Seed: o.Seed,
+		})
+	}
+	return err
+}
+
+// quotesIn returns the pieces of code that some sentences cite.
+func quotesIn(sentences ...string) (quotes []string) {
+	for _, quote := range quotedCode.FindAllString(strings.Join(sentences, " "), -1) {
+		quotes = append(quotes, strings.Trim(quote, "`"))
+	}
+	return quotes
+}
+
+// balanced chooses the edits of each sample that waits for them, in order, since each choice rests on the earlier ones.
+func balanced(jobs iter.Seq[*job]) iter.Seq[*job] {
+	return func(yield func(*job) bool) {
+		var balancer disguise.Balancer
+		for j := range jobs {
+			if r := j.record; j.err == nil && j.pair != nil {
+				flawed, safe := balancer.Write(j.pair)
+				relocate(r, func(line int) []int { return flawed.Follow(line) })
+				r.Vulnerable, r.Fixed = flawed.Code, safe.Code
+				r.Edit.Ranges = []schema.Range{replacement(r.Fixed, r.Vulnerable)}
+			}
+			if !yield(j) {
+				return
+			}
+		}
+	}
+}

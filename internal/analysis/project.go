@@ -14,6 +14,8 @@ import (
 // depends on what was asked before.
 type Project struct {
 	Index *project.Index
+	// Faults lists the definitions whose survey has failed.
+	Faults []survey.Fault
 	// isSurveyed is set if its facts are known.
 	isSurveyed bool
 	workers    workers
@@ -30,7 +32,7 @@ func NewProject(index *project.Index) *Project {
 func SurveyProject(ctx context.Context, index *project.Index, jobs int) *Project {
 	p := NewProject(index)
 	p.isSurveyed = true
-	survey.Run(ctx, index, p.workers.program, &p.workers, jobs)
+	p.Faults = survey.Run(ctx, index, p.workers.program, &p.workers, jobs)
 	return p
 }
 

@@ -71,7 +71,7 @@ func Run[T any](ctx context.Context, plan *Plan, options Options, finish func(*B
 			case s.size > splitAbove:
 				ok = options.largeFileTasks(s, more)
 			default:
-				ok = more(func(b *Batch) { options.addAll(b, s, s.inProject(s.hosts(b))) })
+				ok = more(func(b *Batch) { options.addAll(b, s, s.inProject(b, s.hosts(b))) })
 			}
 			if !ok {
 				return
@@ -89,7 +89,7 @@ func Run[T any](ctx context.Context, plan *Plan, options Options, finish func(*B
 func Source(name, text string, options Options) *Batch {
 	b := &Batch{Files: 1, Bytes: int64(len(text))}
 	s := source{name: name}
-	options.addAll(b, s, s.inProject(s.markFlawed(s.split(b, text), text)))
+	options.addAll(b, s, s.inProject(b, s.markFlawed(s.split(b, text), text)))
 	return b
 }
 
@@ -127,7 +127,7 @@ func (s source) split(b *Batch, text string) []host {
 
 func (o *Options) largeFileTasks(s source, yield func(func(*Batch)) bool) bool {
 	var opening Batch
-	for hosts := range slices.Chunk(s.inProject(s.hosts(&opening)), batchSize) {
+	for hosts := range slices.Chunk(s.inProject(&opening, s.hosts(&opening)), batchSize) {
 		if !yield(func(b *Batch) { o.addAll(b, s, hosts) }) {
 			return false
 		}

@@ -2,6 +2,7 @@ package generate
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/analysis"
@@ -47,13 +48,16 @@ func (t *tree) survey(ctx context.Context, jobs int) *analysis.Project {
 }
 
 // inProject tells a file's functions of the project that it belongs to. A file that was given by itself is its own.
-func (s source) inProject(hosts []host) []host {
+func (s source) inProject(b *Batch, hosts []host) []host {
+	whole := s.whole
+	if whole == nil && len(hosts) > 0 {
+		whole = analysis.SurveyFile(s.name, hosts[0].place.FileText)
+	}
+	if whole != nil && s.share.from == 0 && (s.tree == nil || s.name == s.tree.firstSource()) {
+		b.skipFaults(whole)
+	}
 	if len(hosts) == 0 {
 		return nil
-	}
-	whole, text := s.whole, hosts[0].place.FileText
-	if whole == nil {
-		whole = analysis.SurveyFile(s.name, text)
 	}
 	number, _ := whole.Index.File(s.name)
 	view := whole.Index.From(number)
@@ -63,4 +67,17 @@ func (s source) inProject(hosts []host) []host {
 		h.place.Project, h.holds, h.isOfFew = whole, view.Holds, whole.Index.IsTiny()
 	}
 	return hosts
+}
+
+// firstSource names the file that accounts for what is wrong with the whole folder, so that only one shard does.
+func (t *tree) firstSource() string {
+	return t.files[slices.IndexFunc(t.files, func(s source) bool { return s.tree != nil })].name
+}
+
+func (b *Batch) skipFaults(whole *analysis.Project) {
+	for _, fault := range whole.Faults {
+		d := whole.Index.Definition(fault.Definition)
+		b.skip(Skip{File: whole.Index.Path(d.File)},
+			fmt.Errorf("%w: in the survey of the definition at byte %d: %v", errInternal, d.Start, fault.Panic))
+	}
 }

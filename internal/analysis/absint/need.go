@@ -17,6 +17,18 @@ type need struct {
 // recorder collects the needs of a function that is being summarised.
 type recorder struct{ needs []need }
 
+// maxVia is the most calls through which a need is passed on.
+const maxVia = 16
+
+// isFull reports whether there is no room for a need that has come along some calls.
+func (rec *recorder) isFull(via *Via) bool {
+	calls := 0
+	for ; via != nil; via = via.Next {
+		calls++
+	}
+	return len(rec.needs) == maxNeeds || calls == maxVia
+}
+
 func (rec *recorder) access(r *Run, a *Access) {
 	s, base := r.State, r.Symbol(a.Base)
 	offset := Value{}
@@ -25,7 +37,7 @@ func (rec *recorder) access(r *Run, a *Access) {
 	}
 	isFixed := offset.Form == 0 && a.Size.Form == 0
 	switch {
-	case a.Base == 0 || a.IsGuessed || len(rec.needs) == maxNeeds:
+	case a.Base == 0 || a.IsGuessed || rec.isFull(a.Via):
 		return
 	case isFixed && base.Kind != Param &&
 		(base.Kind != Loaded || base.Flags.Has(Inner) || len(rec.needs) > maxNeeds/2):
@@ -46,8 +58,7 @@ func (rec *recorder) access(r *Run, a *Access) {
 }
 
 func (rec *recorder) division(r *Run, a *Arithmetic) {
-	if (a.Op != ir.Div && a.Op != ir.Mod) || a.Y.Form == 0 || r.Flags(a.Y).Has(Inner) ||
-		len(rec.needs) == maxNeeds {
+	if (a.Op != ir.Div && a.Op != ir.Mod) || a.Y.Form == 0 || r.Flags(a.Y).Has(Inner) || rec.isFull(a.Via) {
 		return
 	}
 	if nonZero, _ := r.State.IsNonZero(a.Y); !nonZero {

@@ -3,32 +3,30 @@ package absint
 import (
 	"encoding/binary"
 	"math/bits"
-	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 )
 
-// packed is a summary in about a sixth of its memory.
-type packed struct {
-	data []byte
-	vias []*Via
-}
-
-// codec packs a summary or unpacks one. One walk over the fields serves both, so that they cannot disagree.
+// codec packs a summary, into about a sixth of its memory, or unpacks one. One walk over the fields serves both, so
+// that they cannot disagree.
 type codec struct {
-	packed
+	data []byte
+	// read is how far the data has been unpacked.
+	read        int
 	isUnpacking bool
 }
 
-func (s *summary) pack() *packed {
-	var c codec
+// pack appends a summary to some bytes.
+func (s *summary) pack(to []byte) []byte {
+	c := codec{data: to}
 	c.summary(s)
-	return &packed{slices.Clone(c.data), slices.Clone(c.vias)}
+	return c.data
 }
 
-func (p *packed) unpack() *summary {
+// unpack returns the summary that some bytes start with.
+func unpack(data []byte) *summary {
 	s := &summary{}
-	(&codec{*p, true}).summary(s)
+	(&codec{data: data, isUnpacking: true}).summary(s)
 	return s
 }
 
@@ -42,8 +40,8 @@ func numbers[N integer](c *codec, all ...*N) {
 			c.data = binary.AppendVarint(c.data, int64(*n))
 			continue
 		}
-		read, size := binary.Varint(c.data)
-		*n, c.data = N(read), c.data[size:]
+		read, size := binary.Varint(c.data[c.read:])
+		*n, c.read = N(read), c.read+size
 	}
 }
 
@@ -77,7 +75,7 @@ func (c *codec) truths(all ...*bool) {
 func (c *codec) text(s *string) {
 	length := int32(len(*s))
 	if numbers(c, &length); c.isUnpacking {
-		*s, c.data = string(c.data[:length]), c.data[length:]
+		*s, c.read = string(c.data[c.read:][:length]), c.read+int(length)
 	} else {
 		c.data = append(c.data, *s...)
 	}
@@ -145,11 +143,20 @@ func (c *codec) access(a *Access) {
 	numbers(c, &a.Element, &a.rootElement)
 	c.truths(&a.IsWrite, &a.IsCall, &a.IsField, &a.IsCopy, &a.IsUnbounded, &a.IsString, &a.IsSent, &a.IsPrefix,
 		&a.IsHandle, &a.IsTolerant, &a.IsSigned, &a.IsGuessed, &a.IsEstimate)
-	if c.isUnpacking {
-		a.Via, c.vias = c.vias[0], c.vias[1:]
-	} else {
-		c.vias = append(c.vias, a.Via)
+	c.via(&a.Via)
+}
+
+func (c *codec) via(v **Via) {
+	isSet := *v != nil
+	if c.truths(&isSet); !isSet {
+		return
 	}
+	if c.isUnpacking {
+		*v = &Via{}
+	}
+	numbers(c, &(*v).Function)
+	numbers(c, &(*v).Start, &(*v).End)
+	c.via(&(*v).Next)
 }
 
 func (c *codec) fact(f *fact) {

@@ -26,7 +26,7 @@ func TestBoundsUnpackAsTheyWere(t *testing.T) {
 		var c codec
 		var got int64
 		c.bounds(new(want))
-		if (&codec{c.packed, true}).bounds(&got); got != want {
+		if (&codec{data: c.data, isUnpacking: true}).bounds(&got); got != want {
 			t.Errorf("%d became %d", want, got)
 		}
 	}
@@ -55,8 +55,8 @@ func TestSummariesUnpackAsTheyWere(t *testing.T) {
 				}
 				want := in.summarise(id)
 				compared += len(want.symbols)
-				if want != unsummarised && !reflect.DeepEqual(want.pack().unpack(), want) {
-					t.Errorf("%s: %+v became %+v", path, want, want.pack().unpack())
+				if want != unsummarised && !reflect.DeepEqual(unpack(want.pack(nil)), want) {
+					t.Errorf("%s: %+v became %+v", path, want, unpack(want.pack(nil)))
 				}
 			}
 		}

@@ -4,8 +4,8 @@ package facts
 // a function that comes alone.
 type Solution struct {
 	at      map[Key]int32
-	facts   []Fact
-	steps   []Step
+	facts   chunks[Fact]
+	steps   chunks[Step]
 	demands map[Key][]Demand
 }
 
@@ -28,7 +28,7 @@ var (
 // Of returns the fact of a place.
 func (s *Solution) Of(key Key) *Fact {
 	if at, found := s.at[key]; found {
-		return &s.facts[at]
+		return s.facts.at(at)
 	}
 	switch {
 	case key.IsOrigin():

@@ -29,22 +29,23 @@ func (t trail) before(node int32, how Transfer) trail {
 	return t
 }
 
-func (s *Solution) lastStep(t trail) *int32 { return &s.facts[t.node].trails[t.part][t.cause] }
+func (s *Solution) lastStep(t trail) *int32 { return &s.facts.at(t.node).trails[t.part][t.cause] }
 
 // maxTrail is the most steps that are looked back.
 const maxTrail = 64
 
 // extendTrail makes an edge the last step of a trail. One that has brought more replaces the first, unless that would
 // close a cycle.
-func (s *solver) extendTrail(at int32, t trail) {
-	for step, back, length := at+1, t, 0; *s.lastStep(t) != 0 && step != 0; length++ {
-		e := s.edges[step-1]
-		if back = back.before(e.from, e.How); back == t || length == maxTrail {
+func (s *Solver) extendTrail(at int32, t trail) {
+	last := s.solution.lastStep(t)
+	for step, back, length := at+1, t, 0; *last != 0 && step != 0; length++ {
+		e := s.edges.at(step - 1)
+		if back = back.before(e.from, e.how); back == t || length == maxTrail {
 			return
 		}
-		step = *s.lastStep(back)
+		step = *s.solution.lastStep(back)
 	}
-	*s.lastStep(t) = at + 1
+	*last = at + 1
 }
 
 // Step is one flow on the way from where a value enters.
@@ -60,17 +61,16 @@ type Step struct {
 }
 
 // keepTrails copies the edges that trails use, so that the others can go.
-func (s *solver) keepTrails() {
-	kept := make([]int32, len(s.edges)+1)
-	for node := range s.facts {
-		for part := range s.facts[node].trails {
+func (s *Solver) keepTrails() {
+	kept := make([]int32, s.edges.count+1)
+	for node := range s.nodes.count {
+		for part := range s.fact(node).trails {
 			for cause := range Failure {
-				last := s.lastStep(trail{int32(node), part, cause})
+				last := s.solution.lastStep(trail{node, part, cause})
 				if *last != 0 && kept[*last] == 0 {
-					e := s.edges[*last-1]
-					s.Solution.steps = append(s.Solution.steps,
-						Step{e.Function, e.At, e.To.IsParameter(), e.How, e.from})
-					kept[*last] = int32(len(s.Solution.steps))
+					e := s.edges.at(*last - 1)
+					step := Step{e.function, e.at, s.nodes.at(e.to).key.IsParameter(), e.how, e.from}
+					kept[*last] = s.solution.steps.add(step) + 1
 				}
 				*last = kept[*last]
 			}
@@ -82,7 +82,7 @@ func (s *solver) keepTrails() {
 func (s *Solution) Trail(flow *Flow, cause Cause) (steps []Step) {
 	node, found := s.at[flow.From]
 	for t := (trail{node, ofValue, cause}).before(node, flow.How); found && *s.lastStep(t) != 0; {
-		step := s.steps[*s.lastStep(t)-1]
+		step := *s.steps.at(*s.lastStep(t) - 1)
 		if step.Function != 0 {
 			steps = append(steps, step)
 		}

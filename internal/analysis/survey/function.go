@@ -168,7 +168,7 @@ func (s *surveyor) Finish(in *absint.Interpreter, r *absint.Run, tokens []syntax
 		s.initialise(r.Function.Initials, tokens)
 		r.EachFilled(func(buffer absint.Form) { s.fill(r, buffer) })
 	}
-	result.Store(s.done())
+	result.CompareAndSwap(nil, s.done())
 }
 
 // enter adds what another program passes to a function: data in its buffers and their lengths, and other arguments.

@@ -20,44 +20,62 @@ type Workers interface {
 	Give(*absint.Interpreter)
 }
 
-// census holds the survey of each definition that has one.
+// census gathers the surveys of a project.
 type census struct {
 	index   *project.Index
+	workers Workers
+	// surveys holds each from when it is made until its turn has come, and from then on handedOver.
 	surveys []atomic.Pointer[facts.Survey]
+	// isOpen marks the functions that may have a caller whose arguments no survey has.
+	isOpen []bool
+	// met counts the callers of each function that have shown their arguments.
+	met []int32
+}
+
+var handedOver = &facts.Survey{}
+
+// Fault is a panic in the survey of one definition, which then tells nothing.
+type Fault struct {
+	Definition project.ID
+	Panic      any
 }
 
 // definitionsPerTask keeps neighbours, which share their headers, with one worker.
 const definitionsPerTask = 256
 
 // Run surveys a project and sets its program's facts, unless ctx ends first. They do not depend on jobs.
-func Run(ctx context.Context, index *project.Index, program *absint.Program, workers Workers, jobs int) {
-	c := &census{index, make([]atomic.Pointer[facts.Survey], index.Size())}
+func Run(ctx context.Context, index *project.Index, program *absint.Program, workers Workers, jobs int) []Fault {
+	c := &census{
+		index: index, workers: workers, surveys: make([]atomic.Pointer[facts.Survey], index.Size()),
+		isOpen: make([]bool, index.Size()), met: make([]int32, index.Size()),
+	}
 	var telling []project.ID
 	for id := range project.ID(index.Size()) {
 		if c.tells(id) {
 			telling = append(telling, id)
 		}
+		d := index.Definition(id)
+		c.isOpen[id] = d.Kind != project.Function || d.Flags.Has(project.Public|project.Indirect|project.Entry)
 	}
 	program.Survey = c.watch
-	for range parallel.Map(slices.Chunk(telling, definitionsPerTask), jobs, func(ids []project.ID) bool {
-		for _, id := range ids {
-			c.visit(workers, id)
-		}
-		return true
-	}) {
+	solver := facts.NewSolver(func(id project.ID) bool { return c.isOpen[id] })
+	var faults []Fault
+	for done := range parallel.Map(slices.Chunk(telling, definitionsPerTask), jobs, c.visitAll) {
 		if ctx.Err() != nil {
-			return
+			return nil
+		}
+		faults = append(faults, done.faults...)
+		for _, id := range done.ids {
+			if s := c.surveys[id].Swap(handedOver); s != nil {
+				c.noteCalls(id, s)
+				solver.Add(s)
+			}
 		}
 	}
-	surveys := make([]*facts.Survey, 0, len(telling))
-	for _, id := range telling {
-		if s := c.surveys[id].Load(); s != nil {
-			surveys = append(surveys, s)
-		}
-	}
-	isOpen := c.findOpen(surveys, workers)
 	program.Survey = nil
-	program.Facts = facts.Solve(surveys, isOpen)
+	c.openUnmet()
+	program.Facts = solver.Solve()
+	return faults
 }
 
 func (c *census) tells(id project.ID) bool {
@@ -66,19 +84,36 @@ func (c *census) tells(id project.ID) bool {
 		(d.Kind == project.Variable || d.Kind == project.Function && !d.Flags.Has(project.Unused))
 }
 
-func (c *census) visit(workers Workers, id project.ID) {
-	// One odd function must not cost a run of millions. Its callees count as open, and its worker is not used again.
-	defer func() { _ = recover() }()
-	if c.surveys[id].Load() != nil { // a caller has needed its summary
-		return
+// task is some definitions that have been visited.
+type task struct {
+	ids    []project.ID
+	faults []Fault
+}
+
+func (c *census) visitAll(ids []project.ID) task {
+	done := task{ids: ids}
+	for _, id := range ids {
+		if fault := c.visit(id); fault != nil {
+			done.faults = append(done.faults, Fault{id, fault})
+		}
 	}
-	in := workers.Take()
+	return done
+}
+
+func (c *census) visit(id project.ID) (fault any) {
+	// One odd function must not cost a run of millions. Its callees count as open, and its worker is not used again.
+	defer func() { fault = recover() }()
+	if c.surveys[id].Load() != nil { // a caller has needed its summary
+		return nil
+	}
+	in := c.workers.Take()
 	if c.index.Definition(id).Kind == project.Function {
 		in.Summarise(id)
 	} else if s := ofVariable(in.Session, id); s != nil {
 		c.surveys[id].Store(s)
 	}
-	workers.Give(in)
+	c.workers.Give(in)
+	return nil
 }
 
 func (c *census) watch(id project.ID) absint.Surveyor {
@@ -88,27 +123,40 @@ func (c *census) watch(id project.ID) absint.Surveyor {
 	return newSurveyor(id, &c.surveys[id])
 }
 
-// findOpen returns a test for the functions that may have a caller whose arguments no survey has.
-func (c *census) findOpen(surveys []*facts.Survey, workers Workers) func(project.ID) bool {
-	in := workers.Take()
-	defer workers.Give(in)
-	isOpen := make([]bool, c.index.Size())
-	for _, s := range surveys {
-		for _, callee := range s.Unmet {
-			isOpen[callee] = true
+func (c *census) noteCalls(caller project.ID, s *facts.Survey) {
+	for _, callee := range s.Unmet {
+		c.isOpen[callee] = true
+	}
+	for _, duty := range s.Duties {
+		callers := c.index.Callers(duty.Function())
+		first, _ := slices.BinarySearch(callers, caller)
+		end, _ := slices.BinarySearch(callers, caller+1)
+		c.met[duty.Function()] += int32(end - first)
+	}
+}
+
+// openUnmet marks the functions with a caller that has not shown its arguments, and is no macro that was expanded.
+func (c *census) openUnmet() {
+	in := c.workers.Take()
+	defer c.workers.Give(in)
+	isMacro := func(id project.ID) bool { return c.index.Definition(id).Kind == project.Macro }
+	// Macros are read in the order of their files.
+	isAsked, expands := make([]bool, len(c.isOpen)), make([]bool, len(c.isOpen))
+	for id := range project.ID(len(c.isOpen)) {
+		for _, caller := range c.index.Callers(id) {
+			isAsked[caller] = isAsked[caller] || !c.isOpen[id] && isMacro(caller)
 		}
 	}
-	for id := range project.ID(len(isOpen)) {
-		d := c.index.Definition(id)
-		isOpen[id] = isOpen[id] || d.Kind != project.Function ||
-			d.Flags.Has(project.Public|project.Indirect|project.Entry) ||
-			slices.ContainsFunc(c.index.Callers(id), func(caller project.ID) bool {
-				if c.index.Definition(caller).Kind == project.Macro {
-					return !in.Session.Expands(caller)
-				}
-				s := c.surveys[caller].Load()
-				return s == nil || !slices.Contains(s.Duties, facts.Function(id))
-			})
+	for id := range project.ID(len(c.isOpen)) {
+		expands[id] = isAsked[id] && in.Session.Expands(id)
 	}
-	return func(id project.ID) bool { return isOpen[id] }
+	for id := range project.ID(len(c.isOpen)) {
+		callers := c.index.Callers(id)
+		for _, caller := range callers {
+			if expands[caller] {
+				c.met[id]++
+			}
+		}
+		c.isOpen[id] = c.isOpen[id] || int(c.met[id]) < len(callers)
+	}
 }

@@ -12,7 +12,8 @@ type callGraph struct {
 	order []int32
 }
 
-// Callers returns the functions and macros that call a function, but for those in tests, or surely not built.
+// Callers returns the functions and macros that call a function, but for those in tests, or surely not built. They
+// are in order, and one may be there several times.
 func (x *Index) Callers(id ID) []ID { return x.callers[x.callersAt[id]:x.callersAt[id+1]] }
 
 // Precedes reports whether a callee comes before a caller in an order that has no cycles, in which summaries are made.

@@ -8,13 +8,13 @@ import (
 const maxTable = 1 << 20
 
 // align returns, for each token of a variant, its place in the original, or -1 if the edit wrote it. It matches whole
-// statements first, moved ones too, and then the tokens of those that are left.
-func align(original, variant []syntax.Token) []int32 {
+// statements first, moved ones too, and then the tokens of those that are left. before has the original's chunks.
+func align(original []syntax.Token, before []chunk, variant []syntax.Token) []int32 {
 	origins := make([]int32, len(variant))
 	for i := range origins {
 		origins[i] = -1
 	}
-	before, after := chunksOf(original), chunksOf(variant)
+	after := chunksOf(variant)
 	partner, isTaken := make([]int, len(after)), make([]bool, len(before))
 	link := func(from, to int) {
 		partner[to], isTaken[from] = from+1, true

@@ -37,6 +37,7 @@ type Place struct {
 type Host struct {
 	place   Place
 	tokens  []syntax.Token
+	chunks  []chunk
 	project *Project
 	worker  *absint.Interpreter
 	run     *absint.Run
@@ -148,7 +149,10 @@ func (h *Host) IsErrorBranch(span syntax.Span) bool { return h.run.HasExit(spanO
 
 // Judge returns the flaw that a variant has and the original has not, or nil if none can be shown.
 func (h *Host) Judge(variant []syntax.Token) (*Finding, error) {
-	origins := align(h.tokens, variant)
+	if h.chunks == nil {
+		h.chunks = chunksOf(h.tokens)
+	}
+	origins := align(h.tokens, h.chunks, variant)
 	run, err := h.run.Variant(ir.Source{Tokens: variant, Origins: origins})
 	if err != nil {
 		return nil, err

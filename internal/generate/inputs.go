@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/flawgraft/flawgraft/internal/analysis"
 	"github.com/flawgraft/flawgraft/internal/c/project"
@@ -185,6 +186,10 @@ func (s source) isHidden() bool {
 	return folder != "." && strings.Contains("/"+folder, "/.")
 }
 
+type copyBuffer [64 << 10]byte
+
+var copyBuffers = sync.Pool{New: func() any { return new(copyBuffer) }}
+
 func (s source) read() (string, error) {
 	if s.err != nil {
 		return "", s.err
@@ -199,7 +204,8 @@ func (s source) read() (string, error) {
 	defer file.Close()
 	var text strings.Builder
 	text.Grow(int(s.size))
-	var buffer [16 << 10]byte
+	buffer := copyBuffers.Get().(*copyBuffer)
+	defer copyBuffers.Put(buffer)
 	_, err = io.CopyBuffer(&text, io.LimitReader(file, MaxFileBytes+1), buffer[:])
 	switch {
 	case err != nil:

@@ -36,34 +36,34 @@ func (im *importer) value(v Value) Value {
 	}
 	slot := &im.known[v.Form-1]
 	if !slot.isKnown {
-		*slot = imported{im.symbol(im.from.symbols[v.Form-1]), true}
+		*slot = imported{im.symbol(&im.from.symbols[v.Form-1]), true}
 	}
 	return slot.Plus(v.K)
 }
 
-func (im *importer) symbol(like Symbol) (v Value) {
+func (im *importer) symbol(own *Symbol) (v Value) {
 	s := im.State
-	if like.Kind == Sum {
-		for _, term := range im.from.terms[like.first : like.first+int32(like.terms)] {
+	switch {
+	case own.Kind == Sum:
+		for _, term := range im.from.terms[own.first : own.first+int32(own.terms)] {
 			v = s.Combine(v, term.Times, im.value(Value{Form: term.Symbol}))
 		}
 		return v
-	}
-	like.A, like.B = im.value(like.A), im.value(like.B)
-	switch like.Kind {
-	case Param:
-		if int(like.Index) < len(im.call.Values) {
-			v = im.call.Values[like.Index]
-			if like.Flags.Has(IsPointer) {
-				s.notePointer(v)
-			}
-			return v
+	case own.Kind == Param && int(own.Index) < len(im.call.Values):
+		v = im.call.Values[own.Index]
+		if own.Flags.Has(IsPointer) {
+			s.notePointer(v)
 		}
+		return v
+	}
+	like := *own
+	like.A, like.B = im.value(own.A), im.value(own.B)
+	switch like.Kind {
 	case Named, Global, Literal:
 		return s.intern(&like)
 	case Member:
 		like.Flags &^= inherited
-		return s.member(like.A, like)
+		return s.member(like.A, &like)
 	case Loaded:
 		like.Flags &^= inherited
 		return s.read(like.A, like)

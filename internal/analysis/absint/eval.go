@@ -44,7 +44,7 @@ func (r *Run) eval(e *ir.Expr) Value {
 		if f := e.Field; f != nil {
 			describeField(&like, e, f)
 		}
-		return s.member(r.eval(e.X), like)
+		return s.member(r.eval(e.X), &like)
 	case ir.Convert:
 		return r.evalConvert(e)
 	case ir.Advance:

@@ -95,6 +95,19 @@ func (s *State) factFor(form Form) *fact {
 	return &s.facts[len(s.facts)-1]
 }
 
+// forgetFactsOn drops the facts that mention a symbol.
+func (s *State) forgetFactsOn(symbol Form) {
+	var stale uint32
+	if own := &s.symbols[symbol]; own.hasFact || own.isRelated {
+		for i := range s.facts {
+			if f := &s.facts[i]; f.form == symbol || f.isRelation && s.Times(Value{Form: f.form}, symbol) != 0 {
+				stale |= 1 << i
+			}
+		}
+	}
+	s.facts = without(s.facts, stale)
+}
+
 // The most relations that one proof chains, and that it tries.
 const (
 	proofDepth = 2
@@ -146,6 +159,14 @@ func (s *State) Lower(v Value) (int64, Support) {
 
 // Range returns both bounds.
 func (s *State) Range(v Value) (lo, hi int64) {
+	if v.Form == 0 {
+		return v.K, v.K
+	} else if own := &s.symbols[v.Form]; own.Op != ir.Mul && s.isSimple(v.Form) {
+		if f := s.fact(v.Form); f != nil {
+			return add(f.lo, v.K), add(f.hi, v.K)
+		}
+		return add(own.Lo, v.K), add(own.Hi, v.K)
+	}
 	lo, _ = s.Lower(v)
 	hi, _ = s.Upper(v)
 	return lo, hi

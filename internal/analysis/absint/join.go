@@ -2,7 +2,6 @@ package absint
 
 import (
 	"math"
-	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/c/cpp"
 	"github.com/flawgraft/flawgraft/internal/c/ctype"
@@ -64,15 +63,12 @@ func distance(a, b *State, live uint64, enough int) (d int) {
 	if d >= enough {
 		return d
 	}
-	isKept := func(m Mark) bool { return m.Kind != Vetted }
-	d += markDistance * (missingMarks(a, b, isKept) + missingMarks(b, a, isKept))
+	d += markDistance * (missingMarks(a, b) + missingMarks(b, a))
 	if d < enough {
-		d += cellDistance * differences(a.cells, b.cells, func(x, y *cell) bool {
-			return x.address == y.address && x.value == y.value
-		})
+		d += cellDistance * differences(a.cells, b.cells, (*cell).isLike)
 	}
 	if d < enough {
-		d += factDistance * differences(a.clobbers, b.clobbers, func(x, y *clobber) bool { return *x == *y })
+		d += factDistance * differences(a.clobbers, b.clobbers, (*clobber).isLike)
 	}
 	matters := func(f *fact) bool {
 		symbol := &a.symbols[f.form]
@@ -96,16 +92,34 @@ func distance(a, b *State, live uint64, enough int) (d int) {
 // differences estimates how many elements of two lists have no partner.
 func differences[T any](a, b []T, same func(x, y *T) bool) int {
 	// Both lists grew from a common one, so what they share is mostly at the front, and what they do not at the back.
-	common := 0
+	return max(len(a), len(b)) - commonStart(a, b, same)
+}
+
+func commonStart[T any](a, b []T, same func(x, y *T) bool) (common int) {
 	for common < min(len(a), len(b)) && same(&a[common], &b[common]) {
 		common++
 	}
-	return max(len(a), len(b)) - common
+	return common
 }
 
-func missingMarks(a, b *State, counts func(Mark) bool) (missing int) {
-	for _, m := range a.Marks {
-		if counts(m) && b.Mark(m.Kind, m.Subject) == nil {
+func (c *cell) isLike(other *cell) bool { return c.address == other.address && c.value == other.value }
+
+func (c *clobber) isLike(other *clobber) bool { return c.site == other.site && *c == *other }
+
+func (s *State) hasClobber(c *clobber) bool {
+	for i := range s.clobbers {
+		if s.clobbers[i].isLike(c) {
+			return true
+		}
+	}
+	return false
+}
+
+func missingMarks(a, b *State) (missing int) {
+	for i := range a.Marks {
+		m := &a.Marks[i]
+		isBeside := i < len(b.Marks) && b.Marks[i].Kind == m.Kind && b.Marks[i].Subject == m.Subject
+		if !isBeside && m.Kind != Vetted && b.Mark(m.Kind, m.Subject) == nil {
 			missing++
 		}
 	}
@@ -122,11 +136,10 @@ type phi struct {
 
 // join makes a stand for the paths of b too.
 func (r *Run) join(a, b *State, live uint64, site uint32) {
-	var room [8]phi
-	phis := room[:0]
+	r.spare.phis = r.spare.phis[:0]
 	meet := func(x, y Value, name uint32) Value {
 		p := r.meet(a, b, x, y, cpp.Mix(site, name))
-		phis = append(phis, p)
+		r.spare.phis = append(r.spare.phis, p)
 		return p.value
 	}
 	for number, v := range a.vars {
@@ -138,10 +151,8 @@ func (r *Run) join(a, b *State, live uint64, site uint32) {
 	r.joinClobbers(a, b)
 	joinMarks(a, b)
 	joinFacts(a, b)
-	for _, p := range phis {
-		a.facts = slices.DeleteFunc(a.facts, func(f fact) bool {
-			return a.Times(Value{Form: f.form}, p.value.Form) != 0
-		})
+	for _, p := range r.spare.phis {
+		a.forgetFactsOn(p.value.Form)
 		*a.factFor(p.value.Form) = p.facts
 		if p.atMost.Form != 0 && a.Times(p.atMost, p.value.Form) == 0 {
 			a.record(a.Sub(p.value, p.atMost), 0, p.ceiling[0])
@@ -203,27 +214,31 @@ func (r *Run) joinCells(a, b *State, site uint32, meet func(x, y Value, name uin
 	// A store that only one side has made would be lost among the values that the other leaves.
 	for _, side := range [...][2]*State{{a, b}, {b, a}} {
 		for i := range side[0].cells {
-			if c := &side[0].cells[i]; c.isPending() && !slices.ContainsFunc(side[1].cells, func(other cell) bool {
-				return other.address == c.address && other.isPending()
-			}) {
-				side[0].keep(c)
+			if c := &side[0].cells[i]; c.isPending() {
+				if at := side[1].cellAt(c.address); at < 0 || !side[1].cells[at].isPending() {
+					side[0].keep(c)
+				}
 			}
 		}
 	}
 	var room [maxCells]cell
+	// An element may have been replaced by another store, and so is read again.
+	common := commonStart(a.cells, b.cells, func(x, y *cell) bool {
+		return x.isLike(y) && a.symbols[x.address.Form].Kind != Sum
+	})
 	joined := room[:0]
-	for _, c := range a.cells {
+	for _, c := range a.cells[common:] {
 		if other := unstored(b, &c, c.value); other != c.value {
 			c.value = meet(c.value, other, nameOf(&c))
 		}
 		joined = append(joined, c)
 	}
 	var dropped []Value
-	for _, c := range b.cells {
+	for _, c := range b.cells[common:] {
 		if _, found := a.Stored(c.address); found {
 			continue
 		}
-		if len(joined) == maxCells {
+		if common+len(joined) == maxCells {
 			dropped = append(dropped, c.address)
 			continue
 		}
@@ -232,7 +247,7 @@ func (r *Run) joinCells(a, b *State, site uint32, meet func(x, y Value, name uin
 		}
 		joined = append(joined, c)
 	}
-	a.cells = append(a.cells[:0], joined...)
+	a.cells = append(a.cells[:common], joined...)
 	for _, address := range dropped {
 		a.forget(address, site)
 	}
@@ -248,14 +263,15 @@ func (r *Run) joinClobbers(a, b *State) {
 	}
 	var room [maxClobbers]clobber
 	onlyB := room[:0]
-	for _, c := range b.clobbers {
-		if !slices.Contains(a.clobbers, c) {
+	common := commonStart(a.clobbers, b.clobbers, (*clobber).isLike)
+	for _, c := range b.clobbers[common:] {
+		if !a.hasClobber(&c) {
 			weaken(&c, a)
 			onlyB = append(onlyB, c)
 		}
 	}
-	for i := range a.clobbers {
-		if !slices.Contains(b.clobbers, a.clobbers[i]) {
+	for i := common; i < len(a.clobbers); i++ {
+		if !b.hasClobber(&a.clobbers[i]) {
 			weaken(&a.clobbers[i], b)
 		}
 	}

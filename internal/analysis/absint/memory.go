@@ -1,6 +1,8 @@
 package absint
 
 import (
+	"iter"
+	"math/bits"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/facts"
@@ -63,7 +65,7 @@ type clobber struct {
 
 const everyField = ^uint64(0)
 
-// The most cells and clobbers in a state.
+// The most cells and clobbers in a state. They, and its facts, must each fit in a set of 32 bits.
 const (
 	maxCells    = 16
 	maxClobbers = 24
@@ -96,53 +98,79 @@ func (t *Table) fieldBit(base Form) uint64 {
 	return ir.ElementBit
 }
 
-// covers reports whether a clobber may have changed what lies at a base.
-func (t *Table) covers(c *clobber, base Form) bool {
-	var fields uint64
-	for {
-		s := &t.symbols[base]
-		if base == c.object && fields == 0 || s.Kind != Member && fields == 0 {
-			fields = ir.ElementBit
+// holders yields a base and the objects around it, each with the fields of which a change reaches the base. After a
+// global variable it yields 0, which stands for them all.
+func (t *Table) holders(base Form) iter.Seq2[Form, uint64] {
+	return func(yield func(Form, uint64) bool) {
+		var fields uint64
+		for whole := uint64(ir.ElementBit); base != 0; whole = 0 {
+			s := &t.symbols[base]
+			fields |= t.fieldBit(base) &^ ir.ElementBit
+			if !yield(base, fields|whole) || s.Kind == Global && !yield(0, fields|whole) || s.Kind != Member {
+				return
+			}
+			base = t.Base(s.A)
 		}
-		fields |= t.fieldBit(base) &^ ir.ElementBit
-		if base == c.object || c.object == 0 && s.Kind == Global {
-			return base != 0 && c.fields&fields != 0
-		} else if s.Kind != Member {
-			return false
-		}
-		base = t.Base(s.A)
 	}
 }
 
-func (s *State) clobberOf(base Form) *clobber {
-	for i := len(s.clobbers) - 1; i >= 0; i-- {
-		if s.covers(&s.clobbers[i], base) {
-			return &s.clobbers[i]
+// covers reports whether a clobber may have changed what lies at a base.
+func (t *Table) covers(c *clobber, base Form) bool {
+	for object, fields := range t.holders(base) {
+		if object == c.object {
+			return c.fields&fields != 0
 		}
 	}
-	return nil
+	return false
+}
+
+// clobberOf returns the last clobber that covers a base, or nil.
+func (s *State) clobberOf(base Form) (last *clobber) {
+	later := s.clobbers
+	for object, fields := range s.holders(base) {
+		for i := len(later) - 1; i >= 0; i-- {
+			if c := &later[i]; c.object == object && c.fields&fields != 0 {
+				last, later = c, later[i+1:]
+				break
+			}
+		}
+	}
+	return last
 }
 
 func (s *State) clobber(c clobber) {
 	s.Effects++
-	isCovered := func(own cell) bool { return s.covers(&c, s.Base(own.address)) }
+	var covered uint32
 	for i := range s.cells {
-		if s.cells[i].isPending() && isCovered(s.cells[i]) {
+		if s.covers(&c, s.Base(s.cells[i].address)) {
+			covered |= 1 << i
 			s.keep(&s.cells[i])
 		}
 	}
-	s.cells = slices.DeleteFunc(s.cells, isCovered)
+	s.cells = without(s.cells, covered)
 	s.addClobber(c)
 }
 
-func (s *State) addClobber(c clobber) {
-	s.clobbers = slices.DeleteFunc(s.clobbers, func(old clobber) bool {
-		if old.object != c.object || old.fields&^c.fields != 0 {
-			return false
+// without deletes the items of a short list whose bits are set.
+func without[T any](list []T, deleted uint32) []T {
+	kept := min(bits.TrailingZeros32(deleted), len(list))
+	for i := kept + 1; i < len(list); i++ {
+		if deleted&(1<<i) == 0 {
+			list[kept] = list[i]
+			kept++
 		}
-		c.isWhole = c.isWhole || old.isWhole
-		return true
-	})
+	}
+	return list[:kept]
+}
+
+func (s *State) addClobber(c clobber) {
+	var replaced uint32
+	for i := range s.clobbers {
+		if old := &s.clobbers[i]; old.object == c.object && old.fields&^c.fields == 0 {
+			replaced, c.isWhole = replaced|1<<i, c.isWhole || old.isWhole
+		}
+	}
+	s.clobbers = without(s.clobbers, replaced)
 	if len(s.clobbers) == maxClobbers {
 		// Forgetting that a new object was written would make it undefined again.
 		oldest := max(slices.IndexFunc(s.clobbers, func(old clobber) bool {
@@ -155,12 +183,19 @@ func (s *State) addClobber(c clobber) {
 
 // Stored returns what the path has stored at an address, if that is still known.
 func (s *State) Stored(address Value) (Value, bool) {
-	for i := len(s.cells) - 1; i >= 0; i-- {
-		if s.cells[i].address == address {
-			return s.cells[i].value, true
-		}
+	if at := s.cellAt(address); at >= 0 {
+		return s.cells[at].value, true
 	}
 	return Value{}, false
+}
+
+func (s *State) cellAt(address Value) int {
+	for i := range s.cells {
+		if s.cells[i].address == address {
+			return i
+		}
+	}
+	return -1
 }
 
 // EachStore visits the stores that are still known.
@@ -258,7 +293,7 @@ func (s *State) write(c cell, site uint32) {
 			s.clobber(clobber{object: target, site: site, fields: fields})
 		}
 	}
-	if old := slices.IndexFunc(s.cells, func(old cell) bool { return old.address == c.address }); old >= 0 {
+	if old := s.cellAt(c.address); old >= 0 {
 		if s.cells[old].isSeen {
 			s.keep(&s.cells[old])
 		}
@@ -286,10 +321,10 @@ func (s *State) forget(address Value, site uint32) {
 	s.addClobber(c)
 }
 
-func (t *Table) member(parent Value, like Symbol) Value {
+func (t *Table) member(parent Value, like *Symbol) Value {
 	t.notePointer(parent)
 	like.A = parent
-	return t.intern(&like)
+	return t.intern(like)
 }
 
 // length returns the length of the string at an address.

@@ -22,6 +22,10 @@ type spare struct {
 	runs   []*Run
 	tables []*Table
 	states []*State
+	tokens [][]syntax.Token
+	// phis and exported serve one join, and one export, at a time.
+	phis     []phi
+	exported portable
 }
 
 // New returns an interpreter.

@@ -91,7 +91,12 @@ func (in *Interpreter) summarise(id project.ID) *summary {
 	if surveyor != nil {
 		host.Checkers = append(host.Checkers, surveyor.Checker())
 	}
-	tokens := syntax.Tokenize(in.Session.TextOf(d))
+	var tokens []syntax.Token
+	if last := len(in.spare.tokens) - 1; last >= 0 {
+		tokens, in.spare.tokens = in.spare.tokens[last][:0], in.spare.tokens[:last]
+	}
+	tokens = syntax.AppendTokens(tokens, in.Session.TextOf(d))
+	defer func() { in.spare.tokens = append(in.spare.tokens, tokens) }()
 	r, err := in.newRun(host, ir.Source{Tokens: tokens}, nil)
 	if err == nil {
 		r, err = r.finish()
@@ -111,7 +116,9 @@ func (in *Interpreter) summarise(id project.ID) *summary {
 
 func (r *Run) export(needs []need, surveyor Surveyor) *summary {
 	made := &summary{fills: r.fills()}
-	x := exporter{Run: r, to: &made.portable, surveyor: surveyor}
+	x := exporter{Run: r, to: &r.spare.exported, surveyor: surveyor}
+	x.to.symbols, x.to.terms = x.to.symbols[:0], x.to.terms[:0]
+	made.needs = slices.Grow(made.needs, len(needs))
 	for _, n := range needs {
 		n.access.Address, n.access.Size, n.divisor = x.value(n.access.Address), x.value(n.access.Size),
 			x.value(n.divisor)
@@ -121,8 +128,7 @@ func (r *Run) export(needs []need, surveyor Surveyor) *summary {
 	for _, exit := range r.outcomes() {
 		made.cases = append(made.cases, x.outcome(exit))
 	}
-	// Without the spare room, since they are kept.
-	made.symbols, made.needs = slices.Clone(made.symbols), slices.Clone(made.needs)
+	made.symbols, made.terms = append(made.symbols, x.to.symbols...), append(made.terms, x.to.terms...)
 	return made
 }
 

@@ -113,6 +113,7 @@ type Symbol struct {
 	// hasFact and isRelated are set once any state has a fact on it, and a relation that mentions it.
 	hasFact, isRelated bool
 	first              int32
+	mask               uint64
 	// Lo and Hi bound it on every path.
 	Lo, Hi int64
 	A, B   Value
@@ -127,7 +128,7 @@ type Symbol struct {
 	// arguments has a bit for each argument that a summary's symbol is computed from.
 	arguments uint16
 
-	key, mask uint64
+	key uint64
 }
 
 // Term is one part of a sum.
@@ -152,11 +153,7 @@ type Table struct {
 const initialSlots = 1 << 9
 
 func (t *Table) reset() {
-	if len(t.slots) != initialSlots {
-		t.slots = make([]Form, initialSlots)
-	} else {
-		clear(t.slots)
-	}
+	t.slots = append(t.slots[:0], make([]Form, initialSlots)...)
 	t.symbols, t.terms, t.pointers = append(t.symbols[:0], Symbol{}), t.terms[:0], t.pointers[:0]
 	t.links = t.links[:0]
 }
@@ -195,7 +192,7 @@ func (t *Table) insert(slot *Form, s *Symbol) Form {
 	form := Form(len(t.symbols))
 	t.symbols, *slot = append(t.symbols, *s), form
 	if 2*len(t.symbols) > len(t.slots) {
-		t.slots = make([]Form, 4*len(t.slots))
+		t.slots = append(t.slots[:0], make([]Form, 4*len(t.slots))...)
 		for i := 1; i < len(t.symbols); i++ {
 			*t.slot(t.symbols[i].key) = Form(i)
 		}
@@ -363,6 +360,8 @@ func (t *Table) Combine(x Value, times int64, y Value) Value {
 		return Value{x.Form, k}
 	case x.Form == 0 && times == 1:
 		return Value{y.Form, k}
+	case x.Form == y.Form && times == -1:
+		return Value{K: k}
 	}
 	l := linear{k: k}
 	if !l.combine(1, t.Terms(x.Form), times, t.Terms(y.Form)) {
@@ -383,8 +382,15 @@ func (t *Table) Sub(x, y Value) Value { return t.Combine(x, -1, y) }
 func (t *Table) Scale(x Value, times int64) Value { return t.Combine(Value{}, times, x) }
 
 // Base returns the pointer that an address is an offset from, or 0.
-func (t *Table) Base(address Value) (base Form) {
-	for _, term := range t.Terms(address.Form) {
+func (t *Table) Base(address Value) Form {
+	if t.symbols[address.Form].Flags&IsPointer != 0 { // no sum has that flag
+		return address.Form
+	}
+	return t.baseOfSum(address.Form)
+}
+
+func (t *Table) baseOfSum(sum Form) (base Form) {
+	for _, term := range t.Terms(sum) {
 		switch flags := t.symbols[term.Symbol].Flags; {
 		case term.Times != 1:
 		case flags.Has(IsPointer):

@@ -105,7 +105,10 @@ func (p *parser) arguments() (arguments []*Expr) {
 	p.expect("(")
 	for more := p.peek() != ")"; more; more = p.accept(",") {
 		if arguments == nil {
-			arguments = make([]*Expr, 0, 4)
+			const usual = 4
+			first := len(p.f.arguments)
+			p.f.arguments = append(p.f.arguments, make([]*Expr, usual)...)
+			arguments = p.f.arguments[first : first : first+usual]
 		}
 		t := p.ahead(0)
 		// A macro may be given a type, an operator, a statement or nothing.

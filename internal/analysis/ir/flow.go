@@ -112,10 +112,10 @@ func (f *Function) findLoops() (found bool) {
 	if !found {
 		return false
 	}
-	preds := make([][]int32, len(f.Order))
-	room := make([]int32, 2*len(f.Order))
+	f.preds = slices.Grow(f.preds[:0], len(f.Order))[:len(f.Order)]
+	preds := f.preds
 	for rank := range preds {
-		preds[rank] = room[2*rank : 2*rank : 2*rank+2]
+		preds[rank] = preds[rank][:0]
 	}
 	for rank, at := range f.Order {
 		f.Blocks[at].eachSucc(func(next *int32) {

@@ -255,6 +255,10 @@ type Function struct {
 	instrs []Instr
 	exprs  slab[Expr]
 	calls  slab[Call]
+	// arguments has room for the first few of each call.
+	arguments []*Expr
+	// preds lists, by rank, the ranks of the blocks that lead to each, if there are loops.
+	preds [][]int32
 }
 
 // Instrs returns a block's instructions.
@@ -266,7 +270,7 @@ type slab[T any] struct {
 	used   int
 }
 
-const chunkSize = 128
+const chunkSize = 32
 
 func (s *slab[T]) add(value T) *T {
 	chunk := s.used / chunkSize

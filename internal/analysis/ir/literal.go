@@ -11,6 +11,9 @@ import (
 )
 
 func (p *parser) number(text string, at Place) *Expr {
+	if value, isDigit := syntax.NumberValue(text[:1]); isDigit && len(text) == 1 {
+		return p.constant(value, ctype.Int32, at)
+	}
 	digits := strings.TrimRight(strings.ReplaceAll(text, "'", ""), "uUlL")
 	value, err := strconv.ParseUint(digits, 0, 64)
 	if err != nil {

@@ -62,7 +62,8 @@ func (s *Session) Release(f *Function) { s.shared.functions = append(s.shared.fu
 func (s *Scope) declare(text string, d *project.Definition) []binding {
 	p := s.parser()
 	defer p.release()
-	p.readTokens(Source{Tokens: syntax.Tokenize(text)})
+	p.lexed = syntax.AppendTokens(p.lexed[:0], text)
+	p.readTokens(Source{Tokens: p.lexed})
 	p.outerPacking.Bytes = s.View.Packing(d.Start)
 	p.begin()
 	p.expand(p.raw)
@@ -76,9 +77,11 @@ func (s *Scope) declare(text string, d *project.Definition) []binding {
 
 func (s *Scope) parser() *parser {
 	common := s.Session.shared
-	p := &parser{}
+	var p *parser
 	if last := len(common.parsers) - 1; last >= 0 {
 		p, common.parsers = common.parsers[last], common.parsers[:last]
+	} else {
+		p = &parser{}
 	}
 	p.scope, p.objectsOnly = s, false
 	return p
@@ -104,7 +107,7 @@ func (p *parser) begin() {
 	*f = Function{
 		Variables: f.Variables[:0], Blocks: f.Blocks[:0], Order: f.Order[:0], Guards: append(f.Guards[:0], Guard{}),
 		instrs: f.instrs[:0], exprs: slab[Expr]{chunks: f.exprs.chunks}, calls: slab[Call]{chunks: f.calls.chunks},
-		Returns: ctype.UnknownType, Initials: f.Initials[:0],
+		Returns: ctype.UnknownType, Initials: f.Initials[:0], arguments: f.arguments[:0], preds: f.preds,
 	}
 	p.f = f
 	p.lowering = lowering{names: p.names[:0], temps: p.temps[:0], labels: p.labels[:0], breakTo: -1, continueTo: -1}
@@ -220,7 +223,7 @@ func (p *parser) parameter(isOldStyle bool) {
 	first := p.at
 	d := declared{name: &p.tokens[p.at], typ: ctype.Int32}
 	if !isOldStyle && !p.try(func() { d = p.declarator(p.specifiers()) }) || d.name == nil {
-		d = declared{name: &cpp.Token{}, typ: ctype.UnknownType}
+		d = declared{name: &nameless, typ: ctype.UnknownType}
 	}
 	p.variable(d.name, decayed(d.typ), p.spanFrom(first))
 	p.f.Variables[len(p.f.Variables)-1].InMemory = d.typ.Kind == ctype.Struct

@@ -15,6 +15,7 @@ type parser struct {
 	isVariant   bool
 	places      []int32
 	heading     []syntax.Token
+	lexed       []syntax.Token
 	raw, tokens []cpp.Token
 	at          int
 	// outerPacking holds where the text starts, and pragmas change it.

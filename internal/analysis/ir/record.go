@@ -10,9 +10,12 @@ import (
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
+// nameless stands for a name that is left out.
+var nameless cpp.Token
+
 // tag reads the name after struct, union or enum, which may be missing, and the attributes around it.
 func (p *parser) tag(a *attributes) (name *cpp.Token) {
-	for name = new(cpp.Token); ; {
+	for name = &nameless; ; {
 		switch t := p.ahead(0); {
 		case p.attribute(a):
 		case t.Kind == syntax.TokenName && (name.Text == "" || p.ahead(1).Text == "{"):

@@ -241,15 +241,15 @@ func (s *Session) readInitials(id project.ID, t *ctype.Type, visit func([]syntax
 	}
 	text := s.Text(d.File)[d.End:]
 	list, _, isWhole := strings.Cut(text[:min(len(text), maxInitialiser)], "};")
-	var tokens []syntax.Token
-	if isWhole {
-		tokens = syntax.Tokenize(text[:len(list)+1])
+	p := s.Scope(d.File).parser()
+	defer p.release()
+	if p.lexed = p.lexed[:0]; isWhole {
+		p.lexed = syntax.AppendTokens(p.lexed, text[:len(list)+1])
 	}
+	tokens := p.lexed
 	for i := range tokens {
 		tokens[i].Start += d.End - d.Start
 	}
-	p := s.Scope(d.File).parser()
-	defer p.release()
 	p.readTokens(Source{Tokens: tokens})
 	p.begin()
 	p.expand(p.raw)

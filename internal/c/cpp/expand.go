@@ -221,8 +221,8 @@ func (x *Expander) paste(p piece, arguments [][]Token) {
 	case len(right) > 0:
 		left.Text += right[0].Text
 		left.Hash, left.expanded = syntax.HashText(left.Text), false
-		if joined := syntax.Tokenize(left.Text); len(joined) == 1 { // int ## 8_t is no keyword
-			left.Kind = joined[0].Kind
+		if joined := syntax.AppendTokens(make([]syntax.Token, 0, 2), left.Text); len(joined) == 1 {
+			left.Kind = joined[0].Kind // int ## 8_t is no keyword
 		}
 		x.scratch = append(x.scratch, right[1:]...)
 	}

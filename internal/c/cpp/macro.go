@@ -40,7 +40,7 @@ const maxBody = 200
 
 // ParseMacro reads what follows "#define".
 func ParseMacro(text string) *Macro {
-	words := syntax.Tokenize(text)
+	words := syntax.AppendTokens(make([]syntax.Token, 0, 32), text)
 	m, body := &Macro{}, words[1:]
 	var params []string
 	if len(body) > 0 && body[0].Text == "(" && int(body[0].Start) == words[0].End() {

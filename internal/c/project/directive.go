@@ -45,7 +45,8 @@ func (r *reader) Directive(offset int32, words []token) {
 		r.directives = append(r.directives, directive{offset: offset, words: endifWords})
 	case words[0].IsOneOf("if", "ifdef", "ifndef", "elif", "elifdef", "elifndef"), cpp.IsPack(words):
 		text := textFrom(0)
-		r.directives = append(r.directives, directive{offset: offset, words: syntax.Tokenize(text), text: text})
+		own := syntax.AppendTokens(make([]token, 0, len(words)), text)
+		r.directives = append(r.directives, directive{offset: offset, words: own, text: text})
 	case len(words) < 2:
 	case keyword == "include":
 		r.directives = append(r.directives, directive{offset: offset, name: strings.Trim(textFrom(1), `"<>`)})

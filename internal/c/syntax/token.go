@@ -57,8 +57,10 @@ func (s Span) Len() int { return s.End - s.First }
 func (s Span) Contains(inner Span) bool { return s.First <= inner.First && inner.End <= s.End }
 
 // Tokenize returns the tokens of src. It accepts any bytes.
-func Tokenize(src string) []Token {
-	tokens := make([]Token, 0, len(src)/4+8)
+func Tokenize(src string) []Token { return AppendTokens(make([]Token, 0, len(src)/4+8), src) }
+
+// AppendTokens is [Tokenize] into a buffer.
+func AppendTokens(tokens []Token, src string) []Token {
 	lex := newLexer(src)
 	var token Token
 	for lex.next(&token) {

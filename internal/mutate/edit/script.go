@@ -154,7 +154,7 @@ func (s Script) Locate(token int) int {
 // Tokens appends the tokens that a function has after the script. Their offsets are those in the texts that they come
 // from.
 func (s Script) Tokens(out, original []syntax.Token) []syntax.Token {
-	at := 0
+	out, at := slices.Grow(out, len(original)), 0
 	for _, op := range s {
 		out = append(out, original[at:op.At.First]...)
 		for _, piece := range op.With {

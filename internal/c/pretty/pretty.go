@@ -70,8 +70,14 @@ func (p *printer) directive() {
 	p.startLine(0)
 	for i, t := range p.tokens {
 		// A space before its parameters would make another macro of it.
-		opensParameters := i == 3 && p.tokens[1].Text == "define" && t.Text == "(" && p.tokens[2].End() == int(t.Start)
-		if i > 1 && !opensParameters {
+		isAfterName := i == 3 && p.tokens[1].Text == "define" && t.Text == "("
+		previous := p.tokens[max(i-1, 0)]
+		isTight := previous.IsOneOf("(", "[", "!") || t.IsOneOf(")", "]", ",", ";") ||
+			t.IsOneOf("(", "[") && i > 2 && previous.Kind == syntax.TokenName
+		if isAfterName {
+			isTight = previous.End() == int(t.Start)
+		}
+		if i > 1 && (!isTight || syntax.WouldFuse(previous.Text, t.Text)) {
 			p.out.WriteByte(' ')
 		}
 		p.out.WriteString(t.Text)

@@ -63,7 +63,7 @@ func TestUniformKeepsAnyTokens(t *testing.T) {
 }
 
 func TestUniformKeepsTheKindOfAMacro(t *testing.T) {
-	if got := Uniform("#define F(x) x\n#define G (x)\n"); got != "#define F( x ) x\n#define G ( x )" {
+	if got := Uniform("#define F(x) x\n#define G (x)\n"); got != "#define F(x) x\n#define G (x)" {
 		t.Errorf("%q", got)
 	}
 }

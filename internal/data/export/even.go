@@ -4,7 +4,6 @@ import (
 	"errors"
 	"iter"
 	"path/filepath"
-	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/disguise"
@@ -54,18 +53,10 @@ func (o *Options) disguise(j *job) error {
 	default:
 		j.pair = disguise.Prepare(disguise.Input{
 			Original: r.Fixed, Flawed: r.Vulnerable, Decoy: o.decoys[key.folder][key.sample],
-			Quotes: quotesIn(r.Evidence.Why), Seed: o.Seed,
+			Quotes: r.Evidence.Quotes(), Seed: o.Seed,
 		})
 	}
 	return err
-}
-
-// quotesIn returns the pieces of code that some sentences cite.
-func quotesIn(sentences ...string) (quotes []string) {
-	for _, quote := range quotedCode.FindAllString(strings.Join(sentences, " "), -1) {
-		quotes = append(quotes, strings.Trim(quote, "`"))
-	}
-	return quotes
 }
 
 // balanced chooses the edits of each sample that waits for them, in order, since each choice rests on the earlier ones.

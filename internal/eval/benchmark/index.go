@@ -32,29 +32,22 @@ type definition struct {
 	// names are those that it defines, and uses those that it mentions.
 	names, uses []string
 	file, text  string
-	start       int
 }
 
 // index is a cross-reference of a project. It goes by names alone, takes every branch of a conditional, and counts
 // taking a function's address as calling it, so it errs towards links that are not there.
 type index struct {
 	defined map[string][]*definition
-	callers map[string][]*definition
 }
 
 func newIndex() *index {
-	return &index{defined: map[string][]*definition{}, callers: map[string][]*definition{}}
+	return &index{defined: map[string][]*definition{}}
 }
 
 func (x *index) add(definitions []*definition) {
 	for _, d := range definitions {
 		for _, name := range d.names {
 			x.defined[name] = append(x.defined[name], d)
-		}
-		if d.kind == kindFunction {
-			for _, name := range d.uses {
-				x.callers[name] = append(x.callers[name], d)
-			}
 		}
 	}
 }
@@ -123,24 +116,23 @@ func freeNames(function string) []string {
 func definitionsIn(file, text string) (all []*definition) {
 	at := 0
 	for _, function := range syntax.Split(text).Functions {
-		all = append(all, definitionsBetween(text[at:max(at, function.Start)], at)...)
+		all = append(all, definitionsBetween(text[at:max(at, function.Start)])...)
 		all = append(all, &definition{
 			kind: kindFunction, names: []string{function.Name}, uses: freeNames(function.Text), text: function.Text,
-			start: function.Start,
 		})
 		at = max(at, function.Start+len(function.Text))
 	}
-	all = append(all, definitionsBetween(text[at:], at)...)
+	all = append(all, definitionsBetween(text[at:])...)
 	for _, d := range all {
 		d.file = file
 	}
 	return all
 }
 
-// definitionsBetween reads the macros and declarations in the text between two functions, which starts at an offset.
-func definitionsBetween(text string, offset int) (all []*definition) {
+// definitionsBetween reads the macros and declarations in the text between two functions.
+func definitionsBetween(text string) (all []*definition) {
 	add := func(d *definition, first, last syntax.Token) {
-		d.text, d.start = text[first.Start:last.End()], offset+int(first.Start)
+		d.text = text[first.Start:last.End()]
 		all = append(all, d)
 	}
 	var declaration []syntax.Token

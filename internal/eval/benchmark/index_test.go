@@ -8,51 +8,6 @@ import (
 	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
-const host = `int get(table_t *t, int i)
-{
-	if (!valid(i))
-		return FAILED;
-	note();
-	return t->slot[i];
-}`
-
-func testIndex() *index {
-	x := newIndex()
-	x.add(definitionsIn("lib/a.h", `#define SLOTS 16
-#define UNUSED 1
-enum status { DONE, FAILED };
-typedef struct table table_t;
-struct table { int slot[SLOTS]; };
-int valid(int i);
-int get(table_t *t, int i);
-`))
-	x.add(definitionsIn("lib/a.c", host+"\nint first(table_t *t) { return get(t, 0); }\nint apart(void) { return 1; }"))
-	x.add(definitionsIn("lib/b.c", "int valid(int i) { return i < SLOTS; }\nvoid note(void) { /* a long comment */ }"))
-	x.add(definitionsIn("other/c.c", "static int valid(int i) { return 7; }\nint get(table_t *t, int i) { return 8; }"))
-	return x
-}
-
-func TestContext(t *testing.T) {
-	sample := &schema.Sample{FlawLines: []int{4}, Pair: schema.Pair{
-		Function: "get", Fixed: host,
-		Vulnerable: strings.Replace(host, "\tif (!valid(i))\n\t\treturn FAILED;\n", "", 1),
-	}}
-	site := srctree.Site{Sample: sample, In: &srctree.File{Name: "lib/a.c", Text: host}}
-	item := newItem(site, "tree-001", 1, 0)
-	want := strings.Join([]string{
-		"#define SLOTS 16", "enum status { DONE, FAILED };", "typedef struct table table_t;",
-		"struct table { int slot[SLOTS]; };", "int first(table_t *t) { return get(t, 0); }",
-		"int valid(int i) { return i < SLOTS; }", "void note(void) { /* a long comment */ }",
-	}, definitionGap)
-	if got := testIndex().contextOf(site, &item, DefaultBudget); got != want {
-		t.Errorf("got:\n%s", got)
-	}
-	const small = 200
-	if got := testIndex().contextOf(site, &item, small); len(got) > small || !strings.Contains(got, "i < SLOTS") {
-		t.Errorf("within a small budget:\n%s", got)
-	}
-}
-
 func TestVariablesThatMacrosSpellAreCaptured(t *testing.T) {
 	x := newIndex()
 	x.add(definitionsIn("a.h", `#define NEXT() STEP(1)

@@ -46,31 +46,6 @@ func newItem(site srctree.Site, tree string, firstLine, shift int) Item {
 	return item
 }
 
-// pathOf lists the steps of a sample's trace and the frames of its stack that lie in the project.
-func pathOf(s *schema.Sample) []schema.Frame { return slices.Concat(traceOf(s), stackOf(s)) }
-
-func isUnplaced(f schema.Frame) bool { return f.File == "" || f.Line < 1 }
-
-// traceOf ends at the fault.
-func traceOf(s *schema.Sample) (trace []schema.Frame) {
-	for _, step := range s.Evidence.Trace {
-		trace = append(trace, schema.Frame{Function: step.Function, File: step.File, Line: step.Line})
-	}
-	return slices.DeleteFunc(trace, isUnplaced)
-}
-
-// stackOf starts at the fault.
-func stackOf(s *schema.Sample) (stack []schema.Frame) {
-	finding := s.Evidence.Finding
-	if finding == nil {
-		return nil
-	}
-	if finding.Fault != nil {
-		stack = append(stack, *finding.Fault)
-	}
-	return slices.DeleteFunc(append(stack, finding.Frames...), isUnplaced)
-}
-
 // placePath gives an item the path and the faults of its sample. The callers on a stack do not make it cross functions.
 func (w *writer) placePath(item *Item, site srctree.Site, tree *TreeLines) {
 	add := func(places *[]Place, frame schema.Frame) {
@@ -82,14 +57,14 @@ func (w *writer) placePath(item *Item, site srctree.Site, tree *TreeLines) {
 	isOutside := func(frame schema.Frame) bool {
 		return frame.Function != site.Function && !item.Holds(w.placeOf(frame, item, site, tree))
 	}
-	for _, frame := range pathOf(site.Sample) {
+	for _, frame := range site.Evidence.Path() {
 		add(&item.Path, frame)
 	}
-	trace, stack := traceOf(site.Sample), stackOf(site.Sample)
+	trace, stack := site.Evidence.TraceFrames(), site.Evidence.Stack()
 	if len(trace)+len(stack) == 0 {
 		return
 	}
-	for _, fault := range slices.Concat(trace[max(len(trace)-1, 0):], stack[:min(len(stack), 1)]) {
+	for _, fault := range site.Evidence.Faults() {
 		if isOutside(fault) {
 			add(&item.Faults, fault)
 		}

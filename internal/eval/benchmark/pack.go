@@ -100,6 +100,18 @@ func (g *callGraph) resolve(name, file string) []*symbol {
 	return found
 }
 
+func isStatic(d *definition) bool {
+	heading, _, _ := strings.Cut(d.text, "(")
+	return slices.Contains(strings.Fields(heading), "static")
+}
+
+func sharedStart(a, b string) (length int) {
+	for length < min(len(a), len(b)) && a[length] == b[length] {
+		length++
+	}
+	return length
+}
+
 // globalsOf returns the variables that a sample's edit names, other than the function's own.
 func (x *index) globalsOf(sample *schema.Sample) (globals []string) {
 	for _, r := range sample.Edit.Ranges {
@@ -146,7 +158,7 @@ func pack(sites []srctree.Site, x *index, files FileIndex, perTree int) (trees [
 		for _, name := range x.globalsOf(site.Sample) {
 			exposed = append(exposed, graph.resolve(name, site.In.Name)...)
 		}
-		for _, frame := range pathOf(site.Sample) {
+		for _, frame := range site.Evidence.Path() {
 			stack = append(stack, graph.resolve(frame.Function, cmp.Or(files.Resolve(frame.File), site.In.Name))...)
 		}
 		end := spot{site.In, site.End()}

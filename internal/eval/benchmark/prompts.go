@@ -2,10 +2,14 @@ package benchmark
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/excerpt"
+	"github.com/flawgraft/flawgraft/internal/verify/compdb"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
 // PromptOptions say what a language model is asked.
@@ -45,6 +49,17 @@ End your answer with one JSON object that has these keys:
 - "cwe": the weakness, such as "CWE-125", or null
 - "lines": up to five lines of the function where the flaw is, each copied exactly, the likeliest first
 `
+
+// openExcerpts indexes what the trees publish, and no more.
+func openExcerpts(ctx context.Context, project *srctree.Snapshot, build *compdb.Build) (*excerpt.Project, error) {
+	var names []string
+	for _, entry := range project.Entries {
+		if entry.Mode.IsRegular() {
+			names = append(names, entry.Name)
+		}
+	}
+	return excerpt.Open(ctx, project.Root, names, cmp.Or(build, new(compdb.Build)).Generated)
+}
 
 // ReadTemplate takes the prompt from a file. One that never shows the function gets its context and it at the end.
 func (o *PromptOptions) ReadTemplate(path string) error {

@@ -61,9 +61,10 @@ func (w *writer) prepare(at int, decoys map[string]string) preparedPair {
 	site := w.sites[at]
 	if w.Verbatim {
 		// All the variants of a function share the record of their original, and so they must share its context.
-		return preparedPair{context: w.index.contextOf(site, nil, w.Prompts.Budget)}
+		original := &schema.Sample{Pair: schema.Pair{Function: site.Function, Fixed: site.Fixed, Vulnerable: site.Fixed}}
+		return preparedPair{context: w.excerpts.Context(site.In.Name, original, w.Prompts.Budget)}
 	}
-	p := preparedPair{context: w.index.contextOf(site, &w.key.Items[at], w.Prompts.Budget)}
+	p := preparedPair{context: w.excerpts.Context(site.In.Name, site.Sample, w.Prompts.Budget)}
 	p.Pair = disguise.Prepare(disguise.Input{
 		Original: site.Fixed, Flawed: site.Vulnerable, Decoy: decoys[site.ID],
 		Macros: w.index.macrosOf(site.Vulnerable, site.Fixed), Rename: true, Seed: w.Seed,

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/excerpt"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/data/shortcut"
 	"github.com/flawgraft/flawgraft/internal/run/output"
@@ -65,11 +66,12 @@ type writer struct {
 	folder  *output.Folder
 	project *srctree.Snapshot
 	// build is nil unless verify has seen it.
-	build   *compdb.Build
-	index   *index
-	files   FileIndex
-	key     Key
-	summary Summary
+	build    *compdb.Build
+	index    *index
+	excerpts *excerpt.Project
+	files    FileIndex
+	key      Key
+	summary  Summary
 	// sites has the sample of each item of the key.
 	sites []srctree.Site
 }
@@ -96,6 +98,9 @@ func Write(ctx context.Context, folder *output.Folder, loader *dataset.Loader, o
 	w.key.Project, w.key.Files = filepath.Base(w.project.Root), cFilesOf(w.project)
 	w.files = IndexFiles(w.key.Files)
 	if w.index, err = indexProject(ctx, w.project.Root, w.key.Files, w.build); err != nil {
+		return nil, err
+	}
+	if w.excerpts, err = openExcerpts(ctx, w.project, w.build); err != nil {
 		return nil, err
 	}
 	if err := w.writeTrees(ctx, pack(sites, w.index, w.files, o.PerTree)); err != nil {

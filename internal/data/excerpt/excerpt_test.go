@@ -1,0 +1,70 @@
+package excerpt
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+)
+
+const guard = "\tif (!valid(i))\n\t\treturn FAILED;\n"
+
+// open returns the project of the test, the sample of its function get, and the context that is wanted.
+func open(t *testing.T) (*Project, *schema.Sample, string) {
+	archive, err := txtar.ParseFile("testdata/table.txtar")
+	root := t.TempDir()
+	if err == nil {
+		err = txtar.Write(archive, root)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := OpenPublic(t.Context(), root)
+	if err != nil {
+		t.Fatal(err)
+	}
+	read := func(name string) string {
+		text, _ := os.ReadFile(filepath.Join(root, name))
+		return string(text)
+	}
+	source := read("lib/a.c")
+	host := source[strings.Index(source, "int get(") : strings.Index(source, "\n}")+2]
+	return p, &schema.Sample{
+		FlawLines: []int{6},
+		Pair:      schema.Pair{Function: "get", Fixed: host, Vulnerable: strings.Replace(host, guard, "", 1)},
+	}, strings.TrimSpace(read("want"))
+}
+
+func TestContext(t *testing.T) {
+	p, sample, want := open(t)
+	if got := p.Context("lib/a.c", sample, 5000); got != want {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestWhatDecidesComesFirst(t *testing.T) {
+	p, sample, want := open(t)
+	for budget := range len(want) {
+		got := p.Context("lib/a.c", sample, budget)
+		if len(got) > budget ||
+			budget >= 400 && !(strings.Contains(got, "#define DROP") && strings.Contains(got, "i < SLOTS")) {
+			t.Fatalf("within %d bytes:\n%s", budget, got)
+		}
+	}
+}
+
+func TestALongFunctionKeepsItsStartAndWhatLeadsToALine(t *testing.T) {
+	filler := strings.Repeat("\tstep();\n", 100)
+	l := newListing("int f(int n)\n{\n\tbegin();\n" + filler + "\tcheck(n);\n\tuse(n);\n" + filler + "}")
+	const useLine, room = 105, 300
+	l.shortenFunction(useLine, room)
+	got := l.String()
+	if len(got) > room || !strings.HasPrefix(got, "int f(int n)\n{\n\tbegin();") ||
+		!strings.Contains(got, "check(n);\n\tuse(n);") || !strings.HasSuffix(got, "\t/* ... */\n}") {
+		t.Errorf("got:\n%s", got)
+	}
+}

@@ -1,0 +1,86 @@
+package excerpt
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+)
+
+// name is one that some code uses, other than a field's.
+type name struct {
+	text  string
+	isTag bool
+}
+
+func isField(tokens []syntax.Token, at int) bool { return at > 0 && tokens[at-1].IsOneOf(".", "->") }
+
+// namesIn lists names in the order of their first use.
+func namesIn(tokens []syntax.Token) (names []name) {
+	seen := map[name]bool{}
+	for i, t := range tokens {
+		n := name{t.Text, i > 0 && tokens[i-1].IsOneOf("struct", "union", "enum")}
+		if t.Kind == syntax.TokenName && !isField(tokens, i) && !seen[n] {
+			seen[n], names = true, append(names, n)
+		}
+	}
+	return names
+}
+
+// freeNames are those that a function uses and does not declare.
+func freeNames(function string) []name {
+	f, err := syntax.Parse(function)
+	if err != nil {
+		return namesIn(syntax.Tokenize(function))
+	}
+	return slices.DeleteFunc(namesIn(f.Tokens), func(n name) bool { return !n.isTag && f.Variable(n.text) != nil })
+}
+
+// expansionOf returns what a "#define" stands for, without its parameters.
+func expansionOf(directive []syntax.Token) []syntax.Token {
+	const nameAt = 2
+	body := directive[min(nameAt+1, len(directive)):]
+	if len(body) == 0 || body[0].Text != "(" || directive[nameAt].End() != int(body[0].Start) {
+		return body
+	}
+	end := 1 + slices.IndexFunc(body, func(t syntax.Token) bool { return t.Text == ")" })
+	return slices.DeleteFunc(slices.Clone(body[end:]), func(t syntax.Token) bool {
+		return t.Kind == syntax.TokenName && slices.ContainsFunc(body[:end], func(p syntax.Token) bool {
+			return p.Text == t.Text
+		})
+	})
+}
+
+// namesNearFlaw lists those that a sample's explanation quotes, that are on its flawed lines, or on a line that only
+// one version has.
+func namesNearFlaw(s *schema.Sample) []name {
+	near := s.Evidence.Quotes()
+	flawed, original := strings.Split(s.Vulnerable, "\n"), strings.Split(s.Fixed, "\n")
+	for _, line := range s.FlawLines {
+		if 1 <= line && line <= len(flawed) {
+			near = append(near, flawed[line-1])
+		}
+	}
+	surplus := map[string]int{}
+	for _, line := range flawed {
+		surplus[strings.TrimSpace(line)]++
+	}
+	for _, line := range original {
+		surplus[strings.TrimSpace(line)]--
+	}
+	for _, line := range slices.Concat(original, flawed) {
+		if surplus[strings.TrimSpace(line)] != 0 {
+			near = append(near, line)
+		}
+	}
+	return namesIn(syntax.Tokenize(strings.Join(near, "\n;")))
+}
+
+// managesMemory guesses from a name. It only decides what is shown first.
+func managesMemory(n name) bool {
+	lower := strings.ToLower(n.text)
+	return slices.ContainsFunc([]string{"free", "alloc", "destroy", "release", "delete", "unref"}, func(word string) bool {
+		return strings.Contains(lower, word)
+	})
+}

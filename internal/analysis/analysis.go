@@ -149,10 +149,7 @@ func (h *Host) IsErrorBranch(span syntax.Span) bool { return h.run.HasExit(spanO
 
 // Judge returns the flaw that a variant has and the original has not, or nil if none can be shown.
 func (h *Host) Judge(variant []syntax.Token) (*Finding, error) {
-	if h.chunks == nil {
-		h.chunks = chunksOf(h.tokens)
-	}
-	origins := align(h.tokens, h.chunks, variant)
+	origins := h.align(variant)
 	run, err := h.run.Variant(ir.Source{Tokens: variant, Origins: origins})
 	if err != nil {
 		return nil, err
@@ -165,7 +162,7 @@ func (h *Host) Judge(variant []syntax.Token) (*Finding, error) {
 	edit, isOrdinary := changeOf(h.tokens, origins), false
 	for i := range run.Findings {
 		f := h.weigh(run, &run.Findings[i], edit)
-		isOrdinary = isOrdinary || run.Findings[i].Trigger == schema.TriggerAlways && len(f.Assumes)+len(f.Guesses) == 0
+		isOrdinary = isOrdinary || run.Findings[i].Trigger == schema.TriggerAlways && !f.IsAssumed && !f.IsGuessed
 		if best == nil || f.outranks(best) {
 			best = f
 		}
@@ -175,9 +172,17 @@ func (h *Host) Judge(variant []syntax.Token) (*Finding, error) {
 		if isOrdinary {
 			best.Trigger = schema.TriggerAlways
 		}
+		best.Explanation = run.Explain(&best.Finding)
 		best.entry, best.callees = h.entrySteps(best), h.calleeSteps(best.Via)
 	}
 	return best, nil
+}
+
+func (h *Host) align(variant []syntax.Token) []int32 {
+	if h.chunks == nil {
+		h.chunks = chunksOf(h.tokens)
+	}
+	return align(h.tokens, h.chunks, variant)
 }
 
 // weigh estimates a finding's confidence.

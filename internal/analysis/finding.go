@@ -14,6 +14,7 @@ import (
 // Finding is a flaw that a variant has and its original has not.
 type Finding struct {
 	absint.Finding
+	absint.Explanation
 	// Confidence is the estimated probability that the flaw is real.
 	Confidence float64
 
@@ -43,9 +44,6 @@ type Label struct {
 	Evidence  schema.Evidence
 }
 
-// guessPrefix starts an assumption that rests on a name.
-const guessPrefix = "Guessed from a name: "
-
 // Label words a finding. variant is the text whose tokens were judged, and original the text that it replaces.
 func (f *Finding) Label(original, variant string) Label {
 	tokens := syntax.Tokenize(variant)
@@ -54,20 +52,20 @@ func (f *Finding) Label(original, variant string) Label {
 	}
 	const digits = 1000
 	label := Label{FlawLines: []int{lineOf(f.At.First)}, Evidence: schema.Evidence{
-		Level: schema.LevelFlow, Rule: f.Rule, Why: f.Why, Trigger: f.Trigger, Assumes: slices.Clone(f.Assumes),
-		Confidence: math.Round(f.Confidence*digits) / digits,
+		Level: schema.LevelFlow, Rule: f.Rule, Why: f.Why, Reason: f.Reason, Trigger: f.Trigger,
+		Assumes: slices.Clone(f.Assumes), Confidence: math.Round(f.Confidence*digits) / digits,
 	}}
 	for _, id := range f.CWE {
 		label.CWE = append(label.CWE, cwe.Name(id))
 	}
 	evidence, above := &label.Evidence, max(f.place.Line-1, 0)
-	for _, guess := range f.Guesses {
-		evidence.Assumes = append(evidence.Assumes, guessPrefix+guess)
-	}
-	last := absint.Note{At: f.At, Text: f.Why}
-	if len(f.callees) > 0 {
-		last.Text = "This leads to the fault."
-		evidence.Why += " The fault is in `" + f.callees[len(f.callees)-1].Function + "`."
+	steps := slices.Clone(f.Steps)
+	if last := len(f.callees) - 1; last >= 0 {
+		// The harm is told where it happens.
+		steps[len(steps)-1].Text = "This leads to the fault."
+		if name := f.callees[last].Function; name != "" && !strings.Contains(f.Why, "`"+name+"(") {
+			evidence.Why += " That happens in `" + name + "`."
+		}
 	}
 	addElsewhere := func(steps []schema.Step) {
 		for _, step := range steps {
@@ -78,7 +76,7 @@ func (f *Finding) Label(original, variant string) Label {
 		}
 	}
 	addElsewhere(f.entry)
-	for _, note := range append(slices.Clone(f.Steps), last) {
+	for _, note := range steps {
 		evidence.Trace = append(evidence.Trace, schema.Step{
 			File: f.place.File, Function: f.place.Name, Line: above + lineOf(note.At.First), Note: note.Text,
 		})

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
@@ -29,9 +30,9 @@ func (h *Host) stepAt(id project.ID, at int32) (step schema.Step, rest string) {
 func (h *Host) calleeSteps(via *absint.Via) (steps []schema.Step) {
 	for ; via != nil; via = via.Next {
 		step, text := h.stepAt(via.Function, via.Start)
-		code := absint.Code(text[:min(int(via.End-via.Start), len(text))])
-		if step.Note = "The fault is in " + code + "."; via.Next != nil {
-			step.Note = code + " passes it on."
+		code := absint.Quoted(syntax.Tokenize(text[:min(int(via.End-via.Start), len(text))]))
+		if step.Note = "The fault is at " + cmp.Or(code, "this line") + "."; via.Next != nil {
+			step.Note = cmp.Or(code, "A call") + " passes it on."
 		}
 		steps = append(steps, step)
 	}

@@ -154,7 +154,7 @@ func (h *Host) traitsOf(f *Finding, c change, variant []syntax.Token) []string {
 	add("in-reader", readers.In(h.place.Name))
 	add("conditional-code", h.place.IsConditional)
 	add("under-directive", isUnderDirective(variant[:f.At.First]))
-	add("guessed", len(f.Guesses) > 0)
+	add("guessed", f.IsGuessed)
 	return traits
 }
 

@@ -32,7 +32,7 @@ func (b *Batch) addDecoys(f *syntax.Function, host *analysis.Host, choices []cho
 		if !ok {
 			break
 		}
-		decoys = append(decoys, decoyOf(&samples[i], f, found))
+		decoys = append(decoys, decoyOf(&samples[i], f, host, found))
 		decoys[i].Sample = samples[i].ID
 	}
 	b.Decoys = append(b.Decoys, decoys...)
@@ -47,16 +47,19 @@ func (b *Batch) addUnguarded(function choose.Function, blank schema.Sample) {
 	}
 	if f, err := function.Parse(); err == nil {
 		if found, ok := finderOf(f, function.Host, redundant).Unguarded(); ok {
-			b.Decoys = append(b.Decoys, decoyOf(&blank, f, found))
+			b.Decoys = append(b.Decoys, decoyOf(&blank, f, function.Host, found))
 		}
 	}
 }
 
-func decoyOf(s *schema.Sample, f *syntax.Function, found decoy.Decoy) schema.Decoy {
+func decoyOf(s *schema.Sample, f *syntax.Function, host *analysis.Host, found decoy.Decoy) schema.Decoy {
 	variant := edit.Apply(f, found.Script)
+	harmless := schema.Harmless{Rule: found.Rule, Why: found.Why}
+	if found.Rule == decoy.RedundantGuard {
+		harmless.Reason = host.ExplainRedundant(found.Script.Tokens(nil, f.Tokens))
+	}
 	return schema.Decoy{
-		Origin: s.Origin, Edit: editOf(found.Kind, variant),
-		Harmless: schema.Harmless{Rule: found.Rule, Why: found.Why},
+		Origin: s.Origin, Edit: editOf(found.Kind, variant), Harmless: harmless,
 		Function: schema.Function{
 			ID: schema.DecoyID(s.ID), Source: sourceName, Project: s.Project, Commit: s.Commit, File: s.File,
 			Function: s.Function, Family: s.Family, Func: variant.Text, Target: schema.LabelNormal.Target(),

@@ -56,6 +56,7 @@ func labelProven(sample *schema.Sample, finding schema.Finding) {
 	} else {
 		sample.CWE, evidence.Why, evidence.Assumes, evidence.Trace = []string{cwe.Name(shown)}, "", nil,
 			traceOf(sample, finding)
+		evidence.Reason = schema.Reason{}
 		if hasLine {
 			sample.FlawLines = []int{finding.Line}
 		}

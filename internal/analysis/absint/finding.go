@@ -2,13 +2,11 @@ package absint
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/facts"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/analysis/word"
-	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
@@ -20,8 +18,8 @@ type Finding struct {
 	// At is the unsafe operation in the variant, or the call that leads to it along Via.
 	At  ir.Span
 	Via *Via
-	// Why explains the flaw from the variant alone.
-	Why string
+	// Words tells of it. Only a finding that is chosen is put into words, when the run is over.
+	Words func(*Writer) Wording
 	// Subject is the value that goes wrong.
 	Subject Value
 	// Bad, unless it is empty, holds the values of Subject that do harm. For a buffer's bytes it is everything.
@@ -30,19 +28,21 @@ type Finding struct {
 	Proof *Proof
 	// Trigger is worked out from Proof or from the path, unless the checker sets it.
 	Trigger schema.Trigger
-	// Assumes lists beliefs, and Guesses those that rest on a name, as sentences.
-	Assumes, Guesses []string
+	// IsAssumed is set if it rests on a belief, and IsGuessed if it rests on a name.
+	IsAssumed, IsGuessed bool
 	// IsEvident is set if the edit can only have taken safety away, and so is no fix whatever it looks like.
 	IsEvident bool
 	// Traits are what the confidence is estimated from.
 	Traits []string
-	// Steps are the places that lead up to the flaw, in order.
-	Steps []Note
 	// BadEdge is the edge of a guard that the flaw needs: in the original if Proof is set, and else in the variant.
 	BadEdge Edge
 	// Cause is what can bring the bad case about, and Trail how that gets here. They are set if Trigger is input.
 	Cause facts.Cause
 	Trail []facts.Step
+
+	// state is that of its path, and reach what Cause and Trail are taken from.
+	state *State
+	reach *Reach
 }
 
 // Add gives the finding a trait, if it holds.
@@ -50,12 +50,6 @@ func (f *Finding) Add(trait string, holds bool) {
 	if holds {
 		f.Traits = append(f.Traits, trait)
 	}
-}
-
-// Note is a remark on some of a variant's tokens.
-type Note struct {
-	At   ir.Span
-	Text string
 }
 
 // stepsAfterFinding is how long a run goes on after its first finding, to see if a worse or more ordinary one follows.
@@ -113,7 +107,7 @@ func (r *Run) Report(f Finding) {
 		f.Traits = append(f.Traits, "joined")
 	}
 	f.Traits = r.appendPath(f.Traits)
-	f.Steps = r.trace(&f)
+	f.state = r.fork(s)
 	r.explainByReach(&f)
 	if len(r.Findings) == 0 {
 		r.lastStep = min(r.lastStep, r.steps+stepsAfterFinding)
@@ -275,73 +269,4 @@ func (t *Table) origin(v Value, depth int) (rank int) {
 		rank = max(rank, own)
 	}
 	return rank
-}
-
-// maxDecisions is the most branches on a trace.
-const maxDecisions = 4
-
-// trace lists where the subject comes from, the checker's own notes, and the last branches after the edit.
-func (r *Run) trace(f *Finding) []Note {
-	notes := f.Steps
-	if source, found := r.source(f.Subject); found && len(notes) == 0 {
-		notes = append(notes, source)
-	}
-	var branches []Note
-	for d := r.State.trail; d != nil && len(branches) < maxDecisions; d = d.earlier {
-		g := r.Function.Guards[d.edge.Guard()]
-		if !d.isLater && d.edge != r.State.CauseEdge || g.Role == ir.Assertion ||
-			slices.ContainsFunc(branches, func(n Note) bool { return n.At == g.Span }) {
-			continue
-		}
-		if text := r.describe(d.edge); text != "" {
-			branches = append(branches, Note{g.Span, text})
-		}
-	}
-	slices.Reverse(branches)
-	notes = append(notes, branches...)
-	slices.SortStableFunc(notes, func(a, b Note) int { return int(a.At.First - b.At.First) })
-	return notes
-}
-
-// describe says which way a branch went, in terms of its code. It is empty for a branch that a macro wrote.
-func (r *Run) describe(edge Edge) string {
-	span := r.Function.Guards[edge.Guard()].Span
-	holds, isComparison := edge < 0, false
-	depth := 0
-	for _, t := range r.Source.Tokens[span.First:span.End] {
-		depth += syntax.BracketStep(t.Text)
-		if depth == 0 && t.IsOneOf("==", "<", ">") {
-			holds, isComparison = edge > 0, true
-		} else if depth == 0 && t.IsOneOf("!=", "<=", ">=") {
-			isComparison = true
-		}
-	}
-	code := r.Quote(span)
-	switch c := r.guards[edge.Guard()].comparison; {
-	case isComparison:
-		return fmt.Sprintf("%s is %t.", code, holds)
-	case c.relation != ir.Equal || c.y != (Value{}) || syntax.IsUpper(r.Source.Tokens[span.First].Text):
-		return ""
-	case holds:
-		return code + " is not zero."
-	}
-	return code + " is zero."
-}
-
-// source says where a value comes from.
-func (r *Run) source(v Value) (Note, bool) {
-	for _, term := range slices.Backward(r.Terms(v.Form)) {
-		switch s := r.Symbol(term.Symbol); s.Kind {
-		case Param:
-			if int(s.Index) < r.Function.Params && s.Name != "" {
-				return Note{r.Function.Variables[s.Index].Span, "The caller chooses `" + s.Name + "`."}, true
-			}
-		case Result, Allocation:
-			if call := r.Function.CallNamed(s.Name); call != nil {
-				return Note{call.Span, "The value comes from " + r.Quote(call.Span) + "."}, true
-			}
-		default:
-		}
-	}
-	return Note{}, false
 }

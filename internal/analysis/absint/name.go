@@ -1,8 +1,8 @@
 package absint
 
 import (
+	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
@@ -10,13 +10,12 @@ import (
 )
 
 // maxQuote is the most bytes of code that a sentence quotes.
-const maxQuote = 70
+const maxQuote = 80
 
-// Quote returns some of the function's code between backquotes.
-func (r *Run) Quote(span ir.Span) string {
-	tokens := r.Source.Tokens
-	first, end := int(span.First), min(int(span.End), len(tokens))
-	// A span that starts or ends inside brackets takes them in.
+// balanced returns the tokens of a span. One that starts or ends inside brackets takes them in.
+func balanced(tokens []syntax.Token, span ir.Span) []syntax.Token {
+	end := min(int(span.End), len(tokens))
+	first := min(int(span.First), end)
 	depth, least := 0, 0
 	for _, t := range tokens[first:end] {
 		depth += syntax.BracketStep(t.Text)
@@ -28,116 +27,213 @@ func (r *Run) Quote(span ir.Span) string {
 	for ; depth > 0 && end < len(tokens) && tokens[end].Text == ")"; depth-- {
 		end++
 	}
+	if depth != 0 || least < 0 {
+		return nil
+	} else if first < end && tokens[end-1].Text == ";" {
+		end--
+	}
+	return tokens[first:end]
+}
+
+// Quoted puts code between backquotes, on one line. It is empty if the code is too long, or no part of one statement.
+func Quoted(code []syntax.Token) string {
 	var text strings.Builder
-	for i := first; i < end && text.Len() <= maxQuote; i++ {
-		if i > first && tokens[i-1].End() != int(tokens[i].Start) && !tokens[i].IsOneOf(")", ",", ";", "]") &&
-			!tokens[i-1].IsOneOf("(", "[") {
+	for i, t := range code {
+		if text.Len()+len(t.Text) > maxQuote || t.StartsDirective || t.Text == ";" || strings.ContainsAny(t.Text, "`\n") {
+			return ""
+		}
+		if i > 0 && code[i-1].End() != int(t.Start) && !t.IsOneOf(")", ",", "]", "[", "->", ".") &&
+			!code[i-1].IsOneOf("(", "[", "->", ".") {
 			text.WriteByte(' ')
 		}
-		text.WriteString(tokens[i].Text)
+		text.WriteString(t.Text)
 	}
-	return Code(strings.TrimSuffix(text.String(), ";"))
+	return Say("`%s`", strings.ToValidUTF8(text.String(), ""))
 }
 
-// Code puts code between backquotes, on one line and cut to length.
-func Code(text string) string {
-	text = strings.Join(strings.Fields(strings.ReplaceAll(text, "`", "'")), " ")
-	if len(text) > maxQuote {
-		text = text[:maxQuote-len("...")] + "..."
+func occursIn(tokens, code []syntax.Token) bool {
+	for ; len(tokens) >= len(code) && len(code) > 0; tokens = tokens[1:] {
+		if tokens[0].Hash == code[0].Hash && syntax.SameTokens(tokens[:len(code)], code) {
+			return true
+		}
 	}
-	return "`" + strings.ToValidUTF8(text, "") + "`"
+	return false
 }
 
-// Name returns a value as C between backquotes: the variable that holds it, or else how it was made.
-func (r *Run) Name(v Value) string { return Code(r.text(v, maxNameDepth)) }
-
-const maxNameDepth = 5
-
-func (r *Run) text(v Value, depth int) string {
-	if kind := r.Symbol(v.Form).Kind; v.Form != 0 && (kind != Loaded && kind != Param || v.K != 0) {
-		for number, own := range slices.Backward(r.State.vars) {
-			if variable := &r.Function.Variables[number]; own == v && variable.Name != "" && !variable.InMemory {
-				return variable.Name
-			}
-		}
+func (w *Writer) quote(code []syntax.Token) string {
+	if w.isShared && !occursIn(w.Original.Source.Tokens, code) {
+		return ""
 	}
-	var text strings.Builder
-	terms := slices.Clone(r.Terms(v.Form))
-	slices.SortStableFunc(terms, func(a, b Term) int { return int(min(max(b.Times, 0), 1) - min(max(a.Times, 0), 1)) })
-	write := func(times int64, part string) {
-		switch {
-		case times < 0 && text.Len() > 0:
-			text.WriteString(" - ")
-		case times < 0:
-			text.WriteString("-")
-		case text.Len() > 0:
-			text.WriteString(" + ")
-		}
-		if size := max(times, -times); part == "" || size != 1 {
-			part = strings.TrimSuffix(strconv.FormatInt(size, 10)+" * "+part, " * ")
-		}
-		text.WriteString(part)
-	}
-	for _, term := range terms {
-		write(term.Times, r.symbolText(term.Symbol, depth))
-	}
-	if v.K != 0 || v.Form == 0 {
-		write(v.K, "")
-	}
-	return text.String()
+	return Quoted(code)
 }
 
-func (r *Run) symbolText(form Form, depth int) string {
-	s := *r.Symbol(form)
-	if depth == 0 {
-		return "..."
+// Quote returns some of the function's code between backquotes, or nothing.
+func (w *Writer) Quote(span ir.Span) string { return w.quote(balanced(w.Source.Tokens, span)) }
+
+// Callee names the function or macro of which some code is a call, if it is one.
+func (w *Writer) Callee(span ir.Span) string {
+	code := balanced(w.Source.Tokens, span)
+	if len(code) < len("f()") || code[0].Kind != syntax.TokenName || code[1].Text != "(" ||
+		code[0].IsOneOf("return", "sizeof") {
+		return ""
 	}
-	switch s.Kind {
-	case Member:
-		if parent := r.Symbol(s.A.Form); s.A.K == 0 &&
-			(parent.Kind == Member || parent.Kind == Local || parent.Kind == Global) {
-			return r.symbolText(s.A.Form, depth-1) + "." + s.Name
-		} else if base := r.Base(s.A); s.A != (Value{Form: base}) && r.State.Holder(s.A) < 0 {
-			return r.symbolText(base, depth-1) + "[...]." + s.Name
+	depth := 0
+	for _, t := range code[1 : len(code)-1] {
+		if depth += syntax.BracketStep(t.Text); depth == 0 {
+			return ""
 		}
-		return r.text(s.A, depth-1) + "->" + s.Name
-	case Loaded, Undefined, Fresh:
-		base := r.Base(s.A)
-		if kind := r.Symbol(base).Kind; base == 0 {
-			break
-		} else if s.A == (Value{Form: base}) && (kind == Member || kind == Local || kind == Global) {
-			return r.symbolText(base, depth-1)
-		} else if r.State.Holder(s.A) >= 0 {
-			return "*" + r.text(s.A, depth-1)
+	}
+	return w.quote(code[:1])
+}
+
+// Code is [Writer.Quote], but refers to a long call by its callee.
+func (w *Writer) Code(span ir.Span) string {
+	if code := w.Quote(span); code != "" {
+		return code
+	}
+	return Say("the call of %s", w.Callee(span))
+}
+
+// Ident quotes a name, if the function spells it.
+func (w *Writer) Ident(name string) string {
+	at := slices.IndexFunc(w.Source.Tokens, func(t syntax.Token) bool { return t.Text == name })
+	if at < 0 {
+		return ""
+	}
+	return w.quote(w.Source.Tokens[at : at+1])
+}
+
+// Peek evaluates an expression on the finding's path. The run is over, so no checker is told.
+func (w *Writer) Peek(e *ir.Expr) Value { return w.eval(e) }
+
+// Spell quotes an expression that is part of the code at around. It is empty if a macro has written only a part of
+// its tokens' meaning, or if the expression changes something.
+func (w *Writer) Spell(e *ir.Expr, around ir.Span) string {
+	switch e.Op {
+	case ir.Var, ir.Addr:
+		if name := w.Function.Variables[e.Value].Name; name != "" {
+			return w.Ident(name)
 		}
-		return r.symbolText(base, depth-1) + "[...]"
-	case Length:
-		return "strlen(" + r.text(s.A, depth-1) + ")"
-	case Literal:
-		return `"` + s.Name + `"`
+	case ir.Global, ir.Named:
+		if name := w.Ident(e.Name); name != "" && e.End-e.First <= int32(len("&x")) {
+			return name
+		}
+	case ir.Convert, ir.Undo:
+		return w.Spell(e.X, around)
 	default:
 	}
-	for number, own := range r.State.vars {
-		if variable := &r.Function.Variables[number]; own == (Value{Form: form}) && variable.Name != "" &&
-			s.Kind != Param {
-			return variable.Name
+	code := balanced(w.Source.Tokens, e.Span)
+	if len(code) == 0 || slices.ContainsFunc(code, func(t syntax.Token) bool {
+		return t.IsOneOf("++", "--", "=", "+=", "-=", "?")
+	}) {
+		return ""
+	}
+	last := code[len(code)-1].Text
+	isPlain := e.Op == ir.Member && last == e.Name ||
+		e.Op == ir.Load && (e.X.Op == ir.Member && last == e.X.Name || code[0].Text == "*" || last == "]")
+	if e.Span == around && !isPlain {
+		return ""
+	} else if e.Op == ir.Member && code[0].Text == "&" {
+		code = code[1:]
+	}
+	return w.quote(code)
+}
+
+// Name quotes the code, nearest to the finding, that has a value on its path. It is empty if there is none: a name is
+// never made up from how the value came about.
+func (w *Writer) Name(v Value) string { return w.NameIn(w.Finding.At, v) }
+
+// NameIn is [Writer.Name] for the code nearest to a place.
+func (w *Writer) NameIn(at ir.Span, v Value) (name string) {
+	if v.IsConstant() {
+		return ""
+	}
+	nearest := int32(2 * len(w.Source.Tokens))
+	w.Function.EachExpr(func(e *ir.Expr, around ir.Span) {
+		distance := max(at.First-e.First, 0)
+		if e.End > at.End {
+			distance = int32(len(w.Source.Tokens)) + e.End - at.End
+		}
+		isVariable := (e.Op == ir.Var || e.Op == ir.Addr) && w.Function.Variables[e.Value].Name != ""
+		if distance < nearest && (distance == 0 || isVariable || w.mayHold(e, v)) && w.Peek(e) == v {
+			if own := w.Spell(e, around); own != "" {
+				name, nearest = own, distance
+			}
+		}
+	})
+	if number := w.State.Holder(v); name == "" && number >= 0 {
+		return w.Ident(w.Function.Variables[number].Name)
+	}
+	return name
+}
+
+// mayHold reports whether an expression is a place or a name that is worth evaluating in a search for a value.
+func (w *Writer) mayHold(e *ir.Expr, v Value) bool {
+	own := w.Symbol(v.Form)
+	if e.Op != ir.Load {
+		return e.Op == ir.Global || e.Op == ir.Named || e.Op == ir.Member && e.Hash == own.Hash
+	}
+	return e.X.Op != ir.Member || e.X.Hash == w.Symbol(own.A.Form).Hash ||
+		slices.ContainsFunc(w.State.cells, func(c cell) bool { return c.value == v })
+}
+
+// Within visits the expressions of an access's own operand, outermost first.
+func (w *Writer) Within(a *Access, visit func(e *ir.Expr, around ir.Span)) {
+	at := a.operand()
+	w.Function.EachExpr(func(e *ir.Expr, around ir.Span) {
+		if at.First <= e.First && e.End <= at.End {
+			visit(e, around)
+		}
+	})
+}
+
+func (a *Access) operand() ir.Span {
+	if a.Operand != (ir.Span{}) {
+		return a.Operand
+	}
+	return a.Span
+}
+
+// Pointer names the pointer that an access is at an offset from.
+func (w *Writer) Pointer(a *Access) string { return w.NameIn(a.operand(), Value{Form: a.Base}) }
+
+// Buffer names what an access is to, or else describes it.
+func (w *Writer) Buffer(a *Access) string {
+	var cursor string
+	w.Within(a, func(e *ir.Expr, around ir.Span) {
+		if cursor == "" && (e.Op == ir.Var || e.Op == ir.Load) && w.Base(w.Peek(e)) == a.Base {
+			cursor = w.Spell(e, around)
+		}
+	})
+	return cmp.Or(w.Pointer(a), Say("the buffer that %s points into", cursor), "a buffer")
+}
+
+// Statement quotes the plain statement or the condition that some code is a part of, if there is more to it.
+func (w *Writer) Statement(part ir.Span) string {
+	tokens, whole := w.Source.Tokens, part
+	for whole.First > 0 && !tokens[whole.First-1].IsOneOf(";", "{", "}", ":", "if", "while", "switch", "for", "else") {
+		whole.First--
+	}
+	isCondition := whole.First > 0 && tokens[whole.First-1].IsOneOf("if", "while", "switch", "for")
+	whole.End = whole.First
+	for depth := 0; int(whole.End) < len(tokens) && tokens[whole.End].Text != ";"; whole.End++ {
+		if depth += syntax.BracketStep(tokens[whole.End].Text); isCondition && depth == 0 {
+			break
 		}
 	}
-	for _, c := range r.State.cells {
-		if c.value == (Value{Form: form}) && r.Symbol(c.address.Form).Kind != Sum && s.Kind != Param &&
-			r.Root(c.address) != form {
-			return r.symbolText(c.address.Form, depth-1)
+	if isCondition {
+		whole.First++
+	}
+	return If(whole != part && whole.End >= part.End, w.Code(whole))
+}
+
+// Holding names the field or the variable that is at an address.
+func (w *Writer) Holding(address Value) (name string) {
+	w.Function.EachExpr(func(e *ir.Expr, around ir.Span) {
+		if name == "" && e.Op == ir.Load && (e.X.Op != ir.Member || e.X.Hash == w.Symbol(address.Form).Hash) &&
+			w.Peek(e.X) == address {
+			name = w.Spell(e, around)
 		}
-	}
-	switch {
-	case s.Kind == Operation && s.Op == ir.Convert:
-		return r.text(s.A, depth-1)
-	case s.Kind == Operation && s.Op.Symbol() != "":
-		return "(" + r.text(s.A, depth-1) + " " + s.Op.Symbol() + " " + r.text(s.B, depth-1) + ")"
-	case s.Kind == Result || s.Kind == Allocation:
-		return s.Name + "()"
-	case s.Name == "":
-		return "..."
-	}
-	return s.Name
+	})
+	return name
 }

@@ -1,10 +1,7 @@
 package absint
 
 import (
-	"slices"
-
 	"github.com/flawgraft/flawgraft/internal/analysis/facts"
-	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
@@ -44,7 +41,7 @@ func (r *Run) explainByReach(f *Finding) {
 		f.Trigger = schema.TriggerState
 	}
 	if f.Trigger == schema.TriggerInput {
-		r.traceEntry(f, best)
+		f.Cause, f.Trail, f.reach = best.Cause, r.Facts.Trail(&best.Flow, best.Cause), new(*best)
 	}
 }
 
@@ -86,32 +83,4 @@ func (r *Run) appendReach(traits []string, part string, reach *Reach) []string {
 		add("counted", uses[facts.Counts] > 0)
 	}
 	return traits
-}
-
-// traceEntry starts a finding's trace where its data enters.
-func (r *Run) traceEntry(f *Finding, reach *Reach) {
-	f.Cause, f.Trail = reach.Cause, r.Facts.Trail(&reach.Flow, reach.Cause)
-	if len(f.Trail) > 0 && f.Trail[0].Function != r.ID {
-		return
-	}
-	var note Note
-	source := r.Symbol(reach.Symbol)
-	if call := r.Function.CallNamed(source.Name); source.Kind == Param && int(source.Index) < r.Function.Params {
-		note = Note{r.Function.Variables[source.Index].Span,
-			"The caller passes " + r.Name(Value{Form: reach.Symbol}) + " from outside."}
-	} else if call != nil && reach.Flow.From.IsOrigin() {
-		note = Note{call.Span, "Data from outside enters at " + r.Quote(call.Span) + "."}
-	} else if at := r.tokenAt(f.Trail); at >= 0 {
-		note = Note{ir.Span{First: at, End: at + 1}, "Data from outside enters here."}
-	} else {
-		return
-	}
-	f.Steps = slices.Insert(slices.DeleteFunc(f.Steps, func(n Note) bool { return n.At == note.At }), 0, note)
-}
-
-// tokenAt returns the variant's token at which a trail starts in the function itself, or -1.
-func (r *Run) tokenAt(trail []facts.Step) int32 {
-	return int32(slices.IndexFunc(r.Source.Origins, func(origin int32) bool {
-		return len(trail) > 0 && origin >= 0 && r.Original.Source.Tokens[origin].Start >= trail[0].At
-	}))
 }

@@ -101,6 +101,7 @@ func TestCases(t *testing.T) {
 			len(evidence.Trace) == 0 {
 			t.Errorf("the reason is no sentence, or has no trace: %+v", evidence)
 		}
+		checkWords(t, c, finding)
 		if slices.ContainsFunc(finding.CWE, func(id int) bool { return cwe.Titles[id] == "" }) {
 			t.Errorf("one of %v has no title", finding.CWE)
 		}
@@ -130,7 +131,7 @@ func TestSwappedSides(t *testing.T) {
 func TestMeaninglessNames(t *testing.T) {
 	eachCase(t, func(t *testing.T, c testCase) {
 		finding, want := c.judge(t)
-		if finding == nil || len(finding.Guesses) > 0 {
+		if finding == nil || finding.IsGuessed {
 			return
 		}
 		rename := renamer(c.file)

@@ -310,3 +310,32 @@ func (f *Function) HasInstr(span Span, passes func(*Instr) bool) bool {
 	}
 	return false
 }
+
+// EachExpr visits every expression, before its operands. around is the code that it is a part of.
+func (f *Function) EachExpr(visit func(e *Expr, around Span)) {
+	var walk func(e *Expr, around Span)
+	walk = func(e *Expr, around Span) {
+		if e != nil {
+			if visit(e, around); e.Op != Convert {
+				around = e.Span
+			}
+			walk(e.X, around)
+			walk(e.Y, around)
+		}
+	}
+	for _, at := range f.Order {
+		b := &f.Blocks[at]
+		for _, i := range f.Instrs(b) {
+			walk(i.X, i.Span)
+			walk(i.Y, i.Span)
+			if i.Call != nil {
+				walk(i.Call.Target, i.Call.Span)
+				for _, argument := range i.Call.Args {
+					walk(argument, i.Call.Span)
+				}
+			}
+		}
+		walk(b.X, b.Span)
+		walk(b.Y, b.Span)
+	}
+}

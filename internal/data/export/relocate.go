@@ -145,6 +145,9 @@ func renameQuoted(r *dataset.Record, names map[string]string) {
 	e := &r.Evidence
 	rename(&e.Why)
 	rename(&r.Harmless.Why)
+	for _, part := range append(e.Reason.Parts(), r.Harmless.Reason.Parts()...) {
+		rename(part)
+	}
 	for i := range e.Assumes {
 		rename(&e.Assumes[i])
 	}

@@ -22,6 +22,8 @@ type Decoy struct {
 type Harmless struct {
 	Rule string `json:"rule"`
 	Why  string `json:"why"`
+	// Reason is set if the edit takes out a redundant guard, and the analysis can name what that was for.
+	Reason Reason `json:"reason,omitzero"`
 }
 
 // DecoyID is the id of a sample's decoy.

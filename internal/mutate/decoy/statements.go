@@ -10,6 +10,9 @@ import (
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
+// RedundantGuard is the rule of a decoy that takes out a test which is never true.
+const RedundantGuard = "redundant-guard"
+
 var (
 	onlyLogs  = reason{"only-logs", "What is gone only wrote a message, and its arguments have no effects."}
 	deadStore = reason{
@@ -17,7 +20,7 @@ var (
 	}
 	freeOfNull = reason{"free-of-null", "Freeing a null pointer does nothing, so the check before it was not needed."}
 	redundant  = reason{
-		"redundant-guard", "What comes before it already rules out the case that the lost test was for.",
+		RedundantGuard, "What comes before it already rules out the case that the lost test was for.",
 	}
 	independence = reason{
 		"independent", "Neither statement has an effect that the other can see, so their order does not matter.",

@@ -1,8 +1,6 @@
 package bounds
 
 import (
-	"fmt"
-
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
 	"github.com/flawgraft/flawgraft/internal/analysis/facts"
 )
@@ -85,9 +83,7 @@ func keep(r *absint.Run, e *absint.Store) {
 			f := absint.Finding{
 				Rule: "upper-bound", CWE: []int{125}, At: e.Span, Via: absint.ViaDemand(d), Subject: e.Value,
 				Bad: absint.From(d.Most + 1), Proof: proof, Traits: []string{"kept", "limit:" + declared},
-				Assumes: []string{"Nothing tests the field again before it is used."},
-				Why: fmt.Sprintf("%s can store more than %d, and other code indexes an array by that field.",
-					r.Quote(e.Span), d.Most),
+				Words: demandWords(d), IsAssumed: true,
 			}
 			if d.IsWrite {
 				f.CWE, f.Traits = []int{787}, append(f.Traits, "write")

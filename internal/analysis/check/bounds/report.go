@@ -14,18 +14,16 @@ type overrun struct {
 	isCertain  bool
 }
 
-func direction(a *absint.Access) (verb string, weakness int) {
+func weaknessOf(a *absint.Access) int {
 	if a.IsWrite {
-		return "writes", 787
+		return 787
 	}
-	return "reads", 125
+	return 125
 }
 
 func finding(r *absint.Run, a *absint.Access, rule string, proof *absint.Proof) absint.Finding {
-	_, weakness := direction(a)
-	f := absint.Finding{Rule: rule, CWE: []int{weakness}, At: a.Span, Via: a.Via, Proof: proof}
-	if a.IsGuessed {
-		f.Guesses = []string{r.Quote(a.Span) + " accesses its buffer as its name suggests."}
+	f := absint.Finding{
+		Rule: rule, CWE: []int{weaknessOf(a)}, At: a.Span, Via: a.Via, Proof: proof, IsGuessed: a.IsGuessed,
 	}
 	f.Traits = append(f.Traits, "buffer:"+r.Symbol(a.Base).Kind.String())
 	f.Add("buffer-of-data", r.HoldsData(a.Base))
@@ -41,38 +39,29 @@ func finding(r *absint.Run, a *absint.Access, rule string, proof *absint.Proof) 
 }
 
 func reportOverrun(r *absint.Run, a *absint.Access, o overrun, proof *absint.Proof) {
-	base := absint.Value{Form: a.Base}
 	f, basis := finding(r, a, "upper-bound", proof), declared
 	if proof != nil && !o.isCertain {
 		basis = proof.Basis
 	}
 	f.Subject, f.Bad, f.Traits = r.Sub(o.end, o.limit), absint.Positive, append(f.Traits, "limit:"+basis)
 	f.Traits = append(f.Traits, limitTraits(r, a, o.limit)...)
-	verb, weakness := direction(a)
-	code, buffer, extent := r.Quote(a.Span), r.Name(base), extentText(r, a, o.limit)
-	f.Why = fmt.Sprintf("%s %s past the end of %s, %s: nothing keeps %s small enough.", code, verb, buffer, extent,
-		r.Name(index(r, a, o.end)))
+	f.Words = overrunWords(*a, o, proof, basis)
+	weakness := weaknessOf(a)
 	isGuarded := proof != nil && proof.Support.IsGuarded()
 	switch {
 	case a.IsUnbounded && o.most == 1, o.most == 1 && !isGuarded && a.IsWrite && hasLength(r, o.limit):
 		f.Rule, f.CWE = "terminator", []int{193, weakness}
-		f.Why = fmt.Sprintf("%s writes a terminator one past the end of %s, %s.", code, buffer, extent)
 	case a.IsUnbounded:
 		f.Rule, f.CWE = "unbounded-call", []int{120, weakness}
-		f.Why = fmt.Sprintf("%s copies a string of any length into %s, %s.", code, buffer, extent)
 	case o.end.Form == a.Base && o.limit.Form != a.Base && basis != declared:
 		f.Rule = "short-input"
-		f.Why = fmt.Sprintf("%s %s up to byte %d of %s, %s, and that can be too short.", code, verb, o.end.K, buffer,
-			extent)
 	case o.most <= max(a.Element, 1) && (isGuarded || o.end.Form != a.Base) && (proof == nil || proof.Base == a.Base):
 		f.Rule, f.CWE = "off-by-one", []int{193, weakness}
-		f.Why = fmt.Sprintf("%s %s one past the end of %s, %s.", code, verb, buffer, extent)
 		if !a.IsWrite && a.Element == 1 && basis != declared {
 			f.Traits = append(f.Traits, "may-be-terminator")
 		}
 	case o.isCertain && !isGuarded, r.Symbol(a.Base).Kind == absint.Allocation && (!isGuarded || proof.Base != a.Base):
 		f.Rule, f.CWE, f.Proof = "wrong-size", []int{weakness, 131}, nil
-		f.Why = fmt.Sprintf("%s %s past the end of %s, %s.", code, verb, buffer, extent)
 	}
 	f.Traits = append(f.Traits, "excess:"+absint.Magnitude(o.most/max(a.Element, 1)))
 	if isGuarded {
@@ -87,26 +76,8 @@ func reportOverrun(r *absint.Run, a *absint.Access, o overrun, proof *absint.Pro
 		(f.Rule == "upper-bound" || f.Rule == "unbounded-call" || a.IsCopy && !a.Size.IsConstant()) {
 		f.Trigger = schema.TriggerInput
 	}
-	belief := fmt.Sprintf("%s is a buffer %s", buffer, extent)
-	switch basis {
-	case declared:
-	case guessed:
-		f.Guesses = append(f.Guesses, belief+".")
-	default:
-		f.Assumes = append(f.Assumes, belief+", as the original's test suggests.")
-	}
+	f.IsGuessed, f.IsAssumed = f.IsGuessed || basis == guessed, basis != declared && basis != guessed
 	r.Report(f)
-}
-
-// index returns what varies in an access: its size, or else its offset in elements.
-func index(r *absint.Run, a *absint.Access, end absint.Value) absint.Value {
-	if a.Address.Form == a.Base {
-		return a.Size
-	} else if !a.Size.IsConstant() {
-		return r.Sub(end, absint.Value{Form: a.Base})
-	}
-	offset, _ := inElements(r, r.Sub(a.Address, absint.Value{Form: a.Base}), a.Element)
-	return offset
 }
 
 // inElements divides a number of bytes by the size of an element, if every multiple in it allows that.
@@ -124,19 +95,6 @@ func inElements(r *absint.Run, bytes absint.Value, element int64) (elements absi
 	return elements, true
 }
 
-func extentText(r *absint.Run, a *absint.Access, limit absint.Value) string {
-	if r.Times(limit, a.Base) == 0 {
-		return "which ends at " + r.Name(limit)
-	}
-	size, unit := r.Sub(limit, absint.Value{Form: a.Base}), "bytes"
-	if elements, divides := inElements(r, size, a.Element); divides && (size.K%a.Element == 0 || !a.IsField) {
-		size, unit = elements, "elements"
-	} else if a.IsEstimate {
-		unit = "elements"
-	}
-	return fmt.Sprintf("which has %s %s", r.Name(size), unit)
-}
-
 func hasLength(r *absint.Run, v absint.Value) bool {
 	for _, term := range r.Terms(v.Form) {
 		if kind := r.Symbol(term.Symbol).Kind; kind == absint.Length || kind == absint.Param && term.Times == 1 &&
@@ -152,28 +110,16 @@ func reportWrap(r *absint.Run, a *absint.Access, proof *absint.Proof, wraps *abs
 	if proof == nil || proof.IsWeak {
 		return
 	}
-	verb, weakness := direction(a)
 	f := finding(r, a, "overflow", proof)
-	f.CWE, f.Subject, f.Trigger = []int{190, weakness}, wraps.Result, schema.TriggerInput
+	f.CWE, f.Subject, f.Trigger = []int{190, weaknessOf(a)}, wraps.Result, schema.TriggerInput
 	f.Bad, f.Traits = wraps.Overflows(), append(f.Traits, "wraps-in-guard", fmt.Sprint("bits:", wraps.Type.Bits))
-	f.Steps = []absint.Note{{At: wraps.Span, Text: r.Quote(wraps.Span) + " wraps around to a small number."}}
-	f.Why = fmt.Sprintf("%s can wrap around and pass the test, so that %s %s outside %s.", r.Quote(wraps.Span),
-		r.Quote(a.Span), verb, r.Name(absint.Value{Form: a.Base}))
+	f.Words = wrapWords(*a, wraps.Span)
 	r.Report(f)
 }
 
 func reportUnderrun(r *absint.Run, a *absint.Access, offset absint.Value, proof *absint.Proof) {
-	verb, _ := direction(a)
 	f := finding(r, a, "lower-bound", proof)
-	elements, _ := inElements(r, offset, a.Element)
-	f.Subject, f.Bad = offset, absint.Negative
-	f.Why = fmt.Sprintf("%s can be negative, so that %s %s before the start of %s.", r.Name(elements), r.Quote(a.Span),
-		verb,
-		r.Name(absint.Value{Form: a.Base}))
-	if offset.IsConstant() {
-		f.Why = fmt.Sprintf("%s %s before the start of its buffer when the pointer is at that start.", r.Quote(a.Span),
-			verb)
-	}
+	f.Subject, f.Bad, f.Words = offset, absint.Negative, underrunWords(*a)
 	if r.Symbol(a.Base).Flags.Has(absint.HasExtent) {
 		f.Traits = append(f.Traits, "limit:"+declared)
 	}
@@ -181,11 +127,10 @@ func reportUnderrun(r *absint.Run, a *absint.Access, offset absint.Value, proof 
 }
 
 func reportNegativeSize(r *absint.Run, a *absint.Access, proof *absint.Proof) {
-	verb, weakness := direction(a)
+	weakness := weaknessOf(a)
 	f := finding(r, a, "lower-bound", proof)
 	f.Subject, f.Bad, f.Traits = a.Size, absint.Negative, append(f.Traits, "size")
-	f.Why = fmt.Sprintf("%s can be negative, so that %s takes it for a huge size and %s past the end of %s.",
-		r.Name(a.Size), r.Quote(a.Span), verb, r.Name(absint.Value{Form: a.Base}))
+	f.Words = negativeSizeWords(*a)
 	switch {
 	case !proof.Support.IsGuarded():
 		f.Rule, f.CWE, f.Trigger = "conversion", []int{681, weakness}, schema.TriggerInput

@@ -1,7 +1,6 @@
 package bounds
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
@@ -23,21 +22,22 @@ func useString(r *absint.Run, at ir.Place, buffer absint.Value, via *absint.Via,
 		return
 	}
 	m := r.State.Mark(absint.Unterminated, buffer)
-	if m == nil || r.Fails(o) == nil || m.Maybe {
+	if m == nil {
+		return
+	}
+	proof := r.Fails(o)
+	if proof == nil || m.Maybe {
 		return
 	}
 	f := absint.Finding{
 		Rule: "terminator", CWE: []int{170, 125}, At: at.Span, Via: via, Subject: buffer, Bad: facts.Everything,
-		Steps: []absint.Note{{At: m.Span, Text: r.Quote(m.Span) + " need not write a terminator."}},
-		Why: fmt.Sprintf("%s may leave %s without a terminator, and %s uses it as a string.", r.Quote(m.Span),
-			r.Name(buffer), r.Quote(at.Span)),
+		Words: unterminatedWords(m.Span, proof), IsAssumed: isGuessed,
 	}
 	// Only strncpy writes a terminator as long as its source is short.
 	if name := r.Source.Tokens[m.Span.First].Text; model.Guess(name, len("wtn")).Place(model.Prefix) >= 0 {
 		f.Trigger = schema.TriggerInput
 	}
 	if isGuessed {
-		f.Assumes = []string{r.Name(buffer) + " is used as a string, since the original terminates it."}
 		f.Traits = []string{"handed-on"}
 	}
 	r.Report(f)
@@ -88,15 +88,10 @@ func checkBlock(r *absint.Run, at ir.Place, block absint.Value, pointer *ctype.T
 		r.Holds(o, absint.Proof{})
 		r.Rely(m.Span, absint.OnSuccess)
 	case r.Fails(o) != nil && isSmaller(r, own.B, size):
-		f := absint.Finding{
+		r.Report(absint.Finding{
 			Rule: "wrong-size", CWE: []int{131}, At: m.Span, Traits: []string{"handed-on"},
-			Why: fmt.Sprintf("%s gives %s bytes, which is too little for the elements that it is to hold.",
-				r.Quote(m.Span), r.Name(own.B)),
-		}
-		if !exact {
-			f.Assumes = []string{"`" + pointer.Elem.Name + "` is larger than a pointer."}
-		}
-		r.Report(f)
+			Words: smallBlockWords(pointer.Elem.Name), IsAssumed: !exact,
+		})
 	}
 }
 
@@ -140,9 +135,7 @@ func scan(r *absint.Run, i *absint.Iteration) {
 func reportScan(r *absint.Run, d ir.Induction, element absint.Value, proof *absint.Proof, step int64) {
 	f := absint.Finding{
 		Rule: "terminator", CWE: []int{125}, At: d.Span, Subject: element, Proof: proof, Traits: []string{"scan"},
-		Assumes: []string{"The buffer ends at its first zero, as the original's test suggests."},
-		Why: fmt.Sprintf("%s can step over the terminator, after which the loop reads past the end.",
-			r.Quote(d.Span)),
+		Words: scanWords, IsAssumed: true,
 	}
 	if step > 0 {
 		f.Trigger = schema.TriggerInput

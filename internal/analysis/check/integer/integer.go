@@ -70,10 +70,10 @@ func division(r *absint.Run, a *absint.Arithmetic) {
 	}
 	f := absint.Finding{
 		Rule: "zero-divisor", CWE: []int{369}, At: a.Span, Via: a.Via, Subject: a.Y, Bad: absint.Zero, Proof: proof,
-		Why: fmt.Sprintf("%s can be zero, and %s divides by it.", r.Name(a.Y), r.Quote(a.Span)),
+		Words: divisionWords(*a),
 	}
 	if a.Type.Kind != ctype.Int {
-		f.Assumes, f.Traits = []string{"The division is one of integers."}, []string{"untyped"}
+		f.IsAssumed, f.Traits = true, []string{"untyped"}
 	}
 	r.Report(f)
 }
@@ -94,8 +94,7 @@ func keep(r *absint.Run, e *absint.Store) {
 			r.Report(absint.Finding{
 				Rule: "zero-divisor", CWE: []int{369}, At: e.Span, Via: absint.ViaDemand(d), Subject: e.Value,
 				Bad: absint.Zero, Proof: proof, Traits: []string{"kept"},
-				Assumes: []string{"Nothing tests the field again before it is used."},
-				Why:     fmt.Sprintf("%s can store zero, and other code divides by that field.", r.Quote(e.Span)),
+				Words: demandWords, IsAssumed: true,
 			})
 		}
 	})
@@ -113,8 +112,7 @@ func difference(r *absint.Run, a *absint.Arithmetic) {
 	}
 	f := absint.Finding{
 		Rule: "underflow", CWE: []int{191}, At: a.Span, Subject: a.Result, Bad: absint.Negative, Proof: proof,
-		Why: fmt.Sprintf("%s can be less than %s, so that %s wraps around to a huge number.", r.Name(a.X), r.Name(a.Y),
-			r.Quote(a.Span)),
+		Words: differenceWords(*a),
 	}
 	if r.Function.HasInstr(a.Span, func(i *ir.Instr) bool { return i.Op == ir.Assign && i.Span == a.Span }) {
 		f.Traits = append(f.Traits, "counts-down")
@@ -123,7 +121,7 @@ func difference(r *absint.Run, a *absint.Arithmetic) {
 		f.Traits = append(f.Traits, "less-constant")
 	}
 	if isUntyped {
-		f.Assumes, f.Traits = []string{"The difference is unsigned, or must not be negative."}, []string{"untyped"}
+		f.IsAssumed, f.Traits = true, []string{"untyped"}
 	}
 	r.Report(f)
 }
@@ -138,7 +136,7 @@ func conversion(r *absint.Run, a *absint.Arithmetic) {
 	if proof := broken(r, fits, a, a.X, most <= hi, why); proof != nil {
 		r.Report(absint.Finding{
 			Rule: "conversion", CWE: []int{681}, At: a.Span, Subject: a.X, Bad: absint.From(hi + 1), Proof: proof,
-			Why: fmt.Sprintf("%s can be larger than %d, and is cut to %d bits.", r.Quote(a.Span), hi, a.Type.Bits),
+			Words: truncationWords(int(a.Type.Bits), hi),
 		})
 	}
 	if operand := a.Expr.X; lo == 0 && operand.Op == ir.Sub && !operand.Type.Unsigned {
@@ -148,8 +146,7 @@ func conversion(r *absint.Run, a *absint.Arithmetic) {
 		if proof := broken(r, noBorrow, &narrowed, a.X, least >= 0, why); proof != nil {
 			r.Report(absint.Finding{
 				Rule: "underflow", CWE: []int{191}, At: a.Span, Subject: a.X, Bad: absint.Negative, Proof: proof,
-				Why: fmt.Sprintf("%s can be negative, and wraps around in %d unsigned bits.", r.Quote(a.Span),
-					a.Type.Bits),
+				Words: signWords,
 			})
 		}
 	}
@@ -169,7 +166,7 @@ func shift(r *absint.Run, a *absint.Arithmetic) {
 		r.Report(absint.Finding{
 			Rule: "overflow", CWE: []int{190}, At: a.Span, Subject: a.Y, Bad: absint.From(width), Proof: proof,
 			Traits: []string{"shift"},
-			Why:    fmt.Sprintf("%s can be %d or more, which makes %s overflow.", r.Name(a.Y), width, r.Quote(a.Span)),
+			Words:  shiftWords(*a, width),
 		})
 	}
 }
@@ -189,7 +186,7 @@ func growth(r *absint.Run, a *absint.Arithmetic) {
 		r.Report(absint.Finding{
 			Rule: "overflow", CWE: []int{190}, At: a.Span, Subject: a.Result, Bad: a.Overflows(), Proof: proof,
 			Traits: []string{fmt.Sprint("bits:", a.Type.Bits)},
-			Why:    fmt.Sprintf("%s can be too large for its type.", r.Quote(a.Span)),
+			Words:  growthWords(a.Op),
 		})
 	}
 }
@@ -230,9 +227,7 @@ func allocation(r *absint.Run, c *absint.Call) {
 		Rule: "overflow", CWE: []int{190}, At: c.Span, Subject: wrapped.Result, Bad: wrapped.Overflows(), Proof: proof,
 		Trigger: schema.TriggerInput,
 		Traits:  []string{"allocation", fmt.Sprint("bits:", wrapped.Type.Bits)},
-		Steps:   []absint.Note{{At: wrapped.Span, Text: r.Quote(wrapped.Span) + " wraps around."}},
-		Why: fmt.Sprintf("%s can wrap around, so that %s gives a block that is too small.", r.Quote(wrapped.Span),
-			r.Quote(c.Span)),
+		Words:   allocationWords(wrapped.Span),
 	})
 }
 

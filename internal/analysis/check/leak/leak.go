@@ -5,7 +5,6 @@
 package leak
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
@@ -69,16 +68,9 @@ func check(r *absint.Run, e *absint.Exit, released absint.Mark) {
 		}) {
 		return
 	}
-	f := absint.Finding{
-		Rule: "leak", CWE: []int{401}, At: e.Span, Subject: v,
-		Why: fmt.Sprintf("%s is still owned when the function returns here, and nothing releases it.", r.Name(v)),
-	}
+	f := absint.Finding{Rule: "leak", CWE: []int{401}, At: e.Span, Subject: v, IsGuessed: released.Guessed}
 	if released.IsHandle || released.Kind == absint.Dropped {
 		f.CWE = []int{772}
-	}
-	name := "`" + r.Original.Source.Tokens[released.Span.First].Text + "`"
-	if released.Guessed {
-		f.Guesses = []string{name + " releases " + r.Name(v) + "."}
 	}
 	acquired := s.Mark(absint.Acquired, v)
 	if acquired == nil {
@@ -88,17 +80,18 @@ func check(r *absint.Run, e *absint.Exit, released absint.Mark) {
 	case acquired != nil && acquired.Maybe:
 		return
 	case acquired != nil:
-		f.Steps = []absint.Note{{At: acquired.Span, Text: r.Quote(acquired.Span) + " acquires " + r.Name(v) + "."}}
+		acquired = new(*acquired)
 		if acquired.Escaped {
 			f.Traits = []string{"stored"}
-			f.Assumes = []string{"Nothing releases " + r.Name(v) + " through the place where it is stored."}
+			f.IsAssumed = true
 		}
 	case !isAbandoned(r, e, v):
 		return
 	default:
 		f.Traits = []string{"not-acquired-here"}
-		f.Assumes = []string{"The function owns " + r.Name(v) + ", as its release in the original suggests."}
+		f.IsAssumed = true
 	}
+	f.Words = words(released, acquired)
 	r.Report(f)
 }
 

@@ -2,7 +2,6 @@
 package lifetime
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
@@ -70,21 +69,15 @@ func use(r *absint.Run, at ir.Place, pointer absint.Value, via *absint.Via, trai
 	}
 	f := after(r, m, at.Span, "free-order", 416)
 	f.Via, f.Traits = via, append(f.Traits, traits...)
-	f.Why = fmt.Sprintf("%s uses %s after %s has freed it.", r.Quote(at.Span), r.Name(pointer), r.Quote(m.Span))
+	f.Words = useWords(*m)
 	r.Report(f)
 }
 
 // after starts a finding about what follows a release.
 func after(r *absint.Run, m *absint.Mark, at ir.Span, rule string, weakness int) absint.Finding {
-	f := absint.Finding{
-		Rule: rule, CWE: []int{weakness}, At: at, Subject: m.Subject,
-		Steps: []absint.Note{{At: m.Span, Text: r.Quote(m.Span) + " frees " + r.Name(m.Subject) + "."}},
-	}
-	if m.Guessed {
-		f.Guesses = []string{r.Quote(m.Span) + " frees " + r.Name(m.Subject) + "."}
-	}
+	f := absint.Finding{Rule: rule, CWE: []int{weakness}, At: at, Subject: m.Subject, IsGuessed: m.Guessed}
 	if m.Kind == absint.Dropped {
-		f.Assumes, f.Traits = []string{"The reference that was given back was the last."}, []string{"counted"}
+		f.IsAssumed, f.Traits = true, []string{"counted"}
 	}
 	return f
 }
@@ -107,7 +100,7 @@ func release(r *absint.Run, e *absint.Release) {
 		return
 	}
 	f := after(r, m, e.Span, "double-free", 415)
-	f.Why = fmt.Sprintf("%s frees %s a second time.", r.Quote(e.Span), r.Name(pointer))
+	f.Words = twiceWords(*m)
 	r.Report(f)
 }
 
@@ -179,8 +172,7 @@ func checkResult(r *absint.Run, e *absint.Exit) {
 	case root.Kind == absint.Local && r.Violated(absint.Obligation{Property: outlives, Site: e.Site}):
 		r.Report(absint.Finding{
 			Rule: "stack-address", CWE: []int{562}, At: e.Span, Traits: []string{"certain"},
-			Why: fmt.Sprintf("%s hands out the address of `%s`, which ends with the function.", r.Quote(e.Span),
-				root.Name),
+			Words: stackWords(root.Name),
 		})
 	}
 }
@@ -206,10 +198,7 @@ func checkStale(r *absint.Run, e *absint.Exit, m *absint.Mark) {
 		return // a new release is far more often the cure of a leak
 	}
 	f := after(r, m, e.Span, "dangling-pointer", 416)
-	f.Assumes = append(f.Assumes, "Other code uses or frees what the field holds.")
-	f.Why = fmt.Sprintf("%s still points to what %s has freed when the function returns.",
-		r.Name(e.State.Peek(address, m.Subject.Form)),
-		r.Quote(m.Span))
+	f.Words, f.IsAssumed = staleWords(*m, address), true
 	uses := r.Facts.Of(r.PlaceAt(address)).Uses
 	if uses[facts.TestsZero] > 1 {
 		f.Traits = append(f.Traits, "field-tested")
@@ -237,15 +226,13 @@ func checkReferences(r *absint.Run, e *absint.Exit) {
 			}
 			f := absint.Finding{
 				Rule: "reference", CWE: []int{416}, At: e.Span, Subject: m.Subject,
-				Why: fmt.Sprintf("%s is kept or given back without a reference to it, so it can be freed while in use.",
-					r.Name(m.Subject)),
+				Words: referenceWords(m),
 			}
 			if m.Kind == waited {
 				f.Rule, f.Trigger, f.Traits = "dangling-pointer", schema.TriggerRace, []string{"pending-work"}
-				f.Why = fmt.Sprintf("The work %s can still run after the function has torn down what it uses.",
-					r.Name(m.Subject))
-			} else if m.Guessed {
-				f.Guesses = []string{"`" + r.Original.Source.Tokens[m.Span.First].Text + "` takes a reference."}
+				f.Words = workWords(m)
+			} else {
+				f.IsGuessed = m.Guessed
 			}
 			r.Report(f)
 		}

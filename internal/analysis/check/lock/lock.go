@@ -4,7 +4,6 @@
 package lock
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
@@ -28,21 +27,13 @@ func locking(r *absint.Run, l *absint.Locking) {
 	if held := r.State.Mark(absint.Locked, lock); held != nil &&
 		r.Violated(absint.Obligation{Property: takenOnce, Site: l.Site, Subject: lock.Form}) && !held.Maybe {
 		f := holding(r, held, l.Span)
-		f.Why = fmt.Sprintf("%s takes a lock that is already held, and waits for ever.", r.Quote(l.Span))
+		f.Words = retakenWords(*held)
 		r.Report(f)
 	}
 }
 
 func holding(r *absint.Run, held *absint.Mark, at ir.Span) absint.Finding {
-	f := absint.Finding{
-		Rule: "unlock", CWE: []int{667}, At: at,
-		Steps: []absint.Note{{At: held.Span, Text: r.Quote(held.Span) + " takes the lock."}},
-		Why:   fmt.Sprintf("The function returns here while it still holds the lock that %s took.", r.Quote(held.Span)),
-	}
-	if held.Guessed {
-		f.Guesses = []string{r.Quote(held.Span) + " takes a lock."}
-	}
-	return f
+	return absint.Finding{Rule: "unlock", CWE: []int{667}, At: at, Words: heldWords(*held), IsGuessed: held.Guessed}
 }
 
 func exit(r *absint.Run, e *absint.Exit) {
@@ -58,7 +49,7 @@ func exit(r *absint.Run, e *absint.Exit) {
 			}) {
 			f := holding(r, held, e.Span)
 			if held.Kind == absint.Unlocked {
-				f.At, f.Steps, f.Why = held.Span, nil, r.Quote(held.Span)+" gives back a lock that is not held."
+				f.At, f.Words = held.Span, unheldWords
 			}
 			r.Report(f)
 		}
@@ -88,9 +79,7 @@ func store(r *absint.Run, s *absint.Store) {
 	}
 	f := absint.Finding{
 		Rule: "race", CWE: []int{362}, At: s.Span, Trigger: schema.TriggerRace,
-		Assumes: []string{"Other threads use the same data, as the original's " + r.Original.Quote(proof.Span) +
-			" suggests."},
-		Why: fmt.Sprintf("%s changes shared data while no lock is held.", r.Quote(s.Span)),
+		Words: raceWords(proof), IsAssumed: true,
 	}
 	if y := s.Instr.Y; y != nil && y.Op == ir.Convert && y.X.X == s.Instr.X || y != nil && y.X == s.Instr.X {
 		f.Traits = []string{"update"}

@@ -4,8 +4,6 @@
 package null
 
 import (
-	"fmt"
-
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
 	"github.com/flawgraft/flawgraft/internal/analysis/facts"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
@@ -28,7 +26,7 @@ func access(r *absint.Run, a *absint.Access) {
 			r.Violated(absint.Obligation{Property: notNull, Site: a.Site}) {
 			r.Report(absint.Finding{
 				Rule: "null", CWE: []int{476}, At: a.Span, Via: a.Via, Traits: []string{"certain"},
-				Why: fmt.Sprintf("The pointer is null on this path, and %s dereferences it.", r.Quote(a.Span)),
+				Words: words(*a, "null"),
 			})
 		}
 	case r.Symbol(a.Base).Lo < 1 && !r.Flags(pointer).Has(absint.IsUndefined):
@@ -70,18 +68,15 @@ func oblige(r *absint.Run, a *absint.Access, property absint.Property, holds boo
 	}
 	f := absint.Finding{
 		Rule: "null", CWE: []int{476}, At: a.Span, Via: a.Via, Subject: pointer, Bad: absint.Zero, Proof: proof,
-		Why: fmt.Sprintf("%s can be %s, and %s dereferences it.", r.Name(pointer), bad, r.Quote(a.Span)),
+		Words: words(*a, bad),
 	}
-	describeSource(r, &f, bad)
+	describeSource(r, &f)
 	r.Report(f)
 }
 
-func describeSource(r *absint.Run, f *absint.Finding, bad string) {
+func describeSource(r *absint.Run, f *absint.Finding) {
 	source := r.Symbol(f.Subject.Form)
-	if !source.Flags.Has(absint.Nullable) {
-		f.Assumes = []string{fmt.Sprintf("%s can be %s, as the original's test of it suggests.", r.Name(f.Subject),
-			bad)}
-	}
+	f.IsAssumed = !source.Flags.Has(absint.Nullable)
 	if source.Kind == absint.Loaded && r.Facts.Of(source.Source).Uses[facts.TestsZero] > 2 {
 		f.Traits = append(f.Traits, "field-tested")
 	}

@@ -2,7 +2,6 @@
 package termination
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
@@ -65,8 +64,7 @@ func iteration(r *absint.Run, i *absint.Iteration) {
 		if r.Violated(absint.Obligation{Property: changes}) {
 			r.Report(absint.Finding{
 				Rule: "progress", CWE: []int{835}, At: i.Span, Traits: []string{"certain"},
-				Why: fmt.Sprintf("An iteration can end without changing what %s depends on, so the loop never ends.",
-					r.Quote(i.Span)),
+				Words: stuckWords,
 			})
 		}
 	case hasCounter:
@@ -75,8 +73,7 @@ func iteration(r *absint.Run, i *absint.Iteration) {
 		func(d ir.Induction) bool { return d.Direction != 0 && !isOnlyCounted(r, i.Loop, d) }):
 		r.Report(absint.Finding{
 			Rule: "progress", CWE: []int{835}, At: i.Span, Trigger: schema.TriggerFailure, Traits: []string{"retries"},
-			Assumes: []string{"What the loop waits for may never happen, as the original's limit suggests."},
-			Why:     fmt.Sprintf("Nothing limits how often the loop at %s tries again.", r.Quote(i.Span)),
+			Words: retryWords, IsAssumed: true,
 		})
 	}
 }
@@ -118,8 +115,7 @@ func checkStep(r *absint.Run, i *absint.Iteration, e exits) {
 		}
 		f := absint.Finding{
 			Rule: "progress", CWE: []int{835}, At: d.Span, Subject: step, Proof: proof,
-			Why: fmt.Sprintf("%s can be zero, so that %s makes no progress and the loop never ends.", r.Name(step),
-				r.Quote(d.Span)),
+			Words: stepWords,
 		}
 		if r.Flags(step).Has(absint.FromBytes) {
 			f.Trigger = schema.TriggerInput
@@ -167,7 +163,7 @@ func call(r *absint.Run, c *absint.Call) {
 		r.LostGuard(proof).Role != ir.Choice {
 		r.Report(absint.Finding{
 			Rule: "depth", CWE: []int{674}, At: c.Span, Proof: proof,
-			Why: fmt.Sprintf("Nothing limits how deep %s recurses, so the stack can run out.", r.Quote(c.Span)),
+			Words: depthWords,
 		})
 	}
 }

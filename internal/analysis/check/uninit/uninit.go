@@ -4,8 +4,6 @@
 package uninit
 
 import (
-	"fmt"
-
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/analysis/model"
@@ -44,13 +42,7 @@ func useUndefined(r *absint.Run, u *absint.Use, v absint.Value, own *absint.Symb
 		r.Original.IsBlurred(root) && root != 0 {
 		return
 	}
-	f := absint.Finding{
-		Rule: "uninitialised", CWE: []int{457}, At: u.Span,
-		Why: fmt.Sprintf("%s has no value on this path when %s uses it.", r.Name(v), r.Quote(u.Span)),
-	}
-	if r.Name(v) == r.Quote(u.Span) {
-		f.Why = r.Name(v) + " is read here, and has no value on this path."
-	}
+	f := absint.Finding{Rule: "uninitialised", CWE: []int{457}, At: u.Span, Words: unsetWords(v)}
 	if r.Symbol(r.Base(own.A)).Kind == absint.Member || r.Symbol(root).Kind == absint.Allocation {
 		f.CWE, f.Traits = []int{908}, []string{"member"}
 	}
@@ -73,11 +65,10 @@ func useOutput(r *absint.Run, u *absint.Use, v, result absint.Value) {
 	source := r.Symbol(result.Form)
 	f := absint.Finding{
 		Rule: "error-check", CWE: []int{252, 457}, At: u.Span, Subject: result, Proof: proof,
-		Why: fmt.Sprintf("`%s` can fail without setting %s, which %s uses all the same.", source.Name, r.Name(v),
-			r.Quote(u.Span)),
+		Words: outputWords(v),
 	}
 	if source.Flags.Has(absint.Guessed) {
-		f.Assumes = []string{"`" + source.Name + "` leaves its output unset when it fails."}
+		f.IsAssumed = true
 		f.Traits = []string{"unknown-callee"}
 	}
 	r.Report(f)
@@ -159,11 +150,10 @@ func access(r *absint.Run, a *absint.Access) {
 	}
 	f := absint.Finding{
 		Rule: "disclosure", CWE: []int{200, 908}, At: a.Span, Via: a.Via,
-		Why: fmt.Sprintf("%s sends out all of %s, of which some bytes were never written.", r.Quote(a.Span),
-			r.Name(absint.Value{Form: a.Base})),
+		Words: disclosureWords(*a),
 	}
 	if !r.State.IsOnlyStoredTo(a.Base) || !object.Flags.Has(absint.HasExtent) {
-		f.Assumes = []string{"Some field or padding is left unset, as the original's clearing suggests."}
+		f.IsAssumed = true
 		f.Traits = []string{"unknown-layout"}
 	}
 	r.Report(f)
@@ -196,9 +186,7 @@ func exit(r *absint.Run, e *absint.Exit) {
 			!isFilled(r, m.Subject.Form, block) {
 			r.Report(absint.Finding{
 				Rule: "uninitialised", CWE: []int{908, 665}, At: e.Span, Traits: []string{"handed-on"},
-				Assumes: []string{"Other code reads a part that is left unset, as the original's clearing suggests."},
-				Steps:   []absint.Note{{At: m.Span, Text: r.Quote(m.Span) + " gives memory that is not cleared."}},
-				Why:     fmt.Sprintf("%s is handed on with parts that were never written.", r.Name(m.Subject)),
+				Words: unclearedWords(m.Subject, m.Span), IsAssumed: true,
 			})
 		}
 	}

@@ -3,7 +3,6 @@
 package validation
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
@@ -88,9 +87,7 @@ func access(r *absint.Run, a *absint.Access) {
 			Rule: "validation", CWE: []int{20}, At: a.Span, Via: a.Via, Proof: proof, Subject: proof.Limits[0],
 			Bad:     facts.Everything,
 			Trigger: schema.TriggerInput,
-			Guesses: []string{r.Original.Quote(proof.Span) + " is what makes the access safe in the original."},
-			Why: fmt.Sprintf("%s relies on %s, which nothing has validated.", r.Quote(a.Span),
-				r.Name(proof.Limits[0])),
+			Words:   unvettedWords(*a, *proof), IsGuessed: true,
 		})
 	}
 }
@@ -128,8 +125,7 @@ func checkPermission(r *absint.Run, at ir.Place) {
 	if proof := r.Fails(o); proof != nil {
 		r.Report(absint.Finding{
 			Rule: "permission", CWE: []int{862}, At: at.Span, Proof: proof, Trigger: schema.TriggerInput,
-			Guesses: []string{r.Original.Quote(r.LostGuard(proof).Span) + " asks whether the caller may do this."},
-			Why:     fmt.Sprintf("%s is done for any caller, with no check of its rights.", r.Quote(at.Span)),
+			Words: permissionWords, IsGuessed: true,
 		})
 	}
 }
@@ -148,9 +144,7 @@ func checkFormat(r *absint.Run, c *absint.Call, format absint.Value) {
 		r.Report(absint.Finding{
 			Rule: "format", CWE: []int{134}, At: c.Span, Subject: format, Bad: facts.Everything,
 			Trigger: schema.TriggerInput,
-			Assumes: []string{r.Name(format) + " can hold a `%`."},
-			Why: fmt.Sprintf("%s is the format of %s, so any conversions in it are carried out.", r.Name(format),
-				r.Quote(c.Span)),
+			Words:   formatWords, IsAssumed: true,
 		})
 	}
 }
@@ -167,9 +161,7 @@ func checkPath(r *absint.Run, c *absint.Call, path absint.Value) {
 	if proof := r.Fails(o); proof != nil {
 		r.Report(absint.Finding{
 			Rule: "path-traversal", CWE: []int{22}, At: c.Span, Proof: proof, Trigger: schema.TriggerInput,
-			Assumes: []string{r.Name(path) + " is made from the text in which the original looks for `..`."},
-			Why: fmt.Sprintf("%s can hold `..`, so that %s reaches outside its folder.", r.Name(path),
-				r.Quote(c.Span)),
+			Words: pathWords(path), IsAssumed: true,
 		})
 	}
 }
@@ -182,8 +174,7 @@ func checkRights(r *absint.Run, c *absint.Call) {
 	} else if proof := r.Fails(o); proof != nil {
 		r.Report(absint.Finding{
 			Rule: "error-check", CWE: []int{252}, At: c.Span, Proof: proof, Trigger: schema.TriggerFailure,
-			Why: fmt.Sprintf("%s can fail, and the program then goes on with rights that it meant to give up.",
-				r.Quote(c.Span)),
+			Words: rightsWords,
 		})
 	}
 }

@@ -1,0 +1,252 @@
+package absint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/analysis/ir"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+)
+
+// Wording is what a checker says of a finding, in clauses without a capital or a full stop.
+type Wording struct {
+	// Why explains the flaw by itself, from the variant alone.
+	Why string
+	// Operation is what is at risk, and Needs what must hold for it. Both must be true of the original too.
+	Operation, Needs string
+	// Ensured is why that holds in the original. Left empty, it is the guards of the proof, or else the lost statement.
+	Ensured string
+	// Cause is why it does not hold in the variant, and Harm what comes of that. Left empty, the cause is that no guard
+	// ensures it.
+	Cause, Harm string
+	// IsDoubted is set if the same operation is not shown safe in the original either.
+	IsDoubted bool
+	// Assumes lists the beliefs that the finding rests on. Empty ones are left out.
+	Assumes []string
+	// Steps are the places that lead up to the flaw.
+	Steps []Note
+}
+
+// Note is a remark on some of a variant's tokens.
+type Note struct {
+	At   ir.Span
+	Text string
+}
+
+// Explanation is a finding in sentences.
+type Explanation struct {
+	Why     string
+	Reason  schema.Reason
+	Assumes []string
+	// Steps ends with the fault.
+	Steps []Note
+}
+
+// Writer words a finding. It quotes only code that the function has, and gives an empty string for what it cannot name.
+type Writer struct {
+	*Run
+	Finding *Finding
+	// Op refers to the finding's operation, and is never empty.
+	Op string
+	// isShared is set while only code that the original has too may be quoted.
+	isShared bool
+}
+
+// Say is [fmt.Sprintf], but says nothing if one of its strings is empty. So [cmp.Or] picks, of several clauses, the
+// first for which enough is known.
+func Say(format string, parts ...any) string {
+	if slices.Contains(parts, any("")) {
+		return ""
+	}
+	return fmt.Sprintf(format, parts...)
+}
+
+// Sentence gives a clause its capital and its full stop.
+func Sentence(clause string) string {
+	if clause == "" {
+		return ""
+	}
+	return strings.ToUpper(clause[:1]) + clause[1:] + "."
+}
+
+// Explain words one of a variant's findings, once the run is over.
+func (r *Run) Explain(f *Finding) Explanation {
+	r.State, r.Checkers = f.state, nil
+	write := func(isShared bool) (*Writer, Wording) {
+		w := &Writer{Run: r, Finding: f, isShared: isShared}
+		w.Op = cmp.Or(w.Code(f.At), "the function")
+		return w, f.Words(w)
+	}
+	_, shared := write(true)
+	w, own := write(false)
+	e := Explanation{Why: Sentence(own.Why), Reason: schema.Reason{
+		Operation: Sentence(shared.Operation), Needs: Sentence(shared.Needs),
+		Broken:  Sentence(cmp.Or(own.Cause, w.lack()) + ", so " + own.Harm),
+		Doubted: own.IsDoubted || f.Proof != nil && f.Proof.IsWeak,
+	}}
+	if !e.Reason.Doubted {
+		e.Reason.Ensured = Sentence(cmp.Or(own.Ensured, w.guarantee()))
+	}
+	for _, belief := range own.Assumes {
+		if belief != "" {
+			e.Assumes = append(e.Assumes, Sentence(belief))
+		}
+	}
+	for _, note := range append(w.trace(own.Steps), Note{f.At, own.Harm}) {
+		e.Steps = append(e.Steps, Note{note.At, Sentence(note.Text)})
+	}
+	return e
+}
+
+// MayDetail reports whether the operands of the finding's operation may be named. They may differ in the original.
+func (w *Writer) MayDetail() bool {
+	return !w.isShared || occursIn(w.Original.Source.Tokens, balanced(w.Source.Tokens, w.Finding.At))
+}
+
+// InOriginal returns a writer that quotes the original. It has no path, and so cannot name values.
+func (w *Writer) InOriginal() *Writer { return &Writer{Run: w.Original} }
+
+// ByName words a belief that rests on a name, if it holds.
+func ByName(holds bool, clause string) string {
+	if !holds {
+		return ""
+	}
+	return Say("%s, as its name suggests", clause)
+}
+
+// If returns a clause if a condition holds.
+func If(holds bool, clause string) string {
+	if !holds {
+		return ""
+	}
+	return clause
+}
+
+// Test refers to a guard.
+func (w *Writer) Test(g *ir.Guard) string {
+	span := g.Span
+	if span.First > 0 && w.Source.Tokens[span.First-1].Text == "!" {
+		span.First--
+	}
+	switch code := balanced(w.Source.Tokens, span); {
+	case g.Role == ir.Callee:
+		return w.Code(span)
+	case w.Callee(span) == "" && !slices.ContainsFunc(code, func(t syntax.Token) bool {
+		return t.IsOneOf("!", "==", "!=", "<", ">", "<=", ">=")
+	}):
+		return Say("the test of %s", w.Quote(span))
+	case g.Role == ir.Repeat:
+		return Say("the loop's condition %s", w.Quote(span))
+	}
+	return cmp.Or(Say("the test %s", w.Quote(span)), Say("the test of %s", w.Callee(g.Span)))
+}
+
+// guarantee says what meets the need in the original.
+func (w *Writer) guarantee() string {
+	proof, original := w.Finding.Proof, w.InOriginal()
+	if proof == nil {
+		return Say("%s ensures that", w.Lost())
+	}
+	lost := w.LostGuard(proof)
+	first := original.Test(lost)
+	if w.keeps(lost.Span) && w.keeps(lost.Exit) && w.Lost() != "" {
+		return Say("%s ensures that, together with %s", w.Lost(), first)
+	} else if w.keeps(lost.Span) && !w.keeps(lost.Exit) {
+		return cmp.Or(Say("%s ensures that, by leading to %s", first, original.Code(lost.Exit)), Say("%s ensures that", first))
+	}
+	var others []string
+	for _, edge := range proof.Support {
+		g := &original.Function.Guards[original.testOf(edge.Guard())]
+		if test := original.Test(g); g.Role != ir.Callee && test != first && test != "" && !slices.Contains(others, test) {
+			others = append(others, test)
+		}
+	}
+	return cmp.Or(Say("%s ensures that, together with %s", first, strings.Join(others, " and ")),
+		Say("%s ensures that", first), "an earlier test ensures that")
+}
+
+// Lost quotes the original's statement that the variant lacks or has changed, if there is just one.
+func (w *Writer) Lost() string {
+	tokens := w.Original.Source.Tokens
+	isKept := make([]bool, len(tokens))
+	for _, origin := range w.Source.Origins {
+		if origin >= 0 {
+			isKept[origin] = true
+		}
+	}
+	var lost []string
+	for first, end := 0, 0; end < len(tokens); end++ {
+		if !tokens[end].IsOneOf(";", "{", "}") {
+			continue
+		}
+		if code := tokens[first:end]; slices.Contains(isKept[first:end], false) {
+			isPlain := !code[0].IsOneOf("if", "else", "for", "while", "do", "case", "default", "switch") &&
+				tokens[end].Text == ";" && len(balanced(code, ir.Span{End: int32(len(code))})) > 0
+			lost = append(lost, If(isPlain, Quoted(code)))
+		}
+		first = end + 1
+	}
+	if len(lost) != 1 {
+		return ""
+	}
+	return lost[0]
+}
+
+// lack says that the variant does not meet the need, and names what is left of the guard that did.
+func (w *Writer) lack() string {
+	const nothing = "nothing ensures that"
+	if w.Finding.Proof == nil {
+		return nothing
+	}
+	lost := w.LostGuard(w.Finding.Proof)
+	if w.keeps(lost.Span) && w.keeps(lost.Exit) {
+		return nothing
+	}
+	for i := range w.Function.Guards {
+		g, kept := &w.Function.Guards[i], int32(0)
+		for _, origin := range w.Source.Origins[g.First:g.End] {
+			if lost.First <= origin && origin < lost.End {
+				kept++
+			}
+		}
+		if g.Role != ir.Callee && g.First < w.Finding.At.First && 2*kept > max(lost.End-lost.First, g.End-g.First) {
+			if w.keeps(lost.Span) {
+				return cmp.Or(Say("the code goes on whatever %s finds", w.Test(g)), nothing)
+			}
+			return cmp.Or(Say("%s is not enough to ensure that", w.Test(g)), nothing)
+		}
+	}
+	return nothing
+}
+
+// RuledOut says why the callers never take the error branch of the guard whose loss a finding tells of. known is a run
+// of the same original that started from the project's facts.
+func (r *Run) RuledOut(f *Finding, known *Run) string {
+	if f.Proof == nil {
+		return ""
+	}
+	c := known.guards[r.Original.testOf(r.lostEdge(f.Proof.Support).Guard())].comparison
+	var ranges []string
+	for _, v := range [...]Value{c.x, c.y} {
+		switch own := known.Symbol(v.Form); {
+		case v.IsConstant():
+		case own.Kind != Param || !own.Flags.Has(Narrowed):
+			return ""
+		case own.Flags.Has(IsPointer):
+			ranges = append(ranges, "`"+own.Name+"` is not null")
+		case own.Lo == own.Hi:
+			ranges = append(ranges, fmt.Sprintf("`%s` is %d", own.Name, own.Lo))
+		case own.Hi > largeLimit:
+			ranges = append(ranges, fmt.Sprintf("`%s` is at least %d", own.Name, own.Lo))
+		case own.Lo < -largeLimit:
+			ranges = append(ranges, fmt.Sprintf("`%s` is at most %d", own.Name, own.Hi))
+		default:
+			ranges = append(ranges, fmt.Sprintf("`%s` is between %d and %d", own.Name, own.Lo, own.Hi))
+		}
+	}
+	return Sentence(Say("the callers ensure that: the function is static, and in every call of it %s",
+		strings.Join(ranges, " and ")))
+}

@@ -1,0 +1,127 @@
+package integer
+
+import (
+	"cmp"
+
+	"github.com/flawgraft/flawgraft/internal/analysis/absint"
+	"github.com/flawgraft/flawgraft/internal/analysis/ir"
+)
+
+var say, when = absint.Say, absint.If
+
+type words = func(*absint.Writer) absint.Wording
+
+// operands quotes those of an operation, as far as the code spells them.
+func operands(w *absint.Writer, a *absint.Arithmetic) (x, y string) {
+	if !w.MayDetail() {
+		return "", ""
+	} else if a.Expr == nil {
+		return w.Name(a.X), w.Name(a.Y)
+	}
+	return w.Spell(a.Expr.X, a.Span), w.Spell(a.Expr.Y, a.Span)
+}
+
+func divisionWords(a absint.Arithmetic) words {
+	return func(w *absint.Writer) absint.Wording {
+		_, y := operands(w, &a)
+		return absint.Wording{
+			Why:       cmp.Or(say("%s can be zero, and %s divides by it", y, w.Op), w.Op+" can divide by zero"),
+			Operation: cmp.Or(say("%s divides by %s", w.Op, y), w.Op+" makes a division"),
+			Needs:     cmp.Or(y, "the divisor") + " must not be zero",
+			Harm:      "the code can divide by zero",
+			Assumes:   []string{when(w.Finding.IsAssumed, "the division is one of integers")},
+		}
+	}
+}
+
+func demandWords(w *absint.Writer) absint.Wording {
+	return absint.Wording{
+		Why:       w.Op + " can store zero in a field that other code divides by",
+		Operation: w.Op + " sets a field that other code divides by",
+		Needs:     "the value must not be zero",
+		Harm:      "that code can divide by zero",
+		Assumes:   []string{"nothing tests the field again before it is used"},
+	}
+}
+
+func differenceWords(a absint.Arithmetic) words {
+	return func(w *absint.Writer) absint.Wording {
+		x, y := operands(w, &a)
+		outcome, kind := "wrap around to a huge number", "an unsigned subtraction"
+		if w.Finding.IsAssumed {
+			outcome, kind = "go below zero", "a subtraction"
+		}
+		words := absint.Wording{
+			Why: cmp.Or(say("%s can be less than %s, which makes %s %s", x, y, w.Op, outcome),
+				say("%s can %s", w.Op, outcome)),
+			Operation: say("%s makes %s", w.Op, kind),
+			Needs:     cmp.Or(say("%s must be at least %s", x, y), "the result must not go below zero"),
+			Harm:      "the result can " + outcome,
+			Assumes:   []string{when(w.Finding.IsAssumed, "the difference is unsigned, or must not be negative")},
+		}
+		if a.Y == absint.Constant(1) && x != "" && !w.Finding.IsAssumed {
+			words.Why, words.Needs = say("%s can be zero, which makes %s %s", x, w.Op, outcome), x+" must not be zero"
+		}
+		return words
+	}
+}
+
+func truncationWords(bits int, most int64) words {
+	return func(w *absint.Writer) absint.Wording {
+		value := cmp.Or(w.Code(w.Finding.At), "a value")
+		return absint.Wording{
+			Why:       say("%s can be larger than %d, and then does not fit the %d-bit type that it is converted to", value, most, bits),
+			Operation: say("%s is converted to a narrower type", value),
+			Needs:     "it must fit in that type",
+			Harm:      say("a value above %d can be changed by the conversion", most),
+		}
+	}
+}
+
+func signWords(w *absint.Writer) absint.Wording {
+	value := cmp.Or(w.Code(w.Finding.At), "a difference")
+	return absint.Wording{
+		Why:       value + " can be negative, and then wraps around in the unsigned type that it is converted to",
+		Operation: value + " is converted to an unsigned type",
+		Needs:     "it must not be negative",
+		Harm:      "it can wrap around to a large number",
+	}
+}
+
+func shiftWords(a absint.Arithmetic, width int64) words {
+	return func(w *absint.Writer) absint.Wording {
+		_, y := operands(w, &a)
+		count := cmp.Or(y, "the count")
+		return absint.Wording{
+			Why:       say("%s can be too large a shift for %s, whose result is then undefined", count, w.Op),
+			Operation: say("%s shifts by %s", w.Op, cmp.Or(y, "a count that varies")),
+			Needs:     say("%s must be less than %s", count, cmp.Or(when(width < 64, say("%d", width)), "the type's width")),
+			Harm:      "the shift can be undefined",
+		}
+	}
+}
+
+func growthWords(op ir.Op) words {
+	return func(w *absint.Writer) absint.Wording {
+		result := cmp.Or(when(op == ir.Add, "sum"), when(op == ir.Mul, "product"), "left shift")
+		return absint.Wording{
+			Why:       cmp.Or(w.Code(w.Finding.At), "a "+result) + " can overflow its type",
+			Operation: say("%s computes a %s", w.Op, result),
+			Needs:     "the result must fit in its type",
+			Harm:      say("the %s can overflow", result),
+		}
+	}
+}
+
+func allocationWords(wrapped ir.Span) words {
+	return func(w *absint.Writer) absint.Wording {
+		size := cmp.Or(w.Quote(wrapped), "the computation of the size")
+		return absint.Wording{
+			Why:       say("%s can overflow, so that %s allocates too small a block", size, w.Op),
+			Operation: w.Op + " allocates a block of a computed size",
+			Needs:     size + " must not overflow",
+			Harm:      "the block can be smaller than intended",
+			Steps:     []absint.Note{{At: wrapped, Text: size + " overflows"}},
+		}
+	}
+}

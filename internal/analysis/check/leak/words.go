@@ -1,0 +1,44 @@
+package leak
+
+import (
+	"cmp"
+
+	"github.com/flawgraft/flawgraft/internal/analysis/absint"
+)
+
+var say, when = absint.Say, absint.If
+
+// words tells of a leak. released is the original's mark, and acquired the variant's, or nil.
+func words(released absint.Mark, acquired *absint.Mark) func(*absint.Writer) absint.Wording {
+	return func(w *absint.Writer) absint.Wording {
+		f, original := w.Finding, w.InOriginal()
+		name, source := w.Name(f.Subject), ""
+		if acquired != nil {
+			source = w.Code(acquired.Span)
+			name = w.NameIn(acquired.Span, f.Subject)
+			name = when(name != source, name)
+		}
+		thing := cmp.Or(name, say("what %s acquires", source), "a resource that it owns")
+		kind := cmp.Or(when(released.IsHandle, "a resource"), when(released.Kind == absint.Dropped, "a reference"), "memory")
+		exit := cmp.Or(when(w.Source.Tokens[f.At.First].Text == "return", say("the path to %s", w.Quote(f.At))), "one path")
+		words := absint.Wording{
+			Why: cmp.Or(say("%s, from %s, is not released on %s", name, source, exit),
+				say("the function does not release %s on %s", thing, exit)),
+			Operation: cmp.Or(say("%s gets %s from %s", name, kind, source), say("%s acquires %s", source, kind),
+				say("the function owns %s", cmp.Or(name, kind))),
+			Needs:   "it must be released or handed on before the function returns",
+			Ensured: cmp.Or(say("%s releases it", original.Code(released.Span)), "the function releases it"),
+			Cause:   exit + " does neither",
+			Harm:    cmp.Or(name, "it") + " leaks",
+			Assumes: []string{
+				when(f.IsAssumed && acquired == nil, say("the function owns %s, since the original releases it", cmp.Or(name, kind))),
+				when(f.IsAssumed && acquired != nil, say("nothing releases %s through the place where it is stored", thing)),
+				absint.ByName(f.IsGuessed, say("%s releases %s", cmp.Or(original.Callee(released.Span), "the call"), thing)),
+			},
+		}
+		if acquired != nil {
+			words.Steps = []absint.Note{{At: acquired.Span, Text: say("%s acquires %s", source, cmp.Or(name, kind))}}
+		}
+		return words
+	}
+}

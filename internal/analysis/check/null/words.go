@@ -1,0 +1,52 @@
+package null
+
+import (
+	"cmp"
+
+	"github.com/flawgraft/flawgraft/internal/analysis/absint"
+	"github.com/flawgraft/flawgraft/internal/analysis/ir"
+)
+
+var say = absint.Say
+
+// words tells of an access through a pointer that can be bad.
+func words(a absint.Access, bad string) func(*absint.Writer) absint.Wording {
+	return func(w *absint.Writer) absint.Wording {
+		name := w.Pointer(&a)
+		if a.Base == 0 {
+			name = nullIn(w, &a)
+		}
+		pointer := cmp.Or(name, "a pointer")
+		if call := w.CallOf(w.Finding.Subject); call != nil && name == "" {
+			pointer = cmp.Or(say("the result of %s", w.Code(call.Span)), pointer)
+		}
+		words := absint.Wording{
+			Why: cmp.Or(say("%s can be %s, and %s dereferences it", name, bad, w.Op),
+				say("%s dereferences %s, which can be %s", w.Op, pointer, bad)),
+			Operation: say("%s dereferences %s", w.Op, pointer),
+			Needs:     say("%s must not be %s", cmp.Or(name, "that pointer"), bad),
+			Harm:      "a null pointer can be dereferenced",
+			Assumes: []string{absint.If(w.Finding.IsAssumed,
+				say("%s can be %s, since the original tests for that", cmp.Or(name, "the pointer"), bad))},
+		}
+		if bad != "null" {
+			words.Harm = bad + " can be dereferenced"
+		}
+		if a.Base == 0 {
+			words.Why = say("%s is null on one path to %s, which dereferences it", cmp.Or(name, "the pointer"), w.Op)
+			words.Cause = "it is null on one path that gets there"
+		}
+		return words
+	}
+}
+
+// nullIn names the variable or field in an access that is null, if there is just one.
+func nullIn(w *absint.Writer, a *absint.Access) (name string) {
+	count := 0
+	w.Within(a, func(e *ir.Expr, around ir.Span) {
+		if (e.Op == ir.Var || e.Op == ir.Load) && w.Peek(e) == (absint.Value{}) {
+			name, count = w.Spell(e, around), count+1
+		}
+	})
+	return absint.If(count == 1 && a.Via == nil, name)
+}

@@ -1,0 +1,77 @@
+package uninit
+
+import (
+	"cmp"
+
+	"github.com/flawgraft/flawgraft/internal/analysis/absint"
+	"github.com/flawgraft/flawgraft/internal/analysis/ir"
+)
+
+var say, when = absint.Say, absint.If
+
+type words = func(*absint.Writer) absint.Wording
+
+// useOf names a value, and says what uses it.
+func useOf(w *absint.Writer, v absint.Value) (name, user string) {
+	name = cmp.Or(w.Name(v), "a value")
+	return name, cmp.Or(when(name != w.Op && w.Finding.At.End > w.Finding.At.First+1, w.Op), w.Statement(w.Finding.At), "the function")
+}
+
+func unsetWords(v absint.Value) words {
+	return func(w *absint.Writer) absint.Wording {
+		name, user := useOf(w, v)
+		return absint.Wording{
+			Why:       say("%s can use %s before it has been set", user, name),
+			Operation: say("%s uses %s", user, name),
+			Needs:     "it must have been set on every path that gets there",
+			Ensured:   cmp.Or(say("%s ensures that", w.Lost()), when(w.Finding.Proof == nil, "every such path sets it")),
+			Cause:     "one path does not set it",
+			Harm:      "an uninitialised value is used",
+		}
+	}
+}
+
+func outputWords(v absint.Value) words {
+	return func(w *absint.Writer) absint.Wording {
+		name, user := useOf(w, v)
+		callee := cmp.Or(w.Ident(w.Symbol(w.Finding.Subject.Form).Name), "an earlier call")
+		return absint.Wording{
+			Why:       say("%s can fail without setting %s, which %s uses all the same", callee, name, user),
+			Operation: say("%s uses %s, which %s is to set", user, name, callee),
+			Needs:     "that call must have succeeded",
+			Harm:      "an uninitialised value can be used",
+			Assumes:   []string{when(w.Finding.IsAssumed, callee+" leaves its output unset when it fails")},
+		}
+	}
+}
+
+func disclosureWords(a absint.Access) words {
+	return func(w *absint.Writer) absint.Wording {
+		object := w.Buffer(&a)
+		return absint.Wording{
+			Why:       say("%s sends out %s, some bytes of which may never have been written", w.Op, object),
+			Operation: say("%s sends out %s", w.Op, object),
+			Needs:     "every byte that is sent must have been written, padding included",
+			Ensured:   cmp.Or(say("%s ensures that", w.Lost()), "all of it is filled first"),
+			Cause:     "it is not cleared first",
+			Harm:      "old contents of memory can be disclosed",
+			Assumes:   []string{when(w.Finding.IsAssumed, "some field or padding is left unset, since the original clears it all")},
+		}
+	}
+}
+
+func unclearedWords(block absint.Value, allocation ir.Span) words {
+	return func(w *absint.Writer) absint.Wording {
+		name, source := cmp.Or(w.Name(block), "a new block"), cmp.Or(w.Code(allocation), "the allocation")
+		return absint.Wording{
+			Why:       say("the function hands on %s with parts that were never written", name),
+			Operation: say("the function hands on %s", name),
+			Needs:     "all of its fields must have values by then",
+			Ensured:   cmp.Or(say("%s ensures that", w.Lost()), "all of it is cleared first"),
+			Cause:     source + " does not clear it, and only some fields are set",
+			Harm:      "other code can read uninitialised memory",
+			Assumes:   []string{"other code reads a part that is left unset, since the original clears it all"},
+			Steps:     []absint.Note{{At: allocation, Text: source + " gives memory that is not cleared"}},
+		}
+	}
+}

@@ -63,7 +63,9 @@ func newConvertCommand() *cobra.Command {
 	flags.BoolVar(&f.latent, "latent", false,
 		"keep only the confirmed samples that the project's tests miss; --latent=false keeps those that they catch")
 	flags.StringArrayVar(&f.options.Projects, "project", nil,
-		"`SRC` that the samples were made from, to record their revision and licence; may be repeated")
+		"`SRC` that the samples were made from, for their revision, licence and context; may be repeated")
+	flags.IntVar(&f.options.ContextBudget, "prompt-budget", export.DefaultContextBudget,
+		"most `BYTES` of the project's other code in a question of chat and huggingface")
 	registerDropColumns(cmd, &f.options.DropColumns)
 	flags.BoolVar(&f.options.Output.Force, "force", false, "replace an existing output")
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
@@ -82,6 +84,8 @@ func (f *convertFlags) check() error {
 			names[i] = format.Name
 		}
 		return fmt.Errorf("--to %q is not one of %s", f.format, strings.Join(names, ", "))
+	case o.ContextBudget < 0:
+		return errors.New("--prompt-budget cannot be negative")
 	case o.WithoutFixed && o.Format.OnlyPairs():
 		return fmt.Errorf("--without-fixed leaves single functions, which %s cannot hold", o.Format.Name)
 	case (o.Tokenize || o.Even) && o.Format.KeepsLayout:
@@ -114,6 +118,9 @@ func (f *convertFlags) run(cmd *cobra.Command, loader *dataset.Loader, inputs []
 		report.Functions)
 	if report.Recoded > 0 {
 		fmt.Fprintf(out, "%d had bytes that are not UTF-8, which became U+FFFD\n", report.Recoded)
+	}
+	if report.SplitBy != "" {
+		fmt.Fprintf(out, "The splits are by %s\n", report.SplitBy)
 	}
 	if report.DecoysInPairs > 0 {
 		fmt.Fprintf(out, "%d pairs have their decoy as their safe side\n", report.DecoysInPairs)

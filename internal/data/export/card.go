@@ -12,13 +12,13 @@ import (
 	"github.com/flawgraft/flawgraft/internal/cwe"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
-	"github.com/flawgraft/flawgraft/internal/data/shortcut"
+	"github.com/flawgraft/flawgraft/internal/data/split"
 )
 
 // card gathers what a Hugging Face dataset's README.md says.
 type card struct {
 	name               string
-	vulnerable, normal [len(hubSplits)]int
+	vulnerable, normal [len(splitNames)]int
 	// byCWE and byLabel count the vulnerable functions.
 	byCWE, byLabel schema.Tally
 	projects       map[string]*projectEntry
@@ -36,7 +36,7 @@ func newCard(name string) card {
 }
 
 func (c *card) rows() (rows int) {
-	for part := range hubSplits {
+	for part := range splitNames {
 		rows += c.vulnerable[part] + c.normal[part]
 	}
 	return rows
@@ -78,21 +78,22 @@ is none.
 const cardColumns = `| Column | Holds |
 | --- | --- |
 | id, func, target | the function and its label |
-| pair_id | shared by a vulnerable function and its fixed or original version, which follows it |
+| pair_id | shared by a vulnerable function and its safe version, which follows it |
 | cwe, flaw_lines | the pair's weaknesses, and the flawed lines from 1 |
 | project, revision, license, file, function | where the code is from; null where that is not known |
+| messages | for fine-tuning: a question, and an answer that explains the verdict; null where there is no explanation |
 | edit, evidence, harmless | as JSON: a variant's edit, why it is flawed, or why a decoy's edit does no harm |
 
-Any others are those of the input. Train on func alone, since the other columns give the label away.
+Any others are those of the input. Train on func or on messages, since the other columns give the label away.
 `
 
 // write leaves any fault for the file's Commit to report.
-func (c *card) write(out *bufio.Writer, leak *shortcut.Figures) {
+func (c *card) write(out *bufio.Writer, report *Report) {
 	fmt.Fprintf(out, "---\npretty_name: %s\nlicense: other\ntask_categories:\n- text-classification\n"+
 		"tags:\n- code\n- vulnerability-detection\nconfigs:\n- config_name: default\n  data_files:\n",
 		strconv.Quote(c.name))
 	var splitRows strings.Builder
-	for part, name := range hubSplits {
+	for part, name := range splitNames {
 		if c.vulnerable[part]+c.normal[part] > 0 {
 			fmt.Fprintf(out, "  - split: %s\n    path: %s\n", name, hubFile(part))
 			fmt.Fprintf(&splitRows, "| %s | %d | %d |\n", name, c.vulnerable[part], c.normal[part])
@@ -100,6 +101,9 @@ func (c *card) write(out *bufio.Writer, leak *shortcut.Figures) {
 	}
 	fmt.Fprintf(out, "---\n\n# %s\n\n%s\n## Splits\n\n| Split | Vulnerable | Normal |\n| --- | ---: | ---: |\n%s",
 		literal(c.name), cardIntroduction, &splitRows)
+	if report.SplitBy == split.ByProject {
+		fmt.Fprint(out, "\nNo project is in two splits.\n")
+	}
 	fmt.Fprintf(out, "\n## Columns\n\n%s\n## Labels\n\n| Vulnerable according to | Functions |\n| --- | ---: |\n",
 		cardColumns)
 	for _, source := range c.byLabel.CommonestFirst() {
@@ -109,7 +113,7 @@ func (c *card) write(out *bufio.Writer, leak *shortcut.Figures) {
 	for _, name := range c.byCWE.CommonestFirst() {
 		fmt.Fprintf(out, "| %s | %d |\n", strings.TrimSpace(name+" "+cwe.Title(name)), c.byCWE[name])
 	}
-	if leak != nil {
+	if leak := report.Leak; leak != nil {
 		fmt.Fprintf(out, "\n## Shortcuts\n\n%s.\n", strings.ReplaceAll(leak.String(), "\n", ".\n"))
 	}
 	c.writeProjects(out)

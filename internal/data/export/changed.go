@@ -14,16 +14,20 @@ import (
 type listing struct {
 	code    []string
 	numbers []int
+	// texts are the same lines as they are spelt, from the first token to the last.
+	texts []string
 }
 
 func listingOf(text string) (l listing) {
 	tokens := syntax.Tokenize(text)
 	lines := perturb.LinesOf(text, tokens)
 	var line []byte
+	first := 0
 	for i := range tokens {
 		line = append(append(line, tokens[i].Text...), ' ')
 		if i+1 == len(tokens) || lines[i+1] != lines[i] {
 			l.code, l.numbers, line = append(l.code, string(line)), append(l.numbers, lines[i]), line[:0]
+			l.texts, first = append(l.texts, text[tokens[first].Start:tokens[i].End()]), i+1
 		}
 	}
 	return l
@@ -43,23 +47,17 @@ func (l listing) without(other listing) (lines []int) {
 	return lines
 }
 
-// counterparts returns the numbers that some lines have in another version, for those that it has unchanged.
-func (l listing) counterparts(lines []int, other listing) (found []int) {
-	diffs := lcs.DiffLines(l.code, other.code)
+// quote cites the first few of some lines that hold a statement, without the braces around it.
+func (l listing) quote(lines []int, most int) string {
+	var quotes []string
 	for _, line := range lines {
-		at, isKept := slices.BinarySearch(l.numbers, line)
-		shift := 0
-		for _, diff := range diffs {
-			if diff.End <= at {
-				shift = diff.ReplEnd - diff.End
+		if at, found := slices.BinarySearch(l.numbers, line); found && len(quotes) < most {
+			if text := strings.Trim(l.texts[at], "{}; \t"); text != "" && text != "else" && !strings.Contains(text, "`") {
+				quotes = append(quotes, "`"+text+"`")
 			}
-			isKept = isKept && (at < diff.Start || diff.End <= at)
-		}
-		if isKept {
-			found = append(found, other.numbers[at+shift])
 		}
 	}
-	return found
+	return strings.Join(quotes, " and ")
 }
 
 // changedLines returns the lines of the vulnerable version that the fix removes or rewrites. Of a fix that

@@ -75,7 +75,7 @@ func (t *csvTable) finish(_ context.Context, report *Report) error {
 
 type bigVulSink struct{ csvTable }
 
-func newBigVulSink(file *output.File) (sink, error) {
+func newBigVulSink(file *output.File, _ *Options) (sink, error) {
 	table, err := newCSVTable(file)
 	return &bigVulSink{table}, err
 }
@@ -104,7 +104,7 @@ type lineVulSink struct {
 	mostFlawLines int
 }
 
-func newLineVulSink(file *output.File) (sink, error) {
+func newLineVulSink(file *output.File, _ *Options) (sink, error) {
 	table, err := newCSVTable(file)
 	return &lineVulSink{csvTable: table}, err
 }

@@ -51,9 +51,13 @@ func (o *Options) disguise(j *job) error {
 		relocate(r, func(int) []int { return nil })
 		r.Func = side.Code
 	default:
+		var macros perturb.Macros
+		if j.source.project != nil {
+			macros.IsMacro = j.source.project.MacrosOf(j.source.file)
+		}
 		j.pair = disguise.Prepare(disguise.Input{
 			Original: r.Fixed, Flawed: r.Vulnerable, Decoy: o.decoys[key.folder][key.sample],
-			Quotes: r.Evidence.Quotes(), Seed: o.Seed,
+			Macros: macros, Quotes: append(r.Evidence.Quotes(), schema.QuotesIn(j.answers...)...), Seed: o.Seed,
 		})
 	}
 	return err
@@ -62,10 +66,11 @@ func (o *Options) disguise(j *job) error {
 // balanced chooses the edits of each sample that waits for them, in order, since each choice rests on the earlier ones.
 func balanced(jobs iter.Seq[*job]) iter.Seq[*job] {
 	return func(yield func(*job) bool) {
-		var balancer disguise.Balancer
+		// The pairs with answers are even by themselves, and so the same in every format that has those.
+		balancers := map[bool]*disguise.Balancer{false: {}, true: {}}
 		for j := range jobs {
 			if r := j.record; j.err == nil && j.pair != nil {
-				flawed, safe := balancer.Write(j.pair)
+				flawed, safe := balancers[j.answers != nil].Write(j.pair)
 				relocate(r, func(line int) []int { return flawed.Follow(line) })
 				r.Vulnerable, r.Fixed = flawed.Code, safe.Code
 				r.Edit.Ranges = []schema.Range{replacement(r.Fixed, r.Vulnerable)}

@@ -22,11 +22,11 @@ type Format struct {
 	IsExact bool
 
 	onlyPairs, onlyLabelled, keepsBytes bool
-	// marksLines is set if a pair without flawed lines gets those of its fix, explains if each label gets a reason, and
-	// namesSources if revisions and licences are looked for unasked.
-	marksLines, explains, namesSources bool
+	// marksLines is set if a pair without flawed lines gets those of its fix, explains if pairs get conversations,
+	// and onlyExplained if nothing else is written.
+	marksLines, explains, onlyExplained bool
 	// A format is a file or a folder.
-	file   func(*output.File) (sink, error)
+	file   func(*output.File, *Options) (sink, error)
 	folder func(*output.Folder, *Options) (sink, error)
 }
 
@@ -60,11 +60,11 @@ var Formats = []Format{
 	{Name: "parquet", Summary: "a table with our own keys: a record a row", file: newParquetSink, IsExact: true},
 	{
 		Name: "huggingface", Summary: "a folder for datasets.load_dataset, with splits, a card and licences",
-		folder: newHubSink, onlyLabelled: true, namesSources: true,
+		folder: newHubSink, onlyLabelled: true, explains: true,
 	},
 	{
 		Name: "chat", Summary: "JSON Lines for fine-tuning: a question, and an answer that explains the verdict",
-		file: newChatSink, onlyLabelled: true, marksLines: true, explains: true,
+		file: newChatSink, onlyLabelled: true, explains: true, onlyExplained: true,
 	},
 	{
 		Name: "files", Summary: "a folder of NAME_1.c (vulnerable) and NAME_0.c, as ReVeal reads", folder: newFilesSink,
@@ -78,6 +78,8 @@ var Formats = []Format{
 
 // OnlyPairs reports whether the format cannot hold a single function.
 func (f Format) OnlyPairs() bool { return f.onlyPairs }
+
+func (f Format) holdsDecoys() bool { return !f.onlyPairs && !f.onlyExplained }
 
 // FormatNamed finds a format.
 func FormatNamed(name string) (Format, bool) {
@@ -105,8 +107,10 @@ type Options struct {
 	Seed      uint64
 	// Latent, if set, keeps the confirmed samples that the project's own tests miss (true) or catch (false).
 	Latent *bool
-	// Projects are the sources that samples were made from, in which their revisions and licences are looked up.
+	// Projects are the sources that samples were made from, in which their revisions, licences and context are found.
 	Projects []string
+	// ContextBudget is the most bytes of their other code in a conversation's question.
+	ContextBudget int
 	// DropColumns leaves out the input's columns that flawgraft does not know.
 	DropColumns bool
 
@@ -135,7 +139,7 @@ func (o *Options) create() (target destination, out sink, err error) {
 			return nil, nil, err
 		}
 		target = file
-		out, err = o.Format.file(file)
+		out, err = o.Format.file(file, o)
 	}
 	if err != nil {
 		target.Abort()

@@ -82,7 +82,7 @@ func TestEveryFormatComesBack(t *testing.T) {
 	pairs := rapid.SliceOfN(rapid.Custom(pair), 60, 60).Example(1)
 	single := dataset.Record{Func: "void g(void) {}", Label: schema.LabelVulnerable}
 	for _, format := range Formats {
-		if format.explains || format.namesSources { // one is not read back, and the other is divided
+		if format.explains { // one is not read back, and the other is divided
 			continue
 		}
 		t.Run(format.Name, func(t *testing.T) {

@@ -3,40 +3,22 @@ package export
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"path/filepath"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
-	"github.com/flawgraft/flawgraft/internal/data/schema"
-	"github.com/flawgraft/flawgraft/internal/data/split"
 	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
-// hubSplits are Hugging Face's names for split.PartNames.
-var hubSplits = [...]string{"train", "validation", "test"}
-
-var errSomeParts = errors.New("some inputs are named as the train, valid or test part of a split and some are not; " +
-	"split them together, or add samples to a training set with augment")
-
-// hubSink writes a folder that datasets.load_dataset opens: a Parquet file for each split, and a card. Inputs that are
-// the parts of a split stay so, and any others are divided as split does by default.
+// hubSink writes a folder that datasets.load_dataset opens: a Parquet file for each split, and a card.
 type hubSink struct {
 	folder *output.Folder
-	seed   uint64
 	header header
-	splits [len(hubSplits)]*spool
+	splits [len(splitNames)]*spool
 	card   card
-	// undivided holds the records that are in no part as yet, in a scratch folder.
-	scratch   *output.Folder
-	undivided *output.File
 }
 
-const undividedFile = "records.jsonl"
-
 func newHubSink(folder *output.Folder, o *Options) (sink, error) {
-	s := &hubSink{folder: folder, seed: o.Seed, card: newCard(filepath.Base(o.Path))}
+	s := &hubSink{folder: folder, card: newCard(filepath.Base(o.Path))}
 	s.header.declare(typeText, "id", "func")
 	s.header.declare(typeInt, "target")
 	s.header.declare(typeText, "pair_id")
@@ -49,28 +31,10 @@ func newHubSink(folder *output.Folder, o *Options) (sink, error) {
 			return nil, err
 		}
 	}
-	return s, nil
+	return &divider{scratchOf: folder, seed: o.Seed, to: s}, nil
 }
 
-func (s *hubSink) write(j *job) (err error) {
-	part, isPart := split.PartOf(j.record.At.Path)
-	switch {
-	case isPart && s.scratch != nil, !isPart && s.card.rows() > 0:
-		return errSomeParts
-	case isPart:
-		return s.add(j.record, part)
-	case s.scratch == nil:
-		if s.scratch, err = s.folder.ScratchFolder(); err != nil {
-			return err
-		}
-		if s.undivided, err = s.scratch.Create(undividedFile); err != nil {
-			return err
-		}
-	}
-	return j.record.Encode(s.undivided)
-}
-
-func (s *hubSink) add(r *dataset.Record, part int) error {
+func (s *hubSink) add(r *dataset.Record, conversations [][]message, part int) error {
 	r.Revision = cmp.Or(r.Revision, r.Commit)
 	s.card.count(r, part)
 	for i, side := range r.Sides() {
@@ -81,6 +45,9 @@ func (s *hubSink) add(r *dataset.Record, part int) error {
 		if r.IsPair() {
 			own = append(own, dataset.TextColumn("pair_id", r.ID))
 		}
+		if conversations != nil {
+			own = append(own, dataset.JSONColumn(messagesColumn, conversations[i]))
+		}
 		row := r.SideRow(i, append(own, r.KnownColumns(i)...)...)
 		s.header.note(row)
 		if err := s.splits[part].add(row); err != nil {
@@ -90,12 +57,7 @@ func (s *hubSink) add(r *dataset.Record, part int) error {
 	return nil
 }
 
-func (s *hubSink) finish(ctx context.Context, report *Report) error {
-	if s.scratch != nil {
-		if err := s.divide(ctx, report); err != nil {
-			return err
-		}
-	}
+func (s *hubSink) finish(_ context.Context, report *Report) error {
 	for part, rows := range s.splits {
 		if rows.rows == 0 { // datasets refuses an empty split
 			continue
@@ -110,43 +72,9 @@ func (s *hubSink) finish(ctx context.Context, report *Report) error {
 	}
 	file, err := s.folder.Create("README.md")
 	if err == nil {
-		s.card.write(file.Writer, report.Leak)
+		s.card.write(file.Writer, report)
 	}
 	return err
 }
 
-func hubFile(part int) string { return "data/" + hubSplits[part] + ".parquet" }
-
-// divide drops only what would leak or contradict: duplicates, and functions with both labels.
-func (s *hubSink) divide(ctx context.Context, report *Report) error {
-	defer s.scratch.Abort()
-	loader := dataset.Loader{
-		Reader: dataset.Reader{KeepColumns: true}, MinEvidence: schema.LevelNone, Warnings: io.Discard,
-	}
-	if err := s.scratch.Finish(); err != nil {
-		return err
-	}
-	divided, err := split.Run(ctx, &loader, []string{s.scratch.Path(undividedFile)}, s.scratch, split.Options{
-		Method: split.ByGroup, Ratio: split.DefaultRatio, Seed: s.seed, KeepNearCopies: true, EditSample: 1,
-	})
-	report.Skipped.Add(loader.Skipped)
-	if err != nil {
-		return fmt.Errorf("dividing the records into splits: %w", err)
-	}
-	if err := s.scratch.Finish(); err != nil {
-		return err
-	}
-	report.Cautions, report.Pairs, report.Functions = append(report.Cautions, divided.Cautions...), 0, 0
-	for part, name := range split.PartNames {
-		for record, err := range loader.Read(s.scratch.Path(name + ".jsonl")) {
-			if err == nil {
-				err = s.add(&record, part)
-			}
-			if err != nil {
-				return err
-			}
-			report.count(&job{record: &record})
-		}
-	}
-	return nil
-}
+func hubFile(part int) string { return "data/" + splitNames[part] + ".parquet" }

@@ -16,7 +16,7 @@ type sinkFunc func(*job) error
 func (f sinkFunc) write(j *job) error                  { return f(j) }
 func (sinkFunc) finish(context.Context, *Report) error { return nil }
 
-func newPairSink(file *output.File) (sink, error) {
+func newPairSink(file *output.File, _ *Options) (sink, error) {
 	return sinkFunc(func(j *job) error { return j.record.Encode(file) }), nil
 }
 
@@ -28,8 +28,8 @@ type functionSink struct {
 	numbers numbering
 }
 
-func newFunctionSink(paired bool) func(*output.File) (sink, error) {
-	return func(file *output.File) (sink, error) {
+func newFunctionSink(paired bool) func(*output.File, *Options) (sink, error) {
+	return func(file *output.File, _ *Options) (sink, error) {
 		rows, err := newSpool(file.Scratch())
 		return &functionSink{file: file, paired: paired, spool: rows}, err
 	}

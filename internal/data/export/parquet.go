@@ -22,7 +22,7 @@ type parquetSink struct {
 	header header
 }
 
-func newParquetSink(file *output.File) (sink, error) {
+func newParquetSink(file *output.File, _ *Options) (sink, error) {
 	rows, err := newSpool(file.Scratch())
 	s := &parquetSink{file: file, spool: rows}
 	s.header.declare(typeText, "id", "vulnerable", "fixed", "func")
@@ -77,6 +77,8 @@ func typeOf(c dataset.Column) valueType {
 		switch {
 		case c.Text == "[]":
 			return typeEmptyList
+		case c.Name == messagesColumn && messagesIn(c) != nil:
+			return typeMessages
 		case strings.Contains(c.Text, "null"):
 		case json.Unmarshal([]byte(c.Text), new([]int64)) == nil:
 			return typeIntList
@@ -85,6 +87,18 @@ func typeOf(c dataset.Column) valueType {
 		}
 	}
 	return typeText
+}
+
+// messagesColumn holds a conversation, as a list of records.
+const messagesColumn = "messages"
+
+// messagesIn returns nil for a column that holds anything else.
+func messagesIn(c dataset.Column) (messages []message) {
+	decoder := json.NewDecoder(strings.NewReader(c.Text))
+	if decoder.DisallowUnknownFields(); decoder.Decode(&messages) != nil {
+		return nil
+	}
+	return messages
 }
 
 // orderedGroup is a Parquet schema whose fields are not sorted by name.
@@ -109,6 +123,10 @@ func (h *header) parquetSchema() *parquet.Schema {
 			group[name] = parquet.List(parquet.Int(64))
 		case typeTextList, typeEmptyList:
 			group[name] = parquet.List(parquet.String())
+		case typeMessages:
+			group[name] = parquet.Optional(parquet.List(parquet.Group{
+				"content": parquet.String(), "role": parquet.String(),
+			}))
 		case typeNull, typeText:
 			group[name] = parquet.Optional(parquet.String())
 		}
@@ -132,13 +150,26 @@ func writeParquet(out io.Writer, h *header, rows *spool) error {
 	writer, waiting := parquet.NewWriter(out, options...), 0
 	err := rows.each(func(row dataset.Columns) error {
 		var values parquet.Row
-		for i, c := range h.arrange(row) {
-			items := parquetValues(c, h.types[i])
+		leaf := 0
+		addLeaf := func(items []parquet.Value, depth int) {
 			if len(items) == 0 {
-				values = append(values, parquet.NullValue().Level(0, 0, i))
+				values = append(values, parquet.NullValue().Level(0, 0, leaf))
 			}
 			for at, item := range items {
-				values = append(values, item.Level(min(at, 1), 1, i))
+				values = append(values, item.Level(min(at, 1), depth, leaf))
+			}
+			leaf++
+		}
+		for i, c := range h.arrange(row) {
+			if h.types[i] == typeMessages {
+				var contents, roles []parquet.Value
+				for _, m := range messagesIn(c) {
+					contents, roles = append(contents, parquet.ValueOf(m.Content)), append(roles, parquet.ValueOf(m.Role))
+				}
+				addLeaf(contents, 2)
+				addLeaf(roles, 2)
+			} else {
+				addLeaf(parquetValues(c, h.types[i]), 1)
 			}
 			waiting += len(c.Text)
 		}

@@ -34,7 +34,7 @@ func (o *Options) admit(j *job) error {
 		return errSingle
 	case o.Format.onlyLabelled && r.Label == schema.LabelUnknown:
 		return errUnlabelled
-	case o.Format.explains && j.sample == nil:
+	case o.Format.onlyExplained:
 		return errUnexplained
 	}
 	return nil
@@ -46,8 +46,18 @@ func (o *Options) prepare(j *job) error {
 	if err := o.admit(j); err != nil {
 		return err
 	}
+	r := j.record
+	if j.source.project != nil {
+		j.context = j.source.project.Context(j.source.file, &r.Sample, o.ContextBudget)
+	}
 	if err := o.treat(j); err != nil {
 		return err
+	}
+	if o.Format.explains && r.IsPair() {
+		var err error
+		if j.answers, err = explain(r, j.context); err != nil && o.Format.onlyExplained {
+			return err
+		}
 	}
 	if o.Even {
 		if err := o.disguise(j); err != nil || j.pair != nil {
@@ -86,11 +96,6 @@ func (o *Options) complete(j *job) error {
 	}
 	if o.Format.marksLines && r.IsPair() && len(r.FlawLines) == 0 {
 		r.FlawLines = changedLines(r.Vulnerable, r.Fixed)
-	}
-	if o.Format.explains {
-		if j.answers, err = o.explain(j); err != nil {
-			return err
-		}
 	}
 	j.isCPlusPlus = r.IsCPlusPlus(tokens)
 	j.recoded = !o.Format.keepsBytes && slices.ContainsFunc(r.Texts(), func(text string) bool {

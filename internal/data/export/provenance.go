@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,13 +12,14 @@ import (
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/excerpt"
 	"github.com/flawgraft/flawgraft/internal/data/git"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/run/private"
 )
 
-// locator finds the revision and the licence of a sample in the source that it was made from. It trusts a file only
-// if that still holds the sample's function.
+// locator finds the revision, the licence and the project of a sample in the source that it was made from. It trusts a
+// file only if that still holds the sample's function.
 type locator struct {
 	ctx   context.Context
 	roots []string
@@ -26,9 +28,21 @@ type locator struct {
 	repositories map[string]*git.Repository
 	// file is the last one read, since samples come in the order of their files.
 	file sourceFile
+	// projects has those that are indexed, by folder. It is nil if none is needed.
+	projects map[string]source
 }
 
-type provenance struct{ revision, license string }
+// source is the place of a sample's function in its project, or why that is not known.
+type source struct {
+	project *excerpt.Project
+	file    string
+	err     error
+}
+
+var errNoSource = errors.New("their source was not found, or has changed; name it with --project")
+
+// provenance has the path of a sample's file, and root is the folder or file that generate was given.
+type provenance struct{ revision, license, root, path string }
 
 type sourceFile struct {
 	path, text, license string
@@ -46,7 +60,10 @@ func (o *Options) newLocator(ctx context.Context, inputs []string) (*locator, er
 			return nil, fmt.Errorf("--project: %w", err)
 		}
 	}
-	if len(o.Projects) > 0 || !o.Format.namesSources {
+	if o.Format.explains && o.ContextBudget > 0 {
+		l.projects = map[string]source{}
+	}
+	if len(o.Projects) > 0 || !o.Format.explains {
 		return l, nil
 	}
 	for _, input := range inputs {
@@ -71,27 +88,52 @@ func (l *locator) close() {
 	}
 }
 
-// locate fills in what a record lacks.
-func (l *locator) locate(r *dataset.Record) {
-	if len(l.roots) == 0 {
-		return
-	}
+// locate fills in what a record lacks, and returns a sample's source if that is needed.
+func (l *locator) locate(r *dataset.Record) (found source) {
 	origin := [2]string{r.Project, r.Origin}
 	if r.IsSample() && r.Line > 0 {
-		l.byOrigin[origin] = l.find(r)
+		if len(l.roots) > 0 {
+			l.byOrigin[origin] = l.find(r)
+		}
+		if l.projects != nil {
+			found = l.sourceAt(l.byOrigin[origin])
+		}
 	}
 	r.Revision, r.License = cmp.Or(r.Revision, l.byOrigin[origin].revision),
 		cmp.Or(r.License, l.byOrigin[origin].license)
+	return found
 }
 
-func (l *locator) find(r *dataset.Record) (found provenance) {
+func (l *locator) sourceAt(p provenance) source {
+	if p.root == "" {
+		return source{err: errNoSource}
+	}
+	found, isOpen := l.projects[p.root]
+	if found.file, _ = filepath.Rel(p.root, p.path); p.root == p.path {
+		found.file = filepath.Base(p.path)
+	}
+	switch {
+	case isOpen:
+	case p.root == p.path:
+		found.project, found.err = excerpt.Open(l.ctx, filepath.Dir(p.path), []string{found.file}, nil)
+	default:
+		found.project, found.err = excerpt.OpenPublic(l.ctx, p.root)
+	}
+	l.projects[p.root] = found
+	return found
+}
+
+func (l *locator) find(r *dataset.Record) provenance {
 	for _, root := range l.roots {
-		paths := []string{filepath.Join(root, r.File)}
-		if filepath.Base(root) == filepath.Base(r.File) { // generate was given the file itself
-			paths = append(paths, root)
+		within := filepath.Join(root, r.Project) // root may hold several projects
+		places := []provenance{
+			{root: root, path: filepath.Join(root, r.File)}, {root: within, path: filepath.Join(within, r.File)},
 		}
-		for _, path := range paths {
-			if !l.read(path) || !strings.Contains(l.file.text, r.Fixed) {
+		if filepath.Base(root) == filepath.Base(r.File) { // generate was given the file itself
+			places = append(places, provenance{root: root, path: root})
+		}
+		for _, found := range places {
+			if !l.read(found.path) || !strings.Contains(l.file.text, r.Fixed) {
 				continue
 			}
 			if strings.Contains(l.file.committed, r.Fixed) {
@@ -101,7 +143,7 @@ func (l *locator) find(r *dataset.Record) (found provenance) {
 			return found
 		}
 	}
-	return found
+	return provenance{}
 }
 
 // read reports whether there is such a file, and makes it the current one.

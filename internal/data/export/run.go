@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/disguise"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/data/shortcut"
+	"github.com/flawgraft/flawgraft/internal/data/split"
 	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
 
@@ -26,6 +28,8 @@ type Report struct {
 	// UnwrittenDecoys counts the decoys beside the samples that a format of pairs has no place for.
 	UnwrittenDecoys int      `json:"unwritten_decoys,omitempty"`
 	Cautions        []string `json:"warnings,omitempty"`
+	// SplitBy is how the records were divided, if they were.
+	SplitBy split.Method `json:"split_by,omitempty"`
 	// Leak is the shortcut probe's result. It is nil unless functions of both classes were written.
 	Leak *shortcut.Figures `json:"leak,omitempty"`
 }
@@ -46,7 +50,10 @@ type job struct {
 
 	isCPlusPlus, recoded bool
 	traits               []shortcut.Traits
-	// answers explain the verdict on each of the record's Sides, for a format that needs that.
+	// source is where a sample's function is, and context what a reader needs of that.
+	source  source
+	context string
+	// answers explain the verdict on the flawed and the safe side, for a format that has conversations.
 	answers []string
 	err     error
 }
@@ -65,7 +72,7 @@ func Run(ctx context.Context, loader *dataset.Loader, inputs []string, o Options
 	}
 	defer o.locator.close()
 	o.readDecoys(inputs)
-	if o.Format.onlyPairs {
+	if !o.Format.holdsDecoys() {
 		report.UnwrittenDecoys = countDecoys(inputs)
 	} else {
 		inputs = dataset.WithDecoys(inputs)
@@ -96,6 +103,7 @@ func (o *Options) writeAll(ctx context.Context, inputs []string, out sink, repor
 	selects := o.PerCWE > 0 || o.Latent != nil
 	ids, inPair := dataset.IDs{}, map[decoyKey]bool{}
 	var probe shortcut.Probe
+	withoutSource, cause := 0, error(nil)
 	for j := range o.jobs(ctx, report.Loader, inputs, drawn) {
 		r := j.record
 		switch {
@@ -116,14 +124,20 @@ func (o *Options) writeAll(ctx context.Context, inputs []string, out sink, repor
 			}
 			report.count(j)
 			probe.AddRecord(j.traits)
+			if j.answers != nil && j.source.err != nil {
+				withoutSource, cause = withoutSource+1, j.source.err
+			}
 		case isByChoice(j.err):
 			report.Skipped[j.err.Error()]++
 		default:
 			report.Skip(r, j.err)
 		}
 	}
-	if o.Format.onlyPairs {
+	if !o.Format.holdsDecoys() {
 		report.UnwrittenDecoys -= report.DecoysInPairs
+	}
+	if withoutSource > 0 {
+		report.Cautions = append(report.Cautions, fmt.Sprintf("%d pairs have no context: %v", withoutSource, cause))
 	}
 	report.Leak = probe.Figures()
 	return nil
@@ -133,16 +147,16 @@ func (o *Options) writeAll(ctx context.Context, inputs []string, out sink, repor
 // of those to write.
 func (o *Options) jobs(ctx context.Context, loader *dataset.Loader, inputs []string,
 	drawn map[int]bool) iter.Seq[*job] {
-	needsSamples := !o.Format.onlyPairs && (o.Treatment != "" || o.Format.explains)
+	needsSamples := o.Format.holdsDecoys() && o.Treatment != ""
 	read := func(yield func(*job) bool) {
 		samples, number := map[string]*schema.Sample{}, 0
 		for r := range loader.Records(ctx, inputs) {
 			number++
-			o.locator.locate(r)
+			found := o.locator.locate(r)
 			if needsSamples && r.IsSample() {
 				samples[r.ID] = &schema.Sample{Pair: r.Pair, FlawLines: r.FlawLines}
 			}
-			if !yield(&job{record: r, number: number, sample: samples[r.SampleID]}) {
+			if !yield(&job{record: r, number: number, sample: samples[r.SampleID], source: found}) {
 				return
 			}
 		}

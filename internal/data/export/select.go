@@ -80,6 +80,7 @@ func drawPerCWE(jobs iter.Seq[*job], most int, seed uint64) map[int]bool {
 // isByChoice reports whether a record is left out because the user asked for that, which needs no warning.
 func isByChoice(reason error) bool {
 	return slices.Contains([]error{
-		errUnproven, errNotLatent, errLatent, errOverQuota, errSampleGone, errDecoyInPair,
+		errUnproven, errNotLatent, errLatent, errOverQuota, errSampleGone, errDecoyInPair, errDoubted, errNoCause,
+		errNotShown,
 	}, reason)
 }

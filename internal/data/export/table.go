@@ -121,6 +121,7 @@ const (
 	typeEmptyList
 	typeIntList
 	typeTextList
+	typeMessages
 	// typeText holds any value, if need be as JSON.
 	typeText
 )

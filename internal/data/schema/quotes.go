@@ -13,4 +13,6 @@ func QuotesIn(sentences ...string) (quotes []string) {
 }
 
 // Quotes returns the pieces of code that the explanation cites.
-func (e *Evidence) Quotes() []string { return QuotesIn(e.Why) }
+func (e *Evidence) Quotes() []string {
+	return QuotesIn(e.Why, e.Reason.Operation, e.Reason.Needs, e.Reason.Ensured, e.Reason.Broken)
+}

@@ -5,21 +5,30 @@ import (
 	"path/filepath"
 )
 
-// scratchFiles are the nameless files that an output needs while it is being built.
-type scratchFiles []*os.File
+// scratchFiles has what ends each nameless file or folder that an output needs while it is being built.
+type scratchFiles []func()
 
 func (s *scratchFiles) create(folder string) (*os.File, error) {
 	file, err := os.CreateTemp(folder, "scratch-")
 	if err != nil {
 		return nil, err
 	}
-	*s = append(*s, file)
+	*s = append(*s, func() { file.Close() })
 	return file, os.Remove(file.Name())
 }
 
+func (s *scratchFiles) createFolder(within string) (*Folder, error) {
+	folder, err := CreateFolder(filepath.Join(within, "flawgraft-scratch"), Options{})
+	if err != nil {
+		return nil, err
+	}
+	*s = append(*s, folder.Abort)
+	return folder, os.Chmod(folder.stage.folder, 0o700)
+}
+
 func (s *scratchFiles) close() {
-	for _, file := range *s {
-		file.Close()
+	for _, end := range *s {
+		end()
 	}
 	*s = nil
 }
@@ -41,7 +50,13 @@ func (f *Folder) Scratch() (*os.File, error) {
 	return file, cannotWrite(f.name, err)
 }
 
-// ScratchFolder starts a folder on the output's own disk that is never committed, and goes with the output's stage.
-func (f *Folder) ScratchFolder() (*Folder, error) {
-	return CreateFolder(filepath.Join(f.stage.folder, "scratch"), Options{})
+// ScratchFolder starts a folder that is never committed. It lies and lasts as a Scratch does.
+func (f *File) ScratchFolder() (*Folder, error) {
+	if f.stage == nil {
+		return f.scratch.createFolder(os.TempDir())
+	}
+	return f.scratch.createFolder(f.stage.folder)
 }
+
+// ScratchFolder starts a folder that is never committed. It lies and lasts as a Scratch does.
+func (f *Folder) ScratchFolder() (*Folder, error) { return f.scratch.createFolder(f.stage.folder) }

@@ -120,18 +120,21 @@ func (v *version) words(chosen []perturb.Rewrite) []perturb.Word {
 // choicesOf lists what can be chosen for a version: each habit as a whole, and some of the other rewrites one by one.
 func (p *Pair) choicesOf(e *perturb.Editable, kept []syntax.Span) (choices []draw) {
 	var habits [perturb.StyleCount][]perturb.Rewrite
+	var isBarred [perturb.StyleCount]bool
 	var singles [][]perturb.Rewrite
 	for _, at := range p.random.Perm(len(e.Rewrites)) {
 		switch r := e.Rewrites[at]; {
 		case slices.ContainsFunc(kept, func(span syntax.Span) bool { return !r.Keeps(span) }):
+			isBarred[r.Style] = true
 		case r.Style.IsHabit():
 			habits[r.Style] = append(habits[r.Style], r)
 		case len(singles) < mostSingles:
 			singles = append(singles, []perturb.Rewrite{r})
 		}
 	}
-	for _, rewrites := range append(habits[:], singles...) {
-		if len(rewrites) > 0 {
+	for style, rewrites := range append(habits[:], singles...) {
+		// A habit that spared only what is quoted would point at that.
+		if len(rewrites) > 0 && (style >= len(habits) || !isBarred[style]) {
 			choices = append(choices, draw{rewrites, effectOf(e, rewrites)})
 		}
 	}

@@ -2,7 +2,6 @@ package excerpt
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
@@ -13,7 +12,7 @@ import (
 )
 
 const (
-	// mostCallers is how many callers are shown, beside those on the flaw's path.
+	// mostCallers is how many callers are shown.
 	mostCallers = 2
 	// smallBytes bounds a function that is shown only because it is called.
 	smallBytes = 800
@@ -57,7 +56,7 @@ type picker struct {
 // for both versions, in the order of the project's files. file is the function's, within the project.
 //
 // The budget goes first to what the flaw, its guard and its explanation name, and to the macros that allocate or free.
-// Then come the other macros, variables and types, the rest of the flaw's path, the callers, and small callees.
+// Then come the other macros, variables and types, the way to the fault, the callers, and small callees.
 func (p *Project) Context(file string, s *schema.Sample, budget int) string {
 	number, found := p.index.File(file)
 	if !found || budget <= 0 {
@@ -73,15 +72,15 @@ func (p *Project) Context(file string, s *schema.Sample, budget int) string {
 		return !slices.Contains(all, u) && k.mentioned[u.text] // a local variable
 	})
 	k.pickDeciding(near, all)
+	deciding := k.usesOfKind(project.Function)
 	k.follow(all, 2, project.Macro, project.Enumerator, project.Variable)
 	k.follow(slices.Concat(near, all, k.usesOfKind(project.Variable)), mostDepth, typeKinds...)
 	k.follow(k.usesOfKind(project.Tag, project.Typedef), mostDepth, project.Macro, project.Enumerator)
-	for _, frame := range s.Evidence.Path() {
-		k.takeFrame(frame)
-	}
+	k.pickCalleesOnPath()
 	k.pickCallers()
 	k.pickCallees(slices.Concat(all, k.usesOfKind(project.Macro)))
-	k.follow(k.usesOfKind(project.Macro, project.Function), mostDepth, project.Macro)
+	k.follow(slices.Concat(k.usesOfKind(project.Macro), deciding, ofMemory(k.usesOfKind(project.Function))), mostDepth,
+		project.Macro)
 	return k.text()
 }
 
@@ -179,12 +178,16 @@ func (k *picker) code(d *project.Definition) string {
 	return ""
 }
 
-func (k *picker) takeFrame(frame schema.Frame) {
+func (k *picker) functionAt(frame schema.Frame) *project.Definition {
 	file, found := k.File(frame.File)
 	if !found {
 		file = k.file
 	}
-	d := k.lookup(use{name{text: frame.Function}, file})
+	return k.lookup(use{name{text: frame.Function}, file})
+}
+
+func (k *picker) takeFrame(frame schema.Frame) {
+	d := k.functionAt(frame)
 	if d == nil || d.Kind != project.Function || k.IsTest(d.File) || k.code(d) == "" {
 		return
 	}
@@ -195,10 +198,27 @@ func (k *picker) takeFrame(frame schema.Frame) {
 	k.take(d, line)
 }
 
+// pickCalleesOnPath takes what lies between the function and the fault.
+func (k *picker) pickCalleesOnPath() {
+	trace := k.sample.Evidence.TraceFrames()
+	slices.Reverse(trace)
+	for _, frames := range [][]schema.Frame{trace, k.sample.Evidence.Stack()} {
+		own := slices.IndexFunc(frames, func(f schema.Frame) bool { return f.Function == k.sample.Function })
+		for _, frame := range frames[:max(own, 0)] {
+			k.takeFrame(frame)
+		}
+	}
+}
+
+// pickCallers takes those on the flaw's path, and then the shortest.
 func (k *picker) pickCallers() {
 	own := k.lookupID(use{name{text: k.sample.Function}, k.file})
 	if own == 0 {
 		return
+	}
+	isOnPath := map[*project.Definition]int{}
+	for _, frame := range k.sample.Evidence.Path() {
+		isOnPath[k.functionAt(frame)] = 1
 	}
 	var callers []*project.Definition
 	for _, id := range k.Callers(own) {
@@ -206,7 +226,9 @@ func (k *picker) pickCallers() {
 			callers = append(callers, d)
 		}
 	}
-	slices.SortStableFunc(callers, bySize)
+	slices.SortStableFunc(callers, func(a, b *project.Definition) int {
+		return cmp.Or(isOnPath[b]-isOnPath[a], bySize(a, b))
+	})
 	for _, d := range callers[:min(len(callers), mostCallers)] {
 		tokens := syntax.Tokenize(k.code(d))
 		if at := slices.IndexFunc(tokens, func(t syntax.Token) bool { return t.Text == k.sample.Function }); at >= 0 {
@@ -288,7 +310,7 @@ func (k *picker) mention(tokens []syntax.Token) {
 // text has headers before sources, as a compiler would see them.
 func (k *picker) text() string {
 	rank := func(p *piece) int {
-		if strings.EqualFold(path.Ext(k.Path(p.File)), ".c") {
+		if isSource(k.Path(p.File)) {
 			return 1
 		}
 		return 0

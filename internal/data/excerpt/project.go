@@ -6,6 +6,7 @@ package excerpt
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -21,6 +22,8 @@ import (
 // Project is the code that excerpts are taken from. It is safe for concurrent use.
 type Project struct{ index *project.Index }
 
+func isSource(name string) bool { return strings.EqualFold(path.Ext(name), ".c") }
+
 // Open indexes those of some files under root that tell of C. generated has the text of further ones, by name. A file
 // that cannot be read defines nothing.
 func Open(ctx context.Context, root string, names []string, generated map[string]string) (*Project, error) {
@@ -28,7 +31,6 @@ func Open(ctx context.Context, root string, names []string, generated map[string
 	for name := range generated {
 		names = append(names, name)
 	}
-	isSource := func(name string) bool { return strings.EqualFold(path.Ext(name), ".c") }
 	names = slices.DeleteFunc(names, func(name string) bool {
 		return !isSource(name) && !project.Tells(name) || strings.Contains("/"+path.Dir(name)+"/", "/.") &&
 			path.Dir(name) != "."
@@ -59,9 +61,18 @@ func Open(ctx context.Context, root string, names []string, generated map[string
 	return &Project{project.Link(units, func(file int32) (string, error) { return read(names[file]) })}, nil
 }
 
-// OpenPublic indexes a folder without what git ignores, and without links, as excerpts are published.
+// OpenPublic indexes a folder without what git ignores, and without links, as excerpts are published. Rules that
+// ignore every source tell nothing: some releases have those, for files that their checkout tracks by force.
 func OpenPublic(ctx context.Context, root string) (*Project, error) {
 	names, err := publicFiles(ctx, root, ".")
+	if err == nil && !slices.ContainsFunc(names, isSource) {
+		err = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Type().IsRegular() {
+				names = append(names, name)
+			}
+			return err
+		})
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +99,12 @@ func publicFiles(ctx context.Context, root, folder string) (names []string, err 
 		}
 	}
 	return names, nil
+}
+
+// Has reports whether a file is indexed.
+func (p *Project) Has(file string) bool {
+	_, found := p.index.File(file)
+	return found
 }
 
 // MacrosOf returns a test of whether a name is a macro in a file. The test is not safe for concurrent use.

@@ -39,7 +39,11 @@ type source struct {
 	err     error
 }
 
-var errNoSource = errors.New("their source was not found, or has changed; name it with --project")
+// The reasons for which samples have no context.
+var (
+	errNoSource = errors.New("their source was not found, or has changed; name it with --project")
+	errIgnored  = errors.New("their files are links, or git ignores them")
+)
 
 // provenance has the path of a sample's file, and root is the folder or file that generate was given.
 type provenance struct{ revision, license, root, path string }
@@ -119,7 +123,9 @@ func (l *locator) sourceAt(p provenance) source {
 	default:
 		found.project, found.err = excerpt.OpenPublic(l.ctx, p.root)
 	}
-	l.projects[p.root] = found
+	if l.projects[p.root] = found; found.err == nil && !found.project.Has(found.file) {
+		return source{err: errIgnored}
+	}
 	return found
 }
 

@@ -119,7 +119,7 @@ type wordWriter struct {
 // rewriteAt returns the place in chosen of the rewrite to use at a token of a part, or -1.
 func (w *wordWriter) rewriteAt(at int, in part) int {
 	i, _ := slices.BinarySearchFunc(w.chosen, at, func(r Rewrite, at int) int { return r.At.First - at })
-	for ; !in.isFrozen && i < len(w.chosen) && w.chosen[i].At.First == at; i++ {
+	for ; (!in.isFrozen || at > in.span.First) && i < len(w.chosen) && w.chosen[i].At.First == at; i++ {
 		if !w.isOpen[i] && in.span.Contains(w.chosen[i].At) {
 			return i
 		}

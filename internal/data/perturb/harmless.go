@@ -62,7 +62,8 @@ func (r Rewrite) Keeps(span syntax.Span) bool {
 		slices.ContainsFunc(r.parts, func(p part) bool { return p.span.Contains(span) })
 }
 
-// part is new text, or else tokens of the function, within which other rewrites may apply unless it is frozen.
+// part is new text, or else tokens of the function, within which other rewrites may apply. In a frozen one, none may
+// start at the first token, as that could change what kind of thing the part is.
 type part struct {
 	text     string
 	span     syntax.Span

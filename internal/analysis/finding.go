@@ -63,7 +63,8 @@ func (f *Finding) Label(original, variant string) Label {
 	if last := len(f.callees) - 1; last >= 0 {
 		// The harm is told where it happens.
 		steps[len(steps)-1].Text = "This leads to the fault."
-		if name := f.callees[last].Function; name != "" && !strings.Contains(f.Why, "`"+name+"(") {
+		if name := f.callees[last].Function; name != "" && !strings.Contains(f.Why, "`"+name+"(") &&
+			!strings.Contains(f.Why, "`"+name+"`") {
 			evidence.Why += " That happens in `" + name + "`."
 		}
 	}

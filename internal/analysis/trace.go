@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"cmp"
+	"go/token"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
@@ -52,16 +53,22 @@ func (h *Host) entrySteps(f *Finding) (steps []schema.Step) {
 		if !isShown || passed.Function == h.run.ID {
 			continue
 		}
-		step, _ := h.stepAt(passed.Function, passed.At)
+		step, rest := h.stepAt(passed.Function, passed.At)
+		callee, _, _ := strings.Cut(rest, "(")
+		callee = strings.TrimSpace(callee)
 		switch {
 		case i == 0 && f.Cause == facts.Data:
 			step.Note = "Data from outside enters here."
 		case i == 0:
 			step.Note = "Another program passes the value here."
+		case passed.Passes && token.IsIdentifier(callee):
+			step.Note = "It is passed to `" + callee + "`."
 		case passed.Passes:
 			step.Note = "A call passes it on."
+		case strings.HasPrefix(rest, "return"):
+			step.Note = "It is returned."
 		default:
-			step.Note = "It is stored or returned."
+			step.Note = "It is stored or handed on here."
 		}
 		steps = append(steps, step)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/analysis"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
 const relayed = `struct session { unsigned slot; };
@@ -83,6 +84,24 @@ func TestAGuardIsRedundantOnlyIfEveryCallerIsKnown(t *testing.T) {
 		host, _ := hostIn(t, callee+callers, "lookup")
 		if _, byFacts := host.RedundantGuards(); len(byFacts) != want {
 			t.Errorf("%d redundant guards, not %d, with\n%s", len(byFacts), want, callers)
+		}
+	}
+}
+
+func TestARedundantGuardIsExplainedByItsCallers(t *testing.T) {
+	const guard = "if (i >= 8) return -1;"
+	for use, want := range map[string]schema.Reason{
+		"return slots[i];": {
+			Operation: "`slots[i]` reads from `slots`.",
+			Needs:     "The index `i` must not go past the end of `slots`, which has 8 elements.",
+			Ensured:   "The callers ensure that: the function is static, and in every call of it `i` is between 0 and 7.",
+		},
+		"return i;": {},
+	} {
+		host, original := hostIn(t, "int slots[8];\nstatic int lookup(unsigned i) { "+guard+use+" }\n"+
+			"int f(unsigned i) { return lookup(i & 7); }", "lookup")
+		if got := host.ExplainRedundant(syntax.Tokenize(strings.Replace(original, guard, "", 1))); got != want {
+			t.Errorf("with %s: got %+v", use, got)
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
+	"github.com/flawgraft/flawgraft/internal/analysis/model"
+	"github.com/flawgraft/flawgraft/internal/c/ctype"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
@@ -43,12 +45,21 @@ func Quoted(code []syntax.Token) string {
 			return ""
 		}
 		if i > 0 && code[i-1].End() != int(t.Start) && !t.IsOneOf(")", ",", "]", "[", "->", ".") &&
-			!code[i-1].IsOneOf("(", "[", "->", ".") {
+			!code[i-1].IsOneOf("(", "[", "->", ".") && (t.Text != "(" || !isCallee(code[i-1])) {
 			text.WriteByte(' ')
 		}
 		text.WriteString(t.Text)
 	}
 	return Say("`%s`", strings.ToValidUTF8(text.String(), ""))
+}
+
+// LastName returns the variable or the field that quoted code ends in.
+func LastName(quote string) string {
+	return strings.Trim(quote[strings.LastIndexAny(quote, ".> ")+1:], "`")
+}
+
+func isCallee(t syntax.Token) bool {
+	return t.Kind == syntax.TokenName && !t.IsOneOf("return", "sizeof", "if", "while")
 }
 
 func occursIn(tokens, code []syntax.Token) bool {
@@ -73,8 +84,7 @@ func (w *Writer) Quote(span ir.Span) string { return w.quote(balanced(w.Source.T
 // Callee names the function or macro of which some code is a call, if it is one.
 func (w *Writer) Callee(span ir.Span) string {
 	code := balanced(w.Source.Tokens, span)
-	if len(code) < len("f()") || code[0].Kind != syntax.TokenName || code[1].Text != "(" ||
-		code[0].IsOneOf("return", "sizeof") {
+	if len(code) < len("f()") || !isCallee(code[0]) || code[1].Text != "(" {
 		return ""
 	}
 	depth := 0
@@ -136,6 +146,9 @@ func (w *Writer) Spell(e *ir.Expr, around ir.Span) string {
 	} else if e.Op == ir.Member && code[0].Text == "&" {
 		code = code[1:]
 	}
+	if len(code) == 1 && code[0].Kind == syntax.TokenNumber {
+		return strings.Trim(w.quote(code), "`")
+	}
 	return w.quote(code)
 }
 
@@ -144,7 +157,11 @@ func (w *Writer) Spell(e *ir.Expr, around ir.Span) string {
 func (w *Writer) Name(v Value) string { return w.NameIn(w.Finding.At, v) }
 
 // NameIn is [Writer.Name] for the code nearest to a place.
-func (w *Writer) NameIn(at ir.Span, v Value) (name string) {
+func (w *Writer) NameIn(at ir.Span, v Value) string {
+	return w.nameWhere(at, v, func(*ir.Expr) bool { return true })
+}
+
+func (w *Writer) nameWhere(at ir.Span, v Value, admits func(*ir.Expr) bool) (name string) {
 	if v.IsConstant() {
 		return ""
 	}
@@ -155,7 +172,7 @@ func (w *Writer) NameIn(at ir.Span, v Value) (name string) {
 			distance = int32(len(w.Source.Tokens)) + e.End - at.End
 		}
 		isVariable := (e.Op == ir.Var || e.Op == ir.Addr) && w.Function.Variables[e.Value].Name != ""
-		if distance < nearest && (distance == 0 || isVariable || w.mayHold(e, v)) && w.Peek(e) == v {
+		if distance < nearest && (distance == 0 || isVariable || w.mayHold(e, v)) && admits(e) && w.Peek(e) == v {
 			if own := w.Spell(e, around); own != "" {
 				name, nearest = own, distance
 			}
@@ -194,18 +211,52 @@ func (a *Access) operand() ir.Span {
 	return a.Span
 }
 
-// Pointer names the pointer that an access is at an offset from.
-func (w *Writer) Pointer(a *Access) string { return w.NameIn(a.operand(), Value{Form: a.Base}) }
+// isPlace reports whether an expression is a variable, a field or an element that can stand for a pointer.
+func isPlace(e *ir.Expr) bool {
+	return slices.Contains([]ir.Op{ir.Var, ir.Addr, ir.Global, ir.Member, ir.Load}, e.Op) && e.Type.Kind != ctype.Int
+}
 
-// Buffer names what an access is to, or else describes it.
-func (w *Writer) Buffer(a *Access) string {
-	var cursor string
+// Pointer names the pointer that an access is at an offset from.
+func (w *Writer) Pointer(a *Access) string {
+	return w.nameWhere(a.operand(), Value{Form: a.Base}, isPlace)
+}
+
+// Cursor names the pointer that an access goes through, which may have moved on from its base.
+func (w *Writer) Cursor(a *Access) (name string) {
 	w.Within(a, func(e *ir.Expr, around ir.Span) {
-		if cursor == "" && (e.Op == ir.Var || e.Op == ir.Load) && w.Base(w.Peek(e)) == a.Base {
-			cursor = w.Spell(e, around)
+		if name == "" && (e.Op == ir.Var || e.Op == ir.Load) && isPlace(e) && w.Base(w.Peek(e)) == a.Base {
+			name = w.Spell(e, around)
 		}
 	})
-	return cmp.Or(w.Pointer(a), Say("the buffer that %s points into", cursor), "a buffer")
+	return name
+}
+
+// Buffer names what an access is to, or else describes it.
+func (w *Writer) Buffer(a *Access) (buffer string, isNamed bool) {
+	name, cursor, own := w.Pointer(a), w.Cursor(a), *w.Symbol(a.Base)
+	// Of two untyped operands of a sum, the analysis may have taken the offset for the pointer.
+	if len(w.Terms(a.Address.Form)) > 1 && own.Flags.Has(Untyped) && model.IsLengthName(LastName(name)) {
+		return "a buffer", false
+	}
+	switch {
+	case cursor == "":
+	case name == cursor && !w.moves(strings.Trim(cursor, "`")) && w.Source.Tokens[a.First].Text != "*":
+	case name != "" && name != cursor && (own.Flags.Has(HasExtent) || own.Kind == Member || name == w.Ident(own.Name)):
+	default:
+		return "the buffer that " + cursor + " points into", false
+	}
+	return cmp.Or(name, "a buffer"), name != ""
+}
+
+// moves reports whether the function steps a variable.
+func (w *Writer) moves(name string) bool {
+	for i, t := range w.Source.Tokens[1:] {
+		before := w.Source.Tokens[i]
+		if before.Text == name && t.IsOneOf("++", "--", "+=", "-=") || before.IsOneOf("++", "--") && t.Text == name {
+			return true
+		}
+	}
+	return false
 }
 
 // Statement quotes the plain statement or the condition that some code is a part of, if there is more to it.

@@ -106,6 +106,13 @@ func (w *Writer) MayDetail() bool {
 	return !w.isShared || occursIn(w.Original.Source.Tokens, balanced(w.Source.Tokens, w.Finding.At))
 }
 
+// Doubts reports whether the original leaves a property unproved at a site, for a subject that passes a test.
+func (w *Writer) Doubts(property Property, site uint32, passes func(subject Form) bool) bool {
+	return slices.ContainsFunc(w.Original.entries, func(e entry) bool {
+		return e.failed && e.Property == property && e.Site == site && passes(e.Subject)
+	})
+}
+
 // InOriginal returns a writer that quotes the original. It has no path, and so cannot name values.
 func (w *Writer) InOriginal() *Writer { return &Writer{Run: w.Original} }
 
@@ -151,21 +158,57 @@ func (w *Writer) guarantee() string {
 		return Say("%s ensures that", w.Lost())
 	}
 	lost := w.LostGuard(proof)
-	first := original.Test(lost)
-	if w.keeps(lost.Span) && w.keeps(lost.Exit) && w.Lost() != "" {
-		return Say("%s ensures that, together with %s", w.Lost(), first)
-	} else if w.keeps(lost.Span) && !w.keeps(lost.Exit) {
-		return cmp.Or(Say("%s ensures that, by leading to %s", first, original.Code(lost.Exit)), Say("%s ensures that", first))
+	main, others := cmp.Or(original.Test(lost), "an earlier test"), []string(nil)
+	if w.isIntact(lost) { // so it took something else too
+		return Say("%s ensures that", cmp.Or(w.lostTest(), w.Lost(), main))
 	}
-	var others []string
 	for _, edge := range proof.Support {
-		g := &original.Function.Guards[original.testOf(edge.Guard())]
-		if test := original.Test(g); g.Role != ir.Callee && test != first && test != "" && !slices.Contains(others, test) {
+		id := original.testOf(edge.Guard())
+		test := original.Test(&original.Function.Guards[id])
+		if original.guards[id].relation == ir.Less && test != main && test != "" && !slices.Contains(others, test) {
 			others = append(others, test)
 		}
 	}
-	return cmp.Or(Say("%s ensures that, together with %s", first, strings.Join(others, " and ")),
-		Say("%s ensures that", first), "an earlier test ensures that")
+	return cmp.Or(Say("%s ensures that, together with %s", main, strings.Join(others, " and ")),
+		Say("%s ensures that, by %s", main, w.wayOut(lost)), main+" ensures that")
+}
+
+func (w *Writer) isIntact(g *ir.Guard) bool { return w.keeps(g.Span) && w.keeps(g.Exit) }
+
+// lostTest refers to the original's test that the variant lacks or has changed, if there is just one.
+func (w *Writer) lostTest() string {
+	var tests []string
+	for i := range w.Original.Function.Guards {
+		if g := &w.Original.Function.Guards[i]; g.Role != ir.Callee && !w.isIntact(g) {
+			tests = append(tests, w.InOriginal().Test(g))
+		}
+	}
+	return only(tests)
+}
+
+func only(texts []string) string {
+	if len(texts) != 1 {
+		return ""
+	}
+	return texts[0]
+}
+
+// wayOut says how a guard of the original keeps the bad case from the operation.
+func (w *Writer) wayOut(g *ir.Guard) string {
+	if g.Exit == (ir.Span{}) || w.Source.Origins[w.Finding.At.First] < g.Exit.End {
+		return ""
+	}
+	switch jump := w.Original.Source.Tokens[g.Exit.First:]; jump[0].Text {
+	case "return":
+		return "returning early"
+	case "goto":
+		return Say("jumping to %s", Quoted(jump[1:2]))
+	case "break":
+		return "breaking out first"
+	case "continue":
+		return "skipping to the next pass"
+	}
+	return If(g.Aborts, "ending the program")
 }
 
 // Lost quotes the original's statement that the variant lacks or has changed, if there is just one.
@@ -189,10 +232,7 @@ func (w *Writer) Lost() string {
 		}
 		first = end + 1
 	}
-	if len(lost) != 1 {
-		return ""
-	}
-	return lost[0]
+	return only(lost)
 }
 
 // lack says that the variant does not meet the need, and names what is left of the guard that did.
@@ -202,7 +242,7 @@ func (w *Writer) lack() string {
 		return nothing
 	}
 	lost := w.LostGuard(w.Finding.Proof)
-	if w.keeps(lost.Span) && w.keeps(lost.Exit) {
+	if w.isIntact(lost) {
 		return nothing
 	}
 	for i := range w.Function.Guards {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/txtar"
+
 	"github.com/flawgraft/flawgraft/internal/analysis"
 )
 
@@ -42,5 +44,32 @@ func checkWords(t *testing.T, c testCase, f *analysis.Finding) {
 	}
 	if (f.IsAssumed || f.IsGuessed) != (len(f.Assumes) > 0) {
 		t.Errorf("the beliefs %q are not those of the finding", f.Assumes)
+	}
+}
+
+// Each file of words.txtar is one case, and ends in a comment with its why, operation, needs, ensured and broken.
+func TestWords(t *testing.T) {
+	archive, err := txtar.ParseFile("testdata/words.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range archive.Files {
+		t.Run(file.Name, func(t *testing.T) {
+			code, want, _ := strings.Cut(string(file.Data), "/*\n")
+			c := casesIn(t, code)[0]
+			f, _ := c.judge(t)
+			if f == nil {
+				t.Fatal("no flaw is shown")
+			}
+			checkWords(t, c, f)
+			reason := f.Reason
+			if reason.Doubted {
+				reason.Ensured += "(doubted)"
+			}
+			got := strings.Join([]string{f.Why, reason.Operation, reason.Needs, reason.Ensured, reason.Broken}, "\n")
+			if want = strings.TrimSuffix(want, "\n*/\n"); got != want {
+				t.Errorf("got\n%s\nand not\n%s", got, want)
+			}
+		})
 	}
 }

@@ -3,6 +3,7 @@ package bounds
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
 	"github.com/flawgraft/flawgraft/internal/analysis/facts"
@@ -15,24 +16,44 @@ var say, when = absint.Say, absint.If
 type words = func(*absint.Writer) absint.Wording
 
 // phrases has the words that any flaw of an access is told with. index and count may be empty.
-type phrases struct{ verb, buffer, index, count string }
+type phrases struct {
+	verb, buffer, index, count string
+	// isNamed is set if buffer is a name, and no description.
+	isNamed bool
+}
 
 // begin words what is the same for all flaws of an access.
 func begin(w *absint.Writer, a *absint.Access) (phrases, absint.Wording) {
-	p, does := phrases{verb: "read", buffer: w.Buffer(a), index: indexOf(w, a)}, "reads from"
+	p, does := phrases{verb: "read", index: indexOf(w, a)}, "reads from"
+	p.buffer, p.isNamed = w.Buffer(a)
 	if a.IsWrite {
 		p.verb, does = "write", "writes to"
 	}
-	if a.IsCopy && !a.IsUnbounded {
+	if a.IsCopy && !a.IsUnbounded && !isFixed(w, a.Size) {
 		p.count = when(w.MayDetail(), w.Name(a.Size))
 	}
 	return p, absint.Wording{
 		Operation: say("%s %s %s", w.Op, does, p.buffer),
 		Assumes:   []string{absint.ByName(a.IsGuessed, say("%s %s %s", cmp.Or(w.Callee(a.Span), w.Op), does, p.buffer))},
-		IsDoubted: slices.ContainsFunc([]absint.Property{belowEnd, aboveStart, naturalSize}, func(p absint.Property) bool {
-			return w.Original.HasFailed(absint.Obligation{Property: p, Site: a.Site, Subject: -1})
-		}),
+		IsDoubted: isDoubted(w, a),
 	}
+}
+
+// isDoubted reports whether the original leaves either bound of an access open. An end that nothing tells of counts only
+// if the offset is an argument or data as it came.
+func isDoubted(w *absint.Writer, a *absint.Access) bool {
+	always := func(absint.Form) bool { return true }
+	return w.Doubts(aboveStart, a.Site, always) || w.Doubts(naturalSize, a.Site, always) ||
+		w.Doubts(belowEnd, a.Site, func(end absint.Form) bool {
+			offset := w.Sub(absint.Value{Form: end}, absint.Value{Form: a.Base})
+			return !offset.IsConstant() && (w.Symbol(a.Base).Flags.Has(absint.HasExtent) ||
+				slices.Contains([]string{"parameter", "input"}, w.Origin(offset)))
+		})
+}
+
+// isFixed reports whether a value is made of constants, known or not.
+func isFixed(w *absint.Writer, v absint.Value) bool {
+	return !slices.ContainsFunc(w.Terms(v.Form), func(t absint.Term) bool { return w.Symbol(t.Symbol).Kind != absint.Named })
 }
 
 // indexOf quotes the subscript of an access, if that alone says where in the buffer it is.
@@ -41,7 +62,7 @@ func indexOf(w *absint.Writer, a *absint.Access) (index string) {
 	w.Within(a, func(e *ir.Expr, _ ir.Span) {
 		if e.Op == ir.Advance && e.IsSubscript && w.Base(w.Peek(e)) == a.Base {
 			count++
-			index = when(e.Y.Op != ir.Const && w.Peek(e.X) == absint.Value{Form: a.Base}, w.Spell(e.Y, e.Span))
+			index = when(e.Y.Op != ir.Const && e.Y.Op != ir.Named && w.Peek(e.X) == absint.Value{Form: a.Base}, w.Spell(e.Y, e.Span))
 		}
 	})
 	return when(count == 1 && w.MayDetail() && a.Via == nil && !a.IsCopy, index)
@@ -61,18 +82,43 @@ func extentOf(w *absint.Writer, a *absint.Access, limit absint.Value, basis stri
 	if basis == declared && buffer.Kind != absint.Allocation && size.IsConstant() {
 		return when(size.K > 1, say(", which has %d %s", size.K, unit)), ""
 	}
-	own := *w.Symbol(size.Form)
-	name := own.Name
-	if own.Kind == absint.Loaded {
-		name = w.Symbol(own.A.Form).Name
+	length = when(!w.Flags(size).Has(absint.IsPointer), w.Name(size))
+	isShown := basis == declared && !buffer.Flags.Has(absint.Guessed) || isTied(w.Run, a, size.Form) ||
+		w.IsPaired(a.Base, size.Form)
+	if !isShown && (basis == compared || !isCalledLength(w, a, length)) {
+		return "", ""
 	}
-	isLength := basis == declared && !buffer.Flags.Has(absint.Guessed) || isTied(w.Run, a, size.Form) ||
-		w.IsPaired(a.Base, size.Form) || basis != compared && model.IsLengthName(name)
-	length = when(isLength && !own.Flags.Has(absint.IsPointer), w.Name(size))
 	if length == w.Name(a.Size) {
 		return "", ""
 	}
 	return say(", whose length is %s", length), length
+}
+
+// isCalledLength reports whether quoted code ends in a name for the length of a buffer. A "len" or a "size" beside an
+// array of larger things is as often about something else.
+func isCalledLength(w *absint.Writer, a *absint.Access, code string) bool {
+	name := absint.LastName(code)
+	return name != "" && model.IsLengthName(name) && (w.Symbol(a.Base).Flags.Has(absint.ToBytes) || a.IsCopy ||
+		strings.HasPrefix(name, absint.LastName(w.Pointer(a))) || name != "len" && name != "size" && name != "length")
+}
+
+// isEitherBuffer reports whether a call takes two buffers, and the lost test may as well be about the other.
+func isEitherBuffer(w *absint.Writer, a *absint.Access, o overrun, length string) bool {
+	hasTwo := w.Function.HasInstr(a.Span, func(i *ir.Instr) bool {
+		count := 0
+		for place := 0; i.Call != nil && i.Call.Span == a.Span && place < len(i.Call.Args); place++ {
+			if role := i.Call.Model.Role(place); (role == model.Read || role == model.Written) && i.Call.Args[place].Op != ir.String {
+				count++
+			}
+		}
+		return count > 1
+	})
+	isRivalled := slices.ContainsFunc(w.Findings, func(f absint.Finding) bool {
+		return f.At == a.Span && slices.Contains(f.Traits, "copy") && slices.Contains(f.Traits, "write") != a.IsWrite
+	})
+	// A constant limit on the size of a copy is for its target.
+	isForTarget := a.IsWrite && isFixed(w, w.Sub(o.limit, absint.Value{Form: a.Base}))
+	return hasTwo && a.Address.Form == a.Base && !isForTarget && (isRivalled || length == "" && !a.Size.IsConstant())
 }
 
 func overrunWords(a absint.Access, o overrun, proof *absint.Proof, basis string) words {
@@ -83,8 +129,11 @@ func overrunWords(a absint.Access, o overrun, proof *absint.Proof, basis string)
 		if proof != nil && slices.Contains(proof.Limits, o.limit) {
 			shared = sized
 		}
-		if w.Pointer(&a) == "" {
+		if !p.isNamed {
 			shared = "that buffer" + shared[len(p.buffer):]
+		}
+		if a.Address.Form != a.Base {
+			p.count = "" // the offset may be what is too large
 		}
 		words.Needs = cmp.Or(say("the index %s must not go past the end of %s", p.index, shared),
 			say("%s must be small enough for that to stay within %s", p.count, shared),
@@ -92,6 +141,10 @@ func overrunWords(a absint.Access, o overrun, proof *absint.Proof, basis string)
 		words.Harm = say("the %s can go past the end of the buffer", p.verb)
 		words.Why = say("%s can %s past the end of %s", w.Op, p.verb, sized)
 		switch rule := w.Finding.Rule; {
+		case basis != declared && isEitherBuffer(w, &a, o, length):
+			p.verb, p.buffer, length = "call", "its buffers", ""
+			words.Operation, words.Needs = w.Op+" works on two buffers", "it must stay within both"
+			words.Why, words.Harm = w.Op+" can go past the end of one of its buffers", "the call can go out of bounds"
 		case rule == "terminator":
 			words.Why = say("%s can write a terminator just past the end of %s", w.Op, sized)
 			words.Cause, words.Harm = "there is no room for the terminator", "the write can go one past the end"
@@ -117,7 +170,7 @@ func overrunWords(a absint.Access, o overrun, proof *absint.Proof, basis string)
 		case declared:
 		case guessed:
 			words.Assumes = append(words.Assumes,
-				absint.ByName(true, say("%s is the length of %s", cmp.Or(length, "the number that is tested"), p.buffer)))
+				absint.ByName(true, cmp.Or(say("%s is the length of %s", length, p.buffer), "the number that the original tests is a buffer's length")))
 		default:
 			words.Assumes = append(words.Assumes, say("%s in the original is what keeps the %s within %s",
 				cmp.Or(w.InOriginal().Test(w.LostGuard(proof)), "a test"), p.verb, p.buffer))
@@ -147,7 +200,7 @@ func underrunWords(a absint.Access) words {
 		words.Needs = cmp.Or(say("the index %s must not go below zero", p.index),
 			say("the %s must not begin before the start of the buffer", p.verb))
 		words.Harm = say("the %s can land before the start of the buffer", p.verb)
-		if w.Finding.Subject.IsConstant() && !w.Symbol(a.Base).Flags.Has(absint.HasExtent) {
+		if w.Finding.Subject.IsConstant() && !w.Symbol(a.Base).Flags.Has(absint.HasExtent) && w.Symbol(a.Base).Kind != absint.Member {
 			words.Why = say("%s can %s before the start of %s", w.Op, p.verb,
 				cmp.Or(say("the buffer that %s points into", w.Pointer(&a)), p.buffer))
 		}

@@ -136,7 +136,7 @@ func conversion(r *absint.Run, a *absint.Arithmetic) {
 	if proof := broken(r, fits, a, a.X, most <= hi, why); proof != nil {
 		r.Report(absint.Finding{
 			Rule: "conversion", CWE: []int{681}, At: a.Span, Subject: a.X, Bad: absint.From(hi + 1), Proof: proof,
-			Words: truncationWords(int(a.Type.Bits), hi),
+			Words: truncationWords(*a, hi),
 		})
 	}
 	if operand := a.Expr.X; lo == 0 && operand.Op == ir.Sub && !operand.Type.Unsigned {

@@ -26,7 +26,7 @@ func divisionWords(a absint.Arithmetic) words {
 		_, y := operands(w, &a)
 		return absint.Wording{
 			Why:       cmp.Or(say("%s can be zero, and %s divides by it", y, w.Op), w.Op+" can divide by zero"),
-			Operation: cmp.Or(say("%s divides by %s", w.Op, y), w.Op+" makes a division"),
+			Operation: cmp.Or(say("%s divides by %s", w.Op, y), w.Op+" divides one number by another"),
 			Needs:     cmp.Or(y, "the divisor") + " must not be zero",
 			Harm:      "the code can divide by zero",
 			Assumes:   []string{when(w.Finding.IsAssumed, "the division is one of integers")},
@@ -47,30 +47,33 @@ func demandWords(w *absint.Writer) absint.Wording {
 func differenceWords(a absint.Arithmetic) words {
 	return func(w *absint.Writer) absint.Wording {
 		x, y := operands(w, &a)
-		outcome, kind := "wrap around to a huge number", "an unsigned subtraction"
+		outcome, kind := "wrap around to a huge number", "one unsigned number from another"
 		if w.Finding.IsAssumed {
-			outcome, kind = "go below zero", "a subtraction"
+			outcome, kind = "go below zero", "one number from another"
 		}
 		words := absint.Wording{
 			Why: cmp.Or(say("%s can be less than %s, which makes %s %s", x, y, w.Op, outcome),
 				say("%s can %s", w.Op, outcome)),
-			Operation: say("%s makes %s", w.Op, kind),
+			Operation: say("%s subtracts %s", w.Op, kind),
 			Needs:     cmp.Or(say("%s must be at least %s", x, y), "the result must not go below zero"),
 			Harm:      "the result can " + outcome,
 			Assumes:   []string{when(w.Finding.IsAssumed, "the difference is unsigned, or must not be negative")},
 		}
 		if a.Y == absint.Constant(1) && x != "" && !w.Finding.IsAssumed {
 			words.Why, words.Needs = say("%s can be zero, which makes %s %s", x, w.Op, outcome), x+" must not be zero"
+		} else if a.X.IsConstant() && a.Expr != nil && a.Expr.X.Op == ir.Const && x != "" && y != "" {
+			words.Why = say("%s can be more than %s, which makes %s %s", y, x, w.Op, outcome)
+			words.Needs = say("%s must be at most %s", y, x)
 		}
 		return words
 	}
 }
 
-func truncationWords(bits int, most int64) words {
+func truncationWords(a absint.Arithmetic, most int64) words {
 	return func(w *absint.Writer) absint.Wording {
-		value := cmp.Or(w.Code(w.Finding.At), "a value")
+		value := cmp.Or(w.Spell(a.Expr.X, ir.Span{}), w.Code(a.Span), "a value")
 		return absint.Wording{
-			Why:       say("%s can be larger than %d, and then does not fit the %d-bit type that it is converted to", value, most, bits),
+			Why:       say("%s can be larger than %d, and then does not fit the %d-bit type that it is converted to", value, most, a.Type.Bits),
 			Operation: say("%s is converted to a narrower type", value),
 			Needs:     "it must fit in that type",
 			Harm:      say("a value above %d can be changed by the conversion", most),

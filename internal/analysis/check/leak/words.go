@@ -20,7 +20,7 @@ func words(released absint.Mark, acquired *absint.Mark) func(*absint.Writer) abs
 		}
 		thing := cmp.Or(name, say("what %s acquires", source), "a resource that it owns")
 		kind := cmp.Or(when(released.IsHandle, "a resource"), when(released.Kind == absint.Dropped, "a reference"), "memory")
-		exit := cmp.Or(when(w.Source.Tokens[f.At.First].Text == "return", say("the path to %s", w.Quote(f.At))), "one path")
+		exit := cmp.Or(when(w.Source.Tokens[f.At.First].Text == "return" && w.Op != "`return`", say("the path to %s", w.Quote(f.At))), "one path")
 		words := absint.Wording{
 			Why: cmp.Or(say("%s, from %s, is not released on %s", name, source, exit),
 				say("the function does not release %s on %s", thing, exit)),
@@ -36,7 +36,14 @@ func words(released absint.Mark, acquired *absint.Mark) func(*absint.Writer) abs
 				absint.ByName(f.IsGuessed, say("%s releases %s", cmp.Or(original.Callee(released.Span), "the call"), thing)),
 			},
 		}
-		if acquired != nil {
+		if acquired == nil && f.IsGuessed { // the call may release only something that the object holds
+			object := cmp.Or(name, "an object")
+			words.Why = cmp.Or(say("the function does not clean up after %s on %s, so a resource leaks", name, exit),
+				say("the function does not release a resource on %s", exit))
+			words.Operation = say("the function is responsible for a resource that %s holds", object)
+			words.Needs, words.Cause = "that must be released before the function returns", exit+" does not release it"
+			words.Harm = "the resource leaks"
+		} else if acquired != nil {
 			words.Steps = []absint.Note{{At: acquired.Span, Text: say("%s acquires %s", source, cmp.Or(name, kind))}}
 		}
 		return words

@@ -31,6 +31,9 @@ func useWords(m absint.Mark) words {
 	return func(w *absint.Writer) absint.Wording {
 		words, object, releaser := afterWords(w, &m)
 		words.Why = say("%s can use %s after %s has %s it", w.Op, object, releaser, freed(&m))
+		if m.Guessed {
+			words.Why = say("%s can use %s after %s, which by its name releases it", w.Op, object, releaser)
+		}
 		words.Operation = say("%s uses %s", w.Op, object)
 		words.Needs = say("it must not have been %s by then", freed(&m))
 		words.Ensured = say("no path gets there after it has been %s", freed(&m))

@@ -53,7 +53,7 @@ func raceWords(proof *absint.Proof) words {
 	return func(w *absint.Writer) absint.Wording {
 		taker := cmp.Or(w.InOriginal().Code(proof.Span), "a call")
 		return absint.Wording{
-			Why:       w.Op + " changes shared data while the function holds no lock",
+			Why:       w.Op + " changes shared data without holding a lock",
 			Operation: w.Op + " changes shared data",
 			Needs:     "it must do so under a lock",
 			Ensured:   say("the lock that %s takes is held at that point", taker),

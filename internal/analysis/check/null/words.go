@@ -12,7 +12,7 @@ var say = absint.Say
 // words tells of an access through a pointer that can be bad.
 func words(a absint.Access, bad string) func(*absint.Writer) absint.Wording {
 	return func(w *absint.Writer) absint.Wording {
-		name := w.Pointer(&a)
+		name := cmp.Or(w.Pointer(&a), w.Cursor(&a))
 		if a.Base == 0 {
 			name = nullIn(w, &a)
 		}
@@ -22,7 +22,7 @@ func words(a absint.Access, bad string) func(*absint.Writer) absint.Wording {
 		}
 		words := absint.Wording{
 			Why: cmp.Or(say("%s can be %s, and %s dereferences it", name, bad, w.Op),
-				say("%s dereferences %s, which can be %s", w.Op, pointer, bad)),
+				say("%s dereferences %s, and that can be %s", w.Op, pointer, bad)),
 			Operation: say("%s dereferences %s", w.Op, pointer),
 			Needs:     say("%s must not be %s", cmp.Or(name, "that pointer"), bad),
 			Harm:      "a null pointer can be dereferenced",

@@ -9,7 +9,7 @@ import (
 var say = absint.Say
 
 func loopOf(w *absint.Writer) string {
-	return cmp.Or(say("the loop on %s", w.Quote(w.Finding.At)), "a loop")
+	return cmp.Or(say("the loop that tests %s", w.Quote(w.Finding.At)), "a loop")
 }
 
 func stuckWords(w *absint.Writer) absint.Wording {
@@ -37,7 +37,7 @@ func retryWords(w *absint.Writer) absint.Wording {
 func stepWords(w *absint.Writer) absint.Wording {
 	step := cmp.Or(w.Name(w.Finding.Subject), "the step")
 	return absint.Wording{
-		Why:       say("%s can be zero, so that %s makes no progress and the loop never ends", step, w.Op),
+		Why:       say("%s need not be positive, so %s can make no progress and the loop never ends", step, w.Op),
 		Operation: w.Op + " moves a loop on",
 		Needs:     step + " must be more than zero",
 		Harm:      "the loop can run for ever",

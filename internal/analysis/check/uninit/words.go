@@ -34,6 +34,7 @@ func unsetWords(v absint.Value) words {
 func outputWords(v absint.Value) words {
 	return func(w *absint.Writer) absint.Wording {
 		name, user := useOf(w, v)
+		name = cmp.Or(w.Name(absint.Value{Form: w.Base(w.Symbol(v.Form).A)}), name) // and not a copy of it
 		callee := cmp.Or(w.Ident(w.Symbol(w.Finding.Subject.Form).Name), "an earlier call")
 		return absint.Wording{
 			Why:       say("%s can fail without setting %s, which %s uses all the same", callee, name, user),
@@ -47,7 +48,7 @@ func outputWords(v absint.Value) words {
 
 func disclosureWords(a absint.Access) words {
 	return func(w *absint.Writer) absint.Wording {
-		object := w.Buffer(&a)
+		object, _ := w.Buffer(&a)
 		return absint.Wording{
 			Why:       say("%s sends out %s, some bytes of which may never have been written", w.Op, object),
 			Operation: say("%s sends out %s", w.Op, object),

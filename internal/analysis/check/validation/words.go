@@ -12,13 +12,14 @@ type words = func(*absint.Writer) absint.Wording
 
 func unvettedWords(a absint.Access, check absint.Proof) words {
 	return func(w *absint.Writer) absint.Wording {
-		does, buffer := "reads from", w.Buffer(&a)
+		does := "reads from"
+		buffer, _ := w.Buffer(&a)
 		if a.IsWrite {
 			does = "writes to"
 		}
 		checker := cmp.Or(w.InOriginal().Code(check.Span), "a call")
 		return absint.Wording{
-			Why:       say("%s %s %s with no check that this access is valid", w.Op, does, buffer),
+			Why:       say("%s %s %s, and nothing has checked that this access is valid", w.Op, does, buffer),
 			Operation: say("%s %s %s", w.Op, does, buffer),
 			Needs:     "the access must first be checked to be valid",
 			Ensured:   checker + " makes that check",

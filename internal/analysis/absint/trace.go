@@ -64,6 +64,44 @@ func (w *Writer) describe(edge Edge) string {
 	return Say("%s is %s", code, zero)
 }
 
+// Condition says on what some code is reached, if it stands right under an "if".
+func (w *Writer) Condition(at ir.Span) string {
+	tokens, brace := w.Source.Tokens, int(at.First)
+	for depth := 0; brace > 0 && depth >= 0; {
+		if brace--; tokens[brace].IsOneOf("{", "}") {
+			depth -= syntax.BracketStep(tokens[brace].Text)
+		}
+	}
+	for _, end := range [...]int{int(at.First), brace} {
+		first := end
+		for first > 0 && !tokens[first-1].IsOneOf(";", "{", "}") {
+			first--
+		}
+		if tokens[first].Text == "else" {
+			if first++; tokens[first].Text != "if" {
+				return ""
+			}
+		}
+		for depth, last := 0, first+1; tokens[first].Text == "if" && last < end; last++ {
+			if depth += syntax.BracketStep(tokens[last].Text); depth == 0 {
+				return Say("%s is true", w.Quote(ir.Span{First: int32(first + 2), End: int32(last)}))
+			}
+		}
+	}
+	return ""
+}
+
+// Exit refers to the path by which the finding leaves the function.
+func (w *Writer) Exit() string {
+	at := w.Finding.At
+	path := Say("the path to %s", If(w.Source.Tokens[at.First].Text == "return" && w.Op != "`return`", w.Quote(at)))
+	condition := w.Condition(at)
+	if condition == "" && w.State.CauseEdge.Guard() != 0 {
+		condition = w.describe(w.State.CauseEdge)
+	}
+	return cmp.Or(Say("the path on which %s", condition), path, "one path")
+}
+
 // source says where a value comes from, if that is one parameter or one call.
 func (w *Writer) source(v Value) Note {
 	terms := w.Terms(v.Form)

@@ -57,9 +57,9 @@ func TestWords(t *testing.T) {
 		t.Run(file.Name, func(t *testing.T) {
 			code, want, _ := strings.Cut(string(file.Data), "/*\n")
 			c := casesIn(t, code)[0]
-			f, _ := c.judge(t)
-			if f == nil {
-				t.Fatal("no flaw is shown")
+			f, verdict := c.judge(t)
+			if verdict != c.want {
+				t.Fatalf("got %q, not %q", verdict, c.want)
 			}
 			checkWords(t, c, f)
 			reason := f.Reason

@@ -127,15 +127,15 @@ func scan(r *absint.Run, i *absint.Iteration) {
 			r.Holds(o, absint.Proof{Support: why, Limits: []absint.Value{{Form: first}}})
 		} else if proof := r.Fails(o); proof != nil && proof.Support.IsGuarded() && proof.Limits[0].Form == first &&
 			s.Vetting(element) == nil {
-			reportScan(r, d, element, proof, step)
+			reportScan(r, i.Loop, d, element, proof, step)
 		}
 	}
 }
 
-func reportScan(r *absint.Run, d ir.Induction, element absint.Value, proof *absint.Proof, step int64) {
+func reportScan(r *absint.Run, loop *ir.Loop, d ir.Induction, element absint.Value, proof *absint.Proof, step int64) {
 	f := absint.Finding{
 		Rule: "terminator", CWE: []int{125}, At: d.Span, Subject: element, Proof: proof, Traits: []string{"scan"},
-		Words: scanWords, IsAssumed: true,
+		Words: scanWords(loop), IsAssumed: true,
 	}
 	if step > 0 {
 		f.Trigger = schema.TriggerInput

@@ -254,13 +254,20 @@ func smallBlockWords(element string) words {
 	}
 }
 
-func scanWords(w *absint.Writer) absint.Wording {
-	return absint.Wording{
-		Why:       w.Op + " can step over the terminator, after which the loop reads past the end",
-		Operation: w.Op + " moves a loop along data that ends in a zero",
-		Needs:     "it must not step over that terminator",
-		Harm:      "the loop can read past the end of the data",
-		Assumes:   []string{"the data ends at its first zero, since the original tests for that"},
+func scanWords(loop *ir.Loop) words {
+	return func(w *absint.Writer) absint.Wording {
+		var exit string
+		if len(loop.Exits) == 1 {
+			exit = w.Test(&w.Function.Guards[w.Function.Blocks[loop.Exits[0]].Guard])
+		}
+		return absint.Wording{
+			Why:       w.Op + " can step over the terminator, after which the loop reads past the end",
+			Operation: w.Op + " moves a loop along data that ends in a zero",
+			Needs:     "it must not step over that terminator",
+			Cause:     say("only %s ends the loop, and that can miss the terminator", exit),
+			Harm:      "the loop can read past the end of the data",
+			Assumes:   []string{"the data ends at its first zero, since the original tests for that"},
+		}
 	}
 }
 

@@ -20,7 +20,7 @@ func words(released absint.Mark, acquired *absint.Mark) func(*absint.Writer) abs
 		}
 		thing := cmp.Or(name, say("what %s acquires", source), "a resource that it owns")
 		kind := cmp.Or(when(released.IsHandle, "a resource"), when(released.Kind == absint.Dropped, "a reference"), "memory")
-		exit := cmp.Or(when(w.Source.Tokens[f.At.First].Text == "return" && w.Op != "`return`", say("the path to %s", w.Quote(f.At))), "one path")
+		exit := w.Exit()
 		words := absint.Wording{
 			Why: cmp.Or(say("%s, from %s, is not released on %s", name, source, exit),
 				say("the function does not release %s on %s", thing, exit)),
@@ -28,7 +28,7 @@ func words(released absint.Mark, acquired *absint.Mark) func(*absint.Writer) abs
 				say("the function owns %s", cmp.Or(name, kind))),
 			Needs:   "it must be released or handed on before the function returns",
 			Ensured: cmp.Or(say("%s releases it", original.Code(released.Span)), "the function releases it"),
-			Cause:   exit + " does neither",
+			Cause:   "neither happens on " + exit,
 			Harm:    cmp.Or(name, "it") + " leaks",
 			Assumes: []string{
 				when(f.IsAssumed && acquired == nil, say("the function owns %s, since the original releases it", cmp.Or(name, kind))),
@@ -41,7 +41,7 @@ func words(released absint.Mark, acquired *absint.Mark) func(*absint.Writer) abs
 			words.Why = cmp.Or(say("the function does not clean up after %s on %s, so a resource leaks", name, exit),
 				say("the function does not release a resource on %s", exit))
 			words.Operation = say("the function is responsible for a resource that %s holds", object)
-			words.Needs, words.Cause = "that must be released before the function returns", exit+" does not release it"
+			words.Needs, words.Cause = "that must be released before the function returns", "it is not released on "+exit
 			words.Harm = "the resource leaks"
 		} else if acquired != nil {
 			words.Steps = []absint.Note{{At: acquired.Span, Text: say("%s acquires %s", source, cmp.Or(name, kind))}}

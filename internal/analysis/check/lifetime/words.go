@@ -2,6 +2,7 @@ package lifetime
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
 )
@@ -27,6 +28,13 @@ func freed(m *absint.Mark) string {
 	return cmp.Or(when(m.Kind == absint.Dropped || m.IsHandle, "released"), "freed")
 }
 
+func frees(m *absint.Mark) string { return strings.TrimSuffix(freed(m), "d") + "s it" }
+
+func comesFirst(w *absint.Writer, m *absint.Mark, releaser string) string {
+	return cmp.Or(say("when %s, %s %s and the code goes on", w.Condition(m.Span), releaser, frees(m)),
+		say("%s %s first", releaser, frees(m)))
+}
+
 func useWords(m absint.Mark) words {
 	return func(w *absint.Writer) absint.Wording {
 		words, object, releaser := afterWords(w, &m)
@@ -36,8 +44,8 @@ func useWords(m absint.Mark) words {
 		}
 		words.Operation = say("%s uses %s", w.Op, object)
 		words.Needs = say("it must not have been %s by then", freed(&m))
-		words.Ensured = say("no path gets there after it has been %s", freed(&m))
-		words.Cause = say("on one path %s comes first", releaser)
+		words.Ensured = cmp.Or(w.Apart(m.Span, frees(&m)), say("no path gets there after it has been %s", freed(&m)))
+		words.Cause = comesFirst(w, &m, releaser)
 		words.Harm = say("it is used after it has been %s", freed(&m))
 		return words
 	}
@@ -52,8 +60,9 @@ func twiceWords(m absint.Mark) words {
 		words.Why = say("%s can release %s again after %s has %s it", w.Op, object, releaser, freed(&m))
 		words.Operation = say("%s releases %s", w.Op, object)
 		words.Needs = say("it must not have been %s already", freed(&m))
-		words.Ensured = cmp.Or(say("%s ensures that", w.Lost()), "no path releases it more than once")
-		words.Cause = say("on one path %s comes first", releaser)
+		words.Ensured = cmp.Or(w.Apart(m.Span, frees(&m)), say("%s ensures that", w.Lost()),
+			"no path releases it more than once")
+		words.Cause = comesFirst(w, &m, releaser)
 		words.Harm = say("it is %s twice", freed(&m))
 		return words
 	}
@@ -66,7 +75,8 @@ func staleWords(m absint.Mark, address absint.Value) words {
 		words.Why = say("%s is left pointing to what %s has freed", holder, releaser)
 		words.Operation = say("%s frees %s", releaser, cmp.Or(when(holder == object, object), say("what %s points to", holder)))
 		words.Needs = say("%s must be cleared or replaced before the function returns", holder)
-		words.Cause, words.Harm = "one path does neither", "a dangling pointer is left for other code to use"
+		words.Cause, words.Harm = "neither happens on "+w.Exit(), "a dangling pointer is left for other code to use"
+		words.Ensured = say("%s does that", w.LostWith(absint.LastName(holder)))
 		words.Assumes = append(words.Assumes, say("other code later uses or frees %s", holder))
 		return words
 	}

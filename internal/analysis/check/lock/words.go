@@ -14,11 +14,11 @@ func heldWords(held absint.Mark) words {
 	return func(w *absint.Writer) absint.Wording {
 		taker := cmp.Or(w.Code(held.Span), "the function")
 		return absint.Wording{
-			Why:       say("the function can return without releasing the lock that %s takes", taker),
+			Why:       say("the lock that %s takes is not released on %s", taker, w.Exit()),
 			Operation: taker + " takes a lock",
 			Needs:     "it must be released before the function returns",
 			Ensured:   cmp.Or(say("every path releases it, as %s does", w.Lost()), "every path releases it"),
-			Cause:     "one path returns without releasing it",
+			Cause:     "it is not released on " + w.Exit(),
 			Harm:      "the lock stays held",
 			Assumes:   []string{absint.ByName(held.Guessed, cmp.Or(w.Callee(held.Span), taker)+" takes a lock")},
 			Steps:     []absint.Note{{At: held.Span, Text: taker + " takes the lock"}},

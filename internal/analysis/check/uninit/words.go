@@ -24,9 +24,10 @@ func unsetWords(v absint.Value) words {
 			Why:       say("%s can use %s before it has been set", user, name),
 			Operation: say("%s uses %s", user, name),
 			Needs:     "it must have been set on every path that gets there",
-			Ensured:   cmp.Or(say("%s ensures that", w.Lost()), when(w.Finding.Proof == nil, "every such path sets it")),
-			Cause:     "one path does not set it",
-			Harm:      "an uninitialised value is used",
+			Ensured: cmp.Or(say("%s ensures that", cmp.Or(w.Lost(), w.LostWith(absint.LastName(name)), w.LostTest())),
+				"every such path sets it"),
+			Cause: "one path does not set it",
+			Harm:  "an uninitialised value is used",
 		}
 	}
 }
@@ -53,7 +54,7 @@ func disclosureWords(a absint.Access) words {
 			Why:       say("%s sends out %s, some bytes of which may never have been written", w.Op, object),
 			Operation: say("%s sends out %s", w.Op, object),
 			Needs:     "every byte that is sent must have been written, padding included",
-			Ensured:   cmp.Or(say("%s ensures that", w.Lost()), "all of it is filled first"),
+			Ensured:   cmp.Or(say("%s ensures that", w.LostWith(absint.LastName(object))), "all of it is filled first"),
 			Cause:     "it is not cleared first",
 			Harm:      "old contents of memory can be disclosed",
 			Assumes:   []string{when(w.Finding.IsAssumed, "some field or padding is left unset, since the original clears it all")},

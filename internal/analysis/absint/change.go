@@ -1,0 +1,184 @@
+package absint
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/analysis/ir"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+)
+
+// Test refers to a guard.
+func (w *Writer) Test(g *ir.Guard) string {
+	span := g.Span
+	if span.First > 0 && w.Source.Tokens[span.First-1].Text == "!" {
+		span.First--
+	}
+	switch code := balanced(w.Source.Tokens, span); {
+	case g.Role == ir.Callee:
+		return w.Code(span)
+	case w.Callee(span) == "" && !slices.ContainsFunc(code, func(t syntax.Token) bool {
+		return t.IsOneOf("!", "==", "!=", "<", ">", "<=", ">=")
+	}):
+		return Say("the test of %s", w.Quote(span))
+	case g.Role == ir.Repeat:
+		return Say("the loop's condition %s", w.Quote(span))
+	}
+	return cmp.Or(Say("the test %s", w.Quote(span)), Say("the test of %s", w.Callee(g.Span)))
+}
+
+// guarantee says what meets the need in the original.
+func (w *Writer) guarantee() string {
+	proof, original := w.Finding.Proof, w.InOriginal()
+	if proof == nil {
+		return Say("%s ensures that", w.Lost())
+	}
+	lost := w.LostGuard(proof)
+	main, others := cmp.Or(original.Test(lost), "an earlier test"), []string(nil)
+	if w.isIntact(lost) { // so it took something else too
+		return Say("%s ensures that", cmp.Or(w.LostTest(), w.Lost(), main))
+	}
+	for _, edge := range proof.Support {
+		id := original.testOf(edge.Guard())
+		test := original.Test(&original.Function.Guards[id])
+		if original.guards[id].relation == ir.Less && test != main && test != "" && !slices.Contains(others, test) {
+			others = append(others, test)
+		}
+	}
+	return cmp.Or(Say("%s ensures that, together with %s", main, strings.Join(others, " and ")),
+		Say("%s ensures that, by %s", main, w.wayOut(lost)), main+" ensures that")
+}
+
+func (w *Writer) isIntact(g *ir.Guard) bool { return w.keeps(g.Span) && w.keeps(g.Exit) }
+
+// LostTest refers to the original's test that the variant lacks or has changed, if there is just one.
+func (w *Writer) LostTest() string {
+	var tests []string
+	for i := range w.Original.Function.Guards {
+		if g := &w.Original.Function.Guards[i]; g.Role != ir.Callee && !w.isIntact(g) {
+			tests = append(tests, w.InOriginal().Test(g))
+		}
+	}
+	return only(tests)
+}
+
+func only(texts []string) string {
+	if len(texts) != 1 {
+		return ""
+	}
+	return texts[0]
+}
+
+// wayOut says how a guard of the original keeps the bad case from the operation.
+func (w *Writer) wayOut(g *ir.Guard) string {
+	if g.Exit == (ir.Span{}) || w.Source.Origins[w.Finding.At.First] < g.Exit.End {
+		return ""
+	}
+	switch jump := w.Original.Source.Tokens[g.Exit.First:]; jump[0].Text {
+	case "return":
+		return "returning early"
+	case "goto":
+		return Say("jumping to %s", Quoted(jump[1:2]))
+	case "break":
+		return "breaking out first"
+	case "continue":
+		return "skipping to the next pass"
+	}
+	return If(g.Aborts, "ending the program")
+}
+
+// lostStatements lists the original's statements that the variant lacks or has changed. One that is not plain, such as
+// a branch, has no text.
+func (w *Writer) lostStatements() (lost []Note) {
+	tokens := w.Original.Source.Tokens
+	isKept := make([]bool, len(tokens))
+	for _, origin := range w.Source.Origins {
+		if origin >= 0 {
+			isKept[origin] = true
+		}
+	}
+	for first, end := 0, 0; end < len(tokens); end++ {
+		if !tokens[end].IsOneOf(";", "{", "}") {
+			continue
+		}
+		if end-first > 1 && tokens[first+1].Text == ":" { // a label goes with its last goto
+			first += 2
+		}
+		if at := (ir.Span{First: int32(first), End: int32(end)}); slices.Contains(isKept[first:end], false) {
+			isPlain := !tokens[first].IsOneOf("if", "else", "for", "while", "do", "case", "switch") && tokens[end].Text == ";"
+			lost = append(lost, Note{at, If(isPlain, w.InOriginal().Code(at))})
+		}
+		first = end + 1
+	}
+	return lost
+}
+
+// Lost quotes the original's statement that the variant lacks or has changed, if there is just one.
+func (w *Writer) Lost() string { return w.LostWith("") }
+
+// LostWith is [Writer.Lost] among the statements that have a name.
+func (w *Writer) LostWith(name string) string {
+	var texts []string
+	for _, lost := range w.lostStatements() {
+		if name == "" || slices.ContainsFunc(w.Original.Source.Tokens[lost.At.First:lost.At.End],
+			func(t syntax.Token) bool { return t.Text == name }) {
+			texts = append(texts, lost.Text)
+		}
+	}
+	return only(texts)
+}
+
+// Apart says what keeps some of the variant's code from coming before the finding's operation in the original. does
+// says what that code does.
+func (w *Writer) Apart(earlier ir.Span, does string) string {
+	original, first, later := w.InOriginal(), w.Source.Origins[earlier.First], w.Source.Origins[w.Finding.At.First]
+	if first < 0 || later < 0 || !occursIn(original.Source.Tokens, balanced(w.Source.Tokens, earlier)) {
+		return ""
+	}
+	code, at := w.Code(earlier), ir.Span{First: first, End: first + earlier.End - earlier.First}
+	if later < first && earlier.First < w.Finding.At.First {
+		return Say("%s comes only afterwards", code)
+	}
+	happens := Say("%s %s", code, does)
+	happens = cmp.Or(Say("%s when %s", happens, original.Condition(at)), happens)
+	for _, lost := range w.lostStatements() {
+		if lost.At.First < at.End || lost.Text == "" ||
+			slices.ContainsFunc(original.Source.Tokens[at.End:lost.At.First], func(t syntax.Token) bool {
+				return t.IsOneOf("{", "}")
+			}) {
+			continue
+		} else if original.Source.Tokens[lost.At.First].IsOneOf("return", "goto", "break", "continue") {
+			return Say("%s, but %s then leads away", happens, lost.Text)
+		}
+		return Say("%s, but %s follows", happens, lost.Text)
+	}
+	return Say("%s ensures that", w.LostTest())
+}
+
+// lack says that the variant does not meet the need, and names what is left of the guard that did.
+func (w *Writer) lack() string {
+	const nothing = "nothing ensures that"
+	if w.Finding.Proof == nil {
+		return nothing
+	}
+	lost := w.LostGuard(w.Finding.Proof)
+	if w.isIntact(lost) {
+		return nothing
+	}
+	for i := range w.Function.Guards {
+		g, kept := &w.Function.Guards[i], int32(0)
+		for _, origin := range w.Source.Origins[g.First:g.End] {
+			if lost.First <= origin && origin < lost.End {
+				kept++
+			}
+		}
+		if g.Role != ir.Callee && g.First < w.Finding.At.First && 2*kept > max(lost.End-lost.First, g.End-g.First) {
+			if w.keeps(lost.Span) {
+				return cmp.Or(Say("the code goes on whatever %s finds", w.Test(g)), nothing)
+			}
+			return cmp.Or(Say("%s is not enough to ensure that", w.Test(g)), nothing)
+		}
+	}
+	return nothing
+}

@@ -202,7 +202,7 @@ func (im *importer) raiseNeeds(needs []need) {
 		case n.divisor.Form != 0:
 			im.arithmetic(Arithmetic{Place: place, Op: ir.Div, Y: im.value(n.divisor), Type: ctype.Long, Via: a.Via})
 		default:
-			a.Place, a.Operand, a.Address, a.Size = place, ir.Span{}, im.value(a.Address), im.value(a.Size)
+			a.Place, a.Address, a.Size = place, im.value(a.Address), im.value(a.Size)
 			im.access(a)
 		}
 		im.drop(trial)

@@ -195,12 +195,15 @@ func (s *State) upper(terms []Term, depth, used int) (bound int64, why Support) 
 		if !f.isRelation || i == used || s.symbols[f.form].mask&mask == 0 {
 			continue
 		}
+		// The fact on the sum itself is always worth a look.
 		own := s.Terms(f.form)
+		if s.tries <= 0 && (len(own) != len(terms) || own[0].Symbol != terms[0].Symbol) {
+			continue
+		}
 		scale, times, limit, edge := eliminate(terms, own, f)
 		if scale == 0 || !rest.combine(scale, terms, -times, own) || rest.count >= len(terms)+depth {
 			continue
 		}
-		// The fact on the sum itself is always worth a look.
 		if s.tries <= 0 && rest.count > 0 {
 			continue
 		}
@@ -221,8 +224,10 @@ func eliminate(terms, own []Term, f *fact) (scale, times, limit int64, why Edge)
 			if a.Symbol != b.Symbol {
 				continue
 			}
-			common := gcd(a.Times, b.Times)
-			scale, times = b.Times/common, a.Times/common
+			if scale, times = b.Times, a.Times; scale*scale != 1 && times*times != 1 {
+				common := gcd(scale, times)
+				scale, times = scale/common, times/common
+			}
 			if scale < 0 {
 				scale, times = -scale, -times
 			}

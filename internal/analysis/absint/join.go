@@ -305,19 +305,23 @@ func joinFacts(a, b *State) {
 	joined := room[:0]
 	widen := func(f fact, other *State) {
 		v := Value{Form: f.form}
-		lo, loWhy := other.Lower(v)
-		hi, hiWhy := other.Upper(v)
-		if lo < f.lo {
-			f.lo, f.loWhy = lo, loWhy[0]
+		// A proof is needed only where the other's own fact does not say as much.
+		stated := fact{lo: -Infinity, hi: Infinity}
+		if own := other.fact(f.form); own != nil {
+			stated = *own
 		}
-		if hi > f.hi {
-			f.hi, f.hiWhy = hi, hiWhy[0]
-		}
-		f.isNonZero, f.notWhy = false, 0
-		if mine, why := a.IsNonZero(v); mine && f.lo < 0 && f.hi > 0 {
-			if theirs, theirWhy := b.IsNonZero(v); theirs {
-				f.isNonZero, f.notWhy = true, why.Join(theirWhy)[0]
+		if stated.lo < f.lo {
+			if lo, why := other.Lower(v); lo < f.lo {
+				f.lo, f.loWhy = lo, why[0]
 			}
+		}
+		if stated.hi > f.hi {
+			if hi, why := other.Upper(v); hi > f.hi {
+				f.hi, f.hiWhy = hi, why[0]
+			}
+		}
+		if f.isNonZero, f.notWhy = false, 0; f.lo < 0 && f.hi > 0 {
+			f.isNonZero, f.notWhy = isNonZeroInBoth(a, b, v)
 		}
 		if f.hasOther {
 			f.hasOther, _ = other.IsNonZero(v.Plus(-f.other))
@@ -340,11 +344,20 @@ func joinFacts(a, b *State) {
 		}
 	}
 	for i, f := range a.facts {
-		if i < len(b.facts) && b.facts[i] == f {
+		if i < len(b.facts) && b.facts[i].form == f.form && b.facts[i] == f {
 			joined = append(joined, f)
 		} else if b.factMask&a.symbols[f.form].mask != 0 {
 			widen(f, b)
 		}
 	}
 	a.facts = append(a.facts[:0], joined...)
+}
+
+func isNonZeroInBoth(a, b *State, v Value) (bool, Edge) {
+	if theirs, theirWhy := b.IsNonZero(v); theirs {
+		if mine, why := a.IsNonZero(v); mine {
+			return true, why.Join(theirWhy)[0]
+		}
+	}
+	return false, 0
 }

@@ -3,11 +3,9 @@ package absint
 import (
 	"encoding/binary"
 	"math/bits"
-
-	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 )
 
-// codec packs a summary, into about a sixth of its memory, or unpacks one. One walk over the fields serves both, so
+// codec packs a summary, or unpacks one. One walk over the fields serves both, so
 // that they cannot disagree.
 type codec struct {
 	data []byte
@@ -98,8 +96,6 @@ func (c *codec) values(all ...*Value) {
 	}
 }
 
-func (c *codec) span(s *ir.Span) { numbers(c, &s.First, &s.End) }
-
 func (c *codec) summary(s *summary) {
 	list(c, &s.symbols, c.symbol)
 	list(c, &s.terms, func(t *Term) {
@@ -135,11 +131,7 @@ func (c *codec) symbol(s *Symbol) {
 }
 
 func (c *codec) access(a *Access) {
-	c.span(&a.Span)
-	c.span(&a.Operand)
 	c.values(&a.Address, &a.Size)
-	numbers(c, &a.Site)
-	numbers(c, &a.Base)
 	numbers(c, &a.Element, &a.rootElement)
 	c.truths(&a.IsWrite, &a.IsCall, &a.IsField, &a.IsCopy, &a.IsUnbounded, &a.IsString, &a.IsSent, &a.IsPrefix,
 		&a.IsHandle, &a.IsTolerant, &a.IsSigned, &a.IsGuessed, &a.IsEstimate)

@@ -20,21 +20,14 @@ type Program struct {
 	// unpacked lists the functions that have one of those, and hand is the next that may have to be packed.
 	unpacked []project.ID
 	hand     int
-	// packed places each packed summary among the pages, which hold no pointers for the collector to follow.
-	packed map[project.ID]pagePlace
-	pages  [][]byte
-	spare  []byte
+	packed   archive
 }
-
-type pagePlace struct{ page, start int32 }
-
-const pageBytes = 1 << 20
 
 // NewProgram prepares for a project of so many definitions, of which nothing is known yet.
 func NewProgram(definitions int) *Program {
 	return &Program{
 		Facts: &facts.Solution{}, summaries: make([]atomic.Pointer[summary], definitions),
-		packed: map[project.ID]pagePlace{},
+		packed: archive{places: map[project.ID]pagePlace{}},
 	}
 }
 
@@ -45,23 +38,13 @@ const maxUnpacked = 6000
 func (p *Program) summary(id project.ID) *summary {
 	s := p.summaries[id].Load()
 	if s == nil {
-		if data := p.packedOf(id); data != nil {
-			s = unpack(data)
+		if s = p.packed.load(id); s != nil {
 			p.keep(id, s)
 		}
 	} else if !s.isUsed.Load() {
 		s.isUsed.Store(true)
 	}
 	return s
-}
-
-func (p *Program) packedOf(id project.ID) []byte {
-	p.lock.Lock()
-	defer p.lock.Unlock()
-	if at, isPacked := p.packed[id]; isPacked {
-		return p.pages[at.page][at.start:]
-	}
-	return nil
 }
 
 // keep packs a summary that has not been used for a while, as the clock algorithm finds, if there is no room for more.
@@ -77,20 +60,8 @@ func (p *Program) keep(id project.ID, s *summary) {
 			p.hand = (p.hand + 1) % maxUnpacked
 		}
 		old := p.unpacked[p.hand]
-		p.store(old, p.summaries[old].Swap(nil))
+		p.packed.store(old, p.summaries[old].Load())
+		p.summaries[old].Store(nil)
 		p.unpacked[p.hand], p.hand = id, (p.hand+1)%maxUnpacked
 	}
-}
-
-func (p *Program) store(id project.ID, s *summary) {
-	if _, isPacked := p.packed[id]; isPacked {
-		return
-	}
-	p.spare = s.pack(p.spare[:0])
-	last := len(p.pages) - 1
-	if last < 0 || len(p.pages[last])+len(p.spare) > pageBytes {
-		p.pages, last = append(p.pages, make([]byte, 0, pageBytes)), last+1
-	}
-	p.packed[id] = pagePlace{int32(last), int32(len(p.pages[last]))}
-	p.pages[last] = append(p.pages[last], p.spare...)
 }

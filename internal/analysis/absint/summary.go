@@ -122,6 +122,7 @@ func (r *Run) export(needs []need, surveyor Surveyor) *summary {
 	for _, n := range needs {
 		n.access.Address, n.access.Size, n.divisor = x.value(n.access.Address), x.value(n.access.Size),
 			x.value(n.divisor)
+		n.access.Place, n.access.Operand, n.access.Base = ir.Place{}, ir.Span{}, 0 // each call has its own
 		n.when = x.conditions(n.when)
 		made.needs = append(made.needs, n)
 	}

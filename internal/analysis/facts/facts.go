@@ -105,9 +105,6 @@ type Fact struct {
 	IsKept bool
 	// Uses counts functions.
 	Uses [uses]uint8
-
-	// trails says, for the value and the content, by which step each cause outside got here, from 1.
-	trails [2][Failure]int32
 }
 
 // Demand is an operation that is safe only while a field stays in a range, and that does not test the field itself.

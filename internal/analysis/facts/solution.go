@@ -1,13 +1,61 @@
 package facts
 
+import "github.com/flawgraft/flawgraft/internal/c/syntax"
+
 // Solution is the facts of a project. It never changes, so any number of goroutines may use it. The zero value is for
 // a function that comes alone.
 type Solution struct {
-	at      map[Key]int32
-	facts   chunks[Fact]
+	nodes chunks[node]
+	// slots is a hash table of the nodes' numbers, from 1, with linear probing. A map would take four times as much.
+	slots []int32
+	// facts holds each fact once, as few of them differ.
+	facts chunks[Fact]
+	// trails says, for each node's value and content, by which step each cause outside got there, from 1.
+	trails  [][2][Failure]int32
 	steps   chunks[Step]
 	demands map[Key][]Demand
 }
+
+// node is a place in the graph.
+type node struct {
+	key       Key
+	fact      int32
+	isWritten bool
+	// steps counts how often a flow that adds or multiplies has changed its fact.
+	steps uint8
+}
+
+func (s *Solution) slot(key Key) *int32 {
+	for at := syntax.Mix(uint64(key), uint64(key)>>lowBits); ; at++ {
+		if slot := &s.slots[at&uint64(len(s.slots)-1)]; *slot == 0 || s.nodes.at(*slot-1).key == key {
+			return slot
+		}
+	}
+}
+
+func (s *Solution) find(key Key) (node int32, found bool) {
+	if s.slots != nil {
+		node = *s.slot(key)
+	}
+	return node - 1, node > 0
+}
+
+// node returns the number of a key's node, which is new if there is none.
+func (s *Solution) node(key Key) int32 {
+	if 2*int(s.nodes.count) >= len(s.slots) {
+		s.slots = make([]int32, max(2*len(s.slots), 64))
+		for at := range s.nodes.count {
+			*s.slot(s.nodes.at(at).key) = at + 1
+		}
+	}
+	slot := s.slot(key)
+	if *slot == 0 {
+		*slot = s.nodes.add(node{key: key}) + 1
+	}
+	return *slot - 1
+}
+
+func (s *Solution) fact(node int32) *Fact { return s.facts.at(s.nodes.at(node).fact) }
 
 var (
 	unknown = Fact{Range: Everything}
@@ -27,15 +75,15 @@ var (
 
 // Of returns the fact of a place.
 func (s *Solution) Of(key Key) *Fact {
-	if at, found := s.at[key]; found {
-		return s.facts.at(at)
+	if at, found := s.find(key); found {
+		return s.fact(at)
 	}
 	switch {
 	case key.IsOrigin():
 		return &origins[key-Origin(0)]
-	case key.IsField(), key.kind() == other && s.at == nil:
+	case key.IsField(), key.kind() == other && s.slots == nil:
 		return &origins[Foreign]
-	case key.IsParameter() && s.at == nil:
+	case key.IsParameter() && s.slots == nil:
 		return &anyArgument
 	case key.IsParameter():
 		return &origins[Foreign]

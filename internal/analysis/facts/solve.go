@@ -4,10 +4,10 @@ import "github.com/flawgraft/flawgraft/internal/c/project"
 
 // Solver takes the surveys of a project one by one, and keeps of each only what can change a fact.
 type Solver struct {
-	solution *Solution
-	isOpen   func(project.ID) bool
-	nodes    chunks[node]
-	edges    chunks[edge]
+	*Solution
+	isOpen func(project.ID) bool
+	factAt map[Fact]int32
+	edges  chunks[edge]
 	// duties counts those who have each duty, and claims has the relations that none of them had failed to claim when
 	// one last did.
 	duties  map[Key]int32
@@ -18,14 +18,6 @@ type Solver struct {
 	isLinked map[Key]bool
 	// outgoing lists the edges from each node, from firstOut[node] to firstOut[node+1].
 	outgoing, firstOut []int32
-}
-
-// node is what the solver needs of a place, beside its fact.
-type node struct {
-	key       Key
-	isWritten bool
-	// steps counts how often a flow that adds or multiplies has changed its fact.
-	steps uint8
 }
 
 // edge is a [Flow] between numbered nodes.
@@ -49,12 +41,13 @@ type claimed struct {
 // answer may turn to true until [Solver.Solve] is called.
 func NewSolver(isOpen func(project.ID) bool) *Solver {
 	s := &Solver{
-		solution: &Solution{at: map[Key]int32{}, demands: map[Key][]Demand{}}, isOpen: isOpen,
+		Solution: &Solution{demands: map[Key][]Demand{}}, isOpen: isOpen, factAt: map[Fact]int32{},
 		duties: map[Key]int32{}, claims: map[Key]claimed{}, isLinked: map[Key]bool{},
 	}
-	s.fact(s.node(0)).Range = Everything
+	s.facts.add(Fact{})
+	s.set(s.node(0), unknown)
 	for _, cause := range Causes {
-		*s.fact(s.node(Origin(cause))) = originFact(cause)
+		s.set(s.node(Origin(cause)), originFact(cause))
 	}
 	return s
 }
@@ -67,19 +60,22 @@ func (s *Solver) Solve() *Solution {
 	s.index()
 	s.seed()
 	s.spread()
+	s.outgoing, s.firstOut, s.factAt = nil, nil, nil
 	s.keepTrails()
-	return s.solution
+	return s.Solution
 }
 
-func (s *Solver) fact(node int32) *Fact { return s.solution.facts.at(node) }
-
-func (s *Solver) node(key Key) int32 {
-	at, found := s.solution.at[key]
-	if !found {
-		at = s.solution.facts.add(Fact{})
-		s.solution.at[key] = s.nodes.add(node{key: key})
+// set gives a node a fact.
+func (s *Solver) set(node int32, f Fact) {
+	if f == *s.fact(node) {
+		return
 	}
-	return at
+	at, isKnown := s.factAt[f]
+	if !isKnown {
+		at = s.facts.add(f)
+		s.factAt[f] = at
+	}
+	s.nodes.at(node).fact = at
 }
 
 func (s *Solver) link(f *Flow) {
@@ -87,7 +83,9 @@ func (s *Solver) link(f *Flow) {
 	s.nodes.at(to).isWritten = true
 	// Most flows bring a constant or a range, which never changes and leaves no trail.
 	if f.How == Bounds || f.From == Origin(Literal) && f.Times == 1 && f.Offset == 0 {
-		s.fact(to).receive(f, s.fact(from))
+		own := *s.fact(to)
+		own.receive(f, s.fact(from))
+		s.set(to, own)
 	} else {
 		s.edges.add(edge{from, to, f.Limit, f.Offset, f.Times, f.How, f.Checked, f.Function, f.At})
 	}
@@ -102,14 +100,15 @@ func (s *Solver) Add(survey *Survey) {
 		}
 	}
 	for _, u := range survey.Uses {
-		if count := &s.fact(s.node(u.Place)).Uses[u.Use]; *count < 1<<8-1 {
-			*count++
-		}
+		at := s.node(u.Place)
+		f := *s.fact(at)
+		f.Uses[u.Use] = min(f.Uses[u.Use], 1<<8-2) + 1
+		s.set(at, f)
 	}
 	const mostDemands = 8
 	for _, d := range survey.Demands {
-		if demands := s.solution.demands; len(demands[d.Field]) < mostDemands {
-			demands[d.Field] = append(demands[d.Field], d)
+		if len(s.demands[d.Field]) < mostDemands {
+			s.demands[d.Field] = append(s.demands[d.Field], d)
 		}
 	}
 	s.targets = append(s.targets, survey.Targets...)
@@ -140,8 +139,10 @@ func (s *Solver) isKept(c claimed) bool {
 
 func (s *Solver) keepRelations() {
 	for relation, c := range s.claims {
-		if at, found := s.solution.at[relation]; found {
-			s.fact(at).IsKept = s.isKept(c)
+		if at, found := s.find(relation); found {
+			f := *s.fact(at)
+			f.IsKept = s.isKept(c)
+			s.set(at, f)
 		}
 	}
 	s.claims, s.duties = nil, nil
@@ -168,22 +169,23 @@ func (s *Solver) from(node int32) []int32 { return s.outgoing[s.firstOut[node]:s
 // seed gives the nodes what no flow brings: what unknown callers and writers may put there.
 func (s *Solver) seed() {
 	for at := range s.nodes.count {
-		switch f, n := s.fact(at), s.nodes.at(at); n.key.kind() {
+		f, n := *s.fact(at), s.nodes.at(at)
+		switch n.key.kind() {
 		case origin:
 		case field:
 			// Objects start as zeros, and a store through a pointer of unknown type may be to any field of its name.
 			f.Range = f.Range.Hull(Between(0, 0))
-			if untyped, found := s.solution.at[n.key.untyped()]; found && s.nodes.at(untyped).isWritten {
+			if untyped, found := s.find(n.key.untyped()); found && s.nodes.at(untyped).isWritten {
 				f.Range = Everything
 			}
 			if !n.isWritten {
 				counts := f.Uses
-				*f = originFact(Foreign)
+				f = originFact(Foreign)
 				f.Uses = counts
 			}
 		case parameter:
 			if !n.isWritten {
-				*f = originFact(Foreign)
+				f = originFact(Foreign)
 			} else if s.isOpen(n.key.id()) {
 				f.Range = Everything
 			}
@@ -192,6 +194,7 @@ func (s *Solver) seed() {
 				f.Range = Everything
 			}
 		}
+		s.set(at, f)
 	}
 }
 
@@ -199,6 +202,7 @@ func (s *Solver) seed() {
 const patience = 12
 
 func (s *Solver) spread() {
+	s.trails = make([][2][Failure]int32, s.nodes.count)
 	queue, isQueued := make([]int32, s.nodes.count), make([]bool, s.nodes.count)
 	for at := range queue {
 		queue[at], isQueued[at] = int32(at), true
@@ -219,12 +223,15 @@ func (s *Solver) spread() {
 func (s *Solver) pass(at int32) bool {
 	e := s.edges.at(at)
 	flow := Flow{Limit: e.limit, Offset: e.offset, Times: e.times, How: e.how, Checked: e.checked}
-	to, from := s.fact(e.to), *s.fact(e.from)
+	to, from := *s.fact(e.to), *s.fact(e.from)
 	isStep := (e.how == Exact || e.how == Copy) && (e.offset != 0 || e.times != 1)
 	if isStep && (e.from == e.to || s.nodes.at(e.to).steps == patience) {
 		from.widen(&flow, e.from == e.to)
 	}
 	c := to.receive(&flow, &from)
+	if c.any {
+		s.set(e.to, to)
+	}
 	if c.any && isStep && s.nodes.at(e.to).steps < patience {
 		s.nodes.at(e.to).steps++
 	}

@@ -21,7 +21,7 @@ func (s *Solver) linkTargets() {
 			s.isLinked[t.Place] = true
 			s.linkCall(t.Place, Function(t.Function))
 		}
-		if node, found := s.solution.at[t.Place]; found && node < indexed && depth < maxHandovers {
+		if node, found := s.find(t.Place); found && node < indexed && depth < maxHandovers {
 			for _, at := range s.from(node) {
 				if e := s.edges.at(at); e.how == Exact || e.how == Copy {
 					follow(Target{s.nodes.at(e.to).key, t.Function}, depth+1)
@@ -45,7 +45,7 @@ func (s *Solver) linkCall(hook, callee Key) {
 	s.linkIfUsed(Result(callee), Result(hook), Result(hook), Copy)
 	for place := range MaxParameters {
 		s.linkIfUsed(Parameter(hook, place), Parameter(callee, place), Parameter(hook, place), Copy)
-		if _, isFilled := s.solution.at[Output(callee, place)]; isFilled {
+		if _, isFilled := s.find(Output(callee, place)); isFilled {
 			s.linkIfUsed(Output(callee, place), Output(hook, place), Output(hook, place), Shared)
 		}
 	}
@@ -53,7 +53,7 @@ func (s *Solver) linkCall(hook, callee Key) {
 
 // linkIfUsed adds a flow, if some survey has mentioned one of its ends.
 func (s *Solver) linkIfUsed(from, to, end Key, how Transfer) {
-	if _, isUsed := s.solution.at[end]; isUsed {
+	if _, isUsed := s.find(end); isUsed {
 		s.link(&Flow{From: from, To: to, Limit: Everything, Times: 1, How: how})
 	}
 }

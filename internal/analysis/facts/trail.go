@@ -29,7 +29,7 @@ func (t trail) before(node int32, how Transfer) trail {
 	return t
 }
 
-func (s *Solution) lastStep(t trail) *int32 { return &s.facts.at(t.node).trails[t.part][t.cause] }
+func (s *Solution) lastStep(t trail) *int32 { return &s.trails[t.node][t.part][t.cause] }
 
 // maxTrail is the most steps that are looked back.
 const maxTrail = 64
@@ -37,13 +37,13 @@ const maxTrail = 64
 // extendTrail makes an edge the last step of a trail. One that has brought more replaces the first, unless that would
 // close a cycle.
 func (s *Solver) extendTrail(at int32, t trail) {
-	last := s.solution.lastStep(t)
+	last := s.lastStep(t)
 	for step, back, length := at+1, t, 0; *last != 0 && step != 0; length++ {
 		e := s.edges.at(step - 1)
 		if back = back.before(e.from, e.how); back == t || length == maxTrail {
 			return
 		}
-		step = *s.solution.lastStep(back)
+		step = *s.lastStep(back)
 	}
 	*last = at + 1
 }
@@ -64,13 +64,13 @@ type Step struct {
 func (s *Solver) keepTrails() {
 	kept := make([]int32, s.edges.count+1)
 	for node := range s.nodes.count {
-		for part := range s.fact(node).trails {
+		for part := range s.trails[node] {
 			for cause := range Failure {
-				last := s.solution.lastStep(trail{node, part, cause})
+				last := s.lastStep(trail{node, part, cause})
 				if *last != 0 && kept[*last] == 0 {
 					e := s.edges.at(*last - 1)
 					step := Step{e.function, e.at, s.nodes.at(e.to).key.IsParameter(), e.how, e.from}
-					kept[*last] = s.solution.steps.add(step) + 1
+					kept[*last] = s.steps.add(step) + 1
 				}
 				*last = kept[*last]
 			}
@@ -80,7 +80,7 @@ func (s *Solver) keepTrails() {
 
 // Trail returns the steps by which a cause outside gets to the start of a flow, from where it enters.
 func (s *Solution) Trail(flow *Flow, cause Cause) (steps []Step) {
-	node, found := s.at[flow.From]
+	node, found := s.find(flow.From)
 	for t := (trail{node, ofValue, cause}).before(node, flow.How); found && *s.lastStep(t) != 0; {
 		step := *s.steps.at(*s.lastStep(t) - 1)
 		if step.Function != 0 {

@@ -4,7 +4,8 @@
 usage: exports.py CHAT.jsonl
 
 It shares no code with flawgraft, and needs scikit-learn. Each figure is a percentage, and 50 is chance. The
-classifiers are logistic regressions, cross-validated in five folds with the sides of a pair kept together.
+classifiers are logistic regressions, cross-validated in five folds. The answers are divided by pair, and the code by
+project, so it takes five projects.
 """
 
 import json
@@ -35,9 +36,8 @@ def punctuation(code):
     return [token for token in tokens(code) if token in KEYWORDS or not re.match(r"[\w\"]", token)]
 
 
-def accuracy(features, labels):
-    pairs = np.arange(len(labels)) // 2
-    guesses = cross_val_predict(LogisticRegression(max_iter=5000), features, labels, groups=pairs, cv=GroupKFold(5))
+def accuracy(features, labels, groups):
+    guesses = cross_val_predict(LogisticRegression(max_iter=5000), features, labels, groups=groups, cv=GroupKFold(5))
     return 100 * np.mean(guesses == labels)
 
 
@@ -51,8 +51,9 @@ if __name__ == "__main__":
     for name, length in LENGTHS.items():
         print(f"the flawed side has more {name}: {ordered(pairs, lambda _, code: length(code)):.1f}")
     words = CountVectorizer(token_pattern=r"\w+").fit_transform(map(first_sentence, records))
-    print(f"a bag of the first sentence's words: {accuracy(words, labels):.1f}")
+    print(f"a bag of the first sentence's words: {accuracy(words, labels, np.arange(len(labels)) // 2):.1f}")
+    projects = [record["project"] for record in records]
     counts = CountVectorizer(analyzer=punctuation).fit_transform(functions).toarray()
-    print(f"a bag of the function's keywords and punctuation: {accuracy(np.log1p(counts), labels):.1f}")
+    print(f"a bag of the function's keywords and punctuation: {accuracy(np.log1p(counts), labels, projects):.1f}")
     gaps = np.sign(counts - counts[np.arange(len(counts)) ^ 1])
-    print(f"the same, compared with the other side: {accuracy(gaps, labels):.1f}")
+    print(f"the same, compared with the other side: {accuracy(gaps, labels, projects):.1f}")

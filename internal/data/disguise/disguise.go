@@ -19,7 +19,7 @@ import (
 )
 
 // The size of the search for one side: the single rewrites that are measured, the draws, and the most choices in one.
-const mostSingles, draws, mostChoices = 24, 48, 8
+const mostSingles, draws, mostChoices = 16, 48, 8
 
 // editCost makes the search prefer fewer edits. Evening out one trait is worth at least 1.
 const editCost = 0.2
@@ -89,8 +89,10 @@ func Prepare(in Input) *Pair {
 		perturb.RenameAlike(editables, in.Macros, p.random)
 	}
 	for i, e := range editables {
-		p.sides[i].Editable = e
-		p.sides[i].draws = p.drawEdits(&p.sides[i], p.choicesOf(e, occurrences(e.Tokens, quotes...)), in.Rename)
+		v := &p.sides[i]
+		v.Editable = e
+		base, _ := measure(p.source, v.words(nil))
+		v.draws = p.drawEdits(base, p.choicesOf(v, base, occurrences(e.Tokens, quotes...)), in.Rename)
 	}
 	return p
 }
@@ -118,24 +120,28 @@ func (v *version) words(chosen []perturb.Rewrite) []perturb.Word {
 }
 
 // choicesOf lists what can be chosen for a version: each habit as a whole, and some of the other rewrites one by one.
-func (p *Pair) choicesOf(e *perturb.Editable, kept []syntax.Span) (choices []draw) {
+func (p *Pair) choicesOf(v *version, base traits, kept []syntax.Span) (choices []draw) {
+	offer := func(effect traits, rewrites ...perturb.Rewrite) {
+		effect[edits], effect[firstStyle+int(rewrites[0].Style)] = 1, 1
+		choices = append(choices, draw{rewrites, effect})
+	}
 	var habits [perturb.StyleCount][]perturb.Rewrite
 	var isBarred [perturb.StyleCount]bool
-	var singles [][]perturb.Rewrite
-	for _, at := range p.random.Perm(len(e.Rewrites)) {
-		switch r := e.Rewrites[at]; {
+	for _, at := range p.random.Perm(len(v.Rewrites)) {
+		switch r := v.Rewrites[at]; {
 		case slices.ContainsFunc(kept, func(span syntax.Span) bool { return !r.Keeps(span) }):
 			isBarred[r.Style] = true
 		case r.Style.IsHabit():
 			habits[r.Style] = append(habits[r.Style], r)
-		case len(singles) < mostSingles:
-			singles = append(singles, []perturb.Rewrite{r})
+		case len(choices) < mostSingles:
+			offer(effectOf(v.Editable, r), r)
 		}
 	}
-	for style, rewrites := range append(habits[:], singles...) {
+	for style, rewrites := range habits {
 		// A habit that spared only what is quoted would point at that.
-		if len(rewrites) > 0 && (style >= len(habits) || !isBarred[style]) {
-			choices = append(choices, draw{rewrites, effectOf(e, rewrites)})
+		if len(rewrites) > 0 && !isBarred[style] {
+			whole, _ := measure(p.source, v.words(rewrites))
+			offer(whole.plus(base, -1), rewrites...)
 		}
 	}
 	return choices
@@ -143,8 +149,7 @@ func (p *Pair) choicesOf(e *perturb.Editable, kept []syntax.Span) (choices []dra
 
 // drawEdits takes the effects of choices to add up, which is near enough: the result is measured again. A third of the
 // draws only lengthen and a third only shorten, since closing the gap that a lost check leaves takes all there is.
-func (p *Pair) drawEdits(v *version, choices []draw, mustDiffer bool) []draw {
-	base, _ := measure(p.source, v.words(nil))
+func (p *Pair) drawEdits(base traits, choices []draw, mustDiffer bool) []draw {
 	all := make([]draw, draws)
 	for i := range all {
 		d, wanted, direction := draw{traits: base}, p.random.IntN(mostChoices+1), i%3-1

@@ -1,6 +1,7 @@
 package disguise
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
@@ -35,14 +36,14 @@ type traits [traitCount]int
 
 // clearGaps are the differences between two sides that another way of counting the trait is unlikely to reverse.
 var clearGaps = [firstStyle]float64{
-	tokenCount: 2, byteCount: 8, lineCount: 1, statementCount: 1, blockCount: 1, bracketCount: 1, lost: 2, gained: 2,
-	distance: 4, namedDistance: 4, byteDistance: 12, edits: 1,
+	tokenCount: 2, byteCount: 8, lineCount: 1, statementCount: 1, blockCount: 1, bracketCount: 1,
+	lost: 2, gained: 2, distance: 4, namedDistance: 4, byteDistance: 12, edits: 1,
 }
 
 // weights put length first, where not all traits can be evened out.
 var weights = [firstStyle]float64{
-	tokenCount: 8, byteCount: 8, lineCount: 4, statementCount: 2, blockCount: 2, bracketCount: 1, lost: 1, gained: 1,
-	distance: 1, namedDistance: 1, byteDistance: 1, edits: 1,
+	tokenCount: 8, byteCount: 8, lineCount: 4, statementCount: 2, blockCount: 2, bracketCount: 1,
+	lost: 1, gained: 1, distance: 1, namedDistance: 1, byteDistance: 1, edits: 1,
 }
 
 func (t traits) plus(other traits, times int) traits {
@@ -119,19 +120,13 @@ func measure(source []syntax.Token, words []perturb.Word) (t traits, code string
 	return t, code
 }
 
-// effectOf is what some rewrites of one style add to the traits. Their span is laid out as the inside of a block.
-func effectOf(e *perturb.Editable, rewrites []perturb.Rewrite) traits {
-	span := rewrites[0].At
-	for _, r := range rewrites {
-		span.First, span.End = min(span.First, r.At.First), max(span.End, r.At.End)
-	}
-	inBlock := func(chosen []perturb.Rewrite) traits {
-		opening := unedited("{")
-		source := append([]syntax.Token{opening[0].Token}, e.TokensOf(span)...)
-		t, _ := measure(source, append(opening, e.Words(span, chosen)...))
+// effectOf is what one rewrite adds to the traits. Its span is laid out as the inside of a block.
+func effectOf(e *perturb.Editable, rewrite perturb.Rewrite) traits {
+	opening := unedited("{")
+	source := append([]syntax.Token{opening[0].Token}, e.TokensOf(rewrite.At)...)
+	inBlock := func(chosen ...perturb.Rewrite) traits {
+		t, _ := measure(source, slices.Concat(opening, e.Words(rewrite.At, chosen)))
 		return t
 	}
-	effect := inBlock(rewrites).plus(inBlock(nil), -1)
-	effect[edits], effect[firstStyle+int(rewrites[0].Style)] = 1, 1
-	return effect
+	return inBlock(rewrite).plus(inBlock(), -1)
 }

@@ -2,7 +2,7 @@ package cwe
 
 // Wording says what a weakness does to a line of code, and what holds where the line is safe.
 type Wording struct {
-	// Fault completes "Line 5 ...", and Safe completes "There, ...".
+	// Fault completes "Line 5 ...", and Safe completes "It is safe only if ...".
 	Fault, Safe string
 }
 
@@ -48,5 +48,5 @@ func WordingOf(names []string) Wording {
 			return wording
 		}
 	}
-	return Wording{"can be reached in a state that it does not handle safely", "that state is handled"}
+	return Wording{"mishandles a case that can arise", "it handles every case that can arise"}
 }

@@ -105,3 +105,15 @@ func TokenOffset(src string, index int) (offset int) {
 	}
 	return offset
 }
+
+// Occurrences finds pieces of code among some tokens.
+func Occurrences(tokens []Token, pieces ...[]Token) (found []Span) {
+	for _, piece := range pieces {
+		for at := 0; len(piece) > 0 && at+len(piece) <= len(tokens); at++ {
+			if SameTokens(tokens[at:at+len(piece)], piece) {
+				found = append(found, Span{First: at, End: at + len(piece)})
+			}
+		}
+	}
+	return found
+}

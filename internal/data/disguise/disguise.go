@@ -77,7 +77,7 @@ func Prepare(in Input) *Pair {
 		quotes = append(quotes, syntax.Tokenize(quote))
 	}
 	if decoy := syntax.Tokenize(in.Decoy); len(decoy) > 0 && len(decoy) < len(p.source) &&
-		len(occurrences(decoy, quotes...)) == len(occurrences(p.source, quotes...)) {
+		len(syntax.Occurrences(decoy, quotes...)) == len(syntax.Occurrences(p.source, quotes...)) {
 		p.UsesDecoy, p.sides[1].code = true, in.Decoy
 	}
 	editables, err := perturb.NewEditables([2]string{p.sides[0].code, p.sides[1].code}, in.Macros)
@@ -92,21 +92,9 @@ func Prepare(in Input) *Pair {
 		v := &p.sides[i]
 		v.Editable = e
 		base, _ := measure(p.source, v.words(nil))
-		v.draws = p.drawEdits(base, p.choicesOf(v, base, occurrences(e.Tokens, quotes...)), in.Rename)
+		v.draws = p.drawEdits(base, p.choicesOf(v, base, syntax.Occurrences(e.Tokens, quotes...)), in.Rename)
 	}
 	return p
-}
-
-// occurrences finds pieces of code among some tokens.
-func occurrences(tokens []syntax.Token, pieces ...[]syntax.Token) (found []syntax.Span) {
-	for _, piece := range pieces {
-		for at := 0; len(piece) > 0 && at+len(piece) <= len(tokens); at++ {
-			if syntax.SameTokens(tokens[at:at+len(piece)], piece) {
-				found = append(found, syntax.Span{First: at, End: at + len(piece)})
-			}
-		}
-	}
-	return found
 }
 
 // IsEditable is false for a pair that does not wholly parse, and gets only its layout.

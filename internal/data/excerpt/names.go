@@ -53,7 +53,7 @@ func expansionOf(directive []syntax.Token) []syntax.Token {
 }
 
 // namesNearFlaw lists those that a sample's explanation quotes, that are on its flawed lines, or on a line that only
-// one version has.
+// one version has. After them come the names in the statements that set those.
 func namesNearFlaw(s *schema.Sample) []name {
 	near := s.Evidence.Quotes()
 	flawed, original := strings.Split(s.Vulnerable, "\n"), strings.Split(s.Fixed, "\n")
@@ -74,7 +74,27 @@ func namesNearFlaw(s *schema.Sample) []name {
 			near = append(near, line)
 		}
 	}
-	return namesIn(syntax.Tokenize(strings.Join(near, "\n;")))
+	tokens := syntax.Tokenize(strings.Join(near, "\n;"))
+	return namesIn(slices.Concat(tokens, settersOf(tokens, s.Fixed)))
+}
+
+// settersOf returns the statements of a function that assign a variable or field among some tokens, or pass on its
+// address.
+func settersOf(wanted []syntax.Token, function string) (setters []syntax.Token) {
+	tokens, first, isSetter := syntax.Tokenize(function), 0, false
+	for i, t := range tokens {
+		switch {
+		case t.IsOneOf(";", "{", "}"):
+			if isSetter {
+				setters = append(setters, tokens[first:i+1]...)
+			}
+			first, isSetter = i+1, false
+		case t.Kind == syntax.TokenName && i > 0 && i+1 < len(tokens) &&
+			(tokens[i+1].Text == "=" || tokens[i-1].Text == "&" && tokens[i+1].IsOneOf(",", ")")):
+			isSetter = isSetter || slices.ContainsFunc(wanted, func(w syntax.Token) bool { return w.Text == t.Text })
+		}
+	}
+	return setters
 }
 
 // managesMemory guesses from a name. It only decides what is shown first.

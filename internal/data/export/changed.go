@@ -47,17 +47,16 @@ func (l listing) without(other listing) (lines []int) {
 	return lines
 }
 
-// quote cites the first few of some lines that hold a statement, without the braces around it.
-func (l listing) quote(lines []int, most int) string {
-	var quotes []string
+// quote cites those of some lines that name something, without the braces around them.
+func (l listing) quote(lines []int) (quotes []string) {
+	isName := func(t syntax.Token) bool { return t.Kind == syntax.TokenName }
 	for _, line := range lines {
-		if at, found := slices.BinarySearch(l.numbers, line); found && len(quotes) < most {
-			if text := strings.Trim(l.texts[at], "{}; \t"); text != "" && text != "else" && !strings.Contains(text, "`") {
-				quotes = append(quotes, "`"+text+"`")
-			}
+		at, found := slices.BinarySearch(l.numbers, line)
+		if found && !strings.Contains(l.texts[at], "`") && slices.ContainsFunc(syntax.Tokenize(l.texts[at]), isName) {
+			quotes = append(quotes, "`"+strings.Trim(l.texts[at], "{}; \t")+"`")
 		}
 	}
-	return strings.Join(quotes, " and ")
+	return quotes
 }
 
 // changedLines returns the lines of the vulnerable version that the fix removes or rewrites. Of a fix that

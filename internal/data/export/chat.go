@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/run/output"
@@ -31,9 +32,23 @@ func (j *job) conversations() (all [][]message) {
 		if j.context != "" {
 			question = "Here is code from the same project.\n\n" + fenced(j.context) + "\n\n" + question
 		}
-		all = append(all, []message{{"system", chatInstruction}, {"user", question}, {"assistant", j.answers[i]}})
+		answer := speltAsIn(side.Code, j.answers[i])
+		all = append(all, []message{{"system", chatInstruction}, {"user", question}, {"assistant", answer}})
 	}
 	return all
+}
+
+// speltAsIn gives what an answer quotes the spacing that it has in some code.
+func speltAsIn(code, answer string) string {
+	tokens := syntax.Tokenize(code)
+	return quotedCode.ReplaceAllStringFunc(answer, func(quote string) string {
+		for _, at := range syntax.Occurrences(tokens, syntax.Tokenize(strings.Trim(quote, "`"))) {
+			if text := code[tokens[at.First].Start:tokens[at.End-1].End()]; !strings.ContainsAny(text, "\n`") {
+				return "`" + text + "`"
+			}
+		}
+		return quote
+	})
 }
 
 func fenced(code string) string {

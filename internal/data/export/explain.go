@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -63,36 +64,33 @@ func showsAll(code string, quotes []string) bool {
 }
 
 // reasonsFromLines explains a pair that the analysis has not, such as a real fix, by its weakness and by the lines in
-// which its sides differ.
+// which its sides differ. Those need not hold the operation at risk, so it claims less.
 func reasonsFromLines(r *dataset.Record) (flawed, safe schema.Reason) {
 	vulnerable, fixed := listingOf(r.Vulnerable), listingOf(r.Fixed)
 	lines := r.FlawLines
 	if len(lines) == 0 {
 		lines = changedLines(r.Vulnerable, r.Fixed)
 	}
-	risky := vulnerable.quote(lines, 1)
-	if risky == "" {
+	risky := cmp.Or(vulnerable.quote(lines)...)
+	counterpart := risky
+	if !slices.Contains(fixed.quote(fixed.numbers), risky) {
+		counterpart = cmp.Or(fixed.quote(changedLines(r.Fixed, r.Vulnerable))...)
+	}
+	if risky == "" || counterpart == "" {
 		return flawed, safe
 	}
-	wording := cwe.WordingOf(r.CWE)
-	operation := func(quote string) string { return "The operation at risk is " + quote + "." }
+	wording, with := cwe.WordingOf(r.CWE), ""
+	guards := fixed.quote(fixed.without(vulnerable))
+	if guard := cmp.Or(slices.DeleteFunc(guards, func(q string) bool { return q == counterpart })...); guard != "" {
+		with = ", with " + guard
+	}
+	const around = "The code around %s needs care."
 	needs := "It is safe only if " + wording.Safe + "."
 	flawed = schema.Reason{
-		Operation: operation(risky), Needs: needs, Broken: "Nothing ensures that, so it " + wording.Fault + ".",
+		Operation: fmt.Sprintf(around, risky), Needs: needs, Broken: "As it is written, it " + wording.Fault + ".",
 	}
-	safe = schema.Reason{Operation: flawed.Operation, Needs: needs, Ensured: "As the code is written, that holds."}
-	guards := fixed.without(vulnerable)
-	if !slices.ContainsFunc(fixed.numbers, func(line int) bool { return fixed.quote([]int{line}, 1) == risky }) {
-		rewritten := changedLines(r.Fixed, r.Vulnerable)
-		if risky = fixed.quote(rewritten, 1); risky == "" {
-			return schema.Reason{}, schema.Reason{}
-		}
-		safe.Operation = operation(risky)
-		guards = slices.DeleteFunc(guards, func(line int) bool { return fixed.quote([]int{line}, 1) == risky })
-	}
-	const mostGuards = 2
-	if quoted := fixed.quote(guards, mostGuards); quoted != "" {
-		safe.Ensured = "The code ensures that with " + quoted + "."
+	safe = schema.Reason{
+		Operation: fmt.Sprintf(around, counterpart), Needs: needs, Ensured: "As it is written" + with + ", that holds.",
 	}
 	return flawed, safe
 }

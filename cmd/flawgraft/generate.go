@@ -116,8 +116,8 @@ func (f *generateFlags) job(cmd *cobra.Command) (job *generate.Job, err error) {
 // With a small project little memory is live, so by default the collector would run all the time. With a large one it
 // would let the heap grow to twice the index. The ballast is never touched, and so takes no memory.
 const (
-	heapGrowthPercent = 35
-	ballastBytes      = 96 << 20
+	heapGrowthPercent = 18
+	ballastBytes      = 256 << 20
 )
 
 func (f *generateFlags) run(cmd *cobra.Command) error {

@@ -85,6 +85,8 @@ func (o *Options) addAll(b *Batch, s source, hosts []host) {
 	}
 }
 
+var tokenBuffers = sync.Pool{New: func() any { return new([]syntax.Token) }}
+
 // add makes the samples of one function, or says why there are none.
 func (o *Options) add(b *Batch, h *host, blank *schema.Sample, input int) (err error) {
 	before := len(b.Samples)
@@ -95,7 +97,9 @@ func (o *Options) add(b *Batch, h *host, blank *schema.Sample, input int) (err e
 				fmt.Errorf("%w: %v", errInternal, fault)
 		}
 	}()
-	tokens, err := o.admit(h, blank)
+	room := tokenBuffers.Get().(*[]syntax.Token)
+	defer tokenBuffers.Put(room)
+	tokens, err := o.admit(h, blank, room)
 	if err != nil {
 		return err
 	}
@@ -148,7 +152,7 @@ func (h *host) idOf(blank *schema.Sample, input int, text string) string {
 }
 
 // admit returns a function's tokens, or why it must give no sample.
-func (o *Options) admit(h *host, blank *schema.Sample) ([]syntax.Token, error) {
+func (o *Options) admit(h *host, blank *schema.Sample, room *[]syntax.Token) ([]syntax.Token, error) {
 	switch {
 	case h.definition.Err != nil:
 		return nil, h.definition.Err
@@ -160,7 +164,8 @@ func (o *Options) admit(h *host, blank *schema.Sample) ([]syntax.Token, error) {
 	case h.place.IsUnused():
 		return nil, errUnused
 	}
-	tokens := syntax.Tokenize(blank.Fixed)
+	tokens := syntax.AppendTokens((*room)[:0], blank.Fixed)
+	*room = tokens
 	if r := h.record; r != nil {
 		if !r.IsPair() && r.Label == schema.LabelVulnerable {
 			return nil, errVulnerable

@@ -130,7 +130,7 @@ func (im *importer) assume(s *State, facts []fact, why Edge) bool {
 func (r *Run) applySummary(i *ir.Instr, c *Call, callee *summary) {
 	s := r.State
 	im := r.importer(&callee.portable, c)
-	if r.isWatched() {
+	if r.isWatched() && (r.needs == nil || !r.needs.isFull(nil)) {
 		im.raiseNeeds(callee.needs)
 		clear(im.known) // the facts that operations add have been taken back
 	}
@@ -140,7 +140,7 @@ func (r *Run) applySummary(i *ir.Instr, c *Call, callee *summary) {
 		}
 	}
 	// Everything is read before the callee's effects are applied.
-	for form := range im.known {
+	for form := range callee.caseSymbols {
 		if kind := callee.symbols[form].Kind; kind == Loaded || kind == Length || kind == Operation {
 			im.value(Value{Form: Form(form + 1)})
 		}
@@ -198,7 +198,7 @@ func (im *importer) raiseNeeds(needs []need) {
 		clear(im.known)
 		place := ir.Place{Span: im.call.Span, Site: cpp.Mix(im.call.Site, uint32(at))}
 		switch a := n.access; {
-		case !im.assume(trial, n.when, calleeEdge):
+		case im.isUnchanged(n, place.Site), !im.assume(trial, n.when, calleeEdge):
 		case n.divisor.Form != 0:
 			im.arithmetic(Arithmetic{Place: place, Op: ir.Div, Y: im.value(n.divisor), Type: ctype.Long, Via: a.Via})
 		default:
@@ -209,6 +209,20 @@ func (im *importer) raiseNeeds(needs []need) {
 	}
 	im.State, im.isDead = s, false
 }
+
+// isUnchanged reports whether a variant cannot make a finding of a need, which saves importing its conditions: the
+// original has no proof there to lose, and the pointer is none that is surely bad.
+func (im *importer) isUnchanged(n *need, site uint32) bool {
+	if im.Original == nil || im.Original.proved.mayHave(site) || ir.IsNewSite(im.call.Site) || n.divisor.Form != 0 {
+		return false
+	}
+	s, address := im.State, im.value(n.access.Address)
+	root := Value{Form: s.Root(address)}
+	flags := s.Flags(address) | s.Flags(root) | s.Flags(Value{Form: s.Base(address)})
+	return root.Form != 0 && !flags.Has(IsUndefined|MayBeUnset|HasExtent) && !n.access.IsString && !s.isGone(root)
+}
+
+func (s *State) isGone(v Value) bool { return s.Mark(Freed, v) != nil || s.Mark(Dropped, v) != nil }
 
 // isSettled reports whether a need is that of a field behind an argument which the path has dereferenced already.
 func (im *importer) isSettled(n *need) bool {
@@ -222,8 +236,7 @@ func (im *importer) isSettled(n *need) bool {
 	}
 	s, pointer := im.State, im.call.Values[own.Index]
 	root := Value{Form: s.Root(pointer)}
-	return pointer.K == 0 && !s.Flags(root).Has(ToBytes|HasExtent) && s.IsDereferenced(root.Form) &&
-		s.Mark(Freed, root) == nil && s.Mark(Dropped, root) == nil
+	return pointer.K == 0 && !s.Flags(root).Has(ToBytes|HasExtent) && s.IsDereferenced(root.Form) && !s.isGone(root)
 }
 
 func (im *importer) applyOutcome(i *ir.Instr, out *outcome, result Symbol, isOneOfSeveral bool) bool {
@@ -301,8 +314,7 @@ func (im *importer) applyMarks(out *outcome) {
 	if len(out.cells)+len(out.clobbers) == 0 && !releases {
 		return
 	}
-	if place := im.releasedArgument(c); place >= 0 && s.Mark(Freed, c.Values[place]) == nil &&
-		s.Mark(Dropped, c.Values[place]) == nil && !s.IsZero(c.Values[place]) {
+	if place := im.releasedArgument(c); place >= 0 && !s.isGone(c.Values[place]) && !s.IsZero(c.Values[place]) {
 		mark := Mark{Kind: Dropped, Subject: c.Values[place], Span: c.Span, Guessed: true, IsHandle: true}
 		im.released(&Release{Place: c.Place, Mark: mark, Operand: c.Args[place].Span})
 		s.mark(mark)

@@ -63,7 +63,7 @@ func distance(a, b *State, live uint64, enough int) (d int) {
 	if d >= enough {
 		return d
 	}
-	d += markDistance * (missingMarks(a, b) + missingMarks(b, a))
+	d += markDistance * unsharedMarks(a, b)
 	if d < enough {
 		d += cellDistance * differences(a.cells, b.cells, (*cell).isLike)
 	}
@@ -115,15 +115,46 @@ func (s *State) hasClobber(c *clobber) bool {
 	return false
 }
 
-func missingMarks(a, b *State) (missing int) {
+// unsharedMarks counts the marks that only one of two states has.
+func unsharedMarks(a, b *State) (count int) {
+	partners := pairMarks(a, b)
 	for i := range a.Marks {
-		m := &a.Marks[i]
-		isBeside := i < len(b.Marks) && b.Marks[i].Kind == m.Kind && b.Marks[i].Subject == m.Subject
-		if !isBeside && m.Kind != Vetted && b.Mark(m.Kind, m.Subject) == nil {
-			missing++
+		if a.Marks[i].Kind == Vetted {
+			continue
+		}
+		if count++; partners[i] >= 0 {
+			count -= 2
 		}
 	}
-	return missing
+	for i := range b.Marks {
+		if b.Marks[i].Kind != Vetted {
+			count++
+		}
+	}
+	return count
+}
+
+// pairMarks returns, for each mark of a, the place of the like one of b, or -1.
+func pairMarks(a, b *State) (partners [maxMarks]int8) {
+	bit := func(m *Mark) uint64 { return 1 << ((uint(m.Subject.Form) + 7*uint(m.Kind)) % 64) }
+	var filter uint64
+	for i := range b.Marks {
+		filter |= bit(&b.Marks[i])
+	}
+	at := 0 // both lists are mostly in one order
+	for i := range a.Marks {
+		m := &a.Marks[i]
+		partners[i] = -1
+		for left := len(b.Marks); left > 0 && partners[i] < 0 && filter&bit(m) != 0; left, at = left-1, at+1 {
+			if at == len(b.Marks) {
+				at = 0
+			}
+			if other := &b.Marks[at]; other.Subject == m.Subject && other.Kind == m.Kind {
+				partners[i] = int8(at)
+			}
+		}
+	}
+	return partners
 }
 
 // phi is a value on which two states differ.
@@ -256,8 +287,9 @@ func (r *Run) joinCells(a, b *State, site uint32, meet func(x, y Value, name uin
 func (r *Run) joinClobbers(a, b *State) {
 	weaken := func(c *clobber, other *State) {
 		isWhole := c.isWhole && other.IsCleared(c.object)
-		if other.IsOnlyStoredTo(c.object) {
-			r.blur(a.Root(Value{Form: c.object}))
+		if root := a.Root(Value{Form: c.object}); a.symbols[root].Flags.Has(Unfilled|IsUndefined) &&
+			other.IsOnlyStoredTo(c.object) {
+			r.blur(root)
 		}
 		c.isZero, c.isWhole, c.setter = false, isWhole, 0
 	}
@@ -283,19 +315,21 @@ func (r *Run) joinClobbers(a, b *State) {
 func joinMarks(a, b *State) {
 	// Nothing happens to a null pointer, so what the other state says of it stands.
 	isDoubtful := func(m *Mark, other *State) bool { return !other.IsZero(m.Subject) }
-	own := len(a.Marks)
-	for _, m := range b.Marks {
-		if a.Mark(m.Kind, m.Subject) == nil && len(a.Marks) < maxMarks {
-			m.Maybe = m.Maybe || isDoubtful(&m, a)
-			a.Marks = append(a.Marks, m)
-		}
-	}
-	for i := range own {
-		m := &a.Marks[i]
-		if other := b.Mark(m.Kind, m.Subject); other == nil {
+	partners := pairMarks(a, b)
+	var paired uint32
+	for i := range a.Marks {
+		if m := &a.Marks[i]; partners[i] < 0 {
 			m.Maybe = m.Maybe || isDoubtful(m, b)
 		} else {
+			other := &b.Marks[partners[i]]
 			m.Maybe, m.Escaped, m.Lent = m.Maybe || other.Maybe, m.Escaped || other.Escaped, max(m.Lent, other.Lent)
+			paired |= 1 << partners[i]
+		}
+	}
+	for i, m := range b.Marks {
+		if paired&(1<<i) == 0 && len(a.Marks) < maxMarks {
+			m.Maybe = m.Maybe || isDoubtful(&m, a)
+			a.Marks = append(a.Marks, m)
 		}
 	}
 }

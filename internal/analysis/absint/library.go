@@ -108,7 +108,7 @@ func (r *Run) readArgument(c *Call, place int, v, size Value) {
 		}
 	case model.Set, model.Opened, model.Locked, model.Unlocked, model.Retained, model.Dropped, model.Closed:
 		// A second release is told of as that, and not as a use.
-		isGone := r.State.Mark(Freed, v) != nil || r.State.Mark(Dropped, v) != nil
+		isGone := r.State.isGone(v)
 		if a := r.argumentAccess(c, place, Constant(1)); !a.IsTolerant && v.Form != 0 &&
 			(!isGone || role != model.Dropped && role != model.Closed) {
 			a.IsCopy, a.IsHandle = false, true

@@ -65,7 +65,7 @@ type clobber struct {
 
 const everyField = ^uint64(0)
 
-// The most cells and clobbers in a state. They, and its facts, must each fit in a set of 32 bits.
+// The most cells and clobbers in a state. They, its facts and its marks must each fit in a set of 32 bits.
 const (
 	maxCells    = 16
 	maxClobbers = 24

@@ -15,7 +15,11 @@ type need struct {
 }
 
 // recorder collects the needs of a function that is being summarised.
-type recorder struct{ needs []need }
+type recorder struct {
+	needs []need
+	// isUnwanted is set if nothing calls the function.
+	isUnwanted bool
+}
 
 // maxVia is the most calls through which a need is passed on.
 const maxVia = 16
@@ -26,7 +30,7 @@ func (rec *recorder) isFull(via *Via) bool {
 	for ; via != nil; via = via.Next {
 		calls++
 	}
-	return len(rec.needs) == maxNeeds || calls == maxVia
+	return rec.isUnwanted || len(rec.needs) == maxNeeds || calls == maxVia
 }
 
 func (rec *recorder) access(r *Run, a *Access) {

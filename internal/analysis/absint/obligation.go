@@ -74,6 +74,8 @@ func (r Reliances) Of(checker int) Reliance {
 type ledger struct {
 	entries []entry
 	at      map[Obligation]int32
+	// proved has the sites at which something holds on some path.
+	proved siteFilter
 	// blurred lists the values whose being undefined a join has hidden.
 	blurred []Form
 	// Relied says, for each token of an original, what depends on it.
@@ -83,6 +85,13 @@ type ledger struct {
 	// HasLostExits is set if Exits is not complete.
 	HasLostExits bool
 }
+
+// siteFilter is a Bloom filter of sites. It does not tell the parts of one operation apart.
+type siteFilter [16]uint64
+
+func (f *siteFilter) add(site uint32) { f[site/64%16] |= 1 << (site % 64) }
+
+func (f *siteFilter) mayHave(site uint32) bool { return f[site/64%16]&(1<<(site%64)) != 0 }
 
 type entry struct {
 	Obligation
@@ -133,6 +142,7 @@ func (r *Run) Holds(o Obligation, proof Proof) {
 			r.RelyOnGuard(guard)
 		}
 	}
+	r.proved.add(o.Site)
 	e, isNew := r.entryOf(o)
 	if isNew || !e.proof.Support.IsGuarded() && proof.Support.IsGuarded() {
 		proof.Limits, proof.Through = append(e.proof.Limits, proof.Limits...), append(e.proof.Through, proof.Through...)

@@ -108,6 +108,7 @@ func (c *codec) summary(s *summary) {
 		list(c, &n.when, c.fact)
 	})
 	list(c, &s.cases, c.outcome)
+	numbers(c, &s.caseSymbols)
 	list(c, &s.fills, func(f *fill) {
 		numbers(c, &f.place)
 		numbers(c, &f.arguments)

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
@@ -63,5 +64,25 @@ func TestSummariesUnpackAsTheyWere(t *testing.T) {
 	}
 	if compared < 500 {
 		t.Errorf("only %d symbols were compared", compared)
+	}
+}
+
+func TestTheArchiveGivesBackEachSummary(t *testing.T) {
+	const count = 3 * recentPages
+	summaryOf := func(id project.ID) *summary {
+		return &summary{portable: portable{symbols: []Symbol{{Hash: uint32(id), Name: strings.Repeat("n", pageBytes/3)}}}}
+	}
+	a := archive{places: map[project.ID]pagePlace{}}
+	for id := range project.ID(count + 4) {
+		a.store(id, summaryOf(id))
+	}
+	// The first and the last full page take each other's place among the recent ones.
+	for _, id := range []project.ID{0, 1, count, 2, count + 3, count + 1, 100} {
+		if got := a.load(id); !reflect.DeepEqual(got, summaryOf(id)) {
+			t.Errorf("summary %d came back as another", id)
+		}
+	}
+	if a.load(count+4) != nil {
+		t.Error("a summary came back that was never stored")
 	}
 }

@@ -48,6 +48,8 @@ type Host struct {
 	Facts *facts.Solution
 	// Checkers are told of what it meets.
 	Checkers Checkers
+	// needs is set for a summary, where nothing else is interested in what callees need.
+	needs *recorder
 }
 
 // Run is one interpretation of a function.

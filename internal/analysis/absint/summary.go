@@ -17,7 +17,9 @@ type summary struct {
 	needs []need
 	// cases is empty if the function never returns.
 	cases []outcome
-	fills []fill
+	// caseSymbols counts the symbols that the cases use, which come first.
+	caseSymbols int32
+	fills       []fill
 	// isUsed is set if it has been applied since its program last looked for one to pack.
 	isUsed atomic.Bool
 }
@@ -80,8 +82,9 @@ func (r *Run) summaryOf(callee project.ID) *summary {
 func (in *Interpreter) Summarise(id project.ID) { in.program.keep(id, in.summarise(id)) }
 
 func (in *Interpreter) summarise(id project.ID) *summary {
-	d, needs := in.Session.Index.Definition(id), &recorder{}
-	host := Host{Scope: in.Session.Scope(d.File), ID: id, Checkers: Checkers{
+	d := in.Session.Index.Definition(id)
+	needs := &recorder{isUnwanted: !d.Flags.Has(project.Called)}
+	host := Host{Scope: in.Session.Scope(d.File), ID: id, needs: needs, Checkers: Checkers{
 		{Access: needs.access, Arithmetic: needs.division},
 	}}
 	var surveyor Surveyor
@@ -104,7 +107,7 @@ func (in *Interpreter) summarise(id project.ID) *summary {
 	made := unsummarised
 	if err == nil {
 		defer r.Release()
-		if !r.HasLostExits && d.Flags.Has(project.Called) {
+		if !r.HasLostExits && !needs.isUnwanted {
 			made = r.export(needs.needs, surveyor)
 		}
 	}
@@ -118,16 +121,16 @@ func (r *Run) export(needs []need, surveyor Surveyor) *summary {
 	made := &summary{fills: r.fills()}
 	x := exporter{Run: r, to: &r.spare.exported, surveyor: surveyor}
 	x.to.symbols, x.to.terms = x.to.symbols[:0], x.to.terms[:0]
-	made.needs = slices.Grow(made.needs, len(needs))
+	for _, exit := range r.outcomes() {
+		made.cases = append(made.cases, x.outcome(exit))
+	}
+	made.caseSymbols, made.needs = int32(len(x.to.symbols)), slices.Grow(made.needs, len(needs))
 	for _, n := range needs {
 		n.access.Address, n.access.Size, n.divisor = x.value(n.access.Address), x.value(n.access.Size),
 			x.value(n.divisor)
 		n.access.Place, n.access.Operand, n.access.Base = ir.Place{}, ir.Span{}, 0 // each call has its own
 		n.when = x.conditions(n.when)
 		made.needs = append(made.needs, n)
-	}
-	for _, exit := range r.outcomes() {
-		made.cases = append(made.cases, x.outcome(exit))
 	}
 	made.symbols, made.terms = append(made.symbols, x.to.symbols...), append(made.terms, x.to.terms...)
 	return made

@@ -2,7 +2,6 @@ package check
 
 import (
 	"io/fs"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -19,6 +18,9 @@ type Context struct {
 	// File and Line, from 1, are where Files defines the function. That may be another version than the pair's two.
 	File string
 	Line int
+	// Function is its name there, and Offset one of its bytes.
+	Function string
+	Offset   int
 }
 
 // Verdict is what the analysis shows of the vulnerable side of a pair. Its zero value shows no flaw.
@@ -57,16 +59,10 @@ func (j *judge) placeOf(context Context) (place analysis.Place) {
 		return place
 	}
 	p := j.project(context)
-	file, found := p.Index.File(context.File)
-	if !found {
+	if _, found := p.Index.File(context.File); !found {
 		return place
 	}
-	place = analysis.Place{Project: p, File: context.File, Line: context.Line}
-	text := p.Index.Text(file)
-	for _, d := range syntax.Split(text).Functions {
-		if d.Line <= context.Line && context.Line <= d.Line+strings.Count(d.Text, "\n") {
-			place.Name, place.Offset = d.Name, d.Start+len(d.Text)-1
-		}
+	return analysis.Place{
+		Project: p, File: context.File, Line: context.Line, Name: context.Function, Offset: context.Offset,
 	}
-	return place
 }

@@ -124,7 +124,9 @@ func (l *locator) inFile(p *project, name string, given *schema.Sample, code sid
 		found := compare(file.text, d, given.Fixed, code)
 		if found.match > best.match || found.match == best.match && d.Line == given.Line {
 			best = found
-			best.Context = Context{Files: p.files, Key: p.key, File: name, Line: d.Line}
+			best.Context = Context{
+				Files: p.files, Key: p.key, File: name, Line: d.Line, Function: d.Name, Offset: d.Start + len(d.Text) - 1,
+			}
 		}
 	}
 	return best
@@ -146,7 +148,7 @@ func compare(file string, d syntax.Definition, fixed string, code sides) site {
 		text, end := respell(fixed), d.Start+len(d.Text)
 		from := max(end-len(text), 0)
 		if at := strings.Index(file[from:min(end-1+len(text), len(file))], text); at >= 0 {
-			line := 1 + strings.Count(file[:from+at], "\n")
+			line := d.Line + strings.Count(d.Text, "\n") - strings.Count(file[from+at:end], "\n")
 			return site{match: fixedSide, line: line, offset: from + at, respell: respell}
 		}
 	}

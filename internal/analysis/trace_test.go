@@ -94,7 +94,8 @@ func TestARedundantGuardIsExplainedByItsCallers(t *testing.T) {
 		"return slots[i];": {
 			Operation: "`slots[i]` reads from `slots`.",
 			Needs:     "The index `i` must not go past the end of `slots`, which has 8 elements.",
-			Ensured:   "The callers ensure that: the function is static, and in every call of it `i` is between 0 and 7.",
+			Ensured: "The callers ensure that: the function is static, and in every call of it `i` is between 0 " +
+				"and 7.",
 		},
 		"return i;": {},
 	} {

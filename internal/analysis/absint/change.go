@@ -35,9 +35,9 @@ func (w *Writer) guarantee() string {
 		return Say("%s ensures that", w.Lost())
 	}
 	lost := w.LostGuard(proof)
-	main, others := cmp.Or(original.Test(lost), "an earlier test"), []string(nil)
+	main, others := original.Test(lost), []string(nil)
 	if w.isIntact(lost) { // so it took something else too
-		return Say("%s ensures that", cmp.Or(w.LostTest(), w.Lost(), main))
+		return cmp.Or(w.ByLostTest(), Say("%s ensures that", w.Lost()), w.ensuredBy(lost))
 	}
 	for _, edge := range proof.Support {
 		id := original.testOf(edge.Guard())
@@ -46,21 +46,27 @@ func (w *Writer) guarantee() string {
 			others = append(others, test)
 		}
 	}
-	return cmp.Or(Say("%s ensures that, together with %s", main, strings.Join(others, " and ")),
-		Say("%s ensures that, by %s", main, w.wayOut(lost)), main+" ensures that")
+	return cmp.Or(Say("%s ensures that, together with %s", main, strings.Join(others, " and ")), w.ensuredBy(lost))
 }
 
 func (w *Writer) isIntact(g *ir.Guard) bool { return w.keeps(g.Span) && w.keeps(g.Exit) }
 
-// LostTest refers to the original's test that the variant lacks or has changed, if there is just one.
-func (w *Writer) LostTest() string {
-	var tests []string
+// ByLostTest says that the original's test which the variant lacks or has changed meets the need, if there is just one
+// and no assignment went with it.
+func (w *Writer) ByLostTest() string {
+	var clauses []string
 	for i := range w.Original.Function.Guards {
 		if g := &w.Original.Function.Guards[i]; g.Role != ir.Callee && !w.isIntact(g) {
-			tests = append(tests, w.InOriginal().Test(g))
+			clauses = append(clauses, w.ensuredBy(g))
 		}
 	}
-	return only(tests)
+	isAssignment := func(lost Note) bool { return strings.Contains(lost.Text, " = ") }
+	return If(!slices.ContainsFunc(w.lostStatements(), isAssignment), only(clauses))
+}
+
+func (w *Writer) ensuredBy(g *ir.Guard) string {
+	clause := cmp.Or(w.InOriginal().Test(g), "an earlier test") + " ensures that"
+	return cmp.Or(Say("%s, by %s", clause, w.wayOut(g)), clause)
 }
 
 func only(texts []string) string {
@@ -106,7 +112,8 @@ func (w *Writer) lostStatements() (lost []Note) {
 			first += 2
 		}
 		if at := (ir.Span{First: int32(first), End: int32(end)}); slices.Contains(isKept[first:end], false) {
-			isPlain := !tokens[first].IsOneOf("if", "else", "for", "while", "do", "case", "switch") && tokens[end].Text == ";"
+			isPlain := !tokens[first].IsOneOf("if", "else", "for", "while", "do", "case", "switch") &&
+				tokens[end].Text == ";"
 			lost = append(lost, Note{at, If(isPlain, w.InOriginal().Code(at))})
 		}
 		first = end + 1
@@ -153,7 +160,7 @@ func (w *Writer) Apart(earlier ir.Span, does string) string {
 		}
 		return Say("%s, but %s follows", happens, lost.Text)
 	}
-	return Say("%s ensures that", w.LostTest())
+	return w.ByLostTest()
 }
 
 // lack says that the variant does not meet the need, and names what is left of the guard that did.

@@ -41,7 +41,8 @@ func balanced(tokens []syntax.Token, span ir.Span) []syntax.Token {
 func Quoted(code []syntax.Token) string {
 	var text strings.Builder
 	for i, t := range code {
-		if text.Len()+len(t.Text) > maxQuote || t.StartsDirective || t.Text == ";" || strings.ContainsAny(t.Text, "`\n") {
+		if text.Len()+len(t.Text) > maxQuote || t.StartsDirective || t.Text == ";" ||
+			strings.ContainsAny(t.Text, "`\n") {
 			return ""
 		}
 		if i > 0 && code[i-1].End() != int(t.Start) && !t.IsOneOf(")", ",", "]", "[", "->", ".") &&

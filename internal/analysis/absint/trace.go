@@ -112,7 +112,8 @@ func (w *Writer) source(v Value) Note {
 	if own.Kind == Param && int(own.Index) < w.Function.Params {
 		name, argument := w.Name(Value{Form: terms[0].Symbol}), w.Ident(own.Name)
 		return Note{w.Function.Variables[own.Index].Span, cmp.Or(
-			If(name != argument, Say("%s comes from the argument %s", name, argument)), Say("the caller passes %s", argument))}
+			If(name != argument, Say("%s comes from the argument %s", name, argument)),
+			Say("the caller passes %s", argument))}
 	} else if call := w.CallOf(Value{Form: terms[0].Symbol}); call != nil {
 		name, code := w.Name(Value{Form: terms[0].Symbol}), w.Code(call.Span)
 		return Note{call.Span, If(name != code, Say("%s comes from %s", name, code))}

@@ -34,13 +34,14 @@ func begin(w *absint.Writer, a *absint.Access) (phrases, absint.Wording) {
 	}
 	return p, absint.Wording{
 		Operation: say("%s %s %s", w.Op, does, p.buffer),
-		Assumes:   []string{absint.ByName(a.IsGuessed, say("%s %s %s", cmp.Or(w.Callee(a.Span), w.Op), does, p.buffer))},
+		Assumes: []string{absint.ByName(a.IsGuessed,
+			say("%s %s %s", cmp.Or(w.Callee(a.Span), w.Op), does, p.buffer))},
 		IsDoubted: isDoubted(w, a),
 	}
 }
 
-// isDoubted reports whether the original leaves either bound of an access open. An end that nothing tells of counts only
-// if the offset is an argument or data as it came.
+// isDoubted reports whether the original leaves either bound of an access open. An end that nothing tells of counts
+// only if the offset is an argument or data as it came.
 func isDoubted(w *absint.Writer, a *absint.Access) bool {
 	always := func(absint.Form) bool { return true }
 	return w.Doubts(aboveStart, a.Site, always) || w.Doubts(naturalSize, a.Site, always) ||
@@ -62,7 +63,8 @@ func indexOf(w *absint.Writer, a *absint.Access) (index string) {
 	w.Within(a, func(e *ir.Expr, _ ir.Span) {
 		if e.Op == ir.Advance && e.IsSubscript && w.Base(w.Peek(e)) == a.Base {
 			count++
-			index = when(e.Y.Op != ir.Const && e.Y.Op != ir.Named && w.Peek(e.X) == absint.Value{Form: a.Base}, w.Spell(e.Y, e.Span))
+			index = when(e.Y.Op != ir.Const && e.Y.Op != ir.Named && w.Peek(e.X) == absint.Value{Form: a.Base},
+				w.Spell(e.Y, e.Span))
 		}
 	})
 	return when(count == 1 && w.MayDetail() && a.Via == nil && !a.IsCopy, index)
@@ -107,7 +109,8 @@ func isEitherBuffer(w *absint.Writer, a *absint.Access, o overrun, length string
 	hasTwo := w.Function.HasInstr(a.Span, func(i *ir.Instr) bool {
 		count := 0
 		for place := 0; i.Call != nil && i.Call.Span == a.Span && place < len(i.Call.Args); place++ {
-			if role := i.Call.Model.Role(place); (role == model.Read || role == model.Written) && i.Call.Args[place].Op != ir.String {
+			if role := i.Call.Model.Role(place); (role == model.Read || role == model.Written) &&
+				i.Call.Args[place].Op != ir.String {
 				count++
 			}
 		}
@@ -163,14 +166,16 @@ func overrunWords(a absint.Access, o overrun, proof *absint.Proof, basis string)
 				words.Why = cmp.Or(say("%s, so that %s %ss past its end", words.Cause, w.Op, p.verb), words.Why)
 			}
 		case !o.isCertain:
-			words.Why = cmp.Or(say("%s can be too large, so that %s %ss past the end of %s", cmp.Or(p.index, p.count), w.Op,
+			words.Why = cmp.Or(say("%s can be too large, so that %s %ss past the end of %s", cmp.Or(p.index, p.count),
+				w.Op,
 				p.verb, sized), words.Why)
 		}
 		switch basis {
 		case declared:
 		case guessed:
 			words.Assumes = append(words.Assumes,
-				absint.ByName(true, cmp.Or(say("%s is the length of %s", length, p.buffer), "the number that the original tests is a buffer's length")))
+				absint.ByName(true, cmp.Or(say("%s is the length of %s", length, p.buffer),
+					"the number that the original tests is a buffer's length")))
 		default:
 			words.Assumes = append(words.Assumes, say("%s in the original is what keeps the %s within %s",
 				cmp.Or(w.InOriginal().Test(w.LostGuard(proof)), "a test"), p.verb, p.buffer))
@@ -200,7 +205,8 @@ func underrunWords(a absint.Access) words {
 		words.Needs = cmp.Or(say("the index %s must not go below zero", p.index),
 			say("the %s must not begin before the start of the buffer", p.verb))
 		words.Harm = say("the %s can land before the start of the buffer", p.verb)
-		if w.Finding.Subject.IsConstant() && !w.Symbol(a.Base).Flags.Has(absint.HasExtent) && w.Symbol(a.Base).Kind != absint.Member {
+		if w.Finding.Subject.IsConstant() && !w.Symbol(a.Base).Flags.Has(absint.HasExtent) &&
+			w.Symbol(a.Base).Kind != absint.Member {
 			words.Why = say("%s can %s before the start of %s", w.Op, p.verb,
 				cmp.Or(say("the buffer that %s points into", w.Pointer(&a)), p.buffer))
 		}
@@ -234,8 +240,9 @@ func unterminatedWords(filling ir.Span, proof *absint.Proof) words {
 			Ensured:   say("%s gives it one", w.InOriginal().Code(proof.Span)),
 			Cause:     filler + " need not write one",
 			Harm:      "a read of the string can run past its end",
-			Assumes:   []string{when(w.Finding.IsAssumed, buffer+" is used as a string, since the original terminates it")},
-			Steps:     []absint.Note{{At: filling, Text: filler + " need not write a terminator"}},
+			Assumes: []string{when(w.Finding.IsAssumed,
+				buffer+" is used as a string, since the original terminates it")},
+			Steps: []absint.Note{{At: filling, Text: filler + " need not write a terminator"}},
 		}
 	}
 }
@@ -264,7 +271,7 @@ func scanWords(loop *ir.Loop) words {
 			Why:       w.Op + " can step over the terminator, after which the loop reads past the end",
 			Operation: w.Op + " moves a loop along data that ends in a zero",
 			Needs:     "it must not step over that terminator",
-			Cause:     say("only %s ends the loop, and that can miss the terminator", exit),
+			Cause:     say("%s alone need not stop at the terminator", exit),
 			Harm:      "the loop can read past the end of the data",
 			Assumes:   []string{"the data ends at its first zero, since the original tests for that"},
 		}

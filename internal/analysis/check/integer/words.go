@@ -73,7 +73,8 @@ func truncationWords(a absint.Arithmetic, most int64) words {
 	return func(w *absint.Writer) absint.Wording {
 		value := cmp.Or(w.Spell(a.Expr.X, ir.Span{}), w.Code(a.Span), "a value")
 		return absint.Wording{
-			Why:       say("%s can be larger than %d, and then does not fit the %d-bit type that it is converted to", value, most, a.Type.Bits),
+			Why: say("%s can be larger than %d, and then does not fit the %d-bit type that it is converted to",
+				value, most, a.Type.Bits),
 			Operation: say("%s is converted to a narrower type", value),
 			Needs:     "it must fit in that type",
 			Harm:      say("a value above %d can be changed by the conversion", most),
@@ -98,8 +99,9 @@ func shiftWords(a absint.Arithmetic, width int64) words {
 		return absint.Wording{
 			Why:       say("%s can be too large a shift for %s, whose result is then undefined", count, w.Op),
 			Operation: say("%s shifts by %s", w.Op, cmp.Or(y, "a count that varies")),
-			Needs:     say("%s must be less than %s", count, cmp.Or(when(width < 64, say("%d", width)), "the type's width")),
-			Harm:      "the shift can be undefined",
+			Needs: say("%s must be less than %s", count,
+				cmp.Or(when(width < 64, say("%d", width)), "the type's width")),
+			Harm: "the shift can be undefined",
 		}
 	}
 }

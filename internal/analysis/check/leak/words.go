@@ -19,21 +19,27 @@ func words(released absint.Mark, acquired *absint.Mark) func(*absint.Writer) abs
 			name = when(name != source, name)
 		}
 		thing := cmp.Or(name, say("what %s acquires", source), "a resource that it owns")
-		kind := cmp.Or(when(released.IsHandle, "a resource"), when(released.Kind == absint.Dropped, "a reference"), "memory")
+		kind := cmp.Or(when(f.CWE[0] == 772, "a resource"), "memory")
+		releaser := cmp.Or(w.LostWith(original.Source.Tokens[released.Span.First].Text), original.Code(released.Span),
+			"the function")
 		exit := w.Exit()
 		words := absint.Wording{
 			Why: cmp.Or(say("%s, from %s, is not released on %s", name, source, exit),
 				say("the function does not release %s on %s", thing, exit)),
 			Operation: cmp.Or(say("%s gets %s from %s", name, kind, source), say("%s acquires %s", source, kind),
 				say("the function owns %s", cmp.Or(name, kind))),
-			Needs:   "it must be released or handed on before the function returns",
-			Ensured: cmp.Or(say("%s releases it", original.Code(released.Span)), "the function releases it"),
-			Cause:   "neither happens on " + exit,
-			Harm:    cmp.Or(name, "it") + " leaks",
+			Needs: "it must be released or handed on before the function returns",
+			Ensured: cmp.Or(say("%s releases it on %s", releaser, when(exit != "one path", exit)),
+				releaser+" releases it"),
+			Cause: "neither happens on " + exit,
+			Harm:  cmp.Or(name, "it") + " leaks",
 			Assumes: []string{
-				when(f.IsAssumed && acquired == nil, say("the function owns %s, since the original releases it", cmp.Or(name, kind))),
-				when(f.IsAssumed && acquired != nil, say("nothing releases %s through the place where it is stored", thing)),
-				absint.ByName(f.IsGuessed, say("%s releases %s", cmp.Or(original.Callee(released.Span), "the call"), thing)),
+				when(f.IsAssumed && acquired == nil, say("the function owns %s, since the original releases it",
+					cmp.Or(name, kind))),
+				when(f.IsAssumed && acquired != nil, say("nothing releases %s through the place where it is stored",
+					thing)),
+				absint.ByName(f.IsGuessed, say("%s releases %s", cmp.Or(original.Callee(released.Span), "the call"),
+					thing)),
 			},
 		}
 		if acquired == nil && f.IsGuessed { // the call may release only something that the object holds
@@ -41,7 +47,8 @@ func words(released absint.Mark, acquired *absint.Mark) func(*absint.Writer) abs
 			words.Why = cmp.Or(say("the function does not clean up after %s on %s, so a resource leaks", name, exit),
 				say("the function does not release a resource on %s", exit))
 			words.Operation = say("the function is responsible for a resource that %s holds", object)
-			words.Needs, words.Cause = "that must be released before the function returns", "it is not released on "+exit
+			words.Needs, words.Cause = "that must be released before the function returns",
+				"it is not released on "+exit
 			words.Harm = "the resource leaks"
 		} else if acquired != nil {
 			words.Steps = []absint.Note{{At: acquired.Span, Text: say("%s acquires %s", source, cmp.Or(name, kind))}}

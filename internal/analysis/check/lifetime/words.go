@@ -73,7 +73,8 @@ func staleWords(m absint.Mark, address absint.Value) words {
 		words, object, releaser := afterWords(w, &m)
 		holder := cmp.Or(w.Holding(address), "a pointer that outlives the call")
 		words.Why = say("%s is left pointing to what %s has freed", holder, releaser)
-		words.Operation = say("%s frees %s", releaser, cmp.Or(when(holder == object, object), say("what %s points to", holder)))
+		words.Operation = say("%s frees %s", releaser,
+			cmp.Or(when(holder == object, object), say("what %s points to", holder)))
 		words.Needs = say("%s must be cleared or replaced before the function returns", holder)
 		words.Cause, words.Harm = "neither happens on "+w.Exit(), "a dangling pointer is left for other code to use"
 		words.Ensured = say("%s does that", w.LostWith(absint.LastName(holder)))
@@ -104,13 +105,15 @@ func referenceWords(m absint.Mark) words {
 			does = "gives back a reference to"
 		}
 		return absint.Wording{
-			Why:       say("the function %s %s without having taken a reference, so it can be freed while in use", does, object),
+			Why: say("the function %s %s without having taken a reference, so it can be freed while in use",
+				does, object),
 			Operation: say("the function %s %s", does, object),
 			Needs:     "it must take a reference of its own for that",
 			Ensured:   say("%s takes one", original.Code(m.Span)),
 			Cause:     "it takes none",
 			Harm:      "the object can be freed while it is still in use",
-			Assumes:   []string{absint.ByName(m.Guessed, cmp.Or(original.Callee(m.Span), "the call")+" takes a reference")},
+			Assumes: []string{absint.ByName(m.Guessed,
+				cmp.Or(original.Callee(m.Span), "the call")+" takes a reference")},
 		}
 	}
 }

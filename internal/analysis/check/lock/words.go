@@ -45,7 +45,8 @@ func unheldWords(w *absint.Writer) absint.Wording {
 		Ensured:   "every path takes the lock before it releases it",
 		Cause:     "one path gets there without the lock",
 		Harm:      "a lock that is not held is released",
-		Assumes:   []string{absint.ByName(w.Finding.IsGuessed, cmp.Or(w.Callee(w.Finding.At), w.Op)+" releases a lock")},
+		Assumes: []string{absint.ByName(w.Finding.IsGuessed,
+			cmp.Or(w.Callee(w.Finding.At), w.Op)+" releases a lock")},
 	}
 }
 

@@ -13,8 +13,10 @@ type words = func(*absint.Writer) absint.Wording
 
 // useOf names a value, and says what uses it.
 func useOf(w *absint.Writer, v absint.Value) (name, user string) {
-	name = cmp.Or(w.Name(v), "a value")
-	return name, cmp.Or(when(name != w.Op && w.Finding.At.End > w.Finding.At.First+1, w.Op), w.Statement(w.Finding.At), "the function")
+	whole := w.Name(absint.Value{Form: w.Root(w.Symbol(v.Form).A)})
+	name = cmp.Or(w.Name(v), say("a part of %s", whole), "a value")
+	return name, cmp.Or(when(name != w.Op && w.Finding.At.End > w.Finding.At.First+1, w.Op), w.Statement(w.Finding.At),
+		"the function")
 }
 
 func unsetWords(v absint.Value) words {
@@ -24,7 +26,7 @@ func unsetWords(v absint.Value) words {
 			Why:       say("%s can use %s before it has been set", user, name),
 			Operation: say("%s uses %s", user, name),
 			Needs:     "it must have been set on every path that gets there",
-			Ensured: cmp.Or(say("%s ensures that", cmp.Or(w.Lost(), w.LostWith(absint.LastName(name)), w.LostTest())),
+			Ensured: cmp.Or(say("%s ensures that", cmp.Or(w.Lost(), w.LostWith(absint.LastName(name)))), w.ByLostTest(),
 				"every such path sets it"),
 			Cause: "one path does not set it",
 			Harm:  "an uninitialised value is used",
@@ -57,7 +59,8 @@ func disclosureWords(a absint.Access) words {
 			Ensured:   cmp.Or(say("%s ensures that", w.LostWith(absint.LastName(object))), "all of it is filled first"),
 			Cause:     "it is not cleared first",
 			Harm:      "old contents of memory can be disclosed",
-			Assumes:   []string{when(w.Finding.IsAssumed, "some field or padding is left unset, since the original clears it all")},
+			Assumes: []string{when(w.Finding.IsAssumed,
+				"some field or padding is left unset, since the original clears it all")},
 		}
 	}
 }

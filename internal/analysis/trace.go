@@ -18,7 +18,7 @@ func (h *Host) stepAt(id project.ID, at int32) (step schema.Step, rest string) {
 	d := session.Index.Definition(id)
 	text := session.Text(d.File)
 	start := min(int(d.Start+at), len(text))
-	step = schema.Step{File: session.Index.Path(d.File), Line: 1 + strings.Count(text[:start], "\n")}
+	step = schema.Step{File: session.Index.Path(d.File), Line: session.Line(d.File, start)}
 	if d.Kind == project.Function {
 		heading := session.TextOf(d)
 		if functions := syntax.Split(heading[:min(int(d.Count), len(heading))] + "{}").Functions; len(functions) > 0 {

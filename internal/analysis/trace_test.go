@@ -72,6 +72,26 @@ func TestATraceStartsWhereTheDataEnters(t *testing.T) {
 	}
 }
 
+func TestAVeryLongTraceStillStartsWhereTheDataEnters(t *testing.T) {
+	const calls = 400
+	file := "int slots[8];\nstatic int f0(unsigned i) { if (i >= 8) return -1; return slots[i]; }\n"
+	for i := range calls {
+		file += fmt.Sprintf("static int f%d(unsigned i) { return f%d(i); }\n", i+1, i)
+	}
+	file += fmt.Sprintf("int main(void) { return f%d(getchar()); }\n", calls)
+	host, original := hostIn(t, file, "f0")
+	variant := strings.Replace(original, "if (i >= 8) return -1;", "", 1)
+	for range 2 { // the second time, the start is remembered
+		finding, err := host.Judge(syntax.Tokenize(variant))
+		if finding == nil {
+			t.Fatalf("there is no finding: %v", err)
+		}
+		if first := finding.Label(original, variant).Evidence.Trace[0]; first.Function != "main" || first.Line != calls+3 {
+			t.Errorf("the trace starts at %+v", first)
+		}
+	}
+}
+
 func TestAGuardIsRedundantOnlyIfEveryCallerIsKnown(t *testing.T) {
 	const callee = "int slots[8];\nstatic int lookup(unsigned i) { if (i >= 8) return -1; return slots[i]; }\n"
 	for callers, want := range map[string]int{

@@ -1,6 +1,10 @@
 package facts
 
-import "github.com/flawgraft/flawgraft/internal/c/syntax"
+import (
+	"sync"
+
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+)
 
 // Solution is the facts of a project. It never changes, so any number of goroutines may use it. The zero value is for
 // a function that comes alone.
@@ -11,8 +15,10 @@ type Solution struct {
 	// facts holds each fact once, as few of them differ.
 	facts chunks[Fact]
 	// trails says, for each node's value and content, by which step each cause outside got there, from 1.
-	trails  [][2][Failure]int32
-	steps   chunks[Step]
+	trails [][2][Failure]int32
+	steps  chunks[Step]
+	// entries holds the first step of each very long trail that has been asked for.
+	entries sync.Map
 	demands map[Key][]Demand
 }
 

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/c/project"
@@ -78,16 +79,52 @@ func (s *Solver) keepTrails() {
 	}
 }
 
-// Trail returns the steps by which a cause outside gets to the start of a flow, from where it enters.
+// mostSteps is the most that are returned of a trail, beside its first.
+const mostSteps = 256
+
+// Trail returns the steps by which a cause outside gets to the start of a flow, from where it enters. It leaves out
+// the middle of a very long way.
 func (s *Solution) Trail(flow *Flow, cause Cause) (steps []Step) {
 	node, found := s.find(flow.From)
-	for t := (trail{node, ofValue, cause}).before(node, flow.How); found && *s.lastStep(t) != 0; {
-		step := *s.steps.at(*s.lastStep(t) - 1)
-		if step.Function != 0 {
-			steps = append(steps, step)
+	if !found {
+		return nil
+	}
+	for t, step := range s.backwards(trail{node, ofValue, cause}.before(node, flow.How)) {
+		if len(steps) == mostSteps {
+			steps = append(steps, s.entryOf(t))
+			break
 		}
-		t = t.before(step.from, step.how)
+		steps = append(steps, step)
 	}
 	slices.Reverse(steps)
 	return steps
+}
+
+// backwards yields the steps of a trail that have a place, from the last, each with the trail that it ends.
+func (s *Solution) backwards(t trail) iter.Seq2[trail, Step] {
+	return func(yield func(trail, Step) bool) {
+		for *s.lastStep(t) != 0 {
+			step := *s.steps.at(*s.lastStep(t) - 1)
+			if step.Function != 0 && !yield(t, step) {
+				return
+			}
+			t = t.before(step.from, step.how)
+		}
+	}
+}
+
+// entryOf returns a trail's first step. It remembers that, or a long chain of calls would take quadratic time.
+func (s *Solution) entryOf(t trail) (first Step) {
+	var passed []trail
+	for own, step := range s.backwards(t) {
+		if known, isKnown := s.entries.Load(own); isKnown {
+			first = known.(Step)
+			break
+		}
+		first, passed = step, append(passed, own)
+	}
+	for _, own := range passed {
+		s.entries.Store(own, first)
+	}
+	return first
 }

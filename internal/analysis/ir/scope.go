@@ -26,6 +26,8 @@ type Session struct {
 	declarations map[[2]int32][]binding
 	texts        map[int32]string
 	textBytes    int
+	// breaks has, for some of those texts, the number of line breaks before each stretch of so many bytes.
+	breaks       map[int32][]int32
 	sourceScopes int
 	shared       *shared
 }
@@ -54,7 +56,7 @@ func (s *Session) For(index *project.Index) *Session { return newSession(index, 
 func newSession(index *project.Index, common *shared) *Session {
 	return &Session{
 		Index: index, shared: common, scopes: map[int32]*Scope{}, entities: map[project.ID]*entity{},
-		declarations: map[[2]int32][]binding{}, texts: map[int32]string{},
+		declarations: map[[2]int32][]binding{}, texts: map[int32]string{}, breaks: map[int32][]int32{},
 	}
 }
 
@@ -86,9 +88,25 @@ func (s *Session) Keep(file int32, text string) {
 	s.textBytes += len(text)
 	if s.textBytes > maxTextBytes {
 		clear(s.texts)
+		clear(s.breaks)
 		s.textBytes = len(text)
 	}
 	s.texts[file] = text
+}
+
+// Line returns the line, from 1, of a byte of a file's text.
+func (s *Session) Line(file int32, offset int) int {
+	const stretch = 4 << 10
+	text := s.Text(file)
+	breaks := s.breaks[file]
+	if breaks == nil {
+		breaks = []int32{0}
+	}
+	for last := len(breaks) - 1; last < offset/stretch; last++ {
+		breaks = append(breaks, breaks[last]+int32(strings.Count(text[last*stretch:][:stretch], "\n")))
+	}
+	s.breaks[file] = breaks
+	return 1 + int(breaks[offset/stretch]) + strings.Count(text[offset-offset%stretch:offset], "\n")
 }
 
 // TextOf returns a definition's text. It is empty if the file has shrunk since it was indexed.

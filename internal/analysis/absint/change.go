@@ -147,7 +147,7 @@ func (w *Writer) Apart(earlier ir.Span, does string) string {
 	if later < first && earlier.First < w.Finding.At.First {
 		return Say("%s comes only afterwards", code)
 	}
-	happens := Say("%s %s", code, does)
+	happens := If(code == w.Op, "an earlier ") + Say("%s %s", code, does)
 	happens = cmp.Or(Say("%s when %s", happens, original.Condition(at)), happens)
 	for _, lost := range w.lostStatements() {
 		if lost.At.First < at.End || lost.Text == "" ||

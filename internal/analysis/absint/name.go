@@ -159,7 +159,11 @@ func (w *Writer) Name(v Value) string { return w.NameIn(w.Finding.At, v) }
 
 // NameIn is [Writer.Name] for the code nearest to a place.
 func (w *Writer) NameIn(at ir.Span, v Value) string {
-	return w.nameWhere(at, v, func(*ir.Expr) bool { return true })
+	name := w.nameWhere(at, v, func(*ir.Expr) bool { return true })
+	if number := w.State.Holder(v); name == "" && number >= 0 && !v.IsConstant() {
+		return w.Ident(w.Function.Variables[number].Name)
+	}
+	return name
 }
 
 func (w *Writer) nameWhere(at ir.Span, v Value, admits func(*ir.Expr) bool) (name string) {
@@ -179,9 +183,6 @@ func (w *Writer) nameWhere(at ir.Span, v Value, admits func(*ir.Expr) bool) (nam
 			}
 		}
 	})
-	if number := w.State.Holder(v); name == "" && number >= 0 {
-		return w.Ident(w.Function.Variables[number].Name)
-	}
 	return name
 }
 
@@ -235,9 +236,16 @@ func (w *Writer) Cursor(a *Access) (name string) {
 // Buffer names what an access is to, or else describes it.
 func (w *Writer) Buffer(a *Access) (buffer string, isNamed bool) {
 	name, cursor, own := w.Pointer(a), w.Cursor(a), *w.Symbol(a.Base)
+	if name != cursor && (own.Kind == Member || own.Kind == Local || own.Kind == Global) {
+		// Another pointer to the same place says nothing to the reader.
+		name = w.nameWhere(a.operand(), Value{Form: a.Base}, func(e *ir.Expr) bool {
+			return e.Op == ir.Member || e.Op == ir.Addr || e.Op == ir.Global
+		})
+	}
 	// Of two untyped operands of a sum, the analysis may have taken the offset for the pointer.
-	if len(w.Terms(a.Address.Form)) > 1 && own.Flags.Has(Untyped) && model.IsLengthName(LastName(name)) {
-		return "a buffer", false
+	if len(w.Terms(a.Address.Form)) > 1 && own.Flags.Has(Untyped) && model.IsLengthName(LastName(name)) &&
+		!strings.Contains(w.Op, LastName(name)+"[") {
+		return "its buffer", false
 	}
 	switch {
 	case cursor == "":
@@ -246,7 +254,7 @@ func (w *Writer) Buffer(a *Access) (buffer string, isNamed bool) {
 	default:
 		return "the buffer that " + cursor + " points into", false
 	}
-	return cmp.Or(name, "a buffer"), name != ""
+	return cmp.Or(name, "its buffer"), name != ""
 }
 
 // moves reports whether the function steps a variable.
@@ -276,7 +284,10 @@ func (w *Writer) Statement(part ir.Span) string {
 	if isCondition {
 		whole.First++
 	}
-	return If(whole != part && whole.End >= part.End, w.Code(whole))
+	if whole == part {
+		return If(isCondition, "a condition")
+	}
+	return If(whole.End >= part.End, w.Code(whole))
 }
 
 // Holding names the field or the variable that is at an address.

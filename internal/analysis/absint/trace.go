@@ -95,11 +95,15 @@ func (w *Writer) Condition(at ir.Span) string {
 func (w *Writer) Exit() string {
 	at := w.Finding.At
 	path := Say("the path to %s", If(w.Source.Tokens[at.First].Text == "return" && w.Op != "`return`", w.Quote(at)))
-	condition := w.Condition(at)
-	if condition == "" && w.State.CauseEdge.Guard() != 0 {
-		condition = w.describe(w.State.CauseEdge)
+	return cmp.Or(Say("the path on which %s", cmp.Or(w.Condition(at), w.Mishap())), path, "one path")
+}
+
+// Mishap says which test has led the finding's path into an error branch, if any has.
+func (w *Writer) Mishap() string {
+	if w.State.CauseEdge.Guard() == 0 {
+		return ""
 	}
-	return cmp.Or(Say("the path on which %s", condition), path, "one path")
+	return w.describe(w.State.CauseEdge)
 }
 
 // source says where a value comes from, if that is one parameter or one call.

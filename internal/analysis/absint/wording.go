@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
@@ -110,6 +111,17 @@ func (w *Writer) Doubts(property Property, site uint32, passes func(subject Form
 	return slices.ContainsFunc(w.Original.entries, func(e entry) bool {
 		return e.failed && e.Property == property && e.Site == site && passes(e.Subject)
 	})
+}
+
+// IsOfOriginal reports whether a phrase quotes code, all of which the original has.
+func (w *Writer) IsOfOriginal(phrase string) bool {
+	parts := strings.Split(phrase, "`")
+	for i := 1; i < len(parts); i += 2 {
+		if !occursIn(w.Original.Source.Tokens, syntax.Tokenize(parts[i])) {
+			return false
+		}
+	}
+	return len(parts) > 1
 }
 
 // InOriginal returns a writer that quotes the original. It has no path, and so cannot name values.

@@ -54,7 +54,9 @@ func isDoubted(w *absint.Writer, a *absint.Access) bool {
 
 // isFixed reports whether a value is made of constants, known or not.
 func isFixed(w *absint.Writer, v absint.Value) bool {
-	return !slices.ContainsFunc(w.Terms(v.Form), func(t absint.Term) bool { return w.Symbol(t.Symbol).Kind != absint.Named })
+	return !slices.ContainsFunc(w.Terms(v.Form), func(t absint.Term) bool {
+		return w.Symbol(t.Symbol).Kind != absint.Named
+	})
 }
 
 // indexOf quotes the subscript of an access, if that alone says where in the buffer it is.
@@ -101,7 +103,8 @@ func extentOf(w *absint.Writer, a *absint.Access, limit absint.Value, basis stri
 func isCalledLength(w *absint.Writer, a *absint.Access, code string) bool {
 	name := absint.LastName(code)
 	return name != "" && model.IsLengthName(name) && (w.Symbol(a.Base).Flags.Has(absint.ToBytes) || a.IsCopy ||
-		strings.HasPrefix(name, absint.LastName(w.Pointer(a))) || name != "len" && name != "size" && name != "length")
+		strings.HasPrefix(name, absint.LastName(w.Pointer(a))) ||
+		!strings.Contains(strings.ToLower(name), "len") && !strings.Contains(strings.ToLower(name), "size"))
 }
 
 // isEitherBuffer reports whether a call takes two buffers, and the lost test may as well be about the other.
@@ -200,6 +203,9 @@ func wrapWords(a absint.Access, wraps ir.Span) words {
 func underrunWords(a absint.Access) words {
 	return func(w *absint.Writer) absint.Wording {
 		p, words := begin(w, &a)
+		if w.Symbol(w.Finding.Subject.Form).Lo >= 0 && !strings.Contains(p.index, "-") {
+			p.index = "" // it is unsigned
+		}
 		words.Why = cmp.Or(say("%s can go below zero, so that %s %ss before the start of %s", p.index, w.Op, p.verb,
 			p.buffer), say("%s can %s before the start of %s", w.Op, p.verb, p.buffer))
 		words.Needs = cmp.Or(say("the index %s must not go below zero", p.index),
@@ -221,6 +227,10 @@ func negativeSizeWords(a absint.Access) words {
 		words.Why = say("%s can go below zero and turn into a huge size, so that %s %ss past the end of %s", size, w.Op,
 			p.verb, p.buffer)
 		words.Needs = size + " must not go below zero, which would make it a huge size"
+		if isFixed(w, a.Size) {
+			words.Why = say("%s can %s past the end of %s", w.Op, p.verb, p.buffer)
+			words.Needs = say("the %s must stay within that buffer", p.verb)
+		}
 		words.Harm = say("the %s can go far past the end of the buffer", p.verb)
 		return words
 	}

@@ -2,6 +2,7 @@ package integer
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
@@ -109,6 +110,7 @@ func shiftWords(a absint.Arithmetic, width int64) words {
 func growthWords(op ir.Op) words {
 	return func(w *absint.Writer) absint.Wording {
 		result := cmp.Or(when(op == ir.Add, "sum"), when(op == ir.Mul, "product"), "left shift")
+		result = cmp.Or(when(strings.Contains(w.Op, op.Symbol()), result), "value")
 		return absint.Wording{
 			Why:       cmp.Or(w.Code(w.Finding.At), "a "+result) + " can overflow its type",
 			Operation: say("%s computes a %s", w.Op, result),

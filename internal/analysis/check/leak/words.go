@@ -29,7 +29,7 @@ func words(released absint.Mark, acquired *absint.Mark) func(*absint.Writer) abs
 			Operation: cmp.Or(say("%s gets %s from %s", name, kind, source), say("%s acquires %s", source, kind),
 				say("the function owns %s", cmp.Or(name, kind))),
 			Needs: "it must be released or handed on before the function returns",
-			Ensured: cmp.Or(say("%s releases it on %s", releaser, when(exit != "one path", exit)),
+			Ensured: cmp.Or(say("%s releases it on %s", releaser, when(w.IsOfOriginal(exit), exit)),
 				releaser+" releases it"),
 			Cause: "neither happens on " + exit,
 			Harm:  cmp.Or(name, "it") + " leaks",

@@ -67,14 +67,14 @@ func use(r *absint.Run, at ir.Place, pointer absint.Value, via *absint.Via, trai
 	if m == nil || !r.Violated(absint.Obligation{Property: alive, Site: at.Site, Subject: pointer.Form}) || m.Maybe {
 		return
 	}
-	f := after(r, m, at.Span, "free-order", 416)
+	f := after(m, at.Span, "free-order", 416)
 	f.Via, f.Traits = via, append(f.Traits, traits...)
 	f.Words = useWords(*m)
 	r.Report(f)
 }
 
 // after starts a finding about what follows a release.
-func after(r *absint.Run, m *absint.Mark, at ir.Span, rule string, weakness int) absint.Finding {
+func after(m *absint.Mark, at ir.Span, rule string, weakness int) absint.Finding {
 	f := absint.Finding{Rule: rule, CWE: []int{weakness}, At: at, Subject: m.Subject, IsGuessed: m.Guessed}
 	if m.Kind == absint.Dropped {
 		f.IsAssumed, f.Traits = true, []string{"counted"}
@@ -99,7 +99,7 @@ func release(r *absint.Run, e *absint.Release) {
 		m.Guessed && r.Source.Tokens[m.Span.First].Text != r.Source.Tokens[e.Span.First].Text {
 		return
 	}
-	f := after(r, m, e.Span, "double-free", 415)
+	f := after(m, e.Span, "double-free", 415)
 	f.Words = twiceWords(*m)
 	r.Report(f)
 }
@@ -197,7 +197,7 @@ func checkStale(r *absint.Run, e *absint.Exit, m *absint.Mark) {
 	if !isFreed {
 		return // a new release is far more often the cure of a leak
 	}
-	f := after(r, m, e.Span, "dangling-pointer", 416)
+	f := after(m, e.Span, "dangling-pointer", 416)
 	f.Words, f.IsAssumed = staleWords(*m, address), true
 	uses := r.Facts.Of(r.PlaceAt(address)).Uses
 	if uses[facts.TestsZero] > 1 {

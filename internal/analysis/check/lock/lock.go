@@ -26,13 +26,13 @@ func locking(r *absint.Run, l *absint.Locking) {
 	}
 	if held := r.State.Mark(absint.Locked, lock); held != nil &&
 		r.Violated(absint.Obligation{Property: takenOnce, Site: l.Site, Subject: lock.Form}) && !held.Maybe {
-		f := holding(r, held, l.Span)
+		f := holding(held, l.Span)
 		f.Words = retakenWords(*held)
 		r.Report(f)
 	}
 }
 
-func holding(r *absint.Run, held *absint.Mark, at ir.Span) absint.Finding {
+func holding(held *absint.Mark, at ir.Span) absint.Finding {
 	return absint.Finding{Rule: "unlock", CWE: []int{667}, At: at, Words: heldWords(*held), IsGuessed: held.Guessed}
 }
 
@@ -47,7 +47,7 @@ func exit(r *absint.Run, e *absint.Exit) {
 				return (other.State.Cause == absint.Ordinary) == (e.State.Cause == absint.Ordinary) &&
 					slices.ContainsFunc(other.State.Marks, func(m absint.Mark) bool { return m.Kind == held.Kind })
 			}) {
-			f := holding(r, held, e.Span)
+			f := holding(held, e.Span)
 			if held.Kind == absint.Unlocked {
 				f.At, f.Words = held.Span, unheldWords
 			}

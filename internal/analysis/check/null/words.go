@@ -17,15 +17,19 @@ func words(a absint.Access, bad string) func(*absint.Writer) absint.Wording {
 			name = nullIn(w, &a)
 		}
 		pointer := cmp.Or(name, "a pointer")
-		if call := w.CallOf(w.Finding.Subject); call != nil && name == "" {
-			pointer = cmp.Or(say("the result of %s", w.Code(call.Span)), pointer)
+		var source string
+		if call := w.CallOf(w.Finding.Subject); call != nil && w.Code(call.Span) != name {
+			source = w.Code(call.Span)
+			pointer = cmp.Or(name, say("the result of %s", source), pointer)
 		}
 		words := absint.Wording{
-			Why: cmp.Or(say("%s can be %s, and %s dereferences it", name, bad, w.Op),
+			Why: cmp.Or(say("%s can return %s, and %s dereferences the result", source, bad, w.Op),
+				say("%s can be %s, and %s dereferences it", name, bad, w.Op),
 				say("%s dereferences %s, and that can be %s", w.Op, pointer, bad)),
 			Operation: say("%s dereferences %s", w.Op, pointer),
-			Needs:     say("%s must not be %s", cmp.Or(name, "that pointer"), bad),
-			Harm:      "a null pointer can be dereferenced",
+			Needs: say("%s must not be %s", cmp.Or(say("%s, the result of %s,", name, source), name,
+				"that pointer"), bad),
+			Harm: "a null pointer can be dereferenced",
 			Assumes: []string{absint.If(w.Finding.IsAssumed,
 				say("%s can be %s, since the original tests for that", cmp.Or(name, "the pointer"), bad))},
 		}

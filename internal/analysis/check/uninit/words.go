@@ -2,6 +2,7 @@ package uninit
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
@@ -19,6 +20,21 @@ func useOf(w *absint.Writer, v absint.Value) (name, user string) {
 		"the function")
 }
 
+// failedSetter names the one callee that is given the address of a value, if the path has gone on from its failure.
+func failedSetter(w *absint.Writer, v absint.Value) (callee string) {
+	address, count := w.Symbol(v.Form).A, 0
+	if w.State.Unheeded == absint.Ordinary || w.State.CauseEdge != 0 || address.Form == 0 {
+		return ""
+	}
+	w.Function.HasInstr(ir.Span{End: w.Finding.At.First}, func(i *ir.Instr) bool {
+		if i.Call != nil && slices.ContainsFunc(i.Call.Args, func(e *ir.Expr) bool { return w.Peek(e) == address }) {
+			callee, count = when(w.Function.Guards[i.Call.Guard].Test == 0, w.Ident(i.Call.Name)), count+1
+		}
+		return false
+	})
+	return when(count == 1, callee)
+}
+
 func unsetWords(v absint.Value) words {
 	return func(w *absint.Writer) absint.Wording {
 		name, user := useOf(w, v)
@@ -28,8 +44,9 @@ func unsetWords(v absint.Value) words {
 			Needs:     "it must have been set on every path that gets there",
 			Ensured: cmp.Or(say("%s ensures that", cmp.Or(w.Lost(), w.LostWith(absint.LastName(name)))), w.ByLostTest(),
 				"every such path sets it"),
-			Cause: "one path does not set it",
-			Harm:  "an uninitialised value is used",
+			Cause: cmp.Or(say("%s can fail without setting it, and its result is ignored", failedSetter(w, v)),
+				say("it is still unset on the path on which %s", w.Mishap()), "one path does not set it"),
+			Harm: "an uninitialised value is used",
 		}
 	}
 }

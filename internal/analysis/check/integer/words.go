@@ -86,9 +86,9 @@ func truncationWords(a absint.Arithmetic, most int64) words {
 func signWords(w *absint.Writer) absint.Wording {
 	value := cmp.Or(w.Code(w.Finding.At), "a difference")
 	return absint.Wording{
-		Why:       value + " can be negative, and then wraps around in the unsigned type that it is converted to",
-		Operation: value + " is converted to an unsigned type",
-		Needs:     "it must not be negative",
+		Why:       value + " can go below zero, which wraps around to a large number in its unsigned type",
+		Operation: "the result of " + value + " is kept in an unsigned type",
+		Needs:     "it must not go below zero",
 		Harm:      "it can wrap around to a large number",
 	}
 }

@@ -33,6 +33,10 @@ func words(a absint.Access, bad string) func(*absint.Writer) absint.Wording {
 			Assumes: []string{absint.If(w.Finding.IsAssumed,
 				say("%s can be %s, since the original tests for that", cmp.Or(name, "the pointer"), bad))},
 		}
+		if a.IsCall && a.Via == nil {
+			words.Why = say("%s can be %s when the function calls it", cmp.Or(name, "a function pointer"), bad)
+			words.Operation = say("the function makes a call through %s", pointer)
+		}
 		if bad != "null" {
 			words.Harm = bad + " can be dereferenced"
 		}

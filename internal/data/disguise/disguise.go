@@ -11,6 +11,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -92,7 +93,11 @@ func Prepare(in Input) *Pair {
 		v := &p.sides[i]
 		v.Editable = e
 		base, _ := measure(p.source, v.words(nil))
-		v.draws = p.drawEdits(base, p.choicesOf(v, base, syntax.Occurrences(e.Tokens, quotes...)), in.Rename)
+		choices := choicesOf(e, syntax.Occurrences(e.Tokens, quotes...), p.random)
+		for at, c := range choices {
+			choices[at].traits = c.traits.plus(effectOf(e, c.rewrites), 1)
+		}
+		v.draws = p.drawEdits(base, choices, in.Rename)
 	}
 	return p
 }
@@ -107,32 +112,44 @@ func (v *version) words(chosen []perturb.Rewrite) []perturb.Word {
 	return v.Words(syntax.Span{End: len(v.Tokens)}, chosen)
 }
 
-// choicesOf lists what can be chosen for a version: each habit as a whole, and some of the other rewrites one by one.
-func (p *Pair) choicesOf(v *version, base traits, kept []syntax.Span) (choices []draw) {
-	offer := func(effect traits, rewrites ...perturb.Rewrite) {
-		effect[edits], effect[firstStyle+int(rewrites[0].Style)] = 1, 1
-		choices = append(choices, draw{rewrites, effect})
+// choicesOf lists what can be chosen for a version: some rewrites one by one, and each habit as a whole.
+func choicesOf(e *perturb.Editable, kept []syntax.Span, random *rand.Rand) (choices []draw) {
+	offer := func(rewrites ...perturb.Rewrite) {
+		choice := draw{rewrites: rewrites}
+		choice.traits[edits], choice.traits[firstStyle+int(rewrites[0].Style)] = 1, 1
+		choices = append(choices, choice)
 	}
 	var habits [perturb.StyleCount][]perturb.Rewrite
 	var isBarred [perturb.StyleCount]bool
-	for _, at := range p.random.Perm(len(v.Rewrites)) {
-		switch r := v.Rewrites[at]; {
+	for _, at := range random.Perm(len(e.Rewrites)) {
+		switch r := e.Rewrites[at]; {
 		case slices.ContainsFunc(kept, func(span syntax.Span) bool { return !r.Keeps(span) }):
 			isBarred[r.Style] = true
 		case r.Style.IsHabit():
 			habits[r.Style] = append(habits[r.Style], r)
 		case len(choices) < mostSingles:
-			offer(effectOf(v.Editable, r), r)
+			offer(r)
 		}
 	}
 	for style, rewrites := range habits {
 		// A habit that spared only what is quoted would point at that.
 		if len(rewrites) > 0 && !isBarred[style] {
-			whole, _ := measure(p.source, v.words(rewrites))
-			offer(whole.plus(base, -1), rewrites...)
+			offer(rewrites...)
 		}
 	}
 	return choices
+}
+
+// drawOne makes up to so many choices. A direction of 1 takes none that shortens, and -1 none that lengthens.
+func drawOne(base traits, choices []draw, wanted, direction int, random *rand.Rand) draw {
+	d := draw{traits: base}
+	for _, at := range random.Perm(len(choices)) {
+		if c := &choices[at]; d.traits[edits] < wanted && c.traits[tokenCount]*direction >= 0 &&
+			!d.clashes(c.rewrites[0].Style) {
+			d.rewrites, d.traits = append(d.rewrites, c.rewrites...), d.traits.plus(c.traits, 1)
+		}
+	}
+	return d
 }
 
 // drawEdits takes the effects of choices to add up, which is near enough: the result is measured again. A third of the
@@ -140,17 +157,11 @@ func (p *Pair) choicesOf(v *version, base traits, kept []syntax.Span) (choices [
 func (p *Pair) drawEdits(base traits, choices []draw, mustDiffer bool) []draw {
 	all := make([]draw, draws)
 	for i := range all {
-		d, wanted, direction := draw{traits: base}, p.random.IntN(mostChoices+1), i%3-1
+		wanted := p.random.IntN(mostChoices + 1)
 		if mustDiffer {
 			wanted = max(wanted, 1)
 		}
-		for _, at := range p.random.Perm(len(choices)) {
-			if c := &choices[at]; d.traits[edits] < wanted && c.traits[tokenCount]*direction >= 0 &&
-				!d.clashes(c.rewrites[0].Style) {
-				d.rewrites, d.traits = append(d.rewrites, c.rewrites...), d.traits.plus(c.traits, 1)
-			}
-		}
-		all[i] = d
+		all[i] = drawOne(base, choices, wanted, i%3-1, p.random)
 	}
 	if differs := func(d draw) bool { return d.rewrites != nil }; mustDiffer && slices.ContainsFunc(all, differs) {
 		all = slices.DeleteFunc(all, func(d draw) bool { return !differs(d) })
@@ -186,13 +197,20 @@ func (p *Pair) write(side int, d *draw) (Side, traits) {
 	words := p.sides[side].words(d.rewrites)
 	t, code := measure(p.source, words)
 	copy(t[edits:], d.traits[edits:])
-	return Side{Code: code, Tokens: t[tokenCount], Distance: t[distance], before: p.sides[side].code, words: words}, t
+	lines := sync.OnceValues(func() ([]int, []int) { return tokenLines(p.sides[side].code), tokenLines(code) })
+	return Side{Code: code, Tokens: t[tokenCount], Distance: t[distance], lines: lines, words: words}, t
 }
 
 // Alone writes a function that is in no pair, with the layout of the others and edits of the same kinds.
 func Alone(code string, macros perturb.Macros, seed uint64) Side {
-	p := Prepare(Input{Original: code, Flawed: code, Macros: macros, Seed: seed})
-	side, _ := p.write(0, &p.sides[0].draws[p.random.IntN(len(p.sides[0].draws))])
+	p := &Pair{source: syntax.Tokenize(code), sides: [2]version{{code: code}}}
+	var d draw
+	if editables, err := perturb.NewEditables([2]string{code, code}, macros); err == nil {
+		random := rand.New(rand.NewPCG(seed, xxhash.Sum64String(code)))
+		p.sides[0].Editable = editables[0]
+		d = drawOne(traits{}, choicesOf(editables[0], nil, random), random.IntN(mostChoices+1), 0, random)
+	}
+	side, _ := p.write(0, &d)
 	return side
 }
 

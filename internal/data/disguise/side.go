@@ -12,9 +12,9 @@ type Side struct {
 	Code string
 	// Distance counts the tokens that it lacks or has beyond the source's, whatever its variables are called.
 	Tokens, Distance int
-	// before is the version that it was made of, unless it is verbatim.
-	before string
-	words  []perturb.Word
+	// lines has the line of each token of the version that it was made of, and of Code. Both are nil if it is verbatim.
+	lines func() (before, after []int)
+	words []perturb.Word
 }
 
 // Follow gives the lines of Code that have the tokens of some lines of the version that it was made of. A line without
@@ -23,7 +23,7 @@ func (s Side) Follow(lines ...int) (followed []int) {
 	if len(s.words) == 0 || len(lines) == 0 {
 		return lines
 	}
-	before, after := tokenLines(s.before), tokenLines(s.Code)
+	before, after := s.lines()
 	isWanted, first := map[int]bool{}, len(before)
 	for _, line := range lines {
 		at, _ := slices.BinarySearch(before, line)

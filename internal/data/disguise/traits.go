@@ -120,13 +120,21 @@ func measure(source []syntax.Token, words []perturb.Word) (t traits, code string
 	return t, code
 }
 
-// effectOf is what one rewrite adds to the traits. Its span is laid out as the inside of a block.
-func effectOf(e *perturb.Editable, rewrite perturb.Rewrite) traits {
-	opening := unedited("{")
-	source := append([]syntax.Token{opening[0].Token}, e.TokensOf(rewrite.At)...)
-	inBlock := func(chosen ...perturb.Rewrite) traits {
-		t, _ := measure(source, slices.Concat(opening, e.Words(rewrite.At, chosen)))
-		return t
+// effectOf is what some rewrites add to the traits. The first few are measured, each in its own span laid out as the
+// inside of a block, and stand for the rest.
+func effectOf(e *perturb.Editable, rewrites []perturb.Rewrite) (effect traits) {
+	const mostMeasured = 3
+	opening, measured := unedited("{"), min(len(rewrites), mostMeasured)
+	for _, rewrite := range rewrites[:measured] {
+		source := append([]syntax.Token{opening[0].Token}, e.TokensOf(rewrite.At)...)
+		inBlock := func(chosen ...perturb.Rewrite) traits {
+			t, _ := measure(source, slices.Concat(opening, e.Words(rewrite.At, chosen)))
+			return t
+		}
+		effect = effect.plus(inBlock(rewrite), 1).plus(inBlock(), -1)
 	}
-	return inBlock(rewrite).plus(inBlock(), -1)
+	for t := range effect {
+		effect[t] = effect[t] * len(rewrites) / measured
+	}
+	return effect
 }

@@ -50,8 +50,8 @@ func TestWhatDecidesComesFirst(t *testing.T) {
 	p, sample, want := open(t)
 	for budget := range len(want) {
 		got := p.Context("lib/a.c", sample, budget)
-		if len(got) > budget ||
-			budget >= 400 && !(strings.Contains(got, "#define DROP") && strings.Contains(got, "i < SLOTS")) {
+		decides := strings.Contains(got, "#define DROP") && strings.Contains(got, "i < SLOTS")
+		if len(got) > budget || budget >= 400 && !decides {
 			t.Fatalf("within %d bytes:\n%s", budget, got)
 		}
 	}

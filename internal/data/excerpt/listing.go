@@ -156,8 +156,9 @@ func (l *listing) dropDirectives(items []syntax.Span) (found bool) {
 }
 
 func (l *listing) shortenFields(fields []syntax.Span, mentioned map[string]bool) (isUsed bool) {
+	isMentioned := func(t syntax.Token) bool { return mentioned["."+t.Text] }
 	for _, field := range fields {
-		if slices.ContainsFunc(l.tokens[field.First:field.End], func(t syntax.Token) bool { return mentioned["."+t.Text] }) {
+		if slices.ContainsFunc(l.tokens[field.First:field.End], isMentioned) {
 			isUsed = true
 		} else if len(fields) > mostItems {
 			l.drop(field)

@@ -97,10 +97,10 @@ func settersOf(wanted []syntax.Token, function string) (setters []syntax.Token) 
 	return setters
 }
 
+var memoryWords = []string{"free", "alloc", "destroy", "release", "delete", "unref"}
+
 // managesMemory guesses from a name. It only decides what is shown first.
 func managesMemory(n name) bool {
 	lower := strings.ToLower(n.text)
-	return slices.ContainsFunc([]string{"free", "alloc", "destroy", "release", "delete", "unref"}, func(word string) bool {
-		return strings.Contains(lower, word)
-	})
+	return slices.ContainsFunc(memoryWords, func(word string) bool { return strings.Contains(lower, word) })
 }

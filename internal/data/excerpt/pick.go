@@ -293,6 +293,10 @@ func (k *picker) take(d *project.Definition, line int) []use {
 	case project.Macro:
 		names = namesIn(expansionOf(shown))
 		k.mention(shown)
+	default:
+		if slices.ContainsFunc(shown[:min(len(shown), 2)], func(t syntax.Token) bool { return t.Text == "enum" }) {
+			names = nil // one list of enumerators would bring in the next
+		}
 	}
 	p.uses = usesOf(names, from)
 	k.isTaken[at], k.pieces, k.left = true, append(k.pieces, p), k.left-len(p.text)-len(gap)

@@ -35,13 +35,6 @@ func newCard(name string) card {
 	return card{name: name, byCWE: schema.Tally{}, byLabel: schema.Tally{}, projects: map[string]*projectEntry{}}
 }
 
-func (c *card) rows() (rows int) {
-	for part := range splitNames {
-		rows += c.vulnerable[part] + c.normal[part]
-	}
-	return rows
-}
-
 var labelSources = map[schema.Level]string{
 	"":                    "The dataset or the fix that the function came from",
 	schema.LevelNone:      "Nothing: the edit only resembles the undoing of a fix",

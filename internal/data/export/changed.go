@@ -53,16 +53,22 @@ func (l listing) quote(lines []int) (quotes []string) {
 	for _, line := range lines {
 		at, found := slices.BinarySearch(l.numbers, line)
 		if found && !strings.Contains(l.texts[at], "`") && slices.ContainsFunc(syntax.Tokenize(l.texts[at]), isName) {
-			quotes = append(quotes, "`"+strings.Trim(l.texts[at], "{}; \t")+"`")
+			quotes = append(quotes, "`"+bare(l.texts[at])+"`")
 		}
 	}
 	return quotes
 }
 
+func bare(line string) string { return strings.Trim(line, "{}; \t") }
+
+// has reports whether a quote is of one of the lines.
+func (l listing) has(quote string) bool {
+	return slices.ContainsFunc(l.texts, func(line string) bool { return bare(line) == strings.Trim(quote, "`") })
+}
+
 // changedLines returns the lines of the vulnerable version that the fix removes or rewrites. Of a fix that
 // only adds, it returns the statement after each addition, which is what a new check protects.
-func changedLines(vulnerable, fixed string) []int {
-	before, after := listingOf(vulnerable), listingOf(fixed)
+func changedLines(before, after listing) []int {
 	if removed := before.without(after); len(removed) > 0 {
 		return removed
 	}

@@ -22,8 +22,8 @@ type message struct {
 }
 
 const chatInstruction = "You review C and C++ functions for security flaws. Name the operation that is most at " +
-	"risk, say what it needs in order to be safe, and whether the code ensures that. End with \"Verdict: " +
-	"vulnerable\" and the CWE, or \"Verdict: not vulnerable\"."
+	"risk, say what it needs in order to be safe, and whether the code ensures that. End with your verdict on that " +
+	"operation: \"Verdict: vulnerable\" and the CWE, or \"Verdict: not vulnerable\"."
 
 // conversations returns one for each side of a pair that has answers.
 func (j *job) conversations() (all [][]message) {

@@ -45,7 +45,7 @@ func explain(r *dataset.Record, context string) ([]string, error) {
 		fmt.Sprintf("%s %s %s\n\nVerdict: not vulnerable", safe.Operation, safe.Needs, safe.Ensured),
 	}
 	for i, code := range r.Texts() {
-		if !showsAll(code+"\n"+context, schema.QuotesIn(answers[i])) {
+		if r.Evidence.Reason.Operation != "" && !showsAll(code+"\n"+context, schema.QuotesIn(answers[i])) {
 			return nil, errNotShown
 		}
 	}
@@ -69,12 +69,12 @@ func reasonsFromLines(r *dataset.Record) (flawed, safe schema.Reason) {
 	vulnerable, fixed := listingOf(r.Vulnerable), listingOf(r.Fixed)
 	lines := r.FlawLines
 	if len(lines) == 0 {
-		lines = changedLines(r.Vulnerable, r.Fixed)
+		lines = changedLines(vulnerable, fixed)
 	}
 	risky := cmp.Or(vulnerable.quote(lines)...)
 	counterpart := risky
-	if !slices.Contains(fixed.quote(fixed.numbers), risky) {
-		counterpart = cmp.Or(fixed.quote(changedLines(r.Fixed, r.Vulnerable))...)
+	if !fixed.has(risky) {
+		counterpart = cmp.Or(fixed.quote(changedLines(fixed, vulnerable))...)
 	}
 	if risky == "" || counterpart == "" {
 		return flawed, safe

@@ -22,8 +22,8 @@ type Format struct {
 	IsExact bool
 
 	onlyPairs, onlyLabelled, keepsBytes bool
-	// marksLines is set if a pair without flawed lines gets those of its fix, explains if pairs get conversations,
-	// and onlyExplained if nothing else is written.
+	// marksLines is set if a pair without flawed lines gets those of its fix, explains if samples get conversations,
+	// and onlyExplained if all pairs do, and nothing else is written.
 	marksLines, explains, onlyExplained bool
 	// A format is a file or a folder.
 	file   func(*output.File, *Options) (sink, error)

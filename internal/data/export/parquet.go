@@ -164,7 +164,8 @@ func writeParquet(out io.Writer, h *header, rows *spool) error {
 			if h.types[i] == typeMessages {
 				var contents, roles []parquet.Value
 				for _, m := range messagesIn(c) {
-					contents, roles = append(contents, parquet.ValueOf(m.Content)), append(roles, parquet.ValueOf(m.Role))
+					contents = append(contents, parquet.ValueOf(m.Content))
+					roles = append(roles, parquet.ValueOf(m.Role))
 				}
 				addLeaf(contents, 2)
 				addLeaf(roles, 2)

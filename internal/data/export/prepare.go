@@ -53,7 +53,7 @@ func (o *Options) prepare(j *job) error {
 	if err := o.treat(j); err != nil {
 		return err
 	}
-	if o.Format.explains && r.IsPair() {
+	if o.Format.onlyExplained || o.Format.explains && r.IsSample() {
 		var err error
 		if j.answers, err = explain(r, j.context); err != nil && o.Format.onlyExplained {
 			return err
@@ -95,7 +95,7 @@ func (o *Options) complete(j *job) error {
 		tokens = reformat(r, tokens)
 	}
 	if o.Format.marksLines && r.IsPair() && len(r.FlawLines) == 0 {
-		r.FlawLines = changedLines(r.Vulnerable, r.Fixed)
+		r.FlawLines = changedLines(listingOf(r.Vulnerable), listingOf(r.Fixed))
 	}
 	j.isCPlusPlus = r.IsCPlusPlus(tokens)
 	j.recoded = !o.Format.keepsBytes && slices.ContainsFunc(r.Texts(), func(text string) bool {

@@ -41,7 +41,8 @@ func (r *rewriteFinder) offerDeclaration(n *syntax.Node) {
 	case next == nil:
 	case next.Kind != syntax.Declaration && (r.Tokens[next.First].Kind == syntax.TokenKeyword || r.isSingle(next)):
 		v := r.Variable(last.Text)
-		if len(last.Children) == 1 && last.Children[0].Kind != syntax.InitList && last.Children[0].First == v.NameToken+2 &&
+		if len(last.Children) == 1 && last.Children[0].Kind != syntax.InitList &&
+			last.Children[0].First == v.NameToken+2 &&
 			(v.Pointers > 0 || r.zeros[v.Name] == numberZero && !slices.ContainsFunc(r.TokensOf(specifiers.span),
 				func(t syntax.Token) bool { return t.Text == "const" })) {
 			r.offer(initialiseLater, n.Span, tokens(n.First, v.NameToken+1), lit(";"), tokens(v.NameToken, n.End))
@@ -49,7 +50,8 @@ func (r *rewriteFinder) offerDeclaration(n *syntax.Node) {
 	case r.isOrdinaryDeclaration(next):
 		if r.Same(specifiers.span, syntax.Span{First: next.First, End: next.Children[1].First}) && r.isInert(n) &&
 			r.isInert(next) {
-			r.offer(joinDeclarations, both, tokens(n.First, n.End-1), lit(","), tokens(next.Children[1].First, next.End))
+			r.offer(joinDeclarations, both, tokens(n.First, n.End-1), lit(","),
+				tokens(next.Children[1].First, next.End))
 		}
 		if r.isInert(n) && r.isInert(next) {
 			r.offer(swapDeclarations, both, frozen(next), frozen(n))

@@ -92,8 +92,8 @@ func (r *rewriteFinder) offerWhile(n *syntax.Node) {
 	start, condition := n.Child(syntax.RoleInit), n.Child(syntax.RoleCond)
 	step, body := n.Child(syntax.RoleStep), n.Child(syntax.RoleBody)
 	if condition == nil || step == nil || start != nil && start.Kind != syntax.Assign || !r.isBraced(n.Parent) ||
-		!r.isBraced(body) && !r.isSingle(body) || endsInJump(body) || r.has(body, syntax.Continue, syntax.Declaration) ||
-		slices.ContainsFunc(r.Subtree(body), r.isMacroCall) {
+		!r.isBraced(body) && !r.isSingle(body) || endsInJump(body) ||
+		r.has(body, syntax.Continue, syntax.Declaration) || slices.ContainsFunc(r.Subtree(body), r.isMacroCall) {
 		return
 	}
 	var parts []part
@@ -121,11 +121,12 @@ var opposites = map[string]string{"==": "!=", "!=": "==", "<": ">=", ">": "<=", 
 // negated is the opposite of a condition, or nil if that would need "!(...)". An order is turned round only between
 // integers, as it differs for a NaN.
 func (r *rewriteFinder) negated(c *syntax.Node) []part {
+	isDouble := func(t syntax.Token) bool { return t.Text == "double" }
 	isInteger := func(n *syntax.Node) bool {
 		_, isLiteral := syntax.NumberValue(n.Text)
 		return n.Kind == syntax.Number && isLiteral || r.isLocal(n) && !r.Variable(n.Text).Shadowed &&
 			slices.ContainsFunc(r.TokensOf(r.Variable(n.Text).Type), isIntegerWord) &&
-			!slices.ContainsFunc(r.TokensOf(r.Variable(n.Text).Type), func(t syntax.Token) bool { return t.Text == "double" })
+			!slices.ContainsFunc(r.TokensOf(r.Variable(n.Text).Type), isDouble)
 	}
 	switch {
 	case c.Is(syntax.Unary, "!") && c.Children[0].Kind != syntax.Paren && r.isOperand(c.Children[0]):

@@ -111,6 +111,7 @@ func (m *Model) Propose(f *syntax.Function, request editor.Request) []editor.Pro
 	if l == nil {
 		return nil
 	}
+	defer s.features.Release()
 	// What is added here never scores above the edits that it comes from, but for the few best combinations. So all
 	// that comes from edits below the limit can be left out.
 	shortlisted, floor := l.kept, scoreAtRank(l.kept, request.Limit)

@@ -2,6 +2,7 @@ package feature
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/flow"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
@@ -19,6 +20,7 @@ type context struct {
 	// mentions is indexed by token, and names by what mentions holds.
 	mentions   []mention
 	names      []nameFacts
+	nameAt     map[uint32]int32
 	classCount [classCount]int
 	total      int
 	guards     int
@@ -57,30 +59,46 @@ const (
 	constantName
 )
 
+// contexts keeps the memory of those that are done with.
+var contexts = sync.Pool{New: func() any {
+	return &context{copies: map[uint64]int{}, shapes: map[uint64]int{}, nameAt: map[uint32]int32{}}
+}}
+
+func zeroed[T any](room []T, length int) []T { return append(room[:0], make([]T, length)...) }
+
 func newContext(f *syntax.Function, hasher *edit.Hasher) *context {
-	c := &context{
+	c := contexts.Get().(*context)
+	*c = context{
 		Function: f, constants: flow.Graph{Function: f}, hasher: hasher,
-		statements: make([]statementFacts, len(f.Nodes)),
-		mentions:   make([]mention, len(f.Tokens)),
+		statements: zeroed(c.statements, len(f.Nodes)), mentions: zeroed(c.mentions, len(f.Tokens)),
+		names: c.names[:0], nameAt: c.nameAt, copies: c.copies, shapes: c.shapes,
+		shapePrefix: zeroed(c.shapePrefix, len(f.Tokens)+1), style: style{counts: c.style.counts, spelt: c.style.spelt},
 	}
-	const nodesPerStatement = 5
-	statements := len(f.Nodes) / nodesPerStatement
-	c.copies, c.shapes = make(map[uint64]int, statements), make(map[uint64]int, statements)
 	c.readNames()
 	c.readStatements(f.Body, statementFacts{})
 	c.readStyle()
 	return c
 }
 
+// Release lets another extractor use this one's memory.
+func (x *Extractor) Release() {
+	const large = 4000 // clearing a map takes as long as it has ever been
+	if c := x.context; len(c.Tokens) < large {
+		clear(c.nameAt)
+		clear(c.copies)
+		clear(c.shapes)
+		contexts.Put(c)
+	}
+	x.context = nil
+}
+
 func (c *context) readNames() {
-	ids := make(map[uint32]int32, len(c.Tokens)/8)
-	c.shapePrefix = make([]uint64, len(c.Tokens)+1)
 	for i := range c.Tokens {
 		if t := &c.Tokens[i]; t.Kind == syntax.TokenName {
-			id, seen := ids[t.Hash]
+			id, seen := c.nameAt[t.Hash]
 			if !seen {
 				id = int32(len(c.names))
-				ids[t.Hash], c.names = id, append(c.names, nameFacts{last: -1, role: c.roleOf(i)})
+				c.nameAt[t.Hash], c.names = id, append(c.names, nameFacts{last: -1, role: c.roleOf(i)})
 			}
 			name := &c.names[id]
 			c.mentions[i] = (mention{id, name.count, name.last, -1})

@@ -48,7 +48,7 @@ func (c *context) tripleAt(token int) uint64 {
 
 func (c *context) readStyle() {
 	h := &c.style
-	h.counts, h.spelt = make([]uint8, 16<<bits.Len(uint(len(c.Tokens)))), make([]uint64, len(c.Tokens)+1)
+	h.counts, h.spelt = zeroed(h.counts, 16<<bits.Len(uint(len(c.Tokens)))), zeroed(h.spelt, len(c.Tokens)+1)
 	for i := range c.Tokens {
 		h.spelt[i+1] = h.spelt[i]
 		if !isBrace(&c.Tokens[i]) {

@@ -23,8 +23,9 @@ type Index struct {
 	files       []file
 	fileAt      map[string]int32
 	definitions []Definition
-	// chains holds the last definition of each bucket of names.
-	chains []ID
+	// chains holds the last definition of each bucket of shared names. The buckets of a file's own names lie together
+	// in ownChains, so that looking among them stays in the processor's cache.
+	chains, ownChains []ID
 	// headers counts the files that some file includes.
 	headers int32
 	// functions counts the definitions of functions outside tests.
@@ -45,7 +46,8 @@ type file struct {
 	isTest bool
 	// isPublic is set for a header that is there for other programs.
 	isPublic bool
-	first    ID
+	// first and count give the numbers of its definitions.
+	first, count ID
 	// built says whether the build compiles the file, and flags how, if a compilation database has it.
 	built cpp.Truth
 	flags *flags
@@ -68,7 +70,7 @@ func Link(units []*Unit, read func(file int32) (string, error)) *Index {
 	for i, u := range units {
 		x.files[i] = file{
 			path: u.path, name: u.path, folder: syntax.HashText(path.Dir(u.path)), part: parts[i], first: ID(total),
-			built: cpp.True, isTest: parts[i].functions > 0 && testcode.Is(u.path),
+			count: ID(len(u.definitions)), built: cpp.True, isTest: parts[i].functions > 0 && testcode.Is(u.path),
 		}
 		x.fileAt[u.path] = int32(i)
 		total += len(u.definitions)
@@ -77,12 +79,13 @@ func Link(units []*Unit, read func(file int32) (string, error)) *Index {
 	x.markBuilt(units)
 	x.numberHeaders(units)
 	x.definitions, x.chains = make([]Definition, 1, total), make([]ID, 1<<bits.Len(uint(total)))
+	x.ownChains = make([]ID, total+1)
 	for i, u := range units {
 		for _, d := range u.definitions {
 			if d.File = int32(i); d.Kind == Function && !x.files[i].isTest {
 				x.functions++
 			}
-			chain := &x.chains[x.bucket(d.key, x.spaceOf(&d))]
+			chain := x.chain(d.key, x.spaceOf(&d))
 			d.earlier, *chain = *chain, ID(len(x.definitions))
 			x.definitions = append(x.definitions, d)
 		}
@@ -112,14 +115,18 @@ func (x *Index) spaceOf(d *Definition) int32 {
 	return d.File + 1
 }
 
-func (x *Index) bucket(key uint32, space int32) uint32 {
-	const spread = 0x9e3779b1 // 2^32 over the golden ratio
-	return (key + uint32(space)*spread) & uint32(len(x.chains)-1)
+// chain returns the head of the chain in which a name's definitions in a space are.
+func (x *Index) chain(key uint32, space int32) *ID {
+	if space == shared {
+		return &x.chains[key&uint32(len(x.chains)-1)]
+	}
+	f := &x.files[space-1]
+	return &x.ownChains[f.first+ID(uint64(key)*uint64(f.count)>>32)]
 }
 
 // each visits the definitions of a name in a space, last first, while visit returns true.
 func (x *Index) each(key uint32, space int32, visit func(ID, *Definition) bool) {
-	for id := x.chains[x.bucket(key, space)]; id != 0; id = x.definitions[id].earlier {
+	for id := *x.chain(key, space); id != 0; id = x.definitions[id].earlier {
 		if d := &x.definitions[id]; d.key == key && x.spaceOf(d) == space && !visit(id, d) {
 			return
 		}

@@ -20,6 +20,7 @@ struct box { int n, *at; };
 #define SPAN 3 + 1
 #define BUMP (total++)
 #define TWO(x) x++; x++
+static int less(int x) { return x - 3; }
 `
 
 // source has each construct that is rewritten, beside the near misses that would change its result if they were.
@@ -29,6 +30,8 @@ const source = `int NAME(int a, int b, int *p)
 	unsigned mask = 0x1f;
 	int i, n = a;
 	struct box box;
+	long first;
+	long second = 2;
 	if (a < 0 || b > 12) /* the guard */
 		return -1;
 	if (!p) {
@@ -43,6 +46,23 @@ const source = `int NAME(int a, int b, int *p)
 		n -= SPAN;
 		--box.n;
 	}
+	for (i = 0; i < b; i++)
+		second = second + i;
+	first = less(a);
+	if (first == 0)
+		second++;
+	if ((first = less(b)) > 7) {
+		if (second)
+			return (99);
+	}
+	if ((a > 7) && p)
+		return second;
+	else
+		total -= second;
+	if (a < b)
+		total += 5;
+	else
+		total -= 2;
 	if (a > 2 && b)
 		total ^= mask;
 	if (b & 1)
@@ -107,6 +127,22 @@ func TestBothSidesComputeWhatTheyDid(t *testing.T) {
 	}
 }
 
+func TestTheSourceHasEveryStyle(t *testing.T) {
+	isOffered := map[perturb.Style]bool{}
+	versions, err := perturb.NewEditables([2]string{source, "void f(void) { g(); h(); }"}, macros)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, rewrite := range append(versions[0].Rewrites, versions[1].Rewrites...) {
+		isOffered[rewrite.Style] = true
+	}
+	for style := range perturb.StyleCount {
+		if !isOffered[style] {
+			t.Errorf("style %d is never offered", style)
+		}
+	}
+}
+
 func TestALostGuardCannotBeToldByCounting(t *testing.T) {
 	var b Balancer
 	var length, distance shortcut.Ordering
@@ -121,7 +157,7 @@ func TestALostGuardCannotBeToldByCounting(t *testing.T) {
 		if heading(flawed) != heading(safe) {
 			t.Fatalf("the sides start with %q and %q", heading(flawed), heading(safe))
 		}
-		const storeLine = 11
+		const storeLine = 13
 		lines := flawed.Follow(storeLine)
 		if len(lines) != 1 || !strings.Contains(strings.Split(flawed.Code, "\n")[lines[0]-1], ".at = ") {
 			t.Fatalf("the flaw has gone to lines %v of:\n%s", lines, flawed.Code)

@@ -3,6 +3,7 @@ package excerpt
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -66,5 +67,31 @@ func TestALongFunctionKeepsItsStartAndWhatLeadsToALine(t *testing.T) {
 	if len(got) > room || !strings.HasPrefix(got, "int f(int n)\n{\n\tbegin();") ||
 		!strings.Contains(got, "check(n);\n\tuse(n);") || !strings.HasSuffix(got, "\t/* ... */\n}") {
 		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestWhatSetsAValueIsNearItsFlaw(t *testing.T) {
+	const guarded = "int f(int k)\n{\nlog(k);\nint *p = find(k);\nfill(&k);\nif (!p) return 0;\nreturn p[k];\n}"
+	near := namesNearFlaw(&schema.Sample{
+		FlawLines: []int{6},
+		Pair:      schema.Pair{Fixed: guarded, Vulnerable: strings.Replace(guarded, "if (!p) return 0;\n", "", 1)},
+	})
+	for text, want := range map[string]bool{"find": true, "fill": true, "log": false} {
+		if slices.Contains(near, name{text: text}) != want {
+			t.Errorf("%s: want %v", text, want)
+		}
+	}
+}
+
+func TestRulesThatIgnoreEverySourceTellNothing(t *testing.T) {
+	for rules, want := range map[string]bool{"*.c\n*.h\n": true, "*.h\n": false} {
+		root := t.TempDir()
+		archive := txtar.Parse([]byte("-- .gitignore --\n" + rules + "-- a.c --\n-- a.h --\n"))
+		if err := txtar.Write(archive, root); err != nil {
+			t.Fatal(err)
+		}
+		if p, err := OpenPublic(t.Context(), root); err != nil || !p.Has("a.c") || p.Has("a.h") != want {
+			t.Errorf("under %q: %v", rules, err)
+		}
 	}
 }

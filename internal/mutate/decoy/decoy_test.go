@@ -79,6 +79,18 @@ func TestNearestInKindAndSize(t *testing.T) {
 	}
 }
 
+func TestARedundantGuardComesFirstForAnEditThatRemoves(t *testing.T) {
+	f, _ := syntax.Parse(`int f(int *p, int n) { pr_debug("a"); if (n < 0) return -1;` +
+		` if (n < -5) { report(n, n, n); return -2; } return p[n]; }`)
+	removal := (&edit.Edit{Kind: edit.DeleteStatements, Removed: f.Body.Children[1:2]}).Script()
+	if d, _ := NewFinder(f, factsOf(t, f)).Like("delete-statements", removal); d.Rule != redundant.rule {
+		t.Errorf("for a removal: %s", d.Rule)
+	}
+	if d, _ := NewFinder(f, factsOf(t, f)).Like("swap-statements", nil); d.Rule == redundant.rule {
+		t.Errorf("for an edit that removes nothing: %s", d.Rule)
+	}
+}
+
 // Every decoy of each function must compute what the function does, for all small arguments.
 func TestDecoysComputeTheSame(t *testing.T) {
 	source, err := os.ReadFile("testdata/run.c")

@@ -97,7 +97,7 @@ func separated(before, text, after string) string {
 func (l layout) replacement(op Op) Range {
 	r := Range{Start: l.start(op.At.First), End: l.end(op.At.End)}
 	indent := l.indentAt(r.Start)
-	r.Text = l.render(op.With, indent)
+	r.Text = l.render(op.With, indent, len(op.With) > 1 && !endsStatement(l.f.Tokens[op.At.End-1]))
 	if from := op.With[0].From; op.At.Contains(from) && from.Len() > 0 && !l.f.Tokens[from.First].StartsLine &&
 		!endsStatement(l.f.Tokens[from.End-1]) {
 		r.Text = realign(r.Text, l.column(l.start(from.First)), l.column(r.Start))
@@ -130,11 +130,11 @@ func (l layout) replacement(op Op) Range {
 func (l layout) insertion(op Op) Range {
 	tokens, at := l.f.Tokens, op.At.First
 	if at == len(tokens) {
-		return Range{Start: len(l.src), End: len(l.src), Text: l.newline + l.render(op.With, "")}
+		return Range{Start: len(l.src), End: len(l.src), Text: l.newline + l.render(op.With, "", false)}
 	}
 	start := l.start(at)
 	if at == 0 || !tokens[at].StartsLine || !endsStatement(tokens[at-1]) {
-		text := l.render(op.With, l.indentAt(start))
+		text := l.render(op.With, l.indentAt(start), false)
 		if tokens[at].StartsDirective {
 			text += l.newline
 		} else if tokens[at].Kind != syntax.TokenPunct || at > 0 && l.end(at) < start {
@@ -147,21 +147,22 @@ func (l layout) insertion(op Op) Range {
 	if tokens[at].Text == "}" || tokens[at].InDirective {
 		indent = l.indentAt(l.start(at - 1))
 	}
-	return Range{
-		Start: start, End: start, Text: strings.TrimPrefix(indent, own) + l.render(op.With, indent) + l.newline + own,
-	}
+	text := strings.TrimPrefix(indent, own) + l.render(op.With, indent, false)
+	return Range{Start: start, End: start, Text: text + l.newline + own}
 }
 
 func endsStatement(t syntax.Token) bool {
 	return t.InDirective || t.Text == ";" || t.Text == "{" || t.Text == "}" || t.Text == ":"
 }
 
-// render joins pieces for a place with the given indentation.
-func (l layout) render(pieces []Piece, indent string) string {
+// render joins pieces for a place with the given indentation. The operands of an expression keep their own.
+func (l layout) render(pieces []Piece, indent string, areOperands bool) string {
 	text := ""
 	for i, piece := range pieces {
 		next := piece.Text
-		if piece.From.Len() > 0 {
+		if piece.From.Len() > 0 && areOperands {
+			next = l.f.Text(piece.From)
+		} else if piece.From.Len() > 0 {
 			next = reindent(l.f.Text(piece.From), l.indentAt(l.start(piece.From.First)), indent)
 		}
 		if n := len(piece.Tokens); n > 0 {

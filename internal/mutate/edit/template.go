@@ -84,7 +84,8 @@ func (t *Template) Match(f *syntax.Function, n *syntax.Node, with []Piece) (Edit
 	for i, piece := range t.pieces {
 		if hole := t.holes[i]; hole >= 0 {
 			piece.From = m.bound[hole]
-			if node := m.nodes[hole]; node != nil && !IsPrimary(node) && t.bindsTighter(i, node) {
+			if node := m.nodes[hole]; node != nil && !IsPrimary(node) &&
+				(t.bindsTighter(i, node) || n.Kind == syntax.Paren && t.After[0] == '$' && !IsDelimited(n) && holeOf(t.After) > 0) {
 				with = append(with, openParen, piece, closeParen)
 				continue
 			}

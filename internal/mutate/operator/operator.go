@@ -33,8 +33,9 @@ var All = []*Operator{
 	andForOr, orForAnd, equalityForBound, wrappingGuard, lowerMinimum, wrongBound, wrongPointerTested, endlessScan,
 	lateTest, lateGuard, earlyInitialiser,
 	narrowerType, unsignedResult,
-	directReturn, wrongLabel, extraRelease, earlyFree, reallocInPlace, unsafeLoop, stackAddress,
-	pointerSize, addressSize, bytesForCount, wrongLength, shorterArray, noSentinel, plainAllocator,
+	directReturn, wrongLabel, extraRelease, copiedCleanUp, sharedExit, earlyFree, reallocInPlace, unsafeLoop, stackAddress,
+	pointerSize, addressSize, bytesForCount, wrongLength, shorterArray, noSentinel, plainAllocator, wholeSize,
+	unlimitedString,
 }
 
 // Names lists the names of all operators.

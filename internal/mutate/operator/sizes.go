@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -202,5 +203,44 @@ var plainAllocator = &Operator{
 			rest.From.First = n.Children[2].First
 		}
 		m.replace(n, nil, edit.Literal(plain+m.gapBefore(callee.End)+"("), rest)
+	},
+}
+
+var wholeSize = &Operator{
+	Name: "whole-size",
+	Doc:  "A call that adds to a buffer is given its whole size, and not the room that is left.",
+	at:   syntax.Call,
+	apply: func(m *mutator, n *node) {
+		for _, room := range n.Args() {
+			size, isUsed := room.Bare(), false
+			for ; size.Is(syntax.Binary, "-"); size = size.Children[0].Bare() {
+				isUsed = isUsed || size.Children[1].Bare().Kind != syntax.Number
+			}
+			if isUsed && (size.Kind == syntax.Sizeof || size.Kind == syntax.Number || syntax.IsUpper(size.Text) ||
+				m.isSize(size)) {
+				m.replace(room, nil, edit.From(size))
+			}
+		}
+	},
+}
+
+// The limits that a format sets on a string that it scans, and on one that it prints.
+var scanWidth, printPrecision = regexp.MustCompile(`%(\d+)[s\[]`), regexp.MustCompile(`%(\.\d+)s`)
+
+var unlimitedString = &Operator{
+	Name: "unlimited-string",
+	Doc:  "A format no longer limits a string: %15s becomes %s.",
+	at:   syntax.String,
+	apply: func(m *mutator, n *node) {
+		call, limit := n.Parent, scanWidth
+		if call.Is(syntax.Call, "sprintf") {
+			limit = printPrecision
+		} else if call.Kind != syntax.Call || !strings.HasSuffix(call.Text, "scanf") {
+			return
+		}
+		format := m.Text(n.Span)
+		for _, at := range limit.FindAllStringSubmatchIndex(format, maxMove) {
+			m.replace(n, nil, edit.Literal(format[:at[2]]+format[at[3]:]))
+		}
 	},
 }

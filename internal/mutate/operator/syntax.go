@@ -2,9 +2,11 @@ package operator
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 const (
@@ -151,4 +153,34 @@ func (m *mutator) local(n *node) *syntax.Variable {
 // calls reports whether the function calls a name near n, which shows that the name is declared.
 func (m *mutator) calls(name string, near *node) bool {
 	return slices.ContainsFunc(m.around(near), func(n *node) bool { return n.Is(syntax.Call, name) })
+}
+
+// inBraces puts braces around the body of an if statement, as the function's other blocks have them, with another
+// statement before that body.
+func (m *mutator) inBraces(body, first *node) []edit.Op {
+	_, indent, _ := strings.CutLast(m.gapBefore(body.Parent.First), "\n")
+	newline := "\n"
+	if strings.Contains(m.gapBefore(body.First), "\r\n") {
+		newline = "\r\n"
+	}
+	opening := " "
+	for _, n := range m.around(body) {
+		if n.Kind == syntax.Block && n != m.Body && m.Tokens[n.First].StartsLine {
+			opening = newline + indent
+		}
+	}
+	return []edit.Op{
+		edit.Replacement(syntax.Span{First: body.First - 1, End: body.First}, edit.Literal(")"+opening+"{")),
+		edit.Replacement(body.Span, edit.From(first), edit.Literal(m.gapBefore(body.First)), edit.From(body),
+			edit.Literal(newline+indent+"}")),
+	}
+}
+
+// isInScope reports whether all the variables that some code names are declared at another place too.
+func (m *mutator) isInScope(code, place *node) bool {
+	return !slices.ContainsFunc(m.inside(code), func(n *node) bool {
+		v := m.Variable(n.Text)
+		return n.Kind == syntax.Name && v != nil && !v.IsParam() &&
+			(v.Shadowed || v.Node.End > place.First || !v.Node.Parent.Parent.Contains(place.Span))
+	})
 }

@@ -31,7 +31,8 @@ func fitVerdicts(sources string) (confidence, ordinary linear.Table) {
 	gone, name := map[string]int{}, ""
 	for _, v := range readVerdicts() {
 		if v.Project != name {
-			open, name = openProject(filepath.Join(sources, v.Project)), v.Project
+			open, _ = openProject(filepath.Join(sources, v.Project))
+			name = v.Project
 		}
 		f := v.finding(open)
 		if f == nil || f.Rule != v.Rule && v.Verdict == "other" {

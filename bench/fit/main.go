@@ -1,6 +1,7 @@
 // Command fit fits the small tables that the analysis and generate embed, and prints them.
 //
 //	go run ./bench/fit verdicts SOURCES internal/analysis
+//	go run ./bench/fit prospects internal/generate/choose PROJECT...
 //	go run ./bench/fit direction PAIRS... >new && mv new internal/analysis/direction.txt
 //	go run ./bench/fit ranker PAIRS... >new && mv new internal/generate/choose/ranker.txt
 //	go run ./bench/fit mix PAIRS PROJECT... >new && mv new internal/generate/choose/mix.txt
@@ -22,6 +23,7 @@ import (
 	"path/filepath"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/ml/linear"
 )
 
 func main() {
@@ -29,8 +31,12 @@ func main() {
 	switch args := os.Args[1:]; {
 	case len(args) == 3 && args[0] == "verdicts":
 		confidence, ordinary := fitVerdicts(args[1])
-		check(os.WriteFile(filepath.Join(args[2], "confidence.txt"), []byte(confidence.String()), 0o644))
-		check(os.WriteFile(filepath.Join(args[2], "ordinary.txt"), []byte(ordinary.String()), 0o644))
+		write(args[2], "confidence.txt", confidence)
+		write(args[2], "ordinary.txt", ordinary)
+	case len(args) > 2 && args[0] == "prospects":
+		prospect, failureProspect := fitProspects(args[2:])
+		write(args[1], "prospect.txt", prospect)
+		write(args[1], "prospect_failure.txt", failureProspect)
 	case len(args) > 2 && args[0] == "mix":
 		fmt.Print(fitMix(args[2:], readFixes(args[1:2])))
 	case len(args) > 1 && args[0] == "direction":
@@ -38,8 +44,13 @@ func main() {
 	case len(args) > 1 && args[0] == "ranker":
 		fmt.Print(fitRanker(readFixes(args[1:])))
 	default:
-		log.Fatal("usage: fit verdicts SOURCES FOLDER, direction PAIRS, ranker PAIRS, or mix PAIRS PROJECTS")
+		log.Fatal("usage: fit verdicts SOURCES FOLDER, direction PAIRS, ranker PAIRS, prospects FOLDER PROJECTS, " +
+			"or mix PAIRS PROJECTS")
 	}
+}
+
+func write(folder, name string, table linear.Table) {
+	check(os.WriteFile(filepath.Join(folder, name), []byte(table.String()), 0o644))
 }
 
 func check(err error) {

@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 	"log"
-	"slices"
+	"maps"
 
 	"github.com/flawgraft/flawgraft/internal/analysis"
 	"github.com/flawgraft/flawgraft/internal/cwe"
@@ -14,23 +14,50 @@ import (
 	"github.com/flawgraft/flawgraft/internal/ml/linear"
 )
 
-// A kind is thinned to at most so many times as common as it is in real fixes, beside the core families.
-const allowance = 1.5
+// The policy.
+const (
+	// allowance is how many times as common as in real fixes a family may be, beside the core families.
+	allowance = 2
+	// leastCore is the core's share of all samples. It has 56% of real fixes, and projects differ by several points.
+	leastCore = 0.61
+	// leastKept is the share that stays of any kind.
+	leastKept = 0.02
+	// large is the number of samples from which a project would drown the others out. It only limits the families.
+	large = 4000
+)
 
-// thinnable has those that a checker of their own makes, so that a function need not be searched for them.
-var thinnable = []cwe.Family{cwe.FamilyNull, cwe.FamilyLeak, cwe.FamilyUninit, cwe.FamilyLock, cwe.FamilyTermination}
+// mostFailures is the share of samples that may need a failed call: twice that of real fixes.
+var mostFailures = 2 * cwe.RealTriggers.Of(string(schema.TriggerFailure))
 
-// tally counts flaws by family.
-type tally map[cwe.Family]float64
+// thinnable has the families that a checker of their own makes, so that a function need not be searched for them.
+var thinnable = []cwe.Family{
+	cwe.FamilyNull, cwe.FamilyLeak, cwe.FamilyUninit, cwe.FamilyLock, choose.DataRace, cwe.FamilyTermination,
+}
 
-func (t tally) besideCore(family cwe.Family) float64 {
-	var all float64
-	for own, count := range t {
-		if choose.IsCore(own) {
-			all += count
+type kind struct {
+	family  cwe.Family
+	trigger schema.Trigger
+}
+
+// tally counts flaws.
+type tally map[kind]float64
+
+// share returns that of some kinds among the flaws that a table keeps.
+func (t tally) share(kept linear.Table, is func(kind) bool) float64 {
+	var some, all float64
+	for k, count := range t {
+		count *= choose.KeptShare(kept, k.family, k.trigger)
+		if all += count; is(k) {
+			some += count
 		}
 	}
-	return t[family] / all
+	return some / all
+}
+
+func isCore(k kind) bool { return choose.IsCore(k.family) }
+
+func (t tally) besideCore(kept linear.Table, family cwe.Family) float64 {
+	return t.share(kept, func(k kind) bool { return k.family == family }) / t.share(kept, isCore)
 }
 
 // fitMix returns the share to keep of each kind that the projects give far more often than real fixes have it.
@@ -38,54 +65,56 @@ func fitMix(projects []string, fixes []dataset.Record) linear.Table {
 	fixed := tally{}
 	for _, fix := range fixes {
 		if len(fix.CWE) > 0 {
-			fixed[cwe.FamilyOf(cwe.Number(fix.CWE[0]))]++
+			fixed[kind{family: choose.FamilyOf(cwe.Number(fix.CWE[0]))}]++
 		}
 	}
-	settings := generate.Settings{PerFunction: 1, MinEvidence: "flow", Mix: choose.MixReal}
-	options, err := settings.Load("", 0)
-	check(err)
+	options := defaultOptions()
 	options.IsUnthinned = true
-	ours, failures := tally{}, tally{}
 	findingsOf := func(b *generate.Batch) []*analysis.Finding { return b.Findings }
-	for findings := range generate.Run(context.Background(), generate.NewPlan(projects), options, findingsOf) {
-		for _, f := range findings {
-			if ours[cwe.FamilyOf(f.CWE[0])]++; f.Trigger == schema.TriggerFailure {
-				failures[cwe.FamilyOf(f.CWE[0])]++
+	groups := []tally{{}}
+	for _, root := range projects {
+		own, count := tally{}, 0
+		for findings := range generate.Run(context.Background(), generate.NewPlan([]string{root}), options, findingsOf) {
+			for _, f := range findings {
+				own[kind{choose.FamilyOf(f.CWE[0]), f.Trigger}]++
+				count++
 			}
 		}
+		if count >= large {
+			groups = append(groups, own)
+			continue
+		}
+		for k, count := range own {
+			groups[0][k] += count
+		}
 	}
-	log.Printf("real fixes: %v\nsamples: %v\nwith a failed call: %v", fixed, ours, failures)
-	return keptShares(fixed, ours, failures)
+	log.Printf("real fixes: %v\nsamples: %v", fixed, groups)
+	return keptShares(fixed, groups)
 }
 
-// mostFailures is the share of samples that may need a failed call: twice that of real fixes.
-var mostFailures = 2 * cwe.RealTriggers.Of(string(schema.TriggerFailure))
-
-// keptShares thins the failed calls first, since they are what makes most families too common. Those of the core go
-// last, and a few of the others always stay.
-func keptShares(fixed, ours, failures tally) linear.Table {
-	const least = 5
-	for cut := 0; ; cut++ {
-		table := linear.Table{
-			choose.FailureKind(cwe.FamilyNull):   float64(max(100-cut, least)) / 100,
-			choose.FailureKind(cwe.FamilyBounds): float64(min(200-least-cut, 100)) / 100,
-		}
-		left, failing := tally{}, tally{}
-		for family := range ours {
-			failing[family] = table[choose.FailureKind(family)] * failures[family]
-			left[family] = ours[family] - failures[family] + failing[family]
-		}
-		var all, allFailing float64
-		for family := range ours {
-			kept, most := 1.0, allowance*fixed.besideCore(family)
-			if slices.Contains(thinnable, family) && left.besideCore(family) > most {
-				kept = most / left.besideCore(family)
-				table[string(family)] = kept
+// keptShares thins what is least like real fixes first: outside the core, the flaws that need a failed call and then
+// those with no source outside. The first group decides those shares, and each group limits the families.
+func keptShares(fixed tally, groups []tally) linear.Table {
+	const step = 0.01
+	coreFailure, state := choose.TriggerKind(schema.TriggerFailure, true), choose.TriggerKind(schema.TriggerState, false)
+	triggers := linear.Table{choose.TriggerKind(schema.TriggerFailure, false): leastKept, coreFailure: 1, state: 1}
+	for {
+		kept := maps.Clone(triggers)
+		for _, family := range thinnable {
+			for _, group := range groups {
+				if over := group.besideCore(kept, family) / (allowance * fixed.besideCore(nil, family)); over > 1 {
+					kept[string(family)] = max(choose.KeptShare(kept, family, "")/over, leastKept)
+				}
 			}
-			all, allFailing = all+kept*left[family], allFailing+kept*failing[family]
 		}
-		if allFailing <= mostFailures*all {
-			return table
+		isFailure := func(k kind) bool { return k.trigger == schema.TriggerFailure }
+		switch {
+		case groups[0].share(kept, isFailure) > mostFailures && triggers[coreFailure] > leastKept:
+			triggers[coreFailure] -= step
+		case groups[0].share(kept, isCore) < leastCore && triggers[state] > leastKept:
+			triggers[state] -= step
+		default:
+			return kept
 		}
 	}
 }

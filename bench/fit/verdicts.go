@@ -51,8 +51,8 @@ func readVerdicts() (verdicts []verdict) {
 	return verdicts
 }
 
-func openProject(root string) *analysis.Project {
-	var paths []string
+// openProject surveys a folder, and lists the files that it has read.
+func openProject(root string) (_ *analysis.Project, paths []string) {
 	var units []*project.Unit
 	read := func(file int32) (string, error) {
 		text, err := os.ReadFile(filepath.Join(root, paths[file]))
@@ -72,22 +72,27 @@ func openProject(root string) *analysis.Project {
 		units = append(units, project.Read(path, text))
 		return err
 	}))
-	return analysis.SurveyProject(context.Background(), project.Link(units, read), 0)
+	return analysis.SurveyProject(context.Background(), project.Link(units, read), 0), paths
 }
 
 var cFiles = []string{".c", ".h"}
+
+// placeOf says where a definition stands, and whether it is built and used.
+func placeOf(p *analysis.Project, path string, d syntax.Definition) (place analysis.Place, runs bool) {
+	file, _ := p.Index.File(path)
+	place = analysis.Place{Project: p, File: path, Name: d.Name, Offset: d.Start + len(d.Text) - 1}
+	isUnbuilt, isGuess := p.Index.From(file).Built(place.Offset)
+	place.IsConditional = isGuess
+	return place, !isUnbuilt && !place.IsUnused()
+}
 
 // finding analyses the edit again. It returns nil if generate would no longer find a flaw in it.
 func (v verdict) finding(p *analysis.Project) *analysis.Finding {
 	file, _ := p.Index.File(v.File)
 	text := p.Index.Text(file)
 	for _, d := range syntax.Split(text).Functions {
-		last := d.Start + len(d.Text) - 1
-		isUnbuilt, isGuess := p.Index.From(file).Built(last)
-		place := analysis.Place{
-			Project: p, File: v.File, Name: d.Name, Offset: last, IsConditional: isGuess,
-		}
-		if fmt.Sprintf("%.6x", sha256.Sum256([]byte(d.Text))) != v.Digest || isUnbuilt || place.IsUnused() {
+		place, runs := placeOf(p, v.File, d)
+		if fmt.Sprintf("%.6x", sha256.Sum256([]byte(d.Text))) != v.Digest || !runs {
 			continue
 		}
 		variant := d.Text

@@ -66,7 +66,8 @@ With --prove, each input is built, and only the flaws that a sanitizer shows are
 	flags.StringVar(&f.Mix, "mix", chooser.MixReal,
 		"real thins the kinds of flaw that are far commoner here than in real fixes; all keeps every flaw")
 	flags.StringSliceVar(&f.Trigger, "trigger", nil,
-		"make only flaws with these `TRIGGERS`: input, state, failure, race, always, or all (default: all but always)")
+		"make only flaws with these `TRIGGERS`: input, state, failure, race, ordinary, always, or all "+
+			"(default: all but always)")
 	flags.StringArrayVar(&f.Exclude, "exclude", nil,
 		"skip the functions of this `DATASET` and near copies of them, or the ids in this list; may be repeated")
 	flags.BoolVar(&f.Tests, "tests", false, "also make samples in tests, examples, benchmarks and fuzz harnesses")

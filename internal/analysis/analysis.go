@@ -15,6 +15,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/c/project"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/cwe"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
@@ -41,6 +42,9 @@ type Host struct {
 	project *Project
 	worker  *absint.Interpreter
 	run     *absint.Run
+	// ownTraits and guardTraits are worked out when they are first needed.
+	ownTraits   []string
+	guardTraits map[ir.GuardID][]string
 }
 
 // Analyse interprets an original. Close the host when done with it.
@@ -128,6 +132,9 @@ func (h *Host) Losing(span syntax.Span, i Interest) Interest {
 // ReliesOnAnything is [Host.Relies] for the whole function.
 func (h *Host) ReliesOnAnything(i Interest) bool { return h.Relies(syntax.Span{End: len(h.tokens)}, i) }
 
+// IsAlone reports whether the function comes without a project that shows how it is used.
+func (h *Host) IsAlone() bool { return !h.project.isSurveyed || h.project.Index.IsTiny() }
+
 // IsMacro reports whether a name is a macro where the function stands.
 func (h *Host) IsMacro(name string) bool {
 	return h.run.Scope.Macro(name, syntax.HashText(name)) != nil
@@ -159,8 +166,14 @@ func (h *Host) Judge(variant []syntax.Token) (*Finding, error) {
 		return nil, nil
 	}
 	var best *Finding
-	edit, isOrdinary := changeOf(h.tokens, origins), false
+	edit, isOrdinary := changeOf(h.tokens, variant, origins), false
+	isUnset := slices.ContainsFunc(run.Findings, func(f absint.Finding) bool { return f.Rule == "uninitialised" })
 	for i := range run.Findings {
+		// No guard bounds a number that was never set, and that is the flaw.
+		if family := cwe.FamilyOf(run.Findings[i].CWE[0]); isUnset &&
+			(family == cwe.FamilyBounds || family == cwe.FamilyInteger) {
+			continue
+		}
 		f := h.weigh(run, &run.Findings[i], edit)
 		isOrdinary = isOrdinary || run.Findings[i].Trigger == schema.TriggerAlways && !f.IsAssumed && !f.IsGuessed
 		if best == nil || f.outranks(best) {

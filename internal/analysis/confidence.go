@@ -35,7 +35,7 @@ func (f *Finding) estimate() {
 	features := f.Features()
 	f.Confidence = confidenceTable().Probability(features)
 	if f.MayBeOrdinary() && ordinaryTable().LogOdds(features) > 0 {
-		f.Trigger = schema.TriggerAlways
+		f.Trigger = schema.TriggerOrdinary
 	}
 }
 

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -16,22 +17,21 @@ import (
 
 // change is how a variant differs from its original.
 type change struct {
-	// lost holds the original's tokens that are gone.
-	lost    []syntax.Token
-	written int
-	isMoved bool
+	// lost holds the original's tokens that are gone, and written the variant's that are new.
+	lost, written []syntax.Token
+	isMoved       bool
 	// at is the variant's first token that differs.
 	at int
 }
 
-func changeOf(original []syntax.Token, origins []int32) (c change) {
+func changeOf(original, variant []syntax.Token, origins []int32) (c change) {
 	isKept, last := make([]bool, len(original)), int32(-1)
 	for c.at < len(origins) && int(origins[c.at]) == c.at {
 		c.at++
 	}
-	for _, origin := range origins {
+	for at, origin := range origins {
 		if origin < 0 {
-			c.written++
+			c.written = append(c.written, variant[at])
 			continue
 		}
 		isKept[origin], c.isMoved, last = true, c.isMoved || origin < last, origin
@@ -46,16 +46,17 @@ func changeOf(original []syntax.Token, origins []int32) (c change) {
 
 func (c change) shape() string {
 	const few, many = 4, 16
+	written := len(c.written)
 	switch {
-	case c.written > len(c.lost)+many:
+	case written > len(c.lost)+many:
 		return "adds-much"
-	case c.written > len(c.lost)+few:
+	case written > len(c.lost)+few:
 		return "adds"
-	case c.written > many:
+	case written > many:
 		return "rewrites-much"
 	case c.isMoved:
 		return "moves"
-	case c.written > 1 || c.written >= len(c.lost):
+	case written > 1 || written >= len(c.lost):
 		return "rewrites"
 	case !c.loses(";") && c.loses("if"):
 		return "unwraps"
@@ -63,6 +64,24 @@ func (c change) shape() string {
 		return "shortens"
 	}
 	return "deletes"
+}
+
+// operators names an edit of a few tokens by the operators that it takes away and writes, as in ">=:==".
+func (c change) operators() string {
+	const few = 4
+	if len(c.lost)+len(c.written) == 0 || len(c.lost) > few || len(c.written) > few {
+		return ""
+	}
+	var name strings.Builder
+	for _, tokens := range [...][]syntax.Token{c.lost, c.written} {
+		name.WriteByte(':')
+		for _, t := range tokens {
+			if t.Kind == syntax.TokenPunct && !t.IsOneOf("(", ")", "->", ".", ",") {
+				name.WriteString(t.Text)
+			}
+		}
+	}
+	return "operators" + name.String()
 }
 
 func (c change) loses(texts ...string) bool {
@@ -115,46 +134,74 @@ func (c change) excuse() string {
 var readers = word.NewVocabulary("parse read decode recv receive rx ioctl store unpack load process handle handler " +
 	"main input import rcv")
 
+// extras are the words in the names of folders whose code a build often leaves out, or uses only in part.
+var extras = word.NewVocabulary("contrib compat missing replace gnulib gl extras misc party external vendor deps")
+
+// traitList collects traits.
+type traitList []string
+
+func (l *traitList) add(trait string, holds bool) {
+	if holds {
+		*l = append(*l, trait)
+	}
+}
+
 // traitsOf adds what the edit and the function's place say of a finding.
 func (h *Host) traitsOf(f *Finding, c change, variant []syntax.Token) []string {
 	const near, far = 30, 150
-	traits := slices.Concat(f.Traits, []string{triggerTrait(f.Trigger), "edit:" + c.shape()})
-	add := func(trait string, holds bool) {
-		if holds {
-			traits = append(traits, trait)
-		}
+	traits := traitList(slices.Concat(f.Traits, []string{triggerTrait(f.Trigger), "edit:" + c.shape()}, c.traits(),
+		h.placeTraits()))
+	distance := int(f.At.First) - c.at
+	traits.add(c.operators(), c.operators() != "")
+	traits.add("writes-name", slices.ContainsFunc(c.written, func(t syntax.Token) bool { return t.Kind == syntax.TokenName }))
+	traits.add("near", distance < near)
+	traits.add("far", distance > far)
+	traits.add("under-directive", isUnderDirective(variant[:f.At.First]))
+	traits.add("guessed", f.IsGuessed)
+	return traits
+}
+
+// traits says what the lost tokens were.
+func (c change) traits() (traits traitList) {
+	excuse := c.excuse()
+	traits.add("says:"+excuse, excuse != "")
+	traits.add("loses-errno", slices.ContainsFunc(c.lost, isErrno))
+	traits.add("loses-limit", slices.ContainsFunc(c.lost, isLimit))
+	traits.add("loses-skip", c.loses("break", "continue"))
+	traits.add("loses-release", slices.ContainsFunc(c.lost, isRelease))
+	traits.add("loses-and", c.loses("&&"))
+	traits.add("loses-or", c.loses("||"))
+	traits.add("loses-choice", c.loses("?"))
+	traits.add("loses-else", c.loses("else"))
+	traits.add("loses-assignment", c.loses("="))
+	traits.add("loses-jump", c.loses("return", "goto"))
+	return traits
+}
+
+// placeTraits says what the project knows of the function.
+func (h *Host) placeTraits() []string {
+	if h.ownTraits != nil {
+		return h.ownTraits
 	}
-	excuse, distance := c.excuse(), int(f.At.First)-c.at
-	add("says:"+excuse, excuse != "")
-	add("loses-errno", slices.ContainsFunc(c.lost, isErrno))
-	add("loses-limit", slices.ContainsFunc(c.lost, isLimit))
-	add("loses-skip", c.loses("break", "continue"))
-	add("loses-release", slices.ContainsFunc(c.lost, isRelease))
-	add("loses-and", c.loses("&&"))
-	add("loses-or", c.loses("||"))
-	add("loses-choice", c.loses("?"))
-	add("loses-else", c.loses("else"))
-	add("loses-assignment", c.loses("="))
-	add("loses-jump", c.loses("return", "goto"))
+	traits := traitList{}
 	if index := h.project.Index; h.run.ID != 0 {
 		d := index.Definition(h.run.ID)
-		add("perhaps-dead", d.Flags.Has(project.Presumed) && index.HasMain(d.File))
+		traits.add("perhaps-dead", d.Flags.Has(project.Presumed) && index.HasMain(d.File))
 		isUncalled := !d.Flags.Has(project.Indirect|project.Entry) && len(index.Callers(h.run.ID)) == 0
-		add("uncalled", isUncalled)
-		add("uncalled-in-program", isUncalled && !index.IsLibrary(d.File))
-		add("in-library", index.IsLibrary(d.File))
-		add("static", d.Flags.Has(project.Static))
-		add("callers:"+absint.Magnitude(int64(len(index.Callers(h.run.ID)))), true)
-		add("public", d.Flags.Has(project.Public))
-		add("callback", d.Flags.Has(project.Indirect))
+		traits.add("uncalled", isUncalled)
+		traits.add("uncalled-in-program", isUncalled && !index.IsLibrary(d.File))
+		traits.add("in-library", index.IsLibrary(d.File))
+		traits.add("static", d.Flags.Has(project.Static))
+		traits.add("callers:"+absint.Magnitude(int64(len(index.Callers(h.run.ID)))), true)
+		traits.add("public", d.Flags.Has(project.Public))
+		traits.add("callback", d.Flags.Has(project.Indirect))
 	}
-	add(alone, !h.project.isSurveyed || h.project.Index.IsTiny())
-	add("near", distance < near)
-	add("far", distance > far)
-	add("in-reader", readers.In(h.place.Name))
-	add("conditional-code", h.place.IsConditional)
-	add("under-directive", isUnderDirective(variant[:f.At.First]))
-	add("guessed", f.IsGuessed)
+	traits.add(alone, h.IsAlone())
+	traits.add("stands-in", model.Of(h.place.Name) != nil || model.Of(strings.TrimSuffix(path.Base(h.place.File), ".c")) != nil)
+	traits.add("in-extras", slices.ContainsFunc(strings.Split(path.Dir(h.place.File), "/"), extras.In))
+	traits.add("in-reader", readers.In(h.place.Name))
+	traits.add("conditional-code", h.place.IsConditional)
+	h.ownTraits = traits
 	return traits
 }
 

@@ -134,9 +134,12 @@ var (
 	}}
 	// RealTriggers is by the values of schema.Trigger.
 	RealTriggers = Mix[string]{114, []Share[string]{
-		{"input", 0.658}, {"failure", 0.096}, {"race", 0.061}, {"always", 0.184},
+		{"input", 0.658}, {"failure", 0.096}, {"race", 0.061}, {"ordinary", 0.158}, {"always", 0.026},
 	}}
 	RealSizes = Mix[EditSize]{3783, []Share[EditSize]{
 		{SizeOneLine, 0.252}, {SizeTwoLines, 0.178}, {SizeFewLines, 0.254}, {SizeBlock, 0.177}, {SizeLarge, 0.139},
 	}}
 )
+
+// IsRace reports whether a weakness is a race condition, and not a wrong use of a lock.
+func IsRace(id int) bool { return 362 <= id && id <= 367 && id != 365 }

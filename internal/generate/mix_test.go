@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/generate"
+	"github.com/flawgraft/flawgraft/internal/generate/choose"
 	"github.com/flawgraft/flawgraft/internal/run/shard"
 )
 
@@ -51,6 +53,33 @@ func TestTheMixThinsOnlyALargeInputByDefault(t *testing.T) {
 	} {
 		if _, s := printed(t, settings, shard.Shard{}); s.Hosts != s.Functions || len(s.Thinned) > 0 {
 			t.Errorf("%s gives samples of %d of %d functions, and thins %v", name, s.Hosts, s.Functions, s.Thinned)
+		}
+	}
+}
+
+func TestTheDefaultSkipsOnlyEditsWithoutProspects(t *testing.T) {
+	const each = 60
+	var text strings.Builder
+	for i := range each {
+		fmt.Fprintf(&text, `int take%d(FILE *in) {
+	char chunk[64];
+	int n = fgetc(in);
+	if (n < 0 || n > 64) return -1;
+	return fread(chunk, 1, n, in) + %[1]d;
+}
+static unsigned rest%[1]d(unsigned a, unsigned b) { if (a < b) return -1; return a - b + %[1]d; }
+unsigned use%[1]d(void) { return rest%[1]d(count(1), count(2)); }
+`, i)
+	}
+	enter(t, map[string]string{"large/a.c": text.String(), "large/a.h": ""})
+	for mix, wantSkipped := range map[string]int{"real": each, "all": 0} {
+		settings := generate.Settings{Inputs: []string{"large"}, PerFunction: 1, MinEvidence: "flow", Mix: mix}
+		options, err := settings.Load("", 0)
+		must(t, err)
+		s, err := (&generate.Job{Settings: settings, Options: options}).Print(t.Context(), io.Discard, generate.JSONLines)
+		must(t, err)
+		if s.Skipped[choose.ErrUnlikely.Error()] != wantSkipped || s.Samples != each {
+			t.Errorf("--mix %s made %d samples, and skipped %v", mix, s.Samples, s.Skipped)
 		}
 	}
 }

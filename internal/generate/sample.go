@@ -109,7 +109,9 @@ func (o *Options) add(b *Batch, h *host, blank *schema.Sample, input int) (err e
 	function := choose.Function{Parse: sync.OnceValues(func() (*syntax.Function, error) {
 		return syntax.ParseBuilt(blank.Fixed, tokens, h.holds)
 	})}
-	if !h.isOfFew && !o.IsUnthinned {
+	if o.IsUnthinned {
+		function.Draw = math.SmallestNonzeroFloat64
+	} else if !h.isOfFew {
 		function.Draw = choose.DrawOf(tokens)
 	}
 	if function.Host, err = analysis.Analyse(tokens, h.place); err == nil {

@@ -67,11 +67,12 @@ func OutcomeName(outcome schema.Outcome) string {
 }
 
 var triggerNames = map[schema.Trigger]string{
-	schema.TriggerInput:   "unusual input",
-	schema.TriggerState:   "an unusual state",
-	schema.TriggerFailure: "a failed call",
-	schema.TriggerRace:    "a race",
-	schema.TriggerAlways:  "ordinary use",
+	schema.TriggerInput:    "unusual input",
+	schema.TriggerState:    "an unusual state",
+	schema.TriggerFailure:  "a failed call",
+	schema.TriggerRace:     "a race",
+	schema.TriggerOrdinary: "some valid data",
+	schema.TriggerAlways:   "any use",
 }
 
 // TriggerName says what it takes to reach a fault.

@@ -72,7 +72,11 @@ func (r *Run) IsWorthReporting(at ir.Span) bool {
 // Report adds a finding on the current path of a variant.
 func (r *Run) Report(f Finding) {
 	s := r.State
-	if !r.IsWorthReporting(f.At) {
+	// A constant whose value is not known is no more able to go wrong than one whose value is.
+	isFixed := f.Subject.Form != 0 && !slices.ContainsFunc(r.Terms(f.Subject.Form), func(t Term) bool {
+		return r.Symbol(t.Symbol).Kind != Named
+	})
+	if !r.IsWorthReporting(f.At) || isFixed && f.Proof != nil {
 		return
 	}
 	if f.Proof != nil && f.Proof.isBorrowed {
@@ -134,11 +138,6 @@ func (r *Run) explainByGuard(f *Finding) bool {
 	if r.keeps(guard.Span) && r.keeps(guard.Exit) {
 		f.Traits = append(f.Traits, "guard-kept")
 	}
-	if guard.Aborts {
-		f.Traits = append(f.Traits, "guard-aborts")
-	} else if guard.Complains {
-		f.Traits = append(f.Traits, "guard-complains")
-	}
 	if c := r.Original.guards[id].comparison; c.relation == ir.Equal && f.Rule != "null" {
 		f.Traits = append(f.Traits, "guard-equality")
 	}
@@ -148,7 +147,7 @@ func (r *Run) explainByGuard(f *Finding) bool {
 	f.BadEdge = -edge
 	f.Add("checked-elsewhere", r.isCheckedElsewhere(id, f.Subject))
 	f.Traits = append(f.Traits, r.Original.guards[id].shape(r.Table, edge < 0))
-	f.Traits = append(f.Traits, "guard:"+guard.Role.String(), "tested:"+r.Origin(tested))
+	f.Traits = r.Original.appendGuard(f.Traits, id)
 	switch {
 	case f.Trigger != "":
 	case f.Proof.IsRoutine || r.Original.isRoutine(id):

@@ -9,12 +9,13 @@ import (
 // Property is a kind of obligation, such as that a pointer is not null.
 type Property uint8
 
-var properties Property
+var propertyNames = []string{""}
 
-// NewProperty makes a property. Call it when a checker's package starts.
-func NewProperty() Property {
-	properties++
-	return properties
+// NewProperty makes a property, with the name that the fitted tables know it by. Call it when a checker's package
+// starts.
+func NewProperty(name string) Property {
+	propertyNames = append(propertyNames, name)
+	return Property(len(propertyNames) - 1)
 }
 
 // Obligation is that a property holds of a value at a place.

@@ -1,6 +1,8 @@
 package absint
 
 import (
+	"slices"
+
 	"github.com/flawgraft/flawgraft/internal/analysis/facts"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/c/ctype"
@@ -171,4 +173,28 @@ func (r *Run) HoldsData(buffer Form) bool {
 	w.visit = func(flow facts.Flow, _ Form) { r.Facts.Receive(&known, &flow) }
 	w.content(Value{Form: buffer}, facts.Shared)
 	return known.Content[facts.Data]
+}
+
+// WithLongestTexts returns the most that a value comes to when each string that it measures is the longest which is
+// seen to get there from outside, and all else is as harmless as it can be. It reports whether there is such a string.
+//
+//	fgets(line, 256, file);
+//	strcpy(name, line); // strlen(line) + 1 - sizeof name is 256 - sizeof name
+func (r *Run) WithLongestTexts(v Value) (most int64, hasText bool) {
+	most = v.K
+	for _, term := range slices.Clone(r.Terms(v.Form)) {
+		own := Value{Form: term.Symbol}
+		lo, hi := r.State.Range(own)
+		if s := r.Symbol(term.Symbol); term.Times < 0 {
+			lo = hi
+		} else if s.Kind == Length || s.Kind == Fresh && s.Name == lengthName {
+			var known facts.Fact
+			r.EachFlow(own, func(flow facts.Flow, _ Form) { r.Facts.Receive(&known, &flow) })
+			if lo, hasText = max(lo, min(hi, int64(known.Longest))), hasText || known.Longest > 0; lo == facts.Endless {
+				lo = hi
+			}
+		}
+		most = add(most, term.Times*min(max(lo, -maxLength), maxLength))
+	}
+	return most, hasText
 }

@@ -133,7 +133,7 @@ func (r *Run) acquire(c *Call, like Symbol) Value {
 	var length Value
 	if m.Result != model.Descriptor && m.Result != model.Handle {
 		like.Kind, like.Hi, like.Flags = Allocation, ctype.MaxLong, like.Flags&^Untyped|IsPointer
-		if size, found := r.size(c, model.Allocated); found {
+		if size, found := r.size(c, model.Allocated); found && !r.Flags(size).Has(IsPointer) {
 			like.B, like.Flags = size, like.Flags|HasExtent
 		} else if isCopy {
 			length = r.sourceLength(c)

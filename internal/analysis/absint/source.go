@@ -1,6 +1,7 @@
 package absint
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -79,7 +80,9 @@ type walk struct {
 	*Table
 	visit flowVisitor
 	// like has the limit and the checks of the value at which the walk began.
-	like  facts.Flow
+	like facts.Flow
+	// room is the size of the smallest array on the way here, or 0.
+	room  int32
 	seen  [maxWalk]visited
 	count int
 }
@@ -100,7 +103,9 @@ func (w *walk) isNew(form Form, how facts.Transfer) bool {
 
 func (w *walk) emit(from facts.Key, how facts.Transfer, symbol Form) {
 	flow := w.like
-	flow.From, flow.How = from, how
+	if flow.From, flow.How = from, how; how == facts.Loaded || how == facts.Shared {
+		flow.Offset = w.room
+	}
 	w.visit(flow, symbol)
 }
 
@@ -206,7 +211,11 @@ func (w *walk) content(pointer Value, how facts.Transfer) {
 	if !w.isNew(base, how) {
 		return
 	}
-	s := &w.symbols[base]
+	s, outer := &w.symbols[base], w.room
+	if s.Flags.Has(HasExtent) && s.B.IsConstant() && 0 < s.B.K && s.B.K < cmp.Or(int64(outer), facts.Endless) &&
+		(s.Flags.Has(ToBytes) || s.Kind == Global && s.Flags.Has(Aggregate)) {
+		w.room = int32(s.B.K)
+	}
 	if s.Source != 0 {
 		w.emit(s.Source, how, base)
 	}
@@ -217,6 +226,7 @@ func (w *walk) content(pointer Value, how facts.Transfer) {
 		w.content(s.A, how)
 	}
 	w.fills(base, how)
+	w.room = outer
 }
 
 func (w *walk) fills(base Form, how facts.Transfer) {

@@ -5,9 +5,11 @@ import (
 	"github.com/flawgraft/flawgraft/internal/analysis/model"
 )
 
+const lengthName = "length"
+
 // someLength returns a number from 0 to most, of which nothing else is known.
 func (r *Run) someLength(site uint32, most int64) Value {
-	return r.intern(&Symbol{Kind: Fresh, Name: "length", Site: r.site(site), Hash: uint32(most), Hi: most})
+	return r.intern(&Symbol{Kind: Fresh, Name: lengthName, Site: r.site(site), Hash: uint32(most), Hi: most})
 }
 
 // lengthTaken is someLength for text that a call reads from outside, or takes from its string.

@@ -8,7 +8,11 @@
 // It knows no C. It is flow- and context-insensitive, and all objects of one type share their fields.
 package facts
 
-import "github.com/flawgraft/flawgraft/internal/c/project"
+import (
+	"math"
+
+	"github.com/flawgraft/flawgraft/internal/c/project"
+)
 
 // Cause is where a value is from.
 type Cause uint8
@@ -61,7 +65,8 @@ type Flow struct {
 	From, To Key
 	// Limit holds all that it can deliver.
 	Limit Interval
-	// Offset and Times give the value of a copy: Times*From + Offset.
+	// Offset and Times give the value of a copy: Times*From + Offset. For a flow from content, Offset is the size of
+	// the smallest array that it passes through, or 0.
 	Offset int32
 	Times  int16
 	How    Transfer
@@ -85,6 +90,9 @@ const (
 	uses
 )
 
+// Endless is the length of a text that nothing cuts short.
+const Endless = math.MaxUint16
+
 // Fact is what is known of one place. The zero value has an empty range, which no place keeps.
 type Fact struct {
 	// Range holds every value that it can have.
@@ -103,6 +111,8 @@ type Fact struct {
 	Grows Sides
 	// IsKept is set for a relation that all who could break it have shown.
 	IsKept bool
+	// Longest is the length of the longest text from outside that arrives as it was read, up to [Endless].
+	Longest uint16
 	// Uses counts functions.
 	Uses [uses]uint8
 }
@@ -186,6 +196,7 @@ func (f *Fact) receive(flow *Flow, from *Fact) (c change) {
 				flow.How == Stored && !from.Seen[cause].IsEmpty()
 		}
 	}
+	f.Longest = max(f.Longest, flow.longest(from))
 	if c.any = *f != before; c.any {
 		for cause := range Failure {
 			c.value[cause], c.content[cause] = f.Seen[cause] != before.Seen[cause],
@@ -193,6 +204,16 @@ func (f *Fact) receive(flow *Flow, from *Fact) (c change) {
 		}
 	}
 	return c
+}
+
+func (flow *Flow) longest(from *Fact) uint16 {
+	switch {
+	case flow.How == Bounds, flow.How == Derived, flow.How == Stored:
+		return 0
+	case flow.How != Exact && flow.How != Copy && flow.Offset > 0:
+		return uint16(min(int32(from.Longest), flow.Offset-1))
+	}
+	return from.Longest
 }
 
 func (f *Fact) receiveCopy(flow *Flow, from *Fact) {
@@ -221,6 +242,9 @@ func originFact(c Cause) (f Fact) {
 	f.Range, f.Seen[c] = Everything, Everything
 	if c.IsOutside() {
 		f.Content[c], f.Unchecked, f.IsDirect = c != Argument, Below|Above, true
+	}
+	if c == Data {
+		f.Longest = Endless
 	}
 	if c == Data || c == Argument {
 		f.Raw = Below | Above

@@ -74,7 +74,7 @@ var (
 	// anyArgument is what a caller may pass of whom nothing is known.
 	anyArgument = func() Fact {
 		f := originFact(Argument)
-		f.Content[Data] = true
+		f.Content[Data], f.Longest = true, Endless
 		return f
 	}()
 )

@@ -3,6 +3,7 @@ package survey
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -89,6 +90,9 @@ func (s *surveyor) give(r *absint.Run, v absint.Value, to facts.Key, at ir.Span)
 	}
 }
 
+// optionArgument is the global in which getopt leaves a part of the command line.
+var optionArgument = facts.Variable(syntax.HashText("optarg"), 0)
+
 func (s *surveyor) call(r *absint.Run, c *absint.Call) {
 	for place, v := range c.Values {
 		if field := r.PlaceAt(v); field != 0 && (place >= len(c.Params) || !c.Params[place].ToConst) {
@@ -96,6 +100,10 @@ func (s *surveyor) call(r *absint.Run, c *absint.Call) {
 		}
 	}
 	if c.Callee == 0 {
+		if strings.HasPrefix(c.Name, "getopt") {
+			s.add(facts.Flow{From: facts.Origin(facts.Data), Limit: facts.Everything, Times: 1, How: facts.Shared},
+				optionArgument, byteOf(r, c.Span))
+		}
 		return
 	}
 	arguments := c.Values[:min(len(c.Values), facts.MaxParameters)]

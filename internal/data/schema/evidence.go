@@ -60,11 +60,13 @@ const (
 	TriggerState   Trigger = "state"   // an unusual value for which no source outside was shown
 	TriggerFailure Trigger = "failure" // a call fails
 	TriggerRace    Trigger = "race"
-	TriggerAlways  Trigger = "always" // ordinary use hits it
+	// TriggerOrdinary is for a lost guard that valid data soon trips, as a long file does.
+	TriggerOrdinary Trigger = "ordinary"
+	TriggerAlways   Trigger = "always" // it takes no particular data
 )
 
 // Triggers lists the triggers.
-var Triggers = []Trigger{TriggerInput, TriggerState, TriggerFailure, TriggerRace, TriggerAlways}
+var Triggers = []Trigger{TriggerInput, TriggerState, TriggerFailure, TriggerRace, TriggerOrdinary, TriggerAlways}
 
 // Step is one place on a trace. Line is a line of File with the variant in place. For a function that came
 // from a dataset, it is a line of the variant.

@@ -30,8 +30,9 @@ var (
 	ErrNoEdit    = errors.New("no edit applies")
 	ErrNoFlaw    = errors.New("no edit with flow evidence")
 	ErrOtherKind = errors.New("no edit with flow evidence of the chosen weaknesses and triggers")
-	ErrTrivial   = errors.New("only flaws that ordinary use would hit at once; --trigger all takes these too")
+	ErrTrivial   = errors.New("only flaws that any use would hit at once; --trigger all takes these too")
 	ErrUnsure    = errors.New("only flaws of low confidence; see --min-confidence")
+	ErrUnlikely  = errors.New("no edit is likely to give a flaw of enough confidence; --mix all tries these too")
 	ErrDamaged   = errors.New("parses only in part, so its flow is unknown")
 )
 
@@ -41,7 +42,7 @@ type Function struct {
 	Host *analysis.Host
 	// Parse returns its syntax tree. It is not called if no proof rests on anything.
 	Parse func() (*syntax.Function, error)
-	// Draw, from [DrawOf], decides what the mix thins. At 0 it thins nothing.
+	// Draw, from [DrawOf], decides what the mix thins. At 0 it thins nothing, and every edit is worth judging.
 	Draw float64
 }
 
@@ -70,15 +71,16 @@ func (r Request) Flawed(e editor.Editor, f Function) ([]Choice, error) {
 	s := search{Request: r, Function: f, editor: e, reason: ErrNoFlaw}
 	all := analysis.Interest{WithOrdinary: r.mayBeOrdinary()}
 	if !r.followsRealMix() {
-		s.try(all, judgedAtLeast)
+		s.try(all, judgedAtLeast, 1)
 		return s.choices, s.reason
 	}
-	s.try(all.Only(func(family string) bool { return IsCore(cwe.Family(family)) }), judgedAtLeast)
+	s.try(all.Only(func(family string) bool { return IsCore(cwe.Family(family)) }), judgedAtLeast,
+		keptShare(TriggerKind(schema.TriggerFailure, true)))
 	if len(s.choices) < r.Limit {
-		s.try(all.Only(func(family string) bool { return !IsCore(cwe.Family(family)) && f.Draw < keptShare(family) }),
-			judgedIfThinned)
+		s.try(all.Only(func(family string) bool { return !IsCore(cwe.Family(family)) && f.Draw < mostKept(family) }),
+			judgedIfThinned, keptShare(TriggerKind(schema.TriggerFailure, false)))
 	}
-	if len(s.choices) == 0 && errors.Is(s.reason, ErrNoFlaw) {
+	if len(s.choices) == 0 && s.isUnexplained() {
 		if reason, isUntried := untried(f, all); isUntried {
 			return nil, reason
 		}

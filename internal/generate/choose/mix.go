@@ -30,14 +30,21 @@ func (r *Request) SetMix(name string) error {
 var mixText string
 
 // keptShares has the share that is kept of each family which is far commoner here than in real fixes, and of the flaws
-// that need a failed call. bench/fit makes it.
+// with some triggers. bench/fit makes it.
 var keptShares = linear.LazyTable(mixText)
 
-func keptShare(kind string) float64 {
-	if share, isThinned := keptShares()[kind]; isThinned {
+func shareIn(table linear.Table, kind string) float64 {
+	if share, isThinned := table[kind]; isThinned {
 		return share
 	}
 	return 1
+}
+
+func keptShare(kind string) float64 { return shareIn(keptShares(), kind) }
+
+// KeptShare is the share that a table keeps of a family's flaws with a trigger, or of them all for none.
+func KeptShare(table linear.Table, family cwe.Family, trigger schema.Trigger) float64 {
+	return shareIn(table, string(family)) * shareIn(table, TriggerKind(trigger, IsCore(family)))
 }
 
 // DrawOf hashes a function to a number from 0 to 1. It gives the kinds of flaw of which a larger share is kept.
@@ -51,16 +58,32 @@ func IsCore(f cwe.Family) bool {
 	return f == cwe.FamilyBounds || f == cwe.FamilyInteger || f == cwe.FamilyLifetime
 }
 
-// FailureKind names the share that is kept of a family's flaws that need a failed call.
-func FailureKind(f cwe.Family) string {
-	if IsCore(f) {
-		return "core-failure"
+// TriggerKind names the share that is kept of the flaws with a trigger, among the core families or the others.
+func TriggerKind(t schema.Trigger, isCore bool) string {
+	if isCore {
+		return "core-" + string(t)
 	}
-	return "failure"
+	return string(t)
 }
 
-// familyOf is the family under which a flaw is thinned.
-func familyOf(f *analysis.Finding) string { return string(cwe.FamilyOf(f.CWE[0])) }
+// DataRace stands apart from the rest of its family, since real fixes have many races and few locks that stay held.
+const DataRace cwe.Family = "data-race"
+
+// FamilyOf is the family under which a weakness is thinned.
+func FamilyOf(weakness int) cwe.Family {
+	if cwe.IsRace(weakness) {
+		return DataRace
+	}
+	return cwe.FamilyOf(weakness)
+}
+
+// mostKept is the greatest share that is kept of any flaw of a checker.
+func mostKept(checker string) float64 {
+	if checker == string(cwe.FamilyLock) {
+		return max(keptShare(checker), keptShare(string(DataRace)))
+	}
+	return keptShare(checker)
+}
 
 // followsRealMix reports whether the kinds of real fixes are preferred, and the others thinned.
 func (r Request) followsRealMix() bool { return !r.KeepsAll && len(r.CWE) == 0 }
@@ -70,21 +93,25 @@ func (r Request) shareOf(f *analysis.Finding) float64 {
 	switch {
 	case !r.followsRealMix():
 		return 1
-	case f.Trigger == schema.TriggerFailure && len(r.Triggers) == 0:
-		return keptShare(familyOf(f)) * keptShare(FailureKind(cwe.FamilyOf(f.CWE[0])))
+	case len(r.Triggers) > 0:
+		return keptShare(string(FamilyOf(f.CWE[0])))
 	}
-	return keptShare(familyOf(f))
+	return KeptShare(keptShares(), FamilyOf(f.CWE[0]), f.Trigger)
 }
 
-// preferenceOf ranks the flaws of one function: the core first, and there the ones that need no failed call.
+const bestPreference = 4
+
+// preferenceOf ranks the flaws of one function: the core first, and there the ones that unusual data brings about.
 func (r Request) preferenceOf(f *analysis.Finding) float64 {
 	switch {
-	case !r.followsRealMix() || !IsCore(cwe.FamilyOf(f.CWE[0])):
+	case !r.followsRealMix() || !IsCore(FamilyOf(f.CWE[0])):
 		return r.shareOf(f)
 	case f.Trigger == schema.TriggerFailure:
 		return 2
+	case f.Trigger == schema.TriggerOrdinary:
+		return 3
 	}
-	return 3
+	return bestPreference
 }
 
 // ThinnedError says that a function gives no sample, and that the mix has left out a kind of flaw which it could give.
@@ -94,18 +121,20 @@ func (ThinnedError) Error() string {
 	return "its kind of flaw is thinned; --mix all takes these too"
 }
 
+const failedCall = "failed-call"
+
 func thinned(f *analysis.Finding) ThinnedError {
 	if f.Trigger == schema.TriggerFailure {
-		return ThinnedError{"failed-call"}
+		return ThinnedError{failedCall}
 	}
-	return ThinnedError{familyOf(f)}
+	return ThinnedError{string(FamilyOf(f.CWE[0]))}
 }
 
 // untried returns the reason for a function in which some proof of a family that was thinned rests on something.
 func untried(f Function, all analysis.Interest) (reason ThinnedError, isUntried bool) {
 	for _, family := range analysis.Families() {
 		isOwn := func(own string) bool { return own == family }
-		if keptShare(family) <= f.Draw && f.Host.ReliesOnAnything(all.Only(isOwn)) {
+		if mostKept(family) <= f.Draw && f.Host.ReliesOnAnything(all.Only(isOwn)) {
 			return ThinnedError{family}, true
 		}
 	}

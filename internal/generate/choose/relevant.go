@@ -6,6 +6,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/analysis"
 	"github.com/flawgraft/flawgraft/internal/analysis/idiom"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/cwe"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
@@ -29,6 +30,12 @@ func (s screen) admits(e *edit.Edit) bool {
 		s.interest = s.host.Losing(lost, s.interest)
 	case edit.UnwrapBranch, edit.IgnoreResult, edit.DropElse:
 		s.interest = s.host.Losing(e.Lost(), s.interest)
+	case edit.SwapStatements:
+		if n.Kind != syntax.If { // only a guard that comes too late lets a number go wrong
+			s.interest = s.interest.Only(func(family string) bool {
+				return family != string(cwe.FamilyBounds) && family != string(cwe.FamilyInteger)
+			})
+		}
 	default:
 	}
 	switch {
@@ -120,13 +127,16 @@ func (s screen) admitsOperand(n, kept *node) bool {
 	switch {
 	case slices.ContainsFunc(n.Children, isLost):
 		return false
+	case n.Outer().Parent.Is(syntax.Assign, "=") && s.Same(n.Outer().Parent.Children[0].Span, kept.Bare().Span):
+		return false // nobody writes n = n
 	case n.IsLogical() || n.Kind == syntax.Cast:
 		return true
 	case n.Kind == syntax.Ternary: // a clamp keeps the value that it compares, and a test the use that it guards
 		return kept.Bare().Kind != syntax.Number && !syntax.IsUpper(kept.Bare().Text) &&
 			kept.Bare().Kind != syntax.Sizeof
-	case n.Kind == syntax.Call:
-		return s.host.IsMacro(n.Text) && !s.acts(n) && !syntax.IsUpper(kept.Bare().Text) &&
+	case n.Kind == syntax.Call: // a macro that picks one of its last two arguments, such as min_t(int, a, b)
+		return s.host.IsMacro(n.Text) && len(n.Args()) > 1 && (len(n.Args()) == 2 || kept != n.Children[1]) &&
+			!s.acts(n) && !syntax.IsUpper(kept.Bare().Text) &&
 			kept.Bare().Kind != syntax.Sizeof
 	case n.Kind != syntax.Binary:
 		return false

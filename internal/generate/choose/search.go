@@ -14,7 +14,7 @@ import (
 // sample or for a chosen weakness.
 const (
 	judgedAtLeast     = 8
-	judgedIfThinned   = 3
+	judgedIfThinned   = 4
 	judgedPerSample   = 6
 	judgedForCWE      = 60
 	proposedPerJudged = 3
@@ -38,8 +38,9 @@ type search struct {
 	tokens []syntax.Token
 }
 
-// try judges the best edits of those that take away something which a proof of interest rests on.
-func (s *search) try(interest analysis.Interest, least int) {
+// try judges the best edits of those that take away something which a proof of interest rests on. failuresKept is the
+// share that the mix keeps of their flaws which need a failed call.
+func (s *search) try(interest analysis.Interest, least int, failuresKept float64) {
 	if !s.Host.ReliesOnAnything(interest) {
 		return
 	}
@@ -57,9 +58,22 @@ func (s *search) try(interest analysis.Interest, least int) {
 	} else if len(tree.Tokens) > longFunction {
 		budget = (budget + 1) / 2
 	}
-	request := editor.Request{Limit: proposedPerJudged * budget, Filter: screen{tree, s.Host, interest}.admits}
+	edits := screen{tree, s.Host, interest}
+	request := editor.Request{Limit: proposedPerJudged * budget, Filter: edits.admits}
+	if s.isPlain() && s.followsRealMix() && s.MinConfidence == nil && s.Draw > 0 && !s.Host.IsAlone() {
+		request.Filter = func(e *edit.Edit) bool {
+			if !edits.admits(e) {
+				return false
+			}
+			err := s.promises(edits, e, failuresKept)
+			if err != nil && s.isUnexplained() {
+				s.reason = err
+			}
+			return err == nil
+		}
+	}
 	for _, p := range s.editor.Propose(tree, request) {
-		if s.isPlain() && len(s.choices) > 0 && isOutOfReach(p.Score, s.choices) || budget == 0 {
+		if s.isPlain() && s.isSatisfied() && isOutOfReach(p.Score, s.choices) || budget == 0 {
 			break
 		}
 		s.tokens = p.Script.Tokens(s.tokens[:0], tree.Tokens)
@@ -71,9 +85,25 @@ func (s *search) try(interest analysis.Interest, least int) {
 	}
 }
 
+// isSatisfied reports whether no further edit can give a kind of flaw that is preferred to the choices so far.
+func (s *search) isSatisfied() bool {
+	return slices.ContainsFunc(s.choices, func(c Choice) bool {
+		preference := s.preferenceOf(c.Finding)
+		return preference <= 1 || preference == bestPreference
+	})
+}
+
+// isUnexplained reports whether no edit has said yet why the function gives no sample.
+func (s *search) isUnexplained() bool {
+	return errors.Is(s.reason, ErrNoFlaw) || errors.Is(s.reason, ErrUnlikely)
+}
+
+// hopeless is the confidence below which another edit at the same place will not reach the default's.
+const hopeless = 0.7
+
 func (s *search) judge(p editor.Proposal) {
 	finding, err := s.Host.Judge(s.tokens)
-	if s.isPlain() && finding != nil && (s.admits(finding) || !s.isSure(finding)) {
+	if s.isPlain() && finding != nil && (s.admits(finding) || !s.isSure(finding) && finding.Confidence < hopeless) {
 		s.settled = append(s.settled, p.Script)
 	}
 	switch {
@@ -83,11 +113,11 @@ func (s *search) judge(p editor.Proposal) {
 		c := Choice{Proposal: p, Finding: finding}
 		c.worth = worthOf(c)
 		s.choices = append(s.choices, c)
-	case err != nil && errors.Is(s.reason, ErrNoFlaw):
+	case err != nil && s.isUnexplained():
 		s.reason = err
 	case finding == nil:
 	case !s.isSure(finding):
-		if errors.Is(s.reason, ErrNoFlaw) {
+		if s.isUnexplained() {
 			s.reason = ErrUnsure
 		}
 	case len(s.CWE)+len(s.Triggers) > 0:

@@ -21,7 +21,11 @@ var Checker = &absint.Checker{
 	Access: access, Store: store, Keep: keep, Call: call, Iteration: scan, Exit: exit,
 }
 
-var belowEnd, aboveStart, naturalSize = absint.NewProperty(), absint.NewProperty(), absint.NewProperty()
+var (
+	belowEnd    = absint.NewProperty("below-end")
+	aboveStart  = absint.NewProperty("above-start")
+	naturalSize = absint.NewProperty("natural-size")
+)
 
 // Where a limit comes from.
 const (
@@ -44,7 +48,8 @@ func access(r *absint.Run, a *absint.Access) {
 		return
 	}
 	base := absint.Value{Form: a.Base}
-	if !a.Size.IsConstant() && !a.IsSigned {
+	// The kernel refuses a size that is negative.
+	if !a.Size.IsConstant() && !a.IsSigned && (!a.IsTolerant || a.IsGuessed) {
 		checkSize(r, a)
 	}
 	if a.Address.Form != a.Base || a.Address.K < 0 {

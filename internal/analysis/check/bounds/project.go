@@ -65,7 +65,7 @@ func limitTraits(r *absint.Run, a *absint.Access, limit absint.Value) (traits []
 	return traits
 }
 
-var withinDemand = absint.NewProperty()
+var withinDemand = absint.NewProperty("within-demand")
 
 // keep requires that a field gets no value which is too large for an array that another function indexes by it.
 //

@@ -70,6 +70,14 @@ func reportOverrun(r *absint.Run, a *absint.Access, o overrun, proof *absint.Pro
 	if a.IsCopy {
 		f.Traits = append(f.Traits, "copy")
 	}
+	if most, hasText := r.WithLongestTexts(f.Subject); hasText && most <= 0 {
+		f.Traits = append(f.Traits, "text-fits")
+	} else if hasText {
+		f.Traits = append(f.Traits, "text-overflows", "text-overflows:"+absint.Magnitude(most))
+	}
+	if room := r.Sub(o.limit, absint.Value{Form: a.Base}); room.IsConstant() {
+		f.Traits = append(f.Traits, "room:"+absint.Magnitude(room.K/max(a.Element, 1)))
+	}
 	if o.isCertain {
 		f.Traits = append(f.Traits, "certain")
 	} else if !isGuarded && !r.Flags(f.Subject).Has(absint.Varies) &&

@@ -11,7 +11,11 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
-var terminated, stopsAtEnd, fitsType = absint.NewProperty(), absint.NewProperty(), absint.NewProperty()
+var (
+	terminated = absint.NewProperty("terminated")
+	stopsAtEnd = absint.NewProperty("stops-at-end")
+	fitsType   = absint.NewProperty("fits-type")
+)
 
 // useString requires that a buffer which is read as a string has a terminator.
 func useString(r *absint.Run, at ir.Place, buffer absint.Value, via *absint.Via, isGuessed bool) {

@@ -22,9 +22,13 @@ var Checker = &absint.Checker{
 }
 
 var (
-	nonZero, noBorrow, noCarry   = absint.NewProperty(), absint.NewProperty(), absint.NewProperty()
-	fits, shortShift, sizeIsTrue = absint.NewProperty(), absint.NewProperty(), absint.NewProperty()
-	keptNonZero                  = absint.NewProperty()
+	nonZero     = absint.NewProperty("non-zero")
+	noBorrow    = absint.NewProperty("no-borrow")
+	noCarry     = absint.NewProperty("no-carry")
+	fits        = absint.NewProperty("fits")
+	shortShift  = absint.NewProperty("short-shift")
+	sizeIsTrue  = absint.NewProperty("size-is-true")
+	keptNonZero = absint.NewProperty("kept-non-zero")
 )
 
 func arithmetic(r *absint.Run, a *absint.Arithmetic) {

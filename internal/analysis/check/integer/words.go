@@ -16,7 +16,7 @@ type words = func(*absint.Writer) absint.Wording
 func operands(w *absint.Writer, a *absint.Arithmetic) (x, y string) {
 	if !w.MayDetail() {
 		return "", ""
-	} else if a.Expr == nil {
+	} else if a.Expr == nil || a.Expr.X == nil { // a library function may divide
 		return w.Name(a.X), w.Name(a.Y)
 	}
 	return w.Spell(a.Expr.X, a.Span), w.Spell(a.Expr.Y, a.Span)

@@ -17,7 +17,11 @@ var Checker = &absint.Checker{
 	Result: result, Access: access, Call: call, Release: release, Store: store, Exit: exit,
 }
 
-var alive, freedOnce, outlives = absint.NewProperty(), absint.NewProperty(), absint.NewProperty()
+var (
+	alive     = absint.NewProperty("alive")
+	freedOnce = absint.NewProperty("freed-once")
+	outlives  = absint.NewProperty("outlives")
+)
 
 // waited marks pending work that has been waited for.
 var waited = absint.NewMarkKind()
@@ -151,6 +155,10 @@ func exit(r *absint.Run, e *absint.Exit) {
 	if e.HasValue {
 		checkResult(r, e)
 	}
+	// An error path that comes after a release must keep clear of the clean-up.
+	if m := e.State.FirstMark(absint.Freed); m != nil && !m.Maybe && e.State.Cause != absint.Ordinary {
+		r.Rely(e.State.Rejection, absint.OnGuard)
+	}
 	if r.Original == nil || r.Original.HasLostExits {
 		return
 	}
@@ -200,6 +208,7 @@ func checkStale(r *absint.Run, e *absint.Exit, m *absint.Mark) {
 	f := after(m, e.Span, "dangling-pointer", 416)
 	f.Words, f.IsAssumed = staleWords(*m, address), true
 	uses := r.Facts.Of(r.PlaceAt(address)).Uses
+	f.Add("in-output", r.PlaceAt(address) == 0) // callers seldom look at the output of a call that has failed
 	if uses[facts.TestsZero] > 1 {
 		f.Traits = append(f.Traits, "field-tested")
 	}

@@ -16,7 +16,10 @@ var Checker = &absint.Checker{
 	Family: "lock", Rules: []string{"unlock", "race"}, Locking: locking, Store: store, Exit: exit,
 }
 
-var takenOnce, protected = absint.NewProperty(), absint.NewProperty()
+var (
+	takenOnce = absint.NewProperty("taken-once")
+	protected = absint.NewProperty("protected")
+)
 
 func locking(r *absint.Run, l *absint.Locking) {
 	lock := l.Mark.Subject

@@ -12,7 +12,10 @@ import (
 // Checker is the family's checker.
 var Checker = &absint.Checker{Family: "null", Rules: []string{"null"}, Access: access}
 
-var notNull, notError = absint.NewProperty(), absint.NewProperty()
+var (
+	notNull  = absint.NewProperty("not-null")
+	notError = absint.NewProperty("not-error")
+)
 
 // firstPage is the bytes from address 0 that an offset from null lands in.
 const firstPage = 1 << 12

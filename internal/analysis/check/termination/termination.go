@@ -14,8 +14,12 @@ var Checker = &absint.Checker{
 	Family: "termination", Rules: []string{"progress", "depth"}, Iteration: iteration, Call: call,
 }
 
-var changes, advances, givesUp, bounded = absint.NewProperty(), absint.NewProperty(), absint.NewProperty(),
-	absint.NewProperty()
+var (
+	changes  = absint.NewProperty("changes")
+	advances = absint.NewProperty("advances")
+	givesUp  = absint.NewProperty("gives-up")
+	bounded  = absint.NewProperty("bounded")
+)
 
 // exits is what the ways out of a loop depend on.
 type exits struct {

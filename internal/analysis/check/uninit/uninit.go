@@ -16,7 +16,11 @@ var Checker = &absint.Checker{
 	Use: use, Store: store, Call: call, Access: access, Exit: exit,
 }
 
-var isSet, isHeeded, isCleared = absint.NewProperty(), absint.NewProperty(), absint.NewProperty()
+var (
+	isSet     = absint.NewProperty("is-set")
+	isHeeded  = absint.NewProperty("is-heeded")
+	isCleared = absint.NewProperty("is-cleared")
+)
 
 func use(r *absint.Run, u *absint.Use) {
 	for _, term := range r.Terms(u.Value.Form) {

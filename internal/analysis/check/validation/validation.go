@@ -19,8 +19,11 @@ var Checker = &absint.Checker{
 }
 
 var (
-	vetted, permitted, confined = absint.NewProperty(), absint.NewProperty(), absint.NewProperty()
-	literal, dropsRights        = absint.NewProperty(), absint.NewProperty()
+	vetted      = absint.NewProperty("vetted")
+	permitted   = absint.NewProperty("permitted")
+	confined    = absint.NewProperty("confined")
+	literal     = absint.NewProperty("literal")
+	dropsRights = absint.NewProperty("drops-rights")
 )
 
 var (

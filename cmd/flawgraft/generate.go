@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
-	"runtime"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -114,18 +111,8 @@ func (f *generateFlags) job(cmd *cobra.Command) (job *generate.Job, err error) {
 	return job, nil
 }
 
-// With a small project little memory is live, so by default the collector would run all the time. With a large one it
-// would let the heap grow to twice the index. The ballast is never touched, and so takes no memory.
-const (
-	heapGrowthPercent = 18
-	ballastBytes      = 256 << 20
-)
-
 func (f *generateFlags) run(cmd *cobra.Command) error {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		defer debug.SetGCPercent(debug.SetGCPercent(heapGrowthPercent))
-		defer runtime.KeepAlive(make([]byte, ballastBytes))
-	}
+	defer paceCollector()()
 	job, err := f.job(cmd)
 	if err != nil {
 		return err

@@ -47,21 +47,29 @@ func (p *Program) summary(id project.ID) *summary {
 	return s
 }
 
-// keep packs a summary that has not been used for a while, as the clock algorithm finds, if there is no room for more.
 func (p *Program) keep(id project.ID, s *summary) {
+	if !p.summaries[id].CompareAndSwap(nil, s) || s == unsummarised {
+		return
+	}
+	if idle, isFull := p.admit(id); isFull {
+		p.packed.store(idle, p.summaries[idle].Load())
+		p.summaries[idle].Store(nil)
+	}
+}
+
+// admit counts a summary among the unpacked. If there is no room, it takes the place of one that has not been used for
+// a while, as the clock algorithm finds.
+func (p *Program) admit(id project.ID) (idle project.ID, isFull bool) {
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	switch {
-	case !p.summaries[id].CompareAndSwap(nil, s) || s == unsummarised:
-	case len(p.unpacked) < maxUnpacked:
+	if len(p.unpacked) < maxUnpacked {
 		p.unpacked = append(p.unpacked, id)
-	default:
-		for p.summaries[p.unpacked[p.hand]].Load().isUsed.Swap(false) {
-			p.hand = (p.hand + 1) % maxUnpacked
-		}
-		old := p.unpacked[p.hand]
-		p.packed.store(old, p.summaries[old].Load())
-		p.summaries[old].Store(nil)
-		p.unpacked[p.hand], p.hand = id, (p.hand+1)%maxUnpacked
+		return 0, false
 	}
+	for p.summaries[p.unpacked[p.hand]].Load().isUsed.Swap(false) {
+		p.hand = (p.hand + 1) % maxUnpacked
+	}
+	idle = p.unpacked[p.hand]
+	p.unpacked[p.hand], p.hand = id, (p.hand+1)%maxUnpacked
+	return idle, true
 }

@@ -5,9 +5,12 @@ import "github.com/flawgraft/flawgraft/internal/c/project"
 // Solver takes the surveys of a project one by one, and keeps of each only what can change a fact.
 type Solver struct {
 	*Solution
-	isOpen func(project.ID) bool
-	factAt map[Fact]int32
-	edges  chunks[edge]
+	isOpen   func(project.ID) bool
+	factAt   map[Fact]int32
+	edges    chunks[edge]
+	manners  []manner
+	mannerAt map[manner]int32
+	recent   map[arc]struct{}
 	// duties counts those who have each duty, and claims has the relations that none of them had failed to claim when
 	// one last did.
 	duties  map[Key]int32
@@ -22,14 +25,21 @@ type Solver struct {
 
 // edge is a [Flow] between numbered nodes.
 type edge struct {
-	from, to int32
-	limit    Interval
-	offset   int32
-	times    int16
-	how      Transfer
-	checked  Sides
+	arc
 	function project.ID
 	at       int32
+}
+
+// arc is all of an edge that decides what it brings.
+type arc struct{ from, to, manner int32 }
+
+// manner is what a flow does to a value. Few of them differ.
+type manner struct {
+	limit   Interval
+	offset  int32
+	times   int16
+	how     Transfer
+	checked Sides
 }
 
 type claimed struct {
@@ -42,6 +52,7 @@ type claimed struct {
 func NewSolver(isOpen func(project.ID) bool) *Solver {
 	s := &Solver{
 		Solution: &Solution{demands: map[Key][]Demand{}}, isOpen: isOpen, factAt: map[Fact]int32{},
+		mannerAt: map[manner]int32{}, recent: map[arc]struct{}{},
 		duties: map[Key]int32{}, claims: map[Key]claimed{}, isLinked: map[Key]bool{},
 	}
 	s.facts.add(Fact{})
@@ -86,9 +97,32 @@ func (s *Solver) link(f *Flow) {
 		own := *s.fact(to)
 		own.receive(f, s.fact(from))
 		s.set(to, own)
-	} else {
-		s.edges.add(edge{from, to, f.Limit, f.Offset, f.Times, f.How, f.Checked, f.Function, f.At})
+	} else if own := (arc{from, to, s.mannerOf(f)}); !s.isRepeat(own) {
+		s.edges.add(edge{own, f.Function, f.At})
 	}
+}
+
+func (s *Solver) mannerOf(f *Flow) int32 {
+	m := manner{f.Limit, f.Offset, f.Times, f.How, f.Checked}
+	at, isKnown := s.mannerAt[m]
+	if !isKnown {
+		at = int32(len(s.manners))
+		s.mannerAt[m], s.manners = at, append(s.manners, m)
+	}
+	return at
+}
+
+func (s *Solver) how(e *edge) Transfer { return s.manners[e.manner].how }
+
+// isRepeat reports whether a recent edge brings the same, as those of neighbouring functions often do.
+func (s *Solver) isRepeat(a arc) bool {
+	const mostRecent = 1 << 15
+	if len(s.recent) == mostRecent {
+		clear(s.recent)
+	}
+	before := len(s.recent)
+	s.recent[a] = struct{}{}
+	return len(s.recent) == before
 }
 
 // Add takes the next survey.
@@ -222,9 +256,10 @@ func (s *Solver) spread() {
 // pass sends facts along an edge, and reports whether they were news.
 func (s *Solver) pass(at int32) bool {
 	e := s.edges.at(at)
-	flow := Flow{Limit: e.limit, Offset: e.offset, Times: e.times, How: e.how, Checked: e.checked}
+	m := &s.manners[e.manner]
+	flow := Flow{Limit: m.limit, Offset: m.offset, Times: m.times, How: m.how, Checked: m.checked}
 	to, from := *s.fact(e.to), *s.fact(e.from)
-	isStep := (e.how == Exact || e.how == Copy) && (e.offset != 0 || e.times != 1)
+	isStep := (m.how == Exact || m.how == Copy) && (m.offset != 0 || m.times != 1)
 	if isStep && (e.from == e.to || s.nodes.at(e.to).steps == patience) {
 		from.widen(&flow, e.from == e.to)
 	}

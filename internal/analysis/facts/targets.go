@@ -23,7 +23,7 @@ func (s *Solver) linkTargets() {
 		}
 		if node, found := s.find(t.Place); found && node < indexed && depth < maxHandovers {
 			for _, at := range s.from(node) {
-				if e := s.edges.at(at); e.how == Exact || e.how == Copy {
+				if e := s.edges.at(at); s.how(e) == Exact || s.how(e) == Copy {
 					follow(Target{s.nodes.at(e.to).key, t.Function}, depth+1)
 				}
 			}

@@ -41,7 +41,7 @@ func (s *Solver) extendTrail(at int32, t trail) {
 	last := s.lastStep(t)
 	for step, back, length := at+1, t, 0; *last != 0 && step != 0; length++ {
 		e := s.edges.at(step - 1)
-		if back = back.before(e.from, e.how); back == t || length == maxTrail {
+		if back = back.before(e.from, s.how(e)); back == t || length == maxTrail {
 			return
 		}
 		step = *s.lastStep(back)
@@ -70,7 +70,7 @@ func (s *Solver) keepTrails() {
 				last := s.lastStep(trail{node, part, cause})
 				if *last != 0 && kept[*last] == 0 {
 					e := s.edges.at(*last - 1)
-					step := Step{e.function, e.at, s.nodes.at(e.to).key.IsParameter(), e.how, e.from}
+					step := Step{e.function, e.at, s.nodes.at(e.to).key.IsParameter(), s.how(e), e.from}
 					kept[*last] = s.steps.add(step) + 1
 				}
 				*last = kept[*last]

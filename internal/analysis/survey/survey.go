@@ -74,6 +74,7 @@ func Run(ctx context.Context, index *project.Index, program *absint.Program, wor
 	}
 	program.Survey = nil
 	c.openUnmet()
+	c.surveys, c.met = nil, nil // solving takes the most memory
 	program.Facts = solver.Solve()
 	return faults
 }

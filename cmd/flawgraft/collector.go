@@ -1,0 +1,50 @@
+package main
+
+import (
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+	"time"
+)
+
+// The heap grows by so many bytes and so many percent between two collections. By default the collector would run all
+// the time with a small project, and let the heap grow to twice the facts of a large one.
+const (
+	heapGrowthBytes   = 56 << 20
+	heapGrowthPercent = 12
+)
+
+// paceCollector keeps to that until stop is called, unless the user has set the pace.
+func paceCollector() (stop func()) {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return func() {}
+	}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	wanted := func() int {
+		const leastHeap = 8 << 20
+		metrics.Read(live)
+		return heapGrowthPercent + int(100*heapGrowthBytes/max(live[0].Value.Uint64(), leastHeap))
+	}
+	percent := wanted()
+	usual, done := debug.SetGCPercent(percent), make(chan struct{})
+	var pacer sync.WaitGroup
+	pacer.Go(func() {
+		for tick := time.Tick(20 * time.Millisecond); ; {
+			select {
+			case <-done:
+				return
+			case <-tick:
+				if now := wanted(); now != percent {
+					percent = now
+					debug.SetGCPercent(percent)
+				}
+			}
+		}
+	})
+	return func() {
+		close(done)
+		pacer.Wait()
+		debug.SetGCPercent(usual)
+	}
+}

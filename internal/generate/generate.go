@@ -32,6 +32,8 @@ type Options struct {
 	Decoys bool
 	// IsUnthinned prefers the kinds of real fixes without thinning the others, as is needed to fit the mix.
 	IsUnthinned bool
+	// forProof asks for the candidates of a search for proofs, in place of samples.
+	forProof bool
 	// Tests admits the code of tests, examples, benchmarks and fuzz harnesses.
 	Tests bool
 	// Skip holds globs of the files and folders, within an input folder, that must give no sample.

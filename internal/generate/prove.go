@@ -8,9 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
+	"github.com/flawgraft/flawgraft/internal/cwe"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/generate/choose"
+	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 	"github.com/flawgraft/flawgraft/internal/run/private"
 	"github.com/flawgraft/flawgraft/internal/verify"
 	"github.com/flawgraft/flawgraft/internal/verify/compdb"
@@ -42,6 +46,7 @@ type proved struct {
 
 var (
 	errUnproven       = errors.New("no edit of it was proven")
+	errPlentiful      = errors.New("only null dereferences and leaks that the mix leaves out")
 	errUnbuiltProject = errors.New("its project could not be built and tested")
 )
 
@@ -58,40 +63,58 @@ func (s *Settings) CheckProvable() error {
 	return nil
 }
 
-// candidateOptions ask for every edit with a finding, but for what the user has ruled out.
-func (j *Job) candidateOptions() Options {
-	const editsOfFunction = 24
-	o := j.Options
-	o.Request.Limit, o.Request.MinConfidence = editsOfFunction, cmp.Or(o.Request.MinConfidence, new(0.0))
-	if o.Request.KeepsAll = true; len(o.Request.Triggers) == 0 {
-		o.Request.Triggers = schema.Triggers
+func (o *Options) choose(f choose.Function) ([]choose.Choice, error) {
+	if o.forProof {
+		return o.candidatesOf(f)
 	}
-	return o
+	return o.Request.Choose(o.Editor, f)
 }
 
-// plentifulToTry returns the ids of the null dereferences and leaks to try: those that a run without proofs would give.
-func (j *Job) plentifulToTry(ctx context.Context, plan *Plan) map[string]bool {
-	ids := map[string]bool{}
-	for b := range Run(ctx, plan, j.Options, func(b *Batch) *Batch { return b }) {
-		for i := range b.Samples {
-			ids[b.Samples[i].ID] = true
-		}
+// candidatesOf returns every edit with a finding, and every lost guard, but for what the user has ruled out. Null
+// dereferences and leaks are kept only if a run without proofs would give them.
+func (o *Options) candidatesOf(f choose.Function) ([]choose.Choice, error) {
+	const editsOfFunction = 24
+	every := o.Request
+	every.Limit, every.MinConfidence = editsOfFunction, cmp.Or(every.MinConfidence, new(0.0))
+	if every.KeepsAll = true; len(every.Triggers) == 0 {
+		every.Triggers = schema.Triggers
 	}
-	return ids
+	choices, reason := every.Choose(o.Editor, f)
+	if r := o.Request; len(r.CWE)+len(r.Triggers) == 0 && r.MinConfidence == nil {
+		choices = choose.WithGuards(choices, o.Editor, f)
+	}
+	usual := sync.OnceValue(func() []choose.Choice {
+		usual, _ := o.Request.Choose(o.Editor, f)
+		return usual
+	})
+	variantOf := func(c choose.Choice) string {
+		tree, _ := f.Parse()
+		return edit.Apply(tree, c.Script).Text
+	}
+	choices = slices.DeleteFunc(choices, func(c choose.Choice) bool {
+		return c.Finding != nil && prove.IsPlentiful([]string{cwe.Name(c.Finding.CWE[0])}) &&
+			!slices.ContainsFunc(usual(), func(other choose.Choice) bool { return variantOf(other) == variantOf(c) })
+	})
+	if len(choices) == 0 {
+		return nil, cmp.Or(reason, errPlentiful)
+	}
+	return choices, nil
 }
 
 // candidates analyses a project for no longer than a part of its budget, or until it has met again the edits that have
 // a proof already.
 func (j *Job) candidates(ctx context.Context, plan *Plan, budget time.Duration, proven map[string]bool) (all Batch) {
 	const parts = 5
-	deadline, plentiful := time.Now().Add(budget/parts), j.plentifulToTry(ctx, plan)
+	deadline, options := time.Now().Add(budget/parts), j.Options
+	options.forProof = true
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	files := 0
-	for b := range Run(ctx, plan, j.candidateOptions(), func(b *Batch) *Batch { return b }) {
+	for b := range Run(ctx, plan, options, func(b *Batch) *Batch { return b }) {
 		all.Samples = append(all.Samples, b.Samples...)
 		all.Skipped, all.Failed = append(all.Skipped, b.Skipped...), append(all.Failed, b.Failed...)
 		all.Files, all.Functions, all.Bytes = all.Files+b.Files, all.Functions+b.Functions, all.Bytes+b.Bytes
+		all.Hosts += b.Hosts
 		for i := range b.Samples {
 			delete(proven, b.Samples[i].ID)
 		}
@@ -102,11 +125,6 @@ func (j *Job) candidates(ctx context.Context, plan *Plan, budget time.Duration, 
 	for _, s := range plan.sources[min(files, len(plan.sources)):] {
 		all.skip(Skip{File: s.name}, errors.New("the budget left no time to analyse it"))
 	}
-	hosts := slices.Clone(all.Samples)
-	all.Samples = slices.DeleteFunc(all.Samples, func(s schema.Sample) bool {
-		return prove.IsPlentiful(s.CWE) && !plentiful[s.ID]
-	})
-	all.skipHostsOf(hosts, errors.New("only null dereferences and leaks that the mix leaves out"))
 	return all
 }
 

@@ -121,7 +121,7 @@ func (o *Options) add(b *Batch, h *host, blank *schema.Sample, input int) (err e
 		_, syntaxErr := function.Parse()
 		return cmp.Or(syntaxErr, err)
 	}
-	choices, err := o.Request.Choose(o.Editor, function)
+	choices, err := o.choose(function)
 	if err != nil {
 		if o.Decoys && function.Host != nil {
 			unedited := *blank

@@ -85,7 +85,7 @@ func proofSentence(finding schema.Finding) string {
 	aid, place := "", ""
 	if proof := finding.Proof; proof != nil && proof.FailedCall != nil {
 		aid = fmt.Sprintf(", with a call of %s made to fail,", proof.FailedCall.Function)
-	} else if proof != nil && proof.Driver != nil {
+	} else if proof != nil && proof.Driver != nil && proof.FoundBy() == schema.MeansCrafted {
 		aid = fmt.Sprintf(", with crafted bytes passed to `%s`,", proof.Driver.Function)
 	} else if proof != nil && proof.Input != nil && proof.Input.Crafted {
 		aid = ", on a crafted input,"

@@ -123,9 +123,10 @@ type Input struct {
 	// Path is relative to the project's root.
 	Path string `json:"path"`
 	Data []byte `json:"data"`
-	// Crafted is set if a fuzzer made it. Otherwise it came from the user's corpus, or from a test's pipe.
+	// Crafted is set if a fuzzer made it. Otherwise it came unchanged from the project, the user's corpus or a
+	// test's pipe.
 	Crafted bool `json:"crafted,omitempty"`
-	// MutatedFrom is the file of the project that a crafted input began as, or the test's source if that supplied the
+	// MutatedFrom is the file of the project that an input began as, or the test's source if that supplied the
 	// bytes. It is empty for one made from nothing.
 	MutatedFrom string `json:"mutated_from,omitempty"`
 }

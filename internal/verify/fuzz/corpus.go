@@ -1,13 +1,14 @@
 // Package fuzz makes inputs for a coverage-guided search, in the manner of AFL.
 //
 // It is not libFuzzer because the search is for inputs that fire chosen guards, on a build that holds every variant,
-// and because time moves between many targets by the second. It is meant for breadth: it solves no comparison, and
-// relies on seeds and a dictionary.
+// and because time moves between many targets by the second. It is meant for breadth: time goes to the edges that have
+// had least of it, and a comparison is solved only if one of its operands is in the input as it stands.
 package fuzz
 
 import (
 	"bytes"
 	"encoding/binary"
+	"iter"
 	"math/bits"
 	"math/rand/v2"
 	"slices"
@@ -17,6 +18,32 @@ import (
 type Input struct {
 	Data []byte
 	From string
+	// IsSeed is set while it is unchanged.
+	IsSeed bool
+}
+
+// Trace is what a run has done.
+type Trace struct {
+	// Coverage has a count for each edge, and Blocks counts the basic blocks, which stands for the time.
+	Coverage    []byte
+	Blocks      int
+	Comparisons []Comparison
+}
+
+// entry is an input that was kept.
+type entry struct {
+	Input
+	cost  int
+	hints []hint
+}
+
+// edge is what is known of one in the program's control flow.
+type edge struct {
+	// magnitudes has a bit for each order of magnitude in which it has been counted.
+	magnitudes byte
+	// spent is the cost of all the runs that took it.
+	spent    int
+	cheapest *entry
 }
 
 // Shape is what a target's inputs must be like.
@@ -31,25 +58,36 @@ type Corpus struct {
 	shape   Shape
 	mutator mutator
 	// waiting have yet to be run.
-	waiting, kept []Input
-	// covered has a bit for each order of magnitude in which an edge has been counted.
-	covered []byte
-	made    int
+	waiting []Input
+	kept    []*entry
+	edges   []edge
+	// covered lists the edges that some run has taken.
+	covered []*edge
+	// hintsTried counts by what a hint would put in the input, and for which comparison.
+	hintsTried map[hintKey]int
+	made       int
 }
 
 // NewCorpus starts with the tiny inputs, which no mutation of a seed is sure to reach, and then with the seeds.
 func NewCorpus(seeds []Input, shape Shape, words *Dictionary, randomSeed uint64) *Corpus {
 	c := &Corpus{shape: shape, mutator: mutator{rand.New(rand.NewPCG(randomSeed, 0)), words.Words}}
+	c.hintsTried = map[hintKey]int{}
 	for _, tiny := range []string{"", "\x00", "a", "\xff\xff"} {
 		c.waiting = append(c.waiting, Input{Data: []byte(tiny)})
 	}
 	seeds = slices.SortedStableFunc(slices.Values(seeds), func(a, b Input) int { return len(a.Data) - len(b.Data) })
-	c.waiting = append(c.waiting, seeds...)
+	for _, seed := range seeds {
+		seed.IsSeed = len(seed.Data) < shape.Longest
+		c.waiting = append(c.waiting, seed)
+	}
 	return c
 }
 
 // Size counts the inputs that were kept.
 func (c *Corpus) Size() int { return len(c.kept) }
+
+// Reach counts the edges that they take.
+func (c *Corpus) Reach() int { return len(c.covered) }
 
 // Made counts the inputs that Next has returned.
 func (c *Corpus) Made() int { return c.made }
@@ -65,12 +103,7 @@ func (c *Corpus) Next() (next Input) {
 	case len(c.kept) == 0:
 		next.Data = c.mutator.mutate(nil, nil)
 	default:
-		next = c.choose()
-		other := c.choose()
-		if other.From != next.From && other.From != "" { // an input has one origin
-			other = next
-		}
-		next.Data = c.mutator.mutate(next.Data, other.Data)
+		next = c.mutant()
 	}
 	next.Data = next.Data[:min(len(next.Data), c.shape.Longest)]
 	if c.shape.IsText && bytes.IndexByte(next.Data, 0) >= 0 {
@@ -79,13 +112,35 @@ func (c *Corpus) Next() (next Input) {
 	return next
 }
 
-// choose favours the inputs that are new, and those that are short.
-func (c *Corpus) choose() Input {
-	a, b := pick(&c.mutator, c.kept), c.kept[len(c.kept)-c.mutator.small(len(c.kept))]
-	if isShorter := len(a.Data) < len(b.Data); isShorter == (c.mutator.IntN(4) > 0) {
-		return a
+func (c *Corpus) mutant() Input {
+	from, other := c.choose(), c.choose()
+	if other.From != from.From && other.From != "" { // an input has one origin
+		other = from
 	}
-	return b
+	data, isHinted := c.followHint(from)
+	if !isHinted || c.mutator.IntN(4) == 0 {
+		data = c.mutator.mutate(data, other.Data)
+	}
+	return Input{Data: data, From: from.From}
+}
+
+// choose favours the cheapest input for an edge that has had little time, and else the inputs that are new.
+func (c *Corpus) choose() *entry {
+	const mostDraws = 32
+	if len(c.covered) == 0 || c.mutator.IntN(8) == 0 {
+		a, b := pick(&c.mutator, c.kept), c.kept[len(c.kept)-c.mutator.small(len(c.kept))]
+		if a.cost < b.cost {
+			return a
+		}
+		return b
+	}
+	rarest := pick(&c.mutator, c.covered)
+	for range c.mutator.IntN(mostDraws) {
+		if other := pick(&c.mutator, c.covered); other.spent < rarest.spent {
+			rarest = other
+		}
+	}
+	return rarest.cheapest
 }
 
 // Novelty is what a run has covered that none before it had.
@@ -94,42 +149,57 @@ type Novelty uint8
 // The novelties.
 const (
 	Nothing Novelty = iota
+	Cheaper
 	NewCount
 	NewEdge
 )
 
-// Weigh keeps an input if its run has covered something new. counts has one for each edge.
-func (c *Corpus) Weigh(input Input, counts []byte) (novelty Novelty) {
-	const word = 8
-	if c.covered == nil {
-		c.covered = make([]byte, len(counts))
+// Weigh keeps an input if its run has covered something new, or an edge at far less cost.
+func (c *Corpus) Weigh(input Input, t Trace) (novelty Novelty) {
+	// What a run costs besides its blocks, and what a byte does, which thins out the mutations.
+	const overhead, perByte = 2000, 16
+	if c.edges == nil {
+		c.edges = make([]edge, len(t.Coverage))
 	}
-	for start := 0; start+word <= len(counts); start += word {
-		if binary.NativeEndian.Uint64(counts[start:]) == 0 {
-			continue
+	made := &entry{Input: input, cost: overhead + t.Blocks + perByte*len(input.Data)}
+	for at, count := range nonZero(t.Coverage) {
+		e, magnitude := &c.edges[at], byte(1)<<(bits.Len8(count)-1)
+		switch {
+		case e.cheapest == nil:
+			novelty, e.cheapest, c.covered = NewEdge, made, append(c.covered, e)
+		case made.cost < e.cheapest.cost*2/3:
+			novelty, e.cheapest = max(novelty, Cheaper), made
 		}
-		for i, count := range counts[start : start+word] {
-			magnitude := byte(1) << bits.Len8(count) >> 1
-			if count >= 1<<7 {
-				magnitude = 1 << 7
-			}
-			switch covered := &c.covered[start+i]; {
-			case magnitude&^*covered == 0:
-			case *covered == 0:
-				*covered, novelty = magnitude, NewEdge
-			default:
-				*covered, novelty = *covered|magnitude, max(novelty, NewCount)
-			}
+		if magnitude&^e.magnitudes != 0 {
+			novelty = max(novelty, NewCount)
 		}
+		e.magnitudes, e.spent = e.magnitudes|magnitude, e.spent+made.cost
 	}
 	if novelty != Nothing {
-		c.Keep(input)
+		c.kept = append(c.kept, made)
 	}
 	return novelty
 }
 
+// nonZero skips a word at a time, as most counts are 0.
+func nonZero(counts []byte) iter.Seq2[int, byte] {
+	const word = 8
+	return func(yield func(int, byte) bool) {
+		for start := 0; start+word <= len(counts); start += word {
+			if binary.NativeEndian.Uint64(counts[start:]) == 0 {
+				continue
+			}
+			for i, count := range counts[start : start+word] {
+				if count != 0 && !yield(start+i, count) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // Keep adds an input, whatever it has covered.
-func (c *Corpus) Keep(input Input) { c.kept = append(c.kept, input) }
+func (c *Corpus) Keep(input Input) { c.kept = append(c.kept, &entry{Input: input}) }
 
 // Alike reports whether two runs took nearly the same edges.
 func Alike(a, b []byte) bool {

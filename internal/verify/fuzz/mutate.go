@@ -59,7 +59,7 @@ func (m *mutator) mutate(input, other []byte) []byte {
 }
 
 func (m *mutator) change(data, other []byte) []byte {
-	const kinds, mostRepeats, longestPart = 14, 5000, 16
+	const kinds, mostRepeats, longestPart = 15, 5000, 16
 	at := m.place(len(data))
 	end := min(len(data), at+m.small(longestPart))
 	switch kind := m.IntN(kinds); {
@@ -92,6 +92,10 @@ func (m *mutator) change(data, other []byte) []byte {
 		copy(data[at:], m.encode(uint64(len(data)-at+m.IntN(longestPart)-longestPart/2)))
 	case kind == 12:
 		return append(data[:at], other[m.place(len(other)):]...)
+	case kind == 13: // a header is read only if there is enough of it, and hints need bytes that are told apart
+		for range m.small(mostRepeats / 8) {
+			data = append(data, byte(m.Uint32()))
+		}
 	default:
 		return slices.Insert(data, at, byte(m.Uint32()))
 	}

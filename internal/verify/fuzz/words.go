@@ -26,11 +26,11 @@ func (d *Dictionary) add(word []byte) {
 	}
 }
 
-var entry = regexp.MustCompile(`(?m)^[\w@-]*\s*=?\s*(".*")\s*$`)
+var quotedWord = regexp.MustCompile(`(?m)^[\w@-]*\s*=?\s*(".*")\s*$`)
 
 // ReadEntries takes in a dictionary in the format of AFL and libFuzzer.
 func (d *Dictionary) ReadEntries(text string) {
-	for _, match := range entry.FindAllStringSubmatch(text, -1) {
+	for _, match := range quotedWord.FindAllStringSubmatch(text, -1) {
 		word, _ := strconv.Unquote(match[1])
 		d.add([]byte(word))
 	}

@@ -57,8 +57,8 @@ type pursuit struct {
 	isDone bool
 }
 
-// pursue takes each pursuit to its end. Within a budget, each is begun once those before it have had a few
-// steps or a dry one, and then time goes to the one that yields most.
+// pursue takes each pursuit to its end. Within a budget, each is begun once those before it have had a
+// step, and then time goes to the one that yields most.
 func (s *session) pursue(ctx context.Context, pursuits []*pursuit) error {
 	// A pursuit that has given nothing for a part of the budget is given up, where any proof will do.
 	const stepsInBudget, stepsInRest, patience = 16, 3, 5
@@ -91,11 +91,10 @@ func (s *session) pursue(ctx context.Context, pursuits []*pursuit) error {
 }
 
 func (s *session) mostPromising(pursuits []*pursuit) (best *pursuit) {
-	const headStart = 2
 	for _, p := range pursuits {
 		switch {
 		case p.isDone:
-		case !s.hasBudget(), p.steps == 0 && (best == nil || best.dry > 0 || best.steps >= headStart):
+		case !s.hasBudget(), p.steps == 0:
 			return p
 		case best == nil || p.yield > best.yield:
 			best = p

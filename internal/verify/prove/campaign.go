@@ -24,7 +24,7 @@ type campaign struct {
 	seen []uint8
 	// strikes counts, by variant, the runs that did not end or drew a report which proves nothing.
 	strikes []int
-	// largest has the size of the largest corpus of each kind of target.
+	// largest has the widest reach of each kind of target.
 	largest map[string]int
 	// onTests is told that there are new tests for the variants that need a run of their own.
 	onTests func()
@@ -35,6 +35,8 @@ type progress struct {
 	inputs *fuzz.Corpus
 	// tries counts, by variant, the inputs that it was run on.
 	tries []int
+	// ordinary has, by variant, some seeds that could tell it from the original.
+	ordinary [][]fuzz.Input
 	// mostCPU bounds a run. With needsFresh, each is in a process of its own.
 	mostCPU    time.Duration
 	needsFresh bool
@@ -155,7 +157,7 @@ func (c *campaign) serve(ctx context.Context, w *worker, t *target, most time.Du
 func (c *campaign) shareFinds(finds []*test) {
 	slices.SortStableFunc(finds, func(a, b *test) int { return len(a.input.Data) - len(b.input.Data) })
 	for _, q := range c.searches {
-		needsAll := q.Wiring != schemata.Switched || !IsScarce(q.CWE)
+		needsAll := q.Wiring != schemata.Switched || !IsScarce(q.CWE) && (!c.OnePerSite || len(q.CWE) > 0)
 		isFirst := !q.verdict.Exercised && len(q.tests) == 0
 		for _, t := range finds {
 			if q.isOpen() && q.note(t) && q.canShow(t) && (needsAll || isFirst) {

@@ -99,7 +99,8 @@ func (s *session) liesInTest(r sanitizer.Report) bool {
 type testCall struct {
 	*test
 	toolchain.Passing
-	callers []schema.Frame
+	callers   []schema.Frame
+	isOfStart bool
 }
 
 // callTargets has, for each port that the tests use, a few of their calls. Those that are passed most come first.
@@ -135,7 +136,7 @@ func (s *session) callTargets() (targets []*target) {
 			const enough = 200
 			u := uses[at]
 			u.add(passing.Data, s.originOfPassed(t, passing.Data, callers[0].File))
-			u.calls = append(u.calls, testCall{t, passing, callers})
+			u.calls = append(u.calls, testCall{t, passing, callers, slices.Contains(s.starts, t)})
 			u.bytes = max(u.bytes, min(len(passing.Data), enough))
 		}
 	}
@@ -203,7 +204,7 @@ func (c testCall) targets(port signature.Port, seeds []fuzz.Input) (targets []*t
 	for _, callers := range []int{0, min(mostCallers, len(c.callers))} {
 		driver := port.Driver
 		driver.Nth, driver.Callers = c.Nth, callers
-		t := &target{template: c.stimulus, baseline: c.baseline, seeds: seeds, shape: shape}
+		t := &target{template: c.stimulus, baseline: c.baseline, seeds: seeds, shape: shape, isOfStart: c.isOfStart}
 		t.template.driver, t.template.input, t.template.hasInput = &driver, &schema.Input{Path: inputFile}, false
 		// The run is cut short, so what is still in use then is no leak.
 		ignores := append(slices.Clip(c.ignores), sanitizer.KindLeak)

@@ -19,7 +19,7 @@ const largestSource = 32 << 20
 
 var (
 	definesHarness = regexp.MustCompile(`\bLLVMFuzzerTestOneInput\s*\([^;{]*\{`)
-	definesMain    = regexp.MustCompile(`\bmain\s*\([^;{]*\)\s*\{`)
+	definesMain    = regexp.MustCompile(`\bmain\s*\(([^;{]*\)|[\w, ]+\)[^{}()]*;)\s*\{`)
 	fuzzerFlag     = regexp.MustCompile(`^-fsanitize=(.*,)?fuzzer(,|$)`)
 	systemLibrary  = regexp.MustCompile(`/lib([^/]+)\.(a|so[.\d]*)$`)
 )

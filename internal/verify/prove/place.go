@@ -42,6 +42,9 @@ func IsScarce(weaknesses []string) bool {
 	return slices.Contains([]cwe.Family{cwe.FamilyBounds, cwe.FamilyLifetime, cwe.FamilyInteger}, familyOf(weaknesses))
 }
 
+// mayBeScarce also holds for a lost guard of which nothing is predicted.
+func mayBeScarce(weaknesses []string) bool { return len(weaknesses) == 0 || IsScarce(weaknesses) }
+
 // IsPlentiful reports whether a flaw is a null dereference or a leak, of which proofs are far easier to get than
 // real fixes are common.
 func IsPlentiful(weaknesses []string) bool {
@@ -49,10 +52,13 @@ func IsPlentiful(weaknesses []string) bool {
 	return family == cwe.FamilyNull || family == cwe.FamilyLeak
 }
 
+// craftedWorth is how many times more a proof by crafted input counts.
+const craftedWorth = 5
+
 // worth is what a proof of the variant counts for, as time is shared out.
 func (s *session) worth(v *variant) float64 {
 	const lesser = 0.2
-	if s.OnePerSite && !IsScarce(v.CWE) {
+	if s.OnePerSite && !mayBeScarce(v.CWE) {
 		return lesser
 	}
 	return 1
@@ -68,6 +74,9 @@ func (s *session) accepts(v *variant, t *test, r sanitizer.Report) bool {
 		return false // see toolchain.LeanFlag
 	}
 	shown, borneOut := cwe.Reconcile(r.Kind, r.Access, cwe.Numbers(v.CWE))
+	if s.OnePerSite && len(v.CWE) == 0 {
+		return IsScarce([]string{cwe.Name(shown)})
+	}
 	return !s.OnePerSite || IsPlentiful(v.CWE) || !IsPlentiful([]string{cwe.Name(shown)}) ||
 		borneOut != nil && IsScarce(v.CWE)
 }

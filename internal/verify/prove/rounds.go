@@ -161,6 +161,10 @@ func (s *session) confirmHits(ctx context.Context, hits []*search) error {
 	if len(hits) > 0 {
 		defer func(began time.Time) { s.perHit = time.Since(began) / time.Duration(len(hits)) }(time.Now())
 	}
+	err := each(ctx, s, hits, func(w *worker, q *search) error { return s.runOwnTests(ctx, w, q) })
+	if err != nil {
+		return err
+	}
 	dealt := batches(hits)
 	// Should time run out, the builds that prove most have been made.
 	slices.SortStableFunc(dealt, func(a, b []*search) int { return len(b) - len(a) })

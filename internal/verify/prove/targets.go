@@ -20,7 +20,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/verify/workspace"
 )
 
-const mostSeeds = 1000
+const fewSeeds, mostSeeds = 200, 1000
 
 // target is a program with one of its inputs left open: a harness, a file that a test reads, or the bytes that it
 // passes in a call.
@@ -29,6 +29,8 @@ type target struct {
 	template  stimulus
 	baseline  baseline
 	isHarness bool
+	// isOfStart is set if its test is too slow to run to the end.
+	isOfStart bool
 	seeds     []fuzz.Input
 	shape     fuzz.Shape
 	progress
@@ -52,9 +54,16 @@ func (l *seedList) add(data []byte, from string) {
 // with returns the test that a target makes of an input.
 func (t *target) with(input fuzz.Input) *test {
 	made := &test{stimulus: t.template, baseline: baseline{cpu: t.baseline.cpu, wall: t.baseline.wall}}
-	made.input = &schema.Input{Path: t.template.input.Path, Data: input.Data, Crafted: true, MutatedFrom: input.From}
+	made.input = &schema.Input{
+		Path: t.template.input.Path, Data: input.Data, Crafted: !input.IsSeed || !t.hasOrdinarySeeds(),
+		MutatedFrom: input.From,
+	}
 	return made
 }
+
+// hasOrdinarySeeds reports whether a flaw that an unchanged seed shows is one that ordinary use hits. Where the test
+// that passes the seed can be run, that is left to it: it may pass the same bytes in a larger block.
+func (t *target) hasOrdinarySeeds() bool { return t.template.driver == nil || t.isOfStart }
 
 // kind is alike for the targets that cover much the same code.
 func (t *target) kind() string {
@@ -132,6 +141,14 @@ func (s *session) harnessTargets(others []*target) (targets []*target) {
 	for _, other := range others {
 		for _, seed := range other.seeds {
 			all.add(seed.Data, seed.From)
+		}
+	}
+	if len(all.seeds) < fewSeeds && len(s.harnesses) > 0 {
+		kinds, data := s.dataFiles()
+		for _, kind := range kinds {
+			for _, seed := range data[kind].seeds {
+				all.add(seed.Data, seed.From)
+			}
 		}
 	}
 	for _, program := range s.harnesses {

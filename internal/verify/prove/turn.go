@@ -24,6 +24,8 @@ const (
 	mostStrikes = 4
 	// mostCrafted bounds the inputs that become tests, and mostSetAside those of a target that the original fails on.
 	mostCrafted, mostSetAside = 300, 3
+	// mostOrdinary bounds the seeds that a variant is run on, before a crafted input may be its proof.
+	mostOrdinary = 8
 )
 
 // turn is a while of fuzzing one target.
@@ -41,7 +43,7 @@ type turn struct {
 	mishaps       int
 	runs          int
 
-	// toBeat is the size of the largest corpus of a target like it. Until it has that, its edges are known already.
+	// toBeat is the widest reach of a target like it. Until it has that, its edges are known already.
 	toBeat int
 	// reached has the marks that it has seen, with those of the campaign as it began.
 	reached  []uint8
@@ -64,7 +66,7 @@ func (u *turn) run(ctx context.Context, w *worker, length time.Duration) (err er
 		for _, group := range u.all {
 			for _, q := range group.searches {
 				// Many a variant fails on any input, which its first test shows more cheaply.
-				hasHadTest := q.verdict.Exercised || !q.hasLeft(byTests) || q.credit[byTests] > 0
+				hasHadTest := q.Guarded || q.verdict.Exercised || !q.hasLeft(byTests) || q.credit[byTests] > 0
 				if q.isOpen() && !group.hasHit() && q.Wiring == schemata.Switched && hasHadTest &&
 					u.strikes[q.Number] < mostStrikes {
 					u.open = append(u.open, q)
@@ -128,11 +130,14 @@ func (u *turn) survey() {
 	u.inputs = fuzz.NewCorpus(u.seeds, u.shape, u.words,
 		xxhash.Sum64String(u.template.describe())+uint64(len(u.variants)))
 	u.tries, u.mostCPU = make([]int, u.markCount), factor*u.baseline.cpu+slack
-	if u.needsFresh = !u.isHarness && (u.template.driver == nil || u.template.driver.Callers > 0); u.needsFresh ||
-		u.isHarness {
+	u.ordinary = make([][]fuzz.Input, u.markCount)
+	if u.needsFresh = u.template.driver != nil && u.template.driver.Callers > 0; u.needsFresh || u.isHarness {
 		return
 	}
-	seed := u.seeds[0].Data[:min(len(u.seeds[0].Data), u.shape.Longest)]
+	seed := []byte(anyText)
+	if len(u.seeds) > 0 {
+		seed = u.seeds[0].Data[:min(len(u.seeds[0].Data), u.shape.Longest)]
+	}
 	first := slices.Clone(u.execute(seed, workspace.NoVariant).Coverage)
 	u.execute(seed[:len(seed)/2], workspace.NoVariant)
 	u.execute([]byte{0xff}, workspace.NoVariant)
@@ -140,12 +145,16 @@ func (u *turn) survey() {
 }
 
 func (u *turn) execute(data []byte, variant int) workspace.Execution {
-	const mostInProcess = 1000
-	isFresh := u.needsFresh || u.isTainted || u.runsInProcess > mostInProcess
-	if u.runs, u.runsInProcess = u.runs+1, u.runsInProcess+1; isFresh {
+	return u.request(data, workspace.Request{Variant: variant})
+}
+
+func (u *turn) request(data []byte, r workspace.Request) workspace.Execution {
+	const mostInProcess = 5000
+	r.MostCPU, r.IsFresh = u.mostCPU, u.needsFresh || u.isTainted || u.runsInProcess > mostInProcess
+	if u.runs, u.runsInProcess = u.runs+1, u.runsInProcess+1; r.IsFresh {
 		u.runsInProcess = 1
 	}
-	e, err := u.executor.Run(data, variant, u.mostCPU, isFresh)
+	e, err := u.executor.Run(data, r)
 	if err != nil {
 		u.stopped = err
 		return workspace.Execution{IsStopped: true}
@@ -177,7 +186,7 @@ func (u *turn) try(input fuzz.Input) {
 		}
 		return
 	}
-	novelty := u.inputs.Weigh(input, e.Coverage)
+	novelty := u.inputs.Weigh(input, e.Trace)
 	if gained := addMarks(u.reached, e.Marks); gained > 0 {
 		if novelty == fuzz.Nothing {
 			u.inputs.Keep(input)
@@ -189,10 +198,17 @@ func (u *turn) try(input fuzz.Input) {
 	for _, q := range u.open {
 		if e.Marks[q.Number]&schemata.Exercised != 0 {
 			infected = append(infected, q)
+			if input.IsSeed && u.hasOrdinarySeeds() && len(u.ordinary[q.Number]) < mostOrdinary {
+				u.ordinary[q.Number] = append(u.ordinary[q.Number], input)
+			}
 		}
 	}
-	if novelty == fuzz.NewEdge && len(infected) > 0 && u.inputs.Size() > u.toBeat {
+	if novelty == fuzz.NewEdge && u.inputs.Reach() > u.toBeat {
 		u.reward += edgeReward
+	}
+	if novelty == fuzz.NewEdge || novelty == fuzz.Cheaper {
+		u.inputs.Learn(u.request(input.Data, workspace.Request{Variant: workspace.NoVariant, WantsComparisons: true}).
+			Comparisons)
 	}
 	for _, q := range u.due(infected, novelty) {
 		if slices.Contains(u.open, q) && u.showsFlaw(q, input.Data) {
@@ -210,7 +226,7 @@ func (u *turn) due(infected []*search, novelty fuzz.Novelty) []*search {
 	}
 	byTries := func(a, b *search) int { return u.tries[a.Number] - u.tries[b.Number] }
 	least := slices.MinFunc(infected, byTries)
-	if tries := u.tries[least.Number]; novelty == fuzz.Nothing && tries >= sureTries {
+	if tries := u.tries[least.Number]; novelty <= fuzz.Cheaper && tries >= sureTries {
 		if u.runs%(1+tries/ampleTries) != 0 {
 			return nil
 		}
@@ -244,25 +260,36 @@ func (c *campaign) strike(q *search) (isOut bool) {
 	return isOut
 }
 
-// suspect keeps an input for the best of the rivals that it shows, and makes it short.
+// suspect keeps an input for the best of the rivals that it shows.
 func (u *turn) suspect(q *search, input fuzz.Input, infected []*search) {
-	const mostRuns = 16
 	for _, better := range q.rivals.searches[:slices.Index(q.rivals.searches, q)] {
 		if slices.Contains(infected, better) && u.showsFlaw(better, input.Data) {
 			q = better
 			break
 		}
 	}
+	// A flaw that the project's own files show needs no crafted input.
+	if at := slices.IndexFunc(u.ordinary[q.Number], func(seed fuzz.Input) bool {
+		return u.showsFlaw(q, seed.Data)
+	}); at >= 0 {
+		input = u.ordinary[q.Number][at]
+	} else if !input.IsSeed || !u.hasOrdinarySeeds() {
+		input = fuzz.Input{Data: u.shorten(q, input.Data), From: input.From}
+	}
+	u.suspects = append(u.suspects, suspect{q, input})
+	u.open = slices.DeleteFunc(u.open, func(other *search) bool { return other.rivals == q.rivals })
+}
+
+func (u *turn) shorten(q *search, data []byte) []byte {
+	const mostRuns = 16
 	tries := mostRuns
 	if u.hasBudget() { // a report takes as long as a hundred runs
-		tries = bits.Len(uint(len(input.Data) / mostRuns))
+		tries = bits.Len(uint(len(data) / mostRuns))
 	}
-	input.Data = fuzz.Shorten(input.Data, tries, func(data []byte) bool {
+	return fuzz.Shorten(data, tries, func(data []byte) bool {
 		e := u.execute(data, q.Number)
 		return e.Report != nil && u.accepts(q.variant, nil, *e.Report) && u.execute(data, workspace.NoVariant).IsClean()
 	})
-	u.suspects = append(u.suspects, suspect{q, input})
-	u.open = slices.DeleteFunc(u.open, func(other *search) bool { return other.rivals == q.rivals })
 }
 
 // collect runs what the turn has found from the program's start, as a proof would.
@@ -301,7 +328,7 @@ func (u *turn) collect(ctx context.Context, w *worker) error {
 	}
 	u.locked(func() {
 		if addMarks(u.seen, u.reached); u.inputs != nil {
-			u.largest[u.kind()] = max(u.largest[u.kind()], u.inputs.Size())
+			u.largest[u.kind()] = max(u.largest[u.kind()], u.inputs.Reach())
 		}
 	})
 	return nil

@@ -16,6 +16,9 @@ import (
 // finishAlone takes a search to the end of its turn, confirming each hit on a build of this variant alone.
 func (s *session) finishAlone(ctx context.Context, w *worker, q *search) error {
 	for q.hit != nil {
+		if err := s.runOwnTests(ctx, w, q); err != nil {
+			return err
+		}
 		finding, err := s.confirm(ctx, w, q, []*search{q})
 		if failure, ok := errors.AsType[*buildError](err); ok {
 			return s.refuse(ctx, q.variant, failure)
@@ -74,21 +77,30 @@ func (q *search) unproven() schema.Trial {
 }
 
 // runOwnTests runs the variant on those of the project's tests that its turns have not come to, as far as the budget
-// allows. Without that, a proof cannot be called latent.
+// allows. Without that, a proof cannot be called latent. If one of them shows the flaw, it replaces an aided hit.
 func (s *session) runOwnTests(ctx context.Context, w *worker, q *search) error {
-	const parts = 400
+	const parts = 150
+	if q.hit == nil || !q.hit.isAided() || q.missedTests {
+		return nil
+	}
+	defer func(earlier means) { q.means = earlier }(q.means)
 	q.means, q.credit[byTests] = byTests, s.share(parts)
-	for _, t := range q.tests {
-		if t.isAided() || q.verdict.Outcome != schema.OutcomePasses {
+	for _, t := range slices.Clone(q.tests) {
+		if t.isAided() {
 			continue
 		} else if q.Wiring != schemata.Switched || t.isSuite() || !s.pays(q, t) {
 			q.missedTests = true
 			return nil
 		}
+		q.tests = slices.DeleteFunc(q.tests, func(other *test) bool { return other == t })
 		r, err := s.screen(ctx, w, q.variant, t, s.options(t))
 		if err != nil {
 			return err
-		} else if counts(r, t.baseline.status) {
+		}
+		if h := s.hitIn(r, q.variant, t); h != nil && s.accepts(q.variant, t, h.report) {
+			q.hit = h
+			return nil
+		} else if h != nil {
 			q.catch(t, schema.OutcomeFails, "draws a report")
 		}
 		q.weigh(t, r)
@@ -99,11 +111,6 @@ func (s *session) runOwnTests(ctx context.Context, w *worker, q *search) error {
 // conclude gives the verdict. finding may be nil.
 func (s *session) conclude(ctx context.Context, w *worker, q *search, finding *schema.Finding) error {
 	isAided := finding != nil && q.hit.isAided()
-	if isAided {
-		if err := s.runOwnTests(ctx, w, q); err != nil {
-			return err
-		}
-	}
 	if isAided || finding == nil && !s.OnePerSite {
 		if err := s.askSuites(ctx, w, q, isAided); err != nil {
 			return err
@@ -120,7 +127,7 @@ func (s *session) conclude(ctx context.Context, w *worker, q *search, finding *s
 		q.rivals.isProven = true
 		gain := s.worth(q.variant)
 		if finding.Proof.Means == schema.MeansCrafted { // a flaw that ordinary use does not hit is more like a real one
-			gain *= 2
+			gain *= craftedWorth
 		}
 		s.locked(func() { s.gain += gain })
 	}

@@ -175,23 +175,31 @@ func IsAddedFlag(flag string) bool {
 	return slices.Contains(commonFlags, flag) || flag == patternFlag || flag == anyFunctionFlag
 }
 
-var wrappedName = regexp.MustCompile(`(?m)^(?:WRAP\w*\(|\w+ \*?__wrap_)(\w+)`)
+var wrappedName = regexp.MustCompile(`(?m)^(WRAP\w*\(|TRACE_\w+\(|\w+ \*?__wrap_)(\w+)`)
+
+// wrapFlag sends to the runtime the calls that one of its files stands in for.
+func wrapFlag(file string) string {
+	source, _ := tools.ReadFile("tools/" + file)
+	flag := "-Wl"
+	for _, match := range wrappedName.FindAllStringSubmatch(string(source), -1) {
+		if flag += ",--wrap="; match[1] == "TRACE_NUMBERS(" {
+			flag += "__sanitizer_cov_trace_"
+		}
+		flag += match[2]
+	}
+	return flag
+}
 
 // wrap writes the wrapper for a compiler.
 func (t *Toolchain) wrap(name string, c compiler, extraFlags []string) error {
 	body, _ := tools.ReadFile("tools/compiler.sh")
-	faults, _ := tools.ReadFile("tools/faults.c")
-	wrapped := "-Wl,--wrap=__sanitizer_cov_trace_pc"
-	for _, match := range wrappedName.FindAllSubmatch(faults, -1) {
-		wrapped += ",--wrap=" + string(match[1])
-	}
 	engine := "-Wl," + filepath.Join(t.built(), "replay.o")
 	link := append(slices.Clip(c.linkFlags),
 		"-Wl,--push-state,--no-as-needed,"+filepath.Join(t.built(), "libflawgraft.so")+",--pop-state")
-	link = append(link, wrapped)
-	flags, coverage := slices.Concat(c.flags, extraFlags), "-fsanitize-coverage=trace-pc"
+	link = append(link, wrapFlag("faults.c"), wrapFlag("probes.c"))
+	flags, coverage := slices.Concat(c.flags, extraFlags), "-fsanitize-coverage=trace-pc,trace-cmp"
 	if c.isClang {
-		coverage = "-fsanitize-coverage=bb,trace-pc"
+		coverage = "-fsanitize-coverage=bb,trace-pc,trace-cmp"
 	}
 	varying := " ${FLAWGRAFT_COVERAGE:+" + coverage + "}"
 	if !strings.HasSuffix(name, "++") {
@@ -219,7 +227,8 @@ func (t *Toolchain) buildRuntime(ctx context.Context, c compiler) error {
 		flags = append(flags, string(Memory))
 	}
 	calls := []string{
-		"-shared ../runtime.c ../faults.c ../fuzzing.c ../drivers.c -ldl -o libflawgraft.so", "-c ../replay.c",
+		"-O2 -fno-builtin -c ../probes.c", "-c ../replay.c",
+		"-shared ../runtime.c ../faults.c ../fuzzing.c ../rerun.c ../drivers.c probes.o -ldl -o libflawgraft.so",
 	}
 	script := "set -e"
 	for _, call := range calls {

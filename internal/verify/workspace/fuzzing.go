@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/flawgraft/flawgraft/internal/verify/fuzz"
 	"github.com/flawgraft/flawgraft/internal/verify/sandbox"
 	"github.com/flawgraft/flawgraft/internal/verify/sanitizer"
 	"github.com/flawgraft/flawgraft/internal/verify/toolchain"
@@ -24,9 +25,14 @@ var ErrStopped = errors.New("the program does not take inputs")
 const (
 	LargestInput = 1 << 16
 
-	variantAt, sizeAt, timeAt, freshAt, inputAt = 0, 4, 8, 12, 16
-	coverageAt                                  = inputAt + LargestInput
-	marksAt                                     = coverageAt + 1<<14
+	variantAt, sizeAt, timeAt, freshAt, wantsComparisonsAt, inputAt = 0, 4, 8, 12, 13, 16
+
+	blocksAt                       = inputAt + LargestInput
+	comparisonCountAt, coverageAt  = blocksAt + 4, blocksAt + 8
+	comparisonsAt                  = coverageAt + 1<<15
+	mostComparisons                = 2048
+	comparisonSize, longestOperand = 64, 29
+	marksAt                        = comparisonsAt + mostComparisons*comparisonSize
 )
 
 // fuzzingOptions trade what only a report's text needs for speed.
@@ -48,8 +54,9 @@ type Execution struct {
 	// Report is the principal one, if there is any. Its frames have no names.
 	Report *sanitizer.Report
 	// IsStopped is set if the run used up its time.
-	IsStopped       bool
-	Coverage, Marks []byte
+	IsStopped bool
+	Marks     []byte
+	fuzz.Trace
 }
 
 // IsClean reports whether the run ended in time, and drew no report.
@@ -72,7 +79,9 @@ func (t *Tree) StartFuzzing(ctx context.Context, c sandbox.Command, o RunOptions
 		env[i] += fuzzingOptions
 	}
 	o.SkipsLeaks = true
-	c = t.localCommand(c, slices.Concat(env, o.Env("", 0), []string{"FLAWGRAFT_FUZZ=1", "FLAWGRAFT_FUZZ_FILE=" + file}))
+	// Symbols that are bound lazily would be bound again for each input.
+	env = append(env, "FLAWGRAFT_FUZZ=1", "FLAWGRAFT_FUZZ_FILE="+file, "LD_BIND_NOW=1")
+	c = t.localCommand(c, slices.Concat(env, o.Env("", 0)))
 	if err = errors.Join(append(faults[:], empty(t.Shared("logs")))...); err == nil {
 		x.process, err = t.box.Start(c, o.Limits, theirs[:]...)
 	}
@@ -115,23 +124,35 @@ func (x *Executor) await() (syscall.WaitStatus, error) {
 // NoVariant runs the original.
 const NoVariant = -1
 
-// Run runs an input with a variant on, within some processor time. With isFresh, the process has run no other.
-func (x *Executor) Run(input []byte, variant int, most time.Duration, isFresh bool) (Execution, error) {
+// Request says how to run an input.
+type Request struct {
+	Variant int
+	MostCPU time.Duration
+	// IsFresh asks for a process that has run no other input.
+	IsFresh, WantsComparisons bool
+}
+
+// Run runs an input.
+func (x *Executor) Run(input []byte, r Request) (Execution, error) {
 	put := func(at, number int) { binary.NativeEndian.PutUint32(x.arena[at:], uint32(number)) }
-	put(variantAt, variant)
-	put(sizeAt, copy(x.arena[inputAt:coverageAt], input))
-	put(timeAt, int(most.Microseconds()))
+	put(variantAt, r.Variant)
+	put(sizeAt, copy(x.arena[inputAt:blocksAt], input))
+	put(timeAt, int(r.MostCPU.Microseconds()))
 	put(freshAt, 0)
-	if isFresh {
-		binary.NativeEndian.PutUint16(x.arena[freshAt:], 1)
+	if r.IsFresh {
+		x.arena[freshAt] = 1
 	}
-	clear(x.arena[coverageAt:])
+	if r.WantsComparisons {
+		x.arena[wantsComparisonsAt] = 1
+	}
+	clear(x.arena[blocksAt:comparisonsAt])
+	clear(x.arena[marksAt:])
 	if _, err := x.requests.Write([]byte{0}); err != nil {
 		return Execution{}, ErrStopped
 	}
 	status, err := x.await()
 	e := Execution{
-		Coverage: x.arena[coverageAt:marksAt], Marks: x.arena[marksAt:],
+		Trace: x.trace(), Marks: x.arena[marksAt:],
 		IsStopped: status.Signaled() && (status.Signal() == syscall.SIGPROF || status.Signal() == syscall.SIGALRM),
 	}
 	if written, _ := x.reports.Seek(0, io.SeekCurrent); written > 0 {
@@ -143,6 +164,25 @@ func (x *Executor) Run(input []byte, variant int, most time.Duration, isFresh bo
 		_ = x.reports.Truncate(0)
 	}
 	return e, err
+}
+
+// trace takes nothing on trust, as a flawed program may have written anywhere.
+func (x *Executor) trace() fuzz.Trace {
+	t := fuzz.Trace{
+		Coverage: x.arena[coverageAt:comparisonsAt], Blocks: int(binary.NativeEndian.Uint32(x.arena[blocksAt:])),
+	}
+	count := min(binary.NativeEndian.Uint32(x.arena[comparisonCountAt:]), mostComparisons)
+	for entry := range slices.Chunk(x.arena[comparisonsAt:][:count*comparisonSize], comparisonSize) {
+		const isNumberAt, sizesAt, operandsAt = 2, 4, 6
+		c := fuzz.Comparison{
+			Site: binary.NativeEndian.Uint16(entry), IsNumber: binary.NativeEndian.Uint16(entry[isNumberAt:]) != 0,
+		}
+		for side := range c.Operands {
+			c.Operands[side] = string(entry[operandsAt+side*longestOperand:][:min(entry[sizesAt+side], longestOperand)])
+		}
+		t.Comparisons = append(t.Comparisons, c)
+	}
+	return t
 }
 
 // Stop ends the program.

@@ -235,7 +235,7 @@ static int locate_hooks(struct dl_phdr_info *module, size_t size, void *unused)
 {
 	struct stat status;
 	const char *path = *module->dlpi_name ? module->dlpi_name : "/proc/self/exe";
-	int fd = strncmp(path, "/lib", 4) && strncmp(path, "/usr/", 5) ? open(path, O_RDONLY) : -1;
+	int fd = is_of_system(path) ? -1 : open(path, O_RDONLY);
 	char *file = fstat(fd, &status) ? MAP_FAILED : mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 	close(fd);
 	if (file == MAP_FAILED)

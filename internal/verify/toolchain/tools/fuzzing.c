@@ -11,33 +11,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { COVERAGE_BITS = 14, CLEAR_OF_THE_PROGRAM = 200 };
-
 static struct arena {
 	int32_t variant;
 	uint32_t size, microseconds;
 	/* wants_fresh asks for a process that has run no input, and is_handed_back says that one which had has left. */
-	uint16_t wants_fresh, is_handed_back;
-	uint8_t input[LARGEST_INPUT], coverage[1 << COVERAGE_BITS], marks[];
+	uint8_t wants_fresh, wants_comparisons, is_handed_back, unused;
+	uint8_t input[LARGEST_INPUT];
+	struct trace trace;
+	uint8_t marks[];
 } *arena;
 
 int is_fuzzing;
 static size_t arena_size;
 static int requests, replies, reports, is_child;
-static uint8_t *coverage;
-static uint32_t last_block;
-
-/* Counts the edge from the last basic block. */
-void __wrap___sanitizer_cov_trace_pc(void)
-{
-	const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-	if (coverage) {
-		uint32_t block = (uintptr_t)__builtin_return_address(0) * golden_ratio >> (64 - COVERAGE_BITS);
-		uint8_t *count = &coverage[block ^ last_block];
-		*count += *count < UINT8_MAX;
-		last_block = block >> 1;
-	}
-}
 
 static int moved(int fd)
 {
@@ -101,21 +87,10 @@ const uint8_t *flawgraft_next_input(size_t *size)
 	struct itimerval timer = {.it_value = {arena->microseconds / MILLION, arena->microseconds % MILLION}};
 	setitimer(ITIMER_PROF, &timer, NULL);
 	alarm(SECONDS_ASLEEP + timer.it_value.tv_sec);
-	switch_variant(arena->variant, arena->marks, arena_size - sizeof *arena);
-	coverage = arena->coverage, last_block = 0;
+	switches = (struct switches){.active = arena->variant, .marks = arena->marks, .count = arena_size - sizeof *arena};
+	start_trace(&arena->trace, arena->wants_comparisons);
 	*size = arena->size < LARGEST_INPUT ? arena->size : LARGEST_INPUT;
 	return arena->input;
-}
-
-/* For a program that reads a file, each child writes that file before main. */
-static void fuzz_file(const char *path)
-{
-	size_t size;
-	const uint8_t *data = flawgraft_next_input(&size);
-	int fd = open(path, O_WRONLY | O_CREAT, 0666);
-	if (fd < 0 || write(fd, data, size) != (ssize_t)size || ftruncate(fd, size) || close(fd))
-		_exit(127);
-	lseek(STDIN_FILENO, 0, SEEK_SET);
 }
 
 void start_fuzzing(void)
@@ -130,6 +105,4 @@ void start_fuzzing(void)
 	requests = moved(REQUESTS), replies = moved(REPLIES), reports = moved(REPORTS), is_fuzzing = 1;
 	int nowhere = open("/dev/null", O_WRONLY);
 	dup2(nowhere, STDOUT_FILENO), dup2(nowhere, STDERR_FILENO), close(nowhere);
-	if (setting("FLAWGRAFT_FUZZ_FILE"))
-		fuzz_file(setting("FLAWGRAFT_FUZZ_FILE"));
 }

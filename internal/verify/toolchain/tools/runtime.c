@@ -1,4 +1,4 @@
-/* The switches of the mutant schemata, the record of a process, the watchdog and the fork server. */
+/* The record of a process, the watchdog and the fork server. */
 #include "runtime.h"
 #include <dlfcn.h>
 #include <errno.h>
@@ -17,15 +17,18 @@
 #include <unistd.h>
 
 struct record *record;
-static uint8_t *variant_marks;
 static size_t variants, room;
-static int active = -1;
 static pid_t recorded_process;
 
 const char *setting(const char *name)
 {
 	const char *value = getenv(name);
 	return value && *value ? value : NULL;
+}
+
+int is_of_system(const char *module)
+{
+	return !strncmp(module, "/lib", 4) || !strncmp(module, "/usr/", 5);
 }
 
 /* The loaded modules in which no switch has run yet. */
@@ -35,7 +38,7 @@ static struct {
 static size_t modules;
 
 /* Notes the first switch that runs in each module. Only those have to be rebuilt for a variant. */
-static void note_switch(size_t address)
+void note_switch(size_t address)
 {
 	static size_t last_page;
 	if (address >> 12 == __atomic_load_n(&last_page, __ATOMIC_RELAXED))
@@ -48,29 +51,6 @@ static void note_switch(size_t address)
 			snprintf(text, sizeof text, "%zx", idle[i].base);
 			note('H', text);
 		}
-}
-
-/* Notes what the run has seen of a variant, and tells whether that variant is switched on. */
-int flawgraft_on(int variant, int marks)
-{
-	if (modules)
-		note_switch((size_t)__builtin_return_address(0));
-	if ((size_t)variant < variants && (variant_marks[variant] & marks) != marks)
-		__atomic_fetch_or(&variant_marks[variant], marks, __ATOMIC_RELAXED);
-	return variant == active;
-}
-
-void switch_variant(int variant, uint8_t *marks, size_t count)
-{
-	active = variant, variant_marks = marks, variants = count;
-}
-
-/* Passes on a truth value, and sets marks if it is the one for which the variant acts differently. */
-int flawgraft_when(int variant, int marks, int infecting, int value)
-{
-	if (value == infecting)
-		flawgraft_on(variant, marks);
-	return value;
 }
 
 void flawgraft_note_harness(void)
@@ -177,7 +157,7 @@ static void start_record(const char *folder, size_t count, int argc, char **argv
 	if (start == MAP_FAILED)
 		return;
 	madvise(start, size, MADV_RANDOM); /* or the kernel reads ahead through the hole */
-	record = start, variant_marks = record->marks, variants = count;
+	record = start, switches.marks = record->marks, switches.count = variants = count, switches.notes_modules = 1;
 	room = size - sizeof *record - count, recorded_process = getpid();
 	note_link('P', "/proc/self/exe");
 	note_link('D', "/proc/self/cwd");
@@ -283,7 +263,7 @@ __attribute__((constructor)) static void start(int argc, char **argv)
 	if (setting("FLAWGRAFT_SERVE"))
 		serve(argc, argv);
 	if ((value = setting("FLAWGRAFT_VARIANT")))
-		active = atoi(value);
+		switches.active = atoi(value);
 	if ((value = setting("FLAWGRAFT_RECORDS")) && setting("FLAWGRAFT_COUNT"))
 		start_record(value, atoi(setting("FLAWGRAFT_COUNT")), argc, argv);
 	if ((value = setting("FLAWGRAFT_WATCHDOG")))

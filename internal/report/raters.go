@@ -21,8 +21,11 @@ type rated struct {
 }
 
 func readRealism(folder string, labels *label.Set) (results []rated, err error) {
+	if len(labels.Raters) == 0 { // there is no result, whatever the study's file holds
+		return nil, nil
+	}
 	study, err := realism.Read(folder)
-	if study == nil || len(labels.Raters) == 0 {
+	if study == nil {
 		return nil, err
 	}
 	functions, err := labelledFunctions(folder, labels)

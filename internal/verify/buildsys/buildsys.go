@@ -183,7 +183,7 @@ func autotools(files fs.FS) (plans []Plan) {
 
 // testTarget returns a Makefile's target for its tests, or nothing.
 func testTarget(makefile string) string {
-	for _, target := range []string{"check", "test", "tests", "runtests", "unittest"} {
+	for _, target := range []string{"check", "test", "tests", "runtests", "unittest", "regress"} {
 		if regexp.MustCompile(`(?m)^(?:[\w-]+ +)*` + target + `(?: +[\w-]+)* *::?(?:[^=]|$)`).MatchString(makefile) {
 			return target
 		}
@@ -192,17 +192,25 @@ func testTarget(makefile string) string {
 }
 
 func plainMake(files fs.FS) []Plan {
-	makefile, build := text(files, "GNUmakefile", "makefile", "Makefile"), "make -k"
+	makefile, run, configure := text(files, "GNUmakefile", "makefile", "Makefile"), "make -k", ""
 	if text(files, "configure.ac", "configure.in") != "" || strings.HasPrefix(makefile, "# CMAKE generated") {
 		return nil
 	} else if text(files, "configure") != "" {
-		makefile, build = makefile+text(files, "Makefile.in"), "./configure && make -k"
+		makefile, configure = makefile+text(files, "Makefile.in"), "./configure && "
+	} else if text(files, "configure.sh") != "" && makefile == "" {
+		makefile, configure = text(files, "Makefile.in"), "sh ./configure.sh && "
+	}
+	for _, name := range []string{"Makefile.linux", "Makefile.unix", "makefile.unix", "Makefile.gcc"} {
+		if makefile == "" && text(files, name) != "" {
+			makefile, run = text(files, name), "make -k -f "+name
+		}
 	}
 	if makefile == "" {
 		return nil
 	}
+	build := configure + run
 	if target := testTarget(makefile); target != "" {
-		return []Plan{{"Make", build, "make -k " + target}}
+		return []Plan{{"Make", build, run + " " + target}}
 	}
 	for _, folder := range []string{"test", "tests"} {
 		if inner := text(files, path.Join(folder, "[Mm]akefile")); inner != "" {

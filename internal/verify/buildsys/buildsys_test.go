@@ -32,6 +32,11 @@ func TestDetect(t *testing.T) {
 		},
 		{map[string]string{"configure": "x", "Makefile.in": "all test: x"}, "Make", "./configure &&", "make -k test"},
 		{
+			map[string]string{"configure.sh": "x", "Makefile.in": "regress: x", "cmake/CMakeLists.txt": "add_test(t)"},
+			"Make", "sh ./configure.sh &&", "make -k regress",
+		},
+		{map[string]string{"Makefile.unix": "test: x"}, "Make", "-f Makefile.unix", "make -k -f Makefile.unix test"},
+		{
 			map[string]string{"Makefile": "check := 1\ncheck-style:", "tests/Makefile": "all:"},
 			"Make", "make -k", "make -k -C tests",
 		},

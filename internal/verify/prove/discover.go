@@ -308,6 +308,7 @@ func (s *session) try(ctx context.Context, w *worker, c *candidate) error {
 	// Unless the suite passed or was stopped, a status other than 0 cannot be taken for the expected one.
 	case r.Status != 0 && (p == nil || !c.suite.onOriginal.Succeeded() && c.suite.onOriginal.Exceeded == nil):
 		c.reason = s.advised(r.String(), r, c.test)
+		s.locked(func() { s.starts = append(s.starts, c.test) }) // a driver can end it before it fails
 	case r.Status != status || p != nil && !p.Exited || len(r.Processes) == 0:
 		c.reason = "does not end alone as it does in its suite"
 	case len(r.Processes) == 1 && r.Processes[0].IsHarness && p == nil && c.input != nil:

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/flawgraft/flawgraft/internal/c/testcode"
 	"github.com/flawgraft/flawgraft/internal/run/shell"
@@ -37,27 +38,35 @@ func harnessesIn(d *compdb.Database, exists func(path string) bool) (programs []
 // linkHarnesses builds the harnesses that a project has but its build leaves out, and adds those that link to the
 // build command.
 func (s *session) linkHarnesses(ctx context.Context, t *workspace.Tree) error {
-	const most = 8
+	const most, partsForHarnesses = 16, 12
 	if len(s.harnesses) > 0 {
 		return nil
 	}
-	var sources []string
+	var sources, others []string
 	if err := eachSource(s.source.Snapshot, func(_ srctree.Entry, name, text string) {
 		if !strings.HasPrefix(filepath.Ext(name), ".h") && definesHarness.MatchString(text) {
 			sources = append(sources, name)
+		} else if filepath.Ext(name) == ".c" && testcode.Of(name) == testcode.Fuzz && !definesMain.MatchString(text) {
+			others = append(others, name)
 		}
 	}); err != nil {
 		return err
 	}
 	flags, library := s.libraryWords(t)
+	began, length := time.Now(), s.share(partsForHarnesses)
 	for _, source := range sources[:min(most, len(sources))] {
-		compiler := "$CC"
-		if filepath.Ext(source) != ".c" {
-			compiler = "$CXX"
+		if time.Since(began) > length {
+			break
 		}
-		line := fmt.Sprintf("%s -w %s $LIB_FUZZING_ENGINE -o %s", compiler,
-			shell.Quote(slices.Concat(flags, []string{source}, library)...), shell.Quote(source+".flawgraft"))
+		line := harnessCommand(source, flags, library)
 		r, err := t.Build(ctx, s.shell(line))
+		// Harnesses often share some code that lies beside them.
+		if helpers := slices.DeleteFunc(slices.Clone(others), func(name string) bool {
+			return filepath.Dir(name) != filepath.Dir(source)
+		}); err == nil && len(helpers) > 0 && strings.Contains(r.Stderr, "undefined reference") {
+			line = harnessCommand(source, flags, append(helpers, library...))
+			r, err = t.Build(ctx, s.shell(line))
+		}
 		if err != nil {
 			return err
 		} else if !r.Succeeded() {
@@ -68,6 +77,15 @@ func (s *session) linkHarnesses(ctx context.Context, t *workspace.Tree) error {
 		s.build = fmt.Sprintf("(%s\n); built=$?; %s && (exit $built)", s.build, line)
 	}
 	return s.readDatabase(t, t.Shared("steps"))
+}
+
+func harnessCommand(source string, flags, library []string) string {
+	compiler := "$CC"
+	if filepath.Ext(source) != ".c" {
+		compiler = "$CXX"
+	}
+	return fmt.Sprintf("%s -w %s $LIB_FUZZING_ENGINE -o %s", compiler,
+		shell.Quote(slices.Concat(flags, []string{source}, library)...), shell.Quote(source+".flawgraft"))
 }
 
 // libraryWords returns the preprocessor flags of the project's library, and what to link for it.

@@ -64,10 +64,17 @@ func Headline(err error) string {
 	return strings.TrimSuffix(strings.Join(strings.Fields(first+" "+missing), " "), ":")
 }
 
-// errStrict is for a detected build that its authors' compiler passed, and ours does not.
-var errStrict = errors.New("the original draws a warning that its -Werror refuses")
+// remedy is a flag for a detected build that its authors' compiler passed, and ours does not. It is an error that asks
+// for another try.
+type remedy struct{ symptom, cause, flag string }
 
-const lenientFlag = "-Wno-error"
+func (r remedy) Error() string { return r.cause + "; adding " + r.flag }
+
+var remedies = []remedy{
+	{"[-Werror", "the original draws a warning that its -Werror refuses", "-Wno-error"},
+	{"recompile with -fPIC", "with the sanitizers, the objects do not fit in a shared library", "-fPIC"},
+	{"multiple definition of", "the original defines a variable in several files", "-fcommon"},
+}
 
 // buildOriginal tries each plan until one gives a test that passes, and sets up the workers.
 func (s *session) buildOriginal(ctx context.Context) error {
@@ -82,10 +89,9 @@ func (s *session) buildOriginal(ctx context.Context) error {
 	var firstFault error
 	for i, plan := range plans {
 		err := s.tryPlan(ctx, plan)
-		if errors.Is(err, errStrict) {
-			s.Progress.Warn(err.Error() + "; adding " + lenientFlag)
-			err = s.tools.Extend(ctx, lenientFlag)
-			if err == nil {
+		for r := (remedy{}); errors.As(err, &r); {
+			s.Progress.Warn(r.Error())
+			if err = s.tools.Extend(ctx, r.flag); err == nil {
 				err = s.tryPlan(ctx, plan)
 			}
 		}
@@ -128,9 +134,11 @@ func (s *session) tryPlan(ctx context.Context, plan buildsys.Plan) (err error) {
 	buildErr := s.runBuild(ctx, t)
 	s.buildTime = time.Since(began)
 	if failure, failed := errors.AsType[*buildError](buildErr); failed {
-		if plan.System != "" && strings.Contains(failure.words, "[-Werror") &&
-			!slices.Contains(s.tools.ExtraFlags, lenientFlag) {
-			return errStrict
+		for _, r := range remedies {
+			if plan.System != "" && strings.Contains(failure.words, r.symptom) &&
+				!slices.Contains(s.tools.ExtraFlags, r.flag) {
+				return r
+			}
 		}
 		buildErr = fmt.Errorf("%s does not build: %w", s.Project, buildErr)
 	} else if buildErr != nil {
@@ -222,7 +230,8 @@ func (s *session) runSuite(ctx context.Context, t *workspace.Tree, suite *test, 
 	if !s.hasBudget() {
 		return t.Run(ctx, suite.Command, o)
 	}
-	o.MostCPU = max(s.share(partsForProgram), time.Second)
+	suite.mostCPU = max(s.share(partsForProgram), time.Second)
+	o.MostCPU = suite.mostCPU
 	for try := 1; ; try++ {
 		o.Wall = min(s.Timeout, s.share(partsForSuites*min(suites, partsForSuites)))
 		r, err := t.Run(ctx, suite.Command, o)
@@ -232,6 +241,8 @@ func (s *session) runSuite(ctx context.Context, t *workspace.Tree, suite *test, 
 		}
 	}
 }
+
+func wasStopped(p *toolchain.Process) bool { return !p.Exited }
 
 func passes(p *toolchain.Process) bool { return p.Exited && p.Status == 0 }
 
@@ -249,7 +260,7 @@ func (s *session) checkSuites() error {
 		return t.isTemplate || slices.ContainsFunc(t.onOriginal.Processes, passes) ||
 			t.onOriginal.Succeeded() && len(t.onOriginal.Processes) > 0 ||
 			s.hasBudget() && s.fuzzes() && len(t.onOriginal.Reports) == 0 &&
-				slices.ContainsFunc(t.onOriginal.Processes, func(p *toolchain.Process) bool { return !p.Exited })
+				slices.ContainsFunc(t.onOriginal.Processes, wasStopped)
 	}):
 		return nil
 	}

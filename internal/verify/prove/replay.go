@@ -30,9 +30,7 @@ type Replayed struct {
 // Replay repeats the proof of a job's one variant. It builds the project twice from its source, with the build
 // command alone, so it relies on no schemata, batch or fork server. The job's compiler, if set, replaces the proof's.
 func Replay(ctx context.Context, job *Job) (*Replayed, error) {
-	site := job.Sites[0]
-	finding, o := site.Evidence.Finding, *job.Options
-	proof := finding.Proof
+	proof, o := job.Sites[0].Evidence.Finding.Proof, *job.Options
 	if len(proof.Flags) == 0 || len(proof.Command) == 0 || !toolchain.Profile(proof.Flags[0]).CanProve() {
 		return nil, errors.New("its proof is damaged: it names no sanitizer or no command")
 	}
@@ -62,11 +60,32 @@ func Replay(ctx context.Context, job *Job) (*Replayed, error) {
 	}
 	defer s.space.Close()
 	s.build, s.original = s.restored(proof.Build), s.source
-	t := &test{stimulus: s.stimulusOf(proof)}
+	// The test commands are run only for what they leave behind, and that is seldom a slow program's work.
+	const quick = 300 * time.Millisecond
+	r := &replayer{session: s, mostCPU: quick}
+	result, err := r.replay(ctx)
+	if (err != nil || !result.Holds) && r.hasStopped && ctx.Err() == nil {
+		s.Progress.Stage("trying again, with the slow tests run first")
+		return (&replayer{session: s}).replay(ctx)
+	}
+	return result, err
+}
+
+// replayer is one try at repeating a proof.
+type replayer struct {
+	*session
+	// mostCPU, if set, bounds each program of the commands that prepare the run. hasStopped is set if one did not end.
+	mostCPU    time.Duration
+	hasStopped bool
+}
+
+func (s *replayer) replay(ctx context.Context) (*Replayed, error) {
+	site := s.Sites[0]
+	finding := site.Evidence.Finding
+	t := &test{stimulus: s.stimulusOf(finding.Proof)}
 
 	s.Progress.Stage("building and running the original")
-	original, prepared,
-		err := s.replayOn(ctx, t, nil, s.trustedLimits(), workspace.RunOptions{Limits: s.trustedLimits()})
+	original, prepared, err := s.replayOn(ctx, t, nil, s.trustedLimits(), workspace.RunOptions{Limits: s.trustedLimits()})
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +125,7 @@ func (s *session) compare(finding *schema.Finding, t *test, original, variant *w
 }
 
 // replayOn builds the project with some files replaced, and runs a test there. It also returns what preparing took.
-func (s *session) replayOn(ctx context.Context, t *test, texts map[string]string, preparing sandbox.Limits,
+func (s *replayer) replayOn(ctx context.Context, t *test, texts map[string]string, preparing sandbox.Limits,
 	o workspace.RunOptions) (_ *workspace.Result, prepared sandbox.Ending, _ error) {
 	in, buildErr := s.buildFresh(ctx, texts)
 	defer in.Remove()
@@ -116,10 +135,13 @@ func (s *session) replayOn(ctx context.Context, t *test, texts map[string]string
 	}
 	preparing.FileSize = s.space.BuildLimits.FileSize
 	for _, line := range s.Tests {
-		r, err := in.Run(ctx, s.shell(s.restored(line)), workspace.RunOptions{Limits: preparing})
+		r, err := in.Run(ctx, s.shell(s.restored(line)), workspace.RunOptions{
+			Limits: preparing, Record: true, Controls: toolchain.Controls{MostCPU: s.mostCPU},
+		})
 		if err != nil {
 			return nil, prepared, err
 		}
+		s.hasStopped = s.hasStopped || slices.ContainsFunc(r.Processes, wasStopped)
 		prepared.CPU, prepared.Wall = prepared.CPU+r.CPU, prepared.Wall+r.Wall
 	}
 	o.Record = true

@@ -186,7 +186,9 @@ func (s *session) buildWithSwitches(ctx context.Context, files [][]*variant, how
 	if s.schemata, err = t.Freeze(); err != nil {
 		return err
 	}
-	s.symbols = s.schemata.Symboliser()
+	if s.symbols = s.schemata.Symboliser(); how >= afresh {
+		s.idle = slices.DeleteFunc(s.idlePrograms(), func(path string) bool { return !s.schemata.Has(path) })
+	}
 	for _, w := range s.workers {
 		if w.schemata, err = s.space.NewTree(s.schemata); err != nil {
 			return err
@@ -248,11 +250,16 @@ func (s *session) record(ctx context.Context, in *workspace.Tree, suite *test, h
 		l.Wall = min(l.Wall, before.Wall)
 	}
 	o := workspace.RunOptions{Limits: l, Record: true, Variants: s.markCount}
-	o.KeepsSince = time.Now()
+	// The switches slow a program down, and one that was stopped would be again.
+	const slowdown = 3
+	if o.KeepsSince, o.MostCPU = time.Now(), suite.mostCPU; !slices.ContainsFunc(before.Processes, wasStopped) {
+		o.MostCPU *= slowdown
+	}
 	r, err := in.Run(ctx, suite.Command, o)
 	switch {
 	case err != nil:
 		return err
+	case s.hasBudget() && how < afresh && slices.ContainsFunc(before.Processes, wasStopped) && len(r.Processes) > 0:
 	case how < afresh && (r.Status != before.Status || len(r.Processes) < len(before.Processes)):
 		return workspace.ErrUnexplained
 	case hasSwitches && before.Succeeded() && !r.Succeeded():

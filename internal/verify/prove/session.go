@@ -68,7 +68,7 @@ type session struct {
 	searches  []*search
 	// While either is set, a search with nothing left to try may yet get more.
 	mayGetTests, awaitsFaultPlan bool
-	// starts are the tests of which only the beginning was run.
+	// starts are the tests of which only the beginning can be used.
 	starts []*test
 	// idle are the programs that no suite runs, and that the schemata have.
 	idle []string

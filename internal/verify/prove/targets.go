@@ -29,7 +29,7 @@ type target struct {
 	template  stimulus
 	baseline  baseline
 	isHarness bool
-	// isOfStart is set if its test is too slow to run to the end.
+	// isOfStart is set if its test cannot be run to its end.
 	isOfStart bool
 	seeds     []fuzz.Input
 	shape     fuzz.Shape

@@ -56,6 +56,8 @@ type test struct {
 	// These are for suites. A template only shows how to run a program on the corpus.
 	onOriginal, onSchemata *workspace.Result
 	isTemplate, isClean    bool
+	// mostCPU, if set, is when each of its programs is stopped.
+	mostCPU time.Duration
 	// isUnrecorded is set for a suite that was too slow to run on the schemata, so that its programs have no marks.
 	isUnrecorded bool
 	// litter is what the suites leave in a tree. It is set for a suite that fails if it finds that there.

@@ -212,11 +212,12 @@ func (t *Toolchain) wrap(name string, c compiler, extraFlags []string) error {
 	t.isClang[name] = c.isClang
 	// With the earlier PATH, a compiler that is itself a wrapper does not find this one again.
 	script := fmt.Sprintf(`#!/bin/sh
-engine=%s
+engine=%s is_chosen=%s
 plain() { PATH=%s exec %s "$@"; }
-compile() { plain "$@" %s; }
+compile() { plain "$@" %s $last; }
 link() { compile "$@" %s; }
-%s`, shell.Quote(engine), shell.Quote(os.Getenv("PATH")), shell.Quote(c.words...),
+%s`, shell.Quote(engine), switchedOn[c.version == t.Version], shell.Quote(os.Getenv("PATH")),
+		shell.Quote(c.words...),
 		shell.Quote(flags...)+varying, shell.Quote(link...), body)
 	return os.WriteFile(filepath.Join(t.Bin(), name), []byte(script), 0o777)
 }

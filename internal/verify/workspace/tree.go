@@ -86,7 +86,11 @@ func (t *Tree) Write(name, text string) error {
 		if info, err := root.Lstat(name); err == nil && info.Mode()&fs.ModeNamedPipe != 0 {
 			_ = root.Remove(name)
 		}
-		return cmp.Or(root.MkdirAll(filepath.Dir(name), 0o777), root.WriteFile(name, []byte(text), 0o666))
+		err := cmp.Or(root.MkdirAll(filepath.Dir(name), 0o777), root.WriteFile(name, []byte(text), 0o666))
+		if errors.Is(err, syscall.ETXTBSY) { // a fork server runs it
+			err = cmp.Or(root.Remove(name), root.WriteFile(name, []byte(text), 0o777))
+		}
+		return err
 	})
 }
 

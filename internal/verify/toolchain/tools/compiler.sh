@@ -1,6 +1,6 @@
 # Stands in for a compiler. It adds the sanitizers after the project's own flags, so that a Makefile which
-# ignores CFLAGS still gets them, and notes each call. $engine, plain(), compile() and link() are defined above.
-quiet= is_probe= has_input= stops_early= is_harness= undefined=
+# ignores CFLAGS still gets them, and notes each call. $engine, $is_chosen, plain(), compile() and link() are defined above.
+quiet= is_probe= has_input= has_source= last= stops_early= is_harness= undefined=
 classify() {
 	case $1 in
 	-c | -S | -E | -M | -MM | -fsyntax-only | -r | -nostartfiles) stops_early=1 ;;
@@ -9,6 +9,7 @@ classify() {
 	@*) for word in $(tr -d "\"'" <"${1#@}"); do classify "$word"; done ;;
 	*)
 		has_input=1
+		case $1 in *.c | *.cc | *.cpp | *.cxx) has_source=1 ;; esac
 		case $1 in conftest.c | conftest.cpp | conftest.o) is_probe=1 ;; esac
 		# Switches draw warnings, which the project may treat as errors.
 		case $FLAWGRAFT_QUIET in *"/${1##*/}/"*) quiet=-w ;; esac
@@ -41,6 +42,8 @@ for argument; do
 	*) set -- "$@" "$argument" ;;
 	esac
 done
+# The system's libtool links with gcc, whatever has compiled. A program cannot have the sanitizers of both.
+[ "$undefined" ] && [ -z "$has_source$is_chosen" ] && last=-fno-sanitize=all
 [ "$stops_early" ] && compile "$@" $quiet
 [ "$is_harness" ] && [ -z "$undefined" ] && link "$@" $quiet "$engine"
 link "$@" $quiet $undefined

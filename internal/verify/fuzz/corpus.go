@@ -68,17 +68,19 @@ type Corpus struct {
 	made       int
 }
 
-// NewCorpus starts with the tiny inputs, which no mutation of a seed is sure to reach, and then with the seeds.
+// NewCorpus starts with a few seeds, which show what any input does. The tiny inputs come next, as no mutation is sure
+// to reach them, and then the other seeds.
 func NewCorpus(seeds []Input, shape Shape, words *Dictionary, randomSeed uint64) *Corpus {
 	c := &Corpus{shape: shape, mutator: mutator{rand.New(rand.NewPCG(randomSeed, 0)), words.Words}}
 	c.hintsTried = map[hintKey]int{}
-	for _, tiny := range []string{"", "\x00", "a", "\xff\xff"} {
-		c.waiting = append(c.waiting, Input{Data: []byte(tiny)})
-	}
 	seeds = slices.SortedStableFunc(slices.Values(seeds), func(a, b Input) int { return len(a.Data) - len(b.Data) })
 	for _, seed := range seeds {
 		seed.IsSeed = len(seed.Data) < shape.Longest
 		c.waiting = append(c.waiting, seed)
+	}
+	const firstSeeds = 8
+	for _, tiny := range []string{"\xff\xff", "a", "\x00", ""} {
+		c.waiting = slices.Insert(c.waiting, min(firstSeeds, len(seeds)), Input{Data: []byte(tiny)})
 	}
 	return c
 }

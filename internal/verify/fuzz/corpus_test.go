@@ -12,7 +12,7 @@ func TestFindsWhatLiesBehindThreeChecks(t *testing.T) {
 	if len(words.Words) != 2 { // and the 0
 		t.Fatalf("the dictionary has %q", words.Words)
 	}
-	corpus := NewCorpus([]Input{{[]byte("some seed"), "seed.txt"}}, Shape{Longest: 64, IsText: true}, &words, 1)
+	corpus := NewCorpus([]Input{{Data: []byte("some seed"), From: "seed.txt"}}, Shape{Longest: 64, IsText: true}, &words, 1)
 	for range 50_000 {
 		input, counts := corpus.Next(), make([]byte, 8)
 		if len(input.Data) > 64 || bytes.IndexByte(input.Data, 0) >= 0 {
@@ -27,7 +27,31 @@ func TestFindsWhatLiesBehindThreeChecks(t *testing.T) {
 				return
 			}
 		}
-		corpus.Weigh(input, counts)
+		corpus.Weigh(input, Trace{Coverage: counts})
+	}
+	t.Error("no input came through")
+}
+
+// No dictionary has the two numbers, of which the second is compared only after the first.
+func TestSolvesComparisons(t *testing.T) {
+	corpus := NewCorpus([]Input{{Data: []byte("0123456789")}}, Shape{Longest: 64}, new(Dictionary), 1)
+	for range 2000 {
+		input, trace := corpus.Next(), Trace{Coverage: make([]byte, 8)}
+		passed := 0
+		for ; passed < 2 && len(input.Data) >= 4*passed+4; passed++ {
+			found := reversed(string(input.Data[4*passed:][:4])) // the input is big-endian
+			wanted := []string{"\x9e\x37\x79\xb9", "\x85\xeb\xca\x6b"}[passed]
+			trace.Coverage[passed] = 1
+			trace.Comparisons = append(trace.Comparisons, Comparison{uint16(passed), true, [2]string{wanted, found}})
+			if found != wanted {
+				break
+			}
+		}
+		if passed == 2 {
+			return
+		} else if corpus.Weigh(input, trace) != Nothing {
+			corpus.Learn(trace.Comparisons)
+		}
 	}
 	t.Error("no input came through")
 }

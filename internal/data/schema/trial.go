@@ -146,6 +146,9 @@ type Driver struct {
 	Callers int `json:"callers"`
 }
 
+// TakesFile reports whether the bytes are passed in a file.
+func (d *Driver) TakesFile() bool { return d.Shape == ShapePath || d.Shape == ShapeFile }
+
 // Shape is how a function is told where its bytes end.
 type Shape string
 
@@ -155,6 +158,8 @@ const (
 	ShapeBuffer    Shape = "buffer"
 	ShapeIntBuffer Shape = "int-buffer" // its length has 32 bits
 	ShapeRange     Shape = "range"
+	ShapePath      Shape = "path" // of a file that holds them
+	ShapeFile      Shape = "file" // a stream that is open on such a file
 )
 
 // FailedCall is an injected fault: the Nth call, from 1, that the project's code makes of a library function.

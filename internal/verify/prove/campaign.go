@@ -1,6 +1,7 @@
 package prove
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -102,8 +103,7 @@ func (c *campaign) step(ctx context.Context, length time.Duration) (isDone bool,
 	length = min(length, c.left)
 	err = each(ctx, c.session, c.workers, func(w, _ *worker) error {
 		for ctx.Err() == nil {
-			hasTime := false
-			if c.locked(func() { hasTime = c.hasTime(began, length, len(c.hits())) }); !hasTime {
+			if !c.hasTime(began, length) {
 				break
 			}
 			t := c.take()
@@ -119,11 +119,22 @@ func (c *campaign) step(ctx context.Context, length time.Duration) (isDone bool,
 	c.left -= time.Since(began)
 	if err == nil {
 		c.shareFinds(c.crafted[known:])
-		err = c.confirmHits(ctx, c.hits())
+		err = c.confirmHits(ctx, (*hit).isCrafted, endless)
+	}
+	if len(c.hits(func(*hit) bool { return true })) > 0 { // these need no crafted input
+		c.onTests()
 	}
 	isDone = c.left <= 0 || !slices.ContainsFunc(c.targets, func(t *target) bool { return !t.isDone })
 	c.mayGetTests = !isDone
 	return isDone, err
+}
+
+// hasTime reports whether a step may go on looking. Confirming its hits may take twice as long as it was given.
+func (c *campaign) hasTime(began time.Time, length time.Duration) bool {
+	const usual = 300 * time.Millisecond
+	var hits int
+	c.locked(func() { hits = len(c.hits((*hit).isCrafted)) })
+	return time.Since(began) < length && cmp.Or(c.perHit, usual)*time.Duration(hits) <= 2*length
 }
 
 // serve gives a target one turn, and takes in what that has found.

@@ -135,6 +135,9 @@ func (s *session) callTargets() (targets []*target) {
 			}
 			const enough = 200
 			u := uses[at]
+			if port.TakesFile() && len(u.seeds) == 0 { // the tests may not have come to them all
+				s.addFilesLike(&u.seedList, s.originOfPassed(t, passing.Data, callers[0].File))
+			}
 			u.add(passing.Data, s.originOfPassed(t, passing.Data, callers[0].File))
 			u.calls = append(u.calls, testCall{t, passing, callers, slices.Contains(s.starts, t)})
 			u.bytes = max(u.bytes, min(len(passing.Data), enough))
@@ -200,6 +203,9 @@ func (c testCall) targets(port signature.Port, seeds []fuzz.Input) (targets []*t
 	shape := fuzz.Shape{Longest: len(c.Data), IsText: port.Shape == schema.ShapeString}
 	if port.MayGrow {
 		shape.Longest = longest
+	}
+	if port.TakesFile() {
+		shape.Longest = workspace.LargestInput
 	}
 	for _, callers := range []int{0, min(mostCallers, len(c.callers))} {
 		driver := port.Driver

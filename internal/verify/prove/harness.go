@@ -3,12 +3,14 @@ package prove
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/c/testcode"
 	"github.com/flawgraft/flawgraft/internal/run/shell"
 	"github.com/flawgraft/flawgraft/internal/verify/compdb"
@@ -42,12 +44,13 @@ func (s *session) linkHarnesses(ctx context.Context, t *workspace.Tree) error {
 	if len(s.harnesses) > 0 {
 		return nil
 	}
-	var sources, others []string
+	var sources, helpers []string
+	testCode := map[string]string{}
 	if err := eachSource(s.source.Snapshot, func(_ srctree.Entry, name, text string) {
 		if !strings.HasPrefix(filepath.Ext(name), ".h") && definesHarness.MatchString(text) {
 			sources = append(sources, name)
-		} else if filepath.Ext(name) == ".c" && testcode.Of(name) == testcode.Fuzz && !definesMain.MatchString(text) {
-			others = append(others, name)
+		} else if filepath.Ext(name) == ".c" && testcode.Is(name) && !definesMain.MatchString(text) {
+			testCode[name] = text
 		}
 	}); err != nil {
 		return err
@@ -58,13 +61,15 @@ func (s *session) linkHarnesses(ctx context.Context, t *workspace.Tree) error {
 		if time.Since(began) > length {
 			break
 		}
-		line := harnessCommand(source, flags, library)
+		line := harnessCommand(source, flags, slices.Concat(helpers, library))
 		r, err := t.Build(ctx, s.shell(line))
-		// Harnesses often share some code that lies beside them.
-		if helpers := slices.DeleteFunc(slices.Clone(others), func(name string) bool {
-			return filepath.Dir(name) != filepath.Dir(source)
-		}); err == nil && len(helpers) > 0 && strings.Contains(r.Stderr, "undefined reference") {
-			line = harnessCommand(source, flags, append(helpers, library...))
+		for err == nil && !r.Succeeded() {
+			more := definersOf(r.Stderr, testCode)
+			if len(more) == 0 {
+				break
+			}
+			helpers = append(helpers, more...)
+			line = harnessCommand(source, flags, slices.Concat(helpers, library))
 			r, err = t.Build(ctx, s.shell(line))
 		}
 		if err != nil {
@@ -77,6 +82,28 @@ func (s *session) linkHarnesses(ctx context.Context, t *workspace.Tree) error {
 		s.build = fmt.Sprintf("(%s\n); built=$?; %s && (exit $built)", s.build, line)
 	}
 	return s.readDatabase(t, t.Shared("steps"))
+}
+
+var undefinedName = regexp.MustCompile("undefined reference to [`'](\\w+)'")
+
+// definersOf takes out of some files those that define a function which the linker has missed. Harnesses often share
+// code with each other, or with the tests.
+func definersOf(complaint string, files map[string]string) (names []string) {
+	missed := map[string]bool{}
+	for _, match := range undefinedName.FindAllStringSubmatch(complaint, -1) {
+		missed[match[1]] = true
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		functions := syntax.Split(files[name]).Functions
+		if slices.ContainsFunc(functions, func(d syntax.Definition) bool { return missed[d.Name] }) {
+			names = append(names, name)
+			delete(files, name)
+			for _, d := range functions {
+				delete(missed, d.Name)
+			}
+		}
+	}
+	return names
 }
 
 func harnessCommand(source string, flags, library []string) string {

@@ -52,9 +52,6 @@ func IsPlentiful(weaknesses []string) bool {
 	return family == cwe.FamilyNull || family == cwe.FamilyLeak
 }
 
-// craftedWorth is how many times more a proof by crafted input counts.
-const craftedWorth = 5
-
 // worth is what a proof of the variant counts for, as time is shared out.
 func (s *session) worth(v *variant) float64 {
 	const lesser = 0.2
@@ -62,6 +59,15 @@ func (s *session) worth(v *variant) float64 {
 		return lesser
 	}
 	return 1
+}
+
+// worthOfHit counts a crafted input for far more, as a flaw that ordinary use does not hit is more like a real one.
+func (s *session) worthOfHit(q *search) float64 {
+	const more = 8
+	if q.hit.isCrafted() {
+		return more * s.worth(q.variant)
+	}
+	return s.worth(q.variant)
 }
 
 // accepts reports whether a report may prove a variant. Where the job chooses its samples, one that was not chosen as a

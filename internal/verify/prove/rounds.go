@@ -64,6 +64,8 @@ type rounds struct {
 	// waiting have not had their turn in this round.
 	all, waiting []*rivals
 	turn         time.Duration
+	// rounds counts those that are over.
+	rounds int
 }
 
 func (s *session) newRounds(all []*rivals, m ...means) *rounds {
@@ -83,42 +85,41 @@ func (r *rounds) step(ctx context.Context, length time.Duration) (isDone bool, e
 	if len(r.waiting) == 0 {
 		r.waiting = r.due()
 	}
-	var hits []*search
-	var found atomic.Int64
-	began := time.Now()
-	hasTime := func() bool { return r.hasTime(began, length, int(found.Load())) }
-	for hasTime() && len(r.waiting) > 0 && len(hits) < chunkSize {
+	began, earlier := time.Now(), r.rounds
+	// Screening can wait while there are hits for a whole step.
+	if len(r.waiting) > 0 && r.perHit*time.Duration(len(r.hits(r.owns))) > length && r.rounds > 0 {
+		return false, r.confirmHits(ctx, r.owns, length)
+	}
+	hasTime := func() bool { return time.Since(began) < length }
+	for hasTime() && len(r.waiting) > 0 && len(r.hits(r.owns)) < chunkSize {
 		chunk := r.waiting[:min(chunkSize, len(r.waiting))]
 		var served atomic.Int64
 		err := eachWhile(ctx, r.session, chunk, hasTime, func(w *worker, group *rivals) error {
-			err := r.serve(ctx, w, group)
-			if served.Add(1); group.hasHit() {
-				found.Add(1)
-			}
-			return err
+			served.Add(1)
+			return r.serve(ctx, w, group)
 		})
 		if err != nil {
 			return false, err
 		}
 		if r.waiting = r.waiting[served.Load():]; len(r.waiting) == 0 {
-			r.waiting, r.turn = r.due(), min(r.turn*growth, endless)
+			r.waiting, r.turn, r.rounds = r.due(), min(r.turn*growth, endless), r.rounds+1
 		}
-		hits = r.hits()
+		// What is cheap has been tried for all, so the dear can wait for another step.
+		if r.hasBudget() && r.rounds > earlier && len(r.hits(r.owns)) > 0 {
+			break
+		}
 	}
-	if err := r.confirmHits(ctx, hits); err != nil {
+	if err := r.confirmHits(ctx, r.owns, length); err != nil {
 		return false, err
 	}
 	if len(r.waiting) == 0 { // a hit may have come to nothing
 		r.waiting = r.due()
 	}
-	return len(r.waiting) == 0, nil
+	return len(r.waiting)+len(r.hits(r.owns)) == 0, nil
 }
 
-// hasTime reports whether a step may go on looking. Confirming its hits may take twice as long as it was given.
-func (s *session) hasTime(began time.Time, length time.Duration, hits int) bool {
-	const usual = 300 * time.Millisecond
-	return time.Since(began) < length && cmp.Or(s.perHit, usual)*time.Duration(hits) <= 2*length
-}
+// owns reports whether a hit is for these rounds to confirm.
+func (r *rounds) owns(h *hit) bool { return slices.Contains(r.means, byTests) || h.fail != nil }
 
 func (g *rivals) hasHit() bool {
 	return slices.ContainsFunc(g.searches, func(q *search) bool { return q.isOpen() && q.hit != nil })
@@ -152,21 +153,37 @@ func (r *rounds) serve(ctx context.Context, w *worker, group *rivals) error {
 	return nil
 }
 
-// hits returns the searches that await their repeat on a real build.
-func (s *session) hits() []*search {
-	return slices.DeleteFunc(slices.Clone(s.searches), func(q *search) bool { return !q.isOpen() || q.hit == nil })
+// hits returns the searches whose hit is of some kind, and awaits its repeat on a real build.
+func (s *session) hits(isOfKind func(*hit) bool) []*search {
+	return slices.DeleteFunc(slices.Clone(s.searches), func(q *search) bool {
+		return !q.isOpen() || q.hit == nil || !isOfKind(q.hit)
+	})
 }
 
-func (s *session) confirmHits(ctx context.Context, hits []*search) error {
-	if len(hits) > 0 {
-		defer func(began time.Time) { s.perHit = time.Since(began) / time.Duration(len(hits)) }(time.Now())
-	}
-	err := each(ctx, s, hits, func(w *worker, q *search) error { return s.runOwnTests(ctx, w, q) })
+// confirmHits repeats the hits of a kind for about so long. The others wait.
+func (s *session) confirmHits(ctx context.Context, isOfKind func(*hit) bool, length time.Duration) error {
+	err := each(ctx, s, s.hits(isOfKind), func(w *worker, q *search) error { return s.runOwnTests(ctx, w, q) })
 	if err != nil {
 		return err
 	}
-	dealt := batches(hits)
+	dealt := batches(s.hits(isOfKind))
 	// Should time run out, the builds that prove most have been made.
-	slices.SortStableFunc(dealt, func(a, b []*search) int { return len(b) - len(a) })
-	return each(ctx, s, dealt, func(w *worker, batch []*search) error { return s.confirmBatch(ctx, w, batch) })
+	worth := func(batch []*search) (sum float64) {
+		for _, q := range batch {
+			sum += s.worthOfHit(q)
+		}
+		return sum
+	}
+	slices.SortStableFunc(dealt, func(a, b []*search) int { return cmp.Compare(worth(b), worth(a)) })
+	var count atomic.Int64
+	began := time.Now()
+	err = eachWhile(ctx, s, dealt, func() bool { return time.Since(began) < length },
+		func(w *worker, batch []*search) error {
+			count.Add(int64(len(batch)))
+			return s.confirmBatch(ctx, w, batch)
+		})
+	if count.Load() > 0 {
+		s.perHit = time.Since(began) / time.Duration(count.Load())
+	}
+	return err
 }

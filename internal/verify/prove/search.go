@@ -58,6 +58,8 @@ type hit struct {
 	isEndless bool
 }
 
+func (h *hit) isCrafted() bool { return h.isAided() && h.fail == nil }
+
 func (s *session) newSearch(v *variant) *search {
 	q := &search{variant: v, verdict: schema.Trial{Outcome: schema.OutcomeNotReached}}
 	for _, t := range slices.Concat(s.tests, s.crafted) {

@@ -63,7 +63,9 @@ func (t *target) with(input fuzz.Input) *test {
 
 // hasOrdinarySeeds reports whether a flaw that an unchanged seed shows is one that ordinary use hits. Where the test
 // that passes the seed can be run, that is left to it: it may pass the same bytes in a larger block.
-func (t *target) hasOrdinarySeeds() bool { return t.template.driver == nil || t.isOfStart }
+func (t *target) hasOrdinarySeeds() bool {
+	return t.template.driver == nil || t.template.driver.TakesFile() || t.isOfStart
+}
 
 // kind is alike for the targets that cover much the same code.
 func (t *target) kind() string {
@@ -197,17 +199,21 @@ func (s *session) fileTargets() (targets []*target) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(kinds)) {
 		k := kinds[name]
-		for _, entry := range s.Source.Entries { // the tests may not have come to them all
-			if kind := filepath.Ext(entry.Name); kind != "" && strings.HasSuffix(name, " "+kind) &&
-				!sourceName.MatchString(entry.Name) {
-				k.add(s.sourceFile(entry), entry.Name)
-			}
-		}
+		s.addFilesLike(&k.seedList, k.targets[0].template.input.Path) // the tests may not have come to them all
 		for _, t := range k.targets {
 			t.seeds = k.seeds
 		}
 	}
 	return targets
+}
+
+// addFilesLike adds the project's files that have the same extension as one, unless that is source code.
+func (s *session) addFilesLike(seeds *seedList, name string) {
+	for _, entry := range s.Source.Entries {
+		if kind := filepath.Ext(entry.Name); kind != "" && kind == filepath.Ext(name) && !sourceName.MatchString(name) {
+			seeds.add(s.sourceFile(entry), entry.Name)
+		}
+	}
 }
 
 // addMarks counts the variants that have gained one.

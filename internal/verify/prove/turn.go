@@ -220,7 +220,7 @@ func (u *turn) try(input fuzz.Input) {
 // due picks the variants to run on an input. An edit that is no guard is exercised wherever it is reached, so there may
 // be hundreds. Those that have had the fewest tries go first, and an input that covers more gets more.
 func (u *turn) due(infected []*search, novelty fuzz.Novelty) []*search {
-	const sureTries, ampleTries = 2, 64
+	const sureTries, ampleTries = 2, 32
 	if len(infected) == 0 {
 		return nil
 	}
@@ -302,7 +302,9 @@ func (u *turn) collect(ctx context.Context, w *worker) error {
 			u.strike(found.search)
 			continue
 		}
-		u.reward += hitReward * u.worth(found.variant)
+		if h.isCrafted() {
+			u.reward += hitReward * u.worth(found.variant)
+		}
 		u.locked(func() {
 			if q := found.search; !q.rivals.hasHit() {
 				q.hit, q.means = h, byNothing

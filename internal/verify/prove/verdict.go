@@ -125,11 +125,7 @@ func (s *session) conclude(ctx context.Context, w *worker, q *search, finding *s
 		}
 		trial = schema.Trial{Outcome: schema.OutcomeConfirmed, Exercised: true, Finding: finding}
 		q.rivals.isProven = true
-		gain := s.worth(q.variant)
-		if finding.Proof.Means == schema.MeansCrafted { // a flaw that ordinary use does not hit is more like a real one
-			gain *= craftedWorth
-		}
-		s.locked(func() { s.gain += gain })
+		s.locked(func() { s.gain += s.worthOfHit(q) })
 	}
 	if err := ctx.Err(); err != nil {
 		return err

@@ -1,5 +1,5 @@
-// Package signature finds the parameters through which a function takes bytes: a string, a buffer with its length, or
-// a range. It reads the types and names in a program's DWARF, so macros and typedefs hide nothing.
+// Package signature finds the parameters through which a function takes bytes: a string, a buffer with its length, a
+// range, or a file. It reads the types and names in a program's DWARF, so macros and typedefs hide nothing.
 //
 // Which integer is a buffer's length is told by its place and its name. Where that is in doubt the parameter is left
 // alone, or its bytes may only get fewer. It knows the calling convention of x86-64 alone.
@@ -42,6 +42,7 @@ const (
 	text
 	bytes
 	untyped
+	stream
 )
 
 type parameter struct {
@@ -71,6 +72,9 @@ var (
 	positionName = regexp.MustCompile(`(?i)off|pos|ind(ex)?$|idx|start|end|from|width|height|bits|^[ijk]$`)
 	endName      = regexp.MustCompile(`(?i)end|last|limit|stop`)
 	contextName  = regexp.MustCompile(`(?i)user|ctx|context|opaque|arg|priv|handle|cookie|closure|state|self|obj`)
+	// fileName is a string that may name a file, and outputName a file that is written.
+	fileName   = regexp.MustCompile(`(?i)^(f|fn|fname)$|path|file`)
+	outputName = regexp.MustCompile(`(?i)out|dst|dest|log|^to`)
 	// actionName is a string that a function may act on outside the process, or take for a format.
 	actionName = regexp.MustCompile(`(?i)^(f|fn|fname|fmt|cmd)$|path|file|dir|command|format|host|device`)
 )
@@ -109,6 +113,12 @@ func portsOf(function string, all []parameter) (ports []Port) {
 		}}
 		extent, hasExtent := extents[i]
 		switch {
+		case outputName.MatchString(p.name) && (p.class == stream || fileName.MatchString(p.name)):
+			continue
+		case p.class == stream && !slices.ContainsFunc(loose, mayMeasure):
+			port.Shape, port.MayGrow, port.IsWritable = schema.ShapeFile, true, false
+		case p.class == text && !hasExtent && fileName.MatchString(p.name) && !slices.ContainsFunc(loose, mayMeasure):
+			port.Shape, port.MayGrow, port.IsWritable = schema.ShapePath, true, false
 		case actionName.MatchString(p.name) || extent >= registers || isExtent(i) ||
 			slices.ContainsFunc(loose, mayMeasure):
 			continue
@@ -243,7 +253,11 @@ func classify(t dwarf.Type) parameter {
 	case *dwarf.PtrType:
 		target, isConst := bare(t.Type)
 		p := parameter{isWritable: !isConst}
-		switch target.(type) {
+		switch target := target.(type) {
+		case *dwarf.StructType:
+			if target.StructName == "_IO_FILE" {
+				p.class = stream
+			}
 		case *dwarf.CharType, *dwarf.UcharType:
 			if p.class = bytes; target.Common().Name == "char" {
 				p.class = text

@@ -12,6 +12,7 @@ import (
 
 const source = `#include <stdarg.h>
 #include <stddef.h>
+#include <stdio.h>
 typedef unsigned char byte;
 struct pair { long a, b; };
 void buffer(void *user, const byte *data, size_t len) {}
@@ -25,7 +26,10 @@ void fixed_size(const byte *key) {}
 void indexed(const char *text, int offset) {}
 void short_length(const char *text, unsigned short len) {}
 void elements(const void *data, size_t size, size_t count) {}
-void named(const char *path) {}
+void named(const char *path, const char *out_path) {}
+void opened(FILE *in, FILE *out) {}
+void part(FILE *in, long size) {}
+void run(const char *command) {}
 void variadic(const char *text, ...) {}
 void listed(const char *text, va_list rest) {}
 void by_value(struct pair p, const char *text) {}
@@ -57,7 +61,8 @@ func TestOnlyBytesWithTheirTrueLengthAreVaried(t *testing.T) {
 	}
 	want := []string{
 		"buffer buffer 1 2 true lib.c", "copy buffer 1 2 false lib.c", "encode buffer 0 1 false lib.c",
-		"length_first int-buffer 1 0 true lib.c", "range range 0 1 true lib.c", "string string 0 0 true lib.c",
+		"length_first int-buffer 1 0 true lib.c", "named path 0 0 true lib.c", "opened file 0 0 true lib.c",
+		"range range 0 1 true lib.c", "string string 0 0 true lib.c",
 	}
 	if slices.Sort(got); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -62,7 +62,8 @@ func passingOf(text string) (p Passing) {
 	var port string
 	_, _ = fmt.Sscan(text, &p.Function, &p.Nth, &port)
 	for _, shape := range []schema.Shape{
-		schema.ShapeString, schema.ShapeBuffer, schema.ShapeIntBuffer, schema.ShapeRange,
+		schema.ShapeString, schema.ShapeBuffer, schema.ShapeIntBuffer, schema.ShapeRange, schema.ShapePath,
+		schema.ShapeFile,
 	} {
 		if len(port) == 2 && port[0] == shape[0] {
 			p.Shape, p.Parameter = shape, int(port[1]-'0')

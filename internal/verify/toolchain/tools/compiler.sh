@@ -45,5 +45,5 @@ done
 # The system's libtool links with gcc, whatever has compiled. A program cannot have the sanitizers of both.
 [ "$undefined" ] && [ -z "$has_source$is_chosen" ] && last=-fno-sanitize=all
 [ "$stops_early" ] && compile "$@" $quiet
-[ "$is_harness" ] && [ -z "$undefined" ] && link "$@" $quiet "$engine"
+[ "$is_harness" ] && [ -z "$undefined" ] && link "$engine" "$@" $quiet
 link "$@" $quiet $undefined

@@ -8,10 +8,12 @@
 void start_drivers(void) {}
 #else
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -30,7 +32,7 @@ struct entry {
 };
 
 /* A function with the parameters that take bytes. The shape is 's' for a string, 'b' for a buffer with its length,
-   'i' for the same with an int, and 'r' for a range with its end. */
+   'i' for the same with an int, 'r' for a range with its end, 'p' for a file's path and 'f' for its stream. */
 static struct hook {
 	char name[96], shape;
 	int data, extent, parameters;
@@ -81,10 +83,28 @@ static size_t read_file(const char *path, void *into, size_t most)
 	return size;
 }
 
+/* A stream is never closed, as the library may have done so. Its descriptor is used again. */
+static void replace_file(struct entry *e)
+{
+	static int descriptor = -1;
+	if (is_fuzzing)
+		write_next_input(input_path);
+	e->arguments[hooks->data] = (uintptr_t)input_path;
+	if (hooks->shape == 'f') {
+		close(descriptor);
+		FILE *stream = fopen(input_path, "rb");
+		if (!stream)
+			_exit(127);
+		e->arguments[hooks->data] = (uintptr_t)stream, descriptor = fileno(stream);
+	}
+}
+
 static void replace_bytes(struct entry *e)
 {
 	static uint8_t stored[LARGEST_INPUT];
 	size_t size;
+	if (hooks->shape == 'p' || hooks->shape == 'f')
+		return replace_file(e);
 	const uint8_t *data = flawgraft_next_input(&size);
 	if (!data)
 		data = stored, size = read_file(input_path, stored, sizeof stored);
@@ -147,6 +167,21 @@ static long string_length(const struct hook *h, const struct entry *e)
 	return length <= LARGEST_INPUT && is_readable(data + length, 1) ? length : -1;
 }
 
+/* Returns the size of a plain file that a call is to read from its start, and its first bytes. */
+static long read_passed_file(const struct hook *h, const struct entry *e, uint8_t *into)
+{
+	void *argument = (void *)e->arguments[h->data];
+	struct stat status;
+	int error = errno, fd = -1;
+	if (h->shape == 'p' && string_length(h, e) > 0)
+		fd = open(argument, O_RDONLY | O_NONBLOCK);
+	else if (h->shape == 'f' && argument && !__fwriting(argument) && ftell(argument) == 0)
+		fd = dup(fileno(argument));
+	long size = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? pread(fd, into, LARGEST_INPUT, 0) : -1;
+	close(fd);
+	return errno = error, size;
+}
+
 /* Notes the first few calls from each place, with their bytes. */
 static void note_seed(const struct hook *h, struct entry *e)
 {
@@ -162,15 +197,19 @@ static void note_seed(const struct hook *h, struct entry *e)
 	const uint8_t *data = (const uint8_t *)e->arguments[h->data];
 	char shape = h->shape, text[256];
 	long size = e->arguments[h->extent];
-	if (shape == 'i')
+	static uint8_t content[LARGEST_INPUT];
+	int is_file = shape == 'p' || shape == 'f';
+	if (is_file)
+		data = content, size = read_passed_file(h, e, content);
+	else if (shape == 'i')
 		size = (int)size;
 	else if (shape == 'r')
 		size -= (uintptr_t)data;
-	if (shape == 's' || (size == -1 && shape != 'r')) /* which by custom stands for a string's own length */
+	if (shape == 's' || (size == -1 && shape != 'r' && !is_file)) /* which by custom stands for a string's own length */
 		shape = 's', size = string_length(h, e);
 	if (size <= 0 || size > INT_MAX || !is_readable(data, size < LARGEST_INPUT ? size : LARGEST_INPUT))
 		return;
-	uint64_t hash = size = size < LARGEST_SEED ? size : LARGEST_SEED;
+	uint64_t hash = size = size < LARGEST_SEED || is_file ? size : LARGEST_SEED;
 	for (long i = 0; i < size; i++)
 		hash = (hash ^ data[i]) * 0x100000001b3; /* FNV's prime */
 	if (hash == place->last)

@@ -93,6 +93,15 @@ const uint8_t *flawgraft_next_input(size_t *size)
 	return arena->input;
 }
 
+void write_next_input(const char *path)
+{
+	size_t size;
+	const uint8_t *data = flawgraft_next_input(&size);
+	int fd = open(path, O_WRONLY | O_CREAT, 0666);
+	if (fd < 0 || write(fd, data, size) != (ssize_t)size || ftruncate(fd, size) || close(fd))
+		_exit(127);
+}
+
 void start_fuzzing(void)
 {
 	struct stat status;

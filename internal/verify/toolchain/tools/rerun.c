@@ -1,7 +1,6 @@
 /* Fuzzing a program that reads a file. A fork costs more than most runs, so main is called again and again, with the
    project's variables put back as they were. What that misses does no harm: each find is repeated in a new process. */
 #include "runtime.h"
-#include <fcntl.h>
 #include <link.h>
 #include <setjmp.h>
 #include <stdio.h>
@@ -75,16 +74,6 @@ static int save_variables(struct dl_phdr_info *module, size_t size, void *unused
 	return 0;
 }
 
-static void write_input(const char *path)
-{
-	size_t size;
-	const uint8_t *data = flawgraft_next_input(&size);
-	int fd = open(path, O_WRONLY | O_CREAT, 0666);
-	if (fd < 0 || write(fd, data, size) != (ssize_t)size || ftruncate(fd, size) || close(fd))
-		_exit(127);
-	lseek(STDIN_FILENO, 0, SEEK_SET);
-}
-
 /* Returns 0 if the process is fit for no other run. */
 static int put_back(const char *folder)
 {
@@ -108,7 +97,8 @@ static int run_each_input(int argc, char **argv, char **environment)
 	const char *path = setting("FLAWGRAFT_FUZZ_FILE"), *folder = getcwd(NULL, 0);
 	dl_iterate_phdr(save_variables, NULL);
 	do {
-		write_input(path);
+		write_next_input(path);
+		lseek(STDIN_FILENO, 0, SEEK_SET);
 		if (!can_rerun)
 			return own_main(argc, argv, environment);
 		char **words = calloc(argc + 1, sizeof *words); /* main may change them */

@@ -64,6 +64,7 @@ INTERNAL void start_faults(char **argv);
 /* fuzzing.c */
 INTERNAL extern int is_fuzzing;
 INTERNAL void start_fuzzing(void);
+INTERNAL void write_next_input(const char *path);
 const uint8_t *flawgraft_next_input(size_t *size);
 
 /* rerun.c */

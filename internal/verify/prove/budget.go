@@ -51,10 +51,13 @@ type pursuit struct {
 	// step looks for about so long, and confirms what it finds.
 	step func(context.Context, time.Duration) (isDone bool, err error)
 	// yield is the proofs a second of the latest steps, and dry the time since the last that gave one.
-	yield  float64
-	dry    time.Duration
-	steps  int
-	isDone bool
+	yield float64
+	// spent is its time so far. With isFavoured it gets most of the time, whatever it yields at first.
+	spent      time.Duration
+	isFavoured bool
+	dry        time.Duration
+	steps      int
+	isDone     bool
 }
 
 // pursue takes each pursuit to its end. Within a budget, each is begun once those before it have had a
@@ -80,7 +83,7 @@ func (s *session) pursue(ctx context.Context, pursuits []*pursuit) error {
 			return err
 		}
 		took := time.Since(began)
-		if p.dry += took; s.gain > before {
+		if p.dry, p.spent = p.dry+took, p.spent+took; s.gain > before {
 			p.dry = 0
 		}
 		// Half a proof is counted for nothing, so that one bad step is not the last.
@@ -91,10 +94,14 @@ func (s *session) pursue(ctx context.Context, pursuits []*pursuit) error {
 }
 
 func (s *session) mostPromising(pursuits []*pursuit) (best *pursuit) {
+	var all time.Duration
+	for _, p := range pursuits {
+		all += p.spent
+	}
 	for _, p := range pursuits {
 		switch {
 		case p.isDone:
-		case !s.hasBudget(), p.steps == 0:
+		case !s.hasBudget(), p.steps == 0, p.isFavoured && p.spent < all*2/3:
 			return p
 		case best == nil || p.yield > best.yield:
 			best = p

@@ -41,7 +41,7 @@ func (s *session) judgeAll(ctx context.Context) error {
 	pursuits := []*pursuit{onTests}
 	if s.mayGetTests = s.fuzzes(); s.fuzzes() {
 		c := s.newCampaign(all, func() { onTests.isDone = false })
-		pursuits = append(pursuits, &pursuit{name: "fuzzing the original", step: c.step})
+		pursuits = append(pursuits, &pursuit{name: "fuzzing the original", step: c.step, isFavoured: s.OnePerSite})
 	}
 	if s.awaitsFaultPlan = !s.NoFailedCalls; !s.NoFailedCalls && !s.fuzzes() && !s.hasBudget() {
 		// Each variant can have its verdict at once, so that a kill costs little.

@@ -38,10 +38,10 @@ type turn struct {
 	// open are the searches that could gain by it.
 	open []*search
 	// runsInProcess counts those since the last fresh one, and isTainted is set if one of them went wrong.
-	runsInProcess int
-	isTainted     bool
-	mishaps       int
-	runs          int
+	runsInProcess        int
+	isTainted            bool
+	mishaps              int
+	runs, runsOfVariants int
 
 	// toBeat is the widest reach of a target like it. Until it has that, its edges are known already.
 	toBeat int
@@ -141,7 +141,8 @@ func (u *turn) survey() {
 	first := slices.Clone(u.execute(seed, workspace.NoVariant).Coverage)
 	u.execute(seed[:len(seed)/2], workspace.NoVariant)
 	u.execute([]byte{0xff}, workspace.NoVariant)
-	u.needsFresh = u.isTainted || !fuzz.Alike(first, u.execute(seed, workspace.NoVariant).Coverage)
+	u.needsFresh = u.isTainted && u.template.driver != nil ||
+		!fuzz.Alike(first, u.execute(seed, workspace.NoVariant).Coverage)
 }
 
 func (u *turn) execute(data []byte, variant int) workspace.Execution {
@@ -224,10 +225,13 @@ func (u *turn) due(infected []*search, novelty fuzz.Novelty) []*search {
 	if len(infected) == 0 {
 		return nil
 	}
+	if u.runsOfVariants > u.runs/2 { // new inputs come thick and fast, and more of them are worth more
+		novelty = fuzz.Nothing
+	}
 	byTries := func(a, b *search) int { return u.tries[a.Number] - u.tries[b.Number] }
 	least := slices.MinFunc(infected, byTries)
 	if tries := u.tries[least.Number]; novelty <= fuzz.Cheaper && tries >= sureTries {
-		if u.runs%(1+tries/ampleTries) != 0 {
+		if u.inputs.Made()%(1+tries/ampleTries) != 0 {
 			return nil
 		}
 		return []*search{least}
@@ -242,6 +246,7 @@ func (u *turn) due(infected []*search, novelty fuzz.Novelty) []*search {
 
 func (u *turn) showsFlaw(q *search, data []byte) bool {
 	u.tries[q.Number]++
+	u.runsOfVariants++
 	e := u.executeAlone(data, q.Number)
 	if e.Report != nil && u.accepts(q.variant, nil, *e.Report) {
 		return true

@@ -41,10 +41,10 @@ type progress struct {
 	// mostCPU bounds a run. With needsFresh, each is in a process of its own.
 	mostCPU    time.Duration
 	needsFresh bool
-	// yield is the reward a second of its latest turns, and idle counts those since one had any.
-	yield          float64
-	turns, idle    int
-	isBusy, isDone bool
+	// yield is the reward a second of its latest turns, and idle counts those since one had any, with their runs.
+	yield                 float64
+	turns, idle, idleRuns int
+	isBusy, isDone        bool
 	// setAside counts the inputs that were kept for drawing a report from the original.
 	setAside int
 }
@@ -139,7 +139,8 @@ func (c *campaign) hasTime(began time.Time, length time.Duration) bool {
 
 // serve gives a target one turn, and takes in what that has found.
 func (c *campaign) serve(ctx context.Context, w *worker, t *target, most time.Duration) error {
-	const firstTurn, usualTurn, leastIdle = 200 * time.Millisecond, 700 * time.Millisecond, 3
+	const firstTurn, usualTurn = 200 * time.Millisecond, 700 * time.Millisecond
+	const leastIdle, mostIdle, leastIdleRuns = 3, 8, 3000
 	length, began := usualTurn, time.Now()
 	if t.inputs == nil {
 		length = firstTurn
@@ -151,14 +152,15 @@ func (c *campaign) serve(ctx context.Context, w *worker, t *target, most time.Du
 	}
 	took := time.Since(began)
 	c.locked(func() {
-		if t.idle++; u.reward > 0 {
-			t.idle = 0
+		if t.idle, t.idleRuns = t.idle+1, t.idleRuns+u.runs; u.reward > 0 {
+			t.idle, t.idleRuns = 0, 0
 		}
 		// A turn without reward says more against a target than its place in the list said for it.
 		const keptOfEarlier = 0.3
 		t.turns, t.isBusy = t.turns+1, false
 		t.yield = keptOfEarlier*t.yield + (1-keptOfEarlier)*u.reward/took.Seconds()
-		t.isDone = u.isFutile || c.Fuzz == 0 && t.idle >= max(leastIdle, t.turns/3)
+		t.isDone = u.isFutile || c.Fuzz == 0 && t.idle >= max(leastIdle, t.turns/3) &&
+			(t.idleRuns >= leastIdleRuns || t.idle >= mostIdle)
 	})
 	return err
 }

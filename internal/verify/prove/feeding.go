@@ -168,7 +168,7 @@ func (f *feeder) try(ctx context.Context, words []string, kind string, example f
 		return nil
 	}
 	file := filepath.Join(f.space.Root(), inputFile+kind)
-	c := sandbox.Command{Dir: f.space.Root(), Args: []string{f.program}, Env: f.env, Stdin: file}
+	c := sandbox.Command{Dir: f.space.Root(), Args: []string{f.program}, Env: f.idleEnv(), Stdin: file}
 	for _, word := range words {
 		if strings.HasPrefix(word, inputFile) {
 			word, c.Stdin = inputFile+kind, os.DevNull

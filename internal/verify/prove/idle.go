@@ -32,6 +32,20 @@ func (s *session) idlePrograms() (programs []string) {
 	return programs[:min(most, len(programs))]
 }
 
+// idleEnv lets a program that is not installed find the project's shared libraries.
+func (s *session) idleEnv() []string {
+	var folders []string
+	for _, step := range s.database.Steps {
+		if folder := filepath.Dir(step.Outputs[0]); step.IsSharedLibrary() && !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
+		}
+	}
+	if folders == nil {
+		return s.env
+	}
+	return append(slices.Clip(s.env), "LD_LIBRARY_PATH="+strings.Join(folders, ":"))
+}
+
 // idleBaseline is what a program of which nothing is known is taken to need.
 var idleBaseline = baseline{cpu: 200 * time.Millisecond}
 
@@ -48,7 +62,7 @@ func (s *session) unregisteredTests() (candidates []*candidate) {
 		if name := strings.TrimPrefix(program, s.space.Root()+"/"); testcode.Of(name) == testcode.Test {
 			t := &test{baseline: idleBaseline}
 			t.Command = sandbox.Command{
-				Dir: filepath.Dir(program), Args: []string{program}, Env: s.env, Stdin: os.DevNull,
+				Dir: filepath.Dir(program), Args: []string{program}, Env: s.idleEnv(), Stdin: os.DevNull,
 			}
 			t.name = s.describe(t.Command)
 			candidates = append(candidates, &candidate{test: t, isGuess: true})

@@ -220,28 +220,37 @@ func (u *turn) try(input fuzz.Input) {
 
 // due picks the variants to run on an input. An edit that is no guard is exercised wherever it is reached, so there may
 // be hundreds. Those that have had the fewest tries go first, and an input that covers more gets more.
-func (u *turn) due(infected []*search, novelty fuzz.Novelty) []*search {
-	const sureTries, ampleTries = 2, 32
+func (u *turn) due(infected []*search, novelty fuzz.Novelty) (due []*search) {
+	const sureTries, ampleTries, mostUntried = 2, 32, 4
 	if len(infected) == 0 {
 		return nil
 	}
-	if u.runsOfVariants > u.runs/2 { // new inputs come thick and fast, and more of them are worth more
-		novelty = fuzz.Nothing
-	}
-	byTries := func(a, b *search) int { return u.tries[a.Number] - u.tries[b.Number] }
-	least := slices.MinFunc(infected, byTries)
-	if tries := u.tries[least.Number]; novelty <= fuzz.Cheaper && tries >= sureTries {
-		if u.inputs.Made()%(1+tries/ampleTries) != 0 {
-			return nil
+	// A guard that fires is news, where another edit will be exercised again.
+	tries := func(q *search) int {
+		if q.Guarded {
+			return u.tries[q.Number] - sureTries
 		}
-		return []*search{least}
+		return u.tries[q.Number]
 	}
-	due := slices.SortedStableFunc(slices.Values(infected), byTries)
-	count := min(len(due), [...]int{fuzz.Nothing: 0, fuzz.NewCount: 3, fuzz.NewEdge: 10}[novelty])
-	for count < len(due) && u.tries[due[count].Number] < sureTries {
+	byTries := func(a, b *search) int { return tries(a) - tries(b) }
+	least, count := slices.MinFunc(infected, byTries), 0
+	switch hasSpare := u.runsOfVariants <= u.runs/2; {
+	case novelty == fuzz.NewEdge && hasSpare:
+		count = 10
+	case novelty == fuzz.NewCount && hasSpare:
+		count = 3
+	case tries(least) < sureTries:
+		count = mostUntried
+	case u.inputs.Made()%(1+tries(least)/ampleTries) == 0:
+		return []*search{least}
+	default:
+		return nil
+	}
+	due = slices.SortedStableFunc(slices.Values(infected), byTries)
+	for count < len(due) && tries(due[count]) < 0 {
 		count++
 	}
-	return due[:count]
+	return due[:min(count, len(due))]
 }
 
 func (u *turn) showsFlaw(q *search, data []byte) bool {

@@ -25,11 +25,11 @@ type example struct {
 }
 
 // fitVerdicts returns the tables of truth and of ordinary use.
-func fitVerdicts(sources string) (confidence, ordinary linear.Table) {
+func fitVerdicts(sources string, outcomes []string) (confidence, ordinary linear.Table) {
 	var truths, uses []example
 	var open *analysis.Project
 	gone, name := map[string]int{}, ""
-	for _, v := range readVerdicts() {
+	for _, v := range readVerdicts(outcomes) {
 		if v.Project != name {
 			open, _ = openProject(filepath.Join(sources, v.Project))
 			name = v.Project

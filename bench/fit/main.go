@@ -1,6 +1,6 @@
 // Command fit fits the small tables that the analysis and generate embed, and prints them.
 //
-//	go run ./bench/fit verdicts SOURCES internal/analysis
+//	go run ./bench/fit verdicts SOURCES internal/analysis [OUTCOMES...]
 //	go run ./bench/fit prospects internal/generate/choose PROJECT...
 //	go run ./bench/fit direction PAIRS... >new && mv new internal/analysis/direction.txt
 //	go run ./bench/fit ranker PAIRS... >new && mv new internal/generate/choose/ranker.txt
@@ -8,8 +8,8 @@
 //
 // For verdicts, SOURCES holds the Debian source packages that verdicts.jsonl names, and the folder gets confidence.txt
 // and ordinary.txt. That file lists edits that models judged blind (bench/blind-draw.py), and lines of the
-// outcomes.jsonl of "generate --prove". Each is analysed again, so the run also shows what a change to the analysis has
-// gained or lost.
+// outcomes.jsonl of "generate --prove"; OUTCOMES are more such files. Each is analysed again, so the run also shows what
+// a change to the analysis has gained or lost.
 //
 // For direction, PAIRS are real training fixes: a finding on a fix undone counts as true, and one on the fix as false.
 // For the ranker, they are real fixes that the embedded editor was not trained on, and no test split. For the mix, they
@@ -29,8 +29,8 @@ import (
 func main() {
 	log.SetFlags(0)
 	switch args := os.Args[1:]; {
-	case len(args) == 3 && args[0] == "verdicts":
-		confidence, ordinary := fitVerdicts(args[1])
+	case len(args) >= 3 && args[0] == "verdicts":
+		confidence, ordinary := fitVerdicts(args[1], args[3:])
 		write(args[2], "confidence.txt", confidence)
 		write(args[2], "ordinary.txt", ordinary)
 	case len(args) > 2 && args[0] == "prospects":
@@ -44,8 +44,8 @@ func main() {
 	case len(args) > 1 && args[0] == "ranker":
 		fmt.Print(fitRanker(readFixes(args[1:])))
 	default:
-		log.Fatal("usage: fit verdicts SOURCES FOLDER, direction PAIRS, ranker PAIRS, prospects FOLDER PROJECTS, " +
-			"or mix PAIRS PROJECTS")
+		log.Fatal("usage: fit verdicts SOURCES FOLDER [OUTCOMES], direction PAIRS, ranker PAIRS, " +
+			"prospects FOLDER PROJECTS, or mix PAIRS PROJECTS")
 	}
 }
 

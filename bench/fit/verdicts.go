@@ -39,12 +39,18 @@ type verdict struct {
 	Outcome string `json:"outcome"`
 }
 
-// readVerdicts returns the verdicts, which are in order of project.
-func readVerdicts() (verdicts []verdict) {
-	for line := range bytes.Lines(verdictLines) {
+// readVerdicts returns the embedded verdicts and those of some files, each in order of project.
+func readVerdicts(paths []string) (verdicts []verdict) {
+	lines := slices.Clone(verdictLines)
+	for _, path := range paths {
+		more, err := os.ReadFile(path)
+		check(err)
+		lines = append(lines, more...)
+	}
+	for line := range bytes.Lines(lines) {
 		var v verdict
 		check(json.Unmarshal(line, &v))
-		if v.Verdict != "unknown" {
+		if v.Verdict != "unknown" && (v.Outcome == "" || v.Rule != "") { // a run also tries guards without a finding
 			verdicts = append(verdicts, v)
 		}
 	}

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Runs `generate --prove` on Debian source packages, with no other flag, and prints the yield for its processor time.
 
-It needs what corpus.py does. A finished package is kept in WORK and not run again.
+It needs a deb-src line for apt, dpkg-dev, clang with its sanitizers, bubblewrap, and the packages' build dependencies.
+A finished package is kept in WORK and not run again.
 """
 
 import argparse

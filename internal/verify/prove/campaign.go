@@ -21,8 +21,8 @@ type campaign struct {
 	words   *fuzz.Dictionary
 	// left is the time that it may still take.
 	left time.Duration
-	// seen has the marks of all tests and inputs so far.
-	seen []uint8
+	// seen has the marks of all tests and inputs so far, and seenBySeeds those of the unchanged seeds.
+	seen, seenBySeeds []uint8
 	// strikes counts, by variant, the runs that did not end or drew a report which proves nothing.
 	strikes []int
 	// largest has the widest reach of each kind of target.
@@ -52,7 +52,7 @@ type progress struct {
 func (s *session) newCampaign(all []*rivals, onTests func()) *campaign {
 	c := &campaign{
 		session: s, all: all, left: endless, seen: make([]uint8, s.markCount), strikes: make([]int, s.markCount),
-		largest: map[string]int{}, onTests: onTests,
+		seenBySeeds: make([]uint8, s.markCount), largest: map[string]int{}, onTests: onTests,
 	}
 	if s.Fuzz > 0 {
 		c.left = s.Fuzz
@@ -166,14 +166,15 @@ func (c *campaign) serve(ctx context.Context, w *worker, t *target, most time.Du
 }
 
 // shareFinds gives new tests to the variants whose flaw no turn would see: those without a switch, and those that
-// leak or loop. Any other whose guard has fired only now gets one, which tells whether that does anything.
+// leak or loop. Any other whose guard has fired only now gets one, which tells whether that does anything. All get the
+// unchanged seeds, which show ordinary use.
 func (c *campaign) shareFinds(finds []*test) {
 	slices.SortStableFunc(finds, func(a, b *test) int { return len(a.input.Data) - len(b.input.Data) })
 	for _, q := range c.searches {
 		needsAll := q.Wiring != schemata.Switched || !IsScarce(q.CWE) && (!c.OnePerSite || len(q.CWE) > 0)
 		isFirst := !q.verdict.Exercised && len(q.tests) == 0
 		for _, t := range finds {
-			if q.isOpen() && q.note(t) && q.canShow(t) && (needsAll || isFirst) {
+			if q.isOpen() && q.note(t) && q.canShow(t) && (needsAll || isFirst || !t.isAided()) {
 				q.tests, isFirst = append(q.tests, t), false
 				c.onTests()
 			}

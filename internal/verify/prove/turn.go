@@ -23,7 +23,7 @@ const (
 	// mostStrikes ends the fuzzing for a variant.
 	mostStrikes = 4
 	// mostCrafted bounds the inputs that become tests, and mostSetAside those of a target that the original fails on.
-	mostCrafted, mostSetAside = 300, 3
+	mostCrafted, mostSetAside = 400, 3
 	// mostOrdinary bounds the seeds that a variant is run on, before a crafted input may be its proof.
 	mostOrdinary = 8
 )
@@ -45,9 +45,10 @@ type turn struct {
 
 	// toBeat is the widest reach of a target like it. Until it has that, its edges are known already.
 	toBeat int
-	// reached has the marks that it has seen, with those of the campaign as it began.
-	reached  []uint8
-	suspects []suspect
+	// reached has the marks that it has seen, with those of the campaign as it began, and reachedBySeeds
+	// those that needed no crafted input.
+	reached, reachedBySeeds []uint8
+	suspects                []suspect
 	// news are the inputs with new marks, and faults those on which the original draws a report.
 	news, faults []fuzz.Input
 	reward       float64
@@ -62,7 +63,7 @@ type suspect struct {
 
 func (u *turn) run(ctx context.Context, w *worker, length time.Duration) (err error) {
 	u.locked(func() {
-		u.reached, u.toBeat = slices.Clone(u.seen), u.largest[u.kind()]
+		u.reached, u.reachedBySeeds, u.toBeat = slices.Clone(u.seen), slices.Clone(u.seenBySeeds), u.largest[u.kind()]
 		for _, group := range u.all {
 			for _, q := range group.searches {
 				// Many a variant fails on any input, which its first test shows more cheaply.
@@ -188,7 +189,9 @@ func (u *turn) try(input fuzz.Input) {
 		return
 	}
 	novelty := u.inputs.Weigh(input, e.Trace)
-	if gained := addMarks(u.reached, e.Marks); gained > 0 {
+	isOrdinary := input.IsSeed && u.hasOrdinarySeeds()
+	isNewUse := isOrdinary && addMarks(u.reachedBySeeds, e.Marks) > 0
+	if gained := addMarks(u.reached, e.Marks); gained > 0 || isNewUse {
 		if novelty == fuzz.Nothing {
 			u.inputs.Keep(input)
 		}
@@ -199,7 +202,7 @@ func (u *turn) try(input fuzz.Input) {
 	for _, q := range u.open {
 		if e.Marks[q.Number]&schemata.Exercised != 0 {
 			infected = append(infected, q)
-			if input.IsSeed && u.hasOrdinarySeeds() && len(u.ordinary[q.Number]) < mostOrdinary {
+			if isOrdinary && len(u.ordinary[q.Number]) < mostOrdinary {
 				u.ordinary[q.Number] = append(u.ordinary[q.Number], input)
 			}
 		}
@@ -343,6 +346,7 @@ func (u *turn) collect(ctx context.Context, w *worker) error {
 		}
 	}
 	u.locked(func() {
+		addMarks(u.seenBySeeds, u.reachedBySeeds)
 		if addMarks(u.seen, u.reached); u.inputs != nil {
 			u.largest[u.kind()] = max(u.largest[u.kind()], u.inputs.Reach())
 		}

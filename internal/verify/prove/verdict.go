@@ -79,12 +79,15 @@ func (q *search) unproven() schema.Trial {
 // runOwnTests runs the variant on those of the project's tests that its turns have not come to, as far as the budget
 // allows. Without that, a proof cannot be called latent. If one of them shows the flaw, it replaces an aided hit.
 func (s *session) runOwnTests(ctx context.Context, w *worker, q *search) error {
-	const parts = 150
+	const parts, partsForFirst = 150, 30
 	if q.hit == nil || !q.hit.isAided() || q.missedTests {
 		return nil
 	}
 	defer func(earlier means) { q.means = earlier }(q.means)
 	q.means, q.credit[byTests] = byTests, s.share(parts)
+	if at := slices.IndexFunc(q.tests, func(t *test) bool { return !t.isAided() }); at >= 0 {
+		q.credit[byTests] += min(s.priceOf(q, q.tests[at]), s.share(partsForFirst))
+	}
 	for _, t := range slices.Clone(q.tests) {
 		if t.isAided() {
 			continue

@@ -13,8 +13,8 @@ import (
 // How many edits are judged: a few, fewer for the kinds that are plentiful anyway, and some more for each further
 // sample or for a chosen weakness.
 const (
-	judgedAtLeast     = 8
-	judgedIfThinned   = 4
+	judgedAtLeast     = 20
+	judgedIfThinned   = 8
 	judgedPerSample   = 6
 	judgedForCWE      = 60
 	proposedPerJudged = 3

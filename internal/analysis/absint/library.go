@@ -165,7 +165,7 @@ func (r *Run) release(c *Call, v Value, operand ir.Span, frees, isHandle bool) {
 		frees = false
 	}
 	// While the function holds a reference of its own, kfree_skb and the like only give one back.
-	if held := s.Mark(Retained, v); held != nil && !held.Guessed {
+	if held := s.Retention(v); held != nil && !held.Guessed {
 		frees = false
 	}
 	mark := Mark{

@@ -74,6 +74,18 @@ func (s *State) Mark(kind MarkKind, subject Value) *Mark {
 	return nil
 }
 
+// Retention returns the mark of a reference that was taken to an object, or on the counter in it, or nil.
+func (s *State) Retention(object Value) *Mark {
+	for i := range s.Marks {
+		m := &s.Marks[i]
+		if own := s.Symbol(m.Subject.Form); m.Kind == Retained &&
+			(m.Subject == object || own.Kind == Member && own.A == object) {
+			return m
+		}
+	}
+	return nil
+}
+
 // maxMarks bounds a state's marks. The oldest go first.
 const maxMarks = 32
 

@@ -39,7 +39,7 @@ func gone(s *absint.State, v absint.Value) *absint.Mark {
 	}
 	// A reference that was given back was the last only if this function took it.
 	if m := s.Mark(absint.Dropped, v); m != nil && (!m.Guessed || s.Mark(absint.Acquired, v) != nil) &&
-		s.Mark(absint.Retained, v) == nil && s.Symbol(v.Form).Kind != absint.Member &&
+		s.Retention(v) == nil && s.Symbol(v.Form).Kind != absint.Member &&
 		s.Symbol(v.Form).Kind != absint.Local && s.Symbol(v.Form).Kind != absint.Global {
 		return m
 	}

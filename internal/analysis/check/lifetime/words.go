@@ -15,13 +15,17 @@ type words = func(*absint.Writer) absint.Wording
 func afterWords(w *absint.Writer, m *absint.Mark) (words absint.Wording, object, releaser string) {
 	object, releaser = cmp.Or(w.Name(m.Subject), "an object"), cmp.Or(w.Code(m.Span), "an earlier call")
 	does := cmp.Or(when(m.Kind == absint.Dropped, "gives back a reference to"), when(m.IsHandle, "releases"), "frees")
-	return absint.Wording{
+	words = absint.Wording{
 		Assumes: []string{
 			when(m.Kind == absint.Dropped, "the reference that was given back was the last"),
 			absint.ByName(m.Guessed, say("%s %s %s", cmp.Or(w.Callee(m.Span), releaser), does, object)),
 		},
 		Steps: []absint.Note{{At: m.Span, Text: say("%s %s %s", releaser, does, object)}},
-	}, object, releaser
+	}
+	if releaser == w.Op {
+		releaser = "an earlier " + w.Op
+	}
+	return words, object, releaser
 }
 
 func freed(m *absint.Mark) string {
@@ -54,9 +58,6 @@ func useWords(m absint.Mark) words {
 func twiceWords(m absint.Mark) words {
 	return func(w *absint.Writer) absint.Wording {
 		words, object, releaser := afterWords(w, &m)
-		if releaser == w.Op {
-			releaser = "an earlier " + w.Op
-		}
 		words.Why = say("%s can release %s again after %s has %s it", w.Op, object, releaser, freed(&m))
 		words.Operation = say("%s releases %s", w.Op, object)
 		words.Needs = say("it must not have been %s already", freed(&m))

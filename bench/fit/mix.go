@@ -17,7 +17,7 @@ import (
 // The policy.
 const (
 	// allowance is how many times as common as in real fixes a family may be, beside the core families.
-	allowance = 2
+	allowance = 1.5
 	// leastCore is the core's share of all samples. It has 56% of real fixes, and projects differ by several points.
 	leastCore = 0.61
 	// leastKept is the share that stays of any kind.

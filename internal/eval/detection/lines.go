@@ -32,12 +32,15 @@ func (r *LineRanks) Add(rank int) {
 }
 
 // AddChance counts a function by what a random order of its candidate lines gives on average.
-func (r *LineRanks) AddChance(candidates, flawed int) {
+func (r *LineRanks) AddChance(candidates, flawed int) { r.AddChanceAfter(0, candidates, flawed) }
+
+// AddChanceAfter is AddChance for candidates that follow so many lines without a flaw.
+func (r *LineRanks) AddChanceAfter(passed, candidates, flawed int) {
 	r.sums.Functions++
 	missedSoFar := 1.0
 	for rank := 1; flawed > 0 && rank <= candidates && missedSoFar > 0; rank++ {
 		hit := min(float64(flawed)/float64(candidates-rank+1), 1)
-		r.credit(rank, missedSoFar*hit)
+		r.credit(passed+rank, missedSoFar*hit)
 		missedSoFar *= 1 - hit
 	}
 }

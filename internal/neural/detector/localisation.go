@@ -3,6 +3,7 @@ package detector
 import (
 	"slices"
 
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/eval/detection"
 	"github.com/flawgraft/flawgraft/internal/neural/detector/statement"
 	"github.com/flawgraft/flawgraft/internal/run/parallel"
@@ -12,8 +13,24 @@ import (
 type Flaw struct {
 	// Lines is empty if the flaw's place is unknown.
 	Lines []int
-	// candidates counts the lines on which a statement starts, and hits those of them that are in Lines.
-	candidates, hits int
+	// all counts the lines on which a statement starts, and body those of them that have more than the signature or the
+	// closing brace.
+	all, body candidates
+}
+
+// candidates counts some lines, and the hits among them, which are in Flaw.Lines.
+type candidates struct{ lines, hits int }
+
+func (f Flaw) candidatesOf(nodes []statement.LineRange) (c candidates) {
+	starts := map[int]bool{}
+	for _, r := range nodes {
+		if !starts[r.First] && slices.Contains(f.Lines, r.First) {
+			c.hits++
+		}
+		starts[r.First] = true
+	}
+	c.lines = len(starts)
+	return c
 }
 
 // FlawOf gives the lines of the first statement that the fix touches, and of the statements on the flaw lines.
@@ -35,19 +52,27 @@ func FlawOf(vulnerable, fixed string, flawLines []int) (f Flaw) {
 		}
 	}
 	f.Lines = slices.Compact(slices.Sorted(slices.Values(f.Lines)))
-	starts := map[int]bool{}
-	for _, r := range lines {
-		if !starts[r.First] && slices.Contains(f.Lines, r.First) {
-			f.hits++
+	var body []statement.LineRange
+	for node := 1; node < len(lines)-1; node++ {
+		if o.Nodes[node].Kind != syntax.Param {
+			body = append(body, lines[node])
 		}
-		starts[r.First] = true
 	}
-	f.candidates = len(starts)
+	f.all, f.body = f.candidatesOf(lines), f.candidatesOf(body)
 	return f
 }
 
 // AddChance counts what a random order of the function's statements would score.
-func (f Flaw) AddChance(ranks *detection.LineRanks) { ranks.AddChance(f.candidates, f.hits) }
+func (f Flaw) AddChance(ranks *detection.LineRanks) { ranks.AddChance(f.all.lines, f.all.hits) }
+
+// AddChanceInBody is AddChance for one who knows to put the body first.
+func (f Flaw) AddChanceInBody(ranks *detection.LineRanks) {
+	if f.body.hits > 0 {
+		ranks.AddChance(f.body.lines, f.body.hits)
+	} else {
+		ranks.AddChanceAfter(f.body.lines, f.all.lines-f.body.lines, f.all.hits)
+	}
+}
 
 // LineFigures are those of the vulnerable functions whose flaw has a known place, beside those of a random order.
 type LineFigures struct {

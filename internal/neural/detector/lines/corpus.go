@@ -99,3 +99,12 @@ func (e Entry) read() (example, error) {
 	}
 	return unmarshal(data), nil
 }
+
+// Bags returns the hashed features of each statement of a pair's vulnerable side, and the first that its fix touches.
+func (e Entry) Bags() (bags [][]uint16, touched int, err error) {
+	pair, err := e.read()
+	if err != nil {
+		return nil, 0, err
+	}
+	return pair.flawed.bags(), int(pair.touched[0]), nil
+}

@@ -51,6 +51,14 @@ const valuesPerEdge = 3
 
 func (e encoded) nodes() int { return len(e.counts) }
 
+func (e encoded) bags() [][]uint16 {
+	bags, rest := make([][]uint16, e.nodes()), e.features
+	for node, count := range e.counts {
+		bags[node], rest = rest[:count], rest[count:]
+	}
+	return bags
+}
+
 // encoder gives each statement a bag of hashed features: its tokens, and the history of the variables that it names.
 // It reads the code alone.
 type encoder struct {

@@ -68,8 +68,25 @@ func Read(code string) Input {
 	return Input{encode(o), o.Lines(code)}
 }
 
-// Rank gives each function its probability and its lines. A line has the probabilities of the statements that
-// start on it.
+// Bags returns the hashed features of each statement.
+func (in Input) Bags() [][]uint16 { return in.bags() }
+
+// Ranked orders the lines, given each statement's probability. A line has those of the statements that start on it.
+func (in Input) Ranked(statements []float64) (d detector.Detection) {
+	byLine := map[int]float64{}
+	for node, probability := range statements {
+		byLine[in.lines[node].First] += probability
+	}
+	d.Lines = slices.SortedFunc(maps.Keys(byLine), func(a, b int) int {
+		return cmp.Or(cmp.Compare(byLine[b], byLine[a]), a-b)
+	})
+	for _, line := range d.Lines {
+		d.LineProbabilities = append(d.LineProbabilities, byLine[line])
+	}
+	return d
+}
+
+// Rank gives each function its probability and its lines.
 func (n Network) Rank(ctx context.Context, inputs []Input) ([]detector.Detection, error) {
 	functions := make([]encoded, len(inputs))
 	for i, input := range inputs {
@@ -81,18 +98,8 @@ func (n Network) Rank(ctx context.Context, inputs []Input) ([]detector.Detection
 	}
 	detections := make([]detector.Detection, len(inputs))
 	for i, a := range answers {
-		byLine := map[int]float64{}
-		for node, probability := range a.statements {
-			byLine[inputs[i].lines[node].First] += probability
-		}
-		d := &detections[i]
-		d.Probability = a.probability
-		d.Lines = slices.SortedFunc(maps.Keys(byLine), func(a, b int) int {
-			return cmp.Or(cmp.Compare(byLine[b], byLine[a]), a-b)
-		})
-		for _, line := range d.Lines {
-			d.LineProbabilities = append(d.LineProbabilities, byLine[line])
-		}
+		detections[i] = inputs[i].Ranked(a.statements)
+		detections[i].Probability = a.probability
 	}
 	return detections, nil
 }

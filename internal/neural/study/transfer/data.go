@@ -32,6 +32,8 @@ type data struct {
 	sources    []*source
 	exclusions func() (*dataset.Exclusions, error)
 	real       func() ([]lines.Entry, error)
+	// realPairs counts the training part before exclusions.
+	realPairs int
 
 	mutex  sync.Mutex
 	spools []*lines.Spool
@@ -91,6 +93,14 @@ func (s *study) open(ctx context.Context) error {
 		paths := []string{s.Pairs.Train}
 		return s.encode(ctx, Real, loader, paths, pairsOf(ctx, loader, paths))
 	})
+	var err error
+	s.realPairs, err = output.Once(s.Path("results", Real, "pairs.json"), func() (int, error) {
+		all, err := s.draws(ctx, &source{paths: []string{s.Pairs.Train}})
+		return len(all), err
+	})
+	if err != nil {
+		return err
+	}
 	var sampleSizes []int
 	for _, source := range s.sources {
 		draws := sync.OnceValues(func() ([]uint64, error) { return s.draws(ctx, source) })
@@ -264,8 +274,8 @@ func (s *study) readTested(ctx context.Context) error {
 	return s.needPairs(ctx, loader, []string{path}, len(t.flaws))
 }
 
-func (t testSet) ranks(ctx context.Context, network lines.Network) ([]int, error) {
-	detections, err := network.Rank(ctx, t.inputs)
+func (t testSet) ranks(ctx context.Context, trained learner) ([]int, error) {
+	detections, err := trained.Rank(ctx, t.inputs)
 	ranks := make([]int, len(detections))
 	for i, d := range detections {
 		ranks[i] = detection.FirstHit(d.Lines, t.flaws[i].Lines)

@@ -21,7 +21,7 @@ type Design struct {
 	Data string `json:"data"`
 }
 
-// Stage is one training's schedule. Only the statement is learnt: twins and flaw lines gave no gain in MRR.
+// Stage is one schedule of the line detector. Only the statement is learnt: twins and flaw lines gave no gain in MRR.
 type Stage struct {
 	Epochs int `json:"epochs"`
 	// Rate is for the width of lines.Small, and is scaled to the network's.
@@ -45,8 +45,11 @@ func designOf(network lines.Settings, testOn string) Design {
 	}
 }
 
-// All is a size that stands for all the samples.
+// All is a size that stands for all the samples, or all the real fixes.
 const All = math.MaxInt32
+
+// RealSizes are the numbers of real fixes that users typically have.
+var RealSizes = []int{100, 300, 1_000, All}
 
 // Quick returns the options of a study that takes minutes on a CPU, and is for use on the validation pairs.
 func Quick() Options {

@@ -31,14 +31,15 @@ func scoresOf(results []result) (s scores) {
 	return s
 }
 
-// chance has the expected figures of a random order, in all and for each pair.
+// chance has the expected figures of a random order, in all and for each pair. It puts the body first: any edit at all
+// teaches that, so a learner gets no credit for it.
 func (t testSet) chance() (detection.LineFigures, scores) {
 	var all detection.LineRanks
 	each := make([]float64, len(t.flaws))
 	for i, flaw := range t.flaws {
 		var one detection.LineRanks
-		flaw.AddChance(&one)
-		flaw.AddChance(&all)
+		flaw.AddChanceInBody(&one)
+		flaw.AddChanceInBody(&all)
 		each[i] = one.Figures().MRR
 	}
 	return all.Figures(), scores{each}

@@ -4,9 +4,11 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
+	"github.com/flawgraft/flawgraft/internal/neural/detector"
 )
 
 func ownFixes(pairs int) (fixes []fixgroup.ID) {
@@ -56,5 +58,35 @@ func TestShareOfTheWay(t *testing.T) {
 	if shareOfTheWay(ownFixes(3), onReal, onReal, chance) != nil ||
 		shareOfTheWay(ownFixes(3), onReal, chance, nil) != nil {
 		t.Error("there is a share without real fixes that beat chance")
+	}
+}
+
+func TestWorthIsReadFromTheCurveOfRealFixes(t *testing.T) {
+	at := func(mrr float64) scores { return scores{{mrr - 0.1, mrr, mrr + 0.1}} }
+	c := curve{{0, 0.2, at(0.2)}, {9, 0.3, at(0.3)}, {999, 0.5, at(0.5)}}
+	for _, test := range []struct {
+		mrr   float64
+		had   int
+		worth float64
+	}{{0.4, 0, 99}, {0.4, 9, 90}, {0.1, 0, 0}, {0.3, 99, -90}} {
+		if e := c.worth(ownFixes(3), at(test.mrr), test.had); math.Abs(e.Value-test.worth) > 1e-6 || e.High-e.Low > 1e-3 {
+			t.Errorf("%+v: the worth is %+v", test, e)
+		}
+	}
+	if c.worth(ownFixes(3), at(0.6), 0) != nil {
+		t.Error("an arm above the curve has a worth")
+	}
+}
+
+func TestChancePutsTheBodyFirst(t *testing.T) {
+	const code = "int f(int a,\nint b)\n{\ng(a);\nreturn b;\n}"
+	for fixed, want := range map[string]float64{
+		strings.Replace(code, "g(a)", "h(a)", 1):    (1 + 1.0/2) / 2,
+		strings.Replace(code, "int b", "long b", 1): (1.0/3 + 1.0/4 + 1.0/5) / 3,
+	} {
+		figures, _ := testSet{flaws: []detector.Flaw{detector.FlawOf(code, fixed, nil)}}.chance()
+		if math.Abs(figures.MRR-want) > 1e-9 {
+			t.Errorf("%q: chance is %f, want %f", fixed, figures.MRR, want)
+		}
 	}
 }

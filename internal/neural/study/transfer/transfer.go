@@ -1,20 +1,18 @@
 // Package transfer measures how well samples teach a detector to find the lines of real fixes.
 //
-// The line detector is trained on samples alone, and on samples and then real fixes (pre-training and fine-tuning).
-// The controls are chance, real fixes alone, as many mined pairs, and random deletions in the samples' hosts. Every
-// schedule is fixed beforehand, so the tested pairs never choose an epoch. The result holds for this one detector.
+// Each learner is trained on samples alone, and on samples and then real fixes (pre-training and fine-tuning). The
+// controls are chance, real fixes alone, as many mined pairs, and random deletions in the samples' hosts. Every
+// schedule is fixed beforehand, so the tested pairs never choose an epoch. A learner that gets little from real fixes
+// flatters the samples, which is why there are two. Both read the same features.
 package transfer
 
 import (
-	"cmp"
 	"context"
-	"fmt"
+	"math/rand/v2"
 	"slices"
-	"strconv"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/neural"
-	"github.com/flawgraft/flawgraft/internal/neural/detector/lines"
 	"github.com/flawgraft/flawgraft/internal/neural/study/runner"
 	"github.com/flawgraft/flawgraft/internal/run/output"
 	"github.com/flawgraft/flawgraft/internal/run/shard"
@@ -51,16 +49,9 @@ type Options struct {
 	Sizes    []int
 	Seeds    int
 	Controls []string
-	// FineTune adds, for each arm, training on the real fixes after it.
-	FineTune bool
-}
-
-// arm is one row of the table.
-type arm struct {
-	// source is nil for real fixes alone.
-	source    *source
-	size      int
-	fineTuned bool
+	// RealSizes are the numbers of real fixes that each arm goes on to. One above their number stands for all.
+	RealSizes []int
+	Learners  []string
 }
 
 // result is what one training gave.
@@ -83,12 +74,15 @@ const (
 	gpuJobs = 12
 )
 
-// Run does the trainings that remain, seed by seed, and writes the report of all that are done.
+// Run does the trainings that remain, and writes the report of all that are done.
 func Run(ctx context.Context, o Options) (_ *Report, err error) {
 	o.Data, err = shard.Digest(append([]string{o.Pairs.Train, o.Pairs.Valid, o.Pairs.Test}, o.Exclude...)...)
 	if err != nil {
 		return nil, err
 	}
+	o.Learners = slices.DeleteFunc(slices.Clone(Learners), func(name string) bool {
+		return !slices.Contains(o.Learners, name)
+	})
 	s := &study{Options: &o}
 	defer s.close()
 	if err := s.findSources(ctx); err != nil {
@@ -101,10 +95,12 @@ func Run(ctx context.Context, o Options) (_ *Report, err error) {
 		return nil, err
 	}
 	var tasks []runner.Task
-	for seed := 1; seed <= o.Seeds; seed++ {
-		for _, a := range s.firstStages() {
-			if slices.ContainsFunc(s.stagesOf(a), func(a arm) bool { return !runner.Exists(s.resultPath(a, seed)) }) {
-				tasks = append(tasks, runner.Task{Name: a.name(), Do: func() error { return s.train(ctx, a, seed) }})
+	for _, learner := range o.Learners {
+		for seed := 1; seed <= o.Seeds; seed++ {
+			for _, a := range s.firstStages(learner) {
+				if slices.ContainsFunc(s.stagesOf(a), func(a arm) bool { return !runner.Exists(s.resultPath(a, seed)) }) {
+					tasks = append(tasks, runner.Task{Name: a.name(), Do: func() error { return s.train(ctx, a, seed) }})
+				}
 			}
 		}
 	}
@@ -114,85 +110,54 @@ func Run(ctx context.Context, o Options) (_ *Report, err error) {
 	return s.writeReport()
 }
 
-// firstStages lists the arms that start from random weights.
-func (s *study) firstStages() (arms []arm) {
-	if slices.Contains(s.Controls, Real) {
-		arms = append(arms, arm{})
+// lessonOf returns what an arm learns from in its last stage, and how. Each seed draws other real fixes, and the same
+// for all its arms.
+func (s *study) lessonOf(a arm, seed uint64) (lesson, error) {
+	if a.realSize == 0 {
+		entries, err := a.source.entries()
+		return lesson{entries[:min(a.size, len(entries))], s.PreTraining, seed}, err
 	}
-	for _, source := range s.sources {
-		for _, size := range source.sizes {
-			arms = append(arms, arm{source: source, size: size})
+	entries, err := s.real()
+	l := lesson{entries, s.RealAlone, seed}
+	if a.fineTuned() {
+		l.stage = s.FineTuning
+	}
+	if a.realSize < len(entries) {
+		l.entries, l.stage = nil, l.stage.onShare(float64(a.realSize)/float64(len(entries)))
+		for _, i := range rand.New(rand.NewPCG(seed, 0)).Perm(len(entries))[:a.realSize] {
+			l.entries = append(l.entries, entries[i])
 		}
 	}
-	return arms
+	return l, err
 }
 
-// stagesOf returns an arm, and the one that goes on from its weights if there is one.
-func (s *study) stagesOf(first arm) []arm {
-	if first.source == nil || !s.FineTune {
-		return []arm{first}
-	}
-	return []arm{first, {first.source, first.size, true}}
-}
-
-func (a arm) name() string {
-	switch {
-	case a.source == nil:
-		return "real fixes"
-	case a.fineTuned:
-		return a.source.name + ", then real fixes"
-	}
-	return a.source.name
-}
-
-func (s *study) resultPath(a arm, seed int) string {
-	if a.source == nil {
-		return s.Path("results", Real, "seed-"+strconv.Itoa(seed)+".json")
-	}
-	stage := "alone"
-	if a.fineTuned {
-		stage = "then-real"
-	}
-	return s.Path("results", a.source.key, fmt.Sprintf("%d-%s-seed-%d.json", a.size, stage, seed))
-}
-
-// examples returns what an arm learns from in its last stage, and how.
-func (s *study) examples(a arm) ([]lines.Entry, Stage, error) {
-	switch {
-	case a.source == nil:
-		entries, err := s.real()
-		return entries, s.RealAlone, err
-	case a.fineTuned:
-		entries, err := s.real()
-		return entries, s.FineTuning, err
-	}
-	entries, err := a.source.entries()
-	return entries[:min(a.size, len(entries))], s.PreTraining, err
-}
-
-func (s *study) train(ctx context.Context, first arm, seed int) error {
-	var network lines.Network
-	var pairs int
+// train does a first stage, and those of its second stages that have no result yet.
+func (s *study) train(ctx context.Context, first arm, number int) error {
+	seed := syntax.Mix(s.Seed, uint64(number)<<32)
+	start, pairs := s.untrained(first.learner, seed), 0
 	for _, a := range s.stagesOf(first) {
-		entries, stage, err := s.examples(a)
+		path := s.resultPath(a, number)
+		if a != first && runner.Exists(path) {
+			continue
+		}
+		l, err := s.lessonOf(a, seed)
 		if err != nil {
 			return err
 		}
-		recipe := stage.recipe(s.Network, len(entries))
-		recipe.Seed, recipe.Init = syntax.Mix(s.Seed, uint64(seed)<<32), network.Weights
-		r := result{Examples: len(entries)}
-		pairs = cmp.Or(pairs, len(entries))
-		network, r.Training, err = recipe.Fit(ctx, entries, nil)
+		trained, training, err := start.learn(ctx, l)
 		if err != nil {
 			return err
 		}
-		r.Ranks, err = s.tested.ranks(ctx, network)
+		if a == first {
+			start, pairs = trained, len(l.entries)
+		}
+		ranks, err := s.tested.ranks(ctx, trained)
 		if err != nil {
 			return err
 		}
-		s.Logf("%s (%d pairs), seed %d: MRR %.1f, trained in %.0f s", a.name(), pairs, seed,
-			100*figuresOf(r.Ranks...).MRR, r.Training.Seconds)
-		if err := output.ReplaceJSON(s.resultPath(a, seed), r); err != nil {
+		s.Logf("%s: %s (%d pairs), seed %d: MRR %.1f, trained in %.0f s", a.learner, a.name(), pairs, number,
+			100*figuresOf(ranks...).MRR, training.Seconds)
+		if err := output.ReplaceJSON(path, result{len(l.entries), training, ranks}); err != nil {
 			return err
 		}
 	}

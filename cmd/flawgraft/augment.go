@@ -31,9 +31,10 @@ func newAugmentCommand() *cobra.Command {
 as it is, and then new rows with the same keys or columns and fresh integer ids.
 
 So that a detector learns the flaw and not the generator, the normal functions that keep the class ratio
-are first the samples' own untouched twins and harmless decoys (from generate --decoys), then those of
---normal, then those of the samples that were not added, and only then repeats. It prints how well
-length, layout or origin alone predicts the labels.
+are first the samples' own twins and harmless decoys (from generate --decoys), then those of
+--normal, then those of the samples that were not added, and only then repeats. Both sides of a sample
+get harmless edits that even out their lengths, and a sample is passed over if a token alone would come
+to tell the labels. It prints how well length, layout or origin alone predicts them.
 
 If BASE is a part of a split, such as data/train.jsonl, the other parts beside it are excluded unasked.`,
 		Example: `  flawgraft augment train.jsonl samples --count 5000 --exclude test.jsonl -o bigger.jsonl
@@ -46,8 +47,10 @@ If BASE is a part of a split, such as data/train.jsonl, the other parts beside i
 	flags.IntVarP(&o.Count, "count", "n", 0, "add `N` samples, drawn by chance (default: all)")
 	flags.StringArrayVar(&o.Exclude, "exclude", nil,
 		"add nothing of this `DATASET` nor a near copy, and none of the ids in this list; may be repeated")
-	flags.BoolVar(&o.Twins, "twins", true, "add untouched functions as normal")
+	flags.BoolVar(&o.Twins, "twins", true, "add the samples' originals as normal")
 	flags.BoolVar(&o.Decoys, "decoys", true, "add decoys as normal, if DIR has any")
+	flags.BoolVar(&o.Even, "even", true,
+		"keep length and single tokens from telling samples from twins; --even=false adds every sample as it is")
 	flags.StringArrayVar(&o.Normal, "normal", nil, "`DATASET` with more normal functions; may be repeated")
 	flags.Uint64Var(&o.Seed, "seed", 1, "seed for the draw and the order")
 	flags.BoolVar(&f.force, "force", false, "replace an existing file")

@@ -32,8 +32,9 @@ func newDetectorStudyCommand() *cobra.Command {
 		Long: `Train detectors with and without added samples, and report each gain with its interval (RQ3 of Nong et
 al.). The class ratio is kept. No test function, nor a near copy, is trained on or edited.
 
-An arm is SOURCE[-N][+twins][+decoys]. It adds N vulnerable functions (815 unless given) and as many
-normal ones as keep the ratio: first their twins and decoys if asked, then those of --normal. SOURCE is:
+An arm is SOURCE[-N][+twins][+decoys][+uneven]. It adds N vulnerable functions (815 unless given) and as
+many normal ones as keep the ratio: first their twins and decoys if asked, then those of --normal. Twins
+are evened out as by augment, unless +uneven. SOURCE is:
   graft                  samples with flow evidence, made of --hosts
   the name of --samples  your own
   generated              the editor's first choices for real fixed functions, where they are true

@@ -1,8 +1,9 @@
 // Package augment adds generated samples to a detector's training set, and keeps its class ratio.
 //
 // The normal functions that go with the samples are, as far as can be, the samples' own originals and decoys, so that
-// coming from the generator says nothing of the label. It keeps out only the test sets that it is told of or finds
-// beside the training set.
+// coming from the generator says nothing of the label. Each sample is evened out against one of them, its partner, so
+// that length and single tokens say nothing either. It keeps out only the test sets that it is told of or finds beside
+// the training set.
 package augment
 
 import (
@@ -64,16 +65,17 @@ type Report struct {
 	Warnings   []string `json:"warnings,omitempty"`
 }
 
-// row is a function that may be added.
+// row is a function that is added.
 type row struct {
 	dataset.Addition
 	traits shortcut.Traits
 }
 
 func newRow(v Version) row {
+	code := v.Code()
 	r := row{
-		dataset.Addition{Label: v.Label, Code: v.Code, From: v.Record},
-		shortcut.TraitsOf(v.Record, v.Code, v.Tokens, v.Label),
+		dataset.Addition{Label: v.Label, Code: code, From: v.Record},
+		shortcut.TraitsOf(v.Record, code, syntax.Tokenize(code), v.Label),
 	}
 	if v.Label == schema.LabelVulnerable {
 		r.Fixed = v.Record.Fixed
@@ -86,7 +88,7 @@ type run struct {
 	Report
 	loader     *dataset.Loader
 	exclusions *dataset.Exclusions
-	supply     Supply[row]
+	supply     Supply[Version]
 	probe      shortcut.Probe
 	// singles counts the base's records that are no pairs, and twoRows its pairs that take two rows.
 	singles, twoRows int
@@ -94,7 +96,7 @@ type run struct {
 
 // Run writes the base, whole and as it is, and then the added rows in random order.
 func Run(ctx context.Context, loader *dataset.Loader, out io.Writer, o Options) (Report, error) {
-	a := &run{Options: o, loader: loader, supply: Supply[row]{Known: map[uint64]bool{}}}
+	a := &run{Options: o, loader: loader, supply: Supply[Version]{Known: map[uint64]bool{}}}
 	if err := dataset.CheckExtensible(o.Base); err != nil {
 		return a.Report, err
 	}
@@ -119,20 +121,19 @@ func Run(ctx context.Context, loader *dataset.Loader, out io.Writer, o Options) 
 	a.Excluded = a.Skipped[errExcluded.Error()] + a.Skipped["--normal: "+errExcluded.Error()]
 	var added shortcut.Probe
 	var additions []dataset.Addition
-	for i, r := range a.rows(random) {
+	rows := slices.Collect(parallel.Map(slices.Values(a.versions(random)), 0, newRow))
+	for i, r := range rows {
 		r.ID = a.FirstID + i
 		if a.singles == 0 && a.twoRows > 0 {
 			r.PairID = strconv.Itoa(a.FirstID + i - i%2)
+			if i%2 == 1 {
+				a.probe.AddOrder(rows[i-1].traits, r.traits)
+				added.AddOrder(rows[i-1].traits, r.traits)
+			}
 		}
 		a.probe.Add(r.traits)
 		added.Add(r.traits)
 		additions = append(additions, r.Addition)
-	}
-	for _, sample := range a.supply.Chosen {
-		if a.singles == 0 && a.twoRows > 0 {
-			a.probe.AddOrder(sample.Vulnerable.Value.traits, sample.Twin.Value.traits)
-			added.AddOrder(sample.Vulnerable.Value.traits, sample.Twin.Value.traits)
-		}
 	}
 	a.Leak, a.AddedLeak = a.probe.Figures(), added.Figures()
 	return a.Report, loader.Extend(out, o.Base, additions)
@@ -155,7 +156,8 @@ const maxRepeatable = 20_000
 // scanned is a record with its functions, the vulnerable first.
 type scanned struct {
 	*dataset.Record
-	items    []Item[row]
+	items    []Item[Version]
+	traits   []shortcut.Traits
 	excluded bool
 }
 
@@ -163,9 +165,8 @@ func (a *run) scan(r *dataset.Record) scanned {
 	s := scanned{Record: r, excluded: a.exclusions.ExcludesID(&schema.Pair{Commit: r.Commit, CVE: r.CVE})}
 	for _, side := range r.Sides() {
 		tokens := syntax.Tokenize(side.Code)
-		s.items = append(s.items, Item[row]{
-			newRow(Version{r, side.Code, tokens, side.Label}), syntax.Fingerprint(tokens),
-		})
+		s.items = append(s.items, Item[Version]{versionOf(r, side.Code, side.Label), syntax.Fingerprint(tokens)})
+		s.traits = append(s.traits, shortcut.TraitsOf(r, side.Code, tokens, side.Label))
 		s.excluded = s.excluded || len(tokens) > 0 && a.exclusions.ExcludesTokens(tokens)
 	}
 	return s
@@ -198,10 +199,10 @@ func (a *run) readBase(ctx context.Context) error {
 					a.supply.Base = append(a.supply.Base, item)
 				}
 			}
-			a.probe.Add(item.Value.traits)
+			a.probe.Add(s.traits[i])
 		}
 		if s.InTwoRows() {
-			a.probe.AddOrder(s.items[0].Value.traits, s.items[1].Value.traits)
+			a.probe.AddOrder(s.traits[0], s.traits[1])
 			a.twoRows++
 		} else if !s.IsPair() {
 			a.singles++
@@ -249,20 +250,10 @@ func (a *run) choose(ctx context.Context, random *rand.Rand) error {
 	}
 	Shuffle(source.Records, func(r *dataset.Record) int { return r.Rank }, random)
 	count, base := cmp.Or(a.Count, len(source.Records)), a.Report.Base
-	for _, variants := range Usable(source, a.exclusions, a.supply.Known, newRow) {
-		switch {
-		case variants.Twin == nil && a.singles == 0:
-			a.loader.Skipped["a single function, and the base holds only pairs"]++
-		case len(a.supply.Chosen) < count:
-			a.supply.Chosen = append(a.supply.Chosen, variants)
-		default:
-			a.supply.Spare = append(a.supply.Spare, variants)
-		}
-		if len(a.supply.Spare) >= NormalsFor(count, base.Vulnerable, base.Normal) && len(a.supply.Chosen) == count ||
-			ctx.Err() != nil {
-			break
-		}
-	}
+	a.supply.Chosen, a.supply.Spare = source.Choose(ctx, Request{
+		Exclusions: a.exclusions, Known: a.supply.Known, OnlyPairs: a.singles == 0, Mix: a.Mix, Seed: a.Seed,
+		Count: count, Spares: NormalsFor(count, base.Vulnerable, base.Normal),
+	})
 	switch chosen := len(a.supply.Chosen); {
 	case chosen == 0:
 		return cmp.Or(ctx.Err(), errors.New("no sample can be added"))
@@ -273,10 +264,15 @@ func (a *run) choose(ctx context.Context, random *rand.Rand) error {
 	return ctx.Err()
 }
 
-func (a *run) rows(random *rand.Rand) (rows []row) {
+// versions returns what is added, in order. In a base of pairs each sample's safe side follows it.
+func (a *run) versions(random *rand.Rand) (rows []Version) {
 	for _, sample := range a.supply.Chosen {
 		rows = append(rows, sample.Vulnerable.Value)
-		if a.singles == 0 && a.twoRows > 0 {
+		switch {
+		case a.singles > 0 || a.twoRows == 0:
+		case sample.partner == decoyPartner:
+			rows, a.Added.Decoys = append(rows, sample.Decoy.Value), a.Added.Decoys+1
+		default:
 			rows, a.Added.Twins = append(rows, sample.Twin.Value), a.Added.Twins+1
 		}
 	}
@@ -284,7 +280,7 @@ func (a *run) rows(random *rand.Rand) (rows []row) {
 	if a.singles == 0 {
 		return rows
 	}
-	var normals []row
+	var normals []Version
 	base := a.Report.Base
 	normals, a.Added = a.supply.Normals(NormalsFor(len(rows), base.Vulnerable, base.Normal), a.Mix, random)
 	if a.Added.Repeats > a.Added.Normal()/2 {

@@ -6,7 +6,11 @@ import (
 )
 
 // Mix says which harmless versions of its function may go with a sample.
-type Mix struct{ Twins, Decoys bool }
+type Mix struct {
+	Twins, Decoys bool
+	// Even keeps length and single tokens from telling a sample from its partner. It does nothing without Twins.
+	Even bool
+}
 
 // Item is a function of any type, with the hash of its tokens.
 type Item[T any] struct {
@@ -15,7 +19,30 @@ type Item[T any] struct {
 }
 
 // Variants are the versions of one function. Twin is the untouched one. Twin and Decoy may be nil.
-type Variants[T any] struct{ Vulnerable, Twin, Decoy *Item[T] }
+type Variants[T any] struct {
+	Vulnerable, Twin, Decoy *Item[T]
+	partner                 partner
+}
+
+// partner says which normal version the vulnerable one was evened out against.
+type partner int
+
+const (
+	noPartner partner = iota
+	twinPartner
+	decoyPartner
+)
+
+// Convert returns the same variants with other values.
+func Convert[From, To any](v Variants[From], convert func(From) To) Variants[To] {
+	item := func(from *Item[From]) *Item[To] {
+		if from == nil {
+			return nil
+		}
+		return &Item[To]{convert(from.Value), from.Hash}
+	}
+	return Variants[To]{item(v.Vulnerable), item(v.Twin), item(v.Decoy), v.partner}
+}
 
 // Supply is what the normal functions that keep the ratio are taken from, in this order.
 type Supply[T any] struct {
@@ -47,13 +74,14 @@ func NormalsFor(added, vulnerable, normal int) int {
 	return int(math.Round(float64(added) * float64(normal) / float64(max(vulnerable, 1))))
 }
 
-// offer offers one harmless version of each sample, and for half of them the decoy first. The normal functions
-// are then as long as the vulnerable ones. It returns the samples of which none was taken.
+// offer offers one harmless version of each sample: first its partner, or for half of those without one the decoy. It
+// returns the samples of which none was taken.
 func offer[T any](samples []Variants[T], mix Mix, take func(*Item[T], *int) bool, twins,
 	decoys *int) (alone []Variants[T]) {
 	for i, sample := range samples {
 		decoy := func() bool { return mix.Decoys && take(sample.Decoy, decoys) }
-		taken := i%2 == 0 && decoy() || mix.Twins && take(sample.Twin, twins) || decoy()
+		decoyFirst := sample.partner == decoyPartner || sample.partner == noPartner && i%2 == 0
+		taken := decoyFirst && decoy() || mix.Twins && take(sample.Twin, twins) || decoy()
 		if !taken {
 			alone = append(alone, sample)
 		}

@@ -1,15 +1,17 @@
 package augment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/disguise"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
@@ -19,6 +21,7 @@ var (
 	errNotVulnerable = errors.New("not a sample, a pair or a vulnerable function")
 	errExcluded      = errors.New("excluded, or a near copy of what is")
 	errKnown         = errors.New("already in the training set, or among the samples")
+	errSingle        = errors.New("a single function, and the base holds only pairs")
 	errFlawedHost    = errors.New("its function is labelled vulnerable in the training set")
 )
 
@@ -31,21 +34,17 @@ type Source struct {
 
 // ReadSource reads all of a source, without looking into its code.
 func ReadSource(ctx context.Context, loader *dataset.Loader, path string) (*Source, error) {
-	s := &Source{decoys: map[string]string{}, loader: loader}
-	if decoys, found := schema.DecoysIn(path); found {
-		for record, err := range dataset.Read(decoys) {
-			if err != nil {
-				return nil, err
-			}
-			s.decoys[record.ID] = record.Func
-		}
+	decoys, err := dataset.DecoysOf(path)
+	if err != nil {
+		return nil, err
 	}
+	s := &Source{decoys: decoys, loader: loader}
 	for record := range loader.Records(ctx, []string{path}) {
 		switch {
 		case record.IsPair() || record.Label == schema.LabelVulnerable:
 			s.Records = append(s.Records, record)
 		case record.IsDecoy(): // as in a part that split wrote
-			s.decoys[schema.DecoyID(record.SampleID)] = record.Func
+			s.decoys[record.SampleID] = record.Func
 		default:
 			loader.Skip(record, errNotVulnerable)
 		}
@@ -68,61 +67,107 @@ func Shuffle[T any](items []T, rank func(T) int, random *rand.Rand) {
 	slices.SortStableFunc(items, func(a, b T) int { return rank(a) - rank(b) })
 }
 
-// Version is one version of a sample's function.
+// Version is one version of a record's function.
 type Version struct {
 	Record *dataset.Record
-	Code   string
-	Tokens []syntax.Token
 	Label  schema.Label
+	// Code may put off costly work until it is called, and is safe for concurrent use.
+	Code func() string
 }
 
-// Usable yields, in order, the variants of each record that is sound, is not excluded, and adds something to a
-// training set with the known functions. The loader counts the others. convert runs on all cores.
-func Usable[T any](s *Source, exclusions *dataset.Exclusions, known map[uint64]bool,
-	convert func(Version) T) iter.Seq2[*dataset.Record, Variants[T]] {
-	type result struct {
-		record *dataset.Record
-		Variants[T]
-		err error
+func versionOf(r *dataset.Record, code string, label schema.Label) Version {
+	return Version{r, label, func() string { return code }}
+}
+
+// Request says which samples a training set can take.
+type Request struct {
+	Exclusions *dataset.Exclusions
+	// Known is as in [Supply].
+	Known map[uint64]bool
+	// Count is the most samples to choose. Spares is how many more are enough for their normal versions.
+	Count, Spares int
+	// OnlyPairs is for a set of pairs. Real fixes add the very tokens that samples lose, so there those are not limited.
+	OnlyPairs bool
+	Mix
+	Seed uint64
+}
+
+// candidate is a record that has been read.
+type candidate struct {
+	Variants[Version]
+	// pair is set if it waits to be evened out.
+	pair *disguise.Pair
+	err  error
+}
+
+func (s *Source) read(r *dataset.Record, q Request, mayBeChosen bool) (c candidate) {
+	tokens, err := r.Tokens()
+	if err != nil {
+		return candidate{err: err}
 	}
-	read := func(r *dataset.Record) result {
-		tokens, err := r.Tokens()
-		if err != nil {
-			return result{record: r, err: err}
-		}
-		texts := r.Texts()
-		if decoy := s.decoys[schema.DecoyID(r.ID)]; decoy != "" && r.IsPair() {
-			texts, tokens = append(texts, decoy), append(tokens, syntax.Tokenize(decoy))
-		}
-		if exclusions.ExcludesRecord(r) || slices.ContainsFunc(tokens, exclusions.ExcludesTokens) {
-			return result{record: r, err: errExcluded}
-		}
-		var items [3]*Item[T]
-		for i, label := range []schema.Label{
-			schema.LabelVulnerable, schema.LabelNormal, schema.LabelNormal,
-		}[:len(texts)] {
-			items[i] = &Item[T]{convert(Version{r, texts[i], tokens[i], label}), syntax.Fingerprint(tokens[i])}
-		}
-		return result{record: r, Variants: Variants[T]{items[0], items[1], items[2]}}
+	texts := r.Texts()
+	if decoy := s.decoys[r.ID]; decoy != "" && r.IsPair() {
+		texts, tokens = append(texts, decoy), append(tokens, syntax.Tokenize(decoy))
 	}
-	return func(yield func(*dataset.Record, Variants[T]) bool) {
-		seen := map[uint64]bool{}
-		for r := range parallel.Map(slices.Values(s.Records), 0, read) {
-			if r.err == nil {
-				if _, isKnown := known[r.Vulnerable.Hash]; isKnown || seen[r.Vulnerable.Hash] {
-					r.err = errKnown
-				} else if r.Twin != nil && known[r.Twin.Hash] {
-					r.err = errFlawedHost
-				}
-			}
-			if r.err != nil {
-				s.loader.Skipped[dataset.ReasonOf(r.err)]++
-				continue
-			}
-			seen[r.Vulnerable.Hash] = true
-			if !yield(r.record, r.Variants) {
-				return
-			}
+	for i, item := range []**Item[Version]{&c.Vulnerable, &c.Twin, &c.Decoy}[:len(texts)] {
+		*item = &Item[Version]{versionOf(r, texts[i], schema.LabelNormal), syntax.Fingerprint(tokens[i])}
+	}
+	c.Vulnerable.Value.Label = schema.LabelVulnerable
+	switch _, isKnown := q.Known[c.Vulnerable.Hash]; {
+	case q.Exclusions.ExcludesRecord(r) || slices.ContainsFunc(tokens, q.Exclusions.ExcludesTokens):
+		c.err = errExcluded
+	case isKnown:
+		c.err = errKnown
+	case c.Twin != nil && q.Known[c.Twin.Hash]:
+		c.err = errFlawedHost
+	case c.Twin == nil && q.OnlyPairs:
+		c.err = errSingle
+	case q.Even && q.Twins && r.IsSample() && r.Edit.Kind != schema.EditGiven: // real fixes stay as they were written
+		c.Variants = loosened(c.Variants, q.Seed)
+		in := disguise.Input{Original: r.Fixed, Flawed: r.Vulnerable, Seed: q.Seed}
+		if q.Decoys && c.Decoy != nil && !q.Known[c.Decoy.Hash] {
+			in.Decoy = s.decoys[r.ID]
+		}
+		if mayBeChosen {
+			c.pair = disguise.Prepare(in)
 		}
 	}
+	return c
+}
+
+// Choose goes through the records in order, and takes those that are sound, are not excluded, and add something to
+// the training set. The loader counts the others. Spare ones are for their normal versions alone.
+func (s *Source) Choose(ctx context.Context, q Request) (chosen, spare []Variants[Version]) {
+	var isFull atomic.Bool
+	seen, evener := map[uint64]bool{}, newEvener(!q.OnlyPairs)
+	for c := range parallel.Map(slices.Values(s.Records), 0, func(r *dataset.Record) candidate {
+		return s.read(r, q, !isFull.Load())
+	}) {
+		if c.err == nil {
+			if seen[c.Vulnerable.Hash] {
+				c.err = errKnown
+			}
+			seen[c.Vulnerable.Hash] = true
+		}
+		if c.err == nil && c.pair != nil && !isFull.Load() {
+			c.err = evener.even(&c.Variants, c.pair)
+			if _, isKnown := q.Known[c.Vulnerable.Hash]; isKnown { // from an earlier run with this seed
+				c.err = cmp.Or(c.err, errKnown)
+			}
+		}
+		switch {
+		case c.err == nil && !isFull.Load():
+			chosen = append(chosen, c.Variants)
+			isFull.Store(len(chosen) == q.Count)
+		case c.err == nil, errors.Is(c.err, errTelling):
+			spare = append(spare, c.Variants)
+		}
+		if c.err != nil {
+			s.loader.Skipped[dataset.ReasonOf(c.err)]++
+		}
+		if isFull.Load() && len(spare) >= q.Spares || ctx.Err() != nil {
+			break
+		}
+	}
+	return chosen, spare
 }

@@ -54,7 +54,18 @@ func (r Recipe) String() string {
 	if r.Decoys {
 		name += "+decoys"
 	}
+	if r.Twins && !r.Even {
+		name += "+uneven"
+	}
 	return name
+}
+
+// pool stands for all the arms that draw from the same samples.
+func (r Recipe) pool() Recipe {
+	if r.Even {
+		return Recipe{Source: r.Source, Mix: r.Mix}
+	}
+	return Recipe{Source: r.Source}
 }
 
 // ParseRecipe reads an arm's name, in which the size may be left out.
@@ -67,11 +78,12 @@ func ParseRecipe(name string) (r Recipe, err error) {
 		}
 	}
 	for _, part := range parts[1:] {
-		r.Twins, r.Decoys = r.Twins || part == "twins", r.Decoys || part == "decoys"
-		if part != "twins" && part != "decoys" {
-			return r, fmt.Errorf("the arm %q may end in +twins and +decoys, not in +%s", name, part)
+		if !slices.Contains([]string{"twins", "decoys", "uneven"}, part) {
+			return r, fmt.Errorf("the arm %q may end in +twins, +decoys and +uneven, not in +%s", name, part)
 		}
 	}
+	r.Twins, r.Decoys = slices.Contains(parts[1:], "twins"), slices.Contains(parts[1:], "decoys")
+	r.Even = r.Twins && !slices.Contains(parts[1:], "uneven")
 	const most = 1_000_000
 	if r.Size < 1 || r.Size > most {
 		return r, fmt.Errorf("the arm %q must add between 1 and %d samples", name, most)
@@ -157,11 +169,11 @@ func (s *setting) draw(r Recipe, seed uint64) ([]detector.Function, augment.Coun
 	}
 	supply, size := s.supply, r.Size
 	if r.Source != normalOnly {
-		all, err := s.samples[r.Source]()
+		samples, err := s.samples[r.pool()]()
 		if err != nil {
 			return nil, augment.Counts{}, err
 		}
-		all = slices.Clone(all)
+		all := slices.Clone(samples.drawn)
 		augment.Shuffle(all, func(c sample) int { return c.rank }, rand.New(rand.NewPCG(seed, 7)))
 		if r.Source != oversampling {
 			size = min(size, len(all))
@@ -169,7 +181,7 @@ func (s *setting) draw(r Recipe, seed uint64) ([]detector.Function, augment.Coun
 		for i := range max(size, len(all)) {
 			supply.Spare = append(supply.Spare, all[i%len(all)].Variants)
 		}
-		supply.Chosen, supply.Spare = supply.Spare[:size], supply.Spare[size:]
+		supply.Chosen, supply.Spare = supply.Spare[:size], append(supply.Spare[size:], samples.spare...)
 	}
 	base := s.facts.Train
 	added, counts := supply.Normals(augment.NormalsFor(size, base.Vulnerable, base.Functions-base.Vulnerable), r.Mix,

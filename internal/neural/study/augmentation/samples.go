@@ -3,6 +3,7 @@ package augmentation
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"sync"
 
@@ -23,11 +24,17 @@ type sample struct {
 	rank int
 }
 
+// pool is what some arms draw from. The spare samples give only normal functions.
+type pool struct {
+	drawn []sample
+	spare []augment.Variants[lazy]
+}
+
 // makeSamples makes the files that the arms draw from, if they are missing. They are read when first needed.
 func (s *setting) makeSamples(ctx context.Context) error {
-	s.samples = map[string]func() ([]sample, error){}
+	s.samples = map[Recipe]func() (pool, error){}
 	for _, arm := range s.Arms {
-		if s.samples[arm.Source] != nil || arm.Source == baseline || arm.Source == normalOnly {
+		if s.samples[arm.pool()] != nil || arm.Source == baseline || arm.Source == normalOnly {
 			continue
 		}
 		var err error
@@ -42,9 +49,9 @@ func (s *setting) makeSamples(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		s.samples[arm.Source] = sync.OnceValues(func() ([]sample, error) {
-			samples, err := s.readSamples(ctx, arm.Source)
-			if err == nil && len(samples) == 0 {
+		s.samples[arm.pool()] = sync.OnceValues(func() (pool, error) {
+			samples, err := s.readSamples(ctx, arm.pool())
+			if err == nil && len(samples.drawn) == 0 {
 				err = fmt.Errorf("the arm %s has no samples to add", arm.Source)
 			}
 			return samples, err
@@ -63,27 +70,40 @@ func (s *setting) largest(sources ...string) (size int) {
 	return size
 }
 
-func (s *setting) readSamples(ctx context.Context, name string) (samples []sample, err error) {
+func (s *setting) readSamples(ctx context.Context, arm Recipe) (samples pool, err error) {
+	name := arm.Source
 	if name == oversampling {
 		for _, item := range itemsOf(s.base, true) {
-			samples = append(samples, sample{Variants: augment.Variants[lazy]{Vulnerable: &item}})
+			samples.drawn = append(samples.drawn, sample{Variants: augment.Variants[lazy]{Vulnerable: &item}})
 		}
 		return samples, nil
 	}
 	loader := s.NewLoader()
 	source, err := s.open(ctx, loader, name)
 	if err != nil {
-		return nil, err
+		return samples, err
 	}
-	for record, variants := range augment.Usable(source, s.exclusions, s.supply.Known, func(v augment.Version) lazy {
-		code, label := v.Code, v.Label
+	all := len(source.Records)
+	request := augment.Request{
+		Exclusions: s.exclusions, Known: s.supply.Known, Count: all, Spares: all, Mix: arm.Mix, Seed: s.Seed,
+	}
+	if arm.Even { // which is too costly to do for every seed, or for all of a large source
+		augment.Shuffle(source.Records, func(r *dataset.Record) int { return r.Rank }, rand.New(rand.NewPCG(s.Seed, 11)))
+		request.Count = spare(s.largest(name))
+	}
+	deferred := func(v augment.Version) lazy {
 		return sync.OnceValue(func() detector.Function {
-			return detector.NewFunction("", statement.Tokenize(code), label)
+			return detector.NewFunction("", statement.Tokenize(v.Code()), v.Label)
 		})
-	}) {
-		samples = append(samples, sample{variants, record.Rank})
 	}
-	s.log("%s: %d samples to draw from", name, len(samples))
+	chosen, others := source.Choose(ctx, request)
+	for _, v := range chosen {
+		samples.drawn = append(samples.drawn, sample{augment.Convert(v, deferred), v.Vulnerable.Value.Record.Rank})
+	}
+	for _, v := range others {
+		samples.spare = append(samples.spare, augment.Convert(v, deferred))
+	}
+	s.log("%s: %d samples to draw from", name, len(samples.drawn))
 	s.logSkipped(name, loader.Skipped)
 	return samples, ctx.Err()
 }

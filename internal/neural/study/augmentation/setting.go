@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/augment"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/eval/detection"
 	"github.com/flawgraft/flawgraft/internal/neural"
 	"github.com/flawgraft/flawgraft/internal/neural/detector"
 	"github.com/flawgraft/flawgraft/internal/neural/detector/wordvec"
@@ -34,7 +34,7 @@ type setting struct {
 	// exclusions hold the test functions, and those for validation if they were given.
 	exclusions *dataset.Exclusions
 	supply     augment.Supply[lazy]
-	samples    map[string]func() ([]sample, error)
+	samples    map[Recipe]func() (pool, error)
 	encoder    *detector.Encoder
 }
 
@@ -57,6 +57,9 @@ func (o *Options) prepare(ctx context.Context, e Experiment, device *neural.Devi
 	}
 	if err := s.makeSamples(ctx); err != nil {
 		return nil, err
+	}
+	if slices.Equal(o.Detectors, []string{detection.NameTokens}) { // which reads no token vectors
+		return s, nil
 	}
 	vectors, err := output.Once(s.path("vectors.json"), func() (wordvec.Vectors, error) { return s.learnVectors(ctx) })
 	if err == nil && !vectors.Valid() {
@@ -140,16 +143,18 @@ func (s *setting) learnVectors(ctx context.Context) (wordvec.Vectors, error) {
 	for _, item := range s.supply.Normal {
 		functions = append(functions, item.Value())
 	}
-	for _, source := range slices.Sorted(maps.Keys(s.samples)) {
-		if slices.Contains([]string{oversampling, deletion, generated, groundTruth}, source) {
-			continue // their words are those of others
+	read := []string{baseline, normalOnly, oversampling, deletion, generated, groundTruth} // their words are others'
+	for _, arm := range s.Arms {
+		if slices.Contains(read, arm.Source) {
+			continue
 		}
-		samples, err := s.samples[source]()
+		read = append(read, arm.Source)
+		pool, err := s.samples[arm.pool()]()
 		if err != nil {
 			return wordvec.Vectors{}, err
 		}
-		for i := 0; i < len(samples); i += 1 + len(samples)/each {
-			functions = append(functions, samples[i].Vulnerable.Value())
+		for i := 0; i < len(pool.drawn); i += 1 + len(pool.drawn)/each {
+			functions = append(functions, pool.drawn[i].Vulnerable.Value())
 		}
 	}
 	return wordvec.Train(ctx, detector.Graphs(functions), s.Seed)

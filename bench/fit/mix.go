@@ -16,7 +16,8 @@ import (
 
 // The policy.
 const (
-	// allowance is how many times as common as in real fixes a family may be, beside the core families.
+	// allowance is how many times as common as in real fixes a family may be, beside the core families, and a failed
+	// call among all flaws.
 	allowance = 1.5
 	// leastCore is the core's share of all samples. It has 56% of real fixes, and projects differ by several points.
 	leastCore = 0.61
@@ -26,8 +27,8 @@ const (
 	large = 4000
 )
 
-// mostFailures is the share of samples that may need a failed call: twice that of real fixes.
-var mostFailures = 2 * cwe.RealTriggers.Of(string(schema.TriggerFailure))
+// mostFailures is the share of samples that may need a failed call.
+var mostFailures = allowance * cwe.RealTriggers.Of(string(schema.TriggerFailure))
 
 // thinnable has the families that a checker of their own makes, so that a function need not be searched for them.
 var thinnable = []cwe.Family{

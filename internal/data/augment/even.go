@@ -23,8 +23,8 @@ var errTelling = errors.New("with it, a token alone would tell the added labels;
 // evener evens out the pairs of one training set, one after the other.
 type evener struct {
 	balancer disguise.Balancer
-	// lead has, for each token, the pairs so far in which only the flawed side has it, less those in which only the safe
-	// side has. limit bounds that either way.
+	// lead has, for each token, the pairs so far in which only the flawed side has it, less those in which only the
+	// safe side has. limit bounds that either way.
 	lead  map[uint32]int
 	limit int
 }

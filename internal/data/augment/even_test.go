@@ -50,7 +50,8 @@ func TestNoTokenTellsTheSidesApart(t *testing.T) {
 			flawed, safe := v.Vulnerable.Value, v.Twin.Value.Code()
 			telling -= tokenGaps(flawed.Code(), safe)[syntax.HashText("ENOMEM")]
 			commented += strings.Count(flawed.Code()+safe, "// why")
-			if line := strings.Split(flawed.Code(), "\n")[flawed.Record.FlawLines[0]-1]; !strings.Contains(line, "= r") {
+			line := strings.Split(flawed.Code(), "\n")[flawed.Record.FlawLines[0]-1]
+			if !strings.Contains(line, "= r") {
 				t.Errorf("%s: the flawed line is %q", name, line)
 			}
 		}

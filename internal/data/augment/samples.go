@@ -86,7 +86,7 @@ type Request struct {
 	Known map[uint64]bool
 	// Count is the most samples to choose. Spares is how many more are enough for their normal versions.
 	Count, Spares int
-	// OnlyPairs is for a set of pairs. Real fixes add the very tokens that samples lose, so there those are not limited.
+	// OnlyPairs is for a set of pairs. Real fixes add the very tokens that samples lose, so those are not limited.
 	OnlyPairs bool
 	Mix
 	Seed uint64

@@ -115,7 +115,8 @@ func Epochs(examples int) int {
 // seed gives the same ranker.
 func (r Ranker) Fit(ctx context.Context, count int, example func(i int) (Example, error), seed uint64) (Ranker, error) {
 	t := training{
-		Ranker: Ranker{slices.Clone(r.rows)}, squares: make([]float32, len(r.rows)), random: rand.New(rand.NewPCG(seed, 1)),
+		Ranker: Ranker{slices.Clone(r.rows)}, squares: make([]float32, len(r.rows)),
+		random: rand.New(rand.NewPCG(seed, 1)),
 	}
 	for range Epochs(count) {
 		for _, i := range t.random.Perm(count) {

@@ -88,7 +88,8 @@ func (s *setting) readSamples(ctx context.Context, arm Recipe) (samples pool, er
 		Exclusions: s.exclusions, Known: s.supply.Known, Count: all, Spares: all, Mix: arm.Mix, Seed: s.Seed,
 	}
 	if arm.Even { // which is too costly to do for every seed, or for all of a large source
-		augment.Shuffle(source.Records, func(r *dataset.Record) int { return r.Rank }, rand.New(rand.NewPCG(s.Seed, 11)))
+		random := rand.New(rand.NewPCG(s.Seed, 11))
+		augment.Shuffle(source.Records, func(r *dataset.Record) int { return r.Rank }, random)
 		request.Count = spare(s.largest(name))
 	}
 	deferred := func(v augment.Version) lazy {

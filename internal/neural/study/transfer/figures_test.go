@@ -69,7 +69,8 @@ func TestWorthIsReadFromTheCurveOfRealFixes(t *testing.T) {
 		had   int
 		worth float64
 	}{{0.4, 0, 99}, {0.4, 9, 90}, {0.1, 0, 0}, {0.3, 99, -90}} {
-		if e := c.worth(ownFixes(3), at(test.mrr), test.had); math.Abs(e.Value-test.worth) > 1e-6 || e.High-e.Low > 1e-3 {
+		e := c.worth(ownFixes(3), at(test.mrr), test.had)
+		if math.Abs(e.Value-test.worth) > 1e-6 || e.High-e.Low > 1e-3 {
 			t.Errorf("%+v: the worth is %+v", test, e)
 		}
 	}

@@ -79,7 +79,8 @@ func (s *study) writeReport() (*Report, error) {
 		}
 		r.Unfinished += missing
 		r.Arms = append(r.Arms, Arm{
-			Learner: learner, Name: "chance", MRR: estimate(fixes, term{1, chance}), Top1: figures.Top1, Top5: figures.Top5,
+			Learner: learner, Name: "chance", MRR: estimate(fixes, term{1, chance}),
+			Top1: figures.Top1, Top5: figures.Top5,
 		})
 		c := comparison{results, fixes, curve{{0, figures.MRR, chance}}}
 		for _, realSize := range s.ofReal(append([]int{0}, s.RealSizes...)) {
@@ -158,7 +159,8 @@ func optional(e *stats.Estimate, scale float64, format string) report.Cell {
 func (r *Report) section(learner string) (s report.Section, found bool) {
 	s.Title = "The shallow ranker"
 	if learner != Shallow {
-		s.Title = fmt.Sprintf("The line detector, of %d layers and %d wide", r.Design.Network.Layers, r.Design.Network.Width)
+		size := r.Design.Network
+		s.Title = fmt.Sprintf("The line detector, of %d layers and %d wide", size.Layers, size.Width)
 	}
 	s.Table = report.NewTable("Trained on", "Pairs", "Seeds", "MRR", "Top 1", "Top 5", "Share of the way",
 		"Worth in real fixes", "Over real fixes", "Over deletions")

@@ -98,8 +98,10 @@ func Run(ctx context.Context, o Options) (_ *Report, err error) {
 	for _, learner := range o.Learners {
 		for seed := 1; seed <= o.Seeds; seed++ {
 			for _, a := range s.firstStages(learner) {
-				if slices.ContainsFunc(s.stagesOf(a), func(a arm) bool { return !runner.Exists(s.resultPath(a, seed)) }) {
-					tasks = append(tasks, runner.Task{Name: a.name(), Do: func() error { return s.train(ctx, a, seed) }})
+				isMissing := func(a arm) bool { return !runner.Exists(s.resultPath(a, seed)) }
+				if slices.ContainsFunc(s.stagesOf(a), isMissing) {
+					train := func() error { return s.train(ctx, a, seed) }
+					tasks = append(tasks, runner.Task{Name: a.name(), Do: train})
 				}
 			}
 		}

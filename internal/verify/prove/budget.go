@@ -103,12 +103,15 @@ func (s *session) mostPromising(pursuits []*pursuit) (best *pursuit) {
 		case p.isDone:
 		case !s.hasBudget(), p.steps == 0, p.isFavoured && p.spent < all*2/3:
 			return p
-		case best == nil || p.yield > best.yield:
+		case best == nil, best.hasHadMost(all), p.yield > best.yield && !p.hasHadMost(all):
 			best = p
 		}
 	}
 	return best
 }
+
+// hasHadMost reports whether the others are due, as what they could yield has changed with a favoured pursuit's finds.
+func (p *pursuit) hasHadMost(all time.Duration) bool { return p.isFavoured && p.spent > all*4/5 }
 
 // mayRunSuite keeps whole suites, which only tell whether a proof is latent, to a small part of the budget.
 func (s *session) mayRunSuite(suite *test) (may bool) {

@@ -91,9 +91,15 @@ func (s *session) runOwnTests(ctx context.Context, w *worker, q *search) error {
 	for _, t := range slices.Clone(q.tests) {
 		if t.isAided() {
 			continue
-		} else if q.Wiring != schemata.Switched || t.isSuite() || !s.pays(q, t) {
+		} else if q.Wiring != schemata.Switched || !s.pays(q, t) || t.isSuite() && !s.mayRunSuite(t) {
 			q.missedTests = true
 			return nil
+		}
+		if t.isSuite() {
+			if steady, err := s.isSteady(ctx, w, t); err != nil || !steady {
+				q.missedTests = true
+				return err
+			}
 		}
 		q.tests = slices.DeleteFunc(q.tests, func(other *test) bool { return other == t })
 		r, err := s.screen(ctx, w, q.variant, t, s.options(t))

@@ -8,8 +8,8 @@
 //
 // For verdicts, SOURCES holds the Debian source packages that verdicts.jsonl names, and the folder gets confidence.txt
 // and ordinary.txt. That file lists edits that models judged blind (bench/blind-draw.py), and lines of the
-// outcomes.jsonl of "generate --prove"; OUTCOMES are more such files. Each is analysed again, so the run also shows what
-// a change to the analysis has gained or lost.
+// outcomes.jsonl of "generate --prove"; OUTCOMES are more such files. Each is analysed again, so the run also shows
+// what a change to the analysis has gained or lost.
 //
 // For direction, PAIRS are real training fixes: a finding on a fix undone counts as true, and one on the fix as false.
 // For the ranker, they are real fixes that the embedded editor was not trained on, and no test split. For the mix, they

@@ -193,11 +193,12 @@ func testTarget(makefile string) string {
 
 func plainMake(files fs.FS) []Plan {
 	makefile, run, configure := text(files, "GNUmakefile", "makefile", "Makefile"), "make -k", ""
-	if text(files, "configure.ac", "configure.in") != "" || strings.HasPrefix(makefile, "# CMAKE generated") {
+	switch {
+	case text(files, "configure.ac", "configure.in") != "" || strings.HasPrefix(makefile, "# CMAKE generated"):
 		return nil
-	} else if text(files, "configure") != "" {
+	case text(files, "configure") != "":
 		makefile, configure = makefile+text(files, "Makefile.in"), "./configure && "
-	} else if text(files, "configure.sh") != "" && makefile == "" {
+	case text(files, "configure.sh") != "" && makefile == "":
 		makefile, configure = text(files, "Makefile.in"), "sh ./configure.sh && "
 	}
 	for _, name := range []string{"Makefile.linux", "Makefile.unix", "makefile.unix", "Makefile.gcc"} {

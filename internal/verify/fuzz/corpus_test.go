@@ -12,7 +12,8 @@ func TestFindsWhatLiesBehindThreeChecks(t *testing.T) {
 	if len(words.Words) != 2 { // and the 0
 		t.Fatalf("the dictionary has %q", words.Words)
 	}
-	corpus := NewCorpus([]Input{{Data: []byte("some seed"), From: "seed.txt"}}, Shape{Longest: 64, IsText: true}, &words, 1)
+	seeds := []Input{{Data: []byte("some seed"), From: "seed.txt"}}
+	corpus := NewCorpus(seeds, Shape{Longest: 64, IsText: true}, &words, 1)
 	for range 50_000 {
 		input, counts := corpus.Next(), make([]byte, 8)
 		if len(input.Data) > 64 || bytes.IndexByte(input.Data, 0) >= 0 {

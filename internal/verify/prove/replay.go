@@ -85,13 +85,14 @@ func (s *replayer) replay(ctx context.Context) (*Replayed, error) {
 	t := &test{stimulus: s.stimulusOf(finding.Proof)}
 
 	s.Progress.Stage("building and running the original")
-	original, prepared, err := s.replayOn(ctx, t, nil, s.trustedLimits(), workspace.RunOptions{Limits: s.trustedLimits()})
+	trusted := s.trustedLimits()
+	original, prepared, err := s.replayOn(ctx, t, nil, trusted, workspace.RunOptions{Limits: trusted})
 	if err != nil {
 		return nil, err
 	}
 	if found, ok := principal(original.Log, t.ignores, site.Function); ok {
 		return &Replayed{Original: "reports " + found.Kind, Variant: "was not run", Report: s.relative(found.Text)}, nil
-	} else if original.Exceeded != nil {
+	} else if !original.EndedWith(original.Status) { // it has exceeded a limit
 		return &Replayed{Original: original.String(), Variant: "was not run"}, nil
 	}
 

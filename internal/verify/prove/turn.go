@@ -236,7 +236,8 @@ func (u *turn) due(infected []*search, novelty fuzz.Novelty) (due []*search) {
 		return u.tries[q.Number]
 	}
 	byTries := func(a, b *search) int { return tries(a) - tries(b) }
-	least, count := slices.MinFunc(infected, byTries), 0
+	least := slices.MinFunc(infected, byTries)
+	var count int
 	switch hasSpare := u.runsOfVariants <= u.runs/2; {
 	case novelty == fuzz.NewEdge && hasSpare:
 		count = 10

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math/bits"
@@ -109,12 +110,18 @@ const (
 func (s *session) tryStart(ctx context.Context, w *worker, t *test) error {
 	const start = 100 * time.Millisecond
 	o := s.options(t)
-	o.Sites, o.Hooks, o.MostCPU = true, s.hooks, start
+	o.Sites, o.Hooks, o.MostCPU, o.Wall = true, s.hooks, start, min(o.Wall, s.longestWait())
 	r, _, err := s.calibrate(ctx, w, t, o)
-	if err == nil && r.IsCapped {
+	if err == nil && errors.Is(r.Exceeded, sandbox.ErrTime) {
 		s.locked(func() { s.starts = append(s.starts, t) })
 	}
 	return err
+}
+
+// longestWait is the time on the clock that a program gets alone. It may wait for ever, as a server would.
+func (s *session) longestWait() time.Duration {
+	const parts, least = 30, 2 * time.Second
+	return max(least, s.share(parts))
 }
 
 // tryInTime tries the candidates within a part of the budget: one run of each program first, then a second, and so on.
@@ -298,11 +305,13 @@ func (s *session) try(ctx context.Context, w *worker, c *candidate) error {
 	if c.isGuess {
 		o = s.idleOptions(c.test)
 	}
-	o.Sites, o.Hooks = true, s.hooks
+	o.Sites, o.Hooks, o.Wall = true, s.hooks, min(o.Wall, s.longestWait())
 	r, reason, err := s.calibrate(ctx, w, c.test, o)
 	switch {
 	case err != nil:
 		return err
+	case s.hasBudget() && errors.Is(r.Exceeded, sandbox.ErrTime):
+		c.reason = endlessTest
 	case reason != "":
 		c.reason, c.isOwnFault = reason, true
 	// Unless the suite passed or was stopped, a status other than 0 cannot be taken for the expected one.

@@ -114,7 +114,7 @@ func (u *turn) startExecutor(ctx context.Context, w *worker, length time.Duratio
 		file = filepath.Join(u.space.Root(), t.input.Path)
 	}
 	o := u.options(t)
-	o.CPU, o.Wall = 0, length+4*o.Wall
+	o.CPU, o.Wall = 0, length+min(4*o.Wall, 4*u.longestWait())
 	if err = t.prepare(w.schemata, &o); err == nil {
 		u.executor, err = w.schemata.StartFuzzing(ctx, t.Command, o, file)
 	}

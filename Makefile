@@ -7,7 +7,7 @@ GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 VERSION := $(shell sed -n 's/^const Version = "\(.*\)"$$/\1/p' internal/run/release/release.go)
 RELEASE := flawgraft-$(VERSION)-$(shell uname -sm | tr "A-Z " "a-z-")
 
-.PHONY: build install dist test vet lint demo
+.PHONY: build install dist test vet lint demo suite
 
 build:
 	go build -ldflags=-w -o bin/flawgraft ./cmd/flawgraft
@@ -20,10 +20,11 @@ install:
 # The archive has the licences of all that is linked in.
 dist:
 	rm -rf dist/$(RELEASE)
-	mkdir -p dist/$(RELEASE)/models dist/$(RELEASE)/completions dist/$(RELEASE)/licences/go
+	mkdir -p dist/$(RELEASE)/suite dist/$(RELEASE)/models dist/$(RELEASE)/completions dist/$(RELEASE)/licences/go
 	go build -trimpath -ldflags='-s -w' -o dist/$(RELEASE)/flawgraft ./cmd/flawgraft
 	cp -r README.md CHANGELOG.md LICENSE docs cluster dist/$(RELEASE)
 	cp models/MODEL_CARD.md dist/$(RELEASE)/models
+	cp suite/README.md suite/fetch.sh suite/packages.txt dist/$(RELEASE)/suite
 	cd dist/$(RELEASE) && for shell in bash zsh fish; do ./flawgraft completion $$shell >completions/flawgraft.$$shell || exit; done
 	cp "$$(go env GOROOT)/LICENSE" dist/$(RELEASE)/licences/go
 	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/flawgraft | sort -u | while read -r module source; do \
@@ -43,6 +44,15 @@ vet:
 
 lint:
 	go run $(GOLANGCI_LINT) run ./...
+
+# Fetches Debian's sources with apt. The go command passes over a folder whose name starts with "_".
+SUITE := bin/_suite
+suite: build
+	suite/fetch.sh $(SUITE)/sources
+	bin/flawgraft suite $(SUITE)/sources -o $(SUITE)/samples --force
+	bin/flawgraft benchmark $(SUITE)/samples --project $(SUITE)/sources --keep '**' --as patches \
+		-o $(SUITE)/benchmark --force
+	@echo "The sources, the samples and the benchmark are in $(SUITE)."
 
 # Runs on tree-sitter's own C, which the build has put in the module cache.
 demo: build

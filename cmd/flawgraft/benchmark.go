@@ -27,6 +27,8 @@ type benchmarkFlags struct {
 // The forms of the flawed copies.
 const formTrees, formPatches = "trees", "patches"
 
+const projectsHelp = "the `SRC` folder that samples were made from, or the folder that holds those; may be repeated"
+
 func newBenchmarkCommand() *cobra.Command {
 	var f benchmarkFlags
 	cmd := &cobra.Command{
@@ -41,15 +43,17 @@ func newBenchmarkCommand() *cobra.Command {
 Both versions get new names, one layout and harmless edits, so that neither memory of SRC nor length
 tells them apart. The answers are in OUT/answers.json alone; keep that from the tool under test, and pass
 its findings to score. Run verify first: it proves labels, removes variants that do not compile, and
-gives each tree a compile_commands.json. The trees leave out what git ignores, and private files such as .env.`,
+gives each tree a compile_commands.json. The trees leave out what git ignores, and private files such as .env.
+With samples of several projects, each is a folder of the trees.`,
 		Example: `  flawgraft benchmark samples --project zlib -o zlib-benchmark
   flawgraft benchmark samples --project zlib --latent --as patches -o proven
+  flawgraft benchmark samples --project sources --per-cwe 50 --as patches -o balanced
   flawgraft benchmark samples --project zlib --model Qwen/Qwen3-8B --prompt mine.txt -o asked`,
 		Args: cobra.ExactArgs(1),
 		RunE: f.withLoader(f.check, f.run),
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.Project, "project", "", "the `SRC` folder that the samples were made from")
+	flags.StringArrayVar(&f.Projects, "project", nil, projectsHelp)
 	flags.StringVarP(&f.Output, "output", "o", "", "new folder `OUT` for the benchmark")
 	flags.StringArrayVar(&f.Keep, "keep", nil,
 		"put what this `GLOB` names within SRC in the trees, even if ignored or private; may be repeated")
@@ -60,12 +64,14 @@ gives each tree a compile_commands.json. The trees leave out what git ignores, a
 	flags.StringVar(&f.form, "as", formTrees, "write the flawed copies as trees, or as patches to the original")
 	flags.IntVar(&f.PerTree, "per-tree", 0, "most samples in one tree (default: all that cannot interact)")
 	flags.IntVar(&f.PerFunction, "per-function", 0, "most samples of one function (default: all)")
+	flags.IntVar(&f.PerCWE, "per-cwe", 0, "most samples of one weakness, drawn at random (default: all)")
 	flags.BoolVar(&f.Verbatim, "verbatim", false, "leave each variant and its original in the records as they are")
 	flags.BoolVar(&f.Context, "context", false, "give each function record the rest of its file")
 	flags.StringVar(&f.Prompts.Model, "model", benchmark.DefaultModel, "the language model's `NAME` in the prompts")
 	flags.StringVar(&f.prompt, "prompt", "", "`FILE` with a prompt, in which {function} and {context} are filled in")
 	flags.IntVar(&f.Prompts.Budget, "prompt-budget", benchmark.DefaultBudget, "most `BYTES` of context in a prompt")
-	flags.Uint64Var(&f.Seed, "seed", 0, "decides the ids, the harmless edits, and which samples share a tree")
+	flags.Uint64Var(&f.Seed, "seed", 0,
+		"decides the ids, the harmless edits, and which samples are drawn and share a tree")
 	flags.BoolVar(&f.force, "force", false, "replace an earlier output")
 	flags.BoolVar(&f.json, "json", false, "print the summary as JSON")
 	_, _ = cmd.MarkFlagRequired("project"), cmd.MarkFlagRequired("output")
@@ -94,7 +100,8 @@ func (f *benchmarkFlags) run(cmd *cobra.Command, loader *dataset.Loader, args []
 			return err
 		}
 	}
-	folder, err := output.CreateFolder(f.Output, output.Options{Force: f.force, Inputs: []string{f.Samples, f.Project}})
+	inputs := append([]string{f.Samples}, f.Projects...)
+	folder, err := output.CreateFolder(f.Output, output.Options{Force: f.force, Inputs: inputs})
 	if err != nil {
 		return err
 	}
@@ -144,6 +151,9 @@ func printNames(out io.Writer, what string, names []string) {
 func (f *benchmarkFlags) print(out io.Writer, s *benchmark.Summary) {
 	fmt.Fprintf(out, "%s in %s and %d function records\n", counted(s.Items, "sample"), counted(s.Trees, "tree"),
 		s.Functions)
+	if s.Projects > 1 {
+		fmt.Fprintf(out, "Projects, each a folder of the trees: %d\n", s.Projects)
+	}
 	if !f.Verbatim {
 		fmt.Fprintf(out, "Pairs whose safe side is a decoy: %d\n", s.Decoys)
 	}

@@ -34,8 +34,7 @@ the same kind of report, which is printed. The proof's commands run in the sandb
 	}
 	flags := cmd.Flags()
 	f.register(flags, &f.Options)
-	flags.StringArrayVar(&f.projects, "project", nil,
-		"the `SRC` folder that the sample was made from, or the folder that holds it; may be repeated")
+	flags.StringArrayVar(&f.projects, "project", nil, projectsHelp)
 	flags.StringVar(&f.Compiler, "cc", "", "the `COMPILER` (default: the proof's)")
 	flags.IntVar(&f.Jobs, "jobs", 0, jobsHelp)
 	flags.BoolVar(&f.json, "json", false, "print the result as JSON")

@@ -21,7 +21,7 @@ type reviewFlags struct {
 	sample         int
 	blind, realism bool
 	realPairs      string
-	project        string
+	projects       []string
 	// resumes is set for the page, which goes on with a blind study unasked.
 	resumes bool
 }
@@ -53,9 +53,9 @@ func ifGiven[T any](cmd *cobra.Command, name string, value T) *T {
 func (f *reviewFlags) open(cmd *cobra.Command, folder string) (*review.Review, error) {
 	o := review.Options{
 		Seed: ifGiven(cmd, "seed", f.seed), Size: ifGiven(cmd, "sample", f.sample),
-		Blind:   ifGiven(cmd, "blind", f.blind),
-		Realism: f.realism || f.realPairs != "",
-		Project: f.project, AsGiven: !f.resumes,
+		Blind:    ifGiven(cmd, "blind", f.blind),
+		Realism:  f.realism || f.realPairs != "",
+		Projects: f.projects, AsGiven: !f.resumes,
 	}
 	if o.Size != nil && f.sample < 1 {
 		return nil, usageError{errors.New("--sample must be at least 1")}
@@ -104,8 +104,8 @@ is. The subcommands print the figures, compare editors, and serve raters without
 		},
 	}
 	f.register(cmd)
-	cmd.Flags().StringVar(&f.project, "project", "",
-		"the source `SRC` of the samples, to show the other functions on a trace (default: generate's inputs)")
+	cmd.Flags().StringArrayVar(&f.projects, "project", nil,
+		projectsHelp+". It shows the other functions on a trace (default: generate's inputs)")
 	cmd.Flags().StringVar(&address, "addr", "127.0.0.1:"+reviewPort,
 		"`HOST:PORT` to listen on; port 0 is any that is free")
 	cmd.AddCommand(newFiguresCommand(), newCompareCommand(), newItemsCommand(), newSubmitCommand())

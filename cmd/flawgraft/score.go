@@ -33,19 +33,20 @@ func newScoreCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "score OUT FINDINGS...",
 		Short: "Score an analyser's findings or a model's answers on a benchmark",
-		Long: `Score analysers and models on the benchmark in OUT, beside chance, always-yes and length.
+		Long: `Score analysers and models on the benchmark in OUT, beside rules that look for no flaw.
+The flaws of several projects are pooled, with intervals over projects.
 
 FINDINGS are any of these:
   an analyser's SARIF, cppcheck's XML or gcc's JSON, or folders of them
   the output of a batch that ran OUT/prompts.jsonl, and its file of errors
   predictions: a table with "id", and "prediction" (0 or 1) or "probability"; "lines" and "cwe" are optional
 
-Run an analyser on every tree, the original included. If its paths do not show the tree, name each file
-or its folder after it, as in tree-001.sarif.
+The command analyse runs an analyser on every tree. If you do so yourself, include the original, and if the
+paths do not show the tree, name each log or its folder after it, as in tree-001.sarif.
 
 A flaw is found if a finding is at its edit or its fault, or has a path that passes the edit; matches its
 weakness; and is absent from the original. A finding counts for one flaw. A partial run is scored on the
-flaws that it got to. With --baseline, a lost flaw gives exit code 3.`,
+flaws that it got to. With --baseline, a lost flaw or a new false alarm gives exit code 3.`,
 		Example: `  for tree in out/trees/*; do flawfinder --sarif $tree > findings/${tree##*/}.sarif; done
   flawgraft score out findings --flaws flaws.jsonl --report missed.html
   flawgraft score out findings --baseline last-release
@@ -61,7 +62,7 @@ flaws that it got to. With --baseline, a lost flaw gives exit code 3.`,
 	flags.StringArrayVar(&f.ruleCWE, "rule-cwe", nil, "give a tool's rule a weakness, as `RULE=CWE`; may be repeated")
 	registerMap(cmd, &f.columns)
 	flags.StringArrayVar(&f.baseline, "baseline", nil,
-		"list the flaws gained and lost since these earlier `FINDINGS`; may be repeated")
+		"list the flaws gained and lost, and the new false alarms, since these earlier `FINDINGS`; may be repeated")
 	flags.StringVar(&f.flaws, "flaws", "",
 		"write a line of JSON for each flaw to `FILE`: found or not, by what, why not")
 	flags.StringVar(&f.page, "report", "", "write the scores, and the missed flaws with their diffs, to an HTML `FILE`")
@@ -109,8 +110,16 @@ func (f *scoreFlags) run(cmd *cobra.Command, folder string, inputs []string) err
 	} else {
 		err = report.WriteText(out)
 	}
-	if err == nil && report.Lost() > 0 {
-		return regressionError{fmt.Errorf("%s lost since --baseline", counted(report.Lost(), "flaw"))}
+	var worse []string
+	lost, falseAlarms := report.Regressions()
+	if lost > 0 {
+		worse = append(worse, counted(lost, "flaw")+" lost")
+	}
+	if falseAlarms > 0 {
+		worse = append(worse, counted(falseAlarms, "new false alarm"))
+	}
+	if err == nil && worse != nil {
+		return regressionError{fmt.Errorf("%s since --baseline", strings.Join(worse, " and "))}
 	}
 	return err
 }

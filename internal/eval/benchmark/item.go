@@ -1,6 +1,7 @@
 package benchmark
 
 import (
+	"path"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/data/schema"
@@ -8,11 +9,23 @@ import (
 )
 
 // FirstCWE is the weakness that the flaw is counted under.
-func (item *Item) FirstCWE() string {
-	if len(item.CWE) == 0 {
+func (item *Item) FirstCWE() string { return firstOf(item.CWE) }
+
+func firstOf(weaknesses []string) string {
+	if len(weaknesses) == 0 {
 		return "none"
 	}
-	return item.CWE[0]
+	return weaknesses[0]
+}
+
+// moveInto places an item in its project's folder of the trees.
+func (item *Item) moveInto(project string) {
+	item.Project, item.File = project, path.Join(project, item.File)
+	for _, places := range [][]Place{item.Path, item.Faults} {
+		for i := range places {
+			places[i].File = path.Join(project, places[i].File)
+		}
+	}
 }
 
 // Holds reports whether a place of the item's tree is in its function.

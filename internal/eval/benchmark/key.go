@@ -26,6 +26,7 @@ const (
 	FunctionsFile = "functions.jsonl"
 	PromptsFile   = "prompts.jsonl"
 	KeyFile       = "answers.json"
+	DatabaseFile  = "compile_commands.json"
 	NoticeFile    = "FLAWED-BENCHMARK.txt"
 )
 
@@ -36,8 +37,10 @@ const firstFormat, keyFormat = 1, 3
 // Key is a benchmark's answers.
 type Key struct {
 	Format int `json:"format"`
-	// Project is the name of the project's folder. It is empty in a key from before format 3.
-	Project string `json:"project,omitempty"`
+	// Project is the name of the project's folder. It is empty in a key from before format 3, and if there are
+	// several Projects. Each of those is a folder of the trees, with which the names of its files start.
+	Project  string   `json:"project,omitempty"`
+	Projects []string `json:"projects,omitempty"`
 	// Trees names the flawed copies, and Files the project's C files and headers.
 	Trees []string `json:"trees"`
 	Files []string `json:"files"`
@@ -48,8 +51,10 @@ type Key struct {
 
 // Item is one flaw of a benchmark.
 type Item struct {
-	Sample string   `json:"sample"`
-	CWE    []string `json:"cwe"`
+	Sample string `json:"sample"`
+	// Project is one of the key's Projects, if it has any.
+	Project string   `json:"project,omitempty"`
+	CWE     []string `json:"cwe"`
 	// OtherCWE is the flaw's cause or its symptom, where the analysis and the sanitizer named different weaknesses.
 	OtherCWE []string       `json:"other_cwe,omitempty"`
 	Level    schema.Level   `json:"level"`

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
@@ -46,8 +47,9 @@ func (m *MemoryFigures) add(flawed, safe disguise.Side, weight float64) {
 
 // recordID depends on a function's text and place, and so cannot tell its label. Its letter keeps a
 // spreadsheet from taking it for a number.
-func (o *Options) recordID(site srctree.Site, text string) string {
-	digest := sha256.Sum256(fmt.Appendf(nil, "%d\x00%s\x00%d\x00%s", o.Seed, site.In.Name, site.Start, text))
+func (w *writer) recordID(site srctree.Site, text string) string {
+	file := path.Join(w.name, site.In.Name)
+	digest := sha256.Sum256(fmt.Appendf(nil, "%d\x00%s\x00%d\x00%s", w.Seed, file, site.Start, text))
 	return fmt.Sprintf("f%x", digest[:8])
 }
 
@@ -57,7 +59,7 @@ type preparedPair struct {
 	context string
 }
 
-func (w *writer) prepare(at int, decoys map[string]string) preparedPair {
+func (w *writer) prepare(at int) preparedPair {
 	site := w.sites[at]
 	if w.Verbatim {
 		// All the variants of a function share the record of their original, and so they must share its context.
@@ -66,59 +68,53 @@ func (w *writer) prepare(at int, decoys map[string]string) preparedPair {
 	}
 	p := preparedPair{context: w.excerpts.Context(site.In.Name, site.Sample, w.Prompts.Budget)}
 	p.Pair = disguise.Prepare(disguise.Input{
-		Original: site.Fixed, Flawed: site.Vulnerable, Decoy: decoys[site.ID],
+		Original: site.Fixed, Flawed: site.Vulnerable, Decoy: w.decoys[site.ID],
 		Macros: w.index.macrosOf(site.Vulnerable, site.Fixed), Rename: true, Seed: w.Seed,
 	})
 	return p
 }
 
-// writeRecords makes both records of each item, notes them in the key, and writes them and their prompts.
-func (w *writer) writeRecords(ctx context.Context, decoys map[string]string) error {
-	var (
-		records  = map[string]functionRecord{}
-		balancer disguise.Balancer
-		probe    shortcut.Probe
-		at       int
-	)
+// addRecords makes both records of each item, and notes them in it.
+func (w *writer) addRecords(ctx context.Context) error {
+	at := 0
 	places := make([]int, len(w.sites))
 	for i := range places {
 		places[i] = i
 	}
-	for p := range parallel.Map(slices.Values(places), 0, func(at int) preparedPair { return w.prepare(at, decoys) }) {
+	for p := range parallel.Map(slices.Values(places), 0, w.prepare) {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		site, item := w.sites[at], &w.key.Items[at]
+		site, item := w.sites[at], &w.items[at]
 		at++
-		flawed, safe := w.sidesOf(p, site, &balancer)
+		flawed, safe := w.sidesOf(p, site)
 		if !w.Verbatim && p.UsesDecoy {
 			w.summary.Decoys++
 		}
-		w.summary.Memory.add(flawed, safe, 1/float64(len(w.sites)))
+		w.summary.Memory.add(flawed, safe, 1/float64(w.flaws))
 		item.RecordFlawLines = flawed.Follow(item.FlawLines...)
 		add := func(side disguise.Side, version *Version, label schema.Label) shortcut.Traits {
 			record := w.newRecord(site, side.Code, p.context)
-			records[record.ID] = record
+			w.records[record.ID] = record
 			version.ID, version.RecordLines, version.RecordTokens = record.ID, lineCount(side.Code), side.Tokens
 			return shortcut.TraitsOf(&dataset.Record{Sample: *site.Sample}, side.Code, syntax.Tokenize(side.Code),
 				label)
 		}
-		probe.AddRecord([]shortcut.Traits{
+		w.probe.AddRecord([]shortcut.Traits{
 			add(flawed, &item.Flawed, schema.LabelVulnerable), add(safe, &item.Original, schema.LabelNormal),
 		})
 	}
-	w.summary.Functions, w.summary.Shortcuts = len(records), probe.Figures()
-	return w.encode(records)
+	return nil
 }
 
-func (w *writer) sidesOf(p preparedPair, site srctree.Site, balancer *disguise.Balancer) (flawed, safe disguise.Side) {
+func (w *writer) sidesOf(p preparedPair, site srctree.Site) (flawed, safe disguise.Side) {
 	if w.Verbatim {
 		return disguise.Verbatim(site.Fixed, site.Vulnerable), disguise.Verbatim(site.Fixed, site.Fixed)
 	}
 	if !p.IsEditable() {
 		w.summary.Unedited++
 	}
-	return balancer.Write(p.Pair)
+	return w.balancer.Write(p.Pair)
 }
 
 func (w *writer) newRecord(site srctree.Site, code, promptContext string) functionRecord {
@@ -126,26 +122,27 @@ func (w *writer) newRecord(site srctree.Site, code, promptContext string) functi
 		ID: w.recordID(site, code), Source: "flawgraft benchmark", Func: code, promptContext: promptContext,
 	}
 	if w.Context {
-		record.File, record.Before, record.After = site.In.Name, site.In.Text[:site.Start], site.In.Text[site.End():]
+		record.File, record.Before, record.After = path.Join(w.name, site.In.Name), site.In.Text[:site.Start],
+			site.In.Text[site.End():]
 	}
 	return record
 }
 
-// encode writes the records and their prompts in the order of their ids, which is a shuffle.
-func (w *writer) encode(records map[string]functionRecord) error {
-	functionsFile, err := w.folder.Create(FunctionsFile)
+// encodeRecords writes the records and their prompts in the order of their ids, which is a shuffle.
+func (b *whole) encodeRecords() error {
+	functionsFile, err := b.folder.Create(FunctionsFile)
 	if err != nil {
 		return err
 	}
-	promptsFile, err := w.folder.Create(PromptsFile)
+	promptsFile, err := b.folder.Create(PromptsFile)
 	if err != nil {
 		return err
 	}
 	functions, prompts := schema.NewEncoder(functionsFile), schema.NewEncoder(promptsFile)
-	for _, id := range slices.Sorted(maps.Keys(records)) {
-		r := records[id]
+	for _, id := range slices.Sorted(maps.Keys(b.records)) {
+		r := b.records[id]
 		if err := cmp.Or(functions.Encode(r),
-			prompts.Encode(w.Prompts.request(id, r.Func, r.promptContext))); err != nil {
+			prompts.Encode(b.Prompts.request(id, r.Func, r.promptContext))); err != nil {
 			return err
 		}
 	}

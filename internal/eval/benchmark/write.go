@@ -3,29 +3,31 @@ package benchmark
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/disguise"
 	"github.com/flawgraft/flawgraft/internal/data/excerpt"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/data/shortcut"
 	"github.com/flawgraft/flawgraft/internal/run/output"
-	"github.com/flawgraft/flawgraft/internal/verify/compdb"
 	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
 // Options say what goes into a benchmark.
 type Options struct {
-	Samples, Project string
-	// Keep has globs, from the project's root, of what the trees take although it is ignored or private.
+	Samples string
+	// Projects has the folders that the samples were made from, or those that hold them.
+	Projects []string
+	// Keep has globs, from each project's root, of what the trees take although it is ignored or private.
 	Keep []string
 	// Output is where the folder will be once it is committed.
 	Output string
-	// PerTree is the most samples in one copy, and PerFunction the most of one function. 0 sets no limit.
-	PerTree, PerFunction int
+	// PerTree is the most samples in one copy of a project, PerFunction the most of one function, and PerCWE the most
+	// of one weakness. 0 sets no limit.
+	PerTree, PerFunction, PerCWE int
 	// Latent, if set, keeps only the proven flaws that the project's own tests miss, or only those that they catch.
 	Latent *bool
 	// Patches writes each flawed copy as a patch to the original.
@@ -42,6 +44,7 @@ type Options struct {
 type Summary struct {
 	Items     int          `json:"items"`
 	Trees     int          `json:"trees"`
+	Projects  int          `json:"projects"`
 	Functions int          `json:"function_records"`
 	ByCWE     schema.Tally `json:"by_cwe"`
 	ByLevel   schema.Tally `json:"by_level"`
@@ -51,7 +54,7 @@ type Summary struct {
 	// Shortcuts and Memory say how far the labels of the records can be told without looking for a flaw.
 	Shortcuts *shortcut.Figures `json:"shortcuts"`
 	Memory    MemoryFigures     `json:"memory"`
-	// HasBuild is set if the trees have a compilation database.
+	// HasBuild is set if each project has a compilation database.
 	HasBuild bool `json:"compile_commands"`
 	// Withheld names the project's files that the trees lack, as they hold datasets.
 	Withheld []string `json:"withheld,omitempty"`
@@ -61,75 +64,105 @@ type Summary struct {
 	Skipped schema.Tally `json:"skipped"`
 }
 
-type writer struct {
+// whole is the benchmark as far as it has been made.
+type whole struct {
 	Options
 	folder  *output.Folder
-	project *srctree.Snapshot
-	// build is nil unless verify has seen it.
-	build    *compdb.Build
+	decoys  map[string]string
+	answers Key
+	summary Summary
+	// flaws counts the samples of all projects.
+	flaws    int
+	records  map[string]functionRecord
+	balancer disguise.Balancer
+	probe    shortcut.Probe
+	// patches has the files that each tree changes, and databases the units of all its projects.
+	patches   map[string]map[string]change
+	databases map[string][]compileCommand
+}
+
+// writer adds one project. All its names are from the project's root.
+type writer struct {
+	*whole
+	*project
 	index    *index
 	excerpts *excerpt.Project
 	files    FileIndex
-	key      Key
-	summary  Summary
-	// sites has the sample of each item of the key.
+	items    []Item
+	// sites has the sample of each item.
 	sites []srctree.Site
 }
 
 // Write fills a folder with the benchmark. The caller commits it.
 func Write(ctx context.Context, folder *output.Folder, loader *dataset.Loader, o Options) (*Summary, error) {
-	samples, err := srctree.Resolve(o.Samples)
+	chosen, err := o.choose(ctx, loader)
 	if err != nil {
 		return nil, err
 	}
-	w := writer{Options: o, folder: folder, key: Key{Format: keyFormat, Patches: o.Patches}}
-	if w.build, err = compdb.LoadOf(samplesFolder(samples), o.Project); err != nil {
+	hosts, sites := byProject(chosen)
+	b := &whole{
+		Options: o, folder: folder, answers: Key{Format: keyFormat, Patches: o.Patches}, flaws: len(chosen),
+		records: map[string]functionRecord{}, patches: map[string]map[string]change{},
+		databases: map[string][]compileCommand{},
+		summary: Summary{
+			Items: len(chosen), Projects: len(hosts), HasBuild: true, ByCWE: schema.Tally{}, ByLevel: schema.Tally{},
+			Skipped: loader.Skipped, Omissions: Omissions{Outside: map[string]string{}},
+		},
+	}
+	if b.decoys, err = dataset.DecoysOf(samplesFolder(o.Samples)); err != nil {
 		return nil, err
 	}
-	sites, err := w.takeSites(ctx, samples, loader)
-	if err != nil {
+	for _, host := range hosts {
+		if err := (&writer{whole: b, project: host}).add(ctx, sites[host]); err != nil {
+			return nil, err
+		}
+	}
+	b.summary.Trees, b.summary.Functions, b.summary.Shortcuts = len(b.answers.Trees), len(b.records), b.probe.Figures()
+	if err := cmp.Or(b.finishTrees(), b.encodeRecords()); err != nil {
 		return nil, err
 	}
-	decoys, err := dataset.DecoysOf(samplesFolder(samples))
-	if err != nil {
-		return nil, err
-	}
-	w.summary.Withheld = withholdDatasets(w.project, sites)
-	w.key.Project, w.key.Files = filepath.Base(w.project.Root), cFilesOf(w.project)
-	w.files = IndexFiles(w.key.Files)
-	if w.index, err = indexProject(ctx, w.project.Root, w.key.Files, w.build); err != nil {
-		return nil, err
-	}
-	if w.excerpts, err = openExcerpts(ctx, w.project, w.build); err != nil {
-		return nil, err
-	}
-	if err := w.writeTrees(ctx, pack(sites, w.index, w.files, o.PerTree)); err != nil {
-		return nil, err
-	}
-	if err := w.writeRecords(ctx, decoys); err != nil {
-		return nil, err
-	}
-	w.count(loader.Skipped)
 	key, err := folder.Create(KeyFile)
 	if err != nil {
 		return nil, err
 	}
-	return &w.summary, cmp.Or(schema.NewEncoder(key).Encode(w.key), w.mark("", flawedNotice))
+	return &b.summary, cmp.Or(schema.NewEncoder(key).Encode(b.answers), b.mark("", flawedNotice))
 }
 
-// takeSites lists what may be published of the project, and finds the samples in that.
-func (w *writer) takeSites(ctx context.Context, samples string, loader *dataset.Loader) ([]srctree.Site, error) {
-	project, screen, err := takeProject(ctx, w.Project, w.Keep, func(path string, entry fs.DirEntry) bool {
-		return path == samples || srctree.NotSource(path, entry) || isGiveawayName(entry.Name())
-	})
-	if err != nil {
-		return nil, fmt.Errorf("--project: %w", err)
+func (w *writer) add(ctx context.Context, sites []srctree.Site) (err error) {
+	w.summary.Withheld = append(w.summary.Withheld, w.inTree(withholdDatasets(w.source, sites))...)
+	files := cFilesOf(w.source)
+	w.files = IndexFiles(files)
+	if w.index, err = indexProject(ctx, w.source.Root, files, w.build); err != nil {
+		return err
 	}
-	screen.restoreGenerated(project, w.build)
-	sites, err := w.choose(ctx, project, screen.isLeftOut, loader)
-	screen.apply(project)
-	w.project, w.summary.Omissions = project, screen.Omissions
-	return sites, err
+	if w.excerpts, err = openExcerpts(ctx, w.source, w.build); err != nil {
+		return err
+	}
+	if err := w.writeTrees(ctx, pack(sites, w.index, w.files, w.PerTree)); err != nil {
+		return err
+	}
+	if err := w.addRecords(ctx); err != nil {
+		return err
+	}
+	w.count()
+	if w.name == "" {
+		w.answers.Project = filepath.Base(w.source.Root)
+	} else {
+		w.answers.Projects = append(w.answers.Projects, w.name)
+	}
+	for i := range w.items {
+		w.items[i].moveInto(w.name)
+	}
+	w.answers.Files, w.answers.Items = append(w.answers.Files, w.inTree(files)...), append(w.answers.Items, w.items...)
+	return nil
+}
+
+// inTree gives names from the root of a tree.
+func (p *project) inTree(names []string) (moved []string) {
+	for _, name := range names {
+		moved = append(moved, path.Join(p.name, name))
+	}
+	return moved
 }
 
 // samplesFolder is the folder of samples that were given as a folder or as a file.
@@ -140,11 +173,15 @@ func samplesFolder(samples string) string {
 	return samples
 }
 
-func (w *writer) count(skipped schema.Tally) {
-	s := &w.summary
-	s.Items, s.Trees, s.HasBuild, s.Skipped = len(w.sites), len(w.key.Trees), w.build != nil, skipped
-	s.ByCWE, s.ByLevel = schema.Tally{}, schema.Tally{}
-	for i, item := range w.key.Items {
+func (w *writer) count() {
+	s, own := &w.summary, w.screen.Omissions
+	s.HasBuild = s.HasBuild && w.build != nil
+	s.Ignored, s.Private = append(s.Ignored, w.inTree(own.Ignored)...), append(s.Private, w.inTree(own.Private)...)
+	s.Generated, s.Needed = append(s.Generated, w.inTree(own.Generated)...), append(s.Needed, w.inTree(own.Needed)...)
+	for link, target := range own.Outside {
+		s.Outside[path.Join(w.name, link)] = target
+	}
+	for i, item := range w.items {
 		s.ByCWE[item.FirstCWE()]++
 		s.ByLevel[string(item.Level)]++
 		if w.sites[i].Evidence.Outcome == "" {

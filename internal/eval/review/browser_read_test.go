@@ -122,7 +122,7 @@ func readsAVerifiedSample(s *site) {
 	t := s.visit("#browse")
 	t.Click(`[data-step="1"]`)
 	t.Sees("#elsewhere", "--project SRC")
-	s.start(Options{Project: project})
+	s.start(Options{Projects: []string{project}})
 	t.reload()
 	for _, chip := range []string{
 		"proven by a sanitizer", "tests miss it", "trigger: unusual input", "confidence 0.90",
@@ -257,7 +257,7 @@ func escapeClosesEachDialog(s *site) {
 }
 
 func keysScrollAfterATrace(s *site) {
-	s.start(Options{Project: verifiedFolder(s)})
+	s.start(Options{Projects: []string{verifiedFolder(s)}})
 	t := s.visit("#browse")
 	scrolls := func(key string) {
 		s.Helper()

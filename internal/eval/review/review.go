@@ -38,8 +38,8 @@ type Options struct {
 	Realism bool
 	// AsGiven is for a command that runs once. It goes on with no study unasked, and its figures keep to a given Size.
 	AsGiven bool
-	// Project is the source that the samples were made from. If it is empty, the manifest's inputs are tried.
-	Project string
+	// Projects has the sources of the samples, or the folders that hold them. Without any, the manifest's are tried.
+	Projects []string
 }
 
 // over is a draw with whichever of its seed and size the options give.
@@ -96,7 +96,7 @@ func Open(folder string, o Options) (*Review, error) {
 	if r.path, err = filepath.Abs(folder); err != nil {
 		return nil, err
 	}
-	if r.projects, err = projectsOf(folder, o.Project); err != nil {
+	if r.projects, err = projectsOf(folder, o.Projects); err != nil {
 		return nil, fmt.Errorf("--project: %w", err)
 	}
 	if r.comparison, err = label.ReadDesign[comparison](folder, ComparisonFile); err != nil {

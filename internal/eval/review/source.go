@@ -12,13 +12,18 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/run/private"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
-// projectsOf lists the folders in which the samples' source files may be: the one given, or else the manifest's.
-func projectsOf(folder, given string) ([]string, error) {
-	if given != "" {
-		_, err := os.ReadDir(given)
-		return []string{given}, err
+// projectsOf lists the folders in which the samples' source files may be: those given, or else the manifest's.
+func projectsOf(folder string, given []string) ([]string, error) {
+	for _, project := range given {
+		if _, err := os.ReadDir(project); err != nil {
+			return nil, err
+		}
+	}
+	if len(given) > 0 {
+		return given, nil
 	}
 	var manifest struct {
 		Options struct {
@@ -68,7 +73,7 @@ func readSource(project, file string) (string, error) {
 // projectOf finds the project that still has the sample's function, and returns that function's file with the variant
 // in place. project is empty if there is none.
 func (r *Review) projectOf(s *schema.Sample) (project, withVariant string) {
-	for _, project := range r.projects {
+	for _, project := range srctree.Likeliest(r.projects, s.Project) {
 		text, _ := readSource(project, s.File) // a file that cannot be read does not have it
 		from := min(max(s.Offset, 0), len(text))
 		if before, after, found := strings.Cut(text[from:], s.Fixed); found && text != "" {

@@ -54,15 +54,15 @@ type reportKey struct {
 	rule string
 }
 
-func newAnalyser(id identity) *analyser {
+func newAnalyser(id identity, l layout) *analyser {
 	return &analyser{
 		identity: id, at: map[treeLine][]*alarm{}, through: map[treeLine][]*alarm{},
-		reported: map[reportKey]*alarm{}, coverage: newCoverage(), unused: schema.Tally{},
+		reported: map[reportKey]*alarm{}, coverage: newCoverage(l), unused: schema.Tally{},
 	}
 }
 
 func (a *analyser) add(s *Scorer, run *findings.Run, h home, log string) {
-	a.cover(s.layout, run, h, log)
+	a.cover(run, h, log)
 	for _, f := range run.Findings {
 		at := s.locate(f.File, h)
 		switch {
@@ -95,7 +95,7 @@ func (a *analyser) addAlarm(s *Scorer, f findings.Finding, at treeFile, h home) 
 	}
 	var path []benchmark.Place
 	for _, step := range f.Path {
-		in := s.locate(step.File, home{at.tree, h.overrules})
+		in := s.locate(step.File, home{at.tree, s.projectOf(at.file), h.overrules})
 		if line := (treeLine{in.tree, benchmark.Place{File: in.file, Line: step.Line}}); in.tree == at.tree {
 			path, a.through[line] = append(path, line.Place), append(a.through[line], found)
 		}

@@ -1,13 +1,15 @@
 package score
 
 import (
+	"slices"
+
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/eval/benchmark"
 	"github.com/flawgraft/flawgraft/internal/eval/detection"
 	"github.com/flawgraft/flawgraft/internal/eval/findings"
 )
 
-// baselines scores three rules that look for no flaw, on the function records. None can rank lines, so each names
+// baselines scores the rules that look for no flaw, on the function records. None can rank lines, so each names
 // all those of a function that it flags.
 func (s *Scorer) baselines() []Result {
 	items := s.key.Items
@@ -34,6 +36,11 @@ func (s *Scorer) baselines() []Result {
 		side := func(i int) prediction { return everyLine(item, answer{lengths.Vulnerable[i], lengths.Scores[i]}) }
 		return s.judgePair(item, side(2*at), side(2*at+1))
 	}
+	rules := []Result{result("always-yes", alwaysYes), result(detection.NameLength, byLength)}
+	// An analyser gives no verdict on a record, so it has no coin to beat.
+	if !slices.ContainsFunc(s.tools, func(t tool) bool { _, isModel := t.(*model); return isModel }) {
+		return rules
+	}
 	chance := result("chance", func(at int, item *benchmark.Item) verdict {
 		return s.byChance(item, alwaysYes(at, item))
 	})
@@ -42,7 +49,7 @@ func (s *Scorer) baselines() []Result {
 		Reversed: coin * coin, Ordered: coin,
 	}
 	chance.VDS, chance.isExpectation = 1-detection.ToleratedFalseAlarms, true
-	return []Result{chance, result("always-yes", alwaysYes), result(detection.NameLength, byLength)}
+	return append([]Result{chance}, rules...)
 }
 
 const coin = 0.5

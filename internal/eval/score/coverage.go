@@ -14,37 +14,49 @@ import (
 
 // coverage is what an analyser's logs show of where it has been. Few logs list the files that were clean.
 type coverage struct {
-	// ran has the trees with a log, and listed those with a log that says which files it is of.
-	ran, listed map[string]bool
+	layout
+	// ran has the parts with a log, and listed those with a log that says which files it is of.
+	ran, listed map[part]bool
 	// seen has each file that a log of its tree names, and under no tree each that any log names.
 	seen map[treeFile]bool
-	// failures has the first error for a file, and under no file for a tree.
+	// failures has the first error for a file, and under its project for a part.
 	failures map[treeFile]string
 }
 
-func newCoverage() coverage {
+// part is one project of a tree. Without a project, it is the whole tree.
+type part struct{ tree, project string }
+
+func newCoverage(l layout) coverage {
 	return coverage{
-		ran: map[string]bool{}, listed: map[string]bool{}, seen: map[treeFile]bool{}, failures: map[treeFile]string{},
+		layout: l, ran: map[part]bool{}, listed: map[part]bool{}, seen: map[treeFile]bool{},
+		failures: map[treeFile]string{},
 	}
 }
 
-func (c coverage) cover(l layout, run *findings.Run, h home, log string) {
+func (c coverage) partOf(at treeFile) part { return part{at.tree, c.projectOf(at.file)} }
+
+func (c coverage) hasRun(at treeFile) bool { return c.ran[c.partOf(at)] || c.ran[part{tree: at.tree}] }
+
+func (c coverage) cover(run *findings.Run, h home, log string) {
+	l := c.layout
+	// A log of one project says nothing of the others, whatever else it names.
+	partOf := func(at treeFile) part { return part{at.tree, cmp.Or(l.projectOf(at.file), h.project)} }
 	see := func(at treeFile) {
-		c.ran[at.tree], c.seen[at], c.seen[treeFile{file: at.file}] = true, true, true
+		c.ran[partOf(at)], c.seen[at], c.seen[treeFile{file: at.file}] = true, true, true
 	}
-	c.ran[h.tree] = true
+	c.ran[part{h.tree, h.project}] = true
 	own := treeFile{h.tree, l.fileNamedBy(log)}
 	if strings.EqualFold(path.Base(own.file), run.Tool+".c") {
 		own.file = "" // the log is named after the tool
 	}
 	if own.file != "" {
 		see(own)
-		c.listed[own.tree] = true
+		c.listed[partOf(own)] = true
 	}
 	for _, name := range run.Targets {
 		at := l.locate(name, h)
 		see(at)
-		c.listed[at.tree] = true
+		c.listed[partOf(at)] = true
 		if len(run.Targets) == 1 {
 			own = at
 		}
@@ -68,7 +80,7 @@ func (c coverage) cover(l layout, run *findings.Run, h home, log string) {
 		if !strings.EqualFold(path.Ext(at.file), ".c") {
 			at.file = own.file
 		}
-		c.ran[at.tree] = true
+		at.file, c.ran[partOf(at)] = cmp.Or(at.file, h.project), true
 		c.failures[at] = cmp.Or(c.failures[at], fmt.Sprintf("%s: %s", log, message))
 	}
 }
@@ -77,15 +89,15 @@ func (c coverage) cover(l layout, run *findings.Run, h home, log string) {
 func (c coverage) gap(at treeFile) string {
 	failure := c.failures[at]
 	if failure == "" && !c.seen[at] {
-		failure = c.failures[treeFile{tree: at.tree}]
+		failure = cmp.Or(c.failures[treeFile{at.tree, c.projectOf(at.file)}], c.failures[treeFile{tree: at.tree}])
 	}
 	switch {
-	case !c.ran[at.tree]:
+	case !c.hasRun(at):
 		return "there is no log for its tree"
 	case failure != "":
 		return "the run failed: " + failure
 	// A header is analysed with the sources that include it.
-	case c.listed[at.tree] && !c.seen[at] && !strings.HasSuffix(at.file, ".h"):
+	case c.listed[c.partOf(at)] && !c.seen[at] && !strings.HasSuffix(at.file, ".h"):
 		return "its file was not analysed"
 	}
 	return ""
@@ -97,8 +109,8 @@ func (c coverage) explainGaps(items []benchmark.Item, verdicts []verdict, r *Res
 	check := func(at treeFile) string {
 		gap := c.gap(at)
 		switch {
-		case !c.ran[at.tree]:
-			skipped[at.tree] = true
+		case !c.hasRun(at):
+			skipped[path.Join(at.tree, c.projectOf(at.file))] = true
 		case gap != "":
 			skipped[at.tree+"/"+at.file] = true
 		}

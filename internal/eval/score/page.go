@@ -37,6 +37,8 @@ func (r *Report) page() report.Page {
 	}
 	if b.Project != "" {
 		page.Subtitle = fmt.Sprintf("Project: %s. %s", b.Project, page.Subtitle)
+	} else if b.Projects > 1 {
+		page.Subtitle = fmt.Sprintf("Projects: %d. %s", b.Projects, page.Subtitle)
 	}
 	for _, t := range r.Tools {
 		page.Summary = append(page.Summary, t.summary()...)
@@ -45,10 +47,14 @@ func (r *Report) page() report.Page {
 		page.Summary = append(page.Summary, report.Counted(len(r.Failed), "input")+" could not be read.")
 	}
 	page.Sections = []report.Section{r.foundSection(), r.legend(), r.pairsSection(), r.linesSection()}
+	if b.Projects > 1 {
+		page.Sections = append(page.Sections, r.projectsSection())
+	}
 	for _, breakdown := range []struct {
 		title, note string
 		groups      func(Result) []Group
 	}{
+		{"family", "", func(t Result) []Group { return t.ByFamily }},
 		{"weakness", "", func(t Result) []Group { return t.ByCWE }},
 		{"evidence", evidenceNote, func(t Result) []Group { return t.ByLevel }},
 		{"trigger", triggerNote, func(t Result) []Group { return t.ByTrigger }},
@@ -119,11 +125,18 @@ var noFigure = report.Cell{Text: "-"}
 
 // legend says what the rows and the marks of all the tables mean.
 func (r *Report) legend() report.Section {
+	chance, method := "", "by Wilson's method"
+	if r.Baselines[0].isExpectation {
+		chance = "chance tosses a coin for each, "
+	}
+	if r.Benchmark.Projects > 1 {
+		method = "over projects, as the flaws of one are not independent"
+	}
 	notes := []string{
-		"Below the tools are three rules that look for no flaw, scored on all the function records: chance tosses a " +
-			"coin for each, always-yes flags each, and length flags those longer than the median.",
+		"Below the tools are rules that look for no flaw, scored on all the function records: " + chance +
+			"always-yes flags each, and length flags those longer than the median.",
 		"A flaw is found only if its safe version is not flagged too, so always-yes finds none.",
-		"A range beside a figure is its 95% interval, by Wilson's method, and a number in a column's heading counts " +
+		"A range beside a figure is its 95% interval, " + method + ", and a number in a column's heading counts " +
 			"its flaws.",
 	}
 	if slices.ContainsFunc(r.Tools, func(t Result) bool { return t.Partial }) {
@@ -133,8 +146,8 @@ func (r *Report) legend() report.Section {
 	return report.Section{Title: "Rows and marks", Note: strings.Join(notes, " ")}
 }
 
-// table has a row for each tool, and then one for each baseline.
-func (r *Report) table(columns []string, cells func(Result) []report.Cell) *report.Table {
+// table has a row for each tool, and then one for each of some baselines.
+func (r *Report) table(baselines []Result, columns []string, cells func(Result) []report.Cell) *report.Table {
 	table := report.NewTable(append([]string{""}, columns...)...)
 	for _, t := range r.Tools {
 		name, figures := report.Cell{Text: t.title}, slices.Repeat([]report.Cell{noFigure}, len(columns))
@@ -146,7 +159,7 @@ func (r *Report) table(columns []string, cells func(Result) []report.Cell) *repo
 		}
 		table.AddCells(append([]report.Cell{name}, figures...)...)
 	}
-	for _, b := range r.Baselines {
+	for _, b := range baselines {
 		table.AddCells(append([]report.Cell{{Text: b.title, Emphasis: report.Italic}}, cells(b)...)...)
 	}
 	return table
@@ -173,7 +186,7 @@ func (r *Report) foundSection() report.Section {
 		Note: fmt.Sprintf("By line: a finding is near the edit or the fault, or its own path passes the edit. By "+
 			"function: anywhere in the edited function counts too. False alarms: the safe version is flagged there. "+
 			"Line tolerance: %d.", r.Tolerance),
-		Table: r.table([]string{"by function", "false alarms", "by line"}, func(t Result) []report.Cell {
+		Table: r.table(r.Baselines, []string{"by function", "false alarms", "by line"}, func(t Result) []report.Cell {
 			return []report.Cell{
 				t.cell(t.All.ByFunction.Recall), t.cell(t.All.ByFunction.FalseAlarmRate),
 				t.cell(t.All.ByLine.Recall),
@@ -183,12 +196,13 @@ func (r *Report) foundSection() report.Section {
 }
 
 func (r *Report) pairsSection() report.Section {
+	columns := []string{"P-C", "P-V", "P-B", "P-R", "ordered", "VD-S"}
 	return report.Section{
 		Title: "Pairs", Half: true,
 		Note: "Each flaw is paired with its safe version. P-C: both right. P-V: both flagged. P-B: neither. " +
 			"P-R: both wrong. Ordered: the flaw scores higher, with ties as half. VD-S: missed at 0.5% false alarms, " +
 			"so lower is better.",
-		Table: r.table([]string{"P-C", "P-V", "P-B", "P-R", "ordered", "VD-S"}, func(t Result) []report.Cell {
+		Table: r.table(r.Baselines, columns, func(t Result) []report.Cell {
 			p := t.Pairs
 			return percents(p.BothRight, p.BothVulnerable, p.BothBenign, p.Reversed, p.Ordered, t.VDS)
 		}),
@@ -196,27 +210,46 @@ func (r *Report) pairsSection() report.Section {
 }
 
 func (r *Report) linesSection() report.Section {
-	cells := func(l LineScore) []report.Cell { return percents(l.Top1, l.Top5, l.MRR, l.Precision) }
-	table := r.table([]string{"top-1", "top-5", "MRR", "precision"}, func(t Result) []report.Cell {
-		return cells(t.Lines)
+	table := r.table(r.Baselines, []string{"top-1", "top-5", "MRR", "precision"}, func(t Result) []report.Cell {
+		return percents(t.Lines.Top1, t.Lines.Top5, t.Lines.MRR, t.Lines.Precision)
 	})
-	if at := slices.IndexFunc(r.Tools, func(t Result) bool { return !t.isModel && t.All.Items > 0 }); at >= 0 {
-		name := report.Cell{Text: "chance in the trees", Emphasis: report.Italic}
-		table.AddCells(append([]report.Cell{name}, cells(r.Tools[at].ChanceLines)...)...)
-	}
 	return report.Section{
 		Title: "Lines", Half: true, Table: table,
 		Note: "Top-1 and top-5: a flawed line is among the first so many that were named. MRR: the mean reciprocal " +
-			"rank of the first. Precision: the share of the named lines that are flawed. No tolerance applies. " +
-			"Chance in the trees names lines at random, as an analyser sees them.",
+			"rank of the first. Precision: the share of the named lines that are flawed. No tolerance applies.",
 	}
+}
+
+// cellOf is the share that a tool found in one of its groups.
+func (r *Result) cellOf(groups []Group, name string) report.Cell {
+	if at := slices.IndexFunc(groups, func(g Group) bool { return g.Name == name }); at >= 0 {
+		return r.cell(groups[at].ByFunction.Recall)
+	}
+	return noFigure
+}
+
+// projectsSection has a row for each project, as they are many.
+func (r *Report) projectsSection() report.Section {
+	table := report.NewTable("", "flaws")
+	for _, t := range r.Tools {
+		table.Columns = append(table.Columns, t.title)
+	}
+	for _, project := range r.Baselines[0].ByProject {
+		cells := []report.Cell{report.Count(project.Items)}
+		for _, t := range r.Tools {
+			cells = append(cells, t.cellOf(t.ByProject, project.Name))
+		}
+		table.Add(project.Name, cells...)
+	}
+	return report.Section{Title: "Found by function, by project", Table: table}
 }
 
 // groupsInTable keeps a table as narrow as a terminal.
 const groupsInTable = 4
 
+// breakdownSections has only length for a baseline, as the others score the same in every group.
 func (r *Report) breakdownSections(title string, groupsOf func(Result) []Group) (sections []report.Section) {
-	all := groupsOf(r.Baselines[0])
+	all, length := groupsOf(r.Baselines[0]), r.Baselines[len(r.Baselines)-1:]
 	for first := 0; first < len(all); first += groupsInTable {
 		end := min(first+groupsInTable, len(all))
 		var columns []string
@@ -225,14 +258,9 @@ func (r *Report) breakdownSections(title string, groupsOf func(Result) []Group) 
 		}
 		sections = append(sections, report.Section{
 			Title: "Found by function, by " + title,
-			Table: r.table(columns, func(t Result) (cells []report.Cell) {
-				own := groupsOf(t)
+			Table: r.table(length, columns, func(t Result) (cells []report.Cell) {
 				for _, group := range all[first:end] {
-					cell := noFigure
-					if at := slices.IndexFunc(own, func(g Group) bool { return g.Name == group.Name }); at >= 0 {
-						cell = t.cell(own[at].ByFunction.Recall)
-					}
-					cells = append(cells, cell)
+					cells = append(cells, t.cellOf(groupsOf(t), group.Name))
 				}
 				return cells
 			}),
@@ -246,6 +274,9 @@ func (c Change) section() report.Section {
 		Title: fmt.Sprintf("From %s to %s: %d gained, %d lost", c.Baseline, cmp.Or(c.Tool, "nothing"), len(c.Gained),
 			len(c.Lost)),
 	}
+	if len(c.NewFalseAlarms) > 0 {
+		section.Title += ", " + report.Counted(len(c.NewFalseAlarms), "new false alarm")
+	}
 	table := report.NewTable("", "sample", "weakness", "place", "")
 	add := func(change string, f Flaw, why string) {
 		table.Add(change, report.Cell{Text: f.Sample}, report.Cell{Text: strings.Join(f.CWE, ", ")},
@@ -257,6 +288,9 @@ func (c Change) section() report.Section {
 	}
 	for _, f := range c.Lost {
 		add("lost", f.Flaw, f.WhyNot)
+	}
+	for _, f := range c.NewFalseAlarms {
+		add("false alarm", f, "its safe version is flagged now")
 	}
 	return section
 }

@@ -20,6 +20,8 @@ type layout struct {
 	// trees has the original too.
 	trees   map[string]*benchmark.TreeLines
 	patches bool
+	// projects has the files of each, named from its own root. It is empty if there is only one.
+	projects map[string]benchmark.FileIndex
 }
 
 func newLayout(key *benchmark.Key) layout {
@@ -31,7 +33,40 @@ func newLayout(key *benchmark.Key) layout {
 	for _, tree := range append([]string{benchmark.OriginalTree}, key.Trees...) {
 		l.trees[tree] = benchmark.NewTreeLines(byTree[tree])
 	}
+	byProject := map[string][]string{}
+	for _, file := range key.Files {
+		project, name, _ := strings.Cut(file, "/")
+		byProject[project] = append(byProject[project], name)
+	}
+	l.projects = map[string]benchmark.FileIndex{}
+	for _, project := range key.Projects {
+		l.projects[project] = benchmark.IndexFiles(byProject[project])
+	}
 	return l
+}
+
+// projectOf is empty unless there are several.
+func (l layout) projectOf(file string) string {
+	if project, _, _ := strings.Cut(file, "/"); l.projects[project] != nil {
+		return project
+	}
+	return ""
+}
+
+// projectNamedBy returns the project that a path names below a tree, or just above one.
+func (l layout) projectNamedBy(full string) string {
+	parts := strings.Split(filepath.ToSlash(full), "/")
+	for i, part := range parts {
+		name := part
+		if l.projects[name] == nil {
+			name = strings.TrimSuffix(part, path.Ext(part))
+		}
+		if l.projects[name] != nil && (i > 0 && l.trees[parts[i-1]] != nil ||
+			i+1 < len(parts) && l.trees[treeName().FindString(parts[i+1])] != nil) {
+			return name
+		}
+	}
+	return ""
 }
 
 // treeFile is a file of one tree. Either may be unknown.
@@ -77,20 +112,20 @@ func (l layout) treeNamedBy(file string) string {
 	return name
 }
 
-// home is the tree that a run's paths are in when they do not show one.
+// home is the tree, and the project of several, that a run's paths are in when they do not show one.
 type home struct {
-	tree string
+	tree, project string
 	// overrules is set if they are in it whatever they show, since a patch may have been applied in the original.
 	overrules bool
 }
 
 // homeOf fails if the run has a finding in the project whose tree nothing tells.
 func (l layout) homeOf(run *findings.Run, log string) (home, error) {
-	named := l.treeNamedBy(log)
+	named, project := l.treeNamedBy(log), cmp.Or(l.projectNamedBy(run.Folder), l.projectNamedBy(log))
 	if l.patches && named != "" {
-		return home{named, true}, nil
+		return home{named, project, true}, nil
 	}
-	h := home{tree: cmp.Or(l.split(run.Folder).tree, named)}
+	h := home{tree: cmp.Or(l.split(run.Folder).tree, named), project: project}
 	for _, f := range run.Findings {
 		if at := l.locate(f.File, h); at.tree == "" && at.file != "" {
 			return h, fmt.Errorf("cannot tell which tree %s is in; name the file of findings or its folder after the "+
@@ -105,6 +140,9 @@ func (l layout) locate(full string, h home) treeFile {
 	at := l.split(full)
 	if at.tree == "" {
 		at = treeFile{h.tree, l.files.Resolve(full)}
+		if own := l.projects[h.project].Resolve(full); own != "" && !l.files.Has(full) {
+			at.file = path.Join(h.project, own)
+		}
 	}
 	if h.overrules {
 		at.tree = h.tree
@@ -115,6 +153,9 @@ func (l layout) locate(full string, h home) treeFile {
 // fileNamedBy returns the source that a log is named after, as in tree-001/src/a.c.sarif, or nothing.
 func (l layout) fileNamedBy(log string) string {
 	stem := filepath.ToSlash(strings.TrimSuffix(log, filepath.Ext(log)))
+	if l.projects[path.Base(stem)] != nil {
+		return ""
+	}
 	if name := cmp.Or(l.files.Resolve(stem), l.files.Resolve(stem+".c")); name != "" {
 		return name
 	}

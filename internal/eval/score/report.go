@@ -19,7 +19,7 @@ type Report struct {
 	Benchmark Benchmark `json:"benchmark"`
 	Rules
 	Tools []Result `json:"tools"`
-	// Baselines are chance, always-yes and length.
+	// Baselines are chance, if any tool is a model, and always-yes and length.
 	Baselines []Result `json:"baselines"`
 	// Changes is nil until Compare is called.
 	Changes []Change `json:"changes,omitempty"`
@@ -33,10 +33,11 @@ type Report struct {
 // Benchmark names what the tools were scored on.
 type Benchmark struct {
 	// Name is that of its folder.
-	Name    string `json:"name"`
-	Project string `json:"project,omitempty"`
-	Flaws   int    `json:"flaws"`
-	Trees   int    `json:"trees"`
+	Name     string `json:"name"`
+	Project  string `json:"project,omitempty"`
+	Projects int    `json:"projects"`
+	Flaws    int    `json:"flaws"`
+	Trees    int    `json:"trees"`
 }
 
 // Run scores findings on the benchmark in o.Folder, and compares them with earlier ones if there are any. Earlier
@@ -80,7 +81,9 @@ func (s *Scorer) Report() (*Report, error) {
 	}
 	r := &Report{Rules: s.Rules, Baselines: s.baselines(), Failed: s.Failed, items: s.key.Items}
 	folder, _ := filepath.Abs(s.Folder)
-	r.Benchmark = Benchmark{filepath.Base(folder), s.key.Project, len(s.key.Items), len(s.key.Trees)}
+	r.Benchmark = Benchmark{
+		filepath.Base(folder), s.key.Project, max(len(s.key.Projects), 1), len(s.key.Items), len(s.key.Trees),
+	}
 	uses := map[string]int{}
 	for _, t := range s.tools {
 		result, verdicts := t.judge(s)
@@ -139,6 +142,7 @@ func (s *Scorer) warnOf(r *Result) {
 // Flaw names a flaw and its place in its tree.
 type Flaw struct {
 	Sample   string   `json:"sample"`
+	Project  string   `json:"project,omitempty"`
 	CWE      []string `json:"cwe"`
 	Tree     string   `json:"tree"`
 	File     string   `json:"file"`
@@ -147,7 +151,7 @@ type Flaw struct {
 }
 
 func flawOf(item *benchmark.Item) Flaw {
-	f := Flaw{item.Sample, item.CWE, item.Tree, item.File, item.Function, item.Flawed.FirstLine}
+	f := Flaw{item.Sample, item.Project, item.CWE, item.Tree, item.File, item.Function, item.Flawed.FirstLine}
 	if len(item.FlawLines) > 0 {
 		f.Line += item.FlawLines[0] - 1
 	}
@@ -216,6 +220,8 @@ type Change struct {
 	Baseline string     `json:"baseline"`
 	Gained   []Flaw     `json:"gained"`
 	Lost     []LostFlaw `json:"lost"`
+	// NewFalseAlarms has the flaws whose safe version is flagged now, and was not.
+	NewFalseAlarms []Flaw `json:"new_false_alarms"`
 }
 
 // LostFlaw is a flaw that is no longer found.
@@ -253,8 +259,14 @@ func (r *Report) Compare(earlier *Report) {
 }
 
 func (r *Report) changeBetween(old, now Result) Change {
-	c := Change{Tool: now.versioned(), Baseline: old.versioned(), Gained: []Flaw{}, Lost: []LostFlaw{}}
+	c := Change{
+		Tool: now.versioned(), Baseline: old.versioned(), Gained: []Flaw{}, Lost: []LostFlaw{},
+		NewFalseAlarms: []Flaw{},
+	}
 	for i, v := range now.verdicts {
+		if before := old.verdicts[i]; v.byFunction.falseAlarm > before.byFunction.falseAlarm && !before.isUnanswered {
+			c.NewFalseAlarms = append(c.NewFalseAlarms, flawOf(&r.items[i]))
+		}
 		switch was := old.verdicts[i].by != nil; {
 		case v.by != nil && !was:
 			c.Gained = append(c.Gained, flawOf(&r.items[i]))
@@ -273,10 +285,10 @@ func (r *Result) versioned() string {
 	return r.Tool + " (" + r.Version + ")"
 }
 
-// Lost counts the flaws that Compare found to be lost.
-func (r *Report) Lost() (count int) {
+// Regressions counts the flaws that Compare found to be lost, and the false alarms that it found to be new.
+func (r *Report) Regressions() (lost, falseAlarms int) {
 	for _, c := range r.Changes {
-		count += len(c.Lost)
+		lost, falseAlarms = lost+len(c.Lost), falseAlarms+len(c.NewFalseAlarms)
 	}
-	return count
+	return lost, falseAlarms
 }

@@ -50,7 +50,10 @@ type Result struct {
 	// ChanceLines is what a random order of all lines scores. Trees and records differ in their lines.
 	ChanceLines LineScore `json:"lines_by_chance"`
 
-	All       Group   `json:"all"`
+	All Group `json:"all"`
+	// ByProject is empty unless there are several.
+	ByProject []Group `json:"by_project,omitempty"`
+	ByFamily  []Group `json:"by_family"`
 	ByCWE     []Group `json:"by_cwe"`
 	ByLevel   []Group `json:"by_level"`
 	ByTrigger []Group `json:"by_trigger"`
@@ -78,7 +81,7 @@ type Group struct {
 	ByLine     Score  `json:"by_line"`
 }
 
-// Score counts items. The shares come with 95% Wilson intervals.
+// Score counts items. The shares come with 95% intervals: over projects if there are several, and else Wilson's.
 type Score struct {
 	// Flagged counts the variants with a matching finding, and Found those where the original lacks it.
 	Flagged        int            `json:"flagged"`
@@ -157,40 +160,57 @@ func (c *credit) note(isFlagged, isFresh bool) {
 	}
 }
 
-func (c credit) plus(more credit) credit {
-	return credit{c.flagged + more.flagged, c.found + more.found, c.falseAlarm + more.falseAlarm}
+// sum adds up the credit for some flaws of one project.
+type sum struct {
+	credit
+	items float64
 }
 
-func (c credit) score(items int) Score {
+func (s sum) plus(more credit) sum {
+	return sum{credit{s.flagged + more.flagged, s.found + more.found, s.falseAlarm + more.falseAlarm}, s.items + 1}
+}
+
+// pooled scores the flaws of all projects as one set.
+func pooled(byProject map[string]sum) Score {
+	var all credit
+	var recall, falseAlarms, precision, jaccard []stats.Cluster
+	for _, project := range slices.Sorted(maps.Keys(byProject)) {
+		s := byProject[project]
+		all = credit{all.flagged + s.flagged, all.found + s.found, all.falseAlarm + s.falseAlarm}
+		recall = append(recall, stats.Cluster{Successes: s.found, Trials: s.items})
+		falseAlarms = append(falseAlarms, stats.Cluster{Successes: s.falseAlarm, Trials: s.items})
+		precision = append(precision, stats.Cluster{Successes: s.found, Trials: s.found + s.falseAlarm})
+		jaccard = append(jaccard, stats.Cluster{Successes: s.found, Trials: s.items + s.falseAlarm})
+	}
 	whole := func(count float64) int { return int(math.Round(count)) }
-	s := Score{Flagged: whole(c.flagged), Found: whole(c.found), FalseAlarms: whole(c.falseAlarm)}
-	s.Recall, s.FalseAlarmRate = stats.Wilson(s.Found, items), stats.Wilson(s.FalseAlarms, items)
-	s.Recall.Value, s.FalseAlarmRate.Value = c.found/float64(max(items, 1)), c.falseAlarm/float64(max(items, 1))
-	s.Precision, s.F1 = stats.Wilson(s.Found, s.Found+s.FalseAlarms), stats.F1(s.Found, s.FalseAlarms, items-s.Found)
-	return s
+	return Score{
+		Flagged: whole(all.flagged), Found: whole(all.found), FalseAlarms: whole(all.falseAlarm),
+		Recall: stats.Pooled(recall), FalseAlarmRate: stats.Pooled(falseAlarms), Precision: stats.Pooled(precision),
+		F1: stats.F1Of(stats.Pooled(jaccard)),
+	}
 }
 
 // groupBy sums up the verdicts under a name for each item.
 func groupBy(items []benchmark.Item, verdicts []verdict, nameOf func(*benchmark.Item) string) (groups []Group) {
-	type sum struct {
-		items              int
-		byFunction, byLine credit
+	members := map[string][]int{}
+	for i := range verdicts {
+		members[nameOf(&items[i])] = append(members[nameOf(&items[i])], i)
 	}
-	sums := map[string]sum{}
-	for i, v := range verdicts {
-		name := nameOf(&items[i])
-		sums[name] = sum{
-			sums[name].items + 1, sums[name].byFunction.plus(v.byFunction), sums[name].byLine.plus(v.byLine),
-		}
-	}
-	for _, name := range slices.SortedFunc(maps.Keys(sums), func(a, b string) int {
+	for _, name := range slices.SortedFunc(maps.Keys(members), func(a, b string) int {
 		return cmp.Or(cwe.Number(a)-cwe.Number(b), cmp.Compare(a, b))
 	}) {
-		s := sums[name]
-		groups = append(groups, Group{name, s.items, s.byFunction.score(s.items), s.byLine.score(s.items)})
+		byFunction, byLine := map[string]sum{}, map[string]sum{}
+		for _, i := range members[name] {
+			project := items[i].Project
+			byFunction[project] = byFunction[project].plus(verdicts[i].byFunction)
+			byLine[project] = byLine[project].plus(verdicts[i].byLine)
+		}
+		groups = append(groups, Group{name, len(members[name]), pooled(byFunction), pooled(byLine)})
 	}
 	return groups
 }
+
+func familyOf(item *benchmark.Item) string { return string(cwe.FamilyOf(cwe.Number(item.FirstCWE()))) }
 
 const unknown = "unknown"
 
@@ -262,6 +282,9 @@ func (r *Result) measure(items []benchmark.Item, verdicts []verdict) {
 		return string(item.Level)
 	})
 	r.ByTrigger, r.ByLatent, r.ByReach = by(triggerOf), by(latencyOf), by(reachOf)
+	if r.ByFamily = by(familyOf); items[0].Project != "" {
+		r.ByProject = by(func(item *benchmark.Item) string { return item.Project })
+	}
 }
 
 func namingEveryLine(verdicts []verdict) []verdict {

@@ -175,7 +175,8 @@ func TestVersionsStayApartAndAreCompared(t *testing.T) {
 	second, _ := scored(t, oneItem(), "tree-001.sarif", misses)
 	second.Compare(first)
 	first.Compare(second)
-	if second.Lost() != 1 || first.Lost() != 0 || len(first.Changes[0].Gained) != 1 {
+	lost := func(r *Report) int { n, _ := r.Regressions(); return n }
+	if lost(second) != 1 || lost(first) != 0 || len(first.Changes[0].Gained) != 1 {
 		t.Errorf("%+v, and the other way %+v", second.Changes, first.Changes)
 	}
 }

@@ -181,7 +181,7 @@ func (s *Scorer) analyserFor(run *findings.Run, folder string) *analyser {
 	if at >= 0 {
 		return s.tools[at].(*analyser)
 	}
-	a := newAnalyser(id)
+	a := newAnalyser(id, s.layout)
 	s.tools = append(s.tools, a)
 	return a
 }

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/data/schema"
@@ -61,6 +63,18 @@ func load(path string) (*Build, error) {
 		}
 	}
 	return &b, nil
+}
+
+// OfC leaves out the units of other languages, and what CMake compiled to probe the compiler. b may be nil.
+func (b *Build) OfC() *Build {
+	if b == nil {
+		return nil
+	}
+	isProbe := func(name string) bool { return strings.Contains("/"+name, "/CMakeFiles/") }
+	kept := &Build{Generated: maps.Clone(b.Generated), Entries: slices.DeleteFunc(slices.Clone(b.Entries),
+		func(entry Entry) bool { return filepath.Ext(entry.File) != ".c" || isProbe(entry.File) })}
+	maps.DeleteFunc(kept.Generated, func(name, _ string) bool { return isProbe(name) })
+	return kept
 }
 
 // At returns the entries for a copy of the project at root. Their directories may have to be made there.

@@ -1,0 +1,201 @@
+package suite
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/data/split"
+	"github.com/flawgraft/flawgraft/internal/verify"
+	"github.com/flawgraft/flawgraft/internal/verify/compdb"
+	"github.com/flawgraft/flawgraft/internal/verify/prove"
+	"github.com/flawgraft/flawgraft/internal/verify/srctree"
+)
+
+// Maker makes a recipe.
+type Maker struct {
+	Version string
+	// Sources holds the unpacked packages, and Proven a folder of samples for each, under the same name.
+	Sources, Proven string
+	// MostShare is the largest part of the flaws that one project may have.
+	MostShare float64
+	// Audits is where the runs on originals are remembered, and Run says how they are made.
+	Audits string
+	Run    prove.Options
+	// Skipped counts the samples that are left out, by reason.
+	Skipped schema.Tally
+}
+
+// The reasons for which a sample is left out.
+var (
+	errUnproven    = errors.New("it has no proof")
+	errPrivate     = errors.New("its proof needs a path or a variable of this machine")
+	errSameSite    = errors.New("another flaw has its site")
+	errSharedCode  = errors.New("its function has a flaw in another project")
+	errNotClean    = errors.New("its run is not shown to be clean on the original")
+	errBeyondShare = errors.New("beyond its project's share")
+)
+
+// ReadPackages reads lines that start with a package and its version. A # starts a comment.
+func ReadPackages(path string) (packages []Package, err error) {
+	text, err := dataset.ReadText(path)
+	for line := range strings.Lines(string(text)) {
+		line, _, _ = strings.Cut(line, "#")
+		switch words := strings.Fields(line); len(words) {
+		case 0:
+		case 1:
+			return nil, fmt.Errorf("%s: %s has no version", path, words[0])
+		default:
+			packages = append(packages, Package{words[0], words[1]})
+		}
+	}
+	return packages, err
+}
+
+// gathered is a project with the samples that it may have.
+type gathered struct {
+	*Project
+	source *srctree.Snapshot
+	sites  []srctree.Site
+}
+
+// Make passes over a package that has no folder of samples, and warns of it.
+func (m *Maker) Make(ctx context.Context, packages []Package) (*Recipe, error) {
+	m.Skipped = schema.Tally{}
+	var all []gathered
+	owners := map[uint64]*Project{}
+	for _, pkg := range packages {
+		g, err := m.gather(ctx, &Project{Package: pkg, Split: splitOf(pkg.Package)}, owners)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		} else if errors.Is(err, os.ErrNotExist) {
+			m.Run.Progress.Warn(err.Error())
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: %w", pkg.Package, err)
+		} else if len(g.sites) > 0 {
+			all = append(all, g)
+		}
+	}
+	r, most := &Recipe{Format: recipeFormat, Version: m.Version}, mostOfOne(all, m.MostShare)
+	if most == 0 {
+		return nil, fmt.Errorf("%d projects have flaws, which is too few for a share of %g", len(all), m.MostShare)
+	}
+	for _, g := range all {
+		build, err := compdb.LoadOf(filepath.Join(m.Proven, g.Name), g.Name)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		m.Run.Progress.Stage("packing " + g.Name)
+		g.pack(g.source, m.atMost(most, g.sites), build, m.Skipped)
+		r.Projects = append(r.Projects, g.Project)
+	}
+	return r, nil
+}
+
+// splitOf goes by the name alone, so that a package stays in its part from version to version.
+func splitOf(name string) string {
+	const shift, tenths = 32, 10
+	return split.PartNames[[tenths]int{7: 1, 8: 2, 9: 2}[hashOf(name)>>shift%tenths]]
+}
+
+// gather notes in owners which project has flaws in each function, so that no code is in two parts of the split.
+func (m *Maker) gather(ctx context.Context, p *Project, owners map[uint64]*Project) (g gathered, err error) {
+	root := p.findIn(m.Sources)
+	if root == "" {
+		return g, fmt.Errorf("%s in %s: %w", p.Package.Package, m.Sources, os.ErrNotExist)
+	}
+	p.Name, g.Project = filepath.Base(root), p
+	if g.source, err = srctree.Take(root, srctree.NotSource); err != nil {
+		return g, err
+	}
+	sites, err := m.readProven(g.source, filepath.Join(m.Proven, p.Name, schema.SamplesFile))
+	if err != nil {
+		return g, err
+	}
+	clean, err := verify.Audit(ctx, g.source, sites, m.Audits, &m.Run)
+	if err != nil {
+		return g, err
+	}
+	taken := map[prove.Place]bool{}
+	for i, place := range prove.PlacesOf(sites) {
+		function := syntax.Fingerprint(syntax.Tokenize(sites[i].Fixed))
+		switch {
+		case !clean[i]:
+			m.Skipped[errNotClean.Error()]++
+		case taken[place]:
+			m.Skipped[errSameSite.Error()]++
+		case cmp.Or(owners[function], p) != p:
+			m.Skipped[errSharedCode.Error()]++
+		default:
+			taken[place], owners[function], g.sites = true, p, append(g.sites, sites[i])
+		}
+	}
+	return g, nil
+}
+
+func (m *Maker) readProven(source *srctree.Snapshot, samples string) (sites []srctree.Site, err error) {
+	if _, err := os.Stat(samples); err != nil {
+		return nil, err
+	}
+	locator := srctree.NewLocator(source)
+	private := regexp.MustCompile(`\$HOME|\$ENV\{|` + regexp.QuoteMeta(source.Root))
+	for record, err := range dataset.Read(samples) {
+		if err != nil {
+			return nil, err
+		}
+		site, err := locator.Locate(&record)
+		switch {
+		case err != nil:
+			return nil, err
+		case !isProven(site.Sample):
+			m.Skipped[errUnproven.Error()]++
+		case len(site.Evidence.Finding.Proof.Opened) > 0,
+			private.Match(jsonOf(&schema.Sample{Evidence: site.Evidence})):
+			m.Skipped[errPrivate.Error()]++
+		default:
+			site.Project, site.File = filepath.Base(source.Root), site.In.Name
+			site.KeepBytes()
+			sites = append(sites, site)
+		}
+	}
+	return sites, nil
+}
+
+// mostOfOne is the most flaws that each project may keep, for none to have more than a share of all that are kept.
+func mostOfOne(all []gathered, share float64) (most int) {
+	for _, g := range all {
+		most = max(most, len(g.sites))
+	}
+	for ; most > 0; most-- {
+		total := 0
+		for _, g := range all {
+			total += min(most, len(g.sites))
+		}
+		if float64(most) <= share*float64(total) {
+			break
+		}
+	}
+	return most
+}
+
+// atMost keeps first what crafted input proves, and the others as their ids fall.
+func (m *Maker) atMost(most int, sites []srctree.Site) []srctree.Site {
+	if len(sites) <= most {
+		return sites
+	}
+	m.Skipped[errBeyondShare.Error()] += len(sites) - most
+	return slices.SortedFunc(slices.Values(sites), func(a, b srctree.Site) int {
+		// "crafted" sorts before the other means.
+		return cmp.Or(cmp.Compare(a.Evidence.Finding.Proof.FoundBy(), b.Evidence.Finding.Proof.FoundBy()),
+			cmp.Compare(a.ID, b.ID))
+	})[:most]
+}

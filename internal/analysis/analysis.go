@@ -80,11 +80,11 @@ func (h *Host) Close() {
 	h.project.workers.Give(h.worker)
 }
 
-// Interest says which proofs count.
+// Interest says which warrants count.
 type Interest struct {
 	// WithOrdinary admits those whose loss ordinary use would show at once.
 	WithOrdinary bool
-	// without has a bit for each checker whose proofs are left out.
+	// without has a bit for each checker whose warrants are left out.
 	without uint32
 }
 
@@ -98,7 +98,7 @@ func (i Interest) Only(passes func(family string) bool) Interest {
 	return i
 }
 
-// Relies reports whether a proof in the original rests on one of some tokens.
+// Relies reports whether a warrant in the original rests on one of some tokens.
 func (h *Host) Relies(span syntax.Span, i Interest) bool {
 	return slices.ContainsFunc(h.relied(span), func(all absint.Reliances) bool {
 		var how absint.Reliance

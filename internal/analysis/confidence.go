@@ -43,7 +43,7 @@ func (f *Finding) estimate() {
 // may not be. Without a project nothing shows what is usual.
 func (f *Finding) MayBeOrdinary() bool {
 	has := func(trait string) bool { return slices.Contains(f.Traits, trait) }
-	return f.Proof != nil && !has(alone) &&
+	return f.Warrant != nil && !has(alone) &&
 		(has(triggerTrait(schema.TriggerInput)) || has(triggerTrait(schema.TriggerState)))
 }
 

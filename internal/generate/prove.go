@@ -52,7 +52,7 @@ var (
 
 // CheckProvable finds the settings that make no sense where only proven samples are written.
 func (s *Settings) CheckProvable() error {
-	if r, _ := s.request(); r.Unproven || s.Decoys {
+	if r, _ := s.request(); r.AnyEdit || s.Decoys {
 		return errors.New("--prove cannot be combined with --min-evidence none or --decoys")
 	}
 	for _, input := range s.Inputs {

@@ -116,7 +116,7 @@ func (o *Options) add(b *Batch, h *host, blank *schema.Sample, input int) (err e
 	}
 	if function.Host, err = analysis.Analyse(tokens, h.place); err == nil {
 		defer function.Host.Close()
-	} else if !o.Request.Unproven {
+	} else if !o.Request.AnyEdit {
 		// The parser says better what is wrong with a text that is no function.
 		_, syntaxErr := function.Parse()
 		return cmp.Or(syntaxErr, err)
@@ -160,7 +160,7 @@ func (o *Options) admit(h *host, blank *schema.Sample, room *[]syntax.Token) ([]
 		return nil, h.definition.Err
 	case len(blank.Fixed) > syntax.MaxFunctionBytes:
 		return nil, syntax.ErrTooLarge
-	case o.Request.Unproven:
+	case o.Request.AnyEdit:
 	case h.isUnbuilt:
 		return nil, errUnbuilt
 	case h.place.IsUnused():

@@ -211,9 +211,9 @@ func (im *importer) raiseNeeds(needs []need) {
 }
 
 // isUnchanged reports whether a variant cannot make a finding of a need, which saves importing its conditions: the
-// original has no proof there to lose, and the pointer is none that is surely bad.
+// original has no warrant there to lose, and the pointer is none that is surely bad.
 func (im *importer) isUnchanged(n *need, site uint32) bool {
-	if im.Original == nil || im.Original.proved.mayHave(site) || ir.IsNewSite(im.call.Site) || n.divisor.Form != 0 {
+	if im.Original == nil || im.Original.held.mayHave(site) || ir.IsNewSite(im.call.Site) || n.divisor.Form != 0 {
 		return false
 	}
 	s, address := im.State, im.value(n.access.Address)

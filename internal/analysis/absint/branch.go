@@ -173,7 +173,7 @@ func (r *Run) wrapTest(b *ir.Block, c comparison) bool {
 	return true
 }
 
-// noteWrap records that a guard compares a sum or a product which can wrap, so that it proves less than it seems to.
+// noteWrap records that a guard compares a sum or a product which can wrap, so that it shows less than it seems to.
 func (r *Run) noteWrap(guard *guardState, c comparison) {
 	for _, side := range [...]Value{c.x, c.y} {
 		if own := r.Symbol(side.Form); side.Form == 0 || own.Kind != Sum && own.Op != ir.Mul {

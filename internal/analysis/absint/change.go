@@ -30,16 +30,16 @@ func (w *Writer) Test(g *ir.Guard) string {
 
 // guarantee says what meets the need in the original.
 func (w *Writer) guarantee() string {
-	proof, original := w.Finding.Proof, w.InOriginal()
-	if proof == nil {
+	warrant, original := w.Finding.Warrant, w.InOriginal()
+	if warrant == nil {
 		return Say("%s ensures that", w.Lost())
 	}
-	lost := w.LostGuard(proof)
+	lost := w.LostGuard(warrant)
 	main, others := original.Test(lost), []string(nil)
 	if w.isIntact(lost) { // so it took something else too
 		return cmp.Or(w.ByLostTest(), Say("%s ensures that", w.Lost()), w.ensuredBy(lost))
 	}
-	for _, edge := range proof.Support {
+	for _, edge := range warrant.Support {
 		id := original.testOf(edge.Guard())
 		test := original.Test(&original.Function.Guards[id])
 		if original.guards[id].relation == ir.Less && test != main && test != "" && !slices.Contains(others, test) {
@@ -166,10 +166,10 @@ func (w *Writer) Apart(earlier ir.Span, does string) string {
 // lack says that the variant does not meet the need, and names what is left of the guard that did.
 func (w *Writer) lack() string {
 	const nothing = "nothing ensures that"
-	if w.Finding.Proof == nil {
+	if w.Finding.Warrant == nil {
 		return nothing
 	}
-	lost := w.LostGuard(w.Finding.Proof)
+	lost := w.LostGuard(w.Finding.Warrant)
 	if w.isIntact(lost) {
 		return nothing
 	}

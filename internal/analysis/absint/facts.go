@@ -108,10 +108,10 @@ func (s *State) forgetFactsOn(symbol Form) {
 	s.facts = without(s.facts, stale)
 }
 
-// The most relations that one proof chains, and that it tries.
+// The most relations that one derivation chains, and that it tries.
 const (
-	proofDepth = 2
-	proofTries = 16
+	derivationDepth = 2
+	derivationTries = 16
 )
 
 // isSimple reports whether a form is one symbol, which no relation mentions.
@@ -120,13 +120,13 @@ func (s *State) isSimple(form Form) bool {
 	return own.Kind != Sum && (!own.isRelated || own.mask&s.relationMask == 0)
 }
 
-// startProof returns the depth of a new proof. One about an operand of a product uses intervals only.
-func (s *State) startProof() int {
+// startDerivation returns the depth of a new derivation. One about an operand of a product uses intervals only.
+func (s *State) startDerivation() int {
 	if s.nesting > 0 {
 		return 0
 	}
-	s.tries = proofTries
-	return proofDepth
+	s.tries = derivationTries
+	return derivationDepth
 }
 
 // Upper returns the least upper bound of a value that the facts give.
@@ -138,7 +138,7 @@ func (s *State) Upper(v Value) (int64, Support) {
 		limit, why := s.limit(v.Form, true)
 		return add(limit, v.K), why
 	}
-	bound, why := s.upper(s.Terms(v.Form), s.startProof(), -1)
+	bound, why := s.upper(s.Terms(v.Form), s.startDerivation(), -1)
 	return add(bound, v.K), why
 }
 
@@ -153,7 +153,7 @@ func (s *State) Lower(v Value) (int64, Support) {
 	}
 	var negated linear
 	negated.combine(-1, s.Terms(v.Form), 0, nil)
-	bound, why := s.upper(negated.terms[:negated.count], s.startProof(), -1)
+	bound, why := s.upper(negated.terms[:negated.count], s.startDerivation(), -1)
 	return add(-bound, v.K), why
 }
 

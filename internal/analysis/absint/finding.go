@@ -24,9 +24,9 @@ type Finding struct {
 	Subject Value
 	// Bad, unless it is empty, holds the values of Subject that do harm. For a buffer's bytes it is everything.
 	Bad facts.Interval
-	// Proof is the original's, if the obligation rested on one.
-	Proof *Proof
-	// Trigger is worked out from Proof or from the path, unless the checker sets it.
+	// Warrant is the original's, if the obligation rested on one.
+	Warrant *Warrant
+	// Trigger is worked out from Warrant or from the path, unless the checker sets it.
 	Trigger schema.Trigger
 	// IsAssumed is set if it rests on a belief, and IsGuessed if it rests on a name.
 	IsAssumed, IsGuessed bool
@@ -34,7 +34,7 @@ type Finding struct {
 	IsEvident bool
 	// Traits are what the confidence is estimated from.
 	Traits []string
-	// BadEdge is the edge of a guard that the flaw needs: in the original if Proof is set, and else in the variant.
+	// BadEdge is the edge of a guard that the flaw needs: in the original if Warrant is set, and else in the variant.
 	BadEdge Edge
 	// Cause is what can bring the bad case about, and Trail how that gets here. They are set if Trigger is input.
 	Cause facts.Cause
@@ -76,18 +76,18 @@ func (r *Run) Report(f Finding) {
 	isFixed := f.Subject.Form != 0 && !slices.ContainsFunc(r.Terms(f.Subject.Form), func(t Term) bool {
 		return r.Symbol(t.Symbol).Kind != Named
 	})
-	if !r.IsWorthReporting(f.At) || isFixed && f.Proof != nil {
+	if !r.IsWorthReporting(f.At) || isFixed && f.Warrant != nil {
 		return
 	}
-	if f.Proof != nil && f.Proof.isBorrowed {
+	if f.Warrant != nil && f.Warrant.isBorrowed {
 		f.Traits = append(f.Traits, "other-subject")
 	}
-	if f.Proof != nil && f.Proof.Support.IsGuarded() {
+	if f.Warrant != nil && f.Warrant.Support.IsGuarded() {
 		if !r.explainByGuard(&f) {
 			return
 		}
 	} else {
-		f.Proof, f.BadEdge = nil, s.CauseEdge
+		f.Warrant, f.BadEdge = nil, s.CauseEdge
 		if f.Trigger == "" {
 			f.Trigger = s.Trigger()
 		}
@@ -126,10 +126,10 @@ func (c comparison) tested() Value {
 	return c.x
 }
 
-// explainByGuard fills in what follows from the guard that the original's proof rests on. It reports false if that is
+// explainByGuard fills in what follows from the guard that the original's warrant rests on. It reports false if that is
 // only an assertion, which says that the bad case never arises, or a call that happens to establish something.
 func (r *Run) explainByGuard(f *Finding) bool {
-	edge := r.lostEdge(f.Proof.Support)
+	edge := r.lostEdge(f.Warrant.Support)
 	id := r.Original.testOf(edge.Guard())
 	guard, tested := &r.Original.Function.Guards[id], r.Original.guards[id].tested()
 	if guard.Role == ir.Assertion || guard.Role == ir.Callee && !r.Original.mayLeave(id) {
@@ -150,7 +150,7 @@ func (r *Run) explainByGuard(f *Finding) bool {
 	f.Traits = r.Original.appendGuard(f.Traits, id)
 	switch {
 	case f.Trigger != "":
-	case f.Proof.IsRoutine || r.Original.isRoutine(id):
+	case f.Warrant.IsRoutine || r.Original.isRoutine(id):
 		f.Trigger = r.State.Trigger()
 	default:
 		f.Trigger = r.CauseOf(tested).Trigger()
@@ -175,12 +175,12 @@ func (r *Run) mayLeave(id ir.GuardID) bool {
 // testOf returns the guard that tests a call's result, or else the guard itself.
 func (r *Run) testOf(id ir.GuardID) ir.GuardID { return cmp.Or(r.Function.Guards[id].Test, id) }
 
-// LostGuard returns the guard of an original's proof that the edit has most likely touched.
-func (r *Run) LostGuard(proof *Proof) *ir.Guard {
-	return &r.Original.Function.Guards[r.Original.testOf(r.lostEdge(proof.Support).Guard())]
+// LostGuard returns the guard of an original's warrant that the edit has most likely touched.
+func (r *Run) LostGuard(warrant *Warrant) *ir.Guard {
+	return &r.Original.Function.Guards[r.Original.testOf(r.lostEdge(warrant.Support).Guard())]
 }
 
-// lostEdge picks, from the edges of an original's proof, the one whose guard the edit has most likely touched.
+// lostEdge picks, from the edges of an original's warrant, the one whose guard the edit has most likely touched.
 func (r *Run) lostEdge(support Support) (lost Edge) {
 	for _, edge := range support {
 		if edge.Guard() == 0 {

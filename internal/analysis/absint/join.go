@@ -339,7 +339,7 @@ func joinFacts(a, b *State) {
 	joined := room[:0]
 	widen := func(f fact, other *State) {
 		v := Value{Form: f.form}
-		// A proof is needed only where the other's own fact does not say as much.
+		// A derivation is needed only where the other's own fact does not say as much.
 		stated := fact{lo: -Infinity, hi: Infinity}
 		if own := other.fact(f.form); own != nil {
 			stated = *own

@@ -25,12 +25,12 @@ type Obligation struct {
 	Subject  Form
 }
 
-// Proof is why an obligation holds in the original.
-type Proof struct {
+// Warrant is why an obligation holds in the original.
+type Warrant struct {
 	Support Support
 	// Span is code, other than a guard, that it rests on.
 	Span ir.Span
-	// Limits and Through are for the checker that made the proof.
+	// Limits and Through are for the checker that made the warrant.
 	Limits, Through []Value
 	// Basis says, in the checker's words, where its limits come from.
 	Basis string
@@ -75,8 +75,8 @@ func (r Reliances) Of(checker int) Reliance {
 type ledger struct {
 	entries []entry
 	at      map[Obligation]int32
-	// proved has the sites at which something holds on some path.
-	proved siteFilter
+	// held has the sites at which something holds on some path.
+	held siteFilter
 	// blurred lists the values whose being undefined a join has hidden.
 	blurred []Form
 	// Relied says, for each token of an original, what depends on it.
@@ -96,8 +96,8 @@ func (f *siteFilter) mayHave(site uint32) bool { return f[site/64%16]&(1<<(site%
 
 type entry struct {
 	Obligation
-	proof  Proof
-	failed bool
+	warrant Warrant
+	failed  bool
 }
 
 func (l *ledger) emptied() ledger {
@@ -128,62 +128,63 @@ func (r *Run) blur(form Form) {
 // IsBlurred reports whether a join has hidden that a value, or the object with this address, may be undefined.
 func (r *Run) IsBlurred(form Form) bool { return slices.Contains(r.blurred, form) }
 
-// maxLimits is the most limits that the proofs of one obligation add up to.
+// maxLimits is the most limits that the warrants of one obligation add up to.
 const maxLimits = 16
 
 // Holds records that an obligation holds on the current path. It does nothing in a variant.
-func (r *Run) Holds(o Obligation, proof Proof) {
+func (r *Run) Holds(o Obligation, warrant Warrant) {
 	if r.Original != nil {
 		return
 	}
-	for _, edge := range proof.Support {
-		if guard := edge.Guard(); guard != 0 && proof.IsRoutine {
+	for _, edge := range warrant.Support {
+		if guard := edge.Guard(); guard != 0 && warrant.IsRoutine {
 			r.Rely(r.Function.Guards[r.testOf(guard)].Span, OnSuccess)
 		} else if guard != 0 {
 			r.RelyOnGuard(guard)
 		}
 	}
-	r.proved.add(o.Site)
+	r.held.add(o.Site)
 	e, isNew := r.entryOf(o)
-	if isNew || !e.proof.Support.IsGuarded() && proof.Support.IsGuarded() {
-		proof.Limits, proof.Through = append(e.proof.Limits, proof.Limits...), append(e.proof.Through, proof.Through...)
-		e.proof = proof
+	if isNew || !e.warrant.Support.IsGuarded() && warrant.Support.IsGuarded() {
+		warrant.Limits = append(e.warrant.Limits, warrant.Limits...)
+		warrant.Through = append(e.warrant.Through, warrant.Through...)
+		e.warrant = warrant
 		return
 	}
-	e.proof.IsWeak, e.proof.Slack = e.proof.IsWeak || proof.IsWeak, min(e.proof.Slack, proof.Slack)
-	for _, limit := range proof.Limits {
-		if len(e.proof.Limits) < maxLimits && !slices.Contains(e.proof.Limits, limit) {
-			e.proof.Limits = append(e.proof.Limits, limit)
+	e.warrant.IsWeak, e.warrant.Slack = e.warrant.IsWeak || warrant.IsWeak, min(e.warrant.Slack, warrant.Slack)
+	for _, limit := range warrant.Limits {
+		if len(e.warrant.Limits) < maxLimits && !slices.Contains(e.warrant.Limits, limit) {
+			e.warrant.Limits = append(e.warrant.Limits, limit)
 		}
 	}
 }
 
-// Fails records that an obligation is not proved on the current path. In a variant it returns the original's proof,
-// if the obligation holds on every path there; otherwise it returns nil.
-func (r *Run) Fails(o Obligation) *Proof {
+// Fails records that an obligation is not shown to hold on the current path. In a variant it returns the original's
+// warrant, if the obligation holds on every path there; otherwise it returns nil.
+func (r *Run) Fails(o Obligation) *Warrant {
 	if r.Original == nil {
 		e, _ := r.entryOf(o)
 		e.failed = true
 		return nil
 	}
-	proof := r.Original.ProofOf(o)
-	if _, isExact := r.Original.at[o]; proof != nil && !isExact {
-		proof = new(*proof)
-		proof.isBorrowed = true
+	warrant := r.Original.WarrantOf(o)
+	if _, isExact := r.Original.at[o]; warrant != nil && !isExact {
+		warrant = new(*warrant)
+		warrant.isBorrowed = true
 	}
-	return proof
+	return warrant
 }
 
-// ProofOf returns the proof of an obligation that holds on every path of an original, or nil. An edit may change what
-// a site works on, or move an operation, so the proofs at the same site, or else of the same subject, count too.
-func (r *Run) ProofOf(o Obligation) *Proof {
+// WarrantOf returns the warrant of an obligation that holds on every path of an original, or nil. An edit may change
+// what a site works on, or move an operation, so the warrants at the same site, or else of the same subject, count too.
+func (r *Run) WarrantOf(o Obligation) *Warrant {
 	if at, found := r.at[o]; found {
 		if e := &r.entries[at]; !e.failed {
-			return &e.proof
+			return &e.warrant
 		}
 		return nil
 	}
-	var bySite, bySubject *Proof
+	var bySite, bySubject *Warrant
 	subjectFailed := false
 	for i := range r.entries {
 		switch e := &r.entries[i]; {
@@ -191,9 +192,9 @@ func (r *Run) ProofOf(o Obligation) *Proof {
 		case e.Site == o.Site && e.failed:
 			return nil
 		case e.Site == o.Site:
-			bySite = &e.proof
+			bySite = &e.warrant
 		case e.Subject == o.Subject:
-			bySubject, subjectFailed = &e.proof, subjectFailed || e.failed
+			bySubject, subjectFailed = &e.warrant, subjectFailed || e.failed
 		}
 	}
 	if bySite != nil || subjectFailed || !ir.IsNewSite(o.Site) {
@@ -202,7 +203,7 @@ func (r *Run) ProofOf(o Obligation) *Proof {
 	return bySubject
 }
 
-// HasFailed reports whether a property is unproved anywhere in an original, at a site or of a subject.
+// HasFailed reports whether a property may fail anywhere in an original, at a site or of a subject.
 func (r *Run) HasFailed(o Obligation) bool {
 	return slices.ContainsFunc(r.entries, func(e entry) bool {
 		return e.failed && e.Property == o.Property && (e.Site == o.Site || e.Subject == o.Subject)

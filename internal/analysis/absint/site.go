@@ -7,7 +7,7 @@ import (
 )
 
 // GuardAt returns the guard of an original whose condition or exit some tokens touch, or 0. Of several it is the first
-// that a proof rests on.
+// that a warrant rests on.
 func (r *Run) GuardAt(span ir.Span) (found ir.GuardID) {
 	touches := func(own ir.Span) bool { return own.First < span.End && span.First < own.End }
 	for i := range r.Function.Guards {
@@ -26,7 +26,7 @@ func (r *Run) GuardAt(span ir.Span) (found ir.GuardID) {
 
 // edgeIn returns the edge of a guard by which an obligation holds on every path, or 0.
 func (r *Run) edgeIn(e *entry, id ir.GuardID) Edge {
-	for _, edge := range e.proof.Support {
+	for _, edge := range e.warrant.Support {
 		if !e.failed && edge.Guard() != 0 && r.testOf(edge.Guard()) == id {
 			return edge
 		}
@@ -52,12 +52,13 @@ func (r *Run) SiteTraits(id ir.GuardID) (traits []string) {
 		}
 		safe = edge
 		name := "proves:" + propertyNames[e.Property]
-		if add(name); e.proof.Basis != "" {
-			add(name + "/" + e.proof.Basis)
-			add("slack:" + Magnitude(e.proof.Slack))
-			add("buffer:" + r.Symbol(e.proof.Base).Kind.String())
+		if add(name); e.warrant.Basis != "" {
+			add(name + "/" + e.warrant.Basis)
+			add("slack:" + Magnitude(e.warrant.Slack))
+			add("buffer:" + r.Symbol(e.warrant.Base).Kind.String())
 		}
-		if !slices.ContainsFunc(e.proof.Support[:], func(other Edge) bool { return other != edge && other.Guard() != 0 }) {
+		isOtherGuard := func(other Edge) bool { return other != edge && other.Guard() != 0 }
+		if !slices.ContainsFunc(e.warrant.Support[:], isOtherGuard) {
 			add(name + "/alone")
 		}
 	}

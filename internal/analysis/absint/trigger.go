@@ -11,7 +11,7 @@ func (r *Run) explainByReach(f *Finding) {
 	var edge, fault Reach
 	if f.BadEdge.Guard() != 0 {
 		of := r
-		if f.Proof != nil {
+		if f.Warrant != nil {
 			of = r.Original
 		}
 		edge = r.reachOfEdge(of, f.BadEdge)
@@ -26,14 +26,15 @@ func (r *Run) explainByReach(f *Finding) {
 		f.Traits = r.appendReach(f.Traits, "fault", &fault)
 	}
 	best := &edge
-	if f.BadEdge.Guard() == 0 || fault.cause() < edge.cause() && f.Proof != nil && f.Trigger != schema.TriggerFailure {
+	if f.BadEdge.Guard() == 0 ||
+		fault.cause() < edge.cause() && f.Warrant != nil && f.Trigger != schema.TriggerFailure {
 		best = &fault
 	}
 	isInput := best.cause() <= facts.Argument
 	switch {
 	case f.Trigger == schema.TriggerRace:
 		return
-	case f.Proof != nil && r.State.Cause == FailedCall:
+	case f.Warrant != nil && r.State.Cause == FailedCall:
 		f.Trigger = schema.TriggerFailure
 	case f.Trigger == schema.TriggerFailure && best.IsDecided && best.Cause == facts.Data:
 		f.Trigger = schema.TriggerInput // the call fails on bad data too

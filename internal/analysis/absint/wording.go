@@ -17,7 +17,7 @@ type Wording struct {
 	Why string
 	// Operation is what is at risk, and Needs what must hold for it. Both must be true of the original too.
 	Operation, Needs string
-	// Ensured is why that holds in the original. Left empty, it is the guards of the proof, or else the lost statement.
+	// Ensured is why that holds in the original. Left empty, it is the warrant's guards, or else the lost statement.
 	Ensured string
 	// Cause is why it does not hold in the variant, and Harm what comes of that. Left empty, the cause is that no guard
 	// ensures it.
@@ -85,7 +85,7 @@ func (r *Run) Explain(f *Finding) Explanation {
 	e := Explanation{Why: Sentence(own.Why), Reason: schema.Reason{
 		Operation: Sentence(shared.Operation), Needs: Sentence(shared.Needs),
 		Broken:  Sentence(cmp.Or(own.Cause, w.lack()) + ", so " + own.Harm),
-		Doubted: own.IsDoubted || f.Proof != nil && f.Proof.IsWeak,
+		Doubted: own.IsDoubted || f.Warrant != nil && f.Warrant.IsWeak,
 	}}
 	if !e.Reason.Doubted {
 		e.Reason.Ensured = Sentence(cmp.Or(own.Ensured, w.guarantee()))
@@ -106,7 +106,7 @@ func (w *Writer) MayDetail() bool {
 	return !w.isShared || occursIn(w.Original.Source.Tokens, balanced(w.Source.Tokens, w.Finding.At))
 }
 
-// Doubts reports whether the original leaves a property unproved at a site, for a subject that passes a test.
+// Doubts reports whether the original leaves a property in doubt at a site, for a subject that passes a test.
 func (w *Writer) Doubts(property Property, site uint32, passes func(subject Form) bool) bool {
 	return slices.ContainsFunc(w.Original.entries, func(e entry) bool {
 		return e.failed && e.Property == property && e.Site == site && passes(e.Subject)
@@ -146,10 +146,10 @@ func If(holds bool, clause string) string {
 // RuledOut says why the callers never take the error branch of the guard whose loss a finding tells of. known is a run
 // of the same original that started from the project's facts.
 func (r *Run) RuledOut(f *Finding, known *Run) string {
-	if f.Proof == nil {
+	if f.Warrant == nil {
 		return ""
 	}
-	c := known.guards[r.Original.testOf(r.lostEdge(f.Proof.Support).Guard())].comparison
+	c := known.guards[r.Original.testOf(r.lostEdge(f.Warrant.Support).Guard())].comparison
 	var ranges []string
 	for _, v := range [...]Value{c.x, c.y} {
 		switch own := known.Symbol(v.Form); {

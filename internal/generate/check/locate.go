@@ -98,7 +98,7 @@ func (l *locator) locate(given *schema.Sample, code sides) (site, error) {
 	best, isTied := site{match: notFound}, false
 	for _, name := range candidates {
 		found := l.inFile(p, name, given, code)
-		// Or below it. In any other file a namesake proves nothing, and the code must be the pair's.
+		// Or below it. In any other file a namesake shows nothing, and the code must be the pair's.
 		if found.match == otherVersion && (named == "" || !strings.HasSuffix(name, "/"+named)) {
 			continue
 		}

@@ -1,7 +1,7 @@
 // Package choose picks a function's samples: the edits that are flawed, and most like real fixes undone.
 //
-// The analysis of the original says which tokens its proofs rest on. The editor ranks the edits that touch those, the
-// best few are judged, and a second ranker that sees the findings chooses among the flawed. A flawed edit that the
+// The analysis of the original says which tokens its obligations rest on. The editor ranks the edits that touch those,
+// the best few are judged, and a second ranker that sees the findings chooses among the flawed. A flawed edit that the
 // editor ranks far down is never judged. Realism here means likeness to historical fixes, and nothing else.
 package choose
 
@@ -38,9 +38,9 @@ var (
 
 // Function is what is chosen from.
 type Function struct {
-	// Host is the function's analysis. It is nil if that failed, which only [Request.Unproven] allows.
+	// Host is the function's analysis. It is nil if that failed, which only [Request.AnyEdit] allows.
 	Host *analysis.Host
-	// Parse returns its syntax tree. It is not called if no proof rests on anything.
+	// Parse returns its syntax tree. It is not called if no obligation rests on anything.
 	Parse func() (*syntax.Function, error)
 	// Draw, from [DrawOf], decides what the mix thins. At 0 it thins nothing, and every edit is worth judging.
 	Draw float64
@@ -48,7 +48,7 @@ type Function struct {
 
 // Choose returns the best variants of a function, best first, or why there are none.
 func (r Request) Choose(e editor.Editor, f Function) ([]Choice, error) {
-	if r.Unproven {
+	if r.AnyEdit {
 		return r.inEditorsOrder(e, f)
 	}
 	choices, reason := r.Flawed(e, f)

@@ -130,7 +130,7 @@ func thinned(f *analysis.Finding) ThinnedError {
 	return ThinnedError{string(FamilyOf(f.CWE[0]))}
 }
 
-// untried returns the reason for a function in which some proof of a family that was thinned rests on something.
+// untried returns the reason for a function in which an obligation of a thinned family rests on something.
 func untried(f Function, all analysis.Interest) (reason ThinnedError, isUntried bool) {
 	for _, family := range analysis.Families() {
 		isOwn := func(own string) bool { return own == family }

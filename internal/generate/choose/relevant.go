@@ -12,7 +12,7 @@ import (
 
 type node = syntax.Node
 
-// screen admits the edits that take away something which a proof rests on, and leave the function's work as it was.
+// screen admits the edits that take away something which an obligation rests on, and leave the function's work alone.
 // An edit that also breaks that work may be a flaw, but no project would have shipped it.
 type screen struct {
 	*syntax.Function

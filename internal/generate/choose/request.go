@@ -16,8 +16,8 @@ import (
 type Request struct {
 	// Limit is the most variants of one function.
 	Limit int
-	// Unproven admits edits in which no flaw is shown, and takes them in the editor's order.
-	Unproven bool
+	// AnyEdit admits edits in which no flaw is shown, and takes them in the editor's order.
+	AnyEdit bool
 	// CWE, if not empty, admits only flaws of these weaknesses.
 	CWE []int
 	// Triggers, if not empty, admits only flaws that have one of them.
@@ -34,11 +34,11 @@ const allTriggers = "all"
 // NewRequest makes a request from what a user writes: a level of evidence, weaknesses such as "CWE-476" or "476", and
 // triggers.
 func NewRequest(limit int, minEvidence string, weaknesses, triggers []string) (Request, error) {
-	r := Request{Limit: limit, Unproven: strings.EqualFold(minEvidence, string(schema.LevelNone))}
+	r := Request{Limit: limit, AnyEdit: strings.EqualFold(minEvidence, string(schema.LevelNone))}
 	if limit < 1 {
 		return r, errors.New("the number of samples for a function must be at least 1")
 	}
-	if !r.Unproven && !strings.EqualFold(minEvidence, string(schema.LevelFlow)) {
+	if !r.AnyEdit && !strings.EqualFold(minEvidence, string(schema.LevelFlow)) {
 		return r, fmt.Errorf("the least evidence is none or flow, not %q", minEvidence)
 	}
 	for _, name := range weaknesses {
@@ -60,7 +60,7 @@ func NewRequest(limit int, minEvidence string, weaknesses, triggers []string) (R
 		}
 	}
 	// Only a flaw has a weakness or a trigger.
-	r.Unproven = r.Unproven && len(r.CWE) == 0 && (len(triggers) == 0 || len(r.Triggers) >= len(schema.Triggers))
+	r.AnyEdit = r.AnyEdit && len(r.CWE) == 0 && (len(triggers) == 0 || len(r.Triggers) >= len(schema.Triggers))
 	if strings.EqualFold(minEvidence, string(schema.LevelNone)) && len(r.Triggers) == 0 {
 		r.Triggers = schema.Triggers
 	}

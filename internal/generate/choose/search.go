@@ -38,7 +38,7 @@ type search struct {
 	tokens []syntax.Token
 }
 
-// try judges the best edits of those that take away something which a proof of interest rests on. failuresKept is the
+// try judges the best edits of those that take away something which a warrant of interest rests on. failuresKept is the
 // share that the mix keeps of their flaws which need a failed call.
 func (s *search) try(interest analysis.Interest, least int, failuresKept float64) {
 	if !s.Host.ReliesOnAnything(interest) {

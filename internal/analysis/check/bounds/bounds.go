@@ -2,7 +2,7 @@
 //
 // An extent is known from a declaration or an allocation. Otherwise the original's own guards are beliefs about it:
 // "if (k >= w) return; t[k]" suggests that w bounds t, and "if (len < 4) return; p[3]" that len measures p. A variant
-// is flawed if it cannot prove any of the original's limits, and has no other of its own.
+// is flawed if it cannot show any of the original's limits, and has no other of its own.
 package bounds
 
 import (
@@ -78,15 +78,15 @@ func checkEnd(r *absint.Run, a *absint.Access, end absint.Value) {
 		if len(own.Limits) > 0 {
 			most, _ := r.State.Upper(r.Sub(end, own.Limits[0]))
 			own.Base, own.IsWeak, own.Slack = a.Base, r.Wraps(own.Support) != nil, -most
-			r.Holds(o, own.Proof)
+			r.Holds(o, own.Warrant)
 			r.Rely(a.Span, absint.OnSuccess)
 		} else {
 			r.Fails(o)
 		}
 		return
 	}
-	if proof := r.Fails(o); proof != nil && proof.Base == a.Base && r.IsWorthReporting(a.Span) {
-		compareLimits(r, a, end, proof, own)
+	if warrant := r.Fails(o); warrant != nil && warrant.Base == a.Base && r.IsWorthReporting(a.Span) {
+		compareLimits(r, a, end, warrant, own)
 	}
 }
 
@@ -107,31 +107,31 @@ func checkExtent(r *absint.Run, a *absint.Access, o absint.Obligation, end, limi
 		if r.Original == nil {
 			relyOnExtent(r, a, over, most)
 			if end.Form != a.Base || limit.Form != a.Base || a.IsCopy {
-				r.Holds(o, absint.Proof{
+				r.Holds(o, absint.Warrant{
 					Support: why, Limits: []absint.Value{limit}, Basis: declared, Base: a.Base, IsWeak: wraps != nil,
 					Slack: -most,
 				})
 			}
 		} else if wraps != nil {
-			reportWrap(r, a, r.Original.ProofOf(o), wraps)
+			reportWrap(r, a, r.Original.WarrantOf(o), wraps)
 		}
 		return true
 	}
 	if least, _ := s.Lower(over); least > 0 {
 		if r.Violated(o) {
-			reportOverrun(r, a, overrun{end: end, limit: limit, most: most, isCertain: true}, r.Original.ProofOf(o))
+			reportOverrun(r, a, overrun{end: end, limit: limit, most: most, isCertain: true}, r.Original.WarrantOf(o))
 		}
 		return true
 	}
 	if limit.Form != a.Base && r.Original == nil {
 		return false
 	}
-	proof := r.Fails(o)
-	if proof == nil || proof.Basis != declared {
-		return proof == nil && limit.Form == a.Base
+	warrant := r.Fails(o)
+	if warrant == nil || warrant.Basis != declared {
+		return warrant == nil && limit.Form == a.Base
 	}
 	if r.IsWorthReporting(a.Span) && !isInDoubt(r, a, end) {
-		reportOverrun(r, a, overrun{end: end, limit: limit, most: most}, proof)
+		reportOverrun(r, a, overrun{end: end, limit: limit, most: most}, warrant)
 	}
 	return true
 }
@@ -161,14 +161,14 @@ func relyOnExtent(r *absint.Run, a *absint.Access, over absint.Value, most int64
 	}
 }
 
-func compareLimits(r *absint.Run, a *absint.Access, end absint.Value, proof *absint.Proof, own limits) {
+func compareLimits(r *absint.Run, a *absint.Access, end absint.Value, warrant *absint.Warrant, own limits) {
 	s := r.State
-	worst := overrun{end: end, limit: proof.Limits[0], most: absint.Infinity}
-	for _, limit := range proof.Limits {
+	worst := overrun{end: end, limit: warrant.Limits[0], most: absint.Infinity}
+	for _, limit := range warrant.Limits {
 		most, why := s.Upper(r.Sub(end, limit))
 		if most <= 0 {
 			if wraps := r.Wraps(why); wraps != nil {
-				reportWrap(r, a, proof, wraps)
+				reportWrap(r, a, warrant, wraps)
 			}
 			return
 		}
@@ -177,9 +177,8 @@ func compareLimits(r *absint.Run, a *absint.Access, end absint.Value, proof *abs
 		}
 	}
 	isWeaker := func(mine absint.Value) bool {
-		return slices.Contains(proof.Through, mine) || slices.ContainsFunc(proof.Limits, func(limit absint.Value) bool {
-			return isLooser(r, a, mine, limit)
-		})
+		return slices.Contains(warrant.Through, mine) ||
+			slices.ContainsFunc(warrant.Limits, func(limit absint.Value) bool { return isLooser(r, a, mine, limit) })
 	}
 	if slices.ContainsFunc(own.Limits, func(mine absint.Value) bool {
 		return !isWeaker(mine)
@@ -187,7 +186,7 @@ func compareLimits(r *absint.Run, a *absint.Access, end absint.Value, proof *abs
 		end.Form == a.Base && s.Vetting(absint.Value{Form: a.Base}) != nil {
 		return
 	}
-	reportOverrun(r, a, worst, proof)
+	reportOverrun(r, a, worst, warrant)
 }
 
 // isLooser reports whether one limit is another with something added. Of two numbers, the larger may be the extent
@@ -218,13 +217,13 @@ func checkStart(r *absint.Run, a *absint.Access, offset absint.Value) {
 	}
 	if least >= 0 || offset.IsConstant() && why.IsGuarded() {
 		if why.IsGuarded() {
-			r.Holds(o, absint.Proof{Support: why})
+			r.Holds(o, absint.Warrant{Support: why})
 			relyOnTypes(r, offset)
 		}
 		return
 	}
-	if proof := r.Fails(o); proof != nil && r.State.Vetting(offset) == nil && !isOffsetFromEnd(r, a, offset) {
-		reportUnderrun(r, a, offset, proof)
+	if warrant := r.Fails(o); warrant != nil && r.State.Vetting(offset) == nil && !isOffsetFromEnd(r, a, offset) {
+		reportUnderrun(r, a, offset, warrant)
 	}
 }
 
@@ -239,11 +238,11 @@ func checkSize(r *absint.Run, a *absint.Access) {
 	if least, why := r.State.Lower(a.Size); least >= 0 {
 		// The type alone may be what keeps it natural, and an edit can change that.
 		if why.IsGuarded() || r.State.Tested(a.Size.Form).IsGuarded() {
-			r.Holds(o, absint.Proof{Support: why})
+			r.Holds(o, absint.Warrant{Support: why})
 			relyOnTypes(r, a.Size)
 		}
-	} else if proof := r.Fails(o); proof != nil && r.State.Vetting(a.Size) == nil {
-		reportNegativeSize(r, a, proof)
+	} else if warrant := r.Fails(o); warrant != nil && r.State.Vetting(a.Size) == nil {
+		reportNegativeSize(r, a, warrant)
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 // limits is what a state says of where an access ends. Limits holds the addresses that it cannot pass, and Through
 // the bounds by way of which they were found.
 type limits struct {
-	absint.Proof
+	absint.Warrant
 	// isOwnLength is set if the access is exactly as long as the length that came with its pointer.
 	isOwnLength bool
 }

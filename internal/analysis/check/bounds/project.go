@@ -78,11 +78,11 @@ func keep(r *absint.Run, e *absint.Store) {
 			return
 		}
 		if most, why := r.State.Upper(e.Value); most <= d.Most {
-			r.Holds(o, absint.Proof{Support: why})
-		} else if proof := r.Fails(o); proof != nil && proof.Support.IsGuarded() {
+			r.Holds(o, absint.Warrant{Support: why})
+		} else if warrant := r.Fails(o); warrant != nil && warrant.Support.IsGuarded() {
 			f := absint.Finding{
 				Rule: "upper-bound", CWE: []int{125}, At: e.Span, Via: absint.ViaDemand(d), Subject: e.Value,
-				Bad: absint.From(d.Most + 1), Proof: proof, Traits: []string{"kept", "limit:" + declared},
+				Bad: absint.From(d.Most + 1), Warrant: warrant, Traits: []string{"kept", "limit:" + declared},
 				Words: demandWords(d), IsAssumed: true,
 			}
 			if d.IsWrite {

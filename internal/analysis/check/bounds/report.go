@@ -21,9 +21,9 @@ func weaknessOf(a *absint.Access) int {
 	return 125
 }
 
-func finding(r *absint.Run, a *absint.Access, rule string, proof *absint.Proof) absint.Finding {
+func finding(r *absint.Run, a *absint.Access, rule string, warrant *absint.Warrant) absint.Finding {
 	f := absint.Finding{
-		Rule: rule, CWE: []int{weaknessOf(a)}, At: a.Span, Via: a.Via, Proof: proof, IsGuessed: a.IsGuessed,
+		Rule: rule, CWE: []int{weaknessOf(a)}, At: a.Span, Via: a.Via, Warrant: warrant, IsGuessed: a.IsGuessed,
 	}
 	f.Traits = append(f.Traits, "buffer:"+r.Symbol(a.Base).Kind.String())
 	f.Add("buffer-of-data", r.HoldsData(a.Base))
@@ -38,16 +38,16 @@ func finding(r *absint.Run, a *absint.Access, rule string, proof *absint.Proof) 
 	return f
 }
 
-func reportOverrun(r *absint.Run, a *absint.Access, o overrun, proof *absint.Proof) {
-	f, basis := finding(r, a, "upper-bound", proof), declared
-	if proof != nil && !o.isCertain {
-		basis = proof.Basis
+func reportOverrun(r *absint.Run, a *absint.Access, o overrun, warrant *absint.Warrant) {
+	f, basis := finding(r, a, "upper-bound", warrant), declared
+	if warrant != nil && !o.isCertain {
+		basis = warrant.Basis
 	}
 	f.Subject, f.Bad, f.Traits = r.Sub(o.end, o.limit), absint.Positive, append(f.Traits, "limit:"+basis)
 	f.Traits = append(f.Traits, limitTraits(r, a, o.limit)...)
-	f.Words = overrunWords(*a, o, proof, basis)
+	f.Words = overrunWords(*a, o, warrant, basis)
 	weakness := weaknessOf(a)
-	isGuarded := proof != nil && proof.Support.IsGuarded()
+	isGuarded := warrant != nil && warrant.Support.IsGuarded()
 	switch {
 	case a.IsUnbounded && o.most == 1, o.most == 1 && !isGuarded && a.IsWrite && hasLength(r, o.limit):
 		f.Rule, f.CWE = "terminator", []int{193, weakness}
@@ -55,17 +55,19 @@ func reportOverrun(r *absint.Run, a *absint.Access, o overrun, proof *absint.Pro
 		f.Rule, f.CWE = "unbounded-call", []int{120, weakness}
 	case o.end.Form == a.Base && o.limit.Form != a.Base && basis != declared:
 		f.Rule = "short-input"
-	case o.most <= max(a.Element, 1) && (isGuarded || o.end.Form != a.Base) && (proof == nil || proof.Base == a.Base):
+	case o.most <= max(a.Element, 1) && (isGuarded || o.end.Form != a.Base) &&
+		(warrant == nil || warrant.Base == a.Base):
 		f.Rule, f.CWE = "off-by-one", []int{193, weakness}
 		if !a.IsWrite && a.Element == 1 && basis != declared {
 			f.Traits = append(f.Traits, "may-be-terminator")
 		}
-	case o.isCertain && !isGuarded, r.Symbol(a.Base).Kind == absint.Allocation && (!isGuarded || proof.Base != a.Base):
-		f.Rule, f.CWE, f.Proof = "wrong-size", []int{weakness, 131}, nil
+	case o.isCertain && !isGuarded,
+		r.Symbol(a.Base).Kind == absint.Allocation && (!isGuarded || warrant.Base != a.Base):
+		f.Rule, f.CWE, f.Warrant = "wrong-size", []int{weakness, 131}, nil
 	}
 	f.Traits = append(f.Traits, "excess:"+absint.Magnitude(o.most/max(a.Element, 1)))
 	if isGuarded {
-		f.Traits = append(f.Traits, "slack:"+absint.Magnitude(proof.Slack/max(a.Element, 1)))
+		f.Traits = append(f.Traits, "slack:"+absint.Magnitude(warrant.Slack/max(a.Element, 1)))
 	}
 	if a.IsCopy {
 		f.Traits = append(f.Traits, "copy")
@@ -114,19 +116,19 @@ func hasLength(r *absint.Run, v absint.Value) bool {
 }
 
 // reportWrap reports an access whose only guard compares something that can wrap, where the original's cannot.
-func reportWrap(r *absint.Run, a *absint.Access, proof *absint.Proof, wraps *absint.Arithmetic) {
-	if proof == nil || proof.IsWeak {
+func reportWrap(r *absint.Run, a *absint.Access, warrant *absint.Warrant, wraps *absint.Arithmetic) {
+	if warrant == nil || warrant.IsWeak {
 		return
 	}
-	f := finding(r, a, "overflow", proof)
+	f := finding(r, a, "overflow", warrant)
 	f.CWE, f.Subject, f.Trigger = []int{190, weaknessOf(a)}, wraps.Result, schema.TriggerInput
 	f.Bad, f.Traits = wraps.Overflows(), append(f.Traits, "wraps-in-guard", fmt.Sprint("bits:", wraps.Type.Bits))
 	f.Words = wrapWords(*a, wraps.Span)
 	r.Report(f)
 }
 
-func reportUnderrun(r *absint.Run, a *absint.Access, offset absint.Value, proof *absint.Proof) {
-	f := finding(r, a, "lower-bound", proof)
+func reportUnderrun(r *absint.Run, a *absint.Access, offset absint.Value, warrant *absint.Warrant) {
+	f := finding(r, a, "lower-bound", warrant)
 	f.Subject, f.Bad, f.Words = offset, absint.Negative, underrunWords(*a)
 	if r.Symbol(a.Base).Flags.Has(absint.HasExtent) {
 		f.Traits = append(f.Traits, "limit:"+declared)
@@ -134,13 +136,13 @@ func reportUnderrun(r *absint.Run, a *absint.Access, offset absint.Value, proof 
 	r.Report(f)
 }
 
-func reportNegativeSize(r *absint.Run, a *absint.Access, proof *absint.Proof) {
+func reportNegativeSize(r *absint.Run, a *absint.Access, warrant *absint.Warrant) {
 	weakness := weaknessOf(a)
-	f := finding(r, a, "lower-bound", proof)
+	f := finding(r, a, "lower-bound", warrant)
 	f.Subject, f.Bad, f.Traits = a.Size, absint.Negative, append(f.Traits, "size")
 	f.Words = negativeSizeWords(*a)
 	switch {
-	case !proof.Support.IsGuarded():
+	case !warrant.Support.IsGuarded():
 		f.Rule, f.CWE, f.Trigger = "conversion", []int{681, weakness}, schema.TriggerInput
 	case a.Size.K < 0 || len(r.Terms(a.Size.Form)) > 1:
 		f.Rule, f.CWE = "underflow", []int{191, weakness}

@@ -21,7 +21,7 @@ var (
 func useString(r *absint.Run, at ir.Place, buffer absint.Value, via *absint.Via, isGuessed bool) {
 	o := absint.Obligation{Property: terminated, Site: at.Site, Subject: buffer.Form}
 	if m := r.State.Mark(absint.Terminated, buffer); m != nil && !m.Maybe {
-		r.Holds(o, absint.Proof{Span: m.Span})
+		r.Holds(o, absint.Warrant{Span: m.Span})
 		r.Rely(m.Span, absint.OnGuard)
 		return
 	}
@@ -29,13 +29,13 @@ func useString(r *absint.Run, at ir.Place, buffer absint.Value, via *absint.Via,
 	if m == nil {
 		return
 	}
-	proof := r.Fails(o)
-	if proof == nil || m.Maybe {
+	warrant := r.Fails(o)
+	if warrant == nil || m.Maybe {
 		return
 	}
 	f := absint.Finding{
 		Rule: "terminator", CWE: []int{170, 125}, At: at.Span, Via: via, Subject: buffer, Bad: facts.Everything,
-		Words: unterminatedWords(m.Span, proof), IsAssumed: isGuessed,
+		Words: unterminatedWords(m.Span, warrant), IsAssumed: isGuessed,
 	}
 	// Only strncpy writes a terminator as long as its source is short.
 	if name := r.Source.Tokens[m.Span.First].Text; model.Guess(name, len("wtn")).Place(model.Prefix) >= 0 {
@@ -89,7 +89,7 @@ func checkBlock(r *absint.Run, at ir.Place, block absint.Value, pointer *ctype.T
 	switch {
 	case size <= 1 || m == nil:
 	case isWhole:
-		r.Holds(o, absint.Proof{})
+		r.Holds(o, absint.Warrant{})
 		r.Rely(m.Span, absint.OnSuccess)
 	case r.Fails(o) != nil && isSmaller(r, own.B, size):
 		r.Report(absint.Finding{
@@ -128,17 +128,18 @@ func scan(r *absint.Run, i *absint.Iteration) {
 			element = s.Peek(r.Symbol(first).A.Plus(step*d.Stride), first)
 		}
 		if isSet, why := s.IsNonZero(element); isSet {
-			r.Holds(o, absint.Proof{Support: why, Limits: []absint.Value{{Form: first}}})
-		} else if proof := r.Fails(o); proof != nil && proof.Support.IsGuarded() && proof.Limits[0].Form == first &&
-			s.Vetting(element) == nil {
-			reportScan(r, i.Loop, d, element, proof, step)
+			r.Holds(o, absint.Warrant{Support: why, Limits: []absint.Value{{Form: first}}})
+		} else if warrant := r.Fails(o); warrant != nil && warrant.Support.IsGuarded() &&
+			warrant.Limits[0].Form == first && s.Vetting(element) == nil {
+			reportScan(r, i.Loop, d, element, warrant, step)
 		}
 	}
 }
 
-func reportScan(r *absint.Run, loop *ir.Loop, d ir.Induction, element absint.Value, proof *absint.Proof, step int64) {
+func reportScan(r *absint.Run, loop *ir.Loop, d ir.Induction, element absint.Value, warrant *absint.Warrant,
+	step int64) {
 	f := absint.Finding{
-		Rule: "terminator", CWE: []int{125}, At: d.Span, Subject: element, Proof: proof, Traits: []string{"scan"},
+		Rule: "terminator", CWE: []int{125}, At: d.Span, Subject: element, Warrant: warrant, Traits: []string{"scan"},
 		Words: scanWords(loop), IsAssumed: true,
 	}
 	if step > 0 {
@@ -158,9 +159,9 @@ func scanned(r *absint.Run, i *absint.Iteration, cursor absint.Value) (first abs
 		}
 	})
 	for moved := int64(1); first == 0 && r.Original != nil && moved <= maxSkipped*ctype.WordBytes; moved++ {
-		proof := r.Original.ProofOf(absint.Obligation{Property: stopsAtEnd, Site: i.Site + uint32(moved<<2)})
-		if proof != nil && r.Mask(r.Symbol(proof.Limits[0].Form).A)&r.Mask(cursor) == r.Mask(cursor) {
-			first = proof.Limits[0].Form
+		warrant := r.Original.WarrantOf(absint.Obligation{Property: stopsAtEnd, Site: i.Site + uint32(moved<<2)})
+		if warrant != nil && r.Mask(r.Symbol(warrant.Limits[0].Form).A)&r.Mask(cursor) == r.Mask(cursor) {
+			first = warrant.Limits[0].Form
 		}
 	}
 	return first

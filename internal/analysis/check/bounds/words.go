@@ -127,12 +127,12 @@ func isEitherBuffer(w *absint.Writer, a *absint.Access, o overrun, length string
 	return hasTwo && a.Address.Form == a.Base && !isForTarget && (isRivalled || length == "" && !a.Size.IsConstant())
 }
 
-func overrunWords(a absint.Access, o overrun, proof *absint.Proof, basis string) words {
+func overrunWords(a absint.Access, o overrun, warrant *absint.Warrant, basis string) words {
 	return func(w *absint.Writer) absint.Wording {
 		p, words := begin(w, &a)
 		extent, length := extentOf(w, &a, o.limit, basis)
 		sized, shared := p.buffer+extent, p.buffer
-		if proof != nil && slices.Contains(proof.Limits, o.limit) {
+		if warrant != nil && slices.Contains(warrant.Limits, o.limit) {
 			shared = sized
 		}
 		if !p.isNamed {
@@ -181,7 +181,7 @@ func overrunWords(a absint.Access, o overrun, proof *absint.Proof, basis string)
 					"the number that the original tests is a buffer's length")))
 		default:
 			words.Assumes = append(words.Assumes, say("%s in the original is what keeps the %s within %s",
-				cmp.Or(w.InOriginal().Test(w.LostGuard(proof)), "a test"), p.verb, p.buffer))
+				cmp.Or(w.InOriginal().Test(w.LostGuard(warrant)), "a test"), p.verb, p.buffer))
 		}
 		return words
 	}
@@ -236,7 +236,7 @@ func negativeSizeWords(a absint.Access) words {
 	}
 }
 
-func unterminatedWords(filling ir.Span, proof *absint.Proof) words {
+func unterminatedWords(filling ir.Span, warrant *absint.Warrant) words {
 	return func(w *absint.Writer) absint.Wording {
 		buffer, filler := cmp.Or(w.Name(w.Finding.Subject), "the buffer"), cmp.Or(w.Code(filling), "an earlier call")
 		does := "reads %s as a string"
@@ -247,7 +247,7 @@ func unterminatedWords(filling ir.Span, proof *absint.Proof) words {
 			Why:       say("%s can leave %s without a terminator, and %s "+does, filler, buffer, w.Op, "it"),
 			Operation: say("%s "+does, w.Op, buffer),
 			Needs:     buffer + " must have a terminator",
-			Ensured:   say("%s gives it one", w.InOriginal().Code(proof.Span)),
+			Ensured:   say("%s gives it one", w.InOriginal().Code(warrant.Span)),
 			Cause:     filler + " need not write one",
 			Harm:      "a read of the string can run past its end",
 			Assumes: []string{when(w.Finding.IsAssumed,

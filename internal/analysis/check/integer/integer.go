@@ -47,18 +47,18 @@ func arithmetic(r *absint.Run, a *absint.Arithmetic) {
 	}
 }
 
-// broken records whether an obligation holds, and returns the original's proof if a variant has lost it.
+// broken records whether an obligation holds, and returns the original's warrant if a variant has lost it.
 func broken(r *absint.Run, property absint.Property, a *absint.Arithmetic, subject absint.Value, holds bool,
-	why absint.Support) *absint.Proof {
+	why absint.Support) *absint.Warrant {
 	o := absint.Obligation{Property: property, Site: a.Site, Subject: subject.Form}
 	if holds {
 		if why.IsGuarded() {
-			r.Holds(o, absint.Proof{Support: why})
+			r.Holds(o, absint.Warrant{Support: why})
 		}
 		return nil
 	}
-	if proof := r.Fails(o); proof != nil && r.State.Vetting(subject) == nil && r.IsWorthReporting(a.Span) {
-		return proof
+	if warrant := r.Fails(o); warrant != nil && r.State.Vetting(subject) == nil && r.IsWorthReporting(a.Span) {
+		return warrant
 	}
 	return nil
 }
@@ -68,12 +68,12 @@ func division(r *absint.Run, a *absint.Arithmetic) {
 		return
 	}
 	isSet, why := r.State.IsNonZero(a.Y)
-	proof := broken(r, nonZero, a, a.Y, isSet, why)
-	if proof == nil {
+	warrant := broken(r, nonZero, a, a.Y, isSet, why)
+	if warrant == nil {
 		return
 	}
 	f := absint.Finding{
-		Rule: "zero-divisor", CWE: []int{369}, At: a.Span, Via: a.Via, Subject: a.Y, Bad: absint.Zero, Proof: proof,
+		Rule: "zero-divisor", CWE: []int{369}, At: a.Span, Via: a.Via, Subject: a.Y, Bad: absint.Zero, Warrant: warrant,
 		Words: divisionWords(*a),
 	}
 	if a.Type.Kind != ctype.Int {
@@ -93,11 +93,11 @@ func keep(r *absint.Run, e *absint.Store) {
 			return
 		}
 		if isSet, why := r.State.IsNonZero(e.Value); isSet {
-			r.Holds(o, absint.Proof{Support: why})
-		} else if proof := r.Fails(o); proof != nil && proof.Support.IsGuarded() {
+			r.Holds(o, absint.Warrant{Support: why})
+		} else if warrant := r.Fails(o); warrant != nil && warrant.Support.IsGuarded() {
 			r.Report(absint.Finding{
 				Rule: "zero-divisor", CWE: []int{369}, At: e.Span, Via: absint.ViaDemand(d), Subject: e.Value,
-				Bad: absint.Zero, Proof: proof, Traits: []string{"kept"},
+				Bad: absint.Zero, Warrant: warrant, Traits: []string{"kept"},
 				Words: demandWords, IsAssumed: true,
 			})
 		}
@@ -110,12 +110,12 @@ func difference(r *absint.Run, a *absint.Arithmetic) {
 		return
 	}
 	least, why := r.State.Lower(a.Result)
-	proof := broken(r, noBorrow, a, a.Result, least >= 0, why)
-	if proof == nil || isUntyped && r.LostGuard(proof).Role != ir.Check {
+	warrant := broken(r, noBorrow, a, a.Result, least >= 0, why)
+	if warrant == nil || isUntyped && r.LostGuard(warrant).Role != ir.Check {
 		return
 	}
 	f := absint.Finding{
-		Rule: "underflow", CWE: []int{191}, At: a.Span, Subject: a.Result, Bad: absint.Negative, Proof: proof,
+		Rule: "underflow", CWE: []int{191}, At: a.Span, Subject: a.Result, Bad: absint.Negative, Warrant: warrant,
 		Words: differenceWords(*a),
 	}
 	if r.Function.HasInstr(a.Span, func(i *ir.Instr) bool { return i.Op == ir.Assign && i.Span == a.Span }) {
@@ -137,9 +137,9 @@ func conversion(r *absint.Run, a *absint.Arithmetic) {
 	if most <= hi/2 || r.Flags(a.X).Has(absint.Varies) && !r.Flags(a.X).Has(absint.FromBytes) {
 		why = absint.Support{}
 	}
-	if proof := broken(r, fits, a, a.X, most <= hi, why); proof != nil {
+	if warrant := broken(r, fits, a, a.X, most <= hi, why); warrant != nil {
 		r.Report(absint.Finding{
-			Rule: "conversion", CWE: []int{681}, At: a.Span, Subject: a.X, Bad: absint.From(hi + 1), Proof: proof,
+			Rule: "conversion", CWE: []int{681}, At: a.Span, Subject: a.X, Bad: absint.From(hi + 1), Warrant: warrant,
 			Words: truncationWords(*a, hi),
 		})
 	}
@@ -147,9 +147,9 @@ func conversion(r *absint.Run, a *absint.Arithmetic) {
 		narrowed := *a
 		narrowed.Result, narrowed.Y = a.X, absint.Value{}
 		least, why := r.State.Lower(a.X)
-		if proof := broken(r, noBorrow, &narrowed, a.X, least >= 0, why); proof != nil {
+		if warrant := broken(r, noBorrow, &narrowed, a.X, least >= 0, why); warrant != nil {
 			r.Report(absint.Finding{
-				Rule: "underflow", CWE: []int{191}, At: a.Span, Subject: a.X, Bad: absint.Negative, Proof: proof,
+				Rule: "underflow", CWE: []int{191}, At: a.Span, Subject: a.X, Bad: absint.Negative, Warrant: warrant,
 				Words: signWords,
 			})
 		}
@@ -166,9 +166,9 @@ func shift(r *absint.Run, a *absint.Arithmetic) {
 		width = int64(a.Type.Bits)
 	}
 	most, why := r.State.Upper(a.Y)
-	if proof := broken(r, shortShift, a, a.Y, most < width, why); proof != nil {
+	if warrant := broken(r, shortShift, a, a.Y, most < width, why); warrant != nil {
 		r.Report(absint.Finding{
-			Rule: "overflow", CWE: []int{190}, At: a.Span, Subject: a.Y, Bad: absint.From(width), Proof: proof,
+			Rule: "overflow", CWE: []int{190}, At: a.Span, Subject: a.Y, Bad: absint.From(width), Warrant: warrant,
 			Traits: []string{"shift"},
 			Words:  shiftWords(*a, width),
 		})
@@ -186,9 +186,9 @@ func growth(r *absint.Run, a *absint.Arithmetic) {
 	if most, _ := r.State.Upper(a.Result); most < nearLimit || !wraps && !r.IsAboutLimit(why) {
 		return
 	}
-	if proof := broken(r, noCarry, a, a.Result, !wraps, why); proof != nil {
+	if warrant := broken(r, noCarry, a, a.Result, !wraps, why); warrant != nil {
 		r.Report(absint.Finding{
-			Rule: "overflow", CWE: []int{190}, At: a.Span, Subject: a.Result, Bad: a.Overflows(), Proof: proof,
+			Rule: "overflow", CWE: []int{190}, At: a.Span, Subject: a.Result, Bad: a.Overflows(), Warrant: warrant,
 			Traits: []string{fmt.Sprint("bits:", a.Type.Bits)},
 			Words:  growthWords(a.Op),
 		})
@@ -217,28 +217,28 @@ func allocation(r *absint.Run, c *absint.Call) {
 	}
 	o := absint.Obligation{Property: sizeIsTrue, Site: c.Site}
 	if wrapped == nil {
-		r.Holds(o, absint.Proof{Support: why})
+		r.Holds(o, absint.Warrant{Support: why})
 		if isCounted {
 			r.Rely(c.Span, absint.OnGuard)
 		}
 		return
 	}
-	proof := r.Fails(o)
-	if proof == nil || r.State.Vetting(wrapped.Result) != nil {
+	warrant := r.Fails(o)
+	if warrant == nil || r.State.Vetting(wrapped.Result) != nil {
 		return
 	}
 	r.Report(absint.Finding{
-		Rule: "overflow", CWE: []int{190}, At: c.Span, Subject: wrapped.Result, Bad: wrapped.Overflows(), Proof: proof,
-		Trigger: schema.TriggerInput,
-		Traits:  []string{"allocation", fmt.Sprint("bits:", wrapped.Type.Bits)},
-		Words:   allocationWords(wrapped.Span),
+		Rule: "overflow", CWE: []int{190}, At: c.Span, Subject: wrapped.Result, Bad: wrapped.Overflows(),
+		Warrant: warrant, Trigger: schema.TriggerInput,
+		Traits: []string{"allocation", fmt.Sprint("bits:", wrapped.Type.Bits)},
+		Words:  allocationWords(wrapped.Span),
 	})
 }
 
 // isGuarded reports whether a guard kept the size of the original's block from wrapping.
 func isGuarded(r *absint.Run, c *absint.Call) bool {
-	proof := r.Original.ProofOf(absint.Obligation{Property: sizeIsTrue, Site: c.Site})
-	return proof != nil && proof.Support.IsGuarded()
+	warrant := r.Original.WarrantOf(absint.Obligation{Property: sizeIsTrue, Site: c.Site})
+	return warrant != nil && warrant.Support.IsGuarded()
 }
 
 // isWorthWrapping leaves out a 64-bit sum with a constant, unless the number comes from input: no object is that large.

@@ -71,18 +71,18 @@ func store(r *absint.Run, s *absint.Store) {
 	held := slices.IndexFunc(r.State.Marks, func(m absint.Mark) bool { return m.Kind == absint.Locked })
 	if held >= 0 {
 		if m := r.State.Marks[held]; isShared(r, s.Address, m.Subject) {
-			r.Holds(o, absint.Proof{Span: m.Span})
+			r.Holds(o, absint.Warrant{Span: m.Span})
 			r.Rely(m.Span, absint.OnGuard)
 		}
 		return
 	}
-	proof := r.Fails(o)
-	if proof == nil || r.KeepsInOrder(proof.Span) {
+	warrant := r.Fails(o)
+	if warrant == nil || r.KeepsInOrder(warrant.Span) {
 		return
 	}
 	f := absint.Finding{
 		Rule: "race", CWE: []int{362}, At: s.Span, Trigger: schema.TriggerRace,
-		Words: raceWords(proof), IsAssumed: true,
+		Words: raceWords(warrant), IsAssumed: true,
 	}
 	if y := s.Instr.Y; y != nil && y.Op == ir.Convert && y.X.X == s.Instr.X || y != nil && y.X == s.Instr.X {
 		f.Traits = []string{"update"}

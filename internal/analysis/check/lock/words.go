@@ -50,9 +50,9 @@ func unheldWords(w *absint.Writer) absint.Wording {
 	}
 }
 
-func raceWords(proof *absint.Proof) words {
+func raceWords(warrant *absint.Warrant) words {
 	return func(w *absint.Writer) absint.Wording {
-		taker := cmp.Or(w.InOriginal().Code(proof.Span), "a call")
+		taker := cmp.Or(w.InOriginal().Code(warrant.Span), "a call")
 		return absint.Wording{
 			Why:       w.Op + " changes shared data without holding a lock",
 			Operation: w.Op + " changes shared data",

@@ -52,12 +52,12 @@ func oblige(r *absint.Run, a *absint.Access, property absint.Property, holds boo
 			// A pointer that the code merely does without is null in ordinary use.
 			role := r.Guard(why).Role
 			isRoutine := role != ir.Check && role != ir.Leave && !r.Flags(pointer).Has(absint.Fallible)
-			r.Holds(o, absint.Proof{Support: why, IsRoutine: isRoutine})
+			r.Holds(o, absint.Warrant{Support: why, IsRoutine: isRoutine})
 		}
 		return
 	}
-	proof := r.Fails(o)
-	if proof == nil || r.State.Vetting(pointer) != nil || !r.IsWorthReporting(a.Span) {
+	warrant := r.Fails(o)
+	if warrant == nil || r.State.Vetting(pointer) != nil || !r.IsWorthReporting(a.Span) {
 		return
 	}
 	// A pointer that is tested for errors is never null, unless its source is known to say otherwise.
@@ -70,7 +70,7 @@ func oblige(r *absint.Run, a *absint.Access, property absint.Property, holds boo
 		bad = "an error pointer"
 	}
 	f := absint.Finding{
-		Rule: "null", CWE: []int{476}, At: a.Span, Via: a.Via, Subject: pointer, Bad: absint.Zero, Proof: proof,
+		Rule: "null", CWE: []int{476}, At: a.Span, Via: a.Via, Subject: pointer, Bad: absint.Zero, Warrant: warrant,
 		Words: words(*a, bad),
 	}
 	describeSource(r, &f)

@@ -86,9 +86,9 @@ func holds(r *absint.Run, i *absint.Iteration, d ir.Induction, step absint.Value
 	switch {
 	case r.Original != nil:
 	case !step.IsConstant():
-		r.Holds(absint.Obligation{Property: advances, Site: i.Site}, absint.Proof{Support: why})
+		r.Holds(absint.Obligation{Property: advances, Site: i.Site}, absint.Warrant{Support: why})
 	case len(i.Exits) > 1 && isOnlyCounted(r, i.Loop, d) && exitsOf(r, i.Loop).isExternal && step.K == 1:
-		r.Holds(absint.Obligation{Property: givesUp, Site: i.Site}, absint.Proof{})
+		r.Holds(absint.Obligation{Property: givesUp, Site: i.Site}, absint.Warrant{})
 		for _, at := range i.Exits {
 			if b := &r.Function.Blocks[at]; (b.X.Reads()|b.Y.Reads())&(1<<d.Var) != 0 {
 				r.RelyOnGuard(b.Guard)
@@ -108,8 +108,8 @@ func isUnchanged(r *absint.Run, i *absint.Iteration, e exits) bool {
 
 // checkStep handles a loop whose counters move by amounts that can be zero.
 func checkStep(r *absint.Run, i *absint.Iteration, e exits) {
-	proof := r.Fails(absint.Obligation{Property: advances, Site: i.Site})
-	if proof == nil || !proof.Support.IsGuarded() {
+	warrant := r.Fails(absint.Obligation{Property: advances, Site: i.Site})
+	if warrant == nil || !warrant.Support.IsGuarded() {
 		return
 	}
 	for _, d := range i.Assigned {
@@ -118,7 +118,7 @@ func checkStep(r *absint.Run, i *absint.Iteration, e exits) {
 			continue
 		}
 		f := absint.Finding{
-			Rule: "progress", CWE: []int{835}, At: d.Span, Subject: step, Proof: proof,
+			Rule: "progress", CWE: []int{835}, At: d.Span, Subject: step, Warrant: warrant,
 			Words: stepWords,
 		}
 		if r.Flags(step).Has(absint.FromBytes) {
@@ -159,14 +159,14 @@ func call(r *absint.Run, c *absint.Call) {
 		}
 		isCounted = true
 		if why := r.State.Tested(v.Form); why.IsGuarded() {
-			r.Holds(o, absint.Proof{Support: why})
+			r.Holds(o, absint.Warrant{Support: why})
 			return
 		}
 	}
-	if proof := r.Fails(o); proof != nil && (isCounted || r.Function.IsEditedAtEntry) &&
-		r.LostGuard(proof).Role != ir.Choice {
+	if warrant := r.Fails(o); warrant != nil && (isCounted || r.Function.IsEditedAtEntry) &&
+		r.LostGuard(warrant).Role != ir.Choice {
 		r.Report(absint.Finding{
-			Rule: "depth", CWE: []int{674}, At: c.Span, Proof: proof,
+			Rule: "depth", CWE: []int{674}, At: c.Span, Warrant: warrant,
 			Words: depthWords,
 		})
 	}

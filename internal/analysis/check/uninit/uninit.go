@@ -59,16 +59,16 @@ func useOutput(r *absint.Run, u *absint.Use, v, result absint.Value) {
 	o := absint.Obligation{Property: isHeeded, Site: u.Site, Subject: v.Form}
 	if why := r.State.Tested(result.Form); why.IsGuarded() && !isFailure(r, result, o) {
 		lo, hi := r.State.Range(result)
-		r.Holds(o, absint.Proof{Support: why, Limits: []absint.Value{absint.Constant(lo), absint.Constant(hi)}})
+		r.Holds(o, absint.Warrant{Support: why, Limits: []absint.Value{absint.Constant(lo), absint.Constant(hi)}})
 		return
 	}
-	proof := r.Fails(o)
-	if proof == nil || r.State.Vetting(result) != nil || r.LostGuard(proof).Role == ir.Choice {
+	warrant := r.Fails(o)
+	if warrant == nil || r.State.Vetting(result) != nil || r.LostGuard(warrant).Role == ir.Choice {
 		return
 	}
 	source := r.Symbol(result.Form)
 	f := absint.Finding{
-		Rule: "error-check", CWE: []int{252, 457}, At: u.Span, Subject: result, Proof: proof,
+		Rule: "error-check", CWE: []int{252, 457}, At: u.Span, Subject: result, Warrant: warrant,
 		Words: outputWords(v),
 	}
 	if source.Flags.Has(absint.Guessed) {
@@ -83,12 +83,12 @@ func isFailure(r *absint.Run, result absint.Value, o absint.Obligation) bool {
 	if r.Original == nil {
 		return false
 	}
-	proof := r.Original.ProofOf(o)
-	if proof == nil || len(proof.Limits) != 2 {
+	warrant := r.Original.WarrantOf(o)
+	if warrant == nil || len(warrant.Limits) != 2 {
 		return false
 	}
 	lo, hi := r.State.Range(result)
-	return hi < proof.Limits[0].K || lo > proof.Limits[1].K
+	return hi < warrant.Limits[0].K || lo > warrant.Limits[1].K
 }
 
 // store relies on a constant that is given to a variable as its default, and on the clearing of an object.
@@ -146,7 +146,7 @@ func access(r *absint.Run, a *absint.Access) {
 	}
 	o := absint.Obligation{Property: isCleared, Site: a.Site}
 	if r.State.IsCleared(a.Base) {
-		r.Holds(o, absint.Proof{})
+		r.Holds(o, absint.Warrant{})
 		return
 	}
 	if r.Fails(o) == nil || isFilled(r, a.Base, &object) {
@@ -185,7 +185,7 @@ func exit(r *absint.Run, e *absint.Exit) {
 		}
 		o := absint.Obligation{Property: isCleared, Site: block.Site}
 		if e.State.IsCleared(m.Subject.Form) {
-			r.Holds(o, absint.Proof{})
+			r.Holds(o, absint.Warrant{})
 		} else if block.Flags.Has(absint.Unfilled) && r.Fails(o) != nil && e.State.IsOnlyStoredTo(m.Subject.Form) &&
 			!isFilled(r, m.Subject.Form, block) {
 			r.Report(absint.Finding{

@@ -79,18 +79,18 @@ func access(r *absint.Run, a *absint.Access) {
 	if m != nil && !m.Maybe {
 		g := r.Function.Guards[m.Guard]
 		if m.Guessed && (g.Test == 0 || r.Function.Guards[g.Test].Role == ir.Check) {
-			r.Holds(o, absint.Proof{
+			r.Holds(o, absint.Warrant{
 				Support: absint.Support{absint.Edge(m.Guard)}, Span: m.Span, Limits: []absint.Value{subject},
 			})
 		}
 		return
 	}
-	if proof := r.Fails(o); proof != nil && r.State.Tested(proof.Limits[0].Form) == (absint.Support{}) {
+	if warrant := r.Fails(o); warrant != nil && r.State.Tested(warrant.Limits[0].Form) == (absint.Support{}) {
 		r.Report(absint.Finding{
-			Rule: "validation", CWE: []int{20}, At: a.Span, Via: a.Via, Proof: proof, Subject: proof.Limits[0],
+			Rule: "validation", CWE: []int{20}, At: a.Span, Via: a.Via, Warrant: warrant, Subject: warrant.Limits[0],
 			Bad:     facts.Everything,
 			Trigger: schema.TriggerInput,
-			Words:   unvettedWords(*a, *proof), IsGuessed: true,
+			Words:   unvettedWords(*a, *warrant), IsGuessed: true,
 		})
 	}
 }
@@ -119,15 +119,15 @@ func store(r *absint.Run, s *absint.Store) {
 func checkPermission(r *absint.Run, at ir.Place) {
 	o := absint.Obligation{Property: permitted, Site: at.Site}
 	if m := r.State.FirstMark(granted); m != nil && !m.Maybe {
-		r.Holds(o, absint.Proof{Support: absint.Support{absint.Edge(m.Guard)}})
+		r.Holds(o, absint.Warrant{Support: absint.Support{absint.Edge(m.Guard)}})
 		return
 	}
 	if r.Original == nil && r.State.Cause != absint.Ordinary || len(r.Findings) > 0 {
 		return
 	}
-	if proof := r.Fails(o); proof != nil {
+	if warrant := r.Fails(o); warrant != nil {
 		r.Report(absint.Finding{
-			Rule: "permission", CWE: []int{862}, At: at.Span, Proof: proof, Trigger: schema.TriggerInput,
+			Rule: "permission", CWE: []int{862}, At: at.Span, Warrant: warrant, Trigger: schema.TriggerInput,
 			Words: permissionWords, IsGuessed: true,
 		})
 	}
@@ -138,7 +138,7 @@ func checkFormat(r *absint.Run, c *absint.Call, format absint.Value) {
 	own := r.Symbol(r.Base(format))
 	if own.Kind == absint.Literal {
 		if own.Name == "%s" || own.Name == `%s\n` {
-			r.Holds(o, absint.Proof{})
+			r.Holds(o, absint.Warrant{})
 			r.Rely(c.Span, absint.OnGuard)
 		}
 		return
@@ -157,13 +157,13 @@ func checkPath(r *absint.Run, c *absint.Call, path absint.Value) {
 	o := absint.Obligation{Property: confined, Site: c.Site}
 	for _, m := range r.State.Marks {
 		if test := r.Function.Guards[m.Guard].Test; m.Kind == noDots && test != 0 {
-			r.Holds(o, absint.Proof{Support: absint.Support{absint.Edge(m.Guard)}})
+			r.Holds(o, absint.Warrant{Support: absint.Support{absint.Edge(m.Guard)}})
 			return
 		}
 	}
-	if proof := r.Fails(o); proof != nil {
+	if warrant := r.Fails(o); warrant != nil {
 		r.Report(absint.Finding{
-			Rule: "path-traversal", CWE: []int{22}, At: c.Span, Proof: proof, Trigger: schema.TriggerInput,
+			Rule: "path-traversal", CWE: []int{22}, At: c.Span, Warrant: warrant, Trigger: schema.TriggerInput,
 			Words: pathWords(path), IsAssumed: true,
 		})
 	}
@@ -173,10 +173,10 @@ func checkPath(r *absint.Run, c *absint.Call, path absint.Value) {
 func checkRights(r *absint.Run, c *absint.Call) {
 	o := absint.Obligation{Property: dropsRights, Site: c.Site}
 	if r.Function.Guards[c.Guard].Test != 0 {
-		r.Holds(o, absint.Proof{Support: absint.Support{absint.Edge(c.Guard)}})
-	} else if proof := r.Fails(o); proof != nil {
+		r.Holds(o, absint.Warrant{Support: absint.Support{absint.Edge(c.Guard)}})
+	} else if warrant := r.Fails(o); warrant != nil {
 		r.Report(absint.Finding{
-			Rule: "error-check", CWE: []int{252}, At: c.Span, Proof: proof, Trigger: schema.TriggerFailure,
+			Rule: "error-check", CWE: []int{252}, At: c.Span, Warrant: warrant, Trigger: schema.TriggerFailure,
 			Words: rightsWords,
 		})
 	}

@@ -10,7 +10,7 @@ var say = absint.Say
 
 type words = func(*absint.Writer) absint.Wording
 
-func unvettedWords(a absint.Access, check absint.Proof) words {
+func unvettedWords(a absint.Access, check absint.Warrant) words {
 	return func(w *absint.Writer) absint.Wording {
 		does := "reads from"
 		buffer, _ := w.Buffer(&a)
@@ -31,7 +31,7 @@ func unvettedWords(a absint.Access, check absint.Proof) words {
 }
 
 func permissionWords(w *absint.Writer) absint.Wording {
-	test := cmp.Or(w.InOriginal().Code(w.LostGuard(w.Finding.Proof).Span), "the original's test")
+	test := cmp.Or(w.InOriginal().Code(w.LostGuard(w.Finding.Warrant).Span), "the original's test")
 	return absint.Wording{
 		Why: cmp.Or(say("the function goes on to %s without the check of the caller's rights that it needs",
 			w.Code(w.Finding.At)), "the function lacks a check of the caller's rights"),

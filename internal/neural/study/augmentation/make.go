@@ -110,7 +110,7 @@ func (s *setting) makeGenerated(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	options := generate.Options{Editor: e, Request: choose.Request{Limit: 1, Unproven: true}}
+	options := generate.Options{Editor: e, Request: choose.Request{Limit: 1, AnyEdit: true}}
 	return s.generate(ctx, generated, []string{s.path(heldFile)}, options,
 		spare(s.largest(generated, groundTruth, allGenerated)))
 }

@@ -62,8 +62,10 @@ With samples of several projects, each is a folder of the trees.`,
 	flags.BoolVar(&f.latent, "latent", false,
 		"use only proven flaws that the project's own tests miss; with =false, only those that they catch")
 	flags.StringVar(&f.form, "as", formTrees, "write the flawed copies as trees, or as patches to the original")
-	flags.IntVar(&f.PerTree, "per-tree", 0, "most samples in one tree (default: all that cannot interact)")
-	flags.IntVar(&f.PerFunction, "per-function", 0, "most samples of one function (default: all)")
+	flags.IntVar(&f.PerTree, "per-tree", 0,
+		"most samples of a project in one tree (default: all that cannot interact)")
+	flags.IntVar(&f.PerFunction, "per-function", 0,
+		"most samples of one function, strongest evidence first (default: all)")
 	flags.IntVar(&f.PerCWE, "per-cwe", 0, "most samples of one weakness, drawn at random (default: all)")
 	flags.BoolVar(&f.Verbatim, "verbatim", false, "leave each variant and its original in the records as they are")
 	flags.BoolVar(&f.Context, "context", false, "give each function record the rest of its file")

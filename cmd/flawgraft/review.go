@@ -28,8 +28,8 @@ type reviewFlags struct {
 
 func (f *reviewFlags) registerDraw(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&f.sample, "sample", 0,
-		"size `N` of the random sample (default: as for the last verdict, else 100; for realism, 20 of each kind)")
-	cmd.Flags().Uint64Var(&f.seed, "seed", 0, "seed of the random sample (default: as for the last verdict, else 1)")
+		"size `N` of the random sample (default: the size last labelled, else 100; for realism, 20 of each kind)")
+	cmd.Flags().Uint64Var(&f.seed, "seed", 0, "seed of the random sample (default: the seed last labelled, else 1)")
 }
 
 func (f *reviewFlags) register(cmd *cobra.Command) {

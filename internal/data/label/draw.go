@@ -57,7 +57,7 @@ func (d Draw) Items(n int, key func(int) Key) []int {
 // Shuffle returns all the numbers below n, in the order of a draw.
 func Shuffle(n int, seed uint64, key func(int) Key) []int { return Draw{seed, n}.Pick(n, key) }
 
-// Draws lists the random samples in which verdicts stand, the one last worked on first. Draws of one seed contain
+// Draws lists the random samples that have verdicts, the one last worked on first. Draws of one seed contain
 // each other, so each seed comes once, with its latest size.
 func (s *Set) Draws() []Draw {
 	latest := map[uint64]Label{}

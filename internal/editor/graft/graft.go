@@ -5,6 +5,10 @@
 // writes almost no new code, and does not know whether an edit is harmful.
 //
 // The stages have a package each: enumerate and pattern list edits, feature describes them, and rank scores them.
+//
+// In training, an edit that undoes a fix is the answer. One that undoes a part of it counts for less, as does a pair
+// with a weak signal. Where patterns undo most fixes, as in Juliet, they are ranked without regard to names or
+// position.
 package graft
 
 import (

@@ -37,7 +37,7 @@ func (o *Options) choose(ctx context.Context, loader *dataset.Loader) ([]hosted,
 		return nil, fmt.Errorf("no sample of %s can be used with the project at %s", o.Samples,
 			strings.Join(o.Projects, ", "))
 	}
-	// Of a function's samples, the best proven go first, and then the best ranked.
+	// Of a function's samples, those with the strongest evidence go first, and then the best ranked.
 	strength := func(s hosted) int { return slices.Index(schema.Levels, s.Evidence.Level) }
 	slices.SortStableFunc(sites, func(a, b hosted) int { return cmp.Or(strength(b)-strength(a), a.Rank-b.Rank) })
 	sites = atMost(o.PerFunction, sites, loader.Skipped, "--per-function", func(s hosted) spot {

@@ -3,6 +3,10 @@
 //
 // A blind review gives out an item's code in one layout, and nothing else that depends on the item. There are no
 // passwords: who a rater is, is taken on the word of their page. What each was shown is on record; see seen.go.
+//
+// Each browser tab has its own rater. A note stays in the browser until it is saved, and if two tabs change one, both
+// texts are kept. Undo leaves an answer that another tab has given since. A review that is restarted with other options
+// reloads its open pages, unless that would unblind a rater.
 package review
 
 import (
@@ -29,7 +33,8 @@ var DefaultDraw = label.Draw{Seed: 1, Size: 100}
 
 // Options say what raters are asked.
 type Options struct {
-	// Seed and Size choose the random sample. Each, if nil, is as it was for the last verdict that stands.
+	// Seed and Size choose the random sample. Each, if nil, has the value under which the latest verdict was given,
+	// not counting those that were withdrawn.
 	Seed *uint64
 	Size *int
 	// Blind, if nil, is set for a comparison of editors, and to go on with a blind study that is not finished.

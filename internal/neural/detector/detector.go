@@ -1,4 +1,11 @@
 // Package detector holds what the detectors share: their input, their first stage and their model file.
+//
+// Devign and ReVeal both start with word2vec and a gated graph network, 200 wide with 6 steps. They follow the code
+// that Nong et al. (ESEC/FSE 2022) ran, except:
+//   - Nodes are our parser's, in source order, and token vectors are centred and scaled.
+//   - Devign does not average over padding, so a score does not depend on its batch.
+//   - Gradients are clipped to a norm of 5, and Adam's second decay is 0.99.
+//   - ReVeal's last stage learns from about 32,768 vectors at most, and stops by a class-balanced loss.
 package detector
 
 import (

@@ -1,4 +1,10 @@
 // Package editors lists the three neural editors of Nong et al., and registers them with the registry.
+//
+// Unlike the originals, all use Adam, beam search and tree-sitter. Further:
+//   - Graph2Edit has no edit encoder and no typed grammar.
+//   - Hoppity follows its authors' code, not their paper, and has layer normalisation and SiLU.
+//   - SequenceR is half as wide, and its attention favours the next token. Without that (--plain-attention) it learns
+//     to copy far more slowly.
 package editors
 
 import (

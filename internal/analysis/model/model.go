@@ -3,6 +3,9 @@
 // The files in functions/ have the functions, a file for each library, and the two headers have the macros, types and
 // constants that a project's source uses without defining. For any other function that a project does not define,
 // [Guess] goes by the name, and whatever rests on that is marked as guessed.
+//
+// A call with other arguments than its model's is taken for one of another function, and a project other than Linux
+// keeps its own meaning of a kernel name.
 package model
 
 import (

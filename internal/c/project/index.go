@@ -4,6 +4,9 @@
 // which is read again when it is needed. What is built comes from a compilation database, or else from the build files
 // and the templates of headers. Of several definitions that are, a file gets one that it includes, and otherwise the
 // nearest. Names are known by a 32-bit hash, so a rare clash adds a false call or mention.
+//
+// A -D of the build files does not count if another command compiles the same file without it. A condition that stands
+// twice in a file has its later value inside functions and types. A project's code never sees its tests' definitions.
 package project
 
 import (

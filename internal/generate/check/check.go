@@ -2,6 +2,9 @@
 //
 // A run is an ordered parallel map over the pairs. The analysis is incomplete: that it shows no flaw in a pair says
 // nothing of whether there is one. So every readable pair becomes a sample, and only its evidence differs.
+//
+// A function is looked for in its pair's file, whose leading folders may differ, and then by name: in the whole
+// project, or in the files that the pair's commit changed.
 package check
 
 import (

@@ -30,7 +30,8 @@ func (r *Request) SetMix(name string) error {
 var mixText string
 
 // keptShares has the share that is kept of each family which is far commoner here than in real fixes, and of the flaws
-// with some triggers. bench/fit makes it.
+// with some triggers. bench/fit makes it. Races count apart from other locking flaws, and of the flaws that need a
+// failed call, those of the core families are thinned last.
 var keptShares = linear.LazyTable(mixText)
 
 func shareIn(table linear.Table, kind string) float64 {

@@ -4,6 +4,19 @@
 // the latter with no variant on (its own tests, the same with a failed call, and a fuzzer's finds) tell which variants
 // each could infect. Only those pairs are run, and each report is repeated on a build without switches.
 //
+// A variant that no switch can hold, such as one with another parameter type, gets a build of its own. To repeat
+// reports, several variants share one build if none of them changes what another's test does. The test also runs again
+// on the real original, and is dropped if it ever draws a report there.
+//
+// Fuzzing uses the schemata, with coverage. Seeds come from the tests, any corpus and the project's data files, and
+// words from its dictionaries, its literals and the comparisons that a run makes. When an input fires a guard, the
+// variant without that guard is run on it at once. An input that works is shortened, but if a test or an unchanged file
+// of the project shows the flaw too, that is the proof.
+//
+// Within a budget the build takes what it needs. Of what is left, the test commands get at most a fifth and each of
+// their programs a fiftieth, and trying the programs alone gets a sixth. The rest goes in steps to whichever of tests,
+// fuzzing and failed calls has lately proven most; where any proof of a place will do, fuzzing first gets two thirds.
+//
 // The search is bounded, so a variant without a proof may still be flawed.
 package prove
 

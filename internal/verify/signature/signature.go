@@ -2,7 +2,8 @@
 // range, or a file. It reads the types and names in a program's DWARF, so macros and typedefs hide nothing.
 //
 // Which integer is a buffer's length is told by its place and its name. Where that is in doubt the parameter is left
-// alone, or its bytes may only get fewer. It knows the calling convention of x86-64 alone.
+// alone, as is a command or a format. Bytes may only get fewer if another buffer could depend on their number. It knows
+// the calling convention of x86-64 alone.
 package signature
 
 import (

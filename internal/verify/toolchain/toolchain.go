@@ -1,7 +1,8 @@
 // Package toolchain puts sanitizers into any build, through compiler wrappers, and links in a runtime that switches
 // variants, injects faults, records processes and serves forks.
 //
-// It sees only compilers that a build finds through CC, CXX or PATH, and needs glibc and a linker with --wrap.
+// It sees only compilers that a build finds through CC, CXX or PATH, and needs glibc and a linker with --wrap. The
+// wrappers drop -static, valgrind runs its program plainly, and a missing tool for manuals leaves its output empty.
 package toolchain
 
 import (

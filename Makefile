@@ -7,7 +7,17 @@ GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 VERSION := $(shell sed -n 's/^const Version = "\(.*\)"$$/\1/p' internal/run/release/release.go)
 RELEASE := flawgraft-$(VERSION)-$(shell uname -sm | tr "A-Z " "a-z-")
 
-.PHONY: build install dist test vet lint demo suite
+# Debian's packages for --prove and analyse.
+TOOLS := gcc make git clang libclang-rt-dev llvm bubblewrap cmake meson autoconf automake libtool pkg-config cppcheck dpkg-dev
+
+# $(call need,PACKAGES) installs those of Debian's packages that are missing.
+APT := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get -q
+need = @if ! command -v apt-get >/dev/null; then echo "There is no apt, so see to these yourself: $(1)"; \
+	elif [ $$(dpkg-query -Wf '$${db:Status-Status}\n' $(1) 2>/dev/null | grep -cx installed) -lt $(words $(1)) ]; then \
+		$(APT) update && $(APT) install -y --no-install-recommends $(1); \
+	fi
+
+.PHONY: build install dist tools test vet lint demo suite
 
 build:
 	go build -ldflags=-w -o bin/flawgraft ./cmd/flawgraft
@@ -36,7 +46,11 @@ dist:
 	rm -r dist/$(RELEASE)
 	@echo "Wrote dist/$(RELEASE).tar.gz"
 
+tools:
+	$(call need,$(TOOLS))
+
 test:
+	$(call need,$(TOOLS) chromium)
 	go test ./...
 
 vet:
@@ -45,10 +59,11 @@ vet:
 lint:
 	go run $(GOLANGCI_LINT) run ./...
 
-# Fetches Debian's sources with apt. The go command passes over a folder whose name starts with "_".
+# PACKAGES names a part of the suite. The go command passes over a folder whose name starts with "_".
 SUITE := bin/_suite
 suite: build
-	suite/fetch.sh $(SUITE)/sources
+	$(call need,dpkg-dev git)
+	suite/fetch.sh $(SUITE)/sources $(PACKAGES)
 	bin/flawgraft suite $(SUITE)/sources -o $(SUITE)/samples --force
 	bin/flawgraft benchmark $(SUITE)/samples --project $(SUITE)/sources --keep '**' --as patches \
 		-o $(SUITE)/benchmark --force

@@ -12,12 +12,8 @@ fail() {
 
 # debian_source PACKAGE prints the folder of a source package, which it fetches once.
 debian_source() {
-	local cache=$bench/../bin/sources/$1
-	if [[ ! -d $cache/source ]]; then
-		rm -rf "$cache" && mkdir -p "$cache"
-		(cd "$cache" && apt-get source -qq "$1" &>fetch.log && mv ./*/ source) || fail "cannot fetch $1; see $cache/fetch.log"
-	fi
-	realpath "$cache/source"
+	"$bench/../suite/fetch.sh" "$bench/../bin/_sources" "$1" || fail "cannot fetch $1"
+	realpath "$bench/../bin/_sources/$1"-[0-9]*
 }
 
 # timed LABEL COMMAND... runs a command, keeps its output in $scratch/stdout, and prints its cost. It needs GNU time.

@@ -1,4 +1,4 @@
-"""What speed.py, faults.py and limits.py share."""
+"""What the scripts here share."""
 import os
 import subprocess
 import tempfile

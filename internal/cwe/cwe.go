@@ -38,6 +38,8 @@ var Titles = map[int]string{
 	170: "missing terminator",
 	665: "missing initialisation",
 	562: "address of a local returned",
+
+	1341: "resource released twice",
 }
 
 // Name spells a weakness as records do.

@@ -39,6 +39,8 @@ var wordings = map[int]Wording{
 	835: {"is in a loop that may never end", "the loop always ends"},
 	862: {"acts without checking the caller's rights", "the caller's rights have been checked"},
 	908: {"can use memory that has not been initialised", "the memory has been initialised"},
+
+	1341: {"can release a resource a second time", "the resource is released only once"},
 }
 
 // WordingOf returns the wording of the first of some weaknesses that has one, or else a general one.

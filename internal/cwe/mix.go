@@ -33,7 +33,7 @@ var familyMembers = map[Family][]int{
 	},
 	FamilyInteger:     {128, 189, 190, 191, 192, 194, 195, 196, 197, 369, 680, 681, 682, 1335},
 	FamilyNull:        {476, 690},
-	FamilyLifetime:    {415, 416, 562, 590, 672, 675, 761, 762, 763, 825, 911},
+	FamilyLifetime:    {415, 416, 562, 590, 672, 675, 761, 762, 763, 825, 911, 1341},
 	FamilyLeak:        leakFamily,
 	FamilyUninit:      {200, 456, 457, 665, 824, 908, 909},
 	FamilyLock:        {362, 364, 366, 367, 413, 662, 667, 764, 765, 832, 833},

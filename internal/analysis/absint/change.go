@@ -31,7 +31,9 @@ func (w *Writer) Test(g *ir.Guard) string {
 // guarantee says what meets the need in the original.
 func (w *Writer) guarantee() string {
 	warrant, original := w.Finding.Warrant, w.InOriginal()
-	if warrant == nil {
+	if mask := w.lostMask(); mask != "" {
+		return mask + " ensures that"
+	} else if warrant == nil {
 		return Say("%s ensures that", w.Lost())
 	}
 	lost := w.LostGuard(warrant)
@@ -47,6 +49,21 @@ func (w *Writer) guarantee() string {
 		}
 	}
 	return cmp.Or(Say("%s ensures that, together with %s", main, strings.Join(others, " and ")), w.ensuredBy(lost))
+}
+
+// lostMask refers to a mask or a modulus, if that is all that the variant lacks.
+func (w *Writer) lostMask() string {
+	origins, tokens := w.Source.Origins, w.Original.Source.Tokens
+	first, count := 0, len(tokens)-len(origins)
+	for first < len(origins) && int(origins[first]) == first {
+		first++
+	}
+	if count <= 0 || first == len(origins) || int(origins[first]) != first+count ||
+		slices.Contains(origins, -1) {
+		return ""
+	}
+	kind := map[string]string{"&": "mask", "%": "modulus"}[tokens[first].Text]
+	return Say("the %s %s", kind, Quoted(tokens[first:first+count]))
 }
 
 func (w *Writer) isIntact(g *ir.Guard) bool { return w.keeps(g.Span) && w.keeps(g.Exit) }

@@ -111,8 +111,19 @@ const maxSkipped = 3
 // scan requires that a loop which looks for a terminator never steps over one.
 func scan(r *absint.Run, i *absint.Iteration) {
 	s := r.State
-	cursor := slices.IndexFunc(i.Assigned, func(d ir.Induction) bool { return d.Direction > 0 })
-	if cursor < 0 || !onlyLooksAtElements(r, i) {
+	if !onlyLooksAtElements(r, i) {
+		return
+	}
+	// A loop that copies also moves the pointer that it writes through.
+	var first absint.Form
+	cursor := slices.IndexFunc(i.Assigned, func(d ir.Induction) bool {
+		if d.Direction <= 0 {
+			return false
+		}
+		first = scanned(r, i, i.Head.Var(d.Var))
+		return first != 0 && isReadBy(r, first, i.Head.Var(d.Var))
+	})
+	if cursor < 0 {
 		return
 	}
 	d := i.Assigned[cursor]
@@ -120,8 +131,7 @@ func scan(r *absint.Run, i *absint.Iteration) {
 	if !moved.IsConstant() || moved.K < d.Stride || moved.K > maxSkipped*d.Stride {
 		return
 	}
-	first := scanned(r, i, i.Head.Var(d.Var))
-	for step := int64(0); first != 0 && step < moved.K/d.Stride; step++ {
+	for step := int64(0); step < moved.K/d.Stride; step++ {
 		o := absint.Obligation{Property: stopsAtEnd, Site: i.Site + uint32(step+moved.K<<2), Subject: first}
 		element := absint.Value{Form: first}
 		if step > 0 {
@@ -140,7 +150,7 @@ func reportScan(r *absint.Run, loop *ir.Loop, d ir.Induction, element absint.Val
 	step int64) {
 	f := absint.Finding{
 		Rule: "terminator", CWE: []int{125}, At: d.Span, Subject: element, Warrant: warrant, Traits: []string{"scan"},
-		Words: scanWords(loop), IsAssumed: true,
+		Words: scanWords(loop, d, step), IsAssumed: true,
 	}
 	if step > 0 {
 		f.Trigger = schema.TriggerInput
@@ -160,11 +170,16 @@ func scanned(r *absint.Run, i *absint.Iteration, cursor absint.Value) (first abs
 	})
 	for moved := int64(1); first == 0 && r.Original != nil && moved <= maxSkipped*ctype.WordBytes; moved++ {
 		warrant := r.Original.WarrantOf(absint.Obligation{Property: stopsAtEnd, Site: i.Site + uint32(moved<<2)})
-		if warrant != nil && r.Mask(r.Symbol(warrant.Limits[0].Form).A)&r.Mask(cursor) == r.Mask(cursor) {
+		if warrant != nil && isReadBy(r, warrant.Limits[0].Form, cursor) {
 			first = warrant.Limits[0].Form
 		}
 	}
 	return first
+}
+
+// isReadBy reports whether the address of an element may depend on a cursor.
+func isReadBy(r *absint.Run, element absint.Form, cursor absint.Value) bool {
+	return r.Mask(r.Symbol(element).A)&r.Mask(cursor) == r.Mask(cursor)
 }
 
 // onlyLooksAtElements reports whether every way out of a loop compares something that it reads with a constant.

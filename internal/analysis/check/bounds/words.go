@@ -26,6 +26,11 @@ type phrases struct {
 func begin(w *absint.Writer, a *absint.Access) (phrases, absint.Wording) {
 	p, does := phrases{verb: "read", index: indexOf(w, a)}, "reads from"
 	p.buffer, p.isNamed = w.Buffer(a)
+	if passed := passedIndex(w, a); passed != "" {
+		if p.index = passed; !p.isNamed {
+			p.buffer = "an array that it indexes"
+		}
+	}
 	if a.IsWrite {
 		p.verb, does = "write", "writes to"
 	}
@@ -70,6 +75,16 @@ func indexOf(w *absint.Writer, a *absint.Access) (index string) {
 		}
 	})
 	return when(count == 1 && w.MayDetail() && a.Via == nil && !a.IsCopy, index)
+}
+
+// passedIndex quotes the argument by which a callee indexes a buffer, if that alone says where in it an access is.
+func passedIndex(w *absint.Writer, a *absint.Access) string {
+	terms := w.Terms(w.Sub(a.Address, absint.Value{Form: a.Base}).Form)
+	if a.Via == nil || a.IsCopy || len(terms) != 1 || terms[0].Times <= 0 || !w.MayDetail() {
+		return ""
+	}
+	index := w.Name(absint.Value{Form: terms[0].Symbol})
+	return when(strings.Contains(w.Op, strings.Trim(index, "`")), index)
 }
 
 // extentOf describes a buffer by its limit, if that is more than a number which a guard happens to compare with.
@@ -271,17 +286,23 @@ func smallBlockWords(element string) words {
 	}
 }
 
-func scanWords(loop *ir.Loop) words {
+// scanWords tells of a loop that moves a cursor past an element, so many after the first, which it has not tested.
+func scanWords(loop *ir.Loop, cursor ir.Induction, untested int64) words {
 	return func(w *absint.Writer) absint.Wording {
 		var exit string
 		if len(loop.Exits) == 1 {
 			exit = w.Test(&w.Function.Guards[w.Function.Blocks[loop.Exits[0]].Guard])
 		}
+		name := cmp.Or(w.Ident(w.Function.Variables[cursor.Var].Name), "its cursor")
+		cause := say("%s alone need not stop at the terminator", exit)
+		if untested > 0 {
+			cause = say("one pass can move %s on by more than one element, with only the first tested for zero", name)
+		}
 		return absint.Wording{
-			Why:       w.Op + " can step over the terminator, after which the loop reads past the end",
-			Operation: w.Op + " moves a loop along data that ends in a zero",
+			Why:       say("a loop can move %s over the terminator, after which it reads past the end", name),
+			Operation: say("a loop moves %s along data that ends in a zero", name),
 			Needs:     "it must not step over that terminator",
-			Cause:     say("%s alone need not stop at the terminator", exit),
+			Cause:     cause,
 			Harm:      "the loop can read past the end of the data",
 			Assumes:   []string{"the data ends at its first zero, since the original tests for that"},
 		}

@@ -104,6 +104,9 @@ func release(r *absint.Run, e *absint.Release) {
 		return
 	}
 	f := after(m, e.Span, "double-free", 415)
+	if m.IsHandle && !r.Flags(pointer).Has(absint.IsPointer|absint.Untyped) {
+		f.CWE = []int{1341} // a descriptor is no memory
+	}
 	f.Words = twiceWords(*m)
 	r.Report(f)
 }

@@ -27,5 +27,4 @@ while read -r package _ budgets; do
 	touch "finished/$package"
 done < <(grep -v '^#' "$here/packages.txt")
 
-"$flawgraft" suite pack src out --packages "$here/packages.txt" --version "$version" --audits audits \
-	-o "$here/recipe.json.zst" --force
+"$flawgraft" suite pack src out --packages "$here/packages.txt" --version "$version" -o "$here/recipe.json.zst" --force

@@ -129,7 +129,6 @@ func listSuite(out io.Writer, r *suite.Recipe, asJSON bool) error {
 
 type packFlags struct {
 	suite.Maker
-	limitFlags
 	packages, output string
 	force            bool
 }
@@ -141,19 +140,16 @@ func newPackCommand() *cobra.Command {
 		Short: "Make a suite's recipe of the proven samples of several packages",
 		Long: `Make a recipe. For each folder of SOURCES, PROVEN has one of its name from "generate --prove".
 
-A proof that ignores some kind of report is run on the original with none ignored, and left out unless that
-is clean. Such a project is built for it, in the sandbox.`,
+A proof is left out if the original draws any report in its test, be it only a leak.`,
 		Example: `  flawgraft suite pack sources proven --packages packages.txt --version 1 -o recipe.json.zst`,
 		Args:    cobra.ExactArgs(2),
 		RunE:    f.run,
 	}
 	flags := cmd.Flags()
-	f.register(flags, &f.Run)
 	flags.StringVar(&f.packages, "packages", "", "a `LIST` with a package and its version on each line")
 	flags.StringVar(&f.Version, "version", "", "the `NAME` of this version of the suite")
 	flags.StringVarP(&f.output, "output", "o", "", "new `FILE` for the recipe")
 	flags.Float64Var(&f.MostShare, "share", 0.1, "the largest part of the flaws that one project may have")
-	flags.StringVar(&f.Audits, "audits", "", "a `FOLDER` in which to keep the runs on originals for the next time")
 	flags.BoolVar(&f.force, "force", false, "replace an earlier output")
 	for _, name := range []string{"packages", "version", "output"} {
 		_ = cmd.MarkFlagRequired(name)
@@ -164,8 +160,6 @@ is clean. Such a project is built for it, in the sandbox.`,
 func (f *packFlags) run(cmd *cobra.Command, args []string) error {
 	if isValid := f.MostShare > 0 && f.MostShare <= 1; !isValid {
 		return usageError{errors.New("--share must be above 0, and at most 1")}
-	} else if err := f.apply(&f.Run); err != nil {
-		return err
 	}
 	packages, err := suite.ReadPackages(f.packages)
 	if err != nil {
@@ -176,7 +170,8 @@ func (f *packFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer file.Abort()
-	f.Sources, f.Proven, f.Run.Progress = args[0], args[1], newVerifyProgress(cmd)
+	f.Sources, f.Proven = args[0], args[1]
+	f.Warn = func(message string) { printWarnings(cmd, []string{message}) }
 	r, err := f.Make(cmd.Context(), packages)
 	if printCounts(cmd.ErrOrStderr(), "Skipped", f.Skipped); err != nil {
 		return err

@@ -36,21 +36,16 @@ func Replay(ctx context.Context, folder, id string, projects []string, o *prove.
 	if site.Sample == nil {
 		return nil, firstFault
 	}
-	job := &prove.Job{Options: o, Source: project, Sites: []srctree.Site{site}}
-	return inTemporary(job, func() (*prove.Replayed, error) { return prove.Replay(ctx, job) })
-}
-
-// inTemporary gives a job a working folder for as long as it runs.
-func inTemporary[T any](job *prove.Job, run func() (T, error)) (result T, err error) {
-	temporary, err := temporaryOutside(job.Source)
+	temporary, err := temporaryOutside(project)
 	if err != nil {
-		return result, err
+		return nil, err
 	}
-	if job.Work, err = os.MkdirTemp(temporary, "flawgraft-replay-"); err != nil {
-		return result, err
+	work, err := os.MkdirTemp(temporary, "flawgraft-replay-")
+	if err != nil {
+		return nil, err
 	}
-	result, err = run()
-	return result, cmp.Or(err, srctree.Remove(job.Work))
+	replayed, err := prove.Replay(ctx, &prove.Job{Options: o, Source: project, Work: work, Sites: []srctree.Site{site}})
+	return replayed, cmp.Or(err, srctree.Remove(work))
 }
 
 func findProven(folder, id string) (*dataset.Record, error) {

@@ -15,9 +15,9 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/data/split"
-	"github.com/flawgraft/flawgraft/internal/verify"
 	"github.com/flawgraft/flawgraft/internal/verify/compdb"
 	"github.com/flawgraft/flawgraft/internal/verify/prove"
+	"github.com/flawgraft/flawgraft/internal/verify/sanitizer"
 	"github.com/flawgraft/flawgraft/internal/verify/srctree"
 )
 
@@ -28,9 +28,8 @@ type Maker struct {
 	Sources, Proven string
 	// MostShare is the largest part of the flaws that one project may have.
 	MostShare float64
-	// Audits is where the runs on originals are remembered, and Run says how they are made.
-	Audits string
-	Run    prove.Options
+	// Warn is told of each package that is passed over.
+	Warn func(message string)
 	// Skipped counts the samples that are left out, by reason.
 	Skipped schema.Tally
 }
@@ -41,7 +40,7 @@ var (
 	errPrivate     = errors.New("its proof needs a path or a variable of this machine")
 	errSameSite    = errors.New("another flaw has its site")
 	errSharedCode  = errors.New("its function has a flaw in another project")
-	errNotClean    = errors.New("its run is not shown to be clean on the original")
+	errNotClean    = errors.New("its proof ignores a kind of report, and so tells of a fault of the original")
 	errBeyondShare = errors.New("beyond its project's share")
 )
 
@@ -74,11 +73,11 @@ func (m *Maker) Make(ctx context.Context, packages []Package) (*Recipe, error) {
 	var all []gathered
 	owners := map[uint64]*Project{}
 	for _, pkg := range packages {
-		g, err := m.gather(ctx, &Project{Package: pkg, Split: splitOf(pkg.Package)}, owners)
+		g, err := m.gather(&Project{Package: pkg, Split: splitOf(pkg.Package)}, owners)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		} else if errors.Is(err, os.ErrNotExist) {
-			m.Run.Progress.Warn(err.Error())
+			m.Warn(err.Error())
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", pkg.Package, err)
 		} else if len(g.sites) > 0 {
@@ -94,7 +93,6 @@ func (m *Maker) Make(ctx context.Context, packages []Package) (*Recipe, error) {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		m.Run.Progress.Stage("packing " + g.Name)
 		g.pack(g.source, m.atMost(most, g.sites), build, m.Skipped)
 		r.Projects = append(r.Projects, g.Project)
 	}
@@ -108,7 +106,7 @@ func splitOf(name string) string {
 }
 
 // gather notes in owners which project has flaws in each function, so that no code is in two parts of the split.
-func (m *Maker) gather(ctx context.Context, p *Project, owners map[uint64]*Project) (g gathered, err error) {
+func (m *Maker) gather(p *Project, owners map[uint64]*Project) (g gathered, err error) {
 	root := p.findIn(m.Sources)
 	if root == "" {
 		return g, fmt.Errorf("%s in %s: %w", p.Package.Package, m.Sources, os.ErrNotExist)
@@ -121,16 +119,10 @@ func (m *Maker) gather(ctx context.Context, p *Project, owners map[uint64]*Proje
 	if err != nil {
 		return g, err
 	}
-	clean, err := verify.Audit(ctx, g.source, sites, m.Audits, &m.Run)
-	if err != nil {
-		return g, err
-	}
 	taken := map[prove.Place]bool{}
 	for i, place := range prove.PlacesOf(sites) {
 		function := syntax.Fingerprint(syntax.Tokenize(sites[i].Fixed))
 		switch {
-		case !clean[i]:
-			m.Skipped[errNotClean.Error()]++
 		case taken[place]:
 			m.Skipped[errSameSite.Error()]++
 		case cmp.Or(owners[function], p) != p:
@@ -158,6 +150,8 @@ func (m *Maker) readProven(source *srctree.Snapshot, samples string) (sites []sr
 			return nil, err
 		case !isProven(site.Sample):
 			m.Skipped[errUnproven.Error()]++
+		case ignoresFault(site.Evidence.Finding.Proof):
+			m.Skipped[errNotClean.Error()]++
 		case len(site.Evidence.Finding.Proof.Opened) > 0,
 			private.Match(jsonOf(&schema.Sample{Evidence: site.Evidence})):
 			m.Skipped[errPrivate.Error()]++
@@ -168,6 +162,13 @@ func (m *Maker) readProven(source *srctree.Snapshot, samples string) (sites []sr
 		}
 	}
 	return sites, nil
+}
+
+// ignoresFault reports whether the original draws some report in a proof's test. A leak under a driver says nothing of
+// it, as a driver ends a run with memory in use.
+func ignoresFault(p *schema.Proof) bool {
+	isFault := func(kind string) bool { return p.Driver == nil || kind != sanitizer.KindLeak }
+	return slices.ContainsFunc(p.Ignores, isFault)
 }
 
 // mostOfOne is the most flaws that each project may keep, for none to have more than a share of all that are kept.

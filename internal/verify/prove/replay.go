@@ -30,25 +30,6 @@ type Replayed struct {
 // Replay repeats the proof of a job's one variant. It builds the project twice from its source, with the build
 // command alone, so it relies on no schemata, batch or fork server. The job's compiler, if set, replaces the proof's.
 func Replay(ctx context.Context, job *Job) (*Replayed, error) {
-	s, err := reopen(ctx, job)
-	if err != nil {
-		return nil, err
-	}
-	defer s.space.Close()
-	r := &replayer{session: s, mostCPU: quickTest}
-	result, err := r.replay(ctx)
-	if (err != nil || !result.Holds) && r.hasStopped && ctx.Err() == nil {
-		s.Progress.Stage("trying again, with the slow tests run first")
-		return (&replayer{session: s}).replay(ctx)
-	}
-	return result, err
-}
-
-// The test commands are run only for what they leave behind, and that is seldom a slow program's work.
-const quickTest = 300 * time.Millisecond
-
-// reopen starts a session with the compiler and the commands of the first variant's proof.
-func reopen(ctx context.Context, job *Job) (*session, error) {
 	proof, o := job.Sites[0].Evidence.Finding.Proof, *job.Options
 	if len(proof.Flags) == 0 || len(proof.Command) == 0 || !toolchain.Profile(proof.Flags[0]).CanProve() {
 		return nil, errors.New("its proof is damaged: it names no sanitizer or no command")
@@ -56,7 +37,7 @@ func reopen(ctx context.Context, job *Job) (*session, error) {
 	if proof.Driver != nil && proof.Input == nil || slices.Contains(proof.Files, nil) {
 		return nil, errors.New("its proof is damaged: an input is missing")
 	}
-	job.drives = job.drives || proof.Driver != nil
+	job.drives = proof.Driver != nil
 	veil := o.Veil()
 	job.foreignCompiler = o.Compiler == ""
 	o.Compiler, o.Build, o.Tests = cmp.Or(o.Compiler, veil.Reveal(proof.Compiler)), proof.Build, proof.Prepare
@@ -77,8 +58,17 @@ func reopen(ctx context.Context, job *Job) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer s.space.Close()
 	s.build, s.original = s.restored(proof.Build), s.source
-	return s, nil
+	// The test commands are run only for what they leave behind, and that is seldom a slow program's work.
+	const quick = 300 * time.Millisecond
+	r := &replayer{session: s, mostCPU: quick}
+	result, err := r.replay(ctx)
+	if (err != nil || !result.Holds) && r.hasStopped && ctx.Err() == nil {
+		s.Progress.Stage("trying again, with the slow tests run first")
+		return (&replayer{session: s}).replay(ctx)
+	}
+	return result, err
 }
 
 // replayer is one try at repeating a proof.
@@ -144,9 +134,16 @@ func (s *replayer) replayOn(ctx context.Context, t *test, texts map[string]strin
 	if _, failed := errors.AsType[*buildError](buildErr); buildErr != nil && !failed {
 		return nil, prepared, buildErr
 	}
-	prepared, err := s.prepare(ctx, in, preparing)
-	if err != nil {
-		return nil, prepared, err
+	preparing.FileSize = s.space.BuildLimits.FileSize
+	for _, line := range s.Tests {
+		r, err := in.Run(ctx, s.shell(s.restored(line)), workspace.RunOptions{
+			Limits: preparing, Record: true, Controls: toolchain.Controls{MostCPU: s.mostCPU},
+		})
+		if err != nil {
+			return nil, prepared, err
+		}
+		s.hasStopped = s.hasStopped || slices.ContainsFunc(r.Processes, wasStopped)
+		prepared.CPU, prepared.Wall = prepared.CPU+r.CPU, prepared.Wall+r.Wall
 	}
 	o.Record = true
 	r, err := t.run(ctx, in, o)
@@ -161,21 +158,4 @@ func (s *replayer) replayOn(ctx context.Context, t *test, texts map[string]strin
 	}
 	r.Log = in.Symboliser().Symbolise(r.Log)
 	return r, prepared, nil
-}
-
-// prepare runs the commands that make what the proof's program needs, and returns what they took.
-func (s *replayer) prepare(ctx context.Context, in *workspace.Tree, preparing sandbox.Limits) (prepared sandbox.Ending,
-	_ error) {
-	preparing.FileSize = s.space.BuildLimits.FileSize
-	for _, line := range s.Tests {
-		r, err := in.Run(ctx, s.shell(s.restored(line)), workspace.RunOptions{
-			Limits: preparing, Record: true, Controls: toolchain.Controls{MostCPU: s.mostCPU},
-		})
-		if err != nil {
-			return prepared, err
-		}
-		s.hasStopped = s.hasStopped || slices.ContainsFunc(r.Processes, wasStopped)
-		prepared.CPU, prepared.Wall = prepared.CPU+r.CPU, prepared.Wall+r.Wall
-	}
-	return prepared, nil
 }

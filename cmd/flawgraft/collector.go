@@ -9,7 +9,8 @@ import (
 )
 
 // The heap grows by so many bytes and so many percent between two collections. By default the collector would run all
-// the time with a small project, and let the heap grow to twice the facts of a large one.
+// the time with a small project, and let the heap grow to twice the facts of a large one. It may always grow back to
+// its largest size so far, which costs nothing at the peak.
 const (
 	heapGrowthBytes   = 56 << 20
 	heapGrowthPercent = 12
@@ -21,10 +22,13 @@ func paceCollector() (stop func()) {
 		return func() {}
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	var goal uint64
 	wanted := func() int {
 		const leastHeap = 8 << 20
 		metrics.Read(live)
-		return heapGrowthPercent + int(100*heapGrowthBytes/max(live[0].Value.Uint64(), leastHeap))
+		size := max(live[0].Value.Uint64(), leastHeap)
+		goal = max(goal, size+size*heapGrowthPercent/100+heapGrowthBytes)
+		return int(100 * (goal - size) / size)
 	}
 	percent := wanted()
 	usual, done := debug.SetGCPercent(percent), make(chan struct{})

@@ -19,7 +19,7 @@ type proveFlags struct {
 
 func (f *proveFlags) register(cmd *cobra.Command) {
 	cmd.Flags().DurationVar(&f.Budget, "prove", 0,
-		"build each input, try every edit with a finding for this `DURATION`, and write only those that are proven")
+		"build each input, try edits of any confidence for this `DURATION`, and write only those that are proven")
 	f.ofVerify = pflag.NewFlagSet("verify", pflag.ContinueOnError)
 	f.searchFlags.register(f.ofVerify)
 	f.ofVerify.VisitAll(func(flag *pflag.Flag) { flag.Usage = "with --prove: " + flag.Usage })

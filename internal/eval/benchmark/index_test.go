@@ -38,9 +38,9 @@ func TestAPathFollowsTheOtherFlawsOfItsTree(t *testing.T) {
 	second.Evidence.Trace = []schema.Step{
 		{File: "src/a.c", Function: "own", Line: 8}, {File: "src/a.c", Function: "use", Line: 10},
 	}
-	w := writer{files: IndexFiles([]string{"a.c"})}
+	w := writer{whole: &whole{}, project: &project{}, files: IndexFiles([]string{"a.c"})}
 	lines := strings.Split(w.addItems("tree-001", []srctree.Site{second, site("above", above)})["a.c"].after, "\n")
-	item := w.key.Items[1]
+	item := w.items[1]
 	if len(item.Path) != 2 || lines[item.Path[0].Line-1] != "return use(p);" ||
 		!strings.HasPrefix(lines[item.Path[1].Line-1], "int use") || !*item.CrossesFunctions {
 		t.Errorf("%+v", item)

@@ -156,6 +156,11 @@ func (h *Host) IsErrorBranch(span syntax.Span) bool { return h.run.HasExit(spanO
 
 // Judge returns the flaw that a variant has and the original has not, or nil if none can be shown.
 func (h *Host) Judge(variant []syntax.Token) (*Finding, error) {
+	return h.JudgeAndExplainIf(variant, func(*Finding) bool { return true })
+}
+
+// JudgeAndExplainIf is [Host.Judge], but saves wording and tracing a flaw that is not wanted.
+func (h *Host) JudgeAndExplainIf(variant []syntax.Token, isWanted func(*Finding) bool) (*Finding, error) {
 	origins := h.align(variant)
 	run, err := h.run.Variant(ir.Source{Tokens: variant, Origins: origins})
 	if err != nil {
@@ -180,11 +185,11 @@ func (h *Host) Judge(variant []syntax.Token) (*Finding, error) {
 			best = f
 		}
 	}
-	if best != nil {
-		// What ordinary use hits would be found first, whatever else is wrong.
-		if isOrdinary {
-			best.Trigger = schema.TriggerAlways
-		}
+	// What ordinary use hits would be found first, whatever else is wrong.
+	if best != nil && isOrdinary {
+		best.Trigger = schema.TriggerAlways
+	}
+	if best != nil && isWanted(best) {
 		best.Explanation = run.Explain(&best.Finding)
 		best.entry, best.callees = h.entrySteps(best), h.calleeSteps(best.Via)
 	}

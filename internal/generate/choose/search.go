@@ -101,18 +101,20 @@ func (s *search) isUnexplained() bool {
 // hopeless is the confidence below which another edit at the same place will not reach the default's.
 const hopeless = 0.7
 
+func (s *search) keeps(f *analysis.Finding) bool { return s.admits(f) && s.shareOf(f) > s.Draw }
+
 func (s *search) judge(p editor.Proposal) {
-	finding, err := s.Host.Judge(s.tokens)
+	finding, err := s.Host.JudgeAndExplainIf(s.tokens, s.keeps)
 	if s.isPlain() && finding != nil && (s.admits(finding) || !s.isSure(finding) && finding.Confidence < hopeless) {
 		s.settled = append(s.settled, p.Script)
 	}
 	switch {
-	case s.admits(finding) && s.shareOf(finding) <= s.Draw:
-		s.reason = thinned(finding)
-	case s.admits(finding):
+	case s.keeps(finding):
 		c := Choice{Proposal: p, Finding: finding}
 		c.worth = worthOf(c)
 		s.choices = append(s.choices, c)
+	case s.admits(finding):
+		s.reason = thinned(finding)
 	case err != nil && s.isUnexplained():
 		s.reason = err
 	case finding == nil:

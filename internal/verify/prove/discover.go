@@ -97,6 +97,10 @@ func (s *session) findTests(ctx context.Context) error {
 		}
 		return s.noCleanTest(s.suites[0])
 	}
+	isTooSlow := func(c *candidate) bool { return c.reason == endlessTest }
+	if len(s.tests) == 0 && slices.ContainsFunc(candidates, isTooSlow) {
+		s.Progress.Warn("no test ends within its part of the budget, which is a fiftieth; give it more time")
+	}
 	s.warnOfIgnored()
 	return nil
 }

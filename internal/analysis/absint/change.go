@@ -77,8 +77,12 @@ func (w *Writer) ByLostTest() string {
 			clauses = append(clauses, w.ensuredBy(g))
 		}
 	}
-	isAssignment := func(lost Note) bool { return strings.Contains(lost.Text, " = ") }
-	return If(!slices.ContainsFunc(w.lostStatements(), isAssignment), only(clauses))
+	for at, t := range w.Original.Source.Tokens {
+		if t.Text == "=" && !slices.Contains(w.Source.Origins, int32(at)) {
+			return ""
+		}
+	}
+	return only(clauses)
 }
 
 func (w *Writer) ensuredBy(g *ir.Guard) string {

@@ -233,6 +233,9 @@ func (w *Writer) Cursor(a *Access) (name string) {
 	return name
 }
 
+// UnknownBuffer describes one that the function does not name.
+const UnknownBuffer = "its buffer"
+
 // Buffer names what an access is to, or else describes it.
 func (w *Writer) Buffer(a *Access) (buffer string, isNamed bool) {
 	name, cursor, own := w.Pointer(a), w.Cursor(a), *w.Symbol(a.Base)
@@ -245,7 +248,7 @@ func (w *Writer) Buffer(a *Access) (buffer string, isNamed bool) {
 	// Of two untyped operands of a sum, the analysis may have taken the offset for the pointer.
 	if len(w.Terms(a.Address.Form)) > 1 && own.Flags.Has(Untyped) && model.IsLengthName(LastName(name)) &&
 		!strings.Contains(w.Op, LastName(name)+"[") {
-		return "its buffer", false
+		return UnknownBuffer, false
 	}
 	switch {
 	case cursor == "":
@@ -254,7 +257,7 @@ func (w *Writer) Buffer(a *Access) (buffer string, isNamed bool) {
 	default:
 		return "the buffer that " + cursor + " points into", false
 	}
-	return cmp.Or(name, "its buffer"), name != ""
+	return cmp.Or(name, UnknownBuffer), name != ""
 }
 
 // moves reports whether the function steps a variable.

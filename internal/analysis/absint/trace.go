@@ -84,11 +84,33 @@ func (w *Writer) Condition(at ir.Span) string {
 		}
 		for depth, last := 0, first+1; tokens[first].Text == "if" && last < end; last++ {
 			if depth += syntax.BracketStep(tokens[last].Text); depth == 0 {
-				return Say("%s is true", w.Quote(ir.Span{First: int32(first + 2), End: int32(last)}))
+				return w.truthOf(ir.Span{First: int32(first + 2), End: int32(last)})
 			}
 		}
 	}
 	return ""
+}
+
+// truthOf says that a condition holds. One that is too long to quote goes by its call, and one that the function
+// repeats by the call before it.
+func (w *Writer) truthOf(condition ir.Span) string {
+	tokens := w.Source.Tokens
+	isCall := func(at int32) bool { return isCallee(tokens[at]) && tokens[at+1].Text == "(" }
+	quote := w.Quote(condition)
+	for at := condition.First; quote == "" && at < condition.End; at++ {
+		if isCall(at) {
+			return Say("the test of %s holds", w.Ident(tokens[at].Text))
+		}
+	}
+	keyword, callee := condition.First-2, ""
+	if tokens[keyword-1].Text == ";" && len(syntax.Occurrences(tokens, tokens[keyword:condition.End+1])) > 1 {
+		for at := keyword - 2; at > 0 && !tokens[at].IsOneOf(";", "{", "}"); at-- {
+			if isCall(at) {
+				callee = w.Ident(tokens[at].Text)
+			}
+		}
+	}
+	return cmp.Or(Say("%s is true after %s", quote, callee), Say("%s is true", quote))
 }
 
 // Exit refers to the path by which the finding leaves the function.

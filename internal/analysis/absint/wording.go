@@ -24,6 +24,8 @@ type Wording struct {
 	Cause, Harm string
 	// IsDoubted is set if the same operation is not shown safe in the original either.
 	IsDoubted bool
+	// IsVague is set if the function does not show what the flaw is about. Nothing is then claimed of the original.
+	IsVague bool
 	// Assumes lists the beliefs that the finding rests on. Empty ones are left out.
 	Assumes []string
 	// Steps are the places that lead up to the flaw.
@@ -87,7 +89,7 @@ func (r *Run) Explain(f *Finding) Explanation {
 		Broken:  Sentence(cmp.Or(own.Cause, w.lack()) + ", so " + own.Harm),
 		Doubted: own.IsDoubted || f.Warrant != nil && f.Warrant.IsWeak,
 	}}
-	if !e.Reason.Doubted {
+	if !e.Reason.Doubted && !own.IsVague {
 		e.Reason.Ensured = Sentence(cmp.Or(own.Ensured, w.guarantee()))
 	}
 	for _, belief := range own.Assumes {

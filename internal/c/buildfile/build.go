@@ -106,6 +106,7 @@ func Resolve(files []*File) *Build {
 	for _, f := range files {
 		b.noteFoldersAndFlags(f)
 	}
+	b.noteContributions()
 	return b
 }
 
@@ -185,6 +186,27 @@ func (b *Build) reaches(folder string) cpp.Truth {
 	return truth
 }
 
+// noteContributions leaves out the build files under a folder named contrib, unless the build around it mentions that.
+func (b *Build) noteContributions() {
+	const name = "contrib"
+	var folders []string
+	for _, f := range b.files {
+		if above, _, isWithin := strings.Cut("/"+f.path, "/"+name+"/"); isWithin {
+			folders = append(folders, path.Join(strings.TrimPrefix(above, "/"), name))
+			continue
+		}
+		for i := range f.statements {
+			if s := &f.statements[i]; b.uses[s].Builds > cpp.False && b.uses[s].Builds != 0 &&
+				slices.ContainsFunc(s.words, func(word string) bool { return strings.Contains(word, name) }) {
+				return
+			}
+		}
+	}
+	for _, folder := range folders {
+		b.entered[folder] = cpp.False
+	}
+}
+
 func (b *Build) noteFoldersAndFlags(f *File) {
 	folder := path.Dir(f.path)
 	for i := range f.statements {
@@ -247,7 +269,7 @@ func (b *Build) Namings() iter.Seq[Naming] {
 }
 
 // ownVariants follow "Makefile." in the names of those that are for no other system.
-var ownVariants = []string{"am", "in", "inc", "common", "linux", "unix", "gnu"}
+var ownVariants = strings.Fields("am in inc include common rules lib library linux unix gnu")
 
 // IsForThisPlatform reports whether a build file counts.
 func IsForThisPlatform(file string) bool {

@@ -33,6 +33,7 @@ var (
 	otherBuilds = setOf(`
 		android ios mac mach sun sgi cray clang cplusplus arm arm64 aarch64 neon mips mips32 msa ppc ppc64 powerpc
 		altivec vsx sparc s390 s390x riscv ia64 alpha m68k i386 bigendian kqueue devpoll dlpi pledge unveil
+		capsicum
 		capsicum lwip contiki riot crosscompiling`)
 	// lacking are the functions, headers and members that a build often asks for and glibc does not have.
 	lacking = setOf(`

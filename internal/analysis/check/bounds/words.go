@@ -41,7 +41,7 @@ func begin(w *absint.Writer, a *absint.Access) (phrases, absint.Wording) {
 		Operation: say("%s %s %s", w.Op, does, p.buffer),
 		Assumes: []string{absint.ByName(a.IsGuessed,
 			say("%s %s %s", cmp.Or(w.Callee(a.Span), w.Op), does, p.buffer))},
-		IsDoubted: isDoubted(w, a),
+		IsDoubted: isDoubted(w, a), IsVague: p.buffer == absint.UnknownBuffer,
 	}
 }
 
@@ -163,7 +163,7 @@ func overrunWords(a absint.Access, o overrun, warrant *absint.Warrant, basis str
 		words.Why = say("%s can %s past the end of %s", w.Op, p.verb, sized)
 		switch rule := w.Finding.Rule; {
 		case basis != declared && isEitherBuffer(w, &a, o, length):
-			p.verb, p.buffer, length = "call", "its buffers", ""
+			p.verb, p.buffer, length, words.IsVague = "call", "its buffers", "", true
 			words.Operation, words.Needs = w.Op+" works on two buffers", "it must stay within both"
 			words.Why, words.Harm = w.Op+" can go past the end of one of its buffers", "the call can go out of bounds"
 		case rule == "terminator":
@@ -301,7 +301,7 @@ func scanWords(loop *ir.Loop, cursor ir.Induction, untested int64) words {
 		return absint.Wording{
 			Why:       say("a loop can move %s over the terminator, after which it reads past the end", name),
 			Operation: say("a loop moves %s along data that ends in a zero", name),
-			Needs:     "it must not step over that terminator",
+			Needs:     "it must not read on past that terminator",
 			Cause:     cause,
 			Harm:      "the loop can read past the end of the data",
 			Assumes:   []string{"the data ends at its first zero, since the original tests for that"},

@@ -31,8 +31,10 @@ func words(released absint.Mark, acquired *absint.Mark) func(*absint.Writer) abs
 			Needs: "it must be released or handed on before the function returns",
 			Ensured: cmp.Or(say("%s releases it on %s", releaser, when(w.IsOfOriginal(exit), exit)),
 				releaser+" releases it"),
-			Cause: "neither happens on " + exit,
-			Harm:  cmp.Or(name, "it") + " leaks",
+			// That the original releases something does not show that it has to.
+			IsVague: f.IsAssumed || f.IsGuessed,
+			Cause:   "neither happens on " + exit,
+			Harm:    cmp.Or(name, "it") + " leaks",
 			Assumes: []string{
 				when(f.IsAssumed && acquired == nil, say("the function owns %s, since the original releases it",
 					cmp.Or(name, kind))),

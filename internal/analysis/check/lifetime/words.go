@@ -16,6 +16,7 @@ func afterWords(w *absint.Writer, m *absint.Mark) (words absint.Wording, object,
 	object, releaser = cmp.Or(w.Name(m.Subject), "an object"), cmp.Or(w.Code(m.Span), "an earlier call")
 	does := cmp.Or(when(m.Kind == absint.Dropped, "gives back a reference to"), when(m.IsHandle, "releases"), "frees")
 	words = absint.Wording{
+		IsVague: w.Name(m.Subject) == "",
 		Assumes: []string{
 			when(m.Kind == absint.Dropped, "the reference that was given back was the last"),
 			absint.ByName(m.Guessed, say("%s %s %s", cmp.Or(w.Callee(m.Span), releaser), does, object)),

@@ -75,7 +75,8 @@ func fitMix(projects []string, fixes []dataset.Record) linear.Table {
 	groups := []tally{{}}
 	for _, root := range projects {
 		own, count := tally{}, 0
-		for findings := range generate.Run(context.Background(), generate.NewPlan([]string{root}), options, findingsOf) {
+		plan := generate.NewPlan([]string{root})
+		for findings := range generate.Run(context.Background(), plan, options, findingsOf) {
 			for _, f := range findings {
 				own[kind{choose.FamilyOf(f.CWE[0]), f.Trigger}]++
 				count++
@@ -97,7 +98,8 @@ func fitMix(projects []string, fixes []dataset.Record) linear.Table {
 // those with no source outside. The first group decides those shares, and each group limits the families.
 func keptShares(fixed tally, groups []tally) linear.Table {
 	const step = 0.01
-	coreFailure, state := choose.TriggerKind(schema.TriggerFailure, true), choose.TriggerKind(schema.TriggerState, false)
+	coreFailure := choose.TriggerKind(schema.TriggerFailure, true)
+	state := choose.TriggerKind(schema.TriggerState, false)
 	triggers := linear.Table{choose.TriggerKind(schema.TriggerFailure, false): leastKept, coreFailure: 1, state: 1}
 	for {
 		kept := maps.Clone(triggers)

@@ -13,7 +13,8 @@ import (
 	"github.com/flawgraft/flawgraft/internal/ml/linear"
 )
 
-// About so many functions of a project are tried, and of a longer function's edits as many as one of so many tokens has.
+// About so many functions of a project are tried, and of a longer function's edits as many as one of so many tokens
+// has.
 const functionsTried, tokensTried = 600, 400
 
 // fitProspects learns from the analysis's own answers which edits are worth judging.
@@ -32,8 +33,10 @@ func fitProspects(projects []string) (prospect, failureProspect linear.Table) {
 				continue
 			}
 			file, _ := p.Index.File(f.place.File)
-			parse := func() (*syntax.Function, error) { return syntax.ParseBuilt(f.Text, tokens, p.Index.From(file).Holds) }
-			for _, t := range options.Request.Trials(options.Editor, choose.Function{Host: host, Parse: sync.OnceValues(parse)},
+			parse := sync.OnceValues(func() (*syntax.Function, error) {
+				return syntax.ParseBuilt(f.Text, tokens, p.Index.From(file).Holds)
+			})
+			for _, t := range options.Request.Trials(options.Editor, choose.Function{Host: host, Parse: parse},
 				func() bool { return chance.IntN(len(tokens)) < tokensTried }) {
 				samples = append(samples, linear.Row{Features: t.Features, Positive: t.IsSample && !t.IsFailure})
 				failures = append(failures, linear.Row{Features: t.Features, Positive: t.IsFailure})

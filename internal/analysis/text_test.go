@@ -10,7 +10,8 @@ import (
 )
 
 func TestTheLongestTextFromOutsideIsFollowed(t *testing.T) {
-	const callee = `static void greet(const char *name) { char line[32]; snprintf(line, 32, "hi %s", name); puts(line); }`
+	const callee = `static void greet(const char *name) { char line[32]; ` +
+		`snprintf(line, 32, "hi %s", name); puts(line); }`
 	for caller, want := range map[string]string{
 		`greet(getenv("USER"));`:                                   "text-overflows",
 		`getopt(0, 0, "n:"); greet(optarg);`:                       "text-overflows",

@@ -86,7 +86,8 @@ func TestAVeryLongTraceStillStartsWhereTheDataEnters(t *testing.T) {
 		if finding == nil {
 			t.Fatalf("there is no finding: %v", err)
 		}
-		if first := finding.Label(original, variant).Evidence.Trace[0]; first.Function != "main" || first.Line != calls+3 {
+		first := finding.Label(original, variant).Evidence.Trace[0]
+		if first.Function != "main" || first.Line != calls+3 {
 			t.Errorf("the trace starts at %+v", first)
 		}
 	}

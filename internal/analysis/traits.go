@@ -153,7 +153,8 @@ func (h *Host) traitsOf(f *Finding, c change, variant []syntax.Token) []string {
 		h.placeTraits()))
 	distance := int(f.At.First) - c.at
 	traits.add(c.operators(), c.operators() != "")
-	traits.add("writes-name", slices.ContainsFunc(c.written, func(t syntax.Token) bool { return t.Kind == syntax.TokenName }))
+	isName := func(t syntax.Token) bool { return t.Kind == syntax.TokenName }
+	traits.add("writes-name", slices.ContainsFunc(c.written, isName))
 	traits.add("near", distance < near)
 	traits.add("far", distance > far)
 	traits.add("under-directive", isUnderDirective(variant[:f.At.First]))
@@ -197,7 +198,8 @@ func (h *Host) placeTraits() []string {
 		traits.add("callback", d.Flags.Has(project.Indirect))
 	}
 	traits.add(alone, h.IsAlone())
-	traits.add("stands-in", model.Of(h.place.Name) != nil || model.Of(strings.TrimSuffix(path.Base(h.place.File), ".c")) != nil)
+	stem := strings.TrimSuffix(path.Base(h.place.File), ".c")
+	traits.add("stands-in", model.Of(h.place.Name) != nil || model.Of(stem) != nil)
 	traits.add("in-extras", slices.ContainsFunc(strings.Split(path.Dir(h.place.File), "/"), extras.In))
 	traits.add("in-reader", readers.In(h.place.Name))
 	traits.add("conditional-code", h.place.IsConditional)

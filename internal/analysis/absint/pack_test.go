@@ -70,7 +70,8 @@ func TestSummariesUnpackAsTheyWere(t *testing.T) {
 func TestTheArchiveGivesBackEachSummary(t *testing.T) {
 	const count = 3 * recentPages
 	summaryOf := func(id project.ID) *summary {
-		return &summary{portable: portable{symbols: []Symbol{{Hash: uint32(id), Name: strings.Repeat("n", pageBytes/3)}}}}
+		large := Symbol{Hash: uint32(id), Name: strings.Repeat("n", pageBytes/3)}
+		return &summary{portable: portable{symbols: []Symbol{large}}}
 	}
 	a := archive{places: map[project.ID]pagePlace{}}
 	for id := range project.ID(count + 4) {

@@ -74,13 +74,14 @@ func (m *Maker) Make(ctx context.Context, packages []Package) (*Recipe, error) {
 	owners := map[uint64]*Project{}
 	for _, pkg := range packages {
 		g, err := m.gather(&Project{Package: pkg, Split: splitOf(pkg.Package)}, owners)
-		if ctx.Err() != nil {
+		switch {
+		case ctx.Err() != nil:
 			return nil, ctx.Err()
-		} else if errors.Is(err, os.ErrNotExist) {
+		case errors.Is(err, os.ErrNotExist):
 			m.Warn(err.Error())
-		} else if err != nil {
+		case err != nil:
 			return nil, fmt.Errorf("%s: %w", pkg.Package, err)
-		} else if len(g.sites) > 0 {
+		case len(g.sites) > 0:
 			all = append(all, g)
 		}
 	}

@@ -23,7 +23,7 @@ func (r *Recipe) Page() report.Page {
 				latent++
 			}
 		}
-		projects.Add(p.Package.Package, report.Cell{Text: p.Package.Version}, report.Cell{Text: p.Split},
+		projects.Add(p.Package.Package, report.Cell{Text: p.Version}, report.Cell{Text: p.Split},
 			report.Count(len(p.Flaws)), report.Count(crafted), report.Count(latent))
 	}
 	total := byFamily.Total()

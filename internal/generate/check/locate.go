@@ -125,7 +125,8 @@ func (l *locator) inFile(p *project, name string, given *schema.Sample, code sid
 		if found.match > best.match || found.match == best.match && d.Line == given.Line {
 			best = found
 			best.Context = Context{
-				Files: p.files, Key: p.key, File: name, Line: d.Line, Function: d.Name, Offset: d.Start + len(d.Text) - 1,
+				Files: p.files, Key: p.key, File: name, Line: d.Line, Function: d.Name,
+				Offset: d.Start + len(d.Text) - 1,
 			}
 		}
 	}

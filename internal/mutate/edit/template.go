@@ -85,7 +85,8 @@ func (t *Template) Match(f *syntax.Function, n *syntax.Node, with []Piece) (Edit
 		if hole := t.holes[i]; hole >= 0 {
 			piece.From = m.bound[hole]
 			if node := m.nodes[hole]; node != nil && !IsPrimary(node) &&
-				(t.bindsTighter(i, node) || n.Kind == syntax.Paren && t.After[0] == '$' && !IsDelimited(n) && holeOf(t.After) > 0) {
+				(t.bindsTighter(i, node) ||
+					n.Kind == syntax.Paren && t.After[0] == '$' && !IsDelimited(n) && holeOf(t.After) > 0) {
 				with = append(with, openParen, piece, closeParen)
 				continue
 			}

@@ -33,7 +33,8 @@ var All = []*Operator{
 	andForOr, orForAnd, equalityForBound, wrappingGuard, lowerMinimum, wrongBound, wrongPointerTested, endlessScan,
 	lateTest, lateGuard, earlyInitialiser,
 	narrowerType, unsignedResult,
-	directReturn, wrongLabel, extraRelease, copiedCleanUp, sharedExit, earlyFree, reallocInPlace, unsafeLoop, stackAddress,
+	directReturn, wrongLabel, extraRelease, copiedCleanUp, sharedExit, earlyFree, reallocInPlace, unsafeLoop,
+	stackAddress,
 	pointerSize, addressSize, bytesForCount, wrongLength, shorterArray, noSentinel, plainAllocator, wholeSize,
 	unlimitedString,
 }

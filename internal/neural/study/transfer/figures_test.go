@@ -11,12 +11,8 @@ import (
 	"github.com/flawgraft/flawgraft/internal/neural/detector"
 )
 
-func ownFixes(pairs int) (fixes []fixgroup.ID) {
-	for i := range pairs {
-		fixes = append(fixes, fixgroup.ID(i))
-	}
-	return fixes
-}
+// ownFixes puts each of three pairs in a fix of its own.
+var ownFixes = []fixgroup.ID{0, 1, 2}
 
 func TestIntervalsCoverTheTruthAcrossSeedsAndFixes(t *testing.T) {
 	const runs, fixCount, pairsOfFix, truth = 400, 60, 4, 0.03
@@ -51,12 +47,12 @@ func TestIntervalsCoverTheTruthAcrossSeedsAndFixes(t *testing.T) {
 func TestShareOfTheWay(t *testing.T) {
 	chance, onReal := scores{{0.1, 0.3, 0.2}}, scores{{0.5, 0.5, 1}}
 	// Every pair is a quarter of the way, so there is no doubt.
-	e := shareOfTheWay(ownFixes(3), scores{{0.2, 0.35, 0.4}}, chance, onReal)
+	e := shareOfTheWay(ownFixes, scores{{0.2, 0.35, 0.4}}, chance, onReal)
 	if math.Abs(e.Value-0.25) > 1e-9 || e.High-e.Low > 1e-6 {
 		t.Errorf("the share is %+v", e)
 	}
-	if shareOfTheWay(ownFixes(3), onReal, onReal, chance) != nil ||
-		shareOfTheWay(ownFixes(3), onReal, chance, nil) != nil {
+	if shareOfTheWay(ownFixes, onReal, onReal, chance) != nil ||
+		shareOfTheWay(ownFixes, onReal, chance, nil) != nil {
 		t.Error("there is a share without real fixes that beat chance")
 	}
 }
@@ -69,12 +65,12 @@ func TestWorthIsReadFromTheCurveOfRealFixes(t *testing.T) {
 		had   int
 		worth float64
 	}{{0.4, 0, 99}, {0.4, 9, 90}, {0.1, 0, 0}, {0.3, 99, -90}} {
-		e := c.worth(ownFixes(3), at(test.mrr), test.had)
+		e := c.worth(ownFixes, at(test.mrr), test.had)
 		if math.Abs(e.Value-test.worth) > 1e-6 || e.High-e.Low > 1e-3 {
 			t.Errorf("%+v: the worth is %+v", test, e)
 		}
 	}
-	if c.worth(ownFixes(3), at(0.6), 0) != nil {
+	if c.worth(ownFixes, at(0.6), 0) != nil {
 		t.Error("an arm above the curve has a worth")
 	}
 }

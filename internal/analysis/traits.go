@@ -149,8 +149,8 @@ func (l *traitList) add(trait string, holds bool) {
 // traitsOf adds what the edit and the function's place say of a finding.
 func (h *Host) traitsOf(f *Finding, c change, variant []syntax.Token) []string {
 	const near, far = 30, 150
-	traits := traitList(slices.Concat(f.Traits, []string{triggerTrait(f.Trigger), "edit:" + c.shape()}, c.traits(),
-		h.placeTraits()))
+	traits := slices.Concat(f.Traits, traitList{triggerTrait(f.Trigger), "edit:" + c.shape()}, c.traits(),
+		h.placeTraits())
 	distance := int(f.At.First) - c.at
 	traits.add(c.operators(), c.operators() != "")
 	isName := func(t syntax.Token) bool { return t.Kind == syntax.TokenName }

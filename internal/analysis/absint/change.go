@@ -66,6 +66,17 @@ func (w *Writer) lostMask() string {
 	return Say("the %s %s", kind, Quoted(tokens[first:first+count]))
 }
 
+// LosesExit reports whether the variant lacks a statement that leaves its path.
+func (w *Writer) LosesExit() bool {
+	return slices.ContainsFunc(w.lostStatements(), func(lost Note) bool { return w.Original.leaves(lost.At.First) })
+}
+
+// leaves reports whether the statement that starts at a token is a jump, or a call that may not return.
+func (r *Run) leaves(token int32) bool {
+	first := r.Source.Tokens[token]
+	return first.IsOneOf("return", "goto", "break", "continue") || r.MayNotReturn(first.Text)
+}
+
 func (w *Writer) isIntact(g *ir.Guard) bool { return w.keeps(g.Span) && w.keeps(g.Exit) }
 
 // ByLostTest says that the original's test which the variant lacks or has changed meets the need, if there is just one
@@ -166,22 +177,24 @@ func (w *Writer) Apart(earlier ir.Span, does string) string {
 	}
 	code, at := w.Code(earlier), ir.Span{First: first, End: first + earlier.End - earlier.First}
 	if later < first && earlier.First < w.Finding.At.First {
-		return Say("%s comes only afterwards", code)
+		return Say("on the path that gets there, %s comes only afterwards", code)
 	}
-	happens := If(code == w.Op, "an earlier ") + Say("%s %s", code, does)
-	happens = cmp.Or(Say("%s when %s", happens, original.Condition(at)), happens)
+	happens, follows := If(code == w.Op, "an earlier ")+Say("%s %s", code, does), ""
 	for _, lost := range w.lostStatements() {
 		if lost.At.First < at.End || lost.Text == "" ||
 			slices.ContainsFunc(original.Source.Tokens[at.End:lost.At.First], func(t syntax.Token) bool {
 				return t.IsOneOf("{", "}")
 			}) {
 			continue
-		} else if original.Source.Tokens[lost.At.First].IsOneOf("return", "goto", "break", "continue") {
-			return Say("%s, but %s then leads away", happens, lost.Text)
 		}
-		return Say("%s, but %s follows", happens, lost.Text)
+		// The release may have a test of its own, within the branch that matters.
+		when := cmp.Or(Say("%s when %s", happens, original.Condition(lost.At)), happens)
+		if original.leaves(lost.At.First) {
+			return Say("%s, but %s then leads away", when, lost.Text)
+		}
+		follows = cmp.Or(follows, Say("%s, but %s follows", when, lost.Text))
 	}
-	return w.ByLostTest()
+	return cmp.Or(follows, w.ByLostTest())
 }
 
 // lack says that the variant does not meet the need, and names what is left of the guard that did.

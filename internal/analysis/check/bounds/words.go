@@ -302,9 +302,11 @@ func scanWords(loop *ir.Loop, cursor ir.Induction, untested int64) words {
 			Why:       say("a loop can move %s over the terminator, after which it reads past the end", name),
 			Operation: say("a loop moves %s along data that ends in a zero", name),
 			Needs:     "it must not read on past that terminator",
-			Cause:     cause,
-			Harm:      "the loop can read past the end of the data",
-			Assumes:   []string{"the data ends at its first zero, since the original tests for that"},
+			Ensured: say("the loop passes no element untested, as it also has %s",
+				when(untested > 0, w.InOriginal().Test(w.LostGuard(w.Finding.Warrant)))),
+			Cause:   cause,
+			Harm:    "the loop can read past the end of the data",
+			Assumes: []string{"the data ends at its first zero, since the original tests for that"},
 		}
 	}
 }

@@ -23,17 +23,17 @@ func words(released absint.Mark, acquired *absint.Mark) func(*absint.Writer) abs
 		releaser := cmp.Or(w.LostWith(original.Source.Tokens[released.Span.First].Text), original.Code(released.Span),
 			"the function")
 		exit := w.Exit()
+		shared := when(w.IsOfOriginal(exit), exit)
 		words := absint.Wording{
 			Why: cmp.Or(say("%s, from %s, is not released on %s", name, source, exit),
 				say("the function does not release %s on %s", thing, exit)),
 			Operation: cmp.Or(say("%s gets %s from %s", name, kind, source), say("%s acquires %s", source, kind),
 				say("the function owns %s", cmp.Or(name, kind))),
-			Needs: "it must be released or handed on before the function returns",
-			Ensured: cmp.Or(say("%s releases it on %s", releaser, when(w.IsOfOriginal(exit), exit)),
-				releaser+" releases it"),
+			Needs:   "it must be released or handed on before the function returns" + say(", also on %s", shared),
+			Ensured: releaser + " releases it" + when(shared != "", " there"),
 			// That the original releases something does not show that it has to.
 			IsVague: f.IsAssumed || f.IsGuessed,
-			Cause:   "neither happens on " + exit,
+			Cause:   "neither happens " + cmp.Or(when(shared != "", "there"), "on "+exit),
 			Harm:    cmp.Or(name, "it") + " leaks",
 			Assumes: []string{
 				when(f.IsAssumed && acquired == nil, say("the function owns %s, since the original releases it",

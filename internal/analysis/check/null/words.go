@@ -2,6 +2,7 @@ package null
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
@@ -32,6 +33,10 @@ func words(a absint.Access, bad string) func(*absint.Writer) absint.Wording {
 			Harm: "a null pointer can be dereferenced",
 			Assumes: []string{absint.If(w.Finding.IsAssumed,
 				say("%s can be %s, since the original tests for that", cmp.Or(name, "the pointer"), bad))},
+		}
+		// The operation may go through another pointer, which was made from this one.
+		if cursor := w.Cursor(&a); a.Via == nil && name != "" && !strings.Contains(w.Op, strings.Trim(name, "`")) {
+			words.Operation = say("%s dereferences %s, which comes from %s", w.Op, cmp.Or(cursor, "a pointer"), name)
 		}
 		if a.IsCall && a.Via == nil {
 			words.Why = say("%s can be %s when the function calls it", cmp.Or(name, "a function pointer"), bad)

@@ -5,26 +5,22 @@
 #
 # usage: remake.sh WORK VERSION
 #
-# The builds had Debian 12 with these packages, and so should a replay:
-# clang libclang-rt-dev bubblewrap cmake autoconf automake libtool libtool-bin autoconf-archive autopoint gettext bison flex
-# meson pkg-config check libb2-dev libbsd-dev libbz2-dev libcmocka-dev libcunit1-dev libexpat1-dev libgpg-error-dev
-# libgtest-dev libltdl-dev libmd-dev libncurses-dev libnss3-dev libpcap0.8-dev libpng-dev libpopt-dev libssl-dev libyaml-dev
-# zlib1g-dev miscfiles psmisc python3-cram
+# The builds had Debian 12 with what `make tools` installs and these packages, and so should a replay:
+# g++ libtool-bin autoconf-archive autopoint gettext bison flex check libb2-dev libbsd-dev libbz2-dev libcmocka-dev
+# libcunit1-dev libexpat1-dev libgpg-error-dev libgtest-dev libjpeg-dev libltdl-dev liblzma-dev libmd-dev libncurses-dev
+# libnss3-dev libogg-dev libpcap0.8-dev libpng-dev libpopt-dev libssl-dev libyaml-dev zlib1g-dev miscfiles psmisc python3-cram
 set -euo pipefail
 here=$(dirname "$(realpath "$0")")
 flawgraft=$(realpath "${FLAWGRAFT:-$here/../bin/flawgraft}")
 version=${2:?usage: remake.sh WORK VERSION}
 "$here/fetch.sh" "$1/src"
 cd "$1"
-mkdir -p out finished
+mkdir -p out
 
-while read -r package _ budgets; do
+while read -r package _ budget; do
 	source=$(compgen -G "src/$package-[0-9]*") || continue
-	[[ ! -e finished/$package ]] || continue
-	for budget in $budgets; do # each run keeps the proofs of the last
-		"$flawgraft" generate "$source" --prove "$budget" -o "out/${source#src/}" </dev/null || echo "warning: $package failed" >&2
-	done
-	touch "finished/$package"
+	[[ -e out/${source#src/} ]] || "$flawgraft" generate "$source" --prove "$budget" -o "out/${source#src/}" </dev/null ||
+		echo "warning: $package failed" >&2
 done < <(grep -v '^#' "$here/packages.txt")
 
 "$flawgraft" suite pack src out --packages "$here/packages.txt" --version "$version" -o "$here/recipe.json.zst" --force

@@ -133,7 +133,7 @@ func (r *Run) handOver(c *Call, place int, result Form) {
 	}
 	change := clobber{object: base, site: r.site(c.Site), fields: everyField}
 	if _, isSet := s.Stored(v); s.Symbol(root).Kind == Local && !isSet && s.Symbol(root).Flags.Has(Unfilled) &&
-		s.clobberOf(base) == nil && !s.hasCellIn(base) {
+		s.clobberOf(base) == nil && !s.hasCellIn(base) && !c.Model.Traits.Has(model.NoFail) {
 		change.setter = result
 	}
 	s.clobber(change)

@@ -99,7 +99,7 @@ func (w *Writer) truthOf(condition ir.Span) string {
 	quote := w.Quote(condition)
 	for at := condition.First; quote == "" && at < condition.End; at++ {
 		if isCall(at) {
-			return Say("the test of %s holds", w.Ident(tokens[at].Text))
+			return Say("the branch that tests %s is taken", w.Ident(tokens[at].Text))
 		}
 	}
 	keyword, callee := condition.First-2, ""

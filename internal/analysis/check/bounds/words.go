@@ -84,7 +84,9 @@ func passedIndex(w *absint.Writer, a *absint.Access) string {
 		return ""
 	}
 	index := w.Name(absint.Value{Form: terms[0].Symbol})
-	return when(strings.Contains(w.Op, strings.Trim(index, "`")), index)
+	arguments := strings.FieldsFunc(w.Op, func(c rune) bool { return strings.ContainsRune("(,)", c) })
+	return when(slices.ContainsFunc(arguments, func(a string) bool { return "`"+strings.TrimSpace(a)+"`" == index }),
+		index)
 }
 
 // extentOf describes a buffer by its limit, if that is more than a number which a guard happens to compare with.

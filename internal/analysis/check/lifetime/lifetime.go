@@ -105,6 +105,9 @@ func release(r *absint.Run, e *absint.Release) {
 	}
 	f := after(m, e.Span, "double-free", 415)
 	if m.IsHandle && !r.Flags(pointer).Has(absint.IsPointer|absint.Untyped) {
+		if most, _ := r.State.Upper(pointer); most < 0 { // it was never open
+			return
+		}
 		f.CWE = []int{1341} // a descriptor is no memory
 	}
 	f.Words = twiceWords(*m)

@@ -36,7 +36,8 @@ func words(a absint.Access, bad string) func(*absint.Writer) absint.Wording {
 		}
 		// The operation may go through another pointer, which was made from this one.
 		if cursor := w.Cursor(&a); a.Via == nil && name != "" && !strings.Contains(w.Op, strings.Trim(name, "`")) {
-			words.Operation = say("%s dereferences %s, which comes from %s", w.Op, cmp.Or(cursor, "a pointer"), name)
+			words.Operation = say("%s dereferences %s, which points into the same object as %s", w.Op,
+				cmp.Or(cursor, "a pointer"), name)
 		}
 		if a.IsCall && a.Via == nil {
 			words.Why = say("%s can be %s when the function calls it", cmp.Or(name, "a function pointer"), bad)

@@ -47,7 +47,7 @@ var (
 // ReadPackages reads lines that start with a package and its version. A # starts a comment.
 func ReadPackages(path string) (packages []Package, err error) {
 	text, err := dataset.ReadText(path)
-	for line := range strings.Lines(string(text)) {
+	for line := range strings.FieldsFuncSeq(string(text), func(c rune) bool { return c == '\n' || c == '\r' }) {
 		line, _, _ = strings.Cut(line, "#")
 		switch words := strings.Fields(line); len(words) {
 		case 0:
@@ -56,6 +56,9 @@ func ReadPackages(path string) (packages []Package, err error) {
 		default:
 			packages = append(packages, Package{words[0], words[1]})
 		}
+	}
+	if err == nil && packages == nil {
+		err = fmt.Errorf("%s names no package", path)
 	}
 	return packages, err
 }

@@ -73,7 +73,10 @@ func gccArguments(major int, flags []string) []string {
 	if major >= firstWithSARIF {
 		format = "-fdiagnostics-format=sarif-stderr"
 	}
-	arguments := append([]string{"-fanalyzer", format, "-S", "-o", os.DevNull, "-x", "c", "-std=gnu17"}, flags...)
+	arguments := append([]string{
+		"-fanalyzer", format, "-S", "-o", os.DevNull, "-x", "c", "-std=gnu17",
+		"-D_Nonnull=", "-D_Nullable=", // a build that was configured under Clang may use these
+	}, flags...)
 	if major >= firstStrict {
 		arguments = append(arguments, "-fpermissive")
 	}
@@ -89,7 +92,8 @@ func cppcheckArguments(flags []string, _ string) []string {
 	arguments := []string{
 		"--xml", "--quiet", "--enable=warning", "--language=c", "--library=gnu,posix", "-D__GNUC__=12", "-D__linux__",
 		"-D__STDC__", "-DCHAR_BIT=8", "-DUCHAR_MAX=255", "-DUSHRT_MAX=65535", "-DINT_MAX=2147483647",
-		"-DUINT_MAX=4294967295U",
+		"-DUINT_MAX=4294967295U", "-DSCHAR_MAX=127", "-DSHRT_MAX=32767", "-DLONG_MAX=9223372036854775807L",
+		"-DULONG_MAX=18446744073709551615UL",
 	}
 	spelling := strings.NewReplacer("-include", "--include=", "-iquote", "-I", "-isystem", "-I")
 	for _, flag := range flags {

@@ -175,6 +175,7 @@ func anOutageShowsNoWrongList(s *site) {
 
 	t.Press("b")
 	t.Sees("#count", "250 samples")
+	t.offers("cwe", "CWE-787")
 	s.serve(nil)
 	t.choose("cwe", "CWE-787")
 	t.Sees("#empty", "could not be loaded")

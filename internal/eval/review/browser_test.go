@@ -187,8 +187,16 @@ func (t tab) signIn(name string) {
 
 func (t tab) choose(filter, value string) {
 	t.Helper()
+	t.offers(filter, value)
 	t.Value(`Object.assign(document.querySelector('[name=` + filter + `]'), {value: '` + value +
 		`'}).dispatchEvent(new Event('input', {bubbles: true}))`)
+}
+
+// offers waits until a filter can take a value. The options of a menu arrive after the list does.
+func (t tab) offers(filter, value string) {
+	t.Helper()
+	t.Until(`(({options}) => !options || [...options].some(option => option.value === '` + value + `'))` +
+		`(document.querySelector('[name=` + filter + `]'))`)
 }
 
 // awaitPulses returns once a whole round of one tab's pulse has run.

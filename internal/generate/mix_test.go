@@ -76,7 +76,8 @@ unsigned use%[1]d(void) { return rest%[1]d(count(1), count(2)); }
 		settings := generate.Settings{Inputs: []string{"large"}, PerFunction: 1, MinEvidence: "flow", Mix: mix}
 		options, err := settings.Load("", 0)
 		must(t, err)
-		s, err := (&generate.Job{Settings: settings, Options: options}).Print(t.Context(), io.Discard, generate.JSONLines)
+		job := &generate.Job{Settings: settings, Options: options}
+		s, err := job.Print(t.Context(), io.Discard, generate.JSONLines)
 		must(t, err)
 		if s.Skipped[choose.ErrUnlikely.Error()] != wantSkipped || s.Samples != each {
 			t.Errorf("--mix %s made %d samples, and skipped %v", mix, s.Samples, s.Skipped)

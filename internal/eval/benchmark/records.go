@@ -63,7 +63,9 @@ func (w *writer) prepare(at int) preparedPair {
 	site := w.sites[at]
 	if w.Verbatim {
 		// All the variants of a function share the record of their original, and so they must share its context.
-		original := &schema.Sample{Pair: schema.Pair{Function: site.Function, Fixed: site.Fixed, Vulnerable: site.Fixed}}
+		original := &schema.Sample{
+			Pair: schema.Pair{Function: site.Function, Fixed: site.Fixed, Vulnerable: site.Fixed},
+		}
 		return preparedPair{context: w.excerpts.Context(site.In.Name, original, w.Prompts.Budget)}
 	}
 	p := preparedPair{context: w.excerpts.Context(site.In.Name, site.Sample, w.Prompts.Budget)}

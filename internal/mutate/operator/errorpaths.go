@@ -101,7 +101,8 @@ var extraRelease = &Operator{
 	at:   syntax.Goto,
 	apply: func(m *mutator, n *node) {
 		ending, label := m.cleanUpOf(n)
-		for at := label; label >= 0 && at < min(label+1+maxMove, len(ending)) && ending[at].Kind != syntax.Return; at++ {
+		end := min(label+1+maxMove, len(ending))
+		for at := label; label >= 0 && at < end && ending[at].Kind != syntax.Return; at++ {
 			if release := m.releaseIn(ending[at]); release != nil {
 				m.repeatBefore(n, release)
 				return

@@ -55,7 +55,7 @@ func (t tally) share(kept linear.Table, is func(kind) bool) float64 {
 	return some / all
 }
 
-func isCore(k kind) bool { return choose.IsCore(k.family) }
+func isCore(k kind) bool { return cwe.IsCore(k.family) }
 
 func (t tally) besideCore(kept linear.Table, family cwe.Family) float64 {
 	return t.share(kept, func(k kind) bool { return k.family == family }) / t.share(kept, isCore)

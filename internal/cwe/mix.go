@@ -143,3 +143,6 @@ var (
 
 // IsRace reports whether a weakness is a race condition, and not a wrong use of a lock.
 func IsRace(id int) bool { return 362 <= id && id <= 367 && id != 365 }
+
+// IsCore reports whether a family is one of those that matter most. The others are measured against them.
+func IsCore(f Family) bool { return f == FamilyBounds || f == FamilyInteger || f == FamilyLifetime }

@@ -28,12 +28,16 @@ const chatInstruction = "You review C and C++ functions for security flaws. Name
 
 // conversations returns one for each side of a pair that has answers.
 func (j *job) conversations() (all [][]message) {
+	if len(j.answers) == 0 {
+		return nil
+	}
+	ordinal := whichOne(j.record, j.answers[0])
 	for i, side := range j.record.Sides()[:min(len(j.record.Sides()), len(j.answers))] {
 		question := "Is this function vulnerable?\n\n" + fenced(side.Code)
 		if j.context != "" {
 			question = "Here is code from the same project.\n\n" + fenced(j.context) + "\n\n" + question
 		}
-		answer := whichOne(j.record, j.answers[0]) + speltAsIn(side.Code, j.answers[i])
+		answer := ordinal + speltAsIn(side.Code, j.answers[i])
 		all = append(all, []message{{"system", chatInstruction}, {"user", question}, {"assistant", answer}})
 	}
 	return all

@@ -74,11 +74,11 @@ func (r Request) Flawed(e editor.Editor, f Function) ([]Choice, error) {
 		s.try(all, judgedAtLeast, 1)
 		return s.choices, s.reason
 	}
-	s.try(all.Only(func(family string) bool { return IsCore(cwe.Family(family)) }), judgedAtLeast,
+	s.try(all.Only(func(family string) bool { return cwe.IsCore(cwe.Family(family)) }), judgedAtLeast,
 		keptShare(TriggerKind(schema.TriggerFailure, true)))
 	if len(s.choices) < r.Limit {
-		s.try(all.Only(func(family string) bool { return !IsCore(cwe.Family(family)) && f.Draw < mostKept(family) }),
-			judgedIfThinned, keptShare(TriggerKind(schema.TriggerFailure, false)))
+		isKept := func(family string) bool { return !cwe.IsCore(cwe.Family(family)) && f.Draw < mostKept(family) }
+		s.try(all.Only(isKept), judgedIfThinned, keptShare(TriggerKind(schema.TriggerFailure, false)))
 	}
 	if len(s.choices) == 0 && s.isUnexplained() {
 		if reason, isUntried := untried(f, all); isUntried {

@@ -45,18 +45,13 @@ func keptShare(kind string) float64 { return shareIn(keptShares(), kind) }
 
 // KeptShare is the share that a table keeps of a family's flaws with a trigger, or of them all for none.
 func KeptShare(table linear.Table, family cwe.Family, trigger schema.Trigger) float64 {
-	return shareIn(table, string(family)) * shareIn(table, TriggerKind(trigger, IsCore(family)))
+	return shareIn(table, string(family)) * shareIn(table, TriggerKind(trigger, cwe.IsCore(family)))
 }
 
 // DrawOf hashes a function to a number from 0 to 1. It gives the kinds of flaw of which a larger share is kept.
 func DrawOf(tokens []syntax.Token) float64 {
 	const bits = 53
 	return float64(syntax.Mix(syntax.Fingerprint(tokens), bits)>>(64-bits)) / (1 << bits)
-}
-
-// IsCore reports whether a family is one of those that matter most. The others are measured against them.
-func IsCore(f cwe.Family) bool {
-	return f == cwe.FamilyBounds || f == cwe.FamilyInteger || f == cwe.FamilyLifetime
 }
 
 // TriggerKind names the share that is kept of the flaws with a trigger, among the core families or the others.
@@ -105,7 +100,7 @@ const bestPreference = 4
 // preferenceOf ranks the flaws of one function: the core first, and there the ones that unusual data brings about.
 func (r Request) preferenceOf(f *analysis.Finding) float64 {
 	switch {
-	case !r.followsRealMix() || !IsCore(FamilyOf(f.CWE[0])):
+	case !r.followsRealMix() || !cwe.IsCore(FamilyOf(f.CWE[0])):
 		return r.shareOf(f)
 	case f.Trigger == schema.TriggerFailure:
 		return 2

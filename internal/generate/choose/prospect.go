@@ -92,7 +92,8 @@ type Trial struct {
 // Trials judges the edits that the default could, whatever their prospects, but for those that take says no to.
 func (r Request) Trials(e editor.Editor, f Function, take func() bool) (trials []Trial) {
 	for _, isCore := range [...]bool{true, false} {
-		interest := analysis.Interest{}.Only(func(family string) bool { return IsCore(cwe.Family(family)) == isCore })
+		isOwn := func(family string) bool { return cwe.IsCore(cwe.Family(family)) == isCore }
+		interest := analysis.Interest{}.Only(isOwn)
 		if !f.Host.ReliesOnAnything(interest) {
 			continue
 		}

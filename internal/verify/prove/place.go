@@ -38,9 +38,7 @@ func familyOf(weaknesses []string) cwe.Family {
 }
 
 // IsScarce reports whether a flaw is one of bounds, lifetime or integers, which are tried first.
-func IsScarce(weaknesses []string) bool {
-	return slices.Contains([]cwe.Family{cwe.FamilyBounds, cwe.FamilyLifetime, cwe.FamilyInteger}, familyOf(weaknesses))
-}
+func IsScarce(weaknesses []string) bool { return cwe.IsCore(familyOf(weaknesses)) }
 
 // mayBeScarce also holds for a lost guard of which nothing is predicted.
 func mayBeScarce(weaknesses []string) bool { return len(weaknesses) == 0 || IsScarce(weaknesses) }

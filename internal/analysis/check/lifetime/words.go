@@ -13,10 +13,11 @@ type words = func(*absint.Writer) absint.Wording
 
 // afterWords starts to tell of what follows a release, and returns what refers to the object and to the release.
 func afterWords(w *absint.Writer, m *absint.Mark) (words absint.Wording, object, releaser string) {
-	object, releaser = cmp.Or(w.Name(m.Subject), "an object"), cmp.Or(w.Code(m.Span), "an earlier call")
+	name := w.Name(m.Subject)
+	object, releaser = cmp.Or(name, "an object"), cmp.Or(w.Code(m.Span), "an earlier call")
 	does := cmp.Or(when(m.Kind == absint.Dropped, "gives back a reference to"), when(m.IsHandle, "releases"), "frees")
 	words = absint.Wording{
-		IsVague: w.Name(m.Subject) == "",
+		IsVague: name == "",
 		Assumes: []string{
 			when(m.Kind == absint.Dropped, "the reference that was given back was the last"),
 			absint.ByName(m.Guessed, say("%s %s %s", cmp.Or(w.Callee(m.Span), releaser), does, object)),

@@ -13,7 +13,8 @@ var say = absint.Say
 // words tells of an access through a pointer that can be bad.
 func words(a absint.Access, bad string) func(*absint.Writer) absint.Wording {
 	return func(w *absint.Writer) absint.Wording {
-		name := cmp.Or(w.Pointer(&a), w.Cursor(&a))
+		cursor := w.Cursor(&a)
+		name := cmp.Or(w.Pointer(&a), cursor)
 		if a.Base == 0 {
 			name = nullIn(w, &a)
 		}
@@ -35,7 +36,7 @@ func words(a absint.Access, bad string) func(*absint.Writer) absint.Wording {
 				say("%s can be %s, since the original tests for that", cmp.Or(name, "the pointer"), bad))},
 		}
 		// The operation may go through another pointer, which was made from this one.
-		if cursor := w.Cursor(&a); a.Via == nil && name != "" && !strings.Contains(w.Op, strings.Trim(name, "`")) {
+		if a.Via == nil && name != "" && !strings.Contains(w.Op, strings.Trim(name, "`")) {
 			words.Operation = say("%s dereferences %s, which points into the same object as %s", w.Op,
 				cmp.Or(cursor, "a pointer"), name)
 		}

@@ -9,42 +9,92 @@ import (
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
+// This file words what an original has and its variant lacks.
+
 // Test refers to a guard.
 func (w *Writer) Test(g *ir.Guard) string {
 	span := g.Span
 	if span.First > 0 && w.Source.Tokens[span.First-1].Text == "!" {
 		span.First--
 	}
-	switch code := balanced(w.Source.Tokens, span); {
-	case g.Role == ir.Callee:
-		return w.Code(span)
-	case w.Callee(span) == "" && !slices.ContainsFunc(code, func(t syntax.Token) bool {
+	isBare := w.Callee(span) == "" && !slices.ContainsFunc(balanced(w.Source.Tokens, span), func(t syntax.Token) bool {
 		return t.IsOneOf("!", "==", "!=", "<", ">", "<=", ">=")
-	}):
-		return Say("the test of %s", w.Quote(span))
+	})
+	switch {
+	case g.Role == ir.Callee, isWholeMacro(g), g.Role == ir.Clamp && g.Exit == (ir.Span{}) && w.Callee(span) != "" &&
+		w.Source.Tokens[span.End].Text != "?": // a macro such as MIN
+		return w.Code(span)
 	case g.Role == ir.Repeat:
-		return Say("the loop's condition %s", w.Quote(span))
+		return Say("the loop's test "+If(isBare, "of ")+"%s", w.Quote(span))
+	case w.Quote(span) != "":
+		return "the test " + If(isBare, "of ") + w.Quote(span) + w.after(span)
 	}
-	return cmp.Or(Say("the test %s", w.Quote(span)), Say("the test of %s", w.Callee(g.Span)))
+	return Say("the test that calls %s", w.calleeIn(span))
 }
 
-// guarantee says what meets the need in the original.
+// isWholeMacro reports whether one macro has written both a guard and its branch.
+func isWholeMacro(g *ir.Guard) bool { return g.Exit.First < g.End && g.First < g.Exit.End }
+
+// copiesOf counts the guards that are spelt as some code is.
+func (r *Run) copiesOf(code []syntax.Token) (count int) {
+	for _, g := range r.Function.Guards {
+		if g.Role != ir.Callee && syntax.SameTokens(bare(balanced(r.Source.Tokens, g.Span)), bare(code)) {
+			count++
+		}
+	}
+	return count
+}
+
+func bare(code []syntax.Token) []syntax.Token {
+	for len(code) > 2 && code[0].Text == "(" && code[len(code)-1].Text == ")" {
+		code = code[1 : len(code)-1]
+	}
+	return code
+}
+
+// lacks reports whether the variant has a guard of the original's less often. The alignment alone does not tell, as it
+// may match one operand of a condition with a part of the next.
+func (w *Writer) lacks(g *ir.Guard) bool {
+	code := balanced(w.Original.Source.Tokens, g.Span)
+	return g.Role != ir.Callee && w.copiesOf(code) < w.Original.copiesOf(code)
+}
+
+func (w *Writer) isIntact(g *ir.Guard) bool {
+	return (w.keeps(g.Span) || g.Role != ir.Callee && !w.lacks(g)) && w.keeps(g.Exit)
+}
+
+// Credited returns the original's guard that a finding with a warrant is for want of.
+func (w *Writer) Credited() *ir.Guard {
+	lost, guards := w.LostGuard(w.Finding.Warrant), w.Original.Function.Guards
+	condition := w.InOriginal().Statement(lost.Span)
+	for i := 0; i < len(guards) && w.isIntact(lost); i++ {
+		if g := &guards[i]; condition.Join(g.Span) == condition && w.lacks(g) {
+			return g
+		}
+	}
+	return lost
+}
+
+// guarantee says what meets the need in the original, or nothing if that cannot be told.
 func (w *Writer) guarantee() string {
 	warrant, original := w.Finding.Warrant, w.InOriginal()
 	if mask := w.lostMask(); mask != "" {
 		return mask + " ensures that"
 	} else if warrant == nil {
-		return Say("%s ensures that", w.Lost())
+		return w.byLostStatement()
 	}
-	lost := w.LostGuard(warrant)
+	lost := w.Credited()
+	if w.isIntact(lost) && !w.lacks(lost) { // so it took something else too, or it has moved
+		return cmp.Or(w.ByLostTest(), w.byLostStatement(), If(!w.KeepsInOrder(lost.Span), w.ensuredBy(lost)))
+	}
 	main, others := original.Test(lost), []string(nil)
-	if w.isIntact(lost) { // so it took something else too
-		return cmp.Or(w.ByLostTest(), Say("%s ensures that", w.Lost()), w.ensuredBy(lost))
-	}
 	for _, edge := range warrant.Support {
 		id := original.testOf(edge.Guard())
-		test := original.Test(&original.Function.Guards[id])
-		if original.guards[id].relation == ir.Less && test != main && test != "" && !slices.Contains(others, test) {
+		g := &original.Function.Guards[id]
+		if test := original.Test(g); original.guards[id].relation == ir.Less && test != main && test != "" &&
+			g.Role != ir.Clamp && !slices.Contains(others, test) &&
+			original.Statement(g.Span) != original.Statement(lost.Span) &&
+			sharesName(balanced(original.Source.Tokens, g.Span), balanced(original.Source.Tokens, lost.Span)) {
 			others = append(others, test)
 		}
 	}
@@ -63,42 +113,114 @@ func (w *Writer) lostMask() string {
 		return ""
 	}
 	kind := map[string]string{"&": "mask", "%": "modulus"}[tokens[first].Text]
-	return Say("the %s %s", kind, Quoted(tokens[first:first+count]))
-}
-
-// LosesExit reports whether the variant lacks a statement that leaves its path.
-func (w *Writer) LosesExit() bool {
-	return slices.ContainsFunc(w.lostStatements(), func(lost Note) bool { return w.Original.leaves(lost.At.First) })
+	mask, original := Say("the %s %s", kind, Quoted(tokens[first:first+count])), w.InOriginal()
+	return cmp.Or(Say("%s in %s", mask,
+		original.Quote(original.Statement(ir.Span{First: int32(first), End: int32(first + count)}))), mask)
 }
 
 // leaves reports whether the statement that starts at a token is a jump, or a call that may not return.
 func (r *Run) leaves(token int32) bool {
 	first := r.Source.Tokens[token]
-	return first.IsOneOf("return", "goto", "break", "continue") || r.MayNotReturn(first.Text)
+	return first.IsOneOf("return", "goto", "break", "continue") || r.MayNotReturn(first.Text) ||
+		slices.ContainsFunc(r.Function.Guards, func(g ir.Guard) bool {
+			return g.Exit.First == token && (g.Role == ir.Check || g.Role == ir.Leave) && !isWholeMacro(&g)
+		})
 }
 
-func (w *Writer) isIntact(g *ir.Guard) bool { return w.keeps(g.Span) && w.keeps(g.Exit) }
+// LostExit says when the original leaves its path with a statement that the variant lacks, if there is just one.
+func (w *Writer) LostExit() string {
+	var clauses []string
+	for _, lost := range w.lostStatements() {
+		if w.Original.leaves(lost.At.First) {
+			clause := Say("%s leads away first", lost.Text)
+			clauses = append(clauses, cmp.Or(Say("when %s, %s", w.InOriginal().Condition(lost.At), clause), clause))
+		}
+	}
+	return only(clauses)
+}
+
+// byLostStatement credits the one statement that differs, if it is of a kind that can meet a need: a jump, the
+// operation itself, a declaration, or an assignment to a variable or a field.
+func (w *Writer) byLostStatement() string {
+	all, tokens := w.lostStatements(), w.Original.Source.Tokens
+	if len(all) != 1 {
+		return ""
+	}
+	lost, at := all[0], w.Finding.At
+	if lost.Text == "" {
+		return Say("%s ensures that", w.changedCall())
+	} else if slices.ContainsFunc(w.Source.Origins[at.First:at.End], func(origin int32) bool {
+		return lost.At.First <= origin && origin < lost.At.End
+	}) {
+		return Say("that holds in %s", lost.Text)
+	} else if w.Original.leaves(lost.At.First) {
+		return Say("the bad case never gets there: %s", w.LostExit())
+	}
+	for i := lost.At.First; i < lost.At.End; i++ {
+		if w.Original.isDeclared(i) || tokens[i].Kind == syntax.TokenName && tokens[lost.At.First].Text != "*" &&
+			tokens[i+1].IsOneOf("=", "+=", "-=", "&=", "%=", "++", "--") {
+			return Say("%s ensures that", lost.Text)
+		} else if tokens[i].IsOneOf("[", "(") {
+			break
+		}
+	}
+	return ""
+}
+
+// changedCall quotes the original's innermost call in whose arguments lies all that the variant lacks.
+func (w *Writer) changedCall() string {
+	original, lost := w.InOriginal(), ir.Span{}
+	tokens := original.Source.Tokens
+	for at := range int32(len(tokens)) {
+		if !slices.Contains(w.Source.Origins, at) {
+			lost = ir.Span{First: cmp.Or(lost.First, at), End: at + 1}
+		}
+	}
+	if lost = widen(tokens, lost); lost.First < 2 || tokens[lost.First-1].Text != "(" || opensHeading(tokens, lost.First-1) {
+		return ""
+	}
+	call := ir.Span{First: lost.First - 2, End: lost.End + 1}
+	return If(original.Callee(call) != "", original.Quote(call))
+}
+
+// MovedAhead quotes the one statement with some quoted code that only the variant has before the finding's operation.
+func (w *Writer) MovedAhead(quote string) string {
+	var texts []string
+	origins, at := w.Source.Origins, w.Finding.At.First
+	for _, place := range w.placesOf(syntax.Tokenize(strings.Trim(quote, "`"))) {
+		if place.End <= at && origins[at] >= 0 && origins[place.First] > origins[at] {
+			texts = append(texts, w.Quote(w.Statement(place)))
+		}
+	}
+	return only(slices.Compact(texts))
+}
 
 // ByLostTest says that the original's test which the variant lacks or has changed meets the need, if there is just one
 // and no assignment went with it.
 func (w *Writer) ByLostTest() string {
+	for at, t := range w.Original.Source.Tokens {
+		if t.Text == "=" && !slices.Contains(w.Source.Origins, int32(at)) {
+			return ""
+		}
+	}
 	var clauses []string
 	for i := range w.Original.Function.Guards {
 		if g := &w.Original.Function.Guards[i]; g.Role != ir.Callee && !w.isIntact(g) {
 			clauses = append(clauses, w.ensuredBy(g))
 		}
 	}
-	for at, t := range w.Original.Source.Tokens {
-		if t.Text == "=" && !slices.Contains(w.Source.Origins, int32(at)) {
-			return ""
-		}
-	}
-	return only(clauses)
+	return only(slices.Compact(clauses))
 }
 
 func (w *Writer) ensuredBy(g *ir.Guard) string {
-	clause := cmp.Or(w.InOriginal().Test(g), "an earlier test") + " ensures that"
-	return cmp.Or(Say("%s, by %s", clause, w.wayOut(g)), clause)
+	original := w.InOriginal()
+	tokens := original.Source.Tokens
+	if choice := widen(tokens, balancedSpan(tokens, g.Span), ",", "="); g.Role == ir.Clamp && g.Exit == (ir.Span{}) &&
+		hasToken(balanced(tokens, choice), "?") && tokens[choice.First].Text != "return" && original.Quote(choice) != "" {
+		return "the choice " + original.Quote(choice) + " ensures that"
+	}
+	clause := Say("%s ensures that", original.Test(g))
+	return cmp.Or(Say("%s, %s", clause, w.wayOut(g)), clause)
 }
 
 func only(texts []string) string {
@@ -110,20 +232,26 @@ func only(texts []string) string {
 
 // wayOut says how a guard of the original keeps the bad case from the operation.
 func (w *Writer) wayOut(g *ir.Guard) string {
-	if g.Exit == (ir.Span{}) || w.Source.Origins[w.Finding.At.First] < g.Exit.End {
+	origin := w.Source.Origins[w.Finding.At.First]
+	original := w.InOriginal()
+	if condition := original.Statement(g.Span); g.End <= origin && origin < condition.End && g.Role != ir.Clamp {
+		return "as it comes first in the same condition"
+	} else if g.Exit == (ir.Span{}) || origin < g.Exit.End || isWholeMacro(g) {
 		return ""
 	}
-	switch jump := w.Original.Source.Tokens[g.Exit.First:]; jump[0].Text {
-	case "return":
-		return "returning early"
-	case "goto":
-		return Say("jumping to %s", Quoted(jump[1:2]))
-	case "break":
-		return "breaking out first"
-	case "continue":
-		return "skipping to the next pass"
+	switch jump := original.Source.Tokens[g.Exit.First:]; {
+	case g.Role == ir.Clamp:
+		return Say("together with %s", original.Quote(original.Statement(g.Exit)))
+	case jump[0].Text == "return":
+		return "by returning early"
+	case jump[0].Text == "goto":
+		return Say("by jumping to %s", Quoted(jump[1:2]))
+	case jump[0].Text == "break":
+		return "by breaking out first"
+	case jump[0].Text == "continue":
+		return "by skipping to the next pass"
 	}
-	return If(g.Aborts, "ending the program")
+	return Say("by leaving through %s", original.calleeIn(g.Exit))
 }
 
 // lostStatements lists the original's statements that the variant lacks or has changed. One that is not plain, such as
@@ -136,17 +264,21 @@ func (w *Writer) lostStatements() (lost []Note) {
 			isKept[origin] = true
 		}
 	}
-	for first, end := 0, 0; end < len(tokens); end++ {
-		if !tokens[end].IsOneOf(";", "{", "}") {
-			continue
-		}
-		if end-first > 1 && tokens[first+1].Text == ":" { // a label goes with its last goto
-			first += 2
-		}
-		if at := (ir.Span{First: int32(first), End: int32(end)}); slices.Contains(isKept[first:end], false) {
-			isPlain := !tokens[first].IsOneOf("if", "else", "for", "while", "do", "case", "switch") &&
-				tokens[end].Text == ";"
+	add := func(first, end int32, isPlain bool) {
+		if at := (ir.Span{First: first, End: end}); slices.Contains(isKept[first:end], false) {
 			lost = append(lost, Note{at, If(isPlain, w.InOriginal().Code(at))})
+		}
+	}
+	for first, end := int32(0), int32(0); int(end) < len(tokens); end++ {
+		switch t := tokens[end]; {
+		case t.InDirective, t.Text == "else", endsLabel(tokens, end): // a label goes with its last goto
+		case t.Text == "(" && opensHeading(tokens, end):
+			end = partner(tokens, end)
+			add(first, end, false)
+		case t.IsOneOf(";", "{", "}"):
+			add(first, end, t.Text == ";")
+		default:
+			continue
 		}
 		first = end + 1
 	}
@@ -160,26 +292,60 @@ func (w *Writer) Lost() string { return w.LostWith("") }
 func (w *Writer) LostWith(name string) string {
 	var texts []string
 	for _, lost := range w.lostStatements() {
-		if name == "" || slices.ContainsFunc(w.Original.Source.Tokens[lost.At.First:lost.At.End],
-			func(t syntax.Token) bool { return t.Text == name }) {
+		if name == "" || hasToken(w.Original.Source.Tokens[lost.At.First:lost.At.End], name) {
 			texts = append(texts, lost.Text)
 		}
 	}
 	return only(texts)
 }
 
+// LostAssignment says how the original sets a variable or a field with an assignment that the variant lacks.
+func (w *Writer) LostAssignment(name string) string {
+	original := w.InOriginal()
+	tokens, use := original.Source.Tokens, w.Source.Origins[w.Finding.At.First]
+	for at := int32(0); int(at)+1 < len(tokens); at++ {
+		if tokens[at].Text != name || tokens[at+1].Text != "=" || slices.Contains(w.Source.Origins, at+1) {
+			continue
+		}
+		span := widen(tokens, ir.Span{First: at, End: at + 1}, ",")
+		if original.isDeclared(at) {
+			return "its declaration sets it" + Say(", with %s", original.Quote(ir.Span{First: at, End: span.End}))
+		}
+		code := cmp.Or(original.Quote(span), Say("the assignment from %s", original.calleeIn(span)))
+		if test := governor(tokens, at); at < use && labelAbove(tokens, use) < at && !endsBlock(tokens[at:use]) &&
+			(test.End == 0 || tokens[test.End+1].Text == "{") {
+			return Say("%s sets it first", code)
+		}
+		return Say("every such path sets it, one of them with %s", code)
+	}
+	return ""
+}
+
+// endsBlock reports whether some code leaves the block in which it starts.
+func endsBlock(code []syntax.Token) bool {
+	depth := 0
+	return slices.ContainsFunc(code, func(t syntax.Token) bool {
+		if t.IsOneOf("{", "}") {
+			depth += syntax.BracketStep(t.Text)
+		}
+		return depth < 0 || depth == 0 && t.IsOneOf("else", "case")
+	})
+}
+
 // Apart says what keeps some of the variant's code from coming before the finding's operation in the original. does
 // says what that code does.
 func (w *Writer) Apart(earlier ir.Span, does string) string {
-	original, first, later := w.InOriginal(), w.Source.Origins[earlier.First], w.Source.Origins[w.Finding.At.First]
-	if first < 0 || later < 0 || !occursIn(original.Source.Tokens, balanced(w.Source.Tokens, earlier)) {
+	original, later := w.InOriginal(), w.Source.Origins[w.Finding.At.First]
+	at, isKept := w.originOf(earlier)
+	if !isKept || later < 0 || !syntax.SameTokens(balanced(original.Source.Tokens, at),
+		balanced(w.Source.Tokens, earlier)) {
 		return ""
 	}
-	code, at := w.Code(earlier), ir.Span{First: first, End: first + earlier.End - earlier.First}
-	if later < first && earlier.First < w.Finding.At.First {
-		return Say("on the path that gets there, %s comes only afterwards", code)
+	code := w.Code(earlier)
+	if later < at.First && earlier.First < w.Finding.At.First {
+		return Say("on the path that gets there, %s comes only afterwards", If(code != w.Op, code))
 	}
-	happens, follows := If(code == w.Op, "an earlier ")+Say("%s %s", code, does), ""
+	happens, follows := Say("%s %s", w.Other(earlier), does), ""
 	for _, lost := range w.lostStatements() {
 		if lost.At.First < at.End || lost.Text == "" ||
 			slices.ContainsFunc(original.Source.Tokens[at.End:lost.At.First], func(t syntax.Token) bool {
@@ -188,22 +354,40 @@ func (w *Writer) Apart(earlier ir.Span, does string) string {
 			continue
 		}
 		// The release may have a test of its own, within the branch that matters.
-		when := cmp.Or(Say("%s when %s", happens, original.Condition(lost.At)), happens)
+		condition := original.Condition(lost.At)
+		when := cmp.Or(Say("%s when %s", happens, If(condition == original.Condition(at), condition)),
+			Say("%s in the branch where %s", happens, condition), happens)
 		if original.leaves(lost.At.First) {
 			return Say("%s, but %s then leads away", when, lost.Text)
+		} else if code := balanced(original.Source.Tokens, lost.At); hasToken(code, "=") &&
+			sharesName(code, balanced(original.Source.Tokens, at)) {
+			follows = cmp.Or(follows, Say("%s, but %s then replaces the old value", when, lost.Text))
 		}
-		follows = cmp.Or(follows, Say("%s, but %s follows", when, lost.Text))
 	}
 	return cmp.Or(follows, w.ByLostTest())
 }
 
+// Other refers to code that runs before the finding's operation, and may be spelt as that is.
+func (w *Writer) Other(earlier ir.Span) string {
+	switch code := w.Code(earlier); {
+	case code != w.Op:
+		return code
+	case earlier == w.Finding.At:
+		return code + " in an earlier pass"
+	case earlier.First < w.Finding.At.First:
+		return "an earlier " + strings.TrimPrefix(code, "the ")
+	default:
+		return "another " + strings.TrimPrefix(code, "the ")
+	}
+}
+
 // lack says that the variant does not meet the need, and names what is left of the guard that did.
 func (w *Writer) lack() string {
-	const nothing = "nothing ensures that"
+	nothing := "nothing ensures that" + If(!w.isOpShared(), Say(" in %s", w.Code(w.Finding.At)))
 	if w.Finding.Warrant == nil {
 		return nothing
 	}
-	lost := w.LostGuard(w.Finding.Warrant)
+	lost := w.Credited()
 	if w.isIntact(lost) {
 		return nothing
 	}
@@ -214,12 +398,16 @@ func (w *Writer) lack() string {
 				kept++
 			}
 		}
-		if g.Role != ir.Callee && g.First < w.Finding.At.First && 2*kept > max(lost.End-lost.First, g.End-g.First) {
-			if w.keeps(lost.Span) {
-				return cmp.Or(Say("the code goes on whatever %s finds", w.Test(g)), nothing)
-			}
-			return cmp.Or(Say("%s is not enough to ensure that", w.Test(g)), nothing)
+		if g.Role == ir.Callee || g.First >= w.Finding.At.First || 2*kept <= max(lost.End-lost.First, g.End-g.First) {
+			continue
 		}
+		switch {
+		case !w.keeps(lost.Span):
+			return cmp.Or(Say("%s is not enough to ensure that", w.Test(g)), nothing)
+		case lost.Role == ir.Clamp:
+			return cmp.Or(Say("%s and its branch are not enough to ensure that", w.Test(g)), nothing)
+		}
+		return cmp.Or(Say("the code can go on whatever %s finds", w.Test(g)), nothing)
 	}
 	return nothing
 }

@@ -12,10 +12,15 @@ import (
 )
 
 // maxQuote is the most bytes of code that a sentence quotes.
-const maxQuote = 80
+const maxQuote = 100
 
-// balanced returns the tokens of a span. One that starts or ends inside brackets takes them in.
 func balanced(tokens []syntax.Token, span ir.Span) []syntax.Token {
+	span = balancedSpan(tokens, span)
+	return tokens[span.First:span.End]
+}
+
+// balancedSpan takes in the brackets inside which a span starts or ends. It is empty if that cannot be done.
+func balancedSpan(tokens []syntax.Token, span ir.Span) ir.Span {
 	end := min(int(span.End), len(tokens))
 	first := min(int(span.First), end)
 	depth, least := 0, 0
@@ -30,11 +35,11 @@ func balanced(tokens []syntax.Token, span ir.Span) []syntax.Token {
 		end++
 	}
 	if depth != 0 || least < 0 {
-		return nil
+		end = first
 	} else if first < end && tokens[end-1].Text == ";" {
 		end--
 	}
-	return tokens[first:end]
+	return ir.Span{First: int32(first), End: int32(end)}
 }
 
 // Quoted puts code between backquotes, on one line. It is empty if the code is too long, or no part of one statement.
@@ -233,6 +238,32 @@ func (w *Writer) Cursor(a *Access) (name string) {
 	return name
 }
 
+// Through names the pointer by which the code of an access comes to an object, which may point to a part of it.
+func (w *Writer) Through(at ir.Span, object Value) (name string) {
+	w.Function.EachExpr(func(e *ir.Expr, around ir.Span) {
+		if name == "" && at.Join(e.Span) == at && (e.Op == ir.Var || e.Op == ir.Load) && isPlace(e) &&
+			w.Root(w.Peek(e)) == w.Root(object) {
+			name = w.Spell(e, around)
+		}
+	})
+	return name
+}
+
+// Tested names a pointer as the original's guard does.
+func (w *Writer) Tested(pointer Form) (name string) {
+	if w.Finding.Warrant == nil {
+		return ""
+	}
+	test := w.InOriginal().Quote(w.Credited().Span)
+	w.Function.EachExpr(func(e *ir.Expr, around ir.Span) {
+		if name == "" && (e.Op == ir.Var || e.Op == ir.Load) && isPlace(e) && Mentions(test, w.Spell(e, around)) &&
+			w.Base(w.Peek(e)) == pointer {
+			name = w.Spell(e, around)
+		}
+	})
+	return name
+}
+
 // UnknownBuffer describes one that the function does not name.
 const UnknownBuffer = "its buffer"
 
@@ -252,8 +283,10 @@ func (w *Writer) Buffer(a *Access) (buffer string, isNamed bool) {
 	}
 	switch {
 	case cursor == "":
-	case name == cursor && !w.moves(strings.Trim(cursor, "`")) && w.Source.Tokens[a.First].Text != "*":
-	case name != "" && name != cursor && (own.Flags.Has(HasExtent) || own.Kind == Member || name == w.Ident(own.Name)):
+	case name == cursor && !w.moves(strings.Trim(cursor, "`")) && w.Source.Tokens[a.First].Text != "*" &&
+		(a.IsCopy || !Mentions(w.Quote(a.Span), cursor+"->")):
+	case name != "" && name != cursor && (own.Flags.Has(HasExtent) || own.Kind == Member ||
+		own.Kind != Phi && name == w.Ident(own.Name)) && (own.Kind != Allocation || !Mentions(w.Op, cursor+"[")):
 	default:
 		return "the buffer that " + cursor + " points into", false
 	}
@@ -269,28 +302,6 @@ func (w *Writer) moves(name string) bool {
 		}
 	}
 	return false
-}
-
-// Statement quotes the plain statement or the condition that some code is a part of, if there is more to it.
-func (w *Writer) Statement(part ir.Span) string {
-	tokens, whole := w.Source.Tokens, part
-	for whole.First > 0 && !tokens[whole.First-1].IsOneOf(";", "{", "}", ":", "if", "while", "switch", "for", "else") {
-		whole.First--
-	}
-	isCondition := whole.First > 0 && tokens[whole.First-1].IsOneOf("if", "while", "switch", "for")
-	whole.End = whole.First
-	for depth := 0; int(whole.End) < len(tokens) && tokens[whole.End].Text != ";"; whole.End++ {
-		if depth += syntax.BracketStep(tokens[whole.End].Text); isCondition && depth == 0 {
-			break
-		}
-	}
-	if isCondition {
-		whole.First++
-	}
-	if whole == part {
-		return If(isCondition, "a condition")
-	}
-	return If(whole.End >= part.End, w.Code(whole))
 }
 
 // Holding names the field or the variable that is at an address.

@@ -49,74 +49,28 @@ func (w *Writer) describe(edge Edge) string {
 		}
 	}
 	code, c := w.Quote(span), w.guards[edge.Guard()].comparison
-	zero := "zero"
-	if w.Flags(c.x).Has(IsPointer) {
+	zero, callee := "zero", w.Callee(span)
+	if w.Flags(c.x).Has(IsPointer) && callee == "" {
 		zero = "null"
 	}
+	after := If(code != "", w.after(span))
 	switch {
 	case isComparison:
-		return Say("%s is %t", code, holds)
-	case c.relation != ir.Equal || c.y != (Value{}) || syntax.IsUpper(w.Source.Tokens[span.First].Text):
+		return Say("%s is %t", code, holds) + after
+	case c.relation != ir.Equal || c.y != (Value{}) || syntax.IsUpper(w.Source.Tokens[span.First].Text),
+		callee != "" && w.Function.CallNamed(w.Source.Tokens[span.First].Text) == nil: // a macro may negate
 		return ""
 	case holds:
-		return Say("%s is not %s", code, zero)
+		return Say("%s is not %s", code, zero) + after
 	}
-	return Say("%s is %s", code, zero)
-}
-
-// Condition says on what some code is reached, if it stands right under an "if".
-func (w *Writer) Condition(at ir.Span) string {
-	tokens, brace := w.Source.Tokens, int(at.First)
-	for depth := 0; brace > 0 && depth >= 0; {
-		if brace--; tokens[brace].IsOneOf("{", "}") {
-			depth -= syntax.BracketStep(tokens[brace].Text)
-		}
-	}
-	for _, end := range [...]int{int(at.First), brace} {
-		first := end
-		for first > 0 && !tokens[first-1].IsOneOf(";", "{", "}") {
-			first--
-		}
-		if tokens[first].Text == "else" {
-			if first++; tokens[first].Text != "if" {
-				return ""
-			}
-		}
-		for depth, last := 0, first+1; tokens[first].Text == "if" && last < end; last++ {
-			if depth += syntax.BracketStep(tokens[last].Text); depth == 0 {
-				return w.truthOf(ir.Span{First: int32(first + 2), End: int32(last)})
-			}
-		}
-	}
-	return ""
-}
-
-// truthOf says that a condition holds. One that is too long to quote goes by its call, and one that the function
-// repeats by the call before it.
-func (w *Writer) truthOf(condition ir.Span) string {
-	tokens := w.Source.Tokens
-	isCall := func(at int32) bool { return isCallee(tokens[at]) && tokens[at+1].Text == "(" }
-	quote := w.Quote(condition)
-	for at := condition.First; quote == "" && at < condition.End; at++ {
-		if isCall(at) {
-			return Say("the branch that tests %s is taken", w.Ident(tokens[at].Text))
-		}
-	}
-	keyword, callee := condition.First-2, ""
-	if tokens[keyword-1].Text == ";" && len(syntax.Occurrences(tokens, tokens[keyword:condition.End+1])) > 1 {
-		for at := keyword - 2; at > 0 && !tokens[at].IsOneOf(";", "{", "}"); at-- {
-			if isCall(at) {
-				callee = w.Ident(tokens[at].Text)
-			}
-		}
-	}
-	return cmp.Or(Say("%s is true after %s", quote, callee), Say("%s is true", quote))
+	return Say("%s is %s", code, zero) + after
 }
 
 // Exit refers to the path by which the finding leaves the function.
 func (w *Writer) Exit() string {
 	at := w.Finding.At
-	path := Say("the path to %s", If(w.Source.Tokens[at.First].Text == "return" && w.Op != "`return`", w.Quote(at)))
+	path := Say("the path to %s", If(w.Source.Tokens[at.First].Text == "return" && w.Op != "`return`",
+		w.LocatedInBoth(at)))
 	return cmp.Or(Say("the path on which %s", cmp.Or(w.Condition(at), w.Mishap())), path, "one path")
 }
 
@@ -161,6 +115,17 @@ func (w *Writer) CallOf(v Value) (call *ir.Call) {
 		return nil
 	}
 	return call
+}
+
+// ResultOf refers to the call that gives a value, if the code assigns that to a name or uses it where it stands.
+func (w *Writer) ResultOf(v Value, name string) string {
+	call := w.CallOf(v)
+	if call == nil {
+		return ""
+	}
+	statement := w.Statement(call.Span)
+	before := w.Source.Tokens[min(statement.First, call.First):call.First]
+	return If(name == "" || hasToken(before, "=") && hasToken(before, LastName(name)), w.Code(call.Span))
 }
 
 // entrance says where data from outside enters, if that is in the function itself.

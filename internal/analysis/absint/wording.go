@@ -77,19 +77,19 @@ func Sentence(clause string) string {
 // Explain words one of a variant's findings, once the run is over.
 func (r *Run) Explain(f *Finding) Explanation {
 	r.State, r.Checkers = f.state, nil
-	write := func(isShared bool) (*Writer, Wording) {
-		w := &Writer{Run: r, Finding: f, isShared: isShared}
-		w.Op = cmp.Or(w.Code(f.At), "the function")
-		return w, f.Words(w)
+	both := &Writer{Run: r, Finding: f, isShared: true}
+	both.Op = cmp.Or(If(both.isOpShared(), both.Code(f.At)), Say("the call of %s", both.Callee(f.At)), "the function")
+	w := both.InVariant()
+	shared, own := f.Words(both), f.Words(w)
+	if rest, found := strings.CutPrefix(shared.Operation, both.Op); found {
+		shared.Operation = cmp.Or(w.LocatedInBoth(f.At), both.Op) + rest
 	}
-	_, shared := write(true)
-	w, own := write(false)
 	e := Explanation{Why: Sentence(own.Why), Reason: schema.Reason{
 		Operation: Sentence(shared.Operation), Needs: Sentence(shared.Needs),
 		Broken:  Sentence(cmp.Or(own.Cause, w.lack()) + ", so " + own.Harm),
 		Doubted: own.IsDoubted || f.Warrant != nil && f.Warrant.IsWeak,
 	}}
-	if !e.Reason.Doubted && !own.IsVague {
+	if !e.Reason.Doubted && !own.IsVague && !shared.IsVague {
 		e.Reason.Ensured = Sentence(cmp.Or(own.Ensured, w.guarantee()))
 	}
 	for _, belief := range own.Assumes {
@@ -103,9 +103,22 @@ func (r *Run) Explain(f *Finding) Explanation {
 	return e
 }
 
+// IsShared reports whether what is written must be true of the original too.
+func (w *Writer) IsShared() bool { return w.isShared }
+
 // MayDetail reports whether the operands of the finding's operation may be named. They may differ in the original.
-func (w *Writer) MayDetail() bool {
-	return !w.isShared || occursIn(w.Original.Source.Tokens, balanced(w.Source.Tokens, w.Finding.At))
+func (w *Writer) MayDetail() bool { return !w.isShared || w.isOpShared() }
+
+// isOpShared reports whether the original has the finding's operation as it is, or one of which that is a copy.
+func (w *Writer) isOpShared() bool {
+	at := w.Finding.At
+	code := balanced(w.Source.Tokens, at)
+	theirs := len(w.Original.placesOf(code))
+	if origin, isKept := w.originOf(at); isKept {
+		return syntax.SameTokens(code, balanced(w.Original.Source.Tokens, origin)) ||
+			theirs > 0 && theirs >= len(w.placesOf(code))
+	}
+	return theirs > 0
 }
 
 // Doubts reports whether the original leaves a property in doubt at a site, for a subject that passes a test.
@@ -128,6 +141,13 @@ func (w *Writer) IsOfOriginal(phrase string) bool {
 
 // InOriginal returns a writer that quotes the original. It has no path, and so cannot name values.
 func (w *Writer) InOriginal() *Writer { return &Writer{Run: w.Original} }
+
+// InVariant returns a writer that may quote what only the variant has.
+func (w *Writer) InVariant() *Writer {
+	own := &Writer{Run: w.Run, Finding: w.Finding}
+	own.Op = cmp.Or(own.Code(w.Finding.At), "the function")
+	return own
+}
 
 // ByName words a belief that rests on a name, if it holds.
 func ByName(holds bool, clause string) string {

@@ -147,7 +147,8 @@ func (p *printer) write(t syntax.Token) {
 		p.startLine(p.indent)
 	case p.broken, previous.IsOpenLiteral():
 		p.startLine(p.indent + 1)
-	case !p.tight && !p.clings() || syntax.WouldFuse(previous.Text, t.Text):
+	case !p.tight && !p.clings(),
+		syntax.WouldFuse(previous.Text, t.Text) && (t.Text != "." || previous.Kind != syntax.TokenName):
 		p.out.WriteByte(' ')
 	}
 	p.out.WriteString(t.Text)

@@ -34,7 +34,7 @@ type Input struct {
 	Macros perturb.Macros
 	// Rename gives the variables of both sides the same other names.
 	Rename bool
-	// Quotes are pieces of code that stay as they are wherever they occur, as an explanation cites them.
+	// Quotes are pieces of code that stay as they are, as often and in their order, as an explanation cites them.
 	Quotes []string
 	Seed   uint64
 }
@@ -93,7 +93,7 @@ func Prepare(in Input) *Pair {
 		v := &p.sides[i]
 		v.Editable = e
 		base, _ := measure(p.source, v.words(nil))
-		choices := choicesOf(e, syntax.Occurrences(e.Tokens, quotes...), p.random)
+		choices := choicesOf(e, quotes, p.random)
 		for at, c := range choices {
 			choices[at].traits = c.traits.plus(effectOf(e, c.rewrites), 1)
 		}
@@ -113,7 +113,13 @@ func (v *version) words(chosen []perturb.Rewrite) []perturb.Word {
 }
 
 // choicesOf lists what can be chosen for a version: some rewrites one by one, and each habit as a whole.
-func choicesOf(e *perturb.Editable, kept []syntax.Span, random *rand.Rand) (choices []draw) {
+func choicesOf(e *perturb.Editable, quotes [][]syntax.Token, random *rand.Rand) (choices []draw) {
+	var kept [][]syntax.Span
+	for _, quote := range quotes {
+		if len(quote) > 1 { // a name may go anywhere
+			kept = append(kept, syntax.Occurrences(e.Tokens, quote))
+		}
+	}
 	offer := func(rewrites ...perturb.Rewrite) {
 		choice := draw{rewrites: rewrites}
 		choice.traits[edits], choice.traits[firstStyle+int(rewrites[0].Style)] = 1, 1
@@ -123,7 +129,7 @@ func choicesOf(e *perturb.Editable, kept []syntax.Span, random *rand.Rand) (choi
 	var isBarred [perturb.StyleCount]bool
 	for _, at := range random.Perm(len(e.Rewrites)) {
 		switch r := e.Rewrites[at]; {
-		case slices.ContainsFunc(kept, func(span syntax.Span) bool { return !r.Keeps(span) }):
+		case slices.ContainsFunc(kept, func(spans []syntax.Span) bool { return !r.Keeps(spans) }):
 			isBarred[r.Style] = true
 		case r.Style.IsHabit():
 			habits[r.Style] = append(habits[r.Style], r)

@@ -168,6 +168,22 @@ func TestALostGuardCannotBeToldByCounting(t *testing.T) {
 	}
 }
 
+// An answer may speak of "the first" of two like operations.
+func TestQuotesKeepTheirOrderAndCount(t *testing.T) {
+	const code = "int f(int *p, int a, int b) { if (a == b) return *p + 1; else b = *p + 2; " +
+		"if (a < 0 || b < 0) return *p + 3; return 0; }"
+	in := Input{Original: code, Flawed: strings.Replace(code, "b < 0", "b < 1", 1), Quotes: []string{"*p +"}}
+	var b Balancer
+	for in.Seed = range uint64(40) {
+		flawed, safe := b.Write(Prepare(in))
+		for _, side := range []string{flawed.Code, safe.Code} {
+			if strings.Count(side, "*p +") != 3 || strings.Index(side, "*p + 1") > strings.Index(side, "*p + 2") {
+				t.Fatalf("got\n%s", side)
+			}
+		}
+	}
+}
+
 func TestQuotesStayAndAShorterDecoyIsTheSafeSide(t *testing.T) {
 	quotes := []string{"a < 0 || b > 12", "total += p[i] * n", "!p"}
 	in := Input{Original: source, Flawed: strings.Replace(source, "--box.n;", "", 1), Macros: macros, Quotes: quotes}

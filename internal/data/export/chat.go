@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
@@ -31,44 +30,15 @@ func (j *job) conversations() (all [][]message) {
 	if len(j.answers) == 0 {
 		return nil
 	}
-	ordinal := whichOne(j.record, j.answers[0])
 	for i, side := range j.record.Sides()[:min(len(j.record.Sides()), len(j.answers))] {
 		question := "Is this function vulnerable?\n\n" + fenced(side.Code)
 		if j.context != "" {
 			question = "Here is code from the same project.\n\n" + fenced(j.context) + "\n\n" + question
 		}
-		answer := ordinal + speltAsIn(side.Code, j.answers[i])
+		answer := speltAsIn(side.Code, j.answers[i])
 		all = append(all, []message{{"system", chatInstruction}, {"user", question}, {"assistant", answer}})
 	}
 	return all
-}
-
-var ordinals = strings.Fields("first second third fourth fifth sixth seventh eighth ninth tenth")
-
-// whichOne is what goes before an answer that starts by quoting an operation, if the function has several such. Both
-// sides get the same words or none, so that these do not tell them apart.
-func whichOne(r *dataset.Record, answer string) string {
-	if !strings.HasPrefix(answer, "`") || strings.HasPrefix(answer, "`*") { // a declaration may look like that
-		return ""
-	}
-	operation := syntax.Tokenize(strings.Trim(quotedCode.FindString(answer), "`"))
-	lines := linesWith(r.Vulnerable, operation)
-	at := slices.IndexFunc(lines, func(line int) bool { return slices.Contains(r.FlawLines, line) })
-	if len(lines) < 2 || at < 0 || at >= len(ordinals) || len(lines) != len(linesWith(r.Fixed, operation)) {
-		return ""
-	}
-	return "The " + ordinals[at] + " "
-}
-
-// linesWith has the line, from 1, of each place where some code has an expression.
-func linesWith(code string, expression []syntax.Token) (lines []int) {
-	tokens := syntax.Tokenize(code)
-	for _, at := range syntax.Occurrences(tokens, expression) {
-		if at.First > 0 && !tokens[at.First-1].IsOneOf("->", ".") {
-			lines = append(lines, 1+strings.Count(code[:tokens[at.First].Start], "\n"))
-		}
-	}
-	return lines
 }
 
 // speltAsIn gives what an answer quotes the spacing that it has in some code.

@@ -56,10 +56,22 @@ func (s Style) IsHabit() bool { return s < mirror }
 // Opposite is the habit that undoes another.
 func (s Style) Opposite() Style { return s ^ 1 }
 
-// Keeps reports whether some tokens stay together and in their order.
-func (r Rewrite) Keeps(span syntax.Span) bool {
-	return span.End <= r.At.First || r.At.End <= span.First ||
-		slices.ContainsFunc(r.parts, func(p part) bool { return p.span.Contains(span) })
+// Keeps reports whether each of some spans, which are in order, is written whole, once and in that order.
+func (r Rewrite) Keeps(spans []syntax.Span) bool {
+	var inside, written []syntax.Span
+	for _, span := range spans {
+		if r.At.First < span.End && span.First < r.At.End {
+			inside = append(inside, span)
+		}
+	}
+	for _, p := range r.parts {
+		for _, span := range inside {
+			if p.span.Contains(span) {
+				written = append(written, span)
+			}
+		}
+	}
+	return slices.Equal(written, inside)
 }
 
 // part is new text, or else tokens of the function, within which other rewrites may apply. In a frozen one, none may

@@ -9,6 +9,8 @@ import (
 	"github.com/flawgraft/flawgraft/internal/analysis/facts"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/analysis/model"
+	"github.com/flawgraft/flawgraft/internal/c/ctype"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
 var say, when = absint.Say, absint.If
@@ -26,10 +28,14 @@ type phrases struct {
 func begin(w *absint.Writer, a *absint.Access) (phrases, absint.Wording) {
 	p, does := phrases{verb: "read", index: indexOf(w, a)}, "reads from"
 	p.buffer, p.isNamed = w.Buffer(a)
-	if passed := passedIndex(w, a); passed != "" {
-		if p.index = passed; !p.isNamed {
-			p.buffer = "an array that it indexes"
-		}
+	passed := passedIndex(w, a)
+	p.index = cmp.Or(when(w.MayDetail(), passed), p.index)
+	if passed != "" && !p.isNamed {
+		p.buffer = "a buffer that it indexes"
+	} else if p.buffer == absint.UnknownBuffer && a.Via == nil && !a.IsCopy && a.Element > 0 {
+		macro := w.Ident(w.Source.Tokens[a.First].Text)
+		p.buffer = cmp.Or(say("the buffer that the macro %s indexes", when(w.Source.Tokens[a.First+1].Text == "(" &&
+			w.Source.Tokens[a.First].Kind == syntax.TokenName, macro)), p.buffer)
 	}
 	if a.IsWrite {
 		p.verb, does = "write", "writes to"
@@ -37,8 +43,10 @@ func begin(w *absint.Writer, a *absint.Access) (phrases, absint.Wording) {
 	if a.IsCopy && !a.IsUnbounded && !isFixed(w, a.Size) {
 		p.count = when(w.MayDetail(), w.Name(a.Size))
 	}
+	cursor := w.Cursor(a)
 	return p, absint.Wording{
-		Operation: say("%s %s %s", w.Op, does, p.buffer),
+		Operation: say("%s %s %s", w.Op, does, p.buffer) +
+			say(" through %s", when(p.isNamed && cursor != p.buffer && !absint.Mentions(w.Op, p.buffer), cursor)),
 		Assumes: []string{absint.ByName(a.IsGuessed,
 			say("%s %s %s", cmp.Or(w.Callee(a.Span), w.Op), does, p.buffer))},
 		IsDoubted: isDoubted(w, a), IsVague: p.buffer == absint.UnknownBuffer,
@@ -80,9 +88,10 @@ func indexOf(w *absint.Writer, a *absint.Access) (index string) {
 // passedIndex quotes the argument by which a callee indexes a buffer, if that alone says where in it an access is.
 func passedIndex(w *absint.Writer, a *absint.Access) string {
 	terms := w.Terms(w.Sub(a.Address, absint.Value{Form: a.Base}).Form)
-	if a.Via == nil || a.IsCopy || len(terms) != 1 || terms[0].Times <= 0 || !w.MayDetail() {
+	if a.Via == nil || a.IsCopy || len(terms) != 1 || terms[0].Times <= 0 {
 		return ""
 	}
+	w = w.InVariant()
 	index := w.Name(absint.Value{Form: terms[0].Symbol})
 	arguments := strings.FieldsFunc(w.Op, func(c rune) bool { return strings.ContainsRune("(,)", c) })
 	return when(slices.ContainsFunc(arguments, func(a string) bool { return "`"+strings.TrimSpace(a)+"`" == index }),
@@ -101,7 +110,9 @@ func extentOf(w *absint.Writer, a *absint.Access, limit absint.Value, basis stri
 	}
 	buffer := *w.Symbol(a.Base)
 	if basis == declared && buffer.Kind != absint.Allocation && size.IsConstant() {
-		return when(size.K > 1, say(", which has %d %s", size.K, unit)), ""
+		// Bytes say little of an array of larger things.
+		return say(", which has %s %s", when(size.K > 1 && (unit != "bytes" || a.IsCopy || a.IsUnbounded ||
+			a.Element == 1), spelling(w, size.K)), unit), ""
 	}
 	length = when(!w.Flags(size).Has(absint.IsPointer), w.Name(size))
 	isShown := basis == declared && !buffer.Flags.Has(absint.Guessed) || isTied(w.Run, a, size.Form) ||
@@ -112,7 +123,27 @@ func extentOf(w *absint.Writer, a *absint.Access, limit absint.Value, basis stri
 	if length == w.Name(a.Size) {
 		return "", ""
 	}
-	return say(", whose length is %s", length), length
+	// A field or a variable may count only the part that is in use.
+	return when(basis == declared || w.Symbol(size.Form).Kind == absint.Param, say(", whose length is %s", length)), length
+}
+
+// spelling gives a size. As that may differ from build to build, a reader of the function alone is told it only if the
+// code bears it out: with a number, or with the constant that its guard compares with.
+func spelling(w *absint.Writer, size int64) (text string) {
+	var test string
+	if w.Finding.Warrant != nil {
+		test = w.InOriginal().Quote(w.Credited().Span)
+	}
+	if !w.IsShared() || absint.Mentions(test, say("%d", size)) || absint.Mentions(test, say("%d", size-1)) {
+		return say("%d", size)
+	}
+	w.Function.EachExpr(func(e *ir.Expr, around ir.Span) {
+		if e.Op == ir.Const && e.Value == size && e.End == e.First+1 && text == "" {
+			own := w.Spell(e, around)
+			text = when(!strings.HasPrefix(own, "`") || absint.Mentions(test, own), own)
+		}
+	})
+	return text
 }
 
 // isCalledLength reports whether quoted code ends in a name for the length of a buffer. A "len" or a "size" beside an
@@ -158,7 +189,8 @@ func overrunWords(a absint.Access, o overrun, warrant *absint.Warrant, basis str
 		if a.Address.Form != a.Base {
 			p.count = "" // the offset may be what is too large
 		}
-		words.Needs = cmp.Or(say("the index %s must not go past the end of %s", p.index, shared),
+		words.Needs = cmp.Or(when(a.IsUnbounded, "the text and its terminator must fit in "+shared),
+			say("the index %s must not go past the end of %s", p.index, shared),
 			say("%s must be small enough for that to stay within %s", p.count, shared),
 			say("the %s must stay within %s", p.verb, shared))
 		words.Harm = say("the %s can go past the end of the buffer", p.verb)
@@ -170,10 +202,9 @@ func overrunWords(a absint.Access, o overrun, warrant *absint.Warrant, basis str
 			words.Why, words.Harm = w.Op+" can go past the end of one of its buffers", "the call can go out of bounds"
 		case rule == "terminator":
 			words.Why = say("%s can write a terminator just past the end of %s", w.Op, sized)
-			words.Cause, words.Harm = "there is no room for the terminator", "the write can go one past the end"
+			words.Cause, words.Harm = "there may be no room for the terminator", "the write can go one past the end"
 		case rule == "unbounded-call":
 			words.Why = say("%s can write more text than fits in %s", w.Op, sized)
-			words.Needs = say("the text and its terminator must fit in %s", shared)
 		case rule == "off-by-one":
 			words.Why = say("%s can %s just past the end of %s", w.Op, p.verb, sized)
 			words.Harm = say("the %s can go just past the end of the buffer", p.verb)
@@ -198,7 +229,7 @@ func overrunWords(a absint.Access, o overrun, warrant *absint.Warrant, basis str
 					"the number that the original tests is a buffer's length")))
 		default:
 			words.Assumes = append(words.Assumes, say("%s in the original is what keeps the %s within %s",
-				cmp.Or(w.InOriginal().Test(w.LostGuard(warrant)), "a test"), p.verb, p.buffer))
+				cmp.Or(w.InOriginal().Test(w.Credited()), "a test"), p.verb, p.buffer))
 		}
 		return words
 	}
@@ -280,7 +311,7 @@ func smallBlockWords(element string) words {
 			Why:       w.Op + " allocates too little for the type that the block is used as",
 			Operation: w.Op + " allocates a block",
 			Needs:     "it must be large enough for the type that it is used as",
-			Cause:     w.Op + " asks for less than that",
+			Cause:     w.Op + " can ask for less than that",
 			Harm:      "a use of the block can go past its end",
 			Assumes: []string{when(w.Finding.IsAssumed,
 				cmp.Or(say("`%s`", element), "the type")+" is larger than a pointer")},
@@ -291,26 +322,42 @@ func smallBlockWords(element string) words {
 // scanWords tells of a loop that moves a cursor past an element, so many after the first, which it has not tested.
 func scanWords(loop *ir.Loop, cursor ir.Induction, untested int64) words {
 	return func(w *absint.Writer) absint.Wording {
-		var exit string
-		if len(loop.Exits) == 1 {
-			exit = w.Test(&w.Function.Guards[w.Function.Blocks[loop.Exits[0]].Guard])
-		}
-		name := cmp.Or(w.Ident(w.Function.Variables[cursor.Var].Name), "its cursor")
-		cause := say("%s alone need not stop at the terminator", exit)
-		if untested > 0 {
-			cause = say("one pass can move %s on by more than one element, with only the first tested for zero", name)
-		}
-		return absint.Wording{
+		variable := w.Function.Variables[cursor.Var]
+		name := cmp.Or(say(when(variable.Type.Kind == ctype.Int, "the index ")+"%s", w.Ident(variable.Name)), "its cursor")
+		test := w.InOriginal().Test(w.Credited())
+		words := absint.Wording{
 			Why:       say("a loop can move %s over the terminator, after which it reads past the end", name),
-			Operation: say("a loop moves %s along data that ends in a zero", name),
+			Operation: say("%s moves %s along data that ends in a zero", loopOf(w, loop, cursor), name),
 			Needs:     "it must not read on past that terminator",
-			Ensured: say("the loop passes no element untested, as it also has %s",
-				when(untested > 0, w.InOriginal().Test(w.LostGuard(w.Finding.Warrant)))),
-			Cause:   cause,
-			Harm:    "the loop can read past the end of the data",
-			Assumes: []string{"the data ends at its first zero, since the original tests for that"},
+			Ensured:   say("%s keeps it from stepping over the zero", test),
+			Cause:     "nothing keeps it from stepping over the zero",
+			Harm:      "the loop can read past the end of the data",
+			Assumes:   []string{"the data ends at its first zero, since the original tests for that"},
+			IsVague:   test == "",
 		}
+		if untested > 0 {
+			words.Ensured = say("where one pass takes more than one step, %s keeps it from stepping over the zero", test)
+			words.Cause = "one pass can take more than one step, over an element that it has not tested for zero"
+		}
+		return words
 	}
+}
+
+// loopOf refers to a loop by a test or a step that no other has.
+func loopOf(w *absint.Writer, loop *ir.Loop, cursor ir.Induction) string {
+	if !slices.ContainsFunc(w.Function.Blocks, func(b ir.Block) bool { return b.Loop != nil && b.Loop != loop }) {
+		return "the loop"
+	}
+	var repeated string
+	for _, exit := range loop.Exits {
+		g := w.Function.Guards[w.Function.Blocks[exit].Guard]
+		test := when(g.Role == ir.Repeat, w.LocatedInBoth(g.Span))
+		if test != "" && test == w.Quote(g.Span) {
+			return "the loop that tests " + test
+		}
+		repeated = cmp.Or(repeated, test)
+	}
+	return cmp.Or(say("the loop with %s", cmp.Or(repeated, w.LocatedInBoth(cursor.Span))), "a loop")
 }
 
 func demandWords(d *facts.Demand) words {
@@ -321,6 +368,7 @@ func demandWords(d *facts.Demand) words {
 			Needs:     say("the value must be at most %d", d.Most),
 			Harm:      "that code can go past the end of the array",
 			Assumes:   []string{"nothing tests the field again before it is used"},
+			IsVague:   true,
 		}
 	}
 }

@@ -42,6 +42,7 @@ func demandWords(w *absint.Writer) absint.Wording {
 		Needs:     "the value must not be zero",
 		Harm:      "that code can divide by zero",
 		Assumes:   []string{"nothing tests the field again before it is used"},
+		IsVague:   true,
 	}
 }
 

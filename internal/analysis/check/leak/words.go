@@ -30,10 +30,10 @@ func words(released absint.Mark, acquired *absint.Mark) func(*absint.Writer) abs
 			Operation: cmp.Or(say("%s gets %s from %s", name, kind, source), say("%s acquires %s", source, kind),
 				say("the function owns %s", cmp.Or(name, kind))),
 			Needs:   "it must be released or handed on before the function returns" + say(", also on %s", shared),
-			Ensured: releaser + " releases it" + when(shared != "", " there"),
+			Ensured: when(shared != "", "on that path, ") + releaser + " releases it",
 			// That the original releases something does not show that it has to.
 			IsVague: f.IsAssumed || f.IsGuessed,
-			Cause:   "neither happens " + cmp.Or(when(shared != "", "there"), "on "+exit),
+			Cause:   "neither happens " + cmp.Or(when(shared != "", "on that path"), "on "+exit),
 			Harm:    cmp.Or(name, "it") + " leaks",
 			Assumes: []string{
 				when(f.IsAssumed && acquired == nil, say("the function owns %s, since the original releases it",
@@ -43,6 +43,11 @@ func words(released absint.Mark, acquired *absint.Mark) func(*absint.Writer) abs
 				absint.ByName(f.IsGuessed, say("%s releases %s", cmp.Or(original.Callee(released.Span), "the call"),
 					thing)),
 			},
+		}
+		if origins := w.Source.Origins; acquired != nil && acquired.Span.First < f.At.First &&
+			origins[acquired.Span.First] > origins[f.At.First] && origins[f.At.First] >= 0 {
+			words.Ensured = when(shared != "", "that path returns before it is acquired")
+			words.IsVague = words.IsVague || shared == ""
 		}
 		if acquired == nil && f.IsGuessed { // the call may release only something that the object holds
 			object := cmp.Or(name, "an object")

@@ -24,10 +24,23 @@ func afterWords(w *absint.Writer, m *absint.Mark) (words absint.Wording, object,
 		},
 		Steps: []absint.Note{{At: m.Span, Text: say("%s %s %s", releaser, does, object)}},
 	}
-	if releaser == w.Op {
-		releaser = "an earlier " + w.Op
+	return words, object, cmp.Or(w.Other(m.Span), releaser)
+}
+
+// operand describes what an operation works on, by its own name and by the one under which it was released.
+func operand(w *absint.Writer, m *absint.Mark, object string) string {
+	own, released := object, w.NameIn(m.Span, m.Subject)
+	if !absint.Mentions(w.Op, own) {
+		own = cmp.Or(w.Through(w.Finding.At, m.Subject), own)
 	}
-	return words, object, releaser
+	if !absint.Mentions(w.Code(m.Span), released) {
+		released = object
+	}
+	if absint.Mentions(own, released) { // an element of it
+		return released
+	}
+	same := cmp.Or(when(freed(m) == "freed", "points into the same block as"), "refers to the same object as")
+	return cmp.Or(say("%s, which %s %s", own, same, when(released != "an object", released)), own)
 }
 
 func freed(m *absint.Mark) string {
@@ -36,9 +49,20 @@ func freed(m *absint.Mark) string {
 
 func frees(m *absint.Mark) string { return strings.TrimSuffix(freed(m), "d") + "s it" }
 
+// comesFirst says how a release comes before the operation.
 func comesFirst(w *absint.Writer, m *absint.Mark, releaser string) string {
-	return cmp.Or(say("when %s, %s %s and the code goes on", w.Condition(m.Span), releaser, frees(m)),
-		say("%s %s first", releaser, frees(m)))
+	at := w.Finding.At
+	earlier, later := w.Condition(m.Span), w.Condition(at)
+	if earlier != "" && earlier != later {
+		return say("when %s, %s %s and the code goes on", earlier, releaser, frees(m)) +
+			say(" to %s", when(w.LocatedInBoth(at) == "" && w.Located(at) != w.Op, w.Located(at)))
+	} else if w.Code(m.Span) == w.Op && m.Span != at {
+		releaser = cmp.Or(when(w.Precedes(m.Span), "the preceding "+strings.TrimPrefix(w.Op, "the ")),
+			when(w.Located(m.Span) != w.Op, w.Located(m.Span)), releaser)
+		return cmp.Or(say("%s %s, and the call is made again when %s", releaser, frees(m), when(earlier == "", later)),
+			say("%s has already %s it", releaser, freed(m)))
+	}
+	return say("%s %s first", releaser, frees(m))
 }
 
 func useWords(m absint.Mark) words {
@@ -48,7 +72,7 @@ func useWords(m absint.Mark) words {
 		if m.Guessed {
 			words.Why = say("%s can use %s after %s, which by its name releases it", w.Op, object, releaser)
 		}
-		words.Operation = say("%s uses %s", w.Op, object)
+		words.Operation = say("%s uses %s", w.Op, operand(w, &m, object))
 		words.Needs = say("it must not have been %s by then", freed(&m))
 		words.Ensured = cmp.Or(w.Apart(m.Span, frees(&m)), say("no path gets there after it has been %s", freed(&m)))
 		words.Cause = comesFirst(w, &m, releaser)
@@ -61,10 +85,9 @@ func twiceWords(m absint.Mark) words {
 	return func(w *absint.Writer) absint.Wording {
 		words, object, releaser := afterWords(w, &m)
 		words.Why = say("%s can release %s again after %s has %s it", w.Op, object, releaser, freed(&m))
-		words.Operation = say("%s releases %s", w.Op, object)
+		words.Operation = say("%s releases %s", w.Op, operand(w, &m, object))
 		words.Needs = say("it must not have been %s already", freed(&m))
-		words.Ensured = cmp.Or(w.Apart(m.Span, frees(&m)), say("%s ensures that", w.Lost()),
-			"no path releases it more than once")
+		words.Ensured = cmp.Or(w.Apart(m.Span, frees(&m)), "no path releases it more than once")
 		words.Cause = comesFirst(w, &m, releaser)
 		words.Harm = say("it is %s twice", freed(&m))
 		return words

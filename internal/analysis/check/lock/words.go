@@ -4,9 +4,13 @@ import (
 	"cmp"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
+	"github.com/flawgraft/flawgraft/internal/analysis/word"
 )
 
 var say = absint.Say
+
+// lockWords has the words by which a reader sees that a call takes a lock.
+var lockWords = word.NewVocabulary("lock rdlock wrlock trylock mutex spin spinlock sem down acquire")
 
 type words = func(*absint.Writer) absint.Wording
 
@@ -59,6 +63,7 @@ func raceWords(warrant *absint.Warrant) words {
 			Needs:     "it must do so under a lock",
 			Ensured:   say("the lock that %s takes is held at that point", taker),
 			Cause:     "the function holds no lock at that point",
+			IsVague:   !lockWords.In(w.Original.Source.Tokens[warrant.Span.First].Text),
 			Harm:      "the change can race with another thread",
 			Assumes:   []string{say("other threads use the same data, since the original changes it after %s", taker)},
 		}

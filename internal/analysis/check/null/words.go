@@ -2,7 +2,6 @@ package null
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
@@ -13,17 +12,14 @@ var say = absint.Say
 // words tells of an access through a pointer that can be bad.
 func words(a absint.Access, bad string) func(*absint.Writer) absint.Wording {
 	return func(w *absint.Writer) absint.Wording {
-		cursor := w.Cursor(&a)
-		name := cmp.Or(w.Pointer(&a), cursor)
+		subject := w.Finding.Subject
+		name := cmp.Or(w.Tested(a.Base), w.Pointer(&a), w.Cursor(&a))
 		if a.Base == 0 {
 			name = nullIn(w, &a)
 		}
-		pointer := cmp.Or(name, "a pointer")
-		var source string
-		if call := w.CallOf(w.Finding.Subject); call != nil && w.Code(call.Span) != name {
-			source = w.Code(call.Span)
-			pointer = cmp.Or(name, say("the result of %s", source), pointer)
-		}
+		source := w.ResultOf(subject, name)
+		source = absint.If(source != name && source != w.Op, source)
+		pointer := cmp.Or(name, say("the result of %s", source), "a pointer")
 		words := absint.Wording{
 			Why: cmp.Or(say("%s can return %s, and %s dereferences the result", source, bad, w.Op),
 				say("%s can be %s, and %s dereferences it", name, bad, w.Op),
@@ -35,10 +31,11 @@ func words(a absint.Access, bad string) func(*absint.Writer) absint.Wording {
 			Assumes: []string{absint.If(w.Finding.IsAssumed,
 				say("%s can be %s, since the original tests for that", cmp.Or(name, "the pointer"), bad))},
 		}
-		// The operation may go through another pointer, which was made from this one.
-		if a.Via == nil && name != "" && !strings.Contains(w.Op, strings.Trim(name, "`")) {
-			words.Operation = say("%s dereferences %s, which points into the same object as %s", w.Op,
-				cmp.Or(cursor, "a pointer"), name)
+		words.IsVague = name == "" && source == ""
+		// The operation may go through another pointer.
+		if own := w.Through(a.Span, subject); own != name && !absint.Mentions(w.Op, name) && a.Base != 0 {
+			words.Operation = cmp.Or(say("%s dereferences %s, which points into the same object as %s", w.Op, own, name),
+				words.Operation)
 		}
 		if a.IsCall && a.Via == nil {
 			words.Why = say("%s can be %s when the function calls it", cmp.Or(name, "a function pointer"), bad)
@@ -49,7 +46,10 @@ func words(a absint.Access, bad string) func(*absint.Writer) absint.Wording {
 		}
 		if a.Base == 0 {
 			words.Why = say("%s is null on one path to %s, which dereferences it", cmp.Or(name, "the pointer"), w.Op)
-			words.Cause = "it is null on one path that gets there"
+			moved := w.MovedAhead(name)
+			words.Ensured = say("on the path that gets there, %s comes only afterwards", moved)
+			words.Cause = cmp.Or(say("%s comes first and leaves it null", moved), say("it is null on a path on which %s", w.Mishap()),
+				"it is null on one path that gets there")
 		}
 		return words
 	}

@@ -3,9 +3,11 @@ package uninit
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
 var say, when = absint.Say, absint.If
@@ -16,17 +18,30 @@ type words = func(*absint.Writer) absint.Wording
 func useOf(w *absint.Writer, v absint.Value) (name, user string) {
 	whole := w.Name(absint.Value{Form: w.Root(w.Symbol(v.Form).A)})
 	name = cmp.Or(w.Name(v), say("a part of %s", whole), "a value")
-	return name, cmp.Or(when(name != w.Op && w.Finding.At.End > w.Finding.At.First+1, w.Op), w.Statement(w.Finding.At),
-		"the function")
+	at := w.Finding.At
+	if name != w.Op && at.End > at.First+1 {
+		return name, w.Op
+	}
+	statement := w.Statement(at)
+	if w.Quote(statement) == name {
+		heading := ir.Span{First: statement.First - 2, End: statement.End + 1}
+		return name, cmp.Or(when(w.Source.Tokens[heading.First].IsOneOf("if", "while", "switch"),
+			w.LocatedInBoth(heading)), "a condition")
+	}
+	return name, cmp.Or(w.LocatedInBoth(statement), w.Code(statement), "the function")
 }
 
 // failedSetter names the one callee that is given the address of a value, if the path has gone on from its failure.
 func failedSetter(w *absint.Writer, v absint.Value) (callee string) {
 	address, count := w.Symbol(v.Form).A, 0
-	if w.State.Unheeded == absint.Ordinary || w.State.CauseEdge != 0 || address.Form == 0 {
+	if w.State.Unheeded == absint.Ordinary || address.Form == 0 {
 		return ""
 	}
-	w.Function.HasInstr(ir.Span{End: w.Finding.At.First}, func(i *ir.Instr) bool {
+	before := w.Finding.At.First
+	if w.State.CauseEdge != 0 { // the error branch may have led past a later call
+		before = min(before, w.Function.Guards[w.State.CauseEdge.Guard()].First)
+	}
+	w.Function.HasInstr(ir.Span{End: before}, func(i *ir.Instr) bool {
 		if i.Call != nil && slices.ContainsFunc(i.Call.Args, func(e *ir.Expr) bool { return w.Peek(e) == address }) {
 			callee, count = when(w.Function.Guards[i.Call.Guard].Test == 0, w.Ident(i.Call.Name)), count+1
 		}
@@ -38,19 +53,34 @@ func failedSetter(w *absint.Writer, v absint.Value) (callee string) {
 func unsetWords(v absint.Value) words {
 	return func(w *absint.Writer) absint.Wording {
 		name, user := useOf(w, v)
-		return absint.Wording{
+		words := absint.Wording{
 			Why:       say("%s can use %s before it has been set", user, name),
 			Operation: say("%s uses %s", user, name),
 			Needs:     "it must have been set on every path that gets there",
-			Ensured: cmp.Or(say("%s sets it where nothing else does", w.LostWith(absint.LastName(name))),
-				w.ByLostTest(),
-				say("a path that does not set it is cut short by %s", when(w.LosesExit(), w.Lost())),
-				"every such path sets it"),
-			Cause: cmp.Or(say("%s can fail without setting it, and its result is ignored", failedSetter(w, v)),
-				say("it is still unset on the path on which %s", w.Mishap()), "one path does not set it"),
-			Harm: "an uninitialised value is used",
+			Harm:      "an uninitialised value is used",
+			IsVague:   name == "a value",
 		}
+		if own := w.Symbol(v.Form); own.A.Form == 0 && w.Ident(own.Name) != "" && w.Ident(own.Name) != name {
+			name = w.Ident(own.Name)
+			words.Why = say("%s can use a value that comes from %s before that has been set", user, name)
+			words.Operation = say("%s uses a value that comes from %s", user, name)
+			words.Needs = name + " must have been set on every path that gets there"
+		}
+		words.Ensured = cmp.Or(w.LostAssignment(absint.LastName(name)),
+			say("a path that leaves it unset never gets there: %s", w.LostExit()), w.ByLostTest(),
+			say("every such path sets it, one of them with %s", w.LostWith(absint.LastName(name))),
+			"every such path sets it")
+		words.Cause = cmp.Or(say("%s can fail without setting it, and its result is not tested first", failedSetter(w, v)),
+			when(isFirstUse(w, name), "nothing has set it by then"),
+			say("it is still unset on a path on which %s", w.Mishap()), "one path does not set it")
+		return words
 	}
+}
+
+// isFirstUse reports whether the code before the finding has a variable only in its declaration.
+func isFirstUse(w *absint.Writer, name string) bool {
+	return len(syntax.Occurrences(w.Source.Tokens[:w.Finding.At.First], syntax.Tokenize(strings.Trim(name, "`")))) == 1 &&
+		name == w.Ident(absint.LastName(name))
 }
 
 func outputWords(v absint.Value) words {
@@ -61,7 +91,7 @@ func outputWords(v absint.Value) words {
 		return absint.Wording{
 			Why:       say("%s can fail without setting %s, which %s uses all the same", callee, name, user),
 			Operation: say("%s uses %s, which %s is to set", user, name, callee),
-			Needs:     "that call must have succeeded",
+			Needs:     "that call must have succeeded in setting it",
 			Harm:      "an uninitialised value can be used",
 			Assumes:   []string{when(w.Finding.IsAssumed, callee+" leaves its output unset when it fails")},
 		}

@@ -73,6 +73,7 @@ func rightsWords(w *absint.Writer) absint.Wording {
 		Why:       w.Op + " can fail, and the program then goes on with rights that it meant to give up",
 		Operation: w.Op + " gives up rights, and can fail",
 		Needs:     "the program must not go on if it does",
+		Ensured:   say("a failure is caught: %s", w.LostExit()),
 		Cause:     "its result is ignored",
 		Harm:      "the program can go on with the old rights",
 	}

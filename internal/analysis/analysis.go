@@ -174,9 +174,9 @@ func (h *Host) JudgeAndExplainIf(variant []syntax.Token, isWanted func(*Finding)
 	edit, isOrdinary := changeOf(h.tokens, variant, origins), false
 	isUnset := slices.ContainsFunc(run.Findings, func(f absint.Finding) bool { return f.Rule == "uninitialised" })
 	for i := range run.Findings {
-		// No guard bounds a number that was never set, and that is the flaw.
+		// No guard bounds a value that was never set, and that is the flaw.
 		if family := cwe.FamilyOf(run.Findings[i].CWE[0]); isUnset &&
-			(family == cwe.FamilyBounds || family == cwe.FamilyInteger) {
+			(family == cwe.FamilyBounds || family == cwe.FamilyInteger || family == cwe.FamilyNull) {
 			continue
 		}
 		f := h.weigh(run, &run.Findings[i], edit)

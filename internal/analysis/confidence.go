@@ -3,7 +3,9 @@ package analysis
 import (
 	_ "embed" // the weights
 	"slices"
+	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/analysis/absint"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/ml/linear"
 )
@@ -71,6 +73,8 @@ func (f *Finding) Features() []linear.Feature {
 		case trait == alone:
 			add(trait, broad)
 			add(f.Rule+"/"+trait, broad)
+		case strings.HasPrefix(trait, absint.Doubt):
+			add(trait, broad)
 		case isAlone: // what a trait says in a project mostly has to do with the callers
 			add(alone+"/"+trait, 1)
 			add(alone+"/"+f.Rule+"/"+trait, crossed)

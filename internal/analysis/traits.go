@@ -96,6 +96,11 @@ func isRelease(t syntax.Token) bool {
 	return t.Kind == syntax.TokenName && model.IsReleaseName(t.Text)
 }
 
+// isKernelPath reports whether a token names a file whose text the kernel writes, and so never gets wrong.
+func isKernelPath(t syntax.Token) bool {
+	return t.Text[0] == '"' && (strings.Contains(t.Text, "/proc/") || strings.Contains(t.Text, "/sys/"))
+}
+
 func isLimit(t syntax.Token) bool {
 	return t.Text == "sizeof" || syntax.IsUpper(t.Text) && model.IsLimitName(t.Text)
 }
@@ -113,9 +118,9 @@ var excuses = []struct {
 	{"failure", word.NewVocabulary("failed cannot unable could couldn")},
 }
 
-func (c change) excuse() string {
+func excuseIn(tokens []syntax.Token) string {
 	var words []string
-	for _, t := range c.lost {
+	for _, t := range tokens {
 		if t.Text[0] == '"' || syntax.IsUpper(t.Text) {
 			words = append(words, strings.FieldsFunc(strings.ToLower(t.Text), func(r rune) bool {
 				return !unicode.IsLetter(r)
@@ -159,12 +164,15 @@ func (h *Host) traitsOf(f *Finding, c change, variant []syntax.Token) []string {
 	traits.add("far", distance > far)
 	traits.add("under-directive", isUnderDirective(variant[:f.At.First]))
 	traits.add("guessed", f.IsGuessed)
+	if excuse := excuseIn(variant[f.Branch.First:f.Branch.End]); excuse != "" {
+		traits = append(traits, "branch-says:"+excuse)
+	}
 	return traits
 }
 
 // traits says what the lost tokens were.
 func (c change) traits() (traits traitList) {
-	excuse := c.excuse()
+	excuse := excuseIn(c.lost)
 	traits.add("says:"+excuse, excuse != "")
 	traits.add("loses-errno", slices.ContainsFunc(c.lost, isErrno))
 	traits.add("loses-limit", slices.ContainsFunc(c.lost, isLimit))
@@ -195,12 +203,15 @@ func (h *Host) placeTraits() []string {
 		traits.add("static", d.Flags.Has(project.Static))
 		traits.add("callers:"+absint.Magnitude(int64(len(index.Callers(h.run.ID)))), true)
 		traits.add("public", d.Flags.Has(project.Public))
+		traits.add("under-main", len(index.Callers(h.run.ID)) > 0 &&
+			!slices.ContainsFunc(index.Callers(h.run.ID), func(id project.ID) bool { return !index.IsMain(id) }))
 		traits.add("callback", d.Flags.Has(project.Indirect))
 	}
 	traits.add(alone, h.IsAlone())
 	stem := strings.TrimSuffix(path.Base(h.place.File), ".c")
 	traits.add("stands-in", model.Of(h.place.Name) != nil || model.Of(stem) != nil)
 	traits.add("in-extras", slices.ContainsFunc(strings.Split(path.Dir(h.place.File), "/"), extras.In))
+	traits.add("reads-kernel", slices.ContainsFunc(h.tokens, isKernelPath))
 	traits.add("in-reader", readers.In(h.place.Name))
 	traits.add("conditional-code", h.place.IsConditional)
 	h.ownTraits = traits
@@ -223,15 +234,16 @@ func isUnderDirective(tokens []syntax.Token) bool {
 // companyOf says what else an edit has broken. Many like faults bear a finding out; one of another kind may come first.
 func companyOf(f *absint.Finding, all []absint.Finding) []string {
 	var places []ir.Span
-	var traits []string
+	var traits traitList
 	for i := range all {
 		if family := cwe.FamilyOf(all[i].CWE[0]); family != cwe.FamilyOf(f.CWE[0]) {
-			if other := "also:" + string(family); !slices.Contains(traits, other) {
-				traits = append(traits, other)
-			}
+			traits = append(traits, "also:"+string(family))
+			// The program stops at the first bad pointer.
+			traits.add(absint.Doubt+"not-first", family == cwe.FamilyNull && all[i].Precedes(f))
 		} else if !slices.Contains(places, all[i].At) {
 			places = append(places, all[i].At)
 		}
 	}
-	return append(traits, "faults:"+absint.Magnitude(int64(len(places))))
+	slices.Sort(traits)
+	return append(slices.Compact(traits), "faults:"+absint.Magnitude(int64(len(places))))
 }

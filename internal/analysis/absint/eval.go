@@ -92,6 +92,8 @@ func describeField(like *Symbol, e *ir.Expr, f *ctype.Field) {
 	}
 	if f.Shared {
 		like.Flags |= Shared
+	} else if f != &f.Owner.Fields[len(f.Owner.Fields)-1] {
+		like.Flags |= Followed
 	}
 	if f.Type.Kind == ctype.Array && f.Type.Elem.IsByte() {
 		like.Flags |= ToBytes

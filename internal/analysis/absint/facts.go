@@ -385,6 +385,9 @@ func (s *State) assumeZero(v Value, why Edge) bool {
 }
 
 func (s *State) assumeNonZero(v Value, why Edge) bool {
+	if own := &s.symbols[v.Form]; own.Op == ir.And && v.K == 0 && !s.assumeNonZero(own.A, why) { // a bit of it is set
+		return false
+	}
 	lo, hi := s.Range(v)
 	switch {
 	case lo > 0 || hi < 0:

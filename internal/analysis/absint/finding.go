@@ -36,6 +36,8 @@ type Finding struct {
 	Traits []string
 	// BadEdge is the edge of a guard that the flaw needs: in the original if Warrant is set, and else in the variant.
 	BadEdge Edge
+	// Branch is the variant's error branch that the flaw needs, from its condition on, if no warrant is lost.
+	Branch ir.Span
 	// Cause is what can bring the bad case about, and Trail how that gets here. They are set if Trigger is input.
 	Cause facts.Cause
 	Trail []facts.Step
@@ -45,11 +47,24 @@ type Finding struct {
 	reach *Reach
 }
 
+// Doubt starts the name of a trait that is a known way for a label to be false. The fit trusts it on few examples.
+const Doubt = "doubt:"
+
 // Add gives the finding a trait, if it holds.
 func (f *Finding) Add(trait string, holds bool) {
 	if holds {
 		f.Traits = append(f.Traits, trait)
 	}
+}
+
+// Precedes reports whether a finding may come before another on one path.
+func (f *Finding) Precedes(other *Finding) bool {
+	for d := other.state.trail; d != nil; d = d.earlier {
+		if d == f.state.trail {
+			return f.At.End <= other.At.End
+		}
+	}
+	return f.state.trail == nil && f.At.End <= other.At.End
 }
 
 // stepsAfterFinding is how long a run goes on after its first finding, to see if a worse or more ordinary one follows.
@@ -94,6 +109,7 @@ func (r *Run) Report(f Finding) {
 		if s.Cause != Ordinary {
 			f.Traits = append(f.Traits, "after:"+r.Origin(r.guards[s.CauseEdge.Guard()].tested()))
 		}
+		r.describeBranch(&f)
 	}
 	if f.Subject.Form != 0 {
 		f.Traits = append(f.Traits, "origin:"+r.Origin(f.Subject))
@@ -209,6 +225,9 @@ func (r *Run) KeepsInOrder(span ir.Span) bool {
 	kept := slices.DeleteFunc(slices.Clone(r.Source.Origins), func(origin int32) bool { return origin < 0 })
 	return r.keeps(span) && slices.IsSorted(kept)
 }
+
+// Reorders reports whether a variant has some of the original's tokens, and has moved something.
+func (r *Run) Reorders(span ir.Span) bool { return r.keeps(span) && !r.KeepsInOrder(span) }
 
 // sources sorts functions by what their names say they return.
 var sources = []struct {

@@ -72,7 +72,9 @@ func (r *Run) result(c *Call, text Value) Value {
 	case model.Block, model.Zeroed, model.Filled, model.Handle, model.Descriptor:
 		return r.acquire(c, like)
 	case model.Found:
-		like.Lo, like.Flags = 0, like.Flags|Nullable
+		if like.Lo = 1; !m.Traits.Has(model.NoFail) || r.passesNull(c) {
+			like.Lo, like.Flags = 0, like.Flags|Nullable
+		}
 	case model.Valid:
 		like.Lo = 1
 	case model.Length:
@@ -185,14 +187,8 @@ func (r *Run) WasCleared(block Form) bool {
 // describeFailure says what a function that acquires something gives when it cannot.
 func (r *Run) describeFailure(c *Call, like *Symbol, isSure bool) {
 	m := c.Model
-	// g_strdup gives null for null.
-	passesNull := false
-	if source := strings.IndexAny(m.Roles, "str"); isSure && source >= 0 && m.AllowsNull(source) {
-		isSet, _ := r.State.IsNonZero(Value{Form: r.Base(c.Values[source])})
-		passesNull = !isSet
-	}
 	switch {
-	case passesNull:
+	case isSure && r.passesNull(c):
 		like.Lo, like.Flags = 0, like.Flags|Nullable
 		return
 	case m.Result == model.Descriptor:
@@ -204,6 +200,16 @@ func (r *Run) describeFailure(c *Call, like *Symbol, isSure bool) {
 		like.Lo, like.Flags = 0, like.Flags|Nullable
 	}
 	like.Flags |= Fallible
+}
+
+// passesNull reports whether a call may be given a null string, for which g_strdup and strsep give null.
+func (r *Run) passesNull(c *Call) bool {
+	source := strings.IndexAny(c.Model.Roles, "str")
+	if source < 0 || !c.Model.AllowsNull(source) {
+		return false
+	}
+	isSet, _ := r.State.IsNonZero(Value{Form: r.Base(c.Values[source])})
+	return !isSet
 }
 
 // constantBits returns the bits that a chain of "|" with constants is known to set.

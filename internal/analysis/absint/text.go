@@ -130,7 +130,7 @@ func (r *Run) writeArgument(c *Call, place int, size, text, result Value) {
 	size = a.Size
 	change := clobber{object: base.Form, site: r.site(c.Site), fields: everyField}
 	earlier := s.clobberOf(base.Form)
-	wasZeroed := earlier != nil && earlier.isZero || s.Mark(Terminated, base) != nil
+	wasZeroed := earlier != nil && earlier.isZero || s.Mark(Terminated, base) != nil || own.Kind == Global
 	room, _ := s.Lower(s.Sub(s.Add(base, own.B), s.Add(target, size)))
 	spare, _ := s.Upper(s.Sub(own.B, size))
 	change.isWhole = target == base && (!own.Flags.Has(HasExtent) || spare <= 0) && !m.Traits.Has(model.Terminates)

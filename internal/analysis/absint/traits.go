@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
+	"github.com/flawgraft/flawgraft/internal/analysis/model"
 )
 
 // Magnitude names the size of a number, as a trait does: 0, 1, 4, 16, 256, 65536 or huge, each for all up to it.
@@ -33,6 +35,32 @@ func (r *Run) appendPath(traits []string) []string {
 		traits = append(traits, "in-loop")
 	}
 	return traits
+}
+
+// describeBranch says what kind of error branch a finding lies behind. Many are there only to be safe.
+//
+//	if (written != length) // it was measured just above
+//		goto fail;
+func (r *Run) describeBranch(f *Finding) {
+	id := f.BadEdge.Guard()
+	if id == 0 {
+		return
+	}
+	guard, c := &r.Function.Guards[id], r.guards[id].comparison
+	if end := max(guard.Exit.End, guard.End); int(end) <= len(r.Source.Tokens) {
+		f.Branch = ir.Span{First: guard.First, End: end}
+	}
+	f.Traits = append(f.Traits, "branch-"+c.shape(r.Table, f.BadEdge > 0))
+	f.Add("branch-complains", guard.Complains)
+	f.Add("branch-on-pointer", r.Flags(c.tested()).Has(IsPointer))
+	if kind := r.sourceKind(c.tested()); kind != "" {
+		f.Traits = append(f.Traits, "branch-on:"+kind)
+	}
+	if tested := r.Symbol(c.tested().Form); tested.Kind == Result {
+		f.Add("branch-on-library", model.Of(tested.Name) != nil)
+		f.Add("branch-on-unknown", tested.Flags.Has(Guessed))
+		f.Add("branch-on-printing", strings.Contains(tested.Name, "printf") || strings.Contains(tested.Name, "strl"))
+	}
 }
 
 // shape names what a comparison keeps away, given whether it holds in the bad case.

@@ -168,6 +168,9 @@ func (x *Index) IsLibrary(file int32) bool {
 // HasMain reports whether a file's part of the project makes a program.
 func (x *Index) HasMain(file int32) bool { return x.files[file].part.hasMain }
 
+// IsMain reports whether a definition is where a program starts.
+func (x *Index) IsMain(id ID) bool { return x.definitions[id].key == mainKey }
+
 // IsTiny reports whether the project is one file, or has only a few functions outside its tests.
 func (x *Index) IsTiny() bool {
 	const fewFunctions = 100

@@ -82,3 +82,22 @@ func TestAFunctionKeepsItsWork(t *testing.T) {
 		}
 	}
 }
+
+func TestEditsThatGiveNoSuchFlawAreNotTried(t *testing.T) {
+	for _, c := range []struct {
+		name, text, variant string
+		isWanted            bool
+	}{
+		{"a scan of rows", `int find(struct row *rows, char *key) { struct row *r;
+			for (r = rows; r->name; r++) if (!strcmp(r->name, key)) return 1; return 0; }`, "; r; r++", false},
+		{"a clamp", `void put(char *from, int n) { char to[8]; if (n >= 7) n = 7; memcpy(to, from, n); to[n] = 0;
+			puts(to); }`, "n > 7", false},
+		{"a limit", `void put(char *from, int n) { char to[8]; if (n >= 8) n = 7; memcpy(to, from, n); to[n] = 0;
+			puts(to); }`, "n > 8", true},
+	} {
+		texts, _ := variants(t, choose.Request{Limit: 30, MinConfidence: new(0.0), Triggers: schema.Triggers}, c.text)
+		if got := strings.Contains(strings.Join(texts, "\n"), c.variant); got != c.isWanted {
+			t.Errorf("%s: a variant has %q: %v", c.name, c.variant, got)
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/cwe"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
+	"github.com/flawgraft/flawgraft/internal/mutate/operator"
 )
 
 type node = syntax.Node
@@ -39,6 +40,10 @@ func (s screen) admits(e *edit.Edit) bool {
 	default:
 	}
 	switch {
+	case e.Operator == operator.EndlessScan.Name:
+		return false // such a scan mostly finds its row, or else stops at the null name in the last
+	case e.Kind == edit.Rewrite && s.keepsClamp(e):
+		return false
 	case e.Operator != "" && e.Kind > edit.Rewrite:
 		return slices.ContainsFunc(e.Ops, func(op edit.Op) bool {
 			return s.relies(syntax.Span{First: op.At.First, End: max(op.At.End, op.At.First+1)})
@@ -61,6 +66,20 @@ func (s screen) admits(e *edit.Edit) bool {
 		return s.isRejection(n.Children[1])
 	}
 	return true
+}
+
+// keepsClamp reports whether an edit only makes the test of a clamp strict or lax, which changes nothing.
+//
+//	if (need >= room)
+//		need = room;
+func (s screen) keepsClamp(e *edit.Edit) bool {
+	n := e.Node
+	statement := n.Outer().Parent
+	if e.Template == nil || statement.Kind != syntax.If || n.Outer().Role != syntax.RoleCond || !s.isClamp(statement) {
+		return false
+	}
+	limit := statement.Children[1].Statements()[0].Children[0].Children[1]
+	return slices.ContainsFunc(n.Bare().Children, func(side *node) bool { return s.Same(side.Span, limit.Span) })
 }
 
 func (s screen) admitsDeletion(removed []*node) bool {
@@ -108,6 +127,9 @@ func (s screen) isRejection(branch *node) bool {
 		return false
 	}
 	last := statements[len(statements)-1]
+	if len(last.Children) > 2 && last.Kind == syntax.If && !s.isRejection(last.Children[1]) {
+		return false // a chain of cases, of which only the last gives up
+	}
 	if !idiom.Leaves(s.Function, last) && !s.host.Leaves(last.Span) {
 		return false
 	}

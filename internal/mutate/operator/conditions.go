@@ -173,7 +173,8 @@ func (m *mutator) callBefore(guard, pointer *node) *node {
 	return store.Children[1].Bare()
 }
 
-var endlessScan = &Operator{
+// EndlessScan is known by name to those who choose among edits.
+var EndlessScan = &Operator{
 	Name: "endless-scan",
 	Doc:  "A loop tests the pointer that it steps, and not the terminator that the pointer comes to.",
 	at:   syntax.For,

@@ -30,7 +30,7 @@ type Operator struct {
 
 // All lists the operators.
 var All = []*Operator{
-	andForOr, orForAnd, equalityForBound, wrappingGuard, lowerMinimum, wrongBound, wrongPointerTested, endlessScan,
+	andForOr, orForAnd, equalityForBound, wrappingGuard, lowerMinimum, wrongBound, wrongPointerTested, EndlessScan,
 	lateTest, lateGuard, earlyInitialiser,
 	narrowerType, unsignedResult,
 	directReturn, wrongLabel, extraRelease, copiedCleanUp, sharedExit, earlyFree, reallocInPlace, unsafeLoop,

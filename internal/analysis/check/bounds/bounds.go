@@ -118,7 +118,8 @@ func checkExtent(r *absint.Run, a *absint.Access, o absint.Obligation, end, limi
 		return true
 	}
 	if least, _ := s.Lower(over); least > 0 {
-		if r.Violated(o) {
+		// A system call reads no more of an option than its type has.
+		if r.Violated(o) && (!a.IsTolerant || a.IsWrite || a.IsSent || a.IsGuessed) {
 			reportOverrun(r, a, overrun{end: end, limit: limit, most: most, isCertain: true}, r.Original.WarrantOf(o))
 		}
 		return true
@@ -182,7 +183,7 @@ func compareLimits(r *absint.Run, a *absint.Access, end absint.Value, warrant *a
 	}
 	if slices.ContainsFunc(own.Limits, func(mine absint.Value) bool {
 		return !isWeaker(mine)
-	}) || hasRoom(r, a, worst) || isInDoubt(r, a, end) ||
+	}) || hasRoom(r, a, worst) || isVector(r, a) || isInDoubt(r, a, end) ||
 		end.Form == a.Base && s.Vetting(absint.Value{Form: a.Base}) != nil {
 		return
 	}

@@ -3,6 +3,8 @@ package bounds
 import (
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
 	"github.com/flawgraft/flawgraft/internal/analysis/facts"
+	"github.com/flawgraft/flawgraft/internal/analysis/word"
+	"github.com/flawgraft/flawgraft/internal/c/ctype"
 )
 
 // spareOf returns what the project says of a buffer's size less a length, in bytes or in elements, or nil.
@@ -37,9 +39,6 @@ func hasRoom(r *absint.Run, a *absint.Access, o overrun) bool {
 	if most, _ := r.State.Upper(r.Sub(o.end, absint.Value{Form: a.Base})); most <= roomOf(r, a) {
 		return true
 	}
-	if r.Symbol(a.Base).Name == "argv" && o.most <= a.Element { // it ends in a null pointer, which argc does not count
-		return true
-	}
 	for _, term := range r.Terms(o.limit.Form) {
 		if spare := spareOf(r, a, term.Symbol); spare != nil {
 			if least, _ := spare.Range.Ends(); o.most <= least-o.limit.K {
@@ -48,6 +47,21 @@ func hasRoom(r *absint.Run, a *absint.Access, o overrun) bool {
 		}
 	}
 	return false
+}
+
+var vectorNames = word.NewVocabulary("argv argp nargv xargv pargv rargv pathv envp")
+
+// isVector reports whether a buffer ends in a null pointer that its count leaves out. A read that goes on meets that
+// first, which is no overrun.
+//
+//	for (i = 1; i <= argc; i++)
+//		puts(argv[i]);
+func isVector(r *absint.Run, a *absint.Access) bool {
+	buffer := r.Symbol(a.Base)
+	if buffer.Kind == absint.Loaded {
+		buffer = r.Symbol(buffer.A.Form)
+	}
+	return !a.IsWrite && a.Element == ctype.WordBytes && vectorNames.In(buffer.Name)
 }
 
 // limitTraits says how far the project bears a limit out.

@@ -14,6 +14,12 @@ type overrun struct {
 	isCertain  bool
 }
 
+// withinRecord is for a read that only gets to a neighbouring field.
+//
+//	for (i = 0; i <= 10; i++)
+//		sum += record->labels[i];
+const withinRecord = absint.Doubt + "within-record"
+
 func weaknessOf(a *absint.Access) int {
 	if a.IsWrite {
 		return 787
@@ -69,9 +75,8 @@ func reportOverrun(r *absint.Run, a *absint.Access, o overrun, warrant *absint.W
 	if isGuarded {
 		f.Traits = append(f.Traits, "slack:"+absint.Magnitude(warrant.Slack/max(a.Element, 1)))
 	}
-	if a.IsCopy {
-		f.Traits = append(f.Traits, "copy")
-	}
+	f.Add("copy", a.IsCopy)
+	f.Add(withinRecord, !a.IsWrite && o.most <= max(a.Element, 1) && r.Symbol(a.Base).Flags.Has(absint.Followed))
 	if most, hasText := r.WithLongestTexts(f.Subject); hasText && most <= 0 {
 		f.Traits = append(f.Traits, "text-fits")
 	} else if hasText {
@@ -130,6 +135,7 @@ func reportWrap(r *absint.Run, a *absint.Access, warrant *absint.Warrant, wraps 
 func reportUnderrun(r *absint.Run, a *absint.Access, offset absint.Value, warrant *absint.Warrant) {
 	f := finding(r, a, "lower-bound", warrant)
 	f.Subject, f.Bad, f.Words = offset, absint.Negative, underrunWords(*a)
+	f.Add(withinRecord, !a.IsWrite && r.Symbol(a.Base).Kind == absint.Member && r.Symbol(a.Base).Index > 0)
 	if r.Symbol(a.Base).Flags.Has(absint.HasExtent) {
 		f.Traits = append(f.Traits, "limit:"+declared)
 	}

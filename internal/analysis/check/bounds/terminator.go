@@ -39,6 +39,9 @@ func useString(r *absint.Run, at ir.Place, buffer absint.Value, via *absint.Via,
 	}
 	// Only strncpy writes a terminator as long as its source is short.
 	if name := r.Source.Tokens[m.Span.First].Text; model.Guess(name, len("wtn")).Place(model.Prefix) >= 0 {
+		if r.Reorders(warrant.Span) {
+			return // a terminator that is stored before the copy mostly lies beyond it, and stays
+		}
 		f.Trigger = schema.TriggerInput
 	}
 	if isGuessed {
@@ -87,7 +90,7 @@ func checkBlock(r *absint.Run, at ir.Place, block absint.Value, pointer *ctype.T
 	isWhole := isArray && !own.B.IsConstant() || own.B.IsConstant() && own.B.K >= size
 	m := r.State.Mark(absint.Acquired, block)
 	switch {
-	case size <= 1 || m == nil:
+	case size <= 1 || m == nil || own.B == (absint.Value{}):
 	case isWhole:
 		r.Holds(o, absint.Warrant{})
 		r.Rely(m.Span, absint.OnSuccess)

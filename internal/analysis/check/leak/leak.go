@@ -69,6 +69,8 @@ func check(r *absint.Run, e *absint.Exit, released absint.Mark) {
 		return
 	}
 	f := absint.Finding{Rule: "leak", CWE: []int{401}, At: e.Span, Subject: v, IsGuessed: released.Guessed}
+	// An edit that neither takes the release away nor adds a way past it has mostly just made two paths look alike.
+	f.Add(absint.Doubt+"release-kept", r.KeepsInOrder(released.Span) && !slices.Contains(r.Source.Origins, -1))
 	if released.IsHandle || released.Kind == absint.Dropped {
 		f.CWE = []int{772}
 	}
@@ -82,13 +84,13 @@ func check(r *absint.Run, e *absint.Exit, released absint.Mark) {
 	case acquired != nil:
 		acquired = new(*acquired)
 		if acquired.Escaped {
-			f.Traits = []string{"stored"}
+			f.Traits = append(f.Traits, "stored")
 			f.IsAssumed = true
 		}
 	case !isAbandoned(r, e, v):
 		return
 	default:
-		f.Traits = []string{"not-acquired-here"}
+		f.Traits = append(f.Traits, "not-acquired-here")
 		f.IsAssumed = true
 	}
 	f.Words = words(released, acquired)

@@ -8,6 +8,9 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
+	"github.com/flawgraft/flawgraft/internal/analysis/model"
+	"github.com/flawgraft/flawgraft/internal/analysis/word"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
@@ -70,7 +73,7 @@ func store(r *absint.Run, s *absint.Store) {
 	o := absint.Obligation{Property: protected, Site: s.Site}
 	held := slices.IndexFunc(r.State.Marks, func(m absint.Mark) bool { return m.Kind == absint.Locked })
 	if held >= 0 {
-		if m := r.State.Marks[held]; isShared(r, s.Address, m.Subject) {
+		if m := r.State.Marks[held]; !m.Maybe && isShared(r, s.Address, m.Subject) {
 			r.Holds(o, absint.Warrant{Span: m.Span})
 			r.Rely(m.Span, absint.OnGuard)
 		}
@@ -87,8 +90,22 @@ func store(r *absint.Run, s *absint.Store) {
 	if y := s.Instr.Y; y != nil && y.Op == ir.Convert && y.X.X == s.Instr.X || y != nil && y.X == s.Instr.X {
 		f.Traits = []string{"update"}
 	}
+	f.Add(absint.Doubt+"lock-in-passing", !namesLock(r.Original, warrant.Span))
 	r.Report(f)
 }
+
+// namesLock reports whether the call that takes a lock is there for that. Another may only seem to keep one.
+//
+//	log_line("starting"); // its summary has lost track of the log's own mutex
+//	job->state = PENDING;
+func namesLock(r *absint.Run, call ir.Span) bool {
+	return slices.ContainsFunc(r.Source.Tokens[call.First:call.End], func(t syntax.Token) bool {
+		own := model.Of(t.Text)
+		return t.Kind == syntax.TokenName && (own != nil && own.Place(model.Locked) >= 0 || lockNames.In(t.Text))
+	})
+}
+
+var lockNames = word.NewVocabulary("lock locks rdlock wrlock trylock spinlock mutex sem rwsem down enter acquire")
 
 // isShared reports whether an address is in a global or in a field, as opposed to a caller's variable.
 func isShared(r *absint.Run, address, lock absint.Value) bool {

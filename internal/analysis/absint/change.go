@@ -65,6 +65,9 @@ func (w *Writer) isIntact(g *ir.Guard) bool {
 
 // Credited returns the original's guard that a finding with a warrant is for want of.
 func (w *Writer) Credited() *ir.Guard {
+	if w.Finding.Warrant == nil { // the block is too small whatever the guards say
+		return w.Original.Guard(Support{})
+	}
 	lost, guards := w.LostGuard(w.Finding.Warrant), w.Original.Function.Guards
 	condition := w.InOriginal().Statement(lost.Span)
 	for i := 0; i < len(guards) && w.isIntact(lost); i++ {

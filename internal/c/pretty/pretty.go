@@ -9,9 +9,14 @@ import (
 
 // Uniform lays code out for people to read, from its tokens alone. No comment, blank line or habit of spacing is
 // left to tell where it came from. It takes any text.
-func Uniform(code string) string {
-	tokens := syntax.WithoutEarlierEnd(syntax.Tokenize(code))
-	p := printer{blocks: []block{{}}}
+func Uniform(code string) string { return Tokens(syntax.Tokenize(code)) }
+
+// Tokens is [Uniform] for code whose tokens are at hand.
+func Tokens(tokens []syntax.Token) string {
+	const usualBytes = 6
+	tokens = syntax.WithoutEarlierEnd(tokens)
+	p := printer{blocks: make([]block, 1, 8)}
+	p.out.Grow(usualBytes * len(tokens))
 	for len(tokens) > 0 {
 		end := 1
 		for end < len(tokens) && tokens[end].InDirective == tokens[0].InDirective && !tokens[end].StartsDirective {
@@ -38,11 +43,30 @@ type printer struct {
 	blocks []block
 	// indent is that of the statement being written, and line its tokens so far.
 	indent int
-	line   []syntax.Token
+	line   line
 	// brackets counts those that are open in the statement, the braces of an initialiser among them.
 	brackets int
 	// tight is set if the next token follows without a space, and broken if it starts a line of the same statement.
 	tight, broken bool
+}
+
+// line is what the layout needs of a statement's tokens.
+type line struct {
+	length int
+	first  string
+	// head has the first two after any "}" and "else".
+	head [2]syntax.Token
+}
+
+func (l *line) add(t syntax.Token) {
+	if l.length++; l.length == 1 {
+		l.first = t.Text
+	}
+	if l.head[0].Text == "" || l.head[0].IsOneOf("}", "else") {
+		l.head[0] = t
+	} else if l.head[1].Text == "" {
+		l.head[1] = t
+	}
 }
 
 type block struct {
@@ -63,7 +87,7 @@ func (p *printer) startLine(indent int) {
 	if p.out.Len() > 0 {
 		p.out.WriteByte('\n')
 	}
-	p.out.WriteString(strings.Repeat("    ", min(max(indent, 0), maxIndent)))
+	p.out.WriteString(strings.Repeat(" ", 4*min(max(indent, 0), maxIndent)))
 }
 
 func (p *printer) directive() {
@@ -82,7 +106,7 @@ func (p *printer) directive() {
 		}
 		p.out.WriteString(t.Text)
 	}
-	p.broken = len(p.line) > 0
+	p.broken = p.line.length > 0
 }
 
 func (p *printer) token() {
@@ -92,9 +116,9 @@ func (p *printer) token() {
 	switch {
 	case t.Text == "}" && p.brackets == 0 && len(p.blocks) > 1:
 		closed, p.blocks = *inner, p.blocks[:len(p.blocks)-1]
-		p.indent, p.line, inner = closed.indent-1, nil, &p.blocks[len(p.blocks)-1]
+		p.indent, p.line, inner = closed.indent-1, line{}, &p.blocks[len(p.blocks)-1]
 	case t.Text == "{" && !isData && len(p.blocks) == 1:
-		p.line = nil
+		p.line = line{}
 	case t.Text == "else" && len(inner.ifs) > 0:
 		p.indent, inner.ifs = inner.ifs[len(inner.ifs)-1], inner.ifs[:len(inner.ifs)-1]
 	case t.Text == "if":
@@ -102,7 +126,7 @@ func (p *printer) token() {
 	}
 	p.write(t)
 	endStatement := func() {
-		p.line, p.indent = nil, inner.indent
+		p.line, p.indent = line{}, inner.indent
 		if next.Text != "else" {
 			inner.ifs = nil
 		}
@@ -111,39 +135,35 @@ func (p *printer) token() {
 	case t.IsOneOf("(", "["), t.Text == "{" && isData:
 		p.brackets++
 	case t.Text == "{":
-		p.indent, p.line = p.indent+1, nil
+		p.indent, p.line = p.indent+1, line{}
 		p.blocks = append(p.blocks, block{indent: p.indent, isDo: p.near(-1).Text == "do"})
 	case t.IsOneOf(")", "]", "}") && p.brackets > 0:
 		p.brackets--
 		if p.brackets == 0 && t.Text == ")" && p.endsHead() && !next.IsOneOf("{", ";") {
-			p.indent, p.line = p.indent+1, nil
+			p.indent, p.line = p.indent+1, line{}
 		}
-	case t.Text == ";" && p.brackets > 0 && p.line[0].Text != "for":
+	case t.Text == ";" && p.brackets > 0 && p.line.first != "for":
 		p.broken = true // a statement expression, or a bracket that was never closed
 	case p.brackets > 0:
 	case t.Text == "}" && (next.IsOneOf("else", ";") || closed.isDo):
-	case t.IsOneOf(";", "}"), t.Text == ":" && (len(p.line) == 2 || p.line[0].Text == "case"):
+	case t.IsOneOf(";", "}"), t.Text == ":" && (p.line.length == 2 || p.line.first == "case"):
 		endStatement()
 	case t.Text == "do" && next.Text != "{", t.Text == "else" && !next.IsOneOf("{", "if"):
-		p.indent, p.line = p.indent+1, nil
+		p.indent, p.line = p.indent+1, line{}
 	}
 }
 
 // endsHead reports whether the parenthesis just closed is followed by a statement, as after "if" or a loop's macro.
 func (p *printer) endsHead() bool {
-	line := p.line
-	for len(line) > 1 && line[0].IsOneOf("}", "else") {
-		line = line[1:]
-	}
-	isCall := len(line) > 1 && line[0].Kind == syntax.TokenName && line[1].Text == "("
-	return line[0].IsOneOf("if", "for", "while", "switch") || isCall && len(p.blocks) > 1 && p.near(1).IsWord()
+	isCall := p.line.head[0].Kind == syntax.TokenName && p.line.head[1].Text == "("
+	return p.line.head[0].IsOneOf("if", "for", "while", "switch") || isCall && len(p.blocks) > 1 && p.near(1).IsWord()
 }
 
 func (p *printer) write(t syntax.Token) {
 	switch previous := p.near(-1); {
-	case len(p.line) == 0 && (t.Text == "case" || t.IsWord() && p.near(1).Text == ":"):
+	case p.line.length == 0 && (t.Text == "case" || t.IsWord() && p.near(1).Text == ":"):
 		p.startLine(p.indent - 1)
-	case len(p.line) == 0:
+	case p.line.length == 0:
 		p.startLine(p.indent)
 	case p.broken, previous.IsOpenLiteral():
 		p.startLine(p.indent + 1)
@@ -153,7 +173,7 @@ func (p *printer) write(t syntax.Token) {
 	}
 	p.out.WriteString(t.Text)
 	p.tight, p.broken = t.IsOneOf("(", "[", ".", "->", "!", "~") || p.isPrefix(), false
-	p.line = append(p.line, t)
+	p.line.add(t)
 }
 
 // clings reports whether the token follows the one before without a space.
@@ -167,7 +187,7 @@ func (p *printer) clings() bool {
 	case "(":
 		return p.followsOperand() || previous.Text == "sizeof"
 	case ":":
-		return len(p.line) == 1 || p.line[0].Text == "case"
+		return p.line.length == 1 || p.line.first == "case"
 	}
 	return false
 }
@@ -175,7 +195,7 @@ func (p *printer) clings() bool {
 func (p *printer) followsOperand() bool {
 	previous, before := p.near(-1), p.near(-2)
 	isCast := previous.Text == ")" && (before.Text == "*" || before.IsTypeKeyword() && p.near(-4).Text != "sizeof")
-	return len(p.line) > 0 && !isCast &&
+	return p.line.length > 0 && !isCast &&
 		(previous.IsOneOf(")", "]") || previous.IsOneOf("++", "--") && !p.tight || previous.Kind != syntax.TokenPunct &&
 			previous.Kind != syntax.TokenKeyword)
 }
@@ -184,7 +204,7 @@ func (p *printer) followsOperand() bool {
 func (p *printer) isPrefix() bool {
 	t, previous := p.near(0), p.near(-1)
 	if t.Text == "*" && previous.Kind == syntax.TokenName {
-		return len(p.line) == 1 || len(p.blocks) == 1 || p.near(-2).IsTypeKeyword() ||
+		return p.line.length == 1 || len(p.blocks) == 1 || p.near(-2).IsTypeKeyword() ||
 			strings.HasSuffix(previous.Text, "_t") || p.near(1).IsOneOf(")", "*")
 	}
 	return t.IsOneOf("*", "&", "-", "+", "++", "--") && !p.followsOperand()

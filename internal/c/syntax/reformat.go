@@ -56,6 +56,8 @@ func WithoutEarlierEnd(tokens []Token) []Token {
 func (t Token) IsOpenLiteral() bool {
 	if t.Kind != TokenString && t.Kind != TokenChar {
 		return false
+	} else if last := len(t.Text) - 1; last > 0 && t.Text[last] == t.Text[0] && t.Text[last-1] != '\\' {
+		return false // as nearly all are, which saves the lexer
 	}
 	return len(Tokenize(t.Text+" ;")) == 1
 }

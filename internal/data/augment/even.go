@@ -51,7 +51,8 @@ func loosened(v Variants[Version], seed uint64) Variants[Version] {
 func (e *evener) even(v *Variants[Version], pair *disguise.Pair) error {
 	balancer := e.balancer
 	flawed, safe := balancer.Write(pair)
-	gaps := tokenGaps(flawed.Code, safe.Code)
+	tokens := syntax.Tokenize(flawed.Code)
+	gaps := tokenGaps(tokens, syntax.Tokenize(safe.Code))
 	for token, gap := range gaps {
 		if gap*e.lead[token] >= e.limit {
 			return errTelling
@@ -63,9 +64,7 @@ func (e *evener) even(v *Variants[Version], pair *disguise.Pair) error {
 	}
 	r := *v.Vulnerable.Value.Record
 	r.Vulnerable, r.Fixed, r.FlawLines = flawed.Code, safe.Code, flawed.Follow(r.FlawLines...)
-	v.Vulnerable = &Item[Version]{
-		versionOf(&r, flawed.Code, schema.LabelVulnerable), syntax.Fingerprint(syntax.Tokenize(flawed.Code)),
-	}
+	v.Vulnerable = &Item[Version]{versionOf(&r, flawed.Code, schema.LabelVulnerable), syntax.Fingerprint(tokens)}
 	// The partner is known by its text, and so is added even if the base has its tokens: or the layout would tell.
 	partner := &Item[Version]{versionOf(&r, safe.Code, schema.LabelNormal), xxhash.Sum64String(safe.Code)}
 	if pair.UsesDecoy {
@@ -77,13 +76,13 @@ func (e *evener) even(v *Variants[Version], pair *disguise.Pair) error {
 }
 
 // tokenGaps has 1 for each token that only the flawed side has, and -1 for each that only the safe side has.
-func tokenGaps(flawed, safe string) map[uint32]int {
+func tokenGaps(flawed, safe []syntax.Token) map[uint32]int {
 	gaps := map[uint32]int{}
-	for _, t := range syntax.Tokenize(flawed) {
+	for _, t := range flawed {
 		gaps[t.Hash] = 1
 	}
 	var shared []uint32
-	for _, t := range syntax.Tokenize(safe) {
+	for _, t := range safe {
 		if gaps[t.Hash] == 1 {
 			shared = append(shared, t.Hash)
 		} else {

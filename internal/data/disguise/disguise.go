@@ -8,6 +8,7 @@
 package disguise
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -52,13 +53,20 @@ type version struct {
 	code string
 	// Editable is nil if the pair does not parse.
 	*perturb.Editable
-	draws []draw
+	choices []choice
+	draws   []draw
 }
 
-// draw is a choice of rewrites, and the traits that it is expected to give.
-type draw struct {
+// choice is a rewrite or a habit, and what it is expected to add to the traits.
+type choice struct {
 	rewrites []perturb.Rewrite
 	traits   traits
+}
+
+// draw is the places of as many choices as its traits count, and the traits that they are expected to give.
+type draw struct {
+	chosen [mostChoices]uint8
+	traits traits
 }
 
 // Verbatim describes a version that is written as it is.
@@ -92,12 +100,15 @@ func Prepare(in Input) *Pair {
 	for i, e := range editables {
 		v := &p.sides[i]
 		v.Editable = e
-		base, _ := measure(p.source, v.words(nil))
-		choices := choicesOf(e, quotes, p.random)
-		for at, c := range choices {
-			choices[at].traits = c.traits.plus(effectOf(e, c.rewrites), 1)
+		g := gauges.Get().(*gauge)
+		g.words = v.appendWords(g.words[:0], &draw{})
+		base, _ := measure(p.source, g.words)
+		gauges.Put(g)
+		v.choices = choicesOf(e, quotes, p.random)
+		for at := range v.choices {
+			v.choices[at].traits.add(new(effectOf(e, v.choices[at].rewrites)), 1)
 		}
-		v.draws = p.drawEdits(base, choices, in.Rename)
+		v.draws = p.drawEdits(&base, v.choices, in.Rename)
 	}
 	return p
 }
@@ -105,25 +116,30 @@ func Prepare(in Input) *Pair {
 // IsEditable is false for a pair that does not wholly parse, and gets only its layout.
 func (p *Pair) IsEditable() bool { return p.sides[0].Editable != nil }
 
-func (v *version) words(chosen []perturb.Rewrite) []perturb.Word {
+func (v *version) appendWords(words []perturb.Word, d *draw) []perturb.Word {
 	if v.Editable == nil {
-		return unedited(v.code)
+		return append(words, unedited(v.code)...)
 	}
-	return v.Words(syntax.Span{End: len(v.Tokens)}, chosen)
+	var chosen []perturb.Rewrite
+	for _, at := range d.chosen[:d.traits[edits]] {
+		chosen = append(chosen, v.choices[at].rewrites...)
+	}
+	return v.AppendWords(words, syntax.Span{End: len(v.Tokens)}, chosen)
 }
 
 // choicesOf lists what can be chosen for a version: some rewrites one by one, and each habit as a whole.
-func choicesOf(e *perturb.Editable, quotes [][]syntax.Token, random *rand.Rand) (choices []draw) {
+func choicesOf(e *perturb.Editable, quotes [][]syntax.Token, random *rand.Rand) (choices []choice) {
 	var kept [][]syntax.Span
 	for _, quote := range quotes {
 		if len(quote) > 1 { // a name may go anywhere
 			kept = append(kept, syntax.Occurrences(e.Tokens, quote))
 		}
 	}
+	choices = make([]choice, 0, min(len(e.Rewrites), mostSingles+int(perturb.StyleCount)/2))
 	offer := func(rewrites ...perturb.Rewrite) {
-		choice := draw{rewrites: rewrites}
-		choice.traits[edits], choice.traits[firstStyle+int(rewrites[0].Style)] = 1, 1
-		choices = append(choices, choice)
+		c := choice{rewrites: rewrites}
+		c.traits[edits], c.traits[firstStyle+int(rewrites[0].Style)] = 1, 1
+		choices = append(choices, c)
 	}
 	var habits [perturb.StyleCount][]perturb.Rewrite
 	var isBarred [perturb.StyleCount]bool
@@ -146,30 +162,36 @@ func choicesOf(e *perturb.Editable, quotes [][]syntax.Token, random *rand.Rand) 
 	return choices
 }
 
-// drawOne makes up to so many choices. A direction of 1 takes none that shortens, and -1 none that lengthens.
-func drawOne(base traits, choices []draw, wanted, direction int, random *rand.Rand) draw {
-	d := draw{traits: base}
-	for _, at := range random.Perm(len(choices)) {
+// fill makes up to so many choices. A direction of 1 takes none that shortens, and -1 none that lengthens.
+func (d *draw) fill(choices []choice, wanted, direction int, random *rand.Rand) {
+	var places [mostSingles + perturb.StyleCount]uint8
+	order := places[:len(choices)]
+	for i := range order {
+		order[i] = uint8(i)
+	}
+	random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+	for _, at := range order {
 		if c := &choices[at]; d.traits[edits] < wanted && c.traits[tokenCount]*direction >= 0 &&
 			!d.clashes(c.rewrites[0].Style) {
-			d.rewrites, d.traits = append(d.rewrites, c.rewrites...), d.traits.plus(c.traits, 1)
+			d.chosen[d.traits[edits]] = at
+			d.traits.add(&c.traits, 1)
 		}
 	}
-	return d
 }
 
 // drawEdits takes the effects of choices to add up, which is near enough: the result is measured again. A third of the
 // draws only lengthen and a third only shorten, since closing the gap that a lost check leaves takes all there is.
-func (p *Pair) drawEdits(base traits, choices []draw, mustDiffer bool) []draw {
+func (p *Pair) drawEdits(base *traits, choices []choice, mustDiffer bool) []draw {
 	all := make([]draw, draws)
 	for i := range all {
 		wanted := p.random.IntN(mostChoices + 1)
 		if mustDiffer {
 			wanted = max(wanted, 1)
 		}
-		all[i] = drawOne(base, choices, wanted, i%3-1, p.random)
+		all[i].traits = *base
+		all[i].fill(choices, wanted, i%3-1, p.random)
 	}
-	if differs := func(d draw) bool { return d.rewrites != nil }; mustDiffer && slices.ContainsFunc(all, differs) {
+	if differs := func(d draw) bool { return d.traits[edits] > 0 }; mustDiffer && slices.ContainsFunc(all, differs) {
 		all = slices.DeleteFunc(all, func(d draw) bool { return !differs(d) })
 	}
 	return all
@@ -193,17 +215,17 @@ func (b *Balancer) Write(p *Pair) (flawed, safe Side) {
 	for i, d := range b.choose(p) {
 		sides[i], measured[i] = p.write(i, d)
 	}
-	for t, gap := range measured[0].plus(measured[1], -1) {
-		b.lead[t] += max(min(gap, 1), -1)
+	for t := range b.lead {
+		b.lead[t] += cmp.Compare(measured[0][t], measured[1][t])
 	}
 	return sides[0], sides[1]
 }
 
 func (p *Pair) write(side int, d *draw) (Side, traits) {
-	words := p.sides[side].words(d.rewrites)
+	from, words := p.sides[side].code, p.sides[side].appendWords(nil, d)
 	t, code := measure(p.source, words)
 	copy(t[edits:], d.traits[edits:])
-	lines := sync.OnceValues(func() ([]int, []int) { return tokenLines(p.sides[side].code), tokenLines(code) })
+	lines := sync.OnceValues(func() ([]int, []int) { return tokenLines(from), tokenLines(code) })
 	return Side{Code: code, Tokens: t[tokenCount], Distance: t[distance], lines: lines, words: words}, t
 }
 
@@ -213,8 +235,8 @@ func Alone(code string, macros perturb.Macros, seed uint64) Side {
 	var d draw
 	if editables, err := perturb.NewEditables([2]string{code, code}, macros); err == nil {
 		random := rand.New(rand.NewPCG(seed, xxhash.Sum64String(code)))
-		p.sides[0].Editable = editables[0]
-		d = drawOne(traits{}, choicesOf(editables[0], nil, random), random.IntN(mostChoices+1), 0, random)
+		p.sides[0].Editable, p.sides[0].choices = editables[0], choicesOf(editables[0], nil, random)
+		d.fill(p.sides[0].choices, random.IntN(mostChoices+1), 0, random)
 	}
 	side, _ := p.write(0, &d)
 	return side
@@ -230,7 +252,9 @@ func (b *Balancer) choose(p *Pair) (best [2]*draw) {
 	// The use of a style on both sides cancels out, so its cost is each side's own.
 	var own [2][]float64
 	for i, sign := range []int{1, -1} {
-		for _, d := range p.sides[i].draws {
+		own[i] = make([]float64, 0, len(p.sides[i].draws))
+		for at := range p.sides[i].draws {
+			d := &p.sides[i].draws[at]
 			cost := editCost * float64(d.traits[edits])
 			for t := firstStyle; t < traitCount; t++ {
 				cost += float64(sign * b.lead[t] * min(d.traits[t], 1))

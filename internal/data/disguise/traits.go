@@ -1,8 +1,8 @@
 package disguise
 
 import (
-	"slices"
 	"strings"
+	"sync"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 
@@ -46,11 +46,10 @@ var weights = [firstStyle]float64{
 	lost: 1, gained: 1, distance: 1, namedDistance: 1, byteDistance: 1, edits: 1,
 }
 
-func (t traits) plus(other traits, times int) traits {
+func (t *traits) add(other *traits, times int) {
 	for i := range t {
 		t[i] += times * other[i]
 	}
-	return t
 }
 
 func unedited(code string) (words []perturb.Word) {
@@ -60,31 +59,23 @@ func unedited(code string) (words []perturb.Word) {
 	return words
 }
 
-// spell writes words with no more layout than directives need.
-func spell(words []perturb.Word) string {
-	var text strings.Builder
-	for i, word := range words {
-		switch previous := words[max(i-1, 0)]; {
-		case word.StartsDirective, previous.InDirective && !word.InDirective, previous.IsOpenLiteral():
-			text.WriteByte('\n')
-		case !word.InDirective || previous.End() != int(word.Start):
-			text.WriteByte(' ')
-		}
-		text.WriteString(word.Renamed)
-	}
-	return text.String()
+// gauge measures versions, and keeps its buffers from one to the next.
+type gauge struct {
+	words         []perturb.Word
+	tokens        []syntax.Token
+	before, after []string
 }
+
+var gauges = sync.Pool{New: func() any { return new(gauge) }}
 
 // measure lays words out, and compares them with the tokens that they came from.
 func measure(source []syntax.Token, words []perturb.Word) (t traits, code string) {
-	code = pretty.Uniform(spell(words))
-	t[tokenCount], t[byteCount], t[lineCount] = len(words), len(code), strings.Count(code, "\n")
-	before, after := make([]string, len(source)), make([]string, len(words))
-	for i, token := range source {
-		before[i] = token.Text
-	}
-	for i, word := range words {
-		switch after[i] = word.Text; word.Text {
+	g := gauges.Get().(*gauge)
+	defer gauges.Put(g)
+	g.tokens = g.tokens[:0]
+	for i := range words {
+		token := words[i].Token
+		switch token.Text {
 		case ";":
 			t[statementCount]++
 		case "{":
@@ -92,23 +83,27 @@ func measure(source []syntax.Token, words []perturb.Word) (t traits, code string
 		case "(":
 			t[bracketCount]++
 		}
+		token.Text = words[i].Renamed
+		g.tokens = append(g.tokens, token)
 	}
+	code = pretty.Tokens(g.tokens)
+	t[tokenCount], t[byteCount], t[lineCount] = len(words), len(code), strings.Count(code, "\n")
 	kept := 0
 	keepUpTo := func(end int) {
-		for _, word := range words[kept:end] {
-			if word.Renamed != word.Text {
+		for i := kept; i < end; i++ {
+			if word := &words[i]; word.Renamed != word.Text {
 				t[namedDistance] += 2
 				t[byteDistance] += len(word.Text) + len(word.Renamed)
 			}
 		}
 	}
-	for _, change := range lcs.DiffLines(before, after) {
+	for _, change := range g.changes(source, words) {
 		keepUpTo(change.ReplStart)
 		kept = change.ReplEnd
 		t[lost] += change.End - change.Start
 		t[gained] += change.ReplEnd - change.ReplStart
-		for _, text := range before[change.Start:change.End] {
-			t[byteDistance] += len(text)
+		for _, token := range source[change.Start:change.End] {
+			t[byteDistance] += len(token.Text)
 		}
 		for _, word := range words[change.ReplStart:change.ReplEnd] {
 			t[byteDistance] += len(word.Renamed)
@@ -120,18 +115,50 @@ func measure(source []syntax.Token, words []perturb.Word) (t traits, code string
 	return t, code
 }
 
+// changes lists where words differ from their source. Most rewrites only add or only remove, which needs no search.
+func (g *gauge) changes(source []syntax.Token, words []perturb.Word) []lcs.Diff {
+	first, end, wordsEnd := 0, len(source), len(words)
+	for first < min(end, wordsEnd) && source[first].Text == words[first].Text {
+		first++
+	}
+	for first < min(end, wordsEnd) && source[end-1].Text == words[wordsEnd-1].Text {
+		end, wordsEnd = end-1, wordsEnd-1
+	}
+	if first == min(end, wordsEnd) {
+		return []lcs.Diff{{Start: first, End: end, ReplStart: first, ReplEnd: wordsEnd}}
+	}
+	g.before, g.after = g.before[:0], g.after[:0]
+	for i := first; i < end; i++ {
+		g.before = append(g.before, source[i].Text)
+	}
+	for i := first; i < wordsEnd; i++ {
+		g.after = append(g.after, words[i].Text)
+	}
+	changes := lcs.DiffLines(g.before, g.after)
+	for i, c := range changes {
+		changes[i] = lcs.Diff{
+			Start: first + c.Start, End: first + c.End, ReplStart: first + c.ReplStart, ReplEnd: first + c.ReplEnd,
+		}
+	}
+	return changes
+}
+
+// opening starts the block inside which a rewrite is laid out by itself.
+var opening = unedited("{")[0]
+
 // effectOf is what some rewrites add to the traits. The first few are measured, each in its own span laid out as the
 // inside of a block, and stand for the rest.
 func effectOf(e *perturb.Editable, rewrites []perturb.Rewrite) (effect traits) {
 	const mostMeasured = 3
-	opening, measured := unedited("{"), min(len(rewrites), mostMeasured)
-	for _, rewrite := range rewrites[:measured] {
-		source := append([]syntax.Token{opening[0].Token}, e.TokensOf(rewrite.At)...)
-		inBlock := func(chosen ...perturb.Rewrite) traits {
-			t, _ := measure(source, slices.Concat(opening, e.Words(rewrite.At, chosen)))
-			return t
+	g, measured := gauges.Get().(*gauge), min(len(rewrites), mostMeasured)
+	defer gauges.Put(g)
+	for i, rewrite := range rewrites[:measured] {
+		g.tokens = append(append(g.tokens[:0], opening.Token), e.TokensOf(rewrite.At)...)
+		for sign, chosen := range [...][]perturb.Rewrite{nil, rewrites[i : i+1]} {
+			g.words = e.AppendWords(append(g.words[:0], opening), rewrite.At, chosen)
+			t, _ := measure(g.tokens, g.words)
+			effect.add(&t, 2*sign-1)
 		}
-		effect = effect.plus(inBlock(rewrite), 1).plus(inBlock(), -1)
 	}
 	for t := range effect {
 		effect[t] = effect[t] * len(rewrites) / measured

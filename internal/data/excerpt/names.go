@@ -28,13 +28,14 @@ func namesIn(tokens []syntax.Token) (names []name) {
 	return names
 }
 
-// freeNames are those that a function uses and does not declare.
-func freeNames(function string) []name {
-	f, err := syntax.Parse(function)
-	if err != nil {
-		return namesIn(syntax.Tokenize(function))
+// freeNames are those that the versions of a function use, and that its original does not declare.
+func freeNames(function string, original, flawed []syntax.Token) []name {
+	names := namesIn(slices.Concat(original, flawed))
+	if len(function) > syntax.MaxFunctionBytes {
+		return names
 	}
-	return slices.DeleteFunc(namesIn(f.Tokens), func(n name) bool { return !n.isTag && f.Variable(n.text) != nil })
+	f, err := syntax.ParseTokens(function, original)
+	return slices.DeleteFunc(names, func(n name) bool { return err == nil && !n.isTag && f.Variable(n.text) != nil })
 }
 
 // expansionOf returns what a "#define" stands for, without its parameters.
@@ -54,7 +55,7 @@ func expansionOf(directive []syntax.Token) []syntax.Token {
 
 // namesNearFlaw lists those that a sample's explanation quotes, that are on its flawed lines, or on a line that only
 // one version has. After them come the names in the statements that set those.
-func namesNearFlaw(s *schema.Sample) []name {
+func namesNearFlaw(s *schema.Sample, function []syntax.Token) []name {
 	near := s.Evidence.Quotes()
 	flawed, original := strings.Split(s.Vulnerable, "\n"), strings.Split(s.Fixed, "\n")
 	for _, line := range s.FlawLines {
@@ -75,13 +76,13 @@ func namesNearFlaw(s *schema.Sample) []name {
 		}
 	}
 	tokens := syntax.Tokenize(strings.Join(near, "\n;"))
-	return namesIn(slices.Concat(tokens, settersOf(tokens, s.Fixed)))
+	return namesIn(slices.Concat(tokens, settersOf(tokens, function)))
 }
 
 // settersOf returns the statements of a function that assign a variable or field among some tokens, or pass on its
 // address.
-func settersOf(wanted []syntax.Token, function string) (setters []syntax.Token) {
-	tokens, first, isSetter := syntax.Tokenize(function), 0, false
+func settersOf(wanted, tokens []syntax.Token) (setters []syntax.Token) {
+	first, isSetter := 0, false
 	for i, t := range tokens {
 		switch {
 		case t.IsOneOf(";", "{", "}"):

@@ -66,9 +66,11 @@ func (p *Project) Context(file string, s *schema.Sample, budget int) string {
 		Index: p.index, sample: s, file: number, whole: budget, left: budget + len(gap), isTaken: map[place]bool{},
 		mentioned: map[string]bool{}, views: map[int32]*project.View{}, texts: map[int32]string{},
 	}
-	k.mention(syntax.Tokenize(s.Fixed + "\n" + s.Vulnerable))
-	all := usesOf(slices.Concat(freeNames(s.Fixed), freeNames(s.Vulnerable)), number)
-	near := slices.DeleteFunc(usesOf(namesNearFlaw(s), number), func(u use) bool {
+	original, flawed := syntax.Tokenize(s.Fixed), syntax.Tokenize(s.Vulnerable)
+	k.mention(original)
+	k.mention(flawed)
+	all := usesOf(freeNames(s.Fixed, original, flawed), number)
+	near := slices.DeleteFunc(usesOf(namesNearFlaw(s, original), number), func(u use) bool {
 		return !slices.Contains(all, u) && k.mentioned[u.text] // a local variable
 	})
 	k.pickDeciding(near, all)
@@ -287,8 +289,7 @@ func (k *picker) take(d *project.Definition, line int) []use {
 	names, from := namesIn(shown), k.file // a header's names mean what they do where it is included
 	switch d.Kind {
 	case project.Function:
-		free := freeNames(code)
-		names, from = slices.DeleteFunc(names, func(n name) bool { return !slices.Contains(free, n) }), d.File
+		from = d.File // only macros are looked for among its names, so its variables may stay among them
 		k.mention(shown)
 	case project.Macro:
 		names = namesIn(expansionOf(shown))

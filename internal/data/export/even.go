@@ -69,15 +69,20 @@ func balanced(jobs iter.Seq[*job]) iter.Seq[*job] {
 		// The pairs with answers are even by themselves, and so the same in every format that has those.
 		balancers := map[bool]*disguise.Balancer{false: {}, true: {}}
 		for j := range jobs {
-			if r := j.record; j.err == nil && j.pair != nil {
-				flawed, safe := balancers[j.answers != nil].Write(j.pair)
-				relocate(r, func(line int) []int { return flawed.Follow(line) })
-				r.Vulnerable, r.Fixed = flawed.Code, safe.Code
-				r.Edit.Ranges = []schema.Range{replacement(r.Fixed, r.Vulnerable)}
+			if j.err == nil && j.pair != nil {
+				j.flawed, j.safe = balancers[j.answers != nil].Write(j.pair)
 			}
 			if !yield(j) {
 				return
 			}
 		}
 	}
+}
+
+// takeSides gives a balanced sample its new code.
+func (j *job) takeSides() {
+	r := j.record
+	relocate(r, func(line int) []int { return j.flawed.Follow(line) })
+	r.Vulnerable, r.Fixed = j.flawed.Code, j.safe.Code
+	r.Edit.Ranges = []schema.Range{replacement(r.Fixed, r.Vulnerable)}
 }

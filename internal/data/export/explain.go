@@ -21,20 +21,27 @@ var (
 	errNotShown = errors.New("its explanation cites code that the question does not show")
 )
 
+// checkReason fails if the analysis does not vouch for the safe side.
+func checkReason(reason *schema.Reason) error {
+	if reason.Doubted {
+		return errDoubted
+	} else if reason.Operation != "" && reason.Ensured == "" {
+		return errNoCause
+	}
+	return nil
+}
+
 // explain returns the answers for the flawed and the safe side of a pair. Both name the operation at risk, what it
 // needs, and whether the code ensures that. Neither speaks of an edit or another version, which a reader of the one
 // function cannot know of.
 func explain(r *dataset.Record, context string) ([]string, error) {
 	flawed, safe := r.Evidence.Reason, r.Evidence.Reason
-	switch {
-	case safe.Doubted:
-		return nil, errDoubted
-	case safe.Operation == "":
+	if err := checkReason(&safe); err != nil {
+		return nil, err
+	} else if safe.Operation == "" {
 		if flawed, safe = reasonsFromLines(r); flawed.Operation == "" {
 			return nil, errNoLines
 		}
-	case safe.Ensured == "":
-		return nil, errNoCause
 	}
 	verdict := "vulnerable"
 	if len(r.CWE) > 0 {
@@ -45,22 +52,25 @@ func explain(r *dataset.Record, context string) ([]string, error) {
 		fmt.Sprintf("%s %s %s\n\nVerdict: not vulnerable", safe.Operation, safe.Needs, safe.Ensured),
 	}
 	for i, code := range r.Texts() {
-		if r.Evidence.Reason.Operation != "" && !showsAll(code+"\n"+context, schema.QuotesIn(answers[i])) {
+		if r.Evidence.Reason.Operation != "" && !showsAll(schema.QuotesIn(answers[i]), code, context) {
 			return nil, errNotShown
 		}
 	}
 	return answers, nil
 }
 
-// showsAll reports whether some code has every name that is quoted.
-func showsAll(code string, quotes []string) bool {
-	isShown := map[string]bool{"NULL": true}
-	for _, t := range syntax.Tokenize(code) {
-		isShown[t.Text] = true
-	}
-	return !slices.ContainsFunc(syntax.Tokenize(strings.Join(quotes, "\n")), func(t syntax.Token) bool {
-		return t.Kind == syntax.TokenName && !isShown[t.Text]
+// showsAll reports whether every name that is quoted is in one of some texts.
+func showsAll(quotes []string, texts ...string) bool {
+	missing := slices.DeleteFunc(syntax.Tokenize(strings.Join(quotes, "\n")), func(t syntax.Token) bool {
+		return t.Kind != syntax.TokenName || t.Text == "NULL"
 	})
+	for i := 0; i < len(texts) && len(missing) > 0; i++ {
+		shown := syntax.Tokenize(texts[i])
+		missing = slices.DeleteFunc(missing, func(name syntax.Token) bool {
+			return slices.ContainsFunc(shown, func(t syntax.Token) bool { return t.Text == name.Text })
+		})
+	}
+	return len(missing) == 0
 }
 
 // reasonsFromLines explains a pair that the analysis has not, such as a real fix, by its weakness and by the lines in

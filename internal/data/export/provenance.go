@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
@@ -23,6 +24,9 @@ import (
 type locator struct {
 	ctx   context.Context
 	roots []string
+	// lastRoots has, by project, the one that held its last sample. folders has what is known of each folder's licence.
+	lastRoots map[string][]string
+	folders   map[string]folderLicense
 	// byOrigin serves decoys, whose text is in no file.
 	byOrigin     map[[2]string]provenance
 	repositories map[string]*git.Repository
@@ -48,6 +52,11 @@ var (
 // provenance has the path of a sample's file, and root is the folder or file that generate was given.
 type provenance struct{ revision, license, root, path string }
 
+type folderLicense struct {
+	license    string
+	isLicensed bool
+}
+
 type sourceFile struct {
 	path, text, license string
 	// revision is the project's, and committed is the file's text at that revision.
@@ -58,6 +67,7 @@ type sourceFile struct {
 func (o *Options) newLocator(ctx context.Context, inputs []string) (*locator, error) {
 	l := &locator{
 		ctx: ctx, roots: o.Projects, byOrigin: map[[2]string]provenance{}, repositories: map[string]*git.Repository{},
+		lastRoots: map[string][]string{}, folders: map[string]folderLicense{},
 	}
 	for _, root := range o.Projects {
 		if _, err := os.Stat(root); err != nil {
@@ -130,7 +140,7 @@ func (l *locator) sourceAt(p provenance) source {
 }
 
 func (l *locator) find(r *dataset.Record) provenance {
-	for _, root := range l.roots {
+	for _, root := range slices.Concat(l.lastRoots[r.Project], l.roots) {
 		within := filepath.Join(root, r.Project) // root may hold several projects
 		places := []provenance{
 			{root: root, path: filepath.Join(root, r.File)}, {root: within, path: filepath.Join(within, r.File)},
@@ -145,7 +155,7 @@ func (l *locator) find(r *dataset.Record) provenance {
 			if strings.Contains(l.file.committed, r.Fixed) {
 				found.revision = l.file.revision
 			}
-			found.license = l.file.license
+			found.license, l.lastRoots[r.Project] = l.file.license, []string{root}
 			return found
 		}
 	}
@@ -166,7 +176,12 @@ func (l *locator) read(path string) bool {
 	isLicensed := l.file.license != ""
 	for folder := filepath.Dir(path); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
 		if !isLicensed {
-			l.file.license, isLicensed = licenseOfFolder(folder)
+			own, isKnown := l.folders[folder]
+			if !isKnown {
+				own.license, own.isLicensed = licenseOfFolder(folder)
+				l.folders[folder] = own
+			}
+			l.file.license, isLicensed = own.license, own.isLicensed
 		}
 		if l.readRevision(folder) {
 			break

@@ -45,8 +45,9 @@ type job struct {
 	// sample is a decoy's, as it was read, if that is needed and came first.
 	sample *schema.Sample
 
-	// pair is set while a sample waits to be evened out.
-	pair *disguise.Pair
+	// pair is set while a sample waits to be evened out, and flawed and safe are then chosen for it.
+	pair         *disguise.Pair
+	flawed, safe disguise.Side
 
 	isCPlusPlus, recoded bool
 	traits               []shortcut.Traits
@@ -172,6 +173,7 @@ func (o *Options) jobs(ctx context.Context, loader *dataset.Loader, inputs []str
 	}
 	return parallel.Map(balanced(prepared), 0, func(j *job) *job {
 		if j.err == nil && j.pair != nil {
+			j.takeSides()
 			j.err = o.complete(j)
 		}
 		return j

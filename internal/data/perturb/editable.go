@@ -96,11 +96,12 @@ type Word struct {
 	IsNew bool
 }
 
-// Words writes a span of the function with some of its rewrites. One that cuts across the parts of another is not used.
-func (e *Editable) Words(span syntax.Span, chosen []Rewrite) []Word {
+// AppendWords writes a span of the function with some of its rewrites. One that cuts across the parts of another is not
+// used.
+func (e *Editable) AppendWords(words []Word, span syntax.Span, chosen []Rewrite) []Word {
 	w := wordWriter{
 		Editable: e, chosen: slices.Clone(chosen), isOpen: make([]bool, len(chosen)), last: span.First,
-		words: make([]Word, 0, span.Len()+span.Len()/4),
+		words: slices.Grow(words, span.Len()+span.Len()/8),
 	}
 	slices.SortStableFunc(w.chosen, func(a, b Rewrite) int { return cmp.Or(a.At.First-b.At.First, b.At.End-a.At.End) })
 	w.write(part{span: span})
@@ -128,8 +129,10 @@ func (w *wordWriter) rewriteAt(at int, in part) int {
 }
 
 func (w *wordWriter) write(p part) {
-	for _, t := range syntax.Tokenize(p.text) {
-		w.words = append(w.words, Word{Token: t, Renamed: t.Text, From: w.last, IsNew: true})
+	if p.text != "" {
+		for _, t := range syntax.AppendTokens(make([]syntax.Token, 0, 4), p.text) {
+			w.words = append(w.words, Word{Token: t, Renamed: t.Text, From: w.last, IsNew: true})
+		}
 	}
 	for at := p.span.First; at < p.span.End; {
 		i := w.rewriteAt(at, p)
@@ -148,7 +151,7 @@ func (w *wordWriter) write(p part) {
 
 func (w *wordWriter) copy(at int) {
 	word := Word{Token: w.Tokens[at], Renamed: w.Tokens[at].Text, From: at}
-	if isOrdinaryName(w.Function, at) {
+	if w.renamed != nil && isOrdinaryName(w.Function, at) {
 		word.Renamed = cmp.Or(w.renamed[word.Text], word.Text)
 	}
 	w.words, w.last = append(w.words, word), at

@@ -52,7 +52,9 @@ type sides [2]*syntax.Function
 
 func parse(texts [2]string) (s sides, err error) {
 	for i, text := range texts {
-		if s[i], err = syntax.Parse(text); err != nil || s[i].Damaged {
+		if i > 0 && text == texts[0] {
+			s[i] = s[0]
+		} else if s[i], err = syntax.Parse(text); err != nil || s[i].Damaged {
 			return s, ErrUnparsed
 		}
 	}

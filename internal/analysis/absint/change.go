@@ -302,17 +302,18 @@ func (w *Writer) LostWith(name string) string {
 	return only(texts)
 }
 
-// LostAssignment says how the original sets a variable or a field with an assignment that the variant lacks.
-func (w *Writer) LostAssignment(name string) string {
+// LostAssignment says how the original sets one of some variables or fields with an assignment that the variant lacks.
+func (w *Writer) LostAssignment(names ...string) string {
 	original := w.InOriginal()
 	tokens, use := original.Source.Tokens, w.Source.Origins[w.Finding.At.First]
 	for at := int32(0); int(at)+1 < len(tokens); at++ {
-		if tokens[at].Text != name || tokens[at+1].Text != "=" || slices.Contains(w.Source.Origins, at+1) {
+		if !slices.Contains(names, tokens[at].Text) || tokens[at+1].Text != "=" || slices.Contains(w.Source.Origins, at+1) {
 			continue
 		}
 		span := widen(tokens, ir.Span{First: at, End: at + 1}, ",")
 		if original.isDeclared(at) {
-			return "its declaration sets it" + Say(", with %s", original.Quote(ir.Span{First: at, End: span.End}))
+			return "its declaration sets it" +
+				Say(", with %s", If(span.End > at+2, original.Quote(ir.Span{First: at, End: span.End})))
 		}
 		code := cmp.Or(original.Quote(span), Say("the assignment from %s", original.calleeIn(span)))
 		if test := governor(tokens, at); at < use && labelAbove(tokens, use) < at && !endsBlock(tokens[at:use]) &&

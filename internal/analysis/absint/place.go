@@ -96,7 +96,9 @@ func (r *Run) placesOf(code []syntax.Token) (places []ir.Span) {
 	return places
 }
 
-func (r *Run) isUnique(span ir.Span) bool { return len(r.placesOf(balanced(r.Source.Tokens, span))) <= 1 }
+func (r *Run) isUnique(span ir.Span) bool {
+	return len(r.placesOf(balanced(r.Source.Tokens, span))) <= 1
+}
 
 // labelAbove returns the last label that stands before a token and that a goto can name, or 0.
 func labelAbove(tokens []syntax.Token, at int32) int32 {
@@ -139,7 +141,8 @@ func (w *Writer) references(at ir.Span) []string {
 	phrases = append(phrases, If(rank == 0, counted),
 		If(len(places) > 1 && rank == len(places)-1, "the last "+strings.TrimPrefix(code, "the ")))
 	if test := governor(tokens, own.First); test.End > 0 && !slices.ContainsFunc(places, func(other ir.Span) bool {
-		return other != own && syntax.SameTokens(balanced(tokens, governor(tokens, other.First)), balanced(tokens, test))
+		return other != own && (test.End < other.First && other.First < branchEnd(tokens, test) ||
+			syntax.SameTokens(balanced(tokens, governor(tokens, other.First)), balanced(tokens, test)))
 	}) {
 		phrases = append(phrases, Say("%s under the test %s", code, w.Quote(test)))
 	}
@@ -205,10 +208,23 @@ func governor(tokens []syntax.Token, at int32) ir.Span {
 	return ir.Span{}
 }
 
+// branchEnd returns the end of the block that follows a condition, or the condition's own if there is none.
+func branchEnd(tokens []syntax.Token, condition ir.Span) int32 {
+	if next := condition.End + 1; int(next) < len(tokens) && tokens[next].Text == "{" {
+		return partner(tokens, next)
+	}
+	return condition.End
+}
+
 // Condition says on what some code is reached, if it stands right under an "if". A condition that is too long to quote
 // goes by a part of it.
 func (w *Writer) Condition(at ir.Span) string {
 	condition := governor(w.Source.Tokens, at.First)
+	// In "if (p) free(p);" the test says little of when that happens.
+	if test := balanced(w.Source.Tokens, condition); condition.End+1 == at.First && w.Callee(at) != "" &&
+		occursIn(balanced(w.Source.Tokens, at), withoutNullTest(test)) {
+		condition = governor(w.Source.Tokens, condition.First-int32(len([]string{"if", "("})))
+	}
 	if condition.End <= condition.First {
 		return ""
 	} else if quote := w.Quote(condition); quote != "" {
@@ -217,6 +233,13 @@ func (w *Writer) Condition(at ir.Span) string {
 	start := widen(w.Source.Tokens, ir.Span{First: condition.First, End: condition.First}, "&&", "||")
 	return cmp.Or(Say("the condition that begins with %s is true", w.Quote(start)),
 		Say("the condition that calls %s is true", w.calleeIn(condition)))
+}
+
+func withoutNullTest(test []syntax.Token) []syntax.Token {
+	if end := len(test) - 2; end > 0 && test[end].Text == "!=" && test[end+1].IsOneOf("NULL", "0") {
+		return test[:end]
+	}
+	return test
 }
 
 // calleeIn names the first function that some code calls.
@@ -238,7 +261,11 @@ func (w *Writer) after(test ir.Span) string {
 		return ""
 	}
 	before := widen(tokens, ir.Span{First: end, End: end})
-	return Say(" after %s", If(sharesName(balanced(tokens, before), balanced(tokens, test)), w.calleeIn(before)))
+	call := w.calleeIn(before)
+	if len(w.placesOf(syntax.Tokenize(strings.Trim(call, "`")))) > 1 {
+		call = cmp.Or(w.Quote(before), call)
+	}
+	return Say(" after %s", If(call != "" && sharesName(balanced(tokens, before), balanced(tokens, test)), call))
 }
 
 func sharesName(a, b []syntax.Token) bool {

@@ -48,7 +48,7 @@ func TestNoTokenTellsTheSidesApart(t *testing.T) {
 		telling, commented := 0, 0
 		for _, v := range chosen {
 			flawed, safe := v.Vulnerable.Value, v.Twin.Value.Code()
-			telling -= tokenGaps(flawed.Code(), safe)[syntax.HashText("ENOMEM")]
+			telling -= tokenGaps(syntax.Tokenize(flawed.Code()), syntax.Tokenize(safe))[syntax.HashText("ENOMEM")]
 			commented += strings.Count(flawed.Code()+safe, "// why")
 			line := strings.Split(flawed.Code(), "\n")[flawed.Record.FlawLines[0]-1]
 			if !strings.Contains(line, "= r") {

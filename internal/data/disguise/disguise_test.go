@@ -206,3 +206,11 @@ func TestQuotesStayAndAShorterDecoyIsTheSafeSide(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkPair(b *testing.B) {
+	in := Input{Original: source, Flawed: strings.Replace(source, guard, "", 1), Macros: macros}
+	var balancer Balancer
+	for b.Loop() {
+		balancer.Write(Prepare(in))
+	}
+}

@@ -46,7 +46,8 @@ func speltAsIn(code, answer string) string {
 	tokens := syntax.Tokenize(code)
 	return quotedCode.ReplaceAllStringFunc(answer, func(quote string) string {
 		for _, at := range syntax.Occurrences(tokens, syntax.Tokenize(strings.Trim(quote, "`"))) {
-			if text := code[tokens[at.First].Start:tokens[at.End-1].End()]; !strings.ContainsAny(text, "\n`") {
+			if text := code[tokens[at.First].Start:tokens[at.End-1].End()]; !strings.ContainsAny(text, "\n`") &&
+				!tokens[at.First].InDirective {
 				return "`" + text + "`"
 			}
 		}

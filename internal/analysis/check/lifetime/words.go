@@ -39,8 +39,9 @@ func operand(w *absint.Writer, m *absint.Mark, object string) string {
 	if absint.Mentions(own, released) { // an element of it
 		return released
 	}
-	same := cmp.Or(when(freed(m) == "freed", "points into the same block as"), "refers to the same object as")
-	return cmp.Or(say("%s, which %s %s", own, same, when(released != "an object", released)), own)
+	return cmp.Or(say("%s, which %s the same object as %s", own,
+		cmp.Or(when(w.Flags(m.Subject).Has(absint.IsPointer|absint.Untyped), "points into"), "refers to"),
+		when(released != "an object", released)), own)
 }
 
 func freed(m *absint.Mark) string {

@@ -66,7 +66,7 @@ func unsetWords(v absint.Value) words {
 			words.Operation = say("%s uses a value that comes from %s", user, name)
 			words.Needs = name + " must have been set on every path that gets there"
 		}
-		words.Ensured = cmp.Or(w.LostAssignment(absint.LastName(name)),
+		words.Ensured = cmp.Or(w.LostAssignment(absint.LastName(name), w.Symbol(w.Root(w.Symbol(v.Form).A)).Name),
 			say("a path that leaves it unset never gets there: %s", w.LostExit()), w.ByLostTest(),
 			say("every such path sets it, one of them with %s", w.LostWith(absint.LastName(name))),
 			"every such path sets it")

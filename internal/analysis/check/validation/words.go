@@ -35,7 +35,8 @@ func permissionWords(w *absint.Writer) absint.Wording {
 	return absint.Wording{
 		Why: cmp.Or(say("the function goes on to %s without the check of the caller's rights that it needs",
 			w.Code(w.Finding.At)), "the function lacks a check of the caller's rights"),
-		Operation: "the function does work that not every caller may ask for",
+		Operation: w.Op + " does work that not every caller may ask for",
+		IsVague:   w.Code(w.Finding.At) == "",
 		Needs:     "the caller's rights must be checked first",
 		Harm:      "a caller without those rights can get there",
 		Assumes:   []string{absint.ByName(true, test+" checks the caller's rights")},

@@ -152,7 +152,8 @@ func (w *Writer) byLostStatement() string {
 	lost, at := all[0], w.Finding.At
 	if lost.Text == "" {
 		return Say("%s ensures that", w.changedCall())
-	} else if slices.ContainsFunc(w.Source.Origins[at.First:at.End], func(origin int32) bool {
+	}
+	if slices.ContainsFunc(w.Source.Origins[at.First:at.End], func(origin int32) bool {
 		return lost.At.First <= origin && origin < lost.At.End
 	}) {
 		return Say("that holds in %s", lost.Text)
@@ -179,7 +180,8 @@ func (w *Writer) changedCall() string {
 			lost = ir.Span{First: cmp.Or(lost.First, at), End: at + 1}
 		}
 	}
-	if lost = widen(tokens, lost); lost.First < 2 || tokens[lost.First-1].Text != "(" || opensHeading(tokens, lost.First-1) {
+	lost = widen(tokens, lost)
+	if lost.First < 2 || tokens[lost.First-1].Text != "(" || opensHeading(tokens, lost.First-1) {
 		return ""
 	}
 	call := ir.Span{First: lost.First - 2, End: lost.End + 1}
@@ -219,7 +221,8 @@ func (w *Writer) ensuredBy(g *ir.Guard) string {
 	original := w.InOriginal()
 	tokens := original.Source.Tokens
 	if choice := widen(tokens, balancedSpan(tokens, g.Span), ",", "="); g.Role == ir.Clamp && g.Exit == (ir.Span{}) &&
-		hasToken(balanced(tokens, choice), "?") && tokens[choice.First].Text != "return" && original.Quote(choice) != "" {
+		hasToken(balanced(tokens, choice), "?") && tokens[choice.First].Text != "return" &&
+		original.Quote(choice) != "" {
 		return "the choice " + original.Quote(choice) + " ensures that"
 	}
 	clause := Say("%s ensures that", original.Test(g))
@@ -307,7 +310,8 @@ func (w *Writer) LostAssignment(names ...string) string {
 	original := w.InOriginal()
 	tokens, use := original.Source.Tokens, w.Source.Origins[w.Finding.At.First]
 	for at := int32(0); int(at)+1 < len(tokens); at++ {
-		if !slices.Contains(names, tokens[at].Text) || tokens[at+1].Text != "=" || slices.Contains(w.Source.Origins, at+1) {
+		if !slices.Contains(names, tokens[at].Text) || tokens[at+1].Text != "=" ||
+			slices.Contains(w.Source.Origins, at+1) {
 			continue
 		}
 		span := widen(tokens, ir.Span{First: at, End: at + 1}, ",")

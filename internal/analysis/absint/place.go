@@ -167,7 +167,8 @@ func (w *Writer) LocatedInBoth(at ir.Span) string {
 		return ""
 	}
 	theirs := w.InOriginal().references(origin)
-	return cmp.Or(slices.DeleteFunc(w.references(at), func(own string) bool { return !slices.Contains(theirs, own) })...)
+	both := slices.DeleteFunc(w.references(at), func(own string) bool { return !slices.Contains(theirs, own) })
+	return cmp.Or(both...)
 }
 
 // originOf returns where some of a variant's code begins and ends in the original, and whether it does both there.

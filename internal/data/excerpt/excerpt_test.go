@@ -9,6 +9,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
 
@@ -75,7 +76,7 @@ func TestWhatSetsAValueIsNearItsFlaw(t *testing.T) {
 	near := namesNearFlaw(&schema.Sample{
 		FlawLines: []int{6},
 		Pair:      schema.Pair{Fixed: guarded, Vulnerable: strings.Replace(guarded, "if (!p) return 0;\n", "", 1)},
-	})
+	}, syntax.Tokenize(guarded))
 	for text, want := range map[string]bool{"find": true, "fill": true, "log": false} {
 		if slices.Contains(near, name{text: text}) != want {
 			t.Errorf("%s: want %v", text, want)

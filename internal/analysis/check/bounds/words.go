@@ -124,7 +124,8 @@ func extentOf(w *absint.Writer, a *absint.Access, limit absint.Value, basis stri
 		return "", ""
 	}
 	// A field or a variable may count only the part that is in use.
-	return when(basis == declared || w.Symbol(size.Form).Kind == absint.Param, say(", whose length is %s", length)), length
+	isWhole := basis == declared || w.Symbol(size.Form).Kind == absint.Param
+	return when(isWhole, say(", whose length is %s", length)), length
 }
 
 // spelling gives a size. As that may differ from build to build, a reader of the function alone is told it only if the
@@ -323,7 +324,8 @@ func smallBlockWords(element string) words {
 func scanWords(loop *ir.Loop, cursor ir.Induction, untested int64) words {
 	return func(w *absint.Writer) absint.Wording {
 		variable := w.Function.Variables[cursor.Var]
-		name := cmp.Or(say(when(variable.Type.Kind == ctype.Int, "the index ")+"%s", w.Ident(variable.Name)), "its cursor")
+		name := w.Ident(variable.Name)
+		name = cmp.Or(say("the index %s", when(variable.Type.Kind == ctype.Int, name)), name, "its cursor")
 		test := w.InOriginal().Test(w.Credited())
 		words := absint.Wording{
 			Why:       say("a loop can move %s over the terminator, after which it reads past the end", name),
@@ -336,7 +338,7 @@ func scanWords(loop *ir.Loop, cursor ir.Induction, untested int64) words {
 			IsVague:   test == "",
 		}
 		if untested > 0 {
-			words.Ensured = say("where one pass takes more than one step, %s keeps it from stepping over the zero", test)
+			words.Ensured = say("where one pass takes more than one step, %s", words.Ensured)
 			words.Cause = "one pass can take more than one step, over an element that it has not tested for zero"
 		}
 		return words

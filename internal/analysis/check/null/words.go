@@ -34,8 +34,8 @@ func words(a absint.Access, bad string) func(*absint.Writer) absint.Wording {
 		words.IsVague = name == "" && source == ""
 		// The operation may go through another pointer.
 		if own := w.Through(a.Span, subject); own != name && !absint.Mentions(w.Op, name) && a.Base != 0 {
-			words.Operation = cmp.Or(say("%s dereferences %s, which points into the same object as %s", w.Op, own, name),
-				words.Operation)
+			words.Operation = cmp.Or(say("%s dereferences %s, which points into the same object as %s",
+				w.Op, own, name), words.Operation)
 		}
 		if a.IsCall && a.Via == nil {
 			words.Why = say("%s can be %s when the function calls it", cmp.Or(name, "a function pointer"), bad)
@@ -48,8 +48,8 @@ func words(a absint.Access, bad string) func(*absint.Writer) absint.Wording {
 			words.Why = say("%s is null on one path to %s, which dereferences it", cmp.Or(name, "the pointer"), w.Op)
 			moved := w.MovedAhead(name)
 			words.Ensured = say("on the path that gets there, %s comes only afterwards", moved)
-			words.Cause = cmp.Or(say("%s comes first and leaves it null", moved), say("it is null on a path on which %s", w.Mishap()),
-				"it is null on one path that gets there")
+			words.Cause = cmp.Or(say("%s comes first and leaves it null", moved),
+				say("it is null on a path on which %s", w.Mishap()), "it is null on one path that gets there")
 		}
 		return words
 	}

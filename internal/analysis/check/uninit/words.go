@@ -70,7 +70,8 @@ func unsetWords(v absint.Value) words {
 			say("a path that leaves it unset never gets there: %s", w.LostExit()), w.ByLostTest(),
 			say("every such path sets it, one of them with %s", w.LostWith(absint.LastName(name))),
 			"every such path sets it")
-		words.Cause = cmp.Or(say("%s can fail without setting it, and its result is not tested first", failedSetter(w, v)),
+		words.Cause = cmp.Or(
+			say("%s can fail without setting it, and its result is not tested first", failedSetter(w, v)),
 			when(isFirstUse(w, name), "nothing has set it by then"),
 			say("it is still unset on a path on which %s", w.Mishap()), "one path does not set it")
 		return words
@@ -79,8 +80,8 @@ func unsetWords(v absint.Value) words {
 
 // isFirstUse reports whether the code before the finding has a variable only in its declaration.
 func isFirstUse(w *absint.Writer, name string) bool {
-	return len(syntax.Occurrences(w.Source.Tokens[:w.Finding.At.First], syntax.Tokenize(strings.Trim(name, "`")))) == 1 &&
-		name == w.Ident(absint.LastName(name))
+	before := syntax.Occurrences(w.Source.Tokens[:w.Finding.At.First], syntax.Tokenize(strings.Trim(name, "`")))
+	return len(before) == 1 && name == w.Ident(absint.LastName(name))
 }
 
 func outputWords(v absint.Value) words {

@@ -2,81 +2,79 @@ package boost
 
 import "math"
 
-// Flat is a forest laid out for prediction. Which way a row goes cannot be foreseen, so it walks several trees at
-// once and without a branch.
+// Flat is a forest laid out for prediction. Which way a row goes cannot be foreseen, so it takes one step in each of
+// many trees at a time, and without a branch.
 type Flat struct {
-	nodes  []flatNode
-	values []float32
-	roots  []int32
+	// nodes starts with the roots, and goes on with the two children of each split.
+	nodes []flatNode
+	trees int
 }
 
-// flatNode sends a row to next[0] if its feature is from low to low+width, and else to next[1]. A leaf leads to itself.
+// flatNode sends a row to the node next if its feature is from low to low+width, and else to the one after.
 type flatNode struct {
 	feature, low, width uint8
-	// inner is 1 for a split, and 0 for a leaf.
+	// inner is 1 for a split, and 0 for a leaf, which has the bits of its value in next.
 	inner uint8
-	next  [2]int32
+	next  uint32
 }
-
-const lanes = 4
 
 // Flat lays out a valid forest.
 func (f Forest) Flat() *Flat {
-	size := 1
+	size := len(f)
 	for _, tree := range f {
-		size += len(tree.Splits) + len(tree.Leaves)
+		size += 2 * len(tree.Splits)
 	}
-	// The first node is a leaf without a value, which fills the last lanes.
-	flat := &Flat{nodes: make([]flatNode, 1, size), values: make([]float32, size)}
-	for _, tree := range f {
-		root := int32(len(flat.nodes))
-		place := func(index int16) int32 {
+	flat := &Flat{nodes: make([]flatNode, len(f), size), trees: len(f)}
+	for i, tree := range f {
+		first := len(flat.nodes)
+		node := func(index int16) flatNode {
 			if index < 0 {
-				return root + int32(len(tree.Splits)) + int32(^index)
+				return flatNode{next: math.Float32bits(tree.Leaves[^index])}
 			}
-			return root + int32(index)
-		}
-		for _, split := range tree.Splits {
-			n := flatNode{
-				feature: split.Feature, width: split.Value, inner: 1,
-				next: [2]int32{place(split.Left), place(split.Right)},
-			}
+			split := &tree.Splits[index]
+			n := flatNode{feature: split.Feature, width: split.Value, inner: 1, next: uint32(first + 2*int(index))}
 			if split.Equal {
 				n.low, n.width = split.Value, 0
 			}
-			flat.nodes = append(flat.nodes, n)
+			return n
 		}
-		for _, value := range tree.Leaves {
-			at := int32(len(flat.nodes))
-			flat.nodes, flat.values[at] = append(flat.nodes, flatNode{
-				width: math.MaxUint8, next: [2]int32{at, at},
-			}), value
+		flat.nodes[i] = node(int16(min(len(tree.Splits), 1) - 1))
+		for _, split := range tree.Splits {
+			flat.nodes = append(flat.nodes, node(split.Left), node(split.Right))
 		}
-		flat.roots = append(flat.roots, root)
 	}
-	flat.roots = append(flat.roots, make([]int32, -len(f)&(lanes-1))...)
 	return flat
 }
 
-func (n *flatNode) step(row *[256]uint8) int32 {
-	return n.next[(uint32(n.width)-uint32(row[n.feature]-n.low))>>31]
-}
+// lanes is how many trees are walked at once.
+const lanes = 256
 
 // Predict returns the sum of the trees' values for a row.
 func (f *Flat) Predict(features []uint8) (sum float32) {
 	var row [256]uint8
 	copy(row[:], features)
+	// at has each lane's node, and in the end its value. open lists the lanes that have not reached a leaf.
+	var at [lanes]uint32
+	var open [lanes]uint8
 	nodes := f.nodes
-	for i := 0; i < len(f.roots); i += lanes {
-		a, b, c, d := f.roots[i], f.roots[i+1], f.roots[i+2], f.roots[i+3]
-		for {
-			p, q, r, s := &nodes[a], &nodes[b], &nodes[c], &nodes[d]
-			if p.inner|q.inner|r.inner|s.inner == 0 {
-				break
-			}
-			a, b, c, d = p.step(&row), q.step(&row), r.step(&row), s.step(&row)
+	for first := 0; first < f.trees; first += lanes {
+		trees := min(lanes, f.trees-first)
+		for lane := range trees {
+			at[lane], open[lane] = uint32(first+lane), uint8(lane)
 		}
-		sum = sum + f.values[a] + f.values[b] + f.values[c] + f.values[d]
+		for count := trees; count > 0; {
+			left := 0
+			for _, lane := range open[:count] {
+				n := &nodes[at[lane]]
+				at[lane] = n.next + (uint32(n.width)-uint32(row[n.feature]-n.low))>>31&uint32(n.inner)
+				open[uint8(left)] = lane
+				left += int(n.inner)
+			}
+			count = left
+		}
+		for _, value := range at[:trees] {
+			sum += math.Float32frombits(value)
+		}
 	}
 	return sum
 }

@@ -39,12 +39,14 @@ type Host struct {
 	place   Place
 	tokens  []syntax.Token
 	chunks  []chunk
+	idle    idleness
 	project *Project
 	worker  *absint.Interpreter
 	run     *absint.Run
-	// ownTraits and guardTraits are worked out when they are first needed.
+	// The traits are worked out when they are first needed.
 	ownTraits   []string
 	guardTraits map[ir.GuardID][]string
+	tokenTraits map[syntax.Span][]string
 }
 
 // Analyse interprets an original. Close the host when done with it.
@@ -161,8 +163,7 @@ func (h *Host) Judge(variant []syntax.Token) (*Finding, error) {
 
 // JudgeAndExplainIf is [Host.Judge], but saves wording and tracing a flaw that is not wanted.
 func (h *Host) JudgeAndExplainIf(variant []syntax.Token, isWanted func(*Finding) bool) (*Finding, error) {
-	origins := h.align(variant)
-	run, err := h.run.Variant(ir.Source{Tokens: variant, Origins: origins})
+	run, err := h.run.Variant(h.sourceOf(variant))
 	if err != nil {
 		return nil, err
 	}
@@ -171,7 +172,7 @@ func (h *Host) JudgeAndExplainIf(variant []syntax.Token, isWanted func(*Finding)
 		return nil, nil
 	}
 	var best *Finding
-	edit, isOrdinary := changeOf(h.tokens, variant, origins), false
+	edit, isOrdinary := changeOf(h.tokens, variant, run.Source.Origins), false
 	isUnset := slices.ContainsFunc(run.Findings, func(f absint.Finding) bool { return f.Rule == "uninitialised" })
 	for i := range run.Findings {
 		// No guard bounds a value that was never set, and that is the flaw.
@@ -196,11 +197,13 @@ func (h *Host) JudgeAndExplainIf(variant []syntax.Token, isWanted func(*Finding)
 	return best, nil
 }
 
-func (h *Host) align(variant []syntax.Token) []int32 {
+func (h *Host) sourceOf(variant []syntax.Token) ir.Source {
 	if h.chunks == nil {
 		h.chunks = chunksOf(h.tokens)
+		h.idle = idlenessOf(h.tokens, h.chunks)
 	}
-	return align(h.tokens, h.chunks, variant)
+	origins := align(h.tokens, h.chunks, variant)
+	return ir.Source{Tokens: variant, Origins: origins, IdleGaps: h.idle.gaps(h.tokens, variant, origins)}
 }
 
 // weigh estimates a finding's confidence.

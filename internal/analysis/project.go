@@ -51,9 +51,6 @@ type workers struct {
 	idle    []*absint.Interpreter
 }
 
-// maxDefinitions is the most definitions that one worker keeps parsed.
-const maxDefinitions = 50_000
-
 func (w *workers) Take() *absint.Interpreter {
 	w.lock.Lock()
 	defer w.lock.Unlock()
@@ -66,9 +63,8 @@ func (w *workers) Take() *absint.Interpreter {
 }
 
 func (w *workers) Give(worker *absint.Interpreter) {
+	worker.Trim()
 	w.lock.Lock()
 	defer w.lock.Unlock()
-	if worker.Session.Size() < maxDefinitions {
-		w.idle = append(w.idle, worker)
-	}
+	w.idle = append(w.idle, worker)
 }

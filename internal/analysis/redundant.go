@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"github.com/flawgraft/flawgraft/internal/analysis/facts"
-	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 )
@@ -17,7 +16,7 @@ func (h *Host) ExplainRedundant(variant []syntax.Token) (reason schema.Reason) {
 		return reason
 	}
 	defer original.Release()
-	run, err := original.Variant(ir.Source{Tokens: variant, Origins: h.align(variant)})
+	run, err := original.Variant(h.sourceOf(variant))
 	if err != nil {
 		return reason
 	}

@@ -19,7 +19,13 @@ type Site struct {
 
 // Site describes some of the original's tokens.
 func (h *Host) Site(span syntax.Span, i Interest) Site {
-	site := Site{Function: h.placeTraits(), Tokens: change{lost: h.tokens[span.First:span.End]}.traits()}
+	if h.guardTraits == nil {
+		h.guardTraits, h.tokenTraits = map[ir.GuardID][]string{}, map[syntax.Span][]string{}
+	}
+	if _, isKnown := h.tokenTraits[span]; !isKnown {
+		h.tokenTraits[span] = change{lost: h.tokens[span.First:span.End]}.traits()
+	}
+	site := Site{Function: h.placeTraits(), Tokens: h.tokenTraits[span]}
 	var all absint.Reliances
 	for _, own := range h.relied(span) {
 		all |= own
@@ -30,9 +36,6 @@ func (h *Host) Site(span syntax.Span, i Interest) Site {
 		}
 	}
 	if id := h.run.GuardAt(spanOf(span)); id != 0 {
-		if h.guardTraits == nil {
-			h.guardTraits = map[ir.GuardID][]string{}
-		}
 		if h.guardTraits[id] == nil {
 			h.guardTraits[id] = h.run.SiteTraits(id)
 		}

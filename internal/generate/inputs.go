@@ -221,3 +221,17 @@ func (s source) read() (string, error) {
 	}
 	return text.String(), nil
 }
+
+// readPart returns some bytes of a file in a folder, or none if that fails.
+func (s source) readPart(start, end int32) string {
+	file, err := os.Open(s.path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	part := make([]byte, end-start)
+	if _, err := file.ReadAt(part, int64(start)); err != nil {
+		return ""
+	}
+	return string(part)
+}

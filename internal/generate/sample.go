@@ -106,8 +106,11 @@ func (o *Options) add(b *Batch, h *host, blank *schema.Sample, input int) (err e
 	if h.record != nil {
 		h.place = analysis.Place{File: blank.File, Name: blank.Function}
 	}
-	function := choose.Function{Parse: sync.OnceValues(func() (*syntax.Function, error) {
-		return syntax.ParseBuilt(blank.Fixed, tokens, h.holds)
+	var tree *syntax.Function
+	defer func() { tree.Release() }()
+	function := choose.Function{Parse: sync.OnceValues(func() (_ *syntax.Function, err error) {
+		tree, err = syntax.ParseBuilt(blank.Fixed, tokens, h.holds)
+		return tree, err
 	})}
 	if o.IsUnthinned {
 		function.Draw = math.SmallestNonzeroFloat64

@@ -41,6 +41,7 @@ func (t *tree) survey(ctx context.Context, jobs int) *analysis.Project {
 		}
 	}
 	index := project.Link(units, func(file int32) (string, error) { return t.files[file].read() })
+	index.ReadPart = func(d *project.Definition) string { return t.files[d.File].readPart(d.Start, d.End) }
 	if whole := analysis.SurveyProject(ctx, index, jobs); ctx.Err() == nil {
 		t.project = whole
 	}

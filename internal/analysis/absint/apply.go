@@ -30,6 +30,13 @@ func (r *Run) importer(from *portable, c *Call) importer {
 	return importer{r, from, c, r.imports}
 }
 
+// forgetComputed is for after a trial, whose facts have been taken back.
+func (im *importer) forgetComputed() {
+	for _, form := range im.from.computed {
+		im.known[form-1].isKnown = false
+	}
+}
+
 func (im *importer) value(v Value) Value {
 	if v.Form == 0 {
 		return v
@@ -41,11 +48,11 @@ func (im *importer) value(v Value) Value {
 	return slot.Plus(v.K)
 }
 
-func (im *importer) symbol(own *Symbol) (v Value) {
+func (im *importer) symbol(own *portableSymbol) (v Value) {
 	s := im.State
 	switch {
 	case own.Kind == Sum:
-		for _, term := range im.from.terms[own.first : own.first+int32(own.terms)] {
+		for _, term := range im.from.terms[own.first:][:own.count] {
 			v = s.Combine(v, term.Times, im.value(Value{Form: term.Symbol}))
 		}
 		return v
@@ -56,8 +63,12 @@ func (im *importer) symbol(own *Symbol) (v Value) {
 		}
 		return v
 	}
-	like := *own
-	like.A, like.B = im.value(own.A), im.value(own.B)
+	a, b := im.value(own.A), im.value(own.B)
+	like := Symbol{
+		Kind: own.Kind, Op: own.Op, Index: own.Index, Flags: own.Flags, Site: own.Site, Hash: own.Hash,
+		Offset: own.Offset, Source: own.Source, Lo: own.Lo, Hi: own.Hi, A: a, B: b,
+		Name: im.from.names[own.first:][:own.count],
+	}
 	switch like.Kind {
 	case Named, Global, Literal:
 		return s.intern(&like)
@@ -86,12 +97,11 @@ func (im *importer) symbol(own *Symbol) (v Value) {
 	for _, argument := range im.call.Values {
 		like.Uses |= s.Mask(argument)
 	}
-	arguments := like.arguments
 	v = s.intern(&like)
 	if like.Flags.Has(IsPointer) {
-		im.linkArguments(v.Form, arguments, filledFrom)
+		im.linkArguments(v.Form, own.arguments, filledFrom)
 	} else {
-		im.linkArguments(v.Form, arguments, computedFrom)
+		im.linkArguments(v.Form, own.arguments, computedFrom)
 	}
 	return v
 }
@@ -132,7 +142,6 @@ func (r *Run) applySummary(i *ir.Instr, c *Call, callee *summary) {
 	im := r.importer(&callee.portable, c)
 	if r.isWatched() && (r.needs == nil || !r.needs.isFull(nil)) {
 		im.raiseNeeds(callee.needs)
-		clear(im.known) // the facts that operations add have been taken back
 	}
 	for _, v := range c.Values {
 		if m := s.Mark(Acquired, Value{Form: s.Root(v)}); m != nil && c.Model.Role(0) != model.Dropped {
@@ -190,15 +199,14 @@ func (im *importer) raiseNeeds(needs []need) {
 	s := im.State
 	for at := range needs {
 		n := &needs[at]
-		if im.isSettled(n) {
+		place := ir.Place{Span: im.call.Span, Site: cpp.Mix(im.call.Site, uint32(at))}
+		if im.isSettled(n) || im.isUnchanged(n, place.Site) {
 			continue
 		}
 		trial := im.fork(s)
 		im.State = trial
-		clear(im.known)
-		place := ir.Place{Span: im.call.Span, Site: cpp.Mix(im.call.Site, uint32(at))}
 		switch a := n.access; {
-		case im.isUnchanged(n, place.Site), !im.assume(trial, n.when, calleeEdge):
+		case !im.assume(trial, n.when, calleeEdge):
 		case n.divisor.Form != 0:
 			im.arithmetic(Arithmetic{Place: place, Op: ir.Div, Y: im.value(n.divisor), Type: ctype.Long, Via: a.Via})
 		default:
@@ -206,6 +214,7 @@ func (im *importer) raiseNeeds(needs []need) {
 			im.access(a)
 		}
 		im.drop(trial)
+		im.forgetComputed()
 	}
 	im.State, im.isDead = s, false
 }
@@ -213,7 +222,8 @@ func (im *importer) raiseNeeds(needs []need) {
 // isUnchanged reports whether a variant cannot make a finding of a need, which saves importing its conditions: the
 // original has no warrant there to lose, and the pointer is none that is surely bad.
 func (im *importer) isUnchanged(n *need, site uint32) bool {
-	if im.Original == nil || im.Original.held.mayHave(site) || ir.IsNewSite(im.call.Site) || n.divisor.Form != 0 {
+	if im.Original == nil || im.Original.held.mayHave(site) || ir.IsNewSite(im.call.Site) || n.divisor.Form != 0 ||
+		slices.Contains(im.from.computed, n.access.Address.Form) {
 		return false
 	}
 	s, address := im.State, im.value(n.access.Address)

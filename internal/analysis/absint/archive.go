@@ -16,12 +16,16 @@ type archive struct {
 	places     map[project.ID]pagePlace
 	pages      [][]byte
 	compressed []byte
-	// last is the page that is being filled, and recent holds some others that have been read.
+	// last is the page that is being filled.
 	last   []byte
-	recent [recentPages]struct {
-		number int32
-		data   []byte
-	}
+	recent [recentPages]openPage
+}
+
+// openPage is a page that has been read lately. Its memory serves one page after another.
+type openPage struct {
+	sync.Mutex
+	number int32
+	data   []byte
 }
 
 type pagePlace struct{ page, start int32 }
@@ -54,7 +58,7 @@ func (a *archive) store(id project.ID, s *summary) {
 	if a.last = s.pack(a.last); len(a.last) >= pageBytes {
 		a.compressed = compressor().EncodeAll(a.last, a.compressed[:0])
 		a.pages = append(a.pages, slices.Clone(a.compressed))
-		a.last = make([]byte, 0, pageBytes+pageBytes/4) // the old one may still be read
+		a.last = a.last[:0]
 	}
 }
 
@@ -62,25 +66,20 @@ func (a *archive) store(id project.ID, s *summary) {
 func (a *archive) load(id project.ID) *summary {
 	a.lock.Lock()
 	at, isStored := a.places[id]
-	recent := &a.recent[at.page%recentPages]
-	var data, page []byte
-	switch {
-	case int(at.page) == len(a.pages):
-		data = a.last
-	case recent.number == at.page && recent.data != nil:
-		data = recent.data
-	default:
-		page = a.pages[at.page]
+	if !isStored || int(at.page) == len(a.pages) {
+		defer a.lock.Unlock()
+		if !isStored {
+			return nil
+		}
+		return unpack(a.last[at.start:])
 	}
+	compressed, page := a.pages[at.page], &a.recent[at.page%recentPages]
 	a.lock.Unlock()
-	if !isStored {
-		return nil
+	page.Lock()
+	defer page.Unlock()
+	if page.number != at.page || page.data == nil {
+		page.number = at.page
+		page.data, _ = decompressor().DecodeAll(compressed, page.data[:0]) // it is what the compressor wrote
 	}
-	if page != nil {
-		data, _ = decompressor().DecodeAll(page, nil) // it is what the compressor wrote
-		a.lock.Lock()
-		recent.number, recent.data = at.page, data
-		a.lock.Unlock()
-	}
-	return unpack(data[at.start:])
+	return unpack(page.data[at.start:])
 }

@@ -60,7 +60,7 @@ func (s *State) operate(op ir.Op, x, y Value, lo, hi int64) Value {
 			s.record(result, limit, why[0])
 		}
 		if limit, why := s.operationLimit(&like, false); limit > like.Lo {
-			s.record(s.Scale(result, -1), -limit, why[0])
+			s.recordTimes(-1, result, -limit, why[0])
 		}
 	}
 	// Rounding down to a multiple, as alignment does, takes away less than the multiple.
@@ -113,7 +113,7 @@ func (s *State) quotient(like *Symbol, excess int64) Value {
 	if by < maxTimes {
 		rest := s.Combine(x, -by, quotient)
 		s.record(rest, by-1, 0)
-		s.record(s.Scale(rest, -1), excess, 0)
+		s.recordTimes(-1, rest, excess, 0)
 	}
 	return quotient
 }

@@ -27,14 +27,14 @@ func (s *State) assume(c comparison, holds bool, why Edge) bool {
 	}
 	small, large, gap := c.x, c.y, int64(-1)
 	if !holds {
-		small, large, gap, difference = c.y, c.x, 0, s.Scale(difference, -1)
+		small, large, gap = c.y, c.x, 0
 	}
 	if c.isUnsigned {
 		// A negative number stands for a very large one.
 		if lo, hi := s.Range(large); hi < 0 {
 			return true
 		} else if lo < 0 && large.K == 0 && s.Symbol(large.Form).Kind != Sum {
-			if least, _ := s.Lower(difference); least > gap {
+			if most, _ := s.mostExcess(large, small); -most > gap {
 				return s.assumeAtMost(large, -1, why)
 			}
 		}
@@ -42,7 +42,10 @@ func (s *State) assume(c comparison, holds bool, why Edge) bool {
 			return false
 		}
 	}
-	return s.assumeAtMost(difference, gap, why)
+	if holds {
+		return s.assumeAtMost(difference, -1, why)
+	}
+	return s.assumeAtLeast(difference, 0, why)
 }
 
 func (r *Run) branch(b *ir.Block) {

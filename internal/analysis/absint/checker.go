@@ -187,6 +187,7 @@ type events struct {
 	values      []Value
 	branch      Branch
 	result      CallResult
+	exit        Exit
 }
 
 func (r *Run) branched(b Branch) {
@@ -265,6 +266,7 @@ func (r *Run) repeated(i *Iteration) {
 
 func (r *Run) returned(e *Exit) {
 	if r.isWatched() {
-		tell(r, new(*e), func(c *Checker) func(*Run, *Exit) { return c.Exit })
+		r.last.exit = *e
+		tell(r, &r.last.exit, func(c *Checker) func(*Run, *Exit) { return c.Exit })
 	}
 }

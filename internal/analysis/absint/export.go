@@ -2,7 +2,6 @@ package absint
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/facts"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
@@ -11,7 +10,8 @@ import (
 // exporter copies values out of a table.
 type exporter struct {
 	*Run
-	to       *portable
+	to       portable
+	names    []byte
 	surveyor Surveyor
 	// copied lists the forms that have been copied, in the order of their copies.
 	copied []Form
@@ -24,40 +24,49 @@ func (x *exporter) value(v Value) Value {
 	if at := slices.Index(x.copied, v.Form); at >= 0 {
 		return Value{Form(at + 1), v.K}
 	}
-	own := *x.Symbol(v.Form)
+	s, isComputed := x.Symbol(v.Form), false
+	own := portableSymbol{
+		Kind: s.Kind, Op: s.Op, Index: s.Index, Flags: s.Flags, Site: s.Site, Hash: s.Hash, Offset: s.Offset,
+		Source: s.Source, Lo: s.Lo, Hi: s.Hi, A: s.A, B: s.B,
+	}
+	operand := func(v Value) Value {
+		v = x.value(v)
+		isComputed = isComputed || slices.Contains(x.to.computed, v.Form)
+		return v
+	}
 	switch {
 	case own.Kind == Sum:
 		var room [maxTerms]Term
 		terms := append(room[:0], x.Terms(v.Form)...)
 		for i := range terms {
-			terms[i].Symbol = x.value(Value{Form: terms[i].Symbol}).Form
+			terms[i].Symbol = operand(Value{Form: terms[i].Symbol}).Form
 		}
-		own.first, x.to.terms = int32(len(x.to.terms)), append(x.to.terms, terms...)
+		own.first, own.count, x.to.terms = int32(len(x.to.terms)), int32(len(terms)), append(x.to.terms, terms...)
 	case !own.Flags.Has(Inner) || own.Kind == Member || own.Kind == Operation || own.Kind == Allocation:
-		own.A, own.B = x.value(own.A), x.value(own.B)
+		own.A, own.B = operand(own.A), operand(own.B)
 	default:
 		own.Kind, own.Op, own.A, own.B, own.Hash = Result, 0, Value{}, Value{}, uint32(v.Form)
 		own.Flags &^= IsUndefined | MayBeUnset | Joined | HasExtent | Unfilled
 	}
-	if own.Kind == Result || own.Kind == Allocation {
-		x.name(&own, Value{Form: v.Form})
-	}
-	// An importer works these out again.
-	own.weight, own.hasFact, own.isRelated, own.Uses, own.lastLink, own.key, own.mask = 0, false, false, 0, 0, 0, 0
 	switch own.Kind {
+	case Result, Allocation:
+		x.name(&own, Value{Form: v.Form})
 	case Member, Named, Global, Literal:
-		own.Name, own.first = strings.Clone(own.Name), 0
+		name := x.Symbol(v.Form).Name
+		own.first, own.count, x.names = int32(len(x.names)), int32(len(name)), append(x.names, name...)
 	case Param, Loaded:
-		own.Name, own.first, own.Source = "", 0, 0
+		own.Source = 0
 	default:
-		own.Name = ""
 	}
 	x.copied, x.to.symbols = append(x.copied, v.Form), append(x.to.symbols, own)
+	if isComputed || own.Kind == Operation {
+		x.to.computed = append(x.to.computed, Form(len(x.copied)))
+	}
 	return Value{Form(len(x.copied)), v.K}
 }
 
 // name gives a value that the function has made a place in the project's facts, by which callers know its source.
-func (x *exporter) name(own *Symbol, v Value) {
+func (x *exporter) name(own *portableSymbol, v Value) {
 	var hasOthers bool
 	own.Source = 0
 	own.arguments, hasOthers = x.sourcesOf(func(visit flowVisitor) { x.EachFlow(v, visit) })
@@ -91,8 +100,9 @@ func (t *Table) isAbout(form Form, values []Value) bool {
 }
 
 // factsAbout returns the facts that a caller can use, with those on the given values first.
-func (s *State) factsAbout(values []Value, onlyGuarded bool) (facts []fact) {
+func (s *State) factsAbout(values []Value, onlyGuarded bool) []fact {
 	var mask uint64
+	facts := make([]fact, 0, maxExportedFacts)
 	for _, v := range values {
 		mask |= s.Mask(v)
 	}
@@ -106,19 +116,20 @@ func (s *State) factsAbout(values []Value, onlyGuarded bool) (facts []fact) {
 			}
 		}
 	}
-	return facts
+	return append([]fact(nil), facts...)
 }
 
 func (x *exporter) outcome(exit Exit) outcome {
 	s := exit.State
-	out, known := outcome{cause: s.Cause, acts: s.Effects > 0 && s.Cause == Ordinary}, []Value{exit.Value}
+	out := outcome{cause: s.Cause, acts: s.Effects > 0 && s.Cause == Ordinary}
+	known := append(make([]Value, 0, maxExportedCells+1), exit.Value)
 	isVisible := func(address Value) bool {
 		root := s.Root(address)
 		return root != 0 && (!s.Symbol(root).Flags.Has(Inner) ||
 			slices.ContainsFunc(known, func(v Value) bool { return v.Form == root }))
 	}
-	var cells []cell
-	for _, c := range slices.Clone(s.cells) {
+	cells := make([]cell, 0, maxExportedCells)
+	for _, c := range append(make([]cell, 0, maxCells), s.cells...) {
 		switch {
 		case !isVisible(c.address):
 		case len(cells) < maxExportedCells && s.isAbout(c.address.Form, known) ||
@@ -133,15 +144,17 @@ func (x *exporter) outcome(exit Exit) outcome {
 	if s.Cause == BadInput {
 		out.because = x.value(Value{Form: x.guards[s.CauseEdge.Guard()].tested().Form})
 	}
+	clobbers := make([]clobber, 0, maxClobbers)
 	for _, c := range s.clobbers {
 		if c.object == 0 || isVisible(Value{Form: c.object}) {
 			c.object, c.site, c.setter = x.value(Value{Form: c.object}).Form, 0, 0
-			out.clobbers = append(out.clobbers, c)
+			clobbers = append(clobbers, c)
 		}
 	}
-	for _, c := range cells {
-		out.cells = append(out.cells, cell{address: x.value(c.address), value: x.value(c.value), lo: c.lo, hi: c.hi})
+	for i, c := range cells {
+		cells[i] = cell{address: x.value(c.address), value: x.value(c.value), lo: c.lo, hi: c.hi}
 	}
+	out.clobbers, out.cells = append(out.clobbers, clobbers...), append(out.cells, cells...)
 	for _, m := range s.Marks {
 		isOwn := slices.Contains(known, m.Subject)
 		if m.Kind <= Unlocked && (isOwn || m.Kind != Acquired && !s.Flags(m.Subject).Has(Inner)) {

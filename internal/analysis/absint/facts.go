@@ -2,6 +2,7 @@ package absint
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 )
@@ -24,24 +25,42 @@ func (e Edge) Guard() ir.GuardID {
 type Support [3]Edge
 
 // With adds an edge.
-func (s Support) With(e Edge) Support {
-	for i := range s {
-		if s[i] == 0 || s[i] == e {
-			s[i] = e
-			break
-		}
-	}
-	return s
-}
+func (s Support) With(e Edge) Support { return s.packed().with(e).unpacked() }
 
 // Join adds the edges of another support.
-func (s Support) Join(other Support) Support {
-	for _, e := range other {
-		if e != 0 {
-			s = s.With(e)
+func (s Support) Join(other Support) Support { return s.packed().join(other.packed()).unpacked() }
+
+// edges is a [Support] in one word, which unlike an array stays in a register during a derivation.
+type edges uint64
+
+const edgeBits = 16
+
+func oneEdge(e Edge) edges { return edges(uint16(e)) }
+
+func (s Support) packed() edges {
+	return oneEdge(s[0]) | oneEdge(s[1])<<edgeBits | oneEdge(s[2])<<(2*edgeBits)
+}
+
+func (e edges) unpacked() Support {
+	return Support{Edge(e), Edge(e >> edgeBits), Edge(e >> (2 * edgeBits))}
+}
+
+func (e edges) first() Edge { return Edge(e) }
+
+func (e edges) with(edge Edge) edges {
+	for at := 0; at < len(Support{})*edgeBits; at += edgeBits {
+		if own := Edge(e >> at); own == 0 || own == edge {
+			return e | oneEdge(edge)<<at
 		}
 	}
-	return s
+	return e
+}
+
+func (e edges) join(other edges) edges {
+	for ; other != 0; other >>= edgeBits {
+		e = e.with(other.first())
+	}
+	return e
 }
 
 // IsGuarded reports whether one of the function's own guards is among the edges.
@@ -62,12 +81,37 @@ func (f *fact) isGuarded() bool { return f.loWhy != 0 || f.hiWhy != 0 || f.notWh
 // maxFacts bounds a state's facts. The oldest go first.
 const maxFacts = 32
 
+// factIndex finds a state's facts without a search. It numbers them from 1.
+type factIndex struct {
+	// last has the last fact of each bucket of forms, and earlier the one before each fact in its bucket.
+	last    [factBuckets]uint8
+	earlier [maxFacts + 1]uint8
+	// relations has a bit for the place of each relation.
+	relations uint32
+}
+
+const factBuckets = 128
+
+func (x *factIndex) add(f *fact, at int) {
+	last := &x.last[uint32(f.form)%factBuckets]
+	*last, x.earlier[at+1] = uint8(at+1), *last
+	if f.isRelation {
+		x.relations |= 1 << at
+	}
+}
+
+// setFacts replaces a state's facts with some that may overlap them.
+func (s *State) setFacts(facts []fact) {
+	s.facts, s.index = append(s.facts[:0], facts...), factIndex{}
+	for i := range s.facts {
+		s.index.add(&s.facts[i], i)
+	}
+}
+
 func (s *State) fact(form Form) *fact {
-	if own := &s.symbols[form]; own.hasFact && s.factMask&own.mask != 0 {
-		for i := len(s.facts) - 1; i >= 0; i-- {
-			if s.facts[i].form == form {
-				return &s.facts[i]
-			}
+	for at := s.index.last[uint32(form)%factBuckets]; at != 0; at = s.index.earlier[at] {
+		if f := &s.facts[at-1]; f.form == form {
+			return f
 		}
 	}
 	return nil
@@ -78,34 +122,38 @@ func (s *State) factFor(form Form) *fact {
 		return f
 	}
 	if len(s.facts) == maxFacts {
-		s.facts = s.facts[:copy(s.facts, s.facts[maxFacts/4:])]
+		s.setFacts(s.facts[maxFacts/4:])
 	}
-	symbol := &s.symbols[form]
-	f := fact{form: form, lo: -Infinity, hi: Infinity, isRelation: symbol.Kind == Sum}
-	s.factMask, symbol.hasFact = s.factMask|symbol.mask, true
-	if f.isRelation {
+	symbol, at := &s.symbols[form], len(s.facts)
+	s.facts = append(s.facts, fact{})
+	f := &s.facts[at]
+	f.form, f.lo, f.hi = form, symbol.Lo, symbol.Hi
+	s.factMask |= symbol.mask
+	if symbol.Kind == Sum {
+		f.lo, f.hi, f.isRelation = -Infinity, Infinity, true
 		s.relationMask |= symbol.mask
 		for _, term := range s.Terms(form) {
 			s.symbols[term.Symbol].isRelated = true
 		}
-	} else {
-		f.lo, f.hi = symbol.Lo, symbol.Hi
 	}
-	s.facts = append(s.facts, f)
-	return &s.facts[len(s.facts)-1]
+	s.index.add(f, at)
+	return f
 }
 
 // forgetFactsOn drops the facts that mention a symbol.
 func (s *State) forgetFactsOn(symbol Form) {
+	if !s.symbols[symbol].isRelated && s.fact(symbol) == nil {
+		return
+	}
 	var stale uint32
-	if own := &s.symbols[symbol]; own.hasFact || own.isRelated {
-		for i := range s.facts {
-			if f := &s.facts[i]; f.form == symbol || f.isRelation && s.Times(Value{Form: f.form}, symbol) != 0 {
-				stale |= 1 << i
-			}
+	for i := range s.facts {
+		if f := &s.facts[i]; f.form == symbol || f.isRelation && s.Times(Value{Form: f.form}, symbol) != 0 {
+			stale |= 1 << i
 		}
 	}
-	s.facts = without(s.facts, stale)
+	if stale != 0 {
+		s.setFacts(without(s.facts, stale))
+	}
 }
 
 // The most relations that one derivation chains, and that it tries.
@@ -131,57 +179,88 @@ func (s *State) startDerivation() int {
 
 // Upper returns the least upper bound of a value that the facts give.
 func (s *State) Upper(v Value) (int64, Support) {
-	if v.Form == 0 {
-		return v.K, Support{}
-	}
-	if s.isSimple(v.Form) {
-		limit, why := s.limit(v.Form, true)
-		return add(limit, v.K), why
-	}
-	bound, why := s.upper(s.Terms(v.Form), s.startDerivation(), -1)
-	return add(bound, v.K), why
+	bound, why := s.most(v)
+	return bound, why.unpacked()
 }
 
 // Lower returns the greatest lower bound of a value that the facts give.
 func (s *State) Lower(v Value) (int64, Support) {
+	bound, why := s.least(v)
+	return bound, why.unpacked()
+}
+
+func (s *State) most(v Value) (bound int64, why edges) {
+	switch {
+	case v.Form == 0:
+		return v.K, 0
+	case s.isSimple(v.Form):
+		bound, why = s.limit(v.Form, true)
+	default:
+		bound, why = s.upper(s.Terms(v.Form), s.startDerivation(), 0)
+	}
+	return add(bound, v.K), why
+}
+
+func (s *State) least(v Value) (int64, edges) {
 	if v.Form == 0 {
-		return v.K, Support{}
+		return v.K, 0
 	}
 	if s.isSimple(v.Form) {
 		limit, why := s.limit(v.Form, false)
 		return add(limit, v.K), why
 	}
-	var negated linear
-	negated.combine(-1, s.Terms(v.Form), 0, nil)
-	bound, why := s.upper(negated.terms[:negated.count], s.startDerivation(), -1)
+	var room [maxTerms]Term
+	negated := room[:0]
+	for _, term := range s.Terms(v.Form) {
+		negated = append(negated, Term{term.Symbol, -term.Times})
+	}
+	bound, why := s.upper(negated, s.startDerivation(), 0)
 	return add(-bound, v.K), why
+}
+
+// mostExcess bounds x - y. It makes no symbol for that, since few such differences are needed again.
+func (s *State) mostExcess(x, y Value) (int64, Support) {
+	var difference linear
+	if !difference.combine(1, s.Terms(x.Form), -1, s.Terms(y.Form)) {
+		return Infinity, Support{}
+	}
+	bound, why := s.upper(difference.terms[:difference.count], s.startDerivation(), 0)
+	return add(bound, add(x.K, -y.K)), why.unpacked()
 }
 
 // Range returns both bounds.
 func (s *State) Range(v Value) (lo, hi int64) {
+	b := s.spanOf(v)
+	return b.lo, b.hi
+}
+
+// span is the bounds of a value, with what each rests on.
+type span struct {
+	lo, hi       int64
+	loWhy, hiWhy edges
+}
+
+func (s *State) spanOf(v Value) (b span) {
 	if v.Form == 0 {
-		return v.K, v.K
+		return span{lo: v.K, hi: v.K}
 	} else if own := &s.symbols[v.Form]; own.Op != ir.Mul && s.isSimple(v.Form) {
 		if f := s.fact(v.Form); f != nil {
-			return add(f.lo, v.K), add(f.hi, v.K)
+			return span{add(f.lo, v.K), add(f.hi, v.K), oneEdge(f.loWhy), oneEdge(f.hiWhy)}
 		}
-		return add(own.Lo, v.K), add(own.Hi, v.K)
+		return span{lo: add(own.Lo, v.K), hi: add(own.Hi, v.K)}
 	}
-	lo, _ = s.Lower(v)
-	hi, _ = s.Upper(v)
-	return lo, hi
+	b.lo, b.loWhy = s.least(v)
+	b.hi, b.hiWhy = s.most(v)
+	return b
 }
 
 // upper bounds a sum by its symbols' intervals, and by eliminating symbols with up to depth relations, as in
-// Fourier-Motzkin elimination. It is sound but incomplete.
-func (s *State) upper(terms []Term, depth, used int) (bound int64, why Support) {
+// Fourier-Motzkin elimination. It is sound but incomplete. used has the bit of the relation that gave the sum.
+func (s *State) upper(terms []Term, depth int, used uint32) (bound int64, why edges) {
 	var mask uint64
 	for _, term := range terms {
-		limit, edges := s.limit(term.Symbol, term.Times > 0)
-		bound = add(bound, multiply(limit, term.Times))
-		if edges[0] != 0 {
-			why = why.Join(edges)
-		}
+		limit, own := s.limit(term.Symbol, term.Times > 0)
+		bound, why = add(bound, multiply(limit, term.Times)), why.join(own)
 		if own := &s.symbols[term.Symbol]; own.isRelated {
 			mask |= own.mask
 		}
@@ -190,9 +269,10 @@ func (s *State) upper(terms []Term, depth, used int) (bound int64, why Support) 
 		return bound, why
 	}
 	var rest linear // inside the loop it would be put on the heap
-	for i := len(s.facts) - 1; i >= 0; i-- {
+	for left := s.index.relations &^ used; left != 0; {
+		i := bits.Len32(left) - 1
 		f := &s.facts[i]
-		if !f.isRelation || i == used || s.symbols[f.form].mask&mask == 0 {
+		if left &^= 1 << i; s.symbols[f.form].mask&mask == 0 {
 			continue
 		}
 		// The fact on the sum itself is always worth a look.
@@ -208,9 +288,9 @@ func (s *State) upper(terms []Term, depth, used int) (bound int64, why Support) 
 			continue
 		}
 		s.tries--
-		restBound, restWhy := s.upper(rest.terms[:rest.count], depth-1, i)
+		restBound, restWhy := s.upper(rest.terms[:rest.count], depth-1, 1<<i)
 		if better := floorDiv(add(restBound, multiply(times, limit)), scale); better < bound {
-			bound, why = better, Support{edge}.Join(restWhy)
+			bound, why = better, oneEdge(edge).join(restWhy)
 		}
 	}
 	return bound, why
@@ -242,21 +322,21 @@ func eliminate(terms, own []Term, f *fact) (scale, times, limit int64, why Edge)
 }
 
 // limit returns one end of a symbol's interval.
-func (s *State) limit(form Form, upper bool) (limit int64, why Support) {
+func (s *State) limit(form Form, upper bool) (limit int64, why edges) {
 	symbol := &s.symbols[form]
 	limit = symbol.Lo
 	if upper {
 		limit = symbol.Hi
 	}
 	if f := s.fact(form); f != nil && upper {
-		limit, why[0] = f.hi, f.hiWhy
+		limit, why = f.hi, oneEdge(f.hiWhy)
 	} else if f != nil {
-		limit, why[0] = f.lo, f.loWhy
+		limit, why = f.lo, oneEdge(f.loWhy)
 	}
 	if symbol.Op == ir.Mul && s.nesting < maxNesting {
 		s.nesting++
-		if own, edges := s.operationLimit(symbol, upper); upper && own < limit || !upper && own > limit {
-			limit, why = own, edges
+		if own, support := s.operationLimit(symbol, upper); upper && own < limit || !upper && own > limit {
+			limit, why = own, support.packed()
 		}
 		s.nesting--
 	}
@@ -268,25 +348,26 @@ const maxNesting = 2
 
 // IsNonZero reports whether the facts exclude that a value is zero.
 func (s *State) IsNonZero(v Value) (bool, Support) {
-	if v.Form == 0 {
-		return v.K != 0, Support{}
-	}
+	isSet, why := s.isNonZero(v, s.spanOf(v))
+	return isSet, why.unpacked()
+}
+
+// isNonZero is [State.IsNonZero] for a value whose bounds are at hand.
+func (s *State) isNonZero(v Value, b span) (bool, edges) {
 	if f := s.fact(v.Form); f != nil && (v.K == 0 && f.isNonZero || f.hasOther && f.other == -v.K) {
-		return true, Support{f.notWhy}
+		return true, oneEdge(f.notWhy)
+	} else if b.lo > 0 {
+		return true, b.loWhy
 	}
-	if lo, why := s.Lower(v); lo > 0 {
-		return true, why
-	}
-	hi, why := s.Upper(v)
-	return hi < 0, why
+	return b.hi < 0, b.hiWhy
 }
 
 // IsZero reports whether the facts say that a value is zero.
 func (s *State) IsZero(v Value) bool {
-	if hi, _ := s.Upper(v); hi != 0 {
+	if hi, _ := s.most(v); hi != 0 {
 		return false
 	}
-	lo, _ := s.Lower(v)
+	lo, _ := s.least(v)
 	return lo == 0
 }
 
@@ -323,28 +404,34 @@ func (t *Table) normalise(v Value) (form Form, factor int64) {
 
 // assumeAtMost adds that v <= limit, and reports whether that can be.
 func (s *State) assumeAtMost(v Value, limit int64, why Edge) bool {
-	if hi, _ := s.Upper(v); hi <= limit {
+	if hi, _ := s.most(v); hi <= limit {
 		return true
 	}
-	if lo, _ := s.Lower(v); lo > limit {
-		return false
-	}
-	return s.record(v, limit, why)
+	lo, _ := s.least(v)
+	return lo <= limit && s.record(v, limit, why)
 }
 
 func (s *State) assumeAtLeast(v Value, limit int64, why Edge) bool {
-	return s.assumeAtMost(s.Scale(v, -1), -limit, why)
+	if lo, _ := s.least(v); lo >= limit {
+		return true
+	}
+	hi, _ := s.most(v)
+	return hi >= limit && s.recordTimes(-1, v, -limit, why)
 }
 
 // largeLimit is the size from which a bound must be about overflow.
 const largeLimit = 1 << 26
 
 // record adds that v <= limit without asking the other facts.
-func (s *State) record(v Value, limit int64, why Edge) bool {
-	if v.Form == 0 {
+func (s *State) record(v Value, limit int64, why Edge) bool { return s.recordTimes(1, v, limit, why) }
+
+// recordTimes is [State.record] for v times a sign.
+func (s *State) recordTimes(sign int64, v Value, limit int64, why Edge) bool {
+	if v.K *= sign; v.Form == 0 {
 		return v.K <= limit
 	}
 	form, factor := s.normalise(v)
+	factor *= sign
 	f, limit := s.factFor(form), floorDiv(add(limit, -v.K), max(factor, -factor))
 	if factor > 0 && limit < f.hi {
 		f.hi, f.hiWhy = limit, why
@@ -378,10 +465,9 @@ func (s *State) assumeWithin(v Value, lo, hi int64, why Edge) bool {
 }
 
 func (s *State) assumeZero(v Value, why Edge) bool {
-	if nonZero, _ := s.IsNonZero(v); nonZero {
-		return false
-	}
-	return s.assumeWithin(v, 0, 0, why)
+	b := s.spanOf(v)
+	nonZero, _ := s.isNonZero(v, b)
+	return !nonZero && (b.hi == 0 || s.record(v, 0, why)) && s.assumeAtLeast(v, 0, why)
 }
 
 func (s *State) assumeNonZero(v Value, why Edge) bool {
@@ -395,7 +481,7 @@ func (s *State) assumeNonZero(v Value, why Edge) bool {
 	case lo == hi:
 		return false
 	case lo == 0:
-		return s.record(s.Scale(v, -1), -1, why)
+		return s.recordTimes(-1, v, -1, why)
 	case hi == 0:
 		return s.record(v, -1, why)
 	}

@@ -1,7 +1,9 @@
 package absint
 
 import (
+	"cmp"
 	"math"
+	"math/bits"
 
 	"github.com/flawgraft/flawgraft/internal/c/cpp"
 	"github.com/flawgraft/flawgraft/internal/c/ctype"
@@ -106,13 +108,22 @@ func (c *cell) isLike(other *cell) bool { return c.address == other.address && c
 
 func (c *clobber) isLike(other *clobber) bool { return c.site == other.site && *c == *other }
 
-func (s *State) hasClobber(c *clobber) bool {
-	for i := range s.clobbers {
-		if s.clobbers[i].isLike(c) {
-			return true
+func (m *Mark) isLike(other *Mark) bool { return m.Subject == other.Subject && m.Kind == other.Kind }
+
+// pairClobbers returns the sets of the places, in each of two lists, of the clobbers that the other lacks.
+func pairClobbers(a, b []clobber) (onlyA, onlyB uint32) {
+	common := commonStart(a, b, (*clobber).isLike)
+	onlyB = 1<<len(b) - 1<<common
+	for i := common; i < len(a); i++ {
+		left := onlyB
+		for left != 0 && !a[i].isLike(&b[bits.TrailingZeros32(left)]) {
+			left &= left - 1
+		}
+		if onlyB &^= left & -left; left == 0 {
+			onlyA |= 1 << i
 		}
 	}
-	return false
+	return onlyA, onlyB
 }
 
 // unsharedMarks counts the marks that only one of two states has.
@@ -136,20 +147,23 @@ func unsharedMarks(a, b *State) (count int) {
 
 // pairMarks returns, for each mark of a, the place of the like one of b, or -1.
 func pairMarks(a, b *State) (partners [maxMarks]int8) {
+	at := 0 // both lists are mostly in one order
+	for ; at < min(len(a.Marks), len(b.Marks)) && a.Marks[at].isLike(&b.Marks[at]); at++ {
+		partners[at] = int8(at)
+	}
 	bit := func(m *Mark) uint64 { return 1 << ((uint(m.Subject.Form) + 7*uint(m.Kind)) % 64) }
 	var filter uint64
-	for i := range b.Marks {
+	for i := at; i < len(b.Marks); i++ {
 		filter |= bit(&b.Marks[i])
 	}
-	at := 0 // both lists are mostly in one order
-	for i := range a.Marks {
+	for i := at; i < len(a.Marks); i++ {
 		m := &a.Marks[i]
 		partners[i] = -1
 		for left := len(b.Marks); left > 0 && partners[i] < 0 && filter&bit(m) != 0; left, at = left-1, at+1 {
 			if at == len(b.Marks) {
 				at = 0
 			}
-			if other := &b.Marks[at]; other.Subject == m.Subject && other.Kind == m.Kind {
+			if m.isLike(&b.Marks[at]) {
 				partners[i] = int8(at)
 			}
 		}
@@ -212,25 +226,21 @@ func (r *Run) meet(a, b *State, x, y Value, site uint32) phi {
 	p := phi{value: a.intern(&like)}
 	a.link(p.value.Form, x, copyOf)
 	a.link(p.value.Form, y, copyOf)
-	xLo, xLoWhy := a.Lower(x)
-	yLo, yLoWhy := b.Lower(y)
-	xHi, xHiWhy := a.Upper(x)
-	yHi, yHiWhy := b.Upper(y)
+	mine, theirs := a.spanOf(x), b.spanOf(y)
 	p.facts = fact{
-		form: p.value.Form, lo: min(xLo, yLo), hi: max(xHi, yHi),
-		loWhy: xLoWhy.Join(yLoWhy)[0], hiWhy: xHiWhy.Join(yHiWhy)[0],
+		form: p.value.Form, lo: min(mine.lo, theirs.lo), hi: max(mine.hi, theirs.hi),
+		loWhy: cmp.Or(mine.loWhy, theirs.loWhy).first(), hiWhy: cmp.Or(mine.hiWhy, theirs.hiWhy).first(),
 	}
-	if xIs, xWhy := a.IsNonZero(x); xIs {
-		yIs, yWhy := b.IsNonZero(y)
-		if p.facts.isNonZero = yIs; yIs {
-			p.facts.notWhy = xWhy.Join(yWhy)[0]
+	if xIs, xWhy := a.isNonZero(x, mine); xIs {
+		if yIs, yWhy := b.isNonZero(y, theirs); yIs {
+			p.facts.isNonZero, p.facts.notWhy = true, cmp.Or(xWhy, yWhy).first()
 		}
 	}
 	// After a clamp, the limit bounds both.
 	if x.Form != 0 && y.Form != 0 && !like.Flags.Has(IsPointer) {
-		if over, why := a.Upper(a.Sub(x, y)); over <= 0 && over > -ctype.MaxLong && why.IsGuarded() {
+		if over, why := a.mostExcess(x, y); over <= 0 && over > -ctype.MaxLong && why.IsGuarded() {
 			p.atMost, p.ceiling = y, why
-		} else if over, why := b.Upper(a.Sub(y, x)); over <= 0 && why.IsGuarded() {
+		} else if over, why := b.mostExcess(y, x); over <= 0 && why.IsGuarded() {
 			p.atMost, p.ceiling = x, why
 		}
 	}
@@ -246,7 +256,7 @@ func (r *Run) joinCells(a, b *State, site uint32, meet func(x, y Value, name uin
 	for _, side := range [...][2]*State{{a, b}, {b, a}} {
 		for i := range side[0].cells {
 			if c := &side[0].cells[i]; c.isPending() {
-				if at := side[1].cellAt(c.address); at < 0 || !side[1].cells[at].isPending() {
+				if at := side[1].cellNear(i, c.address); at < 0 || !side[1].cells[at].isPending() {
 					side[0].keep(c)
 				}
 			}
@@ -264,7 +274,7 @@ func (r *Run) joinCells(a, b *State, site uint32, meet func(x, y Value, name uin
 		}
 		joined = append(joined, c)
 	}
-	var dropped []Value
+	dropped := make([]Value, 0, maxCells)
 	for _, c := range b.cells[common:] {
 		if _, found := a.Stored(c.address); found {
 			continue
@@ -287,27 +297,23 @@ func (r *Run) joinCells(a, b *State, site uint32, meet func(x, y Value, name uin
 func (r *Run) joinClobbers(a, b *State) {
 	weaken := func(c *clobber, other *State) {
 		isWhole := c.isWhole && other.IsCleared(c.object)
-		if root := a.Root(Value{Form: c.object}); a.symbols[root].Flags.Has(Unfilled|IsUndefined) &&
+		if root := a.rootOf(c.object); a.symbols[root].Flags.Has(Unfilled|IsUndefined) &&
 			other.IsOnlyStoredTo(c.object) {
 			r.blur(root)
 		}
 		c.isZero, c.isWhole, c.setter = false, isWhole, 0
 	}
 	var room [maxClobbers]clobber
-	onlyB := room[:0]
-	common := commonStart(a.clobbers, b.clobbers, (*clobber).isLike)
-	for _, c := range b.clobbers[common:] {
-		if !a.hasClobber(&c) {
-			weaken(&c, a)
-			onlyB = append(onlyB, c)
-		}
+	added := room[:0]
+	onlyA, onlyB := pairClobbers(a.clobbers, b.clobbers)
+	for ; onlyB != 0; onlyB &= onlyB - 1 {
+		added = append(added, b.clobbers[bits.TrailingZeros32(onlyB)])
+		weaken(&added[len(added)-1], a)
 	}
-	for i := common; i < len(a.clobbers); i++ {
-		if !b.hasClobber(&a.clobbers[i]) {
-			weaken(&a.clobbers[i], b)
-		}
+	for ; onlyA != 0; onlyA &= onlyA - 1 {
+		weaken(&a.clobbers[bits.TrailingZeros32(onlyA)], b)
 	}
-	for _, c := range onlyB {
+	for _, c := range added {
 		a.addClobber(c)
 	}
 }
@@ -345,13 +351,13 @@ func joinFacts(a, b *State) {
 			stated = *own
 		}
 		if stated.lo < f.lo {
-			if lo, why := other.Lower(v); lo < f.lo {
-				f.lo, f.loWhy = lo, why[0]
+			if lo, why := other.least(v); lo < f.lo {
+				f.lo, f.loWhy = lo, why.first()
 			}
 		}
 		if stated.hi > f.hi {
-			if hi, why := other.Upper(v); hi > f.hi {
-				f.hi, f.hiWhy = hi, why[0]
+			if hi, why := other.most(v); hi > f.hi {
+				f.hi, f.hiWhy = hi, why.first()
 			}
 		}
 		if f.isNonZero, f.notWhy = false, 0; f.lo < 0 && f.hi > 0 {
@@ -384,7 +390,7 @@ func joinFacts(a, b *State) {
 			widen(f, b)
 		}
 	}
-	a.facts = append(a.facts[:0], joined...)
+	a.setFacts(joined)
 }
 
 func isNonZeroInBoth(a, b *State, v Value) (bool, Edge) {

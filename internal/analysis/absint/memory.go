@@ -18,6 +18,8 @@ type cell struct {
 	lo, hi int64
 	// time is the state's count of effects when it was made.
 	time int32
+	// root is the object that holds it.
+	root Form
 	// isSeen is set once a callee may have read it.
 	isSeen bool
 	// place is that of a store to a field or a global, until the checkers have been told that it is kept.
@@ -141,8 +143,10 @@ func (s *State) clobberOf(base Form) (last *clobber) {
 func (s *State) clobber(c clobber) {
 	s.Effects++
 	var covered uint32
+	root := s.rootOf(c.object)
 	for i := range s.cells {
-		if s.covers(&c, s.Base(s.cells[i].address)) {
+		if own := &s.cells[i]; (own.root == root || c.object == 0 && s.symbols[own.root].Kind == Global) &&
+			s.covers(&c, s.Base(own.address)) {
 			covered |= 1 << i
 			s.keep(&s.cells[i])
 		}
@@ -196,6 +200,14 @@ func (s *State) cellAt(address Value) int {
 		}
 	}
 	return -1
+}
+
+// cellNear is [State.cellAt] with a guess.
+func (s *State) cellNear(guess int, address Value) int {
+	if guess < len(s.cells) && s.cells[guess].address == address {
+		return guess
+	}
+	return s.cellAt(address)
 }
 
 // EachStore visits the stores that are still known.
@@ -305,7 +317,7 @@ func (s *State) write(c cell, site uint32) {
 		s.cells = slices.Delete(s.cells, 0, 1)
 		s.forget(old, site)
 	}
-	c.time = s.Effects
+	c.time, c.root = s.Effects, s.rootOf(base)
 	s.cells = append(s.cells, c)
 }
 

@@ -21,6 +21,11 @@ type recorder struct {
 	isUnwanted bool
 }
 
+var recording = &Checker{
+	Access:     func(r *Run, a *Access) { r.needs.access(r, a) },
+	Arithmetic: func(r *Run, a *Arithmetic) { r.needs.division(r, a) },
+}
+
 // maxVia is the most calls through which a need is passed on.
 const maxVia = 16
 

@@ -33,13 +33,26 @@ type integer interface {
 }
 
 func numbers[N integer](c *codec, all ...*N) {
-	for _, n := range all {
-		if !c.isUnpacking {
-			c.data = binary.AppendVarint(c.data, int64(*n))
-			continue
+	if c.isUnpacking {
+		for _, n := range all {
+			*n = N(c.next())
 		}
-		read, size := binary.Varint(c.data[c.read:])
-		*n, c.read = N(read), c.read+size
+		return
+	}
+	for _, n := range all {
+		c.data = binary.AppendVarint(c.data, int64(*n))
+	}
+}
+
+// next is [binary.Varint] for data that is known to be sound.
+func (c *codec) next() int64 {
+	var zigzag uint64
+	for shift := 0; ; shift += 7 {
+		b := c.data[c.read]
+		c.read++
+		if zigzag |= uint64(b&0x7f) << (shift % 64); b < 0x80 {
+			return int64(zigzag>>1) ^ -int64(zigzag&1)
+		}
 	}
 }
 
@@ -98,10 +111,12 @@ func (c *codec) values(all ...*Value) {
 
 func (c *codec) summary(s *summary) {
 	list(c, &s.symbols, c.symbol)
+	c.text(&s.names)
 	list(c, &s.terms, func(t *Term) {
 		numbers(c, &t.Symbol)
 		numbers(c, &t.Times)
 	})
+	list(c, &s.computed, func(f *Form) { numbers(c, f) })
 	list(c, &s.needs, func(n *need) {
 		c.access(&n.access)
 		c.values(&n.divisor)
@@ -116,19 +131,21 @@ func (c *codec) summary(s *summary) {
 	})
 }
 
-func (c *codec) symbol(s *Symbol) {
+func (c *codec) symbol(s *portableSymbol) {
 	numbers(c, &s.Kind)
+	numbers(c, &s.Flags)
+	c.bounds(&s.Lo, &s.Hi)
+	if s.Kind == Sum {
+		numbers(c, &s.first, &s.count)
+		return
+	}
 	numbers(c, &s.Op)
 	numbers(c, &s.Index)
-	numbers(c, &s.Flags)
 	numbers(c, &s.Site, &s.Hash)
-	numbers(c, &s.Offset, &s.first)
-	numbers(c, &s.terms)
+	numbers(c, &s.Offset, &s.first, &s.count)
 	numbers(c, &s.Source)
 	numbers(c, &s.arguments)
-	c.bounds(&s.Lo, &s.Hi)
 	c.values(&s.A, &s.B)
-	c.text(&s.Name)
 }
 
 func (c *codec) access(a *Access) {

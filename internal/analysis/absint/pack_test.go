@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
@@ -70,8 +71,7 @@ func TestSummariesUnpackAsTheyWere(t *testing.T) {
 func TestTheArchiveGivesBackEachSummary(t *testing.T) {
 	const count = 3 * recentPages
 	summaryOf := func(id project.ID) *summary {
-		large := Symbol{Hash: uint32(id), Name: strings.Repeat("n", pageBytes/3)}
-		return &summary{portable: portable{symbols: []Symbol{large}}}
+		return &summary{portable: portable{names: strings.Repeat("n", pageBytes/3)}, caseSymbols: int32(id)}
 	}
 	a := archive{places: map[project.ID]pagePlace{}}
 	for id := range project.ID(count + 4) {
@@ -86,4 +86,22 @@ func TestTheArchiveGivesBackEachSummary(t *testing.T) {
 	if a.load(count+4) != nil {
 		t.Error("a summary came back that was never stored")
 	}
+}
+
+func TestAProgramGivesBackMoreSummariesThanItKeepsUnpacked(t *testing.T) {
+	const count = 3 * maxUnpacked
+	p := NewProgram(count)
+	var workers sync.WaitGroup
+	for range 3 {
+		workers.Go(func() {
+			for id := range project.ID(count) {
+				p.keep(id, &summary{caseSymbols: int32(id)})
+				if s := p.summary(id / 2); s == nil || s.caseSymbols != int32(id/2) {
+					t.Errorf("summary %d came back as %+v", id/2, s)
+					return
+				}
+			}
+		})
+	}
+	workers.Wait()
 }

@@ -15,61 +15,71 @@ type Program struct {
 	// Survey, if set, starts to watch the run that makes a function's summary. It may return nil.
 	Survey func(project.ID) Surveyor
 
-	summaries []atomic.Pointer[summary]
-	lock      sync.Mutex
-	// unpacked lists the functions that have one of those, and hand is the next that may have to be packed.
-	unpacked []project.ID
-	hand     int
-	packed   archive
+	// unpacked holds the summaries that are ready for use, and places has each function's place there, from 1.
+	unpacked []atomic.Pointer[summary]
+	places   []atomic.Int32
+	lock     sync.Mutex
+	// hand is the next place that may be given to another.
+	hand   int
+	packed archive
 }
 
 // NewProgram prepares for a project of so many definitions, of which nothing is known yet.
 func NewProgram(definitions int) *Program {
 	return &Program{
-		Facts: &facts.Solution{}, summaries: make([]atomic.Pointer[summary], definitions),
-		packed: archive{places: map[project.ID]pagePlace{}},
+		Facts: &facts.Solution{}, places: make([]atomic.Int32, definitions),
+		unpacked: make([]atomic.Pointer[summary], min(definitions, maxUnpacked)),
+		packed:   archive{places: map[project.ID]pagePlace{}},
 	}
 }
 
 // maxUnpacked bounds the summaries that are ready for use, at about 4 KB each.
 const maxUnpacked = 6000
 
+// noSummary is the place of a function that has none.
+const noSummary = -1
+
 // summary returns a function's summary, or nil if that has not been made.
 func (p *Program) summary(id project.ID) *summary {
-	s := p.summaries[id].Load()
-	if s == nil {
-		if s = p.packed.load(id); s != nil {
-			p.keep(id, s)
+	if place := p.places[id].Load(); place == noSummary {
+		return unsummarised
+	} else if place > 0 {
+		// It may just have lost its place, and then it has been packed.
+		if s := p.unpacked[place-1].Load(); s.id == id {
+			if !s.isUsed.Load() {
+				s.isUsed.Store(true)
+			}
+			return s
 		}
-	} else if !s.isUsed.Load() {
-		s.isUsed.Store(true)
+	}
+	s := p.packed.load(id)
+	if s != nil {
+		p.keep(id, s)
 	}
 	return s
 }
 
+// keep gives a summary the place of one that has not been used for a while, as the clock algorithm finds.
 func (p *Program) keep(id project.ID, s *summary) {
-	if !p.summaries[id].CompareAndSwap(nil, s) || s == unsummarised {
+	if s == unsummarised {
+		p.places[id].Store(noSummary)
 		return
 	}
-	if idle, isFull := p.admit(id); isFull {
-		p.packed.store(idle, p.summaries[idle].Load())
-		p.summaries[idle].Store(nil)
-	}
-}
-
-// admit counts a summary among the unpacked. If there is no room, it takes the place of one that has not been used for
-// a while, as the clock algorithm finds.
-func (p *Program) admit(id project.ID) (idle project.ID, isFull bool) {
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	if len(p.unpacked) < maxUnpacked {
-		p.unpacked = append(p.unpacked, id)
-		return 0, false
+	if p.places[id].Load() != 0 {
+		return
 	}
-	for p.summaries[p.unpacked[p.hand]].Load().isUsed.Swap(false) {
-		p.hand = (p.hand + 1) % maxUnpacked
+	idle := p.unpacked[p.hand].Load()
+	for ; idle != nil && idle.isUsed.Swap(false); idle = p.unpacked[p.hand].Load() {
+		p.hand = (p.hand + 1) % len(p.unpacked)
 	}
-	idle = p.unpacked[p.hand]
-	p.unpacked[p.hand], p.hand = id, (p.hand+1)%maxUnpacked
-	return idle, true
+	if idle != nil {
+		p.packed.store(idle.id, idle)
+		p.places[idle.id].Store(0)
+	}
+	s.id = id
+	p.unpacked[p.hand].Store(s)
+	p.places[id].Store(int32(p.hand + 1))
+	p.hand = (p.hand + 1) % len(p.unpacked)
 }

@@ -19,18 +19,26 @@ type Interpreter struct {
 
 // spare is memory that runs use again.
 type spare struct {
-	runs   []*Run
-	tables []*Table
-	states []*State
-	tokens [][]syntax.Token
-	// phis and exported serve one join, and one export, at a time.
+	runs      []*Run
+	tables    []*Table
+	states    []*State
+	tokens    [][]syntax.Token
+	recorders []*recorder
+	// phis and exporter serve one join, and one export, at a time.
 	phis     []phi
-	exported portable
+	exporter exporter
 }
 
 // New returns an interpreter.
 func New(session *ir.Session, program *Program) *Interpreter {
 	return &Interpreter{Session: session, program: program, spare: &spare{}}
+}
+
+// Trim makes room if the interpreter holds too much. No run may be in use.
+func (in *Interpreter) Trim() {
+	if in.Session.Trim() {
+		*in.spare = spare{} // it is as large as the deepest chain of calls has made it
+	}
 }
 
 // ErrBudget is returned for a function with more paths than the interpreter will follow.

@@ -36,6 +36,7 @@ type State struct {
 
 // path is the part of a state that is copied as it is.
 type path struct {
+	index                  factIndex
 	factMask, relationMask uint64
 	nesting, tries         int8
 	// Edited is set once the path has met the edit.

@@ -22,12 +22,36 @@ type summary struct {
 	fills       []fill
 	// isUsed is set if it has been applied since its program last looked for one to pack.
 	isUsed atomic.Bool
+	// id is set once the program keeps it.
+	id project.ID
 }
 
 // portable holds symbols apart from the table that they came from. Forms in its values number its own symbols.
 type portable struct {
-	symbols []Symbol
+	symbols []portableSymbol
 	terms   []Term
+	// names has the names of the symbols, one after another.
+	names string
+	// computed lists the symbols that depend on an operation, whose value and facts depend on those of the caller.
+	computed []Form
+}
+
+// portableSymbol is the part of a [Symbol] that an importer cannot work out again. It has no pointers, since the
+// collector would spend a third of its time on them.
+type portableSymbol struct {
+	Kind       Kind
+	Op         ir.Op
+	Index      int16
+	Flags      Flags
+	Site, Hash uint32
+	Offset     int32
+	// first and count place its terms if it is a sum, and else its name.
+	first, count int32
+	// arguments has a bit for each argument that it is computed from.
+	arguments uint16
+	Source    facts.Key
+	Lo, Hi    int64
+	A, B      Value
 }
 
 // outcome is one way in which a function can return.
@@ -83,10 +107,10 @@ func (in *Interpreter) Summarise(id project.ID) { in.program.keep(id, in.summari
 
 func (in *Interpreter) summarise(id project.ID) *summary {
 	d := in.Session.Index.Definition(id)
-	needs := &recorder{isUnwanted: !d.Flags.Has(project.Called)}
-	host := Host{Scope: in.Session.Scope(d.File), ID: id, needs: needs, Checkers: Checkers{
-		{Access: needs.access, Arithmetic: needs.division},
-	}}
+	needs := pop(&in.spare.recorders)
+	defer func() { in.spare.recorders = append(in.spare.recorders, needs) }()
+	*needs = recorder{needs: needs.needs[:0], isUnwanted: !d.Flags.Has(project.Called)}
+	host := Host{Scope: in.Session.Scope(d.File), ID: id, needs: needs, Checkers: Checkers{recording}}
 	var surveyor Surveyor
 	if in.program.Survey != nil {
 		surveyor = in.program.Survey(id)
@@ -119,8 +143,11 @@ func (in *Interpreter) summarise(id project.ID) *summary {
 
 func (r *Run) export(needs []need, surveyor Surveyor) *summary {
 	made := &summary{fills: r.fills()}
-	x := exporter{Run: r, to: &r.spare.exported, surveyor: surveyor}
-	x.to.symbols, x.to.terms = x.to.symbols[:0], x.to.terms[:0]
+	x := &r.spare.exporter
+	*x = exporter{
+		Run: r, surveyor: surveyor, copied: x.copied[:0], names: x.names[:0],
+		to: portable{symbols: x.to.symbols[:0], terms: x.to.terms[:0], computed: x.to.computed[:0]},
+	}
 	for _, exit := range r.outcomes() {
 		made.cases = append(made.cases, x.outcome(exit))
 	}
@@ -133,6 +160,7 @@ func (r *Run) export(needs []need, surveyor Surveyor) *summary {
 		made.needs = append(made.needs, n)
 	}
 	made.symbols, made.terms = append(made.symbols, x.to.symbols...), append(made.terms, x.to.terms...)
+	made.computed, made.names = append(made.computed, x.to.computed...), string(x.names)
 	return made
 }
 

@@ -99,7 +99,7 @@ const (
 // Has reports whether any of the given flags is set.
 func (f Flags) Has(some Flags) bool { return f&some != 0 }
 
-// Symbol is an unknown value, or a sum.
+// Symbol is an unknown value, or a sum. It fills two lines of the cache, of which derivations need only the first.
 type Symbol struct {
 	Kind Kind
 	Op   ir.Op
@@ -107,29 +107,25 @@ type Symbol struct {
 	Index      int16
 	Flags      Flags
 	Site, Hash uint32
-	Offset     int32
 	terms      uint8
+	// isRelated is set once any state has a relation that mentions it.
+	isRelated bool
 	// weight is the size of the expression that it stands for.
-	weight uint16
-	// hasFact and isRelated are set once any state has a fact on it, and a relation that mentions it.
-	hasFact, isRelated bool
-	first              int32
-	mask               uint64
+	weight    uint16
+	first     int32
+	mask, key uint64
 	// Lo and Hi bound it on every path.
 	Lo, Hi int64
-	A, B   Value
-	Name   string
+	Offset int32
+	// lastLink numbers, from 1, the last of its links.
+	lastLink int32
+	A, B     Value
+	Name     string
 	// Uses has the masks of a call's arguments.
 	Uses uint64
 	// Source is the place in the project's facts that it was taken from. For the address of a field or a global, it is
 	// that field or global.
 	Source facts.Key
-	// lastLink numbers, from 1, the last of its links.
-	lastLink int32
-	// arguments has a bit for each argument that a summary's symbol is computed from.
-	arguments uint16
-
-	key uint64
 }
 
 // Term is one part of a sum.
@@ -147,6 +143,8 @@ type Table struct {
 	// pointers lists the untyped symbols that have turned out to be pointers.
 	pointers []Form
 	links    []link
+	// atoms counts the symbols that are no sums. They take the bits of the masks in turn.
+	atoms int
 	// run is the one that uses the table now.
 	run *Run
 }
@@ -156,14 +154,14 @@ const initialSlots = 1 << 9
 func (t *Table) reset() {
 	t.slots = append(t.slots[:0], make([]Form, initialSlots)...)
 	t.symbols, t.terms, t.pointers = append(t.symbols[:0], Symbol{}), t.terms[:0], t.pointers[:0]
-	t.links = t.links[:0]
+	t.links, t.atoms = t.links[:0], 0
 }
 
 // checkpoint is a table's size at some time.
-type checkpoint struct{ symbols, terms, pointers, links int }
+type checkpoint struct{ symbols, terms, pointers, links, atoms int }
 
 func (t *Table) checkpoint() checkpoint {
-	return checkpoint{len(t.symbols), len(t.terms), len(t.pointers), len(t.links)}
+	return checkpoint{len(t.symbols), len(t.terms), len(t.pointers), len(t.links), t.atoms}
 }
 
 // restore forgets all that was added after a checkpoint, so that one variant cannot change the verdict on the next.
@@ -174,7 +172,7 @@ func (t *Table) restore(c checkpoint) {
 	for _, l := range slices.Backward(t.links[c.links:]) {
 		t.symbols[l.owner].lastLink = l.earlier
 	}
-	t.links = t.links[:c.links]
+	t.links, t.atoms = t.links[:c.links], c.atoms
 	for form := len(t.symbols) - 1; form >= c.symbols; form-- {
 		*t.slot(t.symbols[form].key) = 0
 	}
@@ -276,12 +274,12 @@ func (t *Table) intern(s *Symbol) Value {
 		}
 	}
 	form := Form(len(t.symbols))
-	s.hasFact, s.isRelated, s.lastLink, s.arguments = false, false, 0, 0
+	s.isRelated, s.lastLink = false, 0
 	if s.Source != 0 && (s.Kind == Param || s.Kind == Loaded) {
 		t.run.narrow(s)
 	}
-	s.mask, s.first, s.terms = 1<<(form%64), int32(len(t.terms)), 1
-	t.terms = append(t.terms, Term{form, 1})
+	s.mask, s.first, s.terms = 1<<(t.atoms%64), int32(len(t.terms)), 1
+	t.terms, t.atoms = append(t.terms, Term{form, 1}), t.atoms+1
 	return Value{Form: t.insert(slot, s)}
 }
 
@@ -412,8 +410,9 @@ func (t *Table) notePointer(v Value) {
 }
 
 // Root returns the object that holds an address, through any members.
-func (t *Table) Root(address Value) Form {
-	base := t.Base(address)
+func (t *Table) Root(address Value) Form { return t.rootOf(t.Base(address)) }
+
+func (t *Table) rootOf(base Form) Form {
 	for t.symbols[base].Kind == Member {
 		base = t.Base(t.symbols[base].A)
 	}

@@ -15,6 +15,8 @@ type Source struct {
 	Tokens []syntax.Token
 	// Origins is nil for an original. For a variant it gives the place of each token in the original, or -1.
 	Origins []int32
+	// IdleGaps lists the tokens of a variant before which it has lost only what does nothing.
+	IdleGaps []int32
 }
 
 // The reasons for which a function is not lowered.
@@ -134,7 +136,8 @@ func (p *parser) readTokens(source Source) {
 		own := cpp.Token{Text: t.Text, Hash: t.Hash, Kind: t.Kind, First: at, End: at + 1, Site: uint32(at) + 1}
 		if origins := source.Origins; origins != nil {
 			own.Site = uint32(origins[at]) + 1
-			own.Edited = origins[at] < 0 || at > 0 && origins[at] != origins[at-1]+1
+			own.Edited = origins[at] < 0 ||
+				at > 0 && origins[at] != origins[at-1]+1 && !slices.Contains(source.IdleGaps, at)
 			if origins[at] < 0 {
 				own.Site += maxTokens + uint32(at)
 			}

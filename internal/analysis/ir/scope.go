@@ -20,12 +20,15 @@ var (
 type Session struct {
 	Index *project.Index
 
-	scopes   map[int32]*Scope
-	entities map[project.ID]*entity
+	scopes map[int32]*Scope
+	// entities is by the numbers of their definitions.
+	entities entities
 	// declarations holds what each declaration that was parsed declares, by its file and start.
 	declarations map[[2]int32][]binding
 	texts        map[int32]string
 	textBytes    int
+	// partsRead counts the definitions that have been read by themselves from each file.
+	partsRead map[int32]int
 	// breaks has, for some of those texts, the number of line breaks before each stretch of so many bytes.
 	breaks       map[int32][]int32
 	sourceScopes int
@@ -55,13 +58,42 @@ func (s *Session) For(index *project.Index) *Session { return newSession(index, 
 
 func newSession(index *project.Index, common *shared) *Session {
 	return &Session{
-		Index: index, shared: common, scopes: map[int32]*Scope{}, entities: map[project.ID]*entity{},
+		Index: index, shared: common, scopes: map[int32]*Scope{},
 		declarations: map[[2]int32][]binding{}, texts: map[int32]string{}, breaks: map[int32][]int32{},
+		partsRead: map[int32]int{},
 	}
 }
 
-// Size is the number of definitions that the session holds.
-func (s *Session) Size() int { return len(s.entities) }
+// maxEntities is the most definitions that a session keeps parsed.
+const maxEntities = 40_000
+
+// Trim makes room if the session holds too much, and reports whether it did. It keeps the definitions that several
+// files have needed since the last time. No function may be in use.
+func (s *Session) Trim() bool {
+	if s.entities.count < maxEntities {
+		return false
+	}
+	const manyUses = 3
+	all, declarations := s.entities, s.declarations
+	s.entities, s.declarations = entities{}, map[[2]int32][]binding{}
+	for e := range all.all() {
+		if e.uses >= manyUses && s.entities.count < maxEntities/2 {
+			s.entities.put(e.key, e.entity).uses = 0
+			at := placeOf(s.Index.Definition(e.id))
+			if declared, known := declarations[at]; known {
+				s.declarations[at] = declared
+			}
+		}
+	}
+	for _, scope := range s.scopes {
+		scope.names = entities{}
+	}
+	clear(s.scopes)
+	s.sourceScopes, s.shared.parsers, s.shared.functions = 0, nil, nil
+	return true
+}
+
+func placeOf(d *project.Definition) [2]int32 { return [2]int32{d.File, d.Start} }
 
 // The most that a session keeps of files' text, of scopes of source files, and of guesses.
 const (
@@ -89,6 +121,7 @@ func (s *Session) Keep(file int32, text string) {
 	if s.textBytes > maxTextBytes {
 		clear(s.texts)
 		clear(s.breaks)
+		clear(s.partsRead)
 		s.textBytes = len(text)
 	}
 	s.texts[file] = text
@@ -111,10 +144,19 @@ func (s *Session) Line(file int32, offset int) int {
 
 // TextOf returns a definition's text. It is empty if the file has shrunk since it was indexed.
 func (s *Session) TextOf(d *project.Definition) string {
-	if text := s.Text(d.File); int(d.End) <= len(text) {
-		return text[d.Start:d.End]
+	// Of most files a session needs a few lines, and of a huge header always a small share.
+	const fewParts, bytesPerPart = 1, 32 << 10
+	text, known := s.texts[d.File]
+	if !known && s.Index.ReadPart != nil && s.partsRead[d.File] < fewParts+int(d.End)/bytesPerPart {
+		s.partsRead[d.File]++
+		return s.Index.ReadPart(d)
+	} else if !known {
+		text = s.Text(d.File)
 	}
-	return ""
+	if int(d.End) > len(text) {
+		return ""
+	}
+	return text[d.Start:d.End]
 }
 
 // Scope is the names that one file sees.
@@ -122,7 +164,7 @@ type Scope struct {
 	Session *Session
 	// View is nil without a project.
 	View  *project.View
-	names map[uint32]*entity
+	names entities
 }
 
 // Scope returns the scope of a file. Without a project, every file has the same.
@@ -149,7 +191,7 @@ func (s *Session) forgetSources() {
 	}
 	for file, scope := range s.scopes {
 		if strings.HasSuffix(s.Index.Path(file), ".c") {
-			scope.names = nil
+			scope.names = entities{}
 			delete(s.scopes, file)
 		}
 	}
@@ -162,7 +204,9 @@ type entity struct {
 	id      project.ID
 	kind    project.Kind
 	flags   project.Flags
-	macro   *cpp.Macro
+	// uses counts the scopes that have found it.
+	uses  int32
+	macro *cpp.Macro
 	// hidden is what the name of a library's function stands for in a call that does not fit its model.
 	hidden *entity
 	model  *model.Function
@@ -175,16 +219,13 @@ type entity struct {
 // undefined is the entity of a name that nothing defines.
 var undefined = &entity{kind: project.Variable, isResolved: true}
 
-func (s *Scope) lookup(name string, key uint32) *entity {
-	e := s.names[key]
-	if e == nil {
-		e = s.find(name, key)
-		if s.names == nil {
-			s.names = make(map[uint32]*entity, 64)
-		}
-		s.names[key] = e
+func (s *Scope) lookup(name string, key uint32) *entity { return s.slot(name, key).entity }
+
+func (s *Scope) slot(name string, key uint32) *entitySlot {
+	if slot := s.names.slot(key); slot.entity != nil {
+		return slot
 	}
-	return e
+	return s.names.put(key, s.find(name, key))
 }
 
 func (s *Scope) find(name string, key uint32) *entity {
@@ -240,7 +281,7 @@ func (s *Scope) match(name string, key uint32) (m project.Match, isInFile bool) 
 
 func (s *Scope) entityOf(m project.Match, name string) *entity {
 	session := s.Session
-	e := session.entities[m.ID]
+	e := session.entities.slot(uint32(m.ID)).entity
 	if e == nil {
 		d := session.Index.Definition(m.ID)
 		e = &entity{session: session, id: m.ID, kind: d.Kind, flags: d.Flags}
@@ -254,8 +295,9 @@ func (s *Scope) entityOf(m project.Match, name string) *entity {
 			e.macro.Opaque = e.macro.Opaque || session.shared.standard.Session != session && e.macro.IsFunction &&
 				!e.macro.Jumps && model.IsAssertionName(name)
 		}
-		session.entities[m.ID] = e
+		session.entities.put(uint32(m.ID), e)
 	}
+	e.uses++
 	if m.Rival != 0 && e.macro != nil && e.macro.IsNumber() {
 		// The build decides the constant's value.
 		if rival := s.entityOf(project.Match{ID: m.Rival}, name); rival.macro != nil && !e.macro.SameAs(rival.macro) {
@@ -270,7 +312,21 @@ func (s *Scope) entityOf(m project.Match, name string) *entity {
 }
 
 // Macro returns the macro that a name stands for, or nil.
-func (s *Scope) Macro(name string, hash uint32) *cpp.Macro { return s.lookup(name, hash).macro }
+func (s *Scope) Macro(name string, hash uint32) *cpp.Macro {
+	common := s.Session.shared
+	if !common.standard.mayHavePlainMacro(hash) && !common.fallback.mayHavePlainMacro(hash) &&
+		!s.mayHavePlainMacro(hash) && !syntax.HasCapital(name) {
+		return nil
+	}
+	if slot := s.slot(name, hash); slot.isMacro {
+		return slot.macro
+	}
+	return nil
+}
+
+func (s *Scope) mayHavePlainMacro(hash uint32) bool {
+	return s.View != nil && s.View.MayHavePlainMacro(hash)
+}
 
 // maxResolving bounds a chain of declarations that each need the next, which would otherwise exhaust the stack.
 const maxResolving = 1000
@@ -281,7 +337,7 @@ func (e *entity) resolve(key uint32) *binding {
 		return e.meaning
 	}
 	d := e.session.Index.Definition(e.id)
-	at := [2]int32{d.File, d.Start}
+	at := placeOf(d)
 	declared, known := e.session.declarations[at]
 	if common := e.session.shared; !known && common.resolving < maxResolving {
 		common.resolving++

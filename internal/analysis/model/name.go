@@ -12,7 +12,7 @@ import (
 // meaning is what the name of a variable, a field, a macro or a type suggests.
 type meaning struct {
 	isLength, isCount, isCapacity bool
-	isCheck, isAssertion          bool
+	isCheck                       bool
 	integer                       *ctype.Type
 }
 
@@ -24,7 +24,7 @@ func meaningOf(name string) *meaning {
 		return meaning{
 			isLength: slices.ContainsFunc(words, meansLength), isCount: slices.ContainsFunc(words, meansCount),
 			isCapacity: slices.ContainsFunc(words, meansCapacity), isCheck: checkWords.In(name),
-			isAssertion: meansAssertion(name), integer: integerNamed(name),
+			integer: integerNamed(name),
 		}
 	})
 }
@@ -55,11 +55,6 @@ func meansCapacity(w string) bool {
 	return capacityWords[w] || strings.HasPrefix(w, "max") || strings.HasSuffix(w, "max")
 }
 
-func meansAssertion(name string) bool {
-	return !strings.Contains(name, "_ON") && (strings.HasPrefix(name, "g_return_") ||
-		slices.ContainsFunc(word.Split(name), func(w string) bool { return strings.Contains(w, "assert") }))
-}
-
 // IsLengthName reports whether a name suggests the size or the number of elements of a buffer.
 func IsLengthName(name string) bool {
 	m := meaningOf(name)
@@ -76,7 +71,12 @@ func IsLimitName(name string) bool {
 func IsPermissionName(name string) bool { return permissionWords.In(name) }
 
 // IsAssertionName reports whether an unknown macro's name suggests that its argument holds afterwards.
-func IsAssertionName(name string) bool { return meaningOf(name).isAssertion }
+func IsAssertionName(name string) bool {
+	isAssert := func(w string) bool { return strings.Contains(w, "assert") }
+	mayAssert := strings.Contains(name, "ssert") || strings.Contains(name, "SSERT") // which saves splitting most
+	return (strings.HasPrefix(name, "g_return_") || mayAssert && slices.ContainsFunc(word.Split(name), isAssert)) &&
+		!strings.Contains(name, "_ON")
+}
 
 // IsCheckName reports whether a function's name suggests that it validates its arguments.
 func IsCheckName(name string) bool { return meaningOf(name).isCheck }

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/cespare/xxhash/v2"
 )
 
 // Cache remembers what was worked out for recent names. Its size is fixed, so that memory does not grow with the tree.
@@ -12,18 +12,19 @@ import (
 type Cache[T any] [1 << 14]atomic.Pointer[entry[T]]
 
 type entry[T any] struct {
-	name  string
+	// hash stands for the name, whose text would be one more place in memory to fetch.
+	hash  uint64
 	value T
 }
 
 // Get returns what compute gives for a name.
 func (c *Cache[T]) Get(name string, compute func(name string) T) *T {
-	slot := &c[syntax.HashText(name)%uint32(len(c))]
+	hash := xxhash.Sum64String(name)
+	slot := &c[hash%uint64(len(c))]
 	known := slot.Load()
-	if known == nil || known.name != name {
+	if known == nil || known.hash != hash {
 		// The clone lets go of the file that name points into.
-		known = &entry[T]{name: strings.Clone(name)}
-		known.value = compute(known.name)
+		known = &entry[T]{hash, compute(strings.Clone(name))}
 		slot.Store(known)
 	}
 	return &known.value

@@ -45,13 +45,16 @@ type Expander struct {
 	isCondition bool
 	active      []*Macro
 	scratch     []Token
+	// arguments holds those of the uses under way that have been expanded, and spare ones after them.
+	arguments     [][]Token
+	argumentsUsed int
 	// room is the tokens that the current use may still write, and patience those that may still be read in vain.
 	room, patience int
 }
 
 // Expand appends the tokens to out, with their macros expanded.
 func (x *Expander) Expand(out, tokens []Token, macros Macros, objectsOnly bool) []Token {
-	x.macros, x.objectsOnly, x.active = macros, objectsOnly, x.active[:0]
+	x.macros, x.objectsOnly, x.active, x.argumentsUsed = macros, objectsOnly, x.active[:0], 0
 	x.patience = maxRereads * len(tokens)
 	return x.expand(out, tokens)
 }
@@ -167,9 +170,10 @@ func (x *Expander) substitute(out []Token, m *Macro, use Token, list []Token) []
 	raw, done := m.arguments(rawRoom[:0], list), doneRoom[:0]
 	// An argument may use the same macro, so it is expanded first. The placeholder keeps the limit running.
 	x.active = append(x.active, nil)
+	outerArguments := x.argumentsUsed
 	for _, argument := range raw {
 		if slices.ContainsFunc(argument, x.isMacro) {
-			argument = x.expand(make([]Token, 0, 2*len(argument)), argument)
+			argument = x.expandArgument(argument)
 		}
 		done = append(done, argument)
 	}
@@ -201,10 +205,20 @@ func (x *Expander) substitute(out []Token, m *Macro, use Token, list []Token) []
 			x.scratch = append(x.scratch, done[p.param]...)
 		}
 	}
-	x.room -= len(x.scratch) - start
+	x.room, x.argumentsUsed = x.room-(len(x.scratch)-start), outerArguments
 	out = x.expand(out, x.scratch[start:])
 	x.active = x.active[:len(x.active)-1]
 	return out
+}
+
+func (x *Expander) expandArgument(argument []Token) []Token {
+	at := x.argumentsUsed
+	if x.argumentsUsed++; at == len(x.arguments) {
+		x.arguments = append(x.arguments, nil)
+	}
+	expanded := x.expand(x.arguments[at][:0], argument)
+	x.arguments[at] = expanded
+	return expanded
 }
 
 // paste joins a piece to the last token written.

@@ -109,6 +109,43 @@ func (x *Index) nearest(from *file, name string, sameBase []int32) int32 {
 	return best
 }
 
+// includeGraph lists what each header includes, from includedAt[header] to includedAt[header+1]. It knows headers by
+// their numbers alone, so that a search stays in the processor's cache.
+type includeGraph struct{ included, includedAt []int32 }
+
+func (x *Index) linkIncludes() {
+	byNumber := make([]*file, x.headers+1)
+	for i := range x.files {
+		byNumber[x.files[i].header] = &x.files[i]
+	}
+	x.includedAt = make([]int32, 2, x.headers+2)
+	for _, f := range byNumber[1:] {
+		x.included = x.appendIncluded(x.included, f)
+		x.includedAt = append(x.includedAt, int32(len(x.included)))
+	}
+}
+
+// appendIncluded appends the numbers of the headers that a file names.
+func (x *Index) appendIncluded(headers []int32, f *file) []int32 {
+	for _, at := range f.includes {
+		headers = append(headers, x.files[at].header)
+	}
+	return headers
+}
+
+// reached returns a bit for each header that a file reaches through #include.
+func (x *Index) reached(f *file) []uint64 {
+	set, pending := make([]uint64, x.headers/64+1), x.appendIncluded(make([]int32, 0, 512), f)
+	for last := len(pending) - 1; last >= 0; last = len(pending) - 1 {
+		h := pending[last]
+		if pending = pending[:last]; set[h/64]&(1<<(h%64)) == 0 {
+			set[h/64] |= 1 << (h % 64)
+			pending = append(pending, x.included[x.includedAt[h]:x.includedAt[h+1]]...)
+		}
+	}
+	return set
+}
+
 // sees reports whether a file can use another's definitions. A product never sees those of its tests, mocks among them.
 func (f *file) sees(other *file) bool {
 	return (f.part == other.part || other.part.id == 0) && (f.isTest || !other.isTest)

@@ -23,27 +23,36 @@ type ID int32
 
 // Index is a linked project. It never changes, so any number of goroutines may use it.
 type Index struct {
+	// ReadPart may be set before the index is used. It reads one definition's text, or else returns none.
+	ReadPart func(*Definition) string
+
 	files       []file
 	fileAt      map[string]int32
 	definitions []Definition
-	// chains holds the last definition of each bucket of shared names. The buckets of a file's own names lie together
-	// in ownChains, so that looking among them stays in the processor's cache.
-	chains, ownChains []ID
+	// chains is a hash table of the shared names, with linear probing. The buckets of a file's own names lie together in
+	// ownChains, so that looking among them stays in the processor's cache. Both hold the last definition.
+	chains    []sharedChain
+	ownChains []ID
+	// plainMacros is a Bloom filter of the macros that have no capitals.
+	plainMacros []uint64
 	// headers counts the files that some file includes.
 	headers int32
 	// functions counts the definitions of functions outside tests.
 	functions int
 	read      func(file int32) (string, error)
 	callGraph
+	includeGraph
+}
+
+type sharedChain struct {
+	key  uint32
+	last ID
 }
 
 type file struct {
-	path string
-	// name is what an #include calls it: its path, or that of the header which a template becomes.
-	name     string
-	folder   uint32
-	part     *part
-	includes []int32
+	path   string
+	part   *part
+	folder uint32
 	// header numbers the files that are included, from 1.
 	header int32
 	isTest bool
@@ -54,6 +63,9 @@ type file struct {
 	// built says whether the build compiles the file, and flags how, if a compilation database has it.
 	built cpp.Truth
 	flags *flags
+	// name is what an #include calls it: its path, or that of the header which a template becomes.
+	name     string
+	includes []int32
 	// values holds what the build puts in the placeholders of a template.
 	values    map[string]string
 	stretches []stretch
@@ -81,19 +93,25 @@ func Link(units []*Unit, read func(file int32) (string, error)) *Index {
 	x.nameTemplates(units)
 	x.markBuilt(units)
 	x.numberHeaders(units)
-	x.definitions, x.chains = make([]Definition, 1, total), make([]ID, 1<<bits.Len(uint(total)))
+	x.definitions, x.chains = make([]Definition, 1, total), make([]sharedChain, total+total/4+1)
 	x.ownChains = make([]ID, total+1)
 	for i, u := range units {
 		for _, d := range u.definitions {
 			if d.File = int32(i); d.Kind == Function && !x.files[i].isTest {
 				x.functions++
 			}
-			chain := x.chain(d.key, x.spaceOf(&d))
+			chain := x.ownChain(d.key, d.File)
+			if x.spaceOf(&d) == shared {
+				slot := x.sharedChain(d.key)
+				slot.key, chain = d.key, &slot.last
+			}
 			d.earlier, *chain = *chain, ID(len(x.definitions))
 			x.definitions = append(x.definitions, d)
 		}
 	}
+	x.notePlainMacros()
 	x.preprocess(units)
+	x.linkIncludes()
 	x.markPublic(units)
 	x.linkCalls(units)
 	return x
@@ -118,22 +136,62 @@ func (x *Index) spaceOf(d *Definition) int32 {
 	return d.File + 1
 }
 
-// chain returns the head of the chain in which a name's definitions in a space are.
-func (x *Index) chain(key uint32, space int32) *ID {
-	if space == shared {
-		return &x.chains[key&uint32(len(x.chains)-1)]
+// sharedChain returns the slot of a name, which is empty if it has no definition.
+func (x *Index) sharedChain(key uint32) *sharedChain {
+	for at := uint64(key) * uint64(len(x.chains)) >> 32; ; at++ {
+		if at == uint64(len(x.chains)) {
+			at = 0
+		}
+		if slot := &x.chains[at]; slot.key == key || slot.last == 0 {
+			return slot
+		}
 	}
-	f := &x.files[space-1]
+}
+
+func (x *Index) ownChain(key uint32, file int32) *ID {
+	f := &x.files[file]
 	return &x.ownChains[f.first+ID(uint64(key)*uint64(f.count)>>32)]
 }
 
 // each visits the definitions of a name in a space, last first, while visit returns true.
 func (x *Index) each(key uint32, space int32, visit func(ID, *Definition) bool) {
-	for id := *x.chain(key, space); id != 0; id = x.definitions[id].earlier {
-		if d := &x.definitions[id]; d.key == key && x.spaceOf(d) == space && !visit(id, d) {
+	var id ID
+	if space == shared {
+		id = x.sharedChain(key).last
+	} else if x.files[space-1].count > 0 {
+		id = *x.ownChain(key, space-1)
+	}
+	for ; id != 0; id = x.definitions[id].earlier {
+		if d := &x.definitions[id]; d.key == key && !visit(id, d) {
 			return
 		}
 	}
+}
+
+func (x *Index) notePlainMacros() {
+	var keys []uint32
+	for i := range x.definitions {
+		if d := &x.definitions[i]; d.Kind == Macro && d.Flags.Has(noCapitals) {
+			keys = append(keys, d.key)
+		}
+	}
+	const perWord = 4
+	x.plainMacros = make([]uint64, 1<<bits.Len(uint(len(keys)/perWord)))
+	for _, key := range keys {
+		word, mask := x.plainMacroBits(key)
+		*word |= mask
+	}
+}
+
+func (x *Index) plainMacroBits(key uint32) (word *uint64, mask uint64) {
+	return &x.plainMacros[key>>12&uint32(len(x.plainMacros)-1)], 1<<(key%64) | 1<<(key>>6%64)
+}
+
+// MayHavePlainMacro reports whether some file may define a macro with a hash and without capitals. It is much faster
+// than a lookup, and false for most names of variables and fields.
+func (x *Index) MayHavePlainMacro(key uint32) bool {
+	word, mask := x.plainMacroBits(key)
+	return *word&mask == mask
 }
 
 // Size is one more than the greatest number of a definition.

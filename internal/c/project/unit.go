@@ -56,6 +56,7 @@ const (
 	// number marks a macro whose value is its Count, and fallback one that is defined only if it is not yet.
 	number
 	fallback
+	noCapitals
 )
 
 // Has reports whether any of the given flags is set.
@@ -180,6 +181,8 @@ func (r *reader) define(name string, d Definition) {
 	d.key, d.callsEnd = syntax.HashText(name), int32(len(r.calls))
 	if d.Kind == Tag {
 		d.key = TagKey(d.key)
+	} else if d.Kind == Macro && !syntax.HasCapital(name) {
+		d.Flags |= noCapitals
 	}
 	r.definitions = append(r.definitions, d)
 }

@@ -11,29 +11,18 @@ import (
 type View struct {
 	*Index
 	File int32
-	// included has a bit for each header that the file reaches through #include. It is made when first needed.
-	included []uint64
+	// inSight has a bit for each header that the file reaches through #include. It is made when first needed.
+	inSight []uint64
 }
 
 // From returns the view of a file.
 func (x *Index) From(file int32) *View { return &View{Index: x, File: file} }
 
 func (v *View) includes(other *file) bool {
-	if v.included == nil {
-		v.included = make([]uint64, v.headers/64+1)
-		pending := append(make([]int32, 0, 64), v.File)
-		for len(pending) > 0 {
-			f := &v.files[pending[len(pending)-1]]
-			pending = pending[:len(pending)-1]
-			for _, next := range f.includes {
-				if h := v.files[next].header; v.included[h/64]&(1<<(h%64)) == 0 {
-					v.included[h/64] |= 1 << (h % 64)
-					pending = append(pending, next)
-				}
-			}
-		}
+	if v.inSight == nil {
+		v.inSight = v.reached(&v.files[v.File])
 	}
-	return v.included[other.header/64]&(1<<(other.header%64)) != 0
+	return v.inSight[other.header/64]&(1<<(other.header%64)) != 0
 }
 
 // Match is what a name means to a file.
@@ -101,7 +90,7 @@ func (v *View) rank(own *file, d *Definition, name string) int {
 	if !own.sees(f) || d.Kind >= undefinition {
 		return 0
 	}
-	near := nearness(own.path, f.path)
+	near := func() int { return nearness(own.path, f.path) }
 	inSight := f == own || f.header > 0 && v.includes(f)
 	isLinked := (d.Kind == Function || d.Kind == Variable && f.header == 0) && !d.Flags.Has(Static)
 	built := d.Built
@@ -112,7 +101,7 @@ func (v *View) rank(own *file, d *Definition, name string) int {
 	case built < 0 && d.Kind == Macro && !syntax.IsUpper(name) && (built == cpp.False || !d.Flags.Has(TakesArguments)):
 		return 0 // it stands in for a function, a type or a keyword
 	case built == cpp.False && (inSight || d.Kind != Variable):
-		return rankUnbuilt + near
+		return rankUnbuilt + near()
 	case built == cpp.Unlikely && inSight && (d.Kind != Function || f != own):
 		return rankUnlikely
 	case built == cpp.Unlikely && isLinked && f != own:
@@ -124,7 +113,7 @@ func (v *View) rank(own *file, d *Definition, name string) int {
 	case f == own && d.Kind != Prototype:
 		return rankOwn
 	case isLinked:
-		return rankBody + near
+		return rankBody + near()
 	case inSight && d.Kind == Function:
 		return rankIncluded + 1
 	case inSight:
@@ -132,7 +121,7 @@ func (v *View) rank(own *file, d *Definition, name string) int {
 	case d.Kind == Macro && !d.Flags.Has(TakesArguments) && !syntax.IsUpper(name), d.Kind == Variable:
 		return 0 // it could capture a local variable's name
 	}
-	return rankElsewhere + near
+	return rankElsewhere + near()
 }
 
 // FunctionAt returns the file's function that has a name and holds a byte, or 0.

@@ -180,6 +180,7 @@ type Function struct {
 
 	directivesBefore []int32 // by token; nil without directives
 	byName           map[string]int32
+	slabs            *slabs
 }
 
 // Subtree lists n and its descendants in preorder.

@@ -88,6 +88,16 @@ func IsUpper(name string) bool {
 	return capital
 }
 
+// HasCapital reports whether a name has a capital letter.
+func HasCapital(name string) bool {
+	for i := range len(name) {
+		if 'A' <= name[i] && name[i] <= 'Z' {
+			return true
+		}
+	}
+	return false
+}
+
 // LooksLikeAttribute recognises macros that decorate a declaration, such as __user and G_GNUC_UNUSED.
 func LooksLikeAttribute(name string) bool {
 	if strings.HasPrefix(name, "__") || name == "_U_" {

@@ -47,17 +47,30 @@ type treeBuilder struct {
 	at      int
 	// pending is a stack of finished nodes that wait for their parent.
 	pending []*Node
-	// Nodes and lists of children are cut from two slabs.
-	nodes    []Node
-	children []*Node
+	*slabs
+}
+
+// slabs is the memory that nodes and their lists are cut from.
+type slabs struct {
+	nodes           []Node
+	children, order []*Node
+}
+
+var spareSlabs = sync.Pool{New: func() any { return new(slabs) }}
+
+// Release lets a later parse use the tree's memory. Neither the function nor any of its nodes may be used again.
+func (f *Function) Release() {
+	if f != nil {
+		spareSlabs.Put(f.slabs)
+		*f = Function{}
+	}
 }
 
 func (f *Function) buildTree(o *outline, flat []flatNode, params []Span, body Span) {
-	room := len(flat) + len(params) + 2
-	b := treeBuilder{
-		f: f, outline: o, kinds: kindBySymbol(), flat: flat, pending: make([]*Node, 0, 64),
-		nodes: make([]Node, 0, room), children: make([]*Node, 0, room),
-	}
+	room, s := len(flat)+len(params)+2, spareSlabs.Get().(*slabs)
+	*s = slabs{slices.Grow(s.nodes[:0], room), slices.Grow(s.children[:0], room), slices.Grow(s.order[:0], room)}
+	f.slabs, f.Nodes = s, s.order
+	b := treeBuilder{f: f, outline: o, kinds: kindBySymbol(), flat: flat, pending: make([]*Node, 0, 64), slabs: s}
 	for _, span := range params {
 		b.push(Param, span, len(b.pending))
 	}
@@ -70,7 +83,6 @@ func (f *Function) buildTree(o *outline, flat []flatNode, params []Span, body Sp
 		b.push(Block, body, len(params))
 	}
 	f.Body = b.pending[len(params)]
-	f.Nodes = make([]*Node, 0, room)
 	f.number(b.push(Root, Span{0, len(f.Tokens)}, 0))
 }
 

@@ -45,13 +45,12 @@ func nameOf(e *edit.Edit) string {
 	return e.Kind.String() + "-" + e.Node.Kind.String()
 }
 
-func (s screen) features(e *edit.Edit) []linear.Feature {
+func (s screen) appendFeatures(features []linear.Feature, e *edit.Edit) []linear.Feature {
 	touched, name := e.Lost(), nameOf(e)
 	if e.Kind == edit.SwapStatements {
 		touched.End = e.Kept.End
 	}
 	site := s.host.Site(touched, s.interest)
-	features := make([]linear.Feature, 0, 48)
 	add := func(prefix string, traits ...string) {
 		for _, trait := range traits {
 			features = append(features, linear.Feature{Name: prefix + trait, Value: 1})
@@ -68,7 +67,7 @@ func (s screen) features(e *edit.Edit) []linear.Feature {
 // promises reports whether judging an edit may well give a sample that the mix keeps. If it does not, the error says
 // why.
 func (s *search) promises(edits screen, e *edit.Edit, failuresKept float64) error {
-	features := edits.features(e)
+	features := edits.appendFeatures(make([]linear.Feature, 0, 48), e)
 	chance := prospect().Probability(features)
 	if chance >= leastProspect {
 		return nil
@@ -108,7 +107,7 @@ func (r Request) Trials(e editor.Editor, f Function, take func() bool) (trials [
 			}
 			if script, isClean := tidier.Tidy(e); isClean {
 				finding, _ := f.Host.Judge(script.Tokens(nil, tree.Tokens))
-				t := Trial{Features: edits.features(e), IsSample: r.admits(finding)}
+				t := Trial{Features: edits.appendFeatures(nil, e), IsSample: r.admits(finding)}
 				t.IsFailure = t.IsSample && finding.Trigger == schema.TriggerFailure
 				trials = append(trials, t)
 			}

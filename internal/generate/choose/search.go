@@ -33,6 +33,8 @@ type search struct {
 	reason error
 	// settled holds the places whose flaw is known, which another edit there would only show again.
 	settled []edit.Script
+	// barren holds the guards whose whole loss has given no sample.
+	barren []syntax.Span
 	// judged holds the fingerprints of the variants so far.
 	judged []uint64
 	tokens []syntax.Token
@@ -80,9 +82,17 @@ func (s *search) try(interest analysis.Interest, least int, failuresKept float64
 		if variant := syntax.Fingerprint(s.tokens); !slices.Contains(s.judged, variant) &&
 			!slices.ContainsFunc(s.settled, func(old edit.Script) bool { return overlap(old, p.Script) }) {
 			s.judged, budget = append(s.judged, variant), budget-1
-			s.judge(p)
+			if !s.isWeakerThanBarren(p.Edit) {
+				s.judge(p)
+			}
 		}
 	}
+}
+
+// isWeakerThanBarren reports whether an edit only ignores or delays a guard whose whole loss has given no sample.
+func (s *search) isWeakerThanBarren(e *edit.Edit) bool {
+	return e != nil && (e.Kind == edit.IgnoreResult || e.Kind == edit.SwapStatements || e.Kind == edit.MoveStatements) &&
+		slices.Contains(s.barren, e.Node.Span)
 }
 
 // isSatisfied reports whether no further edit can give a kind of flaw that is preferred to the choices so far.
@@ -107,6 +117,10 @@ func (s *search) judge(p editor.Proposal) {
 	finding, err := s.Host.JudgeAndExplainIf(s.tokens, s.keeps)
 	if s.isPlain() && finding != nil && (s.admits(finding) || !s.isSure(finding) && finding.Confidence < hopeless) {
 		s.settled = append(s.settled, p.Script)
+	}
+	if e := p.Edit; s.isPlain() && !s.keeps(finding) && e != nil && e.Kind == edit.DeleteStatements &&
+		len(e.Removed) == 1 && e.Node.Kind == syntax.If {
+		s.barren = append(s.barren, e.Node.Span)
 	}
 	switch {
 	case s.keeps(finding):

@@ -106,7 +106,10 @@ func Resolve(files []*File) *Build {
 	for _, f := range files {
 		b.noteFoldersAndFlags(f)
 	}
-	b.noteContributions()
+	if !isKbuild {
+		b.noteStrays()
+		b.MakesLibrary = b.MakesLibrary && !installsOnlyPrograms(files)
+	}
 	return b
 }
 
@@ -145,7 +148,9 @@ func (b *Build) spread(s placed, uses Uses) {
 	b.uses[s.statement] = uses
 	for name := range s.references() {
 		for _, other := range b.assignments(name, s.file) {
-			b.spread(other, uses)
+			if other.name != "EXTRA_DIST" { // whichever rule packs them
+				b.spread(other, uses)
+			}
 		}
 	}
 }
@@ -177,49 +182,22 @@ func (b *Build) assignments(name string, in *File) (found []placed) {
 	return found
 }
 
-// reaches says whether the build reads the files of a folder.
-func (b *Build) reaches(folder string) cpp.Truth {
-	truth := cpp.True
-	for ; folder != "." && folder != "/"; folder = path.Dir(folder) {
-		truth = min(truth, cmp.Or(b.entered[folder], cpp.True))
-	}
-	return truth
-}
-
-// noteContributions leaves out the build files under a folder named contrib, unless the build around it mentions that.
-func (b *Build) noteContributions() {
-	const name = "contrib"
-	var folders []string
-	for _, f := range b.files {
-		if above, _, isWithin := strings.Cut("/"+f.path, "/"+name+"/"); isWithin {
-			folders = append(folders, path.Join(strings.TrimPrefix(above, "/"), name))
-			continue
-		}
-		for i := range f.statements {
-			if s := &f.statements[i]; b.uses[s].Builds > cpp.False && b.uses[s].Builds != 0 &&
-				slices.ContainsFunc(s.words, func(word string) bool { return strings.Contains(word, name) }) {
-				return
-			}
-		}
-	}
-	for _, folder := range folders {
-		b.entered[folder] = cpp.False
-	}
-}
-
 func (b *Build) noteFoldersAndFlags(f *File) {
 	folder := path.Dir(f.path)
 	for i := range f.statements {
 		s := &f.statements[i]
-		uses := b.uses[s]
+		truth := b.uses[s].Builds
+		if truth != 0 && strings.HasSuffix(s.name, subfolders) {
+			b.noteFolders(placed{s, f}, truth, map[*statement]bool{})
+		}
+		if s.source != "" {
+			truth = b.holds(s.when)
+		}
 		for _, word := range s.words {
 			if definition, isFlag := strings.CutPrefix(word, "-D"); isFlag && f.alsoCompilesWithout(s, word) {
-				b.noteFlag(definition, folder, s, min(uses.Builds, cpp.Unlikely))
+				b.noteFlag(definition, folder, s, min(truth, cpp.Unlikely))
 			} else if isFlag {
-				b.noteFlag(definition, folder, s, uses.Builds)
-			} else if uses.Builds != 0 && word != "." && strings.HasSuffix(s.name, subfolders) {
-				inner := path.Join(folder, word)
-				b.entered[inner] = either(b.entered[inner], uses.Builds)
+				b.noteFlag(definition, folder, s, truth)
 			}
 		}
 	}
@@ -243,29 +221,68 @@ type Naming struct {
 	// Path is from the project's root, and may be a pattern. Tail is what follows the word's last variable.
 	Path, Tail string
 	Uses
+	// IsHint is set if a configure script has the word under a condition that is not known.
+	IsHint bool
 }
 
 // Namings yields the words that the build puts to some use.
 func (b *Build) Namings() iter.Seq[Naming] {
 	return func(yield func(Naming) bool) {
+		var closed []string
+		for _, f := range b.files {
+			if f.installsAlone() {
+				closed = append(closed, path.Dir(f.path))
+			}
+		}
 		for _, f := range b.files {
 			folder := path.Dir(f.path)
-			reached := b.reaches(folder)
+			reached := b.Reaches(folder)
+			staysInTree := f.system == Make && folder != "." && slices.Contains(closed, path.Dir(folder))
 			for i := range f.statements {
 				uses := b.uses[&f.statements[i]].when(reached)
+				if staysInTree {
+					uses.Installs = 0
+				}
 				for _, word := range f.statements[i].words {
-					tail := strings.TrimPrefix(word[strings.LastIndexAny(word, "}@>:")+1:], "/")
+					end := strings.LastIndexAny(word, "}@>:") + 1
+					tail := strings.TrimPrefix(word[end:], "/")
+					if (tail == ".o" || tail == ".c") && !b.yieldValues(word[:end], tail, folder, uses, yield) {
+						return
+					}
+					// Automake compiles no pattern, and one in a command mostly feeds another tool.
+					if strings.Contains(tail, "*.c") && f.statements[i].passesOver(f.system) {
+						continue
+					}
 					// Only Make builds a program from the source of the same name.
 					if path.Ext(tail) == "" && f.system != Make && uses.Installs == 0 {
 						continue
 					}
-					if tail != "" && uses != (Uses{}) && !yield(Naming{path.Join(folder, tail), tail, uses}) {
+					isHint := f.system == Autoconf && uses.Builds == cpp.Likely
+					if tail != "" && uses != (Uses{}) && !yield(Naming{path.Join(folder, tail), tail, uses, isHint}) {
 						return
 					}
 				}
 			}
 		}
 	}
+}
+
+func (s *statement) passesOver(system System) bool {
+	return system == Automake || system == Autoconf || s.isRecipe && !slices.ContainsFunc(s.words, func(word string) bool {
+		return word == "-o" || word == "-c" || word == reference("CC")
+	})
+}
+
+// yieldValues yields the files that a word such as @BACKEND@.o may mean.
+func (b *Build) yieldValues(variable, extension, folder string, uses Uses, yield func(Naming) bool) bool {
+	settings := b.settings[nameIn(variable)]
+	for _, s := range settings[:min(len(settings), maxAssignments)] {
+		tail := s.value + extension
+		if !yield(Naming{path.Join(folder, tail), tail, uses.when(b.holds(s.when)), false}) {
+			return false
+		}
+	}
+	return true
 }
 
 // ownVariants follow "Makefile." in the names of those that are for no other system.

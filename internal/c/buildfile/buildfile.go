@@ -27,7 +27,7 @@ const (
 // SystemOf says whose file a path is.
 func SystemOf(file string) System {
 	switch name, extension := path.Base(file), path.Ext(file); {
-	case name == "configure.ac" || name == "configure.in" || name == "configure":
+	case name == "configure.ac" || name == "configure.in" || name == "configure" || name == "acinclude.m4":
 		return Autoconf
 	case extension == ".am":
 		return Automake
@@ -63,6 +63,9 @@ type statement struct {
 	when  *condition
 	// isGlobal is set if its flags hold for all targets.
 	isGlobal bool
+	isRecipe bool
+	// source is the one file that its flags are for, if it is the recipe of that file's object.
+	source string
 }
 
 // subfolders is the variable that lists the folders which a build goes into, whatever the system calls it.
@@ -98,6 +101,8 @@ type reader struct {
 	// when is the condition of the branch at hand, and open has that of the branch after each open one.
 	when *condition
 	open []*condition
+	// patterns are the targets of the rules that make a plug-in from any object.
+	patterns []string
 }
 
 // Read reads a build file. It returns nil for one that a tool has written from another.
@@ -110,6 +115,9 @@ func Read(file, text string) *File {
 		return nil
 	}
 	text = strings.Clone(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"))
+	if r.system == Make && !r.startsBuild() && automakeOnly.MatchString(text) { // a Makefile.am includes it
+		r.system = Automake
+	}
 	switch r.system {
 	case Make, Automake:
 		r.IsKbuild = strings.Contains(text, "-$(CONFIG_")

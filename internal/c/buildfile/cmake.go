@@ -55,7 +55,9 @@ func (r *reader) cmakeCommand(command string, arguments []string) {
 		r.elseIf(cmakeCondition(arguments)...)
 	case "else":
 		r.elseIf()
-	case "endif":
+	case "macro", "function": // it may never be called
+		r.openIf(undecided...)
+	case "endif", "endmacro", "endfunction":
 		r.endIf()
 	}
 	if len(arguments) == 0 {

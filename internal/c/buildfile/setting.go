@@ -1,6 +1,7 @@
 package buildfile
 
 import (
+	"path"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/c/cpp"
@@ -79,10 +80,10 @@ func (b *Build) assign(before Setting, s *setting) Setting {
 	return after
 }
 
-// flag is a -D for the files of a folder.
+// flag is a -D for the files of a folder, or for one source there.
 type flag struct {
 	Setting
-	folder string
+	folder, source string
 }
 
 func (b *Build) noteFlag(definition, folder string, s *statement, truth cpp.Truth) {
@@ -98,13 +99,15 @@ func (b *Build) noteFlag(definition, folder string, s *statement, truth cpp.Trut
 	} else if !s.isGlobal || truth == cpp.Likely {
 		truth = min(truth, platform.Guess(name))
 	}
-	b.flags[name] = append(b.flags[name], flag{Setting{truth, value}, folder})
+	b.flags[name] = append(b.flags[name], flag{Setting{truth, value}, folder, s.source})
 }
 
 // Macro says whether the build gives the compiler a macro for a file.
 func (b *Build) Macro(name, file string) (result Setting) {
 	for _, f := range b.flags[name] {
-		if f.folder != "." && !strings.HasPrefix(file, f.folder+"/") {
+		if f.source != "" && f.source != path.Base(file) {
+			f.Truth = cpp.False
+		} else if f.folder != "." && !strings.HasPrefix(file, f.folder+"/") {
 			f.Truth = min(f.Truth, cpp.Unlikely)
 		}
 		switch {

@@ -28,13 +28,13 @@ var (
 		emx vms openvms amiga amigaos darwin macos macosx osx apple freebsd netbsd openbsd dragonfly dragonflybsd
 		solaris sunos illumos winsock winsock2 aix hpux haiku beos qnx bsd atari netware riscos windll symbian
 		vxworks cygwin msys os390 zos os400 ibmi irix tru64 osf1 ultrix unixware sco minix hurd plan9 emscripten
-		wasi watcom borland borlandc turboc xcode vstudio vsnet wingui libws232 libws2 ws2`)
+		wasi watcom borland borlandc turboc xcode vstudio vsnet wingui libws232 libws2 ws2 dosish acorn aosvs atheos cmsmvs
+		flexos human68k mvs qdos tandem theos tops20 aros morphos nextstep`)
 	// otherBuilds are further words that, in a macro or a condition, tell of another system, processor or compiler.
 	otherBuilds = setOf(`
 		android ios mac mach sun sgi cray clang cplusplus arm arm64 aarch64 neon mips mips32 msa ppc ppc64 powerpc
 		altivec vsx sparc s390 s390x riscv ia64 alpha m68k i386 bigendian kqueue devpoll dlpi pledge unveil
-		capsicum
-		capsicum lwip contiki riot crosscompiling`)
+		capsicum lwip contiki riot crosscompiling isoc mips64 aarch32 dyld`)
 	// lacking are the functions, headers and members that a build often asks for and glibc does not have.
 	lacking = setOf(`
 		strlcpy strlcat strtonum setmode getmode getprogname setprogname setproctitle issetugid getpeereid
@@ -48,11 +48,15 @@ var (
 		ndir_h sys_dir_h sys_event_h sys_filio_h sys_sockio_h sys_extattr_h sys_utime_h sys_mkdev_h sys_endian_h
 		sys_byteorder_h sys_sysctl_h sys_ucred_h sys_stream_h sys_ioccom_h sys_bufmod_h machine_endian_h port_h
 		priv_h util_h libutil_h stropts_h xlocale_h varargs_h vfork_h pthread_np_h copyfile_h ucred_h net_bpf_h
-		net_nit_h net_pfilt_h net_if_dl_h net_if_types_h net_if_media_h net_if_tun_h netinet_in6_h`)
+		net_nit_h net_pfilt_h net_if_dl_h net_if_types_h net_if_media_h net_if_tun_h netinet_in6_h
+		sys_disklabel_h sys_disk_h sys_dkio_h sys_vnode_h sys_systeminfo_h sys_machine_h net_if_var_h
+		netinet_in_var_h netinet6_in6_var_h mach_o_dyld_h shl_load libtinyalsa bsdxml_h`)
 	// unusual are the words of switches that are off unless somebody turns them on.
 	unusual = setOf(`
 		no not non disable disabled without broken bug buggy need needs missing lacks replace old legacy obsolete
-		deprecated experimental static small tiny minimal lite embedded force fake dummy compat`)
+		deprecated experimental static small tiny minimal lite embedded force fake dummy compat only`)
+	// bundled are the words with which an option takes the project's copy of something for the system's.
+	bundled = setOf("internal included bundled builtin local")
 	// forDevelopers are the words of those that no release has.
 	forDevelopers = setOf(`
 		debug debugging dbg test tests testing unittest standalone fuzz fuzzing fuzzer profile profiling coverage
@@ -111,8 +115,12 @@ func Lacks(name string) bool {
 
 // Guess says from its name alone whether a switch that the build can turn on is on.
 func Guess(name string) cpp.Truth {
-	isUnusual := hasWord(name, unusual)
+	// Gnulib has a condition for each of its stand-ins.
+	isUnusual := hasWord(name, unusual) || strings.HasPrefix(name, "NEED") || strings.HasPrefix(name, "GL_COND_OBJ_") ||
+		hasWord(name, bundled) && IsOption(name) && !IsProbe(name)
 	switch {
+	case strings.HasPrefix(name, "GL_COND_OBJ_") && IsOther(name):
+		return cpp.False
 	case Lacks(name) && isUnusual: // NO_STRLCPY, NEED_STRLCPY
 		return cpp.Likely
 	case Lacks(name), hasWord(name, forDevelopers) && !isUnusual:

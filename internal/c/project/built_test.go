@@ -110,3 +110,16 @@ func TestDamagedProjectsLink(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatIsUnused(t *testing.T) {
+	archive, err := os.ReadFile("testdata/unused.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	linked(string(archive)).eachDefined(func(v *View, d syntax.Definition) {
+		got := v.Definition(v.FunctionAt(d.Name, d.Start+len(d.Text)-1)).Flags.Has(Unused)
+		if strings.HasPrefix(d.Name, "built_") && got != strings.Contains(d.Name, "_unused_") {
+			t.Errorf("%s: unused is %v", d.Name, got)
+		}
+	})
+}

@@ -1,6 +1,12 @@
 package project
 
-import "github.com/flawgraft/flawgraft/internal/c/cpp"
+import (
+	"regexp"
+	"slices"
+
+	"github.com/flawgraft/flawgraft/internal/c/cpp"
+	"github.com/flawgraft/flawgraft/internal/c/platform"
+)
 
 // callGraph has the calls between functions and macros. A name stands for all its definitions, because the nearest
 // may not be the one that is built.
@@ -70,7 +76,7 @@ func (x *Index) linkCalls(units []*Unit) {
 		}
 		for _, key := range u.mentions {
 			x.targets(int32(i), key, func(_ ID, d *Definition) {
-				if !f.isTest || x.files[d.File].isTest {
+				if (!f.isTest || x.files[d.File].isTest) && (f.built != cpp.False || !x.trustsBuild(f)) {
 					d.Flags |= Indirect
 				}
 			})
@@ -78,6 +84,7 @@ func (x *Index) linkCalls(units []*Unit) {
 	}
 	calleesOf := func(id ID) []ID { return callees[calleesAt[id]:calleesAt[id+1]] }
 	x.markHidden(units, calleesOf)
+	x.markForgotten(units)
 	x.sortCalls(calleesOf)
 	x.invert(calleesOf)
 }
@@ -100,7 +107,9 @@ func (x *Index) sortCalls(calleesOf func(ID) []ID) {
 		d, height := &x.definitions[id], int16(0)
 		d.Flags |= flags
 		for _, callee := range calleesOf(id) {
-			visit(callee, flags)
+			if flags == Unused || !x.isLeftOut(d) {
+				visit(callee, flags)
+			}
 			height = max(height, heights[callee])
 		}
 		switch {
@@ -130,6 +139,49 @@ func (x *Index) sortCalls(calleesOf func(ID) []ID) {
 	for id := 1; id < len(x.definitions); id++ {
 		visit(ID(id), Unused)
 	}
+}
+
+// trustsBuild reports whether enough is known of a file's build to say that what it leaves out calls nothing.
+func (x *Index) trustsBuild(f *file) bool {
+	return f.part.hasBuild && !f.part.hasKbuild && f.part.bytes >= wholeBytes
+}
+
+func (x *Index) isLeftOut(d *Definition) bool {
+	f := &x.files[d.File]
+	// An #if often cuts across the heading of main.
+	return d.Kind == Function && (f.built < 0 || d.Built == cpp.False && d.key != mainKey) && x.trustsBuild(f)
+}
+
+// loaderWords are in the names of functions that a loader or generated code may look for.
+var loaderWords = regexp.MustCompile(`^_|__$|[A-Z]{4}$|^yy|^pam_|(?i:init|fini|main|load|module|plugin|_abi|version)`)
+
+// markForgotten takes a function for declared, and so for no entry, if it seems only to have lost its callers: others
+// in its file are declared, so the file is no plug-in.
+func (x *Index) markForgotten(units []*Unit) {
+	for i, u := range units {
+		f := &x.files[i]
+		own := x.definitions[f.first : f.first+f.count]
+		if !x.trustsBuild(f) || !slices.ContainsFunc(own, func(d Definition) bool {
+			return d.Kind == Function && d.Flags.Has(declared) && !d.Flags.Has(Static)
+		}) {
+			continue
+		}
+		for at, name := range u.functions() {
+			if !own[at].Flags.Has(declared|Called|Static) && platform.Replaced(name) == "" &&
+				!loaderWords.MatchString(name) && !x.isRenamed(&own[at]) {
+				own[at].Flags |= declared
+			}
+		}
+	}
+}
+
+// isRenamed reports whether a macro of a header may give a function another name.
+func (x *Index) isRenamed(function *Definition) (found bool) {
+	x.each(function.key, shared, func(_ ID, d *Definition) bool {
+		found = d.Kind == Macro
+		return !found
+	})
+	return found
 }
 
 // isEntry reports whether something that the project does not show may call a function, or use a macro.

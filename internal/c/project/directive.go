@@ -52,14 +52,15 @@ func (r *reader) Directive(offset int32, words []token) {
 		r.directives = append(r.directives, directive{offset: offset, name: strings.Trim(textFrom(1), `"<>`)})
 	case keyword == "define":
 		r.macro(words[1:])
-	case keyword == "undef" && (!r.isTemplate || !r.isSettings):
+	case keyword == "undef" && (!r.isTemplate || !r.isSettings && !r.followsTestOf(words[1].Text)):
 		r.define(words[1].Text, Definition{Kind: undefinition, Start: words[1].Start, End: int32(words[1].End())})
 	case words[0].IsOneOf("undef", "cmakedefine", "cmakedefine01", "mesondefine"):
 		r.define(words[1].Text, Definition{
 			Kind: buildSwitch, Start: words[1].Start, End: int32(words[1].End()), Count: int32(len(r.switches)),
 		})
 		isBit := keyword == "cmakedefine01" || strings.HasPrefix(words[1].Text, "HAVE_DECL_")
-		r.switches, r.listsSwitches = append(r.switches, switchLine{textFrom(2), isBit}), true
+		r.switches = append(r.switches, switchLine{textFrom(2), isBit})
+		r.listsSwitches = r.listsSwitches || r.isSettings || keyword != "undef"
 	}
 }
 
@@ -77,7 +78,7 @@ func (r *reader) macro(words []token) {
 			d.Flags, d.Count = number, int32(value)
 		}
 	}
-	if last := len(r.directives) - 1; last >= 0 && testsAbsence(r.directives[last].words, name) {
+	if last := len(r.directives) - 1; r.followsTestOf(name) {
 		test := &r.directives[last]
 		d.Flags |= fallback
 		test.name = strings.Clone(name)
@@ -87,6 +88,11 @@ func (r *reader) macro(words []token) {
 	r.listsSwitches = r.listsSwitches || r.isSettings && strings.HasPrefix(name, "HAVE_")
 	r.noteUses(words[1:])
 	r.define(name, d)
+}
+
+// followsTestOf reports whether the last directive tests that a macro is not defined.
+func (r *reader) followsTestOf(name string) bool {
+	return len(r.directives) > 0 && testsAbsence(r.directives[len(r.directives)-1].words, name)
 }
 
 // testsAbsence reports whether a directive is "#ifndef name", or says the same with "defined".

@@ -2,6 +2,7 @@ package project
 
 import (
 	"cmp"
+	"path"
 	"strconv"
 	"strings"
 
@@ -138,6 +139,8 @@ func (p *preprocessor) switchOf(name string, d *Definition, reached cpp.Truth) m
 	f, line := &p.files[d.File], p.units[d.File].switches[d.Count]
 	s := f.part.variable(name)
 	switch {
+	case path.Base(f.path) == partialTemplate && !f.part.configures[syntax.HashText(name)]:
+		s.Truth = cpp.False
 	case line.isBit && s.Truth < 0:
 		return valued(name, min(reached, -s.Truth), "0")
 	case line.isBit:

@@ -156,6 +156,7 @@ func (p *preprocessor) include(from *file, name string, built cpp.Truth) {
 		}
 		return
 	}
+	p.lacksSettings = p.lacksSettings || strings.HasSuffix(p.files[target].path, partialTemplate)
 	from.includes, p.pending = append(from.includes, target), append(p.pending, target)
 	allowed := int8(1)
 	if f := &p.files[target]; p.units[target].role == source {

@@ -1,10 +1,12 @@
 package project
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/c/platform"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/c/testcode"
 )
@@ -85,7 +87,7 @@ func (x *Index) markPublic(units []*Unit) {
 		var named []uint32
 		if f.isPublic { // a macro may wrap the prototype
 			named = u.mentions
-		} else if u.role == exports {
+		} else if u.role == exports && (!f.part.installsHeaders || !platform.IsOtherFile(f.path)) {
 			named = u.words
 		}
 		for _, key := range named {
@@ -102,12 +104,22 @@ func (x *Index) markPublic(units []*Unit) {
 
 func (x *Index) eachFunction(units []*Unit, visit func(d *Definition, name string)) {
 	for i, u := range units {
+		for at, name := range u.functions() {
+			visit(&x.definitions[int(x.files[i].first)+at], name)
+		}
+	}
+}
+
+// functions yields the name of each function, after its place among the definitions.
+func (u *Unit) functions() iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
 		names := u.functionNames
 		for at := range u.definitions {
-			if d := &x.definitions[int(x.files[i].first)+at]; d.Kind == Function {
+			if u.definitions[at].Kind == Function {
 				var name string
-				name, names, _ = strings.Cut(names, " ")
-				visit(d, name)
+				if name, names, _ = strings.Cut(names, " "); !yield(at, name) {
+					return
+				}
 			}
 		}
 	}

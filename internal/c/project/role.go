@@ -27,7 +27,7 @@ const (
 )
 
 var (
-	foreignExtensions = []string{".y", ".l", ".s", ".cc", ".cpp", ".cxx", ".inc", ".tbl", ".gperf", ".xs", ".i"}
+	foreignExtensions = []string{".y", ".l", ".s", ".cc", ".cpp", ".cxx", ".inc", ".tbl", ".gperf", ".xs", ".i", ".ct"}
 	exportExtensions  = []string{".pc", ".map", ".sym", ".syms", ".symbols", ".ver", ".vers", ".def"}
 	buildNames        = []string{
 		"configure.ac", "configure.in", "CMakeLists.txt", "meson.build", "Makefile", "GNUmakefile", "Makefile.in",

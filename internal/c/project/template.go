@@ -19,13 +19,23 @@ var templateEndings = []string{
 	".h.prebuilt", ".h.generic", ".h.dist", ".h.template", ".h.tmpl",
 }
 
+// oldTemplates are further names for the template of config.h. The last lists only the switches that are set by hand.
+var oldTemplates = []string{"configh.in", partialTemplate}
+
+const partialTemplate = "acconfig.h"
+
 func templateEnding(file string) int {
+	if at := slices.Index(oldTemplates, path.Base(file)); at >= 0 {
+		return len(templateEndings) + at
+	}
 	return slices.IndexFunc(templateEndings, func(ending string) bool { return strings.HasSuffix(file, ending) })
 }
 
 // templateTarget returns the header that a file's name says it is the template of, or "".
 func templateTarget(file string) string {
-	if at := templateEnding(file); at >= 0 {
+	if at := templateEnding(file); at >= len(templateEndings) {
+		return path.Join(path.Dir(file), "config.h")
+	} else if at >= 0 {
 		return strings.TrimSuffix(file, templateEndings[at]) + ".h"
 	}
 	return ""

@@ -9,9 +9,10 @@ import (
 )
 
 var (
-	autoconfSetting = regexp.MustCompile(`\b[A-Z]+_(DEFINE|DEFINE_UNQUOTED|SUBST)\(\s*\[*(\w+)\]*\s*(?:,\s*\[*([^\],)]*))?`)
-	autoconfHeader  = regexp.MustCompile(`([\w./-]+\.h):([\w./-]+)`)
-	replacements    = regexp.MustCompile(`\bAC_(?:REPLACE_FUNCS|LIBOBJ)\(([^)]*)`)
+	autoconfSetting = regexp.MustCompile(
+		`\b[A-Z]+_(DEFINE|DEFINE_UNQUOTED|SUBST)\(\s*\[*(\w+)\]*\s*(?:,\s*\[*([^\],)]*))?`)
+	autoconfHeader = regexp.MustCompile(`([\w./-]+\.h):([\w./-]+)`)
+	replacements   = regexp.MustCompile(`\bAC_(?:REPLACE_FUNCS|LIBOBJ)\(([^)]*)`)
 	// openCall is a call whose first argument is on the next line.
 	openCall        = regexp.MustCompile(`\(\n\s*`)
 	casePattern     = regexp.MustCompile(`^\(?([\w*?.|-][\w*?.|\[\] -]*)\)`)

@@ -268,9 +268,8 @@ func (b *Build) Namings() iter.Seq[Naming] {
 }
 
 func (s *statement) passesOver(system System) bool {
-	return system == Automake || system == Autoconf || s.isRecipe && !slices.ContainsFunc(s.words, func(word string) bool {
-		return word == "-o" || word == "-c" || word == reference("CC")
-	})
+	compiles := func(word string) bool { return word == "-o" || word == "-c" || word == reference("CC") }
+	return system == Automake || system == Autoconf || s.isRecipe && !slices.ContainsFunc(s.words, compiles)
 }
 
 // yieldValues yields the files that a word such as @BACKEND@.o may mean.

@@ -28,8 +28,8 @@ var (
 		emx vms openvms amiga amigaos darwin macos macosx osx apple freebsd netbsd openbsd dragonfly dragonflybsd
 		solaris sunos illumos winsock winsock2 aix hpux haiku beos qnx bsd atari netware riscos windll symbian
 		vxworks cygwin msys os390 zos os400 ibmi irix tru64 osf1 ultrix unixware sco minix hurd plan9 emscripten
-		wasi watcom borland borlandc turboc xcode vstudio vsnet wingui libws232 libws2 ws2 dosish acorn aosvs atheos cmsmvs
-		flexos human68k mvs qdos tandem theos tops20 aros morphos nextstep`)
+		wasi watcom borland borlandc turboc xcode vstudio vsnet wingui libws232 libws2 ws2 dosish acorn aosvs
+		atheos cmsmvs flexos human68k mvs qdos tandem theos tops20 aros morphos nextstep`)
 	// otherBuilds are further words that, in a macro or a condition, tell of another system, processor or compiler.
 	otherBuilds = setOf(`
 		android ios mac mach sun sgi cray clang cplusplus arm arm64 aarch64 neon mips mips32 msa ppc ppc64 powerpc

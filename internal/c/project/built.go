@@ -56,7 +56,7 @@ func (x *Index) markBuilt(units []*Unit) {
 			for _, i := range x.named(listings[p], naming) {
 				uses[i].add(naming)
 				if own := x.files[i].part; own != p && naming.Builds > 0 && units[i].role == source {
-					own.isLibrary = true
+					own.isBorrowed = true
 				}
 			}
 		}

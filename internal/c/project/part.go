@@ -17,6 +17,8 @@ type part struct {
 	bytes int64
 	// hasMain is set if it makes a program, and isLibrary if it makes a library.
 	hasMain, isLibrary bool
+	// isBorrowed is set if the build of another part compiles some of its files.
+	isBorrowed bool
 	// functions counts those that it defines outside its tests and examples.
 	functions int
 	// public counts the functions that it marks as there for others to call.
@@ -110,7 +112,9 @@ const minPublic = 10
 
 // hidesCallers reports whether other programs may call any of its functions that is not static.
 func (p *part) hidesCallers() bool {
-	if p.installsHeaders && p.public > 0 {
+	if p.isBorrowed {
+		return true
+	} else if p.installsHeaders && p.public > 0 {
 		return false
 	}
 	return p.bytes < wholeBytes || p.public < minPublic && (p.isLibrary || !p.hasMain)

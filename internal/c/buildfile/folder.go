@@ -101,7 +101,8 @@ func (f *File) startsBuild() bool {
 	}, strings.ToLower(path.Base(f.path)))
 }
 
-var goesOn = regexp.MustCompile(`(?i)\bmake\b.*(install|\$@)|recurs|dirs`)
+// goesOn finds a step into other folders. A message that speaks of "make install" is none.
+var goesOn = regexp.MustCompile(`(?i)(\{make\}|^@?make|\bcd .*\bmake|\bmake -C).*(install|\$@)|recurs|dirs`)
 
 // installsAlone reports whether a Makefile has a rule to install that goes into no other folder. What the Makefiles
 // below it would install then stays in the tree, as a bundled library does.

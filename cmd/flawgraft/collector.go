@@ -10,10 +10,11 @@ import (
 
 // The heap grows by so many bytes and so many percent between two collections. By default the collector would run all
 // the time with a small project, and let the heap grow to twice the facts of a large one. It may always grow back to
-// its largest size so far, which costs nothing at the peak.
+// its largest size so far, which costs nothing at the peak, and by half while it stays below roomyHeap.
 const (
 	heapGrowthBytes   = 56 << 20
 	heapGrowthPercent = 12
+	roomyHeap         = 1300 << 20
 )
 
 // paceCollector keeps to that until stop is called, unless the user has set the pace.
@@ -27,7 +28,7 @@ func paceCollector() (stop func()) {
 		const leastHeap = 8 << 20
 		metrics.Read(live)
 		size := max(live[0].Value.Uint64(), leastHeap)
-		goal = max(goal, size+size*heapGrowthPercent/100+heapGrowthBytes)
+		goal = max(goal, size+size*heapGrowthPercent/100+heapGrowthBytes, min(size+size/2, roomyHeap))
 		return int(100 * (goal - size) / size)
 	}
 	percent := wanted()

@@ -123,7 +123,7 @@ func (r *Run) followRejection(b *ir.Block, s *State, edge Edge, to int32) {
 func (r *Run) take(s *State, edge Edge, to int32) {
 	guard := &r.guards[edge.Guard()]
 	guard.isTaken[min(max(edge, 0), 1)] = true
-	if r.Original != nil {
+	if r.isHost() {
 		r.decisions = append(r.decisions, decision{s.trail, edge, s.Edited})
 		s.trail = &r.decisions[len(r.decisions)-1]
 	}

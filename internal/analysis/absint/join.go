@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/flawgraft/flawgraft/internal/analysis/ir"
 	"github.com/flawgraft/flawgraft/internal/c/cpp"
 	"github.com/flawgraft/flawgraft/internal/c/ctype"
 )
@@ -94,14 +95,7 @@ func distance(a, b *State, live uint64, enough int) (d int) {
 // differences estimates how many elements of two lists have no partner.
 func differences[T any](a, b []T, same func(x, y *T) bool) int {
 	// Both lists grew from a common one, so what they share is mostly at the front, and what they do not at the back.
-	return max(len(a), len(b)) - commonStart(a, b, same)
-}
-
-func commonStart[T any](a, b []T, same func(x, y *T) bool) (common int) {
-	for common < min(len(a), len(b)) && same(&a[common], &b[common]) {
-		common++
-	}
-	return common
+	return max(len(a), len(b)) - ir.CommonStart(a, b, same)
 }
 
 func (c *cell) isLike(other *cell) bool { return c.address == other.address && c.value == other.value }
@@ -112,7 +106,7 @@ func (m *Mark) isLike(other *Mark) bool { return m.Subject == other.Subject && m
 
 // pairClobbers returns the sets of the places, in each of two lists, of the clobbers that the other lacks.
 func pairClobbers(a, b []clobber) (onlyA, onlyB uint32) {
-	common := commonStart(a, b, (*clobber).isLike)
+	common := ir.CommonStart(a, b, (*clobber).isLike)
 	onlyB = 1<<len(b) - 1<<common
 	for i := common; i < len(a); i++ {
 		left := onlyB
@@ -264,7 +258,7 @@ func (r *Run) joinCells(a, b *State, site uint32, meet func(x, y Value, name uin
 	}
 	var room [maxCells]cell
 	// An element may have been replaced by another store, and so is read again.
-	common := commonStart(a.cells, b.cells, func(x, y *cell) bool {
+	common := ir.CommonStart(a.cells, b.cells, func(x, y *cell) bool {
 		return x.isLike(y) && a.symbols[x.address.Form].Kind != Sum
 	})
 	joined := room[:0]

@@ -106,6 +106,7 @@ type Run struct {
 	decisions  []decision
 	states     []*State
 	unused     []*State
+	stages     []stage
 	start      checkpoint
 }
 
@@ -153,7 +154,7 @@ func (in *Interpreter) newRun(host Host, source ir.Source, original *Run) (*Run,
 		guards: append(r.guards[:0], make([]guardState, len(f.Guards))...), computed: r.computed[:0],
 		pairs: r.pairs[:0], rejections: r.rejections[:0], decisions: r.decisions[:0], states: r.states[:0],
 		unused: r.unused[:0], forks: r.forks[:0], imports: r.imports, call: r.call, tables: r.tables[:0],
-		stores: f.Stores(),
+		stages: r.stages[:0], stores: f.Stores(),
 	}
 	for i := range r.pending {
 		r.pending[i] = r.pending[i][:0]
@@ -184,7 +185,9 @@ func (r *Run) Release() {
 
 // finish interprets the function, and releases the run if that fails.
 func (r *Run) finish() (*Run, error) {
-	r.flow(r.entry(), r.Function.Order[0])
+	if entry := r.entry(); r.Original == nil || !r.resume(entry) {
+		r.flow(entry, r.Function.Order[0])
+	}
 	r.region(r.Function.Order)
 	if r.steps > budget && len(r.Findings) == 0 {
 		r.Release()
@@ -286,8 +289,10 @@ func (r *Run) region(blocks []int32) {
 			return
 		case len(r.pending[at]) == 0:
 		case b.Loop != nil && (len(r.loops) == 0 || r.loops[len(r.loops)-1].Loop != b.Loop):
+			r.saveStage(at)
 			r.loop(b.Loop)
 		default:
+			r.saveStage(at)
 			r.block(at)
 		}
 	}

@@ -144,7 +144,7 @@ func (s *Session) Line(file int32, offset int) int {
 
 // TextOf returns a definition's text. It is empty if the file has shrunk since it was indexed.
 func (s *Session) TextOf(d *project.Definition) string {
-	// Of most files a session needs a few lines, and of a huge header always a small share.
+	// Of most files a session needs a few lines. The larger one is, the longer it pays to read just those.
 	const fewParts, bytesPerPart = 1, 32 << 10
 	text, known := s.texts[d.File]
 	if !known && s.Index.ReadPart != nil && s.partsRead[d.File] < fewParts+int(d.End)/bytesPerPart {

@@ -128,7 +128,7 @@ func excuseIn(tokens []syntax.Token) string {
 		}
 	}
 	for _, excuse := range excuses {
-		if slices.ContainsFunc(words, excuse.words.In) {
+		if slices.ContainsFunc(words, func(w string) bool { return excuse.words[w] }) {
 			return excuse.kind
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/flawgraft/flawgraft/internal/analysis"
 	"github.com/flawgraft/flawgraft/internal/c/project"
@@ -197,7 +198,7 @@ func (s source) read() (string, error) {
 	if s.size > MaxFileBytes {
 		return "", errTooLarge
 	}
-	file, err := dataset.Open(s.path)
+	file, err := s.open()
 	if err != nil {
 		return "", err
 	}
@@ -222,9 +223,21 @@ func (s source) read() (string, error) {
 	return text.String(), nil
 }
 
+func (s source) open() (io.ReadCloser, error) {
+	if s.project != "" { // it is in a folder, and so no pipe
+		return openRegular(s.path)
+	}
+	return dataset.Open(s.path)
+}
+
+// openRegular saves the four system calls in which os.Open finds that it cannot poll a file.
+func openRegular(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+}
+
 // readPart returns some bytes of a file in a folder, or none if that fails.
 func (s source) readPart(start, end int32) string {
-	file, err := os.Open(s.path)
+	file, err := openRegular(s.path)
 	if err != nil {
 		return ""
 	}

@@ -25,6 +25,11 @@ type Obligation struct {
 	Subject  Form
 }
 
+// key is quicker to hash than the obligation is. No table has 1<<24 symbols.
+func (o Obligation) key() uint64 {
+	return uint64(o.Site)<<32 | uint64(o.Subject)<<8 | uint64(o.Property)
+}
+
 // Warrant is why an obligation holds in the original.
 type Warrant struct {
 	Support Support
@@ -74,7 +79,7 @@ func (r Reliances) Of(checker int) Reliance {
 // ledger is what a run has found out about obligations.
 type ledger struct {
 	entries []entry
-	at      map[Obligation]int32
+	at      map[uint64]int32
 	// held has the sites at which something holds on some path.
 	held siteFilter
 	// blurred lists the values whose being undefined a join has hidden.
@@ -104,17 +109,17 @@ func (l *ledger) emptied() ledger {
 	const large = 256 // clearing a map takes as long as it has ever been
 	at := l.at
 	if at == nil || len(at) > large {
-		at = map[Obligation]int32{}
+		at = map[uint64]int32{}
 	}
 	clear(at)
 	return ledger{entries: l.entries[:0], at: at, blurred: l.blurred[:0], Relied: l.Relied[:0]}
 }
 
 func (l *ledger) entryOf(o Obligation) (e *entry, isNew bool) {
-	at, found := l.at[o]
+	at, found := l.at[o.key()]
 	if !found {
 		at = int32(len(l.entries))
-		l.at[o], l.entries = at, append(l.entries, entry{Obligation: o})
+		l.at[o.key()], l.entries = at, append(l.entries, entry{Obligation: o})
 	}
 	return &l.entries[at], !found
 }
@@ -168,7 +173,10 @@ func (r *Run) Fails(o Obligation) *Warrant {
 		return nil
 	}
 	warrant := r.Original.WarrantOf(o)
-	if _, isExact := r.Original.at[o]; warrant != nil && !isExact {
+	if warrant == nil {
+		return nil
+	}
+	if _, isExact := r.Original.at[o.key()]; !isExact {
 		warrant = new(*warrant)
 		warrant.isBorrowed = true
 	}
@@ -178,7 +186,10 @@ func (r *Run) Fails(o Obligation) *Warrant {
 // WarrantOf returns the warrant of an obligation that holds on every path of an original, or nil. An edit may change
 // what a site works on, or move an operation, so the warrants at the same site, or else of the same subject, count too.
 func (r *Run) WarrantOf(o Obligation) *Warrant {
-	if at, found := r.at[o]; found {
+	if !r.held.mayHave(o.Site) && !ir.IsNewSite(o.Site) {
+		return nil
+	}
+	if at, found := r.at[o.key()]; found {
 		if e := &r.entries[at]; !e.failed {
 			return &e.warrant
 		}

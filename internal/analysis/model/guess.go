@@ -52,6 +52,9 @@ func wrappedBy(name string) *Function {
 var questionWords = word.NewVocabulary(`is has can get find count nr num`)
 
 func asksAboutFree(name string) bool {
+	if !strings.Contains(name, "ree") && !strings.Contains(name, "REE") { // which saves splitting most
+		return false
+	}
 	words := word.Split(name)
 	return len(words) >= 2 && words[len(words)-1] == "free" && questionWords[words[len(words)-2]]
 }

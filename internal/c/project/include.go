@@ -135,13 +135,17 @@ func (x *Index) appendIncluded(headers []int32, f *file) []int32 {
 
 // reached returns a bit for each header that a file reaches through #include.
 func (x *Index) reached(f *file) []uint64 {
-	set, pending := make([]uint64, x.headers/64+1), x.appendIncluded(make([]int32, 0, 512), f)
-	for last := len(pending) - 1; last >= 0; last = len(pending) - 1 {
-		h := pending[last]
-		if pending = pending[:last]; set[h/64]&(1<<(h%64)) == 0 {
-			set[h/64] |= 1 << (h % 64)
-			pending = append(pending, x.included[x.includedAt[h]:x.includedAt[h+1]]...)
+	set, found := make([]uint64, x.headers/64+1), make([]int32, 0, 1024)
+	add := func(headers []int32) {
+		for _, h := range headers {
+			if word, bit := &set[uint32(h)/64], uint64(1)<<(uint32(h)%64); *word&bit == 0 {
+				*word, found = *word|bit, append(found, h)
+			}
 		}
+	}
+	add(x.appendIncluded(make([]int32, 0, 64), f))
+	for i := 0; i < len(found); i++ {
+		add(x.included[x.includedAt[found[i]]:x.includedAt[found[i]+1]])
 	}
 	return set
 }

@@ -18,17 +18,23 @@ import (
 type parsed struct {
 	text  string
 	nodes []flatNode
+	// isUsed is set if it has been recalled since another text last wanted its place.
+	isUsed atomic.Bool
 }
 
 // remembered is fixed in size, so that memory does not grow with the tree.
-var remembered [1 << 15]atomic.Pointer[parsed]
+var remembered [1 << 16]atomic.Pointer[parsed]
 
 const maxRemembered = 160 // bytes; longer texts seldom come twice
 
 // recall returns the nodes of a text, or nil if it has errors.
 func (p *grammarParser) recall(text []byte) []flatNode {
 	slot := &remembered[xxhash.Sum64(text)%uint64(len(remembered))]
-	if known := slot.Load(); known != nil && known.text == string(text) {
+	known := slot.Load()
+	if known != nil && known.text == string(text) {
+		if !known.isUsed.Load() {
+			known.isUsed.Store(true)
+		}
 		return known.nodes
 	}
 	nodes, damaged, _ := p.parse(text)
@@ -36,8 +42,8 @@ func (p *grammarParser) recall(text []byte) []flatNode {
 		return nil
 	}
 	nodes = slices.Clone(nodes)
-	if len(text) <= maxRemembered {
-		slot.Store(&parsed{string(text), nodes})
+	if len(text) <= maxRemembered && (known == nil || !known.isUsed.Swap(false)) {
+		slot.Store(&parsed{text: string(text), nodes: nodes})
 	}
 	return nodes
 }

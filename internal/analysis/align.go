@@ -1,11 +1,23 @@
 package analysis
 
 import (
+	"sync"
+
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
 // maxTable is the most cells of a table for the longest common subsequence. Past it, nothing in between is matched.
 const maxTable = 1 << 20
+
+// aligner holds the memory that one alignment after another uses.
+type aligner struct {
+	after       []chunk
+	partner     []int
+	isTaken     []bool
+	lost, added []int
+}
+
+var aligners = sync.Pool{New: func() any { return new(aligner) }}
 
 // align returns, for each token of a variant, its place in the original, or -1 if the edit wrote it. It matches whole
 // statements first, moved ones too, and then the tokens of those that are left. before has the original's chunks.
@@ -14,8 +26,10 @@ func align(original []syntax.Token, before []chunk, variant []syntax.Token) []in
 	for i := range origins {
 		origins[i] = -1
 	}
-	after := chunksOf(variant)
-	partner, isTaken := make([]int, len(after)), make([]bool, len(before))
+	a := aligners.Get().(*aligner)
+	after := appendChunks(a.after[:0], variant)
+	partner := append(a.partner[:0], make([]int, len(after))...)
+	isTaken := append(a.isTaken[:0], make([]bool, len(before))...)
 	link := func(from, to int) {
 		partner[to], isTaken[from] = from+1, true
 		for offset := range after[to].Len() {
@@ -31,7 +45,7 @@ func align(original []syntax.Token, before []chunk, variant []syntax.Token) []in
 			}
 		}
 	}
-	var lost, added []int
+	lost, added := a.lost[:0], a.added[:0]
 	for from, c := range before {
 		for at := c.First; at < c.End && !isTaken[from]; at++ {
 			lost = append(lost, at)
@@ -47,6 +61,8 @@ func align(original []syntax.Token, before []chunk, variant []syntax.Token) []in
 	common(len(lost), len(added),
 		func(i, j int) bool { return original[last(lost, i)].Hash == variant[last(added, j)].Hash },
 		func(i, j int) { origins[last(added, j)] = int32(last(lost, i)) })
+	*a = aligner{after, partner, isTaken, lost, added}
+	aligners.Put(a)
 	return origins
 }
 
@@ -56,8 +72,7 @@ type chunk struct {
 	hash uint64
 }
 
-func chunksOf(tokens []syntax.Token) []chunk {
-	chunks := make([]chunk, 0, len(tokens)/6+1)
+func appendChunks(chunks []chunk, tokens []syntax.Token) []chunk {
 	start, depth := 0, 0
 	for i := range tokens {
 		text := tokens[i].Text

@@ -199,7 +199,7 @@ func (h *Host) JudgeAndExplainIf(variant []syntax.Token, isWanted func(*Finding)
 
 func (h *Host) sourceOf(variant []syntax.Token) ir.Source {
 	if h.chunks == nil {
-		h.chunks = chunksOf(h.tokens)
+		h.chunks = appendChunks(make([]chunk, 0, len(h.tokens)/6+1), h.tokens)
 		h.idle = idlenessOf(h.tokens, h.chunks)
 	}
 	origins := align(h.tokens, h.chunks, variant)

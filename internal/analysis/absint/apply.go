@@ -63,12 +63,10 @@ func (im *importer) symbol(own *portableSymbol) (v Value) {
 		}
 		return v
 	}
-	a, b := im.value(own.A), im.value(own.B)
-	like := Symbol{
-		Kind: own.Kind, Op: own.Op, Index: own.Index, Flags: own.Flags, Site: own.Site, Hash: own.Hash,
-		Offset: own.Offset, Source: own.Source, Lo: own.Lo, Hi: own.Hi, A: a, B: b,
-		Name: im.from.names[own.first:][:own.count],
-	}
+	var like Symbol
+	like.A, like.B, like.Name = im.value(own.A), im.value(own.B), im.from.names[own.first:][:own.count]
+	like.Kind, like.Op, like.Index, like.Flags, like.Source = own.Kind, own.Op, own.Index, own.Flags, own.Source
+	like.Site, like.Hash, like.Offset, like.Lo, like.Hi = own.Site, own.Hash, own.Offset, own.Lo, own.Hi
 	switch like.Kind {
 	case Named, Global, Literal:
 		return s.intern(&like)
@@ -77,7 +75,7 @@ func (im *importer) symbol(own *portableSymbol) (v Value) {
 		return s.member(like.A, &like)
 	case Loaded:
 		like.Flags &^= inherited
-		return s.read(like.A, like)
+		return s.read(like.A, &like)
 	case Length:
 		return s.length(like.A)
 	case Operation:

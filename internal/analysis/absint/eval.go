@@ -161,7 +161,7 @@ func (r *Run) load(address Value, e *ir.Expr) Value {
 		}
 		like.Lo, like.Hi, like.Flags = lo, hi, like.Flags|Narrowed
 	}
-	return r.State.read(address, like)
+	return r.State.read(address, &like)
 }
 
 // accessBy checks the load or the store that an expression stands for.

@@ -244,7 +244,7 @@ func (r *Run) meet(a, b *State, x, y Value, site uint32) phi {
 func (r *Run) joinCells(a, b *State, site uint32, meet func(x, y Value, name uint32) Value) {
 	nameOf := func(c *cell) uint32 { return cpp.Mix(uint32(c.address.Form), uint32(c.address.K)) }
 	unstored := func(s *State, c *cell, stored Value) Value {
-		return s.read(c.address, Symbol{Lo: c.lo, Hi: c.hi, Flags: s.Flags(stored) & (IsPointer | ToBytes | Untyped)})
+		return s.read(c.address, &Symbol{Lo: c.lo, Hi: c.hi, Flags: s.Flags(stored) & (IsPointer | ToBytes | Untyped)})
 	}
 	// A store that only one side has made would be lost among the values that the other leaves.
 	for _, side := range [...][2]*State{{a, b}, {b, a}} {

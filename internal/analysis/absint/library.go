@@ -202,7 +202,7 @@ func (r *Run) applySuccess(c *Call, result Value) {
 			}
 			const descriptorSize = 4
 			for offset := int64(0); offset < max(m.Width, 1); offset += descriptorSize {
-				opened := s.read(c.Values[place].Plus(offset), typed(Loaded, c.Args[place].Type.Target()))
+				opened := s.read(c.Values[place].Plus(offset), new(typed(Loaded, c.Args[place].Type.Target())))
 				s.mark(Mark{Kind: Acquired, Subject: opened, Span: c.Span})
 			}
 		case model.Locked:

@@ -178,7 +178,7 @@ func (s *State) addClobber(c clobber) {
 	if len(s.clobbers) == maxClobbers {
 		// Forgetting that a new object was written would make it undefined again.
 		oldest := max(slices.IndexFunc(s.clobbers, func(old clobber) bool {
-			return !s.symbols[s.Root(Value{Form: old.object})].Flags.Has(Unfilled)
+			return !s.symbols[s.rootOf(old.object)].Flags.Has(Unfilled)
 		}), 0)
 		s.clobbers = slices.Delete(s.clobbers, oldest, oldest+1)
 	}
@@ -231,7 +231,7 @@ func (s *State) IsOnlyStoredTo(object Form) bool {
 }
 
 // read returns what is at an address. like gives the type of a value that is not known.
-func (s *State) read(address Value, like Symbol) Value {
+func (s *State) read(address Value, like *Symbol) Value {
 	value, found := s.Stored(address)
 	if found && s.symbols[address.Form].Kind != Sum {
 		return value
@@ -266,7 +266,7 @@ func (s *State) read(address Value, like Symbol) Value {
 			like.B, like.Flags = Value{Form: c.setter}, like.Flags|MayBeUnset|s.symbols[c.setter].Flags&FromBytes
 		}
 	}
-	return s.intern(&like)
+	return s.intern(like)
 }
 
 // rivalOf returns a store at a constant index that may have replaced the element at one which is not, or nil.
@@ -282,7 +282,7 @@ func (s *State) rivalOf(address Value, base Form) *cell {
 // Peek returns the character at an address.
 func (s *State) Peek(address Value, like Form) Value {
 	own := &s.symbols[like]
-	return s.read(address, Symbol{Lo: own.Lo, Hi: own.Hi, Flags: own.Flags & (Untyped | IsPointer | ToBytes)})
+	return s.read(address, &Symbol{Lo: own.Lo, Hi: own.Hi, Flags: own.Flags & (Untyped | IsPointer | ToBytes)})
 }
 
 func (s *State) write(c cell, site uint32) {

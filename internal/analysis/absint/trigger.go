@@ -20,7 +20,7 @@ func (r *Run) explainByReach(f *Finding) {
 	if !f.Bad.IsEmpty() && f.Subject.Form != 0 {
 		subject := f.Subject
 		if f.Bad == facts.Everything && r.Flags(subject).Has(IsPointer) { // it is about what the buffer holds
-			subject = r.State.read(subject, Symbol{Hi: 0xff})
+			subject = r.State.read(subject, &Symbol{Hi: 0xff})
 		}
 		fault = r.reachOf(subject, f.Bad)
 		f.Traits = r.appendReach(f.Traits, "fault", &fault)

@@ -8,7 +8,7 @@
 //
 // Symbols are named by where they come from, so that a function and an edit of it share them. A [Checker] states
 // obligations; the run of the original records which hold and why, and the run of a variant reports those that it
-// breaks.
+// breaks. That starts from the states which the original had before the edit.
 //
 // It is neither sound nor complete. Different pointers are taken not to alias, arithmetic is taken not to wrap where
 // no checker asks, a call changes only what its arguments point to, and other threads change nothing.

@@ -130,10 +130,10 @@ func (p *parser) readTokens(source Source) {
 			p.pragmas = append(p.pragmas, pragma{at, words[2:]})
 		}
 	})
-	p.raw = slices.Grow(p.raw[:0], len(p.places))
-	for _, at := range p.places {
-		t := &source.Tokens[at]
-		own := cpp.Token{Text: t.Text, Hash: t.Hash, Kind: t.Kind, First: at, End: at + 1, Site: uint32(at) + 1}
+	p.raw = append(p.raw[:0], make([]cpp.Token, len(p.places))...)
+	for i, at := range p.places {
+		t, own := &source.Tokens[at], &p.raw[i]
+		own.Text, own.Hash, own.Kind, own.First, own.End, own.Site = t.Text, t.Hash, t.Kind, at, at+1, uint32(at)+1
 		if origins := source.Origins; origins != nil {
 			own.Site = uint32(origins[at]) + 1
 			own.Edited = origins[at] < 0 ||
@@ -142,7 +142,6 @@ func (p *parser) readTokens(source Source) {
 				own.Site += maxTokens + uint32(at)
 			}
 		}
-		p.raw = append(p.raw, own)
 	}
 }
 

@@ -67,25 +67,27 @@ func (x *Expander) waste(tokens int) {
 
 func (x *Expander) expand(out, tokens []Token) []Token {
 	for i := 0; i < len(tokens); i++ {
-		t := tokens[i]
-		t.expanded = t.expanded || x.isCondition && endsInDefined(out)
-		m := x.macroAt(&t)
+		// Most tokens stay, so each is looked at in its new place.
+		isOperand, before := x.isCondition && endsInDefined(out), len(out)
+		out = append(out, tokens[i])
+		own := &out[before]
+		own.expanded = own.expanded || isOperand
+		m := x.macroAt(own)
 		end := i + 1
 		if m != nil && m.IsFunction {
 			end = x.argumentsEnd(tokens, i+1)
 		}
 		if m == nil || end < 0 {
-			t.expanded = m == nil
-			out = append(out, t)
+			own.expanded = m == nil
 			continue
 		}
-		outermost, before := len(x.active) == 0, len(out)
+		t, outermost := *own, len(x.active) == 0
 		if outermost {
 			x.room, x.scratch = maxGrowth+4*(end-i), x.scratch[:0]
 		}
 		t.End = max(t.End, tokens[end-1].End)
 		t.Edited = t.Edited || slices.ContainsFunc(tokens[i:end], func(t Token) bool { return t.Edited })
-		out = x.substitute(out, m, t, tokens[i+1:end])
+		out = x.substitute(out[:before], m, t, tokens[i+1:end])
 		switch {
 		case outermost && x.room < 0:
 			x.waste(end - i)
@@ -185,20 +187,16 @@ func (x *Expander) substitute(out []Token, m *Macro, use Token, list []Token) []
 		if p.text != "##" && (i == 0 || m.body[i-1].text != "##") {
 			operand = len(x.scratch)
 		}
-		own := Token{
-			Text: p.text, Hash: p.hash, Kind: p.kind, Site: Mix(use.Site, uint32(i)), First: use.First, End: use.End,
-		}
 		switch last := i == len(m.body)-1; {
 		case p.text == "#" && !last && m.body[i+1].param >= 0:
-			own.Text, own.Kind = `"#"`, syntax.TokenString
-			x.scratch = append(x.scratch, own)
+			x.write(piece{text: `"#"`, hash: p.hash, kind: syntax.TokenString}, &use, i)
 			i++
 		case p.text == "##" && len(x.scratch) <= operand:
 		case p.text == "##" && !last:
 			i++
 			x.paste(m.body[i], raw)
 		case p.param < 0:
-			x.scratch = append(x.scratch, own)
+			x.write(p, &use, i)
 		case !last && m.body[i+1].text == "##", i > 0 && m.body[i-1].text == "##":
 			x.scratch = append(x.scratch, raw[p.param]...)
 		default:
@@ -209,6 +207,14 @@ func (x *Expander) substitute(out []Token, m *Macro, use Token, list []Token) []
 	out = x.expand(out, x.scratch[start:])
 	x.active = x.active[:len(x.active)-1]
 	return out
+}
+
+// write adds the token at a place in the body of a macro that is used.
+func (x *Expander) write(p piece, use *Token, place int) {
+	x.scratch = append(x.scratch, Token{})
+	t := &x.scratch[len(x.scratch)-1]
+	t.Text, t.Hash, t.Kind = p.text, p.hash, p.kind
+	t.Site, t.First, t.End = Mix(use.Site, uint32(place)), use.First, use.End
 }
 
 func (x *Expander) expandArgument(argument []Token) []Token {

@@ -60,10 +60,9 @@ func (l *lexer) next(t *Token) bool {
 	default:
 		end = start + punctLen(src[start:])
 	}
-	*t = Token{
-		Text: src[start:end], Start: int32(start), Kind: kind,
-		StartsLine: l.startsLine, InDirective: l.inDirective, StartsDirective: opens,
-	}
+	// A literal would be written in small pieces and copied in large ones, on which the processor stalls.
+	t.Text, t.Start, t.Hash, t.Kind, t.assumed = src[start:end], int32(start), 0, kind, 0
+	t.StartsLine, t.InDirective, t.StartsDirective = l.startsLine, l.inDirective, opens
 	l.at, l.startsLine = end, false
 	return true
 }

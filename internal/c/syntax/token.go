@@ -62,12 +62,14 @@ func Tokenize(src string) []Token { return AppendTokens(make([]Token, 0, len(src
 // AppendTokens is [Tokenize] into a buffer.
 func AppendTokens(tokens []Token, src string) []Token {
 	lex := newLexer(src)
-	var token Token
-	for lex.next(&token) {
+	for {
+		tokens = append(tokens, Token{})
+		token := &tokens[len(tokens)-1]
+		if !lex.next(token) {
+			return tokens[:len(tokens)-1]
+		}
 		token.Hash = HashText(token.Text)
-		tokens = append(tokens, token)
 	}
-	return tokens
 }
 
 // SameTokens reports whether a and b spell the same tokens.

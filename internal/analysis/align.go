@@ -27,9 +27,10 @@ func align(original []syntax.Token, before []chunk, variant []syntax.Token) []in
 		origins[i] = -1
 	}
 	a := aligners.Get().(*aligner)
-	after := appendChunks(a.after[:0], variant)
-	partner := append(a.partner[:0], make([]int, len(after))...)
-	isTaken := append(a.isTaken[:0], make([]bool, len(before))...)
+	a.after = appendChunks(a.after[:0], variant)
+	a.partner = append(a.partner[:0], make([]int, len(a.after))...)
+	a.isTaken = append(a.isTaken[:0], make([]bool, len(before))...)
+	after, partner, isTaken := a.after, a.partner, a.isTaken
 	link := func(from, to int) {
 		partner[to], isTaken[from] = from+1, true
 		for offset := range after[to].Len() {
@@ -61,7 +62,7 @@ func align(original []syntax.Token, before []chunk, variant []syntax.Token) []in
 	common(len(lost), len(added),
 		func(i, j int) bool { return original[last(lost, i)].Hash == variant[last(added, j)].Hash },
 		func(i, j int) { origins[last(added, j)] = int32(last(lost, i)) })
-	*a = aligner{after, partner, isTaken, lost, added}
+	a.lost, a.added = lost, added
 	aligners.Put(a)
 	return origins
 }

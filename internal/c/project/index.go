@@ -29,8 +29,8 @@ type Index struct {
 	files       []file
 	fileAt      map[string]int32
 	definitions []Definition
-	// chains is a hash table of the shared names, with linear probing. The buckets of a file's own names lie together in
-	// ownChains, so that looking among them stays in the processor's cache. Both hold the last definition.
+	// chains is a hash table of the shared names, with linear probing. The buckets of a file's own names lie together
+	// in ownChains, so that looking among them stays in the processor's cache. Both hold the last definition.
 	chains    []sharedChain
 	ownChains []ID
 	// plainMacros is a Bloom filter of the macros that have no capitals.

@@ -91,8 +91,8 @@ func (s *search) try(interest analysis.Interest, least int, failuresKept float64
 
 // isWeakerThanBarren reports whether an edit only ignores or delays a guard whose whole loss has given no sample.
 func (s *search) isWeakerThanBarren(e *edit.Edit) bool {
-	return e != nil && (e.Kind == edit.IgnoreResult || e.Kind == edit.SwapStatements || e.Kind == edit.MoveStatements) &&
-		slices.Contains(s.barren, e.Node.Span)
+	return e != nil && slices.Contains(s.barren, e.Node.Span) &&
+		(e.Kind == edit.IgnoreResult || e.Kind == edit.SwapStatements || e.Kind == edit.MoveStatements)
 }
 
 // isSatisfied reports whether no further edit can give a kind of flaw that is preferred to the choices so far.

@@ -30,6 +30,11 @@ func (f *Finding) outranks(earlier *Finding) bool {
 	harm := func(f *Finding) int {
 		return slices.IndexFunc([]int{125, 787}, func(id int) bool { return slices.Contains(f.CWE, id) })
 	}
+	// A write that only follows if a stray byte happens to match is less sure than the reading of that byte.
+	if harm(f) > harm(earlier) && earlier.Rule == "lower-bound" && slices.Contains(earlier.Traits, "only-compared") &&
+		earlier.Precedes(&f.Finding) {
+		return false
+	}
 	if harm(f) != harm(earlier) && (f.Rule == earlier.Rule || min(harm(f), harm(earlier)) >= 0) {
 		return harm(f) > harm(earlier)
 	}

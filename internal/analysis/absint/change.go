@@ -65,7 +65,7 @@ func (w *Writer) isIntact(g *ir.Guard) bool {
 
 // Credited returns the original's guard that a finding with a warrant is for want of.
 func (w *Writer) Credited() *ir.Guard {
-	if w.Finding.Warrant == nil { // the block is too small whatever the guards say
+	if w.Finding.Warrant == nil { // the guard is in a callee
 		return w.Original.Guard(Support{})
 	}
 	lost, guards := w.LostGuard(w.Finding.Warrant), w.Original.Function.Guards

@@ -471,7 +471,9 @@ func (s *State) assumeZero(v Value, why Edge) bool {
 }
 
 func (s *State) assumeNonZero(v Value, why Edge) bool {
-	if own := &s.symbols[v.Form]; own.Op == ir.And && v.K == 0 && !s.assumeNonZero(own.A, why) { // a bit of it is set
+	// What has a bit set, or is a digit, is no terminator.
+	if own := &s.symbols[v.Form]; (own.Op == ir.And || own.Op == ir.Convert || own.Flags.Has(KeepsZero)) && v.K == 0 &&
+		!s.assumeNonZero(own.A, why) {
 		return false
 	}
 	lo, hi := s.Range(v)

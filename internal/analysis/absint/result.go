@@ -47,6 +47,9 @@ func (r *Run) resultSymbol(c *Call) Symbol {
 	if len(c.Values) > 0 {
 		like.A = c.Values[0]
 	}
+	if c.Model.Traits.Has(model.Classifies) {
+		like.Flags |= KeepsZero
+	}
 	return like
 }
 

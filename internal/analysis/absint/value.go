@@ -90,6 +90,7 @@ const (
 	Aggregate // a member or a variable that is an array or a structure
 	PlainData // a member of a record that has no pointers
 	Exposed   // a member that code outside the project may write
+	KeepsZero // a result that is zero if A is
 	Followed  // a member after which its structure goes on
 	Narrowed  // its bounds come from the project's facts, or from a table
 

@@ -117,6 +117,7 @@ const (
 	Authorises          // it asks whether the caller may
 	Waits               // it waits for pending work that uses its argument
 	Input               // what it returns or writes comes from outside the program
+	Classifies          // it gives zero for the terminator
 	Common              // a project's own definition of the name takes its place
 	Kernel              // and so it does in any project but Linux
 )

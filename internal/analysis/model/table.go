@@ -117,7 +117,7 @@ var types = map[string]*ctype.Type{
 }
 
 var traitNames = strings.Fields(`noreturn exitsunless0 pure volatile nofail errorpointer managed partial tolerant
-	signed terminates clears copies splits implicit privileged authorises waits input common`)
+	signed terminates clears copies splits implicit privileged authorises waits input classifies common`)
 
 func (f *Function) add(word string) (isKnown bool) {
 	number := func(to *int64, text string) bool {

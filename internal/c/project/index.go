@@ -223,6 +223,9 @@ func (x *Index) IsLibrary(file int32) bool {
 	return x.files[file].part.isLibrary || x.files[file].part.build.MakesLibrary
 }
 
+// IsKernel reports whether a file's part of the project is built as Linux is.
+func (x *Index) IsKernel(file int32) bool { return x.files[file].part.hasKbuild }
+
 // HasMain reports whether a file's part of the project makes a program.
 func (x *Index) HasMain(file int32) bool { return x.files[file].part.hasMain }
 

@@ -73,12 +73,16 @@ func (x *Index) publish(file int32, key uint32) {
 // markPublic finds the functions that a public header or a list of exports names.
 func (x *Index) markPublic(units []*Unit) {
 	x.markPublicHeaders(units)
+	x.unmarkBundled(units)
+	x.eachFunction(units, func(d *Definition, _ string) {
+		if d.Flags.Has(Public) {
+			x.files[d.File].part.public++
+		}
+	})
 	for i, u := range units {
 		f := &x.files[i]
 		for _, d := range u.definitions {
 			switch {
-			case d.Kind == Function && d.Flags.Has(Public):
-				f.part.public++
 			case d.Kind == Prototype && u.role == header && d.Flags.Has(Public) && !f.part.installsHeaders,
 				f.isPublic && (d.Kind == Prototype || d.Kind == Function):
 				x.publish(int32(i), d.key)
@@ -100,6 +104,22 @@ func (x *Index) markPublic(units []*Unit) {
 			x.publish(d.File, d.key)
 		}
 	})
+}
+
+// unmarkBundled takes back what a macro such as LIB_API says of the functions of a header that the build keeps to
+// itself. Those are another library's, which the project has copied.
+func (x *Index) unmarkBundled(units []*Unit) {
+	for i, u := range units {
+		f := &x.files[i]
+		if u.role != header || f.isPublic || !f.part.installsHeaders || isPublicHeader(f.path) {
+			continue
+		}
+		for _, prototype := range u.definitions {
+			if prototype.Kind == Prototype && prototype.Flags.Has(Public) {
+				x.targets(int32(i), prototype.key, func(_ ID, d *Definition) { d.Flags &^= Public })
+			}
+		}
+	}
 }
 
 func (x *Index) eachFunction(units []*Unit, visit func(d *Definition, name string)) {

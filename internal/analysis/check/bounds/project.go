@@ -1,9 +1,10 @@
 package bounds
 
 import (
+	"regexp"
+
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
 	"github.com/flawgraft/flawgraft/internal/analysis/facts"
-	"github.com/flawgraft/flawgraft/internal/analysis/word"
 	"github.com/flawgraft/flawgraft/internal/c/ctype"
 )
 
@@ -49,7 +50,7 @@ func hasRoom(r *absint.Run, a *absint.Access, o overrun) bool {
 	return false
 }
 
-var vectorNames = word.NewVocabulary("argv argp nargv xargv pargv rargv pathv envp")
+var vectorName = regexp.MustCompile(`(?i)argv|argp|envp|pathv`)
 
 // isVector reports whether a buffer ends in a null pointer that its count leaves out. A read that goes on meets that
 // first, which is no overrun.
@@ -61,7 +62,7 @@ func isVector(r *absint.Run, a *absint.Access) bool {
 	if buffer.Kind == absint.Loaded {
 		buffer = r.Symbol(buffer.A.Form)
 	}
-	return !a.IsWrite && a.Element == ctype.WordBytes && vectorNames.In(buffer.Name)
+	return !a.IsWrite && a.Element == ctype.WordBytes && vectorName.MatchString(buffer.Name)
 }
 
 // limitTraits says how far the project bears a limit out.

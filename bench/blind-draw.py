@@ -86,7 +86,8 @@ def score(out):
             print(number, v["verdict"], evidence["rule"], item["origin"], evidence["why"])
         digest = hashlib.sha256(item["fixed"].encode()).hexdigest()[:12]
         corpus.append({"project": item["project"], "file": item["file"], "function": item["function"], "digest": digest,
-                       "ranges": item["edit"]["ranges"], "rule": evidence["rule"], "verdict": v["verdict"], "trigger": v["trigger"]})
+                       "ranges": item["edit"]["ranges"], "rule": evidence["rule"], "verdict": v["verdict"], "trigger": v["trigger"],
+                       "shipped": v["shipped"]})
     (out / "corpus.jsonl").write_text("".join(sorted(json.dumps(row, separators=(",", ":")) + "\n" for row in corpus)))
     for group, count in sorted(counts.items()):
         print(group, dict(count))

@@ -6,8 +6,8 @@
 //	go run ./bench/fit ranker PAIRS... >new && mv new internal/generate/choose/ranker.txt
 //	go run ./bench/fit mix PAIRS PROJECT... >new && mv new internal/generate/choose/mix.txt
 //
-// For verdicts, SOURCES holds the Debian source packages that verdicts.jsonl names, and the folder gets confidence.txt
-// and ordinary.txt. That file lists edits that models judged blind (bench/blind-draw.py), and lines of the
+// For verdicts, SOURCES holds the Debian source packages that verdicts.jsonl names, and the folder gets the models of
+// truth and of triggers. That file lists edits that models judged blind (bench/blind-draw.py), and lines of the
 // outcomes.jsonl of "generate --prove"; OUTCOMES are more such files. Each is analysed again, so the run also shows
 // what a change to the analysis has gained or lost.
 //
@@ -30,9 +30,7 @@ func main() {
 	log.SetFlags(0)
 	switch args := os.Args[1:]; {
 	case len(args) >= 3 && args[0] == "verdicts":
-		confidence, ordinary := fitVerdicts(args[1], args[3:])
-		write(args[2], "confidence.txt", confidence)
-		write(args[2], "ordinary.txt", ordinary)
+		fitVerdicts(args[1], args[2], args[3:])
 	case len(args) > 2 && args[0] == "prospects":
 		prospect, failureProspect := fitProspects(args[2:])
 		write(args[1], "prospect.txt", prospect)

@@ -27,8 +27,11 @@ const (
 	large = 4000
 )
 
-// mostFailures is the share of samples that may need a failed call.
-var mostFailures = allowance * cwe.RealTriggers.Of(string(schema.TriggerFailure))
+// The shares of samples that may need a failed call, and that ordinary use may hit.
+var (
+	mostFailures = allowance * cwe.RealTriggers.Of(string(schema.TriggerFailure))
+	mostOrdinary = allowance * cwe.RealTriggers.Of(string(schema.TriggerOrdinary))
+)
 
 // thinnable has the families that a checker of their own makes, so that a function need not be searched for them.
 var thinnable = []cwe.Family{
@@ -100,7 +103,10 @@ func keptShares(fixed tally, groups []tally) linear.Table {
 	const step = 0.01
 	coreFailure := choose.TriggerKind(schema.TriggerFailure, true)
 	state := choose.TriggerKind(schema.TriggerState, false)
-	triggers := linear.Table{choose.TriggerKind(schema.TriggerFailure, false): leastKept, coreFailure: 1, state: 1}
+	coreOrdinary := choose.TriggerKind(schema.TriggerOrdinary, true)
+	triggers := linear.Table{
+		choose.TriggerKind(schema.TriggerFailure, false): leastKept, coreFailure: 1, coreOrdinary: 1, state: 1,
+	}
 	for {
 		kept := maps.Clone(triggers)
 		for _, family := range thinnable {
@@ -111,7 +117,10 @@ func keptShares(fixed tally, groups []tally) linear.Table {
 			}
 		}
 		isFailure := func(k kind) bool { return k.trigger == schema.TriggerFailure }
+		isOrdinary := func(k kind) bool { return k.trigger == schema.TriggerOrdinary }
 		switch {
+		case groups[0].share(kept, isOrdinary) > mostOrdinary && triggers[coreOrdinary] > leastKept:
+			triggers[coreOrdinary] -= step
 		case groups[0].share(kept, isFailure) > mostFailures && triggers[coreFailure] > leastKept:
 			triggers[coreFailure] -= step
 		case groups[0].share(kept, isCore) < leastCore && triggers[state] > leastKept:

@@ -26,7 +26,7 @@ func fitProspects(projects []string) (prospect, failureProspect linear.Table) {
 		p, functions := functionsOf(root)
 		chance.Shuffle(len(functions), func(i, j int) { functions[i], functions[j] = functions[j], functions[i] })
 		// A far larger project, such as Linux, counts for more.
-		for _, f := range functions[:min(len(functions), max(functionsTried, len(functions)/20))] {
+		for _, f := range functions[:min(len(functions), max(functionsTried, len(functions)/30))] {
 			tokens := syntax.Tokenize(f.Text)
 			host, err := analysis.Analyse(tokens, f.place)
 			if err != nil {

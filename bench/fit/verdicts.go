@@ -33,6 +33,8 @@ type verdict struct {
 	Verdict string `json:"verdict"`
 	// Trigger is what the judge says that it takes, if that was asked.
 	Trigger string `json:"trigger"`
+	// IsShipped says whether a project could have released it, if that was asked.
+	IsShipped *bool `json:"shipped"`
 	// IsAlone is set if the judge saw only the function, and took any caller as possible.
 	IsAlone bool `json:"alone"`
 	// Outcome is set if it is no model that has judged, but a run.

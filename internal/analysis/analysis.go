@@ -8,6 +8,7 @@ package analysis
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
@@ -181,7 +182,7 @@ func (h *Host) JudgeAndExplainIf(variant []syntax.Token, isWanted func(*Finding)
 			continue
 		}
 		f := h.weigh(run, &run.Findings[i], edit)
-		isOrdinary = isOrdinary || run.Findings[i].Trigger == schema.TriggerAlways && !f.IsAssumed && !f.IsGuessed
+		isOrdinary = isOrdinary || f.Trigger == schema.TriggerAlways && !f.IsAssumed && !f.IsGuessed
 		if best == nil || f.outranks(best) {
 			best = f
 		}
@@ -211,6 +212,7 @@ func (h *Host) weigh(run *absint.Run, found *absint.Finding, edit change) *Findi
 	f := &Finding{Finding: *found, place: h.place}
 	f.Traits = h.traitsOf(f, edit, run.Source.Tokens)
 	f.Traits = append(f.Traits, companyOf(found, run.Findings)...)
+	f.Traits = append(f.Traits, fmt.Sprint("deciders:", min(run.Function.Deciders(f.At), 3)))
 	f.estimate()
 	return f
 }

@@ -4,9 +4,12 @@ import (
 	_ "embed" // the weights
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
+	"github.com/flawgraft/flawgraft/internal/cwe"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/ml/forest"
 	"github.com/flawgraft/flawgraft/internal/ml/linear"
 )
 
@@ -14,31 +17,72 @@ import (
 var (
 	//go:embed confidence.txt
 	confidenceText string
+	//go:embed confidence.forest
+	confidenceTrees []byte
 	//go:embed ordinary.txt
 	ordinaryText string
+	//go:embed latent.txt
+	latentText string
 	//go:embed direction.txt
 	directionText string
 
-	// confidenceTable tells true findings from false ones, as judges and sanitizers do.
-	confidenceTable = linear.LazyTable(confidenceText)
+	truth = sync.OnceValue(func() Truth {
+		return Truth{linear.LazyTable(confidenceText)(), forest.Lazy(confidenceTrees)()}
+	})
 	// ordinaryTable tells the true findings that valid data soon hits from those that take unusual data.
 	ordinaryTable = linear.LazyTable(ordinaryText)
+	// latentTable tells the true findings that a project could have released from those that any use shows.
+	latentTable = linear.LazyTable(latentText)
 	// directionTable tells findings on real fixes undone from those on the fixes themselves.
 	directionTable = linear.LazyTable(directionText)
 )
 
+// Truth tells true findings from false ones, as judges and sanitizers do. Its two parts err on different findings.
+type Truth struct {
+	linear.Table
+	*forest.Forest
+}
+
+// Of returns the probability that a finding with some features is true. The forest has mostly seen projects, where
+// callers often rule a flaw out, so it is not asked about a function that any caller may call.
+func (t Truth) Of(f *Finding, features []linear.Feature) float64 {
+	if slices.Contains(f.Traits, alone) {
+		return t.Table.Probability(features)
+	}
+	return (t.Table.Probability(features) + t.Forest.Probability(f.AllTraits())) / 2
+}
+
+// AllTraits returns what the forest knows of a finding.
+func (f *Finding) AllTraits() []string {
+	return append(slices.Clip(f.Traits), f.Rule+"/", "family:"+string(cwe.FamilyOf(f.CWE[0])))
+}
+
 // alone is the trait of a function that comes without a project, or in one too small to show how it is used.
 const alone = "alone"
+
+// leastLatent is the chance of going unnoticed from which a flaw of ordinary use is no trivial one.
+const leastLatent = 0.4
 
 // estimate sets a finding's confidence, and its trigger if the bad case is likely one of ordinary use.
 //
 //	n = min(left, sizeof chunk); // without the min, any long file overflows
+//	copy = malloc(strlen(s) + 1); // without the 1 most lengths still fit, as blocks are rounded up
 func (f *Finding) estimate() {
 	features := f.Features()
-	f.Confidence = confidenceTable().Probability(features)
+	f.Confidence = truth().Of(f, features)
 	if f.MayBeOrdinary() && ordinaryTable().LogOdds(features) > 0 {
 		f.Trigger = schema.TriggerOrdinary
 	}
+	if f.MayBeLatent() && (f.Trigger == schema.TriggerOrdinary || f.Trigger == schema.TriggerAlways) {
+		if f.Trigger = schema.TriggerAlways; latentTable().Probability(features) >= leastLatent {
+			f.Trigger = schema.TriggerOrdinary
+		}
+	}
+}
+
+// MayBeLatent reports whether a finding is of a kind that often does no visible harm, in a project that shows its use.
+func (f *Finding) MayBeLatent() bool {
+	return cwe.IsCore(cwe.FamilyOf(f.CWE[0])) && !slices.Contains(f.Traits, alone)
 }
 
 // MayBeOrdinary reports whether the interpreter has taken the bad case of a lost guard for an unusual value, which it
@@ -57,9 +101,9 @@ func (f *Finding) IsPlausible() bool {
 	return f.IsEvident || directionTable().Probability(f.Features()) >= least
 }
 
-// The values of a trait together with something else, and of what sets a whole kind of finding apart. The larger a
-// value is, the sooner a fit trusts its feature.
-const crossed, broad = 0.6, 3
+// The values of a trait together with something else, of what sets a whole kind of finding apart, and of the many that
+// say much the same of what reaches it. The larger a value is, the sooner a fit trusts its feature.
+const crossed, broad, overlapping = 0.6, 3, 0.35
 
 // Features returns what the tables know of a finding: each trait by itself, and with the rule.
 func (f *Finding) Features() []linear.Feature {
@@ -69,6 +113,10 @@ func (f *Finding) Features() []linear.Feature {
 		features = append(features, linear.Feature{Name: name, Value: value})
 	}
 	for _, trait := range f.Traits {
+		value := 1.0
+		if strings.HasPrefix(trait, "edge:") || strings.HasPrefix(trait, "fault:") {
+			value = overlapping
+		}
 		switch {
 		case trait == alone:
 			add(trait, broad)
@@ -76,11 +124,11 @@ func (f *Finding) Features() []linear.Feature {
 		case strings.HasPrefix(trait, absint.Doubt):
 			add(trait, broad)
 		case isAlone: // what a trait says in a project mostly has to do with the callers
-			add(alone+"/"+trait, 1)
-			add(alone+"/"+f.Rule+"/"+trait, crossed)
+			add(alone+"/"+trait, value)
+			add(alone+"/"+f.Rule+"/"+trait, crossed*value)
 		default:
-			add(trait, 1)
-			add(f.Rule+"/"+trait, crossed)
+			add(trait, value)
+			add(f.Rule+"/"+trait, crossed*value)
 		}
 	}
 	return features

@@ -1,6 +1,8 @@
 package analysis
 
 import (
+	"fmt"
+	"math/bits"
 	"path"
 	"slices"
 	"strings"
@@ -200,6 +202,7 @@ func (h *Host) placeTraits() []string {
 		traits.add("uncalled", isUncalled)
 		traits.add("uncalled-in-program", isUncalled && !index.IsLibrary(d.File))
 		traits.add("in-library", index.IsLibrary(d.File))
+		traits.add("in-kernel", index.IsKernel(d.File))
 		traits.add("static", d.Flags.Has(project.Static))
 		traits.add("callers:"+absint.Magnitude(int64(len(index.Callers(h.run.ID)))), true)
 		traits.add("public", d.Flags.Has(project.Public))
@@ -212,6 +215,7 @@ func (h *Host) placeTraits() []string {
 	traits.add("stands-in", model.Of(h.place.Name) != nil || model.Of(stem) != nil)
 	traits.add("in-extras", slices.ContainsFunc(strings.Split(path.Dir(h.place.File), "/"), extras.In))
 	traits.add("reads-kernel", slices.ContainsFunc(h.tokens, isKernelPath))
+	traits.add(fmt.Sprint("length:", bits.Len(uint(len(h.tokens)))), true)
 	traits.add("in-reader", readers.In(h.place.Name))
 	traits.add("conditional-code", h.place.IsConditional)
 	h.ownTraits = traits

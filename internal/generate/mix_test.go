@@ -62,10 +62,12 @@ func TestTheDefaultSkipsOnlyEditsWithoutProspects(t *testing.T) {
 	var text strings.Builder
 	for i := range each {
 		fmt.Fprintf(&text, `int take%d(FILE *in) {
-	char chunk[64];
-	int n = fgetc(in);
-	if (n < 0 || n > 64) return -1;
-	return fread(chunk, 1, n, in) + %[1]d;
+	char *chunk = malloc(64);
+	if (!chunk) return -1;
+	if (fgetc(in) != '#') { free(chunk); return -1; }
+	fread(chunk, 1, 64, in);
+	free(chunk);
+	return %[1]d;
 }
 static unsigned rest%[1]d(unsigned a, unsigned b) { if (a < b) return -1; return a - b + %[1]d; }
 unsigned use%[1]d(void) { return rest%[1]d(count(1), count(2)); }
@@ -124,6 +126,27 @@ func TestAGuardThatAllCallersMakeRedundantGivesADecoy(t *testing.T) {
 		}
 		if len(unguarded) != want {
 			t.Errorf("with %s: %+v", argument, unguarded)
+		}
+	}
+}
+
+func TestFlawsThatGoUnnoticedAreOrdinary(t *testing.T) {
+	const each = 60
+	var text strings.Builder
+	for i := range each {
+		fmt.Fprintf(&text, `char *tagged%d(const char *name) {
+	char *copy = malloc(strlen(name) + 1);
+	if (copy) { strcpy(copy, name); note(copy, %[1]d); }
+	return copy;
+}
+int other%[1]d(void) { return %[1]d; }
+`, i)
+	}
+	enter(t, map[string]string{"large/a.c": text.String(), "large/a.h": "", "alone.c": text.String()})
+	for input, want := range map[string]int{"large": each, "alone.c": 0} {
+		out, _ := printed(t, generate.Settings{Inputs: []string{input}, Trigger: []string{"ordinary"}}, shard.Shard{})
+		if got := strings.Count(out, `"rule":"terminator"`); got != want {
+			t.Errorf("%s gives %d samples with a block one byte short, not %d", input, got, want)
 		}
 	}
 }

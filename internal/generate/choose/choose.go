@@ -72,12 +72,13 @@ func (r Request) Flawed(e editor.Editor, f Function) ([]Choice, error) {
 	all := analysis.Interest{WithOrdinary: r.mayBeOrdinary()}
 	if !r.followsRealMix() {
 		s.try(all, judgedAtLeast, 1)
+		s.tryLatent(1)
 		return s.choices, s.reason
 	}
-	s.try(all.Only(func(family string) bool { return cwe.IsCore(cwe.Family(family)) }), judgedAtLeast,
-		keptShare(TriggerKind(schema.TriggerFailure, true)))
+	s.try(all.Only(isCore), judgedAtLeast, keptShare(TriggerKind(schema.TriggerFailure, true)))
+	s.tryLatent(keptShare(TriggerKind(schema.TriggerOrdinary, true)))
 	if len(s.choices) < r.Limit {
-		isKept := func(family string) bool { return !cwe.IsCore(cwe.Family(family)) && f.Draw < mostKept(family) }
+		isKept := func(family string) bool { return !isCore(family) && f.Draw < mostKept(family) }
 		s.try(all.Only(isKept), judgedIfThinned, keptShare(TriggerKind(schema.TriggerFailure, false)))
 	}
 	if len(s.choices) == 0 && s.isUnexplained() {
@@ -87,6 +88,8 @@ func (r Request) Flawed(e editor.Editor, f Function) ([]Choice, error) {
 	}
 	return s.choices, s.reason
 }
+
+func isCore(family string) bool { return cwe.IsCore(cwe.Family(family)) }
 
 func (r Request) inEditorsOrder(e editor.Editor, f Function) (choices []Choice, _ error) {
 	tree, err := f.Parse()

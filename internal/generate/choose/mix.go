@@ -117,11 +117,13 @@ func (ThinnedError) Error() string {
 	return "its kind of flaw is thinned; --mix all takes these too"
 }
 
-const failedCall = "failed-call"
+const failedCall, ordinaryUse = "failed-call", "ordinary-use"
 
 func thinned(f *analysis.Finding) ThinnedError {
 	if f.Trigger == schema.TriggerFailure {
 		return ThinnedError{failedCall}
+	} else if f.Trigger == schema.TriggerOrdinary && cwe.IsCore(FamilyOf(f.CWE[0])) {
+		return ThinnedError{ordinaryUse}
 	}
 	return ThinnedError{string(FamilyOf(f.CWE[0]))}
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/analysis"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
-	"github.com/flawgraft/flawgraft/internal/cwe"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/editor"
 	"github.com/flawgraft/flawgraft/internal/ml/linear"
@@ -90,9 +89,8 @@ type Trial struct {
 
 // Trials judges the edits that the default could, whatever their prospects, but for those that take says no to.
 func (r Request) Trials(e editor.Editor, f Function, take func() bool) (trials []Trial) {
-	for _, isCore := range [...]bool{true, false} {
-		isOwn := func(family string) bool { return cwe.IsCore(cwe.Family(family)) == isCore }
-		interest := analysis.Interest{}.Only(isOwn)
+	others := analysis.Interest{}.Only(func(family string) bool { return !isCore(family) })
+	for _, interest := range [...]analysis.Interest{latent, others} {
 		if !f.Host.ReliesOnAnything(interest) {
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/analysis"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/editor"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
@@ -15,6 +16,7 @@ import (
 const (
 	judgedAtLeast     = 20
 	judgedIfThinned   = 8
+	judgedIfLatent    = 4
 	judgedPerSample   = 6
 	judgedForCWE      = 60
 	proposedPerJudged = 3
@@ -93,6 +95,21 @@ func (s *search) try(interest analysis.Interest, least int, failuresKept float64
 func (s *search) isWeakerThanBarren(e *edit.Edit) bool {
 	return e != nil && slices.Contains(s.barren, e.Node.Span) &&
 		(e.Kind == edit.IgnoreResult || e.Kind == edit.SwapStatements || e.Kind == edit.MoveStatements)
+}
+
+// latent is the interest in what ordinary use needs. Some of the core's flaws there go unnoticed all the same.
+var latent = analysis.Interest{WithOrdinary: true}.Only(isCore)
+
+// tryLatent looks for those if too little was found, in the share of the functions for which the mix keeps them.
+func (s *search) tryLatent(kept float64) {
+	if len(s.choices) < s.Limit && s.Draw < kept && !s.mayBeOrdinary() && !s.Host.IsAlone() &&
+		(len(s.Triggers) == 0 || slices.Contains(s.Triggers, schema.TriggerOrdinary)) {
+		// That ordinary use would show other flaws at once says less than any reason so far, or any to come.
+		reason := s.reason
+		if s.try(latent, judgedIfLatent, 0); !errors.Is(s.reason, ErrDamaged) {
+			s.reason = reason
+		}
+	}
 }
 
 // isSatisfied reports whether no further edit can give a kind of flaw that is preferred to the choices so far.

@@ -16,9 +16,9 @@ import (
 
 // The policy.
 const (
-	// allowance is how many times as common as in real fixes a family may be, beside the core families, and a failed
-	// call among all flaws.
-	allowance = 1.5
+	// allowance is how many times as common as in real fixes a family may be, beside the core families. Null
+	// dereferences teach least and get leanAllowance, as failed calls do among all flaws.
+	allowance, leanAllowance = 2.5, 1.5
 	// leastCore is the core's share of all samples. It has 56% of real fixes, and projects differ by several points.
 	leastCore = 0.61
 	// leastKept is the share that stays of any kind.
@@ -29,8 +29,9 @@ const (
 
 // The shares of samples that may need a failed call, and that ordinary use may hit.
 var (
-	mostFailures = allowance * cwe.RealTriggers.Of(string(schema.TriggerFailure))
-	mostOrdinary = allowance * cwe.RealTriggers.Of(string(schema.TriggerOrdinary))
+	mostFailures = leanAllowance * cwe.RealTriggers.Of(string(schema.TriggerFailure))
+	mostOrdinary = cwe.RealTriggers.Of(string(schema.TriggerOrdinary)) +
+		cwe.RealTriggers.Of(string(schema.TriggerAlways))
 )
 
 // thinnable has the families that a checker of their own makes, so that a function need not be searched for them.
@@ -110,8 +111,12 @@ func keptShares(fixed tally, groups []tally) linear.Table {
 	for {
 		kept := maps.Clone(triggers)
 		for _, family := range thinnable {
+			most := allowance * fixed.besideCore(nil, family)
+			if family == cwe.FamilyNull {
+				most *= leanAllowance / allowance
+			}
 			for _, group := range groups {
-				if over := group.besideCore(kept, family) / (allowance * fixed.besideCore(nil, family)); over > 1 {
+				if over := group.besideCore(kept, family) / most; over > 1 {
 					kept[string(family)] = max(choose.KeptShare(kept, family, "")/over, leastKept)
 				}
 			}

@@ -181,6 +181,9 @@ func (h *Host) JudgeAndExplainIf(variant []syntax.Token, isWanted func(*Finding)
 			(family == cwe.FamilyBounds || family == cwe.FamilyInteger || family == cwe.FamilyNull) {
 			continue
 		}
+		if run.Findings[i].NeedsNewCaller && !h.IsAlone() {
+			continue
+		}
 		f := h.weigh(run, &run.Findings[i], edit)
 		isOrdinary = isOrdinary || f.Trigger == schema.TriggerAlways && !f.IsAssumed && !f.IsGuessed
 		if best == nil || f.outranks(best) {

@@ -61,7 +61,7 @@ func (f *Finding) AllTraits() []string {
 const alone = "alone"
 
 // leastLatent is the chance of going unnoticed from which a flaw of ordinary use is no trivial one.
-const leastLatent = 0.4
+const leastLatent = 0.5
 
 // estimate sets a finding's confidence, and its trigger if the bad case is likely one of ordinary use.
 //

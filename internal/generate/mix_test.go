@@ -150,3 +150,22 @@ int other%[1]d(void) { return %[1]d; }
 		}
 	}
 }
+
+func TestANullArgumentNeedsACallerThatPassesIt(t *testing.T) {
+	const each = 60
+	var text strings.Builder
+	for i := range each {
+		fmt.Fprintf(&text, `int kind%d(int *p) { if (!p) return -1; return *p + %[1]d; }
+int needed%[1]d(int *p) { if (!p) return -1; return *p - %[1]d; }
+int use%[1]d(int n) { return kind%[1]d(&n) + needed%[1]d(&n) + needed%[1]d(NULL); }
+`, i)
+	}
+	enter(t, map[string]string{"large/a.c": text.String(), "large/a.h": "", "alone.c": text.String()})
+	for input, wantKind := range map[string]bool{"large": false, "alone.c": true} {
+		out, _ := printed(t, generate.Settings{Inputs: []string{input}, CWE: []string{"476"}}, shard.Shard{})
+		kind, needed := strings.Count(out, `"function":"kind0`), strings.Count(out, `"function":"needed0`)
+		if (kind > 0) != wantKind || needed == 0 {
+			t.Errorf("%s names kind0 %d times, and needed0 %d times", input, kind, needed)
+		}
+	}
+}

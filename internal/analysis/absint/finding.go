@@ -32,6 +32,8 @@ type Finding struct {
 	IsAssumed, IsGuessed bool
 	// IsEvident is set if the edit can only have taken safety away, and so is no fix whatever it looks like.
 	IsEvident bool
+	// NeedsNewCaller is set if only a caller that the project does not have can bring it about, by misuse.
+	NeedsNewCaller bool
 	// Traits are what the confidence is estimated from.
 	Traits []string
 	// BadEdge is the edge of a guard that the flaw needs: in the original if Warrant is set, and else in the variant.

@@ -215,8 +215,10 @@ func overrunWords(a absint.Access, o overrun, warrant *absint.Warrant, basis str
 		case rule == "wrong-size":
 			if m := w.State.Mark(absint.Acquired, absint.Value{Form: a.Base}); m != nil {
 				words.Cause = say("the block from %s can be too small", w.Code(m.Span))
-				words.Why = cmp.Or(say("%s, so that %s %ss past its end", words.Cause, w.Op, p.verb), words.Why)
+			} else if isShortened(w, a.Base) {
+				words.Cause = say("%s is declared with too few elements", p.buffer)
 			}
+			words.Why = cmp.Or(say("%s, so that %s %ss past its end", words.Cause, w.Op, p.verb), words.Why)
 		case !o.isCertain:
 			words.Why = cmp.Or(say("%s can be too large, so that %s %ss past the end of %s", cmp.Or(p.index, p.count),
 				w.Op,
@@ -373,4 +375,13 @@ func demandWords(d *facts.Demand) words {
 			IsVague:   true,
 		}
 	}
+}
+
+// isShortened reports whether a buffer is a local array that the original declares larger.
+func isShortened(w *absint.Writer, buffer absint.Form) bool {
+	own := w.Symbol(buffer)
+	return own.Kind == absint.Local && slices.ContainsFunc(w.Original.Function.Variables, func(v ir.Variable) bool {
+		size, _ := v.Type.Size()
+		return v.Name == own.Name && own.B.IsConstant() && size > own.B.K
+	})
 }

@@ -80,6 +80,10 @@ func oblige(r *absint.Run, a *absint.Access, property absint.Property, holds boo
 func describeSource(r *absint.Run, f *absint.Finding) {
 	source := r.Symbol(f.Subject.Form)
 	f.IsAssumed = !source.Flags.Has(absint.Nullable)
+	// A library tests its arguments to be kind. That is no flaw until some caller is seen to pass null.
+	if known := r.Facts.Of(source.Source); source.Kind == absint.Param {
+		f.NeedsNewCaller = known.Seen[facts.Literal].Hull(known.Seen[facts.Failure]).Meet(absint.Zero).IsEmpty()
+	}
 	if source.Kind == absint.Loaded && r.Facts.Of(source.Source).Uses[facts.TestsZero] > 2 {
 		f.Traits = append(f.Traits, "field-tested")
 	}

@@ -17,7 +17,7 @@ import (
 // The policy.
 const (
 	// allowance is how many times as common as in real fixes a family may be, beside the core families. Null
-	// dereferences teach least and get leanAllowance, as failed calls do among all flaws.
+	// dereferences teach least and get leanAllowance.
 	allowance, leanAllowance = 2.5, 1.5
 	// leastCore is the core's share of all samples. It has 56% of real fixes, and projects differ by several points.
 	leastCore = 0.61
@@ -27,9 +27,9 @@ const (
 	large = 4000
 )
 
-// The shares of samples that may need a failed call, and that ordinary use may hit.
+// The shares of samples that may need a failed call, and that ordinary use may hit, are those of real fixes.
 var (
-	mostFailures = leanAllowance * cwe.RealTriggers.Of(string(schema.TriggerFailure))
+	mostFailures = cwe.RealTriggers.Of(string(schema.TriggerFailure))
 	mostOrdinary = cwe.RealTriggers.Of(string(schema.TriggerOrdinary)) +
 		cwe.RealTriggers.Of(string(schema.TriggerAlways))
 )

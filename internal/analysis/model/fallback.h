@@ -12,6 +12,7 @@ typedef unsigned short in_port_t, sa_family_t;
 typedef unsigned in_addr_t;
 
 #define TRUE 1
+#define alignof(x) _Alignof(x)
 #define FALSE 0
 #define EOF (-1)
 #define EXIT_SUCCESS 0

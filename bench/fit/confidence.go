@@ -17,7 +17,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/ml/linear"
 )
 
-const confidencePenalty, triggerPenalty, directionPenalty = 20, 6, 3
+const confidencePenalty, triggerPenalty, directionPenalty = 20, 6, 5
 
 // byRun is a feature of the rows that a run has judged. Those are far more often true than a draw is, as a run mostly
 // says nothing, so they get an intercept of their own, which is then dropped.
@@ -119,10 +119,10 @@ func fitDirection(fixes []dataset.Record) linear.Table {
 	var rows []linear.Row
 	for _, fix := range fixes {
 		if f := judge(fix.Fixed, fix.Vulnerable, analysis.Place{}); f != nil {
-			rows = append(rows, linear.Row{Features: f.Features(), Positive: true})
+			rows = append(rows, linear.Row{Features: f.DirectionFeatures(), Positive: true})
 		}
 		if f := judge(fix.Vulnerable, fix.Fixed, analysis.Place{}); f != nil {
-			rows = append(rows, linear.Row{Features: f.Features()})
+			rows = append(rows, linear.Row{Features: f.DirectionFeatures()})
 		}
 	}
 	return pruned(linear.FitTable(rows, directionPenalty))

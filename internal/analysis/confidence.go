@@ -98,7 +98,7 @@ func triggerTrait(t schema.Trigger) string { return "trigger:" + string(t) }
 // IsPlausible reports whether a finding is like those on real fixes undone, and not like those on the fixes themselves.
 func (f *Finding) IsPlausible() bool {
 	const least = 0.7
-	return f.IsEvident || directionTable().Probability(f.Features()) >= least
+	return f.IsEvident || directionTable().Probability(f.DirectionFeatures()) >= least
 }
 
 // The values of a trait together with something else, of what sets a whole kind of finding apart, and of the many that
@@ -106,7 +106,12 @@ func (f *Finding) IsPlausible() bool {
 const crossed, broad, overlapping = 0.6, 3, 0.35
 
 // Features returns what the tables know of a finding: each trait by itself, and with the rule.
-func (f *Finding) Features() []linear.Feature {
+func (f *Finding) Features() []linear.Feature { return f.features(overlapping) }
+
+// DirectionFeatures is [Finding.Features] for the test of direction, to which it matters much what reaches a finding.
+func (f *Finding) DirectionFeatures() []linear.Feature { return f.features(1) }
+
+func (f *Finding) features(ofReach float64) []linear.Feature {
 	features := append(make([]linear.Feature, 0, 2*len(f.Traits)+1), linear.Feature{Name: f.Rule + "/", Value: broad})
 	isAlone := slices.Contains(f.Traits, alone)
 	add := func(name string, value float64) {
@@ -115,7 +120,7 @@ func (f *Finding) Features() []linear.Feature {
 	for _, trait := range f.Traits {
 		value := 1.0
 		if strings.HasPrefix(trait, "edge:") || strings.HasPrefix(trait, "fault:") {
-			value = overlapping
+			value = ofReach
 		}
 		switch {
 		case trait == alone:

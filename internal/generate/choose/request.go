@@ -88,7 +88,7 @@ func (r Request) admits(f *analysis.Finding) bool {
 }
 
 // DefaultConfidence is the least confidence of a sample by default.
-const DefaultConfidence = 0.84
+const DefaultConfidence = 0.85
 
 func (r Request) isSure(f *analysis.Finding) bool {
 	least := DefaultConfidence

@@ -4,7 +4,6 @@ import (
 	_ "embed" // the weights
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
 	"github.com/flawgraft/flawgraft/internal/cwe"
@@ -26,9 +25,7 @@ var (
 	//go:embed direction.txt
 	directionText string
 
-	truth = sync.OnceValue(func() Truth {
-		return Truth{linear.LazyTable(confidenceText)(), forest.Lazy(confidenceTrees)()}
-	})
+	confidenceTable, confidenceForest = linear.LazyTable(confidenceText), forest.Lazy(confidenceTrees)
 	// ordinaryTable tells the true findings that valid data soon hits from those that take unusual data.
 	ordinaryTable = linear.LazyTable(ordinaryText)
 	// latentTable tells the true findings that a project could have released from those that any use shows.
@@ -69,7 +66,7 @@ const leastLatent = 0.5
 //	copy = malloc(strlen(s) + 1); // without the 1 most lengths still fit, as blocks are rounded up
 func (f *Finding) estimate() {
 	features := f.Features()
-	f.Confidence = truth().Of(f, features)
+	f.Confidence = Truth{confidenceTable(), confidenceForest()}.Of(f, features)
 	if f.MayBeOrdinary() && ordinaryTable().LogOdds(features) > 0 {
 		f.Trigger = schema.TriggerOrdinary
 	}

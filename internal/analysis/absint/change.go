@@ -71,7 +71,7 @@ func (w *Writer) Credited() *ir.Guard {
 	lost, guards := w.LostGuard(w.Finding.Warrant), w.Original.Function.Guards
 	condition := w.InOriginal().Statement(lost.Span)
 	for i := 0; i < len(guards) && w.isIntact(lost); i++ {
-		if g := &guards[i]; condition.Join(g.Span) == condition && w.lacks(g) {
+		if g := &guards[i]; condition.Contains(g.Span) && w.lacks(g) {
 			return g
 		}
 	}
@@ -192,7 +192,7 @@ func (w *Writer) changedCall() string {
 func (w *Writer) MovedAhead(quote string) string {
 	var texts []string
 	origins, at := w.Source.Origins, w.Finding.At.First
-	for _, place := range w.placesOf(syntax.Tokenize(strings.Trim(quote, "`"))) {
+	for _, place := range w.placesOf(Unquoted(quote)) {
 		if place.End <= at && origins[at] >= 0 && origins[place.First] > origins[at] {
 			texts = append(texts, w.Quote(w.Statement(place)))
 		}
@@ -383,9 +383,9 @@ func (w *Writer) Other(earlier ir.Span) string {
 	case earlier == w.Finding.At:
 		return code + " in an earlier pass"
 	case earlier.First < w.Finding.At.First:
-		return "an earlier " + strings.TrimPrefix(code, "the ")
+		return Which("an earlier", code)
 	default:
-		return "another " + strings.TrimPrefix(code, "the ")
+		return Which("another", code)
 	}
 }
 

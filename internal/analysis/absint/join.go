@@ -141,9 +141,9 @@ func unsharedMarks(a, b *State) (count int) {
 
 // pairMarks returns, for each mark of a, the place of the like one of b, or -1.
 func pairMarks(a, b *State) (partners [maxMarks]int8) {
-	at := 0 // both lists are mostly in one order
-	for ; at < min(len(a.Marks), len(b.Marks)) && a.Marks[at].isLike(&b.Marks[at]); at++ {
-		partners[at] = int8(at)
+	at := ir.CommonStart(a.Marks, b.Marks, (*Mark).isLike) // both lists are mostly in one order
+	for i := range at {
+		partners[i] = int8(i)
 	}
 	bit := func(m *Mark) uint64 { return 1 << ((uint(m.Subject.Form) + 7*uint(m.Kind)) % 64) }
 	var filter uint64

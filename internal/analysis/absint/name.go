@@ -110,6 +110,12 @@ func (w *Writer) Code(span ir.Span) string {
 	return Say("the call of %s", w.Callee(span))
 }
 
+// Which puts words such as "the last" before what [Writer.Code] gives.
+func Which(words, code string) string { return words + " " + strings.TrimPrefix(code, "the ") }
+
+// Unquoted returns the tokens of quoted code.
+func Unquoted(quote string) []syntax.Token { return syntax.Tokenize(strings.Trim(quote, "`")) }
+
 // Ident quotes a name, if the function spells it.
 func (w *Writer) Ident(name string) string {
 	at := slices.IndexFunc(w.Source.Tokens, func(t syntax.Token) bool { return t.Text == name })
@@ -205,7 +211,7 @@ func (w *Writer) mayHold(e *ir.Expr, v Value) bool {
 func (w *Writer) Within(a *Access, visit func(e *ir.Expr, around ir.Span)) {
 	at := a.operand()
 	w.Function.EachExpr(func(e *ir.Expr, around ir.Span) {
-		if at.First <= e.First && e.End <= at.End {
+		if at.Contains(e.Span) {
 			visit(e, around)
 		}
 	})
@@ -228,40 +234,35 @@ func (w *Writer) Pointer(a *Access) string {
 	return w.nameWhere(a.operand(), Value{Form: a.Base}, isPlace)
 }
 
-// Cursor names the pointer that an access goes through, which may have moved on from its base.
-func (w *Writer) Cursor(a *Access) (name string) {
-	w.Within(a, func(e *ir.Expr, around ir.Span) {
-		if name == "" && (e.Op == ir.Var || e.Op == ir.Load) && isPlace(e) && w.Base(w.Peek(e)) == a.Base {
+// firstPointer names the first variable or loaded pointer in some code that passes a test.
+func (w *Writer) firstPointer(at ir.Span, admits func(e *ir.Expr, around ir.Span) bool) (name string) {
+	w.Function.EachExpr(func(e *ir.Expr, around ir.Span) {
+		if name == "" && at.Contains(e.Span) && (e.Op == ir.Var || e.Op == ir.Load) && isPlace(e) && admits(e, around) {
 			name = w.Spell(e, around)
 		}
 	})
 	return name
+}
+
+// Cursor names the pointer that an access goes through, which may have moved on from its base.
+func (w *Writer) Cursor(a *Access) string {
+	return w.firstPointer(a.operand(), func(e *ir.Expr, _ ir.Span) bool { return w.Base(w.Peek(e)) == a.Base })
 }
 
 // Through names the pointer by which the code of an access comes to an object, which may point to a part of it.
-func (w *Writer) Through(at ir.Span, object Value) (name string) {
-	w.Function.EachExpr(func(e *ir.Expr, around ir.Span) {
-		if name == "" && at.Join(e.Span) == at && (e.Op == ir.Var || e.Op == ir.Load) && isPlace(e) &&
-			w.Root(w.Peek(e)) == w.Root(object) {
-			name = w.Spell(e, around)
-		}
-	})
-	return name
+func (w *Writer) Through(at ir.Span, object Value) string {
+	return w.firstPointer(at, func(e *ir.Expr, _ ir.Span) bool { return w.Root(w.Peek(e)) == w.Root(object) })
 }
 
 // Tested names a pointer as the original's guard does.
-func (w *Writer) Tested(pointer Form) (name string) {
+func (w *Writer) Tested(pointer Form) string {
 	if w.Finding.Warrant == nil {
 		return ""
 	}
 	test := w.InOriginal().Quote(w.Credited().Span)
-	w.Function.EachExpr(func(e *ir.Expr, around ir.Span) {
-		if name == "" && (e.Op == ir.Var || e.Op == ir.Load) && isPlace(e) && Mentions(test, w.Spell(e, around)) &&
-			w.Base(w.Peek(e)) == pointer {
-			name = w.Spell(e, around)
-		}
+	return w.firstPointer(ir.Span{End: int32(len(w.Source.Tokens))}, func(e *ir.Expr, around ir.Span) bool {
+		return Mentions(test, w.Spell(e, around)) && w.Base(w.Peek(e)) == pointer
 	})
-	return name
 }
 
 // UnknownBuffer describes one that the function does not name.

@@ -33,26 +33,13 @@ type integer interface {
 }
 
 func numbers[N integer](c *codec, all ...*N) {
-	if c.isUnpacking {
-		for _, n := range all {
-			*n = N(c.next())
-		}
-		return
-	}
 	for _, n := range all {
-		c.data = binary.AppendVarint(c.data, int64(*n))
-	}
-}
-
-// next is [binary.Varint] for data that is known to be sound.
-func (c *codec) next() int64 {
-	var zigzag uint64
-	for shift := 0; ; shift += 7 {
-		b := c.data[c.read]
-		c.read++
-		if zigzag |= uint64(b&0x7f) << (shift % 64); b < 0x80 {
-			return int64(zigzag>>1) ^ -int64(zigzag&1)
+		if !c.isUnpacking {
+			c.data = binary.AppendVarint(c.data, int64(*n))
+			continue
 		}
+		read, size := binary.Varint(c.data[c.read:])
+		*n, c.read = N(read), c.read+size
 	}
 }
 

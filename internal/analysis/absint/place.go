@@ -80,7 +80,7 @@ func (r *Run) isDeclared(at int32) bool {
 	name := r.Source.Tokens[at].Text
 	return slices.ContainsFunc(r.Function.Variables, func(v ir.Variable) bool {
 		return v.Name == name && v.Span.First <= at && at < v.Span.End &&
-			!slices.ContainsFunc(r.Source.Tokens[v.Span.First:at], func(t syntax.Token) bool { return t.Text == name })
+			!hasToken(r.Source.Tokens[v.Span.First:at], name)
 	})
 }
 
@@ -125,7 +125,7 @@ func (w *Writer) references(at ir.Span) []string {
 	places := w.placesOf(tokens[own.First:own.End])
 	rank, counted := slices.Index(places, own), ""
 	if len(places) > 1 && rank >= 0 && rank < len(ordinals) {
-		counted = "the " + ordinals[rank] + " " + strings.TrimPrefix(code, "the ")
+		counted = Which("the "+ordinals[rank], code)
 	}
 	// A reader may count the declaration of a pointer.
 	phrases := []string{If(len(places) <= 1, code), If(rank == 0 && tokens[own.First].Text != "*", counted)}
@@ -139,7 +139,7 @@ func (w *Writer) references(at ir.Span) []string {
 		phrases = append(phrases, Say("%s under the label %s", code, w.Ident(tokens[label].Text)))
 	}
 	phrases = append(phrases, If(rank == 0, counted),
-		If(len(places) > 1 && rank == len(places)-1, "the last "+strings.TrimPrefix(code, "the ")))
+		If(len(places) > 1 && rank == len(places)-1, Which("the last", code)))
 	if test := governor(tokens, own.First); test.End > 0 && !slices.ContainsFunc(places, func(other ir.Span) bool {
 		return other != own && (test.End < other.First && other.First < branchEnd(tokens, test) ||
 			syntax.SameTokens(balanced(tokens, governor(tokens, other.First)), balanced(tokens, test)))
@@ -257,13 +257,12 @@ func (w *Writer) calleeIn(span ir.Span) string {
 func (w *Writer) after(test ir.Span) string {
 	tokens, condition := w.Source.Tokens, w.Statement(test)
 	end := condition.First - int32(len([]string{";", "if", "("}))
-	if end < 1 || tokens[end].Text != ";" || tokens[end+1].Text != "if" ||
-		w.isUnique(test) {
+	if end < 1 || tokens[end].Text != ";" || tokens[end+1].Text != "if" || w.isUnique(test) {
 		return ""
 	}
 	before := widen(tokens, ir.Span{First: end, End: end})
 	call := w.calleeIn(before)
-	if len(w.placesOf(syntax.Tokenize(strings.Trim(call, "`")))) > 1 {
+	if len(w.placesOf(Unquoted(call))) > 1 {
 		call = cmp.Or(w.Quote(before), call)
 	}
 	return Say(" after %s", If(call != "" && sharesName(balanced(tokens, before), balanced(tokens, test)), call))

@@ -18,6 +18,9 @@ type Span struct{ First, End int32 }
 // Join returns the smallest span that holds both.
 func (s Span) Join(other Span) Span { return Span{min(s.First, other.First), max(s.End, other.End)} }
 
+// Contains reports whether a span holds all of another.
+func (s Span) Contains(inner Span) bool { return s.First <= inner.First && inner.End <= s.End }
+
 // Place is where something stands: its tokens, and a name that is the same in an edited function.
 type Place struct {
 	Span

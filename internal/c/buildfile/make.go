@@ -42,9 +42,7 @@ func (r *reader) readMake(text string) {
 	last := rule{use: ships}
 	for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", " ")) {
 		line, _, _ = strings.Cut(line, "#")
-		if !strings.HasPrefix(line, "@") {
-			r.makeLine(line, &last)
-		} else if m := linePrefix.FindStringSubmatch(line); m == nil {
+		if m := linePrefix.FindStringSubmatch(line); m == nil {
 			r.makeLine(line, &last)
 		} else {
 			if r.openIf(m[1]); m[2] == "FALSE" {

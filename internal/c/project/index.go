@@ -215,9 +215,6 @@ func (x *Index) Text(file int32) string {
 	return text
 }
 
-// IsWhole reports whether a file's part of the project is large enough for the absence of a use to mean something.
-func (x *Index) IsWhole(file int32) bool { return x.files[file].part.bytes >= wholeBytes }
-
 // IsLibrary reports whether a file's part of the project is known to make a library.
 func (x *Index) IsLibrary(file int32) bool {
 	return x.files[file].part.isLibrary || x.files[file].part.build.MakesLibrary

@@ -104,7 +104,8 @@ func (p *part) add(u *Unit) {
 	}
 }
 
-// wholeBytes is the size from which a part is taken for a whole program or library.
+// wholeBytes is the size from which a part is taken for a whole program or library, so that the absence of a use means
+// something.
 const wholeBytes = 8 << 10
 
 // minPublic is how many functions a part must mark as public for the mark's absence to mean something.

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flawgraft/flawgraft/internal/analysis"
-	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/editor/registry"
 	"github.com/flawgraft/flawgraft/internal/generate/choose"
@@ -27,18 +25,8 @@ func variants(t *testing.T, r choose.Request, text string) (texts []string, reas
 	if err != nil {
 		t.Fatal(err)
 	}
-	tree, err := syntax.Parse(text)
-	if err != nil {
-		t.Fatal(err)
-	}
-	host, err := analysis.Analyse(tree.Tokens, analysis.Place{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer host.Close()
-	choices, reason := r.Choose(graft, choose.Function{
-		Host: host, Parse: func() (*syntax.Function, error) { return tree, nil },
-	})
+	tree, function := choose.Analysed(t, text)
+	choices, reason := r.Choose(graft, function)
 	for _, c := range choices {
 		texts = append(texts, edit.Apply(tree, c.Script).Text)
 	}

@@ -3,28 +3,18 @@ package choose
 import (
 	"testing"
 
-	"github.com/flawgraft/flawgraft/internal/analysis"
-	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/editor"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
 
 func TestOnlyAGuardWhoseLossGaveNothingIsLeftAlone(t *testing.T) {
-	tree, err := syntax.Parse(`int get(int at) {
+	tree, function := Analysed(t, `int get(int at) {
 		static int table[8];
 		if (prepare()) return -1;
 		if (at >= 8) return -1;
 		return table[at];
 	}`)
-	if err != nil {
-		t.Fatal(err)
-	}
-	host, err := analysis.Analyse(tree.Tokens, analysis.Place{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer host.Close()
-	s := search{Request: Request{Limit: 1, MinConfidence: new(0.0)}, Function: Function{Host: host}}
+	s := search{Request: Request{Limit: 1, MinConfidence: new(0.0)}, Function: function}
 	needless, needed := tree.Body.Children[1], tree.Body.Children[2]
 	for _, guard := range []*node{needless, needed} {
 		deletion := &edit.Edit{Kind: edit.DeleteStatements, Node: guard, Removed: []*node{guard}}

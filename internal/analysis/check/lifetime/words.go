@@ -58,7 +58,7 @@ func comesFirst(w *absint.Writer, m *absint.Mark, releaser string) string {
 		return say("when %s, %s %s and the code goes on", earlier, releaser, frees(m)) +
 			say(" to %s", when(w.LocatedInBoth(at) == "" && w.Located(at) != w.Op, w.Located(at)))
 	} else if w.Code(m.Span) == w.Op && m.Span != at {
-		releaser = cmp.Or(when(w.Precedes(m.Span), "the preceding "+strings.TrimPrefix(w.Op, "the ")),
+		releaser = cmp.Or(when(w.Precedes(m.Span), absint.Which("the preceding", w.Op)),
 			when(w.Located(m.Span) != w.Op, w.Located(m.Span)), releaser)
 		return cmp.Or(say("%s %s, and the call is made again when %s", releaser, frees(m), when(earlier == "", later)),
 			say("%s has already %s it", releaser, freed(m)))

@@ -3,7 +3,6 @@ package uninit
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis/absint"
 	"github.com/flawgraft/flawgraft/internal/analysis/ir"
@@ -80,7 +79,7 @@ func unsetWords(v absint.Value) words {
 
 // isFirstUse reports whether the code before the finding has a variable only in its declaration.
 func isFirstUse(w *absint.Writer, name string) bool {
-	before := syntax.Occurrences(w.Source.Tokens[:w.Finding.At.First], syntax.Tokenize(strings.Trim(name, "`")))
+	before := syntax.Occurrences(w.Source.Tokens[:w.Finding.At.First], absint.Unquoted(name))
 	return len(before) == 1 && name == w.Ident(absint.LastName(name))
 }
 

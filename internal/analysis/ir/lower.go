@@ -70,7 +70,7 @@ func (s *Scope) declare(text string, d *project.Definition) []binding {
 	p.begin()
 	p.expand(p.raw)
 	p.isFileScope = true
-	if d.Kind == project.Variable {
+	if d.Kind != project.Function {
 		p.elements = int64(d.Count)
 	}
 	p.try(p.declaration)

@@ -345,7 +345,7 @@ func (e *entity) resolve(key uint32) *binding {
 		text := e.session.TextOf(d)
 		if d.Kind == project.Function {
 			text = text[:min(int(d.Count), len(text))]
-		} else if d.Kind == project.Variable && strings.HasSuffix(text, "=") && strings.Contains(text, "[]") {
+		} else if strings.HasSuffix(text, "=") && strings.Contains(text, "[]") {
 			text += shortInitialiser(e.session.Text(d.File)[d.End:])
 		}
 		declared = e.session.Scope(d.File).declare(strings.Clone(e.session.Index.Filled(d, text)), d)

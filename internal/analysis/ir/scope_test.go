@@ -26,3 +26,23 @@ func TestASessionReadsTheSameAfterMakingRoom(t *testing.T) {
 		t.Errorf("room was made %d times, want once", trims)
 	}
 }
+
+// Workers come to a declaration by different names, and must all read the same.
+func TestATableHasItsLengthWhicheverOfItsNamesComesFirst(t *testing.T) {
+	for _, c := range []struct {
+		declaration, first string
+		want               int64
+	}{
+		{"static struct row { int a, b; } table[] = {{1, 2}, {3, 4}, {5, 6}};", "sizeof(struct row)", 24},
+		{"static struct row { int a, b; } table[] = {[4] = {1, 2}};", "sizeof(struct row)", 40},
+		{"enum { OFF, ON } table[] = {ON, OFF, ON};", "ON", 12},
+	} {
+		for _, first := range []string{"0", c.first} {
+			scope := scopeOf(c.declaration)
+			valueIn(t, scope, first)
+			if got := valueIn(t, scope, "sizeof table"); got != c.want {
+				t.Errorf("%s: after %s the size is %d, want %d", c.declaration, first, got, c.want)
+			}
+		}
+	}
+}

@@ -363,7 +363,7 @@ func (r *reader) Table(tokens []token, elements int) {
 		d.Start = open
 		// The tags and enumerators share the declaration, which has turned out longer.
 		for i := len(r.definitions) - 1; i >= 0 && r.definitions[i].Start == open; i-- {
-			r.definitions[i].End = d.End
+			r.definitions[i].End, r.definitions[i].Count = d.End, d.Count
 		}
 	}
 	if open >= 0 && r.isTypedef || tokens[0].Text == "typedef" {

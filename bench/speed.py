@@ -5,6 +5,7 @@ Needs make build, Go, git, clang, GNU time, and Debian's source packages.
 """
 import argparse
 import re
+import shlex
 import sys
 import tempfile
 from pathlib import Path
@@ -29,15 +30,17 @@ def cost(run):
     return f"{run.wall:.2f} s", f"{run.cpu:.2f} s", f"{run.megabytes:.0f} MB"
 
 
-def compare(case, workloads, floors):
-    runs = []
+def compare(case, workloads, floors, peer):
+    """With a peer, which is another flawgraft, the floor is the same command run by that."""
+    runs, name = [], peer.name if peer else case.floor
+    command = re.sub(r"\bflawgraft ", lambda _: f"{shlex.quote(str(peer))} ", case.command) if peer else FLOORS[case.floor]
     for label, workload in workloads.items():
-        if (case.floor, label) not in floors:
-            floors[case.floor, label] = measure(FLOORS[case.floor], workload)
-        floor, run = floors[case.floor, label], measure(case.command, workload)
+        if (command, label) not in floors:
+            floors[command, label] = measure(command, workload)
+        floor, run = floors[command, label], measure(case.command, workload)
         runs.append(run)
         growth = f"{run.cpu / runs[1].cpu:.1f}, {run.megabytes / runs[1].megabytes:.1f}" if len(runs) == 3 else ""
-        row(case.name, label, *cost(run), case.floor, *cost(floor), f"{run.wall / floor.wall:.1f}", f"{run.cpu / floor.cpu:.1f}", growth)
+        row(case.name, label, *cost(run), name, *cost(floor), f"{run.wall / floor.wall:.1f}", f"{run.cpu / floor.cpu:.1f}", growth)
 
 
 def main():
@@ -46,6 +49,7 @@ def main():
     parser.add_argument("--size", type=float, default=3, help="megabytes of C in the large input (default 3)")
     parser.add_argument("--tree", type=Path, help="the C to draw from (default: Debian's postgresql-15, which has 49 MB)")
     parser.add_argument("--use", metavar="INPUT=PATH", action="append", default=[], help="run once, with your own SRC, or for the commands that need only them, PAIRS or REPO")
+    parser.add_argument("--against", metavar="PROGRAM", type=Path, help="compare with another flawgraft, such as the last release")
     args = parser.parse_args()
     tree = args.tree or (None if args.use else debian_source("postgresql-15"))
     with tempfile.TemporaryDirectory() as scratch:
@@ -59,7 +63,7 @@ def main():
         heading("Command", "Input", "Wall", "CPU", "Memory", "Floor or peer", "Wall", "CPU", "Memory", "Ratio, wall", "Ratio, CPU", "Growth of CPU, memory")
         for case in (case for case in CASES if re.search(args.pattern, case.name)):
             try:
-                compare(case, workloads, floors)
+                compare(case, workloads, floors, args.against and args.against.resolve())
             except SystemExit as failure:
                 failed = True
                 print(failure, file=sys.stderr)

@@ -26,6 +26,7 @@ FLOORS = {
     "a bare parse": "bareparse SRC/",
     "a bare parse on one core": "taskset -c 0 bareparse SRC/",
     "generate on the tree": "flawgraft generate SRC -o floor --force",
+    "starting Python": "python3 -c pass",
     "cat": "cat PARTS/*/*.jsonl > joined",
     "one build and test": f"rm -rf built && cp -r PROJECT/. built && cd built && export CC=clang CFLAGS=-fsanitize=address,undefined && ({BUILD}) && {TEST}",
     "cp -r of its trees": "rm -rf copy && cp -r BENCHMARK/trees copy",
@@ -41,6 +42,7 @@ FLOORS = {
 }
 
 CASES = [
+    Case("start-up", "flawgraft --version", "starting Python"),
     Case("generate", "flawgraft generate SRC -o out", "a bare parse"),
     Case("generate, one core", "taskset -c 0 flawgraft generate SRC -o out", "a bare parse on one core"),
     Case("the Go API", "api SRC", "a bare parse"),
@@ -55,6 +57,10 @@ CASES = [
     Case("convert to Parquet", "flawgraft convert PAIRS --to parquet -o out", "Python reading the pairs"),
     Case("convert from CSV", "flawgraft convert BIGVUL.csv --to pairs -o out", "Python reading the CSV"),
     Case("convert to patches", "flawgraft convert PAIRS --to patches -o out", "Python reading the pairs"),
+    *(Case(f"convert to {name}", f"flawgraft convert SAMPLES --to {name} -o out", "Python reading the samples")
+      for name in ("pairs", "codexglue", "linevul", "bigvul", "files", "chat", "huggingface")),
+    Case("check", "flawgraft check PAIRS -o out", "generate on the tree"),
+    Case("check --project", "flawgraft check PAIRS --project SRC -o out", "generate on the tree"),
     Case("split", "flawgraft split PAIRS -o out", "convert of the pairs"),
     Case("augment", "flawgraft augment BASE.jsonl SAMPLES -o out", "convert of the pairs"),
     Case("train graft", "flawgraft train graft SOME.jsonl -o out", "generate on its pairs"),

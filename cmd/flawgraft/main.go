@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -45,6 +46,10 @@ func newRootCommand() *cobra.Command {
 	return root
 }
 
+// ballastBytes are never touched, so they take no memory. The collector counts them as live, and so does not run all
+// the time in a command that streams its records and keeps few.
+const ballastBytes = 16 << 20
+
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -52,12 +57,16 @@ func run() int {
 	context.AfterFunc(ctx, stop)
 
 	root, started := newRootCommand(), false
+	var ballast []byte
+	defer runtime.KeepAlive(&ballast)
 	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), checkGivenValues(cmd))
 		if err != nil {
 			return err
 		}
-		started = true
+		if started = true; cmd.Name() != "generate" { // which paces the collector itself
+			ballast = make([]byte, ballastBytes)
+		}
 		return checkNoStrayShards(cmd, args)
 	}
 	cmd, err := root.ExecuteContextC(ctx)

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/flawgraft/flawgraft/internal/run/private"
 )
@@ -17,8 +18,12 @@ const ProofVersion = 2
 var (
 	usualHome = private.Folders(`/(?:home|Users)/[\w.@+-]+`, "/root")
 	// projectPaths matches a value that only names places within the project.
-	projectPaths = regexp.MustCompile(`^((\$PROJECT|\$TMPDIR|\$PATH|\.\.?)(/[\w.+-]*)*(:|$)|:)*$`)
-	secretName   = regexp.MustCompile(`(?i)^[^=]*(token|secret|passw|key|auth|credential|cookie)`)
+	projectPaths = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^((\$PROJECT|\$TMPDIR|\$PATH|\.\.?)(/[\w.+-]*)*(:|$)|:)*$`)
+	})
+	secretName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^[^=]*(token|secret|passw|key|auth|credential|cookie)`)
+	})
 )
 
 // WithoutHomes hides this user's home folder, and any other that lies where homes usually do.
@@ -35,13 +40,15 @@ func (e *Evidence) Withhold() {
 		return
 	}
 	p := cmp.Or(f.Proof, new(Proof))
-	secrets := slices.DeleteFunc(os.Environ(), func(variable string) bool { return !secretName.MatchString(variable) })
+	secrets := slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return !secretName().MatchString(variable)
+	})
 	p.Env = slices.DeleteFunc(p.Env, func(variable string) bool {
 		name, value, _ := strings.Cut(variable, "=")
-		if projectPaths.MatchString(value) {
+		if projectPaths().MatchString(value) {
 			return false
 		}
-		if p.Withheld = append(p.Withheld, name); secretName.MatchString(name) {
+		if p.Withheld = append(p.Withheld, name); secretName().MatchString(name) {
 			secrets = append(secrets, variable)
 		}
 		return true

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -175,8 +176,10 @@ func (t *tool) examine(ctx context.Context, most time.Duration, u unit, log stri
 			return found, nil
 		}
 	}
-	return nil, errors.New(cmp.Or(firstError.FindString(string(stderr)),
+	return nil, errors.New(cmp.Or(firstError().FindString(string(stderr)),
 		fmt.Sprint(cmp.Or(ended, errors.New("it printed no log")))))
 }
 
-var firstError = regexp.MustCompile(`(?i)\berror\b.{0,200}`)
+var firstError = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\berror\b.{0,200}`)
+})

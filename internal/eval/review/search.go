@@ -68,12 +68,14 @@ type term struct {
 	inCode  needle
 }
 
-var cweWithoutHyphen = regexp.MustCompile(`(?i)\bcwe_?(\d)`)
+var cweWithoutHyphen = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\bcwe_?(\d)`)
+})
 
 func termOf(text string) term {
 	// The code is searched as the file has it, which spares decoding it.
 	quoted, _ := jsontext.AppendQuote(nil, text)
-	return term{searchable(cweWithoutHyphen.ReplaceAllString(text, "cwe-$1")), needleOf(quoted[1 : len(quoted)-1])}
+	return term{searchable(cweWithoutHyphen().ReplaceAllString(text, "cwe-$1")), needleOf(quoted[1 : len(quoted)-1])}
 }
 
 // search is a phrase, and its words if they may also be found apart.
@@ -83,11 +85,13 @@ type search struct {
 }
 
 // severalWords is a phrase without C's operators. One that has them is a piece of code, and is looked for whole.
-var severalWords = regexp.MustCompile(`^[\pL\w][\pL\w./:-]*(\s+[\pL\w][\pL\w./:-]*)+$`)
+var severalWords = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[\pL\w][\pL\w./:-]*(\s+[\pL\w][\pL\w./:-]*)+$`)
+})
 
 func searchFor(phrase string) search {
 	s := search{whole: termOf(phrase)}
-	if severalWords.MatchString(phrase) {
+	if severalWords().MatchString(phrase) {
 		for word := range strings.FieldsSeq(phrase) {
 			s.words = append(s.words, termOf(word))
 		}

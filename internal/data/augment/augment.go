@@ -73,9 +73,11 @@ type row struct {
 
 func newRow(v Version) row {
 	code := v.Code()
+	tokens := syntax.TokenizeSpare(code)
+	defer syntax.Recycle(tokens)
 	r := row{
 		dataset.Addition{Label: v.Label, Code: code, From: v.Record},
-		shortcut.TraitsOf(v.Record, code, syntax.Tokenize(code), v.Label),
+		shortcut.TraitsOf(v.Record, code, tokens, v.Label),
 	}
 	if v.Label == schema.LabelVulnerable {
 		r.Fixed = v.Record.Fixed
@@ -164,10 +166,11 @@ type scanned struct {
 func (a *run) scan(r *dataset.Record) scanned {
 	s := scanned{Record: r, excluded: a.exclusions.ExcludesID(&schema.Pair{Commit: r.Commit, CVE: r.CVE})}
 	for _, side := range r.Sides() {
-		tokens := syntax.Tokenize(side.Code)
+		tokens := syntax.TokenizeSpare(side.Code)
 		s.items = append(s.items, Item[Version]{versionOf(r, side.Code, side.Label), syntax.Fingerprint(tokens)})
 		s.traits = append(s.traits, shortcut.TraitsOf(r, side.Code, tokens, side.Label))
 		s.excluded = s.excluded || len(tokens) > 0 && a.exclusions.ExcludesTokens(tokens)
+		syntax.Recycle(tokens)
 	}
 	return s
 }

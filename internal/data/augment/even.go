@@ -7,6 +7,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/flawgraft/flawgraft/internal/c/clone"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/disguise"
 	"github.com/flawgraft/flawgraft/internal/data/perturb"
@@ -41,7 +42,12 @@ func newEvener(limitsTokens bool) *evener {
 func loosened(v Variants[Version], seed uint64) Variants[Version] {
 	return Convert(v, func(version Version) Version {
 		if code := version.Code; version.Label == schema.LabelNormal {
-			version.Code = sync.OnceValue(func() string { return disguise.Alone(code(), perturb.Macros{}, seed).Code })
+			version.Code = sync.OnceValue(func() string {
+				text := disguise.TextOf(code())
+				side := disguise.Alone(text, perturb.Macros{}, seed)
+				syntax.Recycle(text.Tokens, side.Tokens)
+				return side.Code
+			})
 		}
 		return version
 	})
@@ -49,22 +55,14 @@ func loosened(v Variants[Version], seed uint64) Variants[Version] {
 
 // even rewrites a sample and its partner. It fails, and counts nothing, if they would take a token past the limit.
 func (e *evener) even(v *Variants[Version], pair *disguise.Pair) error {
-	balancer := e.balancer
-	flawed, safe := balancer.Write(pair)
-	tokens := syntax.Tokenize(flawed.Code)
-	gaps := tokenGaps(tokens, syntax.Tokenize(safe.Code))
-	for token, gap := range gaps {
-		if gap*e.lead[token] >= e.limit {
-			return errTelling
-		}
+	flawed, safe, isTaken := e.balancer.WriteIf(pair, e.count)
+	if !isTaken {
+		return errTelling
 	}
-	e.balancer = balancer
-	for token, gap := range gaps {
-		e.lead[token] += gap
-	}
+	defer syntax.Recycle(flawed.Tokens, safe.Tokens)
 	r := *v.Vulnerable.Value.Record
 	r.Vulnerable, r.Fixed, r.FlawLines = flawed.Code, safe.Code, flawed.Follow(r.FlawLines...)
-	v.Vulnerable = &Item[Version]{versionOf(&r, flawed.Code, schema.LabelVulnerable), syntax.Fingerprint(tokens)}
+	v.Vulnerable = &Item[Version]{versionOf(&r, flawed.Code, schema.LabelVulnerable), syntax.Fingerprint(flawed.Tokens)}
 	// The partner is known by its text, and so is added even if the base has its tokens: or the layout would tell.
 	partner := &Item[Version]{versionOf(&r, safe.Code, schema.LabelNormal), xxhash.Sum64String(safe.Code)}
 	if pair.UsesDecoy {
@@ -75,22 +73,39 @@ func (e *evener) even(v *Variants[Version], pair *disguise.Pair) error {
 	return nil
 }
 
-// tokenGaps has 1 for each token that only the flawed side has, and -1 for each that only the safe side has.
-func tokenGaps(flawed, safe []syntax.Token) map[uint32]int {
-	gaps := map[uint32]int{}
-	for _, t := range flawed {
-		gaps[t.Hash] = 1
-	}
-	var shared []uint32
-	for _, t := range safe {
-		if gaps[t.Hash] == 1 {
-			shared = append(shared, t.Hash)
-		} else {
-			gaps[t.Hash] = -1
+// count adds a pair to the leads, unless that would take a token past the limit.
+func (e *evener) count(flawed, safe []syntax.Token) bool {
+	gaps := tokenGaps(flawed, safe)
+	for token, gap := range gaps {
+		if gap*e.lead[token] >= e.limit {
+			return false
 		}
 	}
-	for _, token := range shared {
-		delete(gaps, token)
+	for token, gap := range gaps {
+		e.lead[token] += gap
+	}
+	return true
+}
+
+// tokenGaps has 1 for each token that only the flawed side has, and -1 for each that only the safe side has.
+func tokenGaps(flawed, safe []syntax.Token) map[uint32]int {
+	distinct := func(tokens []syntax.Token) []uint32 {
+		hashes := make([]uint32, len(tokens))
+		for i := range tokens {
+			hashes[i] = tokens[i].Hash
+		}
+		return clone.Distinct(hashes)
+	}
+	gaps := map[uint32]int{}
+	for a, b := distinct(flawed), distinct(safe); len(a)+len(b) > 0; {
+		switch {
+		case len(b) == 0 || len(a) > 0 && a[0] < b[0]:
+			gaps[a[0]], a = 1, a[1:]
+		case len(a) == 0 || b[0] < a[0]:
+			gaps[b[0]], b = -1, b[1:]
+		default:
+			a, b = a[1:], b[1:]
+		}
 	}
 	return gaps
 }

@@ -97,7 +97,9 @@ type candidate struct {
 	Variants[Version]
 	// pair is set if it waits to be evened out.
 	pair *disguise.Pair
-	err  error
+	// tokens are those of its versions, which the pair needs.
+	tokens [][]syntax.Token
+	err    error
 }
 
 func (s *Source) read(r *dataset.Record, q Request, mayBeChosen bool) (c candidate) {
@@ -107,8 +109,9 @@ func (s *Source) read(r *dataset.Record, q Request, mayBeChosen bool) (c candida
 	}
 	texts := r.Texts()
 	if decoy := s.decoys[r.ID]; decoy != "" && r.IsPair() {
-		texts, tokens = append(texts, decoy), append(tokens, syntax.Tokenize(decoy))
+		texts, tokens = append(texts, decoy), append(tokens, syntax.TokenizeSpare(decoy))
 	}
+	c.tokens = tokens
 	for i, item := range []**Item[Version]{&c.Vulnerable, &c.Twin, &c.Decoy}[:len(texts)] {
 		*item = &Item[Version]{versionOf(r, texts[i], schema.LabelNormal), syntax.Fingerprint(tokens[i])}
 	}
@@ -122,11 +125,18 @@ func (s *Source) read(r *dataset.Record, q Request, mayBeChosen bool) (c candida
 		c.err = errFlawedHost
 	case c.Twin == nil && q.OnlyPairs:
 		c.err = errSingle
-	case q.Even && q.Twins && r.IsSample() && r.Edit.Kind != schema.EditGiven: // real fixes stay as they were written
+	}
+	// Real fixes stay as they were written. A known sample is evened out too: if an earlier run with this seed added
+	// it, those after it then come out as they did, and are known as well.
+	if q.Even && q.Twins && r.IsSample() && r.Edit.Kind != schema.EditGiven &&
+		(c.err == nil || errors.Is(c.err, errKnown)) {
 		c.Variants = loosened(c.Variants, q.Seed)
-		in := disguise.Input{Original: r.Fixed, Flawed: r.Vulnerable, Seed: q.Seed}
+		in := disguise.Input{
+			Original: disguise.Text{Code: r.Fixed, Tokens: tokens[1]},
+			Flawed:   disguise.Text{Code: r.Vulnerable, Tokens: tokens[0]}, Seed: q.Seed,
+		}
 		if q.Decoys && c.Decoy != nil && !q.Known[c.Decoy.Hash] {
-			in.Decoy = s.decoys[r.ID]
+			in.Decoy = disguise.Text{Code: texts[2], Tokens: tokens[2]}
 		}
 		if mayBeChosen {
 			c.pair = disguise.Prepare(in)
@@ -145,15 +155,18 @@ func (s *Source) Choose(ctx context.Context, q Request) (chosen, spare []Variant
 	}) {
 		if c.err == nil {
 			if seen[c.Vulnerable.Hash] {
-				c.err = errKnown
+				c.err, c.pair = errKnown, nil
 			}
 			seen[c.Vulnerable.Hash] = true
 		}
-		if c.err == nil && c.pair != nil && !isFull.Load() {
-			c.err = evener.even(&c.Variants, c.pair)
-			if _, isKnown := q.Known[c.Vulnerable.Hash]; isKnown { // from an earlier run with this seed
+		if c.pair != nil && !isFull.Load() {
+			c.err = cmp.Or(c.err, evener.even(&c.Variants, c.pair))
+			if _, isKnown := q.Known[c.Vulnerable.Hash]; isKnown {
 				c.err = cmp.Or(c.err, errKnown)
 			}
+		}
+		if syntax.Recycle(c.tokens...); c.pair != nil {
+			c.pair.Release()
 		}
 		switch {
 		case c.err == nil && !isFull.Load():

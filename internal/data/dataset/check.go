@@ -45,7 +45,7 @@ func checkFunction(text string) ([]syntax.Token, error) {
 	if len(text) > syntax.MaxFunctionBytes {
 		return nil, syntax.ErrTooLarge
 	}
-	tokens := syntax.Tokenize(text)
+	tokens := syntax.TokenizeSpare(text)
 	if len(tokens) == 0 {
 		return nil, ErrEmpty
 	}
@@ -83,6 +83,11 @@ func hasBraceFrom(tokens []syntax.Token, offset int) bool {
 	})
 }
 
+// startsCPlusPlus has the first bytes of the tokens that IsCPlusPlus looks at.
+var startsCPlusPlus = [256]bool{
+	'{': true, ':': true, '&': true, 'c': true, 'd': true, 'n': true, 'o': true, 'r': true, 's': true, 't': true,
+}
+
 // IsCPlusPlus looks for what C cannot spell. Its keywords alone prove nothing, being fair names in C.
 func IsCPlusPlus(tokens []syntax.Token) bool {
 	at := func(i int) syntax.Token {
@@ -93,7 +98,7 @@ func IsCPlusPlus(tokens []syntax.Token) bool {
 	}
 	inHeading := true
 	for i := range tokens {
-		if tokens[i].InDirective {
+		if t := &tokens[i]; t.InDirective || !startsCPlusPlus[t.Text[0]] {
 			continue
 		}
 		found := false

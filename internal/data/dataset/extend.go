@@ -59,11 +59,10 @@ func (a *Addition) cell(f field, has *[fieldCount]bool) []string {
 		}
 	default:
 		r := a.From
-		text = map[field]string{
+		text = (&[fieldCount]string{
 			fieldPairID: a.PairID, fieldSource: r.Source, fieldProject: r.Project, fieldCommit: r.Commit,
-			fieldFile:     r.File,
-			fieldFunction: r.Function, fieldLanguage: "C", fieldOrigin: r.ID,
-		}[f]
+			fieldFile: r.File, fieldFunction: r.Function, fieldLanguage: "C", fieldOrigin: r.ID,
+		})[f]
 	}
 	if text == "" {
 		return nil

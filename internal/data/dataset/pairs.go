@@ -47,6 +47,7 @@ func (l *Loader) TrainingPairs(ctx context.Context, paths []string, exclusions *
 			return checked{Record: r, err: errNotPair}
 		}
 		tokens, err := r.Check()
+		defer syntax.Recycle(tokens...)
 		switch {
 		case err != nil:
 			return checked{Record: r, err: err}

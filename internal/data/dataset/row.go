@@ -94,6 +94,13 @@ func (f field) isEssential() bool { return fieldVulnerable <= f && f <= fieldCat
 
 // plainName is a column's name in small letters, with "_" between its words.
 func plainName(name string) string {
+	isPlain := true
+	for i := 0; i < len(name) && isPlain; i++ {
+		isPlain = '_' <= name[i] && name[i] <= 'z'
+	}
+	if isPlain {
+		return name
+	}
 	return strings.ReplaceAll(strings.ToLower(strings.Join(strings.Fields(name), "_")), "-", "_")
 }
 

@@ -44,6 +44,13 @@ func (f treeFile) openText() (*textFile, error) {
 		t.Close()
 		return nil, err
 	}
+	if plain, isPlain := content.(*bufio.Reader); isPlain && t.onDisk {
+		// Few files have a mark, and the others need not be copied twice more.
+		if first, err := plain.Peek(1); err == nil && first[0] < byteOrderMark[0] {
+			t.Reader = plain
+			return t, nil
+		}
+	}
 	t.Reader = bufio.NewReaderSize(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), peekSize)
 	return t, nil
 }

@@ -97,7 +97,9 @@ var macros = perturb.Macros{
 }
 
 func write(b *Balancer, flawed string, seed uint64) (Side, Side) {
-	return b.Write(Prepare(Input{Original: source, Flawed: flawed, Macros: macros, Rename: true, Seed: seed}))
+	return b.Write(Prepare(Input{
+		Original: TextOf(source), Flawed: TextOf(flawed), Macros: macros, AgainstMemory: true, Seed: seed,
+	}))
 }
 
 func TestBothSidesComputeWhatTheyDid(t *testing.T) {
@@ -129,10 +131,8 @@ func TestBothSidesComputeWhatTheyDid(t *testing.T) {
 
 func TestTheSourceHasEveryStyle(t *testing.T) {
 	isOffered := map[perturb.Style]bool{}
-	versions, err := perturb.NewEditables([2]string{source, "void f(void) { g(); h(); }"}, macros)
-	if err != nil {
-		t.Fatal(err)
-	}
+	versions := []*perturb.Editable{{Tokens: TextOf(source).Tokens}, {Tokens: TextOf("void f() { g(); h(); }").Tokens}}
+	perturb.FindRewrites(macros, versions...)
 	for _, rewrite := range append(versions[0].Rewrites, versions[1].Rewrites...) {
 		isOffered[rewrite.Style] = true
 	}
@@ -172,7 +172,9 @@ func TestALostGuardCannotBeToldByCounting(t *testing.T) {
 func TestQuotesKeepTheirOrderAndCount(t *testing.T) {
 	const code = "int f(int *p, int a, int b) { if (a == b) return *p + 1; else b = *p + 2; " +
 		"if (a < 0 || b < 0) return *p + 3; return 0; }"
-	in := Input{Original: code, Flawed: strings.Replace(code, "b < 0", "b < 1", 1), Quotes: []string{"*p +"}}
+	in := Input{
+		Original: TextOf(code), Flawed: TextOf(strings.Replace(code, "b < 0", "b < 1", 1)), Quotes: []string{"*p +"},
+	}
 	var b Balancer
 	for in.Seed = range uint64(40) {
 		flawed, safe := b.Write(Prepare(in))
@@ -186,7 +188,10 @@ func TestQuotesKeepTheirOrderAndCount(t *testing.T) {
 
 func TestQuotesStayAndAShorterDecoyIsTheSafeSide(t *testing.T) {
 	quotes := []string{"a < 0 || b > 12", "total += p[i] * n", "!p"}
-	in := Input{Original: source, Flawed: strings.Replace(source, "--box.n;", "", 1), Macros: macros, Quotes: quotes}
+	in := Input{
+		Original: TextOf(source), Flawed: TextOf(strings.Replace(source, "--box.n;", "", 1)), Macros: macros,
+		Quotes: quotes,
+	}
 	var b Balancer
 	for in.Seed = range uint64(20) {
 		flawed, safe := b.Write(Prepare(in))
@@ -201,14 +206,14 @@ func TestQuotesStayAndAShorterDecoyIsTheSafeSide(t *testing.T) {
 		strings.Replace(source, guard, "", 1):          false, // it lacks a quote
 		strings.Replace(source, "n != 0", "0 != n", 1): false,
 	} {
-		if in.Decoy = decoy; Prepare(in).UsesDecoy != want {
+		if in.Decoy = TextOf(decoy); Prepare(in).UsesDecoy != want {
 			t.Errorf("want %v for:\n%s", want, decoy)
 		}
 	}
 }
 
 func BenchmarkPair(b *testing.B) {
-	in := Input{Original: source, Flawed: strings.Replace(source, guard, "", 1), Macros: macros}
+	in := Input{Original: TextOf(source), Flawed: TextOf(strings.Replace(source, guard, "", 1)), Macros: macros}
 	var balancer Balancer
 	for b.Loop() {
 		balancer.Write(Prepare(in))

@@ -2,166 +2,172 @@ package disguise
 
 import (
 	"strings"
-	"sync"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 
-	"github.com/flawgraft/flawgraft/internal/c/pretty"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/perturb"
 )
+
+// counted are the tokens that a lost check most often takes with it, and that a rewrite can bring. Each starts with
+// another byte. "return" is none of them, as a final "return;" would become a mark of the flawed side.
+var counted = [...]string{";", "{", "(", "if", "!", "<", ">", "||", "&&"}
 
 // The traits: what can be counted of a version without looking for a flaw.
 const (
 	tokenCount = iota
 	byteCount
 	lineCount
-	statementCount
-	blockCount
-	bracketCount
+	// The choices of style in it.
+	edits
+	firstCounted
 	// The source's tokens that it lacks, those that it has beyond them, and both together, whatever the names.
-	lost
+	lost = iota + len(counted) - 1
 	gained
 	distance
 	// The distance when new names count too, in tokens and in their bytes.
 	namedDistance
 	byteDistance
-	// The choices of style in it, and then the uses of each style, so that none becomes a mark of one side.
-	edits
-	firstStyle
-	traitCount = firstStyle + int(perturb.StyleCount)
+	traitCount
 )
 
-type traits [traitCount]int
+type traits [traitCount]int32
 
 // clearGaps are the differences between two sides that another way of counting the trait is unlikely to reverse.
-var clearGaps = [firstStyle]float64{
-	tokenCount: 2, byteCount: 8, lineCount: 1, statementCount: 1, blockCount: 1, bracketCount: 1,
-	lost: 2, gained: 2, distance: 4, namedDistance: 4, byteDistance: 12, edits: 1,
+var clearGaps = orOne(traits{
+	tokenCount: 2, byteCount: 8, lost: 2, gained: 2, distance: 4, namedDistance: 4, byteDistance: 12,
+})
+
+// weights put length first, and then statements and blocks, where not all traits can be evened out.
+var weights = orOne(traits{tokenCount: 8, byteCount: 8, lineCount: 4, firstCounted: 2, firstCounted + 1: 2})
+
+func orOne(t traits) traits {
+	for i := range t {
+		t[i] = max(t[i], 1)
+	}
+	return t
 }
 
-// weights put length first, where not all traits can be evened out.
-var weights = [firstStyle]float64{
-	tokenCount: 8, byteCount: 8, lineCount: 4, statementCount: 2, blockCount: 2, bracketCount: 1,
-	lost: 1, gained: 1, distance: 1, namedDistance: 1, byteDistance: 1, edits: 1,
-}
-
-func (t *traits) add(other *traits, times int) {
+func (t *traits) add(other *traits, times int32) {
 	for i := range t {
 		t[i] += times * other[i]
 	}
 }
 
-func unedited(code string) (words []perturb.Word) {
-	for i, t := range syntax.Tokenize(code) {
-		words = append(words, perturb.Word{Token: t, Renamed: t.Text, From: i})
+// count measures a text that has been laid out.
+func (t *traits) count(text Text) {
+	for i := range text.Tokens {
+		t.countWord(text.Tokens[i].Text, 1)
 	}
-	return words
+	t[tokenCount], t[byteCount] = int32(len(text.Tokens)), int32(len(text.Code))
+	t[lineCount] = int32(strings.Count(text.Code, "\n"))
 }
 
-// gauge measures versions, and keeps its buffers from one to the next.
-type gauge struct {
-	words         []perturb.Word
-	tokens        []syntax.Token
-	before, after []string
+// countedByStart has the place in counted of the token that starts with a byte, or else 0.
+var countedByStart = func() (places [256]uint8) {
+	for i, word := range counted {
+		places[word[0]] = uint8(i)
+	}
+	return places
+}()
+
+func (t *traits) countWord(word string, times int32) {
+	at := int(countedByStart[word[0]])
+	if own := counted[at]; len(word) == len(own) && word[0] == own[0] && (len(word) == 1 || word == own) {
+		t[firstCounted+at] += times
+	}
 }
 
-var gauges = sync.Pool{New: func() any { return new(gauge) }}
-
-// measure lays words out, and compares them with the tokens that they came from.
-func measure(source []syntax.Token, words []perturb.Word) (t traits, code string) {
-	g := gauges.Get().(*gauge)
-	defer gauges.Put(g)
-	g.tokens = g.tokens[:0]
-	for i := range words {
-		token := words[i].Token
-		switch token.Text {
-		case ";":
-			t[statementCount]++
-		case "{":
-			t[blockCount]++
-		case "(":
-			t[bracketCount]++
+// expect adds what a token is likely to bring once it is laid out, with the space or the line that goes with it.
+func (t *traits) expect(word string, times int32) {
+	const usualIndent = 8
+	size := int32(len(word))
+	switch word {
+	case ";", "}", "if", "for", "while":
+		t[lineCount] += times
+		size += 1 + usualIndent
+	case "(", ")", "[", "]", "->", ".", "!", "*", "++", "--":
+	case "{", ",", "return":
+		size++
+	default:
+		if word[0] < 'A' && (word[0] < '0' || word[0] > '9') || word[0] == '|' || word == "else" {
+			size += 2
 		}
-		token.Text = words[i].Renamed
-		g.tokens = append(g.tokens, token)
 	}
-	code = pretty.Tokens(g.tokens)
-	t[tokenCount], t[byteCount], t[lineCount] = len(words), len(code), strings.Count(code, "\n")
+	t[tokenCount], t[byteCount] = t[tokenCount]+times, t[byteCount]+times*size
+	t.countWord(word, times)
+}
+
+// addEffect adds what a rewrite of a function is expected to do.
+func (t *traits) addEffect(r *perturb.Rewrite, function []syntax.Token) {
+	for word, sign := range r.Changes(function) {
+		t.expect(word, int32(sign))
+		if sign > 0 {
+			t[gained]++
+		} else {
+			t[lost]++
+		}
+		t[distance]++
+		t[namedDistance]++
+		t[byteDistance] += int32(len(word))
+	}
+}
+
+// differing returns two versions without the tokens that both start and end with, and how many they start with.
+func differing(a, b []syntax.Token) (_, _ []syntax.Token, first int) {
+	for first < min(len(a), len(b)) && a[first].Hash == b[first].Hash {
+		first++
+	}
+	for a, b = a[first:], b[first:]; len(a) > 0 && len(b) > 0 && a[len(a)-1].Hash == b[len(b)-1].Hash; {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	return a, b, first
+}
+
+func expectedGap(flawed, safe []syntax.Token) (gap traits) {
+	flawed, safe, _ = differing(flawed, safe)
+	for side, tokens := range [...][]syntax.Token{flawed, safe} {
+		for i := range tokens {
+			gap.expect(tokens[i].Text, signs[side])
+		}
+	}
+	return gap
+}
+
+// distances compares tokens with those that they came from. named has them with their new names.
+func distances(source, tokens, named []syntax.Token) (t traits) {
 	kept := 0
 	keepUpTo := func(end int) {
 		for i := kept; i < end; i++ {
-			if word := &words[i]; word.Renamed != word.Text {
+			if named[i].Hash != tokens[i].Hash {
 				t[namedDistance] += 2
-				t[byteDistance] += len(word.Text) + len(word.Renamed)
+				t[byteDistance] += int32(len(tokens[i].Text) + len(named[i].Text))
 			}
 		}
 	}
-	for _, change := range g.changes(source, words) {
-		keepUpTo(change.ReplStart)
-		kept = change.ReplEnd
-		t[lost] += change.End - change.Start
-		t[gained] += change.ReplEnd - change.ReplStart
-		for _, token := range source[change.Start:change.End] {
-			t[byteDistance] += len(token.Text)
-		}
-		for _, word := range words[change.ReplStart:change.ReplEnd] {
-			t[byteDistance] += len(word.Renamed)
+	change := func(trait int, changed []syntax.Token) {
+		t[trait] += int32(len(changed))
+		for i := range changed {
+			t[byteDistance] += int32(len(changed[i].Text))
 		}
 	}
-	keepUpTo(len(words))
+	before, after, first := differing(source, tokens)
+	for _, d := range lcs.DiffLines(wordsOf(before), wordsOf(after)) {
+		keepUpTo(first + d.ReplStart)
+		kept = first + d.ReplEnd
+		change(lost, before[d.Start:d.End])
+		change(gained, named[first+d.ReplStart:kept])
+	}
+	keepUpTo(len(tokens))
 	t[distance] = t[lost] + t[gained]
 	t[namedDistance] += t[distance]
-	return t, code
+	return t
 }
 
-// changes lists where words differ from their source. Most rewrites only add or only remove, which needs no search.
-func (g *gauge) changes(source []syntax.Token, words []perturb.Word) []lcs.Diff {
-	first, end, wordsEnd := 0, len(source), len(words)
-	for first < min(end, wordsEnd) && source[first].Text == words[first].Text {
-		first++
+func wordsOf(tokens []syntax.Token) []string {
+	words := make([]string, len(tokens))
+	for i := range tokens {
+		words[i] = tokens[i].Text
 	}
-	for first < min(end, wordsEnd) && source[end-1].Text == words[wordsEnd-1].Text {
-		end, wordsEnd = end-1, wordsEnd-1
-	}
-	if first == min(end, wordsEnd) {
-		return []lcs.Diff{{Start: first, End: end, ReplStart: first, ReplEnd: wordsEnd}}
-	}
-	g.before, g.after = g.before[:0], g.after[:0]
-	for i := first; i < end; i++ {
-		g.before = append(g.before, source[i].Text)
-	}
-	for i := first; i < wordsEnd; i++ {
-		g.after = append(g.after, words[i].Text)
-	}
-	changes := lcs.DiffLines(g.before, g.after)
-	for i, c := range changes {
-		changes[i] = lcs.Diff{
-			Start: first + c.Start, End: first + c.End, ReplStart: first + c.ReplStart, ReplEnd: first + c.ReplEnd,
-		}
-	}
-	return changes
-}
-
-// opening starts the block inside which a rewrite is laid out by itself.
-var opening = unedited("{")[0]
-
-// effectOf is what some rewrites add to the traits. The first few are measured, each in its own span laid out as the
-// inside of a block, and stand for the rest.
-func effectOf(e *perturb.Editable, rewrites []perturb.Rewrite) (effect traits) {
-	const mostMeasured = 3
-	g, measured := gauges.Get().(*gauge), min(len(rewrites), mostMeasured)
-	defer gauges.Put(g)
-	for i, rewrite := range rewrites[:measured] {
-		g.tokens = append(append(g.tokens[:0], opening.Token), e.TokensOf(rewrite.At)...)
-		for sign, chosen := range [...][]perturb.Rewrite{nil, rewrites[i : i+1]} {
-			g.words = e.AppendWords(append(g.words[:0], opening), rewrite.At, chosen)
-			t, _ := measure(g.tokens, g.words)
-			effect.add(&t, 2*sign-1)
-		}
-	}
-	for t := range effect {
-		effect[t] = effect[t] * len(rewrites) / measured
-	}
-	return effect
+	return words
 }

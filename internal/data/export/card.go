@@ -42,23 +42,38 @@ var labelSources = map[schema.Level]string{
 	schema.LevelSanitizer: "A sanitizer's report on the variant, where the original had none",
 }
 
-func (c *card) count(r *dataset.Record, part int) {
-	name := cmp.Or(r.Project, notKnown)
+// cardEntry is what the card counts of a record.
+type cardEntry struct {
+	project, revision, license, cwe string
+	level                           schema.Level
+	labels                          []schema.Label
+}
+
+func cardEntryOf(r *dataset.Record) cardEntry {
+	e := cardEntry{r.Project, r.Revision, r.License, cmp.Or(r.CWE...), r.Evidence.Level, nil}
+	for _, side := range r.Sides() {
+		e.labels = append(e.labels, side.Label)
+	}
+	return e
+}
+
+func (c *card) count(e cardEntry, part int) {
+	name := cmp.Or(e.project, notKnown)
 	if c.projects[name] == nil {
 		c.projects[name] = &projectEntry{revisions: schema.Tally{}, licenses: schema.Tally{}}
 	}
 	project := c.projects[name]
-	project.revisions[cmp.Or(r.Revision, notKnown)]++
-	project.licenses[cmp.Or(r.License, notKnown)]++
-	for _, side := range r.Sides() {
+	project.revisions[cmp.Or(e.revision, notKnown)]++
+	project.licenses[cmp.Or(e.license, notKnown)]++
+	for _, label := range e.labels {
 		project.functions++
-		if side.Label != schema.LabelVulnerable {
+		if label != schema.LabelVulnerable {
 			c.normal[part]++
 			continue
 		}
 		c.vulnerable[part]++
-		c.byCWE[cmp.Or(cmp.Or(r.CWE...), notKnown)]++
-		c.byLabel[labelSources[r.Evidence.Level]]++
+		c.byCWE[cmp.Or(e.cwe, notKnown)]++
+		c.byLabel[labelSources[e.level]]++
 	}
 }
 

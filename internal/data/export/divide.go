@@ -3,16 +3,12 @@ package export
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
+	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/data/dataset"
-	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/data/split"
-	"github.com/flawgraft/flawgraft/internal/run/output"
 )
 
 // splitNames are Hugging Face's names for split.PartNames.
@@ -21,73 +17,56 @@ var splitNames = [...]string{"train", "validation", "test"}
 var errSomeParts = errors.New("some inputs are named as the train, valid or test part of a split and some are not; " +
 	"split them together, or add samples to a training set with augment")
 
-// partSink takes records with their parts, and with a conversation for each side or none.
+// partSink writes records in parts.
 type partSink interface {
-	add(r *dataset.Record, conversations [][]message, part int) error
+	// encode appends a record's lines to a buffer. add takes them back once their part is known, and holds no code.
+	encode(j *job, buffer []byte) (lines []byte, add func(part int, lines []byte) error)
 	finish(context.Context, *Report) error
 }
 
 // divider gives each record a part. Inputs that are the parts of a split stay so. Any others are divided by project,
 // or by group if the projects are too few or not known.
 type divider struct {
-	scratchOf interface {
-		Scratch() (*os.File, error)
-		ScratchFolder() (*output.Folder, error)
-	}
 	seed     uint64
 	to       partSink
 	hasParts bool
-	// undivided holds the records that are in no part as yet, in a scratch folder.
-	scratch   *output.Folder
-	undivided *output.File
-	projects  map[string]bool
-	// Their conversations wait in a file, by id.
-	waiting *os.File
-	places  map[string]*io.SectionReader
-	end     int64
+	lines    []byte
+	// The lines of the records that are in no part as yet are in the spool.
+	spool    *spool
+	waiting  []waiting
+	projects map[string]bool
 }
 
-const undividedFile = "records.jsonl"
+type waiting struct {
+	split.Entry
+	isPair bool
+	// The record's lines are the bytes [start, end) of the spool.
+	start, end int64
+	add        func(part int, lines []byte) error
+}
+
+func newDivider(to partSink, o *Options, scratch func() (*os.File, error)) (sink, error) {
+	lines, err := newSpool(scratch())
+	return &divider{seed: o.Seed, to: to, spool: lines, projects: map[string]bool{}}, err
+}
 
 func (d *divider) write(j *job) error {
 	r := j.record
 	part, isPart := split.PartOf(r.At.Path)
-	switch {
-	case isPart && d.scratch != nil, !isPart && d.hasParts:
+	if isPart && d.waiting != nil || !isPart && d.hasParts {
 		return errSomeParts
-	case isPart:
-		d.hasParts = true
-		return d.to.add(r, j.conversations(), part)
-	case d.scratch == nil:
-		if err := d.start(); err != nil {
-			return err
-		}
+	}
+	lines, add := d.to.encode(j, d.lines[:0])
+	if d.lines, d.hasParts = lines, isPart; isPart {
+		return add(part, lines)
 	}
 	d.projects[r.Project] = true
-	if j.answers != nil {
-		text, _ := json.Marshal(j.conversations()) // strings always encode
-		if _, err := d.waiting.Write(text); err != nil {
-			return err
-		}
-		d.places[r.ID], d.end = io.NewSectionReader(d.waiting, d.end, int64(len(text))), d.end+int64(len(text))
-	}
-	return r.Encode(d.undivided)
-}
-
-func (d *divider) start() (err error) {
-	d.projects, d.places = map[string]bool{}, map[string]*io.SectionReader{}
-	if d.scratch, err = d.scratchOf.ScratchFolder(); err != nil {
-		return err
-	}
-	if d.waiting, err = d.scratchOf.Scratch(); err != nil {
-		return err
-	}
-	d.undivided, err = d.scratch.Create(undividedFile)
-	return err
+	d.waiting = append(d.waiting, waiting{j.entry, r.IsPair(), d.spool.size, d.spool.size + int64(len(lines)), add})
+	return d.spool.addLines(lines)
 }
 
 func (d *divider) finish(ctx context.Context, report *Report) error {
-	if d.scratch != nil {
+	if d.waiting != nil {
 		if err := d.divide(ctx, report); err != nil {
 			return err
 		}
@@ -95,40 +74,34 @@ func (d *divider) finish(ctx context.Context, report *Report) error {
 	return d.to.finish(ctx, report)
 }
 
-// divide drops only what would leak or contradict: duplicates, functions with both labels, and near copies of what
-// an earlier part has.
 func (d *divider) divide(ctx context.Context, report *Report) error {
-	loader := dataset.Loader{
-		Reader: dataset.Reader{KeepColumns: true}, MinEvidence: schema.LevelNone, Warnings: io.Discard,
-	}
-	if err := d.scratch.Finish(); err != nil {
-		return err
-	}
 	report.SplitBy = split.ByGroup
 	if len(d.projects) >= len(splitNames) && !d.projects[""] {
 		report.SplitBy = split.ByProject
 	}
-	divided, err := split.Run(ctx, &loader, []string{d.scratch.Path(undividedFile)}, d.scratch, split.Options{
-		Method: report.SplitBy, Ratio: split.DefaultRatio, Seed: d.seed, KeepNearCopies: true, EditSample: 1,
-	})
-	report.Skipped.Add(loader.Skipped)
-	if err := cmp.Or(err, d.scratch.Finish()); err != nil {
+	entries := make([]split.Entry, len(d.waiting))
+	for i, w := range d.waiting {
+		entries[i] = w.Entry
+	}
+	divided, err := split.Divide(ctx, entries, report.SplitBy, d.seed)
+	report.Skipped.Add(divided.Skipped)
+	if err := cmp.Or(err, d.spool.writer.Flush()); err != nil {
 		return fmt.Errorf("dividing the records into splits: %w", err)
 	}
 	report.Cautions, report.Pairs, report.Functions = append(report.Cautions, divided.Cautions...), 0, 0
-	for part, name := range split.PartNames {
-		for record, err := range loader.Read(d.scratch.Path(name + ".jsonl")) {
-			var conversations [][]message
-			if place := d.places[record.ID]; err == nil && place != nil {
-				err = json.NewDecoder(place).Decode(&conversations)
+	for part := range splitNames {
+		for _, w := range d.waiting {
+			if own, isKept := w.Part(); own != part || !isKept {
+				continue
 			}
-			if err == nil {
-				err = d.to.add(&record, conversations, part)
-			}
-			if err != nil {
+			lines := slices.Grow(d.lines[:0], int(w.end-w.start))[:w.end-w.start]
+			if _, err := d.spool.file.ReadAt(lines, w.start); err != nil {
 				return err
 			}
-			report.count(&job{record: &record})
+			if err := w.add(part, lines); err != nil {
+				return err
+			}
+			report.count(w.isPair)
 		}
 	}
 	return nil

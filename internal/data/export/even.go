@@ -5,6 +5,7 @@ import (
 	"iter"
 	"path/filepath"
 
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/disguise"
 	"github.com/flawgraft/flawgraft/internal/data/perturb"
@@ -40,25 +41,28 @@ func (o *Options) disguise(j *job) error {
 	if !r.IsDecoy() && (!r.IsSample() || r.Edit.Kind == schema.EditGiven) {
 		return nil
 	}
-	tokens, err := r.Tokens()
-	if err == nil && o.MaxTokens > 0 { // afterwards the sides differ anywhere
-		err = checkWindow(r, tokens, o.MaxTokens)
-	}
+	tokens := j.tokens
+	err := checkWindow(r, tokens, o.MaxTokens) // afterwards the sides differ anywhere
 	switch key := decoyKeyOf(r, r.ID); {
 	case err != nil:
 	case r.IsDecoy():
-		side := disguise.Alone(r.Func, perturb.Macros{}, o.Seed)
+		side := disguise.Alone(disguise.Text{Code: r.Func, Tokens: tokens[0]}, perturb.Macros{}, o.Seed)
 		relocate(r, func(int) []int { return nil })
-		r.Func = side.Code
+		r.Func, j.tokens = side.Code, [][]syntax.Token{side.Tokens}
+		syntax.Recycle(tokens...)
 	default:
 		var macros perturb.Macros
 		if j.source.project != nil {
 			macros.IsMacro = j.source.project.MacrosOf(j.source.file)
 		}
+		decoy := disguise.TextOf(o.decoys[key.folder][key.sample])
 		j.pair = disguise.Prepare(disguise.Input{
-			Original: r.Fixed, Flawed: r.Vulnerable, Decoy: o.decoys[key.folder][key.sample],
-			Macros: macros, Quotes: append(r.Evidence.Quotes(), schema.QuotesIn(j.answers...)...), Seed: o.Seed,
+			Original: disguise.Text{Code: r.Fixed, Tokens: tokens[1]},
+			Flawed:   disguise.Text{Code: r.Vulnerable, Tokens: tokens[0]},
+			Decoy:    decoy,
+			Macros:   macros, Quotes: append(r.Evidence.Quotes(), schema.QuotesIn(j.answers...)...), Seed: o.Seed,
 		})
+		j.tokens, j.usesDecoy = append(j.tokens, decoy.Tokens), j.pair.UsesDecoy
 	}
 	return err
 }
@@ -83,6 +87,9 @@ func balanced(jobs iter.Seq[*job]) iter.Seq[*job] {
 func (j *job) takeSides() {
 	r := j.record
 	relocate(r, func(line int) []int { return j.flawed.Follow(line) })
-	r.Vulnerable, r.Fixed = j.flawed.Code, j.safe.Code
+	j.pair.Release()
+	syntax.Recycle(j.tokens...)
+	r.Vulnerable, r.Fixed, j.tokens = j.flawed.Code, j.safe.Code, [][]syntax.Token{j.flawed.Tokens, j.safe.Tokens}
 	r.Edit.Ranges = []schema.Range{replacement(r.Fixed, r.Vulnerable)}
+	j.pair, j.flawed, j.safe = nil, disguise.Side{}, disguise.Side{}
 }

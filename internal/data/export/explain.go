@@ -34,7 +34,8 @@ func checkReason(reason *schema.Reason) error {
 // explain returns the answers for the flawed and the safe side of a pair. Both name the operation at risk, what it
 // needs, and whether the code ensures that. Neither speaks of an edit or another version, which a reader of the one
 // function cannot know of.
-func explain(r *dataset.Record, context string) ([]string, error) {
+func (j *job) explain() ([]string, error) {
+	r := j.record
 	flawed, safe := r.Evidence.Reason, r.Evidence.Reason
 	if err := checkReason(&safe); err != nil {
 		return nil, err
@@ -51,26 +52,38 @@ func explain(r *dataset.Record, context string) ([]string, error) {
 		fmt.Sprintf("%s %s %s\n\nVerdict: %s", flawed.Operation, flawed.Needs, flawed.Broken, verdict),
 		fmt.Sprintf("%s %s %s\n\nVerdict: not vulnerable", safe.Operation, safe.Needs, safe.Ensured),
 	}
-	for i, code := range r.Texts() {
-		if r.Evidence.Reason.Operation != "" && !showsAll(schema.QuotesIn(answers[i]), code, context) {
+	for i, tokens := range j.tokens {
+		if r.Evidence.Reason.Operation != "" && !showsAll(schema.QuotesIn(answers[i]), tokens, j.context) {
 			return nil, errNotShown
 		}
 	}
 	return answers, nil
 }
 
-// showsAll reports whether every name that is quoted is in one of some texts.
-func showsAll(quotes []string, texts ...string) bool {
-	missing := slices.DeleteFunc(syntax.Tokenize(strings.Join(quotes, "\n")), func(t syntax.Token) bool {
-		return t.Kind != syntax.TokenName || t.Text == "NULL"
-	})
-	for i := 0; i < len(texts) && len(missing) > 0; i++ {
-		shown := syntax.Tokenize(texts[i])
-		missing = slices.DeleteFunc(missing, func(name syntax.Token) bool {
-			return slices.ContainsFunc(shown, func(t syntax.Token) bool { return t.Text == name.Text })
-		})
+// showsAll reports whether every name that is quoted is in a function or in its context.
+func showsAll(quotes []string, function []syntax.Token, context string) bool {
+	isIn := func(shown []syntax.Token, name *syntax.Token) bool {
+		for i := range shown {
+			if shown[i].Hash == name.Hash && shown[i].Text == name.Text {
+				return true
+			}
+		}
+		return false
 	}
-	return len(missing) == 0
+	quoted := syntax.TokenizeSpare(strings.Join(quotes, "\n"))
+	var around []syntax.Token
+	defer func() { syntax.Recycle(quoted, around) }()
+	for i := range quoted {
+		if name := &quoted[i]; name.Kind == syntax.TokenName && name.Text != "NULL" && !isIn(function, name) {
+			if around == nil {
+				around = syntax.TokenizeSpare(context)
+			}
+			if !isIn(around, name) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // reasonsFromLines explains a pair that the analysis has not, such as a real fix, by its weakness and by the lines in

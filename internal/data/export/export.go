@@ -21,7 +21,7 @@ type Format struct {
 	// IsExact is set if samples are by default written as they are stored, for verify, benchmark and editors to read.
 	IsExact bool
 
-	onlyPairs, onlyLabelled, keepsBytes bool
+	onlyPairs, onlyLabelled, keepsBytes, namesLanguage bool
 	// marksLines is set if a pair without flawed lines gets those of its fix, explains if samples get conversations,
 	// and onlyExplained if all pairs do, and nothing else is written.
 	marksLines, explains, onlyExplained bool
@@ -56,7 +56,10 @@ var Formats = []Format{
 		Name: "linevul", Summary: "CSV with processed_func, target and the flawed lines", file: newLineVulSink,
 		onlyLabelled: true, marksLines: true,
 	},
-	{Name: "bigvul", Summary: "CSV with func_before, func_after and vul", file: newBigVulSink, onlyLabelled: true},
+	{
+		Name: "bigvul", Summary: "CSV with func_before, func_after and vul", file: newBigVulSink, onlyLabelled: true,
+		namesLanguage: true,
+	},
 	{Name: "parquet", Summary: "a table with our own keys: a record a row", file: newParquetSink, IsExact: true},
 	{
 		Name: "huggingface", Summary: "a folder for datasets.load_dataset, with splits, a card and licences",

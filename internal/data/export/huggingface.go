@@ -31,12 +31,12 @@ func newHubSink(folder *output.Folder, o *Options) (sink, error) {
 			return nil, err
 		}
 	}
-	return &divider{scratchOf: folder, seed: o.Seed, to: s}, nil
+	return newDivider(s, o, folder.Scratch)
 }
 
-func (s *hubSink) add(r *dataset.Record, conversations [][]message, part int) error {
+func (s *hubSink) encode(j *job, lines []byte) ([]byte, func(int, []byte) error) {
+	r := j.record
 	r.Revision = cmp.Or(r.Revision, r.Commit)
-	s.card.count(r, part)
 	for i, side := range r.Sides() {
 		own := dataset.Columns{
 			dataset.TextColumn("id", side.ID), dataset.TextColumn("func", side.Code),
@@ -45,21 +45,23 @@ func (s *hubSink) add(r *dataset.Record, conversations [][]message, part int) er
 		if r.IsPair() {
 			own = append(own, dataset.TextColumn("pair_id", r.ID))
 		}
-		if conversations != nil {
-			own = append(own, dataset.JSONColumn(messagesColumn, conversations[i]))
+		if j.conversations != nil {
+			own = append(own, dataset.JSONColumn(messagesColumn, j.conversations[i]))
 		}
 		row := r.SideRow(i, append(own, r.KnownColumns(i)...)...)
 		s.header.note(row)
-		if err := s.splits[part].add(row); err != nil {
-			return err
-		}
+		lines = append(row.AppendJSON(lines), '\n')
 	}
-	return nil
+	entry := cardEntryOf(r)
+	return lines, func(part int, lines []byte) error {
+		s.card.count(entry, part)
+		return s.splits[part].addLines(lines)
+	}
 }
 
 func (s *hubSink) finish(_ context.Context, report *Report) error {
 	for part, rows := range s.splits {
-		if rows.rows == 0 { // datasets refuses an empty split
+		if rows.size == 0 { // datasets refuses an empty split
 			continue
 		}
 		file, err := s.folder.Create(hubFile(part))

@@ -62,7 +62,8 @@ func (s *functionSink) finish(_ context.Context, report *Report) error {
 	lacksNumber := []byte(opening + strconv.Itoa(unnumbered))
 	for line, err := range s.spool.lines() {
 		if rest, lacks := bytes.CutPrefix(line, lacksNumber); lacks {
-			line = append([]byte(opening+s.numbers.fresh()), rest...)
+			line = rest
+			_, _ = s.file.WriteString(opening + s.numbers.fresh()) // a failure shows in the next write
 		}
 		if err == nil {
 			_, err = s.file.Write(line)

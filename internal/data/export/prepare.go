@@ -10,6 +10,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/data/shortcut"
+	"github.com/flawgraft/flawgraft/internal/data/split"
 )
 
 var (
@@ -53,9 +54,12 @@ func (o *Options) prepare(j *job) error {
 	if err := o.treat(j); err != nil {
 		return err
 	}
+	var err error
+	if j.tokens, err = r.Tokens(); err != nil {
+		return err
+	}
 	if o.Format.onlyExplained || o.Format.explains && r.IsSample() {
-		var err error
-		if j.answers, err = explain(r, j.context); err != nil && o.Format.onlyExplained {
+		if j.answers, err = j.explain(); err != nil && o.Format.onlyExplained {
 			return err
 		}
 	}
@@ -84,32 +88,40 @@ func (o *Options) treat(j *job) error {
 // complete applies the window and the layout, and notes what the format and the probe need of the final code.
 func (o *Options) complete(j *job) error {
 	r := j.record
-	tokens, err := r.Tokens()
-	if err == nil && o.MaxTokens > 0 {
-		err = checkWindow(r, tokens, o.MaxTokens)
+	if r.IsPair() && syntax.SameTokens(j.tokens[0], j.tokens[1]) {
+		return dataset.ErrNoChange
 	}
-	if err != nil {
+	if err := checkWindow(r, j.tokens, o.MaxTokens); err != nil {
 		return err
 	}
 	if o.Tokenize {
-		tokens = reformat(r, tokens)
+		j.tokens = reformat(r, j.tokens)
 	}
 	if o.Format.marksLines && r.IsPair() && len(r.FlawLines) == 0 {
 		r.FlawLines = changedLines(listingOf(r.Vulnerable), listingOf(r.Fixed))
 	}
-	j.isCPlusPlus = r.IsCPlusPlus(tokens)
+	j.isCPlusPlus = o.Format.namesLanguage && r.IsCPlusPlus(j.tokens)
 	j.recoded = !o.Format.keepsBytes && slices.ContainsFunc(r.Texts(), func(text string) bool {
 		return !utf8.ValidString(text)
 	})
 	if o.WithoutFixed && r.IsPair() {
 		r.DropFixed()
 	}
-	j.traits = shortcut.TraitsOfRecord(r, tokens)
+	j.traits = shortcut.TraitsOfRecord(r, j.tokens)
+	if o.Format.explains {
+		j.converse()
+		j.entry = split.EntryOf(r, j.tokens[:len(r.Texts())])
+	}
+	syntax.Recycle(j.tokens...)
+	j.tokens = nil
 	return nil
 }
 
 // checkWindow fails if the first tokens of a record do not show why it has its label.
 func checkWindow(r *dataset.Record, tokens [][]syntax.Token, window int) error {
+	if window <= 0 {
+		return nil
+	}
 	vulnerable := tokens[0]
 	if r.IsPair() &&
 		syntax.SameTokens(vulnerable[:min(window, len(vulnerable))], tokens[1][:min(window, len(tokens[1]))]) {

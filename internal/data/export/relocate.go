@@ -97,10 +97,11 @@ func relocate(r *dataset.Record, moved func(line int) []int) {
 	var trace []schema.Step
 	for _, step := range e.Trace {
 		if line, inside := lineWithin(r, step); inside {
-			if len(moved(line)) == 0 {
+			lines := moved(line)
+			if len(lines) == 0 {
 				continue
 			}
-			step.Line = moved(line)[0]
+			step.Line = lines[0]
 		}
 		trace = append(trace, step)
 	}
@@ -108,14 +109,17 @@ func relocate(r *dataset.Record, moved func(line int) []int) {
 	if e.Finding != nil {
 		e.Finding.Line = cmp.Or(moved(e.Finding.Line)...)
 	}
-	e.Why = linePhrase.ReplaceAllStringFunc(e.Why, func(phrase string) string {
+	movePhrase := func(phrase string) string {
 		number, _ := strconv.Atoi(strings.TrimPrefix(phrase, "line "))
 		line, inside := lineWithin(r, schema.Step{File: r.File, Function: r.Function, Line: number})
 		if !inside || len(moved(line)) == 0 {
 			return phrase
 		}
 		return "line " + strconv.Itoa(moved(line)[0])
-	})
+	}
+	if strings.Contains(e.Why, "line ") { // few do, and the pattern is slow
+		e.Why = linePhrase.ReplaceAllStringFunc(e.Why, movePhrase)
+	}
 	r.Line, r.Offset, r.Edit.Ranges = 0, 0, []schema.Range{}
 }
 
@@ -161,14 +165,23 @@ func renameQuoted(r *dataset.Record, names map[string]string) {
 
 // replacement is the one range of whole lines that turns from into to.
 func replacement(from, to string) schema.Range {
-	a, b := strings.SplitAfter(from, "\n"), strings.SplitAfter(to, "\n")
-	edit := schema.Range{End: len(from)}
-	for ; len(a) > 0 && len(b) > 0 && a[0] == b[0]; a, b = a[1:], b[1:] {
-		edit.Start += len(a[0])
+	start, kept := 0, 0
+	for line := range strings.Lines(from) {
+		if !strings.HasSuffix(line, "\n") || !strings.HasPrefix(to[start:], line) {
+			break
+		}
+		start += len(line)
 	}
-	for ; len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1]; a, b = a[:len(a)-1], b[:len(b)-1] {
-		edit.End -= len(a[len(a)-1])
+	for a, b := from[start:], to[start:]; ; {
+		lastA, lastB := a[strings.LastIndexByte(a, '\n')+1:], b[strings.LastIndexByte(b, '\n')+1:]
+		if lastA != lastB {
+			break
+		}
+		kept = len(from) - start - len(a) + len(lastA)
+		if len(lastA) == len(a) || len(lastB) == len(b) {
+			break
+		}
+		a, b = a[:len(a)-len(lastA)-1], b[:len(b)-len(lastB)-1]
 	}
-	edit.Text = strings.Join(b, "")
-	return edit
+	return schema.Range{Start: start, End: len(from) - kept, Text: to[start : len(to)-kept]}
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"iter"
 
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/disguise"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
@@ -48,15 +49,20 @@ type job struct {
 	// pair is set while a sample waits to be evened out, and flawed and safe are then chosen for it.
 	pair         *disguise.Pair
 	flawed, safe disguise.Side
+	// tokens are those of the record's texts, once they are known.
+	tokens [][]syntax.Token
 
-	isCPlusPlus, recoded bool
-	traits               []shortcut.Traits
+	usesDecoy, isCPlusPlus, recoded bool
+	traits                          []shortcut.Traits
 	// source is where a sample's function is, and context what a reader needs of that.
 	source  source
 	context string
 	// answers explain the verdict on the flawed and the safe side, for a format that has conversations.
-	answers []string
-	err     error
+	answers       []string
+	conversations [][]message
+	// entry is set for a format that is divided.
+	entry split.Entry
+	err   error
 }
 
 // Run converts the inputs, in order. The code stays on disk, but for that of samples whose decoys need it.
@@ -113,7 +119,7 @@ func (o *Options) writeAll(ctx context.Context, inputs []string, out sink, repor
 			j.err = errSampleGone
 		case r.IsDecoy() && inPair[decoyKeyOf(r, r.SampleID)]:
 			j.err = errDecoyInPair
-		case j.pair != nil && j.pair.UsesDecoy:
+		case j.usesDecoy:
 			inPair[decoyKeyOf(r, r.ID)] = true
 			report.DecoysInPairs++
 		}
@@ -123,7 +129,10 @@ func (o *Options) writeAll(ctx context.Context, inputs []string, out sink, repor
 			if err := out.write(j); err != nil {
 				return err
 			}
-			report.count(j)
+			report.count(r.IsPair())
+			if j.recoded {
+				report.Recoded++
+			}
 			probe.AddRecord(j.traits)
 			if j.answers != nil && j.source.err != nil {
 				withoutSource, cause = withoutSource+1, j.source.err
@@ -193,13 +202,10 @@ func countDecoys(inputs []string) (count int) {
 	return count
 }
 
-func (r *Report) count(written *job) {
-	if written.record.IsPair() {
+func (r *Report) count(isPair bool) {
+	if isPair {
 		r.Pairs++
 	} else {
 		r.Functions++
-	}
-	if written.recoded {
-		r.Recoded++
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"os"
+	"slices"
 	"strconv"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
@@ -18,7 +19,7 @@ type spool struct {
 	file   *os.File
 	writer *bufio.Writer
 	line   []byte
-	rows   int
+	size   int64
 }
 
 func newSpool(file *os.File, err error) (*spool, error) {
@@ -29,12 +30,16 @@ const bufferBytes = 256 << 10
 
 func (s *spool) add(row dataset.Columns) error {
 	s.line = append(row.AppendJSON(s.line[:0]), '\n')
-	s.rows++
-	_, err := s.writer.Write(s.line)
+	return s.addLines(s.line)
+}
+
+func (s *spool) addLines(lines []byte) error {
+	s.size += int64(len(lines))
+	_, err := s.writer.Write(lines)
 	return err
 }
 
-// lines yields each row as it is stored.
+// lines yields each row as it is stored. It lasts only until the next.
 func (s *spool) lines() iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		err := s.writer.Flush()
@@ -43,7 +48,13 @@ func (s *spool) lines() iter.Seq2[[]byte, error] {
 		}
 		for in := bufio.NewReaderSize(s.file, bufferBytes); err == nil; {
 			var line []byte
-			if line, err = in.ReadBytes('\n'); err == nil && !yield(line, nil) {
+			line, err = in.ReadSlice('\n')
+			if errors.Is(err, bufio.ErrBufferFull) {
+				start := slices.Clone(line)
+				line, err = in.ReadBytes('\n')
+				line = append(start, line...)
+			}
+			if err == nil && !yield(line, nil) {
 				return
 			}
 		}

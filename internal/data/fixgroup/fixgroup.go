@@ -40,7 +40,9 @@ func KeysOf(pair *schema.Pair) Keys {
 		keys = append(keys, "family "+pair.Family)
 	}
 	if len(keys) == 0 {
-		return Keys{functionKey(syntax.Fingerprint(syntax.Tokenize(pair.Fixed)))}
+		tokens := syntax.TokenizeSpare(pair.Fixed)
+		defer syntax.Recycle(tokens)
+		return Keys{functionKey(syntax.Fingerprint(tokens))}
 	}
 	return keys
 }

@@ -20,6 +20,9 @@ var cvePattern = sync.OnceValue(func() *regexp.Regexp {
 
 // CVEsIn returns the distinct CVE ids that a text names, in their standard spelling.
 func CVEsIn(text string) []string {
+	if text == "" {
+		return nil
+	}
 	var cves []string
 	for _, match := range cvePattern().FindAllStringSubmatch(text, -1) {
 		if cve := "CVE-" + match[1] + "-" + match[2]; !slices.Contains(cves, cve) {

@@ -2,8 +2,8 @@ package perturb
 
 import (
 	"cmp"
-	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
@@ -18,141 +18,108 @@ type Macros struct {
 
 func (m Macros) isMacro(name string) bool { return m.IsMacro != nil && m.IsMacro(name) }
 
-// Editable is a function that can be written with new names for its variables, and with any of its rewrites.
+// Editable is a function that can be written with any of its rewrites.
 type Editable struct {
-	*syntax.Function
+	Tokens   []syntax.Token
 	Rewrites []Rewrite
-	renamed  map[string]string
+	// parts is the memory that those of the rewrites are cut from.
+	parts []part
 }
 
-// NewEditables prepares two versions of a function.
-func NewEditables(texts [2]string, macros Macros) (versions [2]*Editable, err error) {
-	s, err := parse(texts)
-	if err != nil {
-		return versions, err
-	}
-	zeros := zerosOf(s)
-	for i, f := range s {
-		finder := rewriteFinder{Function: f, isMacro: macros.isMacro, zeros: zeros}
-		for _, statement := range f.Body.Children {
-			finder.visit(statement)
+// Reset makes it another function, which has no rewrites as yet, and keeps the memory for those.
+func (e *Editable) Reset(tokens []syntax.Token) { *e = Editable{tokens, e.Rewrites[:0], e.parts[:0]} }
+
+// workspace is what finding the rewrites of a pair needs, and the next can use again.
+type workspace struct {
+	finders [2]rewriteFinder
+	zeros   zeros
+}
+
+var workspaces = sync.Pool{New: func() any { return &workspace{zeros: zeros{}} }}
+
+// FindRewrites fills in those of one or two versions of a function. It reports false, and finds none, if the brackets
+// of one do not match.
+func FindRewrites(macros Macros, versions ...*Editable) bool {
+	w := workspaces.Get().(*workspace)
+	defer workspaces.Put(w)
+	clear(w.zeros)
+	for i, e := range versions {
+		if !w.finders[i].read(e.Tokens) {
+			return false
 		}
-		finder.offerFinalReturn()
-		versions[i] = &Editable{Function: f, Rewrites: finder.found}
+		w.zeros.note(&w.finders[i].outline)
 	}
-	return versions, nil
+	for i, e := range versions {
+		r := &w.finders[i]
+		r.macros, r.zeros = macros, w.zeros
+		r.found, r.parts = e.Rewrites, e.parts
+		r.visit(r.body, nil)
+		r.offerFinalReturn()
+		e.Rewrites, e.parts = r.found, r.parts
+	}
+	return true
 }
 
-// RenameAlike gives the variables of both versions the same other names, where a synonym is known. The function's own
-// name stays, as its callers use it.
-func RenameAlike(versions [2]*Editable, macros Macros, random *rand.Rand) {
-	s, taken, renamed := sides{versions[0].Function, versions[1].Function}, map[string]bool{}, map[string]string{}
-	for _, t := range slices.Concat(s[0].Tokens, s[1].Tokens) {
-		taken[t.Text] = true
+// Origin is the place in its function of a token that is written. A new token has that of the last before it, inverted.
+type Origin int32
+
+// IsNew reports whether a rewrite made the token.
+func (o Origin) IsNew() bool { return o < 0 }
+
+// Place is that of the token, or of the last that came before a new one.
+func (o Origin) Place() int { return int(max(o, ^o)) }
+
+// Write returns the function's tokens with some of its rewrites, which it sorts. One that cuts across the parts of
+// another is not used.
+func (e *Editable) Write(chosen []Rewrite) ([]syntax.Token, []Origin) {
+	const usualGrowth = 2
+	room := len(e.Tokens) + usualGrowth*len(chosen) + len(e.Tokens)/32
+	w := writer{
+		from: e.Tokens, chosen: chosen, isOpen: make([]bool, len(chosen)),
+		tokens: syntax.TokenBuffer(room), origins: make([]Origin, 0, room),
 	}
-	isOwn := func(name string) bool {
-		return !macros.isMacro(name) && (macros.Captures == nil || !macros.Captures(name))
-	}
-	for _, name := range renamableVariables(s) {
-		if isOwn(name) {
-			renamed[name] = synonymOf(name, func(other string) bool { return !taken[other] && isOwn(other) }, random)
-			taken[renamed[name]] = true
-		}
-	}
-	versions[0].renamed, versions[1].renamed = renamed, renamed
+	slices.SortStableFunc(chosen, func(a, b Rewrite) int { return cmp.Or(a.At.First-b.At.First, b.At.End-a.At.End) })
+	w.write(tokens(0, len(e.Tokens)))
+	return w.tokens, w.origins
 }
 
-// renamableVariables leaves out a variable that is only ever declared, which some unseen macro may use, and all those
-// of a function that includes a file.
-func renamableVariables(s sides) (names []string) {
-	unsafe, uses := unsafeNames(s), map[string]int{}
-	for _, f := range s {
-		for i, t := range f.Tokens {
-			if t.InDirective && t.Text == "include" {
-				return nil
-			}
-			if v := f.Variable(t.Text); v != nil && v.NameToken != i && isOrdinaryName(f, i) {
-				uses[t.Text]++
-			}
-		}
-	}
-	for _, f := range s {
-		for _, v := range f.Variables {
-			if uses[v.Name] > 0 && !unsafe[v.Name] && v.Name != f.Name && !slices.Contains(names, v.Name) {
-				names = append(names, v.Name)
-			}
-		}
-	}
-	return names
-}
-
-// Word is a token of an edited function.
-type Word struct {
-	// Token is as it was before renaming, and Renamed is its text afterwards.
-	syntax.Token
-	Renamed string
-	// From is the token of the function that it is, or if IsNew the last that came before it.
-	From  int
-	IsNew bool
-}
-
-// AppendWords writes a span of the function with some of its rewrites. One that cuts across the parts of another is not
-// used.
-func (e *Editable) AppendWords(words []Word, span syntax.Span, chosen []Rewrite) []Word {
-	w := wordWriter{
-		Editable: e, chosen: slices.Clone(chosen), isOpen: make([]bool, len(chosen)), last: span.First,
-		words: slices.Grow(words, span.Len()+span.Len()/8),
-	}
-	slices.SortStableFunc(w.chosen, func(a, b Rewrite) int { return cmp.Or(a.At.First-b.At.First, b.At.End-a.At.End) })
-	w.write(part{span: span})
-	return w.words
-}
-
-type wordWriter struct {
-	*Editable
+type writer struct {
+	from []syntax.Token
 	// chosen is in the order of the tokens, the outer first. isOpen marks those whose parts are being written.
-	chosen []Rewrite
-	isOpen []bool
-	words  []Word
-	last   int
+	chosen  []Rewrite
+	isOpen  []bool
+	tokens  []syntax.Token
+	origins []Origin
+	last    int
 }
 
-// rewriteAt returns the place in chosen of the rewrite to use at a token of a part, or -1.
-func (w *wordWriter) rewriteAt(at int, in part) int {
-	i, _ := slices.BinarySearchFunc(w.chosen, at, func(r Rewrite, at int) int { return r.At.First - at })
-	for ; (!in.isFrozen || at > in.span.First) && i < len(w.chosen) && w.chosen[i].At.First == at; i++ {
-		if !w.isOpen[i] && in.span.Contains(w.chosen[i].At) {
-			return i
-		}
-	}
-	return -1
-}
-
-func (w *wordWriter) write(p part) {
+func (w *writer) write(p part) {
 	if p.text != "" {
-		for _, t := range syntax.AppendTokens(make([]syntax.Token, 0, 4), p.text) {
-			w.words = append(w.words, Word{Token: t, Renamed: t.Text, From: w.last, IsNew: true})
+		for w.tokens = syntax.AppendTokens(w.tokens, p.text); len(w.origins) < len(w.tokens); {
+			w.origins = append(w.origins, ^Origin(w.last))
 		}
+		return
 	}
-	for at := p.span.First; at < p.span.End; {
-		i := w.rewriteAt(at, p)
-		if i < 0 {
-			w.copy(at)
-			at++
+	at := p.span.First
+	i, _ := slices.BinarySearchFunc(w.chosen, at, func(r Rewrite, at int) int { return r.At.First - at })
+	for ; i < len(w.chosen) && w.chosen[i].At.First < p.span.End; i++ {
+		r := &w.chosen[i]
+		if w.isOpen[i] || r.At.First < at || r.At.End > p.span.End || p.isFrozen && r.At.First == p.span.First {
 			continue
 		}
-		w.isOpen[i], w.last = true, at
-		for _, inner := range w.chosen[i].parts {
+		w.copy(at, r.At.First)
+		w.isOpen[i], w.last = true, r.At.First
+		for _, inner := range r.parts {
 			w.write(inner)
 		}
-		w.isOpen[i], at = false, w.chosen[i].At.End
+		w.isOpen[i], at = false, r.At.End
 	}
+	w.copy(at, p.span.End)
 }
 
-func (w *wordWriter) copy(at int) {
-	word := Word{Token: w.Tokens[at], Renamed: w.Tokens[at].Text, From: at}
-	if w.renamed != nil && isOrdinaryName(w.Function, at) {
-		word.Renamed = cmp.Or(w.renamed[word.Text], word.Text)
+func (w *writer) copy(first, end int) {
+	w.tokens = append(w.tokens, w.from[first:end]...)
+	for at := first; at < end; at++ {
+		w.origins, w.last = append(w.origins, Origin(at)), at
 	}
-	w.words, w.last = append(w.words, word), at
 }

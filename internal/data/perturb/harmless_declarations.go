@@ -1,69 +1,89 @@
 package perturb
 
 import (
-	"slices"
-
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
-// isOrdinaryDeclaration reports whether a statement declares automatic variables, each with no more than stars and a
-// name before its value or size, and with a type that can be written twice.
-func (r *rewriteFinder) isOrdinaryDeclaration(n *syntax.Node) bool {
-	if n == nil || n.Kind != syntax.Declaration || len(n.Children) < 2 || r.Tokens[n.End-1].Text != ";" ||
-		!r.isBraced(n.Parent) || n.Children[0].End != n.Children[1].First {
-		return false
-	}
-	isOdd := func(t syntax.Token) bool {
-		return t.Kind == syntax.TokenPunct || t.IsOneOf("typedef", "static", "extern") ||
-			t.Kind == syntax.TokenName && (r.isMacro(t.Text) || r.Variable(t.Text) != nil)
-	}
-	return !slices.ContainsFunc(r.Tokens[n.First:n.Children[1].First], isOdd) &&
-		!slices.ContainsFunc(n.Children[1:], func(d *syntax.Node) bool {
-			v := r.Variable(d.Text)
-			return v == nil || v.Node != d || v.NameToken != d.First+v.Pointers
-		})
+// ordinary declares automatic variables, each with no more than stars and a name before its value or size, and with a
+// type that can be written twice.
+type ordinary struct {
+	specifiers, last syntax.Span
+	isConstant       bool
+	// isInert is set if it depends on nothing.
+	isInert bool
 }
 
-func (r *rewriteFinder) offerDeclaration(n *syntax.Node) {
-	if !r.isOrdinaryDeclaration(n) {
+func (r *rewriteFinder) asOrdinary(s *statement) (d ordinary, isOrdinary bool) {
+	if s.kind != syntax.Declaration {
+		return d, false
+	}
+	d = ordinary{specifiers: span(s.First, r.declaratorsStart(s.First)), isInert: true}
+	// A name anywhere else than at the end, as a tag or a type, could be an attribute or the variable.
+	hasType := false
+	for at := s.First; at < d.specifiers.End; at++ {
+		isLast := at == d.specifiers.End-1
+		switch word := r.tokens[at].Text; word {
+		case "typedef", "static", "extern", "__label__":
+			return d, false
+		case "const", "volatile", "register":
+			d.isConstant = d.isConstant || word == "const"
+		case "struct", "union", "enum":
+			if isLast {
+				return d, false
+			}
+		default:
+			if r.marks[at] == markName && (hasType || !isLast || r.isMacro(at) || r.isLocal(at) &&
+				(at == s.First || r.marks[at-1] != markType)) {
+				return d, false
+			}
+			hasType = true
+		}
+	}
+	for at := d.specifiers.End; at < s.End; at = d.last.End + 1 {
+		d.last = span(at, r.find(',', at, s.End-1))
+		name := r.nameOf(d.last)
+		if name < 0 {
+			return d, false
+		}
+		for i := name + 1; i < d.last.End && d.isInert; i++ {
+			mark := r.marks[i]
+			d.isInert = mark != '(' && mark != '[' && mark != '{' && mark != markSizeof &&
+				(mark != markName || r.tokens[i].Text == nullZero)
+		}
+	}
+	return d, hasType
+}
+
+func (r *rewriteFinder) offerDeclaration(s *statement) {
+	d, isOrdinary := r.asOrdinary(s)
+	if !isOrdinary {
 		return
 	}
-	specifiers, last := tokens(n.First, n.Children[1].First), n.Children[len(n.Children)-1]
-	if len(n.Children) > 2 {
-		var parts []part
-		for _, declarator := range n.Children[1:] {
-			parts = append(parts, specifiers, of(declarator), lit(";"))
+	if d.last.First > d.specifiers.End {
+		r.offer(splitDeclarations, s.Span)
+		for at := d.specifiers.End; at < s.End; {
+			end := r.find(',', at, s.End-1)
+			r.goOn(of(d.specifiers), tokens(at, end), lit(";"))
+			at = end + 1
 		}
-		r.offer(splitDeclarations, n.Span, parts...)
 	}
-	next, both := r.withNext(n)
+	next, both := r.withNext(s)
 	switch {
 	case next == nil:
-	case next.Kind != syntax.Declaration && (r.Tokens[next.First].Kind == syntax.TokenKeyword || r.isSingle(next)):
-		v := r.Variable(last.Text)
-		if len(last.Children) == 1 && last.Children[0].Kind != syntax.InitList &&
-			last.Children[0].First == v.NameToken+2 &&
-			(v.Pointers > 0 || r.zeros[v.Name] == numberZero && !slices.ContainsFunc(r.TokensOf(specifiers.span),
-				func(t syntax.Token) bool { return t.Text == "const" })) {
-			r.offer(initialiseLater, n.Span, tokens(n.First, v.NameToken+1), lit(";"), tokens(v.NameToken, n.End))
+	case next.kind != syntax.Declaration:
+		name := r.nameOf(d.last)
+		if r.marks[name+1] == markAssignment && r.marks[name+2] != '{' &&
+			(name > d.last.First || r.variables[r.tokens[name].Text].isInteger && !d.isConstant) &&
+			(r.marks[next.First] == markKeyword || r.isSingle(next)) {
+			r.offer(initialiseLater, s.Span, tokens(s.First, name+1), lit(";"), tokens(name, s.End))
 		}
-	case r.isOrdinaryDeclaration(next):
-		if r.Same(specifiers.span, syntax.Span{First: next.First, End: next.Children[1].First}) && r.isInert(n) &&
-			r.isInert(next) {
-			r.offer(joinDeclarations, both, tokens(n.First, n.End-1), lit(","),
-				tokens(next.Children[1].First, next.End))
-		}
-		if r.isInert(n) && r.isInert(next) {
-			r.offer(swapDeclarations, both, frozen(next), frozen(n))
+	case d.isInert:
+		if other, isOrdinary := r.asOrdinary(next); isOrdinary && other.isInert {
+			if r.same(d.specifiers, other.specifiers) {
+				r.offer(joinDeclarations, both, tokens(s.First, s.End-1), lit(","),
+					tokens(other.specifiers.End, next.End))
+			}
+			r.offer(swapDeclarations, both, frozen(next.Span), frozen(s.Span))
 		}
 	}
-}
-
-// isInert reports whether a declaration depends on nothing.
-func (r *rewriteFinder) isInert(n *syntax.Node) bool {
-	return !slices.ContainsFunc(r.TokensOf(n.Span), func(t syntax.Token) bool {
-		return t.IsOneOf("(", "[", "{", "sizeof")
-	}) && !slices.ContainsFunc(r.Subtree(n), func(inner *syntax.Node) bool {
-		return inner.Kind == syntax.Name && inner.Text != "NULL"
-	})
 }

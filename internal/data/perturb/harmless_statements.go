@@ -1,276 +1,344 @@
 package perturb
 
 import (
-	"slices"
-
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
-func (r *rewriteFinder) isBraced(n *syntax.Node) bool {
-	return n.Kind == syntax.Block && n.Len() > 0 && r.Tokens[n.First].Text == "{"
+// visit offers the rewrites of a statement and of all within it. block is the one that it stands in, or nil if another
+// statement governs it.
+func (r *rewriteFinder) visit(s, block *statement) {
+	if s.kind == syntax.Block {
+		for inner := s.body; inner != nil; inner = inner.next {
+			r.visit(inner, s)
+		}
+		return
+	}
+	if r.isPlain(s.Span) {
+		r.offerStatement(s, block)
+	}
+	switch s.kind {
+	case syntax.If, syntax.While, syntax.Do:
+		r.offerTest(s.head, true)
+	case syntax.For:
+		if _, condition, step, isWhole := r.clausesOf(s); isWhole && r.isPlain(s.head) {
+			r.offerTest(condition, false)
+			r.offerEffect(r.cut(step))
+		}
+	}
+	for _, branch := range [...]*statement{s.body, s.otherwise} {
+		if branch == nil {
+			continue
+		}
+		if (s.kind == syntax.If || s.kind == syntax.While || s.kind == syntax.For) && r.isPlain(branch.Span) {
+			r.offerBraces(branch)
+		}
+		r.visit(branch, nil)
+	}
 }
+
+// valueOf is a simple statement without its semicolon.
+func (r *rewriteFinder) valueOf(s *statement) expression { return r.cut(span(s.First, s.End-1)) }
 
 // isSingle reports whether a statement is sure to be one statement with no jump hidden in it, as a macro may not be.
-func (r *rewriteFinder) isSingle(n *syntax.Node) bool {
-	if n.Kind == syntax.ExprStmt {
-		return len(n.Children) == 1 && isOneOf(n.Children[0], syntax.Assign, syntax.Update, syntax.Call) &&
-			!r.has(n, syntax.Block, syntax.Opaque) &&
-			r.Tokens[n.End-1].Text == ";" && !r.isMacroCall(n.Children[0])
+func (r *rewriteFinder) isSingle(s *statement) bool {
+	if s.kind != syntax.ExprStmt {
+		return isJump(s)
 	}
-	return isJump(n) && r.Tokens[n.End-1].Text == ";"
+	switch e := r.valueOf(s); {
+	case e.Len() < 2:
+		return false
+	case e.rank == rankAssignment:
+		return !r.isMacro(e.First) || r.marks[e.First+1] != '('
+	case e.rank == rankOperand && r.marks[e.End-1] == ')':
+		return r.isOperand(e.Span) && int(r.partners[e.End-1]) > e.First
+	default:
+		return e.rank == rankOperand && (r.marks[e.First] == markStep || r.marks[e.End-1] == markStep)
+	}
 }
 
-func isJump(n *syntax.Node) bool {
-	return isOneOf(n, syntax.Return, syntax.Goto, syntax.Break, syntax.Continue)
+func isJump(s *statement) bool {
+	return s.kind == syntax.Return || s.kind == syntax.Goto || s.kind == syntax.Break || s.kind == syntax.Continue
 }
 
-func endsInJump(branch *syntax.Node) bool {
-	statements := branch.Statements()
-	return len(statements) > 0 && isJump(statements[len(statements)-1])
+func endsInJump(branch *statement) bool {
+	return isJump(branch) || branch.last != nil && isJump(branch.last)
+}
+
+// onlyIn returns the statement of a block that has just one.
+func onlyIn(s *statement) *statement {
+	if s.kind == syntax.Block && s.body == s.last {
+		return s.body
+	}
+	return nil
+}
+
+// hasMacroCall reports whether a statement may hide a jump or a declaration.
+func (r *rewriteFinder) hasMacroCall(s *statement) bool {
+	for at := s.First; at < s.End; at++ {
+		isStatement := r.marks[at+1] == ';' && (r.marks[at-1] == ';' || r.marks[at-1] == '{' || r.marks[at-1] == '}' ||
+			r.marks[at-1] == ')' || r.isKeyword(at-1, "else"))
+		if r.marks[at] == markName && (r.marks[at+1] == '(' || isStatement) && r.isMacro(at) {
+			return true
+		}
+	}
+	return s.has(syntax.Opaque)
 }
 
 // withNext returns the statement that follows another in its block, and the span of both, if nothing lies between.
-func (r *rewriteFinder) withNext(n *syntax.Node) (next *syntax.Node, both syntax.Span) {
-	if next = n.Sibling(1); next == nil || next.First != n.End || !r.isBraced(n.Parent) || !r.isPlain(next.Span) {
+func (r *rewriteFinder) withNext(s *statement) (next *statement, both syntax.Span) {
+	if s.next == nil || !r.isPlain(s.next.Span) {
 		return nil, both
 	}
-	return next, syntax.Span{First: n.First, End: next.End}
+	return s.next, span(s.First, s.next.End)
 }
 
-func (r *rewriteFinder) offerStatement(n *syntax.Node) {
-	isBranch := isOneOf(n.Parent, syntax.If, syntax.While, syntax.For) &&
-		(n.Role == syntax.RoleBody || n.Role == syntax.RoleElse)
-	switch {
-	case isBranch && r.isSingle(n):
-		r.offer(addBraces, n.Span, lit("{"), of(n), lit("}"))
-	case isBranch && r.isBraced(n) && len(n.Children) == 1 && r.isSingle(n.Children[0]):
-		r.offer(dropBraces, n.Span, of(n.Children[0]))
-	}
-	switch n.Kind {
+func (r *rewriteFinder) offerStatement(s, block *statement) {
+	switch s.kind {
 	case syntax.If:
-		r.offerIf(n)
-	case syntax.Declaration:
-		r.offerDeclaration(n)
+		r.offerIf(s, block)
 	case syntax.Return:
-		r.offerReturn(n)
-	case syntax.For:
-		r.offerWhile(n)
+		r.offerReturn(span(s.First+1, s.End-1))
 	case syntax.ExprStmt:
-		r.offerAssignmentInTest(n)
+		e := r.valueOf(s)
+		r.offerAssignmentInTest(s, e)
+		r.offerEffect(e)
+	case syntax.Declaration:
+		if block != nil {
+			r.offerDeclaration(s)
+		}
+	case syntax.For:
+		if block != nil {
+			r.offerWhile(s)
+		}
 	}
 }
 
-func (r *rewriteFinder) offerReturn(n *syntax.Node) {
-	if len(n.Children) != 1 || !r.isSingle(n) || !r.isUnambiguous(n.Children[0]) {
-		return
+func (r *rewriteFinder) offerBraces(branch *statement) {
+	if r.isSingle(branch) {
+		r.offer(addBraces, branch.Span, lit("{"), of(branch.Span), lit("}"))
+	} else if only := onlyIn(branch); only != nil && r.isSingle(only) {
+		r.offer(dropBraces, branch.Span, of(only.Span))
 	}
-	if value := n.Children[0]; value.Kind != syntax.Paren {
-		r.offer(groupReturns, value.Span, lit("("), of(value), lit(")"))
-	} else if len(value.Children) == 1 && value.Children[0].Kind != syntax.Block {
-		r.offer(ungroupReturns, value.Span, of(value.Children[0]))
+}
+
+func (r *rewriteFinder) offerReturn(value syntax.Span) {
+	if inner, isGroup := r.inside(value); isGroup {
+		r.offer(ungroupReturns, value, of(inner))
+	} else if value.Len() > 0 {
+		r.offer(groupReturns, value, lit("("), of(value), lit(")"))
 	}
 }
 
 // offerFinalReturn adds or removes the "return;" at the end of a function without a result.
 func (r *rewriteFinder) offerFinalReturn() {
-	body := r.Body.Children
-	if len(body) < 2 || r.Returns.Len() == 0 || r.Tokens[r.Returns.End-1].Text != "void" || !r.isBraced(r.Body) {
-		return
-	}
-	closing := syntax.Span{First: r.Body.End - 1, End: r.Body.End}
-	switch last := body[len(body)-1]; {
-	case !r.isPlain(last.Span):
+	last := r.body.last
+	switch closing := span(r.body.End-1, r.body.End); {
+	case !r.returnsVoid || last == r.body.body || !r.isPlain(last.Span):
 	case !isJump(last):
-		r.offer(finalReturn, closing, lit("return;"), part{span: closing})
-	case last.Kind == syntax.Return && len(last.Children) == 0 && body[len(body)-2].Kind != syntax.Label:
+		r.offer(finalReturn, closing, lit("return ;"), of(closing))
+	case last.kind == syntax.Return && last.Len() == 2 && r.marks[last.First-1] != ':':
 		r.offer(finalReturn, last.Span)
 	}
 }
 
+func (r *rewriteFinder) clausesOf(loop *statement) (start, condition, step syntax.Span, isWhole bool) {
+	first := r.find(';', loop.head.First, loop.head.End)
+	second := r.find(';', first+1, loop.head.End)
+	return span(loop.head.First, first), span(first+1, second), span(second+1, loop.head.End), second < loop.head.End
+}
+
 // offerWhile needs a body in which nothing skips the step, or hides a name from it.
-func (r *rewriteFinder) offerWhile(n *syntax.Node) {
-	start, condition := n.Child(syntax.RoleInit), n.Child(syntax.RoleCond)
-	step, body := n.Child(syntax.RoleStep), n.Child(syntax.RoleBody)
-	if condition == nil || step == nil || start != nil && start.Kind != syntax.Assign || !r.isBraced(n.Parent) ||
-		!r.isBraced(body) && !r.isSingle(body) || endsInJump(body) ||
-		r.has(body, syntax.Continue, syntax.Declaration) || slices.ContainsFunc(r.Subtree(body), r.isMacroCall) {
+func (r *rewriteFinder) offerWhile(s *statement) {
+	start, condition, step, isWhole := r.clausesOf(s)
+	if !isWhole || condition.Len() == 0 || step.Len() == 0 ||
+		start.Len() > 0 && (r.startsDeclaration(start.First) || r.cut(start).rank != rankAssignment) ||
+		!r.isSound(s.body) || endsInJump(s.body) || s.body.has(syntax.Continue, syntax.Declaration) ||
+		r.hasMacroCall(s.body) {
 		return
 	}
-	var parts []part
-	if start != nil {
-		parts = []part{of(start), lit(";")}
+	if r.offer(forToWhile, s.Span); start.Len() > 0 {
+		r.goOn(tokens(start.First, start.End+1))
 	}
-	r.offer(forToWhile, n.Span, slices.Concat(parts, []part{lit("while ("), of(condition), lit(") {")}, r.inside(body),
-		[]part{of(step), lit("; }")})...)
+	r.goOn(lit("while ("), of(condition), lit(") {"))
+	r.goOnInside(s.body)
+	r.goOn(of(step), lit("; }"))
 }
 
-// inside is a branch without its braces. A single statement is in two parts, so that no other rewrite braces it.
-func (r *rewriteFinder) inside(n *syntax.Node) []part {
-	if r.isBraced(n) {
-		return []part{tokens(n.First+1, n.End-1)}
+// goOnInside adds a branch without its braces. A single statement is in two parts, so that no other rewrite braces it.
+func (r *rewriteFinder) goOnInside(branch *statement) {
+	if branch.kind == syntax.Block {
+		r.goOn(tokens(branch.First+1, branch.End-1))
+	} else {
+		r.goOn(tokens(branch.First, branch.End-1), tokens(branch.End-1, branch.End))
 	}
-	return []part{tokens(n.First, n.End-1), tokens(n.End-1, n.End)}
-}
-
-func (r *rewriteFinder) braced(n *syntax.Node) []part {
-	return slices.Concat([]part{lit("{")}, r.inside(n), []part{lit("}")})
 }
 
 var opposites = map[string]string{"==": "!=", "!=": "==", "<": ">=", ">": "<=", "<=": ">", ">=": "<"}
 
-// negated is the opposite of a condition, or nil if that would need "!(...)". An order is turned round only between
+// negated is the opposite of a condition, unless that would need "!(...)". An order is turned round only between
 // integers, as it differs for a NaN.
-func (r *rewriteFinder) negated(c *syntax.Node) []part {
-	isDouble := func(t syntax.Token) bool { return t.Text == "double" }
-	isInteger := func(n *syntax.Node) bool {
-		_, isLiteral := syntax.NumberValue(n.Text)
-		return n.Kind == syntax.Number && isLiteral || r.isLocal(n) && !r.Variable(n.Text).Shadowed &&
-			slices.ContainsFunc(r.TokensOf(r.Variable(n.Text).Type), isIntegerWord) &&
-			!slices.ContainsFunc(r.TokensOf(r.Variable(n.Text).Type), isDouble)
+func (r *rewriteFinder) negated(c expression) (parts [3]part, exists bool) {
+	isInteger := func(s syntax.Span) bool {
+		if s.Len() == 1 && r.marks[s.First] == markNumber {
+			_, isLiteral := syntax.NumberValue(r.tokens[s.First].Text)
+			return isLiteral
+		}
+		return s.Len() == 1 && r.variables[r.tokens[s.First].Text].isInteger
 	}
-	switch {
-	case c.Is(syntax.Unary, "!") && c.Children[0].Kind != syntax.Paren && r.isOperand(c.Children[0]):
-		return []part{of(c.Children[0])}
-	case c.Is(syntax.Binary, "=="), c.Is(syntax.Binary, "!="),
-		isComparison(c) && isInteger(c.Children[0]) && isInteger(c.Children[1]):
-		return []part{of(c.Children[0]), lit(opposites[c.Text]), of(c.Children[1])}
-	case r.isOperand(c):
-		return []part{lit("!"), frozen(c)}
+	switch operator := r.tokens[c.operator].Text; {
+	case r.isComparison(c):
+		return [3]part{of(c.left()), lit(opposites[operator]), of(c.right())},
+			operator == "==" || operator == "!=" || isInteger(c.left()) && isInteger(c.right())
+	case r.isNegation(c.Span):
+		return [3]part{tokens(c.First+1, c.End)}, r.marks[c.First+1] != '('
 	}
-	return nil
+	return [3]part{lit("!"), frozen(c.Span)}, r.isOperand(c.Span)
 }
 
-// branchesOf takes an if apart, and gives nil for one that cannot be rearranged.
-func (r *rewriteFinder) branchesOf(n *syntax.Node) (condition, then, otherwise *syntax.Node) {
-	if n == nil || n.Kind != syntax.If {
-		return nil, nil, nil
-	}
-	condition, then = n.Child(syntax.RoleCond), n.Child(syntax.RoleBody)
-	if condition == nil || !r.isSound(then) || !r.isUnambiguous(condition) || r.Tokens[condition.First-1].Text != "(" {
-		return nil, nil, nil
-	}
-	return condition, then, n.Child(syntax.RoleElse)
+// isRearrangeable reports whether a statement is an if whose first branch is known to end where it seems to.
+func (r *rewriteFinder) isRearrangeable(s *statement) bool {
+	return s != nil && s.kind == syntax.If && s.head.Len() > 0 && r.isSound(s.body)
 }
 
-func (r *rewriteFinder) isSound(branch *syntax.Node) bool {
-	return branch != nil && (r.isBraced(branch) || r.isSingle(branch))
+func (r *rewriteFinder) isSound(branch *statement) bool {
+	return branch != nil && (branch.kind == syntax.Block || r.isSingle(branch))
 }
 
-func (r *rewriteFinder) offerIf(n *syntax.Node) {
-	condition, then, otherwise := r.branchesOf(n)
-	if condition == nil {
+func (r *rewriteFinder) offerIf(s, block *statement) {
+	if !r.isRearrangeable(s) {
 		return
 	}
-	opening := tokens(n.First, condition.First)
-	if opposite := r.negated(condition); r.isSound(otherwise) && opposite != nil {
-		r.offer(swapBranches, n.Span, slices.Concat([]part{opening}, opposite, []part{lit(")")}, r.braced(otherwise),
-			[]part{lit("else")}, r.braced(then))...)
+	condition, then, otherwise := r.cut(s.head), s.body, s.otherwise
+	if r.isSound(otherwise) {
+		if opposite, exists := r.negated(condition); exists {
+			r.offer(swapBranches, s.Span, tokens(s.First, condition.First), opposite[0], opposite[1], opposite[2],
+				lit(") {"))
+			r.goOnInside(otherwise)
+			r.goOn(lit("} else {"))
+			r.goOnInside(then)
+			r.goOn(lit("}"))
+		}
 	}
-	if !r.isBraced(n.Parent) {
+	if block == nil {
 		return
 	}
-	r.offerAssignmentBeforeTest(n, condition)
+	r.offerAssignmentBeforeTest(s, condition)
 	switch {
 	case otherwise == nil:
-		r.offerConditions(n, condition, then)
-		r.offerElse(n, then)
-	case endsInJump(then) && (r.isSound(otherwise) || otherwise.Kind == syntax.If) &&
-		!r.has(otherwise, syntax.Declaration):
-		rest := []part{of(otherwise)}
-		if otherwise.Kind != syntax.If {
-			rest = r.inside(otherwise)
-		}
-		r.offer(dropElse, n.Span, append([]part{tokens(n.First, then.End)}, rest...)...)
+		r.offerConditions(s, condition)
+		r.offerElse(s, block)
+	case !endsInJump(then) || otherwise.has(syntax.Declaration):
+	case otherwise.kind == syntax.If:
+		r.offer(dropElse, s.Span, tokens(s.First, then.End), of(otherwise.Span))
+	case r.isSound(otherwise) && !r.hasMacroCall(otherwise):
+		r.offer(dropElse, s.Span, tokens(s.First, then.End))
+		r.goOnInside(otherwise)
 	}
 }
 
 // offerElse makes what follows a branch that jumps away its else: another such test, or the few last statements.
-func (r *rewriteFinder) offerElse(n, then *syntax.Node) {
-	next, both := r.withNext(n)
-	if next == nil || !endsInJump(then) {
+func (r *rewriteFinder) offerElse(s, block *statement) {
+	next, both := r.withNext(s)
+	if next == nil || !endsInJump(s.body) {
+		return
+	}
+	if next.kind == syntax.If {
+		r.offer(addElse, both, frozen(s.Span), lit("else"), frozen(next.Span))
 		return
 	}
 	const mostStatements = 4
-	rest := syntax.Span{First: n.End, End: n.Parent.End - 1}
-	switch {
-	case next.Kind == syntax.If:
-		r.offer(addElse, both, of(n), lit("else"), frozen(next))
-	case n.Sibling(mostStatements+1) == nil && r.isPlain(rest) && !r.has(n.Parent, syntax.Label, syntax.Case):
-		r.offer(addElse, syntax.Span{First: n.First, End: rest.End}, slices.Concat(
-			[]part{tokens(n.First, then.First)}, r.braced(then), []part{lit("else {"), {span: rest}, lit("}")})...)
+	for i := 0; i < mostStatements && next != nil; i++ {
+		next = next.next
+	}
+	if rest := span(s.End, block.End-1); next == nil && r.isPlain(rest) && !block.has(syntax.Label, syntax.Case) {
+		r.offer(addElse, span(s.First, rest.End), tokens(s.First, s.body.First), lit("{"))
+		r.goOnInside(s.body)
+		r.goOn(lit("} else {"), of(rest), lit("}"))
 	}
 }
 
 // offerConditions splits an if without an else at its && or ||, or joins it with another.
-func (r *rewriteFinder) offerConditions(n, condition, then *syntax.Node) {
-	opening := tokens(n.First, condition.First)
-	isExit := endsInJump(then) && !r.has(then, syntax.Label, syntax.Case, syntax.Declaration)
+func (r *rewriteFinder) offerConditions(s *statement, condition expression) {
+	opening, then, rest := tokens(s.First, condition.First), s.body, tokens(condition.End, s.End)
+	isExit := endsInJump(then) && !then.has(syntax.Label, syntax.Case, syntax.Declaration, syntax.Opaque)
 	switch {
-	case condition.Is(syntax.Binary, "&&"):
-		r.offer(splitConditions, n.Span, opening, unwrapped(condition.Children[0]), lit(") { if ("),
-			unwrapped(condition.Children[1]), tokens(condition.End, n.End), lit("}"))
-	case condition.Is(syntax.Binary, "||") && isExit:
-		r.offer(splitConditions, n.Span, opening, unwrapped(condition.Children[0]), tokens(condition.End, n.End),
-			lit("if ("), unwrapped(condition.Children[1]), tokens(condition.End, n.End))
+	case condition.rank == rankAnd:
+		r.offer(splitConditions, s.Span, opening, r.unwrapped(condition.left()), lit(") { if ("),
+			r.unwrapped(condition.right()), rest, lit("}"))
+	case condition.rank == rankOr && isExit:
+		r.offer(splitConditions, s.Span, opening, r.unwrapped(condition.left()), rest, lit("if ("),
+			r.unwrapped(condition.right()), rest)
 	}
-	joins := func(c *syntax.Node, operator string) bool {
-		return c != nil && (c.Is(syntax.Binary, operator) || isComparison(c) || r.isOperand(c) ||
-			c.Is(syntax.Unary, "!") && r.isOperand(c.Children[0]))
-	}
-	if r.isBraced(then) && len(then.Children) == 1 && joins(condition, "&&") {
-		if inner, _, otherwise := r.branchesOf(then.Children[0]); joins(inner, "&&") && otherwise == nil {
-			r.offer(joinConditions, n.Span, opening, of(condition), lit("&&"), tokens(inner.First, inner.Parent.End))
+	joins := func(other *statement, by rank) bool {
+		if !r.isRearrangeable(other) || other.otherwise != nil {
+			return false
 		}
+		for _, c := range [...]expression{condition, r.cut(other.head)} {
+			if c.rank != by && c.rank != rankComparison && !r.isOperand(c.Span) && !r.isNegation(c.Span) {
+				return false
+			}
+		}
+		return true
 	}
-	next, both := r.withNext(n)
-	if second, same, otherwise := r.branchesOf(next); isExit && joins(condition, "||") && joins(second, "||") &&
-		otherwise == nil && r.Same(then.Span, same.Span) {
-		r.offer(joinConditions, both, opening, of(condition), lit("||"), tokens(second.First, next.End))
+	if inner := onlyIn(then); joins(inner, rankAnd) {
+		r.offer(joinConditions, s.Span, opening, of(condition.Span), lit("&&"), tokens(inner.head.First, inner.End))
+	}
+	if next, both := r.withNext(s); isExit && next != nil && next.kind == syntax.If &&
+		r.same(then.Span, next.body.Span) && joins(next, rankOr) {
+		r.offer(joinConditions, both, opening, of(condition.Span), lit("||"), tokens(next.head.First, next.End))
 	}
 }
 
 // unwrapped is an operand that becomes a whole condition.
-func unwrapped(n *syntax.Node) part {
-	if n.Kind == syntax.Paren && len(n.Children) == 1 && n.Children[0].Kind == syntax.Binary {
-		return of(n.Children[0])
+func (r *rewriteFinder) unwrapped(s syntax.Span) part {
+	if inner, isGroup := r.inside(s); isGroup {
+		if own := r.cut(inner).rank; rankOr <= own && own < rankOperand {
+			return of(inner)
+		}
 	}
-	return of(n)
+	return of(s)
 }
 
 // testedOperand is what a condition compares with a constant, or tests for zero, if it does no more.
-func testedOperand(condition *syntax.Node) *syntax.Node {
-	if condition.Is(syntax.Unary, "!") || isComparison(condition) && isConstant(condition.Children[1]) {
-		return condition.Children[0]
+func (r *rewriteFinder) testedOperand(condition expression) syntax.Span {
+	switch {
+	case condition.rank == rankComparison && r.isConstant(condition.right()):
+		return condition.left()
+	case r.marks[condition.First] == '!':
+		return span(condition.First+1, condition.End)
 	}
-	return condition
+	return condition.Span
 }
 
-// isTarget reports whether an expression names the same place before and after a value is stored in it.
-func (r *rewriteFinder) isTarget(n *syntax.Node) bool {
-	return r.isLocal(n) || isOneOf(n, syntax.Arrow, syntax.Dot) && r.isLocal(n.Children[0])
+// isStore reports whether an expression assigns to a place that is the same before and after.
+func (r *rewriteFinder) isStore(e expression) bool {
+	return e.rank == rankAssignment && r.tokens[e.operator].Text == "=" &&
+		(e.left().Len() == 1 || e.left().Len() == 3 && r.spells(e.First, "n.n")) && r.isLocal(e.First)
 }
 
-func (r *rewriteFinder) offerAssignmentBeforeTest(n, condition *syntax.Node) {
-	group := testedOperand(condition)
-	if group.Kind != syntax.Paren || len(group.Children) != 1 {
+func (r *rewriteFinder) offerAssignmentBeforeTest(s *statement, condition expression) {
+	group := r.testedOperand(condition)
+	if inner, isGroup := r.inside(group); isGroup {
+		if store := r.cut(inner); r.isStore(store) {
+			r.offer(assignBeforeTests, s.Span, of(inner), lit(";"), tokens(s.First, group.First), of(store.left()),
+				tokens(group.End, s.End))
+		}
+	}
+}
+
+func (r *rewriteFinder) offerAssignmentInTest(s *statement, store expression) {
+	next, both := r.withNext(s)
+	if next == nil || next.kind != syntax.If || r.marks[store.End-1] != ')' || !r.isStore(store) ||
+		!r.isRearrangeable(next) {
 		return
 	}
-	if store := group.Children[0]; store.Is(syntax.Assign, "=") && r.isTarget(store.Children[0]) {
-		r.offer(assignBeforeTests, n.Span, of(store), lit(";"), tokens(n.First, group.First), of(store.Children[0]),
-			tokens(group.End, n.End))
+	call := store.right()
+	if r.marks[call.First] == '(' { // a cast
+		call.First = r.after(call.First)
 	}
-}
-
-func (r *rewriteFinder) offerAssignmentInTest(n *syntax.Node) {
-	next, both := r.withNext(n)
-	condition, _, _ := r.branchesOf(next)
-	if condition == nil || !r.isSingle(n) {
-		return
-	}
-	store, tested := n.Children[0], testedOperand(condition)
-	if store.Is(syntax.Assign, "=") && r.isTarget(store.Children[0]) && r.Same(store.Children[0].Span, tested.Span) &&
-		store.Children[1].Bare().Kind == syntax.Call && !r.isMacroCall(store.Children[1].Bare()) {
-		r.offer(assignInTests, both, tokens(next.First, tested.First), lit("("), of(store), lit(")"),
+	if tested := r.testedOperand(r.cut(next.head)); r.same(store.left(), tested) && call.Len() > 2 &&
+		r.marks[call.First] == markName && r.isOperand(call) {
+		r.offer(assignInTests, both, tokens(next.First, tested.First), lit("("), of(store.Span), lit(")"),
 			tokens(tested.End, next.End))
 	}
 }

@@ -1,7 +1,8 @@
 // Package perturb changes both sides of a pair alike, to measure what a model depends on.
 //
 // Renaming and restructuring are semantics-preserving rewrites of the syntax tree, spliced into the source. They see
-// one function and no macro's definition, so they leave alone what a macro or a directive may be part of.
+// one function and no macro's definition, so they leave alone what a macro or a directive may be part of. So do the
+// harmless rewrites, which are found from tokens and brackets alone.
 package perturb
 
 import (

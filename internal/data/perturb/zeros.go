@@ -1,88 +1,74 @@
 package perturb
 
 import (
-	"slices"
-
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
 const nullZero, numberZero = "NULL", "0"
 
-// numberCalls return numbers that are often tested bare.
-var numberCalls = []string{"strcmp", "strncmp", "strcasecmp", "strncasecmp", "memcmp", "strlen"}
+// zeros tells pointers from numbers by how some versions of a function use them. Its keys are those of keyAt.
+type zeros map[uint32]use
 
-// zerosOf tells pointers from numbers by how some versions of a function declare and use them. A name that is used as
-// both has no zero.
-func zerosOf(versions sides) map[string]string {
-	zeros := map[string]string{}
-	note := func(name, zero string) {
-		if earlier, found := zeros[name]; found && earlier != zero {
-			zero = ""
-		}
-		zeros[name] = zero
+type use uint8
+
+const (
+	asPointer use = 1 << iota
+	asNumber
+)
+
+// keyAt names the variable, the field or the function's result that ends at a token, each apart from its namesakes of
+// the other kinds. It is 0 for anything else.
+func (o *outline) keyAt(at int) uint32 {
+	switch {
+	case o.marks[at] == ')' && o.marks[o.partners[at]-1] == markName:
+		return o.tokens[o.partners[at]-1].Hash + 2
+	case o.marks[at] != markName:
+		return 0
+	case o.marks[at-1] == markField:
+		return o.tokens[at].Hash + 1
 	}
-	for _, name := range numberCalls {
-		note("("+name, numberZero)
-	}
-	for _, f := range versions {
-		for _, v := range f.Variables {
-			switch {
-			case v.Pointers > 0:
-				note(v.Name, nullZero)
-			case !v.Array && slices.ContainsFunc(f.TokensOf(v.Type), isIntegerWord):
-				note(v.Name, numberZero)
-			}
-		}
-		for _, n := range f.Nodes {
-			switch {
-			case isOneOf(n, syntax.Arrow, syntax.Index) && n.Children[0].Kind != syntax.Number:
-				note(keyOf(n.Children[0]), nullZero)
-			case n.Is(syntax.Call, "free") && len(n.Children) == 2:
-				note(keyOf(n.Children[1]), nullZero)
-			case isComparison(n) || n.Is(syntax.Assign, "="):
-				if other := n.Children[1]; other.Is(syntax.Name, "NULL") {
-					note(keyOf(n.Children[0]), nullZero)
-				} else if other.Kind == syntax.Number && other.Text != "0" {
-					note(keyOf(n.Children[0]), numberZero)
-				}
-			}
-		}
-	}
-	delete(zeros, "")
-	return zeros
+	return o.tokens[at].Hash
 }
 
-func isIntegerWord(t syntax.Token) bool {
-	return t.IsOneOf("char", "short", "int", "long", "unsigned", "size_t", "ssize_t", "uint8_t", "uint16_t", "uint32_t",
-		"uint64_t", "int32_t", "int64_t")
+func (z zeros) note(o *outline) {
+	for at := o.body.First + 1; at < o.body.End; at++ {
+		switch mark := o.marks[at]; {
+		case mark == '[', mark == markField && len(o.tokens[at].Text) == len("->"):
+			z[o.keyAt(at-1)] |= asPointer
+		case mark != markComparison && mark != markAssignment:
+		case o.tokens[at+1].Text == nullZero:
+			z[o.keyAt(at-1)] |= asPointer
+		case o.marks[at+1] == markNumber && o.tokens[at+1].Text != numberZero && o.marks[max(at-2, 0)] != '*':
+			z[o.keyAt(at-1)] |= asNumber
+		}
+	}
+	delete(z, 0)
 }
 
-// keyOf names a variable, a field or a function's result, each apart from its namesakes of the other kinds.
-func keyOf(n *syntax.Node) string {
-	switch n.Kind {
-	case syntax.Name:
-		return n.Text
-	case syntax.Arrow, syntax.Dot:
-		return "." + n.Text
-	case syntax.Call:
-		return "(" + n.Text
+// zeroFor is what a person would compare an operand with, or "" if that is not known. A wrong guess keeps the meaning.
+func (r *rewriteFinder) zeroFor(operand syntax.Span) string {
+	if inner, isGroup := r.inside(operand); isGroup {
+		switch e := r.cut(inner); e.rank {
+		case rankBits:
+			return numberZero
+		case rankAssignment:
+			operand = e.left()
+		}
+	}
+	name, uses := r.tokens[operand.First].Text, r.zeros[r.keyAt(operand.End-1)]
+	switch {
+	case r.marks[operand.First] == '*':
+		return ""
+	case operand.Len() == 1 && r.variables[name].isPointer:
+		return nullZero
+	case operand.Len() == 1 && r.variables[name].isInteger, uses == asNumber:
+		return numberZero
+	case uses == asPointer:
+		return nullZero
+	}
+	switch name { // which return numbers that are often tested bare
+	case "strcmp", "strncmp", "strcasecmp", "strncasecmp", "memcmp", "strlen":
+		return numberZero
 	}
 	return ""
-}
-
-// zeroFor is what a person would compare an expression with, or "" if that is not known. A wrong guess keeps the
-// meaning.
-func (r *rewriteFinder) zeroFor(n *syntax.Node) string {
-	if !r.isOperand(n) {
-		return ""
-	}
-	if n.Kind == syntax.Paren && len(n.Children) == 1 {
-		switch inner := n.Children[0]; {
-		case inner.Is(syntax.Binary, "&"):
-			return numberZero
-		case inner.Is(syntax.Assign, "="):
-			return r.zeros[keyOf(inner.Children[0])]
-		}
-	}
-	return r.zeros[keyOf(n)]
 }

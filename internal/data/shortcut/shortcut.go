@@ -4,10 +4,12 @@
 package shortcut
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -86,15 +88,15 @@ func TraitsOfRecord(r *dataset.Record, tokens [][]syntax.Token) (traits []Traits
 
 // Traits are what the probe sees of one function.
 type Traits struct {
-	tokens     int
-	size       [3]uint32
-	layout     [layoutFeatures]uint32
+	tokens int
+	// form has the features of its size, and then those of its layout.
+	form       [sizeFeatures + layoutFeatures]uint32
 	origin     [3]uint32
 	vulnerable bool
 	group      uint64
 }
 
-const layoutFeatures = 11
+const sizeFeatures, layoutFeatures = 3, 11
 
 // TraitsOf describes a labelled version of a record's function.
 func TraitsOf(r *dataset.Record, code string, tokens []syntax.Token, label schema.Label) Traits {
@@ -114,10 +116,10 @@ func TraitsOf(r *dataset.Record, code string, tokens []syntax.Token, label schem
 	lines := strings.Count(code, "\n") + 1
 	for i, size := range []int{len(tokens), len(code), lines} {
 		const classesPerDoubling = 3
-		t.size[i] = feature(layoutFeatures+i, int(classesPerDoubling*math.Log2(float64(size+1))))
+		t.form[i] = feature(layoutFeatures+i, int(classesPerDoubling*math.Log2(float64(size+1))))
 	}
 	for i, value := range layoutOf(code, tokens, lines) {
-		t.layout[i] = feature(i, value)
+		t.form[sizeFeatures+i] = feature(i, value)
 	}
 	return t
 }
@@ -130,7 +132,14 @@ func feature(which, value int) uint32 {
 func layoutOf(code string, tokens []syntax.Token, lines int) [layoutFeatures]int {
 	var blank, trailing, tabs, touching, comments, open int
 	for line := range strings.Lines(code) {
-		switch text := strings.TrimRight(line, "\r\n"); {
+		text := strings.TrimSuffix(line, "\n")
+		if text != "" && text[len(text)-1] > ' ' { // as most are, which saves trimming
+			if text[0] == '\t' {
+				tabs++
+			}
+			continue
+		}
+		switch text = strings.TrimRight(text, "\r"); {
 		case strings.TrimLeft(text, " \t") == "":
 			blank++
 		case text[len(text)-1] <= ' ':
@@ -140,13 +149,14 @@ func layoutOf(code string, tokens []syntax.Token, lines int) [layoutFeatures]int
 		}
 	}
 	end := 0
-	for _, t := range tokens {
-		if gap := code[end:t.Start]; gap == "" {
+	for i := range tokens {
+		t := &tokens[i]
+		if gap := int(t.Start) - end; gap == 0 {
 			touching++
-		} else if strings.IndexByte(gap, '/') >= 0 {
+		} else if gap > 1 && strings.IndexByte(code[end:t.Start], '/') >= 0 {
 			comments++
 		}
-		end = t.End()
+		end = int(t.Start) + len(t.Text)
 		switch t.Text {
 		case "{":
 			open++
@@ -160,13 +170,14 @@ func layoutOf(code string, tokens []syntax.Token, lines int) [layoutFeatures]int
 		}
 		return int(b)
 	}
+	has := func(text string) int { return min(strings.Index(code, text)+1, 1) }
 	// Shares are rounded to tenths or twentieths, and the rare large values share one class.
 	const tenths, twentieths, mostComments, mostTokensPerLine = 10, 20, 5, 20
-	padded := "x" + code + "x"
+	ends := cmp.Or(code, "x")
 	return [layoutFeatures]int{
-		min(strings.Count(code, "\r"), 1),
-		edge(padded[1]),
-		edge(padded[len(padded)-2]),
+		has("\r"),
+		edge(ends[0]),
+		edge(ends[len(ends)-1]),
 		max(min(open, 1), -1),
 		tenths * blank / lines,
 		min(trailing, 1),
@@ -174,12 +185,12 @@ func layoutOf(code string, tokens []syntax.Token, lines int) [layoutFeatures]int
 		tenths * touching / (len(tokens) + 1),
 		min(twentieths*comments/lines, mostComments),
 		min(len(tokens)/lines, mostTokensPerLine),
-		min(strings.Count(code, "\n    "), 1),
+		has("\n    "),
 	}
 }
 
 // most bounds the functions that a probe holds.
-const most = 40_000
+const most = 20_000
 
 // Probe gathers a sample of functions, in which each function's versions are all there or all missing.
 type Probe struct {
@@ -232,11 +243,16 @@ func (p *Probe) Figures() *Figures {
 		return max(stats.Rank(linear.CrossValidate(examples, 1), labels).AUC(), 0.5)
 	}
 	length := stats.Rank(lengths, labels).AUC()
-	return &Figures{
-		Functions: len(p.kept), Length: max(length, 1-length),
+	f := &Figures{
+		Functions: len(p.kept), Length: max(length, 1-length), Origin: 0.5,
 		Pairs: p.byLength.Pairs(), PairsByLength: p.byLength.Share(),
-		Layout: by(func(t *Traits) []uint32 { return t.layout[:] }),
-		Both:   by(func(t *Traits) []uint32 { return slices.Concat(t.size[:], t.layout[:]) }),
-		Origin: by(func(t *Traits) []uint32 { return t.origin[:] }),
 	}
+	var fits sync.WaitGroup
+	fits.Go(func() { f.Both = by(func(t *Traits) []uint32 { return t.form[:] }) })
+	f.Layout = by(func(t *Traits) []uint32 { return t.form[sizeFeatures:] })
+	if slices.ContainsFunc(p.kept, func(t Traits) bool { return t.origin != p.kept[0].origin }) {
+		f.Origin = by(func(t *Traits) []uint32 { return t.origin[:] })
+	}
+	fits.Wait()
+	return f
 }

@@ -104,6 +104,10 @@ func (s *splitter) dropCopies(ctx context.Context) [][]*item {
 			s.drop(it, errRenamed, original)
 			continue
 		}
+		if s.needsNoGroups {
+			exact[it.identity()] = it
+			continue
+		}
 		candidates := kept.index.Candidates(it.profiles...)
 		if at := slices.IndexFunc(candidates, func(c int32) bool {
 			return !s.KeepNearCopies && it.repeats(kept.items[c])

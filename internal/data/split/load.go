@@ -88,13 +88,6 @@ func (s *splitter) load(ctx context.Context, inputs []string) error {
 	if err := s.loader.Err(ctx); err != nil {
 		return err
 	}
-	keys := make([]fixgroup.Keys, len(s.items))
-	for i, it := range s.items {
-		keys[i] = it.keys
-	}
-	for i, fix := range fixgroup.Join(keys) {
-		s.items[i].fix = fix
-	}
 	return s.spool.flush()
 }
 
@@ -115,24 +108,31 @@ func (s *splitter) screen(r *dataset.Record) error {
 	return nil
 }
 
+// itemOf has what decides a record's part.
+func itemOf(r *dataset.Record, tokens [][]syntax.Token) *item {
+	it := &item{id: r.ID, at: r.At, date: r.Date, project: projectKey(r.Project), label: r.Label, keys: r.FixKeys()}
+	it.templated = r.IsPair() && r.Family != "" && r.Rank == 0
+	for i := range tokens {
+		it.profiles, it.fingerprints[i] = append(it.profiles, clone.NewProfile(tokens[i])),
+			syntax.Fingerprint(tokens[i])
+	}
+	return it
+}
+
 func (s *splitter) summarise(r *dataset.Record) summary {
 	tokens, err := r.Tokens()
 	if err != nil {
 		return summary{record: r, err: err}
 	}
-	it := &item{
-		id: r.ID, at: r.At, date: r.Date, project: projectKey(r.Project), label: r.Label, keys: r.FixKeys(),
-		renamed: clone.RenamedHash(tokens...),
-	}
+	defer syntax.Recycle(tokens...)
+	it := itemOf(r, tokens)
+	it.renamed = clone.RenamedHash(tokens...)
 	it.traits, it.isCPlusPlus = shortcut.TraitsOfRecord(r, tokens), r.IsCPlusPlus(tokens)
-	it.templated = r.IsPair() && r.Family != "" && r.Rank == 0
 	hashes := make([]uint32, 0, 2*len(tokens[0]))
 	for i := range tokens {
 		for j := range tokens[i] {
 			hashes = append(hashes, tokens[i][j].Hash)
 		}
-		it.profiles, it.fingerprints[i] = append(it.profiles, clone.NewProfile(tokens[i])),
-			syntax.Fingerprint(tokens[i])
 	}
 	it.length, it.vocabulary = len(tokens[0]), clone.Distinct(hashes)
 	if s.Exclude.ExcludesProfiles(it.profiles...) {

@@ -6,14 +6,18 @@
 package split
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"strconv"
 	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
+	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/data/shortcut"
 	"github.com/flawgraft/flawgraft/internal/run/output"
@@ -129,6 +133,8 @@ type splitter struct {
 	report Report
 	// items are the records still kept, in input order.
 	items []*item
+	// needsNoGroups saves the search for near copies within a part.
+	needsNoGroups bool
 }
 
 const droppedFile = "dropped.jsonl"
@@ -164,20 +170,12 @@ func Run(ctx context.Context, loader *dataset.Loader, inputs []string, folder *o
 	if err := s.load(ctx, dataset.WithDecoys(inputs)); err != nil {
 		return s.report, err
 	}
-	s.dropConflicts()
-	s.dropRivals()
-	groups := s.dropCopies(ctx)
-	if err := ctx.Err(); err != nil {
+	if err := s.divide(ctx); err != nil {
 		return s.report, err
 	}
-	if len(s.items) == 0 {
-		return s.report, ErrNothing
-	}
-	s.assign(ctx, groups)
 	if err := s.write(ctx, folder); err != nil {
 		return s.report, err
 	}
-	s.checkRatio()
 	summary, err := folder.Create("report.json")
 	if err != nil {
 		return s.report, err
@@ -185,6 +183,57 @@ func Run(ctx context.Context, loader *dataset.Loader, inputs []string, folder *o
 	encoder = schema.NewEncoder(summary)
 	encoder.SetIndent("", "  ")
 	return s.report, encoder.Encode(s.report)
+}
+
+// divide drops copies and contradictions, and gives the other items their parts.
+func (s *splitter) divide(ctx context.Context) error {
+	keys := make([]fixgroup.Keys, len(s.items))
+	for i, it := range s.items {
+		keys[i] = it.keys
+	}
+	for i, fix := range fixgroup.Join(keys) {
+		s.items[i].fix = fix
+	}
+	s.dropConflicts()
+	s.dropRivals()
+	groups := s.dropCopies(ctx)
+	if len(s.items) == 0 || ctx.Err() != nil {
+		return cmp.Or(ctx.Err(), ErrNothing)
+	}
+	s.assign(ctx, groups)
+	for _, it := range s.items {
+		s.report.Parts[it.part].count(it)
+	}
+	for part, name := range PartNames {
+		s.report.Parts[part].Name = name
+	}
+	s.report.Kept = len(s.items)
+	s.checkRatio()
+	return ctx.Err()
+}
+
+// Entry is what [Divide] needs of a record.
+type Entry struct{ item *item }
+
+// EntryOf takes the tokens of the record's Texts, and keeps none of them. It is safe for concurrent use.
+func EntryOf(r *dataset.Record, tokens [][]syntax.Token) Entry { return Entry{itemOf(r, tokens)} }
+
+// Part is a place in PartNames, once the entry has been divided.
+func (e Entry) Part() (part int, isKept bool) { return e.item.part, !e.item.dropped }
+
+// Divide gives parts to records that the caller holds, in the usual ratio. It drops only what would leak or contradict:
+// duplicates, functions with both labels, and near copies of what an earlier part has.
+func Divide(ctx context.Context, entries []Entry, method Method, seed uint64) (Report, error) {
+	loader := &dataset.Loader{Skipped: schema.Tally{}, Warnings: io.Discard}
+	s := &splitter{
+		Options: Options{Method: method, Ratio: DefaultRatio, Seed: seed, KeepNearCopies: true},
+		loader:  loader, report: Report{Loader: loader}, needsNoGroups: method != ByGroup,
+	}
+	for _, e := range entries {
+		s.items = append(s.items, e.item)
+	}
+	err := s.divide(ctx)
+	return s.report, err
 }
 
 // checkRatio warns of a part that is empty or far from its share.

@@ -106,7 +106,6 @@ func (s *splitter) measure(it *item, chance float64) measured {
 func (s *splitter) write(ctx context.Context, folder *output.Folder) (err error) {
 	var files [parts]*output.File
 	for part, name := range PartNames {
-		s.report.Parts[part].Name = name
 		if files[part], err = folder.Create(name + ".jsonl"); err != nil {
 			return err
 		}
@@ -115,7 +114,6 @@ func (s *splitter) write(ctx context.Context, folder *output.Folder) (err error)
 	var probe shortcut.Probe
 	for _, it := range s.items {
 		probe.AddRecord(it.traits)
-		s.report.Parts[it.part].count(it)
 		pairs += len(it.profiles) - 1
 	}
 	s.report.Leak = probe.Figures()
@@ -141,8 +139,7 @@ func (s *splitter) write(ctx context.Context, folder *output.Folder) (err error)
 			stats.Unparsed++
 		}
 	}
-	s.report.Kept, stats.Vocabulary, stats.ProgramLength, stats.Sampled = len(s.items), len(vocabulary),
-		spreadOf(lengths), chance < 1
+	stats.Vocabulary, stats.ProgramLength, stats.Sampled = len(vocabulary), spreadOf(lengths), chance < 1
 	stats.addEdits(s.items)
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"path"
 	"slices"
 
-	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/disguise"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
@@ -70,8 +69,9 @@ func (w *writer) prepare(at int) preparedPair {
 	}
 	p := preparedPair{context: w.excerpts.Context(site.In.Name, site.Sample, w.Prompts.Budget)}
 	p.Pair = disguise.Prepare(disguise.Input{
-		Original: site.Fixed, Flawed: site.Vulnerable, Decoy: w.decoys[site.ID],
-		Macros: w.index.macrosOf(site.Vulnerable, site.Fixed), Rename: true, Seed: w.Seed,
+		Original: disguise.TextOf(site.Fixed), Flawed: disguise.TextOf(site.Vulnerable),
+		Decoy:  disguise.TextOf(w.decoys[site.ID]),
+		Macros: w.index.macrosOf(site.Vulnerable, site.Fixed), AgainstMemory: true, Seed: w.Seed,
 	})
 	return p
 }
@@ -98,9 +98,8 @@ func (w *writer) addRecords(ctx context.Context) error {
 		add := func(side disguise.Side, version *Version, label schema.Label) shortcut.Traits {
 			record := w.newRecord(site, side.Code, p.context)
 			w.records[record.ID] = record
-			version.ID, version.RecordLines, version.RecordTokens = record.ID, lineCount(side.Code), side.Tokens
-			return shortcut.TraitsOf(&dataset.Record{Sample: *site.Sample}, side.Code, syntax.Tokenize(side.Code),
-				label)
+			version.ID, version.RecordLines, version.RecordTokens = record.ID, lineCount(side.Code), len(side.Tokens)
+			return shortcut.TraitsOf(&dataset.Record{Sample: *site.Sample}, side.Code, side.Tokens, label)
 		}
 		w.probe.AddRecord([]shortcut.Traits{
 			add(flawed, &item.Flawed, schema.LabelVulnerable), add(safe, &item.Original, schema.LabelNormal),
@@ -113,7 +112,7 @@ func (w *writer) sidesOf(p preparedPair, site srctree.Site) (flawed, safe disgui
 	if w.Verbatim {
 		return disguise.Verbatim(site.Fixed, site.Vulnerable), disguise.Verbatim(site.Fixed, site.Fixed)
 	}
-	if !p.IsEditable() {
+	if !p.IsEditable {
 		w.summary.Unedited++
 	}
 	return w.balancer.Write(p.Pair)

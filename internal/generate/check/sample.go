@@ -50,6 +50,10 @@ func (c *Checker) add(b *batch, given *schema.Sample, place string) error {
 	s := schema.Sample{Pair: given.Pair, Origin: given.ID, Rank: 1}
 	s.ID = fmt.Sprintf("%016x", xxhash.Sum64String(place+"\x00"+s.Origin+"\x00"+s.Fixed+"\x00"+s.Vulnerable))
 	code, unreadable := read(&s.Pair)
+	defer syntax.Recycle(code.fixed, code.vulnerable)
+	if len(code.fixed) > 0 && (s.Function == "" || c.locator.hasAny()) {
+		code.name = dataset.FunctionName(s.Fixed)
+	}
 	s.Function = cmp.Or(s.Function, code.name)
 	var context Context
 	if unreadable == nil && c.locator.hasAny() {
@@ -85,7 +89,7 @@ func (c *Checker) add(b *batch, given *schema.Sample, place string) error {
 	return nil
 }
 
-// sides is a pair's code as tokens, and the name that its fixed side gives the function.
+// sides is a pair's code as tokens, and the name that its fixed side gives the function, if that is needed.
 type sides struct {
 	fixed, vulnerable []syntax.Token
 	name              string
@@ -96,10 +100,7 @@ func read(pair *schema.Pair) (code sides, err error) {
 	if max(len(pair.Fixed), len(pair.Vulnerable)) > syntax.MaxFunctionBytes {
 		return code, syntax.ErrTooLarge
 	}
-	code.fixed, code.vulnerable = syntax.Tokenize(pair.Fixed), syntax.Tokenize(pair.Vulnerable)
-	if functions := syntax.Split(pair.Fixed).Functions; len(functions) > 0 {
-		code.name = functions[0].Name
-	}
+	code.fixed, code.vulnerable = syntax.TokenizeSpare(pair.Fixed), syntax.TokenizeSpare(pair.Vulnerable)
 	switch {
 	case len(code.fixed) == 0 || len(code.vulnerable) == 0:
 		return code, dataset.ErrEmpty

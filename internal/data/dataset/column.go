@@ -90,7 +90,12 @@ func (cs Columns) named(name string) int {
 }
 
 func (cs Columns) withField(f field) int {
-	return slices.IndexFunc(cs, func(c Column) bool { return c.field == f })
+	for i := range cs {
+		if cs[i].field == f {
+			return i
+		}
+	}
+	return -1
 }
 
 // describe lists the names for a message.

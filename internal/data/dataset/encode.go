@@ -1,7 +1,9 @@
 package dataset
 
 import (
-	"bytes"
+	"encoding/json"
+	"encoding/json/jsontext"
+	jsonv2 "encoding/json/v2"
 	"io"
 	"unicode/utf8"
 
@@ -47,10 +49,12 @@ func (r *Record) ownJSON() []byte {
 
 // marshal is for values of our own types, which always encode.
 func marshal[T any](value T) []byte {
-	var line bytes.Buffer
-	_ = schema.NewEncoder(&line).Encode(value)
-	return bytes.TrimSuffix(line.Bytes(), []byte("\n"))
+	text, _ := jsonv2.Marshal(&value, asEncoder)
+	return text
 }
+
+// asEncoder gives the text of schema.NewEncoder.
+var asEncoder = jsonv2.JoinOptions(json.DefaultOptionsV1(), jsontext.EscapeForHTML(false))
 
 // ValidText replaces each byte that is not UTF-8, as JSON does. pandas and Arrow refuse a file that has one.
 func ValidText(text string) string {

@@ -107,7 +107,9 @@ func (r *Record) Row(own ...Column) Columns {
 // withKnown adds the record's fields that have a value and no column as yet.
 func (r *Record) withKnown(row Columns, side int) Columns {
 	hasLines := row.withField(fieldFlawIndex) >= 0
-	for _, c := range r.KnownColumns(side) {
+	known := r.KnownColumns(side)
+	row = slices.Grow(row, len(known)/2)
+	for _, c := range known {
 		if at := row.withField(fieldOrigin); c.field == fieldOrigin && at >= 0 && row[at].Text != c.Text {
 			c = TextColumn("sample_origin", c.Text)
 		}
@@ -125,7 +127,9 @@ func (r *Record) withKnown(row Columns, side int) Columns {
 
 // KnownColumns returns, under our own keys, the fields that have a value for one of the Sides,
 // apart from the id, the code and the label.
-func (r *Record) KnownColumns(side int) (known Columns) {
+func (r *Record) KnownColumns(side int) Columns {
+	const usualColumns = 16
+	known := make(Columns, 0, usualColumns)
 	text := func(name, value string) {
 		if value != "" {
 			known = append(known, TextColumn(name, value))

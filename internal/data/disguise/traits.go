@@ -9,9 +9,9 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/perturb"
 )
 
-// counted are the tokens that a lost check most often takes with it, and that a rewrite can bring. Each starts with
-// another byte. "return" is none of them, as a final "return;" would become a mark of the flawed side.
-var counted = [...]string{";", "{", "(", "if", "!", "<", ">", "||", "&&"}
+// counted are the tokens that a lost check most often takes with it, and that a rewrite can bring. They differ in
+// their first byte or their length. With "return" among them, a final "return;" would mark the flawed side.
+var counted = [...]string{";", "{", "(", "if", "!", "<", ">", "<=", ">=", "||", "&&"}
 
 // The traits: what can be counted of a version without looking for a flaw.
 const (
@@ -63,18 +63,20 @@ func (t *traits) count(text Text) {
 	t[lineCount] = int32(strings.Count(text.Code, "\n"))
 }
 
-// countedByStart has the place in counted of the token that starts with a byte, or else 0.
-var countedByStart = func() (places [256]uint8) {
+// traitByStart has the trait of each token in counted, by its length less 1 and its first byte, or else 0.
+var traitByStart = func() (table [2][256]uint8) {
 	for i, word := range counted {
-		places[word[0]] = uint8(i)
+		table[len(word)-1][word[0]] = uint8(firstCounted + i)
 	}
-	return places
+	return table
 }()
 
 func (t *traits) countWord(word string, times int32) {
-	at := int(countedByStart[word[0]])
-	if own := counted[at]; len(word) == len(own) && word[0] == own[0] && (len(word) == 1 || word == own) {
-		t[firstCounted+at] += times
+	if len(word) > len(traitByStart) {
+		return
+	}
+	if own := traitByStart[len(word)-1][word[0]]; own != 0 && (len(word) == 1 || word == counted[own-firstCounted]) {
+		t[own] += times
 	}
 }
 

@@ -58,7 +58,7 @@ func (t *csvTable) finish(_ context.Context, report *Report) error {
 		for i, c := range t.header.arrange(row) {
 			switch {
 			case c.Name == lineVulIndex && c.Kind == '0' && c.Text == strconv.Itoa(unnumbered):
-				cells[i] = t.numbers.fresh()
+				cells[i] = strconv.Itoa(t.numbers.fresh())
 			case c.Kind != 'n':
 				cells[i] = c.Text
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/disguise"
 	"github.com/flawgraft/flawgraft/internal/data/perturb"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
 
 // This file evens out the sides of samples. Real fixes stay as their authors wrote them.
@@ -67,29 +68,27 @@ func (o *Options) disguise(j *job) error {
 	return err
 }
 
-// balanced chooses the edits of each sample that waits for them, in order, since each choice rests on the earlier ones.
-func balanced(jobs iter.Seq[*job]) iter.Seq[*job] {
-	return func(yield func(*job) bool) {
-		// The pairs with answers are even by themselves, and so the same in every format that has those.
-		balancers := map[bool]*disguise.Balancer{false: {}, true: {}}
-		for j := range jobs {
-			if j.err == nil && j.pair != nil {
-				j.flawed, j.safe = balancers[j.answers != nil].Write(j.pair)
-			}
-			if !yield(j) {
-				return
-			}
+// balanced chooses the edits of each sample that waits for them, and completes it. Each choice rests on the earlier
+// ones, so there is one worker, beside the reading and the writing.
+func (o *Options) balanced(jobs iter.Seq[*job]) iter.Seq[*job] {
+	// The pairs with answers are even by themselves, and so the same in every format that has those.
+	balancers := map[bool]*disguise.Balancer{false: {}, true: {}}
+	return parallel.Map(jobs, 1, func(j *job) *job {
+		if j.err == nil && j.pair != nil {
+			j.takeSides(balancers[j.answers != nil].Write(j.pair))
+			j.err = o.complete(j)
 		}
-	}
+		return j
+	})
 }
 
 // takeSides gives a balanced sample its new code.
-func (j *job) takeSides() {
+func (j *job) takeSides(flawed, safe disguise.Side) {
 	r := j.record
-	relocate(r, func(line int) []int { return j.flawed.Follow(line) })
+	relocate(r, func(line int) []int { return flawed.Follow(line) })
 	j.pair.Release()
 	syntax.Recycle(j.tokens...)
-	r.Vulnerable, r.Fixed, j.tokens = j.flawed.Code, j.safe.Code, [][]syntax.Token{j.flawed.Tokens, j.safe.Tokens}
+	r.Vulnerable, r.Fixed, j.tokens = flawed.Code, safe.Code, [][]syntax.Token{flawed.Tokens, safe.Tokens}
 	r.Edit.Ranges = []schema.Range{replacement(r.Fixed, r.Vulnerable)}
-	j.pair, j.flawed, j.safe = nil, disguise.Side{}, disguise.Side{}
+	j.pair = nil
 }

@@ -117,7 +117,9 @@ type Options struct {
 	// DropColumns leaves out the input's columns that flawgraft does not know.
 	DropColumns bool
 
-	locator *locator
+	// areGenerated is set if all inputs are folders that generate or check wrote.
+	areGenerated bool
+	locator      *locator
 	// decoys has the code of each sample's decoy, by the folder that both are in and the sample's id.
 	decoys map[string]map[string]string
 }

@@ -22,14 +22,19 @@ func newPairSink(file *output.File, _ *Options) (sink, error) {
 
 // functionSink writes what CodeXGLUE and PrimeVul read: a function a line.
 type functionSink struct {
-	file    *output.File
-	paired  bool
+	file   *output.File
+	paired bool
+	// spool is nil if the functions have no numbers of their own, and so need not wait for theirs.
 	spool   *spool
+	line    []byte
 	numbers numbering
 }
 
 func newFunctionSink(paired bool) func(*output.File, *Options) (sink, error) {
-	return func(file *output.File, _ *Options) (sink, error) {
+	return func(file *output.File, o *Options) (sink, error) {
+		if o.areGenerated {
+			return &functionSink{file: file, paired: paired}, nil
+		}
 		rows, err := newSpool(file.Scratch())
 		return &functionSink{file: file, paired: paired, spool: rows}, err
 	}
@@ -38,7 +43,9 @@ func newFunctionSink(paired bool) func(*output.File, *Options) (sink, error) {
 func (s *functionSink) write(j *job) error {
 	r := j.record
 	for i, side := range r.Sides() {
-		own := dataset.Columns{dataset.IntColumn("idx", s.numbers.keep(r, i)), dataset.TextColumn("func", side.Code)}
+		const usualColumns = 24
+		own := append(make(dataset.Columns, 0, usualColumns), dataset.IntColumn("idx", s.number(r, i)),
+			dataset.TextColumn("func", side.Code))
 		if side.Label != schema.LabelUnknown {
 			own = append(own, dataset.LabelColumn("target", side.Label))
 		}
@@ -50,20 +57,39 @@ func (s *functionSink) write(j *job) error {
 		} else {
 			own = append(own, r.OriginColumn())
 		}
-		if err := s.spool.add(r.SideRow(i, own...)); err != nil {
+		if err := s.add(r.SideRow(i, own...)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func (s *functionSink) number(r *dataset.Record, side int) int {
+	if s.spool == nil {
+		return s.numbers.fresh()
+	}
+	return s.numbers.keep(r, side)
+}
+
+func (s *functionSink) add(row dataset.Columns) error {
+	if s.spool != nil {
+		return s.spool.add(row)
+	}
+	s.line = append(row.AppendJSON(s.line[:0]), '\n')
+	_, err := s.file.Write(s.line)
+	return err
+}
+
 func (s *functionSink) finish(_ context.Context, report *Report) error {
+	if s.spool == nil {
+		return nil
+	}
 	const opening = `{"idx":`
 	lacksNumber := []byte(opening + strconv.Itoa(unnumbered))
 	for line, err := range s.spool.lines() {
 		if rest, lacks := bytes.CutPrefix(line, lacksNumber); lacks {
 			line = rest
-			_, _ = s.file.WriteString(opening + s.numbers.fresh()) // a failure shows in the next write
+			_, _ = s.file.WriteString(opening + strconv.Itoa(s.numbers.fresh())) // a failure shows in the next write
 		}
 		if err == nil {
 			_, err = s.file.Write(line)

@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
@@ -46,9 +49,8 @@ type job struct {
 	// sample is a decoy's, as it was read, if that is needed and came first.
 	sample *schema.Sample
 
-	// pair is set while a sample waits to be evened out, and flawed and safe are then chosen for it.
-	pair         *disguise.Pair
-	flawed, safe disguise.Side
+	// pair is set while a sample waits to be evened out.
+	pair *disguise.Pair
 	// tokens are those of the record's texts, once they are known.
 	tokens [][]syntax.Token
 
@@ -69,6 +71,7 @@ type job struct {
 func Run(ctx context.Context, loader *dataset.Loader, inputs []string, o Options) (Report, error) {
 	report := Report{Loader: loader}
 	loader.KeepCPlusPlus, loader.KeepColumns = true, !o.DropColumns
+	o.areGenerated = !slices.ContainsFunc(inputs, func(input string) bool { return !isGenerated(input) })
 	target, out, err := o.create()
 	if err != nil {
 		return report, err
@@ -180,13 +183,13 @@ func (o *Options) jobs(ctx context.Context, loader *dataset.Loader, inputs []str
 	if !o.Even {
 		return prepared
 	}
-	return parallel.Map(balanced(prepared), 0, func(j *job) *job {
-		if j.err == nil && j.pair != nil {
-			j.takeSides()
-			j.err = o.complete(j)
-		}
-		return j
-	})
+	return o.balanced(prepared)
+}
+
+func isGenerated(input string) bool {
+	_, noManifest := os.Stat(filepath.Join(input, schema.ManifestFile))
+	_, noSamples := os.Stat(filepath.Join(input, schema.SamplesFile))
+	return noManifest == nil && noSamples == nil
 }
 
 func countDecoys(inputs []string) (count int) {

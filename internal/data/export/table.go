@@ -8,7 +8,6 @@ import (
 	"iter"
 	"os"
 	"slices"
-	"strconv"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 )
@@ -109,9 +108,9 @@ func (n *numbering) keep(r *dataset.Record, side int) int {
 }
 
 // fresh may be called once every function has been through keep.
-func (n *numbering) fresh() string {
+func (n *numbering) fresh() int {
 	n.next++
-	return strconv.Itoa(n.next - 1)
+	return n.next - 1
 }
 
 func (n *numbering) warn(report *Report) {

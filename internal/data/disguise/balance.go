@@ -9,7 +9,7 @@ import (
 )
 
 // The size of the search: the walks through a pair's choices, and the most that one side takes.
-const walks, mostChoices = 3, 8
+const walks, mostChoices = 6, 8
 
 // editCost makes the search prefer fewer edits. Evening out one trait is worth at least 1.
 const editCost = 0.2
@@ -111,8 +111,8 @@ func (s *search) cost() float32 {
 	return cost
 }
 
-// choose keeps the best draw on some random walks, and then tries each choice the other way. One walk only
-// widens the gap in tokens and one only narrows it, since closing that of a lost check takes all there is.
+// choose keeps the best draw on some random walks, and then tries each choice the other way. A third of the walks only
+// widen the gap in tokens and a third only narrow it, since closing that of a lost check takes all there is.
 func (b *Balancer) choose(p *Pair) draw {
 	start := search{Pair: p, styleLead: &b.styleLead, draw: draw{gap: p.gap}}
 	for t := range start.pull {
@@ -134,7 +134,7 @@ func (b *Balancer) choose(p *Pair) draw {
 		p.random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
 		s := start
 		for _, at := range order {
-			if c := &p.choices[at]; c.traits[tokenCount]*(walk-1) >= 0 && s.mayTake(c) {
+			if c := &p.choices[at]; c.traits[tokenCount]*(walk%3-1) >= 0 && s.mayTake(c) {
 				s.toggle(int(at))
 				if cost := s.cost(); cost < least {
 					best, least = s, cost

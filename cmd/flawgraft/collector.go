@@ -17,6 +17,9 @@ const (
 	roomyHeap         = 1300 << 20
 )
 
+// The heap is moved to huge pages each time that its goal has grown by this much.
+const hugePagesStep = 200 << 20
+
 // paceCollector keeps to that until stop is called, unless the user has set the pace.
 func paceCollector() (stop func()) {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
@@ -35,6 +38,7 @@ func paceCollector() (stop func()) {
 	usual, done := debug.SetGCPercent(percent), make(chan struct{})
 	var pacer sync.WaitGroup
 	pacer.Go(func() {
+		var hugeGoal uint64
 		for tick := time.Tick(20 * time.Millisecond); ; {
 			select {
 			case <-done:
@@ -43,6 +47,10 @@ func paceCollector() (stop func()) {
 				if now := wanted(); now != percent {
 					percent = now
 					debug.SetGCPercent(percent)
+				}
+				if goal > hugeGoal+hugePagesStep {
+					hugeGoal = goal
+					useHugePages()
 				}
 			}
 		}

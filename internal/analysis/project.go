@@ -41,6 +41,19 @@ func SurveyFile(name, text string) *Project {
 	return SurveyProject(context.Background(), project.OfFile(name, text), 1)
 }
 
+// Reserve returns the project for one goroutine, whose hosts then share an interpreter and all that it has read.
+func (p *Project) Reserve() (own *Project, release func()) {
+	own = &Project{
+		Index: p.Index, Faults: p.Faults, isSurveyed: p.isSurveyed,
+		workers: workers{index: p.Index, program: p.workers.program, idle: []*absint.Interpreter{p.workers.Take()}},
+	}
+	return own, func() {
+		for _, worker := range own.workers.idle {
+			p.workers.Give(worker)
+		}
+	}
+}
+
 var noProject = &Project{workers: workers{program: absint.NewProgram(0)}}
 
 // workers keeps the interpreters of a project that are not in use.

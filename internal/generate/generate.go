@@ -50,41 +50,82 @@ const (
 	batchSize  = 32
 )
 
+// task makes one batch.
+type task = func(*Batch)
+
 // Run yields finish(batch) for each stretch of the input, in order, until ctx ends. finish runs on the workers.
 func Run[T any](ctx context.Context, plan *Plan, options Options, finish func(*Batch) T) iter.Seq[T] {
-	tasks := func(yield func(func(*Batch)) bool) {
-		more := func(task func(*Batch)) bool { return ctx.Err() == nil && yield(task) }
+	// Neighbouring files share their headers, so a worker gets as many in a row as still leaves enough turns.
+	const leastTurns = 256
+	turns := inTurns(ctx, options.tasks(ctx, plan), min(plan.Bytes()/leastTurns, splitAbove))
+	work := func(turn []task) (made []T) {
+		for _, do := range turn {
+			var b Batch
+			do(&b)
+			made = append(made, finish(&b))
+		}
+		return made
+	}
+	return func(yield func(T) bool) {
+		for made := range parallel.Map(turns, options.Jobs, work) {
+			for _, one := range made {
+				if !yield(one) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// inTurns joins tasks until their sizes add up to least, and stops when ctx ends.
+func inTurns(ctx context.Context, tasks iter.Seq2[task, int64], least int64) iter.Seq[[]task] {
+	return func(yield func([]task) bool) {
+		var turn []task
+		var total int64
+		for own, size := range tasks {
+			if turn, total = append(turn, own), total+size; total < least {
+				continue
+			} else if ctx.Err() != nil || !yield(turn) {
+				return
+			}
+			turn, total = nil, 0
+		}
+		if len(turn) > 0 && ctx.Err() == nil {
+			yield(turn)
+		}
+	}
+}
+
+// tasks yields those of a plan, each with the size of its file.
+func (o *Options) tasks(ctx context.Context, plan *Plan) iter.Seq2[task, int64] {
+	return func(yield func(task, int64) bool) {
 		last := &tree{}
 		for _, s := range plan.sources {
 			// An entry that cannot be read has no tree, and lies among the files of one.
 			if s.tree != nil && s.tree != last {
 				last.project, last = nil, s.tree // its tasks keep it for as long as they need it
 			}
-			if s.whole = s.tree.survey(ctx, options.Jobs); ctx.Err() != nil {
+			if s.whole = s.tree.survey(ctx, o.Jobs); ctx.Err() != nil {
 				return
 			}
 			s = s.sniffed()
+			more := func(own task) bool { return yield(own, s.size) }
 			var ok bool
 			switch {
 			case s.isInBenchmark && s.err == nil:
 				ok = more(s.refuse)
 			case s.isDataset && s.err == nil:
-				ok = options.datasetTasks(s, more)
+				ok = o.datasetTasks(s, more)
 			case s.size > splitAbove:
-				ok = options.largeFileTasks(s, more)
+				ok = o.largeFileTasks(s, more)
 			default:
-				ok = more(func(b *Batch) { options.addAll(b, s, s.inProject(b, s.hosts(b))) })
+				ok = more(func(b *Batch) { o.addAll(b, s, s.inProject(b, s.hosts(b))) })
 			}
 			if !ok {
 				return
 			}
 		}
 	}
-	return parallel.Map(tasks, options.Jobs, func(task func(*Batch)) T {
-		var b Batch
-		task(&b)
-		return finish(&b)
-	})
 }
 
 // Source makes the samples of one C file that is already in memory.
@@ -127,7 +168,7 @@ func (s source) split(b *Batch, text string) []host {
 	return hosts
 }
 
-func (o *Options) largeFileTasks(s source, yield func(func(*Batch)) bool) bool {
+func (o *Options) largeFileTasks(s source, yield func(task) bool) bool {
 	var opening Batch
 	for hosts := range slices.Chunk(s.inProject(&opening, s.hosts(&opening)), batchSize) {
 		if !yield(func(b *Batch) { o.addAll(b, s, hosts) }) {
@@ -137,7 +178,7 @@ func (o *Options) largeFileTasks(s source, yield func(func(*Batch)) bool) bool {
 	return yield(func(b *Batch) { *b = opening })
 }
 
-func (o *Options) datasetTasks(s source, yield func(func(*Batch)) bool) bool {
+func (o *Options) datasetTasks(s source, yield func(task) bool) bool {
 	var hosts []host
 	hasRecords, found := false, 0
 	flush := func() bool {

@@ -65,8 +65,15 @@ func (h *host) blank(s source) schema.Sample {
 }
 
 func (o *Options) addAll(b *Batch, s source, hosts []host) {
+	var whole *analysis.Project
+	if len(hosts) > 0 && hosts[0].place.Project != nil {
+		var release func()
+		whole, release = hosts[0].place.Project.Reserve()
+		defer release()
+	}
 	for i := range hosts {
 		h := &hosts[i]
+		h.place.Project = whole
 		if h.unread != nil {
 			b.skip(Skip{File: s.name, IsFault: true}, h.unread)
 			continue

@@ -3,6 +3,7 @@ package generate
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -33,5 +34,24 @@ func TestAFolderIsSurveyedOnceAroundAnEntryThatCannotBeRead(t *testing.T) {
 	}
 	if functions != 2 || whole.project != first {
 		t.Errorf("read %d functions, and surveyed again: %t", functions, whole.project != first)
+	}
+}
+
+func TestTurnsKeepEveryTask(t *testing.T) {
+	tasks := func(yield func(task, int64) bool) {
+		for _, size := range []int64{4, 5, 1, 30, 2, 0} {
+			if !yield(nil, size) {
+				return
+			}
+		}
+	}
+	for least, want := range map[int64][]int{10: {3, 1, 2}, 0: {1, 1, 1, 1, 1, 1}, 100: {6}} {
+		var got []int
+		for turn := range inTurns(t.Context(), tasks, least) {
+			got = append(got, len(turn))
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("turns of at least %d bytes have %v tasks, want %v", least, got, want)
+		}
 	}
 }

@@ -40,8 +40,11 @@ type Fault struct {
 	Panic      any
 }
 
-// definitionsPerTask keeps neighbours, which share their headers, with one worker.
-const definitionsPerTask = 256
+// definitionsPerTask keeps neighbours, which share their headers, with one worker, and still leaves enough tasks.
+func definitionsPerTask(definitions int) int {
+	const least, most, tasks = 256, 2048, 128
+	return min(max(definitions/tasks, least), most)
+}
 
 // Run surveys a project and sets its program's facts, unless ctx ends first. They do not depend on jobs.
 func Run(ctx context.Context, index *project.Index, program *absint.Program, workers Workers, jobs int) []Fault {
@@ -60,7 +63,7 @@ func Run(ctx context.Context, index *project.Index, program *absint.Program, wor
 	program.Survey = c.watch
 	solver := facts.NewSolver(func(id project.ID) bool { return c.isOpen[id] })
 	var faults []Fault
-	for done := range parallel.Map(slices.Chunk(telling, definitionsPerTask), jobs, c.visitAll) {
+	for done := range parallel.Map(slices.Chunk(telling, definitionsPerTask(len(telling))), jobs, c.visitAll) {
 		if ctx.Err() != nil {
 			return nil
 		}
@@ -92,28 +95,28 @@ type task struct {
 }
 
 func (c *census) visitAll(ids []project.ID) task {
-	done := task{ids: ids}
+	done, in := task{ids: ids}, c.workers.Take()
 	for _, id := range ids {
-		if fault := c.visit(id); fault != nil {
-			done.faults = append(done.faults, Fault{id, fault})
+		if fault := c.visit(in, id); fault != nil {
+			done.faults, in = append(done.faults, Fault{id, fault}), c.workers.Take()
 		}
 	}
+	c.workers.Give(in)
 	return done
 }
 
-func (c *census) visit(id project.ID) (fault any) {
+func (c *census) visit(in *absint.Interpreter, id project.ID) (fault any) {
 	// One odd function must not cost a run of millions. Its callees count as open, and its worker is not used again.
 	defer func() { fault = recover() }()
 	if c.surveys[id].Load() != nil { // a caller has needed its summary
 		return nil
 	}
-	in := c.workers.Take()
 	if c.index.Definition(id).Kind == project.Function {
 		in.Summarise(id)
 	} else if s := ofVariable(in.Session, id); s != nil {
 		c.surveys[id].Store(s)
 	}
-	c.workers.Give(in)
+	in.Trim()
 	return nil
 }
 

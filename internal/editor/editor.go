@@ -19,6 +19,24 @@ type Editor interface {
 	Info() *modelfile.Info
 }
 
+// Focused is an editor for one goroutine, which saves work when it is asked about the same function again.
+type Focused interface {
+	Editor
+	Release()
+}
+
+// Focus returns an editor for several requests about one function. An editor offers that by a method of this name.
+func Focus(e Editor) Focused {
+	if own, canFocus := e.(interface{ Focus() Focused }); canFocus {
+		return own.Focus()
+	}
+	return forgetful{e}
+}
+
+type forgetful struct{ Editor }
+
+func (forgetful) Release() {}
+
 // Request narrows the edits that are wanted.
 type Request struct {
 	// Limit is the most edits to return; 0 for all.
@@ -26,6 +44,8 @@ type Request struct {
 	// Filter, if set, admits only the edits that it accepts. It is asked once about each edit at a single place, before
 	// the edit is tidied, and the edit is valid only during the call. Editors that write whole functions ignore it.
 	Filter func(*edit.Edit) bool
+	// Matters, if set, is false for tokens within which Filter accepts no edit. It saves listing those.
+	Matters func(syntax.Span) bool
 }
 
 // Best sorts proposals by score, and cuts them down to the limit.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/cwe"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/editor"
 	"github.com/flawgraft/flawgraft/internal/generate/choose"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 	"github.com/flawgraft/flawgraft/internal/run/private"
@@ -67,7 +68,9 @@ func (o *Options) choose(f choose.Function) ([]choose.Choice, error) {
 	if o.forProof {
 		return o.candidatesOf(f)
 	}
-	return o.Request.Choose(o.Editor, f)
+	e := editor.Focus(o.Editor)
+	defer e.Release()
+	return o.Request.Choose(e, f)
 }
 
 // candidatesOf returns every edit with a finding, and every lost guard, but for what the user has ruled out. Null

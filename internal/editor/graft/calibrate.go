@@ -111,7 +111,7 @@ func (m *Model) calibrate(ctx context.Context, valid []pattern.Fix) (first float
 func (m *Model) validate(pair *pattern.Fix) *validation {
 	const best = 3
 	f, _ := syntax.Parse(pair.Fixed)
-	l, s, _ := m.ranked(f, editor.Request{})
+	l, s, _ := (&focused{Model: m}).ranked(f, editor.Request{})
 	if l == nil {
 		return nil
 	}

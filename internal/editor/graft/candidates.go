@@ -39,9 +39,12 @@ type listing struct {
 }
 
 func newListing(f *syntax.Function) *listing {
-	l := &listing{f: f, hasher: edit.NewHasher(f.Tokens), tidier: edit.NewTidier(f)}
-	l.places = map[uint64]int{l.hasher.Variant(nil): -1}
-	return l
+	return listing{f: f, hasher: edit.NewHasher(f.Tokens), tidier: edit.NewTidier(f)}.emptied()
+}
+
+func (l listing) emptied() *listing {
+	l.kept, l.places = nil, map[uint64]int{l.hasher.Variant(nil): -1}
+	return &l
 }
 
 // tidy gives a candidate its script, and reports whether it is clean.
@@ -92,8 +95,9 @@ func (l *listing) explain(matches []candidate) {
 	}
 }
 
-// singleEdits returns the general edits, and those of templates and operators, that a filter accepts. It may be nil.
-func (m *Model) singleEdits(f *syntax.Function, filter func(*edit.Edit) bool) (admitted []candidate) {
+// singleEdits returns the general edits, and those of templates and operators, that a request admits.
+func (m *Model) singleEdits(f *syntax.Function, request editor.Request) (admitted []candidate) {
+	filter := request.Filter
 	if filter == nil {
 		admitted = make([]candidate, 0, len(f.Nodes)*3/2) // which is seldom too few
 	}
@@ -102,7 +106,7 @@ func (m *Model) singleEdits(f *syntax.Function, filter func(*edit.Edit) bool) (a
 			admitted = append(admitted, newCandidate(e.Clone()))
 		}
 	}
-	enumerate.General(f, m.templates, admit)
+	enumerate.General(f, m.templates, request.Matters, admit)
 	// A model that has learnt nothing of operators would only be slowed down by them.
 	if filter != nil || len(m.Operators) > 0 {
 		operator.Edits(f, admit)

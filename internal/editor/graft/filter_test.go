@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/editor"
 	"github.com/flawgraft/flawgraft/internal/mutate/edit"
 )
@@ -89,5 +90,43 @@ func TestVariantsKeepWhatTheCompilerNeeds(t *testing.T) {
 				t.Errorf("%q is lost in\n%s", c.needed, variant)
 			}
 		}
+	}
+}
+
+func sameProposals(f *syntax.Function, a, b []editor.Proposal) bool {
+	return slices.EqualFunc(a, b, func(a, b editor.Proposal) bool {
+		return a.Score == b.Score && edit.Apply(f, a.Script).Text == edit.Apply(f, b.Script).Text
+	})
+}
+
+func TestAFocusedEditorAnswersAsAFreshOneDoes(t *testing.T) {
+	m, first, second := embedded(t), parsed(t, parser), parsed(t, strings.ReplaceAll(parser, "len", "count"))
+	focused := editor.Focus(m)
+	defer focused.Release()
+	for _, f := range []*syntax.Function{first, second, first} {
+		for i, filter := range []func(*edit.Edit) bool{
+			func(e *edit.Edit) bool { return e.Kind == edit.KeepOperand },
+			func(*edit.Edit) bool { return true },
+			nil,
+			func(e *edit.Edit) bool { return e.Kind != edit.KeepOperand },
+		} {
+			request := editor.Request{Filter: filter}
+			if want := m.Propose(f, request); len(want) == 0 || !sameProposals(f, focused.Propose(f, request), want) {
+				t.Errorf("request %d got no proposals, or others", i)
+			}
+		}
+	}
+}
+
+func TestCodeThatDoesNotMatterIsPassedOver(t *testing.T) {
+	m, f := embedded(t), parsed(t, parser)
+	bound := syntax.Occurrences(f.Tokens, syntax.Tokenize("len <= 0"))[0]
+	matters := func(s syntax.Span) bool { return s.First < bound.End && bound.First < s.End }
+	asked := 0
+	request := editor.Request{Filter: func(e *edit.Edit) bool { asked++; return matters(e.Lost()) }}
+	want, all := m.Propose(f, request), asked
+	request.Matters, asked = matters, 0
+	if got := m.Propose(f, request); len(want) == 0 || !sameProposals(f, got, want) || asked >= all {
+		t.Errorf("got %d proposals of %d edits, want %d of fewer than %d", len(got), asked, len(want), all)
 	}
 }

@@ -111,11 +111,46 @@ func (m *Model) Info() *modelfile.Info { return &m.info }
 
 // Propose returns the edits that a request admits, best first.
 func (m *Model) Propose(f *syntax.Function, request editor.Request) []editor.Proposal {
+	once := focused{Model: m}
+	defer once.Release()
+	return once.Propose(f, request)
+}
+
+// focused keeps what the requests about one function share.
+type focused struct {
+	*Model
+	// last is the listing of the last request that had any edits, and scorer serves its function.
+	last   *listing
+	scorer *scorer
+}
+
+// Focus is for [editor.Focus].
+func (m *Model) Focus() editor.Focused { return &focused{Model: m} }
+
+func (m *focused) Release() {
+	if m.last != nil {
+		m.scorer.features.Release()
+	}
+	m.last, m.scorer = nil, nil
+}
+
+// start returns an empty listing of a function, and its scorer.
+func (m *focused) start(f *syntax.Function) (*listing, *scorer) {
+	if m.last != nil && m.last.f == f {
+		m.last = m.last.emptied()
+	} else {
+		m.Release()
+		m.last = newListing(f)
+		m.scorer = m.newScorer(m.last, feature.FromDataset)
+	}
+	return m.last, m.scorer
+}
+
+func (m *focused) Propose(f *syntax.Function, request editor.Request) []editor.Proposal {
 	l, s, others := m.ranked(f, request)
 	if l == nil {
 		return nil
 	}
-	defer s.features.Release()
 	// What is added here never scores above the edits that it comes from, but for the few best combinations. So all
 	// that comes from edits below the limit can be left out.
 	shortlisted, floor := l.kept, scoreAtRank(l.kept, request.Limit)
@@ -137,23 +172,26 @@ func (m *Model) Propose(f *syntax.Function, request editor.Request) []editor.Pro
 
 // ranked lists the single edits and the patterns that a request admits, and scores the shortlist. It also returns the
 // other edits. The listing is nil if there are none.
-func (m *Model) ranked(f *syntax.Function, request editor.Request) (l *listing, s *scorer, others []candidate) {
-	edits := m.singleEdits(f, request.Filter)
+func (m *focused) ranked(f *syntax.Function, request editor.Request) (l *listing, s *scorer, others []candidate) {
+	edits := m.singleEdits(f, request)
 	if len(edits) == 0 && isFiltered(request) {
 		return nil, nil, nil
 	}
-	l = newListing(f)
+	l, s = m.start(f)
 	stock := matchPatterns(f, m.stockPatterns, nil)
 	if !isFiltered(request) {
 		edits = l.withRepeats(edits, stock, matchPatterns(f, m.otherPatterns(), nil))
 	}
-	s = m.newScorer(l, feature.FromDataset)
 	others = s.shortlist(l, edits)
 	if len(l.kept) == 0 {
 		return nil, nil, nil
 	}
 	l.explain(stock)
-	s.scoreAll(l.kept)
+	if isFiltered(request) {
+		s.scoreOnce(l.kept)
+	} else {
+		s.scoreAll(l.kept)
+	}
 	return l, s, others
 }
 

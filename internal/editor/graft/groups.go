@@ -7,6 +7,7 @@ import (
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/editor"
 	"github.com/flawgraft/flawgraft/internal/editor/graft/feature"
 	"github.com/flawgraft/flawgraft/internal/editor/graft/pattern"
 	"github.com/flawgraft/flawgraft/internal/editor/graft/rank"
@@ -128,7 +129,7 @@ func (m *Model) groupOf(pair *pattern.Fix, negatives float64, hidden func(*patte
 func (m *Model) everyEdit(l *listing, pair *pattern.Fix, hidden func(*pattern.Pattern) bool, random *rand.Rand) (edits,
 	stock []candidate, standsFor float64) {
 	const drawnSites, mostSites = 3, 40
-	edits = m.singleEdits(l.f, nil)
+	edits = m.singleEdits(l.f, editor.Request{})
 	stock, others := matchPatterns(l.f, m.stockPatterns, hidden), matchPatterns(l.f, m.otherPatterns(), hidden)
 	statements := statementsOf(l.f)
 	standsFor = max(float64(len(statements))/drawnSites, 1)

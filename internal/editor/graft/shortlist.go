@@ -88,10 +88,12 @@ func (l *listing) addBehind(others, shortlisted []candidate, floor float64) {
 type scorer struct {
 	*Model
 	features *feature.Extractor
+	// known holds the edits that scoreOnce has scored.
+	known [][]candidate
 }
 
 func (m *Model) newScorer(l *listing, from feature.Source) *scorer {
-	return &scorer{m, feature.NewExtractor(l.f, l.hasher, feature.Options{
+	return &scorer{Model: m, features: feature.NewExtractor(l.f, l.hasher, feature.Options{
 		Source: from, DataFlow: m.Edition >= dataFlowEdition, Operators: m.Operators, Templates: m.templates,
 	})}
 }
@@ -99,6 +101,33 @@ func (m *Model) newScorer(l *listing, from feature.Source) *scorer {
 // untrainedPenalty lowers the log odds of an operator that the model was not trained with. Its features say nothing,
 // and any one such edit is seldom right.
 const untrainedPenalty = 2
+
+// scoreOnce is scoreAll for single edits, which an earlier request may have had too.
+func (s *scorer) scoreOnce(candidates []candidate) {
+	for i := range candidates {
+		c := &candidates[i]
+		if old := s.recall(c); old != nil {
+			c.score, c.part = old.score, old.part
+		} else {
+			s.scoreAll(candidates[i : i+1])
+		}
+	}
+	s.known = append(s.known, candidates)
+}
+
+// recall finds an edit that does the same in the same way, or returns nil.
+func (s *scorer) recall(c *candidate) *candidate {
+	for _, list := range s.known {
+		for i := range list {
+			if a, b := &list[i].Edit, &c.Edit; list[i].variant == c.variant && list[i].Pattern == c.Pattern &&
+				a.Kind == b.Kind && a.Node == b.Node && a.Kept == b.Kept && a.Operator == b.Operator &&
+				a.Template == b.Template && slices.Equal(a.Removed, b.Removed) {
+				return &list[i]
+			}
+		}
+	}
+	return nil
+}
 
 func (s *scorer) scoreAll(candidates []candidate) {
 	for i := range candidates {

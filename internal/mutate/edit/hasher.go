@@ -11,13 +11,26 @@ const hashBase = 0x9e3779b97f4a7c15
 
 // NewHasher prepares to hash spans and variants of tokens.
 func NewHasher(tokens []syntax.Token) *Hasher {
-	h := &Hasher{prefix: make([]uint64, len(tokens)+1), power: make([]uint64, len(tokens)+1)}
-	h.power[0] = 1
+	h := &Hasher{prefix: make([]uint64, len(tokens)+1), power: usualPowers}
+	if len(h.prefix) > len(h.power) {
+		h.power = powers(len(h.prefix))
+	}
 	for i := range tokens {
 		h.prefix[i+1] = extend(h.prefix[i], tokens[i])
-		h.power[i+1] = h.power[i] * hashBase
 	}
 	return h
+}
+
+// usualPowers is enough for most functions.
+var usualPowers = powers(1 << 11)
+
+func powers(count int) []uint64 {
+	all := make([]uint64, count)
+	all[0] = 1
+	for i := 1; i < count; i++ {
+		all[i] = all[i-1] * hashBase
+	}
+	return all
 }
 
 func extend(hash uint64, t syntax.Token) uint64 {

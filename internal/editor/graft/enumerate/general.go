@@ -36,10 +36,15 @@ func (l *lister) offer(e edit.Edit) {
 }
 
 // General calls visit with each general edit and each template's, in the order of the text. An edit is valid only
-// during the call.
-func General(f *syntax.Function, templates *pattern.Templates, visit func(*edit.Edit)) {
+// during the call. It passes over the expressions and simple statements that matters, which may be nil, is false for.
+func General(f *syntax.Function, templates *pattern.Templates, matters func(syntax.Span) bool, visit func(*edit.Edit)) {
 	l := lister{f: f, templates: templates, visit: visit}
-	for _, n := range f.Nodes[f.Body.ID:] {
+	for at := int(f.Body.ID); at < len(f.Nodes); at++ {
+		n := f.Nodes[at]
+		if matters != nil && len(n.Children) > 0 && holdsNoBlock(n) && !matters(n.Span) {
+			at += len(f.Subtree(n)) - 1
+			continue
+		}
 		switch n.Kind {
 		case syntax.Block:
 			l.block(n)
@@ -60,6 +65,11 @@ func General(f *syntax.Function, templates *pattern.Templates, visit func(*edit.
 			}
 		}
 	}
+}
+
+// holdsNoBlock reports whether a node surely has none, whose edits could reach outside it.
+func holdsNoBlock(n *node) bool {
+	return !n.Kind.IsStatement() || n.Kind == syntax.ExprStmt || n.Kind == syntax.Declaration || n.Kind == syntax.Return
 }
 
 func (l *lister) block(block *node) {

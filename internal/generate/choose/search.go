@@ -63,7 +63,7 @@ func (s *search) try(interest analysis.Interest, least int, failuresKept float64
 		budget = (budget + 1) / 2
 	}
 	edits := screen{tree, s.Host, interest}
-	request := editor.Request{Limit: proposedPerJudged * budget, Filter: edits.admits}
+	request := editor.Request{Limit: proposedPerJudged * budget, Filter: edits.admits, Matters: edits.relies}
 	if s.isPlain() && s.followsRealMix() && s.MinConfidence == nil && s.Draw > 0 && !s.Host.IsAlone() {
 		request.Filter = func(e *edit.Edit) bool {
 			if !edits.admits(e) {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/klauspost/compress/zstd"
+	"github.com/klauspost/compress/s2"
 
 	"github.com/flawgraft/flawgraft/internal/c/project"
 )
@@ -35,19 +35,6 @@ const (
 	recentPages = 256
 )
 
-// These cannot fail, since their options are valid.
-var (
-	compressor = sync.OnceValue(func() *zstd.Encoder {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false),
-			zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(4*pageBytes))
-		return encoder
-	})
-	decompressor = sync.OnceValue(func() *zstd.Decoder {
-		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0))
-		return decoder
-	})
-)
-
 func (a *archive) store(id project.ID, s *summary) {
 	a.lock.Lock()
 	defer a.lock.Unlock()
@@ -56,7 +43,7 @@ func (a *archive) store(id project.ID, s *summary) {
 	}
 	a.places[id] = pagePlace{int32(len(a.pages)), int32(len(a.last))}
 	if a.last = s.pack(a.last); len(a.last) >= pageBytes {
-		a.compressed = compressor().EncodeAll(a.last, a.compressed[:0])
+		a.compressed = s2.Encode(a.compressed[:cap(a.compressed)], a.last)
 		a.pages = append(a.pages, slices.Clone(a.compressed))
 		a.last = a.last[:0]
 	}
@@ -79,7 +66,7 @@ func (a *archive) load(id project.ID) *summary {
 	defer page.Unlock()
 	if page.number != at.page || page.data == nil {
 		page.number = at.page
-		page.data, _ = decompressor().DecodeAll(compressed, page.data[:0]) // it is what the compressor wrote
+		page.data, _ = s2.Decode(page.data, compressed) // it is what Encode wrote
 	}
 	return unpack(page.data[at.start:])
 }

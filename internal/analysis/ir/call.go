@@ -84,7 +84,7 @@ func (p *parser) resolveCallee(c *Call, name *cpp.Token, e *entity) {
 			c.Definition = e.id
 		}
 	}
-	c.Model = p.scope.Session.guess(c.Name, hash, len(c.Args))
+	c.Model = p.scope.Session.guess(e, c.Name, hash, len(c.Args))
 	if signature != nil && signature.Kind == ctype.Func {
 		c.Type, c.Params = signature.Elem, signature.Params
 	} else {

@@ -24,7 +24,7 @@ func (p *parser) declarator(s specifiers) declared {
 	d := declared{typ: s.typ, attributes: s.attributes, isConst: s.isConst}
 	for {
 		if p.accept("*") {
-			d.typ, d.isConst = &ctype.Type{Kind: ctype.Pointer, Elem: d.typ, ToConst: d.isConst}, false
+			d.typ, d.isConst = p.pointerTo(d.typ, d.isConst), false
 		} else if t := p.ahead(0); t.Kind == syntax.TokenKeyword && isQualifier(t.Text) {
 			d.isConst = d.isConst || t.Text == "const"
 			p.at++

@@ -200,7 +200,7 @@ func (p *parser) cast(at Place) *Expr {
 		if elements, _ := p.initialiserList(t); t.Kind == ctype.Array && t.Len == 0 && !isString {
 			t = &ctype.Type{Kind: ctype.Array, Elem: t.Elem, Len: elements}
 		}
-		object := p.unknown(ctype.PointerTo(t), at)
+		object := p.unknown(p.pointerTo(t, false), at)
 		return p.postfix(p.expr(Expr{Op: Load, Place: at, Type: t, X: object}), first)
 	}
 	operand := p.unary()
@@ -378,7 +378,7 @@ func (p *parser) name(t *cpp.Token, at Place) *Expr {
 		if b != nil {
 			object, named.Object = b.typ, p.scope.objectOf(e)
 		}
-		named.Op, named.Type = Global, ctype.PointerTo(object)
+		named.Op, named.Type = Global, p.pointerTo(object, false)
 		named.Value, named.IsExact = object.Size()
 		return p.expr(Expr{Op: Load, Place: at, Type: object, X: p.expr(named)})
 	case isErrorNumber(t.Text):

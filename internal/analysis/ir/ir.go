@@ -258,6 +258,7 @@ type Function struct {
 	instrs []Instr
 	exprs  slab[Expr]
 	calls  slab[Call]
+	types  slab[ctype.Type]
 	// arguments has room for the first few of each call.
 	arguments []*Expr
 	// preds lists, by rank, the ranks of the blocks that lead to each, if there are loops.

@@ -110,6 +110,7 @@ func (p *parser) begin() {
 		Variables: f.Variables[:0], Blocks: f.Blocks[:0], Order: f.Order[:0], Guards: append(f.Guards[:0], Guard{}),
 		instrs: f.instrs[:0], exprs: slab[Expr]{chunks: f.exprs.chunks}, calls: slab[Call]{chunks: f.calls.chunks},
 		Returns: ctype.UnknownType, Initials: f.Initials[:0], arguments: f.arguments[:0], preds: f.preds,
+		types: slab[ctype.Type]{chunks: f.types.chunks},
 	}
 	p.f = f
 	p.lowering = lowering{names: p.names[:0], temps: p.temps[:0], labels: p.labels[:0], breakTo: -1, continueTo: -1}

@@ -11,7 +11,7 @@ func (p *parser) value(e *Expr) *Expr {
 	switch e.Type.Kind {
 	case ctype.Array:
 		address := p.expr(*p.addressOf(e))
-		address.Type, address.Span = ctype.PointerTo(e.Type.Elem), e.Span
+		address.Type, address.Span = p.pointerTo(e.Type.Elem, false), e.Span
 		if address.Op == Member || address.Op == Global || address.Op == Addr {
 			return address
 		}
@@ -29,13 +29,13 @@ func (p *parser) addressOf(e *Expr) *Expr {
 		v := &p.f.Variables[e.Value]
 		v.InMemory = v.InMemory || v.Name != ""
 		if v.InMemory {
-			return p.expr(Expr{Op: Addr, Place: e.Place, Type: ctype.PointerTo(e.Type), Value: e.Value, Hash: v.Hash})
+			return p.expr(Expr{Op: Addr, Place: e.Place, Type: p.pointerTo(e.Type, false), Value: e.Value, Hash: v.Hash})
 		}
 	case Load:
 		return e.X
 	default:
 	}
-	return p.expr(Expr{Op: Unknown, Place: e.Place, Type: ctype.PointerTo(e.Type), X: e})
+	return p.expr(Expr{Op: Unknown, Place: e.Place, Type: p.pointerTo(e.Type, false), X: e})
 }
 
 func (p *parser) dereference(pointer *Expr, at Place) *Expr {

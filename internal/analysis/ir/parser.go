@@ -193,6 +193,15 @@ func (p *parser) temp(t *ctype.Type, at Place) *Expr {
 
 func (p *parser) expr(e Expr) *Expr { return p.f.exprs.add(e) }
 
+// pointerTo returns the type of a pointer. Inside a function it lasts as long as the expressions do.
+func (p *parser) pointerTo(elem *ctype.Type, toConst bool) *ctype.Type {
+	t := ctype.Type{Kind: ctype.Pointer, Elem: elem, ToConst: toConst}
+	if p.isFileScope {
+		return new(t)
+	}
+	return p.f.types.add(t)
+}
+
 func (p *parser) constant(value int64, t *ctype.Type, at Place) *Expr {
 	return p.expr(Expr{Op: Const, Place: at, Type: t, Value: value, IsExact: true})
 }

@@ -32,6 +32,7 @@ type Session struct {
 	// breaks has, for some of those texts, the number of line breaks before each stretch of so many bytes.
 	breaks       map[int32][]int32
 	sourceScopes int
+	trims        int
 	shared       *shared
 }
 
@@ -65,10 +66,10 @@ func newSession(index *project.Index, common *shared) *Session {
 }
 
 // maxEntities is the most definitions that a session keeps parsed.
-const maxEntities = 40_000
+const maxEntities = 16_000
 
-// Trim makes room if the session holds too much, and reports whether it did. It keeps the definitions that several
-// files have needed since the last time. No function may be in use.
+// Trim makes room if the session holds too much, and reports whether it has dropped its spare memory too. It keeps the
+// definitions that several files have needed since the last time. No function may be in use.
 func (s *Session) Trim() bool {
 	if s.entities.count < maxEntities {
 		return false
@@ -87,6 +88,11 @@ func (s *Session) Trim() bool {
 	}
 	for _, scope := range s.scopes {
 		scope.names = entities{}
+	}
+	// Scopes and spare memory are dear to make again, but in time they hold on to much that is no longer needed.
+	const trimsPerRound = 3
+	if s.trims++; s.trims%trimsPerRound != 0 {
+		return false
 	}
 	clear(s.scopes)
 	s.sourceScopes, s.shared.parsers, s.shared.functions = 0, nil, nil
@@ -145,7 +151,7 @@ func (s *Session) Line(file int32, offset int) int {
 // TextOf returns a definition's text. It is empty if the file has shrunk since it was indexed.
 func (s *Session) TextOf(d *project.Definition) string {
 	// Of most files a session needs a few lines. The larger one is, the longer it pays to read just those.
-	const fewParts, bytesPerPart = 1, 32 << 10
+	const fewParts, bytesPerPart = 1, 4 << 10
 	text, known := s.texts[d.File]
 	if !known && s.Index.ReadPart != nil && s.partsRead[d.File] < fewParts+int(d.End)/bytesPerPart {
 		s.partsRead[d.File]++
@@ -214,6 +220,9 @@ type entity struct {
 	meaning    *binding
 	object     *Object
 	isResolved bool
+	// guess is what its name suggests of a call with so many arguments.
+	arguments int32
+	guess     *model.Function
 }
 
 // undefined is the entity of a name that nothing defines.
@@ -370,7 +379,14 @@ func (s *Scope) record(name string, hash uint32) *ctype.Record {
 	return nil
 }
 
-func (s *Session) guess(name string, hash uint32, arguments int) *model.Function {
+// guess returns what a name suggests of a call. e is what the name stands for.
+func (s *Session) guess(e *entity, name string, hash uint32, arguments int) *model.Function {
+	if e.session != nil {
+		if e.guess == nil || int(e.arguments) != arguments {
+			e.guess, e.arguments = model.Guess(strings.Clone(name), arguments), int32(arguments)
+		}
+		return e.guess
+	}
 	guesses, key := s.shared.guesses, uint64(hash)<<32|uint64(arguments)
 	f := guesses[key]
 	if f == nil {

@@ -29,8 +29,25 @@ func (r *Run) gather(list []*State, s *State, live uint64, site uint32, most int
 	if len(list) < most {
 		least = factDistance + 1
 	}
+	// The likeliest is measured first, which cuts short the others. Of equals the first in the list wins.
+	var room [2 * maxStates]int
+	rough, likeliest := room[:0], 0
 	for i, other := range list {
-		if d := distance(s, other, live, least); d < least {
+		if rough = append(rough, roughDistance(s, other, live, least)); rough[i] < rough[likeliest] {
+			likeliest = i
+		}
+	}
+	for turn := range list {
+		i, enough := likeliest+turn, least
+		if i >= len(list) {
+			i -= len(list)
+		}
+		if i < nearest {
+			enough++
+		}
+		if rough[i] >= enough {
+			continue
+		} else if d := rough[i] + fineDistance(s, list[i], live, enough-rough[i]); d < enough {
 			nearest, least = i, d
 		}
 	}
@@ -44,18 +61,13 @@ func (r *Run) gather(list []*State, s *State, live uint64, site uint32, most int
 
 func isLive(live uint64, number int) bool { return number >= 64 || live&(1<<number) != 0 }
 
-// distance says how much a join of two states would lose. It stops counting at enough.
-func distance(a, b *State, live uint64, enough int) (d int) {
+// roughDistance is the quicker part of how much a join of two states would lose. It may stop counting at enough.
+func roughDistance(a, b *State, live uint64, enough int) (d int) {
 	if a.Edited != b.Edited || (a.Cause == Ordinary) != (b.Cause == Ordinary) {
 		d += causeDistance
 	}
-	var held uint64
 	for number, v := range a.vars {
-		if !isLive(live, number) {
-			continue
-		}
-		held |= a.Mask(v)
-		if other := b.vars[number]; v != other {
+		if other := b.vars[number]; v != other && isLive(live, number) {
 			d += varDistance
 			// Whether a variable is null, zero or undefined often decides what follows.
 			if v == (Value{}) || other == (Value{}) || (a.Flags(v) | a.Flags(other)).Has(IsUndefined) {
@@ -63,15 +75,25 @@ func distance(a, b *State, live uint64, enough int) (d int) {
 			}
 		}
 	}
-	if d >= enough {
-		return d
-	}
-	d += markDistance * unsharedMarks(a, b)
 	if d < enough {
 		d += cellDistance * differences(a.cells, b.cells, (*cell).isLike)
 	}
 	if d < enough {
 		d += factDistance * differences(a.clobbers, b.clobbers, (*clobber).isLike)
+	}
+	return d
+}
+
+// fineDistance is the rest. It stops counting at enough.
+func fineDistance(a, b *State, live uint64, enough int) (d int) {
+	if d = markDistance * unsharedMarks(a, b); d >= enough {
+		return d
+	}
+	var held uint64
+	for number, v := range a.vars {
+		if isLive(live, number) {
+			held |= a.Mask(v)
+		}
 	}
 	matters := func(f *fact) bool {
 		symbol := &a.symbols[f.form]
@@ -121,48 +143,44 @@ func pairClobbers(a, b []clobber) (onlyA, onlyB uint32) {
 }
 
 // unsharedMarks counts the marks that only one of two states has.
-func unsharedMarks(a, b *State) (count int) {
-	partners := pairMarks(a, b)
-	for i := range a.Marks {
-		if a.Marks[i].Kind == Vetted {
-			continue
+func unsharedMarks(a, b *State) int {
+	count := func(marks []Mark, places uint32) (count int) {
+		for ; places != 0; places &= places - 1 {
+			if marks[bits.TrailingZeros32(places)].Kind != Vetted {
+				count++
+			}
 		}
-		if count++; partners[i] >= 0 {
-			count -= 2
-		}
+		return count
 	}
-	for i := range b.Marks {
-		if b.Marks[i].Kind != Vetted {
-			count++
-		}
-	}
-	return count
+	onlyA, onlyB := pairMarks(a.Marks, b.Marks, nil)
+	return count(a.Marks, onlyA) + count(b.Marks, onlyB)
 }
 
-// pairMarks returns, for each mark of a, the place of the like one of b, or -1.
-func pairMarks(a, b *State) (partners [maxMarks]int8) {
-	at := ir.CommonStart(a.Marks, b.Marks, (*Mark).isLike) // both lists are mostly in one order
-	for i := range at {
-		partners[i] = int8(i)
+// pairMarks is [pairClobbers] for marks. It also passes each pair to visit, which may be nil.
+func pairMarks(a, b []Mark, visit func(x, y *Mark)) (onlyA, onlyB uint32) {
+	common := ir.CommonStart(a, b, (*Mark).isLike) // both lists are mostly in one order
+	for i := 0; i < common && visit != nil; i++ {
+		visit(&a[i], &b[i])
 	}
-	bit := func(m *Mark) uint64 { return 1 << ((uint(m.Subject.Form) + 7*uint(m.Kind)) % 64) }
-	var filter uint64
-	for i := at; i < len(b.Marks); i++ {
-		filter |= bit(&b.Marks[i])
+	if onlyA, onlyB = 1<<len(a)-1<<common, 1<<len(b)-1<<common; onlyA == 0 || onlyB == 0 {
+		return onlyA, onlyB
 	}
-	for i := at; i < len(a.Marks); i++ {
-		m := &a.Marks[i]
-		partners[i] = -1
-		for left := len(b.Marks); left > 0 && partners[i] < 0 && filter&bit(m) != 0; left, at = left-1, at+1 {
-			if at == len(b.Marks) {
-				at = 0
-			}
-			if m.isLike(&b.Marks[at]) {
-				partners[i] = int8(at)
+	var buckets [64]uint32
+	bucket := func(m *Mark) *uint32 { return &buckets[(uint(m.Subject.Form)+7*uint(m.Kind))%uint(len(buckets))] }
+	for i := common; i < len(b); i++ {
+		*bucket(&b[i]) |= 1 << i
+	}
+	for i := common; i < len(a); i++ {
+		for left := *bucket(&a[i]); left != 0; left &= left - 1 {
+			if other := &b[bits.TrailingZeros32(left)]; a[i].isLike(other) {
+				if onlyA, onlyB = onlyA&^(1<<i), onlyB&^(left&-left); visit != nil {
+					visit(&a[i], other)
+				}
+				break
 			}
 		}
 	}
-	return partners
+	return onlyA, onlyB
 }
 
 // phi is a value on which two states differ.
@@ -315,22 +333,17 @@ func (r *Run) joinClobbers(a, b *State) {
 func joinMarks(a, b *State) {
 	// Nothing happens to a null pointer, so what the other state says of it stands.
 	isDoubtful := func(m *Mark, other *State) bool { return !other.IsZero(m.Subject) }
-	partners := pairMarks(a, b)
-	var paired uint32
-	for i := range a.Marks {
-		if m := &a.Marks[i]; partners[i] < 0 {
-			m.Maybe = m.Maybe || isDoubtful(m, b)
-		} else {
-			other := &b.Marks[partners[i]]
-			m.Maybe, m.Escaped, m.Lent = m.Maybe || other.Maybe, m.Escaped || other.Escaped, max(m.Lent, other.Lent)
-			paired |= 1 << partners[i]
-		}
+	onlyA, onlyB := pairMarks(a.Marks, b.Marks, func(m, other *Mark) {
+		m.Maybe, m.Escaped, m.Lent = m.Maybe || other.Maybe, m.Escaped || other.Escaped, max(m.Lent, other.Lent)
+	})
+	for ; onlyA != 0; onlyA &= onlyA - 1 {
+		m := &a.Marks[bits.TrailingZeros32(onlyA)]
+		m.Maybe = m.Maybe || isDoubtful(m, b)
 	}
-	for i, m := range b.Marks {
-		if paired&(1<<i) == 0 && len(a.Marks) < maxMarks {
-			m.Maybe = m.Maybe || isDoubtful(&m, a)
-			a.Marks = append(a.Marks, m)
-		}
+	for ; onlyB != 0 && len(a.Marks) < maxMarks; onlyB &= onlyB - 1 {
+		m := b.Marks[bits.TrailingZeros32(onlyB)]
+		m.Maybe = m.Maybe || isDoubtful(&m, a)
+		a.Marks = append(a.Marks, m)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"math"
 
 	"github.com/flawgraft/flawgraft/internal/c/project"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 )
 
 // Cause is where a value is from.
@@ -115,6 +116,24 @@ type Fact struct {
 	Longest uint16
 	// Uses counts functions.
 	Uses [uses]uint8
+}
+
+// hash is much quicker than a map's, which takes each float by itself.
+func (f *Fact) hash() uint64 {
+	hash := syntax.Mix(1, f.Range.bits())
+	for _, seen := range f.Seen {
+		hash = syntax.Mix(hash, seen.bits())
+	}
+	small := uint64(f.Longest)<<6 | uint64(f.Unchecked<<4|f.Raw<<2|f.Grows)
+	for _, is := range [...]bool{f.Content[Data], f.Content[Argument], f.Content[Foreign], f.IsDirect, f.IsKept} {
+		if small <<= 1; is {
+			small++
+		}
+	}
+	for _, count := range f.Uses {
+		small = small<<7 ^ uint64(count)
+	}
+	return syntax.Mix(hash, small)
 }
 
 // Demand is an operation that is safe only while a field stays in a range, and that does not test the field itself.

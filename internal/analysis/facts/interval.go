@@ -38,6 +38,10 @@ func rounded(lo, end float64) Interval {
 	return i
 }
 
+func (i Interval) bits() uint64 {
+	return uint64(math.Float32bits(i.lo))<<32 | uint64(math.Float32bits(i.end))
+}
+
 // IsEmpty reports whether it holds nothing.
 func (i Interval) IsEmpty() bool { return i.lo >= i.end }
 

@@ -11,7 +11,8 @@ import (
 type Solution struct {
 	nodes chunks[node]
 	// slots is a hash table of the nodes' numbers, from 1, with linear probing. A map would take four times as much.
-	slots []int32
+	// The bits that the numbers leave free have part of the hash, which saves a look at most other nodes.
+	slots []uint32
 	// facts holds each fact once, as few of them differ.
 	facts chunks[Fact]
 	// trails says, for each node's value and content, by which step each cause outside got there, from 1.
@@ -31,34 +32,41 @@ type node struct {
 	steps uint8
 }
 
-func (s *Solution) slot(key Key) *int32 {
-	for at := syntax.Mix(uint64(key), uint64(key)>>lowBits); ; at++ {
-		if slot := &s.slots[at&uint64(len(s.slots)-1)]; *slot == 0 || s.nodes.at(*slot-1).key == key {
-			return slot
+// slot returns a key's slot, and the bits above the number that it has there. node is -1 if the slot is empty.
+func (s *Solution) slot(key Key) (slot *uint32, tag uint32, node int32) {
+	hash, low := syntax.Mix(uint64(key), uint64(key)>>lowBits), uint32(len(s.slots)-1)
+	tag = uint32(hash) &^ low
+	for at := uint32(hash); ; at++ {
+		slot = &s.slots[at&low]
+		if node = int32(*slot&low) - 1; node < 0 || *slot&^low == tag && s.nodes.at(node).key == key {
+			return slot, tag, node
 		}
 	}
 }
 
 func (s *Solution) find(key Key) (node int32, found bool) {
-	if s.slots != nil {
-		node = *s.slot(key)
+	if s.slots == nil {
+		return -1, false
 	}
-	return node - 1, node > 0
+	_, _, node = s.slot(key)
+	return node, node >= 0
 }
 
 // node returns the number of a key's node, which is new if there is none.
 func (s *Solution) node(key Key) int32 {
 	if 2*int(s.nodes.count) >= len(s.slots) {
-		s.slots = make([]int32, max(2*len(s.slots), 64))
+		s.slots = make([]uint32, max(2*len(s.slots), 64))
 		for at := range s.nodes.count {
-			*s.slot(s.nodes.at(at).key) = at + 1
+			slot, tag, _ := s.slot(s.nodes.at(at).key)
+			*slot = tag | uint32(at+1)
 		}
 	}
-	slot := s.slot(key)
-	if *slot == 0 {
-		*slot = s.nodes.add(node{key: key}) + 1
+	slot, tag, at := s.slot(key)
+	if at < 0 {
+		at = s.nodes.add(node{key: key})
+		*slot = tag | uint32(at+1)
 	}
-	return *slot - 1
+	return at
 }
 
 func (s *Solution) fact(node int32) *Fact { return s.facts.at(s.nodes.at(node).fact) }

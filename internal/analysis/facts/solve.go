@@ -5,8 +5,9 @@ import "github.com/flawgraft/flawgraft/internal/c/project"
 // Solver takes the surveys of a project one by one, and keeps of each only what can change a fact.
 type Solver struct {
 	*Solution
-	isOpen   func(project.ID) bool
-	factAt   map[Fact]int32
+	isOpen func(project.ID) bool
+	// factAt finds most facts by their hash.
+	factAt   map[uint64]int32
 	edges    chunks[edge]
 	manners  []manner
 	mannerAt map[manner]int32
@@ -51,7 +52,7 @@ type claimed struct {
 // answer may turn to true until [Solver.Solve] is called.
 func NewSolver(isOpen func(project.ID) bool) *Solver {
 	s := &Solver{
-		Solution: &Solution{demands: map[Key][]Demand{}}, isOpen: isOpen, factAt: map[Fact]int32{},
+		Solution: &Solution{demands: map[Key][]Demand{}}, isOpen: isOpen, factAt: map[uint64]int32{},
 		mannerAt: map[manner]int32{}, recent: map[arc]struct{}{},
 		duties: map[Key]int32{}, claims: map[Key]claimed{}, isLinked: map[Key]bool{},
 	}
@@ -81,10 +82,11 @@ func (s *Solver) set(node int32, f Fact) {
 	if f == *s.fact(node) {
 		return
 	}
-	at, isKnown := s.factAt[f]
-	if !isKnown {
+	hash := f.hash()
+	at, isKnown := s.factAt[hash]
+	if !isKnown || *s.facts.at(at) != f {
 		at = s.facts.add(f)
-		s.factAt[f] = at
+		s.factAt[hash] = at
 	}
 	s.nodes.at(node).fact = at
 }

@@ -261,22 +261,41 @@ func (s *surveyor) done() *facts.Survey {
 
 // merged joins the flows that differ only by their path.
 func merged(flows []facts.Flow) []facts.Flow {
-	order := func(a, b *facts.Flow) int {
-		if a.To != b.To {
-			return cmp.Compare(a.To, b.To)
-		}
-		return cmp.Or(cmp.Compare(a.From, b.From), int(a.How)-int(b.How), int(a.Times)-int(b.Times),
-			int(a.Offset)-int(b.Offset))
-	}
-	slices.SortFunc(flows, func(a, b facts.Flow) int { return cmp.Or(order(&a, &b), int(a.At-b.At)) })
+	// Flows are large and most are repeats, so those go before the rest is sorted.
+	var recent [1 << 8]int32
 	kept := flows[:0]
 	for i := range flows {
-		if last := len(kept) - 1; last >= 0 && order(&kept[last], &flows[i]) == 0 {
-			kept[last].Limit, kept[last].Checked = kept[last].Limit.Hull(flows[i].Limit),
-				kept[last].Checked&flows[i].Checked
-		} else {
+		f := &flows[i]
+		slot := &recent[syntax.Mix(syntax.Mix(uint64(f.To), uint64(f.How)), uint64(f.From))>>56]
+		if *slot == 0 || !absorb(&kept[*slot-1], f) {
+			kept = append(kept, *f)
+			*slot = int32(len(kept))
+		}
+	}
+	slices.SortFunc(kept, func(a, b facts.Flow) int { return order(&a, &b) })
+	flows, kept = kept, kept[:0]
+	for i := range flows {
+		if last := len(kept) - 1; last < 0 || !absorb(&kept[last], &flows[i]) {
 			kept = append(kept, flows[i])
 		}
 	}
 	return kept
+}
+
+func order(a, b *facts.Flow) int {
+	if a.To != b.To {
+		return cmp.Compare(a.To, b.To)
+	} else if a.From != b.From {
+		return cmp.Compare(a.From, b.From)
+	}
+	return cmp.Or(int(a.How)-int(b.How), int(a.Times)-int(b.Times), int(a.Offset)-int(b.Offset))
+}
+
+// absorb joins a flow into another that differs only by its path, and reports whether it is one.
+func absorb(into, f *facts.Flow) bool {
+	if order(into, f) != 0 {
+		return false
+	}
+	into.Limit, into.Checked, into.At = into.Limit.Hull(f.Limit), into.Checked&f.Checked, min(into.At, f.At)
+	return true
 }

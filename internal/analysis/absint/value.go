@@ -150,7 +150,7 @@ type Table struct {
 	run *Run
 }
 
-const initialSlots = 1 << 11
+const initialSlots = 1 << 9
 
 func (t *Table) reset() {
 	t.slots = append(t.slots[:0], make([]Form, initialSlots)...)
@@ -191,7 +191,7 @@ func (t *Table) slot(key uint64) *Form {
 func (t *Table) insert(slot *Form, s *Symbol) Form {
 	form := Form(len(t.symbols))
 	t.symbols, *slot = append(t.symbols, *s), form
-	if 4*len(t.symbols) > len(t.slots) {
+	if 2*len(t.symbols) > len(t.slots) {
 		t.slots = append(t.slots[:0], make([]Form, 4*len(t.slots))...)
 		for i := 1; i < len(t.symbols); i++ {
 			*t.slot(t.symbols[i].key) = Form(i)

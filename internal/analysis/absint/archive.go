@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/pierrec/lz4/v4"
 
 	"github.com/flawgraft/flawgraft/internal/c/project"
 )
@@ -14,11 +14,18 @@ import (
 type archive struct {
 	lock       sync.Mutex
 	places     map[project.ID]pagePlace
-	pages      [][]byte
+	pages      []closedPage
+	compressor *lz4.Compressor
 	compressed []byte
 	// last is the page that is being filled.
 	last   []byte
 	recent [recentPages]openPage
+}
+
+// closedPage is so many bytes, compressed.
+type closedPage struct {
+	bytes int
+	data  []byte
 }
 
 // openPage is a page that has been read lately. Its memory serves one page after another.
@@ -43,11 +50,20 @@ func (a *archive) store(id project.ID, s *summary) {
 	}
 	a.places[id] = pagePlace{int32(len(a.pages)), int32(len(a.last))}
 	if a.last = s.pack(a.last); len(a.last) >= pageBytes {
-		a.compressed = s2.Encode(a.compressed[:cap(a.compressed)], a.last)
-		a.pages = append(a.pages, slices.Clone(a.compressed))
-		a.last = a.last[:0]
+		a.closePage()
 	}
 }
+
+func (a *archive) closePage() {
+	if a.compressor == nil { // it is large, and a small project never needs it
+		a.compressor = &lz4.Compressor{}
+	}
+	a.compressed = resized(a.compressed, lz4.CompressBlockBound(len(a.last)))
+	size, _ := a.compressor.CompressBlock(a.last, a.compressed) // with that much room it cannot fail
+	a.pages, a.last = append(a.pages, closedPage{len(a.last), slices.Clone(a.compressed[:size])}), a.last[:0]
+}
+
+func resized(room []byte, size int) []byte { return slices.Grow(room[:0], size)[:size] }
 
 // load returns a function's summary, or nil if that is not stored.
 func (a *archive) load(id project.ID) *summary {
@@ -60,13 +76,13 @@ func (a *archive) load(id project.ID) *summary {
 		}
 		return unpack(a.last[at.start:])
 	}
-	compressed, page := a.pages[at.page], &a.recent[at.page%recentPages]
+	closed, page := a.pages[at.page], &a.recent[at.page%recentPages]
 	a.lock.Unlock()
 	page.Lock()
 	defer page.Unlock()
 	if page.number != at.page || page.data == nil {
-		page.number = at.page
-		page.data, _ = s2.Decode(page.data, compressed) // it is what Encode wrote
+		page.number, page.data = at.page, resized(page.data, closed.bytes)
+		_, _ = lz4.UncompressBlock(closed.data, page.data) // it is what the compressor wrote
 	}
 	return unpack(page.data[at.start:])
 }

@@ -29,7 +29,8 @@ func (p *parser) addressOf(e *Expr) *Expr {
 		v := &p.f.Variables[e.Value]
 		v.InMemory = v.InMemory || v.Name != ""
 		if v.InMemory {
-			return p.expr(Expr{Op: Addr, Place: e.Place, Type: p.pointerTo(e.Type, false), Value: e.Value, Hash: v.Hash})
+			t := p.pointerTo(e.Type, false)
+			return p.expr(Expr{Op: Addr, Place: e.Place, Type: t, Value: e.Value, Hash: v.Hash})
 		}
 	case Load:
 		return e.X

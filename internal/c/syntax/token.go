@@ -118,11 +118,11 @@ func TokenOffset(src string, index int) (offset int) {
 	return offset
 }
 
-// Occurrences finds pieces of code among some tokens.
+// Occurrences finds pieces of code among some tokens. All must have their hashes.
 func Occurrences(tokens []Token, pieces ...[]Token) (found []Span) {
 	for _, piece := range pieces {
 		for at := 0; len(piece) > 0 && at+len(piece) <= len(tokens); at++ {
-			if SameTokens(tokens[at:at+len(piece)], piece) {
+			if tokens[at].Hash == piece[0].Hash && SameTokens(tokens[at:at+len(piece)], piece) {
 				found = append(found, Span{First: at, End: at + len(piece)})
 			}
 		}

@@ -22,18 +22,7 @@ type Side struct {
 }
 
 // laidOut gives tokens the one layout, and their places in it.
-func laidOut(tokens []syntax.Token) Text {
-	code, at := pretty.Tokens(tokens), 0
-	for i := range tokens {
-		startsLine := i == 0
-		for ; code[at] <= ' '; at++ {
-			startsLine = startsLine || code[at] == '\n'
-		}
-		tokens[i].Start, tokens[i].StartsLine = int32(at), startsLine
-		at += len(tokens[i].Text)
-	}
-	return Text{code, tokens}
-}
+func laidOut(tokens []syntax.Token) Text { return Text{pretty.Tokens(tokens), tokens} }
 
 // Follow gives the lines of Code that have the tokens of some lines of the version that it was made of. A line without
 // tokens stands for the next token.

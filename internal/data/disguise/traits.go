@@ -57,27 +57,28 @@ func (t *traits) add(other *traits, times int32) {
 // count measures a text that has been laid out.
 func (t *traits) count(text Text) {
 	for i := range text.Tokens {
-		t.countWord(text.Tokens[i].Text, 1)
+		t[traitOf(text.Tokens[i].Text)]++
 	}
 	t[tokenCount], t[byteCount] = int32(len(text.Tokens)), int32(len(text.Code))
 	t[lineCount] = int32(strings.Count(text.Code, "\n"))
 }
 
-// traitByStart has the trait of each token in counted, by its length less 1 and its first byte, or else 0.
-var traitByStart = func() (table [2][256]uint8) {
+// traitByStart has the trait and the last byte of each token in counted, by its length less 1 and its first byte.
+var traitByStart = func() (table [3][256]struct{ trait, last uint8 }) {
 	for i, word := range counted {
-		table[len(word)-1][word[0]] = uint8(firstCounted + i)
+		entry := &table[len(word)-1][word[0]]
+		entry.trait, entry.last = uint8(firstCounted+i), word[len(word)-1]
 	}
 	return table
 }()
 
-func (t *traits) countWord(word string, times int32) {
-	if len(word) > len(traitByStart) {
-		return
+// traitOf is tokenCount for a token that is not in counted. It takes no branch, as none could be predicted.
+func traitOf(word string) uint8 {
+	entry := traitByStart[min(len(word), len(traitByStart))-1][word[0]]
+	if entry.last != word[len(word)-1] {
+		entry.trait = tokenCount
 	}
-	if own := traitByStart[len(word)-1][word[0]]; own != 0 && (len(word) == 1 || word == counted[own-firstCounted]) {
-		t[own] += times
-	}
+	return entry.trait
 }
 
 // expect adds what a token is likely to bring once it is laid out, with the space or the line that goes with it.
@@ -97,7 +98,9 @@ func (t *traits) expect(word string, times int32) {
 		}
 	}
 	t[tokenCount], t[byteCount] = t[tokenCount]+times, t[byteCount]+times*size
-	t.countWord(word, times)
+	if own := traitOf(word); own != tokenCount {
+		t[own] += times
+	}
 }
 
 // addEffect adds what a rewrite of a function is expected to do.

@@ -20,7 +20,7 @@ type listing struct {
 }
 
 func newListing(code string) *listing {
-	tokens := syntax.Tokenize(code)
+	tokens := syntax.TokenizeSpare(code)
 	return &listing{code, tokens, make([]bool, len(tokens)), map[int]string{}}
 }
 
@@ -30,7 +30,9 @@ func (l *listing) drop(span syntax.Span) {
 	}
 }
 
-func (l *listing) shown() (tokens []syntax.Token) {
+// shown ends the listing, and returns the tokens that are left of it.
+func (l *listing) shown() []syntax.Token {
+	tokens := l.tokens[:0]
 	for i, t := range l.tokens {
 		if !l.isDropped[i] {
 			tokens = append(tokens, t)
@@ -41,10 +43,13 @@ func (l *listing) shown() (tokens []syntax.Token) {
 
 func (l *listing) String() string {
 	var text strings.Builder
+	text.Grow(min(len(l.code), 2*smallBytes))
 	for i, t := range l.tokens {
 		switch {
 		case !l.isDropped[i]:
-			text.WriteString(l.spaceBefore(i) + t.Text + l.notes[i])
+			text.WriteString(l.spaceBefore(i))
+			text.WriteString(t.Text)
+			text.WriteString(l.notes[i])
 		case i == 0 || !l.isDropped[i-1]:
 			code := i + max(slices.IndexFunc(l.tokens[i:], func(t syntax.Token) bool { return !t.InDirective }), 0)
 			text.WriteString(l.spaceBefore(code) + cmp.Or(l.notes[i], "/* ... */"))
@@ -91,9 +96,12 @@ func (l *listing) shortenFunction(line, room int) {
 
 // upToSemicolon returns the declaration that starts a text, up to its semicolon, or else its first bytes.
 func upToSemicolon(text string, declared int) string {
+	tokens := syntax.TokenBuffer(declared / 4)
+	defer func() { syntax.Recycle(tokens) }()
 	for _, most := range []int{1 << 8, 1 << 12, 1 << 16} {
 		depth := 0
-		for _, t := range syntax.Tokenize(text[:min(len(text), declared+most)]) {
+		tokens = syntax.AppendTokens(tokens[:0], text[:min(len(text), declared+most)])
+		for _, t := range tokens {
 			if depth += syntax.BracketStep(t.Text); depth == 0 && t.Text == ";" && t.End() >= declared {
 				return text[:t.End()]
 			}
@@ -105,9 +113,9 @@ func upToSemicolon(text string, declared int) string {
 // A list of more items than this is cut down to those that are used.
 const mostItems = 6
 
-// shortenDeclaration cuts long lists of fields, enumerators and elements. mentioned has the words that are used, and
-// each field with a dot before it too. It reports false for a record of which nothing is used.
-func (l *listing) shortenDeclaration(mentioned map[string]bool) (isUsed bool) {
+// shortenDeclaration cuts long lists of fields, enumerators and elements. It reports false for a record of which
+// nothing is mentioned.
+func (l *listing) shortenDeclaration(mentioned mentions) (isUsed bool) {
 	if last := len(l.tokens) - 1; last >= 0 && l.tokens[last].Text != ";" {
 		l.notes[last] = ";"
 	}
@@ -155,8 +163,8 @@ func (l *listing) dropDirectives(items []syntax.Span) (found bool) {
 	return found
 }
 
-func (l *listing) shortenFields(fields []syntax.Span, mentioned map[string]bool) (isUsed bool) {
-	isMentioned := func(t syntax.Token) bool { return mentioned["."+t.Text] }
+func (l *listing) shortenFields(fields []syntax.Span, mentioned mentions) (isUsed bool) {
+	isMentioned := func(t syntax.Token) bool { return mentioned.fields[t.Text] }
 	for _, field := range fields {
 		if slices.ContainsFunc(l.tokens[field.First:field.End], isMentioned) {
 			isUsed = true
@@ -172,7 +180,7 @@ func (l *listing) shortenFields(fields []syntax.Span, mentioned map[string]bool)
 
 // shortenEnumerators keeps the first and the last too, as they give the range, and writes out the values that can no
 // longer be counted.
-func (l *listing) shortenEnumerators(items []syntax.Span, mentioned map[string]bool) {
+func (l *listing) shortenEnumerators(items []syntax.Span, mentioned mentions) {
 	if len(items) <= mostItems {
 		return
 	}
@@ -190,7 +198,7 @@ func (l *listing) shortenEnumerators(items []syntax.Span, mentioned map[string]b
 			isKnown = false
 		}
 		isUsed := slices.ContainsFunc(own, func(t syntax.Token) bool {
-			return t.Kind == syntax.TokenName && !t.InDirective && mentioned[t.Text]
+			return t.Kind == syntax.TokenName && !t.InDirective && mentioned.names[t.Text]
 		})
 		switch {
 		case !isUsed && i > 0 && i < len(items)-1:

@@ -16,12 +16,32 @@ type name struct {
 
 func isField(tokens []syntax.Token, at int) bool { return at > 0 && tokens[at-1].IsOneOf(".", "->") }
 
+// mentions has the names that some code spells, and what it has after a dot or an arrow.
+type mentions struct{ names, fields map[string]bool }
+
+func newMentions() mentions { return mentions{make(map[string]bool, usualNames), map[string]bool{}} }
+
+const usualNames = 64
+
+func (m mentions) add(tokens []syntax.Token) {
+	for i := range tokens {
+		if tokens[i].Kind == syntax.TokenName {
+			m.names[tokens[i].Text] = true
+		}
+		if isField(tokens, i) {
+			m.fields[tokens[i].Text] = true
+		}
+	}
+}
+
 // namesIn lists names in the order of their first use.
 func namesIn(tokens []syntax.Token) (names []name) {
 	seen := map[name]bool{}
-	for i, t := range tokens {
-		n := name{t.Text, i > 0 && tokens[i-1].IsOneOf("struct", "union", "enum")}
-		if t.Kind == syntax.TokenName && !isField(tokens, i) && !seen[n] {
+	for i := range tokens {
+		if tokens[i].Kind != syntax.TokenName || isField(tokens, i) {
+			continue
+		}
+		if n := (name{tokens[i].Text, i > 0 && tokens[i-1].IsOneOf("struct", "union", "enum")}); !seen[n] {
 			seen[n], names = true, append(names, n)
 		}
 	}

@@ -46,8 +46,8 @@ type picker struct {
 	whole, left int
 	pieces      []*piece
 	isTaken     map[place]bool
-	// mentioned has every word of the function and of the code shown so far, which decides what is kept of a long type.
-	mentioned map[string]bool
+	// mentioned is of the function and of the code shown so far, and decides what is kept of a long type.
+	mentioned mentions
 	views     map[int32]*project.View
 	texts     map[int32]string
 }
@@ -64,14 +64,15 @@ func (p *Project) Context(file string, s *schema.Sample, budget int) string {
 	}
 	k := &picker{
 		Index: p.index, sample: s, file: number, whole: budget, left: budget + len(gap), isTaken: map[place]bool{},
-		mentioned: map[string]bool{}, views: map[int32]*project.View{}, texts: map[int32]string{},
+		mentioned: newMentions(), views: map[int32]*project.View{}, texts: map[int32]string{},
 	}
-	original, flawed := syntax.Tokenize(s.Fixed), syntax.Tokenize(s.Vulnerable)
-	k.mention(original)
-	k.mention(flawed)
+	original, flawed := syntax.TokenizeSpare(s.Fixed), syntax.TokenizeSpare(s.Vulnerable)
+	defer syntax.Recycle(original, flawed)
+	k.mentioned.add(original)
+	k.mentioned.add(flawed)
 	all := usesOf(freeNames(s.Fixed, original, flawed), number)
 	near := slices.DeleteFunc(usesOf(namesNearFlaw(s, original), number), func(u use) bool {
-		return !slices.Contains(all, u) && k.mentioned[u.text] // a local variable
+		return !slices.Contains(all, u) && k.mentioned.names[u.text] // a local variable
 	})
 	k.pickDeciding(near, all)
 	deciding := k.usesOfKind(project.Function)
@@ -232,10 +233,11 @@ func (k *picker) pickCallers() {
 		return cmp.Or(isOnPath[b]-isOnPath[a], bySize(a, b))
 	})
 	for _, d := range callers[:min(len(callers), mostCallers)] {
-		tokens := syntax.Tokenize(k.code(d))
+		tokens := syntax.TokenizeSpare(k.code(d))
 		if at := slices.IndexFunc(tokens, func(t syntax.Token) bool { return t.Text == k.sample.Function }); at >= 0 {
 			k.take(d, 1+strings.Count(k.code(d)[:tokens[at].Start], "\n"))
 		}
+		syntax.Recycle(tokens)
 	}
 }
 
@@ -272,6 +274,7 @@ func (k *picker) take(d *project.Definition, line int) []use {
 	// No one definition may crowd out the others.
 	room := min(k.left-len(gap), max(k.whole/4, 2*smallBytes))
 	l := newListing(k.Filled(d, code))
+	defer syntax.Recycle(l.tokens)
 	switch d.Kind {
 	case project.Macro:
 	case project.Function:
@@ -290,10 +293,10 @@ func (k *picker) take(d *project.Definition, line int) []use {
 	switch d.Kind {
 	case project.Function:
 		from = d.File // only macros are looked for among its names, so its variables may stay among them
-		k.mention(shown)
+		k.mentioned.add(shown)
 	case project.Macro:
 		names = namesIn(expansionOf(shown))
-		k.mention(shown)
+		k.mentioned.add(shown)
 	default:
 		if slices.ContainsFunc(shown[:min(len(shown), 2)], func(t syntax.Token) bool { return t.Text == "enum" }) {
 			names = nil // one list of enumerators would bring in the next
@@ -302,14 +305,6 @@ func (k *picker) take(d *project.Definition, line int) []use {
 	p.uses = usesOf(names, from)
 	k.isTaken[at], k.pieces, k.left = true, append(k.pieces, p), k.left-len(p.text)-len(gap)
 	return p.uses
-}
-
-func (k *picker) mention(tokens []syntax.Token) {
-	for i, t := range tokens {
-		if k.mentioned[t.Text] = true; isField(tokens, i) {
-			k.mentioned["."+t.Text] = true
-		}
-	}
 }
 
 // text has headers before sources, as a compiler would see them.

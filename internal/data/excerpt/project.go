@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"weak"
 
 	"github.com/flawgraft/flawgraft/internal/c/project"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
@@ -37,28 +38,22 @@ func Open(ctx context.Context, root string, names []string, generated map[string
 	})
 	slices.Sort(names)
 	names = slices.Compact(names)
-	read := func(name string) (string, error) {
-		if text, found := generated[name]; found {
-			return text, nil
+	files := &texts{root: root, names: names, generated: generated, recent: make([]weak.Pointer[string], len(names))}
+	numbers := func(yield func(int32) bool) {
+		for file := int32(0); int(file) < len(names) && yield(file); file++ {
+			continue
 		}
-		file := filepath.Join(root, name)
-		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() ||
-			!isSource(name) && info.Size() > project.MaxBytes(name) {
-			return "", err
-		}
-		text, err := os.ReadFile(file)
-		return string(text), err
 	}
 	var units []*project.Unit
-	for unit := range parallel.Map(slices.Values(names), 0, func(name string) *project.Unit {
-		text, _ := read(name)
-		return project.Read(name, text)
+	for unit := range parallel.Map(numbers, 0, func(file int32) *project.Unit {
+		text, _ := files.read(file)
+		return project.Read(names[file], text)
 	}) {
 		if units = append(units, unit); ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 	}
-	return &Project{project.Link(units, func(file int32) (string, error) { return read(names[file]) })}, nil
+	return &Project{project.Link(units, files.read)}, nil
 }
 
 // OpenPublic indexes a folder without what git ignores, and without links, as excerpts are published. Rules that

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // This file recognises a few common licences by their telling phrases. What is not clear stays unknown.
@@ -16,7 +17,6 @@ const noticeBytes = 4 << 10
 var (
 	spdxTag     = regexp.MustCompile(`SPDX-License-Identifier:[ \t]*([-+.()\w \t]*[+)\w])`)
 	licenseName = regexp.MustCompile(`(?i)^(licen[cs]e|copying|copyright)([-.].*)?$`)
-	notAWord    = regexp.MustCompile(`[^a-z0-9]+`)
 	gnuNotice   = regexp.MustCompile(`gnu (lesser |library |affero )?general public license ` +
 		`(?:as published by the free software foundation )?(?:either )?version (2 1|2|3)( of the license)?` +
 		`( or at your option any later version)?`)
@@ -74,8 +74,21 @@ func onlyOne(ids []string) string {
 	return ""
 }
 
+// wordsOf gives a text in lower case, with one space for all that stands between its words.
+func wordsOf(text string) string {
+	words := make([]byte, 0, len(text))
+	for _, c := range text {
+		if c = unicode.ToLower(c); 'a' <= c && c <= 'z' || '0' <= c && c <= '9' {
+			words = append(words, byte(c))
+		} else if len(words) == 0 || words[len(words)-1] != ' ' {
+			words = append(words, ' ')
+		}
+	}
+	return string(words)
+}
+
 func licensesIn(text string) (ids []string) {
-	words := notAWord.ReplaceAllString(strings.ToLower(text), " ")
+	words := wordsOf(text)
 	occurs := func(phrase string) bool { return strings.Contains(words, phrase) }
 	for _, l := range licensePhrases {
 		if !slices.ContainsFunc(l.has, func(phrase string) bool { return !occurs(phrase) }) &&

@@ -48,7 +48,7 @@ func (o *Options) prepare(j *job) error {
 		return err
 	}
 	r := j.record
-	if j.source.project != nil && checkReason(&r.Evidence.Reason) == nil {
+	if j.source.open(); j.source.project != nil && checkReason(&r.Evidence.Reason) == nil {
 		j.context = j.source.project.Context(j.source.file, &r.Sample, o.ContextBudget)
 	}
 	if err := o.treat(j); err != nil {

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/excerpt"
@@ -30,10 +31,14 @@ type locator struct {
 	// byOrigin serves decoys, whose text is in no file.
 	byOrigin     map[[2]string]provenance
 	repositories map[string]*git.Repository
+	// isInner has the folders that were found to be the top of nothing.
+	isInner map[string]bool
 	// file is the last one read, since samples come in the order of their files.
 	file sourceFile
 	// projects has those that are indexed, by folder. It is nil if none is needed.
-	projects map[string]source
+	projects map[string]func() (*excerpt.Project, error)
+	// workFolder is the current one, if that is known.
+	workFolder string
 }
 
 // source is the place of a sample's function in its project, or why that is not known.
@@ -41,6 +46,18 @@ type source struct {
 	project *excerpt.Project
 	file    string
 	err     error
+	// index gives the project, which the first call indexes. It is nil if there is none.
+	index func() (*excerpt.Project, error)
+}
+
+// open is left to the workers, so that the reading goes on and several projects are indexed at once.
+func (s *source) open() {
+	if s.index == nil {
+		return
+	}
+	if s.project, s.err = s.index(); s.err == nil && !s.project.Has(s.file) {
+		*s = source{err: errIgnored}
+	}
 }
 
 // The reasons for which samples have no context.
@@ -67,15 +84,16 @@ type sourceFile struct {
 func (o *Options) newLocator(ctx context.Context, inputs []string) (*locator, error) {
 	l := &locator{
 		ctx: ctx, roots: o.Projects, byOrigin: map[[2]string]provenance{}, repositories: map[string]*git.Repository{},
-		lastRoots: map[string][]string{}, folders: map[string]folderLicense{},
+		lastRoots: map[string][]string{}, folders: map[string]folderLicense{}, isInner: map[string]bool{},
 	}
+	l.workFolder, _ = os.Getwd()
 	for _, root := range o.Projects {
 		if _, err := os.Stat(root); err != nil {
 			return nil, fmt.Errorf("--project: %w", err)
 		}
 	}
 	if o.Format.explains && o.ContextBudget > 0 {
-		l.projects = map[string]source{}
+		l.projects = map[string]func() (*excerpt.Project, error){}
 	}
 	if len(o.Projects) > 0 || !o.Format.explains {
 		return l, nil
@@ -122,21 +140,18 @@ func (l *locator) sourceAt(p provenance) source {
 	if p.root == "" {
 		return source{err: errNoSource}
 	}
-	found, isOpen := l.projects[p.root]
-	if found.file, _ = filepath.Rel(p.root, p.path); p.root == p.path {
-		found.file = filepath.Base(p.path)
+	file, _ := filepath.Rel(p.root, p.path)
+	open := func() (*excerpt.Project, error) { return excerpt.OpenPublic(l.ctx, p.root) }
+	if p.root == p.path {
+		file = filepath.Base(p.path)
+		open = func() (*excerpt.Project, error) {
+			return excerpt.Open(l.ctx, filepath.Dir(p.path), []string{file}, nil)
+		}
 	}
-	switch {
-	case isOpen:
-	case p.root == p.path:
-		found.project, found.err = excerpt.Open(l.ctx, filepath.Dir(p.path), []string{found.file}, nil)
-	default:
-		found.project, found.err = excerpt.OpenPublic(l.ctx, p.root)
+	if l.projects[p.root] == nil {
+		l.projects[p.root] = sync.OnceValues(open)
 	}
-	if l.projects[p.root] = found; found.err == nil && !found.project.Has(found.file) {
-		return source{err: errIgnored}
-	}
-	return found
+	return source{file: file, index: l.projects[p.root]}
 }
 
 func (l *locator) find(r *dataset.Record) provenance {
@@ -164,9 +179,11 @@ func (l *locator) find(r *dataset.Record) provenance {
 
 // read reports whether there is such a file, and makes it the current one.
 func (l *locator) read(path string) bool {
-	path, err := filepath.Abs(path)
-	if err != nil || path == l.file.path {
-		return err == nil
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(l.workFolder, path)
+	}
+	if path = filepath.Clean(path); path == l.file.path {
+		return true
 	}
 	text := readSmallFile(path)
 	if text == "" {
@@ -183,9 +200,10 @@ func (l *locator) read(path string) bool {
 			}
 			l.file.license, isLicensed = own.license, own.isLicensed
 		}
-		if l.readRevision(folder) {
+		if !l.isInner[folder] && l.readRevision(folder) {
 			break
 		}
+		l.isInner[folder] = true
 	}
 	return true
 }

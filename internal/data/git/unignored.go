@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -21,7 +22,9 @@ func Unignored(ctx context.Context, folder string) (isTracked map[string]bool, e
 		return nil, err
 	}
 	defer os.RemoveAll(empty)
-	if _, err := r.output(nil, "init", "--quiet", "--bare", "--template=", empty); err != nil {
+	// This is the least that gitrepository-layout(5) asks for, and saves running git init.
+	if err := cmp.Or(os.Mkdir(filepath.Join(empty, "objects"), 0o700), os.Mkdir(filepath.Join(empty, "refs"), 0o700),
+		os.WriteFile(filepath.Join(empty, "HEAD"), []byte("ref: refs/heads/main\n"), 0o600)); err != nil {
 		return nil, err
 	}
 	return r.unignored("--git-dir", empty, "--work-tree", ".")

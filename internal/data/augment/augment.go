@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
@@ -72,12 +73,13 @@ type row struct {
 }
 
 func newRow(v Version) row {
-	code := v.Code()
-	tokens := syntax.TokenizeSpare(code)
-	defer syntax.Recycle(tokens)
-	r := row{
-		dataset.Addition{Label: v.Label, Code: code, From: v.Record},
-		shortcut.TraitsOf(v.Record, code, tokens, v.Label),
+	r := row{Addition: dataset.Addition{Label: v.Label, Code: v.Code(), From: v.Record}}
+	if v.traits != nil {
+		r.traits = *v.traits
+	} else {
+		tokens := syntax.TokenizeSpare(r.Code)
+		r.traits = shortcut.TraitsOf(v.Record, r.Code, tokens, v.Label)
+		syntax.Recycle(tokens)
 	}
 	if v.Label == schema.LabelVulnerable {
 		r.Fixed = v.Record.Fixed
@@ -137,8 +139,12 @@ func Run(ctx context.Context, loader *dataset.Loader, out io.Writer, o Options) 
 		added.Add(r.traits)
 		additions = append(additions, r.Addition)
 	}
-	a.Leak, a.AddedLeak = a.probe.Figures(), added.Figures()
-	return a.Report, loader.Extend(out, o.Base, additions)
+	var probing sync.WaitGroup
+	probing.Go(func() { a.Leak = a.probe.Figures() })
+	probing.Go(func() { a.AddedLeak = added.Figures() })
+	err := loader.Extend(out, o.Base, additions)
+	probing.Wait()
+	return a.Report, err
 }
 
 func (a *run) loadExclusions() (err error) {

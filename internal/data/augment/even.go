@@ -3,15 +3,17 @@ package augment
 import (
 	"errors"
 	"math"
+	"math/bits"
 	"sync"
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/flawgraft/flawgraft/internal/c/clone"
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/disguise"
 	"github.com/flawgraft/flawgraft/internal/data/perturb"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/data/shortcut"
 )
 
 // mostLead is how many more of the added pairs may have a token on one side only than on the other only. Lost checks
@@ -62,15 +64,21 @@ func (e *evener) even(v *Variants[Version], pair *disguise.Pair) error {
 	defer syntax.Recycle(flawed.Tokens, safe.Tokens)
 	r := *v.Vulnerable.Value.Record
 	r.Vulnerable, r.Fixed, r.FlawLines = flawed.Code, safe.Code, flawed.Follow(r.FlawLines...)
-	v.Vulnerable = &Item[Version]{versionOf(&r, flawed.Code, schema.LabelVulnerable), syntax.Fingerprint(flawed.Tokens)}
+	v.Vulnerable = &Item[Version]{written(&r, flawed, schema.LabelVulnerable), syntax.Fingerprint(flawed.Tokens)}
 	// The partner is known by its text, and so is added even if the base has its tokens: or the layout would tell.
-	partner := &Item[Version]{versionOf(&r, safe.Code, schema.LabelNormal), xxhash.Sum64String(safe.Code)}
+	partner := &Item[Version]{written(&r, safe, schema.LabelNormal), xxhash.Sum64String(safe.Code)}
 	if pair.UsesDecoy {
 		v.Decoy, v.partner = partner, decoyPartner
 	} else {
 		v.Twin, v.partner = partner, twinPartner
 	}
 	return nil
+}
+
+func written(r *dataset.Record, side disguise.Side, label schema.Label) Version {
+	v := versionOf(r, side.Code, label)
+	v.traits = new(shortcut.TraitsOf(r, side.Code, side.Tokens, label))
+	return v
 }
 
 // count adds a pair to the leads, unless that would take a token past the limit.
@@ -89,22 +97,31 @@ func (e *evener) count(flawed, safe []syntax.Token) bool {
 
 // tokenGaps has 1 for each token that only the flawed side has, and -1 for each that only the safe side has.
 func tokenGaps(flawed, safe []syntax.Token) map[uint32]int {
-	distinct := func(tokens []syntax.Token) []uint32 {
-		hashes := make([]uint32, len(tokens))
+	// This table has linear probing. A map, or sorting, would cost as much as all the pair's edits.
+	type slot struct {
+		hash  uint32
+		sides uint8
+	}
+	const onlyFlawed, onlySafe = 1, 2
+	table := make([]slot, 1<<bits.Len(uint(len(flawed)+len(safe))))
+	mask := uint32(len(table) - 1)
+	for side, tokens := range [...][]syntax.Token{flawed, safe} {
 		for i := range tokens {
-			hashes[i] = tokens[i].Hash
+			hash := tokens[i].Hash
+			at := hash & mask
+			for table[at].sides != 0 && table[at].hash != hash {
+				at = (at + 1) & mask
+			}
+			table[at] = slot{hash, table[at].sides | 1<<side}
 		}
-		return clone.Distinct(hashes)
 	}
 	gaps := map[uint32]int{}
-	for a, b := distinct(flawed), distinct(safe); len(a)+len(b) > 0; {
-		switch {
-		case len(b) == 0 || len(a) > 0 && a[0] < b[0]:
-			gaps[a[0]], a = 1, a[1:]
-		case len(a) == 0 || b[0] < a[0]:
-			gaps[b[0]], b = -1, b[1:]
-		default:
-			a, b = a[1:], b[1:]
+	for _, s := range table {
+		switch s.sides {
+		case onlyFlawed:
+			gaps[s.hash] = 1
+		case onlySafe:
+			gaps[s.hash] = -1
 		}
 	}
 	return gaps

@@ -13,6 +13,7 @@ import (
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/disguise"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
+	"github.com/flawgraft/flawgraft/internal/data/shortcut"
 	"github.com/flawgraft/flawgraft/internal/run/parallel"
 )
 
@@ -73,10 +74,12 @@ type Version struct {
 	Label  schema.Label
 	// Code may put off costly work until it is called, and is safe for concurrent use.
 	Code func() string
+	// traits is set if they were taken while its tokens were at hand.
+	traits *shortcut.Traits
 }
 
 func versionOf(r *dataset.Record, code string, label schema.Label) Version {
-	return Version{r, label, func() string { return code }}
+	return Version{Record: r, Label: label, Code: func() string { return code }}
 }
 
 // Request says which samples a training set can take.

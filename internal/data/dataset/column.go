@@ -25,6 +25,9 @@ type Column struct {
 // Columns are a row's, in order.
 type Columns []Column
 
+// usualColumns is room for most rows.
+const usualColumns = 16
+
 // TextColumn makes a column of a string.
 func TextColumn(name, text string) Column {
 	return Column{Name: name, Text: text, Kind: '"', field: fieldNamed(name)}

@@ -192,7 +192,6 @@ func (p *jsonParser) parse(text []byte, into *row) error {
 }
 
 func (p *jsonParser) parseStrict(text []byte, into *row) error {
-	const usualColumns = 16
 	into.columns = make(Columns, 0, usualColumns)
 	d := &p.decoder
 	d.Reset(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))

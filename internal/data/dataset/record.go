@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/fixgroup"
 	"github.com/flawgraft/flawgraft/internal/data/git"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
@@ -66,10 +67,13 @@ func (r *Record) Texts() []string {
 }
 
 // FixKeys names the fix that the record is from.
-func (r *Record) FixKeys() fixgroup.Keys {
+func (r *Record) FixKeys() fixgroup.Keys { return r.FixKeysOf(nil) }
+
+// FixKeysOf is [Record.FixKeys] with the tokens of the last of its Texts, if they are at hand.
+func (r *Record) FixKeysOf(tokens []syntax.Token) fixgroup.Keys {
 	pair := r.Pair
 	pair.Fixed = cmp.Or(r.Func, r.Fixed)
-	keys := fixgroup.KeysOf(&pair)
+	keys := fixgroup.KeysOfTokens(&pair, tokens)
 	if r.Origin != "" { // the samples and decoys of one function
 		keys = append(keys, "origin "+r.Project+":"+r.Origin)
 	}

@@ -119,12 +119,14 @@ func (r Reader) admitLanguage(record *Record, language string) error {
 
 func (r *row) provenance() Record {
 	pair := schema.Pair{
-		ID: cmp.Or(r.text(fieldID, fieldIdx), private.Hide(r.at.String())), Source: r.text(fieldSource),
-		Project: r.text(fieldProject),
-		CVE:     r.text(fieldCVE), CWE: parseCWEs(r.text(fieldCWE)), CrashType: r.text(fieldCrashType),
+		ID: r.text(fieldID, fieldIdx), Source: r.text(fieldSource), Project: r.text(fieldProject),
+		CVE: r.text(fieldCVE), CWE: parseCWEs(r.text(fieldCWE)), CrashType: r.text(fieldCrashType),
 		Date: parseDate(r.text(fieldDate, fieldPublished)), File: r.text(fieldFile), Function: r.text(fieldFunction),
 		FunctionsInFix: firstNumber(r.text(fieldFunctionsInFix)), Signal: schema.Signal(r.text(fieldSignal)),
 		Family: r.text(fieldFamily),
+	}
+	if pair.ID == "" {
+		pair.ID = private.Hide(r.at.String())
 	}
 	if cves := fixgroup.CVEsIn(pair.CVE); len(cves) > 0 {
 		pair.CVE = strings.Join(cves, ",")
@@ -268,7 +270,8 @@ func (r *row) readGenerated(record *Record) error {
 	switch {
 	case record.IsPair() && evidence != "", record.Label == schema.LabelVulnerable && isOurs:
 		return r.readSample(&record.Sample)
-	case record.Label == schema.LabelNormal && json.Unmarshal([]byte(r.text(fieldHarmless)), &record.Harmless) == nil:
+	case record.Label == schema.LabelNormal && r.present[fieldHarmless] &&
+		json.Unmarshal([]byte(r.text(fieldHarmless)), &record.Harmless) == nil:
 		record.Origin, record.SampleID = r.text(fieldSampleOrigin, fieldOrigin), r.text(fieldSample)
 		return r.readEdit(&record.Edit)
 	}

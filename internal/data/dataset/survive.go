@@ -107,7 +107,8 @@ func (r *Record) Row(own ...Column) Columns {
 // withKnown adds the record's fields that have a value and no column as yet.
 func (r *Record) withKnown(row Columns, side int) Columns {
 	hasLines := row.withField(fieldFlawIndex) >= 0
-	known := r.KnownColumns(side)
+	var room [usualColumns]Column
+	known := r.appendKnown(room[:0], side)
 	row = slices.Grow(row, len(known)/2)
 	for _, c := range known {
 		if at := row.withField(fieldOrigin); c.field == fieldOrigin && at >= 0 && row[at].Text != c.Text {
@@ -128,8 +129,10 @@ func (r *Record) withKnown(row Columns, side int) Columns {
 // KnownColumns returns, under our own keys, the fields that have a value for one of the Sides,
 // apart from the id, the code and the label.
 func (r *Record) KnownColumns(side int) Columns {
-	const usualColumns = 16
-	known := make(Columns, 0, usualColumns)
+	return r.appendKnown(make(Columns, 0, usualColumns), side)
+}
+
+func (r *Record) appendKnown(known Columns, side int) Columns {
 	text := func(name, value string) {
 		if value != "" {
 			known = append(known, TextColumn(name, value))

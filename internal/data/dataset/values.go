@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"iter"
 	"math"
 	"regexp"
 	"slices"
@@ -34,26 +35,29 @@ func lazyPattern(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-var (
-	numberPattern = lazyPattern(`\d+(\.0+)?`)
-	timeOfDay     = lazyPattern(`[T ]\d+:\d\d.*`)
-)
+var timeOfDay = lazyPattern(`[T ]\d+:\d\d.*`)
 
-// numbersIn returns the whole numbers of a list in any notation.
-func numbersIn(text string) []int {
-	var numbers []int
-	for _, match := range numberPattern().FindAllString(text, -1) {
-		digits, _, _ := strings.Cut(match, ".")
-		if n, err := strconv.Atoi(digits); err == nil {
-			numbers = append(numbers, n)
+// eachNumber yields the whole numbers of a list in any notation, which may spell 7 as 7.0.
+func eachNumber(text string) iter.Seq[int] {
+	isDigit := func(c rune) bool { return '0' <= c && c <= '9' }
+	return func(yield func(int) bool) {
+		for at := strings.IndexFunc(text, isDigit); at >= 0; at = strings.IndexFunc(text, isDigit) {
+			rest := strings.TrimLeftFunc(text[at:], isDigit)
+			if n, err := strconv.Atoi(text[at : len(text)-len(rest)]); err == nil && !yield(n) {
+				return
+			}
+			if text = rest; strings.HasPrefix(rest, ".0") {
+				text = strings.TrimLeft(rest[1:], "0")
+			}
 		}
 	}
-	return numbers
 }
 
+func numbersIn(text string) []int { return slices.Collect(eachNumber(text)) }
+
 func firstNumber(text string) int {
-	if numbers := numbersIn(text); len(numbers) > 0 {
-		return numbers[0]
+	for n := range eachNumber(text) {
+		return n
 	}
 	return 0
 }
@@ -61,7 +65,7 @@ func firstNumber(text string) int {
 // parseCWEs reads "cwe-022", `["CWE-22"]` and the like. NVD's "no information" classes have no number.
 func parseCWEs(text string) []string {
 	cwes := []string{}
-	for _, n := range numbersIn(text) {
+	for n := range eachNumber(text) {
 		if cwe := "CWE-" + strconv.Itoa(n); !slices.Contains(cwes, cwe) {
 			cwes = append(cwes, cwe)
 		}
@@ -71,6 +75,9 @@ func parseCWEs(text string) []string {
 
 // parseDate gives YYYY-MM-DD. A date that could mean two days, as 01/02/2024 does, stays as it is.
 func parseDate(text string) string {
+	if text == "" {
+		return ""
+	}
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil && len(text) > 8 {
 		for n > 1e11 { // milliseconds or finer
 			n /= 1000

@@ -121,7 +121,7 @@ func (c *card) write(out *bufio.Writer, report *Report) {
 	for _, name := range c.byCWE.CommonestFirst() {
 		fmt.Fprintf(out, "| %s | %d |\n", strings.TrimSpace(name+" "+cwe.Title(name)), c.byCWE[name])
 	}
-	if leak := report.Leak; leak != nil {
+	if leak := report.leak(); leak != nil {
 		fmt.Fprintf(out, "\n## Shortcuts\n\n%s.\n", strings.ReplaceAll(leak.String(), "\n", ".\n"))
 	}
 	c.writeProjects(out)

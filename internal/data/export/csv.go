@@ -18,6 +18,8 @@ type csvTable struct {
 	spool   *spool
 	header  header
 	numbers numbering
+	// own is the memory of the last row.
+	own dataset.Columns
 }
 
 // lineVulIndex is the one column of CSV that numbers its rows.
@@ -28,22 +30,23 @@ func newCSVTable(file *output.File) (csvTable, error) {
 	return csvTable{file: file, spool: rows}, err
 }
 
-func provenanceColumns(r *dataset.Record) dataset.Columns {
-	return dataset.Columns{
+func withProvenance(own dataset.Columns, r *dataset.Record) dataset.Columns {
+	return append(own,
 		dataset.TextColumn("CWE ID", strings.Join(r.CWE, ",")), dataset.TextColumn("CVE ID", r.CVE),
 		dataset.TextColumn("project", r.Project), dataset.TextColumn("commit_id", r.Commit),
 		dataset.TextColumn("date", r.Date), dataset.TextColumn("file_name", r.File),
 		dataset.TextColumn("func_name", r.Function), dataset.TextColumn("family", r.Family),
-	}
+	)
 }
 
 func (t *csvTable) add(row dataset.Columns) error {
-	t.header.note(row)
+	t.own = row
+	t.header.note(row...)
 	return t.spool.add(row)
 }
 
 func (t *csvTable) finish(_ context.Context, report *Report) error {
-	writer := csv.NewWriter(t.file)
+	writer := csv.NewWriter(t.file.Writer)
 	write := func(cells []string) error {
 		for i, cell := range cells {
 			cells[i] = dataset.GuardCell(cell)
@@ -53,14 +56,14 @@ func (t *csvTable) finish(_ context.Context, report *Report) error {
 	if err := write(slices.Clone(t.header.names)); err != nil {
 		return err
 	}
+	cells := make([]string, len(t.header.names))
 	err := t.spool.each(func(row dataset.Columns) error {
-		cells := make([]string, len(t.header.names))
 		for i, c := range t.header.arrange(row) {
-			switch {
-			case c.Name == lineVulIndex && c.Kind == '0' && c.Text == strconv.Itoa(unnumbered):
-				cells[i] = strconv.Itoa(t.numbers.fresh())
-			case c.Kind != 'n':
-				cells[i] = c.Text
+			if c.Name == lineVulIndex {
+				t.numbers.fillIn(&c)
+			}
+			if cells[i] = c.Text; c.Kind == 'n' {
+				cells[i] = ""
 			}
 		}
 		return write(cells)
@@ -93,10 +96,10 @@ func (s *bigVulSink) write(j *job) error {
 	if j.isCPlusPlus {
 		language = "CPP"
 	}
-	return s.add(r.Row(append(dataset.Columns{
+	return s.add(r.Row(withProvenance(append(s.own[:0],
 		dataset.TextColumn("func_before", before), dataset.TextColumn("func_after", after),
 		dataset.LabelColumn("vul", label), dataset.TextColumn("lang", language), dataset.TextColumn("id", r.ID),
-	}, provenanceColumns(r)...)...))
+	), r)...))
 }
 
 type lineVulSink struct {
@@ -122,14 +125,14 @@ func (s *lineVulSink) write(j *job) error {
 		}
 		// A tab that starts a cell would need a guard, which LineVul would take for code.
 		flawed := strings.TrimLeft(strings.Join(texts, dataset.FlawLineSeparator), " \t")
-		own := dataset.Columns{
+		own := append(s.own[:0],
 			dataset.TextColumn("processed_func", side.Code), dataset.LabelColumn("target", side.Label),
 			dataset.TextColumn("flaw_line", flawed),
 			dataset.TextColumn("flaw_line_index", strings.Join(positions, ",")),
 			dataset.IntColumn(lineVulIndex, s.numbers.keep(r, i)), r.OriginColumn(),
 			dataset.TextColumn("pair_id", pairID),
-		}
-		if err := s.add(r.SideRow(i, append(own, provenanceColumns(r)...)...)); err != nil {
+		)
+		if err := s.add(r.SideRow(i, withProvenance(own, r)...)); err != nil {
 			return err
 		}
 	}

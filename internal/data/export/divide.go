@@ -62,7 +62,7 @@ func (d *divider) write(j *job) error {
 	}
 	d.projects[r.Project] = true
 	d.waiting = append(d.waiting, waiting{j.entry, r.IsPair(), d.spool.size, d.spool.size + int64(len(lines)), add})
-	return d.spool.addLines(lines)
+	return d.spool.addEncoded(lines)
 }
 
 func (d *divider) finish(ctx context.Context, report *Report) error {

@@ -22,6 +22,8 @@ type Format struct {
 	IsExact bool
 
 	onlyPairs, onlyLabelled, keepsBytes, namesLanguage bool
+	// onlyCode is set if none of the input's columns is written.
+	onlyCode bool
 	// marksLines is set if a pair without flawed lines gets those of its fix, explains if samples get conversations,
 	// and onlyExplained if all pairs do, and nothing else is written.
 	marksLines, explains, onlyExplained bool
@@ -67,11 +69,11 @@ var Formats = []Format{
 	},
 	{
 		Name: "chat", Summary: "JSON Lines for fine-tuning: a question, and an answer that explains the verdict",
-		file: newChatSink, onlyLabelled: true, explains: true, onlyExplained: true,
+		file: newChatSink, onlyLabelled: true, explains: true, onlyExplained: true, onlyCode: true,
 	},
 	{
 		Name: "files", Summary: "a folder of NAME_1.c (vulnerable) and NAME_0.c, as ReVeal reads", folder: newFilesSink,
-		onlyLabelled: true, keepsBytes: true,
+		onlyLabelled: true, keepsBytes: true, onlyCode: true,
 	},
 	{
 		Name: "patches", Summary: "a folder of patches that put each flaw into the fixed code", folder: newPatchSink,

@@ -49,13 +49,19 @@ func (s *hubSink) encode(j *job, lines []byte) ([]byte, func(int, []byte) error)
 			own = append(own, dataset.JSONColumn(messagesColumn, j.conversations[i]))
 		}
 		row := r.SideRow(i, append(own, r.KnownColumns(i)...)...)
-		s.header.note(row)
-		lines = append(row.AppendJSON(lines), '\n')
+		for _, c := range row {
+			if c.Name == messagesColumn && j.conversations != nil { // which saves decoding them
+				s.header.widen(c.Name, typeMessages)
+			} else {
+				s.header.note(c)
+			}
+		}
+		lines = appendRow(lines, row)
 	}
 	entry := cardEntryOf(r)
 	return lines, func(part int, lines []byte) error {
 		s.card.count(entry, part)
-		return s.splits[part].addLines(lines)
+		return s.splits[part].addEncoded(lines)
 	}
 }
 

@@ -1,9 +1,7 @@
 package export
 
 import (
-	"bytes"
 	"context"
-	"strconv"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
@@ -27,6 +25,7 @@ type functionSink struct {
 	// spool is nil if the functions have no numbers of their own, and so need not wait for theirs.
 	spool   *spool
 	line    []byte
+	own     dataset.Columns
 	numbers numbering
 }
 
@@ -43,9 +42,7 @@ func newFunctionSink(paired bool) func(*output.File, *Options) (sink, error) {
 func (s *functionSink) write(j *job) error {
 	r := j.record
 	for i, side := range r.Sides() {
-		const usualColumns = 24
-		own := append(make(dataset.Columns, 0, usualColumns), dataset.IntColumn("idx", s.number(r, i)),
-			dataset.TextColumn("func", side.Code))
+		own := append(s.own[:0], dataset.IntColumn("idx", s.number(r, i)), dataset.TextColumn("func", side.Code))
 		if side.Label != schema.LabelUnknown {
 			own = append(own, dataset.LabelColumn("target", side.Label))
 		}
@@ -57,7 +54,8 @@ func (s *functionSink) write(j *job) error {
 		} else {
 			own = append(own, r.OriginColumn())
 		}
-		if err := s.add(r.SideRow(i, own...)); err != nil {
+		s.own = r.SideRow(i, own...)
+		if err := s.add(s.own); err != nil {
 			return err
 		}
 	}
@@ -75,6 +73,10 @@ func (s *functionSink) add(row dataset.Columns) error {
 	if s.spool != nil {
 		return s.spool.add(row)
 	}
+	return s.writeRow(row)
+}
+
+func (s *functionSink) writeRow(row dataset.Columns) error {
 	s.line = append(row.AppendJSON(s.line[:0]), '\n')
 	_, err := s.file.Write(s.line)
 	return err
@@ -84,20 +86,9 @@ func (s *functionSink) finish(_ context.Context, report *Report) error {
 	if s.spool == nil {
 		return nil
 	}
-	const opening = `{"idx":`
-	lacksNumber := []byte(opening + strconv.Itoa(unnumbered))
-	for line, err := range s.spool.lines() {
-		if rest, lacks := bytes.CutPrefix(line, lacksNumber); lacks {
-			line = rest
-			_, _ = s.file.WriteString(opening + strconv.Itoa(s.numbers.fresh())) // a failure shows in the next write
-		}
-		if err == nil {
-			_, err = s.file.Write(line)
-		}
-		if err != nil {
-			return err
-		}
-	}
 	s.numbers.warn(report)
-	return nil
+	return s.spool.each(func(row dataset.Columns) error {
+		s.numbers.fillIn(&row[0])
+		return s.writeRow(row)
+	})
 }

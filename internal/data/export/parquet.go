@@ -3,6 +3,7 @@ package export
 import (
 	"context"
 	"encoding/json"
+	jsonv2 "encoding/json/v2"
 	"io"
 	"slices"
 	"strconv"
@@ -51,7 +52,7 @@ func (s *parquetSink) write(j *job) error {
 		own = append(own, dataset.LabelColumn("target", r.Label))
 	}
 	row := r.Row(append(own, r.KnownColumns(0)...)...)
-	s.header.note(row)
+	s.header.note(row...)
 	return s.spool.add(row)
 }
 
@@ -94,8 +95,7 @@ const messagesColumn = "messages"
 
 // messagesIn returns nil for a column that holds anything else.
 func messagesIn(c dataset.Column) (messages []message) {
-	decoder := json.NewDecoder(strings.NewReader(c.Text))
-	if decoder.DisallowUnknownFields(); decoder.Decode(&messages) != nil {
+	if jsonv2.Unmarshal([]byte(c.Text), &messages, json.DefaultOptionsV1(), jsonv2.RejectUnknownMembers(true)) != nil {
 		return nil
 	}
 	return messages

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
@@ -36,6 +37,8 @@ type Report struct {
 	SplitBy split.Method `json:"split_by,omitempty"`
 	// Leak is the shortcut probe's result. It is nil unless functions of both classes were written.
 	Leak *shortcut.Figures `json:"leak,omitempty"`
+	// leak waits for the probe, which runs while the output is finished.
+	leak func() *shortcut.Figures
 }
 
 // ErrNothing is returned, with a report that says why, when no record could be written.
@@ -70,7 +73,7 @@ type job struct {
 // Run converts the inputs, in order. The code stays on disk, but for that of samples whose decoys need it.
 func Run(ctx context.Context, loader *dataset.Loader, inputs []string, o Options) (Report, error) {
 	report := Report{Loader: loader}
-	loader.KeepCPlusPlus, loader.KeepColumns = true, !o.DropColumns
+	loader.KeepCPlusPlus, loader.KeepColumns = true, !o.DropColumns && !o.Format.onlyCode
 	o.areGenerated = !slices.ContainsFunc(inputs, func(input string) bool { return !isGenerated(input) })
 	target, out, err := o.create()
 	if err != nil {
@@ -96,10 +99,14 @@ func Run(ctx context.Context, loader *dataset.Loader, inputs []string, o Options
 	if report.Pairs+report.Functions == 0 {
 		return report, ErrNothing
 	}
-	if err := cmp.Or(out.finish(ctx, &report), ctx.Err()); err != nil {
-		return report, err
+	var probing sync.WaitGroup
+	probing.Go(func() { report.leak() })
+	if err = cmp.Or(out.finish(ctx, &report), ctx.Err()); err == nil {
+		err = target.Commit()
 	}
-	return report, target.Commit()
+	probing.Wait()
+	report.Leak = report.leak()
+	return report, err
 }
 
 func (o *Options) writeAll(ctx context.Context, inputs []string, out sink, report *Report) error {
@@ -152,7 +159,7 @@ func (o *Options) writeAll(ctx context.Context, inputs []string, out sink, repor
 	if withoutSource > 0 {
 		report.Cautions = append(report.Cautions, fmt.Sprintf("%d pairs have no context: %v", withoutSource, cause))
 	}
-	report.Leak = probe.Figures()
+	report.leak = sync.OnceValue(probe.Figures)
 	return nil
 }
 

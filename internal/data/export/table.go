@@ -1,84 +1,12 @@
 package export
 
 import (
-	"bufio"
-	"errors"
 	"fmt"
-	"io"
-	"iter"
-	"os"
 	"slices"
+	"strconv"
 
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 )
-
-// spool holds a format's rows on disk, as JSON Lines, until the last is known: a header must name every column, and a
-// new number must be above every old one.
-type spool struct {
-	file   *os.File
-	writer *bufio.Writer
-	line   []byte
-	size   int64
-}
-
-func newSpool(file *os.File, err error) (*spool, error) {
-	return &spool{file: file, writer: bufio.NewWriterSize(file, bufferBytes)}, err
-}
-
-const bufferBytes = 256 << 10
-
-func (s *spool) add(row dataset.Columns) error {
-	s.line = append(row.AppendJSON(s.line[:0]), '\n')
-	return s.addLines(s.line)
-}
-
-func (s *spool) addLines(lines []byte) error {
-	s.size += int64(len(lines))
-	_, err := s.writer.Write(lines)
-	return err
-}
-
-// lines yields each row as it is stored. It lasts only until the next.
-func (s *spool) lines() iter.Seq2[[]byte, error] {
-	return func(yield func([]byte, error) bool) {
-		err := s.writer.Flush()
-		if err == nil {
-			_, err = s.file.Seek(0, io.SeekStart)
-		}
-		for in := bufio.NewReaderSize(s.file, bufferBytes); err == nil; {
-			var line []byte
-			line, err = in.ReadSlice('\n')
-			if errors.Is(err, bufio.ErrBufferFull) {
-				start := slices.Clone(line)
-				line, err = in.ReadBytes('\n')
-				line = append(start, line...)
-			}
-			if err == nil && !yield(line, nil) {
-				return
-			}
-		}
-		if !errors.Is(err, io.EOF) {
-			yield(nil, err)
-		}
-	}
-}
-
-// each calls write with every row.
-func (s *spool) each(write func(dataset.Columns) error) error {
-	for line, err := range s.lines() {
-		var row dataset.Columns
-		if err == nil {
-			row, err = dataset.ParseColumns(line)
-		}
-		if err == nil {
-			err = write(row)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 // numbering gives each function the whole number that trainers know it by: its own, if it has one that is still free.
 type numbering struct {
@@ -113,6 +41,13 @@ func (n *numbering) fresh() int {
 	return n.next - 1
 }
 
+// fillIn gives a fresh number to a column that waits for one.
+func (n *numbering) fillIn(c *dataset.Column) {
+	if c.Kind == '0' && c.Text == strconv.Itoa(unnumbered) {
+		c.Text = strconv.Itoa(n.fresh())
+	}
+}
+
 func (n *numbering) warn(report *Report) {
 	if n.displaced > 0 {
 		report.Cautions = append(report.Cautions, fmt.Sprintf("%d functions had the number of an earlier one, and "+
@@ -138,9 +73,10 @@ const (
 
 // header lists a table's columns in the order of their first use.
 type header struct {
-	names []string
-	types []valueType
-	place map[string]int
+	names    []string
+	types    []valueType
+	place    map[string]int
+	arranged dataset.Columns
 }
 
 // declare adds columns that the table has even if no row does.
@@ -150,7 +86,7 @@ func (h *header) declare(of valueType, names ...string) {
 	}
 }
 
-func (h *header) note(row dataset.Columns) {
+func (h *header) note(row ...dataset.Column) {
 	for _, c := range row {
 		h.widen(dataset.ValidText(c.Name), typeOf(c))
 	}
@@ -173,11 +109,12 @@ func (h *header) widen(name string, by valueType) {
 	}
 }
 
-// arrange returns a row's values in the header's order. Those that it lacks are null.
+// arrange returns a row's values in the header's order, until the next call. Those that it lacks are null.
 func (h *header) arrange(row dataset.Columns) dataset.Columns {
-	arranged := make(dataset.Columns, len(h.names))
+	h.arranged = slices.Grow(h.arranged[:0], len(h.names))
+	arranged := h.arranged[:len(h.names)]
 	for i := range arranged {
-		arranged[i].Kind = 'n'
+		arranged[i] = dataset.Column{Kind: 'n'}
 	}
 	for _, c := range row {
 		arranged[h.place[c.Name]] = c

@@ -27,7 +27,10 @@ const commitKey = "commit "
 
 // KeysOf returns the keys of a pair, or of a single function whose code is given as Fixed. A record that names no
 // fix is grouped with the others of the same function.
-func KeysOf(pair *schema.Pair) Keys {
+func KeysOf(pair *schema.Pair) Keys { return KeysOfTokens(pair, nil) }
+
+// KeysOfTokens is [KeysOf] with the tokens of Fixed, if they are at hand.
+func KeysOfTokens(pair *schema.Pair, fixed []syntax.Token) Keys {
 	keys := Keys(CVEsIn(pair.CVE))
 	if len(keys) == 0 && pair.CVE != "" {
 		keys = append(keys, "advisory "+strings.ToLower(pair.CVE))
@@ -39,12 +42,14 @@ func KeysOf(pair *schema.Pair) Keys {
 	if pair.Family != "" {
 		keys = append(keys, "family "+pair.Family)
 	}
-	if len(keys) == 0 {
-		tokens := syntax.TokenizeSpare(pair.Fixed)
-		defer syntax.Recycle(tokens)
-		return Keys{functionKey(syntax.Fingerprint(tokens))}
+	if len(keys) > 0 {
+		return keys
 	}
-	return keys
+	if fixed == nil {
+		fixed = syntax.TokenizeSpare(pair.Fixed)
+		defer syntax.Recycle(fixed)
+	}
+	return Keys{functionKey(syntax.Fingerprint(fixed))}
 }
 
 // Of returns the group of each pair.

@@ -34,7 +34,9 @@ func WithoutHomes(text string) string {
 // Withhold takes out of evidence what an earlier release may have stored of its user's: home folders, the variables
 // that a test was given, and what it read from a pipe.
 func (e *Evidence) Withhold() {
-	e.Detail = WithoutHomes(e.Detail)
+	if e.Detail != "" {
+		e.Detail = WithoutHomes(e.Detail)
+	}
 	f := e.Finding
 	if f == nil || f.Proof != nil && f.Proof.Version >= ProofVersion {
 		return

@@ -249,7 +249,7 @@ func (p *Probe) Figures() *Figures {
 	}
 	var fits sync.WaitGroup
 	fits.Go(func() { f.Both = by(func(t *Traits) []uint32 { return t.form[:] }) })
-	f.Layout = by(func(t *Traits) []uint32 { return t.form[sizeFeatures:] })
+	fits.Go(func() { f.Layout = by(func(t *Traits) []uint32 { return t.form[sizeFeatures:] }) })
 	if slices.ContainsFunc(p.kept, func(t Traits) bool { return t.origin != p.kept[0].origin }) {
 		f.Origin = by(func(t *Traits) []uint32 { return t.origin[:] })
 	}

@@ -110,7 +110,8 @@ func (s *splitter) screen(r *dataset.Record) error {
 
 // itemOf has what decides a record's part.
 func itemOf(r *dataset.Record, tokens [][]syntax.Token) *item {
-	it := &item{id: r.ID, at: r.At, date: r.Date, project: projectKey(r.Project), label: r.Label, keys: r.FixKeys()}
+	it := &item{id: r.ID, at: r.At, date: r.Date, project: projectKey(r.Project), label: r.Label}
+	it.keys = r.FixKeysOf(tokens[len(tokens)-1])
 	it.templated = r.IsPair() && r.Family != "" && r.Rank == 0
 	for i := range tokens {
 		it.profiles, it.fingerprints[i] = append(it.profiles, clone.NewProfile(tokens[i])),

@@ -194,10 +194,76 @@ func (w *Writer) MovedAhead(quote string) string {
 	origins, at := w.Source.Origins, w.Finding.At.First
 	for _, place := range w.placesOf(Unquoted(quote)) {
 		if place.End <= at && origins[at] >= 0 && origins[place.First] > origins[at] {
-			texts = append(texts, w.Quote(w.Statement(place)))
+			texts = append(texts, w.moved(w.Statement(place), w.Quote(w.Statement(place))))
 		}
 	}
 	return only(slices.Compact(texts))
+}
+
+// moved refers to code that follows the finding's operation only in the original, so as not to mean a copy of it or an
+// earlier pass, either of which may come first there too. It is empty if there are no such words.
+func (w *Writer) moved(span ir.Span, code string) string {
+	if code == "" {
+		return ""
+	} else if w.earlierCopy(span) != (ir.Span{}) {
+		code = w.LocatedInBoth(span)
+	}
+	if at := w.Finding.At; code != "" && inOneLoop(w.Source.Tokens, span.First, at.End) {
+		return Which("this pass's", code)
+	}
+	return code
+}
+
+// earlierCopy returns the last place before the finding's operation where the original spells some of the variant's
+// code, or nothing.
+func (w *Writer) earlierCopy(span ir.Span) (last ir.Span) {
+	for _, place := range w.Original.placesOf(balanced(w.Source.Tokens, span)) {
+		if place.End <= w.Source.Origins[w.Finding.At.First] {
+			last = place
+		}
+	}
+	return last
+}
+
+// inOneLoop reports whether the braces of a loop hold the tokens [first, end). A macro may head it.
+func inOneLoop(tokens []syntax.Token, first, end int32) bool {
+	body := int32(slices.IndexFunc(tokens, func(t syntax.Token) bool { return t.Text == "{" }))
+	for at := first - 1; at > body; at-- {
+		if tokens[at].Text == "}" {
+			at = partner(tokens, at)
+		} else if tokens[at].Text == "{" && partner(tokens, at) >= end {
+			head := tokens[at-1]
+			if head.Text == ")" {
+				head = tokens[max(partner(tokens, at-1)-1, 0)]
+			}
+			if head.IsOneOf("do", "for", "while") || isCallee(head) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// renewal says how the original sets a pointer anew between a copy of its release and the finding's operation.
+func (w *Writer) renewal(release ir.Span) string {
+	original, copied := w.InOriginal(), w.earlierCopy(release)
+	tokens := original.Source.Tokens
+	for at := copied.End; at > 0 && at < w.Source.Origins[w.Finding.At.First]; at++ {
+		if tokens[at].IsOneOf("return", "goto", "break", "continue", "else") && !endsBlock(tokens[copied.End:at]) &&
+			governor(tokens, at).First < copied.End {
+			break // the copy is on another path
+		} else if tokens[at].Text != "=" {
+			continue
+		}
+		assignment := widen(tokens, ir.Span{First: at, End: at + 1}, ",")
+		if target := tokens[assignment.First:at]; occursIn(balanced(tokens, copied), target) &&
+			!tokens[at+1].IsOneOf("NULL", "0") {
+			return Say("%s gives %s a new value after %s", cmp.Or(original.Quote(assignment),
+				Say("the assignment from %s", original.calleeIn(assignment))), Quoted(target),
+				Which("an earlier", original.Code(copied)))
+		}
+	}
+	return ""
 }
 
 // ByLostTest says that the original's test which the variant lacks or has changed meets the need, if there is just one
@@ -351,7 +417,8 @@ func (w *Writer) Apart(earlier ir.Span, does string) string {
 	}
 	code := w.Code(earlier)
 	if later < at.First && earlier.First < w.Finding.At.First {
-		return Say("on the path that gets there, %s comes only afterwards", If(code != w.Op, code))
+		clause := Say("on the path that gets there, %s comes only afterwards", w.moved(earlier, If(code != w.Op, code)))
+		return cmp.Or(Say("%s, and %s", w.renewal(earlier), clause), clause)
 	}
 	happens, follows := Say("%s %s", w.Other(earlier), does), ""
 	for _, lost := range w.lostStatements() {

@@ -1,6 +1,7 @@
 package excerpt
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"sync"
@@ -35,12 +36,27 @@ func (t *texts) read(file int32) (string, error) {
 		!isSource(name) && info.Size() > project.MaxBytes(name) {
 		return "", err
 	}
-	content, err := os.ReadFile(path)
-	text := string(content)
+	text, err := readText(path)
 	if err == nil {
 		t.mutex.Lock()
 		t.recent[file] = weak.Make(&text)
 		t.mutex.Unlock()
 	}
 	return text, err
+}
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// readText takes half as much new memory as os.ReadFile and a conversion.
+func readText(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	buffer := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buffer)
+	buffer.Reset()
+	_, err = buffer.ReadFrom(file)
+	return buffer.String(), err
 }

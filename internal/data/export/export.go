@@ -22,7 +22,7 @@ type Format struct {
 	IsExact bool
 
 	onlyPairs, onlyLabelled, keepsBytes, namesLanguage bool
-	// onlyCode is set if none of the input's columns is written.
+	// onlyCode is set if it has no place for revisions, licences or the input's own columns.
 	onlyCode bool
 	// marksLines is set if a pair without flawed lines gets those of its fix, explains if samples get conversations,
 	// and onlyExplained if all pairs do, and nothing else is written.

@@ -25,6 +25,8 @@ import (
 type locator struct {
 	ctx   context.Context
 	roots []string
+	// onlyCode is set if the output has no place for revisions and licences.
+	onlyCode bool
 	// lastRoots has, by project, the one that held its last sample. folders has what is known of each folder's licence.
 	lastRoots map[string][]string
 	folders   map[string]folderLicense
@@ -85,6 +87,7 @@ func (o *Options) newLocator(ctx context.Context, inputs []string) (*locator, er
 	l := &locator{
 		ctx: ctx, roots: o.Projects, byOrigin: map[[2]string]provenance{}, repositories: map[string]*git.Repository{},
 		lastRoots: map[string][]string{}, folders: map[string]folderLicense{}, isInner: map[string]bool{},
+		onlyCode: o.Format.onlyCode,
 	}
 	l.workFolder, _ = os.Getwd()
 	for _, root := range o.Projects {
@@ -95,7 +98,10 @@ func (o *Options) newLocator(ctx context.Context, inputs []string) (*locator, er
 	if o.Format.explains && o.ContextBudget > 0 {
 		l.projects = map[string]func() (*excerpt.Project, error){}
 	}
-	if len(o.Projects) > 0 || !o.Format.explains {
+	if l.onlyCode && l.projects == nil {
+		l.roots = nil
+		return l, nil
+	} else if len(o.Projects) > 0 || !o.Format.explains {
 		return l, nil
 	}
 	for _, input := range inputs {
@@ -189,9 +195,17 @@ func (l *locator) read(path string) bool {
 	if text == "" {
 		return false
 	}
-	l.file = sourceFile{path: path, text: text, license: licenseOfFile(text)}
+	if l.file = (sourceFile{path: path, text: text}); !l.onlyCode {
+		l.describe()
+	}
+	return true
+}
+
+// describe finds the current file's licence and revision.
+func (l *locator) describe() {
+	l.file.license = licenseOfFile(l.file.text)
 	isLicensed := l.file.license != ""
-	for folder := filepath.Dir(path); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+	for folder := filepath.Dir(l.file.path); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
 		if !isLicensed {
 			own, isKnown := l.folders[folder]
 			if !isKnown {
@@ -205,7 +219,6 @@ func (l *locator) read(path string) bool {
 		}
 		l.isInner[folder] = true
 	}
-	return true
 }
 
 var debianVersion = regexp.MustCompile(`^\S+ \(([^)\s]+)\)`)

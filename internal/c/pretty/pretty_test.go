@@ -1,6 +1,7 @@
 package pretty
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,8 +57,12 @@ func TestUniformKeepsAnyTokens(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		code := "x " + strings.Join(rapid.SliceOfN(rapid.SampledFrom(append(words, "\n#if A\n", "'open\n")), 0,
 			40).Draw(t, "words"), " ")
-		if got := Uniform(code); !syntax.SameTokens(syntax.Tokenize(got), syntax.Tokenize(code)) {
-			t.Fatalf("%q became %q", code, got)
+		tokens := syntax.Tokenize(code)
+		got := Tokens(tokens)
+		if !slices.EqualFunc(syntax.Tokenize(got), tokens, func(a, b syntax.Token) bool {
+			return a.Text == b.Text && a.Start == b.Start && a.StartsLine == b.StartsLine
+		}) {
+			t.Fatalf("%q became %q, with the tokens %v", code, got, tokens)
 		}
 	})
 }

@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // ErrCSV marks a row that does not fit its table.
@@ -179,6 +181,27 @@ func GuardCell(text string) string {
 		return "'" + text
 	}
 	return text
+}
+
+// AppendCSV writes a row of guarded cells as encoding/csv would, which is several times slower on code, as it stops at
+// each line break.
+func AppendCSV(out []byte, separator byte, cells []string) []byte {
+	special := "\"\r\n" + string(rune(separator))
+	for i, cell := range cells {
+		if i > 0 {
+			out = append(out, separator)
+		}
+		cell = GuardCell(cell)
+		if first, _ := utf8.DecodeRuneInString(cell); !unicode.IsSpace(first) && cell != `\.` &&
+			!strings.ContainsAny(cell, special) {
+			out = append(out, cell...)
+			continue
+		}
+		for part := range strings.SplitSeq(cell, `"`) { // so a quote within comes out twice
+			out = append(append(append(out, '"'), part...), '"')
+		}
+	}
+	return append(out, '\n')
 }
 
 // readCell reads one cell, and reports whether the row has more.

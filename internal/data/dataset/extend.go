@@ -3,7 +3,6 @@ package dataset
 import (
 	"bufio"
 	"bytes"
-	"encoding/csv"
 	"errors"
 	"io"
 	"strconv"
@@ -194,18 +193,14 @@ func extendCSV(out io.Writer, in *textFile, additions []Addition) error {
 	if err := errors.Join(canTell(&has), copyBody(out, in, false)); err != nil {
 		return err
 	}
-	var rows strings.Builder
-	writer := csv.NewWriter(&rows)
-	writer.Comma = rune(c.separator)
-	cells := make([]string, len(c.header))
+	rows, cells := []byte("\n"), make([]string, len(c.header))
 	for i := range additions {
 		for at, column := range c.header {
-			cells[at] = GuardCell(joined(column.field, additions[i].cell(column.field, &has)))
+			cells[at] = joined(column.field, additions[i].cell(column.field, &has))
 		}
-		_ = writer.Write(cells) // a builder takes everything
+		rows = AppendCSV(rows, c.separator, cells)
 	}
-	writer.Flush()
-	text := "\n" + rows.String()
+	text := string(rows)
 	if c.lineEnd != "\n" {
 		text = strings.NewReplacer("\r\n", c.lineEnd, "\n", c.lineEnd).Replace(text)
 	}

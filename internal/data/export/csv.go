@@ -2,7 +2,6 @@ package export
 
 import (
 	"context"
-	"encoding/csv"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,14 +45,13 @@ func (t *csvTable) add(row dataset.Columns) error {
 }
 
 func (t *csvTable) finish(_ context.Context, report *Report) error {
-	writer := csv.NewWriter(t.file.Writer)
+	var line []byte
 	write := func(cells []string) error {
-		for i, cell := range cells {
-			cells[i] = dataset.GuardCell(cell)
-		}
-		return writer.Write(cells)
+		line = dataset.AppendCSV(line[:0], ',', cells)
+		_, err := t.file.Write(line)
+		return err
 	}
-	if err := write(slices.Clone(t.header.names)); err != nil {
+	if err := write(t.header.names); err != nil {
 		return err
 	}
 	cells := make([]string, len(t.header.names))
@@ -72,8 +70,7 @@ func (t *csvTable) finish(_ context.Context, report *Report) error {
 		return err
 	}
 	t.numbers.warn(report)
-	writer.Flush()
-	return writer.Error()
+	return nil
 }
 
 type bigVulSink struct{ csvTable }

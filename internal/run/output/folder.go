@@ -105,7 +105,13 @@ func (f *Folder) Create(name string) (*File, error) {
 
 // WriteFile writes a whole file in the folder. There may be a great many, so it does not wait for the disk.
 func (f *Folder) WriteFile(name string, data []byte) error {
-	return cannotWrite(filepath.Join(f.name, name), os.WriteFile(f.Path(name), data, 0o666))
+	// O_NONBLOCK does nothing to a plain file, and saves the four calls in which package os would set and unset it.
+	file, err := os.OpenFile(f.Path(name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|syscall.O_NONBLOCK, 0o666)
+	if err == nil {
+		_, err = file.Write(data)
+		err = cmp.Or(err, file.Close())
+	}
+	return cannotWrite(filepath.Join(f.name, name), err)
 }
 
 // Finish ends the files that Create started, so that they can be read at their Path.

@@ -175,8 +175,8 @@ func looksLikeFormula(text string) bool {
 	return text != "" && strings.IndexByte("=+-@\t\r", text[0]) >= 0
 }
 
-// GuardCell keeps a cell from running as a formula, by the apostrophe that spreadsheets use. Read removes it.
-func GuardCell(text string) string {
+// guardCell keeps a cell from running as a formula, by the apostrophe that spreadsheets use. Read removes it.
+func guardCell(text string) string {
 	if looksLikeFormula(text) {
 		return "'" + text
 	}
@@ -191,7 +191,7 @@ func AppendCSV(out []byte, separator byte, cells []string) []byte {
 		if i > 0 {
 			out = append(out, separator)
 		}
-		cell = GuardCell(cell)
+		cell = guardCell(cell)
 		if first, _ := utf8.DecodeRuneInString(cell); !unicode.IsSpace(first) && cell != `\.` &&
 			!strings.ContainsAny(cell, special) {
 			out = append(out, cell...)

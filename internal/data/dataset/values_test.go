@@ -31,7 +31,7 @@ func TestAppendCSVAgreesWithTheLibrary(t *testing.T) {
 		separator := rapid.SampledFrom([]byte(",;\t")).Draw(t, "separator")
 		got := AppendCSV(nil, separator, cells)
 		for i := range cells {
-			cells[i] = GuardCell(cells[i])
+			cells[i] = guardCell(cells[i])
 		}
 		var want bytes.Buffer
 		writer := csv.NewWriter(&want)

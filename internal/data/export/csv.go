@@ -122,7 +122,8 @@ func (s *lineVulSink) write(j *job) error {
 		}
 		// A tab that starts a cell would need a guard, which LineVul would take for code.
 		flawed := strings.TrimLeft(strings.Join(texts, dataset.FlawLineSeparator), " \t")
-		own := append(s.own[:0],
+		own := s.own[:0]
+		own = append(own,
 			dataset.TextColumn("processed_func", side.Code), dataset.LabelColumn("target", side.Label),
 			dataset.TextColumn("flaw_line", flawed),
 			dataset.TextColumn("flaw_line_index", strings.Join(positions, ",")),

@@ -42,7 +42,8 @@ func newFunctionSink(paired bool) func(*output.File, *Options) (sink, error) {
 func (s *functionSink) write(j *job) error {
 	r := j.record
 	for i, side := range r.Sides() {
-		own := append(s.own[:0], dataset.IntColumn("idx", s.number(r, i)), dataset.TextColumn("func", side.Code))
+		own := s.own[:0]
+		own = append(own, dataset.IntColumn("idx", s.number(r, i)), dataset.TextColumn("func", side.Code))
 		if side.Label != schema.LabelUnknown {
 			own = append(own, dataset.LabelColumn("target", side.Label))
 		}

@@ -121,8 +121,12 @@ func TokenOffset(src string, index int) (offset int) {
 // Occurrences finds pieces of code among some tokens. All must have their hashes.
 func Occurrences(tokens []Token, pieces ...[]Token) (found []Span) {
 	for _, piece := range pieces {
-		for at := 0; len(piece) > 0 && at+len(piece) <= len(tokens); at++ {
-			if tokens[at].Hash == piece[0].Hash && SameTokens(tokens[at:at+len(piece)], piece) {
+		if len(piece) == 0 || len(piece) > len(tokens) {
+			continue
+		}
+		first, starts := piece[0].Hash, tokens[:len(tokens)-len(piece)+1]
+		for at := range starts {
+			if starts[at].Hash == first && SameTokens(tokens[at:at+len(piece)], piece) {
 				found = append(found, Span{First: at, End: at + len(piece)})
 			}
 		}

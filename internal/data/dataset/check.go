@@ -27,12 +27,18 @@ func (r *Record) IsCPlusPlus(tokens [][]syntax.Token) bool {
 // Tokens is Check for a use that needs no syntax tree, and so can take C++.
 func (r *Record) Tokens() ([][]syntax.Token, error) {
 	var all [][]syntax.Token
-	for _, text := range r.Texts() {
-		tokens, err := checkFunction(text)
-		if err != nil {
+	for side, text := range r.Texts() {
+		switch {
+		case len(text) > syntax.MaxFunctionBytes:
+			return nil, &RecordError{r.At, syntax.ErrTooLarge}
+		case side == 0:
+			all = append(all, syntax.TokenizeSpare(text))
+		default:
+			all = append(all, tokensBeside(text, r.Vulnerable, all[0]))
+		}
+		if err := checkFunction(text, all[side]); err != nil {
 			return nil, &RecordError{r.At, err}
 		}
-		all = append(all, tokens)
 	}
 	if r.IsPair() && syntax.SameTokens(all[0], all[1]) {
 		return nil, &RecordError{r.At, ErrNoChange}
@@ -41,13 +47,9 @@ func (r *Record) Tokens() ([][]syntax.Token, error) {
 }
 
 // checkFunction builds no tree: a quarter of real functions have macros that no grammar reads, and are fine.
-func checkFunction(text string) ([]syntax.Token, error) {
-	if len(text) > syntax.MaxFunctionBytes {
-		return nil, syntax.ErrTooLarge
-	}
-	tokens := syntax.TokenizeSpare(text)
+func checkFunction(text string, tokens []syntax.Token) error {
 	if len(tokens) == 0 {
-		return nil, ErrEmpty
+		return ErrEmpty
 	}
 	opened, open, conditional := 0, 0, false
 	for i := range tokens {
@@ -62,19 +64,19 @@ func checkFunction(text string) ([]syntax.Token, error) {
 	}
 	switch {
 	case opened == 0:
-		return nil, syntax.ErrNoFunction
+		return syntax.ErrNoFunction
 	case open == 0:
-		return tokens, nil
+		return nil
 	case !conditional:
-		return nil, syntax.ErrUnbalanced
+		return syntax.ErrUnbalanced
 	}
 	// Each branch of a conditional may open the same block.
 	functions := syntax.Split(text).Functions
 	if last := len(functions) - 1; last < 0 || functions[last].Err != nil ||
 		hasBraceFrom(tokens, functions[last].Start+len(functions[last].Text)) {
-		return nil, syntax.ErrUnbalanced
+		return syntax.ErrUnbalanced
 	}
-	return tokens, nil
+	return nil
 }
 
 func hasBraceFrom(tokens []syntax.Token, offset int) bool {

@@ -229,9 +229,22 @@ func (p *jsonParser) textOf(value jsontext.Value) string {
 		// The value is well formed, so the only complaint left is a byte that became U+FFFD.
 		p.scratch, _ = jsontext.AppendUnquote(p.scratch[:0], value)
 		return string(p.scratch)
-	case bytes.ContainsAny(value, " \r\n"):
+	case hasLooseSpace(value):
 		value = value.Clone()
 		_ = value.Compact()
 	}
 	return string(value)
+}
+
+// hasLooseSpace reports whether well-formed JSON has a space or a line break outside its strings.
+func hasLooseSpace(value []byte) bool {
+	for at := 0; at < len(value); at++ {
+		switch value[at] {
+		case ' ', '\r', '\n':
+			return true
+		case '"':
+			at += max(len(leadingString(value[at:]))-1, 0)
+		}
+	}
+	return false
 }

@@ -73,7 +73,9 @@ func (s *splitter) dropLeaks(ctx context.Context) {
 func (s *splitter) dealGroups(ctx context.Context, groups [][]*item) [][]*item {
 	const fewOneIn = 1000
 	s.deal(groups)
-	leaks := slices.Concat(s.leaksInto(ctx, valid), s.leaksInto(ctx, test))
+	intoTest := make(chan []leak)
+	go func() { intoTest <- s.leaksInto(ctx, test) }()
+	leaks := slices.Concat(s.leaksInto(ctx, valid), <-intoTest)
 	if len(leaks)*fewOneIn <= len(s.items) {
 		for _, l := range leaks {
 			s.drop(l.later, errLeak, l.earlier)

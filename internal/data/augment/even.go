@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/bits"
+	"slices"
 	"sync"
 
 	"github.com/cespare/xxhash/v2"
@@ -103,7 +104,9 @@ func tokenGaps(flawed, safe []syntax.Token) map[uint32]int {
 		sides uint8
 	}
 	const onlyFlawed, onlySafe = 1, 2
-	table := make([]slot, 1<<bits.Len(uint(len(flawed)+len(safe))))
+	const usualSlots = 1 << 11
+	size := 1 << bits.Len(uint(len(flawed)+len(safe)))
+	table := slices.Grow(make([]slot, 0, usualSlots), size)[:size]
 	mask := uint32(len(table) - 1)
 	for side, tokens := range [...][]syntax.Token{flawed, safe} {
 		for i := range tokens {

@@ -50,7 +50,10 @@ func (k Column) appendValue(out []byte, a *Addition, has *[fieldCount]bool) []by
 		out, _ = jsontext.AppendQuote(out, text) // the text is UTF-8
 		return out
 	}
-	_, notNumber := strconv.Atoi(text)
+	isWhole := func() bool { // a failure copies the text
+		_, err := strconv.Atoi(text)
+		return err == nil
+	}
 	switch {
 	case k.Kind == '[':
 		out = append(out, '[')
@@ -67,7 +70,7 @@ func (k Column) appendValue(out []byte, a *Addition, has *[fieldCount]bool) []by
 		return append(out, ']')
 	case k.Kind == 't' || k.Kind == 'f':
 		return strconv.AppendBool(out, text == "1")
-	case k.Kind == '0' && notNumber == nil:
+	case k.Kind == '0' && isWhole():
 		return append(out, text...)
 	case k.Kind == '"' || k.Kind == 'n' && text != "":
 		return quoted(out, text)

@@ -112,7 +112,11 @@ func (o *Options) newLocator(ctx context.Context, inputs []string) (*locator, er
 		}
 		for _, root := range manifest.Options.Inputs {
 			// The path is as generate was given it, from the current folder or from the one beside its output.
-			l.roots = append(l.roots, private.Reveal(root), filepath.Join(input, "..", root))
+			for _, place := range []string{private.Reveal(root), filepath.Join(input, "..", root)} {
+				if _, err := os.Stat(place); err == nil {
+					l.roots = append(l.roots, place)
+				}
+			}
 		}
 	}
 	return l, nil

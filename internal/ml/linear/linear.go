@@ -5,7 +5,9 @@ package linear
 
 import (
 	"math"
+	"math/bits"
 	"math/rand/v2"
+	"slices"
 )
 
 // Example is a set of features, each a hash, with its class.
@@ -32,9 +34,9 @@ const (
 // Valid reports whether a stored model can be used.
 func (m Model) Valid() bool { return len(m.Weights) > 0 && len(m.Weights)&(len(m.Weights)-1) == 0 }
 
-func (m Model) slot(feature uint32) uint32 {
-	return (feature ^ feature>>slotBits) & uint32(len(m.Weights)-1)
-}
+func (m Model) slot(feature uint32) uint32 { return slotOf(feature, len(m.Weights)) }
+
+func slotOf(feature uint32, slots int) uint32 { return (feature ^ feature>>slotBits) & uint32(slots-1) }
 
 // valueOf gives a set of features the length 1, so that its size alone does not decide.
 func valueOf(features []uint32) float32 {
@@ -51,8 +53,10 @@ func (m Model) Probability(features []uint32) float64 {
 }
 
 // Fit learns by AdaGrad. The same examples and seed give the same model.
-func Fit(examples []Example, seed uint64) Model {
-	m, random := Model{Weights: make([]float32, 1<<slotBits)}, rand.New(rand.NewPCG(seed, 4))
+func Fit(examples []Example, seed uint64) Model { return fit(examples, 1<<slotBits, seed) }
+
+func fit(examples []Example, slots int, seed uint64) Model {
+	m, random := Model{Weights: make([]float32, slots)}, rand.New(rand.NewPCG(seed, 4))
 	squares := make([]float32, len(m.Weights))
 	var biasSquare float32
 	// The floor under each sum of squares holds rare features back, as a penalty would.
@@ -86,14 +90,16 @@ func Fold(group uint64) int { return int(group * 0x9e3779b97f4a7c15 >> 32 % Fold
 // CrossValidate gives each example its probability by a model that has not seen its group.
 func CrossValidate(examples []Example, seed uint64) []float64 {
 	probabilities := make([]float64, len(examples))
+	examples, slots := packed(examples)
+	others := make([]Example, 0, len(examples))
 	for fold := range Folds {
-		var others []Example
+		others = others[:0]
 		for _, e := range examples {
 			if Fold(e.Group) != fold {
 				others = append(others, e)
 			}
 		}
-		m := Fit(others, seed)
+		m := fit(others, slots, seed)
 		for i, e := range examples {
 			if Fold(e.Group) == fold {
 				probabilities[i] = m.Probability(e.Features)
@@ -101,4 +107,25 @@ func CrossValidate(examples []Example, seed uint64) []float64 {
 		}
 	}
 	return probabilities
+}
+
+// packed numbers the slots that some examples use from 0. That changes no result, and a model of few features then
+// needs little memory.
+func packed(examples []Example) (_ []Example, slots int) {
+	numbers := map[uint32]uint32{}
+	examples = slices.Clone(examples)
+	for i := range examples {
+		features := slices.Clone(examples[i].Features)
+		for at, feature := range features {
+			slot := slotOf(feature, 1<<slotBits)
+			number, isKnown := numbers[slot]
+			if !isKnown {
+				number = uint32(len(numbers))
+				numbers[slot] = number
+			}
+			features[at] = number
+		}
+		examples[i].Features = features
+	}
+	return examples, min(1<<bits.Len(uint(len(numbers))), 1<<slotBits)
 }

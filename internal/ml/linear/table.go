@@ -68,9 +68,10 @@ func (t Table) LogOdds(features []Feature) float64 {
 }
 
 // Probability is the chance that an example is positive.
-func (t Table) Probability(features []Feature) float64 {
-	return 1 / (1 + math.Exp(-t.LogOdds(features)))
-}
+func (t Table) Probability(features []Feature) float64 { return Logistic(t.LogOdds(features)) }
+
+// Logistic turns log odds into a probability.
+func Logistic(logOdds float64) float64 { return 1 / (1 + math.Exp(-logOdds)) }
 
 // Row is one example for [FitTable].
 type Row struct {
@@ -100,7 +101,7 @@ func FitTable(rows []Row, penalty float64) Table {
 				slope = 0
 			}
 			for _, u := range uses[name] {
-				p := 1 / (1 + math.Exp(-logOdds[u.row]))
+				p := Logistic(logOdds[u.row])
 				curvature += p * (1 - p) * u.value * u.value
 				if rows[u.row].Positive {
 					p--

@@ -138,6 +138,9 @@ func (h *Host) ReliesOnAnything(i Interest) bool { return h.Relies(syntax.Span{E
 // IsAlone reports whether the function comes without a project that shows how it is used.
 func (h *Host) IsAlone() bool { return !h.project.isSurveyed || h.project.Index.IsTiny() }
 
+// Place says where the function stands.
+func (h *Host) Place() Place { return h.place }
+
 // IsMacro reports whether a name is a macro where the function stands.
 func (h *Host) IsMacro(name string) bool {
 	return h.run.Scope.Macro(name, syntax.HashText(name)) != nil
@@ -212,7 +215,7 @@ func (h *Host) sourceOf(variant []syntax.Token) ir.Source {
 
 // weigh estimates a finding's confidence.
 func (h *Host) weigh(run *absint.Run, found *absint.Finding, edit change) *Finding {
-	f := &Finding{Finding: *found, place: h.place}
+	f := &Finding{Finding: *found, place: h.place, growth: len(edit.written) - len(edit.lost)}
 	f.Traits = h.traitsOf(f, edit, run.Source.Tokens)
 	f.Traits = append(f.Traits, companyOf(found, run.Findings)...)
 	f.Traits = append(f.Traits, fmt.Sprint("deciders:", min(run.Function.Deciders(f.At), 3)))
@@ -256,4 +259,12 @@ func (p Place) IsUnused() bool {
 	index := p.Project.Index
 	file, _ := index.File(p.File)
 	return index.Definition(index.From(file).FunctionAt(p.Name, p.Offset)).Flags.Has(project.Unused)
+}
+
+// ProjectSize counts the project's functions outside its tests.
+func (p Place) ProjectSize() int {
+	if p.Project == nil {
+		return 0
+	}
+	return p.Project.Index.Functions()
 }

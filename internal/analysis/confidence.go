@@ -1,7 +1,10 @@
 package analysis
 
 import (
+	"cmp"
 	_ "embed" // the weights
+	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -94,7 +97,7 @@ func triggerTrait(t schema.Trigger) string { return "trigger:" + string(t) }
 
 // IsPlausible reports whether a finding is like those on real fixes undone, and not like those on the fixes themselves.
 func (f *Finding) IsPlausible() bool {
-	const least = 0.7
+	const least = 0.75
 	return f.IsEvident || directionTable().Probability(f.DirectionFeatures()) >= least
 }
 
@@ -105,8 +108,14 @@ const crossed, broad, overlapping = 0.6, 3, 0.35
 // Features returns what the tables know of a finding: each trait by itself, and with the rule.
 func (f *Finding) Features() []linear.Feature { return f.features(overlapping) }
 
-// DirectionFeatures is [Finding.Features] for the test of direction, to which it matters much what reaches a finding.
-func (f *Finding) DirectionFeatures() []linear.Feature { return f.features(1) }
+// DirectionFeatures is [Finding.Features] for the test of direction, to which it matters much what reaches a finding,
+// and which side is the longer.
+func (f *Finding) DirectionFeatures() []linear.Feature {
+	const ofSign, ofSize = 2, 1.5
+	sign := cmp.Compare(f.growth, 0)
+	return append(f.features(1), linear.Feature{Name: fmt.Sprint("grows:", sign), Value: ofSign},
+		linear.Feature{Name: fmt.Sprint("growth:", sign*bits.Len(uint(sign*f.growth))), Value: ofSize})
+}
 
 func (f *Finding) features(ofReach float64) []linear.Feature {
 	features := append(make([]linear.Feature, 0, 2*len(f.Traits)+1), linear.Feature{Name: f.Rule + "/", Value: broad})

@@ -19,6 +19,8 @@ type Finding struct {
 	Confidence float64
 
 	place Place
+	// growth is how many tokens longer the variant is than its original.
+	growth int
 	// entry and callees have the steps of the trace that lie in other functions, before this one and after it.
 	entry, callees []schema.Step
 }

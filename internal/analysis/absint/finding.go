@@ -128,6 +128,7 @@ func (r *Run) Report(f Finding) {
 	if r.Flags(f.Subject).Has(Joined) {
 		f.Traits = append(f.Traits, "joined")
 	}
+	f.NeedsNewCaller = f.NeedsNewCaller || r.refusesNullArgument()
 	f.Traits = r.appendPath(f.Traits)
 	f.state = r.fork(s)
 	r.explainByReach(&f)
@@ -135,6 +136,19 @@ func (r *Run) Report(f Finding) {
 		r.lastStep = min(r.lastStep, r.steps+stepsAfterFinding)
 	}
 	r.Findings = append(r.Findings, f)
+}
+
+// refusesNullArgument reports whether the current path is the error path for a null argument. Functions have those to
+// be safe, and callers hardly ever take them.
+//
+//	int rc; // was -1
+//	if (db == NULL)
+//		goto out;
+func (r *Run) refusesNullArgument() bool {
+	edge := r.State.CauseEdge
+	c := r.guards[edge.Guard()].comparison
+	return edge > 0 && c.relation == ir.Equal && c.y == Value{} && r.Symbol(c.x.Form).Kind == Param &&
+		r.Flags(c.x).Has(IsPointer)
 }
 
 func (c comparison) tested() Value {

@@ -43,7 +43,7 @@ func (r *Run) loop(loop *ir.Loop) {
 		r.generalise(general, entry, loop, depth < maxPeeled)
 		r.stopAtSentinel(general, loop)
 		if depth < maxPeeled {
-			r.recallTest(general, loop)
+			r.boundCounters(general, entry, loop)
 		}
 		r.loops[depth].head = r.fork(general)
 		r.pending[at] = append(r.pending[at], general)
@@ -211,40 +211,4 @@ func (r *Run) distanceMoved(loop *ir.Loop, d *ir.Induction) Value {
 		}
 	}
 	return moved
-}
-
-// recallTest adds that a counter passed the loop's first test one step ago, which still bounds it when that test fails.
-//
-//	for (i = 0; i + 1 < n; i++)
-//		...
-//	out[i] = 0; // i < n, unless there was no iteration
-func (r *Run) recallTest(s *State, loop *ir.Loop) {
-	b := &r.Function.Blocks[loop.Blocks[0]]
-	if b.Exit != ir.Branch || b.Relation != ir.Less || len(r.Function.Instrs(b)) > 0 || b.X.Loads() || b.Y.Loads() {
-		return
-	}
-	holds, counter := slices.Contains(loop.Blocks, b.Succs[0]), -1
-	small, large, edge := b.X, b.Y, Edge(b.Guard)
-	if !holds {
-		small, large, edge = large, small, -edge
-	}
-	for at, d := range loop.Assigned {
-		if d.Var >= 64 || large.Reads()&(1<<d.Var) != 0 ||
-			small.Reads()&(1<<d.Var) != 0 && (counter >= 0 || !d.IsUnitStep) {
-			return
-		} else if small.Reads()&(1<<d.Var) != 0 {
-			counter = at
-		}
-	}
-	if counter < 0 || holds == slices.Contains(loop.Blocks, b.Succs[1]) {
-		return
-	}
-	d, checkers := loop.Assigned[counter], r.Checkers
-	now := s.vars[d.Var]
-	r.State, r.Checkers, s.vars[d.Var] = s, nil, now.Plus(-d.Stride)
-	gap := s.Sub(r.eval(small), r.eval(large))
-	if r.Checkers, s.vars[d.Var] = checkers, now; holds {
-		gap = gap.Plus(1)
-	}
-	s.record(gap, 0, edge)
 }

@@ -280,8 +280,19 @@ func (r *Run) isRoutine(id ir.GuardID) bool {
 	if g.IsSoleExit {
 		return true
 	}
-	flags := r.Flags(r.guards[id].x) | r.Flags(r.guards[id].y)
-	return g.Role == ir.Choice && flags.Has(Varies) && !flags.Has(FromBytes)
+	c := r.guards[id].comparison
+	flags := r.Flags(c.x) | r.Flags(c.y)
+	return g.Role == ir.Choice && flags.Has(Varies) && !flags.Has(FromBytes) && !c.isWithCapacity()
+}
+
+// isWithCapacity reports whether a comparison is with a fixed size, which a count seldom reaches.
+//
+//	while ((word = strsep(&line, " ")))
+//		if (n < 16)
+//			words[n++] = word;
+func (c comparison) isWithCapacity() bool {
+	const least = 7
+	return c.relation == ir.Less && (c.x.IsConstant() && c.x.K >= least || c.y.IsConstant() && c.y.K >= least)
 }
 
 // Guard returns the first of the function's own guards in a support, or the test of its result if it is a call.
@@ -319,4 +330,14 @@ func (r *Run) IsAboutLimit(support Support) bool {
 		c := r.guards[edge.Guard()].comparison
 		return isLarge(c.x) || isLarge(c.y)
 	})
+}
+
+// IsUnsignedTest reports whether a support's only guard is an unsigned comparison with a constant above the value.
+func (r *Run) IsUnsignedTest(support Support) bool {
+	isOther := func(edge Edge) bool {
+		c := r.guards[edge.Guard()].comparison
+		isBelow := edge > 0 && c.y.IsConstant() || edge < 0 && c.x.IsConstant()
+		return edge.Guard() != 0 && (!c.isUnsigned || c.relation != ir.Less || !isBelow)
+	}
+	return support.IsGuarded() && !slices.ContainsFunc(support[:], isOther)
 }

@@ -25,6 +25,8 @@ type Loop struct {
 	Moving         uint64
 	// Exits lists the branches that can leave it.
 	Exits []int32
+	// Limits lists the tests that keep its counters from growing.
+	Limits []Limit
 }
 
 // Induction says how a loop changes a variable.
@@ -40,6 +42,9 @@ type Induction struct {
 	IsUnitStep bool
 	// Span is its last assignment in the loop.
 	Span Span
+
+	// block holds that assignment.
+	block int32
 }
 
 // FieldBit is the bit that stands for a name in a set of fields.
@@ -164,6 +169,7 @@ func (f *Function) collectLoop(head int32, preds [][]int32, member []int32) {
 		g := &f.Guards[f.Blocks[at].Guard]
 		g.IsSoleExit = ordinaryExits == 1 && g.Role != Check && g.Role != Assertion
 	}
+	f.findLimits(loop)
 	first := &f.Blocks[loop.Blocks[0]]
 	loop.Span = first.Span
 	if instrs := f.Instrs(first); first.Exit != Branch && len(instrs) > 0 {
@@ -203,7 +209,7 @@ func (f *Function) noteAssignments(loop *Loop, b *Block) {
 			d.Direction = 0
 		}
 		d.Steps += amount * (cpp.Mix(uint32(b.Rank), 0) | 1)
-		d.Span, d.IsUnitStep = i.Span, isUnitStep
+		d.Span, d.IsUnitStep, d.block = i.Span, isUnitStep, f.Order[b.Rank]
 	}
 }
 

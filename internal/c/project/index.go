@@ -235,5 +235,8 @@ func (x *Index) IsTiny() bool {
 	return x.functions < fewFunctions || x.IsOneFile()
 }
 
+// Functions counts the definitions of functions outside tests.
+func (x *Index) Functions() int { return x.functions }
+
 // IsOneFile reports whether the project is a file that was given by itself.
 func (x *Index) IsOneFile() bool { return len(x.files) == 1 }

@@ -38,6 +38,9 @@ type judge struct {
 
 func (j *judge) judge(context Context, fixed, vulnerable string) (Verdict, error) {
 	tokens, variant := syntax.Tokenize(fixed), syntax.Tokenize(vulnerable)
+	if !syntax.SameTokens(definitionsIn(tokens), definitionsIn(variant)) {
+		return Verdict{}, nil // both sides would be read with the macros of one
+	}
 	// Whoever made the fix builds that code.
 	syntax.AssumeChangeBuilt(tokens, variant)
 	place := j.placeOf(context)
@@ -52,6 +55,16 @@ func (j *judge) judge(context Context, fixed, vulnerable string) (Verdict, error
 		return Verdict{}, err
 	}
 	return finding.Label(fixed, vulnerable), nil
+}
+
+// definitionsIn returns the tokens of the macros that a function defines.
+func definitionsIn(tokens []syntax.Token) (defined []syntax.Token) {
+	for at := range len(tokens) - 1 {
+		if tokens[at].StartsDirective && tokens[at+1].Text == "define" {
+			defined = append(defined, syntax.DirectiveAt(tokens, at)...)
+		}
+	}
+	return defined
 }
 
 func (j *judge) placeOf(context Context) (place analysis.Place) {

@@ -32,7 +32,7 @@ type Operator struct {
 var All = []*Operator{
 	andForOr, orForAnd, equalityForBound, wrappingGuard, lowerMinimum, wrongBound, wrongPointerTested, EndlessScan,
 	lateTest, lateGuard, earlyInitialiser,
-	narrowerType, unsignedResult,
+	narrowerType, unsignedResult, plainChar,
 	directReturn, wrongLabel, extraRelease, copiedCleanUp, sharedExit, earlyFree, reallocInPlace, unsafeLoop,
 	stackAddress,
 	pointerSize, addressSize, bytesForCount, wrongLength, shorterArray, noSentinel, plainAllocator, wholeSize,

@@ -93,3 +93,20 @@ func (m *mutator) knowsSizeType(specifiers *node) bool {
 		return t.Text == "size_t" || t.Text == "ssize_t"
 	})
 }
+
+var char = edit.Literal("char")
+
+var plainChar = &Operator{
+	Name: "plain-char",
+	Doc:  "A variable that holds a byte becomes a char, which is negative unless it is ASCII.",
+	at:   syntax.Declaration,
+	apply: func(m *mutator, n *node) {
+		specifiers := n.Children[0]
+		isByte := slices.Contains([]string{"unsigned char", "u_char", "uchar", "uint8_t", "u8", "guchar"},
+			m.Text(specifiers.Span))
+		if isByte && len(n.Children) == 2 && m.Tokens[n.Children[1].First].Kind == syntax.TokenName &&
+			m.local(n.Children[1]) != nil && !m.local(n.Children[1]).Array {
+			m.replace(specifiers, nil, char)
+		}
+	},
+}

@@ -40,22 +40,21 @@ func access(r *absint.Run, a *absint.Access) {
 	if a.Base == 0 || a.IsCall || a.IsHandle || r.Flags(a.Address).Has(absint.IsUndefined) {
 		return
 	}
-	if a.IsPrefix {
-		return // it stops at a terminator
-	}
-	if a.IsString {
-		useString(r, a.Place, absint.Value{Form: a.Base}, a.Via, a.IsGuessed)
-		return
-	}
 	base := absint.Value{Form: a.Base}
 	// The kernel refuses a size that is negative.
-	if !a.Size.IsConstant() && !a.IsSigned && (!a.IsTolerant || a.IsGuessed) {
+	if !a.IsPrefix && !a.IsString && !a.Size.IsConstant() && !a.IsSigned && (!a.IsTolerant || a.IsGuessed) {
 		checkSize(r, a)
 	}
 	if a.Address.Form != a.Base || a.Address.K < 0 {
 		checkStart(r, a, r.Sub(a.Address, base))
 	}
-	checkEnd(r, a, r.Add(a.Address, a.Size))
+	switch {
+	case a.IsPrefix: // it stops at a terminator
+	case a.IsString:
+		useString(r, a.Place, base, a.Via, a.IsGuessed)
+	default:
+		checkEnd(r, a, r.Add(a.Address, a.Size))
+	}
 }
 
 func checkEnd(r *absint.Run, a *absint.Access, end absint.Value) {
@@ -183,11 +182,20 @@ func compareLimits(r *absint.Run, a *absint.Access, end absint.Value, warrant *a
 	}
 	if slices.ContainsFunc(own.Limits, func(mine absint.Value) bool {
 		return !isWeaker(mine)
-	}) || hasRoom(r, a, worst) || isVector(r, a) || isInDoubt(r, a, end) ||
+	}) || hasRoom(r, a, worst) || isVector(r, a) || isInDoubt(r, a, end) || endsItself(r, a, warrant) ||
 		end.Form == a.Base && s.Vetting(absint.Value{Form: a.Base}) != nil {
 		return
 	}
 	reportOverrun(r, a, worst, warrant)
+}
+
+// endsItself reports whether a text is read up to its terminator. A number that also ends the loop is then about the
+// place that it goes to.
+//
+//	while (*from && n < 62)
+//		word[n++] = *from++;
+func endsItself(r *absint.Run, a *absint.Access, warrant *absint.Warrant) bool {
+	return warrant.Basis == constant && !a.IsWrite && a.Element == 1 && r.IsText(a.Base)
 }
 
 // isLooser reports whether one limit is another with something added. Of two numbers, the larger may be the extent
@@ -199,60 +207,4 @@ func isLooser(r *absint.Run, a *absint.Access, mine, limit absint.Value) bool {
 	return !slices.ContainsFunc(r.Terms(limit.Form), func(term absint.Term) bool {
 		return term.Times > 0 && r.Times(mine, term.Symbol) < term.Times
 	})
-}
-
-// checkStart requires that an offset is not negative.
-func checkStart(r *absint.Run, a *absint.Access, offset absint.Value) {
-	o := absint.Obligation{Property: aboveStart, Site: a.Site, Subject: offset.Form}
-	least, why := r.State.Lower(offset)
-	if own := r.Symbol(a.Base); least < 0 && offset.IsConstant() && !a.IsField &&
-		own.Flags.Has(absint.HasExtent) && own.Kind != absint.Member {
-		// Nothing lies before a variable or a new block.
-		if r.Violated(o) {
-			reportUnderrun(r, a, offset, nil)
-		}
-		return
-	} else if least < 0 && offset.IsConstant() {
-		// p[-1] is as safe as p is past the start of something.
-		why = r.State.LowerRelation(a.Base)
-	}
-	if least >= 0 || offset.IsConstant() && why.IsGuarded() {
-		if why.IsGuarded() {
-			r.Holds(o, absint.Warrant{Support: why})
-			relyOnTypes(r, offset)
-		}
-		return
-	}
-	if warrant := r.Fails(o); warrant != nil && r.State.Vetting(offset) == nil && !isOffsetFromEnd(r, a, offset) {
-		reportUnderrun(r, a, offset, warrant)
-	}
-}
-
-// isOffsetFromEnd reports whether an offset is only negative because the pointer is compared with another one.
-func isOffsetFromEnd(r *absint.Run, a *absint.Access, offset absint.Value) bool {
-	return !offset.IsConstant() && r.State.LowerRelation(a.Base).IsGuarded()
-}
-
-// checkSize requires that the size of a copy is not negative, which would make it huge.
-func checkSize(r *absint.Run, a *absint.Access) {
-	o := absint.Obligation{Property: naturalSize, Site: a.Site, Subject: a.Size.Form}
-	if least, why := r.State.Lower(a.Size); least >= 0 {
-		// The type alone may be what keeps it natural, and an edit can change that.
-		if why.IsGuarded() || r.State.Tested(a.Size.Form).IsGuarded() {
-			r.Holds(o, absint.Warrant{Support: why})
-			relyOnTypes(r, a.Size)
-		}
-	} else if warrant := r.Fails(o); warrant != nil && r.State.Vetting(a.Size) == nil {
-		reportNegativeSize(r, a, warrant)
-	}
-}
-
-// relyOnTypes marks the declaration of the unsigned variable that holds a value.
-func relyOnTypes(r *absint.Run, v absint.Value) {
-	if r.Original != nil {
-		return
-	}
-	if number := r.State.Holder(v); number >= r.Function.Params && r.Function.Variables[number].Type.Unsigned {
-		r.Rely(r.Function.Variables[number].Span, absint.OnGuard)
-	}
 }

@@ -20,6 +20,14 @@ type overrun struct {
 //		sum += record->labels[i];
 const withinRecord = absint.Doubt + "within-record"
 
+// onlyUnsigned is for a number that was natural only as a test of its upper limit was unsigned. Nobody meant that.
+//
+//	if (end - start >= sizeof key)
+const onlyUnsigned = absint.Doubt + "only-unsigned"
+
+// signedByte is for a character as an index, which has often been sorted as ASCII before.
+const signedByte = absint.Doubt + "signed-byte"
+
 func weaknessOf(a *absint.Access) int {
 	if a.IsWrite {
 		return 787
@@ -139,6 +147,11 @@ func reportUnderrun(r *absint.Run, a *absint.Access, offset absint.Value, warran
 	if r.Symbol(a.Base).Flags.Has(absint.HasExtent) {
 		f.Traits = append(f.Traits, "limit:"+declared)
 	}
+	f.Add("string", a.IsString || a.IsPrefix)
+	f.Add(onlyUnsigned, warrant != nil && r.Original.IsUnsignedTest(warrant.Support))
+	if warrant != nil && !warrant.Support.IsGuarded() && isSignedByteOffset(r, a, offset) {
+		f.Trigger, f.Traits = schema.TriggerInput, append(f.Traits, signedByte)
+	}
 	r.Report(f)
 }
 
@@ -147,6 +160,7 @@ func reportNegativeSize(r *absint.Run, a *absint.Access, warrant *absint.Warrant
 	f := finding(r, a, "lower-bound", warrant)
 	f.Subject, f.Bad, f.Traits = a.Size, absint.Negative, append(f.Traits, "size")
 	f.Words = negativeSizeWords(*a)
+	f.Add(onlyUnsigned, r.Original.IsUnsignedTest(warrant.Support))
 	switch {
 	case !warrant.Support.IsGuarded():
 		f.Rule, f.CWE, f.Trigger = "conversion", []int{681, weakness}, schema.TriggerInput

@@ -83,6 +83,8 @@ func describeSource(r *absint.Run, f *absint.Finding) {
 	// A library tests its arguments to be kind. That is no flaw until some caller is seen to pass null.
 	if known := r.Facts.Of(source.Source); source.Kind == absint.Param {
 		f.NeedsNewCaller = known.Seen[facts.Literal].Hull(known.Seen[facts.Failure]).Meet(absint.Zero).IsEmpty()
+		// The facts do not tell one call from another, so that caller has often ruled null out.
+		f.Add(absint.Doubt+"argument", !f.NeedsNewCaller)
 	}
 	if source.Kind == absint.Loaded && r.Facts.Of(source.Source).Uses[facts.TestsZero] > 2 {
 		f.Traits = append(f.Traits, "field-tested")

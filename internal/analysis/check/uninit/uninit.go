@@ -48,7 +48,9 @@ func useUndefined(r *absint.Run, u *absint.Use, v absint.Value, own *absint.Symb
 	}
 	f := absint.Finding{Rule: "uninitialised", CWE: []int{457}, At: u.Span, Words: unsetWords(v)}
 	if r.Symbol(r.Base(own.A)).Kind == absint.Member || r.Symbol(root).Kind == absint.Allocation {
-		f.CWE, f.Traits = []int{908}, []string{"member"}
+		f.CWE, f.Traits = []int{908}, []string{absint.Doubt + "member"} // a call that is not followed may set it
+	} else if r.Symbol(root).Kind == absint.Local {
+		f.Traits = []string{"addressed"}
 	}
 	f.IsEvident = r.WasCleared(root)
 	r.Report(f)

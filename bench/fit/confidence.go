@@ -128,6 +128,21 @@ func fitDirection(fixes []dataset.Record) linear.Table {
 	return pruned(linear.FitTable(rows, directionPenalty))
 }
 
+// withoutRare takes out of some rows the features that few of them have.
+func withoutRare(rows []linear.Row, least int) []linear.Row {
+	counts := map[string]int{}
+	for _, row := range rows {
+		for _, f := range row.Features {
+			counts[f.Name]++
+		}
+	}
+	isRare := func(f linear.Feature) bool { return counts[f.Name] < least }
+	for i := range rows {
+		rows[i].Features = slices.DeleteFunc(rows[i].Features, isRare)
+	}
+	return rows
+}
+
 func pruned(table linear.Table) linear.Table {
 	const least = 0.02
 	maps.DeleteFunc(table, func(_ string, weight float64) bool { return math.Abs(weight) < least })

@@ -4,68 +4,73 @@ import (
 	"context"
 	"log"
 	"maps"
+	"math"
 
-	"github.com/flawgraft/flawgraft/internal/analysis"
+	"github.com/flawgraft/flawgraft/internal/c/syntax"
 	"github.com/flawgraft/flawgraft/internal/cwe"
 	"github.com/flawgraft/flawgraft/internal/data/dataset"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/generate"
 	"github.com/flawgraft/flawgraft/internal/generate/choose"
+	"github.com/flawgraft/flawgraft/internal/generate/spot"
 	"github.com/flawgraft/flawgraft/internal/ml/linear"
 )
 
 // The policy.
 const (
-	// allowance is how many times as common as in real fixes a family may be, beside the core families. Null
-	// dereferences teach least and get leanAllowance.
-	allowance, leanAllowance = 2.5, 1.5
 	// leastCore is the core's share of all samples. It has 56% of real fixes, and projects differ by several points.
-	leastCore = 0.61
+	leastCore = 0.58
 	// leastKept is the share that stays of any kind.
 	leastKept = 0.02
 	// large is the number of samples from which a project would drown the others out. It only limits the families.
 	large = 4000
 )
 
-// The shares of samples that may need a failed call, and that ordinary use may hit, are those of real fixes.
-var (
-	mostFailures = cwe.RealTriggers.Of(string(schema.TriggerFailure))
-	mostOrdinary = cwe.RealTriggers.Of(string(schema.TriggerOrdinary)) +
-		cwe.RealTriggers.Of(string(schema.TriggerAlways))
-)
-
-// thinnable has the families that a checker of their own makes, so that a function need not be searched for them.
-var thinnable = []cwe.Family{
-	cwe.FamilyNull, cwe.FamilyLeak, cwe.FamilyUninit, cwe.FamilyLock, choose.DataRace, cwe.FamilyTermination,
+// allowances says how many times as common as in real fixes a family may be, beside the core families. The less that
+// its samples teach a detector about real fixes, the lower that is. These are the families that a checker of their own
+// makes, so that a function need not be searched for them.
+var allowances = map[cwe.Family]float64{
+	cwe.FamilyUninit: 4.5, choose.DataRace: 3, cwe.FamilyTermination: 3, cwe.FamilyNull: 2, cwe.FamilyLeak: 0.5,
+	cwe.FamilyLock: 0.5,
 }
+
+var (
+	// mostFailures is the share of real fixes that need a failed call. The core and the other families each get half.
+	mostFailures = cwe.RealTriggers.Of(string(schema.TriggerFailure))
+	// mostOrdinary is a little above the share of real fixes, since judges find that some of these need unusual data.
+	mostOrdinary = 1.2 * (cwe.RealTriggers.Of(string(schema.TriggerOrdinary)) +
+		cwe.RealTriggers.Of(string(schema.TriggerAlways)))
+)
 
 type kind struct {
 	family  cwe.Family
 	trigger schema.Trigger
+	// lift is rounded, so that flaws can be counted.
+	lift float64
 }
 
 // tally counts flaws.
 type tally map[kind]float64
 
-// share returns that of some kinds among the flaws that a table keeps.
-func (t tally) share(kept linear.Table, is func(kind) bool) float64 {
-	var some, all float64
+// kept counts those of some kinds that pass the bars.
+func (t tally) kept(bars linear.Table, is func(kind) bool) (kept float64) {
 	for k, count := range t {
-		count *= choose.KeptShare(kept, k.family, k.trigger)
-		if all += count; is(k) {
-			some += count
+		if is(k) {
+			kept += count * choose.BarIn(bars, k.family, k.trigger).Share(k.lift)
 		}
 	}
-	return some / all
+	return kept
 }
 
-func isCore(k kind) bool { return cwe.IsCore(k.family) }
+func isAny(kind) bool        { return true }
+func isOrdinary(k kind) bool { return k.trigger == schema.TriggerOrdinary }
+func isCore(k kind) bool     { return cwe.IsCore(k.family) }
 
-func (t tally) besideCore(kept linear.Table, family cwe.Family) float64 {
-	return t.share(kept, func(k kind) bool { return k.family == family }) / t.share(kept, isCore)
+func (t tally) share(bars linear.Table, is func(kind) bool) float64 {
+	return t.kept(bars, is) / t.kept(bars, isAny)
 }
 
-// fitMix returns the share to keep of each kind that the projects give far more often than real fixes have it.
+// fitMix returns a bar for each kind that the projects give far more often than real fixes have it.
 func fitMix(projects []string, fixes []dataset.Record) linear.Table {
 	fixed := tally{}
 	for _, fix := range fixes {
@@ -73,20 +78,11 @@ func fitMix(projects []string, fixes []dataset.Record) linear.Table {
 			fixed[kind{family: choose.FamilyOf(cwe.Number(fix.CWE[0]))}]++
 		}
 	}
-	options := defaultOptions()
-	options.IsUnthinned = true
-	findingsOf := func(b *generate.Batch) []*analysis.Finding { return b.Findings }
 	groups := []tally{{}}
 	for _, root := range projects {
-		own, count := tally{}, 0
-		plan := generate.NewPlan([]string{root})
-		for findings := range generate.Run(context.Background(), plan, options, findingsOf) {
-			for _, f := range findings {
-				own[kind{choose.FamilyOf(f.CWE[0]), f.Trigger}]++
-				count++
-			}
-		}
-		if count >= large {
+		own := flawsOf(root)
+		log.Printf("%s: %.0f flaws", root, own.kept(nil, isAny))
+		if own.kept(nil, isAny) >= large {
 			groups = append(groups, own)
 			continue
 		}
@@ -94,44 +90,66 @@ func fitMix(projects []string, fixes []dataset.Record) linear.Table {
 			groups[0][k] += count
 		}
 	}
-	log.Printf("real fixes: %v\nsamples: %v", fixed, groups)
-	return keptShares(fixed, groups)
+	return barsFor(fixed, groups)
 }
 
-// keptShares thins what is least like real fixes first: outside the core, the flaws that need a failed call and then
-// those with no source outside. The first group decides those shares, and each group limits the families.
-func keptShares(fixed tally, groups []tally) linear.Table {
-	const step = 0.01
-	coreFailure := choose.TriggerKind(schema.TriggerFailure, true)
-	state := choose.TriggerKind(schema.TriggerState, false)
-	coreOrdinary := choose.TriggerKind(schema.TriggerOrdinary, true)
-	triggers := linear.Table{
-		choose.TriggerKind(schema.TriggerFailure, false): leastKept, coreFailure: 1, coreOrdinary: 1, state: 1,
+// flawsOf counts the flaws that a project would give if nothing were thinned.
+func flawsOf(root string) tally {
+	const steps = 20
+	options, flaws := defaultOptions(), tally{}
+	options.IsUnthinned = true
+	whole := func(b *generate.Batch) *generate.Batch { return b }
+	for b := range generate.Run(context.Background(), generate.NewPlan([]string{root}), options, whole) {
+		for i, f := range b.Findings {
+			lift := spot.Of(syntax.Tokenize(b.Samples[i].Vulnerable), syntax.Tokenize(b.Samples[i].Fixed)).Lift()
+			flaws[kind{choose.FamilyOf(f.CWE[0]), f.Trigger, math.Round(lift*steps) / steps}]++
+		}
 	}
-	for {
-		kept := maps.Clone(triggers)
-		for _, family := range thinnable {
-			most := allowance * fixed.besideCore(nil, family)
-			if family == cwe.FamilyNull {
-				most *= leanAllowance / allowance
+	return flaws
+}
+
+// barsFor raises the bar of every kind that is too common, a step at a time, until none is. The first group decides the
+// bars of the triggers, and each group limits the families.
+func barsFor(fixed tally, groups []tally) linear.Table {
+	const step = 0.02
+	bars := linear.Table{}
+	for isRaised := true; isRaised; {
+		isRaised = false
+		before := maps.Clone(bars)
+		raise := func(name string, group tally, is func(kind) bool, isTooCommon bool) {
+			if isTooCommon && group.kept(before, is) > leastKept*group.kept(nil, is) {
+				bars[name], isRaised = before[name]+step, true
 			}
+		}
+		byTrigger := func(trigger schema.Trigger, ofCore bool, isTooCommon func(isOwn func(kind) bool) bool) {
+			isOwn := func(k kind) bool { return k.trigger == trigger && isCore(k) == ofCore }
+			raise(choose.TriggerKind(trigger, ofCore), groups[0], isOwn, isTooCommon(isOwn))
+		}
+		// The commonest kinds go first, since the other shares depend on them.
+		for _, ofCore := range [...]bool{false, true} {
+			byTrigger(schema.TriggerFailure, ofCore, func(isOwn func(kind) bool) bool {
+				return groups[0].share(before, isOwn) > mostFailures/2
+			})
+		}
+		if isRaised {
+			continue
+		}
+		for family, allowance := range allowances {
+			isOwn := func(k kind) bool { return k.family == family }
+			most := allowance * fixed.kept(nil, isOwn) / fixed.kept(nil, isCore)
 			for _, group := range groups {
-				if over := group.besideCore(kept, family) / most; over > 1 {
-					kept[string(family)] = max(choose.KeptShare(kept, family, "")/over, leastKept)
-				}
+				raise(string(family), group, isOwn, group.kept(before, isOwn) > most*group.kept(before, isCore))
 			}
 		}
-		isFailure := func(k kind) bool { return k.trigger == schema.TriggerFailure }
-		isOrdinary := func(k kind) bool { return k.trigger == schema.TriggerOrdinary }
-		switch {
-		case groups[0].share(kept, isOrdinary) > mostOrdinary && triggers[coreOrdinary] > leastKept:
-			triggers[coreOrdinary] -= step
-		case groups[0].share(kept, isFailure) > mostFailures && triggers[coreFailure] > leastKept:
-			triggers[coreFailure] -= step
-		case groups[0].share(kept, isCore) < leastCore && triggers[state] > leastKept:
-			triggers[state] -= step
-		default:
-			return kept
+		if isRaised {
+			continue
 		}
+		byTrigger(schema.TriggerOrdinary, true, func(func(kind) bool) bool {
+			return groups[0].share(before, isOrdinary) > mostOrdinary
+		})
+		byTrigger(schema.TriggerState, false, func(func(kind) bool) bool {
+			return groups[0].share(before, isCore) < leastCore
+		})
 	}
+	return bars
 }

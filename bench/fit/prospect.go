@@ -4,6 +4,8 @@ import (
 	"log"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/flawgraft/flawgraft/internal/analysis"
@@ -23,29 +25,54 @@ func fitProspects(projects []string) (prospect, failureProspect linear.Table) {
 	options, chance := defaultOptions(), rand.New(rand.NewPCG(1, 1))
 	var samples, failures []linear.Row
 	for _, root := range projects {
-		p, functions := functionsOf(root)
-		chance.Shuffle(len(functions), func(i, j int) { functions[i], functions[j] = functions[j], functions[i] })
 		// A far larger project, such as Linux, counts for more.
-		for _, f := range functions[:min(len(functions), max(functionsTried, len(functions)/30))] {
-			tokens := syntax.Tokenize(f.Text)
-			host, err := analysis.Analyse(tokens, f.place)
-			if err != nil {
-				continue
-			}
-			file, _ := p.Index.File(f.place.File)
-			parse := sync.OnceValues(func() (*syntax.Function, error) {
-				return syntax.ParseBuilt(f.Text, tokens, p.Index.From(file).Holds)
-			})
-			for _, t := range options.Request.Trials(options.Editor, choose.Function{Host: host, Parse: parse},
+		count := func(all int) int { return max(functionsTried, all/30) }
+		eachHost(root, count, chance, func(tokens []syntax.Token, f choose.Function) {
+			for _, t := range options.Request.Trials(options.Editor, f,
 				func() bool { return chance.IntN(len(tokens)) < tokensTried }) {
 				samples = append(samples, linear.Row{Features: t.Features, Positive: t.IsSample && !t.IsFailure})
 				failures = append(failures, linear.Row{Features: t.Features, Positive: t.IsFailure})
 			}
-			host.Close()
-		}
+		})
 	}
 	log.Printf("%d edits were judged", len(samples))
 	return pruned(linear.FitTable(samples, penalty)), pruned(linear.FitTable(failures, penalty))
+}
+
+// fitGlance learns which functions give a default sample, from a part of each project.
+func fitGlance(projects []string) linear.Table {
+	const penalty, part, leastRows = 10, 6, 60
+	options, chance := defaultOptions(), rand.New(rand.NewPCG(1, 1))
+	var rows []linear.Row
+	for _, root := range projects {
+		count := func(all int) int { return max(functionsTried, all/part) }
+		eachHost(root, count, chance, func(tokens []syntax.Token, f choose.Function) {
+			f.Draw = choose.DrawOf(tokens)
+			choices, _ := options.Request.Choose(options.Editor, f)
+			rows = append(rows, linear.Row{Features: choose.AppendGlance(nil, tokens), Positive: len(choices) > 0})
+		})
+	}
+	return pruned(linear.FitTable(withoutRare(rows, leastRows), penalty))
+}
+
+// eachHost analyses some random functions of a project.
+func eachHost(root string, count func(all int) int, chance *rand.Rand, visit func([]syntax.Token, choose.Function)) {
+	p, functions := functionsOf(root)
+	chance.Shuffle(len(functions), func(i, j int) { functions[i], functions[j] = functions[j], functions[i] })
+	functions = functions[:min(len(functions), count(len(functions)))]
+	slices.SortStableFunc(functions, func(a, b function) int { return strings.Compare(a.place.File, b.place.File) })
+	for _, f := range functions {
+		tokens := syntax.Tokenize(f.Text)
+		host, err := analysis.Analyse(tokens, f.place)
+		if err != nil {
+			continue
+		}
+		file, _ := p.Index.File(f.place.File)
+		visit(tokens, choose.Function{Host: host, Parse: sync.OnceValues(func() (*syntax.Function, error) {
+			return syntax.ParseBuilt(f.Text, tokens, p.Index.From(file).Holds)
+		})})
+		host.Close()
+	}
 }
 
 func defaultOptions() generate.Options {

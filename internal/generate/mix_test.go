@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -69,8 +70,8 @@ func TestTheDefaultSkipsOnlyEditsWithoutProspects(t *testing.T) {
 	free(chunk);
 	return %[1]d;
 }
-static unsigned rest%[1]d(unsigned a, unsigned b) { if (a < b) return -1; return a - b + %[1]d; }
-unsigned use%[1]d(void) { return rest%[1]d(count(1), count(2)); }
+void rest%[1]d(unsigned a, unsigned b) { if (a >= b) note(a - b, %[1]d); }
+int other%[1]d(void) { return %[1]d; }
 `, i)
 	}
 	enter(t, map[string]string{"large/a.c": text.String(), "large/a.h": ""})
@@ -166,6 +167,59 @@ int use%[1]d(int n) { return kind%[1]d(&n) + needed%[1]d(&n) + needed%[1]d(NULL)
 		kind, needed := strings.Count(out, `"function":"kind0`), strings.Count(out, `"function":"needed0`)
 		if (kind > 0) != wantKind || needed == 0 {
 			t.Errorf("%s names kind0 %d times, and needed0 %d times", input, kind, needed)
+		}
+	}
+}
+
+func TestAnErrorPathForANullArgumentIsNotTaken(t *testing.T) {
+	const each = 60
+	var text strings.Builder
+	for i := range each {
+		for _, f := range [][2]string{{"kind", "p == NULL"}, {"needed", "fgetc(p) < 0"}} {
+			fmt.Fprintf(&text, "int %s%d(FILE *p) { int rc = -1; if (%s) { warn(\"no\"); goto out; } rc = %[2]d; "+
+				"out: return rc; }\n", f[0], i, f[1])
+		}
+	}
+	enter(t, map[string]string{"large/a.c": text.String(), "large/a.h": "", "alone.c": text.String()})
+	for input, wantKind := range map[string]bool{"large": false, "alone.c": true} {
+		settings := generate.Settings{Inputs: []string{input}, CWE: []string{"457"}}
+		out, _ := printed(t, settings, shard.Shard{})
+		rare := func(name string) bool {
+			return slices.ContainsFunc(strings.Split(out, "\n"), func(line string) bool {
+				return strings.Contains(line, `"function":"`+name) && !strings.Contains(line, `"trigger":"always"`)
+			})
+		}
+		if rare("kind0") != wantKind || !rare("needed0") {
+			t.Errorf("%s gives %.2000s", input, out)
+		}
+	}
+}
+
+func TestAHugeProjectPassesOverUnlikelyFunctions(t *testing.T) {
+	const flawed = `int take(FILE *in) {
+	char *chunk = malloc(64);
+	if (!chunk) return -1;
+	if (fgetc(in) != '#') { free(chunk); return -1; }
+	fread(chunk, 1, 64, in);
+	free(chunk);
+	return 0;
+}
+`
+	long := "void set(struct chip *c) {" + strings.Repeat(" writel(3, c->base);", 300) + " }\n"
+	for functions, want := range map[int]bool{200: false, 40_000: true} {
+		var rest strings.Builder
+		for i := range functions {
+			fmt.Fprintf(&rest, "int f%d(void) { return 0; }\n", i)
+		}
+		enter(t, map[string]string{"tree/a.c": flawed + long, "tree/rest.c": rest.String(), "tree/Makefile": ""})
+		settings := generate.Settings{Inputs: []string{"tree"}, PerFunction: 1, MinEvidence: "flow"}
+		options, err := settings.Load("", 0)
+		must(t, err)
+		job := &generate.Job{Settings: settings, Options: options}
+		s, err := job.Print(t.Context(), io.Discard, generate.JSONLines)
+		must(t, err)
+		if s.Samples != 1 || s.Skipped[choose.ErrUnlikely.Error()] > 0 != want {
+			t.Errorf("beside %d functions: %d samples, and skipped %v", functions, s.Samples, s.Skipped)
 		}
 	}
 }

@@ -113,6 +113,13 @@ func (o *Options) add(b *Batch, h *host, blank *schema.Sample, input int) (err e
 	if h.record != nil {
 		h.place = analysis.Place{File: blank.File, Name: blank.Function}
 	}
+	var unlikely error
+	if !o.forProof {
+		unlikely = o.Request.Glance(tokens, h.place)
+	}
+	if unlikely != nil && !o.Decoys {
+		return unlikely
+	}
 	var tree *syntax.Function
 	defer func() { tree.Release() }()
 	function := choose.Function{Parse: sync.OnceValues(func() (_ *syntax.Function, err error) {
@@ -131,7 +138,10 @@ func (o *Options) add(b *Batch, h *host, blank *schema.Sample, input int) (err e
 		_, syntaxErr := function.Parse()
 		return cmp.Or(syntaxErr, err)
 	}
-	choices, err := o.choose(function)
+	var choices []choose.Choice
+	if err = unlikely; err == nil {
+		choices, err = o.choose(function)
+	}
 	if err != nil {
 		if o.Decoys && function.Host != nil {
 			unedited := *blank

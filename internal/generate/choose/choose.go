@@ -8,6 +8,7 @@ package choose
 import (
 	"cmp"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/analysis"
@@ -22,6 +23,8 @@ type Choice struct {
 	editor.Proposal
 	Finding *analysis.Finding
 
+	// lift says how often real fixes touch a spot like the edit's, as in package spot. It is 1 unless the mix asks.
+	lift  float64
 	worth float64
 }
 
@@ -71,18 +74,20 @@ func (r Request) Flawed(e editor.Editor, f Function) ([]Choice, error) {
 	s := search{Request: r, Function: f, editor: e, reason: ErrNoFlaw}
 	all := analysis.Interest{WithOrdinary: r.mayBeOrdinary()}
 	if !r.followsRealMix() {
-		s.try(all, judgedAtLeast, 1)
-		s.tryLatent(1)
+		s.try(all, judgedAtLeast, 0)
+		s.tryLatent(0)
 		return s.choices, s.reason
 	}
-	s.try(all.Only(isCore), judgedAtLeast, keptShare(TriggerKind(schema.TriggerFailure, true)))
-	s.tryLatent(keptShare(TriggerKind(schema.TriggerOrdinary, true)))
+	s.try(all.Only(isCore), judgedAtLeast, barOf(TriggerKind(schema.TriggerFailure, true)))
+	s.tryLatent(barOf(TriggerKind(schema.TriggerOrdinary, true)))
 	if len(s.choices) < r.Limit {
-		isKept := func(family string) bool { return !isCore(family) && f.Draw < mostKept(family) }
-		s.try(all.Only(isKept), judgedIfThinned, keptShare(TriggerKind(schema.TriggerFailure, false)))
+		// What ordinary use needs is sometimes needed only on a rare path, which the prospects can tell.
+		others := all.Only(func(family string) bool { return !isCore(family) })
+		others.WithOrdinary = others.WithOrdinary || s.asksProspects()
+		s.try(f.keptAt(bestLift, others), judgedIfThinned, barOf(TriggerKind(schema.TriggerFailure, false)))
 	}
 	if len(s.choices) == 0 && s.isUnexplained() {
-		if reason, isUntried := untried(f, all); isUntried {
+		if reason, isThinned := f.thinnedAt(bestLift, syntax.Span{End: math.MaxInt}, all); isThinned {
 			return nil, reason
 		}
 	}

@@ -1,8 +1,9 @@
 package choose
 
 import (
-	_ "embed" // the shares
+	_ "embed" // the bars
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/flawgraft/flawgraft/internal/analysis"
@@ -29,24 +30,38 @@ func (r *Request) SetMix(name string) error {
 //go:embed mix.txt
 var mixText string
 
-// keptShares has the share that is kept of each family which is far commoner here than in real fixes, and of the flaws
-// with some triggers. bench/fit makes it. Races count apart from other locking flaws, and of the flaws that need a
-// failed call, those of the core families are thinned last.
-var keptShares = linear.LazyTable(mixText)
+// bars has a bar for each family that is far commoner here than in real fixes, and for some triggers. bench/fit makes
+// it. Races count apart from other locking flaws, and of the flaws that need a failed call, those of the core families
+// are thinned last.
+var bars = linear.LazyTable(mixText)
 
-func shareIn(table linear.Table, kind string) float64 {
-	if share, isThinned := table[kind]; isThinned {
-		return share
+// Bar is the lift, as package spot gives it, from which all flaws of a kind are kept. The zero value keeps all.
+type Bar float64
+
+const (
+	// steepness is the power of the lift by which the kept share falls below a bar.
+	steepness = 4
+	// bestLift is that of the best quarter of real fixes. Any higher one counts the same.
+	bestLift = 2.2
+)
+
+// Share is the part that is kept of the flaws with a lift.
+func (b Bar) Share(lift float64) float64 {
+	if lift = min(lift, bestLift); lift >= float64(b) {
+		return 1
 	}
-	return 1
+	return math.Pow(lift/float64(b), steepness)
 }
 
-func keptShare(kind string) float64 { return shareIn(keptShares(), kind) }
+func barOf(kind string) Bar { return Bar(bars()[kind]) }
 
-// KeptShare is the share that a table keeps of a family's flaws with a trigger, or of them all for none.
-func KeptShare(table linear.Table, family cwe.Family, trigger schema.Trigger) float64 {
-	return shareIn(table, string(family)) * shareIn(table, TriggerKind(trigger, cwe.IsCore(family)))
+// BarIn is the bar that a table sets a family's flaws with a trigger.
+func BarIn(table linear.Table, family cwe.Family, trigger schema.Trigger) Bar {
+	return Bar(max(table[string(family)], table[TriggerKind(trigger, cwe.IsCore(family))]))
 }
+
+// passes reports whether the mix keeps a function's flaws of a kind, at a spot with some lift.
+func (f Function) passes(b Bar, lift float64) bool { return f.Draw < b.Share(lift) }
 
 // DrawOf hashes a function to a number from 0 to 1. It gives the kinds of flaw of which a larger share is kept.
 func DrawOf(tokens []syntax.Token) float64 {
@@ -54,7 +69,7 @@ func DrawOf(tokens []syntax.Token) float64 {
 	return float64(syntax.Mix(syntax.Fingerprint(tokens), bits)>>(64-bits)) / (1 << bits)
 }
 
-// TriggerKind names the share that is kept of the flaws with a trigger, among the core families or the others.
+// TriggerKind names the bar of the flaws with a trigger, among the core families or the others.
 func TriggerKind(t schema.Trigger, isCore bool) string {
 	if isCore {
 		return "core-" + string(t)
@@ -73,41 +88,59 @@ func FamilyOf(weakness int) cwe.Family {
 	return cwe.FamilyOf(weakness)
 }
 
-// mostKept is the greatest share that is kept of any flaw of a checker.
-func mostKept(checker string) float64 {
+// lowestBar is the lowest bar of any flaw of a checker.
+func lowestBar(checker string) Bar {
 	if checker == string(cwe.FamilyLock) {
-		return max(keptShare(checker), keptShare(string(DataRace)))
+		return min(barOf(checker), barOf(string(DataRace)))
 	}
-	return keptShare(checker)
+	return barOf(checker)
+}
+
+// keptAt narrows an interest to the checkers of which the mix may keep a flaw at a spot.
+func (f Function) keptAt(lift float64, i analysis.Interest) analysis.Interest {
+	return i.Only(func(checker string) bool { return f.passes(lowestBar(checker), lift) })
 }
 
 // followsRealMix reports whether the kinds of real fixes are preferred, and the others thinned.
 func (r Request) followsRealMix() bool { return !r.KeepsAll && len(r.CWE) == 0 }
 
-// shareOf is the share that is kept of the flaws like a finding.
-func (r Request) shareOf(f *analysis.Finding) float64 {
+// barFor is the bar of the flaws like a finding.
+func (r Request) barFor(f *analysis.Finding) Bar {
 	switch {
 	case !r.followsRealMix():
-		return 1
+		return 0
 	case len(r.Triggers) > 0:
-		return keptShare(string(FamilyOf(f.CWE[0])))
+		return barOf(string(FamilyOf(f.CWE[0])))
 	}
-	return KeptShare(keptShares(), FamilyOf(f.CWE[0]), f.Trigger)
+	return BarIn(bars(), FamilyOf(f.CWE[0]), f.Trigger)
 }
 
-const bestPreference = 4
+// preference ranks the flaws of one function.
+type preference int
 
-// preferenceOf ranks the flaws of one function: the core first, and there the ones that unusual data brings about.
-func (r Request) preferenceOf(f *analysis.Finding) float64 {
+const (
+	otherFailure preference = iota
+	otherFamily
+	coreFailure
+	coreOrdinary
+	coreUnusual
+)
+
+func (r Request) preferenceOf(f *analysis.Finding) preference {
+	isCore := cwe.IsCore(FamilyOf(f.CWE[0]))
 	switch {
-	case !r.followsRealMix() || !cwe.IsCore(FamilyOf(f.CWE[0])):
-		return r.shareOf(f)
+	case !r.followsRealMix():
+		return otherFamily
+	case !isCore && f.Trigger == schema.TriggerFailure:
+		return otherFailure
+	case !isCore:
+		return otherFamily
 	case f.Trigger == schema.TriggerFailure:
-		return 2
+		return coreFailure
 	case f.Trigger == schema.TriggerOrdinary:
-		return 3
+		return coreOrdinary
 	}
-	return bestPreference
+	return coreUnusual
 }
 
 // ThinnedError says that a function gives no sample, and that the mix has left out a kind of flaw which it could give.
@@ -128,11 +161,11 @@ func thinned(f *analysis.Finding) ThinnedError {
 	return ThinnedError{string(FamilyOf(f.CWE[0]))}
 }
 
-// untried returns the reason for a function in which an obligation of a thinned family rests on something.
-func untried(f Function, all analysis.Interest) (reason ThinnedError, isUntried bool) {
+// thinnedAt returns the reason for a function in which a family that is thinned at a spot rests on some tokens.
+func (f Function) thinnedAt(lift float64, span syntax.Span, i analysis.Interest) (reason ThinnedError, isThinned bool) {
 	for _, family := range analysis.Families() {
 		isOwn := func(own string) bool { return own == family }
-		if mostKept(family) <= f.Draw && f.Host.ReliesOnAnything(all.Only(isOwn)) {
+		if !f.passes(lowestBar(family), lift) && f.Host.Relies(span, i.Only(isOwn)) {
 			return ThinnedError{family}, true
 		}
 	}

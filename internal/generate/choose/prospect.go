@@ -2,10 +2,11 @@ package choose
 
 import (
 	_ "embed" // the weights
-	"strings"
+	"math"
+	"sync"
 
 	"github.com/flawgraft/flawgraft/internal/analysis"
-	"github.com/flawgraft/flawgraft/internal/c/syntax"
+	"github.com/flawgraft/flawgraft/internal/cwe"
 	"github.com/flawgraft/flawgraft/internal/data/schema"
 	"github.com/flawgraft/flawgraft/internal/editor"
 	"github.com/flawgraft/flawgraft/internal/ml/linear"
@@ -20,61 +21,53 @@ var (
 	prospectText string
 	//go:embed prospect_failure.txt
 	failureProspectText string
-
-	prospect, failureProspect = linear.LazyTable(prospectText), linear.LazyTable(failureProspectText)
 )
 
-// leastProspect is the chance below which an edit is not judged.
-const leastProspect = 0.025
+// logOdds are those of the two prospects.
+type logOdds struct{ sample, failure float64 }
 
-// nameOf tells edits apart as far as that says something of their effect.
-func nameOf(e *edit.Edit) string {
-	switch {
-	case e.Operator != "":
-		return e.Operator
-	case e.Template != nil:
-		return strings.ReplaceAll(e.Template.Before+"=>"+e.Template.After, " ", "")
-	case e.Kind == edit.DeleteStatements && len(e.Removed) > 1:
-		return "delete-several"
-	case e.Kind == edit.SwapStatements:
-		return "swap-" + e.Node.Kind.String() + "-" + e.Kept.Kind.String()
-	case e.Kind == edit.KeepOperand && e.Node.Kind == syntax.Binary:
-		return "keep-" + e.Node.Text
-	}
-	return e.Kind.String() + "-" + e.Node.Kind.String()
-}
-
-func (s screen) appendFeatures(features []linear.Feature, e *edit.Edit) []linear.Feature {
-	touched, name := e.Lost(), nameOf(e)
-	if e.Kind == edit.SwapStatements {
-		touched.End = e.Kept.End
-	}
-	site := s.host.Site(touched, s.interest)
-	add := func(prefix string, traits ...string) {
-		for _, trait := range traits {
-			features = append(features, linear.Feature{Name: prefix + trait, Value: 1})
+// prospects has both tables in one, so that a feature is looked up once.
+var prospects = sync.OnceValue(func() map[string]logOdds {
+	samples, failures := linear.LazyTable(prospectText)(), linear.LazyTable(failureProspectText)()
+	both := make(map[string]logOdds, len(samples))
+	for _, table := range [...]linear.Table{samples, failures} {
+		for name := range table {
+			both[name] = logOdds{samples[name], failures[name]}
 		}
 	}
-	add("", name)
-	add(name+"/", site.Reliances...)
-	for _, traits := range [...][]string{site.Reliances, site.Guard, site.Tokens, site.Function} {
-		add("", traits...)
+	return both
+})
+
+// scarce is the interest in the families of which even the largest project gives few samples.
+var scarce = analysis.Interest{WithOrdinary: true}.Only(func(family string) bool {
+	return family == string(cwe.FamilyBounds) || family == string(cwe.FamilyInteger)
+})
+
+// leastProspect is the chance below which an edit is not judged. It is higher where judging takes longer, and in a
+// project so large that it gives samples enough.
+func (s screen) leastProspect(e *edit.Edit) float64 {
+	const chance, tokens = 0.016, 300
+	plenty := plentyAt(s.host.Place())
+	if plenty > 1 && s.host.Relies(e.Lost(), scarce) {
+		plenty = math.Sqrt(plenty)
 	}
-	return features
+	return chance * math.Sqrt(plenty*float64(len(s.Tokens))/tokens)
 }
 
 // promises reports whether judging an edit may well give a sample that the mix keeps. If it does not, the error says
 // why.
-func (s *search) promises(edits screen, e *edit.Edit, failuresKept float64) error {
-	features := edits.appendFeatures(make([]linear.Feature, 0, 48), e)
-	chance := prospect().Probability(features)
-	if chance >= leastProspect {
-		return nil
-	}
-	switch chance += failureProspect().Probability(features); {
-	case chance < leastProspect:
+func (s screen) promises(e *edit.Edit, keepsFailures bool) error {
+	weights, name := prospects(), make([]byte, 0, 128)
+	sum := weights[linear.Intercept]
+	s.eachFeature(e, func(prefix, trait string) {
+		own := weights[string(append(append(name, prefix...), trait...))]
+		sum.sample, sum.failure = sum.sample+own.sample, sum.failure+own.failure
+	})
+	switch chance, least := linear.Logistic(sum.sample), s.leastProspect(e); {
+	case chance >= least:
+	case chance+linear.Logistic(sum.failure) < least:
 		return ErrUnlikely
-	case s.Draw >= failuresKept:
+	case !keepsFailures:
 		return ThinnedError{failedCall}
 	}
 	return nil
@@ -89,7 +82,7 @@ type Trial struct {
 
 // Trials judges the edits that the default could, whatever their prospects, but for those that take says no to.
 func (r Request) Trials(e editor.Editor, f Function, take func() bool) (trials []Trial) {
-	others := analysis.Interest{}.Only(func(family string) bool { return !isCore(family) })
+	others := analysis.Interest{WithOrdinary: true}.Only(func(family string) bool { return !isCore(family) })
 	for _, interest := range [...]analysis.Interest{latent, others} {
 		if !f.Host.ReliesOnAnything(interest) {
 			continue
@@ -105,7 +98,10 @@ func (r Request) Trials(e editor.Editor, f Function, take func() bool) (trials [
 			}
 			if script, isClean := tidier.Tidy(e); isClean {
 				finding, _ := f.Host.Judge(script.Tokens(nil, tree.Tokens))
-				t := Trial{Features: edits.appendFeatures(nil, e), IsSample: r.admits(finding)}
+				t := Trial{IsSample: r.admits(finding)}
+				edits.eachFeature(e, func(prefix, trait string) {
+					t.Features = append(t.Features, linear.Feature{Name: prefix + trait, Value: 1})
+				})
 				t.IsFailure = t.IsSample && finding.Trigger == schema.TriggerFailure
 				trials = append(trials, t)
 			}

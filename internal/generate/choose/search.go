@@ -2,6 +2,7 @@ package choose
 
 import (
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/flawgraft/flawgraft/internal/analysis"
@@ -12,13 +13,13 @@ import (
 )
 
 // How many edits are judged: a few, fewer for the kinds that are plentiful anyway, and some more for each further
-// sample or for a chosen weakness.
+// sample, or where the user's choice or the prospects narrow them down.
 const (
 	judgedAtLeast     = 20
 	judgedIfThinned   = 8
 	judgedIfLatent    = 4
 	judgedPerSample   = 6
-	judgedForCWE      = 60
+	judgedIfNarrowed  = 60
 	proposedPerJudged = 3
 )
 
@@ -42,9 +43,9 @@ type search struct {
 	tokens []syntax.Token
 }
 
-// try judges the best edits of those that take away something which a warrant of interest rests on. failuresKept is the
-// share that the mix keeps of their flaws which need a failed call.
-func (s *search) try(interest analysis.Interest, least int, failuresKept float64) {
+// try judges the best edits of those that take away something which a warrant of interest rests on. failures is the bar
+// of their flaws which need a failed call.
+func (s *search) try(interest analysis.Interest, least int, failures Bar) {
 	if !s.Host.ReliesOnAnything(interest) {
 		return
 	}
@@ -57,37 +58,31 @@ func (s *search) try(interest analysis.Interest, least int, failuresKept float64
 		return
 	}
 	budget := least + judgedPerSample*(s.Limit-1)
-	if !s.isPlain() {
-		budget += judgedForCWE
+	if !s.isPlain() || s.asksProspects() {
+		budget += judgedIfNarrowed
 	} else if len(tree.Tokens) > longFunction {
 		budget = (budget + 1) / 2
 	}
 	edits := screen{tree, s.Host, interest}
-	request := editor.Request{Limit: proposedPerJudged * budget, Filter: edits.admits, Matters: edits.relies}
-	if s.isPlain() && s.followsRealMix() && s.MinConfidence == nil && s.Draw > 0 && !s.Host.IsAlone() {
-		request.Filter = func(e *edit.Edit) bool {
-			if !edits.admits(e) {
-				return false
-			}
-			err := s.promises(edits, e, failuresKept)
-			if err != nil && s.isUnexplained() {
-				s.reason = err
-			}
-			return err == nil
-		}
-	}
-	for _, p := range s.editor.Propose(tree, request) {
-		if s.isPlain() && s.isSatisfied() && isOutOfReach(p.Score, s.choices) || budget == 0 {
+	for _, c := range s.candidates(edits, proposedPerJudged*budget, failures) {
+		if s.isPlain() && s.isSatisfied() && isOutOfReach(c, s.choices) || budget == 0 {
 			break
 		}
-		s.tokens = p.Script.Tokens(s.tokens[:0], tree.Tokens)
+		s.tokens = c.Script.Tokens(s.tokens[:0], tree.Tokens)
 		if variant := syntax.Fingerprint(s.tokens); !slices.Contains(s.judged, variant) &&
-			!slices.ContainsFunc(s.settled, func(old edit.Script) bool { return overlap(old, p.Script) }) {
+			!slices.ContainsFunc(s.settled, func(old edit.Script) bool { return overlap(old, c.Script) }) {
 			s.judged, budget = append(s.judged, variant), budget-1
-			if !s.isWeakerThanBarren(p.Edit) {
-				s.judge(p)
+			if !s.isWeakerThanBarren(c.Edit) {
+				s.judge(c)
 			}
 		}
+	}
+}
+
+// explain notes why the function may give no sample, unless an edit has said so already.
+func (s *search) explain(reason error) {
+	if reason != nil && s.isUnexplained() {
+		s.reason = reason
 	}
 }
 
@@ -101,12 +96,12 @@ func (s *search) isWeakerThanBarren(e *edit.Edit) bool {
 var latent = analysis.Interest{WithOrdinary: true}.Only(isCore)
 
 // tryLatent looks for those if too little was found, in the share of the functions for which the mix keeps them.
-func (s *search) tryLatent(kept float64) {
-	if len(s.choices) < s.Limit && s.Draw < kept && !s.mayBeOrdinary() && !s.Host.IsAlone() &&
+func (s *search) tryLatent(ordinary Bar) {
+	if len(s.choices) < s.Limit && s.passes(ordinary, bestLift) && !s.mayBeOrdinary() && !s.Host.IsAlone() &&
 		(len(s.Triggers) == 0 || slices.Contains(s.Triggers, schema.TriggerOrdinary)) {
 		// That ordinary use would show other flaws at once says less than any reason so far, or any to come.
 		reason := s.reason
-		if s.try(latent, judgedIfLatent, 0); !errors.Is(s.reason, ErrDamaged) {
+		if s.try(latent, judgedIfLatent, Bar(math.Inf(1))); !errors.Is(s.reason, ErrDamaged) {
 			s.reason = reason
 		}
 	}
@@ -116,7 +111,7 @@ func (s *search) tryLatent(kept float64) {
 func (s *search) isSatisfied() bool {
 	return slices.ContainsFunc(s.choices, func(c Choice) bool {
 		preference := s.preferenceOf(c.Finding)
-		return preference <= 1 || preference == bestPreference
+		return preference == otherFamily || preference == coreUnusual
 	})
 }
 
@@ -128,31 +123,27 @@ func (s *search) isUnexplained() bool {
 // hopeless is the confidence below which another edit at the same place will not reach the default's.
 const hopeless = 0.7
 
-func (s *search) keeps(f *analysis.Finding) bool { return s.admits(f) && s.shareOf(f) > s.Draw }
-
-func (s *search) judge(p editor.Proposal) {
-	finding, err := s.Host.JudgeAndExplainIf(s.tokens, s.keeps)
+func (s *search) judge(c Choice) {
+	keeps := func(f *analysis.Finding) bool { return s.admits(f) && s.passes(s.barFor(f), c.lift) }
+	finding, err := s.Host.JudgeAndExplainIf(s.tokens, keeps)
 	if s.isPlain() && finding != nil && (s.admits(finding) || !s.isSure(finding) && finding.Confidence < hopeless) {
-		s.settled = append(s.settled, p.Script)
+		s.settled = append(s.settled, c.Script)
 	}
-	if e := p.Edit; s.isPlain() && !s.keeps(finding) && e != nil && e.Kind == edit.DeleteStatements &&
+	if e := c.Edit; s.isPlain() && !keeps(finding) && e != nil && e.Kind == edit.DeleteStatements &&
 		len(e.Removed) == 1 && e.Node.Kind == syntax.If {
 		s.barren = append(s.barren, e.Node.Span)
 	}
 	switch {
-	case s.keeps(finding):
-		c := Choice{Proposal: p, Finding: finding}
+	case keeps(finding):
+		c.Finding = finding
 		c.worth = worthOf(c)
 		s.choices = append(s.choices, c)
 	case s.admits(finding):
 		s.reason = thinned(finding)
-	case err != nil && s.isUnexplained():
-		s.reason = err
 	case finding == nil:
+		s.explain(err)
 	case !s.isSure(finding):
-		if s.isUnexplained() {
-			s.reason = ErrUnsure
-		}
+		s.explain(ErrUnsure)
 	case len(s.CWE)+len(s.Triggers) > 0:
 		s.reason = ErrOtherKind
 	default:

@@ -20,7 +20,7 @@ func TestOnlyAGuardWhoseLossGaveNothingIsLeftAlone(t *testing.T) {
 		deletion := &edit.Edit{Kind: edit.DeleteStatements, Node: guard, Removed: []*node{guard}}
 		script := edit.Script{edit.Deletion(guard.Span)}
 		s.tokens = script.Tokens(nil, tree.Tokens)
-		s.judge(editor.Proposal{Edit: deletion, Script: script})
+		s.judge(Choice{Proposal: editor.Proposal{Edit: deletion, Script: script}, lift: 1})
 	}
 	for name, c := range map[string]struct {
 		edit edit.Edit

@@ -35,15 +35,22 @@ func logScore(score float64) float64 {
 	return math.Log(max(score, least))
 }
 
-func worthOf(c Choice) float64 {
-	// Rounding hides the last bits, in which processors differ.
-	return float64(float32(ranker().LogOdds(Features(c))))
+// spotOf is what an edit's spot adds to its worth. With more weight the samples would teach a little more of where
+// flaws lie, and fewer would be the real flaw.
+func spotOf(c Choice) float64 { return 2 * math.Log(c.lift) }
+
+// priorOf is the part of an edit's worth that is known before it is judged.
+func priorOf(c Choice) float64 {
+	return rounded(float64(ranker()[scoreFeature]*logScore(c.Score)) + spotOf(c))
 }
 
-// reach is by how much the other features can raise an edit's worth above that of one with a better score.
+func worthOf(c Choice) float64 { return rounded(ranker().LogOdds(Features(c)) + spotOf(c)) }
+
+// rounded hides the last bits, in which processors differ.
+func rounded(x float64) float64 { return float64(float32(x)) }
+
+// reach is by how much a finding can raise an edit's worth above that of one with a better prior.
 const reach = 1.5
 
-// isOutOfReach reports whether an edit with a score is unlikely to beat the choices so far.
-func isOutOfReach(score float64, choices []Choice) bool {
-	return ranker()[scoreFeature]*(logScore(choices[0].Score)-logScore(score)) > reach
-}
+// isOutOfReach reports whether an edit is unlikely to beat the choices so far.
+func isOutOfReach(c Choice, choices []Choice) bool { return priorOf(choices[0])-priorOf(c) > reach }

@@ -41,6 +41,10 @@ func TestRequestsDecideWhatIsChosen(t *testing.T) {
 	}{
 		{"a guard", guarded, choose.Request{Limit: 1}, nil},
 		{"another weakness", guarded, choose.Request{Limit: 1, CWE: []int{476}}, choose.ErrOtherKind},
+		{
+			"another weakness, and too unsure", guarded,
+			choose.Request{Limit: 1, CWE: []int{476}, MinConfidence: new(0.999)}, choose.ErrOtherKind,
+		},
 		{"more confidence than it has", guarded, choose.Request{Limit: 1, MinConfidence: new(0.999)}, choose.ErrUnsure},
 		{"less confidence than it has", guarded, choose.Request{Limit: 1, MinConfidence: new(0.1)}, nil},
 		{"ordinary use by trigger", summing, choose.Request{Limit: 1, Triggers: schema.Triggers}, nil},

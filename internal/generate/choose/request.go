@@ -77,14 +77,18 @@ func (r Request) isPlain() bool { return len(r.CWE)+len(r.Triggers) == 0 && r.Li
 
 func (r Request) admits(f *analysis.Finding) bool {
 	switch {
-	case !r.isSure(f):
-		return false
-	case len(r.CWE) > 0 && !slices.ContainsFunc(f.CWE, func(id int) bool { return slices.Contains(r.CWE, id) }):
+	case !r.isSure(f) || r.rulesOut(f):
 		return false
 	case len(r.Triggers) > 0:
-		return slices.Contains(r.Triggers, f.Trigger)
+		return true
 	}
 	return f.Trigger != schema.TriggerAlways || r.mayBeOrdinary()
+}
+
+// rulesOut reports whether the user has chosen other weaknesses or triggers than a finding's.
+func (r Request) rulesOut(f *analysis.Finding) bool {
+	return len(r.CWE) > 0 && !slices.ContainsFunc(f.CWE, func(id int) bool { return slices.Contains(r.CWE, id) }) ||
+		len(r.Triggers) > 0 && !slices.Contains(r.Triggers, f.Trigger)
 }
 
 // DefaultConfidence is the least confidence of a sample by default.

@@ -142,10 +142,13 @@ func (s *search) judge(c Choice) {
 		s.reason = thinned(finding)
 	case finding == nil:
 		s.explain(err)
+	case s.rulesOut(finding):
+		s.explain(ErrOtherKind)
 	case !s.isSure(finding):
-		s.explain(ErrUnsure)
-	case len(s.CWE)+len(s.Triggers) > 0:
-		s.reason = ErrOtherKind
+		// A lower threshold would give a sample, which says more than that the other flaws are of other kinds.
+		if errors.Is(s.reason, ErrOtherKind) || s.isUnexplained() {
+			s.reason = ErrUnsure
+		}
 	default:
 		s.reason = ErrTrivial
 	}

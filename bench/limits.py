@@ -62,6 +62,7 @@ SHAPES = {
 
 def attempt(work, name, content, command):
     (work / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    run("rm -rf out", work)  # a run that makes nothing would not replace it
     done = run(CAPS + command.format(name), work)
     return done, done.status in (0, 1) and not re.search("internal error|goroutine", done.stdout + done.stderr)
 

@@ -66,6 +66,10 @@ func isAny(kind) bool        { return true }
 func isOrdinary(k kind) bool { return k.trigger == schema.TriggerOrdinary }
 func isCore(k kind) bool     { return cwe.IsCore(k.family) }
 
+func hasTrigger(trigger schema.Trigger, ofCore bool) func(kind) bool {
+	return func(k kind) bool { return k.trigger == trigger && isCore(k) == ofCore }
+}
+
 func (t tally) share(bars linear.Table, is func(kind) bool) float64 {
 	return t.kept(bars, is) / t.kept(bars, isAny)
 }
@@ -81,8 +85,9 @@ func fitMix(projects []string, fixes []dataset.Record) linear.Table {
 	groups := []tally{{}}
 	for _, root := range projects {
 		own := flawsOf(root)
-		log.Printf("%s: %.0f flaws", root, own.kept(nil, isAny))
-		if own.kept(nil, isAny) >= large {
+		size := own.kept(nil, isAny)
+		log.Printf("%s: %.0f flaws", root, size)
+		if size >= large {
 			groups = append(groups, own)
 			continue
 		}
@@ -121,15 +126,13 @@ func barsFor(fixed tally, groups []tally) linear.Table {
 				bars[name], isRaised = before[name]+step, true
 			}
 		}
-		byTrigger := func(trigger schema.Trigger, ofCore bool, isTooCommon func(isOwn func(kind) bool) bool) {
-			isOwn := func(k kind) bool { return k.trigger == trigger && isCore(k) == ofCore }
-			raise(choose.TriggerKind(trigger, ofCore), groups[0], isOwn, isTooCommon(isOwn))
+		raiseTrigger := func(trigger schema.Trigger, ofCore, isTooCommon bool) {
+			raise(choose.TriggerKind(trigger, ofCore), groups[0], hasTrigger(trigger, ofCore), isTooCommon)
 		}
 		// The commonest kinds go first, since the other shares depend on them.
 		for _, ofCore := range [...]bool{false, true} {
-			byTrigger(schema.TriggerFailure, ofCore, func(isOwn func(kind) bool) bool {
-				return groups[0].share(before, isOwn) > mostFailures/2
-			})
+			failures := groups[0].share(before, hasTrigger(schema.TriggerFailure, ofCore))
+			raiseTrigger(schema.TriggerFailure, ofCore, failures > mostFailures/2)
 		}
 		if isRaised {
 			continue
@@ -144,12 +147,8 @@ func barsFor(fixed tally, groups []tally) linear.Table {
 		if isRaised {
 			continue
 		}
-		byTrigger(schema.TriggerOrdinary, true, func(func(kind) bool) bool {
-			return groups[0].share(before, isOrdinary) > mostOrdinary
-		})
-		byTrigger(schema.TriggerState, false, func(func(kind) bool) bool {
-			return groups[0].share(before, isCore) < leastCore
-		})
+		raiseTrigger(schema.TriggerOrdinary, true, groups[0].share(before, isOrdinary) > mostOrdinary)
+		raiseTrigger(schema.TriggerState, false, groups[0].share(before, isCore) < leastCore)
 	}
 	return bars
 }

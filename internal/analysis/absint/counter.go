@@ -29,7 +29,7 @@ func (r *Run) boundCounters(s, entry *State, loop *ir.Loop) {
 			}
 		}
 		edge := Edge(b.Guard)
-		if isEquality || limit.IsOnRight {
+		if limit.PassesIfFalse {
 			edge = -edge
 		}
 		s.record(excess, 0, edge)

@@ -10,6 +10,8 @@ type Limit struct {
 	Counter int
 	// IsOnRight is set if the counter is the test's second operand.
 	IsOnRight bool
+	// PassesIfFalse is set if the counter goes on along the test's false edge.
+	PassesIfFalse bool
 	// IsBefore is set if the test comes before the step in an iteration, and IsAlways if no iteration skips it.
 	IsBefore, IsAlways bool
 }
@@ -40,8 +42,9 @@ func (f *Function) findLimits(loop *Loop) {
 			continue
 		}
 		limit := Limit{Block: at, Counter: counter, IsOnRight: b.Y.Reads()&assigned != 0}
+		limit.PassesIfFalse = b.Relation == Equal || limit.IsOnRight
 		passed := b.Succs[0]
-		if b.Relation == Equal || limit.IsOnRight {
+		if limit.PassesIfFalse {
 			passed = b.Succs[1]
 		}
 		step, cut := loop.Assigned[counter].block, [2]int32{at, passed}

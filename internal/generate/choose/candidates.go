@@ -20,10 +20,11 @@ func (s *search) candidates(edits screen, limit int, failures Bar) (candidates [
 		if s.followsRealMix() {
 			s.tokens = p.Script.Tokens(s.tokens[:0], edits.Tokens)
 			c.lift = spot.Of(s.tokens, edits.Tokens).Lift()
+			if p.Edit != nil && !s.isWorthJudgingAt(c, edits, failures) {
+				continue
+			}
 		}
-		if p.Edit == nil || !s.followsRealMix() || s.isWorthJudgingAt(c, edits, failures) {
-			candidates = append(candidates, c)
-		}
+		candidates = append(candidates, c)
 	}
 	slices.SortStableFunc(candidates, func(a, b Choice) int { return cmp.Compare(priorOf(b), priorOf(a)) })
 	return candidates
